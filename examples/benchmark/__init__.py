@@ -1,0 +1,1 @@
+"""minidb beside PostgreSQL, measured in one run: `python -m examples.benchmark`."""

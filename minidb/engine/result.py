@@ -1,0 +1,40 @@
+"""What a statement gives back."""
+
+from collections.abc import Generator, Iterator
+
+from attrs import define
+
+from minidb.types.base import Field
+from minidb.types.batch import Batch
+
+
+@define
+class Result:
+    """Iterate over it for the rows, in borrowed batches.
+
+    A query runs only as its rows are asked for, so iterating can raise `SqlError`. Any other statement has
+    already done its work.
+    """
+
+    command: str
+    """SELECT, INSERT, CREATE TABLE and so on."""
+    row_count: int | None = None
+    """The rows written, or read so far. None for a command that has no count."""
+    fields: tuple[Field, ...] | None = None
+    """None if the statement returns no rows."""
+    batches: Generator[Batch, None, None] | None = None
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self.batches or iter(())
+
+    def close(self) -> None:
+        """Stop a query whose other rows are not wanted, and free its workers."""
+        if self.batches:
+            self.batches.close()
+
+    @property
+    def tag(self) -> str:
+        """How PostgreSQL reports that the statement is done. INSERT's zero once was a row's object id."""
+        if self.row_count is None:
+            return self.command
+        return f"INSERT 0 {self.row_count}" if self.command == "INSERT" else f"{self.command} {self.row_count}"

@@ -1,0 +1,190 @@
+"""Errors that a user can cause. Each has PostgreSQL's SQLSTATE, and points at its place when it has one."""
+
+import unicodedata
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+QUOTED_LINE_WIDTH = 100
+
+
+class SqlState(StrEnum):
+    """The five-character codes by which clients tell errors apart, under PostgreSQL's names."""
+
+    SUCCESSFUL_COMPLETION = "00000"
+    CONNECTION_FAILURE = "08006"
+    PROTOCOL_VIOLATION = "08P01"
+    FEATURE_NOT_SUPPORTED = "0A000"
+    DATA_EXCEPTION = "22000"
+    STRING_DATA_RIGHT_TRUNCATION = "22001"
+    NUMERIC_VALUE_OUT_OF_RANGE = "22003"
+    NULL_VALUE_NOT_ALLOWED = "22004"
+    INVALID_DATETIME_FORMAT = "22007"
+    DATETIME_FIELD_OVERFLOW = "22008"
+    INVALID_TIME_ZONE_DISPLACEMENT_VALUE = "22009"
+    SUBSTRING_ERROR = "22011"
+    DIVISION_BY_ZERO = "22012"
+    INTERVAL_FIELD_OVERFLOW = "22015"
+    INVALID_REGULAR_EXPRESSION = "2201B"
+    INVALID_ARGUMENT_FOR_LOGARITHM = "2201E"
+    INVALID_ARGUMENT_FOR_POWER_FUNCTION = "2201F"
+    INVALID_ROW_COUNT_IN_LIMIT_CLAUSE = "2201W"
+    INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE = "2201X"
+    CHARACTER_NOT_IN_REPERTOIRE = "22021"
+    INVALID_PARAMETER_VALUE = "22023"
+    INVALID_ESCAPE_SEQUENCE = "22025"
+    INVALID_TEXT_REPRESENTATION = "22P02"
+    INVALID_BINARY_REPRESENTATION = "22P03"
+    BAD_COPY_FILE_FORMAT = "22P04"
+    UNTRANSLATABLE_CHARACTER = "22P05"
+    NOT_NULL_VIOLATION = "23502"
+    ACTIVE_SQL_TRANSACTION = "25001"
+    READ_ONLY_SQL_TRANSACTION = "25006"
+    NO_ACTIVE_SQL_TRANSACTION = "25P01"
+    IN_FAILED_SQL_TRANSACTION = "25P02"
+    INVALID_SQL_STATEMENT_NAME = "26000"
+    INVALID_AUTHORIZATION_SPECIFICATION = "28000"
+    INVALID_CURSOR_NAME = "34000"
+    INVALID_CATALOG_NAME = "3D000"
+    INVALID_SCHEMA_NAME = "3F000"
+    SERIALIZATION_FAILURE = "40001"
+    INSUFFICIENT_PRIVILEGE = "42501"
+    SYNTAX_ERROR = "42601"
+    DUPLICATE_COLUMN = "42701"
+    AMBIGUOUS_COLUMN = "42702"
+    UNDEFINED_COLUMN = "42703"
+    UNDEFINED_OBJECT = "42704"
+    AMBIGUOUS_FUNCTION = "42725"
+    GROUPING_ERROR = "42803"
+    DATATYPE_MISMATCH = "42804"
+    WRONG_OBJECT_TYPE = "42809"
+    CANNOT_COERCE = "42846"
+    UNDEFINED_FUNCTION = "42883"
+    UNDEFINED_TABLE = "42P01"
+    UNDEFINED_PARAMETER = "42P02"
+    DUPLICATE_CURSOR = "42P03"
+    DUPLICATE_PREPARED_STATEMENT = "42P05"
+    DUPLICATE_TABLE = "42P07"
+    AMBIGUOUS_PARAMETER = "42P08"
+    INVALID_COLUMN_REFERENCE = "42P10"
+    INDETERMINATE_DATATYPE = "42P18"
+    COLLATION_MISMATCH = "42P21"
+    INDETERMINATE_COLLATION = "42P22"
+    OUT_OF_MEMORY = "53200"
+    TOO_MANY_CONNECTIONS = "53300"
+    PROGRAM_LIMIT_EXCEEDED = "54000"
+    STATEMENT_TOO_COMPLEX = "54001"
+    TOO_MANY_COLUMNS = "54011"
+    OBJECT_NOT_IN_PREREQUISITE_STATE = "55000"
+    CANT_CHANGE_RUNTIME_PARAM = "55P02"
+    QUERY_CANCELED = "57014"
+    SYSTEM_ERROR = "58000"
+    IO_ERROR = "58030"
+    UNDEFINED_FILE = "58P01"
+    INTERNAL_ERROR = "XX000"
+
+
+class Span(NamedTuple):
+    """A stretch of SQL text, in characters from its start."""
+
+    start: int
+    end: int
+
+
+class Notice(NamedTuple):
+    """Something worth telling the user that does not stop the statement."""
+
+    severity: str  # NOTICE or WARNING
+    state: SqlState
+    message: str
+
+
+class SqlError(Exception):
+    """A statement failed, and the session can carry on."""
+
+    def __init__(
+        self,
+        state: SqlState,
+        message: str,
+        span: Span | None = None,
+        *,
+        detail: str | None = None,
+        hint: str | None = None,
+        context: str | None = None,
+    ) -> None:
+        super().__init__(state, message)
+        self.state = state
+        self.message = message
+        self.span = span
+        self.detail = detail
+        self.hint = hint
+        self.context = context
+
+    def __str__(self) -> str:
+        return self.message
+
+    def at(self, span: Span | None) -> Self:
+        """Point at `span`, unless code nearer to the fault already gave a place."""
+        self.span = self.span or span
+        return self
+
+    def render(self, sql: str = "") -> str:
+        """The error as a person reads it, quoting the `sql` that caused it.
+
+        >>> print(SqlError(SqlState.UNDEFINED_COLUMN, "no such column", Span(7, 11)).render("SELECT nmae"))
+        ERROR 42703: no such column
+        LINE 1: SELECT nmae
+                       ^^^^
+        """
+        lines = [f"ERROR {self.state}: {self.message}"]
+        if self.span and sql:
+            lines += _quote(sql, self.span)
+        notes = {"DETAIL": self.detail, "HINT": self.hint, "CONTEXT": self.context}
+        return "\n".join(lines + [f"{label}: {note}" for label, note in notes.items() if note])
+
+
+def unsupported(feature: str, span: Span | None = None, hint: str | None = None) -> SqlError:
+    """The error for valid SQL that minidb lacks."""
+    return SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"minidb does not support {feature}", span, hint=hint)
+
+
+def as_sql_error(error: BaseException) -> SqlError:
+    """Whatever went wrong, in the one form that front ends report."""
+    match error:
+        case SqlError():
+            return error
+        case KeyboardInterrupt():
+            return SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
+        case MemoryError():
+            return SqlError(SqlState.OUT_OF_MEMORY, "out of memory")
+        case RecursionError():
+            return SqlError(SqlState.STATEMENT_TOO_COMPLEX, "the statement is nested too deeply")
+    return SqlError(SqlState.INTERNAL_ERROR, f"internal error: {error!r}", hint="This is a bug in minidb.")
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    """A hint that names the closest of the `known` names, if one is close."""
+    from difflib import get_close_matches  # only a mistake pays for this import
+
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    matches = get_close_matches(name.lower(), by_lower_case, n=1)
+    return f'Did you mean "{by_lower_case[matches[0]]}"?' if matches else None
+
+
+def _quote(sql: str, span: Span) -> list[str]:
+    """The line that `span` starts on, cut short if it is long, and a row of carets to put under it."""
+    start = min(span.start, len(sql.rstrip()))
+    before = sql[sql.rfind("\n", 0, start) + 1 : start]
+    after = sql[start:].partition("\n")[0].rstrip()
+    if len(before) + len(after) > QUOTED_LINE_WIDTH:
+        half = QUOTED_LINE_WIDTH // 2
+        before = before if len(before) <= half else "..." + before[-half:]
+        after = after if len(after) <= half else after[:half] + "..."
+    line_number = sql.count("\n", 0, start) + 1
+    before = f"LINE {line_number}: {before}"
+    carets = "^" * max(_display_width(after[: span.end - start]), 1)
+    return [(before + after).replace("\t", " "), " " * _display_width(before) + carets]
+
+
+def _display_width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

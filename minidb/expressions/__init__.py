@@ -1,0 +1,1 @@
+"""Bound expressions, which know their types and can evaluate themselves, and the functions that they call."""

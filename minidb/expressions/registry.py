@@ -1,0 +1,235 @@
+"""How a Python function becomes a SQL function: by a decorator, which files it here under its name and types.
+
+An operator is a function named `+` or `<`. A function never sees a NULL unless it asks to: rows with a NULL
+argument are taken out before the call, and their result is NULL.
+"""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from enum import Enum, IntEnum, auto
+from types import NoneType, UnionType
+from typing import Annotated, Any, Protocol, TypeVar, Union, get_args, get_origin
+
+import numpy as np
+from attrs import frozen
+
+from minidb.settings import Settings
+from minidb.types.base import SqlType
+from minidb.types.boolean import BOOLEAN
+from minidb.types.bytea import BYTEA
+from minidb.types.column import Array, Column
+from minidb.types.floats import DOUBLE
+from minidb.types.integers import BIGINT
+from minidb.types.numeric import NUMERIC
+from minidb.types.text import TEXT, UnknownType
+
+Body = TypeVar("Body", bound=Callable[..., Any])
+
+ANY = UnknownType("any", "any", 2276, np.dtype("S"))
+"""A parameter that takes every type as it comes."""
+
+_PYTHON_TYPES: dict[Any, SqlType] = {
+    bool: BOOLEAN,
+    int: BIGINT,
+    float: DOUBLE,
+    Decimal: NUMERIC,
+    str: TEXT,
+    bytes: BYTEA,
+}
+
+
+class Context(Protocol):
+    """What a function may know about the statement that calls it."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def transaction_start(self) -> float:
+        """In seconds since 1970."""
+
+
+class Volatility(Enum):
+    IMMUTABLE = auto()  # the arguments alone decide the result
+    STABLE = auto()  # the same throughout a statement, as now() is
+    VOLATILE = auto()  # new for each row, as random() is
+
+
+@frozen(eq=False)
+class Signature:
+    """One overload of a name. It travels to a worker as its name and types, and is looked up again there."""
+
+    name: str
+    parameters: tuple[SqlType, ...]
+    returns: SqlType
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_overload, (self.name, self.parameters)
+
+    def parameters_for(self, count: int) -> tuple[SqlType, ...] | None:
+        """The types that a call with `count` arguments must have, or None if it cannot have that many."""
+        return self.parameters if count == len(self.parameters) else None
+
+
+@frozen(eq=False)
+class Function(Signature):
+    """Gives one value for each row."""
+
+    body: Callable[..., Column]
+    strict: bool = True
+    variadic: bool = False
+    volatility: Volatility = Volatility.IMMUTABLE
+    extras: tuple[str, ...] = ()
+    """The keyword-only parameters of the body: any of `context`, `collation` and `rows` (their number)."""
+
+    def parameters_for(self, count: int) -> tuple[SqlType, ...] | None:
+        repeats = count - len(self.parameters)
+        if repeats == 0 or (repeats > 0 and self.variadic):
+            return self.parameters + self.parameters[-1:] * repeats
+        return None
+
+
+@frozen(eq=False)
+class TableFunction(Signature):
+    """Gives any number of rows for one call: it takes single values, and yields columns of a batch's size."""
+
+    body: Callable[..., Iterator[Column]]
+
+
+@frozen(eq=False)
+class Groups:
+    """Which group each row is in. A group may have no rows."""
+
+    of_row: Array
+    count: int
+
+    def sizes(self) -> Array:
+        return np.bincount(self.of_row, minlength=self.count)
+
+
+@frozen(eq=False)
+class Aggregate(Signature):
+    """Gives one value for each group, in three steps that work on all groups at once.
+
+    A *state* is a few columns with a row for each group, such as a sum and a count. Because states can be merged,
+    each batch and each worker can reduce its own rows first.
+    """
+
+    start: Callable[..., Sequence[Column]]
+    """`start(groups, *arguments)` is the state of some rows. Rows whose first argument is NULL are left out."""
+    merge: Callable[..., Sequence[Column]]
+    """`merge(groups, *state)` is the state of some states."""
+    finish: Callable[..., Column]
+    """`finish(*state)` is the result."""
+
+
+class Coercion(IntEnum):
+    """How plainly a cast must be asked for."""
+
+    IMPLICIT = auto()  # anywhere: integer to bigint
+    ASSIGNMENT = auto()  # when storing into a column: bigint to integer
+    EXPLICIT = auto()  # only with CAST: text to integer
+
+
+OVERLOADS: defaultdict[str, list[Signature]] = defaultdict(list)
+CASTS: dict[tuple[SqlType, SqlType], tuple[Coercion, Callable[[Column], Column]]] = {}
+
+
+def register(signature: Signature) -> None:
+    OVERLOADS[signature.name].append(signature)
+
+
+def find_overload(name: str, parameters: tuple[SqlType, ...]) -> Signature:
+    return next(overload for overload in OVERLOADS[name] if overload.parameters == parameters)
+
+
+def column_function(
+    name: str, *parameters: SqlType, returns: SqlType, strict: bool = True, volatility: Volatility | None = None
+) -> Callable[[Body], Body]:
+    """Register a function from columns to a column. Stack the decorator to give it several names or signatures."""
+
+    def decorate(body: Body) -> Body:
+        _register_function(name, parameters, returns, body, body, strict, volatility)
+        return body
+
+    return decorate
+
+
+def scalar_function(body: Body) -> Body:
+    """Register a function of single values under its own name. Its annotations give the SQL types.
+
+    `Annotated[int, INTEGER]` names a type exactly, `str | None` lets NULL in, and a parameter with a default is
+    optional.
+    """
+    return scalar_function_named(body.__name__.rstrip("_"))(body)
+
+
+def scalar_function_named(*names: str, volatility: Volatility | None = None) -> Callable[[Body], Body]:
+    """`scalar_function` for operators, overloads and synonyms."""
+
+    def decorate(body: Body) -> Body:
+        signature = inspect.signature(body, eval_str=True)
+        declared = [item for item in signature.parameters.values() if item.kind is not item.KEYWORD_ONLY]
+        types = tuple(_sql_type(item.annotation) for item in declared)
+        returns = _sql_type(signature.return_annotation)
+        strict = not any(NoneType in get_args(item.annotation) for item in declared)
+        required = sum(item.default is item.empty for item in declared)
+
+        def for_each_row(*columns: Column, rows: int, **extras: Any) -> Column:
+            arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
+            return returns.column([body(*row, **extras) for row in (arguments if columns else [()] * rows)])
+
+        for name in names:
+            for count in range(required, len(types) + 1):
+                _register_function(name, types[:count], returns, for_each_row, body, strict, volatility)
+        return body
+
+    return decorate
+
+
+def table_function(name: str, *parameters: SqlType, returns: SqlType) -> Callable[[Body], Body]:
+    def decorate(body: Body) -> Body:
+        register(TableFunction(name, parameters, returns, body))
+        return body
+
+    return decorate
+
+
+def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body], Body]:
+    """Register a conversion of a column without NULLs. Casts to and from text need none: they parse and format."""
+
+    def decorate(body: Body) -> Body:
+        CASTS[source, target] = coercion, body
+        return body
+
+    return decorate
+
+
+def _register_function(
+    name: str,
+    parameters: tuple[SqlType, ...],
+    returns: SqlType,
+    body: Callable[..., Column],
+    written: Callable[..., Any],
+    strict: bool,
+    volatility: Volatility | None,
+) -> None:
+    """`body` is what runs. `written` is what the author wrote, which `body` may wrap."""
+    extras = tuple({*_keyword_only(body), *_keyword_only(written)})
+    variadic = bool(written.__code__.co_flags & inspect.CO_VARARGS)
+    volatility = volatility or (Volatility.STABLE if "context" in extras else Volatility.IMMUTABLE)
+    register(Function(name, parameters, returns, body, strict, variadic, volatility, extras))
+
+
+def _keyword_only(function: Callable[..., Any]) -> tuple[str, ...]:
+    code = function.__code__
+    return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+
+
+def _sql_type(annotation: Any) -> SqlType:
+    if get_origin(annotation) in (Union, UnionType):
+        return _sql_type(get_args(annotation)[0])
+    sql_type: SqlType = get_args(annotation)[1] if get_origin(annotation) is Annotated else _PYTHON_TYPES[annotation]
+    return sql_type

@@ -1,0 +1,141 @@
+"""Settings: what SET changes and SHOW reads.
+
+`Settings` is immutable. SET makes a new one, so ROLLBACK only has to put the old one back, and a worker can be
+sent the very settings that its leader has.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+from attrs import evolve, field, fields_dict, frozen
+
+from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
+
+
+class Kind(NamedTuple):
+    """How a setting's value is read and shown. `parse` raises ValueError to say what it expected."""
+
+    parse: Callable[[str], Any] | None
+    show: Callable[[Any], str] = str
+
+
+def _parse_switch(text: str) -> bool:
+    if text.lower() in ("on", "true", "t", "yes", "y", "1"):
+        return True
+    if text.lower() in ("off", "false", "f", "no", "n", "0"):
+        return False
+    raise ValueError("Use on or off.")
+
+
+def _quantity(highest: int, bare: int = 1, **units: int) -> Kind:
+    """A number with an optional unit, such as `8MB`. Without one it counts in units of `bare`."""
+
+    def parse(text: str) -> int:
+        match = re.fullmatch(r"\s*(\d{1,18}(?:\.\d*)?)\s*([a-zA-Z]*)\s*", text)
+        if match and (not match[2] or match[2] in units):
+            amount = round(float(match[1]) * units.get(match[2], bare))
+            if amount <= highest:
+                return amount
+        raise ValueError(f"Use a number from 0 to {show(highest)}." + (f" Units: {', '.join(units)}." if units else ""))
+
+    def show(amount: int) -> str:
+        exact = [unit for unit, size in units.items() if amount and amount % size == 0]
+        return f"{amount // units[exact[-1]]}{exact[-1]}" if exact else str(amount)
+
+    return Kind(parse, show)
+
+
+def _only(value: str, *spellings: str) -> Any:
+    """A setting that clients send out of habit, of which minidb has just one value."""
+
+    def parse(text: str) -> str:
+        if re.sub(r"[\s'_-]", "", text.lower()) not in (re.sub(r"[\s_-]", "", value.lower()), *spellings):
+            raise unsupported(f'the value "{text}" for this setting', hint=f"It is always {value}.")
+        return value
+
+    return _setting(value, Kind(parse), "For PostgreSQL's clients. It has no other value.")
+
+
+def _setting(default: Any, kind: Kind, description: str) -> Any:
+    return field(default=default, metadata={"kind": kind, "description": description})
+
+
+SWITCH = Kind(_parse_switch, lambda on: "on" if on else "off")
+STRING = Kind(str)
+READ_ONLY = Kind(None)
+BYTES = _quantity(2**44, bare=8192, B=1, kB=2**10, MB=2**20, GB=2**30, TB=2**40)
+MILLISECONDS = _quantity(2**31 - 1, ms=1, s=1000, min=60_000, h=3_600_000, d=86_400_000)
+
+# PostgreSQL has these, so asking for one is not a typing mistake.
+_LACKING = re.compile(
+    r"enable_\w+|\w+_(mem|memory|cost|timeout|limit|buffers|size)|(lc|log|default|transaction|max|jit)(_\w+)?"
+    r"|search_path|role|session_authorization|client_min_messages|synchronous_commit|row_security"
+    r"|check_function_bodies|xmloption|\w+\.\w+"
+)
+_SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
+
+
+@frozen
+class Settings:
+    enable_zero_copy: bool = _setting(True, SWITCH, "Workers write tuples from the page straight into their ring.")
+    enable_c_locale_shortcut: bool = _setting(True, SWITCH, "The C collation compares stored bytes, without keys.")
+    enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
+
+    max_parallel_workers_per_gather: int = _setting(2, _quantity(1024), "The workers that one Gather asks for.")
+    min_parallel_table_scan_size: int = _setting(8 * 2**20, BYTES, "The smallest table that is scanned in parallel.")
+    parallel_leader_participation: bool = _setting(True, SWITCH, "The leader scans too, when it has nothing to read.")
+    debug_parallel_query: bool = _setting(False, SWITCH, "Every scan that can run in workers does, without the leader.")
+    debug_expire_batches: bool = _setting(False, SWITCH, "Batches from workers turn to junk as soon as they expire.")
+    statement_timeout: int = _setting(0, MILLISECONDS, "How long a statement may run. 0 means no limit.")
+
+    application_name: str = _setting("", STRING, "The name that the client gives itself.")
+    extra_float_digits: str = _only("1", "2", "3")  # any positive number asks for the shortest exact digits
+    bytea_output: str = _only("hex")
+    client_encoding: str = _only("UTF8", "unicode", "sqlascii")
+    datestyle: str = _only("ISO, MDY", "iso", "mdy", "iso,us")
+    intervalstyle: str = _only("postgres")
+    standard_conforming_strings: str = _only("on", "true")
+    timezone: str = _only("UTC", "etc/utc", "gmt", "0")
+
+    integer_datetimes: str = _setting("on", READ_ONLY, "Times are whole microseconds.")
+    server_encoding: str = _setting("UTF8", READ_ONLY, "The encoding of stored text.")
+    server_version: str = _setting("15.0 (minidb)", READ_ONLY, "The PostgreSQL release whose behaviour minidb follows.")
+    server_version_num: str = _setting("150000", READ_ONLY, "The same release, as a number.")
+    session_user: str = _setting("minidb", READ_ONLY, "The name that the client connected with.")
+    transaction_isolation: str = _setting("read committed", READ_ONLY, "The level that BEGIN chose.")
+
+    def show(self, name: str) -> str:
+        name = _resolve(name)
+        return _kind(name).show(getattr(self, name))
+
+    def changed(self, name: str, text: str) -> Self:
+        name = _resolve(name)
+        parse = _kind(name).parse
+        if parse is None:
+            raise SqlError(SqlState.CANT_CHANGE_RUNTIME_PARAM, f'parameter "{name}" cannot be changed')
+        try:
+            return evolve(self, **{name: parse(text)})
+        except ValueError as expected:
+            message = f'invalid value for parameter "{name}": "{text}"'
+            raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message, hint=str(expected)) from None
+
+    def listing(self) -> list[tuple[str, str, str]]:
+        """The name, value and description of every setting."""
+        described = sorted(fields_dict(Settings).items())
+        return [(name, self.show(name), setting.metadata["description"]) for name, setting in described]
+
+
+def _kind(name: str) -> Kind:
+    kind: Kind = fields_dict(Settings)[name].metadata["kind"]
+    return kind
+
+
+def _resolve(name: str) -> str:
+    name = _SYNONYMS.get(name.lower(), name.lower())
+    if name in fields_dict(Settings):
+        return name
+    hint = did_you_mean(name, fields_dict(Settings))
+    if _LACKING.fullmatch(name):
+        raise unsupported(f'the setting "{name}"', hint=hint)
+    raise SqlError(SqlState.UNDEFINED_OBJECT, f'unrecognized configuration parameter "{name}"', hint=hint)

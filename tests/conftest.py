@@ -1,0 +1,56 @@
+"""Fixtures for what lives outside the project. Each skips with a reason, and in CI a skip is a failure."""
+
+import os
+from pathlib import Path
+
+import psycopg
+import pytest
+from hypothesis import HealthCheck, settings
+
+from examples.postgres import find_program, running_postgres
+
+settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=5000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public test data beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the public test data in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def psql_program():
+    return find_program("psql") or pytest.skip("needs psql")
+
+
+@pytest.fixture(scope="session")
+def postgres_address():
+    """The connection string of a real PostgreSQL 15."""
+    if not find_program("initdb"):
+        pytest.skip("needs a PostgreSQL 15 server installed")
+    with running_postgres() as address:
+        with psycopg.connect(address) as connection:
+            if connection.info.server_version // 10_000 != 15:
+                pytest.skip("needs PostgreSQL 15, and another release is installed")
+        yield address
+
+
+@pytest.fixture
+def postgres(postgres_address):
+    """An autocommit connection to PostgreSQL, with no tables."""
+    with psycopg.connect(postgres_address, autocommit=True, prepare_threshold=None) as connection:
+        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        yield connection
