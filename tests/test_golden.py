@@ -1,0 +1,35 @@
+"""Every golden script gives its expected output on minidb, through minidb's workers, and on PostgreSQL."""
+
+import pytest
+
+from tests.golden_scripts import FOLDER, differences, has_oracle, minidb_runner, postgres_runner
+
+SCRIPTS = sorted(FOLDER.rglob("*.txt"))
+PORTABLE_SCRIPTS = [path for path in SCRIPTS if has_oracle(path)]
+REPORTS_SHOWN = 20
+
+
+def script_name(path):
+    return str(path.relative_to(FOLDER).with_suffix(""))
+
+
+def check(path, runner):
+    with runner as run:
+        reports = differences(path, run)
+    if reports:
+        pytest.fail("\n\n".join([f"{len(reports)} statements differ", *reports[:REPORTS_SHOWN]]), pytrace=False)
+
+
+@pytest.mark.parametrize("path", SCRIPTS, ids=script_name)
+def test_minidb(path):
+    check(path, minidb_runner())
+
+
+@pytest.mark.parametrize("path", PORTABLE_SCRIPTS, ids=script_name)
+def test_workers(path):
+    check(path, minidb_runner(debug_parallel_query="on", debug_expire_batches="on"))
+
+
+@pytest.mark.parametrize("path", PORTABLE_SCRIPTS, ids=script_name)
+def test_postgres(path, postgres_address):
+    check(path, postgres_runner(postgres_address))
