@@ -1,0 +1,1 @@
+"""The ways in: the REPL, the server and the Python API."""
