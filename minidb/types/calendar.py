@@ -1,0 +1,139 @@
+"""The Gregorian calendar as arithmetic, and time zones.
+
+Dates count days from 2000-01-01 and timestamps count microseconds from its midnight, so comparing and subtracting
+them needs no calendar. Only text, months and years do. Python's `datetime` stops at the years 1 and 9999, which
+is too soon, so the conversions are here. They have no branches, and so take one `int` or a whole int64 array alike.
+
+Years are numbered as astronomers do: the year 0 is 1 BC, and -1 is 2 BC.
+"""
+
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from typing import TypeVar
+
+from minidb.errors import SqlError, SqlState, unsupported
+from minidb.types.column import Array
+
+Integers = TypeVar("Integers", int, Array)
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+UNIX_EPOCH = -10_957
+"""1970-01-01."""
+
+MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+DAY_NAMES = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
+
+_CYCLE = 146_097  # the days in 400 years, after which dates and weekdays repeat
+_MARCH_OF_YEAR_0 = -730_425
+_ABBREVIATIONS = {
+    **dict.fromkeys(("z", "zulu", "ut", "utc", "uct", "gmt", "wet"), 0),
+    **{"bst": 1, "cet": 1, "met": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11},
+    **{"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10},
+}
+
+
+def day_number(year: Integers, month: Integers | int, day: Integers | int) -> Integers:
+    """Days since 2000-01-01. A month or day past the end runs on into the next year or month.
+
+    Counting from March puts the leap day last, and makes the months repeat every five: 31, 30, 31, 30, 31 is 153.
+
+    >>> day_number(2000, 3, 1), day_number(1999, 13, 1)
+    (60, 0)
+    """
+    years = year + (month - 3) // 12
+    leap_days = years // 4 - years // 100 + years // 400
+    return _MARCH_OF_YEAR_0 + years * 365 + leap_days + ((month - 3) % 12 * 153 + 2) // 5 + day - 1
+
+
+def year_month_day(days: Integers) -> tuple[Integers, Integers, Integers]:
+    """The reverse of `day_number`. Working in quarter days makes all centuries one length, and all years too.
+
+    >>> year_month_day(59)
+    (2000, 2, 29)
+    """
+    quarter_days = (days - _MARCH_OF_YEAR_0) * 4 + 3
+    century = quarter_days // _CYCLE
+    quarter_days = (quarter_days - century * _CYCLE) | 3
+    year = quarter_days // 1461
+    since_march = (quarter_days - year * 1461) // 4
+    month = (since_march * 5 + 2) // 153
+    in_next_year = month // 10
+    return century * 100 + year + in_next_year, month + 3 - 12 * in_next_year, since_march - (month * 153 + 2) // 5 + 1
+
+
+def month_length(year: Integers, month: Integers) -> Integers:
+    return day_number(year, month + 1, 1) - day_number(year, month, 1)
+
+
+def days_since_monday(days: Integers) -> Integers:
+    return (days + 5) % 7
+
+
+def clock_fields(microseconds: Integers) -> tuple[Integers, Integers, Integers, Integers]:
+    """Hours, minutes, seconds and microseconds, of a span that is not negative."""
+    hours, minutes, seconds = microseconds // HOUR, microseconds // MINUTE, microseconds // SECOND
+    return hours, minutes - hours * 60, seconds - minutes * 60, microseconds - seconds * SECOND
+
+
+def toward_zero(value: Integers, unit: int) -> Integers:
+    """How many whole `unit`s there are in `value`. Plain `//` rounds down instead.
+
+    >>> toward_zero(-14, 12)
+    -1
+    """
+    return (value + (value < 0) * (unit - 1)) // unit
+
+
+def out_of_range(what: str) -> SqlError:
+    return SqlError(SqlState.DATETIME_FIELD_OVERFLOW, f"{what} out of range")
+
+
+def find_zone(name: str) -> tzinfo:
+    """The zone for an abbreviation, which is a fixed offset, or for a place, whose offset changes with the date."""
+    if name.lower() in _ABBREVIATIONS:
+        return timezone(timedelta(hours=_ABBREVIATIONS[name.lower()]))
+    if zone := _place(name.lower()):
+        return zone
+    hint = "Name a place, such as 'Asia/Kolkata'. Only the commonest abbreviations are known."
+    if any(map(str.isdigit, name)):
+        raise unsupported(f'POSIX time zones such as "{name}"', hint=hint)
+    raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'time zone "{name}" not recognized', hint=hint)
+
+
+def to_utc(local: int, zone: tzinfo) -> int:
+    """The instant at which the zone's clocks show `local`. If they skip or repeat it, the later of two readings."""
+    moment = _as_datetime(local).replace(tzinfo=zone)
+    return local - min(_offset(moment), _offset(moment.replace(fold=1)))
+
+
+def from_utc(instant: int, zone: tzinfo) -> int:
+    return instant + _offset(_as_datetime(instant).astimezone(zone))
+
+
+def _offset(moment: datetime) -> int:
+    return (moment.utcoffset() or timedelta()) // timedelta(microseconds=1)
+
+
+def _as_datetime(microseconds: int) -> datetime:
+    """A far-off time moves by whole cycles into `datetime`'s range, still before or after all changes of rules."""
+    cycles, rest = divmod(microseconds, _CYCLE * DAY)
+    return datetime(2000 + 400 * min(max(cycles, -2), 2), 1, 1, tzinfo=UTC) + timedelta(microseconds=rest)
+
+
+def _place(name: str) -> tzinfo | None:
+    from zoneinfo import ZoneInfo  # slow to import, and few queries name a place
+
+    return ZoneInfo(_place_names()[name]) if name in _place_names() else None
+
+
+@cache
+def _place_names() -> dict[str, str]:
+    from zoneinfo import available_timezones
+
+    return {name.lower(): name for name in available_timezones()}
