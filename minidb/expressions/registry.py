@@ -106,7 +106,7 @@ class Groups:
     count: int
 
     def sizes(self) -> Array:
-        return np.bincount(self.of_row, minlength=self.count)
+        return np.array([len(self.of_row)]) if self.count == 1 else np.bincount(self.of_row, minlength=self.count)
 
 
 @frozen(eq=False)
@@ -123,6 +123,8 @@ class Aggregate(Signature):
     """`merge(groups, *state)` is the state of some states."""
     finish: Callable[..., Column]
     """`finish(*state)` is the result."""
+    compares: bool = False
+    """Whether it orders its argument. If a collation has a say in that, the sort key comes as one more argument."""
 
 
 class Coercion(IntEnum):

@@ -9,7 +9,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 from attrs import field, frozen
 
 from minidb.types.column import Array, Column, Rows, concatenate
@@ -39,6 +38,8 @@ class Batch(ABC):
         return [self.column(index) for index in range(self.width)]
 
     def __getitem__(self, rows: Rows) -> Batch:
+        if isinstance(rows, slice):
+            return Columns([column[rows] for column in self.columns], len(range(len(self))[rows]))
         return Selection(self, rows)
 
     def copy(self) -> Batch:
@@ -73,20 +74,15 @@ class Selection(Batch):
     """Some rows of another batch. Nothing is copied until a column is read, and then only that column."""
 
     source: Batch
-    rows: Rows
+    rows: Array
     _read: dict[int, Column] = field(factory=dict, init=False)
 
     def __len__(self) -> int:
-        return len(range(len(self.source))[self.rows] if isinstance(self.rows, slice) else self.rows)
+        return len(self.rows)
 
     @property
     def width(self) -> int:
         return self.source.width
-
-    @property
-    def positions(self) -> Array:
-        """Where in the source each row is."""
-        return np.arange(*self.rows.indices(len(self.source))) if isinstance(self.rows, slice) else self.rows
 
     def column(self, index: int) -> Column:
         if index not in self._read:
@@ -94,7 +90,28 @@ class Selection(Batch):
         return self._read[index]
 
     def __getitem__(self, rows: Rows) -> Batch:
-        return Selection(self.source, self.positions[rows])
+        return Selection(self.source, self.rows[rows])
+
+
+@frozen(eq=False)
+class Beside(Batch):
+    """The columns of two batches of equal length, side by side."""
+
+    left: Batch
+    right: Batch
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    @property
+    def width(self) -> int:
+        return self.left.width + self.right.width
+
+    def column(self, index: int) -> Column:
+        return self.left.column(index) if index < self.left.width else self.right.column(index - self.left.width)
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        return Beside(self.left[rows], self.right[rows])
 
 
 ONE_ROW = Columns((), 1)

@@ -1,0 +1,61 @@
+"""Comparisons for every type at once, and the tests for NULL.
+
+Text is compared here as bytes. Where a collation asks for another order, the planner first wraps each side in
+`collation_key`.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from minidb.expressions.registry import ANY, Function, column_function, register
+from minidb.types.boolean import BOOLEAN
+from minidb.types.bytea import BYTEA
+from minidb.types.collation import Collation
+from minidb.types.column import Array, Column
+from minidb.types.floats import DOUBLE, REAL
+from minidb.types.names import ALL_TYPES
+from minidb.types.text import TEXT, VARCHAR
+
+COMPARISONS = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def _compare(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
+    return Column(BOOLEAN, test(*left.type.comparable(left, right)))
+
+
+def _compare_as_double(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
+    return _compare(test, *(Column(DOUBLE, side.values.astype(np.float64)) for side in (left, right)))
+
+
+for _name, _test in COMPARISONS.items():
+    for _type in ALL_TYPES:
+        if _type != VARCHAR:  # it is compared as text
+            register(Function(_name, (_type, _type), BOOLEAN, partial(_compare, _test)))
+    # Without these, an integer beside a real would be rounded to a real.
+    for _sides in (REAL, DOUBLE), (DOUBLE, REAL):
+        register(Function(_name, _sides, BOOLEAN, partial(_compare_as_double, _test)))
+
+
+@column_function("collation_key", TEXT, returns=BYTEA)
+def collation_key(text: Column, *, collation: Collation) -> Column:
+    return Column(BYTEA, collation.sort_keys(text.values))
+
+
+@column_function("NOT {}", BOOLEAN, returns=BOOLEAN)
+def not_(condition: Column) -> Column:
+    return Column(BOOLEAN, ~condition.values)
+
+
+@column_function("{} IS NULL", ANY, returns=BOOLEAN, strict=False)
+def is_null(value: Column) -> Column:
+    return Column(BOOLEAN, value.null_mask())

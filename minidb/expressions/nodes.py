@@ -1,0 +1,154 @@
+"""Bound expressions. Each knows its type, evaluates a whole batch at once, and prints itself for EXPLAIN."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial, reduce
+from typing import Any
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from minidb.expressions.registry import Context, Function, Volatility
+from minidb.types.base import Category, SqlType
+from minidb.types.batch import Batch
+from minidb.types.collation import DEFAULT, Collation
+from minidb.types.column import Column
+
+
+@frozen(slots=False)
+class Expression(ABC):
+    """Expressions are equal if they are written alike, which is how GROUP BY finds its keys in the select list."""
+
+    type: SqlType
+    arguments: tuple[Expression, ...] = field(default=(), kw_only=True)
+
+    @abstractmethod
+    def evaluate(self, batch: Batch, context: Context) -> Column: ...
+
+    def walk(self) -> Iterator[Expression]:
+        """This node and all those under it."""
+        yield self
+        for argument in self.arguments:
+            yield from argument.walk()
+
+    def map_arguments(self, change: Callable[[Expression], Expression]) -> Expression:
+        return evolve(self, arguments=tuple(map(change, self.arguments))) if self.arguments else self
+
+    @property
+    def is_volatile(self) -> bool:
+        calls = (node for node in self.walk() if isinstance(node, FunctionCall))
+        return any(call.function.volatility is Volatility.VOLATILE for call in calls)
+
+
+@frozen(slots=False)
+class Constant(Expression):
+    value: Any = field(eq=repr)  # to Python, 1.0 equals 1.00 and NaN does not equal NaN
+
+    @cached_property
+    def column(self) -> Column:
+        return self.type.column([self.value])
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return self.column.repeat(len(batch))
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "NULL"
+        if isinstance(self.value, bool):
+            return str(self.value).lower()
+        text = self.type.format(self.value)
+        if self.type.category is Category.NUMBER and text[-1].isdigit():
+            return text
+        quoted = "'" + text.replace("'", "''") + "'"
+        return quoted if self.type.category is Category.UNKNOWN else f"{quoted}::{self.type}"
+
+
+@frozen(slots=False)
+class InputColumn(Expression):
+    """A column of the batch, by position."""
+
+    index: int
+    name: str
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return batch.column(self.index)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@frozen(slots=False)
+class Collate(Expression):
+    """`x COLLATE name`. It changes no value; it tells the planner how to compare them."""
+
+    collation: Collation
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return self.arguments[0].evaluate(batch, context)
+
+    def __str__(self) -> str:
+        return f'{self.arguments[0]} COLLATE "{self.collation.name}"'
+
+
+@frozen(slots=False)
+class FunctionCall(Expression):
+    function: Function
+    collation: Collation = DEFAULT
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        columns = [argument.evaluate(batch, context) for argument in self.arguments]
+        if self.function.volatility is not Volatility.VOLATILE and all(column.is_constant for column in columns):
+            return self._call([column[:1] for column in columns], 1, context).repeat(len(batch))
+        return self._call(columns, len(batch), context)
+
+    def _call(self, columns: list[Column], rows: int, context: Context) -> Column:
+        def body(*arguments: Column) -> Column:
+            offered = {"context": context, "collation": self.collation, "rows": len(arguments[0]) if columns else rows}
+            return self.function.body(*arguments, **{name: offered[name] for name in self.function.extras})
+
+        return skipping_nulls(body, columns, self.type) if self.function.strict else body(*columns)
+
+    def __str__(self) -> str:
+        name = self.function.name
+        if name.isidentifier():
+            return f"{name}({', '.join(map(str, self.arguments))})"
+        if "{}" in name:  # a form of SQL's own, such as "{} IS NULL"
+            return f"({name.format(*self.arguments)})"
+        return f"({' '.join([*map(str, self.arguments[:-1]), name, str(self.arguments[-1])])})"
+
+
+@frozen(slots=False)
+class Cast(Expression):
+    convert: Callable[[Column, SqlType], Column]
+    explicit: bool = field(eq=False)
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        column = self.arguments[0].evaluate(batch, context)
+        cast = partial(skipping_nulls, self._convert_and_fit, result_type=self.type)
+        return cast([column[:1]]).repeat(len(batch)) if column.is_constant else cast([column])
+
+    def _convert_and_fit(self, column: Column) -> Column:
+        converted = self.convert(column, self.type.unmodified)
+        return self.type.fit(converted, self.explicit) if self.type.modifiers else converted
+
+    def __str__(self) -> str:
+        return f"{self.arguments[0]}::{self.type}"
+
+
+def skipping_nulls(function: Callable[..., Column], columns: Sequence[Column], result_type: SqlType) -> Column:
+    """Call `function` on the rows where no column is NULL, and give NULL for the others.
+
+    NumPy would compute on whatever stands under a NULL, and might divide by it or overflow.
+    """
+    masks = [column.nulls for column in columns if column.nulls is not None]
+    if not masks:
+        return function(*columns)
+    present = ~reduce(np.logical_or, masks)
+    bare = [Column(column.type, column.values, None, column.scale) for column in columns]
+    if present.all():
+        return function(*bare)
+    rows = np.flatnonzero(present)
+    result = function(*(column[rows] for column in bare)) if len(rows) else result_type.column([])
+    return result.spread(present)
