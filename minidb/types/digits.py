@@ -95,8 +95,9 @@ def _shift_left(grid: Array, distances: Array, negative: Array | None) -> Array:
     starts = np.arange(0, padded.size, 2 * width) + distances
     if negative is not None:
         padded.ravel()[starts[np.flatnonzero(negative)]] = ord("-")
-    from_every_byte: Array = np.ndarray(padded.size - width, f"S{width}", padded, strides=(1,))
-    return from_every_byte[starts]
+    from_every_byte = np.ndarray(padded.size - width, f"S{width}", padded, strides=(1,))
+    shifted: Array = from_every_byte[starts]
+    return shifted
 
 
 def parse_digits(texts: Array) -> tuple[Array, Array] | None:

@@ -1,0 +1,183 @@
+"""Integer arithmetic. NumPy wraps around and rounds quotients down, where SQL raises an error and rounds toward zero.
+
+Testing each result for overflow would cost more than computing it. Instead the operation is tried on the least and
+greatest operands, and if those results fit, then so do all the others.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from minidb.errors import SqlError, SqlState
+from minidb.expressions.registry import Body, column_function, table_function
+from minidb.types.batch import BATCH_ROWS
+from minidb.types.column import Array, Column, object_array
+from minidb.types.digits import bounds
+from minidb.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
+
+INTEGERS = (SMALLINT, INTEGER, BIGINT)
+
+
+def division_by_zero() -> SqlError:
+    return SqlError(SqlState.DIVISION_BY_ZERO, "division by zero")
+
+
+def zero_step() -> SqlError:
+    return SqlError(SqlState.INVALID_PARAMETER_VALUE, "step size cannot equal zero")
+
+
+def _for_each_type(
+    *names: str, arguments: int = 2, types: tuple[IntegerType, ...] = INTEGERS
+) -> Callable[[Body], Body]:
+    def decorate(body: Body) -> Body:
+        for name, sql_type in product(names, types):
+            column_function(name, *[sql_type] * arguments, returns=sql_type)(body)
+        return body
+
+    return decorate
+
+
+def _type_of(column: Column) -> IntegerType:
+    assert isinstance(column.type, IntegerType)
+    return column.type
+
+
+def _compact(column: Column) -> Array:
+    """The values side by side, because each pass over a view of a heap page would read its whole tuples."""
+    return column.values if column.is_constant else np.ascontiguousarray(column.values)
+
+
+def _checked(operation: Callable[..., Any], *columns: Column) -> Column:
+    sql_type = _type_of(columns[0])
+    operands = [_compact(column) for column in columns]
+    if sql_type.holds(*(operation(*extremes) for extremes in product(*map(bounds, operands)))):
+        return Column(sql_type, operation(*operands))
+    wider = object if sql_type == BIGINT else np.int64
+    return sql_type.narrow(operation(*(operand.astype(wider) for operand in operands)))
+
+
+@_for_each_type("+")
+def add(left: Column, right: Column) -> Column:
+    return _checked(operator.add, left, right)
+
+
+@_for_each_type("-")
+def subtract(left: Column, right: Column) -> Column:
+    return _checked(operator.sub, left, right)
+
+
+@_for_each_type("*")
+def multiply(left: Column, right: Column) -> Column:
+    return _checked(operator.mul, left, right)
+
+
+@_for_each_type("+", arguments=1)
+def plus(column: Column) -> Column:
+    return column
+
+
+@_for_each_type("-", arguments=1)
+def negate(column: Column) -> Column:
+    return _checked(operator.neg, column)
+
+
+@_for_each_type("abs", "@", arguments=1)
+def absolute(column: Column) -> Column:
+    return _checked(abs, column)
+
+
+def _quotients(dividends: Array, divisors: Array) -> Array:
+    """Quotients rounded toward zero. NumPy divides by a constant with vector instructions, but only rounding down.
+
+    >>> _quotients(np.array([7, -7, -8]), np.array([2, 2, 2]))
+    array([ 3, -3, -4])
+    """
+    least, greatest = bounds(divisors)
+    if least <= 0 <= greatest and not divisors.all():
+        raise division_by_zero()
+    with np.errstate(over="ignore"):  # the least integer over -1
+        quotients: Array = dividends // divisors
+    if least < 0 or bounds(dividends)[0] < 0:
+        quotients += ((dividends ^ divisors) < 0) & (quotients * divisors != dividends)
+    return quotients
+
+
+@_for_each_type("/")
+def divide(left: Column, right: Column) -> Column:
+    sql_type, dividends, divisors = _type_of(left), _compact(left), _compact(right)
+    quotients = _quotients(dividends, divisors)
+    if bounds(divisors)[0] < 0 and ((divisors == -1) & (dividends == sql_type.low)).any():
+        raise sql_type.out_of_range()
+    return Column(sql_type, quotients)
+
+
+@_for_each_type("%", "mod")
+def remainder(left: Column, right: Column) -> Column:
+    dividends, divisors = _compact(left), _compact(right)
+    constant = int(divisors[0]) if right.is_constant else 0
+    if constant > 0 and constant.bit_count() == 1 and dividends.min() >= 0:
+        return Column(left.type, dividends & (constant - 1))  # by a power of two, it is just the low bits
+    return Column(left.type, dividends - _quotients(dividends, divisors) * divisors)
+
+
+@_for_each_type("gcd", types=(INTEGER, BIGINT))
+def gcd(left: Column, right: Column) -> Column:
+    return _type_of(left).narrow(object_array(list(map(math.gcd, left.to_list(), right.to_list()))))
+
+
+@_for_each_type("lcm", types=(INTEGER, BIGINT))
+def lcm(left: Column, right: Column) -> Column:
+    return _type_of(left).narrow(object_array(list(map(math.lcm, left.to_list(), right.to_list()))))
+
+
+@_for_each_type("&")
+def bitwise_and(left: Column, right: Column) -> Column:
+    return Column(left.type, left.values & right.values)
+
+
+@_for_each_type("|")
+def bitwise_or(left: Column, right: Column) -> Column:
+    return Column(left.type, left.values | right.values)
+
+
+@_for_each_type("#")
+def bitwise_xor(left: Column, right: Column) -> Column:
+    return Column(left.type, left.values ^ right.values)
+
+
+@_for_each_type("~", arguments=1)
+def bitwise_not(column: Column) -> Column:
+    return Column(column.type, ~column.values)
+
+
+def _shift(direction: np.ufunc) -> Callable[[Column, Column], Column]:
+    def shift(column: Column, distances: Column) -> Column:
+        """PostgreSQL leaves shifts to the processor, which reads only the distance's low bits and never overflows."""
+        word_bits = 64 if column.type == BIGINT else 32
+        return Column(column.type, direction(column.values, distances.values % word_bits).astype(column.type.dtype))
+
+    return shift
+
+
+def generate_series(sql_type: IntegerType, start: int, stop: int, step: int = 1) -> Iterator[Column]:
+    if step == 0:
+        raise zero_step()
+    remaining = range(start, stop + (1 if step > 0 else -1), step)
+    # An offset may wrap around, but adding the first value wraps it back.
+    offsets = np.arange(len(remaining[:BATCH_ROWS]), dtype=sql_type.dtype) * step
+    while remaining:
+        yield Column(sql_type, offsets[: len(remaining[:BATCH_ROWS])] + remaining[0])
+        remaining = remaining[BATCH_ROWS:]
+
+
+for _type in INTEGERS:
+    column_function("<<", _type, INTEGER, returns=_type)(_shift(np.left_shift))
+    column_function(">>", _type, INTEGER, returns=_type)(_shift(np.right_shift))
+
+for _type, _count in product((INTEGER, BIGINT), (2, 3)):
+    table_function("generate_series", *[_type] * _count, returns=_type)(partial(generate_series, _type))
