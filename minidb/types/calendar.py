@@ -31,11 +31,11 @@ DAY_NAMES = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "
 
 _CYCLE = 146_097  # the days in 400 years, after which dates and weekdays repeat
 _MARCH_OF_YEAR_0 = -730_425
-_ABBREVIATIONS = {
-    **dict.fromkeys(("z", "zulu", "ut", "utc", "uct", "gmt", "wet"), 0),
-    **{"bst": 1, "cet": 1, "met": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11},
-    **{"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10},
-}
+_HOURS_EAST = (
+    dict.fromkeys(("z", "zulu", "ut", "utc", "uct", "gmt", "wet"), 0)
+    | {"bst": 1, "cet": 1, "met": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
+    | {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10}
+)
 
 
 def day_number(year: Integers, month: Integers | int, day: Integers | int) -> Integers:
@@ -48,7 +48,8 @@ def day_number(year: Integers, month: Integers | int, day: Integers | int) -> In
     """
     years = year + (month - 3) // 12
     leap_days = years // 4 - years // 100 + years // 400
-    return _MARCH_OF_YEAR_0 + years * 365 + leap_days + ((month - 3) % 12 * 153 + 2) // 5 + day - 1
+    first_of_month: Integers = _MARCH_OF_YEAR_0 + years * 365 + leap_days + ((month - 3) % 12 * 153 + 2) // 5
+    return first_of_month + (day - 1)
 
 
 def year_month_day(days: Integers) -> tuple[Integers, Integers, Integers]:
@@ -68,11 +69,19 @@ def year_month_day(days: Integers) -> tuple[Integers, Integers, Integers]:
 
 
 def month_length(year: Integers, month: Integers) -> Integers:
-    return day_number(year, month + 1, 1) - day_number(year, month, 1)
+    length: Integers = day_number(year, month + 1, 1) - day_number(year, month, 1)
+    return length
 
 
 def days_since_monday(days: Integers) -> Integers:
     return (days + 5) % 7
+
+
+def iso_year_and_week(days: Integers) -> tuple[Integers, Integers]:
+    """A week begins on Monday, and belongs to the year that has its Thursday."""
+    thursday: Integers = days - days_since_monday(days) + 3
+    year = year_month_day(thursday)[0]
+    return year, (thursday - day_number(year, 1, 1)) // 7 + 1
 
 
 def clock_fields(microseconds: Integers) -> tuple[Integers, Integers, Integers, Integers]:
@@ -87,7 +96,8 @@ def toward_zero(value: Integers, unit: int) -> Integers:
     >>> toward_zero(-14, 12)
     -1
     """
-    return (value + (value < 0) * (unit - 1)) // unit
+    nudged: Integers = value + (value < 0) * (unit - 1)
+    return nudged // unit
 
 
 def out_of_range(what: str) -> SqlError:
@@ -96,8 +106,8 @@ def out_of_range(what: str) -> SqlError:
 
 def find_zone(name: str) -> tzinfo:
     """The zone for an abbreviation, which is a fixed offset, or for a place, whose offset changes with the date."""
-    if name.lower() in _ABBREVIATIONS:
-        return timezone(timedelta(hours=_ABBREVIATIONS[name.lower()]))
+    if name.lower() in _HOURS_EAST:
+        return timezone(timedelta(hours=_HOURS_EAST[name.lower()]))
     if zone := _place(name.lower()):
         return zone
     hint = "Name a place, such as 'Asia/Kolkata'. Only the commonest abbreviations are known."

@@ -74,7 +74,7 @@ class CalendarType(SqlType):
         return texts
 
     def is_finite(self, values: Array) -> Array:
-        return np.logical_and(values != self.infinity, values != self.minus_infinity)
+        return (values > self.minus_infinity) & (values < self.infinity)
 
     def check(self, values: Array) -> Array:
         """Refuse values that should be finite and are not."""

@@ -31,7 +31,8 @@ class PreciseType(SqlType):
     def rounded(self, microseconds: Array) -> Array:
         """To this type's precision, with halves going away from zero."""
         unit: int = 10 ** (MAX_PRECISION - self.modifiers[0])
-        return toward_zero(microseconds + np.sign(microseconds) * (unit // 2), unit) * unit
+        nudged: Array = microseconds + np.sign(microseconds) * (unit // 2)
+        return toward_zero(nudged, unit) * unit
 
 
 class TimeType(PreciseType):
