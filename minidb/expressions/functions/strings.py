@@ -1,0 +1,298 @@
+"""Functions on text. SQL counts characters from 1.
+
+Text is stored as UTF-8, where ASCII has one byte for each character. So the hot functions work on the packed bytes
+whenever that gives the same answer, and decode only when it does not.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, AnyStr, TypeAlias
+
+import numpy as np
+
+from minidb.errors import SqlError, SqlState
+from minidb.expressions.registry import ANY, column_function, scalar_function, scalar_function_named
+from minidb.types.base import MAX_PACKED_BYTES, bytes_array
+from minidb.types.bytea import BYTEA
+from minidb.types.collation import Collation
+from minidb.types.column import Array, Column
+from minidb.types.integers import INTEGER
+from minidb.types.text import CHAR, TEXT
+
+Integer: TypeAlias = Annotated[int, INTEGER]
+
+MAX_VALUE_BYTES = 2**30 - 5
+"""PostgreSQL's limit: a value and its four-byte header stay under a gigabyte."""
+
+
+def _is_packed_ascii(column: Column) -> bool:
+    return column.is_packed and column.values.tobytes().isascii()
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_VALUE_BYTES:
+        raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, "requested length too large")
+
+
+# Lengths
+
+
+@column_function("length", BYTEA, returns=INTEGER)
+@column_function("octet_length", BYTEA, returns=INTEGER)
+@column_function("octet_length", CHAR, returns=INTEGER)
+@column_function("octet_length", TEXT, returns=INTEGER)
+def octet_length(strings: Column) -> Column:
+    if strings.is_packed:
+        return Column(INTEGER, np.strings.str_len(strings.values).astype(INTEGER.dtype))
+    return INTEGER.encode([len(string) for string in strings.values.tolist()])
+
+
+@column_function("bit_length", BYTEA, returns=INTEGER)
+@column_function("bit_length", TEXT, returns=INTEGER)
+def bit_length(strings: Column) -> Column:
+    sizes = octet_length(strings).values
+    if sizes.max(initial=0) >= 2**31 // 8:
+        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range")
+    return Column(INTEGER, sizes * 8)
+
+
+@column_function("character_length", TEXT, returns=INTEGER)
+@column_function("char_length", TEXT, returns=INTEGER)
+@column_function("length", TEXT, returns=INTEGER)
+def length(texts: Column) -> Column:
+    if _is_packed_ascii(texts):
+        return octet_length(texts)
+    return INTEGER.encode([len(text) for text in texts.to_list()])
+
+
+# Case
+
+
+@column_function("upper", TEXT, returns=TEXT)
+def upper(texts: Column, *, collation: Collation) -> Column:
+    return _map_bytes(texts, bytes.upper) if collation.is_c else _map_with_icu(texts, "toUpper", collation)
+
+
+@column_function("lower", TEXT, returns=TEXT)
+def lower(texts: Column, *, collation: Collation) -> Column:
+    return _map_bytes(texts, bytes.lower) if collation.is_c else _map_with_icu(texts, "toLower", collation)
+
+
+@column_function("initcap", TEXT, returns=TEXT)
+def initcap(texts: Column, *, collation: Collation) -> Column:
+    if collation.is_c:
+        return _map_bytes(texts, lambda data: re.sub(rb"[A-Za-z0-9]+", lambda word: word[0].capitalize(), data))
+    return _map_with_icu(texts, "toTitle", collation)
+
+
+def _map_bytes(texts: Column, change: Callable[[bytes], bytes]) -> Column:
+    """Apply a change that keeps lengths and zero bytes. Packed values go through it as one string, zeros between.
+
+    >>> _map_bytes(TEXT.column(["heap", "ring"]), bytes.title).to_list()
+    ['Heap', 'Ring']
+    """
+    if not texts.is_packed:
+        return Column(TEXT, bytes_array([change(text) for text in texts.values.tolist()]))
+    spaced = texts.values.astype(f"S{texts.values.itemsize + 1}")
+    return Column(TEXT, np.frombuffer(change(spaced.tobytes()), spaced.dtype).astype(texts.values.dtype))
+
+
+def _map_with_icu(texts: Column, method: str, collation: Collation) -> Column:
+    import icu  # ICU's data is large, and a database in the C collation never loads it
+
+    change, locale = getattr(icu.UnicodeString, method), icu.Locale.forLanguageTag(collation.locale)
+    return TEXT.encode([str(change(icu.UnicodeString(text), locale)) for text in texts.to_list()])
+
+
+# Joining
+
+
+@column_function("||", TEXT, TEXT, returns=TEXT)
+def join(left: Column, right: Column) -> Column:
+    if left.is_packed and right.is_packed and left.values.itemsize + right.values.itemsize <= MAX_PACKED_BYTES:
+        return Column(TEXT, np.strings.add(left.values, right.values))
+    _check_size(int((octet_length(left).values + octet_length(right).values).max(initial=0)))
+    return Column(TEXT, bytes_array([a + b for a, b in zip(left.values.tolist(), right.values.tolist(), strict=True)]))
+
+
+@column_function("concat", ANY, returns=TEXT, strict=False)
+def concat(*columns: Column) -> Column:
+    return concat_ws(TEXT.column([""]).repeat(len(columns[0])), *columns)
+
+
+@column_function("concat_ws", TEXT, ANY, returns=TEXT, strict=False)
+def concat_ws(separators: Column, *columns: Column) -> Column:
+    """NULLs are left out, and only a NULL separator makes the result NULL."""
+    texts = [column.with_none(column.type.format_all(column).tolist()) for column in columns]
+    rows = zip(separators.values.tolist(), *texts, strict=True)
+    joined = [separator.join([text for text in row if text is not None]) for separator, *row in rows]
+    return Column(TEXT, bytes_array(joined), separators.nulls)
+
+
+@scalar_function
+def repeat(text: str, count: Integer) -> str:
+    _check_size(len(text.encode()) * count)
+    return text * count
+
+
+@scalar_function
+def lpad(text: str, width: Integer, fill: str = " ") -> str:
+    return _padding(text, width, fill) + text[: max(width, 0)]
+
+
+@scalar_function
+def rpad(text: str, width: Integer, fill: str = " ") -> str:
+    return text[: max(width, 0)] + _padding(text, width, fill)
+
+
+def _padding(text: str, width: int, fill: str) -> str:
+    if not fill:
+        return ""
+    _check_size(width * 4)  # a character may take four bytes
+    whole, part = divmod(max(width - len(text), 0), len(fill))
+    return fill * whole + fill[:part]
+
+
+# Cutting
+
+
+@column_function("substr", BYTEA, INTEGER, INTEGER, returns=BYTEA)
+@column_function("substr", BYTEA, INTEGER, returns=BYTEA)
+@column_function("substr", TEXT, INTEGER, INTEGER, returns=TEXT)
+@column_function("substr", TEXT, INTEGER, returns=TEXT)
+@column_function("substring", BYTEA, INTEGER, INTEGER, returns=BYTEA)
+@column_function("substring", BYTEA, INTEGER, returns=BYTEA)
+@column_function("substring", TEXT, INTEGER, INTEGER, returns=TEXT)
+@column_function("substring", TEXT, INTEGER, returns=TEXT)
+def substring(strings: Column, starts: Column, counts: Column | None = None) -> Column:
+    """A start before the first character still uses up some of the count."""
+    if counts is not None and (counts.values < 0).any():
+        raise _negative_length()
+    offsets: Array = starts.values.astype(np.int64) - 1
+    begins = np.maximum(offsets, 0)
+    ends = np.full(len(strings), MAX_VALUE_BYTES) if counts is None else np.maximum(offsets + counts.values, 0)
+    if _is_packed_ascii(strings):
+        width = np.clip((ends - begins).max(initial=1), 1, strings.values.itemsize)
+        return Column(TEXT, np.strings.slice(strings.values, begins, ends).astype(f"S{width}"))
+    rows: zip[tuple[Any, int, int]] = zip(strings.to_list(), begins.tolist(), ends.tolist(), strict=True)
+    return (BYTEA if strings.type == BYTEA else TEXT).encode([string[begin:end] for string, begin, end in rows])
+
+
+def _negative_length() -> SqlError:
+    return SqlError(SqlState.SUBSTRING_ERROR, "negative substring length not allowed")
+
+
+@scalar_function
+def left(text: str, count: Integer) -> str:
+    return text[:count]
+
+
+@scalar_function
+def right(text: str, count: Integer) -> str:
+    return text[-count:] if count else ""
+
+
+@scalar_function
+def btrim(text: str, characters: str = " ") -> str:
+    return text.strip(characters)
+
+
+@scalar_function
+def ltrim(text: str, characters: str = " ") -> str:
+    return text.lstrip(characters)
+
+
+@scalar_function
+def rtrim(text: str, characters: str = " ") -> str:
+    return text.rstrip(characters)
+
+
+@scalar_function
+def split_part(text: str, delimiter: str, number: Integer) -> str:
+    """A negative number counts from the end."""
+    if number == 0:
+        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "field position must not be zero")
+    parts = text.split(delimiter) if delimiter else [text]
+    return "" if abs(number) > len(parts) else parts[number - 1 if number > 0 else number]
+
+
+# Searching and replacing
+
+
+@scalar_function_named("position", "strpos")
+def position(text: str, part: str) -> Integer:
+    return text.find(part) + 1
+
+
+@scalar_function
+def starts_with(text: str, prefix: str) -> bool:
+    return text.startswith(prefix)
+
+
+@scalar_function
+def replace(text: str, old: str, new: str) -> str:
+    if not old:
+        return text
+    _check_size(len(text) + text.count(old) * (len(new) - len(old)))
+    return text.replace(old, new)
+
+
+@scalar_function
+def translate(text: str, old: str, new: str) -> str:
+    """A character of `old` with no partner in `new` is deleted. If one is listed twice, the first counts."""
+    return text.translate({ord(old[index]): new[index : index + 1] for index in reversed(range(len(old)))})
+
+
+@scalar_function
+def overlay(text: str, new: str, start: Integer, count: Integer) -> str:
+    return splice(text, new, start, count)
+
+
+@scalar_function_named("overlay")
+def overwrite(text: str, new: str, start: Integer) -> str:
+    return splice(text, new, start, len(new))
+
+
+def splice(string: AnyStr, new: AnyStr, start: int, count: int) -> AnyStr:
+    """Put `new` in place of `count` items from `start` on."""
+    if start < 1:
+        raise _negative_length()
+    resume = start + count
+    if resume >= 2**31:
+        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range")
+    return string[: start - 1] + new + string[max(resume - 1, 0) :]
+
+
+@scalar_function
+def reverse(text: str) -> str:
+    return text[::-1]
+
+
+# Characters and numbers
+
+
+@scalar_function
+def ascii_(text: str) -> Integer:
+    return ord(text[0]) if text else 0
+
+
+@scalar_function
+def chr_(code: Integer) -> str:
+    if code < 0:
+        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "character number must be positive")
+    if code == 0:
+        raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, "null character not permitted")
+    if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
+        fault = "too large" if code > 0x10FFFF else "not valid"
+        raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"requested character {fault} for encoding: {code}")
+    return chr(code)
+
+
+@scalar_function_named("to_hex")
+def integer_to_hex(number: Integer) -> str:
+    return f"{number % 2**32:x}"
+
+
+@scalar_function_named("to_hex")
+def bigint_to_hex(number: int) -> str:
+    return f"{number % 2**64:x}"
