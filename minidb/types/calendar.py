@@ -74,7 +74,8 @@ def month_length(year: Integers, month: Integers) -> Integers:
 
 
 def days_since_monday(days: Integers) -> Integers:
-    return (days + 5) % 7
+    since_a_monday: Integers = days + 5  # 2000-01-01 was a Saturday
+    return since_a_monday % 7
 
 
 def iso_year_and_week(days: Integers) -> tuple[Integers, Integers]:

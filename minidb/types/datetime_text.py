@@ -52,7 +52,7 @@ class Reading:
                 case "date":
                     self._read_date(re.split("[-/.]", token[0]))
                 case "number":
-                    self._read_number(token[0])
+                    self._read_number(token[0], before_dash=text.startswith("-", token.end()))
                 case "offset":
                     self._read_offset(token[0])
                 case "word":
@@ -94,7 +94,7 @@ class Reading:
         self._set(hour=hour, minute=minute, second=second, fraction=fraction)
 
     def _read_date(self, parts: list[str]) -> None:
-        if self._has("year") or self._has("month"):
+        if self.fields:
             raise self._malformed()
         for part in sorted(parts, key=str.isdigit):  # a month's name decides what the numbers are, so it goes first
             if part.isdigit():
@@ -118,13 +118,13 @@ class Reading:
         self._set(**{name: int(digits)})
         self.year_is_short |= name == "year" and not is_long
 
-    def _read_number(self, token: str) -> None:
+    def _read_number(self, token: str, before_dash: bool) -> None:
         digits, point, fraction = token.partition(".")
         if self.type_name == "time" or self._has("year", "month", "day"):  # 0405 or 040506
             if len(digits) not in (4, 6):
                 raise self._malformed()
             self._read_clock(f"{digits[:2]}:{digits[2:4]}:{digits[4:] or 0}.{fraction}")
-        elif point:
+        elif point or before_dash:  # the start of some form of date that we do not read
             raise self._malformed()
         elif len(digits) >= 6 and not self._has("month", "hour"):  # 19990108 or 990108
             self._set(year=int(digits[:-4]), month=int(digits[-4:-2]), day=int(digits[-2:]))

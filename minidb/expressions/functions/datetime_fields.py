@@ -167,13 +167,13 @@ def _skip_zero(years: Array) -> Array:
 
 
 def _interval_field(field: str, intervals: Array) -> Array | None:
-    days: Array = intervals["days"].astype(np.int64)
-    months: Array = intervals["months"].astype(np.int64)
-    if field == "day":
-        return days
+    if field != "day" and field not in _MONTHS_IN:
+        return None
+    counts: Array = intervals["days" if field == "day" else "months"].astype(np.int64)
     if field in ("month", "quarter"):
-        months = np.fmod(months, 12)
-    return toward_zero(months, _MONTHS_IN[field]) + (field == "quarter") if field in _MONTHS_IN else None
+        counts = np.fmod(counts, 12)
+    counts = toward_zero(counts, _MONTHS_IN.get(field, 1))
+    return counts + 1 if field == "quarter" else counts
 
 
 def _epoch_terms(intervals: Array) -> list[tuple[Array, int]]:
