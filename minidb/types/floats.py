@@ -34,17 +34,19 @@ class FloatType(SqlType):
         if re.fullmatch(_WORD, stripped):
             return float(stripped)
         value = math.inf
-        if match := re.fullmatch(_DECIMAL, stripped):
-            value = float(stripped) if self.dtype.itemsize == 8 else _round_to_odd(stripped)
-        elif match := re.fullmatch(_HEXADECIMAL, stripped):
+        if match := re.match(_HEXADECIMAL, stripped):
             with suppress(OverflowError):
-                value = float.fromhex(stripped)
+                value = float.fromhex(match[0])
+        elif match := re.match(_DECIMAL, stripped):
+            value = float(match[0]) if self.dtype.itemsize == 8 else _round_to_odd(match[0])
         else:
             raise self.invalid(text)
         with np.errstate(over="ignore"):
             value = float(self.dtype.type(value))
         if math.isinf(value) or (value == 0 and match[1].strip("0.")):
             raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, f'"{text}" is out of range for type {self.name}')
+        if match.end() < len(stripped):
+            raise self.invalid(text)
         return value
 
     def parse_all(self, texts: Array) -> Column:
