@@ -1,1 +1,1 @@
-"""The ways in: the REPL, the server and the Python API."""
+"""The ways in: the REPL, the Python API and the server. Each drives a `Session`, and is that session's `Client`."""
