@@ -1,0 +1,176 @@
+"""Statements that steer the session: transactions, settings, EXPLAIN and COPY."""
+
+from typing import Any
+
+from minidb.errors import Span, SqlError, SqlState
+from minidb.sql import ast
+from minidb.sql.grammar.names import Names
+from minidb.sql.grammar.queries import select_from
+from minidb.sql.rules import Lexeme, Located, passing, rule
+
+Options = tuple[ast.Option, ...]
+Modes = dict[str, Any]
+"""Fields of `Begin`."""
+
+SETTING_PHRASES = {"time": "timezone", "transaction": "transaction_isolation", "names": "client_encoding"}
+
+
+# Transactions
+
+
+@rule("statement: (BEGIN [WORK | TRANSACTION] | @START TRANSACTION) [modes]")
+def begin(span: Span, start: Lexeme | None, modes: Modes | None) -> ast.Begin:
+    return ast.Begin(**(modes or {}), tag="START TRANSACTION" if start else "BEGIN", span=span)
+
+
+@rule("modes: [modes [',']] mode")
+def modes(span: Span, earlier: Modes | None, mode: Modes) -> Modes:
+    return (earlier or {}) | mode
+
+
+@rule("mode: ISOLATION LEVEL (@READ @(UNCOMMITTED | COMMITTED) | @REPEATABLE @READ | @SERIALIZABLE)")
+def isolation_level(span: Span, *words: Lexeme | None) -> Modes:
+    return {"isolation": " ".join(word.value for word in words if word)}
+
+
+@rule("mode: READ (@ONLY | WRITE)")
+def access_mode(span: Span, only: Lexeme | None) -> Modes:
+    return {"read_only": bool(only)}
+
+
+@rule("mode: [NOT] DEFERRABLE")
+def deferrable(span: Span) -> Modes:
+    return {}
+
+
+@rule("statement: (COMMIT | END) [WORK | TRANSACTION] [AND NO CHAIN]")
+def commit(span: Span) -> ast.Commit:
+    return ast.Commit(span=span)
+
+
+@rule("statement: (ROLLBACK | ABORT) [WORK | TRANSACTION] [AND NO CHAIN]")
+def rollback(span: Span) -> ast.Rollback:
+    return ast.Rollback(span=span)
+
+
+# Settings
+
+
+@rule("setting: path")
+def setting(span: Span, path: Names) -> ast.Name:
+    return ast.Name(".".join(part.text for part in path), span=span)
+
+
+@rule("setting_phrase: @(TIME ZONE | TRANSACTION ISOLATION LEVEL)")
+def setting_phrase(span: Span, first_word: Lexeme) -> ast.Name:
+    return ast.Name(SETTING_PHRASES[first_word.value], span=span)
+
+
+@rule("statement: SET [SESSION | @LOCAL] setting (TO | '=') (option_value,... | DEFAULT)")
+def set_setting(span: Span, local: Lexeme | None, name: ast.Name, values: tuple[ast.Name, ...]) -> ast.Set:
+    return ast.Set(name, ", ".join(value.text for value in values) if values else None, bool(local), span=span)
+
+
+@rule(
+    "statement: SET [SESSION | @LOCAL] @TIME ZONE (@(STRING | WORD | QUOTED_WORD) | signed_number | LOCAL | DEFAULT)",
+    "statement: SET [SESSION | @LOCAL] @NAMES [@STRING | DEFAULT]",
+)
+def set_by_phrase(span: Span, local: Lexeme | None, first_word: Lexeme, value: Lexeme | None) -> ast.Set:
+    name = ast.Name(SETTING_PHRASES[first_word.value], span=first_word.span)
+    return ast.Set(name, value.value if value else None, bool(local), span=span)
+
+
+@rule("statement: RESET (setting | setting_phrase | ALL)")
+def reset(span: Span, name: ast.Name | None) -> ast.Reset:
+    return ast.Reset(name, span=span)
+
+
+@rule("statement: SHOW (setting | setting_phrase | ALL)")
+def show(span: Span, name: ast.Name | None) -> ast.Show:
+    return ast.Show(name, span=span)
+
+
+@rule("statement: DEALLOCATE [PREPARE] (name | ALL)")
+def deallocate(span: Span, name: ast.Name | None) -> ast.Deallocate:
+    return ast.Deallocate(name, span=span)
+
+
+@rule("signed_number: ['+' | @'-'] @NUMBER")
+def signed_number(span: Span, minus: Lexeme | None, number: Lexeme) -> Lexeme:
+    return Located("-" + number.value if minus else number.value, span)
+
+
+@rule("option_value: (@(STRING | TRUE | FALSE | ON) | signed_number)", "star: @'*'")
+def option_value(span: Span, token: Lexeme) -> ast.Name:
+    return ast.Name(token.value, span=span)
+
+
+WORD_VALUE = passing("option_value: unreserved_word")
+
+
+# EXPLAIN and COPY
+
+OPTION_LISTS = passing(
+    "explain_options: '(' explain_option,... ')'",
+    "copy_options: [WITH] ['(' copy_option,... ')' | old_copy_option...]",
+    "copy_file: (@STRING | STDIN | STDOUT)",
+)
+
+
+@rule(
+    "explain_option: unreserved_word [option_value]",
+    "copy_option: label [option_value | star | '(' option_value,... ')']",
+)
+def option(span: Span, name: ast.Name, value: ast.Name | Names | None) -> ast.Option:
+    return ast.Option(name.text, value.text if isinstance(value, ast.Name) else value or None, span=span)
+
+
+@rule("explain_option: (ANALYZE | ANALYSE) [option_value]")
+def analyze_option(span: Span, value: ast.Name | None) -> ast.Option:
+    return ast.Option("analyze", value.text if value else None, span=span)
+
+
+@rule("explain_options: [@(ANALYZE | ANALYSE)] @VERBOSE", "explain_options: @(ANALYZE | ANALYSE)")
+def old_explain_options(span: Span, *words: Lexeme | None) -> Options:
+    return tuple(ast.Option(word.value.replace("analyse", "analyze"), span=word.span) for word in words if word)
+
+
+@rule("statement: EXPLAIN [explain_options] plannable")
+def explain(span: Span, options: Options | None, statement: ast.Plannable) -> ast.Explain:
+    return ast.Explain(statement, options or (), span=span)
+
+
+@rule("old_copy_option: @(CSV | BINARY)")
+def old_format(span: Span, word: Lexeme) -> ast.Option:
+    return ast.Option("format", word.value, span=span)
+
+
+@rule(
+    "old_copy_option: @(HEADER | FREEZE)",
+    "old_copy_option: (@(DELIMITER | NULL | QUOTE | ESCAPE) [AS] | @ENCODING) @STRING",
+)
+def old_option(span: Span, word: Lexeme, value: Lexeme | None = None) -> ast.Option:
+    return ast.Option(word.value, value.value if value else None, span=span)
+
+
+@rule("old_copy_option: FORCE (@QUOTE (name,... | '*') | @(NULL | NOT NULL) name,...)")
+def old_force_option(span: Span, word: Lexeme, columns: Names) -> ast.Option:
+    return ast.Option("force_not_null" if word.value == "not" else f"force_{word.value}", columns or "*", span=span)
+
+
+@rule("statement: COPY table_name ['(' name,... ')'] FROM copy_file copy_options")
+def copy_from(span: Span, table: ast.TableName, columns: Names, file: Lexeme | None, options: Options) -> ast.CopyFrom:
+    return ast.CopyFrom(table, columns, file.value if file else None, options, span=span)
+
+
+@rule("copy_source: table_name ['(' name,... ')']")
+def copied_table(span: Span, table: ast.TableName, columns: Names) -> ast.Query:
+    for position, column in enumerate(columns):
+        if columns.index(column) < position:
+            raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{column.text}" specified more than once', column.span)
+    return select_from(table, columns, span)
+
+
+@rule("statement: COPY (copy_source | '(' query ')') TO copy_file copy_options")
+def copy_to(span: Span, query: ast.Query, file: Lexeme | None, options: Options) -> ast.CopyTo:
+    return ast.CopyTo(query, file.value if file else None, options, span=span)

@@ -1,0 +1,145 @@
+"""The parser's tables: built by SLY from the rules, which takes seconds, and so kept in a file between runs.
+
+The file's checksum covers the grammar and the code that builds the tables, as well as the file's own contents. So
+one test finds both a damaged file and an edited rule, and either way the tables are built again.
+"""
+
+import marshal
+import os
+import threading
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import sly.yacc
+
+from minidb.sql.rules import Argument, Expansion, expand
+
+LIST_START, LIST_MORE, LIST_END = -3, -2, -1
+"""Stand for the rules that build lists. The parser puts those after all the others."""
+
+
+class Grammar(NamedTuple):
+    rules: Sequence[tuple[str, ...]]
+    """Each rule's productions. The first names the start symbol."""
+    precedence: Sequence[str]
+    """Levels from the loosest, such as `left + -`."""
+
+
+class Tables(NamedTuple):
+    lr_action: dict[int, dict[str, int]]
+    """For each state and next token: a state to shift to, or minus a production to reduce by."""
+    lr_goto: dict[int, dict[str, int]]
+    defaulted_states: dict[int, int]
+    """The states that reduce without looking at the next token."""
+    productions: list[tuple[str, int, int, tuple[tuple[int | None, bool, bool], ...]]]
+    """For each: the symbol that it makes, its length, the number of its rule, and that rule's `Argument`s."""
+
+
+class GrammarError(Exception):
+    """A mistake in the rules, not in anyone's SQL."""
+
+
+def cache_folders() -> Iterator[Path]:
+    yield Path(__file__).with_name("__pycache__")
+    with suppress(RuntimeError):  # some accounts have no home
+        yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "minidb")
+
+
+def cached_tables(grammar: Grammar, folders: Sequence[Path]) -> Tables:
+    """Read the tables from the first folder that has them, or else build them and write to the first that allows it."""
+    builders = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("tables.py", "rules.py"))
+    key = zlib.crc32(repr((grammar, sly.__version__, marshal.version)).encode() + builders)
+    paths = [folder / "grammar.tables" for folder in folders]
+    for path in paths:
+        with suppress(OSError):
+            data = path.read_bytes()
+            if data[:4] == zlib.crc32(data[4:], key).to_bytes(4):
+                return Tables(*marshal.loads(data[4:]))
+    tables = build_tables(grammar)
+    data = marshal.dumps(tuple(tables))
+    for path in paths:
+        with suppress(OSError):
+            _write_atomically(path, zlib.crc32(data, key).to_bytes(4) + data)
+            break
+    return tables
+
+
+def _write_atomically(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def build_tables(grammar: Grammar) -> Tables:
+    productions = list(_plain_productions(grammar))
+    symbols = {symbol for _, expansion, _, _ in productions for symbol in expansion.symbols}
+    if undefined := {symbol for symbol in symbols if symbol.islower()} - {name for name, *_ in productions}:
+        raise GrammarError(f"no rule makes {', '.join(sorted(undefined))}")
+    sly_grammar = sly.yacc.Grammar(sorted(symbol for symbol in symbols if not symbol.islower()))
+    for level, line in enumerate(grammar.precedence, 1):
+        associativity, *tokens = line.split()
+        for token in tokens:
+            sly_grammar.set_precedence(token, associativity, level)
+    for name, expansion, _, precedence in productions:
+        sly_grammar.add_production(name, [*expansion.symbols, *precedence])
+    sly_grammar.set_start()
+    table = _StrictTable(sly_grammar)
+
+    actions, defaults = {}, {}
+    distinct: dict[Any, dict[str, int]] = {}  # many states are alike, and the file holds a shared row only once
+    for state, row in table.lr_action.items():
+        if len(moves := set(row.values())) == 1 and min(moves) < 0:
+            defaults[state] = min(moves)
+        else:
+            actions[state] = distinct.setdefault(frozenset(row.items()), row)
+    summaries = [(name, len(each.symbols), rule, tuple(map(tuple, each[1]))) for name, each, rule, _ in productions]
+    return Tables(actions, table.lr_goto, defaults, summaries)  # type: ignore[arg-type]
+
+
+def _plain_productions(grammar: Grammar) -> Iterator[tuple[str, Expansion, int, list[str]]]:
+    """What each production makes, from what, by which rule, and with what `%prec`."""
+    lists = set()
+    for number, productions in enumerate(grammar.rules):
+        for production in productions:
+            name, _, rest = production.partition(":")
+            notation, marker, token = rest.partition("%prec ")
+            for expansion in expand(notation):
+                lists.update(symbol for symbol in expansion.symbols if symbol.endswith("..."))
+                yield name, expansion, number, (marker + token).split()
+    for name in sorted(lists):
+        item, growing = name.rstrip(",."), f"{name}growing"
+        longer = (growing, ",", item) if "," in name else (growing, item)
+        first, last = Argument(0, False, False), Argument(len(longer) - 1, False, False)
+        yield growing, Expansion((item,), (first,)), LIST_START, []
+        yield growing, Expansion(longer, (first, last)), LIST_MORE, []
+        yield name, Expansion((growing,), (first,)), LIST_END, []
+
+
+class _StrictTable(sly.yacc.LRTable):  # type: ignore[misc]
+    """SLY settles every conflict somehow and at most warns. Here only declared precedence may settle one."""
+
+    def lr0_items(self) -> Any:
+        self.states = super().lr0_items()
+        return self.states
+
+    def lr_parse_table(self) -> None:
+        super().lr_parse_table()
+        conflicts = [f"reduce by {one} or by {other}" for _, one, other in self.rr_conflicts]
+        for state, items in enumerate(self.states):
+            shifts = {item.prod[item.lr_index + 1]: item for item in items if item.lr_index + 1 < item.len}
+            for complete in (item for item in items if item.lr_index + 1 == item.len and item.number):
+                associativity, level = self.grammar[complete.number].prec
+                for token in shifts.keys() & complete.lookaheads[state]:
+                    if not level or token not in self.grammar.Precedence:
+                        conflicts.append(f"on {token}, reduce by {complete} or shift in {shifts[token]}")
+                    elif self.grammar.Precedence[token] == ("nonassoc", level) and associativity == "nonassoc":
+                        self.lr_action[state].pop(token, None)  # SLY forgets this if two productions shift the token
+        if conflicts:
+            raise GrammarError("the grammar has conflicts:\n" + "\n".join(dict.fromkeys(conflicts)))
