@@ -273,8 +273,10 @@ def exp(value: Decimal) -> Decimal:
     return round_value(_working(whole_digits + scale).exp(value), scale)
 
 
-def _rough_ln(value: Decimal) -> Decimal:
-    return _working(0).ln(value)
+def _ln(value: Decimal, digits: int = 0) -> Decimal:
+    """Very near 1, Decimal would spend seconds to find that ln(x) is x - 1."""
+    context, distance = _working(digits), EXACT.subtract(value, ONE)
+    return context.plus(distance) if distance.adjusted() < -context.prec else context.ln(value)
 
 
 def _ln_digits(value: Decimal) -> int:
@@ -282,7 +284,7 @@ def _ln_digits(value: Decimal) -> int:
     distance = EXACT.subtract(value, ONE)
     if distance.copy_abs() <= unit(1):
         return distance.adjusted() if distance else 0
-    return int(math.log10(abs(float(_rough_ln(value)))))
+    return int(math.log10(abs(float(_ln(value)))))
 
 
 @scalar_function
@@ -292,7 +294,7 @@ def ln(value: Decimal) -> Decimal:
         return value
     whole_digits = _ln_digits(value)
     scale = _choose_scale(whole_digits, value)
-    return round_value(_working(whole_digits + scale).ln(value), scale)
+    return round_value(_ln(value, whole_digits + scale), scale)
 
 
 @scalar_function
@@ -307,8 +309,8 @@ def log(base: Decimal, value: Decimal) -> Decimal:
         raise division_by_zero()
     whole_digits = _ln_digits(value) - _ln_digits(base)
     scale = _choose_scale(whole_digits, base, value)
-    context = _working(whole_digits + scale)
-    return round_value(context.divide(context.ln(value), context.ln(base)), scale)
+    digits = whole_digits + scale
+    return round_value(_working(digits).divide(_ln(value, digits), _ln(base, digits)), scale)
 
 
 @scalar_function_named("log", "log10")
@@ -325,12 +327,16 @@ def power(base: Decimal, exponent: Decimal) -> Decimal:
     is_small_integer = exponent == round_value(exponent, 0) and INTEGER.low <= exponent <= INTEGER.high
     if not base:
         return round_value(Decimal.from_float(by_kind), _choose_scale(0, base if is_small_integer else ZERO))
-    natural_exponent = float(EXACT.multiply(_rough_ln(base.copy_abs()), exponent))
+    natural_exponent = float(EXACT.multiply(_ln(base.copy_abs()), exponent))
     if natural_exponent >= (MAX_WHOLE_DIGITS * math.log(10) + 1 if is_small_integer else MAX_NATURAL_EXPONENT):
         raise overflow()
     whole_digits = int(max(natural_exponent, -MAX_NATURAL_EXPONENT) * math.log10(math.e))
     scale = _choose_scale(0, base) if is_small_integer else _choose_scale(whole_digits, base, exponent)
-    return round_value(_working(whole_digits + scale).power(base, exponent), scale)
+    context = _working(whole_digits + scale)
+    if base < 0 or is_small_integer:
+        return round_value(context.power(base, exponent), scale)
+    # `power` would work to as many digits as the base has, however few are wanted.
+    return round_value(context.exp(context.multiply(_ln(base, whole_digits + scale), exponent)), scale)
 
 
 def _base_like(value: Decimal) -> float:
