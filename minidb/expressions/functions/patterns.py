@@ -225,6 +225,8 @@ def _compile(pattern: str, flags: str, is_c: bool, need: _Need) -> regex.Pattern
     tokens = list(re.finditer(_TOKEN.replace("{character}", _CHARACTER), pattern))
     translated = [dialect.translate(token) for token in tokens]
     shape = "".join(kind for kind, _ in translated)
+    if any(kind == "1" and int(tokens[at][0][1]) > shape.count("(", 0, at) for at, kind in enumerate(shape)):
+        raise _invalid("invalid backreference number")
     _check_shape(shape, need)
     bounds = [int(token["least"] or 1) for before, token in pairwise(tokens) if before[0] == ")"]
     if math.prod(filter(None, bounds)) > MAX_NESTED_COPIES:
@@ -252,7 +254,7 @@ def _check_shape(shape: str, need: _Need) -> None:
     if re.search(r"[(:<)]", rest):
         raise _invalid("parentheses () not balanced")
     choice = r"\||\)[*?=]"
-    if re.search(r"<[^)]*[(:<1]", shape) or ("1" in shape and re.search(choice + r"|\([^)]*[\^(:<]", shape)):
+    if re.search(r"<[^)]*[(:<1]", shape) or ("1" in shape and re.search(choice + r"|\([^)]*[\^(:<1]", shape)):
         raise unsupported("groups inside a lookaround, or back references to any but plain groups")
     if need is not _Need.WHETHER and "?" in shape and re.search(choice + "|[*1]", shape):
         raise unsupported("non-greedy quantifiers together with greedy ones or with alternatives")
@@ -303,12 +305,12 @@ class _Dialect(NamedTuple):
 
     def _members(self, members: str) -> str:
         """The inside of a bracket expression. A lone character is treated as one too."""
-        item = rf"(?sx) \[:(.*?):\] | (\[[.=]) | ({_CHARACTER}) (?: - ({_CHARACTER}) (-.)? )?"
+        item = rf"(?sx) \[:(.*?):\] (-.)? | (\[[.=]) | ({_CHARACTER}) (?: - ({_CHARACTER}) (-.)? )?"
         translated = []
-        for name, collating, first, last, chained in re.findall(item, members):
+        for name, from_class, collating, first, last, chained in re.findall(item, members):
             if collating:
                 raise unsupported("collating elements in a regular expression")
-            if chained or (last and {first.lower(), last.lower()} & _SHORTHANDS.keys()):
+            if from_class or chained or (last and {first.lower(), last.lower()} & _SHORTHANDS.keys()):
                 raise _invalid("invalid character range")
             if first.lower() in _SHORTHANDS:
                 translated.append(self._class(_SHORTHANDS[first.lower()], negated=first.isupper()))
