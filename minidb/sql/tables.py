@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import sly.yacc
 
+from minidb.sql.lalr import GrammarError, StrictTable
 from minidb.sql.rules import Argument, Expansion, expand
 
 LIST_START, LIST_MORE, LIST_END = -3, -2, -1
@@ -38,10 +39,6 @@ class Tables(NamedTuple):
     """For each: the symbol that it makes, its length, the number of its rule, and that rule's `Argument`s."""
 
 
-class GrammarError(Exception):
-    """A mistake in the rules, not in anyone's SQL."""
-
-
 def cache_folders() -> Iterator[Path]:
     yield Path(__file__).with_name("__pycache__")
     with suppress(RuntimeError):  # some accounts have no home
@@ -50,7 +47,7 @@ def cache_folders() -> Iterator[Path]:
 
 def cached_tables(grammar: Grammar, folders: Sequence[Path]) -> Tables:
     """Read the tables from the first folder that has them, or else build them and write to the first that allows it."""
-    builders = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("tables.py", "rules.py"))
+    builders = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("rules.py", "lalr.py", "tables.py"))
     key = zlib.crc32(repr((grammar, sly.__version__, marshal.version)).encode() + builders)
     paths = [folder / "grammar.tables" for folder in folders]
     for path in paths:
@@ -90,7 +87,7 @@ def build_tables(grammar: Grammar) -> Tables:
     for name, expansion, _, precedence in productions:
         sly_grammar.add_production(name, [*expansion.symbols, *precedence])
     sly_grammar.set_start()
-    table = _StrictTable(sly_grammar)
+    table = StrictTable(sly_grammar)
 
     actions, defaults = {}, {}
     distinct: dict[Any, dict[str, int]] = {}  # many states are alike, and the file holds a shared row only once
@@ -120,26 +117,3 @@ def _plain_productions(grammar: Grammar) -> Iterator[tuple[str, Expansion, int, 
         yield growing, Expansion((item,), (first,)), LIST_START, []
         yield growing, Expansion(longer, (first, last)), LIST_MORE, []
         yield name, Expansion((growing,), (first,)), LIST_END, []
-
-
-class _StrictTable(sly.yacc.LRTable):  # type: ignore[misc]
-    """SLY settles every conflict somehow and at most warns. Here only declared precedence may settle one."""
-
-    def lr0_items(self) -> Any:
-        self.states = super().lr0_items()
-        return self.states
-
-    def lr_parse_table(self) -> None:
-        super().lr_parse_table()
-        conflicts = [f"reduce by {one} or by {other}" for _, one, other in self.rr_conflicts]
-        for state, items in enumerate(self.states):
-            shifts = {item.prod[item.lr_index + 1]: item for item in items if item.lr_index + 1 < item.len}
-            for complete in (item for item in items if item.lr_index + 1 == item.len and item.number):
-                associativity, level = self.grammar[complete.number].prec
-                for token in shifts.keys() & complete.lookaheads[state]:
-                    if not level or token not in self.grammar.Precedence:
-                        conflicts.append(f"on {token}, reduce by {complete} or shift in {shifts[token]}")
-                    elif self.grammar.Precedence[token] == ("nonassoc", level) and associativity == "nonassoc":
-                        self.lr_action[state].pop(token, None)  # SLY forgets this if two productions shift the token
-        if conflicts:
-            raise GrammarError("the grammar has conflicts:\n" + "\n".join(dict.fromkeys(conflicts)))

@@ -93,7 +93,9 @@ def infix(span: Span, left: Expression, operator: Lexeme, right: Expression) -> 
 
 @rule(f"named_operator: OPERATOR '(' [name '.'] @{OPERATOR} ')'")
 def named_operator(span: Span, schema: ast.Name | None, operator: Lexeme) -> Lexeme:
-    return Located(operator.value if not schema or schema.text == "pg_catalog" else f"{schema.text}.{operator[0]}", span)
+    return Located(
+        operator.value if not schema or schema.text == "pg_catalog" else f"{schema.text}.{operator[0]}", span
+    )
 
 
 @rule(*in_both("expression: @('+' | '-') expression %prec SIGN"), *in_both("expression: @OTHER_OPERATOR expression"))

@@ -7,9 +7,9 @@ from minidb.sql.grammar.expressions import OPERATOR
 from minidb.sql.grammar.types import INTERVAL_FIELD
 from minidb.sql.rules import lacking, passing
 
-OBJECT = """(ACCESS | AGGREGATE | CAST | COLLATION | CONVERSION | DATABASE | DOMAIN | EVENT | EXTENSION | FOREIGN | FUNCTION
-    | GROUP | INDEX | LANGUAGE | OPERATOR | POLICY | PROCEDURE | PUBLICATION | ROLE | RULE | SCHEMA | SEQUENCE | SERVER
-    | STATISTICS | SUBSCRIPTION | TABLESPACE | TEXT | TRANSFORM | TRIGGER | TYPE | USER | VIEW)"""
+OBJECT = """(ACCESS | AGGREGATE | CAST | COLLATION | CONVERSION | DATABASE | DOMAIN | EVENT | EXTENSION | FOREIGN
+    | FUNCTION | GROUP | INDEX | LANGUAGE | OPERATOR | POLICY | PROCEDURE | PUBLICATION | ROLE | RULE | SCHEMA
+    | SEQUENCE | SERVER | STATISTICS | SUBSCRIPTION | TABLESPACE | TEXT | TRANSFORM | TRIGGER | TYPE | USER | VIEW)"""
 STATEMENT = """(ALTER | ANALYSE | ANALYZE | CALL | CHECKPOINT | CLOSE | CLUSTER | COMMENT | DISCARD | DO | FETCH | GRANT
     | IMPORT | LISTEN | LOAD | LOCK | MOVE | NOTIFY | PREPARE | REASSIGN | REINDEX | REVOKE | SECURITY | TRUNCATE
     | UNLISTEN | VACUUM)"""
@@ -59,11 +59,14 @@ EXPRESSIONS = [
 
 STATEMENTS = [
     lacking("{}", f"statement: @{STATEMENT}", "plannable: @(DECLARE | EXECUTE | MERGE | REFRESH)"),
-    lacking("CREATE {}", f"statement: {CREATE} [UNIQUE | UNLOGGED | RECURSIVE | CONSTRAINT | DEFAULT] @{OBJECT}"),
-    lacking("DROP {}", f"statement: DROP @({OBJECT} | OWNED | ROUTINE)"),
+    passing(f"object_kind: @{OBJECT}"),
+    lacking("CREATE {}", f"statement: {CREATE} [UNIQUE | UNLOGGED | RECURSIVE | CONSTRAINT | DEFAULT] object_kind"),
+    lacking("DROP {}", "statement: DROP (object_kind | @(OWNED | ROUTINE))"),
     lacking("materialized views", "statement: (CREATE | DROP) @MATERIALIZED VIEW"),
     lacking("temporary tables and views", f"statement: ({CREATE} {TEMPORARY} | select_list INTO {TEMPORARY} name)"),
-    lacking("{} constraints", "constraint: @(UNIQUE | CHECK)", "table_element: [CONSTRAINT name] @(UNIQUE | CHECK) '('"),
+    lacking(
+        "{} constraints", "constraint: @(UNIQUE | CHECK)", "table_element: [CONSTRAINT name] @(UNIQUE | CHECK) '('"
+    ),
     lacking("primary keys", "constraint: @PRIMARY KEY", "table_element: [CONSTRAINT name] @PRIMARY KEY"),
     lacking("foreign keys", "constraint: @REFERENCES", "table_element: [CONSTRAINT name] @FOREIGN KEY"),
     lacking("exclusion constraints", "table_element: [CONSTRAINT name] @EXCLUDE ('(' | USING)"),

@@ -40,7 +40,11 @@ def limited_query(span: Span, query: ast.Query, limits: Limits) -> ast.Query:
 def with_clauses(query: ast.Query, order_by: Ordering | None, limits: Limits | None, span: Span) -> ast.Query:
     """Clauses after a query's parentheses count as if they stood inside them."""
     limit, offset = limits or (None, None)
-    repeats = {"ORDER BY": order_by and query.order_by, "LIMIT": limit and query.limit, "OFFSET": offset and query.offset}
+    repeats = {
+        "ORDER BY": order_by and query.order_by,
+        "LIMIT": limit and query.limit,
+        "OFFSET": offset and query.offset,
+    }
     for clause, repeated in repeats.items():
         if repeated:
             raise SqlError(SqlState.SYNTAX_ERROR, f"multiple {clause} clauses not allowed", span)
