@@ -199,10 +199,12 @@ def truncate_timestamps(names: Column, timestamps: Column) -> Column:
 
 def _start_of(unit: str, timestamps: Array) -> Array:
     if unit in _CLOCK_SCALES or unit == "day":
-        return timestamps // UNITS[unit].length * UNITS[unit].length
-    days = timestamps // DAY
+        whole_units: Array = timestamps // UNITS[unit].length
+        return whole_units * UNITS[unit].length
+    days: Array = timestamps // DAY
     if unit == "week":
-        return (days - calendar.days_since_monday(days)) * DAY
+        monday: Array = days - calendar.days_since_monday(days)
+        return monday * DAY
     year, month, _ = year_month_day(days)
     first_year = 0 if unit == "decade" else 1  # the 1990s began in 1990, but the 21st century in 2001
     months = ((year - first_year) * 12 + month - 1) // _MONTHS_IN[unit] * _MONTHS_IN[unit]
