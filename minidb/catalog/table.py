@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.nodes import Expression
+from minidb.expressions.nodes import Constant, Expression
 from minidb.storage.heap import Heap
 from minidb.storage.transactions import Transaction
 from minidb.types.base import SqlType
@@ -18,6 +18,11 @@ class TableColumn:
     collation: Collation = DEFAULT
     not_null: bool = False
     default: Expression | None = None
+
+    @property
+    def fallback(self) -> Expression:
+        """What a row gets when it gives no value."""
+        return self.default or Constant(self.type, None)
 
     @property
     def default_text(self) -> str | None:

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.registry import Context
-from minidb.types.batch import Batch
+from minidb.types.batch import Batch, Beside, Columns
 from minidb.types.boolean import BOOLEAN
 from minidb.types.column import Array, Column, concatenate
 
@@ -79,14 +79,14 @@ class Coalesce(Expression):
     def evaluate(self, batch: Batch, context: Context) -> Column:
         undecided = np.arange(len(batch))
         pieces = []
-        for argument in self.arguments:
+        for argument in self.arguments[:-1]:
             column = argument.evaluate(batch[undecided], context)
             nulls = column.null_mask()
-            if argument is self.arguments[-1] or not nulls.any():
-                break
+            if not nulls.any():
+                return _interleave([*pieces, (undecided, column)])
             pieces.append((undecided[~nulls], column[np.flatnonzero(~nulls)]))
             undecided = undecided[nulls]
-        return _interleave([*pieces, (undecided, column)])
+        return _interleave([*pieces, (undecided, self.arguments[-1].evaluate(batch[undecided], context))])
 
     def __str__(self) -> str:
         return f"COALESCE({', '.join(map(str, self.arguments))})"
@@ -115,6 +115,29 @@ class InConstants(Expression):
 
     def __str__(self) -> str:
         return f"({self.arguments[0]} IN ({', '.join(map(str, self.candidates))}))"
+
+
+@frozen(slots=False)
+class WithSubject(Expression):
+    """Evaluate the first argument once, for the second to use many times: `CASE random() WHEN ... WHEN ...`."""
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        subject, body = self.arguments
+        return body.evaluate(Beside(batch, Columns([subject.evaluate(batch, context)], len(batch))), context)
+
+    def __str__(self) -> str:
+        return f"({self.arguments[1]} WHERE it = {self.arguments[0]})"
+
+
+@frozen(slots=False)
+class Subject(Expression):
+    """The value that the nearest `WithSubject` put at the end of the batch."""
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return batch.column(batch.width - 1)
+
+    def __str__(self) -> str:
+        return "it"
 
 
 def _interleave(pieces: list[tuple[Array, Column]]) -> Column:

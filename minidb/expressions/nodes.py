@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
 
+from minidb.errors import Span
 from minidb.expressions.registry import Context, Function, Volatility
 from minidb.types.base import Category, SqlType
 from minidb.types.batch import Batch
@@ -23,6 +24,7 @@ class Expression(ABC):
 
     type: SqlType
     arguments: tuple[Expression, ...] = field(default=(), kw_only=True)
+    span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
 
     @abstractmethod
     def evaluate(self, batch: Batch, context: Context) -> Column: ...
@@ -126,8 +128,10 @@ class Cast(Expression):
 
     def evaluate(self, batch: Batch, context: Context) -> Column:
         column = self.arguments[0].evaluate(batch, context)
-        cast = partial(skipping_nulls, self._convert_and_fit, result_type=self.type)
-        return cast([column[:1]]).repeat(len(batch)) if column.is_constant else cast([column])
+        return self.apply(column[:1]).repeat(len(batch)) if column.is_constant else self.apply(column)
+
+    def apply(self, column: Column) -> Column:
+        return skipping_nulls(self._convert_and_fit, [column], self.type)
 
     def _convert_and_fit(self, column: Column) -> Column:
         converted = self.convert(column, self.type.unmodified)

@@ -4,11 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from minidb.expressions.registry import ANY, Aggregate, Groups, register
+from minidb.expressions.casts import to_text
+from minidb.expressions.registry import ANY, Aggregate, Function, Groups, register
 from minidb.types.base import bytes_array
 from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
-from minidb.types.column import Column
+from minidb.types.collation import Collation
+from minidb.types.column import Column, concatenate
 from minidb.types.integers import BIGINT
 from minidb.types.keys import key_words
 from minidb.types.names import ALL_TYPES
@@ -58,7 +60,18 @@ def _join(groups: Groups, texts: Column, separators: Column) -> list[Column]:
     return [Column(TEXT, joined, np.array([not part for part in parts], bool)), Column(TEXT, first_separators)]
 
 
+def _across_arguments(greatest: bool, *arguments: Column, collation: Collation) -> Column:
+    """GREATEST and LEAST are max and min, with each row's arguments as a group."""
+    rows, values = len(arguments[0]), concatenate(arguments)
+    keys = [] if collation.is_c else [Column(BYTEA, collation.sort_keys(to_text(values, TEXT).values), values.nulls)]
+    return _extreme(greatest, Groups(np.tile(np.arange(rows), len(arguments)), rows), values, *keys)[0]
+
+
 _least, _greatest = partial(_extreme, False), partial(_extreme, True)
+
+for _name in "least", "greatest":
+    _body = partial(_across_arguments, _name == "greatest")
+    register(Function(_name, (ANY,), ANY, _body, strict=False, variadic=True, extras=("collation",)))
 
 register(Aggregate("count", (), BIGINT, _count, _add_counts, _first))
 register(Aggregate("count", (ANY,), BIGINT, _count, _add_counts, _first))

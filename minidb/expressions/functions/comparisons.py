@@ -51,6 +51,13 @@ def collation_key(text: Column, *, collation: Collation) -> Column:
     return Column(BYTEA, collation.sort_keys(text.values))
 
 
+@column_function("{} IS DISTINCT FROM {}", ANY, ANY, returns=BOOLEAN, strict=False)
+def is_distinct(left: Column, right: Column) -> Column:
+    left_null, right_null = left.null_mask(), right.null_mask()
+    differs = _compare(operator.ne, left, right).values
+    return Column(BOOLEAN, np.where(left_null | right_null, left_null != right_null, differs))
+
+
 @column_function("NOT {}", BOOLEAN, returns=BOOLEAN)
 def not_(condition: Column) -> Column:
     return Column(BOOLEAN, ~condition.values)

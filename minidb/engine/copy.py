@@ -1,0 +1,60 @@
+"""COPY: rows in and out as text or CSV. The client supplies and takes the bytes; `protocol` knows the formats."""
+
+from collections.abc import Iterator, Sequence
+
+from minidb.engine.client import Client
+from minidb.engine.queries import optimize
+from minidb.engine.result import Result
+from minidb.errors import SqlState
+from minidb.executor.operator import Context
+from minidb.planner.binder.queries import bind_query
+from minidb.planner.binder.scope import Scope
+from minidb.planner.binder.writes import named_columns
+from minidb.protocol.copy_options import CopyOptions, copy_options
+from minidb.protocol.copy_reader import read_rows
+from minidb.protocol.copy_writer import write_rows
+from minidb.sql import ast
+from minidb.types.base import Field
+from minidb.types.batch import Batch, Columns
+
+
+def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: Client) -> Result:
+    assert context.transaction is not None
+    table = scope.table(statement.table)
+    columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
+    names = [column.name for column in columns]
+    options = _options(statement, names, reading=True)
+    fields = [Field(column.name, column.type) for column in columns]
+    count = 0
+    for batch in read_rows(client.copy_in(statement.path, len(fields)), options, table.name, fields):
+        context.check_interrupts()
+        given = dict(zip(names, batch.columns, strict=True))
+        whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
+        table.insert(Columns(whole, len(batch)), context.transaction)
+        count += len(batch)
+    return Result("COPY", count)
+
+
+def copy_to(statement: ast.CopyTo, scope: Scope, context: Context, client: Client) -> Result:
+    query = bind_query(statement.query, scope)
+    names = [column.name for column in query.columns]
+    options = _options(statement, names, reading=False)
+    operator = optimize(query.plan, context, parallel=False)  # so that an export keeps the table's order
+    count = 0
+
+    def counted() -> Iterator[Batch]:
+        nonlocal count
+        for batch in operator.batches(context):
+            count += len(batch)
+            yield batch
+
+    client.copy_out(statement.path, len(names), write_rows(counted(), options, names))
+    return Result("COPY", count)
+
+
+def _options(statement: ast.CopyFrom | ast.CopyTo, names: Sequence[str], reading: bool) -> CopyOptions:
+    pairs = [
+        (option.name, tuple(name.text for name in option.value) if isinstance(option.value, tuple) else option.value)
+        for option in statement.options
+    ]
+    return copy_options(pairs, names, reading)

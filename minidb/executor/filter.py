@@ -1,0 +1,34 @@
+"""Filter: pass on the rows for which every condition is true.
+
+What it passes on is a selection, the positions of those rows. Nothing is copied until somebody reads a column.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import frozen
+
+from minidb.executor.operator import Context, Operator
+from minidb.expressions.conditional import is_true
+from minidb.expressions.nodes import Expression
+from minidb.types.batch import Batch
+
+
+@frozen(eq=False)
+class Filter(Operator):
+    child: Operator
+    conditions: tuple[Expression, ...]
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        for batch in self.child.batches(context):
+            for condition in self.conditions:
+                rows = np.flatnonzero(is_true(condition.evaluate(batch, context)))
+                if not len(rows):
+                    break
+                if len(rows) < len(batch):
+                    batch = batch[rows]
+            else:
+                yield batch
+
+    def explain(self) -> list[str]:
+        return [f"Filter: {' AND '.join(map(str, self.conditions))}"]

@@ -1,0 +1,96 @@
+"""The contract of an operator, and the context that a plan runs in.
+
+An operator is a generator of batches that pulls batches from its children. It yields no empty batch. Each batch
+is borrowed: it is valid until the next one is requested. An operator holds no state of its own between runs, so a
+plan can be sent to workers and run by all of them at once.
+"""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from attrs import Factory, define, evolve, fields, frozen
+
+from minidb.errors import SqlError, SqlState
+from minidb.settings import Settings
+from minidb.storage.memory import SharedMemory
+from minidb.storage.page import Page
+from minidb.storage.transactions import Snapshot, Transaction
+from minidb.types.batch import Batch, combine
+
+if TYPE_CHECKING:
+    from minidb.executor.parallel.pool import WorkerPool
+
+
+@define
+class Interrupts:
+    """Why a statement should stop early. Operators look between batches."""
+
+    deadline: float = float("inf")
+    canceled: bool = False
+
+    def check(self) -> None:
+        if self.canceled:
+            raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
+        if time.monotonic() > self.deadline:
+            raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to statement timeout")
+
+
+@define
+class Measurement:
+    """What one operator did in one process. The times include its children's."""
+
+    rows: int = 0
+    seconds: float = 0
+    seconds_to_first_row: float | None = None
+
+
+@define
+class Observations:
+    """What EXPLAIN ANALYZE reports."""
+
+    measurements: dict[int, Measurement] = Factory(dict)
+    """By the operator's number."""
+    workers: list[dict[int, Measurement]] = Factory(list)
+    notes: dict[Operator, list[str]] = Factory(dict)
+
+
+@frozen
+class Context:
+    snapshot: Snapshot
+    settings: Settings
+    transaction_start: float
+    memory: SharedMemory
+    check_interrupts: Callable[[], None]
+    transaction: Transaction | None = None
+    """None in a worker, as is `workers`."""
+    workers: WorkerPool | None = None
+    pages: Iterator[Page] | None = None
+    """Under a Gather, this process's share of the scan."""
+    observations: Observations = Factory(Observations)
+
+
+@frozen(eq=False)
+class Operator(ABC):
+    @abstractmethod
+    def batches(self, context: Context) -> Iterator[Batch]: ...
+
+    def explain(self) -> list[str]:
+        """The operator's title in EXPLAIN, then any lines of detail."""
+        return [type(self).__name__]
+
+    @property
+    def children(self) -> dict[str, Operator]:
+        values = ((field.name, getattr(self, field.name)) for field in fields(type(self)))
+        return {name: value for name, value in values if isinstance(value, Operator)}
+
+    def map_children(self, change: Callable[[Operator], Operator]) -> Operator:
+        return evolve(self, **{name: change(child) for name, child in self.children.items()})
+
+    def collect(self, context: Context) -> Batch | None:
+        """All the rows, in one batch that is the caller's to keep. None if there are none."""
+        batches = [batch.copy() for batch in self.batches(context)]
+        return combine(batches) if len(batches) > 1 else next(iter(batches), None)

@@ -1,0 +1,99 @@
+"""The control messages between a leader and a worker, and the socket that carries them.
+
+Rows never come this way. The socket does two more jobs for free: it orders the two processes' accesses to the ring,
+and it shows a dead peer as end of file. Only the two ends, which are both ours, can write to it, so pickle is safe.
+"""
+
+import pickle
+import select
+import socket
+from typing import NamedTuple, TypeAlias
+
+from minidb.errors import SqlError
+from minidb.executor.operator import Measurement, Operator
+from minidb.settings import Settings
+from minidb.storage.page import PageAddress
+from minidb.storage.transactions import Snapshot
+from minidb.storage.tuples import Layout
+
+
+class Task(NamedTuple):
+    """To a worker: run this plan, seeing what the leader sees."""
+
+    plan: Operator
+    snapshot: Snapshot
+    settings: Settings
+    transaction_start: float
+    ring_address: int
+
+
+class NeedPages(NamedTuple):
+    """To the leader: I have scanned my pages, and wait for more."""
+
+
+class Pages(NamedTuple):
+    """To a worker: scan these. With none, the scan is over."""
+
+    places: list[PageAddress]
+
+
+class Tuples(NamedTuple):
+    """To the leader: the ring's next slot holds this many tuples."""
+
+    layout: Layout
+    length: int
+
+
+class Fragment(NamedTuple):
+    """To the leader: the ring's next slot holds a piece of a batch that had to be serialised."""
+
+    size: int
+    is_last: bool
+
+
+class Release(NamedTuple):
+    """To a worker: I have finished with your oldest slot."""
+
+
+class Stop(NamedTuple):
+    """To a worker: no more rows are wanted."""
+
+
+class Done(NamedTuple):
+    """To the leader: my last message for this task."""
+
+    measurements: dict[int, Measurement]
+    bytes_sent: int
+    bytes_copied: int
+    error: SqlError | None
+
+
+Message: TypeAlias = Task | NeedPages | Pages | Tuples | Fragment | Release | Stop | Done
+
+
+class Channel:
+    """Raises ConnectionError once the other process is gone."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self._poller = select.poll()
+        self._poller.register(connection, select.POLLIN)
+
+    def send(self, message: Message) -> None:
+        body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+        self.connection.sendall(len(body).to_bytes(8) + body)
+
+    def receive(self) -> Message:
+        message: Message = pickle.loads(self._read(int.from_bytes(self._read(8))))
+        return message
+
+    def has_message(self) -> bool:
+        return bool(self._poller.poll(0))
+
+    def _read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            if not (more := self.connection.recv(size - len(data), socket.MSG_WAITALL)):
+                raise ConnectionResetError
+            data += more
+        return data

@@ -1,0 +1,158 @@
+"""A crew: the workers of one running Gather, as their leader sees them.
+
+The leader has no thread to listen with. Whenever it passes through `listen`, it answers requests for pages and
+notes which slots have been filled. Pages go out in ranges that shrink toward the end, so all finish together.
+"""
+
+import select
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from attrs import evolve
+
+from minidb.errors import SqlError, SqlState
+from minidb.executor.operator import Context, Operator
+from minidb.executor.parallel.channel import Done, Fragment, Message, NeedPages, Pages, Release, Stop, Task, Tuples
+from minidb.executor.parallel.pool import Worker
+from minidb.executor.parallel.tuple_queue import Receiver
+from minidb.storage.heap import Heap
+from minidb.storage.page import Page
+from minidb.types.batch import Batch
+
+LONGEST_RANGE = 16
+LISTEN_MILLISECONDS = 50  # how long the leader waits before it looks for a cancellation
+PATIENCE_MILLISECONDS = 500  # how long a worker that was told to stop may stay silent before it is ended
+
+
+class Member:
+    """A worker, for as long as it works for this Gather."""
+
+    def __init__(self, worker: Worker, context: Context) -> None:
+        self.worker = worker
+        self.filled: deque[Tuples | Fragment] = deque()
+        self.done: Done | None = None
+        self._receiver = Receiver(worker.ring.data, context.memory)
+        self._spoils = context.settings.debug_expire_batches
+
+    @property
+    def is_drained(self) -> bool:
+        return self.done is not None and not self.filled
+
+    def send(self, message: Message) -> None:
+        with suppress(ConnectionError):  # a dead worker is noticed when its channel is read
+            self.worker.channel.send(message)
+
+    def read_slot(self) -> Iterator[Batch]:
+        """Lend out the oldest filled slot's batch, and release the slot when the next batch is asked for."""
+        if batch := self._receiver.read(self.filled.popleft()):
+            yield batch
+        if self._spoils:
+            self._receiver.spoil()
+        self.send(Release())
+
+
+class Crew:
+    def __init__(self, plan: Operator, heap: Heap, workers: list[Worker], context: Context) -> None:
+        self.members = [Member(worker, context) for worker in workers]
+        self._plan = plan
+        self._context = context
+        self._pages = heap.pages.copy()  # this also keeps them allocated while workers read them
+        self._next_page = 0
+        self._poller = select.poll()
+        self._by_descriptor = {member.worker.channel.connection.fileno(): member for member in self.members}
+
+    def start(self) -> None:
+        context = self._context
+        for descriptor, member in self._by_descriptor.items():
+            self._poller.register(descriptor, select.POLLIN)
+            ring = member.worker.ring.address
+            member.send(Task(self._plan, context.snapshot, context.settings, context.transaction_start, ring))
+
+    def leader_batches(self) -> Iterator[Batch]:
+        """The leader's own run of the plan, if it takes part. Without workers it has to."""
+        settings = self._context.settings
+        if not self.members or (settings.parallel_leader_participation and not settings.debug_parallel_query):
+            yield from self._plan.batches(evolve(self._context, pages=self._leader_pages()))
+
+    def worker_batches(self, member: Member) -> Iterator[Batch]:
+        while not member.is_drained:
+            if member.filled:
+                yield from member.read_slot()
+            else:
+                self.listen(wait=True)
+
+    def listen(self, wait: bool) -> None:
+        self._context.check_interrupts()
+        for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS if wait else 0):
+            member = self._by_descriptor[descriptor]
+            match message := self._receive(member):
+                case NeedPages():
+                    share = (len(self._pages) - self._next_page) // (2 * len(self.members) + 2)
+                    member.send(Pages([page.place for page in self._take_pages(min(max(share, 1), LONGEST_RANGE))]))
+                case Tuples() | Fragment():
+                    member.filled.append(message)
+                case Done(error=SqlError() as error):
+                    raise error
+
+    def stop(self) -> None:
+        """Tell those who still work to stop, and wait until they have."""
+        for member in self.members:
+            if not member.done:
+                member.send(Stop())
+        while not all(member.done for member in self.members) and (ready := self._poller.poll(PATIENCE_MILLISECONDS)):
+            for descriptor, _ in ready:
+                with suppress(SqlError):
+                    self._receive(self._by_descriptor[descriptor])
+
+    def _receive(self, member: Member) -> Message:
+        channel = member.worker.channel
+        try:
+            message = channel.receive()
+        except BaseException as failure:  # half a message may have been read, so the channel is of no more use
+            self._poller.unregister(channel.connection)
+            self.members.remove(member)
+            if isinstance(failure, OSError):
+                raise SqlError(SqlState.SYSTEM_ERROR, "a parallel worker ended unexpectedly") from None
+            raise
+        if isinstance(message, Done):
+            member.done = message
+            self._poller.unregister(channel.connection)
+        return message
+
+    def _leader_pages(self) -> Iterator[Page]:
+        while pages := self._take_pages(1):
+            yield from pages
+            self.listen(wait=False)
+        for member in self.members:
+            member.send(Pages([]))  # unasked, because the leader may now sort for a long time without listening
+
+    def _take_pages(self, count: int) -> list[Page]:
+        pages = self._pages[self._next_page : self._next_page + count]
+        self._next_page += len(pages)
+        return pages
+
+
+@contextmanager
+def working_crew(gather: Operator, plan: Operator, heap: Heap, wanted: int, context: Context) -> Iterator[Crew]:
+    """Borrow workers and set them going. However the Gather ends, they are stopped and given back."""
+    assert context.workers is not None
+    workers = context.workers.borrow(wanted)
+    crew = Crew(plan, heap, workers, context)
+    try:
+        crew.start()
+        yield crew
+    finally:
+        try:
+            crew.stop()
+        finally:
+            reports = {member.worker: member.done for member in crew.members if member.done}
+            for worker in reversed(workers):
+                context.workers.give_back(worker, is_idle=worker in reports)
+        context.observations.workers.extend(done.measurements for done in reports.values())
+        context.observations.notes[gather] = [
+            f"Workers Launched: {len(workers)}",
+            f"Tuple Bytes Through Rings: {sum(done.bytes_sent for done in reports.values())}",
+            f"Bytes Copied On The Way: {sum(done.bytes_copied for done in reports.values())}",
+            f"Zero Copy: {context.settings.show('enable_zero_copy')}",
+        ]

@@ -1,0 +1,84 @@
+"""A worker process: wait for a plan fragment, run it, send its rows, and wait again.
+
+It is started with `python -m`, not by `multiprocessing`, which would import the user's main script once more. It
+ends when its channel does, so it cannot outlive the server.
+"""
+
+import socket
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+
+import minidb.expressions.functions  # noqa: F401 - plans name their functions, which must be registered here too
+from minidb.errors import as_sql_error
+from minidb.executor.operator import Context
+from minidb.executor.parallel.channel import Channel, Done, NeedPages, Pages, Release, Stop, Task
+from minidb.executor.parallel.tuple_queue import RING_BYTES, Sender
+from minidb.storage.memory import SharedMemory
+from minidb.storage.page import Page
+
+
+class _Stopped(BaseException):
+    """The leader wants no more rows."""
+
+
+class Job:
+    """One task, from its arrival to `Done`."""
+
+    def __init__(self, task: Task, channel: Channel, memory: SharedMemory) -> None:
+        self._task = task
+        self._channel = channel
+        self._memory = memory
+        self._granted: deque[Pages] = deque()
+        ring = memory.view(task.ring_address, RING_BYTES)
+        self._sender = Sender(ring, channel, memory, task.settings.enable_zero_copy, wait=self._take_message)
+
+    def run(self) -> Done:
+        task, sender, error = self._task, self._sender, None
+        context = Context(
+            task.snapshot, task.settings, task.transaction_start, self._memory, self._catch_up, pages=self._pages()
+        )
+        try:
+            for batch in task.plan.batches(context):
+                sender.send(batch)
+        except _Stopped:
+            pass
+        except Exception as failure:
+            error = as_sql_error(failure)
+        return Done(context.observations.measurements, sender.bytes_sent, sender.bytes_copied, error)
+
+    def _pages(self) -> Iterator[Page]:
+        while True:
+            self._channel.send(NeedPages())
+            while not self._granted:
+                self._take_message()
+            if not (places := self._granted.popleft().places):
+                return
+            yield from (Page.attach(self._memory, place) for place in places)
+
+    def _catch_up(self) -> None:
+        while self._channel.has_message():
+            self._take_message()
+
+    def _take_message(self) -> None:
+        match message := self._channel.receive():
+            case Release():
+                self._sender.free_slots += 1
+            case Pages():
+                self._granted.append(message)
+            case Stop():
+                raise _Stopped
+
+
+def serve(channel: Channel, memory: SharedMemory) -> None:
+    with suppress(ConnectionError):
+        while True:
+            # Anything but a task was meant for the last one, and crossed its `Done` on the way.
+            if isinstance(message := channel.receive(), Task):
+                channel.send(Job(message, channel, memory).run())
+
+
+if __name__ == "__main__":
+    channel_descriptor, memory_descriptor = map(int, sys.argv[1:])
+    serve(Channel(socket.socket(fileno=channel_descriptor)), SharedMemory(memory_descriptor))

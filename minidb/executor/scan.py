@@ -1,0 +1,52 @@
+"""Seq Scan: each page's visible tuples, as one batch that points into the page."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import frozen
+
+from minidb.catalog.table import Table
+from minidb.executor.operator import Context, Operator
+from minidb.storage.heap import row_ids
+from minidb.types.batch import Batch, Beside, Columns
+from minidb.types.column import Column
+from minidb.types.integers import BIGINT
+
+
+@frozen(eq=False)
+class SeqScan(Operator):
+    table: Table
+    with_row_ids: bool = False
+    """Add a last column that says where each row is, for UPDATE and DELETE."""
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        for number, page in enumerate(self.table.heap.pages.copy()):
+            context.check_interrupts()
+            tuples = page.read(context.snapshot)
+            if not len(tuples):
+                continue
+            if self.with_row_ids:
+                ids = row_ids(number, np.arange(len(tuples)) if tuples.rows is None else tuples.rows)
+                yield Beside(tuples, Columns([Column(BIGINT, ids)], len(ids)))
+            else:
+                yield tuples
+
+    def explain(self) -> list[str]:
+        return [f"Seq Scan on {self.table.name}"]
+
+
+@frozen(eq=False)
+class ParallelSeqScan(Operator):
+    """The same scan in several processes, each over the pages that the Gather above gives it."""
+
+    table_name: str
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        assert context.pages is not None
+        for page in context.pages:
+            context.check_interrupts()
+            if len(tuples := page.read(context.snapshot)):
+                yield tuples
+
+    def explain(self) -> list[str]:
+        return [f"Parallel Seq Scan on {self.table_name}"]

@@ -1,0 +1,117 @@
+"""Choosing among the functions or operators of one name, by PostgreSQL's rules.
+
+Those that cannot take the arguments are out. Then come rounds of elimination, until one is left.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import minidb.expressions.functions  # noqa: F401 - registers the built-in functions
+from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
+from minidb.expressions.calls import AggregateCall, TableCall
+from minidb.expressions.nodes import Expression, FunctionCall
+from minidb.expressions.registry import OVERLOADS, Aggregate, Function, Signature, TableFunction
+from minidb.planner.binder.coercion import PREFERRED, can_coerce, coerce
+from minidb.planner.collations import derive, required_collation
+from minidb.types.base import Category, SqlType
+from minidb.types.collation import DEFAULT
+from minidb.types.text import UNKNOWN
+
+# PostgreSQL has these, so calling one is not a typing mistake.
+_LACKING_PREFIXES = ("pg_", "json", "array_", "to_", "make_", "regexp_", "regr_", "percentile_", "bit_", "quote_")
+_LACKING = """
+    cardinality corr covar_pop covar_samp cume_dist currval date_bin dense_rank first_value format format_type
+    gen_random_uuid grouping sha256
+    lag last_value lastval lead min_scale mode nextval nth_value ntile num_nonnulls num_nulls percent_rank rank
+    row_number row_to_json set_bit set_byte set_config setseed setval statement_timestamp string_to_array
+    string_to_table timeofday trim_scale txid_current unnest width_bucket
+"""
+
+
+class _Candidate(NamedTuple):
+    signature: Signature
+    parameters: tuple[SqlType, ...]
+
+
+def call(name: str, *arguments: Expression) -> Expression:
+    """A call of the best overload, with its arguments cast to fit."""
+    types = tuple(argument.type.unmodified for argument in arguments)
+    function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
+    arguments = tuple(map(coerce, arguments, parameters))
+    result = function.returns
+    derive(arguments)  # two different COLLATE clauses are an error wherever they meet
+    match function:
+        case Aggregate():
+            return AggregateCall(result, function, arguments=arguments)
+        case TableFunction():
+            return TableCall(result, function, arguments=arguments)
+    assert isinstance(function, Function)
+    collation = required_collation(arguments) if "collation" in function.extras else DEFAULT
+    return FunctionCall(result, function, collation, arguments=arguments)
+
+
+@lru_cache(maxsize=4096)
+def _choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, ...]) -> _Candidate:
+    candidates = [
+        _Candidate(overload, parameters)
+        for overload in overloads
+        if (parameters := overload.parameters_for(len(types))) is not None and all(map(can_coerce, types, parameters))
+    ]
+    if not candidates:
+        raise _no_such(name, types)
+    known = set(types) - {UNKNOWN}
+    alike = (known.pop(),) * len(types) if len(known) == 1 else types  # literals taken to be like the other arguments
+    if not name.isidentifier() and (exact := [item for item in candidates if item.parameters == alike]):
+        return exact[0]
+
+    candidates = _best(candidates, types, lambda given, wanted: given == wanted)
+    candidates = _best(candidates, types, lambda given, wanted: given == wanted or _prefers(given.category, wanted))
+    for position, given in enumerate(types):
+        if given == UNKNOWN:
+            candidates = _best_for_literal(candidates, position)
+    if len(candidates) > 1:
+        candidates = [item for item in candidates if all(map(can_coerce, alike, item.parameters))]
+    if len(candidates) != 1:
+        hint = "Could not choose the best candidate. You might need to add explicit type casts."
+        raise SqlError(SqlState.AMBIGUOUS_FUNCTION, _complaint(name, types, "is not unique"), hint=hint)
+    return candidates[0]
+
+
+def _best(
+    candidates: list[_Candidate], types: Sequence[SqlType], scores: Callable[[SqlType, SqlType], bool]
+) -> list[_Candidate]:
+    """Those that score at the most positions."""
+    totals = [sum(map(scores, types, candidate.parameters)) for candidate in candidates]
+    return [candidate for candidate, total in zip(candidates, totals, strict=True) if total == max(totals)]
+
+
+def _best_for_literal(candidates: list[_Candidate], position: int) -> list[_Candidate]:
+    """A quoted literal is a string if any candidate takes one there, or else what all of them take."""
+    categories = {candidate.parameters[position].category for candidate in candidates}
+    if Category.STRING not in categories and len(categories) > 1:
+        return candidates
+    category = Category.STRING if Category.STRING in categories else categories.pop()
+    fitting = [candidate for candidate in candidates if candidate.parameters[position].category is category]
+    return [candidate for candidate in fitting if candidate.parameters[position] in PREFERRED] or fitting
+
+
+def _prefers(category: Category, wanted: SqlType) -> bool:
+    return wanted.category is category and wanted in PREFERRED
+
+
+def _no_such(name: str, types: tuple[SqlType, ...]) -> SqlError:
+    if name in OVERLOADS:
+        hint: str | None = "No overload takes these argument types. You might need to add explicit type casts."
+    elif name.startswith(_LACKING_PREFIXES) or name in _LACKING.split():
+        return unsupported(f"the function {name}")
+    else:
+        hint = did_you_mean(name, filter(str.isidentifier, OVERLOADS))
+    return SqlError(SqlState.UNDEFINED_FUNCTION, _complaint(name, types, "does not exist"), hint=hint)
+
+
+def _complaint(name: str, types: tuple[SqlType, ...], problem: str) -> str:
+    names = [sql_type.name for sql_type in types]
+    if name.isidentifier() or not names:
+        return f"function {name}({', '.join(names)}) {problem}"
+    return f"operator {problem}: {' '.join([*names[:-1], name, names[-1]])}"

@@ -1,0 +1,63 @@
+"""Where a Gather goes: as high above the scan of a large table as it can.
+
+Filters and projections look at one row at a time, so every process can run them on its own pages. An aggregate or
+a sort on top of those runs in every process too, and the leader merges the results.
+"""
+
+from attrs import evolve
+
+from minidb.executor.aggregate import HashAggregate, Stage
+from minidb.executor.filter import Filter
+from minidb.executor.operator import Operator
+from minidb.executor.parallel.gather import Gather
+from minidb.executor.parallel.gather_merge import GatherMerge
+from minidb.executor.project import Project
+from minidb.executor.project_set import ProjectSet
+from minidb.executor.scan import ParallelSeqScan, SeqScan
+from minidb.executor.sort import Sort
+from minidb.expressions.nodes import InputColumn
+from minidb.settings import Settings
+from minidb.storage.heap import Heap
+
+
+def parallelize(plan: Operator, settings: Settings) -> Operator:
+    workers = settings.max_parallel_workers_per_gather
+    heap = _heap_under(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
+    if workers and heap and (settings.debug_parallel_query or heap.size >= settings.min_parallel_table_scan_size):
+        match plan:
+            case HashAggregate() if plan.can_merge:
+                partial = evolve(plan, child=_shared_scan(plan.child), stage=Stage.PARTIAL)
+                return evolve(plan, child=Gather(partial, heap, workers), stage=Stage.FINALIZE)
+            case Sort():
+                return GatherMerge(evolve(plan, child=_shared_scan(plan.child)), heap, workers, plan.keys)
+            case Project() if _keeps_most_bytes(plan, heap):
+                pass  # whole tuples cross the queue without a copy, so pick the columns afterwards
+            case SeqScan() | Filter() | Project() | ProjectSet():
+                return Gather(_shared_scan(plan), heap, workers)
+    return plan.map_children(lambda child: parallelize(child, settings))
+
+
+def _heap_under(plan: Operator) -> Heap | None:
+    """The heap that `plan` scans, if all that it does can be done page by page."""
+    match plan:
+        case SeqScan(with_row_ids=False):
+            return plan.table.heap
+        case Filter() | Project() | ProjectSet():
+            return _heap_under(plan.child)
+    return None
+
+
+def _shared_scan(plan: Operator) -> Operator:
+    return ParallelSeqScan(plan.table.name) if isinstance(plan, SeqScan) else plan.map_children(_shared_scan)
+
+
+def _keeps_most_bytes(plan: Project, heap: Heap) -> bool:
+    """Whether a projection only picks stored columns, and more than half of each tuple."""
+    source = plan.child
+    while isinstance(source, Filter):
+        source = source.child
+    picked = [item.index for item in plan.expressions if isinstance(item, InputColumn)]
+    if not heap.pages or not isinstance(source, SeqScan) or len(picked) < len(plan.expressions):
+        return False
+    sizes = [0 if slot.form is None else slot.form.itemsize for slot in heap.pages[-1].layout.slots]
+    return 2 * sum(sizes[index] for index in set(picked)) > sum(sizes)
