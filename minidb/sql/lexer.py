@@ -26,7 +26,7 @@ MAX_NAME_BYTES = 63
 MAX_PARAMETERS = 65_535
 
 _GRAMMAR_OPERATORS = frozenset({"+", "-", "*", "/", "%", "^", "<", ">", "=", "<=", ">=", "<>", "=>"})
-_JUNK_AFTER_NUMBER = re.compile(rf"[eE][-+]|{scripts.WORD_START}")
+_JUNK_AFTER_NUMBER = re.compile(rf"[eE][-+]|{scripts.WORD_START}{scripts.WORD_PART}*")
 _ENCLOSURES = {'"': "quoted identifier", "/": "/* comment", "$": "dollar-quoted string"}
 _CURLY_QUOTES = "‘’\u201c\u201d"
 
@@ -57,7 +57,7 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
             self.question_marks = 0
         return self.emit(token, token.value, token.value)
 
-    @pattern(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+    @pattern(r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
     def number(self, token: Token) -> Token:
         self.refuse_junk(token, "numeric literal")
         return self.emit(token, "NUMBER", token.value)
@@ -121,7 +121,7 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
         text = "<>" if text == "!=" else text
         return self.emit(token, text if text in _GRAMMAR_OPERATORS else "OTHER_OPERATOR", text)
 
-    @pattern(r"::|:=|.")
+    @pattern(r"::|:=|\.\.|.")
     def punctuation(self, token: Token) -> Token:
         return self.emit(token, token.value, token.value)
 

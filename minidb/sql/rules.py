@@ -80,7 +80,9 @@ class Expansion(NamedTuple):
 
     def then(self, rest: "Expansion") -> "Expansion":
         shift = len(self.symbols)
-        moved = [each if each.position is None else each._replace(position=each.position + shift) for each in rest[1]]
+        moved = [
+            each if each.position is None else each._replace(position=each.position + shift) for each in rest.arguments
+        ]
         return Expansion(self.symbols + rest.symbols, (*self.arguments, *moved))
 
 
@@ -95,7 +97,8 @@ def expand(notation: str) -> list[Expansion]:
 
 def _choices(parts: Iterator[str], optional: bool = False) -> list[Expansion]:
     """Expand up to the closing bracket."""
-    finished, current = [], [Expansion()]
+    finished: list[Expansion] = []
+    current = [Expansion()]
     for part in parts:
         if part in ")]":
             break

@@ -96,13 +96,16 @@ def build_tables(grammar: Grammar) -> Tables:
             defaults[state] = min(moves)
         else:
             actions[state] = distinct.setdefault(frozenset(row.items()), row)
-    summaries = [(name, len(each.symbols), rule, tuple(map(tuple, each[1]))) for name, each, rule, _ in productions]
-    return Tables(actions, table.lr_goto, defaults, summaries)  # type: ignore[arg-type]
+    summaries = [
+        (name, len(symbols), rule, tuple((each.position, each.located, each.is_list) for each in arguments))
+        for name, (symbols, arguments), rule, _ in productions
+    ]  # marshal takes only plain tuples
+    return Tables(actions, table.lr_goto, defaults, summaries)
 
 
 def _plain_productions(grammar: Grammar) -> Iterator[tuple[str, Expansion, int, list[str]]]:
     """What each production makes, from what, by which rule, and with what `%prec`."""
-    lists = set()
+    lists: set[str] = set()
     for number, productions in enumerate(grammar.rules):
         for production in productions:
             name, _, rest = production.partition(":")

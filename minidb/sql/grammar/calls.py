@@ -11,10 +11,10 @@ Expressions = tuple[Expression, ...]
 
 TRIM_FUNCTIONS = {"both": "btrim", "leading": "ltrim", "trailing": "rtrim"}
 
-CALLS = passing("primary: (filtered_call | special_call)", "filtered_call: call")
+CALLS = passing("primary: (filtered_call | special_call)", "filtered_call: call", "argument: expression")
 
 
-@rule("call: function_path '(' [[ALL | @DISTINCT] expression,...] ')'")
+@rule("call: function_path '(' [[ALL | @DISTINCT] argument,...] ')'")
 def call(span: Span, name: ast.Name, distinct: Lexeme | None, arguments: Expressions) -> ast.Call:
     return ast.Call(name.text, arguments, distinct=bool(distinct), span=name.span)
 

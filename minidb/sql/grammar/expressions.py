@@ -93,12 +93,14 @@ def infix(span: Span, left: Expression, operator: Lexeme, right: Expression) -> 
 
 @rule(f"named_operator: OPERATOR '(' [name '.'] @{OPERATOR} ')'")
 def named_operator(span: Span, schema: ast.Name | None, operator: Lexeme) -> Lexeme:
-    return Located(
-        operator.value if not schema or schema.text == "pg_catalog" else f"{schema.text}.{operator[0]}", span
-    )
+    qualifier = f"{schema.text}." if schema and schema.text != "pg_catalog" else ""
+    return Located(qualifier + operator.value, span)
 
 
-@rule(*in_both("expression: @('+' | '-') expression %prec SIGN"), *in_both("expression: @OTHER_OPERATOR expression"))
+@rule(
+    *in_both("expression: @('+' | '-') expression %prec SIGN"),
+    *in_both("expression: (@OTHER_OPERATOR | named_operator) expression %prec OTHER_OPERATOR"),
+)
 def prefix(span: Span, operator: Lexeme, operand: Expression) -> Expression:
     if operator.value == "-" and isinstance(operand, ast.Number):
         return ast.Number(operand.text[1:] if operand.text[0] == "-" else "-" + operand.text, span=span)

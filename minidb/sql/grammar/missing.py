@@ -19,8 +19,8 @@ SET = "SET [SESSION | LOCAL]"
 
 QUERIES = [
     lacking("joins", "join: from_item [NATURAL] [CROSS | INNER | (LEFT | RIGHT | FULL) [OUTER]] @JOIN"),
-    lacking("joins", "from: FROM from_item @',' from_item"),
-    passing("from_item: (join | '(' join ')')"),
+    lacking("joins", "comma_join: from_item @',' from_item"),
+    passing("from_item: (join | '(' join ')')", "from: FROM comma_join [',']"),
     lacking("{}", "simple_query: query_term @(UNION | INTERSECT | EXCEPT)"),
     lacking("WITH queries", "bare_query: @(WITH | SUFFIX_WITH) name (AS | '(' | name)"),
     lacking("DISTINCT ON", "select_list: SELECT DISTINCT @ON"),
@@ -31,6 +31,7 @@ QUERIES = [
     lacking("row locks", "bare_query: query_term [order_by] [limits] @FOR (UPDATE | SHARE | NO | KEY | READ)"),
     lacking("{}", "from_item: (@LATERAL | relation [alias] @TABLESAMPLE | @XMLTABLE '(')"),
     lacking("ROWS FROM", "from_item: @ROWS FROM '('"),
+    lacking("column types for a function", "from_item: call (AS | [AS] name) '(' name type"),
     lacking("WITH ORDINALITY", "from_item: (call | special_call) SUFFIX_WITH @ORDINALITY"),
 ]
 
@@ -40,15 +41,15 @@ EXPRESSIONS = [
     lacking("subqueries in expressions", "expression: expression [NOT] IN parenthesised_query"),
     lacking("{} (...)", f"expression: expression ({OPERATOR} | [NOT] (LIKE | ILIKE)) @(ANY | SOME | ALL) '('"),
     lacking("arrays", "primary: (@ARRAY ('[' | '(') | (column | PARAMETER | '(' expression ')') @'[')"),
-    lacking("arrays", "type: type @('[' | ARRAY)", "assignment: path @'['"),
+    lacking("arrays", "type: type @('[' | ARRAY)", "assignment: path @'['", "insert_source: '(' name,... @'['"),
     lacking("row values", "primary: (ROW '(' | '(' expression ',' expression,... ')' | '(' expression ')' '.')"),
     lacking("SIMILAR TO", "expression: expression [NOT] @SIMILAR TO"),
     lacking("SIMILAR TO", "special_call: SUBSTRING '(' expression @SIMILAR expression ESCAPE expression ')'"),
     lacking("IS {}", "expression: expression IS [NOT] @(DOCUMENT | NORMALIZED | NFC | NFD | NFKC | NFKD)"),
-    lacking("ORDER BY in an aggregate", "call: function_path '(' [ALL | DISTINCT] expression,... @ORDER BY"),
+    lacking("ORDER BY in an aggregate", "call: function_path '(' [ALL | DISTINCT] argument,... @ORDER BY"),
     lacking("WITHIN GROUP", "filtered_call: call @WITHIN GROUP"),
-    lacking("named arguments", "expression: function_name @('=>' | ':=')"),
-    lacking("VARIADIC", "expression: @VARIADIC"),
+    lacking("named arguments", "argument: function_name @('=>' | ':=')"),
+    lacking("VARIADIC", "argument: @VARIADIC"),
     lacking("{}", "special_call: @(CURRENT_TIME | CURRENT_ROLE | (NORMALIZE | TREAT) '(' | COLLATION FOR '(')"),
     lacking("XML", "primary: @(XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE | XMLPI | XMLROOT) '('"),
     lacking("XML", "primary: @XMLSERIALIZE '('"),
@@ -63,7 +64,9 @@ STATEMENTS = [
     lacking("CREATE {}", f"statement: {CREATE} [UNIQUE | UNLOGGED | RECURSIVE | CONSTRAINT | DEFAULT] object_kind"),
     lacking("DROP {}", "statement: DROP (object_kind | @(OWNED | ROUTINE))"),
     lacking("materialized views", "statement: (CREATE | DROP) @MATERIALIZED VIEW"),
-    lacking("temporary tables and views", f"statement: ({CREATE} {TEMPORARY} | select_list INTO {TEMPORARY} name)"),
+    lacking(
+        "temporary tables and views", f"statement: ({CREATE} {TEMPORARY} | select_list INTO {TEMPORARY} (TABLE | name))"
+    ),
     lacking(
         "{} constraints", "constraint: @(UNIQUE | CHECK)", "table_element: [CONSTRAINT name] @(UNIQUE | CHECK) '('"
     ),
@@ -73,7 +76,8 @@ STATEMENTS = [
     lacking("{} columns", "constraint: @(GENERATED | COMPRESSION)"),
     lacking("CREATE TABLE with {}", "table_element: @LIKE name", "statement: new_table @(OF | PARTITION)"),
     lacking("CREATE TABLE with {}", "statement: new_table '(' [table_element,...] ')' @(INHERITS | PARTITION)"),
-    lacking("CREATE TABLE with {}", "storage: (@USING | [WITH '(' storage_option,... ')'] @TABLESPACE)"),
+    lacking("CREATE TABLE with {}", "storage: (@USING | [WITH '(' storage_option,... ')'] @(TABLESPACE | ON COMMIT))"),
+    lacking("EXECUTE", "statement: new_table ['(' name,... ')'] storage AS @EXECUTE"),
     lacking("ON CONFLICT", "change: INSERT INTO insert_table insert_source ON @CONFLICT"),
     lacking("OVERRIDING", "insert_source: ['(' name,... ')'] @OVERRIDING"),
     lacking("UPDATE with FROM", "change: UPDATE changed_table SET assignment,... @FROM"),

@@ -40,14 +40,13 @@ def limited_query(span: Span, query: ast.Query, limits: Limits) -> ast.Query:
 def with_clauses(query: ast.Query, order_by: Ordering | None, limits: Limits | None, span: Span) -> ast.Query:
     """Clauses after a query's parentheses count as if they stood inside them."""
     limit, offset = limits or (None, None)
-    repeats = {
-        "ORDER BY": order_by and query.order_by,
-        "LIMIT": limit and query.limit,
-        "OFFSET": offset and query.offset,
-    }
-    for clause, repeated in repeats.items():
-        if repeated:
-            raise SqlError(SqlState.SYNTAX_ERROR, f"multiple {clause} clauses not allowed", span)
+    for clause, inner, outer in [
+        ("ORDER BY", query.order_by, order_by[0] if order_by else None),
+        ("LIMIT", query.limit, limit),
+        ("OFFSET", query.offset, offset),
+    ]:
+        if inner and outer:
+            raise SqlError(SqlState.SYNTAX_ERROR, f"multiple {clause} clauses not allowed", outer.span)
     return ast.Query(query.body, order_by or query.order_by, limit or query.limit, offset or query.offset, span=span)
 
 

@@ -75,7 +75,7 @@ def typed_literal(span: Span, name: ast.TypeName, text: ast.String) -> ast.Cast:
     return ast.Cast(text, name, span=span)
 
 
-@rule("primary: function_path ['(' expression,... ')'] string")
+@rule("primary: function_path ['(' argument,... ')'] string")
 def named_literal(span: Span, name: ast.Name, modifiers: tuple[ast.Expression, ...], text: ast.String) -> ast.Cast:
     return ast.Cast(text, type_with_modifiers(name.text, modifiers, name.span), span=span)
 
@@ -95,7 +95,7 @@ def rounded_interval_literal(span: Span, word: Lexeme, digits: int, text: ast.St
 
 
 def type_with_modifiers(name: str, modifiers: tuple[ast.Expression, ...], span: Span) -> ast.TypeName:
-    """Modifiers are parsed as expressions, because `varbit(3)` looks like a call until a string follows it."""
+    """Modifiers are parsed as expressions, because `bpchar(3)` looks like a call until a string follows it."""
     return ast.TypeName(name, tuple(map(_modifier, modifiers)), span=span)
 
 

@@ -1,0 +1,124 @@
+;;
+select
+select from t
+select all from t where true
+select distinct a, b from t
+select *, t.*, public.t.*, public.t.a, t.select, t.from from t
+select 1 a, 2 as from, 3 "B", 4 and, 5 at, 6 not, 7 is, 8 in, 9 like, 10 between, 11 collate, 12 operator, 13 escape
+select name, value, text, date, time, year, index, key, level, type, position, interval, timestamp, values from t
+select extract, substring, trim, coalesce, row, exists, double, precision, national, char, bit, current from t
+select - - 1, + 1, @ a, ~ a, |/ a, a || b, a << 1, a ^ b ^ c, a % b, a !~* b, a != b, a+-1, a<-1, a*-b, a<=-1
+select a operator(pg_catalog.+) b, a operator(*) b, operator(pg_catalog.-) a
+select a is null is not null, a isnull, a notnull, a is not true, a is unknown, a is not distinct from b
+select a between 1 and 2 and b not between symmetric 1 + 1 and 2 or c between asymmetric 1 and 2
+select a in (1), a not in (1, 2), a in (1) in (true), a = not b, not not a, a < b is true
+select a like b, a not like b escape c, a ilike b || c escape d || e, a not ilike b
+select case when a then b end, case a when 1 then 2 when 3 then 4 else 5 end
+select a collate "C", a collate pg_catalog."C", a at time zone 'UTC' at time zone b
+select f(), f(*), f(all a), f(distinct a, b), pg_catalog.f(a), left(a, 1), count(*) filter (where a), "F"(1)
+select extract(year from a), extract('day' from a), extract(epoch from a), extract("dow" from a)
+select substring(a from 1), substring(a for 1), substring(a from 1 for 2), substring(a for 2 from 1), substring(a, 1)
+select position('a' || b in c), overlay(a placing b from 1), overlay(a placing b from 1 for 2), overlay(a, b, 1)
+select trim(a), trim(a, b), trim(both a), trim(from a), trim(leading from a), trim(trailing 'x' from a), trim(a from b)
+select coalesce(a), nullif(a, b), greatest(a, b), least(a, b, c)
+select current_date, current_timestamp, current_timestamp(2), localtime, localtime(0), localtimestamp(1)
+select current_user, session_user, user, current_catalog, current_schema, current_schema()
+select a::int, a::integer::bigint, a::smallint, a::real, a::float, a::float(10), a::double precision, a::boolean
+select a::dec, a::decimal(5), a::numeric(5, -2), a::pg_catalog.int4, a::"int4", a::double, a::interval(3)
+select a::char, a::character(2), a::char varying, a::national character varying(3), a::nchar(2), a::varchar(1)
+select a::time, a::time(2) without time zone, a::timestamp with time zone, a::timestamp(0) with time zone, a::timetz
+select date '2024-01-02', time '1:00', timestamp(2) with time zone 'x', double precision '1', char 'ab', bpchar(3) 'a'
+select int '1', numeric(3, 1) '1', pg_catalog.date 'x', interval '1', interval '1' day, interval(2) '1', n'abc'
+select 1., .5, 1e3, 1.5E-3, 00012, $1, $1::int, 'it''s', e'\'', $$a'b$$, $x$ $$ $x$, "a""b", é, a$1, _a
+select /* a /* b */ c */ 1 -- d
+select 1 +/* c */ 2 *2-- c
+select * from only t as u (a, b)
+select * from only (t)
+select * from public.t * u
+select * from generate_series(1, 2) g (n)
+select * from pg_catalog.generate_series(1, 2)
+select * from coalesce(1, 2) as c
+select * from current_date
+select * from (select 1) s
+select * from (((select 1))) as s (a)
+select * from (values (1), (2)) v
+select * from ((table t) order by 1) v
+select a from t group by a, b + 1 having count(*) > 1
+select from t having true
+select a from t group by all a, rollup, cube
+select a from t group by distinct a
+select a from t order by a asc, b desc, c nulls first, d desc nulls last, nulls
+select 1 limit 1 offset 2
+select 1 offset 2 limit all
+select 1 offset 2 rows fetch first 3 rows only
+select 1 fetch next row only
+select 1 fetch first (1 + 1) row only offset 1 row
+select 1 fetch first -1 rows only
+(select 1)
+((select 1 order by 1) limit 1) offset 1
+values (1, 2), (3, default) order by 1 limit 1
+table t
+table only t order by a
+select 1 as a into u
+select distinct a into unlogged table u from t where a order by 1 limit 1
+insert into t values (1)
+insert into public.t as u (a, values) values (1, default), (2, 3) returning *, a as b
+insert into t default values returning a
+insert into t (select 1)
+insert into t (values (1))
+insert into t (a) (select 1) order by 1
+insert into t select returning a
+insert into t table u
+update t set a = 1
+update only t u set a = default, set = 2 where a returning u.*
+update t as set set a = 1
+update set set set = 1
+delete from t
+delete from t u where a returning a
+create table t ()
+create table if (if int)
+create table if not exists public.t (a int not null default 1 + 2, b text collate "C" null, exclude date)
+create table t (a int constraint n not null not null, b int default null null, c bool default 1 < 2 not null)
+create unlogged table t (a time with time zone) with (fillfactor = 70, toast.autovacuum_enabled = false, oids)
+create table t (a int) without oids
+create table t as select 1
+create table if not exists t (a, b) with (fillfactor = 70) as values (1, 2) with no data
+create table t as select a::time with data
+create table t as select * from f() with data
+create table t as (select 1)
+drop table t
+drop table if exists t, public.u cascade
+drop table if restrict
+begin
+begin work isolation level serializable, read only not deferrable
+begin transaction isolation level read uncommitted read write deferrable
+start transaction isolation level repeatable read
+commit; end work; commit transaction and no chain; rollback; abort transaction
+set a = 1
+set session a.b to 'x', y, -1.5, +2, on, off, true, "Z"
+set local a = default
+set local = 1
+set session session to left
+set time zone 'UTC'
+set local time zone local
+set time zone utc
+set time zone -0
+set names 'utf8'
+set names
+set role = 1
+reset all; reset a; reset time zone; reset transaction isolation level
+show all; show a.b; show time zone; show transaction isolation level; show time
+deallocate a; deallocate prepare a; deallocate all; deallocate prepare all; deallocate prepare
+explain select 1
+explain analyze verbose insert into t values (1)
+explain analyse update t set a = 1
+explain verbose delete from t
+explain (analyze, verbose false, costs off, format json, timing 0, analyse 'on') select 1
+explain (select 1)
+explain (values (1))
+copy t from stdin
+copy public.t (a, b) from 'file' with (format csv, header, null '', force_not_null (a, "B"), delimiter e'\t')
+copy t to stdout with csv header delimiter as ';' null 'x' quote '"' escape as '\' force quote * encoding 'utf8'
+copy t from stdin binary freeze force not null a, b force null c
+copy t to 'file' (force_quote *)
+copy (select 1) to stdout with
