@@ -1,0 +1,8 @@
+"""`python -m minidb` is the `minidb` command."""
+
+import sys
+
+from minidb.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,136 @@
+"""The interactive loop: edit some text until it is complete, run it as a script, and ask again."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.history import FileHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.lexers import PygmentsLexer
+from prompt_toolkit.output import create_output
+from prompt_toolkit.styles import Style
+from pygments.lexers.sql import PostgresLexer
+from rich.console import Console
+
+from minidb import __version__
+from minidb.engine.session import TransactionStatus
+from minidb.errors import SqlError
+from minidb.frontends.repl.script import Script, is_complete, last_piece, typed_text
+from minidb.frontends.repl.shell import ReportedError, Shell
+
+PROMPTS = {
+    TransactionStatus.IDLE: ("bold", "minidb=> "),
+    TransactionStatus.IN_BLOCK: ("bold ansiyellow", "minidb=*> "),
+    TransactionStatus.FAILED: ("bold ansired", "minidb=!> "),
+}
+PLAIN_WORDS = {"help": "\\?", "quit": "\\q", "exit": "\\q"}
+"""What people try before they know about backslashes."""
+
+# The terminal's own colours, which its owner chose to suit its background.
+HIGHLIGHTS = {
+    "pygments.keyword": "bold ansiblue",
+    "pygments.name.builtin": "ansicyan",
+    "pygments.literal.string.single": "ansigreen",
+    "pygments.literal.number": "ansimagenta",
+    "pygments.comment": "italic ansibrightblack",
+}
+
+
+class History(FileHistory):
+    """If its file cannot be used, history still lasts until the REPL ends."""
+
+    def __init__(self) -> None:
+        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        super().__init__(os.path.join(state, "minidb", "history"))
+
+    def load_history_strings(self) -> Iterable[str]:
+        with suppress(OSError):
+            yield from super().load_history_strings()
+
+    def store_string(self, string: str) -> None:
+        with suppress(OSError, UnicodeError):
+            os.makedirs(os.path.dirname(self.filename), mode=0o700, exist_ok=True)
+            super().store_string(string)
+
+
+def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
+    # When results are being sent to a file, the editor draws on the standard error instead.
+    screen = None if sys.stdout.isatty() else create_output(always_prefer_tty=True)
+    editor: PromptSession[str] = PromptSession(
+        multiline=True,
+        prompt_continuation=lambda width, line, is_wrapped: "" if is_wrapped else "-> ".rjust(width),
+        key_bindings=_statement_keys(),
+        history=History(),
+        lexer=PygmentsLexer(PostgresLexer),
+        style=Style.from_dict(HIGHLIGHTS),
+        include_default_pygments_style=False,
+        enable_suspend=True,
+        output=screen,
+    )
+    data_editor: PromptSession[str] = PromptSession("data, or \\. to end> ", key_bindings=_data_keys(), output=screen)
+    shell.read_line = partial(_read_line, data_editor)
+    if (console := Console()).color_system and not console.no_color and sys.stderr.isatty():
+        shell.output.paint = lambda text, style: console.get_style(style).render(text)
+
+    shell.output.say(f"minidb {__version__}. Type \\? for help and \\q to leave.")
+    for purpose, suggestion in suggestions:
+        shell.output.say(f"\n-- {purpose}", "dim")
+        shell.output.say(suggestion)
+    shell.output.say("")
+
+    while not shell.output.reader_left:
+        try:
+            script = _as_script(editor.prompt([PROMPTS[shell.session.status]]))
+            shell.run(script)
+            if script.has_quit:
+                return
+        except SqlError as error:
+            shell.output.error(error)
+        except (ReportedError, KeyboardInterrupt):
+            continue
+        except EOFError:
+            return
+
+
+def _as_script(text: str) -> Script:
+    text = typed_text(_plain_word(text) or text)
+    lines = [line.strip() for line in text.split("\n")]
+    if lines[-1] == "\\q" and not last_piece(text).startswith("\\"):
+        return Script("\\q")  # it came in the middle of a statement, which is abandoned
+    return Script(text, holds_data="\\." in lines)  # a COPY may be pasted together with its data
+
+
+def _plain_word(text: str) -> str | None:
+    return PLAIN_WORDS.get(text.strip("; \n").lower())
+
+
+def _read_line(editor: PromptSession[str]) -> bytes:
+    try:
+        return editor.prompt().encode(errors="surrogateescape") + b"\n"
+    except EOFError:
+        return b""
+
+
+def _statement_keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter")
+    def run_or_continue(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if is_complete(buffer.text) or _plain_word(buffer.text):
+            buffer.validate_and_handle()
+        else:
+            buffer.insert_text("\n")
+
+    keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
+    keys.add("tab")(lambda event: event.current_buffer.insert_text("    "))
+    return keys
+
+
+def _data_keys() -> KeyBindings:
+    keys = KeyBindings()
+    keys.add("tab")(lambda event: event.current_buffer.insert_text("\t"))
+    return keys

@@ -1,0 +1,133 @@
+"""The `minidb` command, as a process."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import PIPE
+
+import psycopg
+import pytest
+
+from minidb import __version__
+
+COMMAND = [sys.executable, "-m", "minidb"]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def minidb(*arguments, stdin="", **environment):
+    done = subprocess.run(
+        [*COMMAND, *arguments], input=stdin, capture_output=True, encoding="utf-8", env=os.environ | environment
+    )
+    assert "Traceback" not in done.stderr
+    return done.returncode, done.stdout, done.stderr
+
+
+@contextmanager
+def running(*arguments):
+    with subprocess.Popen([*COMMAND, *arguments], stdout=PIPE, stderr=PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_version():
+    assert minidb("--version") == (0, f"minidb {__version__}\n", "")
+
+
+def test_sources_run_in_order_and_csv_holds_only_results():
+    Path("a.sql").write_text("INSERT INTO t VALUES (NULL, '');\r\n\\echo loaded\r\n", "utf-16")
+    arguments = ["-c", "CREATE TABLE t (a int, b text)", "-f", "a.sql", "-f", "-", "-c", "SELECT * FROM t"]
+    assert minidb("--csv", *arguments, stdin="SELECT 1 AS one") == (0, 'one\n1\na,b\n,""\n', "loaded\n")
+
+
+def test_piped_input_is_a_script_that_stops_at_its_first_error():
+    status, results, messages = minidb(stdin="BEGIN;\nSELECT nmae;\nSELECT 1;")
+    assert (status, results) == (1, "BEGIN\n")
+    assert messages.startswith("<stdin>:2: ERROR 42703")
+    assert "LINE 2: SELECT nmae;\n               ^^^^" in messages
+
+
+def test_each_copy_of_a_command_reads_on_in_the_standard_input():
+    commands = [
+        "CREATE TABLE t (a int); COPY t FROM STDIN",
+        "\\copy t from stdin csv",
+        "SELECT * FROM t",
+        "\\q",
+        "oops",
+    ]
+    arguments = [part for command in commands for part in ("-c", command)]
+    assert minidb("--csv", *arguments, stdin='1\n\\.\n"2"') == (0, "a\n1\n2\n", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [(["-f", "nowhere.sql"], "58P01"), (["-f", "latin.sql"], "0xe5.*latin.sql, line 2"), (["-c", b"'\xe5'"], "22021")],
+)
+def test_unreadable_sources(arguments, expected):
+    Path("latin.sql").write_bytes(b"SELECT 1;\nSELECT '\xe5';")
+    status, results, messages = minidb(*arguments, LC_ALL="C")
+    assert (status, results) == (1, "")
+    assert re.search(expected, messages, re.DOTALL)
+
+
+def test_an_ascii_locale_escapes_tables_but_never_data():
+    sql = "SELECT 'ř'; COPY (SELECT 'ř') TO STDOUT; SELECT ř"
+    _, results, messages = minidb("-c", sql, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert results.endswith(" \\u0159\n(1 row)\n\nř\n")
+    assert 'column "\\u0159" does not exist' in messages
+
+
+@pytest.mark.parametrize("form", ["{}", "COPY ({}) TO STDOUT"])
+def test_a_reader_that_leaves_ends_the_run_quietly(form):
+    with running("-c", form.format("SELECT generate_series(1, 200000)")) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+def test_ctrl_c_stops_a_script():
+    with running("-c", "BEGIN; SELECT count(*) FROM generate_series(1, 1000000000000)", "-c", "COMMIT") as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate() == ("", "ERROR 57014: canceling statement due to user request\n")
+        assert process.returncode == 130
+
+
+def test_a_command_imports_nothing_that_only_the_repl_or_the_server_needs():
+    _, results, imports = minidb("-c", "SELECT 1", PYTHONPROFILEIMPORTTIME="1")
+    assert "(1 row)" in results
+    assert "minidb.frontends.repl.shell" in imports
+    assert not re.findall(r"prompt_toolkit|pygments|rich\.console|frontends\.server", imports)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_serve_loads_its_files_and_stops_cleanly(stop):
+    Path("a.sql").write_text("CREATE TABLE t AS SELECT 42 AS a; SELECT 1; BEGIN; DELETE FROM t")
+    with running("serve", "--port", "0", "-f", "a.sql") as process:
+        host, port = re.search(r"psql -h (\S+) -p (\d+) minidb$", process.stdout.readline()).groups()
+        with psycopg.connect(host=host, port=port, dbname="minidb", user="anyone") as connection:
+            assert connection.execute("UPDATE t SET a = a + 1 RETURNING a").fetchall() == [(43,)]
+            process.send_signal(stop)
+            results, messages = process.communicate()
+            connection.close()
+    assert (process.returncode, results) == (0, "")
+    assert messages.endswith("WARNING: rolling back a BEGIN that had no COMMIT\n")
+
+
+def test_serve_refuses_to_start():
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        status, results, messages = minidb("serve", "--port", str(busy.getsockname()[1]))
+    assert (status, results) == (1, "")
+    assert "Address already in use" in messages
+    assert minidb("serve", "--port", "65536")[0] == 2
+    assert minidb("serve", "--port", "0", "-f", "-", stdin="oops")[:2] == (1, "")
