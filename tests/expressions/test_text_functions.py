@@ -81,13 +81,12 @@ def test_functions_agree_with_postgresql(postgres, entry, data, collation):
         rows = data.draw(st.lists(row, min_size=1, max_size=2))
         if name in ("lpad", "rpad", "repeat"):  # PostgreSQL really would loop two billion times
             rows = [(text, min(count, 300), *rest) for text, count, *rest in rows]
-        got, expected = ours(name, letters, rows, collation), theirs(postgres, name, letters, rows, collation)
-        assert got == expected or (expected == "22025" and isinstance(got, list))
+        assert ours(name, letters, rows, collation) == theirs(postgres, name, letters, rows, collation)
         assert ours(name, letters, []) == []
 
 
 @MANY
-@given(st.lists(words("abAé%\\\n", 6), min_size=1, max_size=6), words([*"ab%%%é_A", "\\%", "\\\\"], 6), COLLATIONS)
+@given(st.lists(words("abAé%\\\n", 6), min_size=1, max_size=6), words([*"ab%%%é_A", "\\%", "\\"], 6), COLLATIONS)
 def test_like(postgres, texts, pattern, collation):
     rows = [(text, pattern) for text in texts]
     for name in ("~~", "~~*"):

@@ -15,7 +15,7 @@ import re
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -108,7 +108,11 @@ def _like_matcher(pattern: bytes, codec: str) -> Callable[[str], object]:
     tokens = re.findall(r"(?s)\\.|.", pattern.decode(codec))
     unfinished = tokens[-1:] == ["\\"]
     parts: list[list[str]] = [[]]
-    for token in [*tokens[:-1], "_", "%"] if unfinished else tokens:
+    if unfinished:  # an error only for text that reaches the backslash: by a character to spare, or by `%_`
+        tokens.pop()
+        wildcards = "".join(takewhile({"%", "_"}.__contains__, reversed(tokens)))
+        tokens += ["%"] if "_%" in wildcards else ["_", "%"]
+    for token in tokens:
         if token == "%":
             parts.append([])
         else:
@@ -259,7 +263,7 @@ def _check_shape(shape: str, need: _Need) -> None:
     if need is not _Need.WHETHER and "?" in shape and re.search(choice + "|[*1]", shape):
         raise unsupported("non-greedy quantifiers together with greedy ones or with alternatives")
     # Alternatives in the last group do no harm, because the end of the match already says where that group ends.
-    before_last_group = re.sub(r"[(:][a*=|]*\)[)^]*$", "", shape)
+    before_last_group = re.sub(r"[(:](?:[a*=|]|:[a*=|]*\))*\)[)^]*$", "", shape)
     if need is _Need.GROUPS and "(" in shape and re.search(choice, before_last_group):
         raise unsupported("capturing groups from a regular expression with alternatives or repeated groups")
 
