@@ -59,6 +59,8 @@ def decode_script(data: bytes, name: str) -> str:
         raise _not_text(error.object[error.start : error.end], encoding, name, before) from None
     if "\0" in text:
         raise _not_text(b"\0", encoding, name, text.partition("\0")[0])
+    if "\n" not in text:
+        return text.replace("\r", "\n")
     # Where only some lines end in CRLF, as in a dump of text typed on Windows, the carriage returns are data.
     return text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text
 

@@ -65,7 +65,7 @@ def test_bad_paths(path, state, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_scripts_as_editors_save_them(encoding, newline):
     script = "SELECT 'ř\nå';\n"
     assert decode_script(script.replace("\n", newline).encode(encoding), "s.sql") == script

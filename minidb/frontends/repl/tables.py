@@ -49,6 +49,8 @@ class Cells(NamedTuple):
 
     joined: str
     width: int
+    is_narrow: bool
+    """Each character takes one cell of the terminal, so `len` is as good as measuring."""
 
     @classmethod
     def of(cls, values: Iterable[bytes], encoding: str) -> "Cells":
@@ -56,7 +58,8 @@ class Cells(NamedTuple):
         if "\t" in joined:
             joined = "\0".join(value.expandtabs() for value in joined.split("\0"))
         lines = joined.replace("\n", "\0").split("\0")
-        return cls(joined, max(map(len if joined.isascii() else cell_len, lines)))
+        is_narrow = joined.isascii() or all(cell_len(character) == 1 for character in set(joined) - {"\0", "\n"})
+        return cls(joined, max(map(len if is_narrow else cell_len, lines)), is_narrow)
 
 
 def table_lines(fields: Sequence[Field], batches: Iterable[Batch], encoding: str, paint: Paint) -> Iterator[str]:
@@ -113,7 +116,7 @@ def _lines(
     for cells, texts, width, align in zip(columns, values, widths, aligners, strict=True):
         if heights:
             padded.append(_stacked(texts, heights, width, align, paint))
-        elif cells.joined.isascii() and (paint is unpainted or NULL not in cells.joined):
+        elif cells.is_narrow and (paint is unpainted or NULL not in cells.joined):
             padded.append(map(align, texts, repeat(width)))
         else:
             padded.append(map(_pad, texts, repeat(width), repeat(align), repeat(paint)))

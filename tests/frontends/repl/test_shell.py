@@ -1,6 +1,7 @@
 """Scripts and backslash commands, run in this process."""
 
 import io
+import re
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -135,5 +136,5 @@ def test_every_suggestion_of_the_demo_shows_what_it_promises(run):
     assert "Workers Launched: 2" in parallel
     for in_order in (["zink", "åska", "älv"], ["cukr", "čaj", "hora", "chléb"]):
         assert sorted(in_order, key=words.index) == in_order
-    on, off = ([line for line in plan.splitlines() if "copied" in line.lower()] for plan in copies.split("\nSET\n"))
-    assert on != off
+    on, off = map(int, re.findall(r"Bytes Copied On The Way: (\d+)", copies))
+    assert on == 0 < off
