@@ -14,8 +14,8 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from minidb import __version__
 from minidb.errors import Notice, SqlState, as_sql_error
+from minidb.version import VERSION
 
 if TYPE_CHECKING:
     from minidb.engine.database import Database
@@ -117,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
         "Otherwise it starts the REPL.",
     )
     demo_help, file_help = "load a small sample database first", "run a script; - is the standard input"
-    parser.add_argument("--version", action="version", version=f"minidb {__version__}")
+    parser.add_argument("--version", action="version", version=f"minidb {VERSION}")
     parser.add_argument("--demo", action="store_true", help=demo_help)
     parser.add_argument("-f", "--file", dest="sources", action="append", type=File, metavar="FILE", help=file_help)
     parser.add_argument(

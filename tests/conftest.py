@@ -1,12 +1,14 @@
 """Fixtures for what lives outside the project. Each skips with a reason, and in CI a skip is a failure."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
+import minidb
 from examples.postgres import find_program, running_postgres
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -54,3 +56,16 @@ def postgres(postgres_address):
     with psycopg.connect(postgres_address, autocommit=True, prepare_threshold=None) as connection:
         connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         yield connection
+
+
+@pytest.fixture
+def db():
+    """An autocommit connection to a new minidb database."""
+    with closing(minidb.connect(autocommit=True)) as connection:
+        yield connection
+
+
+@pytest.fixture
+def plan_of(db):
+    """The text of EXPLAIN ANALYZE for a query on `db`."""
+    return lambda query: "\n".join(line for (line,) in db.execute(f"EXPLAIN ANALYZE {query}"))

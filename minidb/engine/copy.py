@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from minidb.engine.client import Client
 from minidb.engine.queries import optimize
 from minidb.engine.result import Result
-from minidb.errors import SqlState
+from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
 from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.scope import Scope
@@ -57,4 +57,8 @@ def _options(statement: ast.CopyFrom | ast.CopyTo, names: Sequence[str], reading
         (option.name, tuple(name.text for name in option.value) if isinstance(option.value, tuple) else option.value)
         for option in statement.options
     ]
-    return copy_options(pairs, names, reading)
+    try:
+        return copy_options(pairs, names, reading)
+    except SqlError as error:
+        named = [option for option in statement.options if option.name in error.message.lower()] or statement.options
+        raise error.at(named[0].span if named else None) from None

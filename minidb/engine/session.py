@@ -167,7 +167,14 @@ class Session:
         check = self._interrupts.check
         snapshot = transaction.start_writing(check) if writes else transaction.start_reading()
         return Context(
-            snapshot, self.settings, transaction.start_time, database.memory, check, transaction, database.workers
+            snapshot,
+            self.settings,
+            transaction.start_time,
+            database.memory,
+            check,
+            transaction,
+            database.catalog,
+            database.workers,
         )
 
     def _set(self, name: ast.Name | None, value: str | None, local: bool) -> None:

@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING
 
 from attrs import Factory, define, evolve, fields, frozen
 
+from minidb.catalog.catalog import Catalog
 from minidb.errors import SqlError, SqlState
+from minidb.expressions.nodes import Expression
 from minidb.settings import Settings
 from minidb.storage.memory import SharedMemory
 from minidb.storage.page import Page
@@ -66,11 +68,17 @@ class Context:
     memory: SharedMemory
     check_interrupts: Callable[[], None]
     transaction: Transaction | None = None
-    """None in a worker, as is `workers`."""
+    """None in a worker, as are `catalog` and `workers`."""
+    catalog: Catalog | None = None
     workers: WorkerPool | None = None
     pages: Iterator[Page] | None = None
     """Under a Gather, this process's share of the scan."""
     observations: Observations = Factory(Observations)
+
+    def relation_size(self, name: str) -> int:
+        if self.catalog and (table := self.catalog.find(name, self.snapshot)):
+            return table.size
+        raise SqlError(SqlState.UNDEFINED_TABLE, f'relation "{name}" does not exist')
 
 
 @frozen(eq=False)
@@ -86,6 +94,13 @@ class Operator(ABC):
     def children(self) -> dict[str, Operator]:
         values = ((field.name, getattr(self, field.name)) for field in fields(type(self)))
         return {name: value for name, value in values if isinstance(value, Operator)}
+
+    @property
+    def evaluates(self) -> list[Expression]:
+        """The expressions in its fields."""
+        values = (getattr(self, field.name) for field in fields(type(self)))
+        items = (item for value in values for item in (value if isinstance(value, tuple) else [value]))
+        return [item for item in items if isinstance(item, Expression)]
 
     def map_children(self, change: Callable[[Operator], Operator]) -> Operator:
         return evolve(self, **{name: change(child) for name, child in self.children.items()})

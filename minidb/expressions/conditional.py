@@ -78,7 +78,7 @@ class Case(Expression):
 class Coalesce(Expression):
     def evaluate(self, batch: Batch, context: Context) -> Column:
         undecided = np.arange(len(batch))
-        pieces = []
+        pieces: list[tuple[Array, Column]] = []
         for argument in self.arguments[:-1]:
             column = argument.evaluate(batch[undecided], context)
             nulls = column.null_mask()

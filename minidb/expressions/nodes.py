@@ -39,9 +39,8 @@ class Expression(ABC):
         return evolve(self, arguments=tuple(map(change, self.arguments))) if self.arguments else self
 
     @property
-    def is_volatile(self) -> bool:
-        calls = (node for node in self.walk() if isinstance(node, FunctionCall))
-        return any(call.function.volatility is Volatility.VOLATILE for call in calls)
+    def volatility(self) -> Volatility:
+        return max((argument.volatility for argument in self.arguments), default=Volatility.IMMUTABLE)
 
 
 @frozen(slots=False)
@@ -99,9 +98,13 @@ class FunctionCall(Expression):
     function: Function
     collation: Collation = DEFAULT
 
+    @property
+    def volatility(self) -> Volatility:
+        return max(self.function.volatility, super().volatility)
+
     def evaluate(self, batch: Batch, context: Context) -> Column:
         columns = [argument.evaluate(batch, context) for argument in self.arguments]
-        if self.function.volatility is not Volatility.VOLATILE and all(column.is_constant for column in columns):
+        if self.function.volatility < Volatility.VOLATILE and all(column.is_constant for column in columns):
             return self._call([column[:1] for column in columns], 1, context).repeat(len(batch))
         return self._call(columns, len(batch), context)
 

@@ -8,7 +8,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from enum import Enum, IntEnum, auto
+from enum import IntEnum, auto
 from types import NoneType, UnionType
 from typing import Annotated, Any, Protocol, TypeVar, Union, get_args, get_origin
 
@@ -50,11 +50,14 @@ class Context(Protocol):
     def transaction_start(self) -> float:
         """In seconds since 1970."""
 
+    def relation_size(self, name: str) -> int: ...
 
-class Volatility(Enum):
+
+class Volatility(IntEnum):
     IMMUTABLE = auto()  # the arguments alone decide the result
     STABLE = auto()  # the same throughout a statement, as now() is
     VOLATILE = auto()  # new for each row, as random() is
+    LEADER_ONLY = auto()  # volatile, and it needs the catalog, which workers do not have
 
 
 @frozen(eq=False)

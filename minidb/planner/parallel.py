@@ -16,6 +16,7 @@ from minidb.executor.project_set import ProjectSet
 from minidb.executor.scan import ParallelSeqScan, SeqScan
 from minidb.executor.sort import Sort
 from minidb.expressions.nodes import InputColumn
+from minidb.expressions.registry import Volatility
 from minidb.settings import Settings
 from minidb.storage.heap import Heap
 
@@ -23,7 +24,8 @@ from minidb.storage.heap import Heap
 def parallelize(plan: Operator, settings: Settings) -> Operator:
     workers = settings.max_parallel_workers_per_gather
     heap = _heap_under(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
-    if workers and heap and (settings.debug_parallel_query or heap.size >= settings.min_parallel_table_scan_size):
+    is_large = heap and (settings.debug_parallel_query or heap.size >= settings.min_parallel_table_scan_size)
+    if workers and heap and is_large and _is_safe_in_workers(plan):
         match plan:
             case HashAggregate() if plan.can_merge:
                 partial = evolve(plan, child=_shared_scan(plan.child), stage=Stage.PARTIAL)
@@ -45,6 +47,11 @@ def _heap_under(plan: Operator) -> Heap | None:
         case Filter() | Project() | ProjectSet():
             return _heap_under(plan.child)
     return None
+
+
+def _is_safe_in_workers(plan: Operator) -> bool:
+    is_safe = all(expression.volatility < Volatility.LEADER_ONLY for expression in plan.evaluates)
+    return is_safe and all(map(_is_safe_in_workers, plan.children.values()))
 
 
 def _shared_scan(plan: Operator) -> Operator:

@@ -70,14 +70,14 @@ def _sort(
 
 
 def _describe(orderings: Sequence[logical.Ordering]) -> tuple[str, ...]:
-    keys, collations = [], {}
+    keys, collations = [], []
     for expression, descending, nulls_first in orderings:
         text, collation = describe_key(expression)
         nulls = "" if nulls_first == descending else " NULLS FIRST" if nulls_first else " NULLS LAST"
         keys.append(text + (" DESC" if descending else "") + nulls)
         if collation:
-            collations[f"Collation: {collation}"] = None
-    return f"Sort Key: {', '.join(keys)}", *collations
+            collations.append(f"Collation: {collation}")
+    return f"Sort Key: {', '.join(keys)}", *dict.fromkeys(collations)
 
 
 def _by_position(expressions: Iterable[Expression], inputs: Sequence[Expression]) -> tuple[Expression, ...]:

@@ -8,7 +8,6 @@ import threading
 import weakref
 from pathlib import Path
 
-import minidb
 from minidb.executor.parallel.channel import Channel
 from minidb.executor.parallel.tuple_queue import RING_BYTES
 from minidb.storage.memory import SharedMemory
@@ -80,6 +79,6 @@ def _end(process: "subprocess.Popen[bytes]", connection: socket.socket) -> None:
 
 def _import_path() -> str:
     """Workers must import the very code that their leader did, wherever it was found."""
-    home = str(Path(minidb.__file__).parents[1])
+    home = str(Path(__file__).parents[3])
     entries = [entry for entry in sys.path if os.path.isabs(entry)]
     return os.pathsep.join(entries if home in entries else [home, *entries])

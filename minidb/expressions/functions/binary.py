@@ -49,7 +49,7 @@ def rtrim(data: bytes, unwanted: bytes) -> bytes:
 @scalar_function
 def get_byte(data: bytes, index: Integer) -> Integer:
     if not 0 <= index < len(data):
-        raise SqlError(SqlState.DATA_EXCEPTION, f"index {index} out of valid range, 0..{len(data) - 1}")
+        raise SqlError(SqlState.ARRAY_SUBSCRIPT_ERROR, f"index {index} out of valid range, 0..{len(data) - 1}")
     return data[index]
 
 

@@ -1,11 +1,11 @@
 """Functions about the database itself, and those that take a value of any type."""
 
-import minidb
 from minidb.expressions.casts import to_text
 from minidb.expressions.registry import (
     ANY,
     Context,
     Function,
+    Volatility,
     column_function,
     find_overload,
     scalar_function,
@@ -13,6 +13,7 @@ from minidb.expressions.registry import (
 )
 from minidb.types.column import Column
 from minidb.types.text import TEXT
+from minidb.version import VERSION
 
 DATABASE_NAME = "minidb"
 SCHEMA_NAME = "public"
@@ -20,7 +21,7 @@ SCHEMA_NAME = "public"
 
 @scalar_function
 def version(*, context: Context) -> str:
-    return f"PostgreSQL {context.settings.server_version.split()[0]} (minidb {minidb.__version__})"
+    return f"PostgreSQL {context.settings.server_version.split()[0]} (minidb {VERSION})"
 
 
 @scalar_function
@@ -41,6 +42,11 @@ def current_database() -> str:
 @scalar_function
 def current_schema() -> str:
     return SCHEMA_NAME
+
+
+@scalar_function_named("pg_relation_size", "pg_table_size", volatility=Volatility.LEADER_ONLY)
+def relation_size(name: str, *, context: Context) -> int:
+    return context.relation_size(name)
 
 
 @column_function("pg_typeof", ANY, returns=TEXT, strict=False)

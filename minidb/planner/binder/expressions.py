@@ -9,6 +9,7 @@ from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.calls import AggregateCall, TableCall
 from minidb.expressions.conditional import Case, Coalesce, InConstants, Logical, Subject, WithSubject
 from minidb.expressions.nodes import Collate, Constant, Expression
+from minidb.expressions.registry import Volatility
 from minidb.planner.binder.coercion import argument_of, coerce, known, unify
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.scope import Scope
@@ -202,7 +203,7 @@ def _any_of(conditions: Sequence[Expression]) -> Expression:
 
 def _once(value: Expression, use: Callable[[Expression], Expression]) -> Expression:
     """`use(value)`, evaluating `value` just once however often it is used."""
-    if not value.arguments and not value.is_volatile:
+    if not value.arguments and value.volatility < Volatility.VOLATILE:
         return use(value)
     body = use(Subject(value.type))
     return WithSubject(body.type, arguments=(value, body))

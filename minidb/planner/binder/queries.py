@@ -155,6 +155,9 @@ def _sort_column(
 
 def _ordering(item: ast.OrderItem, column: logical.Variable) -> logical.Ordering:
     """NULL counts as the greatest value, unless the query says where it goes."""
+    if column.collation is None:
+        message = "collation mismatch between implicit collations"
+        raise SqlError(SqlState.COLLATION_MISMATCH, message, item.span, hint="Choose one with a COLLATE clause.")
     return logical.Ordering(column, item.descending, item.descending if item.nulls_first is None else item.nulls_first)
 
 

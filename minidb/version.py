@@ -1,0 +1,3 @@
+"""The release's number, in the one place that the build also reads."""
+
+VERSION = "0.1.0"
