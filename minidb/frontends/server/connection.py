@@ -1,0 +1,121 @@
+"""One client's connection: read a message, answer it, and go on until the client leaves.
+
+The server says ReadyForQuery after each simple Query, and after each Sync of the extended protocol. Whatever ran
+since the last one is a single transaction, unless BEGIN opened a longer one. A client need not wait for one answer
+before it sends the next message. So after an error the server skips to the next Sync, since the messages in
+between counted on a success.
+"""
+
+from contextlib import closing
+
+from minidb.engine.database import Database
+from minidb.engine.session import Session, TransactionStatus
+from minidb.errors import as_sql_error
+from minidb.frontends.server.channel import Channel
+from minidb.frontends.server.client import RemoteClient
+from minidb.frontends.server.extended import ExtendedProtocol
+from minidb.frontends.server.sender import RowSender
+from minidb.frontends.server.startup import Login
+from minidb.protocol import responses
+from minidb.protocol.framing import FatalError
+from minidb.protocol.requests import Bind, Close, Describe, Execute, Flush, Format, Parse, Query, Request, decode
+from minidb.settings import Settings
+
+TERMINATE, SYNC = b"X", b"S"
+ANSWERED_WITH_READY = (b"Q", b"F", SYNC)
+
+REPORTED_SETTINGS = (
+    "application_name",
+    "client_encoding",
+    "DateStyle",
+    "integer_datetimes",
+    "IntervalStyle",
+    "server_encoding",
+    "server_version",
+    "standard_conforming_strings",
+    "TimeZone",
+)
+"""Drivers need these to read values, so they are told at the start and after every change."""
+
+
+class Connection:
+    def __init__(self, channel: Channel, database: Database, login: Login) -> None:
+        self._channel = channel
+        client = RemoteClient(channel, lambda name: self._extended.deallocate(name))
+        self._session = Session(database, client, user=login.user, options=login.settings)
+        self._extended: ExtendedProtocol = ExtendedProtocol(channel, self._session)
+        self._reported: Settings | None = None
+
+    def cancel(self) -> None:
+        """Stop the running statement. This is the one method that other threads call."""
+        self._session.cancel()
+
+    def close(self) -> None:
+        self._extended.close_portals()
+        self._session.close()
+
+    def serve(self, cancel_key: bytes) -> None:
+        self._channel.send(responses.AUTHENTICATION_OK)
+        self._channel.send(responses.backend_key_data(cancel_key))
+        self._ready()
+        skipping = False
+        while (frame := self._channel.receive()).kind != TERMINATE:
+            if skipping and frame.kind != SYNC:
+                continue
+            try:
+                self._handle(decode(frame))
+                if frame.kind in ANSWERED_WITH_READY:
+                    self._sync()
+            except FatalError:
+                raise
+            except Exception as error:
+                self._fail(error)
+                skipping = True
+            if frame.kind in ANSWERED_WITH_READY:
+                skipping = False
+                self._ready()
+
+    def _handle(self, request: Request) -> None:
+        """Sync needs no work of its own. Nor do COPY's messages, which here are the rest of a COPY that failed."""
+        match request:
+            case Query(sql):
+                self._simple_query(sql)
+            case Parse() | Bind() | Describe() | Execute() | Close():
+                self._extended.handle(request)
+            case Flush():
+                self._channel.flush()
+
+    def _simple_query(self, sql: str) -> None:
+        self._extended.forget_unnamed()
+        statements = self._session.parse(sql)
+        if not statements:
+            self._channel.send(responses.EMPTY_QUERY)
+        for statement in statements:
+            with closing(self._extended.start(statement)) as result:
+                formats = [Format.TEXT] * len(result.fields or ())
+                if result.fields is not None:
+                    self._channel.send(responses.row_description(result.fields, formats))
+                RowSender(result, formats).send(self._channel, self._session.settings)
+
+    def _sync(self) -> None:
+        if self._session.status is TransactionStatus.IDLE:
+            self._extended.close_portals()
+        self._session.sync()
+
+    def _fail(self, error: Exception) -> None:
+        self._extended.stop_portals()
+        self._session.fail()
+        if self._session.status is TransactionStatus.IDLE:
+            self._extended.close_portals()
+        self._channel.send(responses.error_response(as_sql_error(error)))
+        self._channel.flush()  # the client may be waiting on a Flush, which is about to be skipped
+
+    def _ready(self) -> None:
+        settings, reported = self._session.settings, self._reported
+        if settings is not reported:
+            for name in REPORTED_SETTINGS:
+                if reported is None or reported.show(name) != settings.show(name):
+                    self._channel.send(responses.parameter_status(name, settings.show(name)))
+            self._reported = settings
+        self._channel.send(responses.ready_for_query(self._session.status))
+        self._channel.flush()
