@@ -6,6 +6,7 @@ Most of a short run goes on imports, so each way of running imports only what it
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -38,10 +39,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _prepare_streams()
     options = _parser().parse_args(arguments)
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads for algebra that we never do
+    gc.disable()  # what imports create is never garbage, so searching it, now or at exit, is time lost
     from minidb.engine.database import Database
     from minidb.frontends.repl.output import Output
     from minidb.frontends.repl.shell import ReportedError, Shell
 
+    gc.freeze()
+    gc.enable()
     output = Output(sys.stdout, sys.stderr, csv=options.csv, shows_tags=not options.csv)
     try:
         signal.signal(signal.SIGINT, on_interrupt)

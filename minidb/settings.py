@@ -126,6 +126,11 @@ class Settings:
         return [(name, self.show(name), setting.metadata["description"]) for name, setting in described]
 
 
+def spelled(name: str) -> str:
+    """A setting's name as PostgreSQL writes it."""
+    return {"datestyle": "DateStyle", "intervalstyle": "IntervalStyle", "timezone": "TimeZone"}.get(name, name)
+
+
 def _kind(name: str) -> Kind:
     kind: Kind = fields_dict(Settings)[name].metadata["kind"]
     return kind

@@ -1,6 +1,7 @@
 """The workloads of the ideas that minidb teaches. Each checks that the answers agree, and yields lines to print."""
 
 import gzip
+import os
 import re
 import subprocess
 import sys
@@ -95,7 +96,8 @@ def send(setup: Setup) -> Iterator[str]:
 def start(setup: Setup) -> Iterator[str]:
     """Start-up: minidb -c 'select 1'"""
     commands = {"import numpy": ["-c", "import numpy"], "minidb": ["-m", "minidb", "-c", "select 1"]}
-    run = partial(subprocess.run, check=True, capture_output=True)
+    warm = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
+    run = partial(subprocess.run, check=True, capture_output=True, env=warm)
     result = race({name: partial(run, [sys.executable, *command]) for name, command in commands.items()}, setup.rounds)
     yield from _report(result, ("import numpy", "minidb"))
 

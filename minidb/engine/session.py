@@ -5,7 +5,6 @@ calling `sync`. Any error rolls the transaction back at once. Inside a block the
 until the client ends the block, so that half of it can never be committed by mistake.
 """
 
-import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
@@ -23,7 +22,7 @@ from minidb.executor.operator import Context, Interrupts
 from minidb.planner.binder.parameters import Parameters
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.writes import bind_statement
-from minidb.settings import Settings
+from minidb.settings import Settings, spelled
 from minidb.sql import ast
 from minidb.sql.parser import parse
 from minidb.storage.transactions import Transaction
@@ -76,12 +75,15 @@ class Session:
     def execute(self, statement: ast.Statement, parameters: Sequence[TypedValue] = ()) -> Result:
         with self._failing_on_error():
             self._check_not_failed(statement)
-            timeout = self.settings.statement_timeout
-            self._interrupts = Interrupts(time.monotonic() + timeout / 1000) if timeout else Interrupts()
+            self.resume()
             result = self._run(statement, Parameters(parameters))
         if result.batches:
             result.batches = self._guarded(result.batches)
         return result
+
+    def resume(self) -> None:
+        """The client asks for work. Its timeout starts anew, and a cancellation that came while idle is forgotten."""
+        self._interrupts.restart(self.settings.statement_timeout)
 
     def sync(self) -> None:
         """Commit the implicit transaction, if there is one."""
@@ -234,11 +236,10 @@ class Session:
         self._client.notify(Notice("WARNING", state, message))
 
     def _guarded(self, batches: Generator[Batch, None, None]) -> Generator[Batch, None, None]:
-        interrupts = self._interrupts
         with self._failing_on_error():
             for batch in batches:
                 yield batch
-                interrupts.check()
+                self._interrupts.check()
 
     @contextmanager
     def _failing_on_error(self) -> Iterator[None]:
@@ -258,5 +259,5 @@ def _writes(statement: ast.Statement) -> bool:
 
 
 def _show_fields(statement: ast.Show) -> tuple[Field, ...]:
-    names = [statement.name.text] if statement.name else ["name", "setting", "description"]
+    names = [spelled(statement.name.text)] if statement.name else ["name", "setting", "description"]
     return tuple(Field(name, TEXT) for name in names)

@@ -5,7 +5,6 @@ What it passes on is a selection, the positions of those rows. Nothing is copied
 
 from collections.abc import Iterator
 
-import numpy as np
 from attrs import frozen
 
 from minidb.executor.operator import Context, Operator
@@ -22,7 +21,7 @@ class Filter(Operator):
     def batches(self, context: Context) -> Iterator[Batch]:
         for batch in self.child.batches(context):
             for condition in self.conditions:
-                rows = np.flatnonzero(is_true(condition.evaluate(batch, context)))
+                rows = is_true(condition.evaluate(batch, context)).nonzero()[0]
                 if not len(rows):
                     break
                 if len(rows) < len(batch):

@@ -34,6 +34,10 @@ class Interrupts:
     deadline: float = float("inf")
     canceled: bool = False
 
+    def restart(self, timeout_milliseconds: int) -> None:
+        self.canceled = False
+        self.deadline = time.monotonic() + timeout_milliseconds / 1000 if timeout_milliseconds else float("inf")
+
     def check(self) -> None:
         if self.canceled:
             raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
@@ -96,6 +100,11 @@ class Operator(ABC):
         return {name: value for name, value in values if isinstance(value, Operator)}
 
     @property
+    def reuses_memory(self) -> bool:
+        """Whether its batches really are overwritten when they expire. If not, `collect` can spare a copy."""
+        return any(child.reuses_memory for child in self.children.values())
+
+    @property
     def evaluates(self) -> list[Expression]:
         """The expressions in its fields."""
         values = (getattr(self, field.name) for field in fields(type(self)))
@@ -106,6 +115,7 @@ class Operator(ABC):
         return evolve(self, **{name: change(child) for name, child in self.children.items()})
 
     def collect(self, context: Context) -> Batch | None:
-        """All the rows, in one batch that is the caller's to keep. None if there are none."""
-        batches = [batch.copy() for batch in self.batches(context)]
+        """All the rows, in one batch that lasts as long as the statement. None if there are none."""
+        expire = self.reuses_memory
+        batches = [batch.copy() if expire else batch for batch in self.batches(context)]
         return combine(batches) if len(batches) > 1 else next(iter(batches), None)

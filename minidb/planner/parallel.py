@@ -20,11 +20,16 @@ from minidb.expressions.registry import Volatility
 from minidb.settings import Settings
 from minidb.storage.heap import Heap
 
+MERGE_PENALTY = 8
+"""While a table is small enough to sort in the processor's cache, merging every row costs as much as sorting it."""
+
 
 def parallelize(plan: Operator, settings: Settings) -> Operator:
     workers = settings.max_parallel_workers_per_gather
     heap = _heap_under(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
-    is_large = heap and (settings.debug_parallel_query or heap.size >= settings.min_parallel_table_scan_size)
+    only_sorts = isinstance(plan, Sort) and plan.limit is None and isinstance(plan.child, SeqScan)
+    smallest = settings.min_parallel_table_scan_size * (MERGE_PENALTY if only_sorts else 1)
+    is_large = heap and (settings.debug_parallel_query or heap.size >= smallest)
     if workers and heap and is_large and _is_safe_in_workers(plan):
         match plan:
             case HashAggregate() if plan.can_merge:

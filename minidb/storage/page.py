@@ -14,7 +14,6 @@ from minidb.storage.memory import Block, SharedMemory
 from minidb.storage.transactions import NEVER, STAMP, Snapshot
 from minidb.storage.tuples import Layout, TupleBatch
 from minidb.types.batch import Batch
-from minidb.types.column import Array
 
 _HEADER_BYTES = 2 * STAMP.itemsize
 
@@ -82,8 +81,9 @@ class Page:
     def read(self, snapshot: Snapshot) -> TupleBatch:
         """The versions that `snapshot` sees."""
         used = self.used
-        visible: Array = snapshot.sees(self.created[:used], self.deleted[:used])
-        rows = None if visible.all() else np.flatnonzero(visible)
+        created, deleted = self.created[:used], self.deleted[:used]
+        sees_all = not used or snapshot.sees(int(created.max()), int(deleted.min()))
+        rows = None if sees_all else np.flatnonzero(snapshot.sees(created, deleted))
         return TupleBatch(self.layout, self.records[:used], self._memory, rows)
 
 

@@ -6,7 +6,8 @@ NULLs. Values with no packed form lie elsewhere in shared memory, and their slot
 
 from __future__ import annotations
 
-from functools import lru_cache
+import pickle
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,23 +59,35 @@ class Slot(NamedTuple):
         return (other if other.form.itemsize > self.form.itemsize else self)._replace(has_flag=has_flag)
 
 
-class Layout(NamedTuple):
+@frozen(slots=False)
+class Layout:
     slots: tuple[Slot, ...]
 
     @classmethod
     def of(cls, batch: Batch) -> Layout:
-        return cls(tuple(Slot.of(column) for column in batch.columns))
+        return _shared_layout(tuple(Slot.of(column) for column in batch.columns))
 
-    @property
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Every message about a page or a ring's slot names a layout, so each is pickled and unpickled just once."""
+        return _unpickled_layout, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps(self.slots)
+
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
-        return _record_dtype(self.slots)
+        values = [(f"value{index}", slot.form) for index, slot in enumerate(self.slots) if slot.form is not None]
+        values.sort(key=lambda value: -value[1].alignment)  # in this order, alignment needs no gaps between them
+        flags = [(f"null{index}", np.dtype(bool)) for index, slot in enumerate(self.slots) if slot.has_flag]
+        return np.dtype([*values, *flags] or [("nothing", np.dtype(bool))], align=True)
 
-    @property
+    @cached_property
     def has_references(self) -> bool:
         return any(slot.is_reference for slot in self.slots)
 
     def widened(self, other: Layout) -> Layout:
-        return Layout(tuple(map(Slot.widened, self.slots, other.slots)))
+        return _shared_layout(tuple(map(Slot.widened, self.slots, other.slots)))
 
     def write(self, batch: Batch, records: Array, memory: SharedMemory) -> list[Block]:
         """Fill `records` with the batch's rows. The caller must keep the blocks that their references point into."""
@@ -89,12 +102,12 @@ class Layout(NamedTuple):
         return blocks
 
 
+_shared_layout = lru_cache(maxsize=1024)(Layout)
+
+
 @lru_cache(maxsize=1024)
-def _record_dtype(slots: tuple[Slot, ...]) -> np.dtype[Any]:
-    values = [(f"value{index}", slot.form) for index, slot in enumerate(slots) if slot.form is not None]
-    values.sort(key=lambda value: -value[1].alignment)  # in this order, alignment needs no gaps between them
-    flags = [(f"null{index}", np.dtype(bool)) for index, slot in enumerate(slots) if slot.has_flag]
-    return np.dtype([*values, *flags] or [("nothing", np.dtype(bool))], align=True)
+def _unpickled_layout(data: bytes) -> Layout:
+    return Layout(pickle.loads(data))
 
 
 def _write_references(column: Column, references: Array, memory: SharedMemory) -> Block:
@@ -142,7 +155,7 @@ class TupleBatch(Batch):
 
     def copy_into(self, destination: Array) -> None:
         """Move the tuples, whole and in one step, into an array of bytes."""
-        opaque = np.dtype((np.void, self.records.itemsize))  # so that NumPy moves records, not field after field
+        opaque = f"V{self.records.itemsize}"  # so that NumPy moves records, not field after field
         if self.rows is None:
             destination.view(opaque)[:] = self.records.view(opaque)
         else:

@@ -76,16 +76,27 @@ class Channel:
 
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
+        self.unsent: list[Message] = []
         self._poller = select.poll()
         self._poller.register(connection, select.POLLIN)
 
-    def send(self, message: Message) -> None:
-        body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        self.connection.sendall(len(body).to_bytes(8) + body)
+    def post(self, message: Message) -> None:
+        """Keep a message for the next `flush`. Waking the other process costs about as much as filling a slot."""
+        self.unsent.append(message)
 
-    def receive(self) -> Message:
-        message: Message = pickle.loads(self._read(int.from_bytes(self._read(8))))
-        return message
+    def flush(self) -> None:
+        if self.unsent:
+            body, self.unsent = pickle.dumps(self.unsent, pickle.HIGHEST_PROTOCOL), []
+            self.connection.sendall(len(body).to_bytes(8) + body)
+
+    def send(self, message: Message) -> None:
+        self.post(message)
+        self.flush()
+
+    def receive(self) -> list[Message]:
+        """The messages of one `flush`."""
+        messages: list[Message] = pickle.loads(self._read(int.from_bytes(self._read(8))))
+        return messages
 
     def has_message(self) -> bool:
         return bool(self._poller.poll(0))

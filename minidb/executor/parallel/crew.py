@@ -20,7 +20,7 @@ from minidb.storage.heap import Heap
 from minidb.storage.page import Page
 from minidb.types.batch import Batch
 
-LONGEST_RANGE = 16
+LONGEST_RANGE = 32
 LISTEN_MILLISECONDS = 50  # how long the leader waits before it looks for a cancellation
 PATIENCE_MILLISECONDS = 500  # how long a worker that was told to stop may stay silent before it is ended
 
@@ -49,7 +49,10 @@ class Member:
             yield batch
         if self._spoils:
             self._receiver.spoil()
-        self.send(Release())
+        if self.filled:
+            self.worker.channel.post(Release())
+        else:
+            self.send(Release())
 
 
 class Crew:
@@ -86,14 +89,14 @@ class Crew:
         self._context.check_interrupts()
         for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS if wait else 0):
             member = self._by_descriptor[descriptor]
-            match message := self._receive(member):
-                case NeedPages():
-                    share = (len(self._pages) - self._next_page) // (2 * len(self.members) + 2)
-                    member.send(Pages([page.place for page in self._take_pages(min(max(share, 1), LONGEST_RANGE))]))
-                case Tuples() | Fragment():
-                    member.filled.append(message)
-                case Done(error=SqlError() as error):
-                    raise error
+            for message in self._receive(member):
+                match message:
+                    case NeedPages():
+                        member.send(Pages([page.place for page in self._take_pages(self._range_length())]))
+                    case Tuples() | Fragment():
+                        member.filled.append(message)
+                    case Done(error=SqlError() as error):
+                        raise error
 
     def stop(self) -> None:
         """Tell those who still work to stop, and wait until they have."""
@@ -105,27 +108,31 @@ class Crew:
                 with suppress(SqlError):
                     self._receive(self._by_descriptor[descriptor])
 
-    def _receive(self, member: Member) -> Message:
+    def _receive(self, member: Member) -> list[Message]:
         channel = member.worker.channel
         try:
-            message = channel.receive()
+            messages = channel.receive()
         except BaseException as failure:  # half a message may have been read, so the channel is of no more use
             self._poller.unregister(channel.connection)
             self.members.remove(member)
             if isinstance(failure, OSError):
                 raise SqlError(SqlState.SYSTEM_ERROR, "a parallel worker ended unexpectedly") from None
             raise
-        if isinstance(message, Done):
-            member.done = message
+        if isinstance(messages[-1], Done):
+            member.done = messages[-1]
             self._poller.unregister(channel.connection)
-        return message
+        return messages
 
     def _leader_pages(self) -> Iterator[Page]:
         while pages := self._take_pages(1):
             yield from pages
             self.listen(wait=False)
         for member in self.members:
-            member.send(Pages([]))  # unasked, because the leader may now sort for a long time without listening
+            member.send(Pages([]))  # unasked, because the leader may now be too busy to listen
+
+    def _range_length(self) -> int:
+        share = (len(self._pages) - self._next_page) // (2 * len(self.members) + 2)
+        return min(max(share, 1), LONGEST_RANGE)
 
     def _take_pages(self, count: int) -> list[Page]:
         pages = self._pages[self._next_page : self._next_page + count]

@@ -22,6 +22,10 @@ class Gather(Operator):
     """The pages to share out to the Parallel Seq Scan at the bottom of `child`."""
     workers: int
 
+    @property
+    def reuses_memory(self) -> bool:
+        return True
+
     def batches(self, context: Context) -> Iterator[Batch]:
         with working_crew(self, self.child, self.heap, self.workers, context) as crew:
             own = crew.leader_batches()
@@ -30,7 +34,8 @@ class Gather(Operator):
                 crew.listen(wait=False)
                 if ready := [member for member in crew.members if member.filled]:
                     for member in ready:
-                        yield from member.read_slot()
+                        while member.filled:
+                            yield from member.read_slot()
                 elif batch := next(own, None):
                     yield batch
                 elif not any(member.filled for member in crew.members):

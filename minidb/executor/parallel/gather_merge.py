@@ -1,4 +1,4 @@
-"""Gather Merge: each process sorts its own share, and the leader merges the sorted streams.
+"""Gather Merge: each worker sorts its own share, and the leader merges the sorted streams.
 
 The merge goes a batch at a time. Of the batches in hand, one ends first. Nothing still to come can sort before that
 end, so all the rows up to it can go out.
@@ -22,7 +22,8 @@ class GatherMerge(Gather):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         with working_crew(self, self.child, self.heap, self.workers, context) as crew:
-            yield from merge([crew.leader_batches(), *map(crew.worker_batches, crew.members)], self.keys)
+            # Merging is work enough for the leader, so it sorts only if it got no workers.
+            yield from merge([*map(crew.worker_batches, crew.members)] or [crew.leader_batches()], self.keys)
 
     def explain(self) -> list[str]:
         return ["Gather Merge", f"Workers Planned: {self.workers}"]

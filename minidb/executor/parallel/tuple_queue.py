@@ -19,7 +19,7 @@ from minidb.storage.tuples import Layout, TupleBatch
 from minidb.types.batch import Batch, Columns
 from minidb.types.column import Array
 
-SLOTS = 4
+SLOTS = 8
 SLOT_BYTES = 512 * 1024
 RING_BYTES = SLOTS * SLOT_BYTES
 
@@ -54,7 +54,7 @@ class Sender:
             else:
                 layout.write(part, space.view(layout.dtype), self._memory)
                 self.bytes_copied += len(space)
-            self._channel.send(Tuples(layout, len(part)))
+            self._announce(Tuples(layout, len(part)))
 
     def _write_tuples(self, tuples: TupleBatch, space: Array) -> None:
         if self._zero_copy:
@@ -72,15 +72,22 @@ class Sender:
         for start in range(0, len(data), SLOT_BYTES):
             piece = data[start : start + SLOT_BYTES]
             self._reserve(len(piece))[:] = piece
-            self._channel.send(Fragment(len(piece), is_last=start + SLOT_BYTES >= len(data)))
+            self._announce(Fragment(len(piece), is_last=start + SLOT_BYTES >= len(data)))
 
     def _reserve(self, size: int) -> Array:
         while not self.free_slots:
+            self._channel.flush()
             self._wait()
         self.free_slots -= 1
         self.bytes_sent += size
         slot: Array = next(self._slots)
         return slot[:size]
+
+    def _announce(self, filled: Tuples | Fragment) -> None:
+        """The leader is woken for half a ring at a time, and drains that half while we fill the other."""
+        self._channel.post(filled)
+        if len(self._channel.unsent) >= SLOTS // 2:
+            self._channel.flush()
 
 
 class Receiver:

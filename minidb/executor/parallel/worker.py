@@ -32,7 +32,7 @@ class Job:
         self._memory = memory
         self._granted: deque[Pages] = deque()
         ring = memory.view(task.ring_address, RING_BYTES)
-        self._sender = Sender(ring, channel, memory, task.settings.enable_zero_copy, wait=self._take_message)
+        self._sender = Sender(ring, channel, memory, task.settings.enable_zero_copy, wait=self._listen)
 
     def run(self) -> Done:
         task, sender, error = self._task, self._sender, None
@@ -52,30 +52,31 @@ class Job:
         while True:
             self._channel.send(NeedPages())
             while not self._granted:
-                self._take_message()
+                self._listen()
             if not (places := self._granted.popleft().places):
                 return
             yield from (Page.attach(self._memory, place) for place in places)
 
     def _catch_up(self) -> None:
         while self._channel.has_message():
-            self._take_message()
+            self._listen()
 
-    def _take_message(self) -> None:
-        match message := self._channel.receive():
-            case Release():
-                self._sender.free_slots += 1
-            case Pages():
-                self._granted.append(message)
-            case Stop():
-                raise _Stopped
+    def _listen(self) -> None:
+        for message in self._channel.receive():
+            match message:
+                case Release():
+                    self._sender.free_slots += 1
+                case Pages():
+                    self._granted.append(message)
+                case Stop():
+                    raise _Stopped
 
 
 def serve(channel: Channel, memory: SharedMemory) -> None:
     with suppress(ConnectionError):
         while True:
             # Anything but a task was meant for the last one, and crossed its `Done` on the way.
-            if isinstance(message := channel.receive(), Task):
+            if isinstance(message := channel.receive()[-1], Task):
                 channel.send(Job(message, channel, memory).run())
 
 

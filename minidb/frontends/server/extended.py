@@ -135,6 +135,7 @@ class ExtendedProtocol:
         self._check_not_failed(portal.prepared)
         if portal.sender and portal.prepared.fields is None:
             raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{request.portal}" cannot be run')
+        self._session.resume()
         sender = portal.sender or self._open(portal, portal.prepared.statement)
         sender.send(self._channel, self._session.settings, request.row_limit)
 

@@ -105,9 +105,9 @@ def test_explain_counts_the_bytes(db, plan_of, select, zero_copy, copies):
 
 
 def test_limit_stops_the_workers_early(db, plan_of):
-    db.execute("SET parallel_leader_participation = off")
-    scanned = figure(plan_of("SELECT * FROM t LIMIT 5"), r"Parallel Seq Scan on t .*? rows=")
-    assert 5 <= scanned < ROWS / 2
+    db.execute("CREATE TABLE long AS SELECT generate_series(1, 2000000); SET debug_parallel_query = on")
+    scanned = figure(plan_of("SELECT * FROM long LIMIT 5"), r"Parallel Seq Scan on long .*? rows=")
+    assert 5 <= scanned < 600_000
     assert "Workers Launched: 2" in plan_of("SELECT count(*) FROM t")
 
 

@@ -34,14 +34,16 @@ class Queue:
         self.selected = self.page.read(Snapshot(1))[np.arange(0, ROWS, 2)]
         self.ring = memory.allocate(RING_BYTES).data
         self.sockets = socket.socketpair()
-        self.sender = Sender(self.ring, Channel(self.sockets[0]), memory, zero_copy, wait=self.give_up)
+        self.channel = Channel(self.sockets[0])
+        self.sender = Sender(self.ring, self.channel, memory, zero_copy, wait=self.give_up)
         self.receiver = Receiver(self.ring, memory)
 
     def give_up(self):
         raise RingIsFullError
 
     def receive(self):
-        return self.receiver.read(Channel(self.sockets[1]).receive())
+        self.channel.flush()
+        return self.receiver.read(*Channel(self.sockets[1]).receive())
 
 
 @pytest.fixture(params=[True, False], ids=["zero copy", "copying"])
