@@ -82,6 +82,18 @@ class Settings:
     enable_c_locale_shortcut: bool = _setting(True, SWITCH, "The C collation compares stored bytes, without keys.")
     enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
 
+    enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
+    enable_decorrelation: bool = _setting(True, SWITCH, "A correlated subquery runs once, joined to the outer rows.")
+    enable_predicate_pushdown: bool = _setting(True, SWITCH, "Conditions move down toward the scans.")
+    enable_column_pruning: bool = _setting(True, SWITCH, "Columns that nobody reads are dropped early.")
+    enable_seqscan: bool = _setting(True, SWITCH, "Off, a table is scanned whole only if no index applies.")
+    enable_indexscan: bool = _setting(True, SWITCH, "Plans may use indexes.")
+    enable_hashjoin: bool = _setting(True, SWITCH, "Plans may use hash joins.")
+    enable_nestloop: bool = _setting(True, SWITCH, "Off, a nested loop is used only if nothing else can do the join.")
+    enable_mergejoin: str = _only("off", "false")
+    enable_bitmapscan: str = _only("off", "false")
+    enable_indexonlyscan: str = _only("off", "false")
+
     max_parallel_workers_per_gather: int = _setting(2, _quantity(1024), "The workers that one Gather asks for.")
     min_parallel_table_scan_size: int = _setting(8 * 2**20, BYTES, "The smallest table that is scanned in parallel.")
     parallel_leader_participation: bool = _setting(True, SWITCH, "The leader scans too, when it has nothing to read.")

@@ -6,6 +6,7 @@ until they commit, and roll back like any other change.
 
 import threading
 from functools import partial
+from itertools import count
 
 from attrs import define
 
@@ -25,6 +26,7 @@ class Catalog:
         self._versions: dict[str, list[_Entry]] = {}
         self._dropped: set[_Entry] = set()
         self._lock = threading.Lock()
+        self.new_oid = count(16_384).__next__
 
     def find(self, name: str, snapshot: Snapshot) -> Table | None:
         entry = self._entry(name, snapshot)

@@ -6,6 +6,7 @@ from minidb.engine.client import Client
 from minidb.engine.queries import optimize
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
+from minidb.executor.constraints import insert
 from minidb.executor.operator import Context
 from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.scope import Scope
@@ -30,7 +31,7 @@ def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: C
         context.check_interrupts()
         given = dict(zip(names, batch.columns, strict=True))
         whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
-        table.insert(Columns(whole, len(batch)), context.transaction)
+        insert(table, Columns(whole, len(batch)), context.transaction)
         count += len(batch)
     return Result("COPY", count)
 

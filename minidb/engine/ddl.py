@@ -34,7 +34,7 @@ def create_table_as(statement: ast.CreateTableAs, scope: Scope, context: Context
         return Result("CREATE TABLE AS")
     if extra := statement.columns[len(query.columns) :]:
         raise SqlError(SqlState.SYNTAX_ERROR, "too many column names were specified", extra[0].span)
-    columns = [TableColumn(name, value.type, required_collation([value])) for name, value in query.columns]
+    columns = [TableColumn(0, name, value.type, required_collation([value])) for name, value in query.columns]
     for index, name in enumerate(statement.columns):
         columns[index] = evolve(columns[index], name=name.text)
     table = _create(statement.table, columns, scope, context)
@@ -44,20 +44,20 @@ def create_table_as(statement: ast.CreateTableAs, scope: Scope, context: Context
     return Result("SELECT", run_to_end(operator, context))
 
 
-def drop_table(statement: ast.DropTable, scope: Scope, context: Context, client: Client) -> Result:
+def drop_table(statement: ast.Drop, scope: Scope, context: Context, client: Client) -> Result:
     assert context.transaction is not None
-    for name in statement.tables:
-        if statement.if_exists and not scope.find_table(name):
+    for name in statement.names:
+        if statement.if_exists and not scope.names.find(name.name, name.schema):
             message = f'table "{name.name}" does not exist, skipping'
             client.notify(Notice("NOTICE", SqlState.SUCCESSFUL_COMPLETION, message))
         else:
-            scope.catalog.drop(scope.table(name).name, context.transaction)
+            scope.names.catalog.drop(scope.table(name).name, context.transaction)
     return Result("DROP TABLE")
 
 
 def _is_new(statement: ast.CreateTable | ast.CreateTableAs, scope: Scope, client: Client) -> bool:
     name = statement.table
-    if not scope.find_table(name):
+    if not scope.names.find(name.name, name.schema):
         return True
     message = f'relation "{name.name}" already exists'
     if not statement.if_not_exists:
@@ -75,13 +75,19 @@ def _create(name: ast.TableName, columns: Sequence[TableColumn], scope: Scope, c
     names = [column.name for column in columns]
     if repeated := [column for index, column in enumerate(names) if column in names[:index]]:
         raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{repeated[0]}" specified more than once', name.span)
-    table = Table(name.name, tuple(columns), Heap(context.memory))
-    scope.catalog.create(table, context.transaction)
+    table = Table(
+        scope.names.catalog.new_oid(),
+        SCHEMA_NAME,
+        name.name,
+        tuple(evolve(column, number=number) for number, column in enumerate(columns, 1)),
+        Heap(context.memory),
+    )
+    scope.names.catalog.create(table, context.transaction)
     return table
 
 
 def _column(definition: ast.ColumnDefinition, scope: Scope) -> TableColumn:
-    column = TableColumn(definition.name.text, bind_type(definition.type), not_null=definition.not_null)
+    column = TableColumn(0, definition.name.text, bind_type(definition.type), not_null=definition.not_null)
     if definition.collation:
         column = evolve(column, collation=bind_collation(definition.collation, column.type))
     if definition.default:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from minidb.catalog.namespace import Namespace
 from minidb.catalog.table import Table
 from minidb.engine import copy, ddl, queries
 from minidb.engine.client import Client
@@ -69,7 +70,7 @@ class Session:
             parameters = Parameters(None, list(parameter_types))
             transaction = self._transaction
             snapshot = transaction.start_reading() if transaction else self._database.transactions.committed
-            fields = self._fields(statement, Scope(self._database.catalog, snapshot, parameters))
+            fields = self._fields(statement, Scope(Namespace(self._database.catalog, snapshot), parameters))
             return Description(tuple(TEXT if item == UNKNOWN else item for item in parameters.types), fields)
 
     def execute(self, statement: ast.Statement, parameters: Sequence[TypedValue] = ()) -> Result:
@@ -127,7 +128,9 @@ class Session:
                 self._client.deallocate(name.text if name else None)
                 return Result("DEALLOCATE" if name else "DEALLOCATE ALL")
         context = self._context(_writes(statement))
-        return self._run_on_tables(statement, Scope(self._database.catalog, context.snapshot, parameters), context)
+        return self._run_on_tables(
+            statement, Scope(Namespace(self._database.catalog, context.snapshot), parameters), context
+        )
 
     def _run_on_tables(self, statement: ast.Statement, scope: Scope, context: Context) -> Result:
         match statement:
@@ -141,7 +144,7 @@ class Session:
                 return ddl.create_table(statement, scope, context, self._client)
             case ast.CreateTableAs():
                 return ddl.create_table_as(statement, scope, context, self._client)
-            case ast.DropTable():
+            case ast.Drop():
                 return ddl.drop_table(statement, scope, context, self._client)
             case ast.CopyFrom():
                 return copy.copy_from(statement, scope, context, self._client)
@@ -175,7 +178,8 @@ class Session:
             database.memory,
             check,
             transaction,
-            database.catalog,
+            Namespace(database.catalog, snapshot),
+            Namespace(database.catalog, snapshot),
             database.workers,
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from minidb.catalog.table import Table
+from minidb.executor.constraints import insert
 from minidb.executor.operator import Context, Operator
 from minidb.types.batch import Batch, Columns
 
@@ -29,7 +30,7 @@ class Modify(Operator):
                 self.table.heap.delete(ids.values, context.transaction)
                 batch = Columns(columns, len(batch))
             if self.inserts:
-                self.table.insert(batch, context.transaction)
+                insert(self.table, batch, context.transaction)
             yield batch
 
     def explain(self) -> list[str]:

@@ -12,10 +12,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from attrs import Factory, define, evolve, fields, frozen
+from attrs import Factory, define, evolve, field, fields, frozen
 
-from minidb.catalog.catalog import Catalog
+from minidb.catalog.namespace import Namespace
 from minidb.errors import SqlError, SqlState
+from minidb.expressions.context import SessionAccess
 from minidb.expressions.nodes import Expression
 from minidb.settings import Settings
 from minidb.storage.memory import SharedMemory
@@ -72,21 +73,19 @@ class Context:
     memory: SharedMemory
     check_interrupts: Callable[[], None]
     transaction: Transaction | None = None
-    """None in a worker, as are `catalog` and `workers`."""
-    catalog: Catalog | None = None
+    """None in a worker, as are the next three."""
+    names: Namespace | None = None
+    session: SessionAccess | None = None
     workers: WorkerPool | None = None
     pages: Iterator[Page] | None = None
     """Under a Gather, this process's share of the scan."""
     observations: Observations = Factory(Observations)
 
-    def relation_size(self, name: str) -> int:
-        if self.catalog and (table := self.catalog.find(name, self.snapshot)):
-            return table.size
-        raise SqlError(SqlState.UNDEFINED_TABLE, f'relation "{name}" does not exist')
-
 
 @frozen(eq=False)
 class Operator(ABC):
+    estimated_rows: float | None = field(default=None, kw_only=True)
+
     @abstractmethod
     def batches(self, context: Context) -> Iterator[Batch]: ...
 
@@ -96,7 +95,7 @@ class Operator(ABC):
 
     @property
     def children(self) -> dict[str, Operator]:
-        values = ((field.name, getattr(self, field.name)) for field in fields(type(self)))
+        values = ((part.name, getattr(self, part.name)) for part in fields(type(self)))
         return {name: value for name, value in values if isinstance(value, Operator)}
 
     @property
@@ -107,7 +106,7 @@ class Operator(ABC):
     @property
     def evaluates(self) -> list[Expression]:
         """The expressions in its fields."""
-        values = (getattr(self, field.name) for field in fields(type(self)))
+        values = (getattr(self, part.name) for part in fields(type(self)))
         items = (item for value in values for item in (value if isinstance(value, tuple) else [value]))
         return [item for item in items if isinstance(item, Expression)]
 

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from attrs import frozen
 
+from minidb.expressions.context import Context
 from minidb.expressions.nodes import Expression
-from minidb.expressions.registry import Aggregate, Context, Groups, TableFunction
+from minidb.expressions.registry import Aggregate, Groups, TableFunction
 from minidb.types.batch import Batch
 from minidb.types.column import Column
 

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from attrs import frozen
 
+from minidb.expressions.context import Context
 from minidb.expressions.nodes import Constant, Expression
-from minidb.expressions.registry import Context
 from minidb.types.batch import Batch, Beside, Columns
 from minidb.types.boolean import BOOLEAN
 from minidb.types.column import Array, Column, concatenate

@@ -11,7 +11,8 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from minidb.errors import Span
-from minidb.expressions.registry import Context, Function, Volatility
+from minidb.expressions.context import Context
+from minidb.expressions.registry import Function, Volatility
 from minidb.types.base import Category, SqlType
 from minidb.types.batch import Batch
 from minidb.types.collation import DEFAULT, Collation

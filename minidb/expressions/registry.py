@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from enum import IntEnum, auto
 from types import NoneType, UnionType
-from typing import Annotated, Any, Protocol, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 from attrs import frozen
 
-from minidb.settings import Settings
 from minidb.types.base import SqlType
 from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
@@ -38,19 +37,6 @@ _PYTHON_TYPES: dict[Any, SqlType] = {
     str: TEXT,
     bytes: BYTEA,
 }
-
-
-class Context(Protocol):
-    """What a function may know about the statement that calls it."""
-
-    @property
-    def settings(self) -> Settings: ...
-
-    @property
-    def transaction_start(self) -> float:
-        """In seconds since 1970."""
-
-    def relation_size(self, name: str) -> int: ...
 
 
 class Volatility(IntEnum):

@@ -13,8 +13,9 @@ from attrs import evolve
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.calls import AggregateCall
 from minidb.expressions.casts import to_text
+from minidb.expressions.context import Context
 from minidb.expressions.nodes import Cast, Collate, Expression, FunctionCall
-from minidb.expressions.registry import Context, Function, find_overload
+from minidb.expressions.registry import Function, find_overload
 from minidb.planner import logical
 from minidb.types.base import Category
 from minidb.types.bytea import BYTEA

@@ -3,9 +3,10 @@
 import time
 from typing import Annotated
 
+from minidb.expressions.context import Context
 from minidb.expressions.functions.datetime_arithmetic import IntervalValue
 from minidb.expressions.functions.datetime_fields import Timestamp, Timestamptz, age, to_timestamp
-from minidb.expressions.registry import Context, Volatility, scalar_function, scalar_function_named
+from minidb.expressions.registry import Volatility, scalar_function, scalar_function_named
 from minidb.types.calendar import DAY
 from minidb.types.dates import DATE
 from minidb.types.times import TIME

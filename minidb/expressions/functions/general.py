@@ -1,9 +1,9 @@
 """Functions about the database itself, and those that take a value of any type."""
 
 from minidb.expressions.casts import to_text
+from minidb.expressions.context import Context
 from minidb.expressions.registry import (
     ANY,
-    Context,
     Function,
     Volatility,
     column_function,
@@ -46,7 +46,8 @@ def current_schema() -> str:
 
 @scalar_function_named("pg_relation_size", "pg_table_size", volatility=Volatility.LEADER_ONLY)
 def relation_size(name: str, *, context: Context) -> int:
-    return context.relation_size(name)
+    assert context.session is not None
+    return context.session.relation_size(name)
 
 
 @column_function("pg_typeof", ANY, returns=TEXT, strict=False)

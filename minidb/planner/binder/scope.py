@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 from attrs import Factory, evolve, frozen
 
-from minidb.catalog.catalog import Catalog
+from minidb.catalog.namespace import Namespace
 from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
-from minidb.expressions.functions.general import SCHEMA_NAME
 from minidb.planner.binder.parameters import Parameters
 from minidb.planner.logical import Variable
 from minidb.sql import ast
-from minidb.storage.transactions import Snapshot
 
 _SYSTEM_SCHEMAS = ("pg_catalog", "information_schema", "pg_temp")
 _SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid")
@@ -34,27 +32,20 @@ class Source(NamedTuple):
 
 @frozen
 class Scope:
-    catalog: Catalog
-    snapshot: Snapshot
+    names: Namespace
     parameters: Parameters = Factory(Parameters)
     sources: tuple[Source, ...] = ()
 
     def with_sources(self, *sources: Source) -> "Scope":
         return evolve(self, sources=sources)
 
-    def find_table(self, name: ast.TableName) -> Table | None:
-        if name.schema in _SYSTEM_SCHEMAS:
-            raise unsupported(f"the schema {name.schema}", name.span)
-        return self.catalog.find(name.name, self.snapshot) if name.schema in (None, SCHEMA_NAME) else None
-
     def table(self, name: ast.TableName) -> Table:
-        if table := self.find_table(name):
-            return table
-        if name.name.startswith("pg_"):
-            raise unsupported("PostgreSQL's system catalogs", name.span)
-        hint = did_you_mean(name.name, [table.name for table in self.catalog.tables(self.snapshot)])
-        spelled = ".".join(filter(None, [name.schema, name.name]))
-        raise SqlError(SqlState.UNDEFINED_TABLE, f'relation "{spelled}" does not exist', name.span, hint=hint)
+        try:
+            table = self.names.relation(name.name, name.schema)
+        except SqlError as error:
+            raise error.at(name.span) from None
+        assert isinstance(table, Table)
+        return table
 
     def columns(self, node: ast.ColumnName | ast.Star) -> list[Named]:
         """The columns of the source that `node` names, or of all sources."""

@@ -147,5 +147,5 @@ def column_collation(span: Span, collation: ast.Name) -> Constraint:
 
 
 @rule("statement: DROP TABLE [@IF EXISTS] table_name,... [CASCADE | RESTRICT]")
-def drop_table(span: Span, if_exists: Lexeme | None, tables: tuple[ast.TableName, ...]) -> ast.DropTable:
-    return ast.DropTable(tables, bool(if_exists), span=span)
+def drop_table(span: Span, if_exists: Lexeme | None, tables: tuple[ast.TableName, ...]) -> ast.Drop:
+    return ast.Drop("table", tables, bool(if_exists), span=span)

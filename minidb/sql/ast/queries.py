@@ -1,8 +1,4 @@
-"""The syntax tree: what a statement says, before anything is known of what its names mean.
-
-The grammar turns SQL's many special forms into a few nodes. `a NOT LIKE b` is the operator `!~~`,
-`EXTRACT(year FROM d)` is a call of `extract`, and `DATE '2024-01-02'` is a cast.
-"""
+"""Names, expressions and queries, which nest in each other."""
 
 from __future__ import annotations
 
@@ -75,6 +71,7 @@ class Default(Node):
 class ColumnName(Node):
     name: str
     table: str | None = None
+    schema: str | None = None
 
 
 @frozen
@@ -159,6 +156,58 @@ class Call(Node):
     star: bool = False
     distinct: bool = False
     filter: Expression | None = None
+    order_by: tuple[OrderItem, ...] = ()
+    over: Window | Name | None = None
+
+
+@frozen
+class FrameEdge(Node):
+    side: Literal["preceding", "current row", "following"]
+    offset: Expression | None = None
+    """None for UNBOUNDED, and for the current row."""
+
+
+@frozen
+class Frame(Node):
+    unit: Literal["rows", "range", "groups"]
+    start: FrameEdge
+    end: FrameEdge
+    exclude: Literal["current row", "group", "ties"] | None = None
+
+
+@frozen
+class Window(Node):
+    base: Name | None = None
+    partition_by: tuple[Expression, ...] = ()
+    order_by: tuple[OrderItem, ...] = ()
+    frame: Frame | None = None
+
+
+@frozen
+class Row(Node):
+    """`(a, b)` or `ROW(a, b)`."""
+
+    items: tuple[Expression, ...]
+
+
+@frozen
+class Subquery(Node):
+    query: Query
+
+
+@frozen
+class Exists(Node):
+    query: Query
+
+
+@frozen
+class Quantified(Node):
+    """`x > ALL (...)`, over a query or over the items of `ARRAY[...]`. `x IN (query)` arrives as `= ANY`."""
+
+    operator: str
+    operand: Expression
+    is_all: bool
+    source: Query | tuple[Expression, ...]
 
 
 Expression: TypeAlias = (
@@ -180,6 +229,10 @@ Expression: TypeAlias = (
     | Cast
     | Collate
     | Call
+    | Row
+    | Subquery
+    | Exists
+    | Quantified
 )
 
 
@@ -210,7 +263,20 @@ class FromQuery(Node):
     alias: Alias
 
 
-FromItem: TypeAlias = FromTable | FromFunction | FromQuery
+@frozen
+class Join(Node):
+    """A comma and CROSS JOIN are inner joins on nothing."""
+
+    kind: Literal["inner", "left", "right", "full"]
+    left: FromItem
+    right: FromItem
+    on: Expression | None = None
+    using: tuple[Name, ...] = ()
+    natural: bool = False
+    alias: Alias | None = None
+
+
+FromItem: TypeAlias = FromTable | FromFunction | FromQuery | Join
 
 
 @frozen
@@ -222,13 +288,21 @@ class Target(Node):
 
 
 @frozen
+class Rollup(Node):
+    items: tuple[Expression, ...]
+    """A `Row` among them rolls up as one."""
+
+
+@frozen
 class Select(Node):
     targets: tuple[Target, ...]
     source: FromItem | None = None
     where: Expression | None = None
-    group_by: tuple[Expression, ...] = ()
+    group_by: tuple[Expression | Rollup, ...] = ()
     having: Expression | None = None
     distinct: bool = False
+    distinct_on: tuple[Expression, ...] = ()
+    windows: tuple[tuple[Name, Window], ...] = ()
 
 
 @frozen
@@ -244,172 +318,32 @@ class OrderItem(Node):
 
 
 @frozen
+class SetOperation(Node):
+    operator: Literal["union", "intersect", "except"]
+    left: Query
+    right: Query
+    keeps_duplicates: bool = False
+
+
+@frozen
+class CommonTable(Node):
+    name: Name
+    columns: tuple[Name, ...]
+    query: Query
+    materialized: bool | None = None
+
+
+@frozen
+class With(Node):
+    tables: tuple[CommonTable, ...]
+    recursive: bool = False
+
+
+@frozen
 class Query(Node):
-    body: Select | Values
+    body: Select | Values | SetOperation
     order_by: tuple[OrderItem, ...] = ()
     limit: Expression | None = None
     offset: Expression | None = None
-
-
-# Statements that change rows
-
-
-@frozen
-class Insert(Node):
-    table: FromTable
-    columns: tuple[Name, ...]
-    source: Query | None
-    """None for DEFAULT VALUES."""
-    returning: tuple[Target, ...] = ()
-
-
-@frozen
-class Assignment(Node):
-    column: Name
-    value: Expression
-
-
-@frozen
-class Update(Node):
-    table: FromTable
-    assignments: tuple[Assignment, ...]
-    where: Expression | None = None
-    returning: tuple[Target, ...] = ()
-
-
-@frozen
-class Delete(Node):
-    table: FromTable
-    where: Expression | None = None
-    returning: tuple[Target, ...] = ()
-
-
-@frozen
-class Option(Node):
-    """An option of COPY or EXPLAIN. The older spellings without parentheses arrive as these too."""
-
-    name: str
-    value: str | tuple[Name, ...] | None = None
-
-
-@frozen
-class CopyFrom(Node):
-    table: TableName
-    columns: tuple[Name, ...]
-    path: str | None
-    """None for STDIN."""
-    options: tuple[Option, ...] = ()
-
-
-@frozen
-class CopyTo(Node):
-    query: Query
-    """`COPY t (a, b) TO` arrives as `SELECT a, b FROM t`."""
-    path: str | None
-    """None for STDOUT."""
-    options: tuple[Option, ...] = ()
-
-
-# Statements that change the catalog
-
-
-@frozen
-class ColumnDefinition(Node):
-    name: Name
-    type: TypeName
-    collation: Name | None = None
-    not_null: bool = False
-    default: Expression | None = None
-
-
-@frozen
-class CreateTable(Node):
-    table: TableName
-    columns: tuple[ColumnDefinition, ...]
-    if_not_exists: bool = False
-
-
-@frozen
-class CreateTableAs(Node):
-    table: TableName
-    columns: tuple[Name, ...]
-    query: Query
-    if_not_exists: bool = False
-    with_data: bool = True
-
-
-@frozen
-class DropTable(Node):
-    tables: tuple[TableName, ...]
-    if_exists: bool = False
-
-
-# Statements about the session
-
-
-@frozen
-class Begin(Node):
-    isolation: Literal["read uncommitted", "read committed", "repeatable read", "serializable"] | None = None
-    read_only: bool = False
-    tag: Literal["BEGIN", "START TRANSACTION"] = "BEGIN"
-
-
-@frozen
-class Commit(Node):
-    pass
-
-
-@frozen
-class Rollback(Node):
-    pass
-
-
-@frozen
-class Set(Node):
-    name: Name
-    value: str | None
-    """None for DEFAULT. A list of values arrives joined by commas."""
-    local: bool = False
-
-
-@frozen
-class Reset(Node):
-    name: Name | None
-    """None for ALL."""
-
-
-@frozen
-class Show(Node):
-    name: Name | None
-    """None for ALL."""
-
-
-@frozen
-class Deallocate(Node):
-    name: Name | None
-    """None for ALL."""
-
-
-@frozen
-class Explain(Node):
-    statement: Plannable
-    options: tuple[Option, ...] = ()
-
-
-Plannable: TypeAlias = Query | Insert | Update | Delete
-Statement: TypeAlias = (
-    Plannable
-    | CopyFrom
-    | CopyTo
-    | CreateTable
-    | CreateTableAs
-    | DropTable
-    | Begin
-    | Commit
-    | Rollback
-    | Set
-    | Reset
-    | Show
-    | Deallocate
-    | Explain
-)
+    with_ties: bool = False
+    with_: With | None = None

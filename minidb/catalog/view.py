@@ -1,0 +1,27 @@
+"""A view: a query with a name, bound anew wherever it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from minidb.catalog.table import Table, TableColumn
+
+if TYPE_CHECKING:
+    from minidb.sql import ast
+
+
+@frozen(eq=False)
+class View:
+    oid: int
+    schema: str
+    name: str
+    columns: tuple[TableColumn, ...]
+    query: ast.Query
+    relations: Mapping[ast.TableName, Table | View]
+    """What each name in the query meant when the view was made. So renaming a table or adding a column to it
+    changes nothing here."""
+    read_columns: frozenset[tuple[int, int]]
+    """The (oid, column number) of every column that it needs."""
