@@ -16,4 +16,5 @@ from minidb.expressions.functions import (  # noqa: F401
     patterns,
     strings,
     sums,
+    windows,
 )
