@@ -48,6 +48,11 @@ def passing(*productions: str) -> Rule:
     return Rule(productions, lambda span, *values: values[0] if len(values) == 1 else values or None)
 
 
+def phrase(*productions: str) -> Rule:
+    """A rule whose value is its marked words, as one string such as `set null`."""
+    return Rule(productions, lambda span, *words: " ".join(word.value for word in words if word))
+
+
 def lacking(feature: str, *productions: str) -> Rule:
     """A rule for valid SQL that minidb lacks. A production need only go far enough to be sure of the feature.
 

@@ -167,10 +167,10 @@ def test_hints(sql, hint):
 @pytest.mark.parametrize(
     ("sql", "feature", "place"),
     [
-        ("SELECT * FROM a LEFT JOIN b ON true", "joins", "JOIN"),
-        ("select 1 union select 2", "UNION", "union"),
-        ("SELECT 1 + (SELECT 2)", "subqueries in expressions", "(SELECT 2)"),
-        ("create unique index on t (a)", "CREATE INDEX", "index"),
+        ("SELECT * FROM a, LATERAL (SELECT 1) b", "LATERAL subqueries", "LATERAL"),
+        ("select 1 group by cube (a)", "CUBE", "cube"),
+        ("create index on t (a, lower(b))", "indexes on expressions", "lower(b)"),
+        ("create or replace function f()", "CREATE FUNCTION", "function"),
     ],
 )
 def test_a_missing_feature_is_named_and_underlined(sql, feature, place):

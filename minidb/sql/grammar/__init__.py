@@ -1,17 +1,34 @@
 """PostgreSQL's grammar, for the statements that minidb has. `minidb.sql.rules` explains the notation."""
 
-from minidb.sql.grammar import calls, commands, expressions, missing, names, queries, statements, types
+from minidb.sql.grammar import (
+    alterations,
+    calls,
+    columns,
+    commands,
+    definitions,
+    expressions,
+    joins,
+    missing,
+    names,
+    queries,
+    statements,
+    subqueries,
+    types,
+    windows,
+)
 from minidb.sql.rules import Rule
 
+STATEMENT_TOPICS = (statements, commands, definitions, alterations, columns)
+QUERY_TOPICS = (queries, joins, subqueries, windows, expressions, calls, types, names)
+
 RULES = [
-    value
-    for topic in (statements, commands, queries, expressions, calls, types, names)
-    for value in vars(topic).values()
-    if isinstance(value, Rule)
-] + [*missing.QUERIES, *missing.EXPRESSIONS, *missing.STATEMENTS]
+    value for topic in STATEMENT_TOPICS + QUERY_TOPICS for value in vars(topic).values() if isinstance(value, Rule)
+] + [*missing.QUERIES, *missing.EXPRESSIONS, *missing.STATEMENTS, *missing.DEFINITIONS]
 
 PRECEDENCE = (
-    "nonassoc SET ROLLUP CUBE",  # these lose every tie: `UPDATE t SET` has no alias, and `ROLLUP (` is no call
+    "nonassoc SET ROLLUP CUBE UNBOUNDED",  # these lose every tie: `UPDATE t SET` has no alias, `ROLLUP (` is no call
+    "left UNION EXCEPT",
+    "left INTERSECT",
     "nonassoc CHAIN_END",
     "left OR",
     "left AND",
@@ -20,6 +37,7 @@ PRECEDENCE = (
     "nonassoc < > = <= >= <>",
     "nonassoc BETWEEN IN LIKE ILIKE SIMILAR NOT",  # the NOT of NOT IN and NOT LIKE
     "nonassoc ESCAPE",
+    "right PARTITION ROWS RANGE GROUPS PRECEDING FOLLOWING",  # in a window, these are keywords if they can be
     "left OTHER_OPERATOR OPERATOR",
     "left + -",
     "left * / %",
@@ -28,7 +46,8 @@ PRECEDENCE = (
     "left COLLATE",
     "right SIGN",
     "left [ ARRAY",
-    "left ( )",
+    "left ( ) ]",
     "left ::",
+    "left JOIN CROSS NATURAL INNER LEFT RIGHT FULL",
 )
 """From the loosest to the tightest. A production binds as its last token does, unless it has a `%prec`."""

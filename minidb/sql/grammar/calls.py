@@ -8,15 +8,18 @@ from minidb.sql.ast import Expression
 from minidb.sql.rules import Lexeme, passing, rule
 
 Expressions = tuple[Expression, ...]
+Ordering = tuple[ast.OrderItem, ...]
 
 TRIM_FUNCTIONS = {"both": "btrim", "leading": "ltrim", "trailing": "rtrim"}
 
 CALLS = passing("primary: (filtered_call | special_call)", "filtered_call: call", "argument: expression")
 
 
-@rule("call: function_path '(' [[ALL | @DISTINCT] argument,...] ')'")
-def call(span: Span, name: ast.Name, distinct: Lexeme | None, arguments: Expressions) -> ast.Call:
-    return ast.Call(name.text, arguments, distinct=bool(distinct), span=name.span)
+@rule("call: function_path '(' [[ALL | @DISTINCT] argument,... [order_by]] ')'")
+def call(
+    span: Span, name: ast.Name, distinct: Lexeme | None, arguments: Expressions, order_by: Ordering | None
+) -> ast.Call:
+    return ast.Call(name.text, arguments, distinct=bool(distinct), order_by=order_by or (), span=name.span)
 
 
 @rule("call: function_path '(' '*' ')'")
@@ -30,7 +33,7 @@ def filtered_call(span: Span, aggregate: ast.Call, condition: Expression) -> ast
 
 
 @rule(
-    "special_call: @(COALESCE | GREATEST | LEAST) '(' expression,... ')'",
+    "special_call: @(COALESCE | GREATEST | LEAST | GROUPING) '(' expression,... ')'",
     "special_call: @(SUBSTRING | OVERLAY) '(' [expression,...] ')'",
 )
 def keyword_call(span: Span, word: Lexeme, arguments: Expressions) -> ast.Call:

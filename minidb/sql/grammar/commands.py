@@ -1,4 +1,4 @@
-"""Statements that steer the session: transactions, settings, EXPLAIN and COPY."""
+"""Statements that steer the session: transactions, settings, EXPLAIN, ANALYZE and COPY."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from minidb.errors import Span, SqlError, SqlState
 from minidb.sql import ast
 from minidb.sql.grammar.names import Names
 from minidb.sql.grammar.queries import select_from
+from minidb.sql.keywords import quote_identifier
 from minidb.sql.rules import Lexeme, Located, passing, rule
 
 Options = tuple[ast.Option, ...]
@@ -68,7 +69,13 @@ def setting_phrase(span: Span, first_word: Lexeme) -> ast.Name:
 
 @rule("statement: SET [SESSION | @LOCAL] setting (TO | '=') (option_value,... | DEFAULT)")
 def set_setting(span: Span, local: Lexeme | None, name: ast.Name, values: tuple[ast.Name, ...]) -> ast.Set:
-    return ast.Set(name, ", ".join(value.text for value in values) if values else None, bool(local), span=span)
+    texts = [quote_identifier(each.text) if name.text.lower() == "search_path" else each.text for each in values]
+    return ast.Set(name, ", ".join(texts) if texts else None, bool(local), span=span)
+
+
+@rule("statement: SET [SESSION | @LOCAL] SCHEMA @STRING")
+def set_schema(span: Span, local: Lexeme | None, schema: Lexeme) -> ast.Set:
+    return ast.Set(ast.Name("search_path", span=span), quote_identifier(schema.value), bool(local), span=span)
 
 
 @rule(
@@ -108,11 +115,12 @@ def option_value(span: Span, token: Lexeme) -> ast.Name:
 WORD_VALUE = passing("option_value: unreserved_word")
 
 
-# EXPLAIN and COPY
+# EXPLAIN, ANALYZE and COPY
 
 OPTION_LISTS = passing(
     "explain_options: '(' explain_option,... ')'",
     "copy_options: [WITH] ['(' copy_option,... ')' | old_copy_option...]",
+    "analyzed_table: table_name [column_list]",
     "copy_file: (@STRING | STDIN | STDOUT)",
 )
 
@@ -138,6 +146,12 @@ def old_explain_options(span: Span, *words: Lexeme | None) -> Options:
 @rule("statement: EXPLAIN [explain_options] plannable")
 def explain(span: Span, options: Options | None, statement: ast.Plannable) -> ast.Explain:
     return ast.Explain(statement, options or (), span=span)
+
+
+@rule("statement: (ANALYZE | ANALYSE) [VERBOSE] [analyzed_table,...]")
+def analyze(span: Span, tables: tuple[tuple[ast.TableName, Names | None], ...]) -> ast.Analyze:
+    """Every column is analyzed, whichever are named."""
+    return ast.Analyze(tuple(table for table, _ in tables), span=span)
 
 
 @rule("old_copy_option: @(CSV | BINARY)")
@@ -168,7 +182,7 @@ def copied_table(span: Span, table: ast.TableName, columns: Names) -> ast.Query:
     for position, column in enumerate(columns):
         if columns.index(column) < position:
             raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{column.text}" specified more than once', column.span)
-    return select_from(table, columns, span)
+    return select_from(ast.FromTable(table, span=table.span), columns, span)
 
 
 @rule("statement: COPY (copy_source | '(' query ')') TO copy_file copy_options")

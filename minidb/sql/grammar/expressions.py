@@ -6,14 +6,15 @@ where AND, IN or NOT comes next with another meaning: `BETWEEN 1 AND 2`, `DEFAUL
 
 from typing import Literal
 
-from minidb.errors import Span, SqlError, SqlState, unsupported
+from minidb.errors import Span
 from minidb.sql import ast
 from minidb.sql.ast import Expression
-from minidb.sql.grammar.names import Names
+from minidb.sql.grammar.names import Names, qualified_name
 from minidb.sql.rules import Lexeme, Located, passing, rule
 
 OPERATOR = "('+' | '-' | '*' | '/' | '%' | '^' | '<' | '>' | '=' | '<=' | '>=' | '<>' | OTHER_OPERATOR)"
 TRUTH_VALUES = {"true": True, "false": False, "null": None}
+PATTERN_OPERATORS = {"like": "~~", "ilike": "~~*", "similar": "~"}
 
 
 def in_both(production: str) -> tuple[str, str]:
@@ -63,21 +64,13 @@ def column(span: Span, name: ast.Name) -> ast.ColumnName:
 
 @rule("column: dotted_name")
 def qualified_column(span: Span, path: Names) -> ast.ColumnName:
-    return ast.ColumnName(path[-1].text, _table_of(path[:-1], span), span=span)
+    table = qualified_name(path[:-1])
+    return ast.ColumnName(path[-1].text, table.name, table.schema, span=span)
 
 
 @rule("column: (name | dotted_name) '.' '*'")
 def qualified_star(span: Span, table: ast.Name | Names) -> ast.Star:
-    return ast.Star(table.text if isinstance(table, ast.Name) else _table_of(table, span), span=span)
-
-
-def _table_of(qualifiers: Names, span: Span) -> str:
-    *schemas, table = (part.text for part in qualifiers)
-    if len(schemas) > 1:
-        raise unsupported("names qualified by a database", span)
-    if schemas not in ([], ["public"]):
-        raise SqlError(SqlState.UNDEFINED_TABLE, f'invalid reference to FROM-clause entry for table "{table}"', span)
-    return table
+    return ast.Star(table.text if isinstance(table, ast.Name) else qualified_name(table).name, span=span)
 
 
 # Operators
@@ -181,14 +174,19 @@ def in_list(span: Span, operand: Expression, negation: Lexeme | None, items: tup
     return negated_if(negation, ast.InList(operand, items, span=span))
 
 
-@rule("expression: expression [@NOT] @(LIKE | ILIKE) expression [ESCAPE expression] %prec LIKE")
+@rule("expression: expression [@NOT] @(LIKE | ILIKE | SIMILAR TO) expression [ESCAPE expression] %prec LIKE")
 def like(
     span: Span, text: Expression, negation: Lexeme | None, word: Lexeme, pattern: Expression, escape: Expression | None
 ) -> ast.Operation:
-    if escape:
+    if word.value == "similar":
+        pattern = ast.Call("similar_to_escape", (pattern, escape) if escape else (pattern,), span=word.span)
+    elif escape:
         pattern = ast.Call("like_escape", (pattern, escape), span=escape.span)
-    operator = ("!" if negation else "") + ("~~" if word.value == "like" else "~~*")
-    return ast.Operation(operator, (text, pattern), span=word.span)
+    return ast.Operation(like_operator(negation, word), (text, pattern), span=word.span)
+
+
+def like_operator(negation: Lexeme | None, word: Lexeme) -> str:
+    return ("!" if negation else "") + PATTERN_OPERATORS[word.value]
 
 
 BRANCH = passing("branch: WHEN expression THEN expression")

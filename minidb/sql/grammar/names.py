@@ -6,7 +6,9 @@ from minidb.sql.rules import Lexeme, one_of, passing, rule
 
 Names = tuple[ast.Name, ...]
 
-NAME_CLASSES = passing("name: word", "function_name: word", "label: unreserved_word", "unreserved_word: word")
+NAME_CLASSES = passing(
+    "name: word", "function_name: word", "label: unreserved_word", "role: unreserved_word", "unreserved_word: word"
+)
 
 
 @rule(
@@ -15,6 +17,7 @@ NAME_CLASSES = passing("name: word", "function_name: word", "label: unreserved_w
     f"function_name: @{one_of(keywords.FUNCTION_NAMES)}",
     f"unreserved_word: @{one_of(keywords.COLUMN_NAMES | keywords.FUNCTION_NAMES)}",
     f"label: @{one_of(keywords.RESERVED)}",
+    "role: @(CURRENT_USER | SESSION_USER | CURRENT_ROLE)",
     f"bare_label: @(WORD | QUOTED_WORD | {one_of(keywords.KEYWORDS - keywords.NEED_AS)})",
 )
 def word(span: Span, token: Lexeme) -> ast.Name:
@@ -43,11 +46,22 @@ DOTTED_PATH = passing("path: dotted_name")
 
 @rule("table_name: path")
 def table_name(span: Span, path: Names) -> ast.TableName:
+    return qualified_name(path)
+
+
+def qualified_name(path: Names) -> ast.TableName:
+    span = Span(path[0].span.start, path[-1].span.end)
     if len(path) > 3:
         raise SqlError(SqlState.SYNTAX_ERROR, "improper qualified name (too many dotted names)", span)
     if len(path) == 3:
         raise unsupported("names qualified by a database", span)
     return ast.TableName(path[-1].text, path[0].text if len(path) == 2 else None, span=span)
+
+
+@rule("plain_name: name")
+def plain_name(span: Span, name: ast.Name) -> ast.TableName:
+    """The name of a schema or a database."""
+    return qualified_name((name,))
 
 
 @rule("function_path: dotted_name", "collation: path", "type_path: dotted_type_name")

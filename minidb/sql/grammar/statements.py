@@ -1,17 +1,19 @@
-"""A script, and the statements that change rows or tables."""
+"""A script, and the statements that change rows."""
 
-from typing import Any
+from typing import Literal
+
+from attrs import evolve
 
 from minidb.errors import Span, SqlError, SqlState
 from minidb.sql import ast
 from minidb.sql.ast import Expression
 from minidb.sql.grammar.names import Names
-from minidb.sql.grammar.queries import Limits, Ordering, whole_select, with_clauses
-from minidb.sql.rules import Lexeme, Located, passing, rule
+from minidb.sql.grammar.queries import select_from
+from minidb.sql.rules import Located, passing, rule
 
 Targets = tuple[ast.Target, ...]
-Constraint = Located[tuple[str, Any]]
-"""A field of `ColumnDefinition`, and a value for it."""
+Assignments = tuple[ast.Assignment, ...]
+Change = ast.Insert | ast.Update | ast.Delete
 
 
 @rule("script: [statement]")
@@ -32,120 +34,106 @@ STATEMENTS = passing("statement: plannable", "plannable: (query | change)", "ret
 # INSERT, UPDATE and DELETE
 
 
+@rule("change: [with] (insert | update | delete)")
+def change(span: Span, with_: ast.With | None, statement: Change) -> Change:
+    return evolve(statement, with_=with_, span=span) if with_ else statement
+
+
 @rule("insert_table: table_name [AS name]", "changed_table: relation [[AS] name] %prec SIGN")
 def changed_table(span: Span, table: ast.TableName, alias: ast.Name | None) -> ast.FromTable:
     return ast.FromTable(table, ast.Alias(alias.text, span=alias.span) if alias else None, span=span)
 
 
-INSERT_SOURCE = passing("insert_source: (['(' name,... ')'] query | DEFAULT VALUES)")
+INSERT_SOURCE = passing(
+    "insert_source: (['(' name,... ')'] [OVERRIDING @(SYSTEM | USER) VALUE] query | DEFAULT VALUES)",
+    "conflict_columns: '(' name,... ')'",
+)
 
 
-@rule("change: INSERT INTO insert_table insert_source returning")
-def insert(span: Span, table: ast.FromTable, source: tuple[Names, ast.Query | None], returning: Targets) -> ast.Insert:
-    return ast.Insert(table, *source, returning, span=span)
+@rule("insert: INSERT INTO insert_table insert_source [on_conflict] returning")
+def insert(
+    span: Span,
+    table: ast.FromTable,
+    source: tuple[Names, Located[Literal["system", "user"]] | None, ast.Query | None],
+    on_conflict: ast.OnConflict | None,
+    returning: Targets,
+) -> ast.Insert:
+    columns, overriding, query = source
+    return ast.Insert(
+        table, columns, query, returning, on_conflict, overriding.value if overriding else None, span=span
+    )
 
 
-@rule("change: UPDATE changed_table SET assignment,... where returning")
+@rule("on_conflict: ON CONFLICT [conflict_columns | ON CONSTRAINT name] DO (NOTHING | UPDATE assignments where)")
+def on_conflict(
+    span: Span, target: Names | ast.Name | None, assignments: Assignments | None, where: Expression | None
+) -> ast.OnConflict:
+    if assignments and not target:
+        message = "ON CONFLICT DO UPDATE requires inference specification or constraint name"
+        raise SqlError(SqlState.SYNTAX_ERROR, message, span, hint="For example, ON CONFLICT (column_name).")
+    columns, constraint = (target, None) if isinstance(target, tuple) else ((), target)
+    return ast.OnConflict(columns, constraint, assignments or (), where, span=span)
+
+
+@rule("update: UPDATE changed_table assignments from where returning")
 def update(
-    span: Span, table: ast.FromTable, changes: tuple[ast.Assignment, ...], where: Expression | None, returning: Targets
+    span: Span,
+    table: ast.FromTable,
+    assignments: Assignments,
+    source: ast.FromItem | None,
+    where: Expression | None,
+    returning: Targets,
 ) -> ast.Update:
-    return ast.Update(table, changes, where, returning, span=span)
+    return ast.Update(table, assignments, where, returning, source, span=span)
+
+
+@rule("delete: DELETE FROM changed_table [USING from_list] where returning")
+def delete(
+    span: Span, table: ast.FromTable, source: ast.FromItem | None, where: Expression | None, returning: Targets
+) -> ast.Delete:
+    return ast.Delete(table, where, returning, source, span=span)
+
+
+@rule("assignments: SET assignment,...")
+def assignments(span: Span, groups: tuple[Assignments, ...]) -> Assignments:
+    return tuple(each for group in groups for each in group)
 
 
 @rule("assignment: path '=' expression")
-def assignment(span: Span, path: Names, value: Expression) -> ast.Assignment:
+def assignment(span: Span, path: Names, value: Expression) -> Assignments:
     if len(path) > 1:
         hint = "A column after SET takes no table name in front."
         raise SqlError(SqlState.UNDEFINED_COLUMN, f'column "{path[0].text}" does not exist', path[0].span, hint=hint)
-    return ast.Assignment(path[0], value, span=span)
+    return (ast.Assignment(path[0], value, span=span),)
 
 
-@rule("change: DELETE FROM changed_table where returning")
-def delete(span: Span, table: ast.FromTable, where: Expression | None, returning: Targets) -> ast.Delete:
-    return ast.Delete(table, where, returning, span=span)
+@rule("assignment: column_list '=' expression")
+def row_assignment(span: Span, columns: Names, source: Expression) -> Assignments:
+    match source:
+        case ast.Row(values):
+            width = len(values)
+        case ast.Subquery(query):
+            values, width = _each_column(query, len(columns)), _width(query, if_unknown=len(columns))
+        case _:
+            message = "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression"
+            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, source.span)
+    if width != len(columns):
+        raise SqlError(SqlState.SYNTAX_ERROR, "number of columns does not match number of values", source.span)
+    return tuple(ast.Assignment(column, value, span=span) for column, value in zip(columns, values, strict=True))
 
 
-# CREATE and DROP TABLE
-
-TABLE_PARTS = passing(
-    "new_table: CREATE [UNLOGGED] TABLE [@IF NOT EXISTS] table_name",
-    "storage: [WITH '(' storage_option,... ')' | WITHOUT OIDS]",
-    "storage_option: label ['.' label] ['=' option_value]",
-)
-"""UNLOGGED and options such as `fillfactor` tune a disk, so they are read and ignored."""
+def _each_column(query: ast.Query, count: int) -> tuple[Expression, ...]:
+    """`(SELECT c1 FROM (query) AS row (c1, c2))`, and the same for `c2`."""
+    span = query.span
+    names = tuple(ast.Name(f"c{number + 1}", span=span) for number in range(count))
+    source = ast.FromQuery(query, ast.Alias("row", names, span=span), span=span)
+    return tuple(ast.Subquery(select_from(source, (name,), span), span=span) for name in names)
 
 
-@rule("statement: new_table '(' [table_element,...] ')' storage")
-def create_table(
-    span: Span, new: tuple[Lexeme | None, ast.TableName], columns: tuple[ast.ColumnDefinition, ...], storage: object
-) -> ast.CreateTable:
-    if_not_exists, table = new
-    return ast.CreateTable(table, columns, bool(if_not_exists), span=span)
-
-
-@rule("statement: new_table ['(' name,... ')'] storage AS query [WITH [@NO] DATA]")
-def create_table_as(
-    span: Span,
-    new: tuple[Lexeme | None, ast.TableName],
-    columns: Names,
-    storage: object,
-    query: ast.Query,
-    no_data: Lexeme | None,
-) -> ast.CreateTableAs:
-    if_not_exists, table = new
-    return ast.CreateTableAs(table, columns, query, bool(if_not_exists), not no_data, span=span)
-
-
-@rule("statement: select_list INTO [UNLOGGED] [TABLE] table_name select_clauses [order_by] [limits]")
-def select_into(
-    span: Span,
-    head: ast.Select,
-    table: ast.TableName,
-    clauses: ast.Select,
-    order_by: Ordering | None,
-    limits: Limits | None,
-) -> ast.CreateTableAs:
-    query = with_clauses(whole_select(head, clauses, span), order_by, limits, span)
-    return ast.CreateTableAs(table, (), query, span=span)
-
-
-@rule("table_element: name type [column_constraint...]")
-def column_definition(
-    span: Span, name: ast.Name, type_name: ast.TypeName, constraints: tuple[Constraint, ...]
-) -> ast.ColumnDefinition:
-    problems = {
-        "not_null": f'conflicting NULL/NOT NULL declarations for column "{name.text}"',
-        "default": f'multiple default values specified for column "{name.text}"',
-        "collation": "multiple COLLATE clauses not allowed",
-    }
-    fields: dict[str, Any] = {}
-    for (field, value), place in constraints:
-        if field in fields and (field != "not_null" or fields[field] != value):
-            raise SqlError(SqlState.SYNTAX_ERROR, problems[field], place)
-        fields[field] = value
-    return ast.ColumnDefinition(name, type_name, **fields, span=span)
-
-
-@rule("column_constraint: [CONSTRAINT name] constraint")
-def named_constraint(span: Span, name: ast.Name | None, constraint: Constraint) -> Constraint:
-    return constraint
-
-
-@rule("constraint: [@NOT] NULL")
-def nullability(span: Span, negation: Lexeme | None) -> Constraint:
-    return Located(("not_null", bool(negation)), span)
-
-
-@rule("constraint: DEFAULT simple_expression")
-def column_default(span: Span, value: Expression) -> Constraint:
-    return Located(("default", value), span)
-
-
-@rule("column_constraint: COLLATE collation")
-def column_collation(span: Span, collation: ast.Name) -> Constraint:
-    return Located(("collation", collation), span)
-
-
-@rule("statement: DROP TABLE [@IF EXISTS] table_name,... [CASCADE | RESTRICT]")
-def drop_table(span: Span, if_exists: Lexeme | None, tables: tuple[ast.TableName, ...]) -> ast.Drop:
-    return ast.Drop("table", tables, bool(if_exists), span=span)
+def _width(query: ast.Query, if_unknown: int) -> int:
+    """How many columns a query has. Only the catalog knows what a star stands for."""
+    body = query.body
+    while isinstance(body, ast.SetOperation):
+        body = body.left.body
+    items = body.rows[0] if isinstance(body, ast.Values) else [target.expression for target in body.targets]
+    return if_unknown if any(isinstance(item, ast.Star) for item in items) else len(items)

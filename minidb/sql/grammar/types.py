@@ -1,5 +1,7 @@
 """Type names. The standard spells many with keywords, and those become PostgreSQL's short names."""
 
+from decimal import Decimal
+
 from attrs import evolve
 
 from minidb.errors import Span, SqlError, SqlState
@@ -102,11 +104,15 @@ def type_with_modifiers(name: str, modifiers: tuple[ast.Expression, ...], span: 
 def _modifier(modifier: ast.Expression) -> int:
     match modifier:
         case ast.Number(text) | ast.String(text) | ast.ColumnName(text, None):
-            if not (text.isascii() and text.removeprefix("-").isdigit()):
-                message = f'invalid input syntax for type integer: "{text}"'
-                raise SqlError(SqlState.INVALID_TEXT_REPRESENTATION, message, modifier.span)
-            if abs(float(text)) > MAX_INTEGER:
-                message = f'value "{text}" is out of range for type integer'
-                raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message, modifier.span)
-            return int(float(text))
+            return whole_number(text, "integer", 32, modifier.span)
     raise SqlError(SqlState.SYNTAX_ERROR, "type modifiers must be simple constants or identifiers", modifier.span)
+
+
+def whole_number(text: str, type_name: str, bits: int, span: Span) -> int:
+    if not (text.isascii() and text.removeprefix("-").isdigit()):
+        message = f'invalid input syntax for type {type_name}: "{text}"'
+        raise SqlError(SqlState.INVALID_TEXT_REPRESENTATION, message, span)
+    if not -(2 ** (bits - 1)) <= (number := Decimal(text)) < 2 ** (bits - 1):  # `int` refuses very long text
+        message = f'value "{text}" is out of range for type {type_name}'
+        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message, span)
+    return int(number)

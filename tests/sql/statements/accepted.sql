@@ -122,3 +122,72 @@ copy t to stdout with csv header delimiter as ';' null 'x' quote '"' escape as '
 copy t from stdin binary freeze force not null a, b force null c
 copy t to 'file' (force_quote *)
 copy (select 1) to stdout with
+select * from a, b
+select * from a x, f() y, c where true
+select * from a join b on true
+select * from a x inner join b using (c)
+select * from a left outer join b on true
+select * from a natural full join b
+select * from a cross join b
+select * from (a right join b on true) j
+select * from ((select 1) s join b on true)
+select * from lateral f()
+select (select 1)
+select ((select 1)) + 1
+select (values (1))
+select exists (select 1)
+select a in (select 1)
+select a not in (select 1)
+select a = any (select 1)
+with a as (select 1) select 1
+with recursive a (n) as (select 1) select 1
+with time as (select 1) delete from t
+insert into t with a as (select 1) select 1
+create table t as with a as (select 1) select 1
+select 1 union select 2
+(select 1) intersect all (select 2)
+values (1) except table t
+select * from (select 1 union select 2) s
+select sum(a) over ()
+select sum(a) filter (where b) over w from t
+select 1 from t window w as ()
+select 1 from t having true window w as ()
+select distinct on (a) a from t
+select 1 group by rollup (a)
+select 1 group by ()
+select grouping(a)
+select string_agg(a, ',' order by a)
+select 1 order by 1 fetch first 1 row with ties
+select row(1)
+select (1, 2) = (1, 2)
+select a similar to b
+select a not similar to b escape c
+create table t (a int primary key)
+create table t (a int not null unique)
+create table t (a int constraint c check (a > 0))
+create table t (a int references u)
+create table t (a int generated always as identity)
+create table t (a int, primary key (a))
+create table t (a int, constraint c unique (a))
+create table t (a int, check (a > 0))
+create table t (a int, foreign key (a) references u)
+insert into t values (1) on conflict do nothing
+insert into t (a) overriding system value values (1)
+update t set a = 1 from u
+update t set (a, b) = (1, 2)
+delete from t using u
+set schema 'public'
+alter table t add b int
+create index on t (a)
+create unique index i on t (a)
+create view v as select 1
+create or replace view v as select 1
+create database d
+create schema s
+create sequence s
+drop index i
+drop view if exists v
+drop database d
+truncate t
+analyze t
+comment on table t is 'x'

@@ -1,0 +1,62 @@
+"""Expressions over several values: rows, subqueries, and comparisons with ANY or ALL."""
+
+from minidb.errors import Span
+from minidb.sql import ast
+from minidb.sql.ast import Expression
+from minidb.sql.grammar.calls import Expressions
+from minidb.sql.grammar.expressions import OPERATOR, like_operator, negated_if
+from minidb.sql.rules import Lexeme, passing, rule
+
+Quantifier = tuple[Lexeme | None, ast.Query | Expressions]
+"""The word ALL if it was there, and the values."""
+
+PARTS = passing(
+    "primary: row_value",
+    "quantifier: (ANY | SOME | @ALL) (parenthesised_query | '(' array ')')",
+    "array: (ARRAY '[' expression,... ']' | '(' array ')')",
+)
+"""There are no array values, but pg_dump writes every IN list as `= ANY (ARRAY[...])`."""
+
+
+@rule("row_value: ROW '(' [expression,...] ')'", "group_item: '(' ')'")
+def row(span: Span, items: Expressions = ()) -> ast.Row:
+    return ast.Row(items, span=span)
+
+
+@rule("row_value: '(' expression ',' expression,... ')'")
+def bare_row(span: Span, first: Expression, rest: Expressions) -> ast.Row:
+    return ast.Row((first, *rest), span=span)
+
+
+@rule("primary: parenthesised_query %prec SIGN")
+def subquery(span: Span, query: ast.Query) -> ast.Subquery:
+    return ast.Subquery(query, span=span)
+
+
+@rule("primary: EXISTS parenthesised_query")
+def exists(span: Span, query: ast.Query) -> ast.Exists:
+    return ast.Exists(query, span=span)
+
+
+@rule("expression: expression [@NOT] @IN parenthesised_query")
+def in_query(span: Span, operand: Expression, negation: Lexeme | None, word: Lexeme, query: ast.Query) -> Expression:
+    return negated_if(negation, ast.Quantified("=", operand, False, query, span=word.span))
+
+
+@rule(f"expression: expression (@{OPERATOR} | named_operator) quantifier")
+def quantified(span: Span, operand: Expression, operator: Lexeme, quantifier: Quantifier) -> ast.Quantified:
+    is_all, source = quantifier
+    return ast.Quantified(operator.value, operand, bool(is_all), source, span=operator.span)
+
+
+@rule("expression: expression [@NOT] @(LIKE | ILIKE) quantifier")
+def quantified_like(
+    span: Span, operand: Expression, negation: Lexeme | None, word: Lexeme, quantifier: Quantifier
+) -> ast.Quantified:
+    is_all, source = quantifier
+    return ast.Quantified(like_operator(negation, word), operand, bool(is_all), source, span=word.span)
+
+
+@rule("array: array '::' type '[' ']'")
+def array_cast(span: Span, items: Expressions, name: ast.TypeName) -> Expressions:
+    return tuple(ast.Cast(item, name, span=item.span) for item in items)
