@@ -1,15 +1,49 @@
-"""An index: a B+tree over some columns of a table, whose entries point at row versions."""
+"""An index: B+trees over some columns of a table, whose entries point at row versions.
 
-from typing import Literal, NamedTuple
+Every version has an entry, whoever can see it. So what an index finds must still be put to the heap, and even a
+unique index holds a key many times: it promises only that at most one of those versions is alive.
+"""
 
-from attrs import frozen
+from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+from attrs import field, frozen
+
+from minidb.errors import SqlError, SqlState
+from minidb.storage.btree import NO_IDS, BTree
+from minidb.storage.heap import Heap
+from minidb.storage.index_keys import ByteKeys, WordKeys, sorting_order
+from minidb.storage.transactions import Snapshot, Transaction
+from minidb.types.base import SqlType
+from minidb.types.batch import Batch
+from minidb.types.bytea import BYTEA
 from minidb.types.collation import Collation
+from minidb.types.column import Array, Column, concatenate
+
+if TYPE_CHECKING:
+    from minidb.catalog.table import Table
 
 
 class IndexKey(NamedTuple):
     position: int
     collation: Collation
+
+
+class Limit(NamedTuple):
+    """One end of a range."""
+
+    value: Column
+    inclusive: bool
+
+
+class Part(NamedTuple):
+    encoding: WordKeys | ByteKeys
+    tree: BTree
 
 
 @frozen(eq=False)
@@ -19,3 +53,130 @@ class Index:
     unique: bool = False
     constraint: Literal["primary key", "unique"] | None = None
     """The constraint, of the same name, that it enforces."""
+    parts: tuple[Part, Part] = field(kw_only=True)
+    """The keys without a NULL, which are words if their types allow, and the keys with one."""
+
+    def key_columns(self, rows: Batch) -> list[Column]:
+        return [rows.column(key.position) for key in self.keys]
+
+    def lookup(self, columns: Sequence[Column]) -> tuple[Array, Array]:
+        """The entries whose first keys equal a row of `columns`: for each, that row's position and the entry's id.
+
+        They come in the order of the keys, not of the rows. A NULL matches nothing.
+        """
+        columns, present = self._collated(columns), np.flatnonzero(~has_null(columns))
+        if len(present) < len(columns[0]):
+            columns = [column[present] for column in columns]
+        found = []
+        for encoding, tree in self.parts[: 1 if len(columns) == len(self.keys) else 2]:
+            if tree.root:
+                lows, highs = encoding.span(columns)
+                order = sorting_order(lows)
+                probes, ids = tree.find(lows[order], highs[order])
+                found.append((present[order][probes], ids))
+        rows, ids = map(np.concatenate, zip((NO_IDS, NO_IDS), *found, strict=True))
+        return rows, ids
+
+    def scan(self, equal: list[Column], low: Limit | None, high: Limit | None) -> Iterator[Array]:
+        """The ids whose first keys are `equal` and whose next is within the limits. Each column is one value."""
+        if any(column.is_all_null for column in [*equal, *(limit.value for limit in (low, high) if limit)]):
+            return
+        for encoding, tree in self.parts:
+            start, stop = encoding.span(self._collated(equal))
+            if low:
+                start = encoding.span(self._collated([*equal, low.value]))[0 if low.inclusive else 1]
+                stop = encoding.before_null(self._collated(equal))
+            if high:
+                stop = encoding.span(self._collated([*equal, high.value]))[1 if high.inclusive else 0]
+            yield from tree.scan(start, stop, not low or low.inclusive, not high or high.inclusive)
+
+    def add(
+        self, columns: Sequence[Column], ids: Array, heap: Heap, snapshot: Snapshot, transaction: Transaction | None
+    ) -> int | None:
+        """Enter new versions. Return the position of the first that breaks uniqueness, if one does."""
+        columns, nulls, clashes = self._collated(columns), has_null(columns), NO_IDS
+        for part, chosen in zip(self.parts, (~nulls, nulls), strict=True):
+            if not len(rows := chosen.nonzero()[0]):
+                continue
+            keys, _ = part.encoding.span(columns if len(rows) == len(ids) else [column[rows] for column in columns])
+            order = sorting_order(keys)
+            keys, rows = keys[order], rows[order]
+            if self.unique and part is self.parts[0]:  # a NULL equals nothing, not even another
+                clashes = rows[_taken(part.tree, keys, heap, snapshot)]
+            part.tree.insert(keys, ids[rows], transaction)
+        return int(clashes.min()) if len(clashes) else None
+
+    def describe_key(self, table: Table, row: Batch) -> str:
+        """`(a, b)=(1, 2)`, for the first of some rows."""
+        names = [_quoted(table.columns[key.position].name) for key in self.keys]
+        return f"({', '.join(names)})=({', '.join(first_values(self.key_columns(row)))})"
+
+    def _collated(self, columns: Sequence[Column]) -> list[Column]:
+        return [_collation_key(column, key.collation) for key, column in zip(self.keys, columns, strict=False)]
+
+
+def empty_index(
+    name: str,
+    keys: tuple[IndexKey, ...],
+    types: Sequence[SqlType],
+    unique: bool = False,
+    constraint: Literal["primary key", "unique"] | None = None,
+) -> Index:
+    general = ByteKeys(len(keys))
+    parts = Part(WordKeys.fitting(types) or general, BTree()), Part(general, BTree())
+    return Index(name, keys, unique, constraint, parts=parts)
+
+
+def build_index(
+    name: str,
+    keys: tuple[IndexKey, ...],
+    unique: bool,
+    constraint: Literal["primary key", "unique"] | None,
+    table: Table,
+    snapshot: Snapshot,
+) -> Index:
+    """Index the live rows. The dead ones need no entries: whoever still sees them does not see this index."""
+    index = empty_index(name, keys, [table.columns[key.position].type for key in keys], unique, constraint)
+    if pages := list(table.heap.read(snapshot.with_own_writes)):
+        ids = np.concatenate([ids for ids, _ in pages])
+        columns = [concatenate([rows.column(key.position) for _, rows in pages]) for key in keys]
+        if (clash := index.add(columns, ids, table.heap, snapshot, None)) is not None:
+            raise not_unique(index, table, table.heap.directory.rows(ids[clash:]))
+    return index
+
+
+def not_unique(index: Index, table: Table, row: Batch) -> SqlError:
+    detail = f"Key {index.describe_key(table, row)} is duplicated."
+    return SqlError(SqlState.UNIQUE_VIOLATION, f'could not create unique index "{index.name}"', detail=detail)
+
+
+def has_null(columns: Sequence[Column]) -> Array:
+    return reduce(np.logical_or, [column.null_mask() for column in columns])
+
+
+def first_values(columns: Sequence[Column]) -> list[str]:
+    """The first row, as error messages show it."""
+    cells = [(column.type, column[:1].to_list()[0]) for column in columns]
+    return ["null" if value is None else sql_type.format(value) for sql_type, value in cells]
+
+
+def _collation_key(column: Column, collation: Collation) -> Column:
+    if collation.is_c:
+        return column
+    (texts,) = column.type.comparable(column)
+    return Column(BYTEA, collation.sort_keys(texts).astype(object), column.nulls)
+
+
+def _quoted(name: str) -> str:
+    return name if re.fullmatch("[a-z_][a-z0-9_]*", name) else '"' + name.replace('"', '""') + '"'
+
+
+def _taken(tree: BTree, keys: Array, heap: Heap, snapshot: Snapshot) -> Array:
+    """Which of some sorted keys repeat the one before, or belong to a live version already."""
+    taken = np.concatenate([[False], keys[1:] == keys[:-1]])
+    if tree.root:
+        firsts = np.flatnonzero(~taken)
+        probes, ids = tree.find(keys[firsts], keys[firsts])
+        if len(ids):
+            taken[firsts[probes[heap.alive(ids, snapshot)]]] = True
+    return taken

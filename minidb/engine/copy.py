@@ -6,8 +6,8 @@ from minidb.engine.client import Client
 from minidb.engine.queries import optimize
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
-from minidb.executor.constraints import insert
 from minidb.executor.operator import Context
+from minidb.executor.writing import Writer
 from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.writes import named_columns
@@ -20,19 +20,19 @@ from minidb.types.batch import Batch, Columns
 
 
 def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: Client) -> Result:
-    assert context.transaction is not None
     table = scope.table(statement.table)
     columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
     names = [column.name for column in columns]
     options = _options(statement, names, reading=True)
     fields = [Field(column.name, column.type) for column in columns]
-    count = 0
+    count, writer = 0, Writer(table, context)
     for batch in read_rows(client.copy_in(statement.path, len(fields)), options, table.name, fields):
         context.check_interrupts()
         given = dict(zip(names, batch.columns, strict=True))
         whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
-        insert(table, Columns(whole, len(batch)), context.transaction)
+        writer.write(None, Columns(whole, len(batch)))
         count += len(batch)
+    writer.finish()
     return Result("COPY", count)
 
 

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from minidb.catalog.table import Table
 from minidb.executor.operator import Context, Operator
-from minidb.storage.heap import row_ids
+from minidb.storage.directory import row_ids
 from minidb.types.batch import Batch, Beside, Columns
 from minidb.types.column import Column
 from minidb.types.integers import BIGINT

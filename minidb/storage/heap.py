@@ -3,50 +3,79 @@
 Rows go into the last page while they fit its layout. A row that does not opens a new page with a wider one.
 """
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
+from minidb.storage.directory import Directory, pages_and_rows, row_ids
 from minidb.storage.memory import SharedMemory
 from minidb.storage.page import Page
-from minidb.storage.transactions import NEVER, Transaction
+from minidb.storage.transactions import NEVER, Snapshot, Transaction
 from minidb.storage.tuples import Layout
-from minidb.types.batch import BATCH_ROWS, Batch
+from minidb.types.batch import BATCH_ROWS, Batch, Columns
 from minidb.types.column import Array
 
 SMALLEST_PAGE_ROWS = 32
 LARGEST_PAGE_BYTES = 4 * 2**20
 
 
-def row_ids(page_number: int, rows: Array) -> Array:
-    """One number for each version, which says where it is."""
-    return page_number * BATCH_ROWS + rows.astype(np.int64)
-
-
 class Heap:
-    """Only the one writer changes a heap. A reader works from a copy of `pages`, so it needs no lock."""
+    """Only the one writer changes a heap. It replaces the list of `pages` as a whole, so readers need no lock."""
 
     def __init__(self, memory: SharedMemory) -> None:
         self.pages: list[Page] = []
+        self.size = 0
+        self.version_count = 0
+        self.change_count = 0
+        """Grows with each row inserted or deleted, which tells the planner when its `statistics` are stale."""
+        self.statistics: object = None
         self._memory = memory
+        self._directory: Directory | None = None
 
     @property
-    def size(self) -> int:
-        return sum(page.size for page in self.pages)
+    def directory(self) -> Directory:
+        directory, pages = self._directory, self.pages
+        if directory is None or directory.pages is not pages:
+            directory = self._directory = Directory(pages, self._memory)
+        return directory
 
-    def insert(self, batch: Batch, transaction: Transaction) -> None:
-        last_mark = self.pages[-1].mark() if self.pages else (0, 0)
-        transaction.on_rollback(partial(self._truncate, len(self.pages), last_mark))
-        needed = Layout.of(batch)
+    def read(self, snapshot: Snapshot) -> Iterator[tuple[Array, Batch]]:
+        """The versions that `snapshot` sees, a page at a time, after their ids."""
+        for number, page in enumerate(self.pages):
+            if len(tuples := page.read(snapshot)):
+                yield row_ids(number, np.arange(len(tuples)) if tuples.rows is None else tuples.rows), tuples
+
+    def fetch(self, ids: Array, snapshot: Snapshot) -> tuple[Array, Batch]:
+        """The positions of the ids that `snapshot` sees, and those rows."""
+        directory = self.directory
+        positions = directory.visible(ids, snapshot).nonzero()[0]
+        return positions, directory.rows(ids[positions]) if directory.pages else Columns((), 0)
+
+    def alive(self, ids: Array, snapshot: Snapshot) -> Array:
+        """Whether each version counts for a unique or a foreign key, in the statement that writes under `snapshot`."""
+        return self.directory.visible(ids, snapshot.with_own_writes)
+
+    def insert(self, batch: Batch, transaction: Transaction) -> Array:
+        """Store at least one row, and return the ids."""
+        last_mark = self.pages[-1].mark() if self.pages else (0, 0, 0)
+        transaction.on_rollback(partial(self._truncate, len(self.pages), last_mark, self.size, self.version_count))
+        self.version_count += len(batch)
+        self.change_count += len(batch)
+        needed, ids = Layout.of(batch), []
         while len(batch):
             page = self._page_for(needed, len(batch))
-            room = page.room
+            room, first, size = page.room, page.used, page.size
             page.append(batch[:room], transaction.stamp)
+            self.size += page.size - size
+            ids.append(row_ids(len(self.pages) - 1, np.arange(first, page.used)))
             batch = batch[room:]
+        return np.concatenate(ids)
 
     def delete(self, ids: Array, transaction: Transaction) -> None:
         """Stamp versions as deleted. They stay where they are, for the snapshots that still see them."""
-        page_numbers, rows = np.divmod(ids, BATCH_ROWS)
+        self.change_count += len(ids)
+        page_numbers, rows = pages_and_rows(ids)
         for number in np.flatnonzero(np.bincount(page_numbers)).tolist():
             deleted, chosen = self.pages[number].deleted, rows[page_numbers == number]
             transaction.on_rollback(partial(deleted.put, chosen, NEVER))
@@ -66,11 +95,13 @@ class Heap:
                 layout = widened
             capacity = max(capacity, last.capacity if last.room else 2 * last.capacity)
         capacity = min(capacity, BATCH_ROWS, max(LARGEST_PAGE_BYTES // layout.dtype.itemsize, 1))
-        self.pages.append(Page.allocate(self._memory, layout, capacity))
+        self.pages = [*self.pages, Page.allocate(self._memory, layout, capacity)]
         return self.pages[-1]
 
-    def _truncate(self, page_count: int, last_mark: tuple[int, int]) -> None:
+    def _truncate(self, page_count: int, last_mark: tuple[int, int, int], size: int, version_count: int) -> None:
         """Undo an insert. With one writer at a time, its rows are the last ones."""
-        del self.pages[page_count:]
+        self.size, self.version_count = size, version_count
+        if page_count < len(self.pages):
+            self.pages, self._directory = self.pages[:page_count], None
         if self.pages:
             self.pages[-1].truncate(last_mark)

@@ -10,7 +10,7 @@ import os
 import threading
 import weakref
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,10 @@ class SharedMemory:
 
     def view(self, address: int, size: int) -> Array:
         return np.frombuffer(self._map, np.uint8, size, address)
+
+    def everywhere(self, dtype: np.dtype[Any]) -> Array:
+        """An array whose item i is what lies at address i. Its items overlap, so it is only for picking from."""
+        return np.ndarray((_ADDRESS_SPACE - dtype.itemsize,), dtype, self._map, strides=(1,))
 
     def read(self, address: int, size: int) -> bytes:
         return self._map[address : address + size]

@@ -35,13 +35,17 @@ class Page:
         self.layout = layout
         self.capacity = capacity
         self.used = used
+        self.size = 0
+        """The bytes in use, long values included."""
         self._memory = memory
         self._address = block.address
         self._long_values: list[Block] = []
 
     @classmethod
     def allocate(cls, memory: SharedMemory, layout: Layout, capacity: int) -> "Page":
-        return cls(memory, memory.allocate(capacity * _row_bytes(layout)), layout, capacity)
+        page = cls(memory, memory.allocate(capacity * _row_bytes(layout)), layout, capacity)
+        page.created[:] = NEVER  # so that no snapshot sees a row in an unused place
+        return page
 
     @classmethod
     def attach(cls, memory: SharedMemory, place: PageAddress) -> "Page":
@@ -59,23 +63,25 @@ class Page:
         return self.capacity - self.used
 
     @property
-    def size(self) -> int:
-        """The bytes in use."""
-        return self.used * _row_bytes(self.layout) + sum(len(block.data) for block in self._long_values)
+    def addresses(self) -> tuple[int, int, int]:
+        """Where the created stamps, the deleted stamps and the tuples begin."""
+        return self._address, self._address + self.created.nbytes, self._address + self.capacity * _HEADER_BYTES
 
     def append(self, batch: Batch, stamp: int) -> None:
         rows = slice(self.used, self.used + len(batch))
-        self._long_values += self.layout.write(batch, self.records[rows], self._memory)
+        blocks = self.layout.write(batch, self.records[rows], self._memory)
+        self._long_values += blocks
+        self.size += len(batch) * _row_bytes(self.layout) + sum(len(block.data) for block in blocks)
         self.created[rows] = stamp
         self.deleted[rows] = NEVER
         self.used = rows.stop  # last, so that a reader never meets half a row
 
-    def mark(self) -> tuple[int, int]:
+    def mark(self) -> tuple[int, int, int]:
         """A point to `truncate` back to."""
-        return self.used, len(self._long_values)
+        return self.used, self.size, len(self._long_values)
 
-    def truncate(self, mark: tuple[int, int]) -> None:
-        self.used, long_values = mark
+    def truncate(self, mark: tuple[int, int, int]) -> None:
+        self.used, self.size, long_values = mark
         del self._long_values[long_values:]
 
     def read(self, snapshot: Snapshot) -> TupleBatch:

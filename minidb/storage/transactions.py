@@ -32,6 +32,11 @@ class Snapshot(NamedTuple):
         """Whether a version is visible, given its stamps. Given arrays of stamps, it answers for each."""
         return (created < self.horizon) & (deleted >= self.horizon)
 
+    @property
+    def with_own_writes(self) -> "Snapshot":
+        """What constraints see: the writing statement's work so far, and with no other writer, all that there is."""
+        return Snapshot(self.horizon + 1)
+
 
 class TransactionManager:
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from minidb.types.base import bytes_array
 from minidb.types.calendar import DAY
-from minidb.types.column import Array, Column, object_array
+from minidb.types.column import Array, Column
 from minidb.types.intervals import IntervalType
 from minidb.types.numeric import EXACT, NumericType
 

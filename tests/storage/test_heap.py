@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.storage.heap import Heap, row_ids
+from minidb.storage.directory import row_ids
+from minidb.storage.heap import Heap
 from minidb.storage.memory import SharedMemory
 from minidb.storage.transactions import Transaction, TransactionManager
 from minidb.types.batch import Columns

@@ -1,0 +1,65 @@
+"""Index Scan: ask an index where the rows are, and fetch those that the snapshot sees."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from minidb.catalog.index import Index, Limit
+from minidb.catalog.table import Table
+from minidb.executor.operator import Context, Operator
+from minidb.expressions.nodes import Expression
+from minidb.types.batch import BATCH_ROWS, ONE_ROW, Batch, Beside, Columns
+from minidb.types.column import Array, Column, concatenate
+from minidb.types.integers import BIGINT
+from minidb.types.ordered_bytes import ordered_bytes
+
+
+class Bound(NamedTuple):
+    expression: Expression
+    inclusive: bool
+
+
+@frozen(eq=False)
+class IndexScan(Operator):
+    """The first keys are `equal` to values. The next is between `low` and `high`, or is `any_of` a list."""
+
+    table: Table
+    index: Index
+    equal: tuple[Expression, ...]
+    low: Bound | None
+    high: Bound | None
+    description: str
+    with_row_ids: bool = False
+    any_of: tuple[Expression, ...] = ()
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        for found in self._search(context):
+            for start in range(0, len(found), BATCH_ROWS):
+                context.check_interrupts()
+                ids = found[start : start + BATCH_ROWS]
+                visible, rows = self.table.heap.fetch(ids, context.snapshot)
+                if len(rows):
+                    yield (
+                        Beside(rows, Columns([Column(BIGINT, ids[visible])], len(rows))) if self.with_row_ids else rows
+                    )
+
+    def _search(self, context: Context) -> Iterator[Array]:
+        def limit(bound: Bound | None) -> Limit | None:
+            return Limit(bound.expression.evaluate(ONE_ROW, context), bound.inclusive) if bound else None
+
+        equal = [expression.evaluate(ONE_ROW, context) for expression in self.equal]
+        if self.any_of:
+            listed = concatenate([expression.evaluate(ONE_ROW, context) for expression in self.any_of])
+            _, distinct = np.unique(ordered_bytes([listed]), return_index=True)
+            yield self.index.lookup([*(column.repeat(len(distinct)) for column in equal), listed[distinct]])[1]
+        else:
+            yield from self.index.scan(equal, limit(self.low), limit(self.high))
+
+    @property
+    def evaluates(self) -> list[Expression]:
+        return [*self.equal, *self.any_of, *(bound.expression for bound in (self.low, self.high) if bound)]
+
+    def explain(self) -> list[str]:
+        return [f"Index Scan using {self.index.name} on {self.table.name}", f"Index Cond: {self.description}"]

@@ -1,0 +1,137 @@
+"""Following a foreign key: from rows to their parents, and from a parent's keys to their children."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from minidb.catalog.index import Index, IndexKey, empty_index, first_values, has_null
+from minidb.catalog.table import ForeignKey, Table
+from minidb.errors import SqlError, SqlState
+from minidb.executor.operator import Context
+from minidb.expressions.casts import find_cast
+from minidb.expressions.nodes import skipping_nulls
+from minidb.types.base import Category, SqlType
+from minidb.types.batch import Batch
+from minidb.types.collation import C
+from minidb.types.column import Array, Column, concatenate
+from minidb.types.integers import IntegerType
+from minidb.types.text import CHAR
+
+
+class Finder:
+    """Finds a table's live rows by some of their columns, compared as `types`. Without an index, it makes one."""
+
+    def __init__(self, table: Table, positions: tuple[int, ...], types: Sequence[SqlType], context: Context) -> None:
+        self._table, self._positions, self._context = table, positions, context
+        own_types = [table.columns[position].type for position in positions]
+        usable = table.indexes if all(map(_compare_alike, own_types, types)) else ()
+        self._index = next((index for index in usable if set(self._leading(index)) == set(positions)), None)
+        self._types = own_types if self._index else types
+        self._made_at: int | None = None
+
+    def find(self, columns: Sequence[Column]) -> tuple[Array, Array]:
+        """For each match, the position of the row of `columns`, and the id of the table's."""
+        heap = self._table.heap
+        if self._index is None or self._made_at not in (None, heap.version_count):
+            self._index, self._made_at = self._make_index(), heap.version_count
+        probes = dict(zip(self._positions, map(_converted, columns, self._types), strict=True))
+        rows, ids = self._index.lookup([probes[position] for position in self._leading(self._index)])
+        alive = heap.alive(ids, self._context.snapshot)
+        return rows[alive], ids[alive]
+
+    def _leading(self, index: Index) -> list[int]:
+        return [key.position for key in index.keys[: len(self._positions)]]
+
+    def _make_index(self) -> Index:
+        heap, snapshot = self._table.heap, self._context.snapshot
+        index = empty_index("", tuple(IndexKey(position, C) for position in self._positions), self._types)
+        if ids := [ids for ids, _ in heap.read(snapshot.with_own_writes)]:
+            columns = index.key_columns(heap.directory.rows(every_id := np.concatenate(ids)))
+            index.add(list(map(_converted, columns, self._types)), every_id, heap, snapshot, None)
+        return index
+
+
+class Reference(NamedTuple):
+    """A foreign key with both of its tables. As in PostgreSQL, keys are compared in the parent's types."""
+
+    key: ForeignKey
+    child: Table
+    parent: Table
+    children: Finder
+    parents: Finder
+
+    @classmethod
+    def of(cls, child: Table, key: ForeignKey, context: Context) -> "Reference":
+        assert context.names is not None
+        parent = child if key.parent_oid == child.oid else context.names.by_oid(key.parent_oid)
+        assert isinstance(parent, Table)
+        types = [parent.columns[position].type for position in key.parent_columns]
+        finders = Finder(child, key.columns, types, context), Finder(parent, key.parent_columns, types, context)
+        return cls(key, child, parent, *finders)
+
+    def parent_key(self, rows: Batch) -> list[Column]:
+        return [rows.column(position) for position in self.key.parent_columns]
+
+    def first_orphan(self, rows: Batch) -> tuple[int, SqlError] | None:
+        """The first of the child's rows that has no parent. A key with a NULL in it needs none."""
+        columns = [rows.column(position) for position in self.key.columns]
+        partly_null = has_null(columns)
+        excused = np.all([column.null_mask() for column in columns], axis=0) if self.key.match_full else partly_null
+        orphans = ~excused
+        orphans[self.parents.find(columns)[0]] = False
+        if not orphans.any():
+            return None
+        row = int(orphans.argmax())
+        detail = (
+            f'Key {_describe(self.child, self.key.columns, rows[row:])} is not present in table "{self.parent.name}".'
+        )
+        if partly_null[row]:
+            detail = "MATCH FULL does not allow mixing of null and nonnull key values."
+        message = f'insert or update on table "{self.child.name}" violates foreign key constraint "{self.key.name}"'
+        return row, SqlError(SqlState.FOREIGN_KEY_VIOLATION, message, detail=detail)
+
+    def first_referenced(self, rows: Batch, unless_replaced: bool) -> tuple[int, SqlError] | None:
+        """The first of the parent's old rows that still has a child, perhaps excusing keys that another row took."""
+        columns = self.parent_key(rows)
+        referenced = np.zeros(len(rows), bool)
+        referenced[self.children.find(columns)[0]] = True
+        if unless_replaced and referenced.any():
+            referenced[self.parents.find(columns)[0]] = False
+        if not referenced.any():
+            return None
+        row = int(referenced.argmax())
+        key, child = _describe(self.parent, self.key.parent_columns, rows[row:]), f'table "{self.child.name}"'
+        message = f'update or delete on table "{self.parent.name}" violates foreign key constraint "{self.key.name}"'
+        detail = f"Key {key} is still referenced from {child}."
+        return row, SqlError(SqlState.FOREIGN_KEY_VIOLATION, f"{message} on {child}", detail=detail)
+
+
+def _describe(table: Table, positions: tuple[int, ...], row: Batch) -> str:
+    names = ", ".join(table.columns[position].name for position in positions)
+    return f"({names})=({', '.join(first_values([row.column(position) for position in positions]))})"
+
+
+def _compare_alike(one: SqlType, other: SqlType) -> bool:
+    """Whether values that are equal as one type are equal as the other, so that an index on either will do."""
+    if one.category is other.category is Category.STRING:
+        return CHAR.oid not in (one.oid, other.oid) or one.oid == other.oid
+    return one.oid == other.oid or (isinstance(one, IntegerType) and isinstance(other, IntegerType))
+
+
+def _converted(column: Column, target: SqlType) -> Column:
+    """The values as another type, with NULL where it has no equal one: for 2**40 as integer, or noon as a date."""
+    source, target = column.type.unmodified, target.unmodified
+    there, back = find_cast(source, target), find_cast(target, source)
+    if source == target or there is None:
+        return column
+    try:
+        result = skipping_nulls(lambda values: there.convert(values, target), [column], target)
+    except SqlError:
+        half = len(column) // 2
+        parts = [_converted(part, target) for part in (column[:half], column[half:])] if half else []
+        return concatenate(parts or [target.column([None])])
+    if back is None or back.coercion <= there.coercion:
+        return result
+    before, after = source.comparable(column, _converted(result, source))
+    return Column(target, result.values, result.null_mask() | (before != after), result.scale)

@@ -1,0 +1,97 @@
+"""Finding versions by their ids, as an index needs, without a Python step for each page.
+
+All pages lie in one shared memory, so a version's stamps and its tuple each have an address in it. A directory lists
+where the pages start. That makes the addresses of thousands of scattered rows a little arithmetic, and reading one
+of their columns a single gather.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import field, frozen
+
+from minidb.storage.memory import SharedMemory
+from minidb.storage.page import Page
+from minidb.storage.transactions import STAMP, Snapshot
+from minidb.storage.tuples import TupleBatch
+from minidb.types.batch import BATCH_ROWS, Batch
+from minidb.types.column import Array, Column, Rows, concatenate
+
+_ROW_BITS = (BATCH_ROWS - 1).bit_length()
+
+
+def row_ids(page_number: int, rows: Array) -> Array:
+    """One number for each version, which says where it is."""
+    return (page_number << _ROW_BITS) + rows.astype(np.int64)
+
+
+def pages_and_rows(ids: Array) -> tuple[Array, Array]:
+    return ids >> _ROW_BITS, ids & (2**_ROW_BITS - 1)
+
+
+class Directory:
+    def __init__(self, pages: list[Page], memory: SharedMemory) -> None:
+        self.pages = pages  # this also keeps them allocated
+        self._stamps = memory.everywhere(STAMP)
+        layouts = {layout: number for number, layout in enumerate({page.layout for page in pages})}
+        self.tuples = [TupleBatch(layout, memory.everywhere(layout.dtype), memory) for layout in layouts]
+        facts = [(page.capacity, *page.addresses, page.records.itemsize, layouts[page.layout]) for page in pages]
+        table = np.array([*facts, (0,) * 6]).T.copy()  # the last entry stands for every page that is gone
+        self._capacity, self._created, self._deleted, self._first_tuple, self._tuple_bytes, self._layout = table
+
+    def visible(self, ids: Array, snapshot: Snapshot) -> Array:
+        """Whether `snapshot` sees each version.
+
+        An id may be stale: it came from an index just before its row was rolled back. Then its place is gone, or
+        unused, or holds a row that is too new for the snapshot, and each of those is answered with no.
+        """
+        pages, rows = pages_and_rows(ids)
+        exists: Array = rows < self._capacity.take(pages, mode="clip")
+        if not exists.all():
+            exists[exists] = self.visible(ids[exists], snapshot)
+            return exists
+        offsets = rows * STAMP.itemsize
+        created, deleted = self._stamps[self._created[pages] + offsets], self._stamps[self._deleted[pages] + offsets]
+        return np.asarray(snapshot.sees(created, deleted))
+
+    def rows(self, ids: Array) -> Batch:
+        """These versions, whoever may see them."""
+        pages, rows = pages_and_rows(ids)
+        addresses = self._first_tuple[pages] + rows * self._tuple_bytes[pages]
+        return _Fetched(self, addresses, self._layout[pages] if len(self.tuples) > 1 else None)
+
+
+@frozen(eq=False)
+class _Fetched(Batch):
+    directory: Directory
+    addresses: Array
+    layouts: Array | None
+    """The number of each row's layout, unless there is only one."""
+    _read: dict[int, Column] = field(factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.addresses)
+
+    @property
+    def width(self) -> int:
+        return self.directory.tuples[0].width
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        return _Fetched(self.directory, self.addresses[rows], None if self.layouts is None else self.layouts[rows])
+
+    def column(self, index: int) -> Column:
+        if index not in self._read:
+            self._read[index] = self._gather(index)
+        return self._read[index]
+
+    def _gather(self, index: int) -> Column:
+        tuples = self.directory.tuples
+        if self.layouts is None or not len(self):
+            return tuples[0][self.addresses].column(index)
+        groups = {n: (self.layouts == n).nonzero()[0] for n in np.bincount(self.layouts).nonzero()[0].tolist()}
+        parts = [tuples[number][self.addresses[rows]].column(index) for number, rows in groups.items()]
+        if len(parts) == 1:
+            return parts[0]
+        places = np.empty(len(self), np.int64)
+        places[np.concatenate(list(groups.values()))] = np.arange(len(self))
+        return concatenate(parts)[places]
