@@ -6,6 +6,7 @@ sent the very settings that its leader has.
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from attrs import evolve, field, fields_dict, frozen
@@ -46,6 +47,32 @@ def _quantity(highest: int, bare: int = 1, **units: int) -> Kind:
     return Kind(parse, show)
 
 
+def _parse_level(text: str) -> str:
+    if (level := "debug2" if text.lower() == "debug" else text.lower()) not in MESSAGE_LEVELS:
+        raise ValueError(f"Use one of {', '.join(MESSAGE_LEVELS)}.")
+    return level
+
+
+def _parse_path(text: str) -> str:
+    if split_names(text, ",") is None:
+        raise ValueError("Use the names of schemas, with commas between them.")
+    return text
+
+
+@lru_cache(256)
+def split_names(text: str, separator: str) -> tuple[str, ...] | None:
+    """The identifiers in a string, or None if it holds anything else.
+
+    >>> split_names('"$user", Public', ","), split_names('"a.b".c', "."), split_names("a b", ",")
+    (('$user', 'public'), ('a.b', 'c'), None)
+    """
+    name = rf'"(?:[^"]|"")*"|[^\s"{separator}]+'
+    if not re.fullmatch(rf"\s*(?:(?:{name})\s*(?:[{separator}]\s*(?:{name})\s*)*)?", text):
+        return None
+    words = re.findall(name, text)
+    return tuple(word[1:-1].replace('""', '"') if word[0] == '"' else word.encode().lower().decode() for word in words)
+
+
 def _only(value: str, *spellings: str) -> Any:
     """A setting that clients send out of habit, of which minidb has just one value."""
 
@@ -61,6 +88,8 @@ def _setting(default: Any, kind: Kind, description: str) -> Any:
     return field(default=default, metadata={"kind": kind, "description": description})
 
 
+MESSAGE_LEVELS = ("debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error")
+
 SWITCH = Kind(_parse_switch, lambda on: "on" if on else "off")
 STRING = Kind(str)
 READ_ONLY = Kind(None)
@@ -70,8 +99,7 @@ MILLISECONDS = _quantity(2**31 - 1, ms=1, s=1000, min=60_000, h=3_600_000, d=86_
 # PostgreSQL has these, so asking for one is not a typing mistake.
 _LACKING = re.compile(
     r"enable_\w+|\w+_(mem|memory|cost|timeout|limit|buffers|size)|(lc|log|default|transaction|max|jit)(_\w+)?"
-    r"|search_path|role|session_authorization|client_min_messages|synchronous_commit|row_security"
-    r"|check_function_bodies|xmloption|\w+\.\w+"
+    r"|role|session_authorization|synchronous_commit|\w+\.\w+"
 )
 _SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
 
@@ -101,6 +129,8 @@ class Settings:
     debug_expire_batches: bool = _setting(False, SWITCH, "Batches from workers turn to junk as soon as they expire.")
     statement_timeout: int = _setting(0, MILLISECONDS, "How long a statement may run. 0 means no limit.")
 
+    search_path: str = _setting('"$user", public', Kind(_parse_path), "The schemas in which a bare name is looked for.")
+    client_min_messages: str = _setting("notice", Kind(_parse_level), "The least grave message that is sent.")
     application_name: str = _setting("", STRING, "The name that the client gives itself.")
     extra_float_digits: str = _only("1", "2", "3")  # any positive number asks for the shortest exact digits
     bytea_output: str = _only("hex")
@@ -110,12 +140,29 @@ class Settings:
     standard_conforming_strings: str = _only("on", "true")
     timezone: str = _only("UTC", "etc/utc", "gmt", "0")
 
+    # pg_dump sets these.
+    check_function_bodies: bool = _setting(True, SWITCH, "No effect: there is no CREATE FUNCTION.")
+    row_security: bool = _setting(True, SWITCH, "No effect: there are no policies.")
+    default_table_access_method: str = _only("heap")
+    default_tablespace: str = _only("", '""')
+    default_with_oids: str = _only("off", "false")
+    idle_in_transaction_session_timeout: str = _only("0")
+    lock_timeout: str = _only("0")
+    transaction_timeout: str = _only("0")
+    xmloption: str = _only("content")
+
     integer_datetimes: str = _setting("on", READ_ONLY, "Times are whole microseconds.")
     server_encoding: str = _setting("UTF8", READ_ONLY, "The encoding of stored text.")
     server_version: str = _setting("15.0 (minidb)", READ_ONLY, "The PostgreSQL release whose behaviour minidb follows.")
     server_version_num: str = _setting("150000", READ_ONLY, "The same release, as a number.")
     session_user: str = _setting("minidb", READ_ONLY, "The name that the client connected with.")
     transaction_isolation: str = _setting("read committed", READ_ONLY, "The level that BEGIN chose.")
+
+    @property
+    def schemas(self) -> tuple[str, ...]:
+        """The search path as a list."""
+        names = split_names(self.search_path, ",") or ()
+        return tuple(self.session_user if name == "$user" else name for name in names if name)
 
     def show(self, name: str) -> str:
         name = _resolve(name)

@@ -1,1 +1,1 @@
-"""Which tables exist, and what their columns are."""
+"""What exists in a database: schemas, tables, views, indexes and sequences, and which of them need which."""

@@ -1,74 +1,139 @@
-"""The catalog: tables by name.
+"""The catalog: every object of one database, by number and by name.
 
-An entry has the same two stamps as a row version, and the same snapshots read it. So CREATE and DROP are hidden
-until they commit, and roll back like any other change.
+A `Catalog` is a value, and a change makes a new one. `History` stamps each value as a heap stamps a row version, and
+the same snapshots read it. So CREATE, ALTER and DROP are hidden until they commit, and roll back like any write.
 """
 
 import threading
-from functools import partial
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
 from itertools import count
+from typing import Literal, NamedTuple, Self, TypeAlias
 
-from attrs import define
+from attrs import Factory, evolve, frozen
 
+from minidb.catalog.sequence import Sequence
 from minidb.catalog.table import Table
-from minidb.storage.transactions import NEVER, Snapshot, Transaction
+from minidb.catalog.view import View
+from minidb.errors import SqlError, SqlState
+from minidb.storage.transactions import Snapshot, Transaction, TransactionManager
+
+NO_SCHEMA = ""
+"""What a schema itself is in."""
 
 
-@define(eq=False)
-class _Entry:
-    table: Table
-    created: int
-    deleted: int = NEVER
+@frozen
+class Schema:
+    oid: int
+    name: str
+    schema: str = NO_SCHEMA
 
 
+Item: TypeAlias = Schema | Table | View | Sequence
+
+
+class Address(NamedTuple):
+    """An item, or a part of one. A column and its default go by the column's number, and the rest by name."""
+
+    oid: int
+    part: Literal["column", "default", "index", "constraint"] | None = None
+    key: int | str | None = None
+
+    def covers(self, other: "Address") -> bool:
+        return self in (other, Address(other.oid))
+
+
+DATABASE = Address(0)
+
+
+@frozen(eq=False)
 class Catalog:
+    items: Mapping[int, Item] = Factory(dict)
+    addresses: Mapping[tuple[str, str], Address] = Factory(dict)
+    """By schema and name. Tables, views, sequences and indexes all compete for the same names."""
+    comments: Mapping[Address, str] = Factory(dict)
+
+    def without(self, oid: int) -> Self:
+        items, addresses = {**self.items}, {**self.addresses}
+        for name, _ in _names(items.pop(oid)) if oid in items else ():
+            del addresses[name]
+        return evolve(self, items=items, addresses=addresses)
+
+    def with_item(self, item: Item) -> Self:
+        """Add an item, or replace the one that has its oid."""
+        addresses = {**self.without(item.oid).addresses}
+        for (schema, name), address in _names(item):
+            if (schema, name) in addresses:
+                raise SqlError(SqlState.DUPLICATE_TABLE, f'relation "{name}" already exists')
+            addresses[schema, name] = address
+        return evolve(self, items={**self.items, item.oid: item}, addresses=addresses)
+
+    def kind(self, address: Address) -> str:
+        return address.part or type(self.items[address.oid]).__name__.lower()
+
+    def table(self, oid: int) -> Table:
+        table = self.items[oid]
+        assert isinstance(table, Table)
+        return table
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return [item for item in self.items.values() if isinstance(item, Table)]
+
+    @cached_property
+    def referencing(self) -> Mapping[int, list[Table]]:
+        """For a table's oid, the tables that have a foreign key to it."""
+        children = defaultdict(list)
+        for table in self.tables:
+            for parent in {key.parent_oid for key in table.foreign_keys}:
+                children[parent].append(table)
+        return children
+
+    def owned_sequences(self, oid: int, number: int | None = None) -> list[Sequence]:
+        """Those of one column of a table, or of all."""
+        sequences = [item for item in self.items.values() if isinstance(item, Sequence)]
+        return [item for item in sequences if item.owner and item.owner[0] == oid and number in (None, item.owner[1])]
+
+
+def _names(item: Item) -> list[tuple[tuple[str, str], Address]]:
+    indexes = item.indexes if isinstance(item, Table) else ()
+    parts = [((item.schema, index.name), Address(item.oid, "index", index.name)) for index in indexes]
+    return [((item.schema, item.name), Address(item.oid)), *parts]
+
+
+class History:
+    """The catalogs of one database that some snapshot may still see, and the transactions that make them."""
+
     def __init__(self) -> None:
-        self._versions: dict[str, list[_Entry]] = {}
-        self._dropped: set[_Entry] = set()
-        self._lock = threading.Lock()
+        self.transactions = TransactionManager()
         self.new_oid = count(16_384).__next__
+        self._versions = {-1: Catalog().with_item(Schema(self.new_oid(), "public"))}  # by stamp
+        self._lock = threading.Lock()
 
-    def find(self, name: str, snapshot: Snapshot) -> Table | None:
-        entry = self._entry(name, snapshot)
-        return entry.table if entry else None
-
-    def tables(self, snapshot: Snapshot) -> list[Table]:
+    def at(self, snapshot: Snapshot | None = None) -> Catalog:
+        """Without a snapshot, the last one committed."""
         with self._lock:
-            names = sorted(self._versions)
-        return [table for name in names if (table := self.find(name, snapshot))]
+            return self._versions[self._stamp_seen(snapshot or self.transactions.committed)]
 
-    def create(self, table: Table, transaction: Transaction) -> None:
-        entry = _Entry(table, transaction.stamp)
-        transaction.on_rollback(partial(self._remove, entry))
+    def publish(self, catalog: Catalog, transaction: Transaction) -> None:
+        """A transaction has one version, however often it changes the catalog. Its statements keep their own."""
         with self._lock:
-            self._versions.setdefault(table.name, []).append(entry)
+            if (stamp := max(self._versions)) < self.transactions.committed.horizon:
+                stamp = transaction.stamp
+                transaction.on_rollback(lambda: self._withdraw(stamp))
+            self._versions[stamp] = catalog
 
-    def drop(self, name: str, transaction: Transaction) -> None:
-        if entry := self._entry(name, transaction.snapshot):
-            transaction.on_rollback(partial(self._set_deleted, entry, NEVER))
-            self._set_deleted(entry, transaction.stamp)
-
-    def forget_dropped(self, oldest: Snapshot) -> None:
-        """Let go of the tables that no snapshot sees any more, which frees their pages."""
+    def forget_old(self) -> None:
+        """Let go of the versions that no snapshot sees any more, which frees the pages of dropped tables."""
         with self._lock:
-            gone = {entry for entry in self._dropped if entry.deleted < oldest.horizon}
-            self._dropped -= gone
-        for entry in gone:
-            self._remove(entry)
+            if len(self._versions) > 1:
+                oldest = self._stamp_seen(self.transactions.oldest_snapshot())
+                self._versions = {stamp: catalog for stamp, catalog in self._versions.items() if stamp >= oldest}
 
-    def _entry(self, name: str, snapshot: Snapshot) -> _Entry | None:
-        with self._lock:
-            return next((e for e in self._versions.get(name, ()) if snapshot.sees(e.created, e.deleted)), None)
+    def _stamp_seen(self, snapshot: Snapshot) -> int:
+        return next(stamp for stamp in reversed(self._versions) if stamp < snapshot.horizon)
 
-    def _set_deleted(self, entry: _Entry, stamp: int) -> None:
+    def _withdraw(self, stamp: int) -> None:
         with self._lock:
-            entry.deleted = stamp
-            if stamp == NEVER:
-                self._dropped.discard(entry)
-            else:
-                self._dropped.add(entry)
-
-    def _remove(self, entry: _Entry) -> None:
-        with self._lock:
-            if others := [other for other in self._versions.pop(entry.table.name, ()) if other is not entry]:
-                self._versions[entry.table.name] = others
+            self._versions.pop(stamp, None)

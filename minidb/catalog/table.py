@@ -3,7 +3,11 @@
 These are values. ALTER TABLE makes a new `Table` with the same `oid`, and older snapshots keep the old one.
 """
 
-from typing import Literal, TypeAlias
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from attrs import frozen
 
@@ -12,6 +16,9 @@ from minidb.expressions.nodes import Constant, Expression
 from minidb.storage.heap import Heap
 from minidb.types.base import SqlType
 from minidb.types.collation import DEFAULT, Collation
+
+if TYPE_CHECKING:
+    from minidb.sql import ast
 
 Action: TypeAlias = Literal["no action", "restrict", "cascade", "set null", "set default"]
 
@@ -42,6 +49,8 @@ class Check:
     name: str
     condition: Expression
     """It reads the table's columns by position."""
+    source: ast.Expression
+    """As it was written, to be bound again when a column moves or changes."""
 
 
 @frozen
@@ -71,3 +80,17 @@ class Table:
     @property
     def size(self) -> int:
         return self.heap.size
+
+    @property
+    def primary_key(self) -> Index | None:
+        return next((index for index in self.indexes if index.constraint == "primary key"), None)
+
+    @cached_property
+    def constraint_names(self) -> frozenset[str]:
+        keys = [index.name for index in self.indexes if index.constraint]
+        return frozenset([*keys, *(check.name for check in self.checks), *(key.name for key in self.foreign_keys)])
+
+    def unique_indexes(self, positions: Sequence[int]) -> list[Index]:
+        """Those on just these columns, in any order."""
+        unique = [index for index in self.indexes if index.unique]
+        return [index for index in unique if sorted(key.position for key in index.keys) == sorted(positions)]

@@ -25,3 +25,5 @@ class View:
     changes nothing here."""
     read_columns: frozenset[tuple[int, int]]
     """The (oid, column number) of every column that it needs."""
+    sequences: frozenset[int] = frozenset()
+    """The oids of those that it calls nextval on."""

@@ -13,17 +13,18 @@ from typing import NamedTuple
 from attrs import evolve
 
 from minidb.catalog.namespace import Namespace
-from minidb.catalog.table import Table
-from minidb.engine import copy, ddl, queries
+from minidb.engine import statements
 from minidb.engine.client import Client
-from minidb.engine.database import Database
+from minidb.engine.database import DEFAULT_DATABASE, Database
+from minidb.engine.ddl import run_definition
+from minidb.engine.ddl.editor import Editor
 from minidb.engine.result import Result
-from minidb.errors import Notice, SqlError, SqlState, as_sql_error
+from minidb.engine.state import Access, SessionState
+from minidb.errors import SqlError, SqlState, as_sql_error
 from minidb.executor.operator import Context, Interrupts
 from minidb.planner.binder.parameters import Parameters
 from minidb.planner.binder.scope import Scope
-from minidb.planner.binder.writes import bind_statement
-from minidb.settings import Settings, spelled
+from minidb.settings import Settings
 from minidb.sql import ast
 from minidb.sql.parser import parse
 from minidb.storage.transactions import Transaction
@@ -45,19 +46,27 @@ class Description(NamedTuple):
 
 class Session:
     def __init__(
-        self, database: Database, client: Client, user: str = "minidb", options: Mapping[str, str] | None = None
+        self,
+        database: Database,
+        client: Client,
+        user: str = "minidb",
+        options: Mapping[str, str] | None = None,
+        database_name: str = DEFAULT_DATABASE,
     ) -> None:
-        self.status = TransactionStatus.IDLE
-        self.settings = Settings(session_user=user)
+        settings = Settings(session_user=user)
         for name, value in (options or {}).items():
-            self.settings = self.settings.changed(name, value)
-        # What RESET, COMMIT and ROLLBACK each go back to. They differ by SET, and by SET LOCAL.
-        self._initial_settings = self._settings_on_commit = self._settings_on_rollback = self.settings
+            settings = settings.changed(name, value)
+        self.status = TransactionStatus.IDLE
+        self.database_name = database_name
+        self._state = SessionState(client, database_name, settings)
         self._database = database
-        self._client = client
+        self._history = database.connect(database_name, self)
         self._transaction: Transaction | None = None
-        self._read_only = False
         self._interrupts = Interrupts()
+
+    @property
+    def settings(self) -> Settings:
+        return self._state.settings
 
     def parse(self, sql: str, qmark: bool = False) -> list[ast.Statement]:
         with self._failing_on_error():
@@ -68,9 +77,7 @@ class Session:
         with self._failing_on_error():
             self._check_not_failed(statement)
             parameters = Parameters(None, list(parameter_types))
-            transaction = self._transaction
-            snapshot = transaction.start_reading() if transaction else self._database.transactions.committed
-            fields = self._fields(statement, Scope(Namespace(self._database.catalog, snapshot), parameters))
+            fields = statements.fields(statement, Scope(self.names(), parameters))
             return Description(tuple(TEXT if item == UNKNOWN else item for item in parameters.types), fields)
 
     def execute(self, statement: ast.Statement, parameters: Sequence[TypedValue] = ()) -> Result:
@@ -100,14 +107,15 @@ class Session:
         """Stop the running statement. This is the one method that another thread may call."""
         self._interrupts.canceled = True
 
-    def tables(self) -> list[Table]:
-        transaction = self._transaction
-        snapshot = transaction.start_reading() if transaction else self._database.transactions.committed
-        return self._database.catalog.tables(snapshot)
+    def names(self) -> Namespace:
+        """The catalog as the next statement would see it."""
+        snapshot = self._transaction.start_reading() if self._transaction else None
+        return Namespace(self._history.at(snapshot), self.settings.schemas)
 
     def close(self) -> None:
         self.status = TransactionStatus.IDLE
         self._end_transaction(commit=False)
+        self._database.disconnect(self)
 
     def _run(self, statement: ast.Statement, parameters: Parameters) -> Result:
         match statement:
@@ -115,87 +123,36 @@ class Session:
                 return self._begin(statement)
             case ast.Commit() | ast.Rollback():
                 return self._end_block(commit=isinstance(statement, ast.Commit))
-            case ast.Set():
-                self._set(statement.name, statement.value, statement.local)
-                return Result("SET")
-            case ast.Reset():
-                self._set(statement.name, None, local=False)
-                return Result("RESET")
-            case ast.Show(name=name):
-                rows = [(self.settings.show(name.text),)] if name else self.settings.listing()
-                return queries.text_result("SHOW", _show_fields(statement), rows)
-            case ast.Deallocate(name=name):
-                self._client.deallocate(name.text if name else None)
-                return Result("DEALLOCATE" if name else "DEALLOCATE ALL")
-        context = self._context(_writes(statement))
-        return self._run_on_tables(
-            statement, Scope(Namespace(self._database.catalog, context.snapshot), parameters), context
-        )
-
-    def _run_on_tables(self, statement: ast.Statement, scope: Scope, context: Context) -> Result:
-        match statement:
-            case ast.Query():
-                return queries.run_query(statement, scope, context)
-            case ast.Insert() | ast.Update() | ast.Delete():
-                return queries.run_write(statement, scope, context)
-            case ast.Explain():
-                return queries.run_explain(statement, scope, context)
-            case ast.CreateTable():
-                return ddl.create_table(statement, scope, context, self._client)
-            case ast.CreateTableAs():
-                return ddl.create_table_as(statement, scope, context, self._client)
-            case ast.Drop():
-                return ddl.drop_table(statement, scope, context, self._client)
-            case ast.CopyFrom():
-                return copy.copy_from(statement, scope, context, self._client)
-            case ast.CopyTo():
-                return copy.copy_to(statement, scope, context, self._client)
-        raise AssertionError(f"nothing runs {statement}")
-
-    def _fields(self, statement: ast.Statement, scope: Scope) -> tuple[Field, ...] | None:
-        match statement:
-            case ast.Query() | ast.Insert() | ast.Update() | ast.Delete():
-                return bind_statement(statement, scope).fields
-            case ast.Explain():
-                bind_statement(statement.statement, scope)
-                return queries.PLAN_FIELDS
-            case ast.CreateTableAs():
-                bind_statement(statement.query, scope)
-            case ast.Show():
-                return _show_fields(statement)
-        return None
+            case ast.Set() | ast.Reset() | ast.Show() | ast.Deallocate():
+                if isinstance(statement, ast.Set) and statement.local and self.status is TransactionStatus.IDLE:
+                    self._warn(SqlState.NO_ACTIVE_SQL_TRANSACTION, "SET LOCAL can only be used in transaction blocks")
+                return statements.run_on_session(statement, self._state)
+            case ast.CreateDatabase() | ast.Drop(kind="database") | ast.Alter(kind="database"):
+                return statements.run_on_server(statement, self._database, self._state, bool(self._transaction))
+        if isinstance(statement, ast.Definition):
+            editor = Editor(self._history, self._state, parameters, lambda: self._context(writes=True))
+            return run_definition(statement, editor)
+        context = self._context(statements.writes(statement))
+        assert context.names is not None
+        return statements.run_on_rows(statement, Scope(context.names, parameters), context, self._state.client)
 
     def _context(self, writes: bool) -> Context:
-        database, transaction = self._database, self._open_transaction()
-        if writes and self._read_only:
-            raise SqlError(SqlState.READ_ONLY_SQL_TRANSACTION, "cannot write in a read-only transaction")
-        check = self._interrupts.check
+        transaction, check = self._open_transaction(), self._interrupts.check
+        if writes:
+            self._state.check_writable()
         snapshot = transaction.start_writing(check) if writes else transaction.start_reading()
+        names = Namespace(self._history.at(snapshot), self.settings.schemas)
         return Context(
             snapshot,
             self.settings,
             transaction.start_time,
-            database.memory,
+            self._database.memory,
             check,
             transaction,
-            Namespace(database.catalog, snapshot),
-            Namespace(database.catalog, snapshot),
-            database.workers,
+            names,
+            Access(self._state, names),
+            self._database.workers,
         )
-
-    def _set(self, name: ast.Name | None, value: str | None, local: bool) -> None:
-        """No name means every setting, and no value means the one that the session started with."""
-
-        def changed(settings: Settings) -> Settings:
-            if name is None:
-                return evolve(self._initial_settings, transaction_isolation=settings.transaction_isolation)
-            return settings.changed(name.text, self._initial_settings.show(name.text) if value is None else value)
-
-        self.settings = changed(self.settings)
-        if not local:
-            self._settings_on_commit = changed(self._settings_on_commit)
-        elif self.status is TransactionStatus.IDLE:
-            self._warn(SqlState.NO_ACTIVE_SQL_TRANSACTION, "SET LOCAL can only be used in transaction blocks")
 
     def _begin(self, statement: ast.Begin) -> Result:
         if self.status is TransactionStatus.IN_BLOCK:
@@ -205,8 +162,8 @@ class Session:
             if transaction.has_read:
                 raise SqlError(SqlState.ACTIVE_SQL_TRANSACTION, "the isolation level must be set before any query")
             transaction.keeps_snapshot = statement.isolation in ("repeatable read", "serializable")
-            self.settings = evolve(self.settings, transaction_isolation=statement.isolation)
-        self._read_only |= statement.read_only
+            self._state.settings = evolve(self.settings, transaction_isolation=statement.isolation)
+        self._state.read_only |= statement.read_only
         self.status = TransactionStatus.IN_BLOCK
         return Result(statement.tag)
 
@@ -219,17 +176,15 @@ class Session:
         return Result("COMMIT" if commit else "ROLLBACK")
 
     def _open_transaction(self) -> Transaction:
-        self._transaction = self._transaction or Transaction(self._database.transactions)
+        self._transaction = self._transaction or Transaction(self._history.transactions)
         return self._transaction
 
     def _end_transaction(self, commit: bool) -> None:
-        self.settings = self._settings_on_commit if commit else self._settings_on_rollback
-        self._settings_on_commit = self._settings_on_rollback = self.settings
-        self._read_only = False
+        self._state.end_transaction(commit)
         if transaction := self._transaction:
             transaction.commit() if commit else transaction.rollback()
             self._transaction = None
-            self._database.catalog.forget_dropped(self._database.transactions.oldest_snapshot())
+            self._history.forget_old()
 
     def _check_not_failed(self, statement: ast.Statement) -> None:
         if self.status is TransactionStatus.FAILED and not isinstance(statement, ast.Commit | ast.Rollback):
@@ -237,7 +192,7 @@ class Session:
             raise SqlError(SqlState.IN_FAILED_SQL_TRANSACTION, message, hint="Run ROLLBACK to carry on.")
 
     def _warn(self, state: SqlState, message: str) -> None:
-        self._client.notify(Notice("WARNING", state, message))
+        self._state.notify(message, state, "WARNING")
 
     def _guarded(self, batches: Generator[Batch, None, None]) -> Generator[Batch, None, None]:
         with self._failing_on_error():
@@ -254,14 +209,3 @@ class Session:
             if isinstance(error, SqlError):
                 raise
             raise as_sql_error(error) from error
-
-
-def _writes(statement: ast.Statement) -> bool:
-    if isinstance(statement, ast.Explain):
-        return queries.explain_options(statement).get("analyze", False) and _writes(statement.statement)
-    return not isinstance(statement, ast.Query | ast.CopyTo)
-
-
-def _show_fields(statement: ast.Show) -> tuple[Field, ...]:
-    names = [spelled(statement.name.text)] if statement.name else ["name", "setting", "description"]
-    return tuple(Field(name, TEXT) for name in names)

@@ -3,12 +3,29 @@
 from typing import Protocol
 
 from minidb.settings import Settings
+from minidb.types.column import Array
 
 
 class SessionAccess(Protocol):
     """The catalog and the session. Only functions that are `Volatility.LEADER_ONLY` may reach for it."""
 
+    @property
+    def database_name(self) -> str: ...
+
+    def current_schema(self) -> str | None: ...
+
+    def set_config(self, name: str, value: str | None, local: bool) -> str: ...
+
     def relation_size(self, name: str) -> int: ...
+
+    def serial_sequence(self, table: str, column: str) -> str | None: ...
+
+    def next_values(self, sequence: str, count: int) -> Array: ...
+
+    def current_value(self, sequence: str | None) -> int:
+        """No name means the sequence that this session last drew from."""
+
+    def set_value(self, sequence: str, value: int, is_called: bool) -> None: ...
 
 
 class Context(Protocol):
@@ -22,3 +39,8 @@ class Context(Protocol):
     @property
     def session(self) -> SessionAccess | None:
         """None in a worker."""
+
+
+def session_of(context: Context) -> SessionAccess:
+    assert context.session is not None, "only the leader has a session"
+    return context.session

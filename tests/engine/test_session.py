@@ -74,7 +74,7 @@ def test_a_statement_that_fails_late_leaves_nothing(database, statement):
         run(statement)
     gc.collect()
     assert run("SELECT sum(n) FROM t") == [40000 * 40001 // 2]
-    assert [table.name for table in run.session.tables()] == ["t"]
+    assert [table.name for table in run.session.names().tables()] == ["t"]
     assert database.memory.allocated == allocated
 
 

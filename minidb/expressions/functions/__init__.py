@@ -14,6 +14,7 @@ from minidb.expressions.functions import (  # noqa: F401
     number_casts,
     numerics,
     patterns,
+    sequences,
     strings,
     sums,
     windows,

@@ -1,7 +1,8 @@
 """Functions about the database itself, and those that take a value of any type."""
 
+from minidb.errors import SqlError, SqlState
 from minidb.expressions.casts import to_text
-from minidb.expressions.context import Context
+from minidb.expressions.context import Context, session_of
 from minidb.expressions.registry import (
     ANY,
     Function,
@@ -14,9 +15,6 @@ from minidb.expressions.registry import (
 from minidb.types.column import Column
 from minidb.types.text import TEXT
 from minidb.version import VERSION
-
-DATABASE_NAME = "minidb"
-SCHEMA_NAME = "public"
 
 
 @scalar_function
@@ -34,20 +32,26 @@ def current_user(*, context: Context) -> str:
     return context.settings.session_user
 
 
-@scalar_function_named("current_database", "current_catalog")
-def current_database() -> str:
-    return DATABASE_NAME
+@scalar_function_named("set_config", volatility=Volatility.LEADER_ONLY)
+def set_config(name: str | None, value: str | None, is_local: bool | None, *, context: Context) -> str:
+    if name is None:
+        raise SqlError(SqlState.NULL_VALUE_NOT_ALLOWED, "SET requires parameter name")
+    return session_of(context).set_config(name, value, bool(is_local))
 
 
-@scalar_function
-def current_schema() -> str:
-    return SCHEMA_NAME
+@scalar_function_named("current_database", "current_catalog", volatility=Volatility.LEADER_ONLY)
+def current_database(*, context: Context) -> str:
+    return session_of(context).database_name
+
+
+@scalar_function_named("current_schema", volatility=Volatility.LEADER_ONLY)
+def current_schema(*, context: Context) -> str | None:
+    return session_of(context).current_schema()
 
 
 @scalar_function_named("pg_relation_size", "pg_table_size", volatility=Volatility.LEADER_ONLY)
 def relation_size(name: str, *, context: Context) -> int:
-    assert context.session is not None
-    return context.session.relation_size(name)
+    return session_of(context).relation_size(name)
 
 
 @column_function("pg_typeof", ANY, returns=TEXT, strict=False)

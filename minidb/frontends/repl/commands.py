@@ -55,7 +55,7 @@ def show_help(shell: Shell) -> None:
 
 
 def list_tables(shell: Shell) -> None:
-    rows = [(table.name, len(table.columns), table.size) for table in shell.session.tables()]
+    rows = [(table.name, len(table.columns), table.size) for table in shell.session.names().tables()]
     _show(shell, {"Table": TEXT, "Columns": BIGINT, "Bytes": BIGINT}, rows)
 
 
@@ -64,7 +64,7 @@ def describe(shell: Shell, word: str | None = None) -> None:
         return list_tables(shell)
     word = re.sub(r'(?i)^(public|"public")\.', "", word)
     name = word[1:-1].replace('""', '"') if word.startswith('"') else re.sub("[A-Z]+", lambda s: s[0].lower(), word)
-    tables = {table.name: table for table in shell.session.tables()}
+    tables = {table.name: table for table in shell.session.names().tables()}
     if name not in tables:
         raise SqlError(SqlState.UNDEFINED_TABLE, f'relation "{name}" does not exist', hint=did_you_mean(name, tables))
     rows = [

@@ -1,0 +1,126 @@
+"""ALTER: a list of changes to one thing, made one at a time."""
+
+from attrs import evolve
+
+from minidb.catalog.catalog import Address, Item, Schema
+from minidb.catalog.namespace import position_of
+from minidb.catalog.sequence import Sequence
+from minidb.catalog.table import Table
+from minidb.catalog.view import View
+from minidb.engine.ddl import columns
+from minidb.engine.ddl.constraints import add_constraints, constraint_address, unused_name
+from minidb.engine.ddl.drop import remove
+from minidb.engine.ddl.editor import Editor
+from minidb.engine.ddl.schemas import rename_schema
+from minidb.engine.ddl.sequences import altered, given_options
+from minidb.engine.result import Result
+from minidb.errors import SqlError, SqlState, unsupported
+from minidb.sql import ast
+
+
+def alter(statement: ast.Alter, editor: Editor) -> Result:
+    kind, name = statement.kind, statement.name
+    if address := editor.find(name, "schema" if kind == "schema" else "relation", statement.if_exists):
+        if kind in ("view", "sequence"):  # ALTER TABLE and ALTER INDEX take any relation that suits the change
+            editor.expect(name, kind)
+        if options := [change for change in statement.changes if isinstance(change, ast.SequenceOption)]:
+            editor.put(altered(editor.names.sequence(str(address.oid)), given_options(options), editor))
+        else:
+            for change in sorted(statement.changes, key=_turn):
+                _apply(change, address, editor)
+    return Result(f"ALTER {kind.upper()}")
+
+
+def _turn(change: ast.Alteration) -> int:
+    """However they are listed, drops come first, and a column is there before anything refers to it."""
+    match change:
+        case ast.DropMember() | ast.SetDefault(default=None) | ast.SetNotNull(not_null=False):
+            return 0
+        case ast.SetIdentity(identity=None):
+            return 0
+        case ast.SetType() | ast.AddColumn():
+            return 1
+    return 3 if isinstance(change, ast.ForeignKey) else 2
+
+
+def _apply(change: ast.Alteration, address: Address, editor: Editor) -> None:
+    item = None if address.part else editor.catalog.items[address.oid]
+    match change, item:
+        case ast.SetOwner(), _:
+            pass  # there are no roles
+        case ast.Rename(kind="itself"), None:
+            _rename_part(address, change.new, editor)
+        case ast.Rename(kind="itself"), Schema() as schema:
+            rename_schema(schema, change.new, editor)
+        case ast.Rename(kind="itself"), Table() | View() | Sequence() as relation:
+            editor.is_free(relation.schema, change.new)
+            editor.put(evolve(relation, name=change.new.text))
+        case ast.Rename(kind="column", old=ast.Name() as old), Table() | View() as relation:
+            columns.rename_column(relation, old, change.new, editor)
+        case ast.SetSchema(), Table() | View() | Sequence() as relation:
+            _move(relation, change.schema, editor)
+        case ast.SetDefault(), View():
+            raise unsupported("defaults on a view", change.span)
+        case _, Table() as table:
+            _change_table(change, table, editor)
+        case _:
+            message = f"this change cannot be made to a relation of kind {editor.catalog.kind(address)}"
+            raise SqlError(SqlState.WRONG_OBJECT_TYPE, message, change.span)
+
+
+def _change_table(change: ast.Alteration, table: Table, editor: Editor) -> None:
+    match change:
+        case ast.AddColumn():
+            columns.add_column(table, change, editor)
+        case ast.SetType():
+            columns.set_type(table, change, editor)
+        case ast.SetDefault():
+            columns.set_default(table, change, editor)
+        case ast.SetNotNull():
+            columns.set_nullability(table, change, editor)
+        case ast.SetIdentity():
+            columns.set_identity(table, change, editor)
+        case ast.Key() | ast.Check() | ast.ForeignKey():
+            add_constraints(table.oid, [change], editor)
+        case ast.Rename(old=ast.Name() as old):
+            _rename_part(constraint_address(table, old), change.new, editor)
+        case ast.DropMember():
+            _drop_member(table, change, editor)
+
+
+def _drop_member(table: Table, change: ast.DropMember, editor: Editor) -> None:
+    name = change.name
+    try:
+        if change.kind == "column":
+            address = Address(table.oid, "column", table.columns[position_of(table, name.text, name.span)].number)
+        else:
+            address = constraint_address(table, name)
+    except SqlError as error:
+        editor.refuse(error, or_skip=change.if_exists)
+    else:
+        remove([address], change.cascade, editor)
+
+
+def _rename_part(address: Address, name: ast.Name, editor: Editor) -> None:
+    """A key and its index have one name, so renaming either renames both."""
+    table = editor.catalog.table(address.oid)
+    if address.part == "index":
+        editor.is_free(table.schema, name)
+    if address.key in table.constraint_names:
+        unused_name(table, name)
+    for field in ["indexes"] if address.part == "index" else ["checks", "foreign_keys"]:
+        parts = [evolve(part, name=name.text) if part.name == address.key else part for part in getattr(table, field)]
+        table = evolve(table, **{field: tuple(parts)})  # type: ignore[arg-type]
+    editor.put(table)
+    editor.set_comment(address._replace(key=name.text), editor.catalog.comments.get(address))
+    editor.set_comment(address, None)
+
+
+def _move(relation: Table | View | Sequence, schema: ast.Name, editor: Editor) -> None:
+    """A table takes its indexes and its own sequences along."""
+    if isinstance(relation, Sequence) and relation.owner:
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, "cannot move an owned sequence into another schema")
+    editor.schema_for(ast.TableName(relation.name, schema.text, span=schema.span))
+    moved: list[Item] = [relation, *editor.catalog.owned_sequences(relation.oid)]
+    for item in moved:
+        editor.put(evolve(item, schema=schema.text))

@@ -1,0 +1,179 @@
+"""Changing one column of a table. Adding one, dropping one and changing its type all copy the rows to a new heap."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import evolve
+
+from minidb.catalog.catalog import Address
+from minidb.catalog.dependencies import dependents
+from minidb.catalog.namespace import Relation, position_of
+from minidb.catalog.table import Table, TableColumn
+from minidb.engine.ddl.constraints import add_constraints, bind_check, check_foreign_key, set_not_null
+from minidb.engine.ddl.editor import Editor
+from minidb.engine.ddl.rows import bind_default, bind_row_expression
+from minidb.engine.ddl.sequences import altered, with_sequence
+from minidb.engine.ddl.tables import checked_columns, new_column, rewrite
+from minidb.engine.ddl.trees import map_nodes
+from minidb.errors import SqlError, SqlState
+from minidb.expressions.nodes import Cast, Expression, InputColumn
+from minidb.planner.binder.expressions import bind_collation, bind_type
+from minidb.planner.binder.writes import stored
+from minidb.sql import ast
+from minidb.types.collation import DEFAULT
+
+
+def add_column(table: Table, change: ast.AddColumn, editor: Editor) -> None:
+    if _is_free(table, change.column.name, editor, change.if_not_exists):
+        # A number that came round again would pass for a dropped column in some view's memory. Oids never do.
+        column = new_column(change.column, editor.new_oid(), table, editor)
+        new = evolve(table, columns=checked_columns([*table.columns, column], change))
+        rewrite(table, new, [*_row(table), column.fallback], editor)
+        add_constraints(table.oid, change.column.constraints, editor)
+
+
+def remove_column(table: Table, position: int, editor: Editor) -> None:
+    """Nothing needs the column any more, but whatever points at a later one must follow it to the left."""
+
+    def shifted(positions: Iterable[int], oid: int = table.oid) -> tuple[int, ...]:
+        return tuple(other - (oid == table.oid and other > position) for other in positions)
+
+    def with_keys_shifted(owner: Table) -> Table:
+        keys = [
+            evolve(
+                key, columns=shifted(key.columns, owner.oid), parent_columns=shifted(key.parent_columns, key.parent_oid)
+            )
+            for key in owner.foreign_keys
+        ]
+        return evolve(owner, foreign_keys=tuple(keys))
+
+    for child in editor.names.referencing(table):
+        editor.put(with_keys_shifted(child))
+    indexes = [
+        evolve(index, keys=tuple(key._replace(position=shifted([key.position])[0]) for key in index.keys))
+        for index in table.indexes
+    ]
+    columns, row = list(table.columns), _row(table)
+    del columns[position], row[position]
+    new = evolve(table, columns=tuple(columns), indexes=tuple(indexes))
+    rewrite(table, _with_checks_rebound(with_keys_shifted(new), editor), row, editor)
+
+
+def rename_column(relation: Relation, old: ast.Name, new: ast.Name, editor: Editor) -> None:
+    def renamed(node: ast.Node) -> ast.Node:
+        return evolve(node, name=new.text) if isinstance(node, ast.ColumnName) and node.name == old.text else node
+
+    position = position_of(relation, old.text, old.span)
+    _is_free(relation, new, editor)
+    relation = with_column(relation, position, name=new.text)
+    if isinstance(relation, Table):
+        checks = tuple(evolve(check, source=map_nodes(check.source, renamed)) for check in relation.checks)
+        relation = _with_checks_rebound(evolve(relation, checks=checks), editor)
+    editor.put(relation)
+
+
+def set_type(table: Table, change: ast.SetType, editor: Editor) -> None:
+    position = position_of(table, change.column.text, change.column.span)
+    old, sql_type = table.columns[position], bind_type(change.type)
+    collation = bind_collation(change.collation, sql_type) if change.collation else DEFAULT
+    column, row = evolve(old, type=sql_type, collation=collation), _row(table)
+    if change.using:
+        finish = lambda value: stored(value, column)  # noqa: E731
+        row[position] = bind_row_expression(change.using, table, editor.scope(), "transform expressions", finish)
+    else:
+        row[position] = _converted(row[position], column, "column", "Say how with USING.")
+    for edge in dependents(editor.catalog, Address(table.oid, "column", old.number)):
+        if editor.catalog.kind(edge.dependent) == "view":
+            detail = f'View "{editor.catalog.items[edge.dependent.oid].name}" depends on column "{old.name}".'
+            raise SqlError(
+                SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view", detail=detail
+            )
+    for sequence in editor.catalog.owned_sequences(table.oid, old.number):
+        if sequence.is_identity:
+            editor.put(altered(sequence, {"as": sql_type}, editor))
+    default = old.default.arguments[0] if isinstance(old.default, Cast) and not old.default.explicit else old.default
+    default = default and _converted(default, column, "default for column", "Drop the default first.")
+    inherited = {(position, old.collation): collation}  # an index with a COLLATE of its own keeps it
+    indexes = [
+        evolve(index, keys=tuple(key._replace(collation=inherited.get(key, key.collation)) for key in index.keys))
+        for index in table.indexes
+    ]
+    new = with_column(table, position, type=sql_type, collation=collation, default=default)
+    rewrite(table, _with_checks_rebound(evolve(new, indexes=tuple(indexes)), editor), row, editor)
+    for child in dict.fromkeys([editor.catalog.table(table.oid), *editor.names.referencing(table)]):
+        for key in child.foreign_keys:
+            if table.oid in (child.oid, key.parent_oid):
+                check_foreign_key(child, key, editor)
+
+
+def set_default(table: Table, change: ast.SetDefault, editor: Editor) -> None:
+    position = _plain_column(table, change.column)
+    default = change.default and bind_default(change.default, table.columns[position], editor.scope())
+    editor.put(with_column(table, position, default=default))
+
+
+def set_nullability(table: Table, change: ast.SetNotNull, editor: Editor) -> None:
+    name = change.column
+    if change.not_null:
+        return editor.put(set_not_null(table, [position_of(table, name.text, name.span)], editor))
+    position = _plain_column(table, name)
+    if table.primary_key and any(key.position == position for key in table.primary_key.keys):
+        raise SqlError(SqlState.INVALID_TABLE_DEFINITION, f'column "{name.text}" is in a primary key', name.span)
+    return editor.put(with_column(table, position, not_null=False))
+
+
+def set_identity(table: Table, change: ast.SetIdentity, editor: Editor) -> None:
+    position = position_of(table, change.column.text, change.column.span)
+    column, fault = table.columns[position], None
+    if change.identity:
+        new = with_sequence(column, table, change.identity, editor)
+        if column.default or not column.not_null:
+            fault = "must be NOT NULL and have no default before identity can be added"
+    else:
+        new = evolve(column, identity=None, default=None)
+        if not column.identity:
+            fault = "is not an identity column"
+        for sequence in editor.catalog.owned_sequences(table.oid, column.number):
+            if sequence.is_identity:
+                editor.save(editor.catalog.without(sequence.oid))
+    if fault:
+        message = f'column "{column.name}" of relation "{table.name}" {fault}'
+        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, change.column.span)
+    editor.put(with_column(table, position, identity=new.identity, default=new.default))
+
+
+def with_column(relation: Any, position: int, **changes: Any) -> Any:
+    columns = list(relation.columns)
+    columns[position] = evolve(columns[position], **changes)
+    return evolve(relation, columns=tuple(columns))
+
+
+def _row(table: Table) -> list[Expression]:
+    return [InputColumn(column.type, position, column.name) for position, column in enumerate(table.columns)]
+
+
+def _with_checks_rebound(table: Table, editor: Editor) -> Table:
+    return evolve(table, checks=tuple(bind_check(check.name, check.source, table, editor) for check in table.checks))
+
+
+def _converted(value: Expression, column: TableColumn, subject: str, hint: str) -> Expression:
+    try:
+        return stored(value, column)
+    except SqlError as error:
+        message = f'{subject} "{column.name}" cannot be cast automatically to type {column.type.name}'
+        raise SqlError(error.state, message, hint=hint) from None
+
+
+def _is_free(relation: Relation, name: ast.Name, editor: Editor, if_not_exists: bool = False) -> bool:
+    if is_taken := any(column.name == name.text for column in relation.columns):
+        message = f'column "{name.text}" of relation "{relation.name}" already exists'
+        editor.refuse(SqlError(SqlState.DUPLICATE_COLUMN, message, name.span), or_skip=if_not_exists)
+    return not is_taken
+
+
+def _plain_column(table: Table, name: ast.Name) -> int:
+    position = position_of(table, name.text, name.span)
+    if table.columns[position].identity:
+        message = f'column "{name.text}" of relation "{table.name}" is an identity column'
+        raise SqlError(SqlState.SYNTAX_ERROR, message, name.span)
+    return position

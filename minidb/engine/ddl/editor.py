@@ -1,0 +1,131 @@
+"""What every statement that changes the catalog needs: finding its subject, choosing names, and saving its work."""
+
+from collections.abc import Callable
+from itertools import count
+
+from attrs import evolve
+
+from minidb.catalog.catalog import NO_SCHEMA, Address, Catalog, History, Item
+from minidb.catalog.namespace import SYSTEM_SCHEMAS, Namespace
+from minidb.catalog.table import Table
+from minidb.engine.state import SessionState
+from minidb.errors import SqlError, SqlState
+from minidb.executor.operator import Context
+from minidb.planner.binder.parameters import Parameters
+from minidb.planner.binder.scope import Scope
+from minidb.sql import ast
+
+LONGEST_NAME = 63  # bytes
+
+
+class Editor:
+    """Each change is saved at once and followed by a new stamp, so the next step sees it, and any rows written."""
+
+    def __init__(
+        self, history: History, state: SessionState, parameters: Parameters, start_writing: Callable[[], Context]
+    ) -> None:
+        self.new_oid = history.new_oid
+        self.state = state
+        self.context = start_writing()
+        self._history = history
+        self._parameters = parameters
+        self._start_writing = start_writing
+
+    @property
+    def names(self) -> Namespace:
+        assert self.context.names is not None
+        return self.context.names
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.names.catalog
+
+    def scope(self) -> Scope:
+        return Scope(self.names, self._parameters)
+
+    def save(self, catalog: Catalog) -> None:
+        assert self.context.transaction is not None
+        self.context.check_interrupts()
+        self._history.publish(catalog, self.context.transaction)
+        self.context = self._start_writing()
+
+    def put(self, item: Item) -> None:
+        self.save(self.catalog.with_item(item))
+
+    def set_comment(self, address: Address, text: str | None) -> None:
+        others = {other: comment for other, comment in self.catalog.comments.items() if other != address}
+        self.save(evolve(self.catalog, comments=others | {address: text} if text else others))
+
+    def find(self, name: ast.TableName, kind: str, if_exists: bool = False) -> Address | None:
+        """The kind only words the messages. `expect` checks it."""
+        try:
+            if name.schema is not None and name.schema not in SYSTEM_SCHEMAS:
+                self.names.schema(name.schema)
+            return self.names.address(name.name, NO_SCHEMA if kind == "schema" else name.schema, kind)
+        except SqlError as error:
+            if not if_exists or error.state is SqlState.FEATURE_NOT_SUPPORTED:
+                raise error.at(name.span) from None
+            self.state.notify(f"{error.message}, skipping")
+            return None
+
+    def expect(self, name: ast.TableName, *kinds: str) -> Address:
+        address = self.find(name, "schema" if "schema" in kinds else "relation")
+        assert address is not None
+        if (kind := self.catalog.kind(address)) not in kinds:
+            message = f'"{name.name}" is not {_with_article(kinds[0])}'
+            raise SqlError(SqlState.WRONG_OBJECT_TYPE, message, name.span, hint=f"It is {_with_article(kind)}.")
+        return address
+
+    def table(self, name: ast.TableName) -> Table:
+        return self.catalog.table(self.expect(name, "table").oid)
+
+    def schema_for(self, name: ast.TableName) -> str:
+        """The schema that a new relation goes into."""
+        if (schema := name.schema or self.names.current_schema) is None:
+            raise SqlError(SqlState.INVALID_SCHEMA_NAME, "no schema has been selected to create in", name.span)
+        if schema == "pg_catalog":
+            raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, f'permission denied to create "{schema}.{name.name}"')
+        self.find(ast.TableName(schema, span=name.span), "schema")
+        return schema
+
+    def is_free(self, schema: str, name: ast.TableName | ast.Name, if_not_exists: bool = False) -> bool:
+        text = name.text if isinstance(name, ast.Name) else name.name
+        if not self.names.find(text, schema):
+            return True
+        kind, state = ("relation", SqlState.DUPLICATE_TABLE) if schema else ("schema", SqlState.DUPLICATE_SCHEMA)
+        self.refuse(SqlError(state, f'{kind} "{text}" already exists', name.span), or_skip=if_not_exists)
+        return False
+
+    def refuse(self, error: SqlError, or_skip: bool) -> None:
+        """IF EXISTS and IF NOT EXISTS turn an error into a notice."""
+        if not or_skip:
+            raise error
+        self.state.notify(f"{error.message}, skipping", error.state)
+
+    def choose_name(self, table: Table, columns: list[str], label: str) -> str:
+        """A name such as `album_artist_id_fkey`, with a number after it if the schema has that one already."""
+
+        def is_taken(name: str) -> bool:
+            if label not in ("check", "fkey") and self.names.find(name, table.schema):
+                return True
+            tables = () if label in ("idx", "seq") else self.catalog.tables
+            return any(name in other.constraint_names for other in tables if other.schema == table.schema)
+
+        names = (_joined(table.name, "_".join(columns), f"{label}{number or ''}") for number in count())
+        return next(name for name in names if not is_taken(name))
+
+
+def _joined(table: str, columns: str, label: str) -> str:
+    """The longer of the first two parts gives way until the whole fits.
+
+    >>> _joined("t", "", "pkey"), len(_joined("t" * 60, "c" * 60, "key"))
+    ('t_pkey', 63)
+    """
+    first, second = table.encode(), columns.encode()
+    while len(first) + len(second) > LONGEST_NAME - len(label) - (2 if columns else 1):
+        first, second = (first[:-1], second) if len(first) > len(second) else (first, second[:-1])
+    return "_".join(filter(None, [first.decode(errors="ignore"), second.decode(errors="ignore"), label]))
+
+
+def _with_article(kind: str) -> str:
+    return f"an {kind}" if kind == "index" else f"a {kind}"

@@ -1,0 +1,125 @@
+"""Making tables, and giving them new heaps."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from minidb.catalog.index import build_index
+from minidb.catalog.table import Table, TableColumn
+from minidb.engine.ddl.constraints import add_constraints
+from minidb.engine.ddl.editor import Editor
+from minidb.engine.ddl.rows import bind_default
+from minidb.engine.ddl.sequences import altered, with_sequence
+from minidb.engine.queries import optimize, run_to_end
+from minidb.engine.result import Result
+from minidb.errors import SqlError, SqlState
+from minidb.executor.constraints import insert
+from minidb.executor.project import Project
+from minidb.executor.scan import SeqScan
+from minidb.expressions.nodes import Expression
+from minidb.planner.binder.expressions import bind_collation, bind_type
+from minidb.planner.binder.queries import Bound, bind_query
+from minidb.planner.binder.writes import insert_plan
+from minidb.planner.collations import required_collation
+from minidb.sql import ast
+from minidb.storage.heap import Heap
+from minidb.types.integers import BIGINT, INTEGER, SMALLINT
+
+MOST_COLUMNS = 1600
+_SERIALS = {
+    **dict.fromkeys(["smallserial", "serial2"], SMALLINT),
+    **dict.fromkeys(["serial", "serial4"], INTEGER),
+    **dict.fromkeys(["bigserial", "serial8"], BIGINT),
+}
+
+
+def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
+    name, schema = statement.table, editor.schema_for(statement.table)
+    if editor.is_free(schema, name, statement.if_not_exists):
+        table = Table(editor.new_oid(), schema, name.name, (), Heap(editor.context.memory))
+        columns = [new_column(node, number, table, editor) for number, node in enumerate(statement.columns, 1)]
+        editor.put(evolve(table, columns=checked_columns(columns, name)))
+        written = [*(item for node in statement.columns for item in node.constraints), *statement.constraints]
+        add_constraints(table.oid, sorted(written, key=lambda item: item.span), editor)
+    return Result("CREATE TABLE")
+
+
+def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
+    query = bind_query(statement.query, editor.scope())
+    name, schema = statement.table, editor.schema_for(statement.table)
+    if editor.is_free(schema, name, statement.if_not_exists):
+        columns = result_columns(query, statement.columns, name)
+        editor.put(table := Table(editor.new_oid(), schema, name.name, columns, Heap(editor.context.memory)))
+        if statement.with_data:
+            operator = optimize(insert_plan(table, columns, query.plan), editor.context, parallel=True)
+            return Result("SELECT", run_to_end(operator, editor.context))
+    return Result("CREATE TABLE AS")
+
+
+def truncate(statement: ast.Truncate, editor: Editor) -> Result:
+    tables = list(dict.fromkeys(map(editor.table, statement.tables)))
+    for table in tables:
+        for child in editor.names.referencing(table):
+            if child not in tables:
+                if not statement.cascade:
+                    raise SqlError(
+                        SqlState.FEATURE_NOT_SUPPORTED,
+                        "cannot truncate a table referenced in a foreign key constraint",
+                        detail=f'Table "{child.name}" references "{table.name}".',
+                        hint=f'Truncate table "{child.name}" at the same time, or use TRUNCATE ... CASCADE.',
+                    )
+                editor.state.notify(f'truncate cascades to table "{child.name}"')
+                tables.append(child)
+    for table in tables:
+        _put_with_heap(table, Heap(editor.context.memory), editor)
+        for sequence in editor.catalog.owned_sequences(table.oid) if statement.restart_identity else ():
+            editor.put(altered(sequence, {"restart": None}, editor))
+    return Result("TRUNCATE TABLE")
+
+
+def rewrite(old: Table, new: Table, row: Sequence[Expression], editor: Editor) -> None:
+    """Save `new` with a heap of its own, filled by computing `row` from each row of `old`."""
+    bare = evolve(new, heap=Heap(editor.context.memory), indexes=(), foreign_keys=())
+    for batch in Project(SeqScan(old), tuple(row)).batches(editor.context):
+        insert(bare, batch, editor.context)
+    _put_with_heap(new, bare.heap, editor)
+
+
+def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Editor) -> TableColumn:
+    serial = _SERIALS.get(node.type.name)
+    column = TableColumn(number, node.name.text, serial or bind_type(node.type), not_null=node.not_null)
+    if node.collation:
+        column = evolve(column, collation=bind_collation(node.collation, column.type))
+    if sum(map(bool, [serial, node.identity, node.default])) > 1:
+        message = f'multiple default values specified for column "{column.name}" of table "{table.name}"'
+        raise SqlError(SqlState.SYNTAX_ERROR, message, node.name.span)
+    if serial or node.identity:
+        return with_sequence(column, table, node.identity, editor)
+    return evolve(column, default=bind_default(node.default, column, editor.scope())) if node.default else column
+
+
+def result_columns(query: Bound, names: Sequence[ast.Name], relation: ast.TableName) -> tuple[TableColumn, ...]:
+    """The columns of a table or view that is defined by a query. `names` renames the first of them."""
+    if extra := names[len(query.columns) :]:
+        raise SqlError(SqlState.SYNTAX_ERROR, "too many column names were specified", extra[0].span)
+    columns = [
+        TableColumn(at + 1, names[at].text if at < len(names) else name, value.type, required_collation([value]))
+        for at, (name, value) in enumerate(query.columns)
+    ]
+    return checked_columns(columns, relation)
+
+
+def checked_columns(columns: Sequence[TableColumn], place: ast.Node) -> tuple[TableColumn, ...]:
+    if len(columns) > MOST_COLUMNS:
+        raise SqlError(SqlState.TOO_MANY_COLUMNS, f"tables can have at most {MOST_COLUMNS} columns", place.span)
+    names = [column.name for column in columns]
+    if repeated := [column for index, column in enumerate(names) if column in names[:index]]:
+        raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{repeated[0]}" specified more than once', place.span)
+    return tuple(columns)
+
+
+def _put_with_heap(table: Table, heap: Heap, editor: Editor) -> None:
+    """Index entries point into a heap, so another heap needs other indexes."""
+    table, snapshot = evolve(table, heap=heap), editor.context.snapshot
+    indexes = [build_index(old.name, old.keys, old.unique, old.constraint, table, snapshot) for old in table.indexes]
+    editor.put(evolve(table, indexes=tuple(indexes)))
