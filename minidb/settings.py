@@ -6,7 +6,8 @@ sent the very settings that its leader has.
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from datetime import timedelta, timezone, tzinfo
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Self
 
 from attrs import evolve, field, fields_dict, frozen
@@ -71,6 +72,46 @@ def split_names(text: str, separator: str) -> tuple[str, ...] | None:
         return None
     words = re.findall(name, text)
     return tuple(word[1:-1].replace('""', '"') if word[0] == '"' else word.encode().lower().decode() for word in words)
+
+
+def _parse_zone(text: str) -> str:
+    """A bare number is the hours east of UTC.
+
+    >>> _parse_zone("europe/stockholm"), _parse_zone("5.5")
+    ('Europe/Stockholm', '<+05:30>-05:30')
+    """
+    if re.fullmatch(r"(?a)[-+]?\d{1,4}(\.\d*)?", text):
+        minutes, seconds = divmod(int(abs(float(text)) * 3600), 60)
+        amount = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00").removesuffix(":00")
+        text = f"<-{amount}>+{amount}" if float(text) < 0 else f"<+{amount}>-{amount}"
+    zone = named_zone(text)
+    return text.upper() if isinstance(zone, timezone) else str(zone)
+
+
+@lru_cache(256)
+def named_zone(name: str) -> tzinfo:
+    """A place, or a fixed offset as POSIX writes it, which counts westward: `UTC+3` is three hours *behind*."""
+    if name.upper() in ("UTC", "GMT"):
+        return timezone(timedelta(), name.upper())
+    if posix := re.fullmatch(r"(?a)(UTC|GMT|<[-+:\d]+>|)([-+]?)([01]?\d|2[0-3])(:[0-5]\d)?(:[0-5]\d)?", name.upper()):
+        label, sign, hours, minutes, seconds = posix.groups(":0")
+        west = timedelta(hours=int(hours), minutes=int(minutes[1:]), seconds=int(seconds[1:]))
+        return timezone(west if sign == "-" else -west, label.strip("<>"))
+    from zoneinfo import ZoneInfo  # slow to import, and few sessions name a place
+
+    if name.lower() in _place_names():
+        return ZoneInfo(_place_names()[name.lower()])
+    hint = "Name a place, such as 'Asia/Kolkata'. Only the commonest abbreviations are known."
+    if any(map(str.isdigit, name)):
+        raise unsupported(f'POSIX time zones such as "{name}"', hint=hint)
+    raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'time zone "{name}" not recognized', hint=hint)
+
+
+@cache
+def _place_names() -> dict[str, str]:
+    from zoneinfo import available_timezones
+
+    return {name.lower(): name for name in available_timezones()}
 
 
 def _only(value: str, *spellings: str) -> Any:
@@ -138,7 +179,7 @@ class Settings:
     datestyle: str = _only("ISO, MDY", "iso", "mdy", "iso,us")
     intervalstyle: str = _only("postgres")
     standard_conforming_strings: str = _only("on", "true")
-    timezone: str = _only("UTC", "etc/utc", "gmt", "0")
+    timezone: str = _setting("UTC", Kind(_parse_zone), "The zone in which a timestamptz is read and shown.")
 
     # pg_dump sets these.
     check_function_bodies: bool = _setting(True, SWITCH, "No effect: there is no CREATE FUNCTION.")

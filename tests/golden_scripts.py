@@ -22,6 +22,7 @@ from attrs import Factory, define
 from psycopg.pq import DiagnosticField, ExecStatus
 
 from minidb.errors import SqlError
+from minidb.types.zones import Clock
 
 FOLDER = Path(__file__).parent / "golden"
 PROMPT = re.compile(r"(c\d+)?> (.*)")
@@ -117,13 +118,13 @@ class ScriptClient:
         pass
 
 
-def show_minidb_result(result):
-    rows = []
+def show_minidb_result(result, clock):
+    types, rows = [field.type.localized(clock) for field in result.fields or ()], []
     for batch in result:
         columns = [column.to_list() for column in batch.columns]
         for row in range(len(batch)):
-            cells = zip(result.fields, columns, strict=True)
-            rows.append([None if values[row] is None else field.type.format(values[row]) for field, values in cells])
+            cells = zip(types, columns, strict=True)
+            rows.append([None if values[row] is None else kind.format(values[row]) for kind, values in cells])
     if result.fields is None:
         return [result.tag]
     return show_table([(field.name, field.type.short_name) for field in result.fields], rows)
@@ -146,7 +147,8 @@ def minidb_runner(**options):
             client.copy_data, client.output = step.copy_data, []
             try:
                 for statement in session.parse(step.sql):
-                    client.output.extend(show_minidb_result(session.execute(statement)))
+                    result = session.execute(statement)
+                    client.output.extend(show_minidb_result(result, Clock(session.settings.timezone)))
                 session.sync()
             except SqlError as error:
                 return [*client.output, f"ERROR {error.state}"], error.render(step.sql)

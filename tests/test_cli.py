@@ -131,3 +131,9 @@ def test_serve_refuses_to_start():
     assert "Address already in use" in messages
     assert minidb("serve", "--port", "65536")[0] == 2
     assert minidb("serve", "--port", "0", "-f", "-", stdin="oops")[:2] == (1, "")
+
+
+def test_time_zones_need_no_files_from_the_system():
+    sql = "SET TIME ZONE 'Asia/Tokyo'; SELECT TIMESTAMPTZ '2024-01-01 00:00+00' AS at"
+    assert minidb("--csv", "-c", sql, PYTHONTZPATH="")[:2] == (0, "at\n2024-01-01 09:00:00+09\n")
+    assert "2024-01-01 09:00:00+09" in minidb("-c", sql, PYTHONTZPATH="")[1]

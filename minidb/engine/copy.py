@@ -8,12 +8,14 @@ from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
 from minidb.executor.writing import Writer
+from minidb.expressions.nodes import clock_of
 from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.writes import named_columns
 from minidb.protocol.copy_options import CopyOptions, copy_options
 from minidb.protocol.copy_reader import read_rows
 from minidb.protocol.copy_writer import write_rows
+from minidb.protocol.writers import localized
 from minidb.sql import ast
 from minidb.types.base import Field
 from minidb.types.batch import Batch, Columns
@@ -26,7 +28,7 @@ def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: C
     options = _options(statement, names, reading=True)
     fields = [Field(column.name, column.type) for column in columns]
     count, writer = 0, Writer(table, context)
-    for batch in read_rows(client.copy_in(statement.path, len(fields)), options, table.name, fields):
+    for batch in read_rows(client.copy_in(statement.path, len(fields)), options, table.name, fields, clock_of(context)):
         context.check_interrupts()
         given = dict(zip(names, batch.columns, strict=True))
         whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
@@ -47,7 +49,7 @@ def copy_to(statement: ast.CopyTo, scope: Scope, context: Context, client: Clien
         nonlocal count
         for batch in operator.batches(context):
             count += len(batch)
-            yield batch
+            yield localized(batch, context.settings.timezone)
 
     client.copy_out(statement.path, len(names), write_rows(counted(), options, names))
     return Result("COPY", count)

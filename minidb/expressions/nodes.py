@@ -17,6 +17,8 @@ from minidb.types.base import Category, SqlType
 from minidb.types.batch import Batch
 from minidb.types.collation import DEFAULT, Collation
 from minidb.types.column import Column
+from minidb.types.timestamps import TIMESTAMPTZ
+from minidb.types.zones import Clock
 
 
 @frozen(slots=False)
@@ -112,7 +114,8 @@ class FunctionCall(Expression):
     def _call(self, columns: list[Column], rows: int, context: Context) -> Column:
         def body(*arguments: Column) -> Column:
             offered = {"context": context, "collation": self.collation, "rows": len(arguments[0]) if columns else rows}
-            return self.function.body(*arguments, **{name: offered[name] for name in self.function.extras})
+            extras = {name: clock_of(context) if name == "clock" else offered[name] for name in self.function.extras}
+            return self.function.body(*arguments, **extras)
 
         return skipping_nulls(body, columns, self.type) if self.function.strict else body(*columns)
 
@@ -130,19 +133,39 @@ class Cast(Expression):
     convert: Callable[[Column, SqlType], Column]
     explicit: bool = field(eq=False)
 
+    @cached_property
+    def reads_clock(self) -> bool:
+        """Text may say `today`, and a timestamptz has a date and a time of day only in some zone."""
+        source, target = self.arguments[0].type.unmodified, self.type.unmodified
+        from_text = source.category is Category.STRING and target.category is Category.DATETIME
+        return from_text or (source == TIMESTAMPTZ) != (target == TIMESTAMPTZ)
+
+    @property
+    def volatility(self) -> Volatility:
+        return max(Volatility.STABLE, super().volatility) if self.reads_clock else super().volatility
+
     def evaluate(self, batch: Batch, context: Context) -> Column:
-        column = self.arguments[0].evaluate(batch, context)
-        return self.apply(column[:1]).repeat(len(batch)) if column.is_constant else self.apply(column)
+        column, clock = self.arguments[0].evaluate(batch, context), clock_of(context) if self.reads_clock else None
+        return self.apply(column[:1], clock).repeat(len(batch)) if column.is_constant else self.apply(column, clock)
 
-    def apply(self, column: Column) -> Column:
-        return skipping_nulls(self._convert_and_fit, [column], self.type)
+    def apply(self, column: Column, clock: Clock | None = None) -> Column:
+        def convert_and_fit(column: Column) -> Column:
+            target = self.type.unmodified
+            if clock:
+                local = evolve(column, type=column.type.localized(clock))
+                converted = evolve(self.convert(local, target.localized(clock)), type=target)
+            else:
+                converted = self.convert(column, target)
+            return self.type.fit(converted, self.explicit) if self.type.modifiers else converted
 
-    def _convert_and_fit(self, column: Column) -> Column:
-        converted = self.convert(column, self.type.unmodified)
-        return self.type.fit(converted, self.explicit) if self.type.modifiers else converted
+        return skipping_nulls(convert_and_fit, [column], self.type)
 
     def __str__(self) -> str:
         return f"{self.arguments[0]}::{self.type}"
+
+
+def clock_of(context: Context) -> Clock:
+    return Clock(context.settings.timezone, context.transaction_start)
 
 
 def skipping_nulls(function: Callable[..., Column], columns: Sequence[Column], result_type: SqlType) -> Column:

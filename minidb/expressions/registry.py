@@ -9,8 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from enum import IntEnum, auto
-from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from functools import partial
+from itertools import product
+from types import CodeType, NoneType, UnionType
+from typing import Annotated, Any, AnyStr, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 from attrs import frozen
@@ -20,22 +22,26 @@ from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
 from minidb.types.column import Array, Column
 from minidb.types.floats import DOUBLE
-from minidb.types.integers import BIGINT
+from minidb.types.integers import BIGINT, INTEGER
 from minidb.types.numeric import NUMERIC
 from minidb.types.text import TEXT, UnknownType
 
 Body = TypeVar("Body", bound=Callable[..., Any])
+Types = SqlType | tuple[SqlType, ...]
+"""A tuple makes an overload for each of its types. Several tuples in one signature advance in step."""
+Integer = Annotated[int, INTEGER]
 
 ANY = UnknownType("any", "any", 2276, np.dtype("S"))
 """A parameter that takes every type as it comes."""
 
-_PYTHON_TYPES: dict[Any, SqlType] = {
+_PYTHON_TYPES: dict[Any, Types] = {
     bool: BOOLEAN,
     int: BIGINT,
     float: DOUBLE,
     Decimal: NUMERIC,
     str: TEXT,
     bytes: BYTEA,
+    AnyStr: (TEXT, BYTEA),
 }
 
 
@@ -71,7 +77,7 @@ class Function(Signature):
     variadic: bool = False
     volatility: Volatility = Volatility.IMMUTABLE
     extras: tuple[str, ...] = ()
-    """The keyword-only parameters of the body: any of `context`, `collation` and `rows` (their number)."""
+    """The keyword-only parameters of the body: any of `context`, `clock`, `collation` and `rows` (their number)."""
 
     def parameters_for(self, count: int) -> tuple[SqlType, ...] | None:
         repeats = count - len(self.parameters)
@@ -137,12 +143,19 @@ def find_overload(name: str, parameters: tuple[SqlType, ...]) -> Signature:
 
 
 def column_function(
-    name: str, *parameters: SqlType, returns: SqlType, strict: bool = True, volatility: Volatility | None = None
+    names: str | tuple[str, ...],
+    *parameters: Types,
+    returns: Types,
+    strict: bool = True,
+    volatility: Volatility | None = None,
 ) -> Callable[[Body], Body]:
-    """Register a function from columns to a column. Stack the decorator to give it several names or signatures."""
+    """Register a function from columns to a column. Stack the decorator to give it unlike signatures."""
 
     def decorate(body: Body) -> Body:
-        _register_function(name, parameters, returns, body, body, strict, volatility)
+        for name, (result, *types) in product(
+            [names] if isinstance(names, str) else names, _each(returns, *parameters)
+        ):
+            _register_function(name, tuple(types), result, body, body, strict, volatility)
         return body
 
     return decorate
@@ -151,8 +164,8 @@ def column_function(
 def scalar_function(body: Body) -> Body:
     """Register a function of single values under its own name. Its annotations give the SQL types.
 
-    `Annotated[int, INTEGER]` names a type exactly, `str | None` lets NULL in, and a parameter with a default is
-    optional.
+    `Annotated[int, INTEGER]` names a type exactly, `str | None` lets NULL in, `AnyStr` is text or bytea, and a
+    parameter with a default is optional.
     """
     return scalar_function_named(body.__name__.rstrip("_"))(body)
 
@@ -163,18 +176,18 @@ def scalar_function_named(*names: str, volatility: Volatility | None = None) -> 
     def decorate(body: Body) -> Body:
         signature = inspect.signature(body, eval_str=True)
         declared = [item for item in signature.parameters.values() if item.kind is not item.KEYWORD_ONLY]
-        types = tuple(_sql_type(item.annotation) for item in declared)
-        returns = _sql_type(signature.return_annotation)
+        annotations = [signature.return_annotation, *(item.annotation for item in declared)]
         strict = not any(NoneType in get_args(item.annotation) for item in declared)
         required = sum(item.default is item.empty for item in declared)
 
-        def for_each_row(*columns: Column, rows: int, **extras: Any) -> Column:
+        def for_each_row(returns: SqlType, *columns: Column, rows: int, **extras: Any) -> Column:
             arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
             return returns.column([body(*row, **extras) for row in (arguments if columns else [()] * rows)])
 
-        for name in names:
+        for name, (returns, *types) in product(names, _each(*map(_sql_type, annotations))):
+            run = partial(for_each_row, returns)
             for count in range(required, len(types) + 1):
-                _register_function(name, types[:count], returns, for_each_row, body, strict, volatility)
+                _register_function(name, tuple(types[:count]), returns, run, body, strict, volatility)
         return body
 
     return decorate
@@ -189,7 +202,10 @@ def table_function(name: str, *parameters: SqlType, returns: SqlType) -> Callabl
 
 
 def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body], Body]:
-    """Register a conversion of a column without NULLs. Casts to and from text need none: they parse and format."""
+    """Register a conversion of a column without NULLs. Casts to and from text need none: they parse and format.
+
+    One to or from timestamptz finds the session's clock on the column's type.
+    """
 
     def decorate(body: Body) -> Body:
         CASTS[source, target] = coercion, body
@@ -208,19 +224,28 @@ def _register_function(
     volatility: Volatility | None,
 ) -> None:
     """`body` is what runs. `written` is what the author wrote, which `body` may wrap."""
-    extras = tuple({*_keyword_only(body), *_keyword_only(written)})
-    variadic = bool(written.__code__.co_flags & inspect.CO_VARARGS)
-    volatility = volatility or (Volatility.STABLE if "context" in extras else Volatility.IMMUTABLE)
+    extras = _keyword_only(written) if body is written else tuple({"rows", *_keyword_only(written)})
+    variadic = bool(_code(written).co_flags & inspect.CO_VARARGS)
+    volatility = volatility or (Volatility.STABLE if {"context", "clock"} & {*extras} else Volatility.IMMUTABLE)
     register(Function(name, parameters, returns, body, strict, variadic, volatility, extras))
 
 
+def _code(function: Callable[..., Any]) -> CodeType:
+    return (function.func if isinstance(function, partial) else function).__code__
+
+
 def _keyword_only(function: Callable[..., Any]) -> tuple[str, ...]:
-    code = function.__code__
+    code = _code(function)
     return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
 
 
-def _sql_type(annotation: Any) -> SqlType:
+def _each(*types: Types) -> Iterator[tuple[SqlType, ...]]:
+    count = max(len(item) if isinstance(item, tuple) else 1 for item in types)
+    return zip(*(item if isinstance(item, tuple) else (item,) * count for item in types), strict=True)
+
+
+def _sql_type(annotation: Any) -> Types:
     if get_origin(annotation) in (Union, UnionType):
         return _sql_type(get_args(annotation)[0])
-    sql_type: SqlType = get_args(annotation)[1] if get_origin(annotation) is Annotated else _PYTHON_TYPES[annotation]
+    sql_type: Types = get_args(annotation)[1] if get_origin(annotation) is Annotated else _PYTHON_TYPES[annotation]
     return sql_type

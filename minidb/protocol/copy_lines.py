@@ -9,8 +9,8 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 
 from minidb.errors import SqlError, SqlState
-from minidb.protocol.copy_encodings import UTF8
 from minidb.protocol.copy_options import CopyOptions
+from minidb.types.encodings import UTF8
 
 CHUNK_BYTES = 1 << 20
 END_MARKER = b"\\."

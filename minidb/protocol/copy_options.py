@@ -11,7 +11,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
-from minidb.protocol.copy_encodings import UTF8, Encoding, find_encoding
+from minidb.types.encodings import UTF8, Encoding, find_encoding
 
 Argument: TypeAlias = str | tuple[str, ...] | None
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, repeat
 
 import numpy as np
+from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
 from minidb.protocol.copy_lines import quoted_pattern, run_pattern, split_lines
@@ -17,6 +18,7 @@ from minidb.types.base import Field, bytes_array
 from minidb.types.batch import BATCH_ROWS, Batch, Columns
 from minidb.types.column import Column
 from minidb.types.text import decode_utf8
+from minidb.types.zones import Clock
 
 QUOTED_BYTES = 100
 """How much of a bad line or value an error repeats."""
@@ -25,10 +27,10 @@ _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"
 
 
 def read_rows(
-    pieces: Iterable[bytes], options: CopyOptions, table_name: str, fields: Sequence[Field]
+    pieces: Iterable[bytes], options: CopyOptions, table_name: str, fields: Sequence[Field], clock: Clock
 ) -> Iterator[Batch]:
     """The rows in the data, which may arrive in pieces of any size."""
-    reader = _Reader(options, fields)
+    reader = _Reader(options, fields, clock)
     try:
         yield from reader.read(split_lines(pieces, options))
     except SqlError as error:
@@ -37,9 +39,10 @@ def read_rows(
 
 
 class _Reader:
-    def __init__(self, options: CopyOptions, fields: Sequence[Field]) -> None:
+    def __init__(self, options: CopyOptions, fields: Sequence[Field], clock: Clock) -> None:
         self.options = options
         self.fields = fields
+        self.clock = clock
         self.field_pattern = re.compile(b"(%b)." % run_pattern(options, options.delimiter))
         self.line_number = 1
 
@@ -110,7 +113,7 @@ class _Reader:
             present = [item != options.null for item in items]
         if present and not (items := list(compress(items, present))):
             return sql_type.column([None]).repeat(len(present))
-        column = sql_type.parse_all(bytes_array(self._unescape(items)))
+        column = evolve(sql_type.localized(self.clock).parse_all(bytes_array(self._unescape(items))), type=sql_type)
         if sql_type.modifiers:
             column = sql_type.fit(column, explicit=False)
         return column.spread(np.array(present)) if present else column

@@ -19,10 +19,10 @@ from minidb.types.intervals import INTERVAL, Interval
 from minidb.types.numeric import NUMERIC
 from minidb.types.text import UNKNOWN
 from minidb.types.times import TIME
-from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ, TimestamptzType
+from minidb.types.zones import MICROSECOND
 
 EPOCH = datetime(2000, 1, 1)
-MICROSECOND = timedelta(microseconds=1)
 
 
 class LocalWriter:
@@ -50,7 +50,12 @@ class LocalWriter:
         return _moments(column, "us", datetime.min, datetime.max)
 
     def write_timestamptz(self, column: Column) -> list[Any]:
-        return [moment and moment.replace(tzinfo=UTC) for moment in self.write_timestamp(column)]
+        assert isinstance(column.type, TimestamptzType)
+        zone, moments = column.type.zone, self.write_timestamp(column)
+        try:
+            return [moment and moment.replace(tzinfo=UTC).astimezone(zone) for moment in moments]
+        except OverflowError:
+            raise _beyond_python(column.type.format(max(filter(None, column.to_list()), key=abs))) from None
 
     def write_interval(self, column: Column) -> list[Any]:
         return [None if interval is None else _timedelta(interval) for interval in column.to_list()]

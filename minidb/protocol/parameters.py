@@ -9,28 +9,19 @@ from minidb.protocol.framing import Reader
 from minidb.protocol.numerics import read_decimal
 from minidb.protocol.requests import Format
 from minidb.types.base import Category, SqlType, TypedValue
+from minidb.types.calendar import DAY, out_of_range
 from minidb.types.column import Column
+from minidb.types.dates import CalendarType
 from minidb.types.text import decode_utf8
-
-_DAY = 86_400_000_000
-_FIRST_DAY = -2_451_545  # 24 November 4714 BC, counted from 2000-01-01
-_TIMESTAMPS = range(_FIRST_DAY * _DAY, 106_751_983 * _DAY)  # through the year 294276
-_INFINITE_TIMESTAMPS = (-(2**63), 2**63 - 1)
-
-# Not every pattern of bits is a value. For each type where that is so: the finite values, and the infinities.
-_VALID: dict[str, tuple[range, tuple[int, ...]]] = {
-    "date": (range(_FIRST_DAY, 2_145_031_949), (-(2**31), 2**31 - 1)),  # through the year 5874897
-    "time": (range(_DAY + 1), ()),
-    "timestamp": (_TIMESTAMPS, _INFINITE_TIMESTAMPS),
-    "timestamptz": (_TIMESTAMPS, _INFINITE_TIMESTAMPS),
-}
+from minidb.types.times import TIME
+from minidb.types.zones import Clock
 
 
-def decode_parameter(sql_type: SqlType, data: bytes | None, format: Format) -> TypedValue:
+def decode_parameter(sql_type: SqlType, data: bytes | None, format: Format, clock: Clock) -> TypedValue:
     if data is None:
         return TypedValue(sql_type, None)
     if format is Format.TEXT or sql_type.category in (Category.STRING, Category.UNKNOWN):
-        return TypedValue(sql_type, sql_type.parse(decode_utf8(data)))
+        return TypedValue(sql_type, sql_type.localized(clock).parse(decode_utf8(data)))
     reader = Reader(data)
     value = _read_binary(sql_type, reader)
     if reader.remaining:
@@ -49,8 +40,9 @@ def _read_binary(sql_type: SqlType, reader: Reader) -> Any:
     packed = np.frombuffer(reader.take(sql_type.dtype.itemsize), sql_type.dtype.newbyteorder(">"))
     with np.errstate(invalid="ignore"):  # a signalling NaN is just a NaN
         (value,) = sql_type.decode(Column(sql_type, packed.astype(sql_type.dtype)))
-    if sql_type.short_name in _VALID:
-        finite, infinities = _VALID[sql_type.short_name]
-        if value not in finite and value not in infinities:
-            raise SqlError(SqlState.DATETIME_FIELD_OVERFLOW, f"{sql_type.short_name} out of range")
+    # Not every pattern of bits is a value.
+    if isinstance(sql_type, CalendarType) and sql_type.is_finite(packed).all():
+        sql_type.check(packed)
+    if sql_type == TIME and not 0 <= value <= DAY:
+        raise out_of_range("time")
     return value

@@ -7,12 +7,14 @@ method that the type called, and never has to look at the values.
 """
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.errors import SqlError, SqlState
 from minidb.protocol.numerics import encode_decimal, encode_scaled
 from minidb.protocol.rows import Cells
+from minidb.types.batch import Batch, Columns
 from minidb.types.column import Column
+from minidb.types.zones import Clock
 
 STORED_CODEC = "utf-8"
 
@@ -70,3 +72,11 @@ class BinaryWriter:
 
     def write_bytea(self, column: Column) -> Cells:
         return Cells.of_items(column.type.decode(column))
+
+
+def localized(batch: Batch, timezone: str) -> Batch:
+    """The same rows, with types that send themselves in the session's time zone."""
+    if timezone == "UTC":
+        return batch
+    clock = Clock(timezone)
+    return Columns([evolve(column, type=column.type.localized(clock)) for column in batch.columns], len(batch))

@@ -11,11 +11,12 @@ from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from minidb.errors import SqlError, SqlState
 from minidb.types.column import Array, Column, object_array
 from minidb.types.writer import Writer
+from minidb.types.zones import Clock
 
 Encoded = TypeVar("Encoded")
 
@@ -46,6 +47,8 @@ class SqlType(ABC):
     """The packed form."""
     modifiers: tuple[int, ...] = ()
     """The numbers in `varchar(20)` or `numeric(10, 2)`."""
+    clock: Clock | None = field(default=None, eq=False, repr=False)
+    """Only a `localized` type has one."""
 
     category: ClassVar[Category]
     zero: ClassVar[Any] = 0
@@ -63,6 +66,10 @@ class SqlType(ABC):
     @abstractmethod
     def format(self, value: Any) -> str:
         """The value as PostgreSQL prints it."""
+
+    def localized(self, clock: Clock) -> Self:
+        """The variant that reads and prints values for a session. It is made where needed, and never stored."""
+        return evolve(self, clock=clock) if self.category is Category.DATETIME else self
 
     def invalid(self, text: str) -> SqlError:
         return SqlError(SqlState.INVALID_TEXT_REPRESENTATION, f'invalid input syntax for type {self.name}: "{text}"')

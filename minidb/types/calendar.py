@@ -1,4 +1,4 @@
-"""The Gregorian calendar as arithmetic, and time zones.
+"""The Gregorian calendar as arithmetic.
 
 Dates count days from 2000-01-01 and timestamps count microseconds from its midnight, so comparing and subtracting
 them needs no calendar. Only text, months and years do. Python's `datetime` stops at the years 1 and 9999, which
@@ -7,11 +7,9 @@ is too soon, so the conversions are here. They have no branches, and so take one
 Years are numbered as astronomers do: the year 0 is 1 BC, and -1 is 2 BC.
 """
 
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import cache
 from typing import TypeVar
 
-from minidb.errors import SqlError, SqlState, unsupported
+from minidb.errors import SqlError, SqlState
 from minidb.types.column import Array
 
 Integers = TypeVar("Integers", int, Array)
@@ -29,13 +27,8 @@ MONTH_NAMES = (
 )
 DAY_NAMES = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 
-_CYCLE = 146_097  # the days in 400 years, after which dates and weekdays repeat
+CYCLE = 146_097  # the days in 400 years, after which dates and weekdays repeat
 _MARCH_OF_YEAR_0 = -730_425
-_HOURS_EAST = (
-    dict.fromkeys(("z", "zulu", "ut", "utc", "uct", "gmt", "wet"), 0)
-    | {"bst": 1, "cet": 1, "met": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
-    | {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10}
-)
 
 
 def day_number(year: Integers, month: Integers | int, day: Integers | int) -> Integers:
@@ -59,8 +52,8 @@ def year_month_day(days: Integers) -> tuple[Integers, Integers, Integers]:
     (2000, 2, 29)
     """
     quarter_days = (days - _MARCH_OF_YEAR_0) * 4 + 3
-    century = quarter_days // _CYCLE
-    quarter_days = (quarter_days - century * _CYCLE) | 3
+    century = quarter_days // CYCLE
+    quarter_days = (quarter_days - century * CYCLE) | 3
     year = quarter_days // 1461
     since_march = (quarter_days - year * 1461) // 4
     month = (since_march * 5 + 2) // 153
@@ -103,48 +96,3 @@ def toward_zero(value: Integers, unit: int) -> Integers:
 
 def out_of_range(what: str) -> SqlError:
     return SqlError(SqlState.DATETIME_FIELD_OVERFLOW, f"{what} out of range")
-
-
-def find_zone(name: str) -> tzinfo:
-    """The zone for an abbreviation, which is a fixed offset, or for a place, whose offset changes with the date."""
-    if name.lower() in _HOURS_EAST:
-        return timezone(timedelta(hours=_HOURS_EAST[name.lower()]))
-    if zone := _place(name.lower()):
-        return zone
-    hint = "Name a place, such as 'Asia/Kolkata'. Only the commonest abbreviations are known."
-    if any(map(str.isdigit, name)):
-        raise unsupported(f'POSIX time zones such as "{name}"', hint=hint)
-    raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'time zone "{name}" not recognized', hint=hint)
-
-
-def to_utc(local: int, zone: tzinfo) -> int:
-    """The instant at which the zone's clocks show `local`. If they skip or repeat it, the later of two readings."""
-    moment = _as_datetime(local).replace(tzinfo=zone)
-    return local - min(_offset(moment), _offset(moment.replace(fold=1)))
-
-
-def from_utc(instant: int, zone: tzinfo) -> int:
-    return instant + _offset(_as_datetime(instant).astimezone(zone))
-
-
-def _offset(moment: datetime) -> int:
-    return (moment.utcoffset() or timedelta()) // timedelta(microseconds=1)
-
-
-def _as_datetime(microseconds: int) -> datetime:
-    """A far-off time moves by whole cycles into `datetime`'s range, still before or after all changes of rules."""
-    cycles, rest = divmod(microseconds, _CYCLE * DAY)
-    return datetime(2000 + 400 * min(max(cycles, -2), 2), 1, 1, tzinfo=UTC) + timedelta(microseconds=rest)
-
-
-def _place(name: str) -> tzinfo | None:
-    from zoneinfo import ZoneInfo  # slow to import, and few queries name a place
-
-    return ZoneInfo(_place_names()[name]) if name in _place_names() else None
-
-
-@cache
-def _place_names() -> dict[str, str]:
-    from zoneinfo import available_timezones
-
-    return {name.lower(): name for name in available_timezones()}

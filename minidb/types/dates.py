@@ -9,12 +9,13 @@ from minidb.errors import SqlError, SqlState
 from minidb.types.base import Category, Encoded, SqlType
 from minidb.types.calendar import UNIX_EPOCH, day_number, month_length, out_of_range, year_month_day
 from minidb.types.column import Array, Column
-from minidb.types.datetime_text import BLANKS, Reading, read_layout, write_layout
+from minidb.types.datetime_text import Reading, read_layout, write_layout
+from minidb.types.integers import BLANKS
 from minidb.types.writer import Writer
 
 
 class CalendarType(SqlType):
-    """A value is *ordinary* if its year is from 1 to 9999. Those print at one width, and so a column at a time."""
+    """A value is *ordinary* if its year has four digits in any zone. Those are printed a column at a time."""
 
     category = Category.DATETIME
 
@@ -29,10 +30,6 @@ class CalendarType(SqlType):
     def _from_reading(self, reading: Reading) -> int: ...
 
     @abstractmethod
-    def _format_time(self, microseconds: int) -> str:
-        """What follows the date."""
-
-    @abstractmethod
     def _parse_ordinary(self, texts: Array) -> tuple[Array, Array]:
         """Which texts are ordinary values in ISO's layout, and their values."""
 
@@ -43,7 +40,7 @@ class CalendarType(SqlType):
         words = {"infinity": self.infinity, "-infinity": self.minus_infinity, "epoch": UNIX_EPOCH * self.per_day}
         if (word := text.strip(BLANKS).lower()) in words:
             return words[word]
-        value = self._from_reading(Reading(text, self.name.removesuffix(" without time zone")))
+        value = self._from_reading(Reading(text, self.name.removesuffix(" without time zone"), self.clock))
         if value not in self.finite:
             raise SqlError(SqlState.DATETIME_FIELD_OVERFLOW, f'{self.noun} out of range: "{text}"')
         return value
@@ -51,13 +48,13 @@ class CalendarType(SqlType):
     def format(self, value: int) -> str:
         if value in (self.infinity, self.minus_infinity):
             return "infinity" if value > 0 else "-infinity"
-        days, microseconds = divmod(value, self.per_day)
-        year, month, day = year_month_day(days)
-        rest = f"{month:02}-{day:02}{self._format_time(microseconds)}"
-        return f"{year:04}-{rest}" if year > 0 else f"{1 - year:04}-{rest} BC"
+        return self._format_finite(value)
+
+    def _format_finite(self, value: int) -> str:
+        return format_date(value)
 
     def parse_all(self, texts: Array) -> Column:
-        if texts.dtype.kind != "S":
+        if texts.dtype.kind != "S" or len(texts) == 1:
             return super().parse_all(texts)
         ordinary, values = self._parse_ordinary(texts)
         values[~ordinary] = super().parse_all(texts[~ordinary]).values
@@ -65,7 +62,7 @@ class CalendarType(SqlType):
 
     def format_all(self, column: Column) -> Array:
         values = column.values.astype(np.int64)
-        unusual = (values < day_number(1, 1, 1) * self.per_day) | (values >= day_number(10_000, 1, 1) * self.per_day)
+        unusual = (values < day_number(2, 1, 1) * self.per_day) | (values >= day_number(9999, 1, 1) * self.per_day)
         texts = self._format_ordinary(values)
         if unusual.any():
             others = super().format_all(Column(self, values[unusual]))
@@ -93,9 +90,6 @@ class DateType(CalendarType):
         reading.microseconds()  # a time is ignored, but must be a real one
         return reading.days()
 
-    def _format_time(self, microseconds: int) -> str:
-        return ""
-
     def _parse_ordinary(self, texts: Array) -> tuple[Array, Array]:
         fits, fields = read_layout(b"0000-00-00", texts, lengths := np.strings.str_len(texts))
         return fits & (lengths == 10) & is_real_date(*fields), day_number(*fields)
@@ -108,6 +102,11 @@ class DateType(CalendarType):
 
 
 DATE = DateType("date", "date", 1082, np.dtype(np.int32))
+
+
+def format_date(days: int, time: str = "") -> str:
+    year, month, day = year_month_day(days)
+    return f"{year:04}-{month:02}-{day:02}{time}" if year > 0 else f"{1 - year:04}-{month:02}-{day:02}{time} BC"
 
 
 def is_real_date(year: Array, month: Array, day: Array) -> Array:

@@ -12,10 +12,19 @@ from datetime import UTC, timedelta, timezone, tzinfo
 import numpy as np
 
 from minidb.errors import SqlError, SqlState, unsupported
-from minidb.types.calendar import DAY, DAY_NAMES, MONTH_NAMES, SECOND, day_number, find_zone, month_length
+from minidb.types.calendar import (
+    DAY,
+    DAY_NAMES,
+    MONTH_NAMES,
+    SECOND,
+    clock_fields,
+    day_number,
+    month_length,
+    year_month_day,
+)
 from minidb.types.column import Array
+from minidb.types.zones import Clock, find_zone, offset_at
 
-BLANKS = " \t\n\r\f\v"
 LONGEST_TEXT = 256
 
 _TOKEN = r"""(?ax) [\s,]+
@@ -28,6 +37,11 @@ _TOKEN = r"""(?ax) [\s,]+
 """
 _MONTHS = {word: number for number, name in enumerate(MONTH_NAMES, 1) for word in (name, name[:3])} | {"sept": 9}
 _WEEKDAYS = {*DAY_NAMES, *(name[:3] for name in DAY_NAMES), "tues", "weds", "thur", "thurs"}
+_DAYS_AHEAD = {"now": 0, "today": 0, "tomorrow": 1, "yesterday": -1}
+
+
+class NeedsClockError(SqlError):
+    """The text is a value, but which one depends on the session, so only a `localized` type can read it."""
 
 
 class Reading:
@@ -38,10 +52,10 @@ class Reading:
     (1, 1000000)
     """
 
-    def __init__(self, text: str, type_name: str) -> None:
-        self.text, self.type_name = text, type_name
+    def __init__(self, text: str, type_name: str, clock: Clock | None = None) -> None:
+        self.text, self.type_name, self._clock = text, type_name, clock
         self.fields: dict[str, int] = {}
-        self.zone: tzinfo = UTC
+        self.zone: tzinfo | None = None
         self.month_is_named = self.year_is_short = False
         if len(text) > LONGEST_TEXT or not text.isascii():
             raise self._malformed()
@@ -59,6 +73,12 @@ class Reading:
                     self._read_word(token[0])
                 case "junk":
                     raise self._malformed()
+
+    @property
+    def clock(self) -> Clock:
+        if not self._clock:
+            raise NeedsClockError(SqlState.FEATURE_NOT_SUPPORTED, f'"{self.text}" cannot be read outside a session')
+        return self._clock
 
     def days(self) -> int:
         if not self._has("year", "month", "day"):
@@ -157,9 +177,9 @@ class Reading:
             self._set(bc=word == "bc")
         elif word == "allballs":
             self._set(hour=0, zone=True)
-        elif word in ("now", "today", "tomorrow", "yesterday"):
-            hint = "Use now() or current_date, as in current_date + 1."
-            raise unsupported(f"'{word}' as a value of type {self.type_name}", hint=hint)
+            self.zone = UTC
+        elif word == "now" or (word in _DAYS_AHEAD and self.type_name != "time"):
+            self._read_present(word)
         elif word == "t" and (self.type_name == "time" or self._has("day")):
             self._set(separator=True)
         elif word not in ("at", "on"):
@@ -168,6 +188,15 @@ class Reading:
                 self.zone = find_zone(word)
             except SqlError as error:
                 raise (error if re.match(r"[a-z]+/|[a-z]{3}[-+]\d", word) else self._malformed()) from None
+
+    def _read_present(self, word: str) -> None:
+        offset = offset_at(now := self.clock.now, self.clock.zone)
+        year, month, day = year_month_day((now + offset) // DAY + _DAYS_AHEAD[word])
+        self._set(year=year, month=month, day=day)
+        if word == "now":
+            hour, minute, second, fraction = clock_fields((now + offset) % DAY)
+            self._set(hour=hour, minute=minute, second=second, fraction=fraction, zone=True)
+            self.zone = timezone(timedelta(microseconds=offset))
 
     def _has(self, *names: str) -> bool:
         return all(name in self.fields for name in names)

@@ -62,6 +62,12 @@ class NumericType(SqlType):
     def packed(self, digits: Array, scale: int) -> Column:
         return Column(self, digits, scale=scale)
 
+    def of_digits(self, digits: Array, scale: int) -> Column:
+        """`packed` for digits that may be Python's integers."""
+        if digits.dtype != object or magnitude(digits) <= INT64_MAX:
+            return self.packed(digits.astype(np.int64, copy=False), scale)
+        return self.encode([EXACT.scaleb(item, -scale) for item in digits.tolist()])
+
     def decode(self, column: Column) -> list[Decimal]:
         items = column.values.tolist()
         if not column.is_packed:
@@ -96,7 +102,10 @@ class NumericType(SqlType):
     def comparable(self, *columns: Column) -> list[Array]:
         if aligned := at_one_scale(*columns):
             return aligned
-        return [object_array([_sort_key(value) for value in self.decode(column)]) for column in columns]
+        unpacked = (self.unpack(column).values for column in columns)
+        return [
+            them if all(map(Decimal.is_finite, them)) else object_array([*map(_sort_key, them)]) for them in unpacked
+        ]
 
     def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
         return writer.write_numeric(column)

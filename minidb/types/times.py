@@ -39,7 +39,7 @@ class TimeType(PreciseType):
     category = Category.DATETIME
 
     def parse(self, text: str) -> int:
-        reading = Reading(text, "time")
+        reading = Reading(text, "time", self.clock)
         if "month" in reading.fields:
             reading.days()  # a date is ignored, but must be a real one
         return reading.microseconds()

@@ -1,18 +1,21 @@
 """timestamp and timestamptz: the microseconds since 2000-01-01 00:00.
 
 A timestamp is what a calendar and a clock show, in no particular place. A timestamptz is an instant. It stores no
-zone: one given in the input only serves to convert it to UTC, which is also the zone in which minidb shows it.
+zone: one given in the input only serves to convert it to UTC, and it is shown in the session's zone.
 """
+
+from datetime import UTC, tzinfo
 
 import numpy as np
 
 from minidb.types.base import Encoded
-from minidb.types.calendar import DAY, HOUR, MINUTE, SECOND, clock_fields, day_number, to_utc, year_month_day
+from minidb.types.calendar import DAY, HOUR, MINUTE, SECOND, clock_fields, day_number, year_month_day
 from minidb.types.column import Array, Column
-from minidb.types.dates import DATE, CalendarType, is_real_date
+from minidb.types.dates import DATE, CalendarType, format_date, is_real_date
 from minidb.types.datetime_text import Reading, read_layout, write_layout
 from minidb.types.times import PreciseType, format_clock
 from minidb.types.writer import Writer
+from minidb.types.zones import format_offset, offset_at, offset_of_local, offsets
 
 _TO_SECONDS = b"0000-00-00 00:00:00"
 _TO_MICROSECONDS = _TO_SECONDS + b".000000"
@@ -27,8 +30,8 @@ class TimestampType(CalendarType, PreciseType):
     def _from_reading(self, reading: Reading) -> int:
         return reading.microseconds() + reading.days() * DAY
 
-    def _format_time(self, microseconds: int) -> str:
-        return " " + format_clock(microseconds)
+    def _format_finite(self, value: int, offset: str = "") -> str:
+        return format_date(value // DAY, f" {format_clock(value % DAY)}{offset}")
 
     def _parse_ordinary(self, texts: Array) -> tuple[Array, Array]:
         lengths = np.strings.str_len(texts) - 3 * np.strings.endswith(texts, b"+00")
@@ -52,14 +55,30 @@ class TimestampType(CalendarType, PreciseType):
 
 
 class TimestamptzType(TimestampType):
-    def _from_reading(self, reading: Reading) -> int:
-        return to_utc(super()._from_reading(reading), reading.zone)
+    @property
+    def zone(self) -> tzinfo:
+        """The one in which it prints."""
+        return self.clock.zone if self.clock else UTC
 
-    def _format_time(self, microseconds: int) -> str:
-        return super()._format_time(microseconds) + "+00"
+    def _from_reading(self, reading: Reading) -> int:
+        local = super()._from_reading(reading)
+        return local - offset_of_local(local, reading.zone or reading.clock.zone)
+
+    def _format_finite(self, value: int, offset: str = "") -> str:
+        east = offset_at(value, self.zone)
+        return super()._format_finite(value + east, format_offset(east))
+
+    def _parse_ordinary(self, texts: Array) -> tuple[Array, Array]:
+        fits, values = super()._parse_ordinary(texts)
+        is_local = fits & ~np.strings.endswith(texts, b"+00")
+        values[is_local] -= offsets(offset_of_local, values[is_local], self.zone)
+        return fits if self.clock else fits & ~is_local, values
 
     def _format_ordinary(self, values: Array) -> Array:
-        return np.strings.add(super()._format_ordinary(values), b"+00")
+        east = offsets(offset_at, values, self.zone)
+        distinct = np.unique(east)
+        suffixes = np.array([format_offset(offset) for offset in distinct.tolist()], "S")
+        return np.strings.add(super()._format_ordinary(values + east), suffixes[distinct.searchsorted(east)])
 
     def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
         return writer.write_timestamptz(column)

@@ -1,13 +1,13 @@
 """Every date and time function against PostgreSQL, on drawn arguments."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from minidb.expressions.casts import find_cast
 from minidb.expressions.functions import datetime_clock, datetime_to_char
+from minidb.expressions.nodes import Cast
 from minidb.expressions.registry import CASTS, OVERLOADS, Function, Groups, find_overload
 from minidb.types.batch import BATCH_ROWS
 from minidb.types.boolean import BOOLEAN
@@ -20,10 +20,12 @@ from minidb.types.intervals import INTERVAL, UNITS, Interval
 from minidb.types.text import TEXT
 from minidb.types.times import TIME
 from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.types.zones import Clock
 from tests.datetime_oracle import VALUES, attempt, everyday_intervals, everyday_timestamps, literal, oracle, signed
 
 fewer = settings(max_examples=settings.default.max_examples // 5)
 
+ZONES = st.sampled_from(["UTC", "America/New_York", "Australia/Lord_Howe", "Asia/Kolkata", "UTC+3"])
 OPERATORS = ("+", "-", "*", "/")
 FIELDS = [*UNITS, "quarter", "dow", "isodow", "doy", "isoyear", "epoch", "timezone", "Years", "ms", "bogus"]
 TEXTS = {
@@ -35,6 +37,7 @@ TEXTS = {
         "YYYY-MM-DD HH24:MI:SS.US TZ",
         'FMDay, FMDD "of" FMMonth yy BC',
         "Day|MONTH|mon|DY|hh12 am|HH PM|ms|FMMS|FMHH24|FMYYYY|tz",
+        "YYYY YY MM DDth HH24:MI:SS.US HH12 AM",
         "IYYY IW ID WW DDD D Q ad",
         "",
     ],
@@ -48,21 +51,22 @@ FUNCTIONS = [
     function
     for name in (*OPERATORS, *TEXTS, *OTHERS, "justify_days", "justify_hours", "justify_interval")
     for function in OVERLOADS[name]
-    if isinstance(function, Function) and "context" not in function.extras
+    if isinstance(function, Function) and (function.name, len(function.parameters)) != ("age", 1)  # it reads the date
+    if function.parameters != (TEXT, TEXT)
     if {*function.parameters, function.returns} & VALUES.keys()
 ]
 
 
-def call(function, *columns):
-    extras = {"rows": len(columns[0])} if "rows" in function.extras else {}
-    result = function.body(*columns, **extras)
+def call(function, zone, *columns):
+    extras = {"rows": len(columns[0]), "clock": Clock(zone)}
+    result = function.body(*columns, **{name: extras[name] for name in function.extras})
     assert result.type == function.returns
     assert result.values.dtype == function.returns.dtype or function.returns == TEXT or not result.is_packed
-    return texts_of(result)
+    return texts_of(result, zone)
 
 
-def texts_of(column):
-    show = (lambda value: str(value).lower()) if column.type == BOOLEAN else column.type.format
+def texts_of(column, zone="UTC"):
+    show = (lambda value: str(value).lower()) if column.type == BOOLEAN else column.type.localized(Clock(zone)).format
     return [None if value is None else show(value) for value in column.to_list()]
 
 
@@ -73,10 +77,17 @@ def sql_for(function, row):
     return f'"{function.name}"({", ".join(arguments)})'
 
 
+def is_lacking(function, row):
+    """An interval has no weeks, quarters or month names in minidb."""
+    return function.name == "to_char" and function.parameters[0] == INTERVAL and "IW" in row[1]
+
+
 def is_a_slip_in_postgres(function, row):
     """Where PostgreSQL 15 wraps around, loses digits or skips a check. minidb gives the true answer or an error."""
     if row[0] == "timezone" and function.parameters[1] != TIMESTAMPTZ:
         return row[1] in (DATE.infinity, DATE.minus_infinity, TIMESTAMP.infinity, TIMESTAMP.minus_infinity)
+    if function.name == "timezone":  # it does not look up the zone of an infinity
+        return row[0] == "Mars/Olympus" and row[1] not in TIMESTAMP.finite
     pairs = list(zip(function.parameters, row, strict=True))
     for interval in (value for sql_type, value in pairs if sql_type == INTERVAL):
         if function.returns == TIME:
@@ -98,23 +109,26 @@ def test_functions_agree_with_postgres(postgres, function):
     ask = oracle(postgres)
     strategies = VALUES | NUMBERS | {TEXT: st.sampled_from(TEXTS.get(function.name, [""]))}
 
-    def on_rows(rows):
-        return call(function, *(t.column([row[i] for row in rows]) for i, t in enumerate(function.parameters)))
+    def on_rows(rows, zone):
+        return call(function, zone, *(t.column([row[i] for row in rows]) for i, t in enumerate(function.parameters)))
 
-    def on_constants(row):
-        return call(function, *(t.column([v]).repeat(2) for t, v in zip(function.parameters, row, strict=True)))[1]
+    def on_constants(row, zone):
+        columns = (t.column([v]).repeat(2) for t, v in zip(function.parameters, row, strict=True))
+        return call(function, zone, *columns)[1]
 
     @fewer
-    @given(st.lists(st.tuples(*map(strategies.get, function.parameters)), min_size=4, max_size=4))
-    def check(rows):
+    @given(st.lists(st.tuples(*map(strategies.get, function.parameters)), min_size=4, max_size=4), ZONES)
+    def check(rows, zone):
+        postgres.execute(f"SET TIME ZONE '{zone}'")
+        rows = [row for row in rows if not is_lacking(function, row)]
         rows = [row for row in rows if not is_a_slip_in_postgres(function, row)]
         expected = dict(zip(rows, ask(*(sql_for(function, row) for row in rows)), strict=True))
         for row, answer in expected.items():
-            assert attempt(lambda row=row: on_constants(row)) == answer, sql_for(function, row)
+            assert attempt(lambda row=row: on_constants(row, zone)) == answer, sql_for(function, row)
         valid = {row: answer for row, answer in expected.items() if not str(answer).startswith("ERROR")}
-        assert on_rows(list(valid)) == list(valid.values())
+        assert on_rows(list(valid), zone) == list(valid.values())
 
-    assert on_rows([]) == []
+    assert on_rows([], "UTC") == []
     check()
 
 
@@ -126,11 +140,13 @@ def test_casts_are_postgres_casts(postgres):
     theirs = postgres.execute(query, {"oids": [sql_type.oid for sql_type in VALUES]})
     assert {(s.oid, t.oid, coercion.name[0].lower()) for (s, t), (coercion, _) in ours.items()} == set(theirs)
 
-    @given(st.sampled_from(list(ours)), st.data())
-    def check(pair, data):
+    @given(st.sampled_from(list(ours)), st.data(), ZONES)
+    def check(pair, data, zone):
+        postgres.execute(f"SET TIME ZONE '{zone}'")
         source, target = pair
         value = data.draw(VALUES[source])
-        result = attempt(lambda: texts_of(ours[pair][1](source.column([value])))[0])
+        cast = Cast(target, find_cast(source, target).convert, explicit=True)
+        result = attempt(lambda: texts_of(cast.apply(source.column([value]), Clock(zone)), zone)[0])
         assert [result] == ask(f"{literal(source, value)}::{target.short_name}")
 
     check()
@@ -171,11 +187,13 @@ def test_aggregates_merge_to_postgres_answer(postgres, name):
 
 
 def test_the_clock_is_the_transactions_start():
-    context = SimpleNamespace(transaction_start=1_700_000_000.25)
-    assert datetime_clock.now(context=context) == TIMESTAMP.parse("2023-11-14 22:13:20.25")
-    assert datetime_clock.age_today(TIMESTAMP.parse("2000-10-13"), context=context) == Interval(days=1, months=277)
+    clock = Clock("Asia/Tokyo", transaction_start=1_700_000_000.25)
+    assert datetime_clock.now(clock=clock) == TIMESTAMP.parse("2023-11-14 22:13:20.25")
+    assert datetime_clock.age_today(TIMESTAMP.parse("2000-10-13"), clock=clock) == Interval(days=2, months=277)
+    assert DATE.localized(clock).parse("today") == DATE.parse("2023-11-15")
+    assert TIMESTAMP.localized(clock).parse("now") == TIMESTAMP.parse("2023-11-15 07:13:20.25")
 
 
-@pytest.mark.parametrize("template", ["DDth", "SSSS", "YYY", "RM", "TZH", "A.M.", 'YYYY "open', "TMMonth"])
+@pytest.mark.parametrize("template", ["SSSS", "YYY", "RM", "TZH", "A.M.", 'YYYY "open', "TMMonth"])
 def test_patterns_that_to_char_lacks_are_unsupported(template):
     assert attempt(lambda: datetime_to_char.to_char(0, template)) == "ERROR 0A000"

@@ -6,12 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minidb.errors import SqlError
-from minidb.expressions.functions import binary, patterns, strings
+from minidb.expressions.functions import binary, regular_expressions, strings
 from minidb.expressions.registry import find_overload
 from minidb.types.bytea import BYTEA
 from minidb.types.collation import C, find_collation
 from minidb.types.integers import BIGINT, INTEGER
 from minidb.types.text import CHAR, TEXT
+from minidb.types.zones import Clock
 
 TYPES = {"t": TEXT, "c": CHAR, "b": BYTEA, "i": INTEGER, "l": BIGINT}
 OVERLOADS = """
@@ -42,7 +43,7 @@ VALUES = {
 def call(name, types, columns, collation=C):
     """The results, or the SQLSTATE."""
     function = find_overload(name, types)
-    extras = {"collation": collation, "rows": len(columns[0])}
+    extras = {"collation": collation, "rows": len(columns[0]), "clock": Clock("UTC")}
     try:
         result = function.body(*columns, **{extra: extras[extra] for extra in function.extras})
     except SqlError as error:
@@ -142,7 +143,7 @@ def test_regular_expressions_agree_or_are_refused(postgres, texts, pattern, flag
             assert got == theirs(postgres, name, letters, rows, collation), name
 
 
-@pytest.mark.parametrize("name", patterns._CLASSES)
+@pytest.mark.parametrize("name", regular_expressions._CLASSES)
 @pytest.mark.parametrize("collation", [C, find_collation("en-US-x-icu")], ids=["C", "ICU"])
 def test_character_classes(postgres, name, collation):
     codes = [*range(1, 0x180), 0x3A3, 0x660, 0x300, 0x2003, 0x200B, 0x2028, 0x20AC, 0x2167, 0x4E2D, 0xE000, 0x1F600]
@@ -153,7 +154,7 @@ def test_character_classes(postgres, name, collation):
 
 
 def test_a_runaway_regular_expression_is_stopped(monkeypatch):
-    monkeypatch.setattr(patterns, "MAX_SEARCH_SECONDS", 0.01)
+    monkeypatch.setattr(regular_expressions, "MAX_SEARCH_SECONDS", 0.01)
     assert ours("~", "tt", [("a" * 100 + "!", "^(a|aa)+$")]) == "54000"
     assert ours("~", "tt", [("a", "(((a{255}){255}){255}){255}")]) == "0A000"
 

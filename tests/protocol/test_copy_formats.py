@@ -8,14 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minidb.errors import SqlError
-from minidb.protocol import copy_encodings, copy_lines
+from minidb.protocol import copy_lines
 from minidb.protocol.copy_options import copy_options
 from minidb.protocol.copy_reader import read_rows
 from minidb.protocol.copy_writer import write_rows
+from minidb.types import encodings
 from minidb.types.base import Field
 from minidb.types.batch import BATCH_ROWS, Columns
 from minidb.types.integers import INTEGER
 from minidb.types.text import TEXT, VARCHAR
+from minidb.types.zones import Clock
 
 CSV = {"format": "csv"}
 DIALECTS = [
@@ -49,7 +51,7 @@ def spell(options):
 def read(data, options, fields, piece_size=1 << 16):
     chosen = copy_options(list(options.items()), [field.name for field in fields], reading=True)
     pieces = (data[start : start + piece_size] for start in range(0, len(data), piece_size))
-    batches = read_rows(pieces, chosen, "t", fields)
+    batches = read_rows(pieces, chosen, "t", fields, Clock("UTC"))
     return [row for batch in batches for row in zip(*(column.to_list() for column in batch.columns), strict=True)]
 
 
@@ -187,8 +189,8 @@ def test_every_byte_of_every_encoding_means_what_it_does_in_postgresql(postgres)
         " $$BEGIN RETURN convert(data, source, 'UTF8'); EXCEPTION WHEN data_exception THEN RETURN NULL; END$$"
     )
     query = "SELECT b, converted(b, %s) FROM generate_series(0, 255) n, set_byte('x', 0, n) b"
-    for spelling in copy_encodings._NAMES:
-        encoding = copy_encodings.find_encoding(spelling)
+    for spelling in encodings._NAMES:
+        encoding = encodings.find_encoding(spelling)
         for byte, expected in postgres.execute(query, [spelling]):
             assert outcome(encoding.to_utf8, byte) in ([expected] if expected else ["22021", "22P05"]), spelling
 
@@ -213,7 +215,9 @@ def test_a_huge_field_among_small_ones(options):
 
 def test_batches_are_bounded_and_lines_are_counted_across_them():
     count = 2 * BATCH_ROWS + 5
-    batches = read_rows([b"1\n" * count + b"x\n"], copy_options([], ["a"], True), "t", [Field("a", INTEGER)])
+    batches = read_rows(
+        [b"1\n" * count + b"x\n"], copy_options([], ["a"], True), "t", [Field("a", INTEGER)], Clock("UTC")
+    )
     sizes = []
     with pytest.raises(SqlError) as caught:
         sizes.extend(map(len, batches))
@@ -224,5 +228,5 @@ def test_batches_are_bounded_and_lines_are_counted_across_them():
 def test_rows_without_columns():
     options = copy_options([], [], True)
     assert list(write_rows([Columns([], 2)], options, [])) == [b"\n", b"\n"]
-    assert [len(batch) for batch in read_rows([b"\n\n"], options, "t", [])] == [2]
-    assert outcome(list, read_rows([b"x\n"], options, "t", [])) == "22P04"
+    assert [len(batch) for batch in read_rows([b"\n\n"], options, "t", [], Clock("UTC"))] == [2]
+    assert outcome(list, read_rows([b"x\n"], options, "t", [], Clock("UTC"))) == "22P04"

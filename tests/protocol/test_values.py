@@ -18,6 +18,7 @@ from minidb.protocol.rows import to_cells
 from minidb.protocol.writers import BinaryWriter, TextWriter
 from minidb.types.intervals import Interval
 from minidb.types.names import ALL_TYPES, find_type
+from minidb.types.zones import Clock
 
 DAY = 86_400_000_000
 
@@ -90,7 +91,7 @@ def test_both_forms_are_postgresqls(oracle, sql_type, data):
     assert texts == fields(echo(oracle, sql_type, binaries, Format.BINARY, Format.TEXT))
     assert binaries == fields(echo(oracle, sql_type, texts, Format.TEXT, Format.BINARY))
     for form, items in {Format.TEXT: texts, Format.BINARY: binaries}.items():
-        decoded = sql_type.column([decode_parameter(sql_type, item, form).value for item in items])
+        decoded = sql_type.column([decode_parameter(sql_type, item, form, Clock("UTC")).value for item in items])
         assert to_cells(decoded, BinaryWriter()).to_list() == binaries
 
 
@@ -151,7 +152,7 @@ def test_odd_binary_parameters_fare_as_in_postgresql(oracle, name, data):
     sql_type = find_type(name)
     result = echo(oracle, sql_type, [data], Format.BINARY, Format.TEXT)
     try:
-        ours = sql_type.format(decode_parameter(sql_type, data, Format.BINARY).value)
+        ours = sql_type.format(decode_parameter(sql_type, data, Format.BINARY, Clock("UTC")).value)
     except SqlError as error:
         ours = error.state
     assert ours == (result.error_field(ord("C")) or result.get_value(0, 0)).decode()

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from minidb.types.base import bytes_array
 from minidb.types.calendar import day_number, iso_year_and_week, year_month_day
 from minidb.types.dates import DATE
+from minidb.types.datetime_text import NeedsClockError
 from minidb.types.intervals import INTERVAL
 from minidb.types.times import TIME
 from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.types.zones import Clock
 from tests.datetime_oracle import VALUES, attempt, literal, oracle
 
 DATES = """1999-01-08|1999-1-8|1/8/1999|1/8/99|01-02-03|2021/1/1|1999.01.08|19990108|990108|January 8, 1999|8 Jan 1999
@@ -38,6 +40,7 @@ def choices(text):
 
 
 def both_readings(ask, sql_type, texts):
+    sql_type = sql_type.localized(Clock("UTC"))
     ours = [attempt(lambda text=text: sql_type.format(sql_type.parse(text))) for text in texts]
     theirs = ask(*(f"'{text}'::{sql_type.short_name}" for text in texts))
     return dict(zip(texts, ours, strict=True)), dict(zip(texts, theirs, strict=True))
@@ -57,6 +60,7 @@ def test_dates_and_timestamps_are_read_as_postgres_reads_them(postgres, sql_type
     texts += [f"2021-03-14 {clock}{zone}" for clock in choices(CLOCKS)[:7] for zone in choices(ZONES)]
     texts += [f"1999-01-08 {clock}" for clock in choices(CLOCKS)]
     texts += ["1999-01-08T04:05:06Z", "19990108T040506", "Fri Jan 8 04:05:06 1999 PST", "1999-01-08 +02"]
+    texts += ["2021-01-01 10:00 UTC+3"]
     ours, theirs = both_readings(oracle(postgres), sql_type, texts)
     assert ours == theirs
 
@@ -88,23 +92,25 @@ def test_no_jumble_of_pieces_is_given_another_value_than_postgres_gives(postgres
     check()
 
 
-@pytest.mark.parametrize("text", ["990108-123", "8 Jan 1999-04:05", "1999-008", "2021-01-01 10:00 UTC+3"])
+@pytest.mark.parametrize("text", ["990108-123", "8 Jan 1999-04:05", "1999-008", "2021-01-01 10:00 ABC+3"])
 def test_forms_that_postgres_reads_in_its_own_way_are_refused(text):
     assert str(attempt(lambda: TIMESTAMPTZ.parse(text))).startswith("ERROR")
 
 
 @pytest.mark.parametrize("word", ["now", "today", "Tomorrow", "yesterday 10:00"])
-def test_words_that_need_the_clock_are_unsupported(word):
-    assert attempt(lambda: TIMESTAMP.parse(word)) == "ERROR 0A000"
+def test_words_that_need_the_clock_ask_for_it(word):
+    with pytest.raises(NeedsClockError):
+        TIMESTAMP.parse(word)
 
 
 @pytest.mark.parametrize("sql_type", VALUES, ids=str)
 def test_values_print_as_in_postgres_and_read_back(postgres, sql_type):
     ask = oracle(postgres)
 
-    @given(st.lists(VALUES[sql_type], max_size=5))
-    def check(values):
-        texts = sql_type.format_all(sql_type.column(values))
+    @given(st.lists(VALUES[sql_type], max_size=5), st.sampled_from(["UTC", "Europe/Paris", "America/St_Johns"]))
+    def check(values, zone):
+        postgres.execute(f"SET TIME ZONE '{zone}'")
+        texts = sql_type.localized(Clock(zone)).format_all(sql_type.column(values))
         assert [text.decode() for text in texts] == ask(*(literal(sql_type, value) for value in values))
         assert sql_type.parse_all(texts).to_list() == values
 
@@ -114,10 +120,13 @@ def test_values_print_as_in_postgres_and_read_back(postgres, sql_type):
 @pytest.mark.parametrize("sql_type", [DATE, TIMESTAMP, TIMESTAMPTZ], ids=str)
 @given(st.integers(0, 28), st.sampled_from(["", *"0123469 -:.Té"]), st.integers(0, 29), st.sampled_from(["", "+00"]))
 def test_reading_a_column_agrees_with_reading_each_value(sql_type, place, character, length, suffix):
+    sql_type = sql_type.localized(Clock("Europe/Paris"))
     model = "2024-02-29 23:50:50.1234567"
     text = (model[:place] + character + model[place + 1 :])[:length] + suffix
     texts = bytes_array([b"2000-01-01", text.encode()])
-    assert attempt(lambda: sql_type.parse_all(texts).to_list()) == attempt(lambda: [0, sql_type.parse(text)])
+    assert attempt(lambda: sql_type.parse_all(texts).to_list()) == attempt(
+        lambda: [sql_type.parse(item.decode()) for item in texts]
+    )
 
 
 @pytest.mark.parametrize("sql_type", [TIME, TIMESTAMP, INTERVAL], ids=str)

@@ -1,10 +1,11 @@
-"""The aggregates that do no arithmetic on their input: count, min, max, bool_and, bool_or and string_agg."""
+"""The aggregates that do no arithmetic on their input: count, min, max, string_agg, and AND and OR."""
 
 from functools import partial
 
 import numpy as np
 
 from minidb.expressions.casts import to_text
+from minidb.expressions.functions.integers import INTEGERS
 from minidb.expressions.registry import ANY, Aggregate, Function, Groups, register
 from minidb.types.base import bytes_array
 from minidb.types.boolean import BOOLEAN
@@ -47,6 +48,14 @@ def _extreme(greatest: bool, groups: Groups, *columns: Column) -> list[Column]:
     return [column[winner[winner >= 0]].spread(winner >= 0) for column in columns]
 
 
+def _combine_bits(operation: np.ufunc, groups: Groups, column: Column) -> list[Column]:
+    rows = np.flatnonzero(~column.null_mask())
+    bits, is_empty = np.full(groups.count, operation.identity, column.type.dtype), np.ones(groups.count, bool)
+    operation.at(bits, groups.of_row[rows], column.values[rows])
+    is_empty[groups.of_row[rows]] = False
+    return [Column(column.type, bits, is_empty)]
+
+
 def _join(groups: Groups, texts: Column, separators: Column) -> list[Column]:
     """Each group's texts joined. Its first separator is kept aside, for when this state is appended to another."""
     parts: list[list[bytes]] = [[] for _ in range(groups.count)]
@@ -75,9 +84,12 @@ for _name in "least", "greatest":
 
 register(Aggregate("count", (), BIGINT, _count, _add_counts, _first))
 register(Aggregate("count", (ANY,), BIGINT, _count, _add_counts, _first))
-register(Aggregate("bool_and", (BOOLEAN,), BOOLEAN, _least, _least, _first))
-register(Aggregate("every", (BOOLEAN,), BOOLEAN, _least, _least, _first))
-register(Aggregate("bool_or", (BOOLEAN,), BOOLEAN, _greatest, _greatest, _first))
+_and, _or = partial(_combine_bits, np.bitwise_and), partial(_combine_bits, np.bitwise_or)
+for _name, _combine in ("bool_and", _and), ("every", _and), ("bool_or", _or):
+    register(Aggregate(_name, (BOOLEAN,), BOOLEAN, _combine, _combine, _first))
+for _integer in INTEGERS:
+    register(Aggregate("bit_and", (_integer,), _integer, _and, _and, _first))
+    register(Aggregate("bit_or", (_integer,), _integer, _or, _or, _first))
 register(Aggregate("string_agg", (TEXT, TEXT), TEXT, _join, _join, _first))
 for _type in ALL_TYPES:
     if _type not in (BOOLEAN, BYTEA, VARCHAR):

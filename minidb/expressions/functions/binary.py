@@ -1,49 +1,19 @@
-"""Functions on bytea, and the ways between bytes and text. Lengths and `substring` are shared with text."""
+"""Functions on bytea, and the ways between bytes and text. Cutting and searching are shared with text."""
 
 import binascii
 import re
 from collections.abc import Callable
+from typing import AnyStr
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.functions.strings import Integer, splice
-from minidb.expressions.registry import scalar_function, scalar_function_named
-from minidb.protocol.copy_encodings import Encoding, find_encoding
+from minidb.expressions.registry import Integer, scalar_function, scalar_function_named
 from minidb.types.bytea import from_escapes, from_hex
+from minidb.types.encodings import Encoding, find_encoding
 
 
 @scalar_function_named("||")
 def join(left: bytes, right: bytes) -> bytes:
     return left + right
-
-
-@scalar_function
-def position(data: bytes, part: bytes) -> Integer:
-    return data.find(part) + 1
-
-
-@scalar_function
-def overlay(data: bytes, new: bytes, start: Integer, count: Integer) -> bytes:
-    return splice(data, new, start, count)
-
-
-@scalar_function_named("overlay")
-def overwrite(data: bytes, new: bytes, start: Integer) -> bytes:
-    return splice(data, new, start, len(new))
-
-
-@scalar_function
-def btrim(data: bytes, unwanted: bytes) -> bytes:
-    return data.strip(unwanted)
-
-
-@scalar_function
-def ltrim(data: bytes, unwanted: bytes) -> bytes:
-    return data.lstrip(unwanted)
-
-
-@scalar_function
-def rtrim(data: bytes, unwanted: bytes) -> bytes:
-    return data.rstrip(unwanted)
 
 
 @scalar_function
@@ -54,15 +24,10 @@ def get_byte(data: bytes, index: Integer) -> Integer:
 
 
 @scalar_function
-def md5(data: bytes) -> str:
+def md5(data: AnyStr) -> str:
     import hashlib  # it loads OpenSSL, which would slow every start
 
-    return hashlib.md5(data, usedforsecurity=False).hexdigest()
-
-
-@scalar_function_named("md5")
-def md5_of_text(text: str) -> str:
-    return md5(text.encode())
+    return hashlib.md5(data.encode() if isinstance(data, str) else data, usedforsecurity=False).hexdigest()
 
 
 # Text as bytes, in some character set

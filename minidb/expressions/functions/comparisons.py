@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from minidb.expressions.registry import ANY, Function, column_function, register
+from minidb.expressions.registry import ANY, column_function
 from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
 from minidb.types.collation import Collation
@@ -37,13 +37,11 @@ def _compare_as_double(test: Callable[[Array, Array], Array], left: Column, righ
     return _compare(test, *(Column(DOUBLE, side.values.astype(np.float64)) for side in (left, right)))
 
 
+_COMPARED = tuple(sql_type for sql_type in ALL_TYPES if sql_type != VARCHAR)  # varchar is compared as text
 for _name, _test in COMPARISONS.items():
-    for _type in ALL_TYPES:
-        if _type != VARCHAR:  # it is compared as text
-            register(Function(_name, (_type, _type), BOOLEAN, partial(_compare, _test)))
+    column_function(_name, _COMPARED, _COMPARED, returns=BOOLEAN)(partial(_compare, _test))
     # Without these, an integer beside a real would be rounded to a real.
-    for _sides in (REAL, DOUBLE), (DOUBLE, REAL):
-        register(Function(_name, _sides, BOOLEAN, partial(_compare_as_double, _test)))
+    column_function(_name, (REAL, DOUBLE), (DOUBLE, REAL), returns=BOOLEAN)(partial(_compare_as_double, _test))
 
 
 @column_function("collation_key", TEXT, returns=BYTEA)

@@ -6,6 +6,7 @@ around on overflow, so a sum that might not fit is done in Python's integers and
 
 import operator
 from collections.abc import Callable, Iterator
+from datetime import UTC, tzinfo
 from functools import partial, reduce
 from itertools import islice
 from typing import Annotated
@@ -13,16 +14,17 @@ from typing import Annotated
 import numpy as np
 
 from minidb.errors import SqlError, SqlState
+from minidb.expressions.functions.integers import division_by_zero, zero_step
+from minidb.expressions.functions.sums import add_up_exactly, register_total
 from minidb.expressions.registry import (
-    Aggregate,
     Coercion,
     Groups,
     cast,
     column_function,
-    register,
     scalar_function,
     table_function,
 )
+from minidb.types.base import SqlType
 from minidb.types.batch import BATCH_ROWS
 from minidb.types.calendar import DAY, day_number, month_length, out_of_range, toward_zero, year_month_day
 from minidb.types.column import Array, Column
@@ -31,10 +33,13 @@ from minidb.types.digits import INT64_MAX, bounds, magnitude
 from minidb.types.floats import DOUBLE
 from minidb.types.integers import BIGINT, INTEGER
 from minidb.types.intervals import INTERVAL, Interval
+from minidb.types.text import TEXT
 from minidb.types.times import TIME
 from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.types.zones import Clock, offset_at, offset_of_local, offsets
 
 IntervalValue = Annotated[Interval, INTERVAL]
+TIMESTAMPS = (TIMESTAMP, TIMESTAMPTZ)
 
 
 def exact_sum(*terms: tuple[Array, int]) -> Array:
@@ -73,7 +78,22 @@ def _fields(intervals: Column) -> list[Array]:
     return [intervals.values[name] for name in Interval._fields]
 
 
-# Casts. With the session always in UTC, a timestamp and a timestamptz convert without changing their number.
+def to_local(instants: Column, zone: tzinfo) -> Column:
+    """What the zone's clocks show. At the very ends of the range that may be no valid timestamp, but it has fields."""
+    values = instants.values
+    return Column(TIMESTAMP, values + offsets(offset_at, values, zone) * TIMESTAMP.is_finite(values))
+
+
+def to_instants(local: Column, zone: tzinfo) -> Column:
+    return map_finite(TIMESTAMPTZ, lambda values: values - offsets(offset_of_local, values, zone), local)
+
+
+def _zone(column: Column) -> tzinfo:
+    assert column.type.clock
+    return column.type.clock.zone
+
+
+# Casts
 
 
 @cast(DATE, TIMESTAMP, Coercion.IMPLICIT)
@@ -83,32 +103,32 @@ def midnight(dates: Column) -> Column:
 
 @cast(DATE, TIMESTAMPTZ, Coercion.IMPLICIT)
 def midnight_in_zone(dates: Column) -> Column:
-    return with_zone(midnight(dates))
+    return to_instants(midnight(dates), _zone(dates))
 
 
 @cast(TIMESTAMP, TIMESTAMPTZ, Coercion.IMPLICIT)
 def with_zone(timestamps: Column) -> Column:
-    return Column(TIMESTAMPTZ, timestamps.values)
+    return to_instants(timestamps, _zone(timestamps))
 
 
 @cast(TIMESTAMPTZ, TIMESTAMP, Coercion.ASSIGNMENT)
-def without_zone(timestamps: Column) -> Column:
-    return Column(TIMESTAMP, timestamps.values)
+def without_zone(instants: Column) -> Column:
+    return map_finite(TIMESTAMP, np.asarray, to_local(instants, _zone(instants)))
 
 
 @cast(TIMESTAMP, DATE, Coercion.ASSIGNMENT)
-@cast(TIMESTAMPTZ, DATE, Coercion.ASSIGNMENT)
-@column_function("date", TIMESTAMP, returns=DATE)
-@column_function("date", TIMESTAMPTZ, returns=DATE)
 def date_of(timestamps: Column) -> Column:
     return map_finite(DATE, lambda values: values // DAY, timestamps)
 
 
 @cast(TIMESTAMP, TIME, Coercion.ASSIGNMENT)
-@cast(TIMESTAMPTZ, TIME, Coercion.ASSIGNMENT)
 def time_of(timestamps: Column) -> Column:
     infinite = ~TIMESTAMP.is_finite(timestamps.values)
     return Column(TIME, timestamps.values % DAY, infinite if infinite.any() else None)
+
+
+cast(TIMESTAMPTZ, DATE, Coercion.ASSIGNMENT)(lambda instants: date_of(to_local(instants, _zone(instants))))
+cast(TIMESTAMPTZ, TIME, Coercion.ASSIGNMENT)(lambda instants: time_of(to_local(instants, _zone(instants))))
 
 
 @cast(TIME, INTERVAL, Coercion.IMPLICIT)
@@ -119,6 +139,22 @@ def since_midnight(times: Column) -> Column:
 @cast(INTERVAL, TIME, Coercion.ASSIGNMENT)
 def after_midnight(intervals: Column) -> Column:
     return Column(TIME, intervals.values["microseconds"] % DAY)
+
+
+# Comparing dates with timestamps, which do not reach as far
+
+
+def for_comparison(dates: Column, target: SqlType) -> Column:
+    """A cast that cannot fail. A date past every timestamp becomes a value between those and infinity."""
+    beyond = (dates.values >= TIMESTAMP.finite.stop // DAY) & (dates.values != DATE.infinity)
+    local = midnight(Column(DATE, dates.values * ~beyond)).values
+    east = offsets(offset_of_local, local, _zone(dates)) * TIMESTAMP.is_finite(local) if target == TIMESTAMPTZ else 0
+    return Column(target, np.where(beyond, TIMESTAMP.finite.stop + DAY, local - east))
+
+
+def next_date(timestamps: Column, target: SqlType) -> Column:
+    """The first date that does not begin before each timestamp."""
+    return map_finite(DATE, lambda values: -(-values // DAY), timestamps)
 
 
 # Dates, times and timestamps
@@ -145,36 +181,46 @@ def date_at_time(dates: Column, times: Column) -> Column:
     return add_interval(dates, since_midnight(times))
 
 
-@column_function("+", DATE, INTERVAL, returns=TIMESTAMP)
-@column_function("+", TIMESTAMP, INTERVAL, returns=TIMESTAMP)
-@column_function("+", TIMESTAMPTZ, INTERVAL, returns=TIMESTAMPTZ)
+@column_function("+", (DATE, TIMESTAMP), INTERVAL, returns=TIMESTAMP)
 def add_interval(moments: Column, intervals: Column) -> Column:
-    target = TIMESTAMPTZ if moments.type.oid == TIMESTAMPTZ.oid else TIMESTAMP
-    return map_finite(target, _advance, midnight(moments) if moments.type == DATE else moments, intervals)
+    return map_finite(TIMESTAMP, _advance, midnight(moments) if moments.type == DATE else moments, intervals)
 
 
-@column_function("-", DATE, INTERVAL, returns=TIMESTAMP)
-@column_function("-", TIMESTAMP, INTERVAL, returns=TIMESTAMP)
-@column_function("-", TIMESTAMPTZ, INTERVAL, returns=TIMESTAMPTZ)
+@column_function("-", (DATE, TIMESTAMP), INTERVAL, returns=TIMESTAMP)
 def subtract_interval(moments: Column, intervals: Column) -> Column:
     return add_interval(moments, negate(intervals))
 
 
-def _advance(timestamps: Array, intervals: Array) -> Array:
-    """Add the months, then the days, then the rest. A day that the new month lacks becomes its last."""
-    if intervals["months"].any():
-        days = timestamps // DAY
-        year, month, day = year_month_day(days)
-        month = month + intervals["months"]
-        moved = day_number(year, month, np.minimum(day, month_length(year, month))) - days
-        timestamps = TIMESTAMP.check(exact_sum((timestamps, 1), (moved, DAY)))
-    if intervals["days"].any():
-        timestamps = TIMESTAMP.check(exact_sum((timestamps, 1), (intervals["days"], DAY)))
+@column_function("+", TIMESTAMPTZ, INTERVAL, returns=TIMESTAMPTZ)
+def add_in_zone(instants: Column, intervals: Column, *, clock: Clock) -> Column:
+    return map_finite(TIMESTAMPTZ, partial(_advance, zone=clock.zone), instants, intervals)
+
+
+@column_function("-", TIMESTAMPTZ, INTERVAL, returns=TIMESTAMPTZ)
+def subtract_in_zone(instants: Column, intervals: Column, *, clock: Clock) -> Column:
+    return add_in_zone(instants, negate(intervals), clock=clock)
+
+
+def _advance(timestamps: Array, intervals: Array, zone: tzinfo = UTC) -> Array:
+    """Add the months, then the days, then the rest. A day that the new month lacks becomes its last.
+
+    Months and days keep the local time of day, so a day is 23 or 25 hours when the clocks change.
+    """
+    for unit in "months", "days":
+        if (steps := intervals[unit]).any():
+            local = timestamps + offsets(offset_at, timestamps, zone)
+            if unit == "months":
+                year, month, day = year_month_day(local // DAY)
+                steps = (
+                    day_number(year, month + steps, np.minimum(day, month_length(year, month + steps))) - local // DAY
+                )
+            local = exact_sum((local, 1), (steps, DAY))
+            moved = TIMESTAMP.check(local - offsets(offset_of_local, local, zone)).astype(np.int64)
+            timestamps = np.where(steps, moved, timestamps)
     return exact_sum((timestamps, 1), (intervals["microseconds"], 1))
 
 
-@column_function("-", TIMESTAMP, TIMESTAMP, returns=INTERVAL)
-@column_function("-", TIMESTAMPTZ, TIMESTAMPTZ, returns=INTERVAL)
+@column_function("-", TIMESTAMPS, TIMESTAMPS, returns=INTERVAL)
 def elapsed(left: Column, right: Column) -> Column:
     _require_finite(TIMESTAMP, left, right)
     microseconds = exact_sum((left.values, 1), (right.values, -1))
@@ -230,7 +276,7 @@ def multiply(intervals: Column, factors: Column) -> Column:
 @column_function("/", INTERVAL, DOUBLE, returns=INTERVAL)
 def divide(intervals: Column, divisors: Column) -> Column:
     if not divisors.values.all():
-        raise SqlError(SqlState.DIVISION_BY_ZERO, "division by zero")
+        raise division_by_zero()
     return _scale(intervals, operator.truediv, divisors.values)
 
 
@@ -276,60 +322,50 @@ def _swapped(body: Callable[[Column, Column], Column]) -> Callable[[Column, Colu
 column_function("+", INTEGER, DATE, returns=DATE)(_swapped(add_days))
 column_function("+", TIME, DATE, returns=TIMESTAMP)(_swapped(date_at_time))
 column_function("+", INTERVAL, TIME, returns=TIME)(_swapped(time_after))
-column_function("+", INTERVAL, DATE, returns=TIMESTAMP)(_swapped(add_interval))
-column_function("+", INTERVAL, TIMESTAMP, returns=TIMESTAMP)(_swapped(add_interval))
-column_function("+", INTERVAL, TIMESTAMPTZ, returns=TIMESTAMPTZ)(_swapped(add_interval))
+column_function("+", INTERVAL, (DATE, TIMESTAMP), returns=TIMESTAMP)(_swapped(add_interval))
+column_function("+", INTERVAL, TIMESTAMPTZ, returns=TIMESTAMPTZ)(lambda a, b, *, clock: add_in_zone(b, a, clock=clock))
 column_function("*", DOUBLE, INTERVAL, returns=INTERVAL)(_swapped(multiply))
 
 
 # Series and aggregates
 
 
-def _series(sql_type: CalendarType, start: int, stop: int, step: Interval) -> Iterator[Column]:
+@table_function("generate_series", TIMESTAMP, TIMESTAMP, INTERVAL, returns=TIMESTAMP)
+@table_function("generate_series", TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL, returns=TIMESTAMPTZ)
+@table_function("generate_series", TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL, TEXT, returns=TIMESTAMPTZ)
+def series(start: int, stop: int, step: Interval, zone: str | None = None) -> Iterator[Column]:
+    """A series of timestamptz always has a `zone`. If the call names none, the binder adds the session's."""
     if not step.length:
-        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "step size cannot equal zero")
-    timestamps = _steps(start, stop + (1 if step.length > 0 else -1), step)
+        raise zero_step()
+    timestamps = _steps(start, stop + (1 if step.length > 0 else -1), step, Clock(zone or "UTC").zone)
     while batch := list(islice(timestamps, BATCH_ROWS)):
-        if batch[0] not in sql_type.finite or batch[-1] not in sql_type.finite:
+        if batch[0] not in TIMESTAMP.finite or batch[-1] not in TIMESTAMP.finite:
             raise out_of_range("timestamp")
-        yield sql_type.encode(batch)
+        yield (TIMESTAMP if zone is None else TIMESTAMPTZ).encode(batch)
 
 
-def _steps(current: int, end: int, step: Interval) -> Iterator[int]:
+def _steps(current: int, end: int, step: Interval, zone: tzinfo) -> Iterator[int]:
     """Each step starts from the last, so a monthly series from January 31 stays on the 28th or 29th ever after."""
-    if not step.months:
+    if not step.months and (not step.days or zone.utcoffset(None) is not None):
         yield from range(current, end, step.length)
         return
     packed_step = INTERVAL.encode([step]).values
     while (end - current) * step.length > 0:
         yield current
-        current = int(TIMESTAMP.check(_advance(TIMESTAMP.check(np.array([current])), packed_step))[0])
+        current = int(TIMESTAMP.check(_advance(TIMESTAMP.check(np.array([current])), packed_step, zone))[0])
 
 
-for _type in TIMESTAMP, TIMESTAMPTZ:
-    table_function("generate_series", _type, _type, INTERVAL, returns=_type)(partial(_series, _type))
+def _add_up(groups: Groups, intervals: Column) -> Column:
+    return _intervals(*(add_up_exactly(groups, field) for field in _fields(intervals)))
 
 
-def _start_total(groups: Groups, intervals: Column) -> list[Column]:
-    return _merge_totals(groups, intervals, Column(BIGINT, np.ones(len(intervals), np.int64)))
+def _start(groups: Groups, intervals: Column) -> list[Column]:
+    return [Column(BIGINT, groups.sizes()), _add_up(groups, intervals)]
 
 
-def _merge_totals(groups: Groups, totals: Column, counts: Column) -> list[Column]:
-    def add_up(values: Array) -> Array:
-        sums = np.zeros(groups.count, np.int64 if magnitude(values) * len(values) <= INT64_MAX else object)
-        np.add.at(sums, groups.of_row, values.astype(sums.dtype))
-        return sums
-
-    return [_intervals(*map(add_up, _fields(totals))), Column(BIGINT, add_up(counts.values))]
+def _merge(groups: Groups, counts: Column, totals: Column) -> list[Column]:
+    return [Column(BIGINT, add_up_exactly(groups, counts.values)), _add_up(groups, totals)]
 
 
-def _finish_sum(totals: Column, counts: Column) -> Column:
-    return Column(INTERVAL, totals.values, counts.values == 0)
-
-
-def _finish_average(totals: Column, counts: Column) -> Column:
-    return _finish_sum(_scale(totals, operator.truediv, np.maximum(counts.values, 1)), counts)
-
-
-register(Aggregate("sum", (INTERVAL,), INTERVAL, _start_total, _merge_totals, _finish_sum))
-register(Aggregate("avg", (INTERVAL,), INTERVAL, _start_total, _merge_totals, _finish_average))
+register_total("sum", INTERVAL, INTERVAL, _start, lambda counts, totals: totals, _merge)
+register_total("avg", INTERVAL, INTERVAL, _start, lambda counts, totals: divide(totals, counts), _merge)

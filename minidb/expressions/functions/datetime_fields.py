@@ -1,15 +1,22 @@
-"""Taking dates, times and intervals apart into their fields, and putting them together."""
+"""Taking dates, times and intervals apart into their fields."""
 
-import math
 from collections.abc import Callable
-from decimal import Decimal
-from typing import Annotated
+from datetime import tzinfo
+from functools import partial
 
 import numpy as np
 
 from minidb.errors import SqlError, SqlState, unsupported
-from minidb.expressions.functions.datetime_arithmetic import IntervalValue, exact_sum, map_finite, midnight
-from minidb.expressions.registry import column_function, scalar_function, scalar_function_named
+from minidb.expressions.functions.datetime_arithmetic import (
+    TIMESTAMPS,
+    IntervalValue,
+    exact_sum,
+    map_finite,
+    midnight,
+    to_instants,
+    to_local,
+)
+from minidb.expressions.registry import column_function, scalar_function
 from minidb.types import calendar
 from minidb.types.base import SqlType
 from minidb.types.boolean import BOOLEAN
@@ -17,16 +24,12 @@ from minidb.types.calendar import DAY, HOUR, MINUTE, SECOND, UNIX_EPOCH, day_num
 from minidb.types.column import Array, Column, concatenate
 from minidb.types.dates import DATE, CalendarType
 from minidb.types.floats import DOUBLE
-from minidb.types.integers import INTEGER
 from minidb.types.intervals import INTERVAL, UNITS, Interval, unit_named
 from minidb.types.numeric import NUMERIC
 from minidb.types.text import TEXT
 from minidb.types.times import TIME
 from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
-
-Integer = Annotated[int, INTEGER]
-Timestamp = Annotated[int, TIMESTAMP]
-Timestamptz = Annotated[int, TIMESTAMPTZ]
+from minidb.types.zones import Clock, find_zone, offset_at, offset_of_local, offsets
 
 _CLOCK_SCALES = {"hour": 0, "minute": 0, "second": 6, "millisecond": 3, "microsecond": 0}
 """The fields of a clock. The last three are all the seconds and their fraction, with the point in different places."""
@@ -36,24 +39,21 @@ _EVER_GROWING = ("year", "decade", "century", "millennium", "isoyear", "julian",
 _NOT_UNITS = ("dow", "isodow", "doy", "isoyear", "julian", "epoch", *_ZONE_FIELDS)
 
 
-def _for_each_field(
-    body: Callable[[str, Column], Column], returns: SqlType, names: Column, values: Column, others: tuple[str, ...]
-) -> Column:
-    """Call `body` once for each field that `names` has, which is nearly always one: a unit, or one of `others`."""
-
-    def call(name: str, rows: Column) -> Column:
-        if field := name.lower() if name.lower() in others else unit_named(name):
-            return body(field, rows)
-        message = f'unit "{name.lower()}" not recognized for type {values.type.name}'
-        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message)
-
+def _for_each_name(body: Callable[[str, Column], Column], returns: SqlType, names: Column, values: Column) -> Column:
+    """Call `body` once for each unit or zone that `names` has, which is nearly always just one."""
     if names.is_constant:
-        return call(names.values[0].decode(), values)
+        return body(names.values[0].decode(), values)
     if not len(names):
         return returns.column([])
     groups = {name: np.flatnonzero(names.values == name) for name in dict.fromkeys(names.values.tolist())}
-    results = concatenate([call(name.decode(), values[rows]) for name, rows in groups.items()])
+    results = concatenate([body(name.decode(), values[rows]) for name, rows in groups.items()])
     return results[np.argsort(np.concatenate(list(groups.values())))]
+
+
+def _unit(name: str, sql_type: SqlType, others: tuple[str, ...] = ()) -> str:
+    if unit := name.lower() if name.lower() in others else unit_named(name):
+        return unit
+    raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'unit "{name.lower()}" not recognized for type {sql_type.name}')
 
 
 def _not_supported(field: str, sql_type: SqlType) -> SqlError:
@@ -63,31 +63,22 @@ def _not_supported(field: str, sql_type: SqlType) -> SqlError:
 # extract and date_part
 
 
-@column_function("extract", TEXT, DATE, returns=NUMERIC)
-@column_function("extract", TEXT, TIME, returns=NUMERIC)
-@column_function("extract", TEXT, TIMESTAMP, returns=NUMERIC)
-@column_function("extract", TEXT, TIMESTAMPTZ, returns=NUMERIC)
-@column_function("extract", TEXT, INTERVAL, returns=NUMERIC)
-def extract(names: Column, values: Column) -> Column:
-    def as_numeric(field: str, values: Column) -> Column:
-        digits, scale = _field(field, values)
-        if digits.dtype == object:
-            return _with_infinities(field, values, NUMERIC.encode([Decimal(f"{item}e-{scale}") for item in digits]))
-        return _with_infinities(field, values, NUMERIC.packed(digits, scale))
+@column_function("extract", TEXT, (DATE, TIME, TIMESTAMP, INTERVAL), returns=NUMERIC)
+def extract(names: Column, values: Column, zone: tzinfo | None = None) -> Column:
+    def as_numeric(name: str, values: Column) -> Column:
+        field = _unit(name, values.type, _NOT_UNITS)
+        return _with_infinities(field, values, NUMERIC.of_digits(*_field(field, values, zone)))
 
-    return _for_each_field(as_numeric, NUMERIC, names, values, _NOT_UNITS)
+    return _for_each_name(as_numeric, NUMERIC, names, values)
 
 
-@column_function("date_part", TEXT, DATE, returns=DOUBLE)
-@column_function("date_part", TEXT, TIME, returns=DOUBLE)
-@column_function("date_part", TEXT, TIMESTAMP, returns=DOUBLE)
-@column_function("date_part", TEXT, TIMESTAMPTZ, returns=DOUBLE)
-@column_function("date_part", TEXT, INTERVAL, returns=DOUBLE)
-def date_part(names: Column, values: Column) -> Column:
+@column_function("date_part", TEXT, (DATE, TIME, TIMESTAMP, INTERVAL), returns=DOUBLE)
+def date_part(names: Column, values: Column, zone: tzinfo | None = None) -> Column:
     """`extract` in floats. Adding the same parts in the same order as PostgreSQL gives the same last digit."""
 
-    def as_float(field: str, values: Column) -> Column:
-        digits, scale = _field(field, values)
+    def as_float(name: str, values: Column) -> Column:
+        field = _unit(name, values.type, _NOT_UNITS)
+        digits, scale = _field(field, values, zone)
         if field in ("second", "millisecond"):
             fraction = np.fmod(digits, SECOND)
             numbers = (digits - fraction) / 10**scale + fraction / 10**scale
@@ -98,7 +89,11 @@ def date_part(names: Column, values: Column) -> Column:
             numbers = digits.astype(float) / 10**scale
         return _with_infinities(field, values, Column(DOUBLE, numbers))
 
-    return _for_each_field(as_float, DOUBLE, names, midnight(values) if values.type == DATE else values, _NOT_UNITS)
+    return _for_each_name(as_float, DOUBLE, names, midnight(values) if values.type == DATE else values)
+
+
+column_function("extract", TEXT, TIMESTAMPTZ, returns=NUMERIC)(lambda a, b, *, clock: extract(a, b, clock.zone))
+column_function("date_part", TEXT, TIMESTAMPTZ, returns=DOUBLE)(lambda a, b, *, clock: date_part(a, b, clock.zone))
 
 
 def _with_infinities(field: str, moments: Column, results: Column) -> Column:
@@ -111,9 +106,9 @@ def _with_infinities(field: str, moments: Column, results: Column) -> Column:
     return concatenate([infinities, results])[np.where(finite, np.arange(len(finite)) + 2, moments.values > 0)]
 
 
-def _field(field: str, column: Column) -> tuple[Array, int]:
+def _field(field: str, column: Column, zone: tzinfo | None) -> tuple[Array, int]:
     """A field of each value as integers, and how many of their digits follow the point."""
-    sql_type, values = column.type.unmodified, column.values
+    sql_type, values = column.type.unmodified, (to_local(column, zone) if zone and field != "epoch" else column).values
     digits = None
     if field in _CLOCK_SCALES and sql_type != DATE:
         clock = values["microseconds"] if sql_type == INTERVAL else values if sql_type == TIME else values % DAY
@@ -123,12 +118,13 @@ def _field(field: str, column: Column) -> tuple[Array, int]:
             return (values.astype(np.int64) - UNIX_EPOCH) * 86_400, 0
         epoch = np.array([0 if sql_type == TIME else UNIX_EPOCH])
         return exact_sum(*(_epoch_terms(values) if sql_type == INTERVAL else [(values, 1), (epoch, -DAY)])), 6
-    if field in _ZONE_FIELDS and sql_type == TIMESTAMPTZ:
-        digits = np.zeros(len(values), np.int64)
+    if field in _ZONE_FIELDS and zone:
+        east = values - column.values
+        digits = east // SECOND if field == "timezone" else _clock_field(field.removeprefix("timezone_"), east)
     elif sql_type == INTERVAL:
         digits = _interval_field(field, values)
     elif isinstance(sql_type, CalendarType) and (field != "julian" or sql_type == DATE):
-        digits = _calendar_field(field, values.astype(np.int64) // sql_type.per_day)
+        digits = _calendar_field(field, (values // sql_type.per_day).astype(np.int64))
     if digits is None:
         raise _not_supported(field, sql_type)
     return digits, 0
@@ -187,14 +183,26 @@ def _epoch_terms(intervals: Array) -> list[tuple[Array, int]]:
 
 
 @column_function("date_trunc", TEXT, TIMESTAMP, returns=TIMESTAMP)
-@column_function("date_trunc", TEXT, TIMESTAMPTZ, returns=TIMESTAMPTZ)
 def truncate_timestamps(names: Column, timestamps: Column) -> Column:
-    target = TIMESTAMPTZ if timestamps.type.oid == TIMESTAMPTZ.oid else TIMESTAMP
+    def truncate(name: str, rows: Column) -> Column:
+        return map_finite(TIMESTAMP, partial(_start_of, _unit(name, TIMESTAMP)), rows)
 
-    def truncate(unit: str, rows: Column) -> Column:
-        return map_finite(target, lambda values: _start_of(unit, values), rows)
+    return _for_each_name(truncate, TIMESTAMP, names, timestamps)
 
-    return _for_each_field(truncate, target, names, timestamps, ())
+
+@column_function("date_trunc", TEXT, TIMESTAMPTZ, returns=TIMESTAMPTZ)
+def truncate_in_zone(names: Column, instants: Column, *, clock: Clock) -> Column:
+    def start(unit: str, values: Array) -> Array:
+        """A day may have begun at another offset, but an hour that comes twice must remain the same one of the two."""
+        east = offsets(offset_at, values, clock.zone)
+        local = _start_of(unit, values + east)
+        starts: Array = local - (east if unit in _CLOCK_SCALES else offsets(offset_of_local, local, clock.zone))
+        return starts
+
+    def truncate(name: str, rows: Column) -> Column:
+        return map_finite(TIMESTAMPTZ, partial(start, _unit(name, TIMESTAMPTZ)), rows)
+
+    return _for_each_name(truncate, TIMESTAMPTZ, names, instants)
 
 
 def _start_of(unit: str, timestamps: Array) -> Array:
@@ -213,10 +221,11 @@ def _start_of(unit: str, timestamps: Array) -> Array:
 
 @column_function("date_trunc", TEXT, INTERVAL, returns=INTERVAL)
 def truncate_intervals(names: Column, intervals: Column) -> Column:
-    return _for_each_field(_truncate_intervals, INTERVAL, names, intervals, ())
+    return _for_each_name(_truncate_intervals, INTERVAL, names, intervals)
 
 
-def _truncate_intervals(unit: str, intervals: Column) -> Column:
+def _truncate_intervals(name: str, intervals: Column) -> Column:
+    unit = _unit(name, INTERVAL)
     microseconds, days, months = (intervals.values[name] for name in Interval._fields)
     if unit in _CLOCK_SCALES:
         return INTERVAL.from_fields(microseconds - np.fmod(microseconds, UNITS[unit].microseconds), days, months)
@@ -235,91 +244,19 @@ def interval_field(text: str, field: str) -> IntervalValue:
     return interval if unit == "second" else INTERVAL.decode(_truncate_intervals(unit, INTERVAL.encode([interval])))[0]
 
 
-# Putting together
-
-
-@scalar_function
-def make_date(year: Integer, month: Integer, day: Integer) -> Annotated[int, DATE]:
-    """A negative year is BC."""
-    if not (year and 1 <= month <= 12 and 1 <= day <= calendar.month_length(year + (year < 0), month)):
-        message = f"date field value out of range: {year}-{month:02}-{day:02}"
-        raise SqlError(SqlState.DATETIME_FIELD_OVERFLOW, message)
-    return _checked(DATE, day_number(year + (year < 0), month, day))
-
-
-@scalar_function
-def make_time(hour: Integer, minute: Integer, seconds: float) -> Annotated[int, TIME]:
-    microseconds = round(seconds * SECOND) if abs(seconds) < 61 else -1
-    total = hour * HOUR + minute * MINUTE + microseconds
-    if not (hour >= 0 and 0 <= minute < 60 and 0 <= microseconds <= MINUTE and total <= DAY):
-        message = f"time field value out of range: {hour}:{minute:02}:{seconds:02g}"
-        raise SqlError(SqlState.DATETIME_FIELD_OVERFLOW, message)
-    return total
-
-
-@scalar_function
-def make_timestamp(
-    year: Integer, month: Integer, day: Integer, hour: Integer, minute: Integer, seconds: float
-) -> Timestamp:
-    return _checked(TIMESTAMP, make_date(year, month, day) * DAY + make_time(hour, minute, seconds))
-
-
-@scalar_function
-def to_timestamp(seconds_since_1970: float) -> Timestamptz:
-    if math.isinf(seconds_since_1970):
-        return TIMESTAMP.infinity if seconds_since_1970 > 0 else TIMESTAMP.minus_infinity
-    if not abs(seconds_since_1970) < 1e14:  # also true of NaN
-        raise calendar.out_of_range("timestamp")
-    return _checked(TIMESTAMP, round((seconds_since_1970 + UNIX_EPOCH * 86_400) * SECOND))
-
-
-def _checked(sql_type: CalendarType, value: int) -> int:
-    if value not in sql_type.finite:
-        raise calendar.out_of_range(sql_type.noun)
-    return value
-
-
-@scalar_function
-def age(later: Timestamp, earlier: Timestamp) -> IntervalValue:
-    """Subtract field by field, as on paper. A borrowed month has as many days as the earlier date's month."""
-    if later < earlier:
-        return Interval(*(-field for field in age(earlier, later)))
-    year, month, day = year_month_day(_checked(TIMESTAMP, later) // DAY)
-    from_year, from_month, from_day = year_month_day(_checked(TIMESTAMP, earlier) // DAY)
-    days, microseconds = divmod((day - from_day) * DAY + later % DAY - earlier % DAY, DAY)
-    months = (year - from_year) * 12 + month - from_month
-    if days < 0:
-        months, days = months - 1, days + calendar.month_length(from_year, from_month)
-    return Interval(microseconds, days, months)
-
-
-@scalar_function_named("age")
-def age_in_zone(later: Timestamptz, earlier: Timestamptz) -> IntervalValue:
-    return age(later, earlier)
-
-
-@column_function("isfinite", DATE, returns=BOOLEAN)
-@column_function("isfinite", TIMESTAMP, returns=BOOLEAN)
-@column_function("isfinite", TIMESTAMPTZ, returns=BOOLEAN)
-@column_function("isfinite", INTERVAL, returns=BOOLEAN)
+@column_function("isfinite", (DATE, *TIMESTAMPS, INTERVAL), returns=BOOLEAN)
 def isfinite(column: Column) -> Column:
     if isinstance(column.type, CalendarType):
         return Column(BOOLEAN, column.type.is_finite(column.values))
     return Column(BOOLEAN, np.ones(len(column), bool))
 
 
-# AT TIME ZONE, which turns either kind of timestamp into the other
+@column_function("timezone", TEXT, TIMESTAMPS, returns=(TIMESTAMPTZ, TIMESTAMP))
+def at_time_zone(zones: Column, moments: Column) -> Column:
+    """AT TIME ZONE turns either kind of timestamp into the other."""
+    target, convert = (TIMESTAMPTZ, to_instants) if moments.type.oid == TIMESTAMP.oid else (TIMESTAMP, to_local)
 
+    def in_zone(name: str, rows: Column) -> Column:
+        return map_finite(target, np.asarray, convert(rows, find_zone(name)))
 
-@scalar_function_named("timezone")
-def instant_in_zone(zone: str, local: Timestamp) -> Timestamptz:
-    if local not in TIMESTAMP.finite:
-        return local
-    return _checked(TIMESTAMP, calendar.to_utc(local, calendar.find_zone(zone)))
-
-
-@scalar_function_named("timezone")
-def clock_in_zone(zone: str, instant: Timestamptz) -> Timestamp:
-    if instant not in TIMESTAMP.finite:
-        return instant
-    return _checked(TIMESTAMP, calendar.from_utc(instant, calendar.find_zone(zone)))
+    return _for_each_name(in_zone, target, zones, moments)

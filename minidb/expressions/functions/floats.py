@@ -7,6 +7,7 @@ NumPy's own versions differ in the last digit from one processor to the next.
 import math
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from minidb.expressions.registry import Volatility, column_function, scalar_func
 from minidb.types.column import Array, Column
 from minidb.types.floats import DOUBLE, REAL
 
+FLOATS = (REAL, DOUBLE)
 RADIANS_PER_DEGREE = math.pi / 180
 
 
@@ -65,23 +67,21 @@ def divide(left: Column, right: Column) -> Column:
 
 
 for _name, _body in {"+": add, "-": subtract, "*": multiply, "/": divide}.items():
-    column_function(_name, REAL, REAL, returns=REAL)(_body)
+    column_function(_name, FLOATS, FLOATS, returns=FLOATS)(_body)
     # The mixed pairs draw `real * integer` to double precision. Without them it would resolve to real.
-    for _pair in (DOUBLE, DOUBLE), (REAL, DOUBLE), (DOUBLE, REAL):
-        column_function(_name, *_pair, returns=DOUBLE)(_body)
+    column_function(_name, FLOATS, (DOUBLE, REAL), returns=DOUBLE)(_body)
 
 
-def _never_failing(operation: np.ufunc) -> Callable[[Column], Column]:
-    return lambda column: Column(column.type, operation(column.values))
+def _never_failing(operation: np.ufunc, column: Column) -> Column:
+    return Column(column.type, operation(column.values))
 
 
 for _name, _operation in {"+": np.positive, "-": np.negative, "@": np.abs, "abs": np.abs}.items():
-    for _type in REAL, DOUBLE:
-        column_function(_name, _type, returns=_type)(_never_failing(_operation))
+    column_function(_name, FLOATS, returns=FLOATS)(partial(_never_failing, _operation))
 
 _ROUNDINGS = {"round": np.rint, "trunc": np.trunc, "floor": np.floor, "ceil": np.ceil, "ceiling": np.ceil}
 for _name, _rounding in _ROUNDINGS.items():
-    column_function(_name, DOUBLE, returns=DOUBLE)(_never_failing(_rounding))
+    column_function(_name, DOUBLE, returns=DOUBLE)(partial(_never_failing, _rounding))
 
 
 @column_function("sign", DOUBLE, returns=DOUBLE)
@@ -89,8 +89,7 @@ def sign(column: Column) -> Column:
     return Column(DOUBLE, np.subtract(column.values > 0, column.values < 0, dtype=np.float64))
 
 
-@column_function("sqrt", DOUBLE, returns=DOUBLE)
-@column_function("|/", DOUBLE, returns=DOUBLE)
+@column_function(("sqrt", "|/"), DOUBLE, returns=DOUBLE)
 def square_root(column: Column) -> Column:
     if (column.values < 0).any():
         raise negative_root()

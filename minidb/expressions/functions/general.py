@@ -1,19 +1,15 @@
 """Functions about the database itself, and those that take a value of any type."""
 
+from attrs import evolve
+
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.casts import to_text
 from minidb.expressions.context import Context, session_of
-from minidb.expressions.registry import (
-    ANY,
-    Function,
-    Volatility,
-    column_function,
-    find_overload,
-    scalar_function,
-    scalar_function_named,
-)
+from minidb.expressions.functions.strings import join
+from minidb.expressions.registry import ANY, Volatility, column_function, scalar_function, scalar_function_named
 from minidb.types.column import Column
 from minidb.types.text import TEXT
+from minidb.types.zones import Clock
 from minidb.version import VERSION
 
 
@@ -61,7 +57,5 @@ def pg_typeof(value: Column) -> Column:
 
 @column_function("||", TEXT, ANY, returns=TEXT)
 @column_function("||", ANY, TEXT, returns=TEXT)
-def concatenate_as_text(left: Column, right: Column) -> Column:
-    concatenate = find_overload("||", (TEXT, TEXT))
-    assert isinstance(concatenate, Function)
-    return concatenate.body(to_text(left, TEXT), to_text(right, TEXT))
+def concatenate_as_text(left: Column, right: Column, *, clock: Clock) -> Column:
+    return join(*(to_text(evolve(side, type=side.type.localized(clock)), TEXT) for side in (left, right)))

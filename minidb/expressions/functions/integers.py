@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.registry import Body, column_function, table_function
+from minidb.expressions.registry import column_function, table_function
 from minidb.types.batch import BATCH_ROWS
 from minidb.types.column import Array, Column, object_array
 from minidb.types.digits import bounds
 from minidb.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
 
 INTEGERS = (SMALLINT, INTEGER, BIGINT)
+WIDE_INTEGERS = (INTEGER, BIGINT)
 
 
 def division_by_zero() -> SqlError:
@@ -29,17 +30,6 @@ def division_by_zero() -> SqlError:
 
 def zero_step() -> SqlError:
     return SqlError(SqlState.INVALID_PARAMETER_VALUE, "step size cannot equal zero")
-
-
-def _for_each_type(
-    *names: str, arguments: int = 2, types: tuple[IntegerType, ...] = INTEGERS
-) -> Callable[[Body], Body]:
-    def decorate(body: Body) -> Body:
-        for name, sql_type in product(names, types):
-            column_function(name, *[sql_type] * arguments, returns=sql_type)(body)
-        return body
-
-    return decorate
 
 
 def _type_of(column: Column) -> IntegerType:
@@ -61,32 +51,32 @@ def _checked(operation: Callable[..., Any], *columns: Column) -> Column:
     return sql_type.narrow(operation(*(operand.astype(wider) for operand in operands)))
 
 
-@_for_each_type("+")
+@column_function("+", INTEGERS, INTEGERS, returns=INTEGERS)
 def add(left: Column, right: Column) -> Column:
     return _checked(operator.add, left, right)
 
 
-@_for_each_type("-")
+@column_function("-", INTEGERS, INTEGERS, returns=INTEGERS)
 def subtract(left: Column, right: Column) -> Column:
     return _checked(operator.sub, left, right)
 
 
-@_for_each_type("*")
+@column_function("*", INTEGERS, INTEGERS, returns=INTEGERS)
 def multiply(left: Column, right: Column) -> Column:
     return _checked(operator.mul, left, right)
 
 
-@_for_each_type("+", arguments=1)
+@column_function("+", INTEGERS, returns=INTEGERS)
 def plus(column: Column) -> Column:
     return column
 
 
-@_for_each_type("-", arguments=1)
+@column_function("-", INTEGERS, returns=INTEGERS)
 def negate(column: Column) -> Column:
     return _checked(operator.neg, column)
 
 
-@_for_each_type("abs", "@", arguments=1)
+@column_function(("abs", "@"), INTEGERS, returns=INTEGERS)
 def absolute(column: Column) -> Column:
     return _checked(abs, column)
 
@@ -107,7 +97,7 @@ def _quotients(dividends: Array, divisors: Array) -> Array:
     return quotients
 
 
-@_for_each_type("/")
+@column_function("/", INTEGERS, INTEGERS, returns=INTEGERS)
 def divide(left: Column, right: Column) -> Column:
     sql_type, dividends, divisors = _type_of(left), _compact(left), _compact(right)
     quotients = _quotients(dividends, divisors)
@@ -116,7 +106,7 @@ def divide(left: Column, right: Column) -> Column:
     return Column(sql_type, quotients)
 
 
-@_for_each_type("%", "mod")
+@column_function(("%", "mod"), INTEGERS, INTEGERS, returns=INTEGERS)
 def remainder(left: Column, right: Column) -> Column:
     dividends, divisors = _compact(left), _compact(right)
     constant = int(divisors[0]) if right.is_constant else 0
@@ -125,43 +115,28 @@ def remainder(left: Column, right: Column) -> Column:
     return Column(left.type, dividends - _quotients(dividends, divisors) * divisors)
 
 
-@_for_each_type("gcd", types=(INTEGER, BIGINT))
-def gcd(left: Column, right: Column) -> Column:
-    return _type_of(left).narrow(object_array(list(map(math.gcd, left.to_list(), right.to_list()))))
+def _row_by_row(function: Callable[[int, int], int], left: Column, right: Column) -> Column:
+    return _type_of(left).narrow(object_array(list(map(function, left.to_list(), right.to_list()))))
 
 
-@_for_each_type("lcm", types=(INTEGER, BIGINT))
-def lcm(left: Column, right: Column) -> Column:
-    return _type_of(left).narrow(object_array(list(map(math.lcm, left.to_list(), right.to_list()))))
+def _bitwise(operation: np.ufunc, left: Column, right: Column) -> Column:
+    return Column(left.type, operation(left.values, right.values))
 
 
-@_for_each_type("&")
-def bitwise_and(left: Column, right: Column) -> Column:
-    return Column(left.type, left.values & right.values)
+def _shift(direction: np.ufunc, column: Column, distances: Column) -> Column:
+    """PostgreSQL leaves shifts to the processor, which reads only the distance's low bits and never overflows."""
+    word_bits = 64 if column.type == BIGINT else 32
+    return Column(column.type, direction(column.values, distances.values % word_bits).astype(column.type.dtype))
 
 
-@_for_each_type("|")
-def bitwise_or(left: Column, right: Column) -> Column:
-    return Column(left.type, left.values | right.values)
-
-
-@_for_each_type("#")
-def bitwise_xor(left: Column, right: Column) -> Column:
-    return Column(left.type, left.values ^ right.values)
-
-
-@_for_each_type("~", arguments=1)
-def bitwise_not(column: Column) -> Column:
-    return Column(column.type, ~column.values)
-
-
-def _shift(direction: np.ufunc) -> Callable[[Column, Column], Column]:
-    def shift(column: Column, distances: Column) -> Column:
-        """PostgreSQL leaves shifts to the processor, which reads only the distance's low bits and never overflows."""
-        word_bits = 64 if column.type == BIGINT else 32
-        return Column(column.type, direction(column.values, distances.values % word_bits).astype(column.type.dtype))
-
-    return shift
+column_function("gcd", WIDE_INTEGERS, WIDE_INTEGERS, returns=WIDE_INTEGERS)(partial(_row_by_row, math.gcd))
+column_function("lcm", WIDE_INTEGERS, WIDE_INTEGERS, returns=WIDE_INTEGERS)(partial(_row_by_row, math.lcm))
+column_function("&", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_and))
+column_function("|", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_or))
+column_function("#", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_xor))
+column_function("~", INTEGERS, returns=INTEGERS)(lambda column: Column(column.type, ~column.values))
+column_function("<<", INTEGERS, INTEGER, returns=INTEGERS)(partial(_shift, np.left_shift))
+column_function(">>", INTEGERS, INTEGER, returns=INTEGERS)(partial(_shift, np.right_shift))
 
 
 def generate_series(sql_type: IntegerType, start: int, stop: int, step: int = 1) -> Iterator[Column]:
@@ -175,9 +150,5 @@ def generate_series(sql_type: IntegerType, start: int, stop: int, step: int = 1)
         remaining = remaining[BATCH_ROWS:]
 
 
-for _type in INTEGERS:
-    column_function("<<", _type, INTEGER, returns=_type)(_shift(np.left_shift))
-    column_function(">>", _type, INTEGER, returns=_type)(_shift(np.right_shift))
-
-for _type, _count in product((INTEGER, BIGINT), (2, 3)):
+for _type, _count in product(WIDE_INTEGERS, (2, 3)):
     table_function("generate_series", *[_type] * _count, returns=_type)(partial(generate_series, _type))

@@ -9,15 +9,15 @@ the leading group, which is why 1 / 3.0 has 20 decimals and 10 / 3.0 has 16. We 
 import math
 from collections.abc import Callable, Iterator
 from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
+from functools import partial
 from itertools import accumulate, islice, repeat, takewhile
-from typing import Annotated
 
 import numpy as np
 
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.functions import floats
 from minidb.expressions.functions.integers import division_by_zero, zero_step
-from minidb.expressions.registry import column_function, scalar_function, scalar_function_named, table_function
+from minidb.expressions.registry import Integer, column_function, scalar_function, scalar_function_named, table_function
 from minidb.types.batch import BATCH_ROWS
 from minidb.types.column import Array, Column
 from minidb.types.digits import INT64_MAX, SAFE_DIGITS, magnitude
@@ -94,8 +94,7 @@ def negate(column: Column) -> Column:
     return subtract(NUMERIC.encode([ZERO]).repeat(len(column)), column)
 
 
-@column_function("abs", NUMERIC, returns=NUMERIC)
-@column_function("@", NUMERIC, returns=NUMERIC)
+@column_function(("abs", "@"), NUMERIC, returns=NUMERIC)
 def absolute(column: Column) -> Column:
     if column.is_packed and magnitude(column.values) <= INT64_MAX:
         return NUMERIC.packed(np.abs(column.values), column.scale)
@@ -108,27 +107,23 @@ def sign(value: Decimal) -> Decimal:
 
 
 @scalar_function
-def scale(value: Decimal) -> Annotated[int, INTEGER] | None:
+def scale(value: Decimal) -> Integer | None:
     return scale_of(value) if value.is_finite() else None
 
 
-def _rounder(rounding: str) -> Callable[..., Column]:
-    def to_scale(column: Column, scales: Column | None = None) -> Column:
-        wanted = [0] if scales is None else (scales[:1] if scales.is_constant else scales).to_list()
-        wanted = [min(max(scale, -MAX_WHOLE_DIGITS - 1), MAX_SCALE) for scale in wanted]
-        if len(set(wanted)) == 1:
-            return round_column(column, wanted[0], rounding)
-        return NUMERIC.encode(list(map(round_value, NUMERIC.decode(column), wanted, repeat(rounding))))
-
-    return to_scale
+def _round(rounding: str, column: Column, scales: Column | None = None) -> Column:
+    wanted = [0] if scales is None else (scales[:1] if scales.is_constant else scales).to_list()
+    wanted = [min(max(scale, -MAX_WHOLE_DIGITS - 1), MAX_SCALE) for scale in wanted]
+    if len(set(wanted)) == 1:
+        return round_column(column, wanted[0], rounding)
+    return NUMERIC.encode(list(map(round_value, NUMERIC.decode(column), wanted, repeat(rounding))))
 
 
 for _name, _rounding in ("round", ROUND_HALF_UP), ("trunc", ROUND_DOWN):
-    column_function(_name, NUMERIC, returns=NUMERIC)(_rounder(_rounding))
-    column_function(_name, NUMERIC, INTEGER, returns=NUMERIC)(_rounder(_rounding))
-
-for _name, _rounding in ("floor", ROUND_FLOOR), ("ceil", ROUND_CEILING), ("ceiling", ROUND_CEILING):
-    column_function(_name, NUMERIC, returns=NUMERIC)(_rounder(_rounding))
+    column_function(_name, NUMERIC, returns=NUMERIC)(partial(_round, _rounding))
+    column_function(_name, NUMERIC, INTEGER, returns=NUMERIC)(partial(_round, _rounding))
+column_function("floor", NUMERIC, returns=NUMERIC)(partial(_round, ROUND_FLOOR))
+column_function(("ceil", "ceiling"), NUMERIC, returns=NUMERIC)(partial(_round, ROUND_CEILING))
 
 
 @scalar_function
@@ -224,18 +219,39 @@ def quotient(dividend: Decimal, divisor: Decimal) -> Decimal:
 
 @column_function("/", NUMERIC, NUMERIC, returns=NUMERIC)
 def divide(left: Column, right: Column) -> Column:
-    """Packed quotients seldom fit an int64 or share a scale, but NumPy can still choose the scales and run the loop."""
+    """Quotients stay packed only if they share a scale and fit, but NumPy can always choose the scales."""
     if not (left.is_packed and right.is_packed and right.values.all()):
         return _row_by_row(quotient, left, right)
     (weights, groups), (divisor_weights, divisor_groups) = _leading_groups(left), _leading_groups(right)
     whole_digits = 4 * (weights - divisor_weights - (groups <= divisor_groups))
     scales = np.maximum(SIGNIFICANT_DIGITS - whole_digits, max(left.scale, right.scale))
     shifts = scales + right.scale - left.scale
+    signs = np.sign(left.values) * np.sign(right.values)
+    if len(scales) and scales.min() == scales.max() <= SAFE_DIGITS:
+        largest = max(magnitude(left.values), magnitude(right.values))
+        if largest < 10**17 and np.abs(left.values / right.values).max() * 10.0 ** shifts[0] < 9e18:
+            digits = _long_division(np.abs(left.values), np.abs(right.values), int(shifts[0]))
+            return NUMERIC.packed(digits * signs, int(scales[0]))
     powers = 10 ** np.arange(shifts.max(initial=0) + 1, dtype=object)
     dividends, divisors = np.abs(left.values.astype(object)) * powers[shifts], np.abs(right.values.astype(object))
-    digits = (dividends + divisors // 2) // divisors * (np.sign(left.values) * np.sign(right.values))
+    digits = (dividends + divisors // 2) // divisors * signs
     units = np.array([unit(scale) for scale in range(scales.max(initial=0) + 1)])
     return Column(NUMERIC, np.frompyfunc(EXACT.multiply, 2, 1)(digits, units[scales]))
+
+
+def _long_division(dividends: Array, divisors: Array, places: int) -> Array:
+    """Rounded quotients with `places` more digits. As on paper, but each step brings down all the zeros that fit.
+
+    >>> _long_division(np.array([2, 100]), np.array([3, 8]), 16)
+    array([  6666666666666667, 125000000000000000])
+    """
+    digits, rest = np.divmod(dividends, divisors)
+    step = SAFE_DIGITS - len(str(divisors.max()))
+    for remaining in range(places, 0, -step):
+        factor = 10 ** min(step, remaining)
+        more, rest = np.divmod(rest * factor, divisors)
+        digits = digits * factor + more
+    return np.asarray(digits + (2 * rest >= divisors))
 
 
 # Roots, logarithms and powers

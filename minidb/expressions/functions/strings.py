@@ -6,20 +6,21 @@ whenever that gives the same answer, and decode only when it does not.
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, AnyStr, TypeAlias
+from typing import Any, AnyStr
 
 import numpy as np
 
-from minidb.errors import SqlError, SqlState
-from minidb.expressions.registry import ANY, column_function, scalar_function, scalar_function_named
+from minidb.errors import SqlError, SqlState, unsupported
+from minidb.expressions.registry import ANY, Integer, column_function, scalar_function, scalar_function_named
 from minidb.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.types.bytea import BYTEA
 from minidb.types.collation import Collation
 from minidb.types.column import Array, Column
 from minidb.types.integers import INTEGER
 from minidb.types.text import CHAR, TEXT
+from minidb.types.zones import Clock
 
-Integer: TypeAlias = Annotated[int, INTEGER]
+STRINGS = (TEXT, BYTEA)
 
 MAX_VALUE_BYTES = 2**30 - 5
 """PostgreSQL's limit: a value and its four-byte header stay under a gigabyte."""
@@ -38,27 +39,19 @@ def _check_size(size: int) -> None:
 
 
 @column_function("length", BYTEA, returns=INTEGER)
-@column_function("octet_length", BYTEA, returns=INTEGER)
-@column_function("octet_length", CHAR, returns=INTEGER)
-@column_function("octet_length", TEXT, returns=INTEGER)
+@column_function("octet_length", (*STRINGS, CHAR), returns=INTEGER)
 def octet_length(strings: Column) -> Column:
     if strings.is_packed:
         return Column(INTEGER, np.strings.str_len(strings.values).astype(INTEGER.dtype))
     return INTEGER.encode([len(string) for string in strings.values.tolist()])
 
 
-@column_function("bit_length", BYTEA, returns=INTEGER)
-@column_function("bit_length", TEXT, returns=INTEGER)
+@column_function("bit_length", STRINGS, returns=INTEGER)
 def bit_length(strings: Column) -> Column:
-    sizes = octet_length(strings).values
-    if sizes.max(initial=0) >= 2**31 // 8:
-        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range")
-    return Column(INTEGER, sizes * 8)
+    return INTEGER.narrow(octet_length(strings).values.astype(np.int64) * 8)
 
 
-@column_function("character_length", TEXT, returns=INTEGER)
-@column_function("char_length", TEXT, returns=INTEGER)
-@column_function("length", TEXT, returns=INTEGER)
+@column_function(("length", "char_length", "character_length"), TEXT, returns=INTEGER)
 def length(texts: Column) -> Column:
     if _is_packed_ascii(texts):
         return octet_length(texts)
@@ -116,17 +109,46 @@ def join(left: Column, right: Column) -> Column:
 
 
 @column_function("concat", ANY, returns=TEXT, strict=False)
-def concat(*columns: Column) -> Column:
-    return concat_ws(TEXT.column([""]).repeat(len(columns[0])), *columns)
+def concat(*columns: Column, clock: Clock) -> Column:
+    return concat_ws(TEXT.column([""]).repeat(len(columns[0])), *columns, clock=clock)
 
 
 @column_function("concat_ws", TEXT, ANY, returns=TEXT, strict=False)
-def concat_ws(separators: Column, *columns: Column) -> Column:
+def concat_ws(separators: Column, *columns: Column, clock: Clock) -> Column:
     """NULLs are left out, and only a NULL separator makes the result NULL."""
-    texts = [column.with_none(column.type.format_all(column).tolist()) for column in columns]
+    texts = [column.with_none(column.type.localized(clock).format_all(column).tolist()) for column in columns]
     rows = zip(separators.values.tolist(), *texts, strict=True)
     joined = [separator.join([text for text in row if text is not None]) for separator, *row in rows]
     return Column(TEXT, bytes_array(joined), separators.nulls)
+
+
+@column_function("format", TEXT, returns=TEXT, strict=False)
+@column_function("format", TEXT, ANY, returns=TEXT, strict=False)
+def format_(*columns: Column, clock: Clock) -> Column:
+    texts = [Column(TEXT, column.type.localized(clock).format_all(column), column.nulls) for column in columns]
+    rows = zip(*(column.to_list() for column in texts), strict=True)
+    return TEXT.column([template and _format(template, arguments) for template, *arguments in rows])
+
+
+def _format(template: str, arguments: list[str | None]) -> str:
+    """Each `%s` takes the next argument. `%2$-10s` takes the second, and pads it to ten characters."""
+    position = 0
+
+    def fill_in(specifier: re.Match[str]) -> str:
+        nonlocal position
+        number, to_left, width, kind = specifier.groups("")
+        if specifier[0] == "%%":
+            return "%"
+        if kind in ("I", "L", "*"):
+            raise unsupported(f"{specifier[0]} in format()")
+        if kind != "s":
+            raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'unrecognized format() type specifier "{kind}"')
+        if not 0 < (position := int(number or position + 1)) <= len(arguments):
+            raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "too few arguments for format()")
+        text = arguments[position - 1] or ""
+        return (rpad if to_left else lpad)(text, max(int(width or 0), len(text)))
+
+    return re.sub(r"(?sa)%(?:(\d{1,9})\$)?(-*)(\d{0,9})(.?)", fill_in, template)
 
 
 @scalar_function
@@ -156,24 +178,22 @@ def _padding(text: str, width: int, fill: str) -> str:
 # Cutting
 
 
-@column_function("substr", BYTEA, INTEGER, INTEGER, returns=BYTEA)
-@column_function("substr", BYTEA, INTEGER, returns=BYTEA)
-@column_function("substr", TEXT, INTEGER, INTEGER, returns=TEXT)
-@column_function("substr", TEXT, INTEGER, returns=TEXT)
-@column_function("substring", BYTEA, INTEGER, INTEGER, returns=BYTEA)
-@column_function("substring", BYTEA, INTEGER, returns=BYTEA)
-@column_function("substring", TEXT, INTEGER, INTEGER, returns=TEXT)
-@column_function("substring", TEXT, INTEGER, returns=TEXT)
+@column_function(("substr", "substring"), STRINGS, INTEGER, INTEGER, returns=STRINGS)
+@column_function(("substr", "substring"), STRINGS, INTEGER, returns=STRINGS)
 def substring(strings: Column, starts: Column, counts: Column | None = None) -> Column:
     """A start before the first character still uses up some of the count."""
     if counts is not None and (counts.values < 0).any():
         raise _negative_length()
+    if counts is not None and starts.is_constant and counts.is_constant and strings.is_packed:
+        begin = int(starts.values[0]) - 1
+        end = min(begin + int(counts.values[0]), strings.values.itemsize)
+        if 0 <= begin < end and (heads := strings.values.astype(f"S{end}")).tobytes().isascii():
+            return Column(TEXT, np.ndarray(len(heads), f"S{end - begin}", heads, begin, heads.strides))
     offsets: Array = starts.values.astype(np.int64) - 1
     begins = np.maximum(offsets, 0)
     ends = np.full(len(strings), MAX_VALUE_BYTES) if counts is None else np.maximum(offsets + counts.values, 0)
     if _is_packed_ascii(strings):
-        width = np.clip((ends - begins).max(initial=1), 1, strings.values.itemsize)
-        return Column(TEXT, np.strings.slice(strings.values, begins, ends).astype(f"S{width}"))
+        return Column(TEXT, np.strings.slice(strings.values, begins, ends))
     rows: zip[tuple[Any, int, int]] = zip(strings.to_list(), begins.tolist(), ends.tolist(), strict=True)
     return (BYTEA if strings.type == BYTEA else TEXT).encode([string[begin:end] for string, begin, end in rows])
 
@@ -192,19 +212,20 @@ def right(text: str, count: Integer) -> str:
     return text[-count:] if count else ""
 
 
-@scalar_function
-def btrim(text: str, characters: str = " ") -> str:
-    return text.strip(characters)
+def _register_trim(name: str, method: str) -> None:
+    @scalar_function_named(name)
+    def trim(string: AnyStr, unwanted: AnyStr) -> AnyStr:
+        trimmed: AnyStr = getattr(string, method)(unwanted)
+        return trimmed
+
+    @scalar_function_named(name)
+    def trim_spaces(text: str) -> str:
+        return trim(text, " ")
 
 
-@scalar_function
-def ltrim(text: str, characters: str = " ") -> str:
-    return text.lstrip(characters)
-
-
-@scalar_function
-def rtrim(text: str, characters: str = " ") -> str:
-    return text.rstrip(characters)
+_register_trim("btrim", "strip")
+_register_trim("ltrim", "lstrip")
+_register_trim("rtrim", "rstrip")
 
 
 @scalar_function
@@ -219,9 +240,14 @@ def split_part(text: str, delimiter: str, number: Integer) -> str:
 # Searching and replacing
 
 
-@scalar_function_named("position", "strpos")
-def position(text: str, part: str) -> Integer:
-    return text.find(part) + 1
+@scalar_function
+def position(string: AnyStr, part: AnyStr) -> Integer:
+    return string.find(part) + 1
+
+
+@scalar_function
+def strpos(text: str, part: str) -> Integer:
+    return position(text, part)
 
 
 @scalar_function
@@ -243,23 +269,19 @@ def translate(text: str, old: str, new: str) -> str:
     return text.translate({ord(old[index]): new[index : index + 1] for index in reversed(range(len(old)))})
 
 
-@scalar_function
-def overlay(text: str, new: str, start: Integer, count: Integer) -> str:
-    return splice(text, new, start, count)
-
-
 @scalar_function_named("overlay")
-def overwrite(text: str, new: str, start: Integer) -> str:
-    return splice(text, new, start, len(new))
+def overwrite(string: AnyStr, new: AnyStr, start: Integer) -> AnyStr:
+    return overlay(string, new, start, len(new))
 
 
-def splice(string: AnyStr, new: AnyStr, start: int, count: int) -> AnyStr:
+@scalar_function
+def overlay(string: AnyStr, new: AnyStr, start: Integer, count: Integer) -> AnyStr:
     """Put `new` in place of `count` items from `start` on."""
     if start < 1:
         raise _negative_length()
     resume = start + count
     if resume >= 2**31:
-        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range")
+        raise INTEGER.out_of_range()
     return string[: start - 1] + new + string[max(resume - 1, 0) :]
 
 

@@ -36,18 +36,23 @@ def _add_up(groups: Groups, values: Array) -> Array:
     return totals
 
 
+def add_up_exactly(groups: Groups, integers: Array) -> Array:
+    """In int64 if the bounds prove that safe, or else in Python's integers."""
+    integers = integers.astype(np.int64)
+    if magnitude(integers) * len(integers) <= INT64_MAX:
+        return _add_up(groups, integers)
+    # The sums might overflow, but the sums of their 32-bit halves cannot.
+    totals: Array = _add_up(groups, integers >> 32).astype(object) * 2**32 + _add_up(groups, integers & (2**32 - 1))
+    return totals
+
+
 def _exact_totals(groups: Groups, column: Column) -> Column:
     if not column.is_packed:
         decimals = [ZERO] * groups.count
         for group, value in zip(groups.of_row.tolist(), column.values.tolist(), strict=True):
             decimals[group] = EXACT.add(decimals[group], value)
         return NUMERIC.encode(decimals)
-    digits = column.values.astype(np.int64)
-    if magnitude(digits) * len(digits) <= INT64_MAX:
-        return NUMERIC.packed(_add_up(groups, digits), column.scale)
-    # The sums might overflow, but the sums of their 32-bit halves cannot.
-    totals = _add_up(groups, digits >> 32).astype(object) * 2**32 + _add_up(groups, digits & (2**32 - 1))
-    return NUMERIC.encode([EXACT.scaleb(total, -column.scale) for total in totals.tolist()])
+    return NUMERIC.of_digits(add_up_exactly(groups, column.values), column.scale)
 
 
 def _float_totals(groups: Groups, column: Column) -> Column:
@@ -78,7 +83,7 @@ def _merge(groups: Groups, *state: Column) -> list[Column]:
     return [Column(BIGINT, _add_up(groups, counts.values)), *(_totals(groups, column) for column in totals)]
 
 
-def _register(
+def register_total(
     name: str,
     parameter: SqlType,
     returns: SqlType,
@@ -118,13 +123,13 @@ def _float_mean(counts: Column, totals: Column) -> Column:
 
 
 for _type in SMALLINT, INTEGER:
-    _register("sum", _type, BIGINT, _start, lambda counts, totals: to_integer(BIGINT, totals))
+    register_total("sum", _type, BIGINT, _start, lambda counts, totals: to_integer(BIGINT, totals))
 for _parameter, _returns in (BIGINT, NUMERIC), (NUMERIC, NUMERIC), (REAL, REAL), (DOUBLE, DOUBLE):
-    _register("sum", _parameter, _returns, _start, lambda counts, totals: totals)
+    register_total("sum", _parameter, _returns, _start, lambda counts, totals: totals)
 for _exact in SMALLINT, INTEGER, BIGINT, NUMERIC:
-    _register("avg", _exact, NUMERIC, _start, _exact_mean)
+    register_total("avg", _exact, NUMERIC, _start, _exact_mean)
 for _float in REAL, DOUBLE:
-    _register("avg", _float, DOUBLE, _start_doubles, _float_mean)
+    register_total("avg", _float, DOUBLE, _start_doubles, _float_mean)
 
 
 # variance and stddev
@@ -194,7 +199,7 @@ for _name in "variance", "var_samp", "var_pop", "stddev", "stddev_samp", "stddev
     _sample, _root = not _name.endswith("pop"), _name.startswith("stddev")
     _result = partial(_exact_variance, _sample, _root)
     for _exact in SMALLINT, INTEGER, BIGINT, NUMERIC:
-        _register(_name, _exact, NUMERIC, _start_squares, _result, fewest_rows=1 + _sample)
+        register_total(_name, _exact, NUMERIC, _start_squares, _result, fewest_rows=1 + _sample)
     _result = partial(_float_variance, _sample, _root)
     for _float in REAL, DOUBLE:
-        _register(_name, _float, DOUBLE, _start_deviations, _result, _merge_deviations, fewest_rows=1 + _sample)
+        register_total(_name, _float, DOUBLE, _start_deviations, _result, _merge_deviations, fewest_rows=1 + _sample)

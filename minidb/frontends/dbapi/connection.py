@@ -23,6 +23,7 @@ from minidb.frontends.dbapi.client import LocalClient
 from minidb.frontends.dbapi.description import ColumnDescription, describe
 from minidb.frontends.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
 from minidb.protocol.local import python_parameter, python_rows
+from minidb.protocol.writers import localized
 from minidb.sql import ast
 from minidb.types.base import TypedValue
 from minidb.types.batch import Batch
@@ -104,7 +105,7 @@ class Connection:
                 for statement in statements:
                     self._begin_before(statement)
                     with closing(self._session.execute(statement, parameters)) as result:
-                        batches = [batch.copy() for batch in result]
+                        batches = [localized(batch.copy(), self._session.settings.timezone) for batch in result]
                     yield result, batches
         except BaseException:  # also an interrupt between two calls of the engine, which must not keep half the work
             self._session.fail()

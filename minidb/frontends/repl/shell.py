@@ -13,6 +13,7 @@ from minidb.frontends.files import PIECE_BYTES, decode_script, read_file, write_
 from minidb.frontends.repl.commands import run_command
 from minidb.frontends.repl.output import Output
 from minidb.frontends.repl.script import Script
+from minidb.protocol.writers import localized
 from minidb.sql import ast
 from minidb.types.batch import Batch
 
@@ -76,7 +77,8 @@ class Shell:
                 with closing(self.session.execute(statement)) as result:
                     self._engine_seconds = perf_counter() - started
                     if result.fields is not None:
-                        self.output.rows(result.fields, self._timed(iter(result)))
+                        batches = (localized(batch, self.session.settings.timezone) for batch in result)
+                        self.output.rows(result.fields, self._timed(batches))
                 self.session.sync()
             except BaseException:
                 self.session.fail()  # Ctrl-C may have come while we were printing, unknown to the engine

@@ -21,6 +21,7 @@ from minidb.protocol.requests import Bind, Close, Describe, Execute, Extended, F
 from minidb.sql import ast
 from minidb.types.base import Field, SqlType, TypedValue
 from minidb.types.names import type_with_oid
+from minidb.types.zones import Clock
 
 
 @frozen
@@ -122,7 +123,8 @@ class ExtendedProtocol:
         if request.portal in self._portals:
             raise SqlError(SqlState.DUPLICATE_CURSOR, f'cursor "{request.portal}" already exists')
         formats = [] if prepared.fields is None else _one_each(request.result_formats, len(prepared.fields), "columns")
-        portal = self._portals[request.portal] = Portal(prepared, _parameters(request, prepared), formats)
+        parameters = _parameters(request, prepared, Clock(self._session.settings.timezone))
+        portal = self._portals[request.portal] = Portal(prepared, parameters, formats)
         if isinstance(prepared.statement, ast.Query):  # it sees the data as of now, but reads none before Execute
             self._open(portal, prepared.statement)
         self._channel.send(responses.BIND_COMPLETE)
@@ -172,7 +174,7 @@ class ExtendedProtocol:
             portal.sender.result.close()
 
 
-def _parameters(request: Bind, prepared: Prepared) -> list[TypedValue]:
+def _parameters(request: Bind, prepared: Prepared, clock: Clock) -> list[TypedValue]:
     given, needed = len(request.parameters), len(prepared.parameter_types)
     if given != needed:
         raise violation(
@@ -182,7 +184,7 @@ def _parameters(request: Bind, prepared: Prepared) -> list[TypedValue]:
     parameters: list[TypedValue] = []
     try:
         for sql_type, data, format in zip(prepared.parameter_types, request.parameters, formats, strict=True):
-            parameters.append(decode_parameter(sql_type, data, format))
+            parameters.append(decode_parameter(sql_type, data, format, clock))
     except SqlError as error:
         error.context = f"parameter ${len(parameters) + 1}"
         raise

@@ -10,7 +10,7 @@ from minidb.frontends.server.channel import Channel
 from minidb.protocol import responses
 from minidb.protocol.requests import Format
 from minidb.protocol.rows import Cells, data_rows
-from minidb.protocol.writers import BinaryWriter, TextWriter
+from minidb.protocol.writers import BinaryWriter, TextWriter, localized
 from minidb.settings import Settings
 from minidb.types.batch import Batch
 from minidb.types.writer import Writer
@@ -34,7 +34,7 @@ class RowSender:
         for batch in self._batches():
             if 0 < row_limit < sent + len(batch):
                 batch, self._unsent = batch[: row_limit - sent], batch[row_limit - sent :]
-            for piece in data_rows(batch, writers):
+            for piece in data_rows(localized(batch, settings.timezone), writers):
                 channel.write(piece)
             sent += len(batch)
             if 0 < row_limit == sent:

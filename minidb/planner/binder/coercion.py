@@ -10,6 +10,7 @@ from minidb.expressions.registry import ANY, Coercion
 from minidb.planner.binder.parameters import Placeholder
 from minidb.types.base import SqlType
 from minidb.types.boolean import BOOLEAN
+from minidb.types.datetime_text import NeedsClockError
 from minidb.types.floats import DOUBLE
 from minidb.types.intervals import INTERVAL
 from minidb.types.text import TEXT, UNKNOWN
@@ -36,7 +37,7 @@ def coerce(expression: Expression, target: SqlType, explicit: bool = False) -> E
     if route is None:
         raise SqlError(SqlState.CANNOT_COERCE, f"cannot cast type {expression.type.name} to {target.name}")
     cast = Cast(target, route.convert, explicit, arguments=(expression,))
-    if isinstance(expression, Constant):
+    if isinstance(expression, Constant) and not cast.reads_clock:
         with suppress(SqlError):  # it is an error only if a row gets that far
             return Constant(target, cast.apply(expression.column).to_list()[0], span=expression.span)
     return cast
@@ -48,6 +49,8 @@ def _give_type(expression: Expression, target: SqlType) -> Expression:
     assert isinstance(expression, Constant)
     try:
         value = None if expression.value is None else target.parse(expression.value)
+    except NeedsClockError:  # there is no session here, so it is read when the statement runs
+        return coerce(Constant(TEXT, expression.value, span=expression.span), target)
     except SqlError as error:
         raise error.at(expression.span) from None
     return Constant(target, value, span=expression.span)

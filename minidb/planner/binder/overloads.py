@@ -10,22 +10,26 @@ from typing import NamedTuple
 import minidb.expressions.functions  # noqa: F401 - registers the built-in functions
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.expressions.calls import AggregateCall, TableCall
-from minidb.expressions.nodes import Expression, FunctionCall
+from minidb.expressions.functions.comparisons import COMPARISONS
+from minidb.expressions.functions.datetime_arithmetic import TIMESTAMPS, for_comparison, next_date
+from minidb.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.expressions.registry import OVERLOADS, Aggregate, Function, Signature, TableFunction
+from minidb.expressions.windows import WindowFunction
 from minidb.planner.binder.coercion import PREFERRED, can_coerce, coerce
 from minidb.planner.collations import derive, required_collation
 from minidb.types.base import Category, SqlType
 from minidb.types.collation import DEFAULT
-from minidb.types.text import UNKNOWN
+from minidb.types.dates import DATE
+from minidb.types.text import TEXT, UNKNOWN
+from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
 
 # PostgreSQL has these, so calling one is not a typing mistake.
 _LACKING_PREFIXES = ("pg_", "json", "array_", "to_", "make_", "regexp_", "regr_", "percentile_", "bit_", "quote_")
 _LACKING = """
-    cardinality corr covar_pop covar_samp cume_dist currval date_bin dense_rank first_value format format_type
-    gen_random_uuid grouping sha256
-    lag last_value lastval lead min_scale mode nextval nth_value ntile num_nonnulls num_nulls percent_rank rank
-    row_number row_to_json set_bit set_byte set_config setseed setval statement_timestamp string_to_array
-    string_to_table timeofday trim_scale txid_current unnest width_bucket
+    acosd asind atan2d atand cardinality corr cosd cotd covar_pop covar_samp current_schemas current_time date_bin
+    format_type gen_random_uuid get_bit grouping min_scale mode normalize num_nonnulls num_nulls overlaps parse_ident
+    row_to_json set_bit set_byte setseed sha224 sha256 sha384 sha512 sind statement_timestamp string_to_array
+    string_to_table tand timeofday trim_scale txid_current unistr unnest width_bucket
 """
 
 
@@ -36,19 +40,42 @@ class _Candidate(NamedTuple):
 
 def call(name: str, *arguments: Expression) -> Expression:
     """A call of the best overload, with its arguments cast to fit."""
+    if name in COMPARISONS and len(arguments) == 2:
+        arguments = _date_beside_timestamp(name, *arguments)
     types = tuple(argument.type.unmodified for argument in arguments)
     function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
     arguments = tuple(map(coerce, arguments, parameters))
     result = function.returns
     derive(arguments)  # two different COLLATE clauses are an error wherever they meet
     match function:
+        case WindowFunction():
+            raise SqlError(SqlState.WRONG_OBJECT_TYPE, f"window function {name} requires an OVER clause")
         case Aggregate():
             return AggregateCall(result, function, arguments=arguments)
+        case TableFunction() if result == TIMESTAMPTZ and TEXT not in parameters:  # these have no context to ask
+            return call(name, *arguments, call("current_setting", Constant(TEXT, "timezone")))
         case TableFunction():
             return TableCall(result, function, arguments=arguments)
     assert isinstance(function, Function)
     collation = required_collation(arguments) if "collation" in function.extras else DEFAULT
     return FunctionCall(result, function, collation, arguments=arguments)
+
+
+def _date_beside_timestamp(name: str, left: Expression, right: Expression) -> tuple[Expression, Expression]:
+    """Give the sides of such a comparison one type. The usual cast would fail for far-off dates.
+
+    A constant timestamp is rounded to a date, which leaves the other side bare, for indexes and statistics.
+    """
+    if right.type == DATE and left.type.unmodified in TIMESTAMPS:
+        right, left = _date_beside_timestamp(name.translate(str.maketrans("<>", "><")), right, left)
+    elif left.type == DATE and (target := right.type.unmodified) in TIMESTAMPS:
+        is_constant = all(isinstance(node, Constant | Cast | FunctionCall) for node in right.walk())
+        if target == TIMESTAMP and is_constant and name in ("<", ">="):
+            return left, Cast(DATE, next_date, False, arguments=(right,))
+        if target == TIMESTAMP and is_constant and name in ("<=", ">"):
+            return left, coerce(right, DATE)
+        return Cast(target, for_comparison, False, arguments=(left,)), right
+    return left, right
 
 
 @lru_cache(maxsize=4096)

@@ -215,3 +215,10 @@ def test_a_database_is_private_and_closes_when_it_is_dropped(connection, monkeyp
     monkeypatch.setattr(Database, "close", lambda database: closed.append(close(database)))
     minidb.connect().execute("CREATE TABLE t (other int)")
     assert len(closed) == 1
+
+
+def test_a_timestamptz_comes_in_the_zone_that_the_query_ran_in(db):
+    db.execute("SET TIME ZONE 'Europe/Paris'")
+    cursor = db.execute("SELECT ?::timestamptz", ["2024-07-01 12:00"])
+    db.execute("RESET timezone")
+    assert cursor.fetchone()[0].isoformat() == "2024-07-01T12:00:00+02:00"

@@ -142,3 +142,14 @@ def test_cases_that_other_engines_got_wrong(client, wire, shared, number):
     assert psycopg.pq.ExecStatus(cursor.pgresult.status).name == case.get("expected_status", "TUPLES_OK")
     for index, expected in enumerate(case.get("expected_hex", [])):
         assert cursor.pgresult.get_value(0, index).hex() == expected
+
+
+@pytest.mark.parametrize("direct", ["on", "off"])
+def test_the_time_zone_is_reported_and_used(connect, direct):
+    client = connect(options=f"-c TimeZone=asia/tokyo -c enable_direct_send={direct}")
+    assert client.info.parameter_status("TimeZone") == "Asia/Tokyo"
+    client.execute("SET TIME ZONE 'Europe/Paris'")
+    assert client.info.parameter_status("TimeZone") == "Europe/Paris"
+    query = "SELECT %s::timestamptz", ["2024-07-01 12:00"]
+    assert client.execute(*query).pgresult.get_value(0, 0) == b"2024-07-01 12:00:00+02"
+    assert client.execute(*query, binary=True).fetchone() == (datetime(2024, 7, 1, 10, tzinfo=UTC),)

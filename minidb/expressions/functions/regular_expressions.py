@@ -1,134 +1,22 @@
-"""Matching text against a pattern: LIKE, and regular expressions.
+"""Regular expressions, which are translated for the `regex` package, since unlike `re` it can be given a time limit.
 
-LIKE never needs to backtrack. The parts between its `%` signs have fixed lengths, so the earliest place for each
-leaves the most room for those after it.
-
-Regular expressions are translated for the `regex` package, which unlike `re` can be given a time limit. It takes the
-first match that it finds, where PostgreSQL takes the longest. The two always agree on *whether* there is a match. When
-they might disagree on *where* it or its groups lie, and that is the question, minidb refuses rather than guess.
+It takes the first match that it finds, where PostgreSQL takes the longest. The two always agree on *whether* there is
+a match. When they might disagree on *where* it or its groups lie, and that is the question, minidb refuses to guess.
 """
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from minidb.errors import SqlError, SqlState, unsupported
-from minidb.expressions.functions.strings import lower
-from minidb.expressions.registry import column_function, scalar_function, scalar_function_named
-from minidb.types.boolean import BOOLEAN
-from minidb.types.bytea import BYTEA
-from minidb.types.collation import Collation
-from minidb.types.column import Array, Column
-from minidb.types.text import CHAR, TEXT
 
 if TYPE_CHECKING:
     import regex
-
-# LIKE
-
-
-@column_function("~~", BYTEA, BYTEA, returns=BOOLEAN)
-@column_function("~~", CHAR, TEXT, returns=BOOLEAN)
-@column_function("~~", TEXT, TEXT, returns=BOOLEAN)
-def like(strings: Column, patterns: Column) -> Column:
-    codec = "latin-1" if strings.type == BYTEA else "utf-8"  # `_` is one byte of a bytea, and one character of text
-    if strings.is_packed and patterns.is_constant and not re.search(rb"[_\\]", pattern := patterns.values[0]):
-        return Column(BOOLEAN, _has_parts(strings.values, pattern.split(b"%")))
-    rows = zip(strings.values.tolist(), patterns.values.tolist(), strict=True)
-    return BOOLEAN.encode([bool(_like_matcher(pattern, codec)(string.decode(codec))) for string, pattern in rows])
-
-
-@column_function("~~*", CHAR, TEXT, returns=BOOLEAN)
-@column_function("~~*", TEXT, TEXT, returns=BOOLEAN)
-def ilike(texts: Column, patterns: Column, *, collation: Collation) -> Column:
-    if patterns.is_constant:
-        return like(lower(texts, collation=collation), lower(patterns[:1], collation=collation).repeat(len(texts)))
-    return like(lower(texts, collation=collation), lower(patterns, collation=collation))
-
-
-@column_function("!~~", BYTEA, BYTEA, returns=BOOLEAN)
-@column_function("!~~", CHAR, TEXT, returns=BOOLEAN)
-@column_function("!~~", TEXT, TEXT, returns=BOOLEAN)
-def not_like(strings: Column, patterns: Column) -> Column:
-    return Column(BOOLEAN, ~like(strings, patterns).values)
-
-
-@column_function("!~~*", CHAR, TEXT, returns=BOOLEAN)
-@column_function("!~~*", TEXT, TEXT, returns=BOOLEAN)
-def not_ilike(texts: Column, patterns: Column, *, collation: Collation) -> Column:
-    return Column(BOOLEAN, ~ilike(texts, patterns, collation=collation).values)
-
-
-@scalar_function
-def like_escape(pattern: str, escape: str) -> str:
-    """`LIKE pattern ESCAPE escape` as the same pattern with backslashes for escapes."""
-    if len(escape) > 1:
-        hint = "Escape string must be empty or one character."
-        raise SqlError(SqlState.INVALID_ESCAPE_SEQUENCE, "invalid escape string", hint=hint)
-    if not escape:
-        return pattern.replace("\\", "\\\\")
-    return re.sub(rf"(?s){re.escape(escape)}(.?)|\\", lambda found: "\\" + found[found.lastindex or 0], pattern)
-
-
-@scalar_function_named("like_escape")
-def like_escape_bytes(pattern: bytes, escape: bytes) -> bytes:
-    return like_escape(pattern.decode("latin-1"), escape.decode("latin-1")).encode("latin-1")
-
-
-def _has_parts(texts: Array, parts: list[bytes]) -> Array:
-    """Which texts begin with the first part, end with the last, and have the others in order between them.
-
-    >>> _has_parts(np.array([b"abba", b"aba", b"a"]), b"a%b%ba".split(b"%"))
-    array([ True, False, False])
-    """
-    if len(parts) == 1:
-        return np.asarray(texts == parts[0])
-    first, *middle, last = parts
-    matches = np.strings.startswith(texts, first) if first else np.ones(len(texts), bool)
-    starts = np.array(len(first))
-    for part in filter(None, middle):
-        if not matches.any():
-            break
-        found = np.strings.find(texts, part, starts)
-        matches &= found >= 0
-        starts = found + len(part)
-    return matches & np.strings.endswith(texts, last, starts) if last else matches
-
-
-@lru_cache(256)
-def _like_matcher(pattern: bytes, codec: str) -> Callable[[str], object]:
-    tokens = re.findall(r"(?s)\\.|.", pattern.decode(codec))
-    unfinished = tokens[-1:] == ["\\"]
-    parts: list[list[str]] = [[]]
-    if unfinished:  # an error only for text that reaches the backslash: by a character to spare, or by `%_`
-        tokens.pop()
-        wildcards = "".join(takewhile({"%", "_"}.__contains__, reversed(tokens)))
-        tokens += ["%"] if "_%" in wildcards else ["_", "%"]
-    for token in tokens:
-        if token == "%":
-            parts.append([])
-        else:
-            parts[-1].append("." if token == "_" else re.escape(token[-1]))
-    first, *others = map("".join, parts)
-    middle = "".join(f"(?>.*?{part})" for part in others[:-1] if part)  # an atomic group is never tried again
-    matcher = re.compile(f"{first}{middle}.*{others[-1]}" if others else first, re.DOTALL).fullmatch
-
-    def complain_if_reached(text: str) -> None:
-        if matcher(text):
-            raise SqlError(SqlState.INVALID_ESCAPE_SEQUENCE, "LIKE pattern must not end with escape character")
-
-    return complain_if_reached if unfinished else matcher
-
-
-# Regular expressions
 
 MAX_SEARCH_SECONDS = 2.0
 MAX_BOUND = 255
@@ -159,54 +47,14 @@ _CLASSES = {  # in the C collation, and in the others
 }
 
 
-def _register_match(name: str, flags: str, wanted: bool) -> None:
-    @column_function(name, CHAR, TEXT, returns=BOOLEAN)
-    @column_function(name, TEXT, TEXT, returns=BOOLEAN)
-    def matches(texts: Column, patterns: Column, *, collation: Collation) -> Column:
-        rows = zip(texts.to_list(), patterns.to_list(), strict=True)
-        found = [_search(_compile(pattern, flags, collation.is_c, _Need.WHETHER), text) for text, pattern in rows]
-        return BOOLEAN.encode([bool(match) == wanted for match in found])
-
-
-_register_match("~", "", wanted=True)
-_register_match("~*", "i", wanted=True)
-_register_match("!~", "", wanted=False)
-_register_match("!~*", "i", wanted=False)
-
-
-@scalar_function
-def substring(text: str, pattern: str, *, collation: Collation) -> str | None:
-    """What the first group matches, or the whole pattern if it has no groups."""
-    compiled = _compile(pattern, "", collation.is_c, _Need.GROUPS)
-    match = _search(compiled, text)
-    return match[min(compiled.groups, 1)] if match else None
-
-
-@scalar_function
-def regexp_replace(text: str, pattern: str, replacement: str, flags: str = "", *, collation: Collation) -> str:
-    r"""In the replacement, `\1` to `\9` are the groups and `\&` is the match. The flag `g` replaces every match."""
-    template = re.split(r"\\([1-9&\\])", replacement)
-    need = _Need.GROUPS if any(map(str.isdigit, template[1::2])) else _Need.WHERE
-    compiled = _compile(pattern, flags, collation.is_c, need)
-    pieces, copied, start = [], 0, 0
-    while start <= len(text) and (match := _search(compiled, text, start)):
-        meanings = {"\\": "\\", "&": match[0]} | {str(number): part for number, part in enumerate(match.groups(), 1)}
-        pieces.append(text[copied : match.start()])
-        pieces += [meanings.get(part) or "" if index % 2 else part for index, part in enumerate(template)]
-        copied, start = match.end(), match.end() + (not match[0])
-        if "g" not in flags:
-            break
-    return "".join(pieces) + text[copied:]
-
-
-def _search(compiled: regex.Pattern[str], text: str, start: int = 0) -> regex.Match[str] | None:
+def search(compiled: regex.Pattern[str], text: str, start: int = 0) -> regex.Match[str] | None:
     try:
         return compiled.search(text, start, concurrent=True, timeout=MAX_SEARCH_SECONDS)
     except TimeoutError:
         raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, "regular expression took too long to match") from None
 
 
-class _Need(Enum):
+class Need(Enum):
     """What the caller wants to know about a match."""
 
     WHETHER = auto()
@@ -215,7 +63,7 @@ class _Need(Enum):
 
 
 @lru_cache(256)
-def _compile(pattern: str, flags: str, is_c: bool, need: _Need) -> regex.Pattern[str]:
+def compile_pattern(pattern: str, flags: str, is_c: bool, need: Need) -> regex.Pattern[str]:
     import regex  # slow to import, and most sessions never need it
 
     if embedded := re.match(r"\(\?([bceimnpqstwx]+)\)", pattern):
@@ -235,14 +83,14 @@ def _compile(pattern: str, flags: str, is_c: bool, need: _Need) -> regex.Pattern
     bounds = [int(token["least"] or 1) for before, token in pairwise(tokens) if before[0] == ")"]
     if math.prod(filter(None, bounds)) > MAX_NESTED_COPIES:
         raise unsupported("regular expressions that repeat groups this often")
-    longest = need is not _Need.WHETHER and re.search(r"[|1]|\)[*=]", shape)
+    longest = need is not Need.WHETHER and re.search(r"[|1]|\)[*=]", shape)
     try:
         return regex.compile("".join(source for _, source in translated), regex.V1 | (regex.POSIX if longest else 0))
     except regex.error as error:
         raise _invalid(str(error)) from None
 
 
-def _check_shape(shape: str, need: _Need) -> None:
+def _check_shape(shape: str, need: Need) -> None:
     """Refuse what is not valid, and what `regex` might answer differently.
 
     The shape has a letter for each token: `a` matches a character and `^` a position, `1` is a back reference, `(`
@@ -260,11 +108,11 @@ def _check_shape(shape: str, need: _Need) -> None:
     choice = r"\||\)[*?=]"
     if re.search(r"<[^)]*[(:<1]", shape) or ("1" in shape and re.search(choice + r"|\([^)]*[\^(:<1]", shape)):
         raise unsupported("groups inside a lookaround, or back references to any but plain groups")
-    if need is not _Need.WHETHER and "?" in shape and re.search(choice + "|[*1]", shape):
+    if need is not Need.WHETHER and "?" in shape and re.search(choice + "|[*1]", shape):
         raise unsupported("non-greedy quantifiers together with greedy ones or with alternatives")
     # Alternatives in the last group do no harm, because the end of the match already says where that group ends.
     before_last_group = re.sub(r"[(:](?:[a*=|]|:[a*=|]*\))*\)[)^]*$", "", shape)
-    if need is _Need.GROUPS and "(" in shape and re.search(choice, before_last_group):
+    if need is Need.GROUPS and "(" in shape and re.search(choice, before_last_group):
         raise unsupported("capturing groups from a regular expression with alternatives or repeated groups")
 
 
