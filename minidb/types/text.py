@@ -76,13 +76,6 @@ class CharType(VarcharType):
         return self.encode([value.ljust(self.modifiers[0]) for value in self.decode(super().fit(column, explicit))])
 
     def comparable(self, *columns: Column) -> list[Array]:
-        """Stripping every row is slow. Against a few values, such as a constant, it is enough to pad those alike."""
-        first, *others = columns
-        if len(others) == 1 and len(first) > 1 and (others[0].is_constant or 0 < len(others[0]) * 10 < len(first)):
-            few = without_padding(others[0].values[:1] if others[0].is_constant else others[0].values)
-            width = _common_width(first.values) if first.is_packed and few.dtype != object else 0
-            if width and _common_width(padded := np.strings.ljust(few, width)) == width:
-                return [first.values, np.broadcast_to(padded, len(others[0]))]
         return [without_padding(column.values) for column in columns]
 
 
@@ -98,20 +91,32 @@ CHAR = CharType("character", "bpchar", 1042, np.dtype("S"))
 UNKNOWN = UnknownType("unknown", "unknown", 705, np.dtype("S"))
 
 
-def _common_width(texts: Array) -> int:
-    """How many bytes every text has. It is 0 if they differ, or if some byte would sort before a padding space.
+def match_bytes(texts: Array, start: bytes, rest_mask: int = 0) -> Array:
+    """Which packed texts begin with `start`, and have no bit of `rest_mask` in any byte after it.
 
-    >>> _common_width(np.array([b"AIR ", b"MAIL"], "S8")), _common_width(np.array([b"AIR", b"MAIL"]))
-    (4, 0)
+    NumPy compares strings byte by byte, so this looks at them as 64-bit words. A space is the one bit 0x20.
+
+    >>> texts = np.array([b"AIR", b"AIR  ", b"AIRY", b"AI"])
+    >>> match_bytes(texts, b"AIR").tolist(), match_bytes(texts, b"AIR", 0xFF - 0x20).tolist()
+    ([True, True, True, False], [True, True, False, False])
     """
-    width, grid = len(texts[0]), np.ascontiguousarray(texts).view(np.uint8)
-    has_longer = width < texts.itemsize and grid[width :: texts.itemsize].any()
-    return width if not has_longer and np.count_nonzero(grid >= ord(" ")) == width * len(texts) else 0
+    width = -(-max(texts.itemsize, len(start)) // 8) * 8
+    words = texts.astype(f"S{width}", copy=False)[:, None].view(np.uint64)
+    wanted = np.frombuffer(start.ljust(width, b"\0"), np.uint64)
+    masks = np.frombuffer((b"\xff" * len(start)).ljust(width, bytes([rest_mask])), np.uint64)
+    matches = np.ones(len(texts), bool)
+    for place in np.flatnonzero(masks):
+        matches &= (words[:, place] & masks[place]) == wanted[place]
+    return matches
+
+
+def equals_text(texts: Column, value: bytes) -> Array:
+    """Which rows of a packed column equal one value. A char's padding is masked, which is quicker than stripping it."""
+    padding = b" " if isinstance(texts.type, CharType) else b"\0"
+    return match_bytes(texts.values, value.rstrip(padding), 0xFF - ord(padding))
 
 
 def without_padding(texts: Array) -> Array:
-    if texts.dtype == "S1":
-        return np.asarray(texts.view(np.uint8) * (texts.view(np.uint8) != ord(" "))).view("S1")
     if texts.dtype.kind == "S":
         return np.strings.rstrip(texts, b" ")
     return object_array([text.rstrip(b" ") for text in texts.tolist()])

@@ -17,7 +17,7 @@ from minidb.types.collation import Collation
 from minidb.types.column import Array, Column
 from minidb.types.floats import DOUBLE, REAL
 from minidb.types.names import ALL_TYPES
-from minidb.types.text import TEXT, VARCHAR
+from minidb.types.text import TEXT, VARCHAR, TextType, equals_text
 
 COMPARISONS = {
     "=": operator.eq,
@@ -30,6 +30,9 @@ COMPARISONS = {
 
 
 def _compare(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
+    if isinstance(left.type, TextType) and left.is_packed and right.is_constant and test in (operator.eq, operator.ne):
+        equal = equals_text(left, right.values[0])
+        return Column(BOOLEAN, equal if test is operator.eq else ~equal)
     return Column(BOOLEAN, test(*left.type.comparable(left, right)))
 
 

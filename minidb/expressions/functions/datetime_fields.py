@@ -23,6 +23,7 @@ from minidb.types.boolean import BOOLEAN
 from minidb.types.calendar import DAY, HOUR, MINUTE, SECOND, UNIX_EPOCH, day_number, toward_zero, year_month_day
 from minidb.types.column import Array, Column, concatenate
 from minidb.types.dates import DATE, CalendarType
+from minidb.types.digits import bounds
 from minidb.types.floats import DOUBLE
 from minidb.types.intervals import INTERVAL, UNITS, Interval, unit_named
 from minidb.types.numeric import NUMERIC
@@ -138,6 +139,10 @@ def _clock_field(field: str, microseconds: Array) -> Array:
 
 
 def _calendar_field(field: str, days: Array) -> Array | None:
+    first, last = bounds(days)
+    if (last - first + 1) * 2 < len(days):  # days repeat, so work out each one just once
+        table = _calendar_field(field, np.arange(first, last + 1))
+        return None if table is None else table[days - first]
     year, month, day = year_month_day(days)
     fields: dict[str, Callable[[], Array]] = {
         "day": lambda: day,

@@ -47,7 +47,7 @@ MAX_FACTORIAL = 32_177  # the next has more digits than a numeric may
 
 
 def _row_by_row(operation: Callable[..., Decimal], *columns: Column) -> Column:
-    return NUMERIC.encode(list(map(operation, *map(NUMERIC.decode, columns))))
+    return NUMERIC.encode(list(map(operation, *(NUMERIC.unpack(column).values for column in columns))))
 
 
 # Exact results
