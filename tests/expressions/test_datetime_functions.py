@@ -197,3 +197,14 @@ def test_the_clock_is_the_transactions_start():
 @pytest.mark.parametrize("template", ["SSSS", "YYY", "RM", "TZH", "A.M.", 'YYYY "open', "TMMonth"])
 def test_patterns_that_to_char_lacks_are_unsupported(template):
     assert attempt(lambda: datetime_to_char.to_char(0, template)) == "ERROR 0A000"
+
+
+@pytest.mark.parametrize("field", ["year", "month", "week", "doy", "isodow"])
+def test_fields_of_days_that_repeat(postgres, db, field):
+    query = f"SELECT extract({field} FROM DATE '1999-12-20' + n * 7 % 30) FROM generate_series(1, 200) n"
+    assert db.execute(query).fetchall() == postgres.execute(query).fetchall()
+
+
+def test_a_cast_without_a_clock_is_in_utc():
+    cast = Cast(TIMESTAMPTZ, find_cast(DATE, TIMESTAMPTZ).convert, explicit=False)
+    assert cast.apply(DATE.column([1])).to_list() == [DAY]

@@ -173,3 +173,19 @@ def test_results_over_a_gigabyte_are_refused_before_they_are_built():
     ]:
         with pytest.raises(SqlError, match="too large"):
             function(*arguments)
+
+
+@MANY
+@given(st.lists(words(["a", " ", "!", "\t", "é", "abcdefg"]), min_size=1, max_size=6), st.data())
+def test_equality_with_a_constant(postgres, texts, data):
+    value = data.draw(st.sampled_from(texts)) + data.draw(words(" a", 2))
+    rows = [(text, value) for text in texts]
+    for name, letters in ("=", "tt"), ("=", "cc"), ("<>", "cc"):
+        assert ours(name, letters, rows, constant=True) == theirs(postgres, name, letters, rows)
+
+
+@MANY
+@given(words([*"ab%_|*+().^$\\#", "{2}", "[_%.]", "[^a#]b]", "[[:alpha:]_]"], 6), st.sampled_from(["\\", "#", ""]))
+def test_similar_to_escape(postgres, pattern, escape):
+    rows = [(pattern, escape)]
+    assert ours("similar_to_escape", "tt", rows) == theirs(postgres, "similar_to_escape", "tt", rows)

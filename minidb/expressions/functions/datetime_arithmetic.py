@@ -16,14 +16,7 @@ import numpy as np
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.functions.integers import division_by_zero, zero_step
 from minidb.expressions.functions.sums import add_up_exactly, register_total
-from minidb.expressions.registry import (
-    Coercion,
-    Groups,
-    cast,
-    column_function,
-    scalar_function,
-    table_function,
-)
+from minidb.expressions.registry import Coercion, Groups, cast, column_function, scalar_function, table_function
 from minidb.types.base import SqlType
 from minidb.types.batch import BATCH_ROWS
 from minidb.types.calendar import DAY, day_number, month_length, out_of_range, toward_zero, year_month_day
@@ -89,8 +82,7 @@ def to_instants(local: Column, zone: tzinfo) -> Column:
 
 
 def _zone(column: Column) -> tzinfo:
-    assert column.type.clock
-    return column.type.clock.zone
+    return column.type.clock.zone if column.type.clock else UTC
 
 
 # Casts
@@ -211,9 +203,8 @@ def _advance(timestamps: Array, intervals: Array, zone: tzinfo = UTC) -> Array:
             local = timestamps + offsets(offset_at, timestamps, zone)
             if unit == "months":
                 year, month, day = year_month_day(local // DAY)
-                steps = (
-                    day_number(year, month + steps, np.minimum(day, month_length(year, month + steps))) - local // DAY
-                )
+                day = np.minimum(day, month_length(year, month + steps))
+                steps = day_number(year, month + steps, day) - local // DAY
             local = exact_sum((local, 1), (steps, DAY))
             moved = TIMESTAMP.check(local - offsets(offset_of_local, local, zone)).astype(np.int64)
             timestamps = np.where(steps, moved, timestamps)

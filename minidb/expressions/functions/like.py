@@ -9,14 +9,14 @@ from itertools import takewhile
 
 import numpy as np
 
-from minidb.errors import SqlError, SqlState
+from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.functions.strings import lower
 from minidb.expressions.registry import column_function, scalar_function, scalar_function_named
 from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
 from minidb.types.collation import Collation
 from minidb.types.column import Array, Column
-from minidb.types.text import CHAR, TEXT
+from minidb.types.text import CHAR, TEXT, match_bytes
 
 
 @column_function("~~", (TEXT, CHAR, BYTEA), (TEXT, TEXT, BYTEA), returns=BOOLEAN)
@@ -61,18 +61,16 @@ def like_escape_bytes(pattern: bytes, escape: bytes) -> bytes:
 
 @scalar_function
 def similar_to_escape(pattern: str, escape: str = "\\") -> str:
-    """A pattern of SIMILAR TO as a regular expression. The part between two escaped double quotes is captured."""
+    """A pattern of SIMILAR TO as a regular expression."""
     _check_escape(escape)
     escaped = re.escape(escape) + "(.?)" if escape else "(?!)()"
     meanings = {"%": ".*", "_": ".", "(": "(?:", ".": r"\.", "^": r"\^", "$": r"\$", "\\": r"\\"}
-    separators = ["){1,1}(?:", "){1,1}?("]
 
     def translate(token: re.Match[str]) -> str:
-        if token[1] == '"' and not separators:
-            message = "SQL regular expression may not contain more than two escape-double-quote separators"
-            raise SqlError(SqlState.INVALID_USE_OF_ESCAPE_CHARACTER, message)
+        if token[1] == '"':
+            raise unsupported("escaped double quotes in SIMILAR TO")
         if token[1] is not None:
-            return separators.pop() if token[1] == '"' else token[1] and "\\" + token[1]
+            return token[1] and "\\" + token[1]
         if token[0][0] == "[":  # inside brackets only the escape character is special
             return re.sub(rf"(?s){escaped}|\\", lambda found: "\\" + found[found.lastindex or 0], token[0])
         return meanings[token[0]]
@@ -96,16 +94,12 @@ def _has_parts(texts: Array, parts: list[bytes]) -> Array:
     if len(parts) == 1:
         return np.asarray(texts == parts[0])
     first, *middle, last = parts
-    matches = texts.astype(f"S{len(first)}") == first if first else np.ones(len(texts), bool)
-    rows = np.flatnonzero(matches)  # each part is looked for only in the texts that are left
-    starts = np.full(len(rows), len(first))
+    matches, starts = match_bytes(texts, first), np.full(len(texts), len(first))
     for part in filter(None, middle):
-        found = np.strings.find(texts if len(rows) == len(texts) else texts[rows], part, starts)
-        matches[rows] = found >= 0
-        rows, starts = rows[found >= 0], found[found >= 0] + len(part)
-    if last:
-        matches[rows] = np.strings.endswith(texts if len(rows) == len(texts) else texts[rows], last, starts)
-    return matches
+        rows = np.flatnonzero(matches)  # each part is looked for only in the texts that are left
+        found = np.strings.find(texts if len(rows) == len(texts) else texts[rows], part, starts[rows])
+        matches[rows], starts[rows] = found >= 0, found + len(part)
+    return matches & np.strings.endswith(texts, last, starts) if last else matches
 
 
 @lru_cache(256)

@@ -15,14 +15,14 @@ from minidb.types.integers import BIGINT, INTEGER
 from minidb.types.numeric import NUMERIC, canonical, round_value
 
 _TEMPLATE = r"""(?xsa) (?P<fill>FM)? (?P<prefix> (?: [^\w.,"\\] | L | "[^"\\]*" )* ) (?P<before> S|MI )?
-    (?P<whole> (?: [90] (?: [90,G] | [^\w.,"\\]+ (?=[90]) )* )? ) (?P<fraction> [.D][90]+ )?
+    (?P<whole> [90] [90,G]* ) (?P<fraction> [.D][90]+ )?
     (?(before) | (?P<after> S|MI|PR )? ) (?P<suffix> (?: [^\w.,"\\] | L | "[^"\\]*" )* )"""
 
 
 @lru_cache(maxsize=64)
 def _split(template: str) -> dict[str, str]:
     parts = re.fullmatch(_TEMPLATE, template, re.IGNORECASE)
-    if not parts or not (parts["whole"] or parts["fraction"]):
+    if not parts:
         hint = "It may have FM, text, a sign, digits with separators and a point, and text again, in that order."
         raise unsupported(f'the number template "{template}"', hint=hint)
     pieces = {name: text.upper().replace("G", ",") for name, text in parts.groupdict("").items()}
@@ -71,12 +71,10 @@ def _digits(number: str, whole: str, fraction: str, fill_mode: bool) -> str:
         after = after.rstrip("0").ljust(len(fraction.rstrip("9")), "0")
     if before == "0" and fraction and "0" not in whole and after:
         before = ""
-    digits, text, started = iter(before.rjust(fewest, "0").rjust(places)), "", False
+    digits, text = iter(before.rjust(fewest, "0").rjust(places)), ""
     for symbol in whole:
-        shown = next(digits) if symbol in "90" else " " if symbol == "," and not started else symbol
-        started |= symbol in "90" and shown != " "
-        text += "" if fill_mode and symbol in "90," and shown == " " else shown
-    return text + ("." + after if fraction else "")
+        text += next(digits) if symbol != "," else "," if text.strip() else " "
+    return (text.lstrip() if fill_mode else text) + ("." + after if fraction else "")
 
 
 def _register_float(sql_type: FloatType) -> None:
@@ -85,7 +83,8 @@ def _register_float(sql_type: FloatType) -> None:
         """Decimal places are shown only as far as the type can vouch for its digits."""
         places = max(sql_type.digits - len(f"{abs(number):.0f}"), 0)
         if template and len((parts := _split(template))["fraction"][1:]) > places:
-            if parts["after"] or parts["suffix"]:
+            overflows = len(f"{abs(number):.0f}") > len(re.findall("[90]", parts["whole"]))
+            if overflows or parts["fill"] or parts["after"] or parts["suffix"]:
                 raise unsupported(f'more decimal places than a {sql_type} has, in the template "{template}"')
             template = template[: (places and places + 1) - len(parts["fraction"])]
         return _fill_in(Decimal(f"{number:.{len(_split(template)['fraction'][1:])}f}"), template) if template else ""
