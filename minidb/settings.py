@@ -151,6 +151,7 @@ class Settings:
     enable_c_locale_shortcut: bool = _setting(True, SWITCH, "The C collation compares stored bytes, without keys.")
     enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
 
+    enable_cte_inlining: bool = _setting(True, SWITCH, "A WITH query that is read once is planned where it is read.")
     enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
     enable_decorrelation: bool = _setting(True, SWITCH, "A correlated subquery runs once, joined to the outer rows.")
     enable_predicate_pushdown: bool = _setting(True, SWITCH, "Conditions move down toward the scans.")

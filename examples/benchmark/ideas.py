@@ -23,6 +23,8 @@ class Setup:
     scale: float
     """1 for the full sizes."""
     data: Path
+    timeout: float
+    """The seconds after which a TPC-H query is stopped."""
 
     def load(self, *statements: str) -> None:
         for address in self.minidb, self.postgres:
@@ -49,7 +51,7 @@ def gather(setup: Setup) -> Iterator[str]:
     }
     result = race({name: partial(client.run, sql) for name, (client, sql) in plans.items()}, setup.rounds)
     for name, (client, sql) in plans.items():
-        _check(re.search(rf"actual .*rows={rows // 2}\b", client.column(sql)[0].decode()), f"the rows of {name}")
+        check(re.search(rf"actual .*rows={rows // 2}\b", client.column(sql)[0].decode()), f"the rows of {name}")
     better = min("PostgreSQL, serial", "PostgreSQL, parallel", key=result.seconds)
     yield from _report(
         result,
@@ -107,7 +109,7 @@ def _compare(clients: dict[str, Client], sql: str, setup: Setup, binary: bool = 
     result = race({name: partial(client.run, sql, binary) for name, client in clients.items()}, setup.rounds)
     first, *others = clients
     for name in others:
-        _check(clients[name].column(sql, binary) == clients[first].column(sql, binary), f"the rows of {name}")
+        check(clients[name].column(sql, binary) == clients[first].column(sql, binary), f"the rows of {name}")
     yield from _report(result, *((first, name) for name in others))
 
 
@@ -116,6 +118,6 @@ def _report(result: Race, *pairs: tuple[str, str]) -> Iterator[str]:
     yield from (f"{result.speed(name, other)}: the speed of [{name}] against [{other}]" for name, other in pairs)
 
 
-def _check(holds: object, what: str) -> None:
+def check(holds: object, what: str) -> None:
     if not holds:
         raise SystemExit(f"{what} are not as expected, so the times mean nothing")

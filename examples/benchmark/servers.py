@@ -15,13 +15,14 @@ POSTGRES_SETTINGS = {"shared_buffers": "4GB", "work_mem": "512MB", "max_wal_size
 
 
 @contextmanager
-def running_minidb() -> Iterator[str]:
+def running_minidb(*arguments: str) -> Iterator[str]:
     port = free_port()
-    command = [sys.executable, "-m", "minidb", "serve", "--port", str(port)]
+    command = [sys.executable, "-m", "minidb", "serve", "--port", str(port), *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout is not None
-            server.stdout.readline()  # it says so when it is ready
+            if not any(b"minidb is ready" in line for line in server.stdout):
+                raise RuntimeError(f"minidb serve ended with status {server.wait()}")
             yield f"host=127.0.0.1 port={port} dbname=minidb"
         finally:
             server.terminate()

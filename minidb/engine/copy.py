@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from minidb.engine.client import Client
-from minidb.engine.queries import optimize
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
@@ -12,6 +11,7 @@ from minidb.expressions.nodes import clock_of
 from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.writes import named_columns
+from minidb.planner.physical import optimize
 from minidb.protocol.copy_options import CopyOptions, copy_options
 from minidb.protocol.copy_reader import read_rows
 from minidb.protocol.copy_writer import write_rows

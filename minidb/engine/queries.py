@@ -3,16 +3,15 @@
 import time
 from collections.abc import Generator, Sequence
 
+from minidb.catalog.table import Table
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.executor.explain import explain, measured
 from minidb.executor.operator import Context, Operator
-from minidb.planner import logical
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.writes import bind_statement
-from minidb.planner.parallel import parallelize
-from minidb.planner.physical import choose_operators
-from minidb.planner.rules import rewrite
+from minidb.planner.physical import optimize
+from minidb.planner.statistics import analyze
 from minidb.sql import ast
 from minidb.types.base import Field
 from minidb.types.batch import Batch, Columns
@@ -20,12 +19,7 @@ from minidb.types.boolean import BOOLEAN
 from minidb.types.text import TEXT
 
 PLAN_FIELDS = (Field("QUERY PLAN", TEXT),)
-_EXPLAIN_SWITCHES = ("analyze", "timing", "summary", "verbose", "costs", "buffers")  # the last three add nothing
-
-
-def optimize(plan: logical.Plan, context: Context, parallel: bool) -> Operator:
-    operator = choose_operators(rewrite(plan, context), context)
-    return parallelize(operator, context.settings) if parallel else operator
+_EXPLAIN_SWITCHES = ("analyze", "timing", "summary", "costs", "verbose", "buffers")  # the last two add nothing
 
 
 def run_to_end(operator: Operator, context: Context) -> int:
@@ -60,19 +54,26 @@ def run_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope, con
 
 def run_explain(statement: ast.Explain, scope: Scope, context: Context) -> Result:
     options = explain_options(statement)
-    analyze = options.get("analyze", False)
+    runs = options.get("analyze", False)
     started = time.perf_counter()
     plan = bind_statement(statement.statement, scope).plan
-    operator = optimize(plan, context, parallel=isinstance(statement.statement, ast.Query))
+    operator = optimize(plan, context, isinstance(statement.statement, ast.Query), options.get("costs", True))
     planned = time.perf_counter()
     summary = [f"Planning Time: {(planned - started) * 1000:.3f} ms"]
-    if analyze:
+    if runs:
         operator = measured(operator)
         run_to_end(operator, context)
         summary.append(f"Execution Time: {(time.perf_counter() - planned) * 1000:.3f} ms")
     lines = explain(operator, context.observations, options.get("timing", True))
-    lines += summary if options.get("summary", analyze) else []
+    lines += summary if options.get("summary", runs) else []
     return text_result("EXPLAIN", PLAN_FIELDS, [(line,) for line in lines])
+
+
+def run_analyze(statement: ast.Analyze, scope: Scope, context: Context) -> Result:
+    for relation in [*map(scope.relation, statement.tables)] or scope.names.tables():
+        if isinstance(relation, Table):
+            analyze(relation.heap)
+    return Result("ANALYZE")
 
 
 def explain_options(statement: ast.Explain) -> dict[str, bool]:

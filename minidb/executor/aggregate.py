@@ -14,6 +14,7 @@ from attrs import frozen
 
 from minidb.executor.grouping import group_rows
 from minidb.executor.operator import Context, Operator
+from minidb.executor.ordering import SortKey, sort_order
 from minidb.expressions.calls import AggregateCall
 from minidb.expressions.conditional import is_true
 from minidb.expressions.nodes import Expression
@@ -40,8 +41,12 @@ class HashAggregate(Operator):
 
     @property
     def can_merge(self) -> bool:
-        """Two counts of distinct values cannot be added up."""
-        return not any(call.distinct for call in self.calls)
+        """Two counts of distinct values cannot be added up, and two sorted lists cannot be joined end to end."""
+        return not any(call.distinct or call.directions for call in self.calls)
+
+    @property
+    def reuses_memory(self) -> bool:
+        return False
 
     def batches(self, context: Context) -> Iterator[Batch]:
         pile: list[Batch] = []
@@ -99,6 +104,11 @@ def _start_call(call: AggregateCall, groups: Groups, batch: Batch, context: Cont
     of_row = groups.of_row
     if call.condition:
         rows = np.flatnonzero(is_true(call.condition.evaluate(batch, context)))
+        batch, of_row = batch[rows], of_row[rows]
+    if call.directions and len(batch):
+        keys = Columns([key.evaluate(batch, context) for key in call.order_by], len(batch))
+        ways = [SortKey(position, *way) for position, way in enumerate(call.directions)]
+        rows = sort_order(keys, ways, context.check_interrupts)
         batch, of_row = batch[rows], of_row[rows]
     inputs = [item.evaluate(batch, context) if len(batch) else item.type.column([]) for item in call.inputs]
     if inputs and inputs[0].nulls is not None:

@@ -4,9 +4,11 @@ import time
 from collections.abc import Iterator
 from itertools import count
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.executor.operator import Context, Measurement, Observations, Operator
+from minidb.executor.subplan import SubPlan
+from minidb.expressions.nodes import Expression
 from minidb.types.batch import Batch
 
 
@@ -18,6 +20,7 @@ class Measured(Operator):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         measurement = context.observations.measurements.setdefault(self.number, Measurement())
+        measurement.loops += 1
         resumed = time.perf_counter()
         for batch in self.child.batches(context):
             measurement.seconds += time.perf_counter() - resumed
@@ -32,15 +35,21 @@ def measured(plan: Operator) -> Operator:
     numbers = count()
 
     def wrap(operator: Operator) -> Operator:
-        return Measured(operator.map_children(wrap), next(numbers))
+        return Measured(operator.map_children(wrap).map_expressions(wrap_subplans), next(numbers))
+
+    def wrap_subplans(expression: Expression) -> Expression:
+        expression = expression.map_arguments(wrap_subplans)
+        return evolve(expression, plan=wrap(expression.plan)) if isinstance(expression, SubPlan) else expression
 
     return wrap(plan)
 
 
 def explain(plan: Operator, observed: Observations, timing: bool) -> list[str]:
-    """The lines of a plan. An operator that ran in several processes shows their total, and then each one's part."""
+    """The lines of a plan. Actual rows and times are totals over all loops and processes."""
     operator = plan.child if isinstance(plan, Measured) else plan
     title, *details = operator.explain()
+    if operator.estimated_rows is not None:
+        title += f"  (estimated rows={operator.estimated_rows:.0f})"
     if isinstance(plan, Measured):
         processes = {"Leader": observed.measurements} | {f"Worker {n}": own for n, own in enumerate(observed.workers)}
         parts = {name: own[plan.number] for name, own in processes.items() if plan.number in own}
@@ -48,11 +57,16 @@ def explain(plan: Operator, observed: Observations, timing: bool) -> list[str]:
         details += observed.notes.get(operator, [])
         if parts.keys() - {"Leader"}:
             details += [f"{name}: {_actual([part], timing)}" for name, part in parts.items()]
-    lines = [title, *(f"  {detail}" for detail in details)]
-    for child in operator.children.values():
-        first, *rest = explain(child, observed, timing)
-        lines += [f"  ->  {first}", *(f"      {line}" for line in rest)]
-    return lines
+    for child in operator.children:
+        details += _below(explain(child, observed, timing))
+    for subplan in (node for item in operator.expressions for node in item.walk() if isinstance(node, SubPlan)):
+        how = " (decorrelated)" if subplan.is_decorrelated else ""
+        details += [subplan.title + how, *(f"  {line}" for line in _below(explain(subplan.plan, observed, timing)))]
+    return [title, *(f"  {detail}" for detail in details)]
+
+
+def _below(lines: list[str]) -> list[str]:
+    return [f"->  {lines[0]}", *(f"    {line}" for line in lines[1:])]
 
 
 def _actual(parts: list[Measurement], timing: bool) -> str:
@@ -60,4 +74,5 @@ def _actual(parts: list[Measurement], timing: bool) -> str:
         return "never executed"
     first = min(part.seconds_to_first_row or part.seconds for part in parts)
     times = f" time={first * 1000:.3f}..{max(part.seconds for part in parts) * 1000:.3f}" if timing else ""
-    return f"actual{times} rows={sum(part.rows for part in parts)}"
+    loops = max(part.loops for part in parts)
+    return f"actual{times} rows={sum(part.rows for part in parts)}" + (f" loops={loops}" if loops > 1 else "")

@@ -3,7 +3,7 @@
 What it passes on is a selection, the positions of those rows. Nothing is copied until somebody reads a column.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
@@ -11,6 +11,7 @@ from minidb.executor.operator import Context, Operator
 from minidb.expressions.conditional import is_true
 from minidb.expressions.nodes import Expression
 from minidb.types.batch import Batch
+from minidb.types.column import Rows
 
 
 @frozen(eq=False)
@@ -20,14 +21,18 @@ class Filter(Operator):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         for batch in self.child.batches(context):
-            for condition in self.conditions:
-                rows = is_true(condition.evaluate(batch, context)).nonzero()[0]
-                if not len(rows):
-                    break
-                if len(rows) < len(batch):
-                    batch = batch[rows]
-            else:
-                yield batch
+            _, passed = passing(batch, self.conditions, context)
+            if len(passed):
+                yield passed
 
     def explain(self) -> list[str]:
         return [f"Filter: {' AND '.join(map(str, self.conditions))}"]
+
+
+def passing(batch: Batch, conditions: Sequence[Expression], context: Context) -> tuple[Rows, Batch]:
+    """Where the rows that pass are, and those rows. A condition sees only the rows that passed those before it."""
+    positions: Rows = slice(None)
+    for condition in conditions:
+        if len(batch) and len(rows := is_true(condition.evaluate(batch, context)).nonzero()[0]) < len(batch):
+            positions, batch = rows if isinstance(positions, slice) else positions[rows], batch[rows]
+    return positions, batch

@@ -63,8 +63,9 @@ def _counted(begins: Array, distance: int) -> Array:
     >>> _counted(np.array([True, False, True, True]), 1)
     array([2, 2, 3, 4])
     """
-    borders: Array = np.append(np.flatnonzero(begins), len(begins))
-    return borders.take(np.cumsum(begins) - 1 + distance, mode="clip")
+    borders = np.append(np.flatnonzero(begins), len(begins))
+    starts: Array = borders.take(np.cumsum(begins) - 1 + distance, mode="clip")
+    return starts
 
 
 def _measured(layout: Layout, key: Column, descending: bool, edge: Edge, offset: Any, is_end: bool) -> Array:

@@ -38,7 +38,7 @@ def _first_alike(words: list[Array], count: int) -> Array:
     words = [np.ascontiguousarray(word.view(np.uint64)) for word in words]  # equality does not care for byte order
     hashes = np.zeros(count, np.uint64)
     for word in words:
-        hashes = _stir(hashes ^ word)
+        hashes = stir(hashes ^ word)
     while len(rows):
         bits = len(rows).bit_length() + 1
         slots = (hashes >> np.uint64(64 - bits)).view(np.intp)
@@ -47,10 +47,10 @@ def _first_alike(words: list[Array], count: int) -> Array:
         winners = table[slots]
         first_alike[rows] = rows[winners]
         lost = np.flatnonzero(np.logical_or.reduce([word != word[winners] for word in words]))
-        rows, words, hashes = rows[lost], [word[lost] for word in words], _stir(hashes[lost])
+        rows, words, hashes = rows[lost], [word[lost] for word in words], stir(hashes[lost])
     return first_alike
 
 
-def _stir(hashes: Array) -> Array:
+def stir(hashes: Array) -> Array:
     stirred: Array = (hashes ^ (hashes >> np.uint64(32))) * _SCRAMBLE
     return stirred

@@ -9,10 +9,10 @@ from attrs import frozen
 from minidb.catalog.index import Index, Limit
 from minidb.catalog.table import Table
 from minidb.executor.operator import Context, Operator
+from minidb.executor.scan import beside_ids
 from minidb.expressions.nodes import Expression
-from minidb.types.batch import BATCH_ROWS, ONE_ROW, Batch, Beside, Columns
-from minidb.types.column import Array, Column, concatenate
-from minidb.types.integers import BIGINT
+from minidb.types.batch import BATCH_ROWS, ONE_ROW, Batch
+from minidb.types.column import Array, concatenate
 from minidb.types.ordered_bytes import ordered_bytes
 
 
@@ -30,6 +30,8 @@ class IndexScan(Operator):
     equal: tuple[Expression, ...]
     low: Bound | None
     high: Bound | None
+    title: str
+    """The table, and its alias if it has one."""
     description: str
     with_row_ids: bool = False
     any_of: tuple[Expression, ...] = ()
@@ -41,9 +43,7 @@ class IndexScan(Operator):
                 ids = found[start : start + BATCH_ROWS]
                 visible, rows = self.table.heap.fetch(ids, context.snapshot)
                 if len(rows):
-                    yield (
-                        Beside(rows, Columns([Column(BIGINT, ids[visible])], len(rows))) if self.with_row_ids else rows
-                    )
+                    yield beside_ids(rows, ids[visible]) if self.with_row_ids else rows
 
     def _search(self, context: Context) -> Iterator[Array]:
         def limit(bound: Bound | None) -> Limit | None:
@@ -57,9 +57,5 @@ class IndexScan(Operator):
         else:
             yield from self.index.scan(equal, limit(self.low), limit(self.high))
 
-    @property
-    def evaluates(self) -> list[Expression]:
-        return [*self.equal, *self.any_of, *(bound.expression for bound in (self.low, self.high) if bound)]
-
     def explain(self) -> list[str]:
-        return [f"Index Scan using {self.index.name} on {self.table.name}", f"Index Cond: {self.description}"]
+        return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]

@@ -8,20 +8,25 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context, Operator
+from minidb.executor.values import single_value
+from minidb.expressions.nodes import Expression
 from minidb.types.batch import Batch
 
 
 @frozen(eq=False)
 class Limit(Operator):
     child: Operator
-    offset: int
-    count: int | None
+    offset: Expression | None
+    count: Expression | None
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        if self.count == 0:
+        start = _amount(self.offset, "OFFSET", SqlState.INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE, context) or 0
+        count = _amount(self.count, "LIMIT", SqlState.INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, context)
+        if count == 0:
             return
-        start, stop = self.offset, sys.maxsize if self.count is None else self.offset + self.count
+        stop = sys.maxsize if count is None else start + count
         for batch in self.child.batches(context):
             if start < len(batch):
                 yield batch[max(start, 0) : min(stop, len(batch))]
@@ -30,5 +35,11 @@ class Limit(Operator):
                 return
 
     def explain(self) -> list[str]:
-        count = "all" if self.count is None else self.count
-        return [f"Limit: {count} offset {self.offset}" if self.offset else f"Limit: {count}"]
+        return [f"Limit: {self.count or 'all'}" + (f" offset {self.offset}" if self.offset else "")]
+
+
+def _amount(expression: Expression | None, clause: str, state: SqlState, context: Context) -> int | None:
+    amount: int | None = single_value(expression, context) if expression else None
+    if amount is not None and amount < 0:
+        raise SqlError(state, f"{clause} must not be negative")
+    return amount

@@ -9,9 +9,7 @@ from minidb.catalog.table import Table
 from minidb.executor.operator import Context, Operator
 from minidb.executor.upsert import OnConflict
 from minidb.executor.writing import Writer
-from minidb.types.batch import Batch, Beside, Columns
-
-__all__ = ["Modify", "OnConflict"]
+from minidb.types.batch import Batch, Beside, Picked
 
 
 @frozen(eq=False)
@@ -62,4 +60,4 @@ class Modify(Operator):
 
 
 def _part(batch: Batch, start: int, stop: int) -> Batch:
-    return Columns([batch.column(position) for position in range(start, stop)], len(batch))
+    return Picked(batch, range(start, stop))

@@ -9,20 +9,20 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
-from attrs import Factory, define, evolve, field, fields, frozen
+from attrs import Factory, define, evolve, field, frozen
 
 from minidb.catalog.namespace import Namespace
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.context import SessionAccess
-from minidb.expressions.nodes import Expression
+from minidb.expressions.trees import Tree
 from minidb.settings import Settings
 from minidb.storage.memory import SharedMemory
 from minidb.storage.page import Page
 from minidb.storage.transactions import Snapshot, Transaction
-from minidb.types.batch import Batch, combine
+from minidb.types.batch import Batch, Stacked
 
 if TYPE_CHECKING:
     from minidb.executor.parallel.pool import WorkerPool
@@ -51,6 +51,7 @@ class Measurement:
     """What one operator did in one process. The times include its children's."""
 
     rows: int = 0
+    loops: int = 0
     seconds: float = 0
     seconds_to_first_row: float | None = None
 
@@ -63,6 +64,13 @@ class Observations:
     """By the operator's number."""
     workers: list[dict[int, Measurement]] = Factory(list)
     notes: dict[Operator, list[str]] = Factory(dict)
+
+
+@frozen(eq=False)
+class Slot:
+    """Names rows that an operator hands down to a plan below it, such as those of a WITH query."""
+
+    title: str
 
 
 @frozen
@@ -80,10 +88,16 @@ class Context:
     pages: Iterator[Page] | None = None
     """Under a Gather, this process's share of the scan."""
     observations: Observations = Factory(Observations)
+    given: Mapping[Slot, Iterable[Batch]] = Factory(dict)
+    cache: dict[Operator, Any] = Factory(dict)
+    """The results of subqueries that need to run only once."""
+
+    def giving(self, slot: Slot, rows: Iterable[Batch]) -> Context:
+        return evolve(self, given={**self.given, slot: rows})
 
 
 @frozen(eq=False)
-class Operator(ABC):
+class Operator(Tree, ABC):
     estimated_rows: float | None = field(default=None, kw_only=True)
 
     @abstractmethod
@@ -94,27 +108,16 @@ class Operator(ABC):
         return [type(self).__name__]
 
     @property
-    def children(self) -> dict[str, Operator]:
-        values = ((part.name, getattr(self, part.name)) for part in fields(type(self)))
-        return {name: value for name, value in values if isinstance(value, Operator)}
-
-    @property
     def reuses_memory(self) -> bool:
-        """Whether its batches really are overwritten when they expire. If not, `collect` can spare a copy."""
-        return any(child.reuses_memory for child in self.children.values())
+        """Whether its batches really are overwritten when they expire. If not, whoever keeps them needs no copy."""
+        return any(child.reuses_memory for child in self.children)
 
-    @property
-    def evaluates(self) -> list[Expression]:
-        """The expressions in its fields."""
-        values = (getattr(self, part.name) for part in fields(type(self)))
-        items = (item for value in values for item in (value if isinstance(value, tuple) else [value]))
-        return [item for item in items if isinstance(item, Expression)]
-
-    def map_children(self, change: Callable[[Operator], Operator]) -> Operator:
-        return evolve(self, **{name: change(child) for name, child in self.children.items()})
+    def lasting_batches(self, context: Context) -> Iterator[Batch]:
+        """Its batches, in a form that lasts as long as the statement."""
+        batches = self.batches(context)
+        return (batch.copy() for batch in batches) if self.reuses_memory else batches
 
     def collect(self, context: Context) -> Batch | None:
-        """All the rows, in one batch that lasts as long as the statement. None if there are none."""
-        expire = self.reuses_memory
-        batches = [batch.copy() if expire else batch for batch in self.batches(context)]
-        return combine(batches) if len(batches) > 1 else next(iter(batches), None)
+        """All the rows in one lasting batch, or None if there are none."""
+        batches = list(self.lasting_batches(context))
+        return Stacked(batches) if batches else None

@@ -1,22 +1,32 @@
-"""Project: compute the output columns. One that is just an input column is passed on as it is."""
+"""Project: compute the output columns. If it only picks among its input's, it does not even read them."""
 
 from collections.abc import Iterator
 
 from attrs import frozen
 
 from minidb.executor.operator import Context, Operator
-from minidb.expressions.nodes import Expression
-from minidb.types.batch import Batch, Columns
+from minidb.expressions.nodes import Expression, InputColumn
+from minidb.types.batch import Batch, Columns, Picked
 
 
 @frozen(eq=False)
 class Project(Operator):
     child: Operator
-    expressions: tuple[Expression, ...]
+    columns: tuple[Expression, ...]
+
+    @property
+    def picks(self) -> list[int] | None:
+        """The positions of the input columns that it passes on, or None if it computes anything."""
+        positions = [column.index for column in self.columns if isinstance(column, InputColumn)]
+        return positions if len(positions) == len(self.columns) else None
 
     def batches(self, context: Context) -> Iterator[Batch]:
+        picks = self.picks
         for batch in self.child.batches(context):
-            yield Columns([expression.evaluate(batch, context) for expression in self.expressions], len(batch))
+            if picks is None:
+                yield Columns([column.evaluate(batch, context) for column in self.columns], len(batch))
+            else:
+                yield Picked(batch, picks)
 
     def explain(self) -> list[str]:
-        return [f"Project: {', '.join(map(str, self.expressions))}"]
+        return [f"Project: {', '.join(map(str, self.columns)) or 'no columns'}"]

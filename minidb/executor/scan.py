@@ -9,37 +9,40 @@ from minidb.catalog.table import Table
 from minidb.executor.operator import Context, Operator
 from minidb.storage.directory import row_ids
 from minidb.types.batch import Batch, Beside, Columns
-from minidb.types.column import Column
+from minidb.types.column import Array, Column
 from minidb.types.integers import BIGINT
 
 
 @frozen(eq=False)
 class SeqScan(Operator):
     table: Table
+    title: str
+    """The table, and its alias if it has one."""
     with_row_ids: bool = False
     """Add a last column that says where each row is, for UPDATE and DELETE."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        for number, page in enumerate(self.table.heap.pages.copy()):
+        for number, page in enumerate(self.table.heap.pages):
             context.check_interrupts()
             tuples = page.read(context.snapshot)
             if not len(tuples):
                 continue
             if self.with_row_ids:
-                ids = row_ids(number, np.arange(len(tuples)) if tuples.rows is None else tuples.rows)
-                yield Beside(tuples, Columns([Column(BIGINT, ids)], len(ids)))
+                yield beside_ids(
+                    tuples, row_ids(number, np.arange(len(tuples)) if tuples.rows is None else tuples.rows)
+                )
             else:
                 yield tuples
 
     def explain(self) -> list[str]:
-        return [f"Seq Scan on {self.table.name}"]
+        return [f"Seq Scan on {self.title}"]
 
 
 @frozen(eq=False)
 class ParallelSeqScan(Operator):
     """The same scan in several processes, each over the pages that the Gather above gives it."""
 
-    table_name: str
+    title: str
 
     def batches(self, context: Context) -> Iterator[Batch]:
         assert context.pages is not None
@@ -49,4 +52,8 @@ class ParallelSeqScan(Operator):
                 yield tuples
 
     def explain(self) -> list[str]:
-        return [f"Parallel Seq Scan on {self.table_name}"]
+        return [f"Parallel Seq Scan on {self.title}"]
+
+
+def beside_ids(rows: Batch, ids: Array) -> Batch:
+    return Beside(rows, Columns([Column(BIGINT, ids)], len(ids)))

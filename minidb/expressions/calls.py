@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -11,6 +12,15 @@ from minidb.expressions.nodes import Expression
 from minidb.expressions.registry import Aggregate, Groups, TableFunction
 from minidb.types.batch import Batch
 from minidb.types.column import Column
+
+
+class Direction(NamedTuple):
+    descending: bool = False
+    nulls_first: bool = False
+
+    def __str__(self) -> str:
+        nulls = "" if self.nulls_first == self.descending else " NULLS FIRST" if self.nulls_first else " NULLS LAST"
+        return " DESC" * self.descending + nulls
 
 
 @frozen(slots=False)
@@ -30,15 +40,29 @@ class TableCall(Lifted):
 
 
 @frozen(slots=False)
+class Grouping(Lifted):
+    """`GROUPING(a, b)`: a bit for each argument, which is set in the rows where ROLLUP has left that key out."""
+
+    def __str__(self) -> str:
+        return f"GROUPING({', '.join(map(str, self.arguments))})"
+
+
+@frozen(slots=False)
 class AggregateCall(Lifted):
+    """Its arguments are the function's inputs, then a sort key for each direction, then FILTER's condition."""
+
     function: Aggregate
     distinct: bool = False
     has_filter: bool = False
-    """If so, its condition is the last argument."""
+    directions: tuple[Direction, ...] = ()
 
     @property
     def inputs(self) -> tuple[Expression, ...]:
-        return self.arguments[:-1] if self.has_filter else self.arguments
+        return self.arguments[: len(self.arguments) - len(self.directions) - self.has_filter]
+
+    @property
+    def order_by(self) -> tuple[Expression, ...]:
+        return self.arguments[len(self.inputs) :][: len(self.directions)]
 
     @property
     def condition(self) -> Expression | None:
@@ -51,5 +75,6 @@ class AggregateCall(Lifted):
 
     def __str__(self) -> str:
         inputs = ", ".join(map(str, self.inputs)) or "*"
-        text = f"{self.function.name}({'DISTINCT ' if self.distinct else ''}{inputs})"
+        order = ", ".join(f"{key}{way}" for key, way in zip(self.order_by, self.directions, strict=True))
+        text = f"{self.function.name}({'DISTINCT ' if self.distinct else ''}{inputs}{order and ' ORDER BY '}{order})"
         return f"{text} FILTER (WHERE {self.condition})" if self.condition else text

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from minidb.expressions.calls import Lifted
+from minidb.expressions.calls import Direction, Lifted
 from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.registry import Aggregate, Signature
 from minidb.types.boolean import BOOLEAN
@@ -68,15 +68,6 @@ class Frame(NamedTuple):
     start: Edge = Edge.UNBOUNDED_PRECEDING
     end: Edge = Edge.CURRENT_ROW
     exclude: str | None = None
-
-
-class Direction(NamedTuple):
-    descending: bool = False
-    nulls_first: bool = False
-
-    def __str__(self) -> str:
-        nulls = "" if self.nulls_first == self.descending else " NULLS FIRST" if self.nulls_first else " NULLS LAST"
-        return " DESC" * self.descending + nulls
 
 
 @frozen(slots=False)

@@ -1,22 +1,22 @@
 """Which collation an expression has, and what comparing under it takes (idea 2).
 
-Operators and functions compare text as bytes. The rule here wraps text in `collation_key` wherever its order
-matters: in `<` and its like, in min and max, and in ORDER BY. For the C collation the key is the text, so the rule
+Operators and functions compare text as bytes. The planner wraps text in `collation_key` wherever its order
+matters: in `<` and its like, in min and max, and in ORDER BY. For the C collation the key is the text, so the planner
 checks once, for the whole statement, and leaves the stored bytes to be compared as they are.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.calls import AggregateCall
+from minidb.expressions.calls import AggregateCall, Direction
 from minidb.expressions.casts import to_text
-from minidb.expressions.context import Context
 from minidb.expressions.nodes import Cast, Collate, Expression, FunctionCall
 from minidb.expressions.registry import Function, find_overload
 from minidb.planner import logical
+from minidb.settings import Settings
 from minidb.types.base import Category
 from minidb.types.bytea import BYTEA
 from minidb.types.collation import DEFAULT, Collation
@@ -47,6 +47,10 @@ def _derive_one(expression: Expression) -> Derived:
             return Derived(expression.collation, is_explicit=True)
         case logical.Variable():
             return Derived(expression.collation)
+        case logical.Subquery():
+            return _derive_one(expression.plan.outputs[-1])
+        case AggregateCall():
+            return derive(expression.inputs)
     return derive(expression.arguments)
 
 
@@ -60,46 +64,43 @@ def required_collation(expressions: Iterable[Expression]) -> Collation:
     )
 
 
-def add_collation_keys(plan: logical.Plan, context: Context) -> logical.Plan:
-    def comparable(texts: tuple[Expression, ...]) -> tuple[Expression, ...]:
-        if texts[0].type.category is not Category.STRING:
-            return texts
-        collation = required_collation(texts)
-        if collation.is_c and context.settings.enable_c_locale_shortcut:
-            return texts
-        return tuple(_key(text, collation) for text in texts)
-
-    def rewrite(expression: Expression) -> Expression:
-        expression = expression.map_arguments(rewrite)
-        match expression:
-            case FunctionCall(function=Function(name="<" | "<=" | ">" | ">=")):
-                return evolve(expression, arguments=comparable(expression.arguments))
-            case AggregateCall(arguments=(value, *condition)) if expression.function.compares:
-                (key,) = comparable((value,))
-                return expression if key is value else evolve(expression, arguments=(value, key, *condition))
-        return expression
-
-    plan = plan.map_children(lambda child: add_collation_keys(child, context)).map_expressions(rewrite)
-    if isinstance(plan, logical.Sort):
-        return plan.map_expressions(lambda key: comparable((key,))[0])
-    return plan
+def comparable(texts: tuple[Expression, ...], settings: Settings) -> tuple[Expression, ...]:
+    """Expressions whose plain order is the order that these have under their collation."""
+    if texts[0].type.category is not Category.STRING:
+        return texts
+    collation = required_collation(texts)
+    if collation.is_c and settings.enable_c_locale_shortcut:
+        return texts
+    return tuple(collation_key(text, collation) for text in texts)
 
 
-def describe_key(key: Expression) -> tuple[str, str | None]:
-    """For EXPLAIN: a sort key as the user wrote it, and for text, which road its comparisons take."""
-    if isinstance(key, FunctionCall) and key.function.name == "collation_key":
-        source = "no shortcut" if key.collation.is_c else f"ICU {key.collation.locale}"
-        return str(key.arguments[0]), f"{_name(key.collation)} (a key is built for each value, {source})"
-    if key.type.category is Category.STRING:
-        return str(key), f"{_name(required_collation([key]))} (shortcut, the stored bytes are compared)"
-    return str(key), None
+def with_collation_keys(expression: Expression, settings: Settings) -> Expression:
+    expression = expression.map_arguments(lambda argument: with_collation_keys(argument, settings))
+    match expression:
+        case FunctionCall(function=Function(name="<" | "<=" | ">" | ">=")):
+            return evolve(expression, arguments=comparable(expression.arguments, settings))
+        case AggregateCall(inputs=inputs, condition=condition):
+            if expression.function.compares and (keys := comparable(inputs, settings)) is not inputs:
+                inputs += keys
+            order_by = [comparable((key,), settings)[0] for key in expression.order_by]
+            return evolve(expression, arguments=(*inputs, *order_by, *filter(None, [condition])))
+    return expression
 
 
-def _name(collation: Collation) -> str:
-    return "C" if collation == DEFAULT else collation.name
+def describe_order(orderings: Sequence[logical.Ordering], settings: Settings) -> tuple[str, ...]:
+    """For EXPLAIN: the sort keys, and for text, which road its comparisons take."""
+    keys = ", ".join(f"{key}{Direction(*direction)}" for key, *direction in orderings)
+    texts = [item.expression for item in orderings if item.expression.type.category is Category.STRING]
+    lines = [f"Sort Key: {keys}"]
+    for collation in dict.fromkeys(required_collation([text]) for text in texts):
+        road = f"a key is built for each value, {'no shortcut' if collation.is_c else f'ICU {collation.locale}'}"
+        if collation.is_c and settings.enable_c_locale_shortcut:
+            road = "shortcut, the stored bytes are compared"
+        lines.append(f"Collation: {'C' if collation == DEFAULT else collation.name} ({road})")
+    return tuple(lines)
 
 
-def _key(text: Expression, collation: Collation) -> Expression:
+def collation_key(text: Expression, collation: Collation) -> Expression:
     function = find_overload("collation_key", (TEXT,))
     assert isinstance(function, Function)
     if text.type.unmodified == CHAR:

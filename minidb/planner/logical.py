@@ -7,26 +7,78 @@ or down the tree without renumbering anything; positions are worked out last, in
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple, Self
 
-from attrs import evolve, field, fields, frozen
+from attrs import evolve, field, frozen
 
+from minidb.catalog.index import Index
 from minidb.catalog.table import Table
+from minidb.executor.joins.join import JoinKind
+from minidb.executor.operator import Slot
 from minidb.expressions.calls import Lifted
-from minidb.expressions.nodes import Expression
+from minidb.expressions.nodes import Constant, Expression
+from minidb.expressions.registry import Volatility
+from minidb.expressions.trees import Tree
 from minidb.types.collation import DEFAULT, Collation
 
 
-@frozen(slots=False)
+@frozen(slots=False, eq=False)
 class Variable(Lifted):
-    name: str = field(eq=False)
-    collation: Collation | None = field(default=DEFAULT, eq=False)
+    name: str
+    collation: Collation | None = DEFAULT
     """None if the value was made from text of two different collations."""
     identity: object = field(factory=object, repr=False)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variable) and self.identity is other.identity
+
+    def __hash__(self) -> int:
+        return id(self.identity) >> 4
+
     def __str__(self) -> str:
         return self.name
+
+    def fresh(self) -> Variable:
+        """Another variable like this one."""
+        return Variable(self.type, self.name, self.collation)
+
+
+class SubqueryKind(Enum):
+    SCALAR = auto()
+    EXISTS = auto()
+    ANY = auto()
+    IN = auto()  # ANY with a test of equality
+
+
+@frozen(slots=False)
+class Subquery(Lifted):
+    """A query used as a value. It is like a call: the arguments are the values of `operands` and `parameters`."""
+
+    kind: SubqueryKind
+    plan: Plan
+    parameters: tuple[Variable, ...]
+    """The variables that the plan reads and does not make. If there are any, it is *correlated*."""
+    operands: tuple[Variable, ...] = ()
+    test: Expression | None = None
+    """For ANY and IN: a condition on the operands and the plan's outputs."""
+    label: str | None = None
+    """For SCALAR: the name of its column."""
+    cases: Slot | None = None
+    """Set by decorrelation. The plan then reads the parameters from there."""
+
+    @cached_property
+    def plan_volatility(self) -> Volatility:
+        return self.plan.volatility
+
+    @property
+    def volatility(self) -> Volatility:
+        return max(Volatility.STABLE, self.plan_volatility, super().volatility)
+
+    def __str__(self) -> str:
+        return "(subquery)"
 
 
 class Definition(NamedTuple):
@@ -38,60 +90,138 @@ class Definition(NamedTuple):
 
 class Ordering(NamedTuple):
     expression: Expression
-    descending: bool
-    nulls_first: bool
+    descending: bool = False
+    nulls_first: bool = False
 
 
-@frozen(eq=False)
-class Plan(ABC):
+@frozen(eq=False, slots=False)
+class Plan(Tree, ABC):
     @property
     @abstractmethod
     def outputs(self) -> tuple[Variable, ...]: ...
 
-    def map_children(self, change: Callable[[Plan], Plan]) -> Plan:
-        return self._map(lambda part: change(part) if isinstance(part, Plan) else part)
+    @property
+    def subqueries(self) -> list[Subquery]:
+        """Those in this node's own expressions."""
+        return [node for expression in self.expressions for node in expression.walk() if isinstance(node, Subquery)]
 
-    def map_expressions(self, change: Callable[[Expression], Expression]) -> Plan:
-        """Change each expression that this node evaluates."""
-
-        def visit(part: Any) -> Any:
-            match part:
-                case Expression():
-                    return change(part)
-                case Definition() | Ordering():
-                    return part._replace(expression=change(part.expression))
-                case tuple():
-                    return tuple(map(visit, part))
-            return part
-
-        return self._map(visit)
-
-    def _map(self, change: Callable[[Any], Any]) -> Plan:
-        return evolve(self, **{part.name: change(getattr(self, part.name)) for part in fields(type(self))})
-
-
-@frozen(eq=False)
-class Scan(Plan):
-    table: Table
-    columns: tuple[Variable, ...]
-    row_id: Variable | None = None
+    def walk_with_subqueries(self) -> Iterator[Plan]:
+        for node in self.walk():
+            yield node
+            for subquery in node.subqueries:
+                yield from subquery.plan.walk_with_subqueries()
 
     @property
-    def outputs(self) -> tuple[Variable, ...]:
-        return (*self.columns, self.row_id) if self.row_id else self.columns
+    def volatility(self) -> Volatility:
+        levels = (expression.volatility for node in self.walk() for expression in node.expressions)
+        return max(levels, default=Volatility.IMMUTABLE)
+
+    def free_variables(self) -> list[Variable]:
+        """Those that it reads from an outer query."""
+        nodes = list(self.walk())
+        made = {variable for node in nodes for variable in node.outputs}
+        read = variables_in(expression for node in nodes for expression in node.expressions)
+        return [variable for variable in read if variable not in made]
 
 
-@frozen(eq=False)
-class Values(Plan):
-    columns: tuple[Variable, ...] = ()
-    rows: tuple[tuple[Expression, ...], ...] = ((),)
+@frozen(eq=False, slots=False)
+class Source(Plan):
+    """A node whose columns are all new."""
+
+    columns: tuple[Variable, ...]
 
     @property
     def outputs(self) -> tuple[Variable, ...]:
         return self.columns
 
+    @property
+    def expressions(self) -> list[Expression]:
+        return []
 
-@frozen(eq=False)
+    def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
+        return self
+
+
+@frozen(eq=False, slots=False)
+class Scan(Source):
+    """If it has one more column than its table, that is the row's id."""
+
+    table: Table
+    alias: str | None = None
+
+    @property
+    def with_row_ids(self) -> bool:
+        return len(self.columns) > len(self.table.columns)
+
+    @property
+    def title(self) -> str:
+        return self.table.name if self.alias in (None, self.table.name) else f"{self.table.name} {self.alias}"
+
+
+@frozen(eq=False, slots=False)
+class Values(Source):
+    """There may be very many rows, nearly always of constants, so walks look only at the other cells."""
+
+    rows: tuple[tuple[Expression, ...], ...]
+
+    @cached_property
+    def expressions(self) -> list[Expression]:
+        return [cell for row in self.rows for cell in row if type(cell) is not Constant]
+
+    @property
+    def children(self) -> list[Self]:
+        return []
+
+    def map_children(self, change: Callable[[Plan], Plan]) -> Self:
+        return self
+
+    def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
+        if not self.expressions:
+            return self
+        rows = tuple(tuple(cell if type(cell) is Constant else change(cell) for cell in row) for row in self.rows)
+        return evolve(self, rows=rows)
+
+
+ONE_ROW = Values((), ((),))
+
+
+@frozen(eq=False, slots=False)
+class SlotScan(Source):
+    """The rows that a With, a RecursiveUnion or a subquery above has put in a slot."""
+
+    slot: Slot
+
+
+@frozen(eq=False, slots=False)
+class Append(Source):
+    """The branches' outputs line up with the columns by position, here and in RecursiveUnion."""
+
+    branches: tuple[Plan, ...]
+
+
+@frozen(eq=False, slots=False)
+class RecursiveUnion(Source):
+    start: Plan
+    step: Plan
+    slot: Slot
+    distinct: bool
+
+
+@frozen(eq=False, slots=False)
+class Join(Plan):
+    """A right join is written as a left join the other way round."""
+
+    left: Plan
+    right: Plan
+    kind: JoinKind = JoinKind.INNER
+    conditions: tuple[Expression, ...] = ()
+
+    @cached_property
+    def outputs(self) -> tuple[Variable, ...]:
+        return self.left.outputs + self.right.outputs
+
+
+@frozen(eq=False, slots=False)
 class Unary(Plan):
     """A node with one input, whose columns it passes on unless it says otherwise."""
 
@@ -102,22 +232,31 @@ class Unary(Plan):
         return self.child.outputs
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
+class With(Unary):
+    definition: Plan
+    slot: Slot
+    may_inline: bool = False
+
+
+@frozen(eq=False, slots=False)
 class Filter(Unary):
-    condition: Expression
+    conditions: tuple[Expression, ...]
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Project(Unary):
     columns: tuple[Definition, ...]
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[Variable, ...]:
         return variables(self.columns)
 
 
-@frozen(eq=False)
-class ProjectSet(Unary):
+@frozen(eq=False, slots=False)
+class WithCalls(Unary):
+    """A node that adds a column for each call."""
+
     calls: tuple[Definition, ...]
 
     @property
@@ -125,7 +264,15 @@ class ProjectSet(Unary):
         return self.child.outputs + variables(self.calls)
 
 
-@frozen(eq=False)
+class ProjectSet(WithCalls):
+    pass
+
+
+class Window(WithCalls):
+    """Its input must be sorted as the calls need it."""
+
+
+@frozen(eq=False, slots=False)
 class Aggregate(Unary):
     keys: tuple[Definition, ...]
     calls: tuple[Definition, ...] = ()
@@ -135,33 +282,60 @@ class Aggregate(Unary):
         return variables(self.keys + self.calls)
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Sort(Unary):
     keys: tuple[Ordering, ...]
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Limit(Unary):
     count: Expression | None
-    offset: Expression | None
+    offset: Expression | None = None
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Modify(Unary):
-    """The input has the table's columns. If rows are deleted, it then has their ids."""
+    """The input has the table's columns, then the rows' ids if it deletes, then whatever else RETURNING may read."""
 
     table: Table
     deletes: bool
     inserts: bool
+    arbiters: tuple[Index, ...] | None = None
+    """For ON CONFLICT. The other fields are for DO UPDATE, and read the existing row and then the excluded one."""
+    conflict_columns: tuple[Variable, ...] = ()
+    conflict_row: tuple[Expression, ...] | None = None
+    conflict_condition: Expression | None = None
 
-    @property
-    def outputs(self) -> tuple[Variable, ...]:
-        return self.child.outputs[: len(self.table.columns)]
 
-
-def variables(definitions: tuple[Definition, ...]) -> tuple[Variable, ...]:
+def variables(definitions: Iterable[Definition]) -> tuple[Variable, ...]:
     return tuple(definition.variable for definition in definitions)
 
 
-def passed_on(columns: tuple[Variable, ...]) -> tuple[Definition, ...]:
+def passed_on(columns: Iterable[Variable]) -> tuple[Definition, ...]:
     return tuple(Definition(column, column) for column in columns)
+
+
+def filtered(plan: Plan, conditions: Iterable[Expression]) -> Plan:
+    return Filter(plan, conditions) if (conditions := tuple(conditions)) else plan
+
+
+def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
+    """Each once, in the order of their first mention."""
+    return list({node: None for expression in expressions for node in expression.walk() if isinstance(node, Variable)})
+
+
+def substitute(expression: Expression, values: Mapping[Variable, Expression]) -> Expression:
+    if isinstance(expression, Variable):
+        return values.get(expression, expression)
+    return expression.map_arguments(lambda argument: substitute(argument, values))
+
+
+def map_subqueries(plan: Plan, change: Callable[[Subquery], Expression]) -> Plan:
+    """Change each subquery in the plan's expressions. Those nested in a subquery are left to `change`."""
+
+    def visit(expression: Expression) -> Expression:
+        expression = expression.map_arguments(visit)
+        return change(expression) if isinstance(expression, Subquery) else expression
+
+    plan = plan.map_children(lambda child: map_subqueries(child, change))
+    return plan.map_expressions(visit) if plan.subqueries else plan

@@ -7,7 +7,10 @@ a sort on top of those runs in every process too, and the leader merges the resu
 from attrs import evolve
 
 from minidb.executor.aggregate import HashAggregate, Stage
+from minidb.executor.buffer import Buffer
+from minidb.executor.common_tables import RecursiveUnion
 from minidb.executor.filter import Filter
+from minidb.executor.joins.join import Join
 from minidb.executor.operator import Operator
 from minidb.executor.parallel.gather import Gather
 from minidb.executor.parallel.gather_merge import GatherMerge
@@ -15,7 +18,6 @@ from minidb.executor.project import Project
 from minidb.executor.project_set import ProjectSet
 from minidb.executor.scan import ParallelSeqScan, SeqScan
 from minidb.executor.sort import Sort
-from minidb.expressions.nodes import InputColumn
 from minidb.expressions.registry import Volatility
 from minidb.settings import Settings
 from minidb.storage.heap import Heap
@@ -24,7 +26,10 @@ MERGE_PENALTY = 8
 """While a table is small enough to sort in the processor's cache, merging every row costs as much as sorting it."""
 
 
-def parallelize(plan: Operator, settings: Settings) -> Operator:
+def parallelize(plan: Operator, settings: Settings, under_join: bool = False) -> Operator:
+    """Under a join, workers only run aggregates and sorts. A join reads few columns of most rows, which it does
+    faster in the pages than out of a queue.
+    """
     workers = settings.max_parallel_workers_per_gather
     heap = _heap_under(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
     only_sorts = isinstance(plan, Sort) and plan.limit is None and isinstance(plan.child, SeqScan)
@@ -34,14 +39,16 @@ def parallelize(plan: Operator, settings: Settings) -> Operator:
         match plan:
             case HashAggregate() if plan.can_merge:
                 partial = evolve(plan, child=_shared_scan(plan.child), stage=Stage.PARTIAL)
-                return evolve(plan, child=Gather(partial, heap, workers), stage=Stage.FINALIZE)
+                gather = Gather(partial, heap, workers, estimated_rows=plan.estimated_rows)
+                return evolve(plan, child=gather, stage=Stage.FINALIZE)
             case Sort():
-                return GatherMerge(evolve(plan, child=_shared_scan(plan.child)), heap, workers, plan.keys)
+                return GatherMerge(_shared_scan(plan), heap, workers, plan.keys, estimated_rows=plan.estimated_rows)
             case Project() if _keeps_most_bytes(plan, heap):
                 pass  # whole tuples cross the queue without a copy, so pick the columns afterwards
-            case SeqScan() | Filter() | Project() | ProjectSet():
-                return Gather(_shared_scan(plan), heap, workers)
-    return plan.map_children(lambda child: parallelize(child, settings))
+            case SeqScan() | Filter() | Project() | ProjectSet() if settings.debug_parallel_query or not under_join:
+                return Gather(_shared_scan(plan), heap, workers, estimated_rows=plan.estimated_rows)
+    under_join |= isinstance(plan, Join | Buffer | RecursiveUnion)
+    return plan.map_children(lambda child: parallelize(child, settings, under_join))
 
 
 def _heap_under(plan: Operator) -> Heap | None:
@@ -55,12 +62,15 @@ def _heap_under(plan: Operator) -> Heap | None:
 
 
 def _is_safe_in_workers(plan: Operator) -> bool:
-    is_safe = all(expression.volatility < Volatility.LEADER_ONLY for expression in plan.evaluates)
-    return is_safe and all(map(_is_safe_in_workers, plan.children.values()))
+    return all(
+        expression.volatility < Volatility.LEADER_ONLY for node in plan.walk() for expression in node.expressions
+    )
 
 
 def _shared_scan(plan: Operator) -> Operator:
-    return ParallelSeqScan(plan.table.name) if isinstance(plan, SeqScan) else plan.map_children(_shared_scan)
+    if isinstance(plan, SeqScan):
+        return ParallelSeqScan(plan.title, estimated_rows=plan.estimated_rows)
+    return plan.map_children(_shared_scan)
 
 
 def _keeps_most_bytes(plan: Project, heap: Heap) -> bool:
@@ -68,8 +78,7 @@ def _keeps_most_bytes(plan: Project, heap: Heap) -> bool:
     source = plan.child
     while isinstance(source, Filter):
         source = source.child
-    picked = [item.index for item in plan.expressions if isinstance(item, InputColumn)]
-    if not heap.pages or not isinstance(source, SeqScan) or len(picked) < len(plan.expressions):
+    if not heap.pages or not isinstance(source, SeqScan) or (picked := plan.picks) is None:
         return False
     sizes = [0 if slot.form is None else slot.form.itemsize for slot in heap.pages[-1].layout.slots]
     return 2 * sum(sizes[index] for index in set(picked)) > sum(sizes)

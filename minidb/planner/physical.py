@@ -1,106 +1,299 @@
-"""From the logical plan to operators. Variables become positions in the batch that each operator receives."""
+"""From the logical plan to operators."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple, TypeVar
 
-from minidb.errors import SqlError, SqlState
+from attrs import Factory, evolve, frozen
+
 from minidb.executor.aggregate import HashAggregate
+from minidb.executor.append import Append
+from minidb.executor.buffer import Buffer
+from minidb.executor.common_tables import RecursiveUnion, SlotScan, With
 from minidb.executor.filter import Filter
+from minidb.executor.index_scan import Bound, IndexScan
+from minidb.executor.joins.hash_join import HashJoin
+from minidb.executor.joins.index_join import IndexJoin
+from minidb.executor.joins.nested_loop import NestedLoop
 from minidb.executor.limit import Limit
 from minidb.executor.modify import Modify
-from minidb.executor.operator import Context, Operator
+from minidb.executor.operator import Context, Operator, Slot
 from minidb.executor.ordering import SortKey
 from minidb.executor.project import Project
 from minidb.executor.project_set import ProjectSet
 from minidb.executor.scan import SeqScan
 from minidb.executor.sort import Sort
-from minidb.executor.values import Values, single_value
+from minidb.executor.subplan import AnyPlan, ExistsPlan, OuterValue, ScalarPlan
+from minidb.executor.upsert import OnConflict
+from minidb.executor.values import Values
+from minidb.executor.window import WindowAgg
 from minidb.expressions.calls import AggregateCall, TableCall
-from minidb.expressions.conditional import Logical
-from minidb.expressions.nodes import Expression, InputColumn
+from minidb.expressions.nodes import Constant, Expression, InputColumn
+from minidb.expressions.registry import Volatility
+from minidb.expressions.windows import WindowCall
 from minidb.planner import logical
-from minidb.planner.collations import describe_key
+from minidb.planner.access import TableRead, best_path, table_read
+from minidb.planner.collations import comparable, describe_order
+from minidb.planner.conditions import equated, is_correlated, subqueries_in
+from minidb.planner.estimates import Estimator
+from minidb.planner.join_order import Input, Joined, Method, plan_joins
+from minidb.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, variables_in
+from minidb.planner.parallel import parallelize
+from minidb.planner.placing import placed
+from minidb.planner.rules import rewrite
+from minidb.types.integers import BIGINT
+
+Call = TypeVar("Call", bound=Expression)
+MOST_FOUND_AT_ONCE = 2**20
 
 
-def choose_operators(plan: logical.Plan, context: Context, rows_wanted: int | None = None) -> Operator:
-    """`rows_wanted` says that a LIMIT just above will read no more than that."""
-    match plan:
-        case logical.Scan():
-            return SeqScan(plan.table, with_row_ids=plan.row_id is not None)
-        case logical.Values():
-            return Values(plan.rows)
-        case logical.Limit():
-            count = _row_count(plan.count, "LIMIT", SqlState.INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, context)
-            offset = _row_count(plan.offset, "OFFSET", SqlState.INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE, context) or 0
-            return Limit(
-                choose_operators(plan.child, context, None if count is None else offset + count), offset, count
-            )
-    assert isinstance(plan, logical.Unary)
-    child, inputs = choose_operators(plan.child, context), plan.child.outputs
-    match plan:
-        case logical.Filter():
-            return Filter(child, _by_position(_conjuncts(plan.condition), inputs))
-        case logical.Project():
-            return _project(child, _expressions(plan.columns), inputs)
-        case logical.ProjectSet():
-            calls = _by_position(_expressions(plan.calls), inputs)
-            return ProjectSet(child, tuple(call for call in calls if isinstance(call, TableCall)))
-        case logical.Aggregate():
-            keys, calls = (_by_position(_expressions(part), inputs) for part in (plan.keys, plan.calls))
-            return HashAggregate(child, keys, tuple(call for call in calls if isinstance(call, AggregateCall)))
-        case logical.Sort():
-            return _sort(child, plan.keys, inputs, rows_wanted)
-        case logical.Modify():
-            return Modify(child, plan.table, plan.deletes, plan.inserts)
-    raise AssertionError(f"no operator for {plan}")
+class Planned(NamedTuple):
+    operator: Operator
+    outputs: tuple[Variable, ...]
+    """Those of its logical plan, in any order, and perhaps more."""
 
 
-def _project(child: Operator, expressions: Sequence[Expression], inputs: Sequence[Expression]) -> Operator:
-    """A projection that changes nothing is left out, which lets whole tuples travel on."""
-    return child if list(expressions) == list(inputs) else Project(child, _by_position(expressions, inputs))
+def optimize(plan: Plan, context: Context, parallel: bool, estimates: bool = False) -> Operator:
+    """With `estimates`, each operator is marked with the rows that the planner expects of it."""
+    plan = rewrite(plan, context)
+    operator = Planner(context, Estimator(plan, context), parallel, estimates).exactly(plan)
+    return parallelize(operator, context.settings) if parallel else operator
 
 
-def _sort(
-    child: Operator, orderings: Sequence[logical.Ordering], inputs: Sequence[Expression], limit: int | None
-) -> Operator:
-    """Keys that are not input columns are computed below the sort, and dropped above it."""
-    columns = [*inputs, *dict.fromkeys(item.expression for item in orderings if item.expression not in inputs)]
-    keys = tuple(SortKey(columns.index(item.expression), item.descending, item.nulls_first) for item in orderings)
-    sort = Sort(_project(child, columns, inputs), keys, _describe(orderings), limit)
-    return _project(sort, inputs, columns)
+@frozen
+class Planner:
+    context: Context
+    estimator: Estimator
+    parallel: bool
+    estimates: bool
+    outer: Mapping[Variable, Expression] = Factory(dict)
+    """In a subquery that runs once for each case, what stands for the outer values."""
+    subplan_numbers: Iterator[int] = Factory(lambda: count(1))
+
+    def exactly(self, plan: Plan) -> Operator:
+        """An operator whose columns are the plan's outputs."""
+        return self._project(self._choose(plan), plan.outputs, plan)
+
+    def _choose(self, plan: Plan, rows_wanted: int | None = None) -> Planned:
+        """`rows_wanted` says that a LIMIT just above will read no more than that."""
+        if isinstance(plan, logical.Join):
+            return self._join(plan_joins(plan, self.estimator, self.context.settings), plan)
+        if isinstance(plan, logical.Scan | logical.Filter) and (read := table_read(plan)):
+            operator, outputs = self._read(read, plan), read.scan.columns
+        elif isinstance(plan, logical.Unary):
+            operator, outputs = self._unary(plan, rows_wanted)
+        else:
+            operator, outputs = self._source(plan), plan.outputs
+        return Planned(self._marked(operator, plan), outputs)
+
+    def _source(self, plan: Plan) -> Operator:
+        match plan:
+            case logical.Values():
+                return Values(plan.map_expressions(lambda cell: self._placed([cell], (), logical.ONE_ROW)[0]).rows)
+            case logical.SlotScan():
+                return SlotScan(plan.slot)
+            case logical.Append():
+                return Append(tuple(map(self.exactly, plan.branches)))
+            case logical.RecursiveUnion():
+                self.estimator.slots[plan.slot] = plan.start
+                return RecursiveUnion(self.exactly(plan.start), self.exactly(plan.step), plan.slot, plan.distinct)
+        raise AssertionError(f"no operator for {plan}")
+
+    def _unary(self, plan: logical.Unary, rows_wanted: int | None) -> Planned:
+        if isinstance(plan, logical.With):
+            self.estimator.slots[plan.slot] = plan.definition
+        below = plan.child
+        child, inputs = planned = self._choose(below, _rows_read(plan) if isinstance(plan, logical.Limit) else None)
+        match plan:
+            case logical.With():
+                return Planned(With(self.exactly(plan.definition), child, plan.slot), inputs)
+            case logical.Filter():
+                return Planned(self._filter(planned, plan.conditions, below), inputs)
+            case logical.Project():
+                return Planned(self._project(planned, [item.expression for item in plan.columns], below), plan.outputs)
+            case logical.ProjectSet():
+                sets = self._calls(plan.calls, TableCall, inputs, below)
+                return Planned(ProjectSet(child, sets), inputs + logical.variables(plan.calls))
+            case logical.Window():
+                windows = self._calls(plan.calls, WindowCall, inputs, below)
+                return Planned(WindowAgg(child, windows), inputs + logical.variables(plan.calls))
+            case logical.Aggregate():
+                keys = self._placed([item.expression for item in plan.keys], inputs, below)
+                calls = self._calls(plan.calls, AggregateCall, inputs, below)
+                return Planned(HashAggregate(_buffered(child, plan.expressions), keys, calls), plan.outputs)
+            case logical.Sort():
+                return self._sort(planned, plan, rows_wanted)
+            case logical.Limit():
+                offset, limit = (item and self._placed([item], (), below)[0] for item in (plan.offset, plan.count))
+                return Planned(Limit(child, offset, limit), inputs)
+            case logical.Modify():
+                rows = self._project(planned, below.outputs, below)
+                return Planned(Modify(rows, plan.table, plan.deletes, plan.inserts, self._conflict(plan)), plan.outputs)
+        raise AssertionError(f"no operator for {plan}")
+
+    def _read(self, read: TableRead, plan: Plan) -> Operator:
+        scan, conditions = read
+        _, path = best_path(read, self.estimator, self.context.settings)
+        if path is None:
+            operator: Operator = SeqScan(scan.table, scan.title, scan.with_row_ids)
+            return self._filter(Planned(self._marked(operator, scan), scan.columns), conditions, scan)
+
+        def values(expressions: Iterable[Expression]) -> tuple[Expression, ...]:
+            return self._placed(expressions, (), logical.ONE_ROW)
+
+        low, high = (
+            bound and Bound(values([bound.expression])[0], bound.inclusive)
+            for bound in (path.bound(">", ">="), path.bound("<", "<="))
+        )
+        equal = values(item.values[0] for item in path.equal)
+        listed = values(value for item in path.last if item.operator == "in" for value in item.values)
+        description = " AND ".join(map(str, path.conditions))
+        operator = IndexScan(
+            scan.table, path.index, equal, low, high, scan.title, description, scan.with_row_ids, listed
+        )
+        found = logical.filtered(scan, path.conditions)
+        rest = [condition for condition in conditions if condition not in path.conditions]
+        return self._filter(Planned(self._marked(operator, found), scan.columns), rest, found)
+
+    def _filter(self, child: Planned, conditions: Sequence[Expression], below: Plan) -> Operator:
+        """The conditions before the first correlated subquery go below its Buffer, which then holds fewer rows."""
+        operator, inputs = child
+        cheap = next((at for at, item in enumerate(conditions) if is_correlated(item)), len(conditions))
+        for part in filter(None, (conditions[:cheap], conditions[cheap:])):
+            operator = Filter(_buffered(operator, part), self._placed(part, inputs, below))
+            operator = self._marked(operator, below := logical.filtered(below, part))
+        return operator
+
+    def _project(self, child: Planned, expressions: Sequence[Expression], below: Plan) -> Operator:
+        """A projection that changes nothing is left out, which lets whole tuples travel on. Two picks become one."""
+        operator, inputs = child
+        if tuple(expressions) == inputs:
+            return operator
+        columns = self._placed(expressions, inputs, below)
+        if isinstance(operator, Project) and operator.picks is not None:
+            columns, operator = tuple(_through(item, operator.columns) for item in columns), operator.child
+        return self._marked(Project(_buffered(operator, expressions), columns), below)
+
+    def _sort(self, child: Planned, plan: logical.Sort, limit: int | None) -> Planned:
+        """Keys that are not input columns are computed below the sort, and ride along after the others."""
+        settings = self.context.settings
+        wanted = [comparable((item.expression,), settings)[0] for item in plan.keys]
+        extra = [key for key in dict.fromkeys(wanted) if key not in child.outputs]
+        columns = [*child.outputs, *extra]
+        keys = tuple(SortKey(columns.index(key), *item[1:]) for key, item in zip(wanted, plan.keys, strict=True))
+        sort = Sort(self._project(child, columns, plan.child), keys, describe_order(plan.keys, settings), limit)
+        return Planned(sort, (*child.outputs, *(Variable(key.type, str(key)) for key in extra)))
+
+    def _join(self, tree: Input | Joined, whole: Plan) -> Planned:
+        if isinstance(tree, Input):
+            return self._choose(tree.plan)
+        left = self._join(tree.left, whole)
+        if tree.path:
+            read = table_read(tree.right.plan) if isinstance(tree.right, Input) else None
+            assert read is not None
+            right_outputs = read.scan.columns
+            rest = [*read.conditions, *(item for item in tree.conditions if item not in tree.path.conditions)]
+        else:
+            right = self._join(tree.right, whole)
+            right_outputs = right.outputs
+            keys = _hash_keys(tree.conditions, left.outputs, right.outputs) if tree.method is Method.HASH else {}
+            rest = [condition for condition in tree.conditions if condition not in keys]
+        outputs = left.outputs + right_outputs
+        left_types, right_types = (tuple(item.type for item in side) for side in (left.outputs, right_outputs))
+        common = left.operator, tree.kind, self._placed(rest, outputs, whole), left_types, right_types
+        operator: Operator
+        if tree.path and read:
+            probes = self._placed([item.values[0] for item in tree.path.equal], left.outputs, whole)
+            scan, at_once = read.scan, int(MOST_FOUND_AT_ONCE / tree.fetched) + 1
+            operator = IndexJoin(*common, scan.table, scan.title, tree.path.index, probes, scan.with_row_ids, at_once)
+        elif keys:
+            left_keys = self._placed([pair[0] for pair in keys.values()], left.outputs, whole)
+            right_keys = self._placed([pair[1] for pair in keys.values()], right.outputs, whole)
+            operator = HashJoin(*common, right.operator, left_keys, right_keys)
+        else:
+            operator = NestedLoop(*common, right.operator)
+        return Planned(evolve(operator, estimated_rows=tree.rows) if self.estimates else operator, outputs)
+
+    def _conflict(self, plan: logical.Modify) -> OnConflict | None:
+        if plan.arbiters is None:
+            return None
+        row, test, inputs = plan.conflict_row, plan.conflict_condition, plan.conflict_columns
+        condition = test and self._placed([test], inputs, plan)[0]
+        return OnConflict(plan.arbiters, row and self._placed(row, inputs, plan), condition)
+
+    def _calls(
+        self, definitions: Sequence[Definition], kind: type[Call], inputs: Sequence[Variable], below: Plan
+    ) -> tuple[Call, ...]:
+        calls = self._placed([definition.expression for definition in definitions], inputs, below)
+        return tuple(call for call in calls if isinstance(call, kind))
+
+    def _placed(
+        self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
+    ) -> tuple[Expression, ...]:
+        """`below` gives the rows that the expressions are evaluated for."""
+
+        def elsewhere(node: Variable | Subquery) -> Expression:
+            return self.outer[node] if isinstance(node, Variable) else self._subplan(node, below)
+
+        return tuple(placed(expression, inputs, self.context.settings, elsewhere) for expression in expressions)
+
+    def _subplan(self, subquery: Subquery, below: Plan) -> Expression:
+        plan, slot, number = subquery.plan, subquery.cases or Slot("one case"), next(self.subplan_numbers)
+        self.estimator.slots[slot] = below
+        if not subquery.cases and subquery.kind in (SubqueryKind.EXISTS, SubqueryKind.SCALAR):
+            plan = logical.Limit(plan, Constant(BIGINT, 1 if subquery.kind is SubqueryKind.EXISTS else 2))
+        outer = {item: OuterValue(item.type, slot, at, item.name) for at, item in enumerate(subquery.parameters)}
+        operator = evolve(self, outer=outer).exactly(plan)
+        if self.parallel and not subquery.parameters:
+            operator = parallelize(operator, self.context.settings)
+        reads = tuple(node.slot for node in plan.walk_with_subqueries() if isinstance(node, logical.SlotScan))
+        flags = subquery.cases is not None, subquery.plan_volatility >= Volatility.VOLATILE
+        common = subquery.type, operator, number, slot, len(subquery.operands), *flags, reads
+        if subquery.test:
+            inputs = subquery.operands + plan.outputs[1 if subquery.cases else 0 :]
+            test = placed(subquery.test, inputs, self.context.settings)
+            return AnyPlan(*common, test, subquery.kind is SubqueryKind.IN, arguments=subquery.arguments)
+        build = ExistsPlan if subquery.kind is SubqueryKind.EXISTS else ScalarPlan
+        return build(*common, arguments=subquery.arguments, span=subquery.span)
+
+    def _marked(self, operator: Operator, plan: Plan) -> Operator:
+        if self.estimates and operator.estimated_rows is None:
+            return evolve(operator, estimated_rows=self.estimator.rows(plan))
+        return operator
 
 
-def _describe(orderings: Sequence[logical.Ordering]) -> tuple[str, ...]:
-    keys, collations = [], []
-    for expression, descending, nulls_first in orderings:
-        text, collation = describe_key(expression)
-        nulls = "" if nulls_first == descending else " NULLS FIRST" if nulls_first else " NULLS LAST"
-        keys.append(text + (" DESC" if descending else "") + nulls)
-        if collation:
-            collations.append(f"Collation: {collation}")
-    return f"Sort Key: {', '.join(keys)}", *dict.fromkeys(collations)
+def _rows_read(plan: logical.Limit) -> int | None:
+    match plan.count, plan.offset or Constant(BIGINT, 0):
+        case Constant(value=int(limit)), Constant(value=int(offset)):
+            return limit + offset
+    return None
 
 
-def _by_position(expressions: Iterable[Expression], inputs: Sequence[Expression]) -> tuple[Expression, ...]:
-    positions = {variable: index for index, variable in enumerate(inputs)}
-
-    def resolve(expression: Expression) -> Expression:
-        if isinstance(expression, logical.Variable):
-            return InputColumn(expression.type, positions[expression], expression.name)
-        return expression.map_arguments(resolve)
-
-    return tuple(map(resolve, expressions))
+def _buffered(operator: Operator, expressions: Iterable[Expression]) -> Operator:
+    if any(subquery.cases for subquery in subqueries_in(expressions)):
+        return Buffer(operator, estimated_rows=operator.estimated_rows)
+    return operator
 
 
-def _expressions(definitions: Iterable[logical.Definition]) -> list[Expression]:
-    return [definition.expression for definition in definitions]
+def _through(expression: Expression, picked: Sequence[Expression]) -> Expression:
+    if isinstance(expression, InputColumn):
+        return picked[expression.index]
+    return expression.map_arguments(lambda argument: _through(argument, picked))
 
 
-def _conjuncts(condition: Expression) -> tuple[Expression, ...]:
-    return condition.arguments if isinstance(condition, Logical) and not condition.is_or else (condition,)
+def _hash_keys(
+    conditions: Sequence[Expression], left: Sequence[Variable], right: Sequence[Variable]
+) -> dict[Expression, tuple[Expression, Expression]]:
+    """The equalities that have a left side and a right side, each with those two."""
 
+    def sides_read(expression: Expression) -> tuple[bool, bool]:
+        variables = variables_in([expression])
+        return any(item in left for item in variables), any(item in right for item in variables)
 
-def _row_count(expression: Expression | None, clause: str, state: SqlState, context: Context) -> int | None:
-    count: int | None = single_value(expression, context) if expression else None
-    if count is not None and count < 0:
-        raise SqlError(state, f"{clause} must not be negative")
-    return count
+    pairs = ((condition, pair) for condition in conditions if (pair := equated(condition)))
+    return {
+        condition: (first, second)
+        for condition, pair in pairs
+        for first, second in (pair, pair[::-1])
+        if (sides_read(first), sides_read(second)) == ((True, False), (False, True))
+    }

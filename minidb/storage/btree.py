@@ -87,7 +87,7 @@ class BTree:
         if not counts.any():
             return NO_IDS, NO_IDS
         probes = np.concatenate([np.arange(share.start, share.stop) for _, share in visits])
-        places = _ranges(starts, counts)
+        places = ranges(starts, counts)
         last_probes = np.cumsum([share.stop - share.start for _, share in visits]) - 1
         cuts = pairwise([0, *counts.cumsum()[last_probes].tolist()])  # each leaf's stretch of `places`
         ids = [leaf.ids[places[start:stop]] for (leaf, _), (start, stop) in zip(visits, cuts, strict=True)]
@@ -146,10 +146,10 @@ def _merged(old: Array, places: Array, new: Array) -> Array:
     return np.insert(old.astype(np.result_type(old, new), copy=False), places, new)
 
 
-def _ranges(starts: Array, counts: Array) -> Array:
+def ranges(starts: Array, counts: Array) -> Array:
     """Several ranges, end to end.
 
-    >>> _ranges(np.array([10, 50, 70]), np.array([3, 0, 2]))
+    >>> ranges(np.array([10, 50, 70]), np.array([3, 0, 2]))
     array([10, 11, 12, 70, 71])
     """
     shifts: Array = (starts + counts - counts.cumsum()).repeat(counts)

@@ -20,7 +20,7 @@ from minidb.types.column import Array, Column, Rows, concatenate
 _ROW_BITS = (BATCH_ROWS - 1).bit_length()
 
 
-def row_ids(page_number: int, rows: Array) -> Array:
+def row_ids(page_number: int | Array, rows: Array) -> Array:
     """One number for each version, which says where it is."""
     return (page_number << _ROW_BITS) + rows.astype(np.int64)
 

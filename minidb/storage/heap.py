@@ -32,6 +32,7 @@ class Heap:
         self.statistics: object = None
         self._memory = memory
         self._directory: Directory | None = None
+        self._all_visible_after = 0  # a later horizon sees every version, and need not read their stamps
 
     @property
     def directory(self) -> Directory:
@@ -49,6 +50,8 @@ class Heap:
     def fetch(self, ids: Array, snapshot: Snapshot) -> tuple[Array, Batch]:
         """The positions of the ids that `snapshot` sees, and those rows."""
         directory = self.directory
+        if snapshot.horizon > self._all_visible_after and directory.pages:
+            return np.arange(len(ids)), directory.rows(ids)
         positions = directory.visible(ids, snapshot).nonzero()[0]
         return positions, directory.rows(ids[positions]) if directory.pages else Columns((), 0)
 
@@ -60,6 +63,7 @@ class Heap:
         """Store at least one row, and return the ids."""
         last_mark = self.pages[-1].mark() if self.pages else (0, 0, 0)
         transaction.on_rollback(partial(self._truncate, len(self.pages), last_mark, self.size, self.version_count))
+        self._all_visible_after = max(self._all_visible_after, transaction.stamp)
         self.version_count += len(batch)
         self.change_count += len(batch)
         needed, ids = Layout.of(batch), []
@@ -74,6 +78,7 @@ class Heap:
 
     def delete(self, ids: Array, transaction: Transaction) -> None:
         """Stamp versions as deleted. They stay where they are, for the snapshots that still see them."""
+        self._all_visible_after = NEVER
         self.change_count += len(ids)
         page_numbers, rows = pages_and_rows(ids)
         for number in np.flatnonzero(np.bincount(page_numbers)).tolist():

@@ -9,7 +9,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
 from minidb.types.column import Array, Column, Rows, concatenate
 
@@ -99,19 +99,63 @@ class Beside(Batch):
 
     left: Batch
     right: Batch
+    _width: int = field(init=False, default=Factory(lambda self: self.left.width + self.right.width, takes_self=True))
 
     def __len__(self) -> int:
-        return len(self.left)
+        return len(self.right)
 
     @property
     def width(self) -> int:
-        return self.left.width + self.right.width
+        return self._width
 
     def column(self, index: int) -> Column:
         return self.left.column(index) if index < self.left.width else self.right.column(index - self.left.width)
 
     def __getitem__(self, rows: Rows) -> Batch:
         return Beside(self.left[rows], self.right[rows])
+
+
+@frozen(eq=False)
+class Picked(Batch):
+    """Some columns of another batch."""
+
+    source: Batch
+    positions: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @property
+    def width(self) -> int:
+        return len(self.positions)
+
+    def column(self, index: int) -> Column:
+        return self.source.column(self.positions[index])
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        return Picked(self.source[rows], self.positions)
+
+
+@frozen(eq=False)
+class Stacked(Batch):
+    """Batches that do not expire, one after another. A column is put together when it is first read."""
+
+    parts: Sequence[Batch]
+    _length: int = field(init=False, default=Factory(lambda self: sum(map(len, self.parts)), takes_self=True))
+    _read: dict[int, Column] = field(factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def width(self) -> int:
+        return self.parts[0].width
+
+    def column(self, index: int) -> Column:
+        if index not in self._read:
+            columns = [part.column(index) for part in self.parts]
+            self._read[index] = concatenate(columns) if len(columns) > 1 else columns[0]
+        return self._read[index]
 
 
 ONE_ROW = Columns((), 1)

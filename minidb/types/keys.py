@@ -19,7 +19,7 @@ def key_words(column: Column) -> list[Array]:
     (values,) = column.type.comparable(column)
     match values.dtype.kind:
         case "S":
-            words = _bytes_as_words(values)
+            words = bytes_as_words(values)
         case "O":
             words = [_ranks(values)]
         case _:
@@ -29,10 +29,10 @@ def key_words(column: Column) -> list[Array]:
     return [column.nulls.astype(np.uint64), *(word * ~column.nulls for word in words)]
 
 
-def _bytes_as_words(strings: Array) -> list[Array]:
+def bytes_as_words(strings: Array) -> list[Array]:
     """Read in big-endian order, the first byte weighs most, and the zero padding puts a prefix first.
 
-    >>> [hex(word[0]) for word in _bytes_as_words(np.array([b"ABCDEFGHIJ"]))]
+    >>> [hex(word[0]) for word in bytes_as_words(np.array([b"ABCDEFGHIJ"]))]
     ['0x4142434445464748', '0x494a000000000000']
     """
     count = -(-strings.itemsize // 8)

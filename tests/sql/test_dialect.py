@@ -70,6 +70,10 @@ def test_syntax_errors_have_the_words_and_places_of_postgres(postgres):
         "update {} set {} = 1",
         "set {} = {}",
         "select 1::{}",
+        "with {} as (select) select from {} join {} using ({})",
+        "select f() over {}, f() over (order by {} rows between {} preceding and 1 following)",
+        "create index {} on {} ({})",
+        "alter table {} add {} int, drop {}, alter {} type int",
     ],
 )
 def test_every_keyword_may_stand_where_postgres_lets_it(postgres, template):

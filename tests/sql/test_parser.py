@@ -2,6 +2,7 @@
 
 import contextlib
 
+import psycopg
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -63,7 +64,15 @@ def error_of(sql):
         ("trim(trailing a, b)", "rtrim(a, b)"),
         ("current_date", '"current_date"()'),
         ("localtime(2)", "localtime::time(2)"),
-        ("pg_catalog.lower(public.t.a)", "lower(t.a)"),
+        ("pg_catalog.lower(t.a)", "lower(t.a)"),
+        ("a not similar to b escape c", "a !~ similar_to_escape(b, c)"),
+        ("a similar to b || c", "a ~ similar_to_escape(b || c)"),
+        ("a not in (select 1)", "not (a = any (select 1))"),
+        ("a in ((select 1))", "a = some (select 1)"),
+        ("a + 1 not like all (array[b]) or c", "((a + 1) !~~ all (array[b])) or c"),
+        ("a = any ((array[b, c])::text[])", "a = any (array[b::text, c::text])"),
+        ("(a, b)", "row(a, b)"),
+        ("f() over (rows 1 preceding exclude no others)", "f() over (rows between 1 preceding and current row)"),
         ("date 'x'", "cast('x' as pg_catalog.date)"),
         ("char 'abc'", "'abc'::bpchar"),
         ("N'abc'", "'abc'::bpchar"),
@@ -103,6 +112,21 @@ def test_type_spellings(sql, name, modifiers):
         ("select 1 offset 2 rows fetch first row only", "select 1 limit 1 offset 2"),
         ("select distinct a into u from t limit 1", "create table u as select distinct a from t limit 1"),
         ("create unlogged table t (a int null) with (fillfactor = 70)", "create table t (a int)"),
+        ("table a union table b intersect table c", "table a union distinct (table b intersect table c)"),
+        ("table a except table b union table c limit 1", "((table a except table b) union table c) limit 1"),
+        ("with a as (select) (table a limit 1)", "with a as (select) table a limit 1"),
+        ("select from a, b, c", "select from (a cross join b) cross join c"),
+        ("select from a, b join c on d", "select from a cross join (b inner join c on d)"),
+        ("select from a cross join b left join c on d", "select from (a cross join b) left outer join c on d"),
+        ("select from a natural join b join c on d", "select from (a natural join b) join c on d"),
+        ("select from a join b join c on d on e", "select from a join (b join c on d) on e"),
+        ("update t set (a, b) = (1, default), c = 3", "update t set a = 1, b = default, c = 3"),
+        (
+            "update t set (a, b) = (table u)",
+            "update t set a = (select c1 from (table u) row (c1, c2)), b = (select c2 from (table u) row (c1, c2))",
+        ),
+        ("analyse verbose t (a)", "analyze t"),
+        ("set schema 'A'", 'set search_path = "A"'),
         ("end work", "commit"),
         ("abort", "rollback"),
         ("set time zone 'UTC'", "set timezone = 'UTC'"),
@@ -130,6 +154,90 @@ def test_options_reach_their_fields():
     assert [(item.descending, item.nulls_first) for item in created.query.order_by] == [(True, False), (False, None)]
     assert statement("INSERT INTO t DEFAULT VALUES").source is None
     assert statement("COPY t FROM ''").path == ""
+
+
+def test_query_clauses_reach_their_fields():
+    query = statement(
+        "WITH RECURSIVE a AS NOT MATERIALIZED (TABLE b) (TABLE a LIMIT 1) EXCEPT ALL "
+        "SELECT DISTINCT ON (c) s.t.d FROM e FULL JOIN f USING (g) GROUP BY ROLLUP (h), () "
+        "WINDOW w AS (v GROUPS BETWEEN UNBOUNDED PRECEDING AND 2 FOLLOWING EXCLUDE CURRENT ROW) "
+        "ORDER BY 1 FETCH FIRST 3 ROWS WITH TIES"
+    )
+    assert (query.with_.recursive, query.with_.tables[0].materialized) == (True, False)
+    assert (query.limit.text, query.with_ties, query.body.left.limit.text) == ("3", True, "1")
+    assert (query.body.operator, query.body.keeps_duplicates) == ("except", True)
+    select = query.body.right.body
+    assert (select.distinct, select.distinct_on) == (False, (expression("c"),))
+    assert select.targets[0].expression == ast.ColumnName("d", "t", "s", **ANYWHERE)
+    assert (select.source.kind, select.source.on, select.source.using[0].text) == ("full", None, "g")
+    assert select.group_by == (ast.Rollup((expression("h"),), **ANYWHERE), expression("row()"))
+    ((name, window),) = select.windows
+    edges = ast.FrameEdge("preceding", **ANYWHERE), ast.FrameEdge("following", expression("2"), **ANYWHERE)
+    assert (name.text, window.base.text) == ("w", "v")
+    assert window.frame == ast.Frame("groups", *edges, "current row", **ANYWHERE)
+
+
+def test_clauses_of_an_insert_reach_their_fields():
+    insert = statement(
+        "WITH w AS (SELECT) INSERT INTO t OVERRIDING USER VALUE TABLE w "
+        "ON CONFLICT ON CONSTRAINT c DO UPDATE SET a = 1 WHERE b"
+    )
+    conflict = insert.on_conflict
+    assert (insert.with_.tables[0].name.text, insert.source.with_, insert.overriding) == ("w", None, "user")
+    assert (conflict.columns, conflict.constraint.text, conflict.where) == ((), "c", expression("b"))
+
+
+@pytest.mark.parametrize(
+    ("on_column", "on_table"),
+    [
+        ("constraint c primary key", "constraint c primary key (a)"),
+        ("unique not deferrable", "unique (a)"),
+        ("check (a > 0)", "check (a > 0)"),
+        (
+            "references u (b) on update cascade on delete set null",
+            "foreign key (a) references u (b) match simple on delete set null on update cascade",
+        ),
+    ],
+)
+def test_a_constraint_on_a_column_names_that_column(on_column, on_table):
+    table = statement(f"create table t (a int {on_column}, {on_table})")
+    assert len(table.constraints) == 1
+    assert table.columns[0].constraints == table.constraints
+
+
+def test_definitions_reach_their_fields():
+    (key,) = statement("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES u MATCH FULL ON UPDATE SET DEFAULT").changes
+    assert (key.match_full, key.on_delete, key.on_update) == (True, "no action", "set default")
+    options = statement("ALTER SEQUENCE q NO CYCLE MINVALUE -9223372036854775808 RESTART OWNED BY s.t.a").changes
+    expected = {"cycle": False, "minvalue": -(2**63), "restart": None, "owned by": expression("s.t.a")}
+    assert {option.name: option.value for option in options} == expected
+    comment = statement("COMMENT ON COLUMN s.t.a IS ''")
+    assert (comment.name.schema, comment.name.name, comment.member.text, comment.text) == ("s", "t", "a", "")
+
+
+def test_a_search_path_can_be_split_again():
+    assert statement("""SET search_path = "$user", A, "B c", 'd, e', ''""").value == '"$user", a, "B c", "d, e", ""'
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "update t set (a, b) = (1, 2, 3)",
+        "update t set (a, b) = (select 1, 2, 3 union select 4, 5, 6)",
+        "insert into t values (1, 2) on conflict do update set a = 1",
+        "create table u (a int default 1 generated always as identity)",
+        "create table u (a int null generated always as identity)",
+        "create sequence q cycle no cycle",
+        "create sequence q start 1.5",
+        "create sequence q start 9223372036854775808",
+        "create sequence q owned by t",
+        "comment on column a is null",
+    ],
+)
+def test_faults_that_postgres_finds_after_parsing_have_its_states(postgres, sql):
+    with pytest.raises(psycopg.Error) as raised:
+        postgres.execute(f"create table t (a int, b int); {sql}")
+    assert error_of(sql).state == raised.value.sqlstate
 
 
 def test_spans_are_offsets_into_the_whole_text():

@@ -36,7 +36,7 @@ class Store:
 
     def insert(self, rows, transaction):
         columns = [sql_type.column(values) for sql_type, values in zip(TYPES, zip(*rows, strict=True), strict=True)]
-        self.heap.insert(Columns(columns, len(rows)), transaction)
+        return self.heap.insert(Columns(columns, len(rows)), transaction)
 
     def commit(self, *batches):
         transaction = self.writer()
@@ -101,3 +101,36 @@ def test_a_huge_value_does_not_widen_its_neighbours():
     store.commit([(n, "x" * (10_000_000 if n == 5 else 3), None, None) for n in range(1000)])
     assert store.memory.allocated < 11_000_000
     assert [len(row[1]) for row in store.read()[4:7]] == [3, 10_000_000, 3]
+
+
+def as_rows(batch):
+    return list(zip(*(column.to_list() for column in batch.columns), strict=True))
+
+
+@given(st.lists(st.lists(ROWS, min_size=1, max_size=40), min_size=1, max_size=5), st.data())
+def test_fetch_gives_the_visible_rows_in_the_order_asked(batches, data):
+    store = Store()
+    transaction = store.writer()
+    stored = {key: row for rows in batches for key, row in zip(store.insert(rows, transaction), rows, strict=True)}
+    some_ids = st.lists(st.sampled_from(list(stored)))
+    if deleted := data.draw(some_ids):
+        store.heap.delete(np.array(deleted), transaction)
+    transaction.commit()
+    asked = data.draw(some_ids)
+    positions, rows = store.heap.fetch(np.array(asked, np.int64), store.manager.committed)
+    assert positions.tolist() == [position for position, key in enumerate(asked) if key not in deleted]
+    assert repr(as_rows(rows)) == repr([stored[key] for key in asked if key not in deleted])
+
+
+@given(st.lists(ROWS, max_size=3), st.lists(ROWS, min_size=1, max_size=3), st.lists(ROWS, max_size=3))
+def test_ids_that_were_rolled_back_fetch_nothing_whatever_took_their_place(before, undone, after):
+    store = Store()
+    store.commit(*([row] for row in before))
+    snapshot, totals = store.manager.committed, (store.heap.size, store.heap.version_count)
+    transaction = store.writer()
+    stale = np.concatenate([store.insert([row] * 40, transaction) for row in undone])
+    transaction.rollback()
+    assert (store.heap.size, store.heap.version_count) == totals
+    store.commit(*([row] for row in after))
+    assert not len(store.heap.fetch(stale, snapshot)[0])
+    assert store.heap.size == sum(page.size for page in store.heap.pages)

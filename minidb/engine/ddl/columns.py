@@ -11,14 +11,13 @@ from minidb.catalog.namespace import Relation, position_of
 from minidb.catalog.table import Table, TableColumn
 from minidb.engine.ddl.constraints import add_constraints, bind_check, check_foreign_key, set_not_null
 from minidb.engine.ddl.editor import Editor
-from minidb.engine.ddl.rows import bind_default, bind_row_expression
 from minidb.engine.ddl.sequences import altered, with_sequence
 from minidb.engine.ddl.tables import checked_columns, new_column, rewrite
 from minidb.engine.ddl.trees import map_nodes
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.nodes import Cast, Expression, InputColumn
 from minidb.planner.binder.expressions import bind_collation, bind_type
-from minidb.planner.binder.writes import stored
+from minidb.planner.binder.rows import bind_default, bind_row_expression, stored
 from minidb.sql import ast
 from minidb.types.collation import DEFAULT
 

@@ -10,7 +10,6 @@ from minidb.catalog.index import IndexKey, build_index
 from minidb.catalog.namespace import position_of
 from minidb.catalog.table import Check, ForeignKey, Table
 from minidb.engine.ddl.editor import Editor
-from minidb.engine.ddl.rows import bind_row_expression
 from minidb.engine.ddl.trees import map_nodes, pin_sequences
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState, did_you_mean
@@ -18,6 +17,7 @@ from minidb.executor.constraints import validate
 from minidb.expressions.nodes import InputColumn
 from minidb.planner.binder.coercion import argument_of, can_coerce
 from minidb.planner.binder.expressions import bind_collation
+from minidb.planner.binder.rows import bind_row_expression
 from minidb.planner.binder.scope import Scope
 from minidb.sql import ast
 from minidb.types.boolean import BOOLEAN

@@ -13,8 +13,8 @@ from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.planner.binder.expressions import bind_type
 from minidb.planner.binder.overloads import call
+from minidb.planner.binder.rows import stored
 from minidb.planner.binder.sequences import sequence_name
-from minidb.planner.binder.writes import stored
 from minidb.sql import ast
 from minidb.types.base import SqlType
 from minidb.types.integers import BIGINT, IntegerType

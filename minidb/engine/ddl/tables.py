@@ -8,9 +8,8 @@ from minidb.catalog.index import build_index
 from minidb.catalog.table import Table, TableColumn
 from minidb.engine.ddl.constraints import add_constraints
 from minidb.engine.ddl.editor import Editor
-from minidb.engine.ddl.rows import bind_default
 from minidb.engine.ddl.sequences import altered, with_sequence
-from minidb.engine.queries import optimize, run_to_end
+from minidb.engine.queries import run_to_end
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
 from minidb.executor.constraints import insert
@@ -18,9 +17,12 @@ from minidb.executor.project import Project
 from minidb.executor.scan import SeqScan
 from minidb.expressions.nodes import Expression
 from minidb.planner.binder.expressions import bind_collation, bind_type
-from minidb.planner.binder.queries import Bound, bind_query
+from minidb.planner.binder.queries import bind_query
+from minidb.planner.binder.rows import bind_default
+from minidb.planner.binder.scope import Bound
 from minidb.planner.binder.writes import insert_plan
 from minidb.planner.collations import required_collation
+from minidb.planner.physical import optimize
 from minidb.sql import ast
 from minidb.storage.heap import Heap
 from minidb.types.integers import BIGINT, INTEGER, SMALLINT
@@ -51,7 +53,8 @@ def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
         columns = result_columns(query, statement.columns, name)
         editor.put(table := Table(editor.new_oid(), schema, name.name, columns, Heap(editor.context.memory)))
         if statement.with_data:
-            operator = optimize(insert_plan(table, columns, query.plan), editor.context, parallel=True)
+            given = {column.name: value for column, value in zip(columns, query.plan.outputs, strict=True)}
+            operator = optimize(insert_plan(table, given, query.plan), editor.context, parallel=True)
             return Result("SELECT", run_to_end(operator, editor.context))
     return Result("CREATE TABLE AS")
 
@@ -80,7 +83,7 @@ def truncate(statement: ast.Truncate, editor: Editor) -> Result:
 def rewrite(old: Table, new: Table, row: Sequence[Expression], editor: Editor) -> None:
     """Save `new` with a heap of its own, filled by computing `row` from each row of `old`."""
     bare = evolve(new, heap=Heap(editor.context.memory), indexes=(), foreign_keys=())
-    for batch in Project(SeqScan(old), tuple(row)).batches(editor.context):
+    for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
         insert(bare, batch, editor.context)
     _put_with_heap(new, bare.heap, editor)
 

@@ -1,24 +1,29 @@
 """Binding an expression. Most special forms become calls: `a BETWEEN b AND c` is `a >= b AND a <= c`."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 
 from attrs import evolve, frozen
 
 from minidb.errors import SqlError, SqlState, unsupported
-from minidb.expressions.calls import AggregateCall, TableCall
-from minidb.expressions.conditional import Case, Coalesce, InConstants, Logical, Subject, WithSubject
+from minidb.expressions.calls import AggregateCall, Grouping, TableCall
+from minidb.expressions.conditional import Case, Logical
 from minidb.expressions.nodes import Collate, Constant, Expression
-from minidb.expressions.registry import Volatility
+from minidb.planner.binder.calls import bind_function, complete_aggregate, without_sets
 from minidb.planner.binder.coercion import argument_of, coerce, known, unify
+from minidb.planner.binder.comparisons import Row, between, compare, in_list, is_distinct, once
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.scope import Scope
+from minidb.planner.binder.sequences import bind_sequence_call
+from minidb.planner.binder.subqueries import SubqueryBinder
+from minidb.planner.binder.windows import bind_window_call
+from minidb.planner.conditions import all_of, any_of
+from minidb.planner.logical import variables_in
 from minidb.sql import ast
 from minidb.types.base import Category, SqlType
 from minidb.types.boolean import BOOLEAN
 from minidb.types.collation import Collation, find_collation
-from minidb.types.integers import BIGINT, INTEGER, IntegerType
-from minidb.types.names import ALL_TYPES, find_type
+from minidb.types.integers import BIGINT, INTEGER
+from minidb.types.names import find_type
 from minidb.types.numeric import NUMERIC
 from minidb.types.text import UNKNOWN
 
@@ -30,6 +35,8 @@ class ExpressionBinder:
     """Where the expression stands, for messages."""
     allows_aggregates: bool = False
     allows_sets: bool = False
+    windows: Mapping[str, ast.Window] | None = None
+    """Those of the WINDOW clause. None where no window call may stand."""
 
     def bind(self, node: ast.Expression) -> Expression:
         try:
@@ -53,6 +60,10 @@ class ExpressionBinder:
                 return self.scope.parameters.bind(node)
             case ast.ColumnName():
                 return self.scope.column(node)
+            case ast.Operation(operands=(ast.Row() as left, ast.Row() as right)):
+                return compare(node.operator, self._row(left), self._row(right))
+            case ast.Operation(operands=(ast.Row() as left, ast.Subquery(query))):
+                return self._subquery().compared_row(node.operator, self._row(left), query)
             case ast.Operation():
                 return call(node.operator, *map(self.bind, node.operands))
             case ast.Logical():
@@ -63,12 +74,11 @@ class ExpressionBinder:
             case ast.Is():
                 return self._is(node)
             case ast.IsDistinct():
-                _, sides = unify("IS DISTINCT FROM", call("=", self.bind(node.left), self.bind(node.right)).arguments)
-                return call("{} IS DISTINCT FROM {}", *sides)
+                return is_distinct(self._row(node.left), self._row(node.right))
             case ast.Between():
-                return self._between(node)
+                return between(self._row(node.operand), self._row(node.low), self._row(node.high), node.symmetric)
             case ast.InList():
-                return _in_list(self.bind(node.operand), [self.bind(item) for item in node.items])
+                return in_list(self._row(node.operand), [self._row(item) for item in node.items])
             case ast.Case():
                 return self._case(node)
             case ast.Cast():
@@ -77,11 +87,31 @@ class ExpressionBinder:
                 operand = known(self.bind(node.operand))
                 return Collate(operand.type, bind_collation(node.collation, operand.type), arguments=(operand,))
             case ast.Call():
-                return self._call(node)
+                return self._window_call(node) if node.over else self._call(node)
+            case ast.Subquery():
+                return self._subquery().scalar(node.query)
+            case ast.Exists():
+                return self._subquery().exists(node.query)
+            case ast.Quantified():
+                return self._quantified(node)
             case ast.Default():
                 raise SqlError(SqlState.SYNTAX_ERROR, "DEFAULT is not allowed in this context")
-            case ast.Star():
+            case ast.Star() | ast.Row():
                 raise unsupported("a whole row as a value")
+
+    def _row(self, node: ast.Expression) -> Row:
+        return [self.bind(item) for item in (node.items if isinstance(node, ast.Row) else [node])]
+
+    def _subquery(self) -> SubqueryBinder:
+        return SubqueryBinder(self.scope, self.clause, self._place_aggregate)
+
+    def _quantified(self, node: ast.Quantified) -> Expression:
+        operand = self._row(node.operand)
+        if isinstance(node.source, ast.Query):
+            return self._subquery().quantified(node.operator, operand, node.is_all, node.source)
+        _, items = unify("ARRAY", [self.bind(item) for item in node.source])
+        tests = [argument_of("ANY or ALL", compare(node.operator, operand, [item]), BOOLEAN) for item in items]
+        return all_of(tests) if node.is_all else any_of(tests)
 
     def _is(self, node: ast.Is) -> Expression:
         if node.test == "null":
@@ -90,14 +120,6 @@ class ExpressionBinder:
         wanted = Constant(BOOLEAN, {"true": True, "false": False, "unknown": None}[node.test])
         return call("NOT {}", call("{} IS DISTINCT FROM {}", operand, wanted))
 
-    def _between(self, node: ast.Between) -> Expression:
-        operand, low, high = map(self.bind, (node.operand, node.low, node.high))
-
-        def within(low: Expression, high: Expression) -> Expression:
-            return Logical(BOOLEAN, False, arguments=(call(">=", operand, low), call("<=", operand, high)))
-
-        return _any_of([within(low, high), within(high, low)]) if node.symmetric else within(low, high)
-
     def _case(self, node: ast.Case) -> Expression:
         def build(test: Callable[[ast.Expression], Expression]) -> Expression:
             conditions = [test(condition) for condition, _ in node.branches]
@@ -105,36 +127,40 @@ class ExpressionBinder:
             otherwise = self.bind(node.otherwise) if node.otherwise else Constant(UNKNOWN, None)
             result_type, (otherwise, *results) = unify("CASE", [otherwise, *results])
             branches = [part for branch in zip(conditions, results, strict=True) for part in branch]
-            return _without_sets("CASE", Case(result_type, arguments=(*branches, otherwise)))
+            return without_sets("CASE", Case(result_type, arguments=(*branches, otherwise)))
 
         if node.operand is None:
             return build(lambda condition: self.condition(condition, "CASE/WHEN"))
         operand = known(self.bind(node.operand))
-        return _once(operand, lambda subject: build(lambda value: call("=", subject, self.bind(value))))
+        return once(operand, lambda subject: build(lambda value: call("=", subject, self.bind(value))))
+
+    def _window_call(self, node: ast.Call) -> Expression:
+        if self.windows is None:
+            raise SqlError(SqlState.WINDOWING_ERROR, f"window functions are not allowed in {self.clause}")
+        return bind_window_call(node, self.bind, self.windows)
 
     def _call(self, node: ast.Call) -> Expression:
-        bound = _function(node.name, [self.bind(argument) for argument in node.arguments])
+        bound = bind_sequence_call(node, self.bind, self.scope.names)
+        bound = bound or bind_function(node.name, [self.bind(argument) for argument in node.arguments])
         if isinstance(bound, AggregateCall):
-            return self._aggregate(node, bound)
-        if node.star or node.distinct or node.filter:
-            written = "*" if node.star else "DISTINCT" if node.distinct else "FILTER"
+            condition = [ExpressionBinder(self.scope, "FILTER").condition(node.filter)] if node.filter else []
+            return self._place_aggregate(complete_aggregate(node, bound, self.bind, condition))
+        extras = {"*": node.star, "DISTINCT": node.distinct, "ORDER BY": node.order_by, "FILTER": node.filter}
+        for written in filter(extras.get, extras):
             message = f"{written} specified, but {node.name} is not an aggregate function"
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
         if isinstance(bound, TableCall) and not self.allows_sets:
             raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"set-returning functions are not allowed in {self.clause}")
-        return bound
+        return self._place_aggregate(bound) if isinstance(bound, Grouping) else bound
 
-    def _aggregate(self, node: ast.Call, bound: AggregateCall) -> Expression:
+    def _place_aggregate(self, aggregate: Expression) -> Expression:
+        """An aggregate belongs to the innermost query whose columns it reads."""
+        variables = variables_in([aggregate])
+        if variables and self.scope.outer and self.scope.variables.isdisjoint(variables):
+            return self.scope.outer.take_aggregate(aggregate)
         if not self.allows_aggregates:
             raise SqlError(SqlState.GROUPING_ERROR, f"aggregate functions are not allowed in {self.clause}")
-        if not node.arguments and not node.star:
-            message = f"{node.name}(*) must be used to call a parameterless aggregate function"
-            raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
-        for inner in _without_sets("an aggregate function", bound).walk():
-            if inner is not bound and isinstance(inner, AggregateCall):
-                raise SqlError(SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested", inner.span)
-        condition = (ExpressionBinder(self.scope, "FILTER").condition(node.filter),) if node.filter else ()
-        return evolve(bound, arguments=bound.arguments + condition, distinct=node.distinct, has_filter=bool(condition))
+        return aggregate
 
 
 def bind_type(node: ast.TypeName) -> SqlType:
@@ -160,58 +186,3 @@ def _number(node: ast.Number) -> Constant:
             if integer_type.low <= int(node.text) <= integer_type.high:
                 return Constant(integer_type, int(node.text), span=node.span)
     return Constant(NUMERIC, NUMERIC.parse(node.text), span=node.span)
-
-
-def _function(name: str, arguments: list[Expression]) -> Expression:
-    """Some of what looks like a function is not one: it skips arguments, takes any type, or is a cast."""
-    match name, arguments:
-        case "coalesce", [_, *_]:
-            result_type, unified = unify("COALESCE", arguments)
-            return _without_sets("COALESCE", Coalesce(result_type, arguments=unified))
-        case "greatest" | "least", [_, *_]:
-            result_type, unified = unify(name.upper(), arguments)
-            return evolve(call(name, *unified), type=result_type)
-        case "nullif", [_, _]:
-            return _null_if(*arguments)
-        case _, [argument] if any(sql_type.short_name == name for sql_type in ALL_TYPES):
-            return coerce(argument, find_type(name), explicit=True)
-    return call(name, *arguments)
-
-
-def _null_if(value: Expression, other: Expression) -> Expression:
-    """The result has the type in which the two are compared, though an integer stays as narrow as it was."""
-    compared, other = call("=", value, other).arguments
-    if not isinstance(compared.type, IntegerType) or value.type == UNKNOWN:
-        value = compared
-    null = Constant(value.type, None)
-    return _once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))
-
-
-def _in_list(operand: Expression, items: Sequence[Expression]) -> Expression:
-    """Several constants of one type make one search. Anything else is a chain of ORs."""
-    if len(items) > 1 and all(isinstance(item, Constant) for item in items):
-        with suppress(SqlError):
-            _, (searched, *unified) = unify("IN", [operand, *items])
-            if len(constants := [item for item in unified if isinstance(item, Constant)]) == len(items):
-                return InConstants(BOOLEAN, tuple(constants), arguments=(searched,))
-    return _once(operand, lambda subject: _any_of([call("=", subject, item) for item in items]))
-
-
-def _any_of(conditions: Sequence[Expression]) -> Expression:
-    return conditions[0] if len(conditions) == 1 else Logical(BOOLEAN, True, arguments=tuple(conditions))
-
-
-def _once(value: Expression, use: Callable[[Expression], Expression]) -> Expression:
-    """`use(value)`, evaluating `value` just once however often it is used."""
-    if not value.arguments and value.volatility < Volatility.VOLATILE:
-        return use(value)
-    body = use(Subject(value.type))
-    return WithSubject(body.type, arguments=(value, body))
-
-
-def _without_sets(construct: str, expression: Expression) -> Expression:
-    for node in expression.walk():
-        if isinstance(node, TableCall):
-            message = f"set-returning functions are not allowed in {construct}"
-            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, node.span)
-    return expression

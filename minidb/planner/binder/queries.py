@@ -1,109 +1,102 @@
 """Binding a query. The plan is built in the order in which SQL gives the clauses their meaning:
 
-FROM, WHERE, GROUP BY, HAVING, the select list, DISTINCT, ORDER BY, LIMIT
+WITH, FROM, WHERE, GROUP BY, HAVING, windows, the select list, DISTINCT, ORDER BY, LIMIT
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+
+from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.calls import AggregateCall
+from minidb.expressions.calls import AggregateCall, Grouping
 from minidb.expressions.nodes import Expression
 from minidb.planner import logical
-from minidb.planner.binder.coercion import argument_of, coerce, known, unify
+from minidb.planner.binder.coercion import known, unify
+from minidb.planner.binder.common_tables import with_common_tables
 from minidb.planner.binder.expressions import ExpressionBinder
-from minidb.planner.binder.lifting import contains, define, lift_aggregates, lift_sets
-from minidb.planner.binder.scope import Named, Scope, Source, aliased, table_columns
+from minidb.planner.binder.grouping import bind_grouping_sets, lift_aggregates
+from minidb.planner.binder.lifting import contains, define, lift_sets
+from minidb.planner.binder.ordering import bind_limit, first_of_each, sort_keys
+from minidb.planner.binder.scope import Bound, Scope, Source
+from minidb.planner.binder.set_operations import bind_set_operation, distinct
+from minidb.planner.binder.sources import From, bind_from
 from minidb.planner.binder.targets import Target, bind_targets, find_target
+from minidb.planner.binder.windows import lift_windows, named_windows
 from minidb.planner.collations import derive
 from minidb.sql import ast
-from minidb.types.base import Field, SqlType
-from minidb.types.integers import BIGINT
-from minidb.types.text import UNKNOWN
+from minidb.types.text import TEXT, UNKNOWN
 
 
-class Bound(NamedTuple):
-    """A plan, and the names of its columns."""
-
-    plan: logical.Plan
-    names: Sequence[str] | None
-    """None if its rows are only counted, as an INSERT's are without RETURNING."""
-
-    @property
-    def columns(self) -> list[Named]:
-        return list(map(Named, self.names or (), self.plan.outputs))
-
-    @property
-    def fields(self) -> tuple[Field, ...] | None:
-        return None if self.names is None else tuple(Field(name, column.type) for name, column in self.columns)
+def bind_query(query: ast.Query, scope: Scope) -> Bound:
+    scope = evolve(scope, sources=(), columns=(), bind_query=bind_query)
+    return with_common_tables(query.with_, scope, partial(_bind_body, query))
 
 
-def bind_query(query: ast.Query, scope: Scope, literal_types: Sequence[SqlType] = ()) -> Bound:
-    """Quoted literals in the select list are text, unless INSERT ... SELECT gives `literal_types` for them."""
-    if isinstance(query.body, ast.Values):
-        select = ast.Select((ast.Target(ast.Star(span=query.span), span=query.span),), span=query.span)
-        plan, source = _bind_values(query.body, scope)
-        inner = scope.with_sources(source)
-    else:
-        select = query.body
-        plan, inner = _bind_from(select.source, scope)
+def _bind_body(query: ast.Query, scope: Scope) -> Bound:
+    match body := query.body:
+        case ast.Select():
+            return _bind_select(query, body, bind_from(body.source, scope))
+        case ast.Values():
+            bound = _bind_values(body, scope)
+        case ast.SetOperation():
+            bound = bind_set_operation(body, bind_query(body.left, scope), bind_query(body.right, scope))
+    if not (query.order_by or query.limit or query.offset):
+        return bound
+    everything = ast.Select((ast.Target(ast.Star(span=query.span), span=query.span),), span=query.span)
+    return _bind_select(query, everything, From(bound.plan, scope.with_sources(Source("*VALUES*", bound.columns))))
+
+
+def _bind_select(query: ast.Query, select: ast.Select, source: From) -> Bound:
+    plan, scope = source
     if select.where:
-        plan = logical.Filter(plan, ExpressionBinder(inner, "WHERE").condition(select.where))
+        plan = logical.Filter(plan, (ExpressionBinder(scope, "WHERE").condition(select.where),))
 
-    binder = ExpressionBinder(inner, "SELECT", allows_aggregates=True, allows_sets=True)
-    targets = bind_targets(select.targets, binder)
-    for index, ((name, expression), wanted) in enumerate(zip(targets, literal_types, strict=False)):
-        if expression.type == UNKNOWN:
-            targets[index] = Target(name, coerce(expression, wanted.unmodified))
-    targets = [Target(name, known(expression)) for name, expression in targets]
+    binder = ExpressionBinder(scope, "SELECT", True, True, named_windows(select.windows))
+    written = bind_targets(select.targets, binder)
+    targets = [Target(name, evolve(value, type=TEXT) if value.type == UNKNOWN else value) for name, value in written]
 
     # What is sorted by but not selected rides along as extra columns, until the sort is done.
-    expressions = [target.expression for target in targets]
-    sort_columns = [_sort_column(item, targets, expressions, binder, select.distinct) for item in query.order_by]
-    plan, expressions = _bind_grouping(plan, select, targets, expressions, inner)
-    plan, expressions = lift_sets(plan, expressions)
-    plan = logical.Project(plan, tuple(map(define, expressions)))
-    if select.distinct:
-        plan = logical.Aggregate(plan, logical.passed_on(plan.outputs))
-    if query.order_by:
-        plan = logical.Sort(plan, tuple(map(_ordering, query.order_by, [plan.outputs[i] for i in sort_columns])))
-    if query.limit or query.offset:
-        plan = logical.Limit(plan, _row_count(query.limit, "LIMIT", inner), _row_count(query.offset, "OFFSET", inner))
-    plan = logical.Project(plan, logical.passed_on(plan.outputs[: len(targets)]))
-    return Bound(plan, [target.name for target in targets])
+    columns = [target.expression for target in targets]
+    order = [_column_for(item.expression, "ORDER BY", targets, columns, binder) for item in query.order_by]
+    if len(columns) > len(targets):
+        _check_extra_order(query, select, query.order_by[order.index(len(targets))])
+    distinct_on = [_column_for(node, "DISTINCT ON", targets, columns, binder) for node in select.distinct_on]
+
+    plan, columns = _bind_groups(plan, select, targets, columns, scope)
+    plan, columns = lift_sets(*lift_windows(plan, columns))
+    labels = [*(None if name == "?column?" else name for name, _ in targets), *[None] * (len(columns) - len(targets))]
+    plan = logical.Project(plan, tuple(map(_output, columns, labels)))
+    outputs = plan.outputs
+    if select.distinct and not distinct_on:
+        plan = distinct(plan)
+    keys = sort_keys(query.order_by, [outputs[at] for at in order])
+    if distinct_on:
+        plan = first_of_each(plan, [outputs[at] for at in distinct_on], keys, select.distinct_on[0])
+    elif keys:
+        plan = logical.Sort(plan, keys)
+    plan = bind_limit(plan, query, keys, scope)
+    if len(plan.outputs) > len(targets):
+        plan = logical.Project(plan, logical.passed_on(outputs[: len(targets)]))
+    literals = {output: value for output, (_, value) in zip(outputs, written, strict=False) if value.type == UNKNOWN}
+    return Bound(plan, [target.name for target in targets], literals)
 
 
-def _bind_from(item: ast.FromItem | None, scope: Scope) -> tuple[logical.Plan, Scope]:
-    plan: logical.Plan
-    match item:
-        case None:
-            return logical.Values(), scope.with_sources()
-        case ast.FromTable():
-            table = scope.table(item.table)
-            name, columns = table.name, table_columns(table)
-            plan = logical.Scan(table, tuple(column.variable for column in columns))
-        case ast.FromQuery():
-            bound = bind_query(item.query, scope)
-            name, columns, plan = item.alias.name, bound.columns, bound.plan
-        case ast.FromFunction():
-            name = item.alias.name if item.alias else item.call.name
-            value = ExpressionBinder(scope.with_sources(), "functions in FROM", allows_sets=True).bind(item.call)
-            plan, (value,) = lift_sets(logical.Values(), [known(value)])
-            plan = logical.Project(plan, (define(value, name),))
-            columns = [Named(name, plan.outputs[0])]
-    return plan, scope.with_sources(aliased(name, columns, item.alias))
+def _output(value: Expression, label: str | None) -> logical.Definition:
+    """For EXPLAIN, a column keeps the name that it had, and a computed value takes its label."""
+    return define(value, value.name if isinstance(value, logical.Variable) else label)
 
 
-def _bind_values(values: ast.Values, scope: Scope) -> tuple[logical.Plan, Source]:
+def _bind_values(values: ast.Values, scope: Scope) -> Bound:
     check_row_lengths(values)
-    binder = ExpressionBinder(scope.with_sources(), "VALUES")
+    binder = ExpressionBinder(scope, "VALUES")
     columns = [unify("VALUES", [binder.bind(cell) for cell in cells]) for cells in zip(*values.rows, strict=True)]
     variables = tuple(
         logical.Variable(sql_type, f"column{number}", derive(cells).collation)
         for number, (sql_type, cells) in enumerate(columns, 1)
     )
     plan = logical.Values(variables, tuple(zip(*(cells for _, cells in columns), strict=True)))
-    return plan, Source("*VALUES*", [Named(variable.name, variable) for variable in variables])
+    return Bound(plan, [variable.name for variable in variables])
 
 
 def check_row_lengths(values: ast.Values) -> None:
@@ -112,59 +105,34 @@ def check_row_lengths(values: ast.Values) -> None:
             raise SqlError(SqlState.SYNTAX_ERROR, "VALUES lists must all be the same length", row[0].span)
 
 
-def _bind_grouping(
-    plan: logical.Plan, select: ast.Select, targets: list[Target], expressions: list[Expression], scope: Scope
+def _bind_groups(
+    plan: logical.Plan, select: ast.Select, targets: Sequence[Target], columns: list[Expression], scope: Scope
 ) -> tuple[logical.Plan, list[Expression]]:
-    having = (
-        [ExpressionBinder(scope, "HAVING", allows_aggregates=True).condition(select.having)] if select.having else []
-    )
-    if not (select.group_by or having or contains(expressions, AggregateCall)):
-        return plan, expressions
-    keys = [_group_key(node, targets, scope) for node in select.group_by]
-    # A set-returning key multiplies the rows before they are grouped, and every mention of it means that key.
-    plan, lifted_keys = lift_sets(plan, keys)
-    lifted = dict(zip(keys, lifted_keys, strict=True))
-    plan, rewritten = lift_aggregates(plan, lifted_keys, [lifted.get(item, item) for item in [*expressions, *having]])
-    return logical.Filter(plan, rewritten.pop()) if having else plan, rewritten
+    binder = ExpressionBinder(scope, "HAVING", allows_aggregates=True)
+    having = [binder.condition(select.having)] if select.having else []
+    if not (select.group_by or having or contains(columns, AggregateCall) or contains(columns, Grouping)):
+        return plan, columns
+    sets = bind_grouping_sets(select.group_by, targets, scope)
+    plan, rewritten = lift_aggregates(plan, sets, [*columns, *having], scope)
+    return logical.filtered(plan, rewritten[len(columns) :]), rewritten[: len(columns)]
 
 
-def _group_key(node: ast.Expression, targets: list[Target], scope: Scope) -> Expression:
-    """Here a bare name means an input column if there is one, and only then an output column."""
-    is_input = isinstance(node, ast.ColumnName) and any(column.name == node.name for column in scope.columns(node))
-    if is_input or (index := find_target(node, targets, "GROUP BY")) is None:
-        return known(ExpressionBinder(scope, "GROUP BY", allows_sets=True).bind(node))
-    if contains([targets[index].expression], AggregateCall):
-        raise SqlError(SqlState.GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY", node.span)
-    return targets[index].expression
-
-
-def _sort_column(
-    item: ast.OrderItem, targets: list[Target], columns: list[Expression], binder: ExpressionBinder, distinct: bool
+def _column_for(
+    node: ast.Expression, clause: str, targets: Sequence[Target], columns: list[Expression], binder: ExpressionBinder
 ) -> int:
-    """Which of `columns` to sort by. It is added to them if need be."""
-    if (index := find_target(item.expression, targets, "ORDER BY")) is not None:
-        return index
-    expression = known(binder.bind(item.expression))
+    """Which of `columns` an item of ORDER BY or DISTINCT ON means. It is added to them if need be."""
+    index = find_target(node, targets, clause)
+    expression = known(binder.bind(node)) if index is None else targets[index].expression
     if expression not in columns:
-        if distinct:
-            message = "for SELECT DISTINCT, ORDER BY expressions must appear in select list"
-            raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, item.expression.span)
         columns.append(expression)
     return columns.index(expression)
 
 
-def _ordering(item: ast.OrderItem, column: logical.Variable) -> logical.Ordering:
-    """NULL counts as the greatest value, unless the query says where it goes."""
-    if column.collation is None:
-        message = "collation mismatch between implicit collations"
-        raise SqlError(SqlState.COLLATION_MISMATCH, message, item.span, hint="Choose one with a COLLATE clause.")
-    return logical.Ordering(column, item.descending, item.descending if item.nulls_first is None else item.nulls_first)
-
-
-def _row_count(node: ast.Expression | None, clause: str, scope: Scope) -> Expression | None:
-    if node is None:
-        return None
-    count = argument_of(clause, ExpressionBinder(scope, clause).bind(node), BIGINT)
-    if contains([count], logical.Variable):
-        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, f"argument of {clause} must not contain variables", node.span)
-    return count
+def _check_extra_order(query: ast.Query, select: ast.Select, item: ast.OrderItem) -> None:
+    """Where equal rows were merged, a value that is not among their columns has no meaning."""
+    if isinstance(query.body, ast.SetOperation):
+        message = "ORDER BY after UNION, INTERSECT or EXCEPT can use only the names of result columns"
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, item.expression.span)
+    if select.distinct and not select.distinct_on:
+        message = "for SELECT DISTINCT, ORDER BY expressions must appear in select list"
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, item.expression.span)

@@ -1,18 +1,22 @@
 """What names mean at some place in a statement."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from attrs import Factory, evolve, frozen
 
-from minidb.catalog.namespace import Namespace
+from minidb.catalog.namespace import Namespace, Relation
 from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
+from minidb.expressions.nodes import Expression
 from minidb.planner.binder.parameters import Parameters
-from minidb.planner.logical import Variable
+from minidb.planner.logical import Plan, Variable
 from minidb.sql import ast
+from minidb.types.base import Field
 
-_SYSTEM_SCHEMAS = ("pg_catalog", "information_schema", "pg_temp")
 _SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid")
 
 
@@ -28,62 +32,148 @@ class Source(NamedTuple):
 
     name: str
     columns: Sequence[Named]
+    schema: str | None = None
+    primary_key: Sequence[Variable] = ()
+
+
+class Bound(NamedTuple):
+    """A plan, and the names of its columns."""
+
+    plan: Plan
+    names: Sequence[str] | None
+    """None if its rows are only counted, as an INSERT's are without RETURNING."""
+    literals: Mapping[Variable, Expression] = {}
+    """The outputs that are just a quoted string or NULL. They are text unless a UNION or an INSERT wants otherwise."""
+
+    @property
+    def columns(self) -> list[Named]:
+        return list(map(Named, self.names or (), self.plan.outputs))
+
+    @property
+    def values(self) -> list[Expression]:
+        return [self.literals.get(output, output) for output in self.plan.outputs]
+
+    @property
+    def fields(self) -> tuple[Field, ...] | None:
+        return None if self.names is None else tuple(Field(name, column.type) for name, column in self.columns)
 
 
 @frozen
+class Usage:
+    """What a statement reads, which a view must remember."""
+
+    relations: dict[ast.TableName, Relation] = Factory(dict)
+    origins: dict[Variable, tuple[int, int]] = Factory(dict)
+    """The oid and column number behind each variable of a relation."""
+    variables: set[Variable] = Factory(set)
+
+    @property
+    def columns(self) -> set[tuple[int, int]]:
+        return {origin for variable, origin in self.origins.items() if variable in self.variables}
+
+
+class Enclosing(NamedTuple):
+    """The query around a subquery."""
+
+    scope: Scope
+    take_aggregate: Callable[[Expression], Expression]
+    """An aggregate of nothing but outer columns belongs to the outer query. This gives what stands for it here."""
+
+
+@frozen(slots=False)
 class Scope:
     names: Namespace
     parameters: Parameters = Factory(Parameters)
     sources: tuple[Source, ...] = ()
+    columns: tuple[Named, ...] = ()
+    """What `*` and a bare name can mean. A column of USING is here once, though two sources have it."""
+    outer: Enclosing | None = None
+    common_tables: Mapping[str, Callable[[], Bound]] = Factory(dict)
+    pinned: Mapping[ast.TableName, Relation] = Factory(dict)
+    """Inside a view, the relations as they were when it was made."""
+    usage: Usage = Factory(Usage)
+    bind_query: Callable[[ast.Query, Scope], Bound] | None = None
+    """Expressions and queries nest in each other, and this closes the loop. None where no subquery may stand."""
 
-    def with_sources(self, *sources: Source) -> "Scope":
-        return evolve(self, sources=sources)
+    def with_sources(self, *sources: Source) -> Scope:
+        return evolve(self, sources=sources, columns=tuple(column for source in sources for column in source.columns))
 
-    def table(self, name: ast.TableName) -> Table:
+    @cached_property
+    def variables(self) -> set[Variable]:
+        """Those of this query, and not of an outer one."""
+        return {column.variable for place in (self, *self.sources) for column in place.columns}  # type: ignore[attr-defined]
+
+    def query(self, node: ast.Query) -> Bound:
+        assert self.bind_query is not None
+        return self.bind_query(node, self)
+
+    def relation(self, name: ast.TableName) -> Relation:
         try:
-            table = self.names.relation(name.name, name.schema)
+            return self.names.relation(name.name, name.schema)
         except SqlError as error:
             raise error.at(name.span) from None
-        assert isinstance(table, Table)
-        return table
 
-    def columns(self, node: ast.ColumnName | ast.Star) -> list[Named]:
-        """The columns of the source that `node` names, or of all sources."""
-        sources = [source for source in self.sources if node.table in (None, source.name)]
-        if node.table and not sources:
-            hint = did_you_mean(node.table, [source.name for source in self.sources])
-            message = f'missing FROM-clause entry for table "{node.table}"'
-            raise SqlError(SqlState.UNDEFINED_TABLE, message, node.span, hint=hint)
-        return [column for source in sources for column in source.columns]
+    def table(self, name: ast.TableName) -> Table:
+        if not isinstance(relation := self.relation(name), Table):
+            raise unsupported("writing through a view", name.span)
+        return relation
+
+    def star(self, node: ast.Star) -> list[Named]:
+        if not (node.table or self.sources):
+            raise SqlError(SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid", node.span)
+        columns = self._source(node.table, None, node).columns if node.table else self.columns
+        self.usage.variables.update(column.variable for column in columns)
+        return [Named(name, evolve(variable, span=node.span)) for name, variable in columns]
 
     def column(self, node: ast.ColumnName) -> Variable:
-        candidates = self.columns(node)
-        match [column.variable for column in candidates if column.name == node.name]:
-            case [variable]:
-                return evolve(variable, span=node.span)
-            case [_, *_]:
-                raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'column reference "{node.name}" is ambiguous', node.span)
-        if candidates and node.name in _SYSTEM_COLUMNS:
+        """The innermost query that has such a column is the one that is meant."""
+        levels = (
+            [self._source(node.table, node.schema, node).columns] if node.table else [s.columns for s in self._levels]
+        )
+        for columns in levels:
+            match [column.variable for column in columns if column.name == node.name]:
+                case [variable]:
+                    self.usage.variables.add(variable)
+                    return Variable(variable.type, variable.name, variable.collation, variable.identity, span=node.span)
+                case [_, *_]:
+                    raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'column reference "{node.name}" is ambiguous', node.span)
+        if levels[0] and node.name in _SYSTEM_COLUMNS:
             raise unsupported("system columns", node.span)
-        if any(source.name == node.name for source in self.sources):
+        if not node.table and any(source.name == node.name for scope in self._levels for source in scope.sources):
             raise unsupported("a whole row as a value", node.span)
         spelled = f"{node.table}.{node.name}" if node.table else f'"{node.name}"'
-        hint = did_you_mean(node.name, [column.name for column in candidates])
+        hint = did_you_mean(node.name, [column.name for columns in levels for column in columns])
         raise SqlError(SqlState.UNDEFINED_COLUMN, f"column {spelled} does not exist", node.span, hint=hint)
 
+    @property
+    def _levels(self) -> list[Scope]:
+        return [self, *self.outer.scope._levels] if self.outer else [self]
 
-def table_columns(table: Table) -> list[Named]:
-    """New variables for one reading of a table."""
-    return [Named(column.name, Variable(column.type, column.name, column.collation)) for column in table.columns]
+    def _source(self, name: str, schema: str | None, place: ast.Node) -> Source:
+        for scope in self._levels:
+            match [source for source in scope.sources if source.name == name and schema in (None, source.schema)]:
+                case [source]:
+                    return source
+                case [_, *_]:
+                    raise SqlError(SqlState.AMBIGUOUS_ALIAS, f'table reference "{name}" is ambiguous', place.span)
+        hint = did_you_mean(name, [source.name for scope in self._levels for source in scope.sources])
+        raise SqlError(SqlState.UNDEFINED_TABLE, f'missing FROM-clause entry for table "{name}"', place.span, hint=hint)
 
 
-def aliased(name: str, columns: Sequence[Named], alias: ast.Alias | None) -> Source:
+def table_columns(relation: Relation, prefix: str = "") -> list[Named]:
+    """New variables for one reading of a table. EXPLAIN shows them with the prefix."""
+    return [Named(item.name, Variable(item.type, prefix + item.name, item.collation)) for item in relation.columns]
+
+
+def aliased(source: Source, alias: ast.Alias | None) -> Source:
     if alias is None:
-        return Source(name, columns)
-    if len(alias.columns) > len(columns):
-        message = (
-            f'table "{alias.name}" has {len(columns)} columns available but {len(alias.columns)} columns specified'
-        )
-        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, alias.span)
-    renamed = [Named(new.text, column.variable) for new, column in zip(alias.columns, columns, strict=False)]
-    return Source(alias.name, [*renamed, *columns[len(renamed) :]])
+        return source
+    return Source(alias.name, renamed(source.columns, alias.columns, f'table "{alias.name}"'), None, source.primary_key)
+
+
+def renamed(columns: Sequence[Named], names: Sequence[ast.Name], owner: str) -> list[Named]:
+    """Give the first columns other names."""
+    if extra := names[len(columns) :]:
+        message = f"{owner} has {len(columns)} columns available but {len(names)} columns specified"
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, extra[0].span)
+    return [*(Named(new.text, old.variable) for new, old in zip(names, columns, strict=False)), *columns[len(names) :]]

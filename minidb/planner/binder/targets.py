@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attrs import evolve
-
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.nodes import Expression
 from minidb.planner.binder.expressions import ExpressionBinder
+from minidb.planner.logical import Subquery
 from minidb.sql import ast
 
 MOST_TARGETS = 1664
@@ -21,14 +20,13 @@ class Target(NamedTuple):
 def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[Target]:
     targets = []
     for node in nodes:
-        if not isinstance(node.expression, ast.Star):
-            name = node.alias or _own_name(node.expression) or _fallback_name(node.expression)
-            targets.append(Target(name, binder.bind(node.expression)))
-        elif binder.scope.sources or node.expression.table:
-            columns = binder.scope.columns(node.expression)
-            targets += [Target(name, evolve(variable, span=node.span)) for name, variable in columns]
+        if isinstance(node.expression, ast.Star):
+            targets += [Target(*column) for column in binder.scope.star(node.expression)]
         else:
-            raise SqlError(SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid", node.span)
+            value = binder.bind(node.expression)
+            targets.append(
+                Target(node.alias or _own_name(node.expression, value) or _fallback_name(node.expression), value)
+            )
     if len(targets) > MOST_TARGETS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"target lists can have at most {MOST_TARGETS} entries")
     return targets
@@ -52,7 +50,7 @@ def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) ->
     return None
 
 
-def _own_name(node: ast.Expression | None) -> str | None:
+def _own_name(node: ast.Expression | None, value: Expression) -> str | None:
     """The name of the column or function that the value comes from."""
     match node:
         case ast.Call(name="interval_field"):
@@ -60,9 +58,13 @@ def _own_name(node: ast.Expression | None) -> str | None:
         case ast.ColumnName() | ast.Call():
             return node.name
         case ast.Cast() | ast.Collate():
-            return _own_name(node.operand)
+            return _own_name(node.operand, value)
         case ast.Case():
-            return _own_name(node.otherwise)
+            return _own_name(node.otherwise, value)
+        case ast.Exists():
+            return "exists"
+        case ast.Subquery():
+            return next(item.label for item in value.walk() if isinstance(item, Subquery) and item.span == node.span)
     return None
 
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from attrs import astuple, evolve
 
 from minidb.errors import SqlError, SqlState, unsupported
-from minidb.expressions.calls import AggregateCall, TableCall
-from minidb.expressions.nodes import Collate, Constant, Expression
+from minidb.expressions.calls import AggregateCall, Direction, TableCall
+from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.registry import ANY, OVERLOADS, Aggregate
-from minidb.expressions.windows import EVERY_ROW, Direction, Edge, Frame, Over, WindowCall, WindowFunction
+from minidb.expressions.windows import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
 from minidb.planner import logical
 from minidb.planner.binder.coercion import argument_of, can_coerce, coerce, common_type, known
-from minidb.planner.binder.lifting import contains, define
+from minidb.planner.binder.lifting import contains, define, refuse, stand_in
 from minidb.planner.binder.overloads import call
-from minidb.planner.collations import collation_key, derive, required_collation
+from minidb.planner.collations import collation_key, required_collation
 from minidb.sql import ast
 from minidb.types.base import Category, SqlType
 from minidb.types.boolean import BOOLEAN
@@ -119,10 +119,7 @@ def _shared_type(name: str, inputs: Sequence[Expression], parameters: Sequence[S
 def _bind_over(window: ast.Window, bind: Bind) -> Over:
     partition_by = [known(bind(key)) for key in window.partition_by]
     order_by = [known(bind(item.expression)) for item in window.order_by]
-    directions = tuple(
-        Direction(item.descending, item.descending if item.nulls_first is None else item.nulls_first)
-        for item in window.order_by
-    )
+    directions = tuple(map(direction_of, window.order_by))
     frame, offsets = Frame(), [Constant(BIGINT, 0)] * 2
     if not window.frame:
         return Over(UNKNOWN, directions, frame, arguments=(*partition_by, *order_by, *offsets))
@@ -131,6 +128,11 @@ def _bind_over(window: ast.Window, bind: Bind) -> Over:
     _check_frame(frame, len(order_by))
     bound = [_bind_offset(bind(edge.offset), unit, order_by) if edge.offset else offsets[0] for edge in edges]
     return Over(UNKNOWN, directions, frame, arguments=(*partition_by, *order_by, *bound))
+
+
+def direction_of(item: ast.OrderItem) -> Direction:
+    """NULL counts as the greatest value, unless the query says where it goes."""
+    return Direction(item.descending, item.descending if item.nulls_first is None else item.nulls_first)
 
 
 def _edge(edge: ast.FrameEdge) -> Edge:
@@ -174,8 +176,7 @@ def _bind_offset(offset: Expression, unit: str, order_by: Sequence[Expression]) 
 
 
 def _without_aggregates(expression: Expression, clause: str) -> Expression:
-    if contains([expression], AggregateCall):
-        raise SqlError(SqlState.GROUPING_ERROR, f"aggregate functions are not allowed in {clause}", expression.span)
+    refuse(AggregateCall, [expression], SqlState.GROUPING_ERROR, f"aggregate functions are not allowed in {clause}")
     return expression
 
 
@@ -198,9 +199,10 @@ def lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tuple
             directions = (Direction(),) * len(over.partition_by) + over.directions
             order = tuple(logical.Ordering(key, *way) for key, way in zip(over.keys, directions, strict=True))
             by_order.setdefault(order, []).append(calls[expression])
-        variable, (collation, is_explicit) = calls[expression].variable, derive([expression])
-        return Collate(variable.type, collation, arguments=(variable,)) if collation and is_explicit else variable
+        return stand_in(calls[expression])
 
+    if not contains(expressions, WindowCall):
+        return plan, list(expressions)
     rewritten = [rewrite(expression) for expression in expressions]
     if keys:
         plan = logical.Project(plan, (*logical.passed_on(plan.outputs), *keys.values()))

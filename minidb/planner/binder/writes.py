@@ -1,18 +1,26 @@
 """Binding INSERT, UPDATE and DELETE. Each is a query that gives whole rows of the table, with a Modify on top."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
+from attrs import evolve
+
+from minidb.catalog.index import Index
+from minidb.catalog.namespace import position_of
 from minidb.catalog.table import Table, TableColumn
-from minidb.errors import SqlError, SqlState, did_you_mean
+from minidb.errors import SqlError, SqlState
 from minidb.expressions.nodes import Expression
-from minidb.expressions.registry import Coercion
 from minidb.planner import logical
-from minidb.planner.binder.coercion import can_coerce, coerce, known
+from minidb.planner.binder.coercion import known
+from minidb.planner.binder.common_tables import with_common_tables
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define
-from minidb.planner.binder.queries import Bound, bind_query, check_row_lengths
-from minidb.planner.binder.scope import Named, Scope, aliased, table_columns
+from minidb.planner.binder.queries import bind_query, check_row_lengths
+from minidb.planner.binder.rows import stored
+from minidb.planner.binder.scope import Bound, Named, Scope, Source, aliased, table_columns
+from minidb.planner.binder.sources import bind_from, side_by_side
 from minidb.planner.binder.targets import bind_targets
+from minidb.planner.logical import Modify, Plan, Variable
 from minidb.sql import ast
 from minidb.types.integers import BIGINT
 
@@ -20,63 +28,62 @@ from minidb.types.integers import BIGINT
 def bind_statement(statement: ast.Plannable, scope: Scope) -> Bound:
     if isinstance(statement, ast.Query):
         return bind_query(statement, scope)
+    return with_common_tables(statement.with_, evolve(scope, bind_query=bind_query), partial(_bind_write, statement))
+
+
+def _bind_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope) -> Bound:
     table = scope.table(statement.table.table)
-    plan = _insert(statement, table, scope) if isinstance(statement, ast.Insert) else _change(statement, table, scope)
+    if isinstance(statement, ast.Insert):
+        plan, others = _insert(statement, table, scope), scope
+    else:
+        plan, others = _change(statement, table, scope)
     if not statement.returning:
         return Bound(plan, None)
-    written = [Named(column.name, variable) for column, variable in zip(table.columns, plan.outputs, strict=True)]
-    binder = ExpressionBinder(scope.with_sources(aliased(table.name, written, statement.table.alias)), "RETURNING")
-    targets = bind_targets(statement.returning, binder)
+    written = scope.with_sources(_source(statement.table, table, plan.outputs))
+    targets = bind_targets(statement.returning, ExpressionBinder(side_by_side(written, others, statement), "RETURNING"))
     returned = tuple(define(known(target.expression)) for target in targets)
     return Bound(logical.Project(plan, returned), [target.name for target in targets])
 
 
-def insert_plan(table: Table, columns: Sequence[TableColumn], source: logical.Plan) -> logical.Plan:
-    """Insert the rows of `source` into these columns, and defaults into the others."""
-    given = {column.name: stored(value, column) for column, value in zip(columns, source.outputs, strict=True)}
-    return logical.Modify(logical.Project(source, _whole_row(table, given)), table, deletes=False, inserts=True)
+def insert_plan(table: Table, given: Mapping[str, Expression], source: Plan) -> Modify:
+    """Insert a row for each of `source`, with defaults in the columns that are not `given`."""
+    return Modify(logical.Project(source, _whole_row(table, given)), table, deletes=False, inserts=True)
 
 
 def named_columns(table: Table, names: Sequence[ast.Name], twice: SqlState) -> list[TableColumn]:
     """The columns of a column list, or all of them if there is no list."""
-    by_name = {column.name: column for column in table.columns}
-    chosen: dict[str, TableColumn] = {}
-    for name in names:
-        if name.text not in by_name:
-            message = f'column "{name.text}" of relation "{table.name}" does not exist'
-            raise SqlError(SqlState.UNDEFINED_COLUMN, message, name.span, hint=did_you_mean(name.text, by_name))
-        if name.text in chosen:
+    for position, name in enumerate(names):
+        if name in names[:position]:
             raise SqlError(twice, f'column "{name.text}" specified more than once', name.span)
-        chosen[name.text] = by_name[name.text]
-    return list((chosen or by_name).values())
+    return [table.columns[position_of(table, name.text, name.span)] for name in names] or list(table.columns)
 
 
-def stored(value: Expression, column: TableColumn) -> Expression:
-    """`value` as the column's type."""
-    if not can_coerce(value.type, column.type, Coercion.ASSIGNMENT):
-        message = f'column "{column.name}" is of type {column.type.name} but expression is of type {value.type.name}'
-        hint = "You will need to rewrite or cast the expression."
-        raise SqlError(SqlState.DATATYPE_MISMATCH, message, value.span, hint=hint)
-    return coerce(value, column.type)
-
-
-def _insert(statement: ast.Insert, table: Table, scope: Scope) -> logical.Plan:
+def _insert(statement: ast.Insert, table: Table, scope: Scope) -> Plan:
     columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
-    source: logical.Plan
     match statement.source:
         case None:
-            return insert_plan(table, [], logical.Values())
-        case ast.Query(body=ast.Values() as values, order_by=(), limit=None, offset=None):
+            source, columns, explicit = Bound(logical.ONE_ROW, ()), [], []
+        case ast.Query(body=ast.Values() as values, order_by=(), limit=None, offset=None, with_=None):
             # Each value is cast to its column on its own, and need not agree with the values above it.
             check_row_lengths(values)
             columns = _filled(statement, columns, len(values.rows[0]))
             binder = ExpressionBinder(scope, "VALUES")
             rows = tuple(tuple(_value(*pair, binder) for pair in zip(row, columns, strict=True)) for row in values.rows)
-            source = logical.Values(tuple(logical.Variable(column.type, column.name) for column in columns), rows)
+            source = Bound(logical.Values(tuple(Variable(column.type, column.name) for column in columns), rows), ())
+            explicit = [
+                c for at, c in enumerate(columns) if any(type(row[at]) is not ast.Default for row in values.rows)
+            ]
         case query:
-            source = bind_query(query, scope, [column.type for column in columns]).plan
-            columns = _filled(statement, columns, len(source.outputs))
-    return insert_plan(table, columns, source)
+            source = bind_query(query, scope)
+            explicit = columns = _filled(statement, columns, len(source.values))
+    given = {column.name: stored(value, column) for column, value in zip(columns, source.values, strict=True)}
+    for column in explicit:
+        if column.identity and statement.overriding == "user":
+            del given[column.name]
+        elif not statement.overriding:
+            _check_not_generated(column, statement.table, "Use OVERRIDING SYSTEM VALUE to override.")
+    plan = insert_plan(table, given, source.plan)
+    return _on_conflict(plan, statement, statement.on_conflict, scope) if statement.on_conflict else plan
 
 
 def _filled(statement: ast.Insert, columns: list[TableColumn], count: int) -> list[TableColumn]:
@@ -89,20 +96,79 @@ def _filled(statement: ast.Insert, columns: list[TableColumn], count: int) -> li
     return columns[:count]
 
 
-def _change(statement: ast.Update | ast.Delete, table: Table, scope: Scope) -> logical.Plan:
-    old = table_columns(table)
-    scope = scope.with_sources(aliased(table.name, old, statement.table.alias))
-    row_id = logical.Variable(BIGINT, "ctid")
-    plan: logical.Plan = logical.Scan(table, tuple(column.variable for column in old), row_id)
+def _on_conflict(plan: Modify, statement: ast.Insert, clause: ast.OnConflict, scope: Scope) -> Plan:
+    table = plan.table
+    plan = evolve(plan, arbiters=tuple(_arbiters(clause, table)))
+    if not clause.assignments:
+        return plan
+    existing, excluded = table_columns(table, f"{table.name}."), table_columns(table, "excluded.")
+    variables = tuple(column.variable for column in existing + excluded)
+    scope = scope.with_sources(_source(statement.table, table, variables), Source("excluded", excluded))
+    row = tuple(_assigned(clause.assignments, table, existing, scope).values())
+    condition = ExpressionBinder(scope, "WHERE").condition(clause.where) if clause.where else None
+    return evolve(plan, conflict_columns=variables, conflict_row=row, conflict_condition=condition)
+
+
+def _arbiters(clause: ast.OnConflict, table: Table) -> list[Index]:
+    """The unique indexes whose conflicts the clause handles."""
+    if name := clause.constraint:
+        if name.text not in table.constraint_names:
+            message = f'constraint "{name.text}" for table "{table.name}" does not exist'
+            raise SqlError(SqlState.UNDEFINED_OBJECT, message, name.span)
+        if not (indexes := [index for index in table.indexes if index.constraint and index.name == name.text]):
+            raise SqlError(SqlState.WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index")
+        return indexes
+    if not clause.columns:
+        if clause.assignments:
+            message = "ON CONFLICT DO UPDATE requires inference specification or constraint name"
+            raise SqlError(SqlState.SYNTAX_ERROR, message, clause.span, hint="For example, ON CONFLICT (column_name).")
+        return [index for index in table.indexes if index.unique]
+    if indexes := table.unique_indexes(list({position_of(table, name.text, name.span) for name in clause.columns})):
+        return indexes
+    message = "there is no unique constraint matching the ON CONFLICT specification"
+    raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, clause.span)
+
+
+def _change(statement: ast.Update | ast.Delete, table: Table, scope: Scope) -> tuple[Plan, Scope]:
+    """Also the names that FROM or USING brings in."""
+    name = statement.table.alias.name if statement.table.alias else table.name
+    old, row_id = table_columns(table, f"{name}." if statement.source else ""), Variable(BIGINT, "ctid")
+    plan: Plan = logical.Scan((*(column.variable for column in old), row_id), table, name)
+    joined, others = bind_from(statement.source, scope, qualified=True)
+    scope = side_by_side(scope.with_sources(_source(statement.table, table, plan.outputs)), others, statement)
+    if statement.source:
+        plan = logical.Join(plan, joined)
     if statement.where:
-        plan = logical.Filter(plan, ExpressionBinder(scope, "WHERE").condition(statement.where))
+        plan = logical.Filter(plan, (ExpressionBinder(scope, "WHERE").condition(statement.where),))
     if isinstance(statement, ast.Update):
-        columns = named_columns(table, [item.column for item in statement.assignments], twice=SqlState.SYNTAX_ERROR)
-        new: dict[str, Expression] = dict(old)
-        for column, assignment in zip(columns, statement.assignments, strict=True):
-            new[column.name] = _value(assignment.value, column, ExpressionBinder(scope, "UPDATE"))
-        plan = logical.Project(plan, _whole_row(table, new) + logical.passed_on((row_id,)))
-    return logical.Modify(plan, table, deletes=True, inserts=isinstance(statement, ast.Update))
+        row = _whole_row(table, _assigned(statement.assignments, table, old, scope))
+        plan = logical.Project(plan, row + logical.passed_on((row_id, *joined.outputs)))
+    return Modify(plan, table, deletes=True, inserts=isinstance(statement, ast.Update)), others
+
+
+def _assigned(
+    assignments: Sequence[ast.Assignment], table: Table, old: Sequence[Named], scope: Scope
+) -> dict[str, Expression]:
+    """The new row of a SET clause."""
+    new: dict[str, Expression] = dict(old)
+    columns = named_columns(table, [item.column for item in assignments], twice=SqlState.SYNTAX_ERROR)
+    for column, assignment in zip(columns, assignments, strict=True):
+        if not isinstance(assignment.value, ast.Default):
+            _check_not_generated(column, assignment.column, "It can only be updated to DEFAULT.")
+        new[column.name] = _value(assignment.value, column, ExpressionBinder(scope, "UPDATE"))
+    return new
+
+
+def _check_not_generated(column: TableColumn, place: ast.Node, hint: str) -> None:
+    if column.identity == "always":
+        message = f'column "{column.name}" is an identity column defined as GENERATED ALWAYS'
+        raise SqlError(SqlState.GENERATED_ALWAYS, message, place.span, hint=hint)
+
+
+def _source(item: ast.FromTable, table: Table, variables: Sequence[Variable]) -> Source:
+    """The table that is written, with the first `variables` as its columns."""
+    columns = [Named(column.name, variable) for column, variable in zip(table.columns, variables, strict=False)]
+    return aliased(Source(table.name, columns, table.schema), item.alias)
 
 
 def _value(node: ast.Expression, column: TableColumn, binder: ExpressionBinder) -> Expression:

@@ -109,3 +109,54 @@ lock t
 checkpoint
 reindex table t
 refresh materialized view v
+select * from a, lateral (select 1) b
+select * from a join b using (c) as d
+select a = any ($1)
+select a = any ('{1}'::int[])
+select a = any (array[]::int[])
+select (array[1])[1]
+select array[1]::text
+select (select a).b
+select (a, b) overlaps (c, d)
+select 1 group by distinct rollup (a), rollup (a)
+with a as (delete from t returning *) select 1
+with recursive a as (select 1) search depth first by b set c select 1
+with recursive a as (select 1) cycle b set c using d select 1
+with a as (select 1) select 1 for update
+insert into t values (1) on conflict (lower(a)) do nothing
+insert into t values (1) on conflict (a, (b + 1)) do nothing
+insert into t values (1) on conflict (a) where b do nothing
+update t set (a) = (1)
+analyze (verbose) t
+create table t (a int unique deferrable)
+create table t (a int, unique (a) initially deferred)
+create table t (a int unique nulls not distinct)
+create table t (a int primary key with (fillfactor = 70))
+create table t (a int, primary key (a) include (b))
+create table t (a int check (true) no inherit)
+create table t (a int references u on delete set null (a))
+create table t (a int generated always as (1) stored)
+create view v with (security_barrier) as select 1
+create view v as select 1 with local check option
+create recursive view v (a) as select 1
+create index on t using hash (a)
+create index on t (lower(a))
+create index on t ((a + 1))
+create index on t (a text_pattern_ops)
+create index on t (a) include (b)
+create index on t (a) where b
+create unique index on t (a) nulls not distinct
+create schema s create table t ()
+drop database d with (force)
+comment on extension e is 'x'
+alter table t add check (true) not valid
+alter table t add primary key using index i
+alter table t validate constraint c
+alter table t disable trigger all
+alter table t set (fillfactor = 70)
+alter table t alter a set statistics 5
+alter table t alter a restart with 5
+alter table t alter a drop identity if exists
+alter database d set search_path = s
+alter role joe login
+alter default privileges grant all on tables to joe

@@ -178,3 +178,31 @@ copy t from stdin (format csv) header
 copy (select 1) from stdin
 describe t
 use d
+select * from a join b
+select * from a cross join b on true
+select * from a natural join b using (c)
+select * from (a)
+select * from (a, b)
+select * from a outer join b on true
+select 1 order by 1 union select 2
+select 1 union
+select 1 union with a as (select 1) select 2
+select 1 fetch first 1 row with ties
+with a as (select 1) (with b as (select 2) select 3)
+with a as select 1 select 2
+select exists (1)
+select a = any (1, 2)
+select f() over (rows 1)
+select f() over (order by a partition by b)
+select distinct on a from t
+insert into t values (1) on conflict (a) do update
+create table t (a int primary)
+create table t (a int references u on delete cascade on delete cascade)
+create table t (a int, foreign key (a))
+create index if not exists on t (a)
+create sequence q start a
+drop schema a.b
+drop database a, b
+alter table t
+alter table t rename to u, add a int
+comment on table t is 1

@@ -1,0 +1,107 @@
+"""A hash table that is built once and then searched a batch at a time.
+
+The rows are sorted by slot, so a slot's rows are one stretch of an array, and no chain has to be followed:
+
+    slot      0  1  2  3
+    starts    0  2  2  3  5          slot 3 has rows[3:5]
+    rows      4  7  1  0  9
+
+Integers that lie close together need no hash at all: a key's slot is its distance from the least.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from minidb.catalog.index import has_null
+from minidb.executor.grouping import stir
+from minidb.storage.btree import ranges
+from minidb.storage.index_keys import WordKeys, sorting_order
+from minidb.types.base import MAX_PACKED_BYTES, Category
+from minidb.types.batch import BATCH_ROWS
+from minidb.types.column import Array, Column
+from minidb.types.keys import bytes_as_words
+from minidb.types.ordered_bytes import ordered_bytes
+
+SPARSEST = 8
+"""The most slots for each row that it is worth making, to do without a hash."""
+
+
+class HashTable:
+    def __init__(self, keys: Sequence[Column]) -> None:
+        self._keys = keys
+        self._least: int | None = None
+        self._size = 2 << len(keys[0]).bit_length()
+        if len(keys) == 1 and _is_integer(keys[0]):
+            least, greatest = int(keys[0].values.min()), int(keys[0].values.max())
+            if greatest - least < SPARSEST * len(keys[0]) + BATCH_ROWS:
+                self._least, self._size = least, greatest - least + 1
+        slots = self._slots(keys)
+        counts = np.bincount(slots, minlength=self._size + 1)
+        counts[-1] = 0
+        self._rows = sorting_order(slots)
+        self._starts = np.concatenate([[0], counts.cumsum()])
+        self._is_used = counts > 0
+
+    def matches(self, keys: Sequence[Column]) -> Iterator[tuple[Array, Array]]:
+        """Pairs of a row of `keys` and a row of the table that equals it, a batch's worth at a time.
+
+        >>> from minidb.types.text import TEXT
+        >>> list(HashTable([TEXT.column(["a", None, "b", "a"])]).matches([TEXT.column([None, "a", "c"])]))
+        [(array([1, 1]), array([0, 3]))]
+        """
+        slots = self._slots(keys)
+        hits = self._is_used[slots].nonzero()[0]
+        starts = self._starts[slots[hits]]
+        counts = self._starts[slots[hits] + 1] - starts
+        for probes, places in _stretches(hits, starts, counts):
+            rows = self._rows[places]
+            for probed, stored in zip(keys, self._keys, strict=True) if self._least is None else ():
+                left, right = probed.type.comparable(probed[probes], stored[rows])  # other keys may share the slot
+                equal = np.flatnonzero(left == right)
+                probes, rows = probes[equal], rows[equal]
+            if len(rows):
+                yield probes, rows
+
+    def _slots(self, keys: Sequence[Column]) -> Array:
+        """Keys that can match nothing go to one extra slot at the end, which counts as empty."""
+        if self._least is not None:
+            distances = np.subtract(keys[0].values, self._least, dtype=np.int64).view(np.uint64)
+            slots = np.minimum(distances, self._size).view(np.intp)
+        else:
+            hashes = np.zeros(len(keys[0]), np.uint64)
+            for key in keys:
+                hashes = stir(hashes ^ _hashes(key))
+            slots = (hashes >> np.uint64(65 - self._size.bit_length())).view(np.intp)
+        return slots if all(key.nulls is None for key in keys) else np.where(has_null(keys), self._size, slots)
+
+
+def _stretches(probes: Array, starts: Array, counts: Array) -> Iterator[tuple[Array, Array]]:
+    """Each probe beside each place of its stretch, in parts, since a batch may have any number of matches."""
+    if counts.sum() == len(probes):
+        yield probes, starts
+        return
+    ends = counts.cumsum()
+    cuts = np.flatnonzero(np.diff(ends // (2 * BATCH_ROWS))) + 1
+    for first, last in pairwise([0, *cuts.tolist(), len(probes)]):
+        yield probes[first:last].repeat(counts[first:last]), ranges(starts[first:last], counts[first:last])
+
+
+def _is_integer(column: Column) -> bool:
+    return WordKeys.fitting([column.type]) is not None
+
+
+def _hashes(column: Column) -> Array:
+    """Equal values get equal numbers, whatever the width, scale or packing of their columns."""
+    if _is_integer(column):
+        return column.values.astype(np.int64).view(np.uint64)
+    (strings,) = (
+        column.type.comparable(column) if column.type.category is Category.STRING else [ordered_bytes([column])]
+    )
+    if strings.dtype.hasobject or strings.itemsize > MAX_PACKED_BYTES:
+        strings = np.array([item if len(item) <= MAX_PACKED_BYTES else b"%d" % hash(item) for item in strings.tolist()])
+    hashes = np.zeros(len(strings), np.uint64)
+    for word in reversed(bytes_as_words(strings)):  # from the end, so that padding leaves the hash at zero
+        hashes = stir(hashes ^ word)
+    return hashes

@@ -1,0 +1,83 @@
+"""Binding `name(arguments)`: a function, an aggregate, or one of the special forms that only look like a function."""
+
+from collections.abc import Callable, Sequence
+
+from attrs import evolve
+
+from minidb.errors import SqlError, SqlState
+from minidb.expressions.calls import AggregateCall, Direction, Grouping, TableCall
+from minidb.expressions.conditional import Case, Coalesce
+from minidb.expressions.nodes import Constant, Expression
+from minidb.expressions.windows import WindowCall
+from minidb.planner.binder.coercion import coerce, known, unify
+from minidb.planner.binder.comparisons import once
+from minidb.planner.binder.lifting import refuse
+from minidb.planner.binder.overloads import call
+from minidb.planner.binder.windows import direction_of
+from minidb.sql import ast
+from minidb.types.integers import INTEGER, IntegerType
+from minidb.types.names import ALL_TYPES, find_type
+from minidb.types.text import UNKNOWN
+
+
+def bind_function(name: str, arguments: list[Expression]) -> Expression:
+    """The special forms skip arguments, take any type, or are casts."""
+    match name, arguments:
+        case "coalesce", [_, *_]:
+            result_type, unified = unify("COALESCE", arguments)
+            return without_sets("COALESCE", Coalesce(result_type, arguments=unified))
+        case "greatest" | "least", [_, *_]:
+            result_type, unified = unify(name.upper(), arguments)
+            return evolve(call(name, *unified), type=result_type)
+        case "nullif", [_, _]:
+            return _null_if(*arguments)
+        case "grouping", [_, *_] if len(arguments) < 32:
+            return Grouping(INTEGER, arguments=tuple(arguments))
+        case _, [argument] if any(sql_type.short_name == name for sql_type in ALL_TYPES):
+            return coerce(argument, find_type(name), explicit=True)
+    return call(name, *arguments)
+
+
+def _null_if(value: Expression, other: Expression) -> Expression:
+    """The result has the type in which the two are compared, though an integer stays as narrow as it was."""
+    compared, other = call("=", value, other).arguments
+    if not isinstance(compared.type, IntegerType) or value.type == UNKNOWN:
+        value = compared
+    null = Constant(value.type, None)
+    return once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))
+
+
+def complete_aggregate(
+    node: ast.Call, bound: AggregateCall, bind: Callable[[ast.Expression], Expression], condition: Sequence[Expression]
+) -> Expression:
+    """Add DISTINCT, ORDER BY and FILTER to the call."""
+    if not node.arguments and not node.star:
+        message = f"{node.name}(*) must be used to call a parameterless aggregate function"
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
+    order = [(known(bind(item.expression)), direction_of(item)) for item in node.order_by]
+    if node.distinct:
+        if any(
+            key not in bound.arguments and coerce(key, bound.arguments[0].type) not in bound.arguments
+            for key, _ in order
+        ):
+            message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"
+            raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message)
+        if len(bound.arguments) > 1:  # PostgreSQL sorts to find the duplicates, which shows in string_agg
+            order += [(argument, Direction()) for argument in bound.arguments]
+    arguments = *bound.arguments, *(key for key, _ in order), *condition
+    refuse(TableCall, arguments, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")
+    refuse(WindowCall, arguments, SqlState.GROUPING_ERROR, "an aggregate cannot contain window function calls")
+    for kind in AggregateCall, Grouping:
+        refuse(kind, arguments, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
+    directions = tuple(direction for _, direction in order)
+    return evolve(bound, arguments=arguments, distinct=node.distinct, has_filter=bool(condition), directions=directions)
+
+
+def without_sets(construct: str, expression: Expression) -> Expression:
+    refuse(
+        TableCall,
+        [expression],
+        SqlState.FEATURE_NOT_SUPPORTED,
+        f"set-returning functions are not allowed in {construct}",
+    )
+    return expression

@@ -1,0 +1,79 @@
+"""UNION, INTERSECT and EXCEPT. All of them append one side to the other, and then group equal rows."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from minidb.errors import SqlError, SqlState
+from minidb.expressions.calls import AggregateCall
+from minidb.expressions.nodes import Constant, Expression
+from minidb.planner import logical
+from minidb.planner.binder.coercion import unify
+from minidb.planner.binder.lifting import define
+from minidb.planner.binder.overloads import call
+from minidb.planner.binder.scope import Bound
+from minidb.planner.collations import derive
+from minidb.planner.conditions import all_of
+from minidb.planner.logical import Plan, Variable, passed_on
+from minidb.sql import ast
+from minidb.types.boolean import BOOLEAN
+from minidb.types.integers import BIGINT
+
+
+def bind_set_operation(node: ast.SetOperation, left: Bound, right: Bound) -> Bound:
+    columns, sides = aligned(node, left, right)
+    if node.operator != "union":
+        return Bound(_by_counting(node, columns, sides), left.names)
+    branches = [branch for side in sides for branch in (side.branches if isinstance(side, logical.Append) else [side])]
+    plan = logical.Append(columns, tuple(branches))
+    return Bound(plan if node.keeps_duplicates else distinct(plan), left.names)
+
+
+def distinct(plan: Plan) -> Plan:
+    if not plan.outputs:  # with no keys, an aggregate would make a row out of none
+        return logical.Limit(plan, Constant(BIGINT, 1))
+    return logical.Aggregate(plan, passed_on(plan.outputs))
+
+
+def aligned(node: ast.SetOperation, left: Bound, right: Bound) -> tuple[tuple[Variable, ...], list[Plan]]:
+    """The result's columns, and the two sides with their values cast to fit."""
+    name = node.operator.upper()
+    if len(left.values) != len(right.values):
+        raise SqlError(
+            SqlState.SYNTAX_ERROR, f"each {name} query must have the same number of columns", node.right.span
+        )
+    unified = [unify(name, pair) for pair in zip(left.values, right.values, strict=True)]
+    columns = tuple(
+        Variable(sql_type, label, derive(pair).collation)
+        for label, (sql_type, pair) in zip(left.names or (), unified, strict=True)
+    )
+    sides = [_giving(side.plan, [pair[at] for _, pair in unified]) for at, side in enumerate((left, right))]
+    return columns, sides
+
+
+def _giving(plan: Plan, values: Sequence[Expression]) -> Plan:
+    return plan if tuple(values) == plan.outputs else logical.Project(plan, tuple(map(define, values)))
+
+
+def _by_counting(node: ast.SetOperation, columns: tuple[Variable, ...], sides: Sequence[Plan]) -> Plan:
+    """Count how often each row comes from either side. Those two numbers say how often it is in the result."""
+    is_left = Variable(BOOLEAN, "is_left")
+    marked = [_giving(side, [*side.outputs, Constant(BOOLEAN, side is sides[0])]) for side in sides]
+    counts = define(_count_where(is_left)), define(_count_where(call("NOT {}", is_left)))
+    plan: Plan = logical.Aggregate(logical.Append((*columns, is_left), tuple(marked)), passed_on(columns), counts)
+    (left, right), zero = logical.variables(counts), Constant(BIGINT, 0)
+    if node.keeps_duplicates:
+        copies = (
+            evolve(call("least", left, right), type=BIGINT) if node.operator == "intersect" else call("-", left, right)
+        )
+        plan = logical.ProjectSet(plan, (define(call("generate_series", Constant(BIGINT, 1), copies)),))
+    else:
+        on_the_right = call(">" if node.operator == "intersect" else "=", right, zero)
+        plan = logical.Filter(plan, (all_of([call(">", left, zero), on_the_right]),))
+    return logical.Project(plan, passed_on(columns))
+
+
+def _count_where(condition: Expression) -> Expression:
+    count = call("count")
+    assert isinstance(count, AggregateCall)
+    return evolve(count, arguments=(condition,), has_filter=True)

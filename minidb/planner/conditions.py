@@ -1,0 +1,72 @@
+"""Taking conditions apart, and putting them together."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from minidb.expressions.conditional import InConstants, Logical
+from minidb.expressions.nodes import Cast, Collate, Expression, FunctionCall
+from minidb.expressions.registry import Volatility
+from minidb.planner.logical import Subquery, Variable
+from minidb.types.boolean import BOOLEAN
+from minidb.types.text import TEXT, VARCHAR
+
+
+def all_of(conditions: Sequence[Expression]) -> Expression:
+    return conditions[0] if len(conditions) == 1 else Logical(BOOLEAN, False, arguments=tuple(conditions))
+
+
+def any_of(conditions: Sequence[Expression]) -> Expression:
+    return conditions[0] if len(conditions) == 1 else Logical(BOOLEAN, True, arguments=tuple(conditions))
+
+
+def conjuncts(condition: Expression) -> list[Expression]:
+    """The parts of `a AND b AND c`."""
+    if isinstance(condition, Logical) and not condition.is_or:
+        return [part for argument in condition.arguments for part in conjuncts(argument)]
+    return [condition]
+
+
+def alternatives(condition: Expression) -> list[list[Expression]]:
+    """The conjuncts of each part of `a OR b OR c`."""
+    if isinstance(condition, Logical) and condition.is_or:
+        return [part for argument in condition.arguments for part in alternatives(argument)]
+    return [conjuncts(condition)]
+
+
+def equated(condition: Expression) -> tuple[Expression, Expression] | None:
+    """The two sides of an equality that a hash table or an index can test."""
+    match condition:
+        case FunctionCall(arguments=(left, right)) if condition.function.name == "=" and not is_volatile(condition):
+            return (left, right) if left.type.unmodified == right.type.unmodified else None
+    return None
+
+
+def bare(expression: Expression) -> Expression:
+    """The expression without the wrappings that change no value."""
+    match expression:
+        case Collate(arguments=(inner,)):
+            return bare(inner)
+        case Cast(arguments=(inner,)) if expression.type == TEXT and inner.type.unmodified == VARCHAR:
+            return bare(inner)
+    return expression
+
+
+def is_volatile(expression: Expression) -> bool:
+    return expression.volatility >= Volatility.VOLATILE
+
+
+def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
+    return [node for expression in expressions for node in expression.walk() if isinstance(node, Subquery)]
+
+
+def is_correlated(expression: Expression) -> bool:
+    """Whether it has a subquery that must run anew for other rows."""
+    return any(subquery.parameters for subquery in subqueries_in([expression]))
+
+
+def is_null_with(expression: Expression, nulls: Collection[Variable]) -> bool:
+    """Whether it is sure to be NULL when these variables are."""
+    if isinstance(expression, FunctionCall) and not expression.function.strict:
+        return False
+    if isinstance(expression, FunctionCall | Cast | Collate | InConstants):
+        return any(is_null_with(argument, nulls) for argument in expression.arguments)
+    return isinstance(expression, Variable) and expression in nulls

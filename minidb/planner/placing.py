@@ -1,0 +1,25 @@
+"""Making an expression ready to run: variables become positions in the batch, and text gets its collation keys."""
+
+from collections.abc import Callable, Sequence
+
+from minidb.expressions.nodes import Expression, InputColumn
+from minidb.planner.collations import with_collation_keys
+from minidb.planner.logical import Subquery, Variable
+from minidb.settings import Settings
+
+
+def placed(
+    expression: Expression,
+    inputs: Sequence[Variable],
+    settings: Settings,
+    elsewhere: Callable[[Variable | Subquery], Expression] | None = None,
+) -> Expression:
+    """`elsewhere` stands in for what is not in the batch: subqueries, and the variables of an outer query."""
+
+    def place(node: Expression) -> Expression:
+        if isinstance(node, Variable) and node in inputs:
+            return InputColumn(node.type, inputs.index(node), node.name)
+        node = node.map_arguments(place)
+        return elsewhere(node) if elsewhere and isinstance(node, Variable | Subquery) else node
+
+    return place(with_collation_keys(expression, settings))

@@ -1,0 +1,43 @@
+"""Rewrite rules. Each takes a logical plan and gives one with the same result; `RULES` is the order they run in."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from attrs import evolve
+
+from minidb.executor.operator import Context
+from minidb.planner.logical import Plan, map_subqueries
+from minidb.planner.rules.decorrelation import decorrelate_subqueries
+from minidb.planner.rules.folding import fold_constants
+from minidb.planner.rules.inlining import inline_common_tables
+from minidb.planner.rules.pruning import prune_columns
+from minidb.planner.rules.pushdown import push_down_predicates
+
+
+class Rule(NamedTuple):
+    apply: Callable[[Plan, Context], Plan]
+    """It handles one query, and is called again for each subquery."""
+    setting: str
+    """The switch that turns it off."""
+
+
+RULES = [
+    Rule(inline_common_tables, "enable_cte_inlining"),
+    Rule(fold_constants, "enable_constant_folding"),
+    Rule(decorrelate_subqueries, "enable_decorrelation"),
+    Rule(push_down_predicates, "enable_predicate_pushdown"),
+    Rule(prune_columns, "enable_column_pruning"),
+]
+
+
+def rewrite(plan: Plan, context: Context) -> Plan:
+    has_subqueries = any(node.subqueries for node in plan.walk())
+    for rule in RULES:
+        if getattr(context.settings, rule.setting):
+            plan = _at_every_level(rule, plan, context) if has_subqueries else rule.apply(plan, context)
+    return plan
+
+
+def _at_every_level(rule: Rule, plan: Plan, context: Context) -> Plan:
+    plan = rule.apply(plan, context)
+    return map_subqueries(plan, lambda subquery: evolve(subquery, plan=_at_every_level(rule, subquery.plan, context)))

@@ -1,0 +1,126 @@
+"""Predicate pushdown: test each condition as early as possible, so that fewer rows go through everything above.
+
+This is also what makes `FROM a, b WHERE a.x = b.x` a join on `a.x = b.x`.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+
+from attrs import evolve
+
+from minidb.executor.joins.join import JoinKind
+from minidb.executor.operator import Context
+from minidb.expressions.nodes import Constant, Expression
+from minidb.planner import logical
+from minidb.planner.conditions import (
+    all_of,
+    alternatives,
+    any_of,
+    conjuncts,
+    is_correlated,
+    is_null_with,
+    is_volatile,
+    subqueries_in,
+)
+from minidb.planner.logical import Plan, Variable, filtered, substitute, variables_in
+
+
+def push_down_predicates(plan: Plan, context: Context) -> Plan:
+    return _push(plan, [])
+
+
+def _push(plan: Plan, conditions: list[Expression]) -> Plan:
+    """A plan for the rows of `plan` that pass `conditions`."""
+    match plan:
+        case logical.Filter():  # its own conditions come first, since they may guard the others against errors
+            return _push(plan.child, _parts(plan.conditions) + conditions)
+        case logical.Join():
+            return _push_into_join(plan, conditions)
+        case logical.Sort():
+            return evolve(plan, child=_push(plan.child, conditions))
+        case logical.With():
+            return evolve(plan, child=_push(plan.child, conditions), definition=_push(plan.definition, []))
+        case logical.Project(columns=definitions) | logical.Aggregate(keys=(_, *_) as definitions):
+            values = {variable: value for variable, value in definitions if _may_repeat(value)}
+            blocked = set(plan.outputs) - values.keys()
+            moving, staying = _split(conditions, lambda item: not is_volatile(item) and _avoids(item, blocked))
+            child = _push(plan.child, [substitute(condition, values) for condition in moving])
+            return _filtered(evolve(plan, child=child), staying)
+        case logical.Append():
+            moving, staying = _split(conditions, _may_repeat)
+            branches = [(branch, dict(zip(plan.columns, branch.outputs, strict=True))) for branch in plan.branches]
+            pushed = [_push(branch, [substitute(item, own) for item in moving]) for branch, own in branches]
+            return _filtered(evolve(plan, branches=tuple(pushed)), staying)
+    return _filtered(plan.map_children(lambda child: _push(child, [])), conditions)
+
+
+def _push_into_join(join: logical.Join, conditions: list[Expression]) -> Plan:
+    left, right, own = set(join.left.outputs), set(join.right.outputs), _parts(join.conditions)
+    # A condition that no padded row can pass makes the padding pointless.
+    if join.kind is JoinKind.LEFT and any(is_null_with(condition, right) for condition in conditions):
+        join = evolve(join, kind=JoinKind.INNER)
+    if join.kind is JoinKind.INNER:
+        own, conditions = [], own + conditions
+    # A correlated subquery is dear, so it waits until the joins have thinned out the rows.
+    moving, staying = _split(conditions, lambda item: not is_volatile(item) and not is_correlated(item))
+    to_left: list[Expression] = []
+    to_right: list[Expression] = []
+    if join.kind is JoinKind.INNER:
+        to_left, rest = _split(moving, lambda item: _avoids(item, right))
+        to_right, own = _split(rest, lambda item: _avoids(item, left))
+        to_left, to_right, moving = to_left + _implied(own, right), to_right + _implied(own, left), []
+    elif join.kind is JoinKind.LEFT:  # WHERE may thin out the side that is kept, and ON the other
+        to_left, moving = _split(moving, lambda item: _avoids(item, right))
+        to_right, own = _split(own, lambda item: _avoids(item, left) and not is_volatile(item))
+    join = evolve(join, left=_push(join.left, to_left), right=_push(join.right, to_right), conditions=tuple(own))
+    return _filtered(join, moving + staying)
+
+
+def _parts(conditions: Sequence[Expression]) -> list[Expression]:
+    return [part for condition in conditions for item in conjuncts(condition) for part in _factored(item)]
+
+
+def _factored(condition: Expression) -> list[Expression]:
+    """`(a AND b) OR (a AND c)` is `a AND (b OR c)`, and `a` may be the key of a join."""
+    first, *others = choices = alternatives(condition)
+    common = [part for part in first if others and all(part in other for other in others) and not is_volatile(part)]
+    if not common:
+        return [condition]
+    rests = [[part for part in choice if part not in common] for choice in choices]
+    return [*common, any_of([all_of(rest) for rest in rests])] if all(rests) else common
+
+
+def _implied(conditions: Sequence[Expression], other_side: Collection[Variable]) -> list[Expression]:
+    """`(a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4)` needs both sides, but implies `a.x = 1 OR a.x = 3`."""
+    implied = []
+    for condition in conditions:
+        choices = [[part for part in choice if _avoids(part, other_side)] for choice in alternatives(condition)]
+        if all(choices) and _may_repeat(condition):
+            implied.append(any_of([all_of(choice) for choice in choices]))
+    return implied
+
+
+def _filtered(plan: Plan, conditions: Sequence[Expression]) -> Plan:
+    """Constants are tested first and subqueries last. The rest stay in the order in which they were written."""
+
+    def rank(condition: Expression) -> tuple[bool, bool, bool]:
+        return not isinstance(condition, Constant), is_correlated(condition), bool(subqueries_in([condition]))
+
+    return filtered(plan, sorted(conditions, key=rank) if len(conditions) > 1 else conditions)
+
+
+def _may_repeat(expression: Expression) -> bool:
+    return isinstance(expression, Variable) or not (is_volatile(expression) or subqueries_in([expression]))
+
+
+def _avoids(condition: Expression, variables: Collection[Variable]) -> bool:
+    return not any(variable in variables for variable in variables_in([condition]))
+
+
+def _split(
+    conditions: Sequence[Expression], test: Callable[[Expression], bool]
+) -> tuple[list[Expression], list[Expression]]:
+    passed: list[Expression] = []
+    failed: list[Expression] = []
+    for condition in conditions:
+        (passed if test(condition) else failed).append(condition)
+    return passed, failed
