@@ -4,7 +4,7 @@
 evaluated on a selection, the rows that are still undecided.
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from attrs import frozen
@@ -14,6 +14,9 @@ from minidb.expressions.nodes import Constant, Expression
 from minidb.types.batch import Batch, Beside, Columns
 from minidb.types.boolean import BOOLEAN
 from minidb.types.column import Array, Column, concatenate
+from minidb.types.text import TextType, equals_text
+
+SHORT_LIST = 16
 
 
 def is_true(column: Column) -> Array:
@@ -104,14 +107,19 @@ class InConstants(Expression):
 
     def evaluate(self, batch: Batch, context: Context) -> Column:
         column = self.arguments[0].evaluate(batch, context)
+        found = self._search(column)
+        has_null = len(self._values) < len(self.candidates)
+        return Column(BOOLEAN, found, column.null_mask() | ~found if has_null else column.nulls)
+
+    def _search(self, column: Column) -> Array:
+        if isinstance(column.type, TextType) and column.is_packed and 0 < len(self._values) <= SHORT_LIST:
+            column = column.copy()  # gathered from the tuples once, not for each candidate
+            return reduce(np.logical_or, (equals_text(column, value) for value in self._values.values.tolist()))
         values, candidates = column.type.comparable(column, self._values)
         if "O" in (values.dtype.kind, candidates.dtype.kind):
             wanted = set(candidates.tolist())
-            found = np.array([value in wanted for value in values.tolist()], bool)
-        else:
-            found = np.isin(values, candidates)
-        has_null = len(self._values) < len(self.candidates)
-        return Column(BOOLEAN, found, column.null_mask() | ~found if has_null else column.nulls)
+            return np.array([value in wanted for value in values.tolist()], bool)
+        return np.isin(values, candidates)
 
     def __str__(self) -> str:
         return f"({self.arguments[0]} IN ({', '.join(map(str, self.candidates))}))"

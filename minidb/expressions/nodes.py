@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,8 @@ class Expression(ABC):
             yield from argument.walk()
 
     def map_arguments(self, change: Callable[[Expression], Expression]) -> Expression:
-        return evolve(self, arguments=tuple(map(change, self.arguments))) if self.arguments else self
+        arguments = tuple(map(change, self.arguments))
+        return self if all(map(is_, arguments, self.arguments)) else evolve(self, arguments=arguments)
 
     @property
     def volatility(self) -> Volatility:

@@ -76,15 +76,19 @@ class _Splitter:
 
     def _split_quickly(self, data: bytes, lines: list[bytes]) -> bytes:
         """If every line break in `data` plainly ends a row, cut it in one step. Returns what is left."""
-        if self.options.csv and self.options.quote in data:
-            return data
         if b"\\" in data and re.search(rb"\\[.\r\n]", data):
             return data
         *complete, rest = data.split(self.newline)
         if data.count(b"\r") + data.count(b"\n") != len(complete) * len(self.newline):
             return data
+        if self.options.csv and self.options.quote in data and not self._quotes_pair_up(complete):
+            return data
         lines += complete
         return rest
+
+    def _quotes_pair_up(self, lines: list[bytes]) -> bool:
+        quote = self.options.quote
+        return self.options.escape == quote and not any(line.count(quote) % 2 for line in lines)
 
     def _split_carefully(self, data: bytes, lines: list[bytes], is_last: bool, just_one: bool = False) -> int:
         """Cut one line at a time. Returns where the first unfinished line starts."""

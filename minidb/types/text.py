@@ -7,7 +7,7 @@ import numpy as np
 from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
-from minidb.types.base import Category, Encoded, SqlType, bytes_array
+from minidb.types.base import MAX_PACKED_BYTES, Category, Encoded, SqlType, bytes_array
 from minidb.types.column import Array, Column, object_array
 from minidb.types.writer import Writer
 
@@ -73,7 +73,10 @@ class CharType(VarcharType):
     """Text padded with spaces to its length. The spaces are stored and shown, but never compared."""
 
     def fit(self, column: Column, explicit: bool) -> Column:
-        return self.encode([value.ljust(self.modifiers[0]) for value in self.decode(super().fit(column, explicit))])
+        column, (length,) = super().fit(column, explicit), self.modifiers
+        if column.is_packed and len(column) and length <= MAX_PACKED_BYTES and column.values.tobytes().isascii():
+            return Column(self, np.strings.ljust(column.values, length))
+        return self.encode([value.ljust(length) for value in self.decode(column)])
 
     def comparable(self, *columns: Column) -> list[Array]:
         return [without_padding(column.values) for column in columns]
