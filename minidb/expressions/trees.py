@@ -1,6 +1,6 @@
 """What logical and physical plans share: both are trees of attrs nodes, whose fields hold children and expressions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, Self
 
@@ -35,9 +35,8 @@ class Tree:
         return self._map(Expression, change)
 
     def _find(self, kind: type) -> list[Any]:
-        found: list[Any] = []
-        self._map(kind, lambda part: found.append(part) or part)  # type: ignore[func-returns-value]
-        return found
+        node_type: Any = type(self)
+        return _found((getattr(self, name) for name in _field_names(node_type)), kind)
 
     def _map(self, kind: type, change: Callable[[Any], Any]) -> Self:
         node_type: Any = type(self)
@@ -51,8 +50,19 @@ def _field_names(node_type: Any) -> tuple[str, ...]:
     return tuple(field.name for field in fields(node_type))
 
 
+def _found(parts: Iterable[Any], kind: type) -> list[Any]:
+    """Of a named tuple, only the field `expression` counts."""
+    found = []
+    for part in parts:
+        if type(part) is tuple:
+            found += _found(part, kind)
+        elif isinstance(inner := getattr(part, "expression", None) if isinstance(part, tuple) else part, kind):
+            found.append(inner)
+    return found
+
+
 def _changed(part: Any, kind: type, change: Callable[[Any], Any]) -> Any:
-    """`part` itself, unless something in it changes. Of a named tuple, only the field `expression` counts."""
+    """`part` itself, unless something in it changes. It looks in the same places as `_found`."""
     if isinstance(part, kind):
         return change(part)
     if type(part) is tuple:

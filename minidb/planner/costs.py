@@ -1,4 +1,4 @@
-"""What operators cost, in nanoseconds. These were timed roughly; all that matters is how they compare."""
+"""What operators cost, in units of about a nanosecond. The numbers are rough; only how they compare matters."""
 
 from minidb.settings import Settings
 

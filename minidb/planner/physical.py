@@ -34,7 +34,7 @@ from minidb.expressions.windows import WindowCall
 from minidb.planner import logical
 from minidb.planner.access import TableRead, best_path, table_read
 from minidb.planner.collations import comparable, describe_order
-from minidb.planner.conditions import equated, is_correlated, subqueries_in
+from minidb.planner.conditions import bare, equated, is_correlated, subqueries_in
 from minidb.planner.estimates import Estimator
 from minidb.planner.join_order import Input, Joined, Method, plan_joins
 from minidb.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, variables_in
@@ -165,12 +165,14 @@ class Planner:
         return operator
 
     def _project(self, child: Planned, expressions: Sequence[Expression], below: Plan) -> Operator:
-        """A projection that changes nothing is left out, which lets whole tuples travel on. Two picks become one."""
+        """A projection that changes nothing is left out, which lets whole tuples travel on. Two become one
+        if either only picks columns, since nothing is then computed twice.
+        """
         operator, inputs = child
         if tuple(expressions) == inputs:
             return operator
         columns = self._placed(expressions, inputs, below)
-        if isinstance(operator, Project) and operator.picks is not None:
+        if isinstance(operator, Project) and (_only_picks(operator.columns) or _picks_each_once(columns)):
             columns, operator = tuple(_through(item, operator.columns) for item in columns), operator.child
         return self._marked(Project(_buffered(operator, expressions), columns), below)
 
@@ -273,6 +275,14 @@ def _buffered(operator: Operator, expressions: Iterable[Expression]) -> Operator
     if any(subquery.cases for subquery in subqueries_in(expressions)):
         return Buffer(operator, estimated_rows=operator.estimated_rows)
     return operator
+
+
+def _only_picks(columns: Sequence[Expression]) -> bool:
+    return all(isinstance(bare(column), InputColumn) for column in columns)
+
+
+def _picks_each_once(columns: Sequence[Expression]) -> bool:
+    return _only_picks(columns) and len(set(map(bare, columns))) == len(columns)
 
 
 def _through(expression: Expression, picked: Sequence[Expression]) -> Expression:

@@ -106,7 +106,7 @@ def test_explain_counts_the_bytes(db, plan_of, select, zero_copy, copies):
 
 def test_limit_stops_the_workers_early(db, plan_of):
     db.execute("CREATE TABLE long AS SELECT generate_series(1, 2000000); SET debug_parallel_query = on")
-    scanned = figure(plan_of("SELECT * FROM long LIMIT 5"), r"Parallel Seq Scan on long .*? rows=")
+    scanned = figure(plan_of("SELECT * FROM long LIMIT 5"), r"Parallel Seq Scan on long .*?actual .*?rows=")
     assert 5 <= scanned < 600_000
     assert "Workers Launched: 2" in plan_of("SELECT count(*) FROM t")
 
