@@ -9,7 +9,7 @@ from examples.postgres import find_program, running_postgres
 
 WORKLOADS = {
     workload.__name__: workload
-    for workload in (ideas.gather, ideas.sort, ideas.send, ideas.start, queries.tpch, queries.growth)
+    for workload in (ideas.gather, ideas.sort, ideas.send, ideas.start, queries.tpch, queries.growth, queries.planning)
 }
 
 

@@ -53,7 +53,7 @@ def gather(setup: Setup) -> Iterator[str]:
     for name, (client, sql) in plans.items():
         check(re.search(rf"actual .*rows={rows // 2}\b", client.column(sql)[0].decode()), f"the rows of {name}")
     better = min("PostgreSQL, serial", "PostgreSQL, parallel", key=result.seconds)
-    yield from _report(
+    yield from report(
         result,
         ("minidb", better),
         ("minidb, leader only collects", better),
@@ -101,7 +101,7 @@ def start(setup: Setup) -> Iterator[str]:
     warm = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
     run = partial(subprocess.run, check=True, capture_output=True, env=warm)
     result = race({name: partial(run, [sys.executable, *command]) for name, command in commands.items()}, setup.rounds)
-    yield from _report(result, ("import numpy", "minidb"))
+    yield from report(result, ("import numpy", "minidb"))
 
 
 def _compare(clients: dict[str, Client], sql: str, setup: Setup, binary: bool = False) -> Iterator[str]:
@@ -110,10 +110,10 @@ def _compare(clients: dict[str, Client], sql: str, setup: Setup, binary: bool = 
     first, *others = clients
     for name in others:
         check(clients[name].column(sql, binary) == clients[first].column(sql, binary), f"the rows of {name}")
-    yield from _report(result, *((first, name) for name in others))
+    yield from report(result, *((first, name) for name in others))
 
 
-def _report(result: Race, *pairs: tuple[str, str]) -> Iterator[str]:
+def report(result: Race, *pairs: tuple[str, str]) -> Iterator[str]:
     yield from (f"{name:<46}{result.times(name)}" for name in result.rounds)
     yield from (f"{result.speed(name, other)}: the speed of [{name}] against [{other}]" for name, other in pairs)
 

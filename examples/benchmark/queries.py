@@ -1,4 +1,4 @@
-"""The TPC-H workloads. Each engine has the primary keys, an index on each foreign key, and fresh statistics."""
+"""TPC-H and planning. For TPC-H each engine has primary keys, an index on each foreign key, and fresh statistics."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,8 +7,8 @@ from statistics import geometric_mean
 
 from examples import tpch as dataset
 from examples.benchmark.contestants import Contestant, DuckDb, Rows, Server, Sqlite, answer, load
-from examples.benchmark.ideas import Setup, check
-from examples.benchmark.servers import running_minidb
+from examples.benchmark.ideas import Setup, check, report
+from examples.benchmark.servers import Client, running_minidb
 from examples.benchmark.timing import race
 
 FULL_SCALE = 0.1
@@ -42,6 +42,20 @@ def growth(setup: Setup) -> Iterator[str]:
                 yield f"Loading scale {scale:g} took {load(server, setup.data, files):.1f} s"
         small, large = contestants
         yield from _table(setup, contestants, large, small, same_rows=False)
+
+
+def planning(setup: Setup) -> Iterator[str]:
+    """Planning: EXPLAIN of a join of 64 tables"""
+    numbers = range(64)
+    setup.load(*(f"CREATE TABLE j{n} AS SELECT n AS a, n AS b FROM generate_series(1, {10 + n}) AS n" for n in numbers))
+    tables = ", ".join(f"j{n}" for n in numbers)
+    clients = {"minidb": Client(setup.minidb), "PostgreSQL": Client(setup.postgres, jit="off")}
+    for shape, partners in ("chain", numbers), ("star", [0] * len(numbers)):
+        conditions = " AND ".join(f"j{partner}.b = j{n}.a" for partner, n in zip(partners, numbers[1:], strict=False))
+        sql = f"EXPLAIN SELECT count(*) FROM {tables} WHERE {conditions}"
+        yield f"Joined in a {shape}:"
+        result = race({name: partial(client.run, sql) for name, client in clients.items()}, setup.rounds)
+        yield from report(result, ("minidb", "PostgreSQL"))
 
 
 def _scale(setup: Setup) -> float:
