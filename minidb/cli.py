@@ -9,17 +9,17 @@ import argparse
 import gc
 import io
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from minidb.errors import Notice, SqlState, as_sql_error
+from minidb.errors import as_sql_error
 from minidb.version import VERSION
 
 if TYPE_CHECKING:
-    from minidb.engine.database import Database
     from minidb.frontends.repl.shell import Shell
 
 FAILED = 1
@@ -50,13 +50,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     output = Output(sys.stdout, sys.stderr, csv=options.csv, shows_tags=not options.csv)
     try:
         signal.signal(signal.SIGINT, on_interrupt)
-        with closing(Database()) as database:
-            shell = Shell(database, output)
-            with closing(shell.session):
-                if options.mode == "serve":
-                    _serve(database, shell, options)
-                else:
-                    _run(shell, options)
+        with closing(Database()) as database, closing(Shell(database, output)) as shell:
+            if options.mode == "serve":
+                _serve(shell, options)
+            else:
+                _run(shell, options)
     except ReportedError as reported:
         error = reported.error
     except (Exception, KeyboardInterrupt) as failure:
@@ -96,22 +94,20 @@ def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -
             return
 
 
-def _serve(database: Database, shell: Shell, options: argparse.Namespace) -> None:
-    from minidb.engine.session import TransactionStatus
+def _serve(shell: Shell, options: argparse.Namespace) -> None:
     from minidb.frontends.server import Server
 
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    with Server(database, options.host, options.port) as server:  # first, so that a busy port wastes no long load
+    with Server(shell.database, options.host, options.port) as server:  # first, so that a busy port wastes no load
         # Whoever started us may be waiting for our one line of standard output.
         shell.output.results, shell.output.shows_tags = sys.stderr, False
         _run_scripts(shell, options.demo, (options.sources or []) + options.files)
-        if shell.session.status is not TransactionStatus.IDLE:
-            shell.notify(Notice("WARNING", SqlState.ACTIVE_SQL_TRANSACTION, "rolling back a BEGIN that had no COMMIT"))
-            shell.execute("ROLLBACK")
+        shell.disconnect()
         shell.output.results = sys.stdout
         with suppress(KeyboardInterrupt):
-            shell.output.say(f"minidb is ready. Connect with: psql -h {options.host} -p {server.port} minidb")
+            command = shlex.join(["psql", "-h", options.host, "-p", str(server.port), shell.session.database_name])
+            shell.output.say(f"minidb is ready. Connect with: {command}")
             server.serve_forever()
 
 

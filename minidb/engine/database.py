@@ -46,7 +46,8 @@ class Database:
 
     def history(self, name: str) -> History:
         if (history := self.catalogs.get(name)) is None:
-            hint = did_you_mean(name, list(self.catalogs))
+            known = sorted(self.catalogs)
+            hint = did_you_mean(name, known) or "The databases are " + ", ".join(f'"{each}"' for each in known) + "."
             raise SqlError(SqlState.INVALID_CATALOG_NAME, f'database "{name}" does not exist', hint=hint)
         return history
 

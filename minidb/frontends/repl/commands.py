@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from minidb.errors import Span, SqlError, SqlState, did_you_mean
+from minidb.errors import Span, SqlError, SqlState
+from minidb.frontends.repl import describe
 from minidb.frontends.repl.script import is_outside_brackets
 from minidb.sql.scripts import statement_end
-from minidb.types.base import Field, SqlType
-from minidb.types.batch import Columns
 from minidb.types.boolean import BOOLEAN
-from minidb.types.collation import DEFAULT
-from minidb.types.integers import BIGINT
-from minidb.types.text import TEXT
 
 if TYPE_CHECKING:
     from minidb.frontends.repl.shell import Shell
@@ -37,6 +33,9 @@ def run_command(shell: Shell, line: str) -> None:
     if command is None:
         hint = "Type \\? for the list of commands."
         raise SqlError(SqlState.SYNTAX_ERROR, f"invalid command {typed}", Span(0, len(typed)), hint=hint)
+    if shell.restrict_key is not None and command.run is not unrestrict:
+        message = "backslash commands are restricted; only \\unrestrict is allowed"
+        raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, message, Span(0, len(typed)))
     rest = line[len(typed) :]
     if command.word_counts is None:
         return command.run(shell, rest)
@@ -54,30 +53,30 @@ def show_help(shell: Shell) -> None:
     shell.output.say("\nSQL runs once it ends in a semicolon. Ctrl-C clears the input or cancels a statement.")
 
 
-def list_tables(shell: Shell) -> None:
-    rows = [(table.name, len(table.columns), table.size) for table in shell.session.names().tables()]
-    _show(shell, {"Table": TEXT, "Columns": BIGINT, "Bytes": BIGINT}, rows)
+def connect(shell: Shell, *words: str) -> None:
+    """For a name with unusual characters, pg_dump writes `-reuse-previous=on "dbname='the name'"`."""
+    names = [re.sub(r'"((?:[^"]|"")*)"', lambda quoted: quoted[1].replace('""', '"'), word) for word in words]
+    name, *user = [name for name in names if not name.startswith("-reuse-previous=")] or ["-"]
+    if setting := re.fullmatch("dbname=('?)(.*)\\1", name):
+        name = re.sub(r"\\(.)", r"\1", setting[2])
+    shell.connect(shell.session.database_name if name == "-" else name, *user)
+    shell.output.tag(f'You are now connected to database "{shell.session.database_name}".')
 
 
-def describe(shell: Shell, word: str | None = None) -> None:
-    if word is None:
-        return list_tables(shell)
-    word = re.sub(r'(?i)^(public|"public")\.', "", word)
-    name = word[1:-1].replace('""', '"') if word.startswith('"') else re.sub("[A-Z]+", lambda s: s[0].lower(), word)
-    tables = {table.name: table for table in shell.session.names().tables()}
-    if name not in tables:
-        raise SqlError(SqlState.UNDEFINED_TABLE, f'relation "{name}" does not exist', hint=did_you_mean(name, tables))
-    rows = [
-        (
-            column.name,
-            str(column.type),
-            "" if column.collation == DEFAULT else column.collation.name,
-            "not null" if column.not_null else "",
-            column.default_text or "",
-        )
-        for column in tables[name].columns
-    ]
-    return _show(shell, dict.fromkeys(["Column", "Type", "Collation", "Nullable", "Default"], TEXT), rows)
+def set_encoding(shell: Shell, name: str) -> None:
+    shell.session.settings.changed("client_encoding", name)  # this refuses all but the one that is in use
+
+
+def restrict(shell: Shell, key: str) -> None:
+    """A dump starts with this, so that nothing in the dumped data can pass for a command."""
+    shell.restrict_key = key
+
+
+def unrestrict(shell: Shell, key: str) -> None:
+    if key != shell.restrict_key:
+        fault = "wrong key" if shell.restrict_key else "not currently in restricted mode"
+        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"\\unrestrict: {fault}")
+    shell.restrict_key = None
 
 
 def include(shell: Shell, path: str) -> None:
@@ -112,12 +111,22 @@ def leave(shell: Shell) -> None:
 
 COMMANDS = {
     "\\?": Command(show_help, "", "show this list"),
-    "\\d": Command(describe, "[TABLE]", "show a table's columns, or list the tables", (0, 1)),
-    "\\dt": Command(list_tables, "", "list the tables"),
+    "\\d": Command(describe.describe, "[NAME]", "show a table, view, index or sequence, or list them", (0, 1)),
+    "\\dt": Command(describe.list_tables, "", "list the tables"),
+    "\\dv": Command(describe.list_views, "", "list the views"),
+    "\\di": Command(describe.list_indexes, "", "list the indexes"),
+    "\\ds": Command(describe.list_sequences, "", "list the sequences"),
+    "\\dn": Command(describe.list_schemas, "", "list the schemas"),
+    "\\l": Command(describe.list_databases, "", "list the databases"),
+    "\\c": Command(connect, "[DATABASE [USER]]", "start a new session in a database", (0, 1, 2)),
+    "\\connect": Command(connect, "[DATABASE [USER]]", "the same as \\c", (0, 1, 2)),
     "\\i": Command(include, "FILE", "run a script", (1,)),
     "\\copy": Command(copy, "TABLE|(QUERY) FROM|TO FILE", "COPY, with its options; FILE may be stdin or stdout", None),
     "\\timing": Command(set_timing, "[on|off]", "show how long each statement takes", (0, 1)),
     "\\echo": Command(echo, "[TEXT]", "print a line", None),
+    "\\encoding": Command(set_encoding, "NAME", "check that a script is in UTF8", (1,)),
+    "\\restrict": Command(restrict, "KEY", "refuse backslash commands until \\unrestrict", (1,)),
+    "\\unrestrict": Command(unrestrict, "KEY", "allow them again", (1,)),
     "\\q": Command(leave, "", "leave minidb, or the script that \\i is running"),
 }
 
@@ -142,8 +151,3 @@ def _file_name(sql: str) -> tuple[int, int, str]:
             path = {"pstdin": "/dev/stdin", "pstdout": "/dev/stdout"}.get(name.lower(), name.strip('"'))
             return match.start(1), match.end(1), "'" + path.replace("'", "''") + "'"
     return 0, 0, ""
-
-
-def _show(shell: Shell, types: dict[str, SqlType], rows: Sequence[Sequence[Any]]) -> None:
-    columns = [sql_type.column([row[index] for row in rows]) for index, sql_type in enumerate(types.values())]
-    shell.output.rows([Field(*item) for item in types.items()], [Columns(columns, len(rows))])

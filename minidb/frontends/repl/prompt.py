@@ -22,9 +22,9 @@ from minidb.frontends.repl.script import Script, is_complete, last_piece, typed_
 from minidb.frontends.repl.shell import ReportedError, Shell
 
 PROMPTS = {
-    TransactionStatus.IDLE: ("bold", "minidb=> "),
-    TransactionStatus.IN_BLOCK: ("bold ansiyellow", "minidb=*> "),
-    TransactionStatus.FAILED: ("bold ansired", "minidb=!> "),
+    TransactionStatus.IDLE: ("bold", "=> "),
+    TransactionStatus.IN_BLOCK: ("bold ansiyellow", "=*> "),
+    TransactionStatus.FAILED: ("bold ansired", "=!> "),
 }
 PLAIN_WORDS = {"help": "\\?", "quit": "\\q", "exit": "\\q"}
 """What people try before they know about backslashes."""
@@ -83,7 +83,8 @@ def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
 
     while not shell.output.reader_left:
         try:
-            script = _as_script(editor.prompt([PROMPTS[shell.session.status]]))
+            style, mark = PROMPTS[shell.session.status]
+            script = _as_script(editor.prompt([(style, shell.session.database_name + mark)]))
             shell.run(script)
             if script.has_quit:
                 return

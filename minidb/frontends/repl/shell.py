@@ -7,7 +7,7 @@ from contextlib import closing
 from time import perf_counter
 
 from minidb.engine.database import Database
-from minidb.engine.session import Session
+from minidb.engine.session import Session, TransactionStatus
 from minidb.errors import Notice, Span, SqlError, SqlState, as_sql_error
 from minidb.frontends.files import PIECE_BYTES, decode_script, read_file, write_file
 from minidb.frontends.repl.commands import run_command
@@ -29,14 +29,31 @@ class ReportedError(Exception):
 
 class Shell:
     def __init__(self, database: Database, output: Output) -> None:
+        self.database = database
         self.session = Session(database, self)
         self.output = output
         self.timing = False
+        self.restrict_key: str | None = None
         self.scripts: list[Script] = []
         """The scripts that are running. Each was included by the one before."""
         self.read_line: Callable[[], bytes] = sys.stdin.buffer.readline
         """Where COPY's data comes from when the script does not hold it."""
         self._engine_seconds = 0.0
+
+    def connect(self, database_name: str, user: str | None = None) -> None:
+        """If the new session cannot start, the old one goes on."""
+        user = user or self.session.settings.session_user
+        session = Session(self.database, self, user, database_name=database_name)
+        self.disconnect()
+        self.session = session
+
+    def disconnect(self) -> None:
+        if self.session.status is not TransactionStatus.IDLE:
+            self.notify(Notice("WARNING", SqlState.ACTIVE_SQL_TRANSACTION, "rolling back a BEGIN that had no COMMIT"))
+        self.close()
+
+    def close(self) -> None:
+        self.session.close()
 
     def load(self, path: str) -> Script:
         if path == "-":
@@ -69,6 +86,8 @@ class Shell:
             raise ReportedError(error) from None
         finally:
             self.scripts.pop()
+            if script.name:  # a dump that fails half-way must not leave the prompt without its commands
+                self.restrict_key = None
 
     def execute(self, sql: str) -> None:
         started = perf_counter()

@@ -8,7 +8,7 @@ between counted on a success.
 
 from contextlib import closing
 
-from minidb.engine.database import Database
+from minidb.engine.database import DEFAULT_DATABASE, Database
 from minidb.engine.session import Session, TransactionStatus
 from minidb.errors import as_sql_error
 from minidb.frontends.server.channel import Channel
@@ -42,7 +42,10 @@ class Connection:
     def __init__(self, channel: Channel, database: Database, login: Login) -> None:
         self._channel = channel
         client = RemoteClient(channel, lambda name: self._extended.deallocate(name))
-        self._session = Session(database, client, user=login.user, options=login.settings)
+        # libpq sends the user's name when it was given no database.
+        is_unnamed = login.database == login.user and login.database not in database.catalogs
+        name = DEFAULT_DATABASE if is_unnamed else login.database
+        self._session = Session(database, client, login.user, login.settings, name)
         self._extended: ExtendedProtocol = ExtendedProtocol(channel, self._session)
         self._reported: Settings | None = None
 

@@ -9,12 +9,12 @@ from minidb.protocol import responses
 from minidb.protocol.framing import violation
 from minidb.protocol.requests import CancelRequest, EncryptionRequest, Startup, decode
 
-DATABASE_NAME = "minidb"
 EXTENSION_PREFIX = "_pq_."
 
 
 class Login(NamedTuple):
     user: str
+    database: str
     settings: dict[str, str]
 
 
@@ -41,12 +41,9 @@ def _login(parameters: dict[str, str]) -> Login:
     user, database = parameters.pop("user", ""), parameters.pop("database", "")
     if not user:
         raise SqlError(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, "no user name specified in startup packet")
-    if database not in (DATABASE_NAME, user, ""):  # libpq sends the user's name when it was given no database
-        hint = f'The only database is "{DATABASE_NAME}".'
-        raise SqlError(SqlState.INVALID_CATALOG_NAME, f'database "{database}" does not exist', hint=hint)
     if parameters.pop("replication", "off").lower() not in ("off", "false", "no", "0"):
         raise unsupported("replication connections")
-    return Login(user, parse_options(parameters.pop("options", "")) | parameters)
+    return Login(user, database or user, parse_options(parameters.pop("options", "")) | parameters)
 
 
 def parse_options(options: str) -> dict[str, str]:

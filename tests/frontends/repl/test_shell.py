@@ -31,7 +31,7 @@ def run(tmp_path, monkeypatch):
 
     with closing(Database()) as database:
         shell = Shell(database, Output(stream, stream))
-        with closing(shell.session):
+        with closing(shell):
             yield run
 
 
@@ -73,15 +73,87 @@ def test_describe(run):
         'y,integer,"","",7',
     ]
     assert "z,date" in run("\\d public.C;")
-    assert [line.split(",")[0] for line in run("\\dt").splitlines()] == ["Table", "A b", "c"]
-    assert run("\\d") == run("\\dt")
+    assert [line.split(",")[1] for line in run("\\dt").splitlines()] == ["Name", "A b", "c"]
     assert 'Did you mean "A b"?' in run("\\d ab")
+
+
+SHOP = """
+CREATE SCHEMA shop;
+CREATE TABLE shop.maker (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
+CREATE TABLE item (
+    code text UNIQUE, price int CHECK (price > 0), maker int REFERENCES shop.maker ON DELETE CASCADE,
+    part_of text REFERENCES item (code)
+);
+CREATE INDEX by_price ON item (price, code COLLATE "sv_SE");
+CREATE VIEW cheap AS SELECT code FROM item WHERE price < 5;
+"""
+
+
+def test_describe_shows_indexes_and_constraints(run):
+    run(SHOP)
+    assert run("\\d item").splitlines()[5:] == [
+        "Indexes:",
+        '    "item_code_key" UNIQUE (code)',
+        '    "by_price" INDEX (price, code COLLATE "sv_SE")',
+        "Check constraints:",
+        '    "item_price_check" CHECK (price > 0)',
+        "Foreign-key constraints:",
+        '    "item_maker_fkey" FOREIGN KEY (maker) REFERENCES shop.maker (id) ON DELETE CASCADE',
+        '    "item_part_of_fkey" FOREIGN KEY (part_of) REFERENCES item (code)',
+        "Referenced by:",
+        '    TABLE "item" "item_part_of_fkey" FOREIGN KEY (part_of) REFERENCES item (code)',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "rows"),
+    [
+        ("\\l", ["minidb"]),
+        ("\\dn", ["public", "shop"]),
+        ("\\dv", ["public,cheap,1"]),
+        ("\\ds", ["shop,maker_id_seq,integer,1,1,2147483647,1,f"]),
+        ("\\d", ["public,cheap,view", "public,item,table", "shop,maker,table", "shop,maker_id_seq,sequence"]),
+        ("\\d cheap", ['code,text,"","",""']),
+        ("\\d shop.maker_pkey", ["shop,maker_pkey,maker,PRIMARY KEY (id)"]),
+        ("\\d shop.maker_id_seq", ["shop,maker_id_seq,integer,1,1,2147483647,1,f"]),
+        ("DROP TABLE item CASCADE;\\di", ["shop,maker_pkey,maker,PRIMARY KEY (id)"]),
+    ],
+)
+def test_listings(run, command, rows):
+    run(SHOP + "SET client_min_messages = warning")
+    assert run(command).splitlines()[1:] == rows
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [("\\c Shop;", "Shop"), ('\\connect "a b" ada', "a b"), ("\\c", "minidb"),
+     ("""\\connect -reuse-previous=on "dbname='a b'" """, "a b")],
+)  # fmt: skip
+def test_connect(run, line, name):
+    run('CREATE DATABASE "Shop"; CREATE DATABASE "a b"')
+    assert run(f"{line}\nSELECT current_database() AS name") == f"name\n{name}\n"
+
+
+def test_connecting_starts_a_new_session_and_leaves_the_old_database(run):
+    run("CREATE DATABASE other; SET TIME ZONE 'Asia/Tokyo'; BEGIN; CREATE TABLE t ()")
+    assert "3D000" in run("\\c nowhere")
+    assert run("SELECT count(*) FROM t") == "count\n0\n"
+    assert run("\\c other\nSHOW timezone") == "WARNING: rolling back a BEGIN that had no COMMIT\nTimeZone\nUTC\n"
+    assert run("\\c minidb\nDROP DATABASE other;\\d") == "Schema,Name,Type\n"
+
+
+def test_restrict_refuses_commands_until_its_key_or_the_end_of_the_file(run):
+    assert run("\\restrict k\nSELECT 1 AS a;\n\\unrestrict k\n\\echo free") == "a\n1\nfree\n"
+    assert run("\\restrict k\n\\echo never").startswith("main.sql:2: ERROR 42501")
+    assert "wrong key" in run("\\restrict k\n\\unrestrict other")
+    assert run("\\echo free") == "free\n"
 
 
 @pytest.mark.parametrize(
     ("line", "state"),
     [("\\", "42601"), ("\\x", "42601"), ("\\i", "42601"), ("\\q now", "42601"), ("\\timing maybe", "22P02"),
-     ("\\i nowhere", "58P01"), ("\\copy", "42601"), ("\\copy t from", "42601"), ('\\d "', "42P01")],
+     ("\\i nowhere", "58P01"), ("\\copy", "42601"), ("\\copy t from", "42601"), ('\\d "', "42602"),
+     ("\\c nowhere", "3D000"), ("\\unrestrict key", "22023"), ("\\encoding LATIN1", "0A000")],
 )  # fmt: skip
 def test_bad_commands(run, line, state):
     assert run(line).startswith(f"main.sql:1: ERROR {state}")

@@ -56,6 +56,14 @@ def test_the_database_name(connect):
         connect(dbname="other")
 
 
+def test_a_client_gets_the_database_that_it_names(connect, client):
+    for name in "shop", "ada":
+        client.execute(f"CREATE DATABASE {name}")
+        assert connect(dbname=name).execute("SELECT current_database()").fetchall() == [(name,)]
+    with pytest.raises(psycopg.errors.ObjectInUse):
+        client.execute("DROP DATABASE shop")
+
+
 def test_too_many_clients(connect, client, monkeypatch):
     monkeypatch.setattr(listener, "MAX_CONNECTIONS", 1)
     with pytest.raises(psycopg.OperationalError, match="too many clients"):
