@@ -4,6 +4,7 @@ A `Catalog` is a value, and a change makes a new one. `History` stamps each valu
 the same snapshots read it. So CREATE, ALTER and DROP are hidden until they commit, and roll back like any write.
 """
 
+import gc
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from minidb.catalog.view import View
 from minidb.errors import SqlError, SqlState
 from minidb.storage.transactions import Snapshot, Transaction, TransactionManager
 
+WORTH_COLLECTING = 2**20  # bytes
 NO_SCHEMA = ""
 """What a schema itself is in."""
 
@@ -127,9 +129,17 @@ class History:
     def forget_old(self) -> None:
         """Let go of the versions that no snapshot sees any more, which frees the pages of dropped tables."""
         with self._lock:
-            if len(self._versions) > 1:
-                oldest = self._stamp_seen(self.transactions.oldest_snapshot())
-                self._versions = {stamp: catalog for stamp, catalog in self._versions.items() if stamp >= oldest}
+            if len(self._versions) == 1:
+                return
+            oldest, held = self._stamp_seen(self.transactions.oldest_snapshot()), self._heap_bytes()
+            self._versions = {stamp: catalog for stamp, catalog in self._versions.items() if stamp >= oldest}
+            freed = held - self._heap_bytes()
+        if freed >= WORTH_COLLECTING:
+            gc.collect()  # finished plans may hold the pages in reference cycles, and Python cannot tell their size
+
+    def _heap_bytes(self) -> int:
+        heaps = {table.heap for catalog in self._versions.values() for table in catalog.tables}
+        return sum(heap.size for heap in heaps)
 
     def _stamp_seen(self, snapshot: Snapshot) -> int:
         return next(stamp for stamp in reversed(self._versions) if stamp < snapshot.horizon)

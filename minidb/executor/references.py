@@ -10,9 +10,9 @@ from minidb.catalog.table import ForeignKey, Table
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
 from minidb.expressions.casts import find_cast
-from minidb.expressions.nodes import skipping_nulls
+from minidb.expressions.nodes import Cast, InputColumn
 from minidb.types.base import Category, SqlType
-from minidb.types.batch import Batch
+from minidb.types.batch import Batch, Columns
 from minidb.types.collation import C
 from minidb.types.column import Array, Column, concatenate
 from minidb.types.integers import IntegerType
@@ -35,10 +35,13 @@ class Finder:
         heap = self._table.heap
         if self._index is None or self._made_at not in (None, heap.version_count):
             self._index, self._made_at = self._make_index(), heap.version_count
-        probes = dict(zip(self._positions, map(_converted, columns, self._types), strict=True))
+        probes = dict(zip(self._positions, self._as_keys(columns), strict=True))
         rows, ids = self._index.lookup([probes[position] for position in self._leading(self._index)])
         alive = heap.alive(ids, self._context.snapshot)
         return rows[alive], ids[alive]
+
+    def _as_keys(self, columns: Sequence[Column]) -> list[Column]:
+        return [_converted(*pair, self._context) for pair in zip(columns, self._types, strict=True)]
 
     def _leading(self, index: Index) -> list[int]:
         return [key.position for key in index.keys[: len(self._positions)]]
@@ -48,7 +51,7 @@ class Finder:
         index = empty_index("", tuple(IndexKey(position, C) for position in self._positions), self._types)
         if ids := [ids for ids, _ in heap.read(snapshot.with_own_writes)]:
             columns = index.key_columns(heap.directory.rows(every_id := np.concatenate(ids)))
-            index.add(list(map(_converted, columns, self._types)), every_id, heap, snapshot, None)
+            index.add(self._as_keys(columns), every_id, heap, snapshot, None)
         return index
 
 
@@ -119,19 +122,27 @@ def _compare_alike(one: SqlType, other: SqlType) -> bool:
     return one.oid == other.oid or (isinstance(one, IntegerType) and isinstance(other, IntegerType))
 
 
-def _converted(column: Column, target: SqlType) -> Column:
+def assigned(column: Column, target: SqlType, context: Context) -> Column:
+    """The values as a column of type `target` would store them."""
+    route = find_cast(column.type, target)
+    assert route is not None
+    cast = Cast(target, route.convert, explicit=False, arguments=(InputColumn(column.type, 0, ""),))
+    return cast.evaluate(Columns([column], len(column)), context)
+
+
+def _converted(column: Column, target: SqlType, context: Context) -> Column:
     """The values as another type, with NULL where it has no equal one: for 2**40 as integer, or noon as a date."""
     source, target = column.type.unmodified, target.unmodified
     there, back = find_cast(source, target), find_cast(target, source)
     if source == target or there is None:
         return column
     try:
-        result = skipping_nulls(lambda values: there.convert(values, target), [column], target)
+        result = assigned(column, target, context)
     except SqlError:
         half = len(column) // 2
-        parts = [_converted(part, target) for part in (column[:half], column[half:])] if half else []
+        parts = [_converted(part, target, context) for part in (column[:half], column[half:])] if half else []
         return concatenate(parts or [target.column([None])])
-    if back is None or back.coercion <= there.coercion:
+    if back is None or back.coercion >= there.coercion:
         return result
-    before, after = source.comparable(column, _converted(result, source))
+    before, after = source.comparable(column, _converted(result, source, context))
     return Column(target, result.values, result.null_mask() | (before != after), result.scale)

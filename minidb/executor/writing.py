@@ -20,11 +20,8 @@ from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState
 from minidb.executor.constraints import first_bad_row, index_rows, raise_first
 from minidb.executor.operator import Context
-from minidb.executor.references import Reference
-from minidb.expressions.casts import find_cast
-from minidb.expressions.nodes import Cast
+from minidb.executor.references import Reference, assigned
 from minidb.storage.btree import NO_IDS
-from minidb.types.base import SqlType
 from minidb.types.batch import Batch, Columns
 from minidb.types.column import Array, Column
 from minidb.types.ordered_bytes import ordered_bytes
@@ -130,7 +127,7 @@ class Writer:
         for position, parent_position in zip(key.columns, key.parent_columns, strict=True):
             column = child.columns[position]
             if action == "cascade" and new is not None:
-                columns[position] = _assigned(new.column(parent_position)[parents], column.type)
+                columns[position] = assigned(new.column(parent_position)[parents], column.type, self._context)
             elif action == "set default":
                 columns[position] = column.fallback.evaluate(rows, self._context)
             else:
@@ -159,9 +156,3 @@ class Writer:
 
 def _differ(old: list[Column], new: list[Column]) -> Array:
     return np.asarray(ordered_bytes(old) != ordered_bytes(new))
-
-
-def _assigned(column: Column, target: SqlType) -> Column:
-    route = find_cast(column.type, target)
-    assert route is not None
-    return Cast(target, route.convert, explicit=False).apply(column)

@@ -58,8 +58,8 @@ EXPRESSIONS = [
 
 STATEMENTS = [
     lacking("{}", f"statement: @{STATEMENT}", "plannable: @(DECLARE | EXECUTE | MERGE | REFRESH)"),
-    lacking("this ON CONFLICT target", "conflict_columns: '(' ('(' | call | name (COLLATE | WORD))"),
-    lacking("partial indexes", "conflict_columns: '(' name,... ')' @WHERE"),
+    lacking("this ON CONFLICT target", "conflict_column: ('(' | call | name (COLLATE | WORD))"),
+    lacking("partial indexes", "conflict_columns: '(' conflict_column,... ')' @WHERE"),
     lacking("{}", "plannable: with @MERGE"),
     lacking("ANALYZE with options", "statement: (ANALYZE | ANALYSE) @'('"),
     lacking("cursors", "where: WHERE @CURRENT OF"),
@@ -100,6 +100,7 @@ DEFINITIONS = [
     lacking("NULLS NOT DISTINCT", "constraint: UNIQUE @NULLS NOT", "bare_table_constraint: UNIQUE @NULLS NOT"),
     lacking("NULLS NOT DISTINCT", "index_storage: @NULLS NOT"),
     lacking("USING INDEX", "bare_table_constraint: (PRIMARY KEY | UNIQUE) @USING", "index_storage: @USING INDEX"),
+    lacking("options for a column's key", "constraint: (PRIMARY KEY | UNIQUE) @(WITH | USING)"),
     lacking("{} for an index", "index_storage: @(INCLUDE | TABLESPACE)"),
     lacking("partial indexes", "index_storage: [WITH '(' storage_option,... ')'] @WHERE"),
     lacking("operator classes", "index_key: expression @WORD"),

@@ -46,7 +46,8 @@ def changed_table(span: Span, table: ast.TableName, alias: ast.Name | None) -> a
 
 INSERT_SOURCE = passing(
     "insert_source: (['(' name,... ')'] [OVERRIDING @(SYSTEM | USER) VALUE] query | DEFAULT VALUES)",
-    "conflict_columns: '(' name,... ')'",
+    "conflict_columns: '(' conflict_column,... ')'",
+    "conflict_column: name",
 )
 
 
