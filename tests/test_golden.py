@@ -1,11 +1,16 @@
-"""Every golden script gives its expected output on minidb, through minidb's workers, and on PostgreSQL."""
+"""Every golden script gives its expected output on minidb, through minidb's workers, and on PostgreSQL.
+
+Those about queries also give it under every way of planning.
+"""
 
 import pytest
 
+from tests.differential.plans import PLANS
 from tests.golden_scripts import FOLDER, differences, has_oracle, minidb_runner, postgres_runner
 
 SCRIPTS = sorted(FOLDER.rglob("*.txt"))
 PORTABLE_SCRIPTS = [path for path in SCRIPTS if has_oracle(path)]
+QUERY_SCRIPTS = ["joins", "subqueries", "set_operations", "common_tables", "grouping", "windows"]
 REPORTS_SHOWN = 20
 
 
@@ -28,6 +33,12 @@ def test_minidb(path):
 @pytest.mark.parametrize("path", PORTABLE_SCRIPTS, ids=script_name)
 def test_workers(path):
     check(path, minidb_runner(debug_parallel_query="on", debug_expire_batches="on"))
+
+
+@pytest.mark.parametrize("plan", [name for name in PLANS if name not in ("default", "workers")])
+@pytest.mark.parametrize("name", QUERY_SCRIPTS)
+def test_other_plans(name, plan):
+    check(FOLDER / f"{name}.txt", minidb_runner(**PLANS[plan]))
 
 
 @pytest.mark.parametrize("path", PORTABLE_SCRIPTS, ids=script_name)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from minidb.errors import SqlError, SqlState
+from minidb.errors import Span, SqlError, SqlState
 from minidb.expressions.calls import AggregateCall, Direction
 from minidb.expressions.casts import to_text
 from minidb.expressions.nodes import Cast, Collate, Expression, FunctionCall
@@ -62,6 +62,13 @@ def required_collation(expressions: Iterable[Expression]) -> Collation:
         "could not determine which collation to use for string comparison",
         hint="Use the COLLATE clause to set the collation explicitly.",
     )
+
+
+def check_collation(column: logical.Variable, span: Span) -> None:
+    """Rows can be sorted or merged only by a column that has a collation."""
+    if column.collation is None:
+        message = "collation mismatch between implicit collations"
+        raise SqlError(SqlState.COLLATION_MISMATCH, message, span, hint="Choose one with a COLLATE clause.")
 
 
 def comparable(texts: tuple[Expression, ...], settings: Settings) -> tuple[Expression, ...]:

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from minidb.expressions.conditional import InConstants, Logical
-from minidb.expressions.nodes import Cast, Collate, Expression, FunctionCall
+from minidb.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall
 from minidb.expressions.registry import Volatility
-from minidb.planner.logical import Subquery, Variable
+from minidb.planner.logical import Subquery, SubqueryKind, Variable
+from minidb.types.base import Category
 from minidb.types.boolean import BOOLEAN
 from minidb.types.text import TEXT, VARCHAR
 
@@ -61,6 +62,19 @@ def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
 def is_correlated(expression: Expression) -> bool:
     """Whether it has a subquery that must run anew for other rows."""
     return any(subquery.parameters for subquery in subqueries_in([expression]))
+
+
+def is_risky(expression: Expression) -> bool:
+    """Whether it does something that queries commonly guard with another condition, lest it fail."""
+    match expression:
+        case FunctionCall() if expression.function.name in ("/", "%", "mod", "div", "sqrt", "ln", "log"):
+            if not isinstance(expression.arguments[-1], Constant):
+                return True
+        case Cast(arguments=(inner,)) if inner.type.category is Category.STRING is not expression.type.category:
+            return True
+        case Subquery(kind=SubqueryKind.SCALAR, parameters=(_, *_)):
+            return True
+    return any(map(is_risky, expression.arguments))
 
 
 def is_null_with(expression: Expression, nulls: Collection[Variable]) -> bool:

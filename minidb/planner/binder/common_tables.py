@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import compress
 from typing import NoReturn
 
 from attrs import evolve
@@ -12,7 +13,7 @@ from minidb.executor.operator import Slot
 from minidb.expressions.registry import Volatility
 from minidb.planner import logical
 from minidb.planner.binder.scope import Bound, Scope, renamed
-from minidb.planner.binder.set_operations import aligned, bind_set_operation
+from minidb.planner.binder.set_operations import SideCounts, aligned, bind_set_operation
 from minidb.planner.logical import Plan
 from minidb.sql import ast
 
@@ -79,10 +80,13 @@ def _bind_recursive(table: ast.CommonTable, scope: Scope) -> Bound:
     slot, readings = Slot(f"WorkTable Scan on {name}"), list[Bound]()
 
     def bind_union(scope: Scope) -> Bound:
-        start = _named(
-            table, meaning(partial(_refuse, table, "within its non-recursive term"), scope).query(union.left)
-        )
-        step = meaning(lambda: readings.append(_reading(start, slot)) or readings[-1], scope).query(union.right)  # type: ignore[func-returns-value]
+        def read_last_round() -> Bound:
+            readings.append(_reading(start, slot))
+            return readings[-1]
+
+        too_early = partial(_refuse, table, "within its non-recursive term")
+        start = _named(table, meaning(too_early, scope).query(union.left))
+        step = meaning(read_last_round, scope).query(union.right)
         if not readings:
             return bind_set_operation(union, start, step)
         if query.order_by or query.limit or query.offset:
@@ -90,7 +94,7 @@ def _bind_recursive(table: ast.CommonTable, scope: Scope) -> Bound:
         if len(readings) > 1:
             _refuse(table, "more than once")
         _check_step(table, step.plan, readings[0].plan)
-        columns, (first, rest) = aligned(union, start._replace(literals={}), step)
+        columns, (first, rest) = aligned(union, start._replace(as_written={}), step)
         for number, (overall, given) in enumerate(zip(columns, start.plan.outputs, strict=True), 1):
             if overall.type != given.type:
                 types = f"type {given.type} in non-recursive term but type {overall.type} overall"
@@ -109,12 +113,14 @@ def _check_step(table: ast.CommonTable, step: Plan, reading: Plan) -> None:
     if not path:
         _refuse(table, "within a subquery")
     for node in path:
-        if isinstance(node, logical.Aggregate) and node.calls:
-            _refuse(table, "under an aggregate, INTERSECT or EXCEPT")
-        if isinstance(node, logical.Join) and (
-            node.kind is JoinKind.FULL or (node.kind.keeps_left and node.right in path)
-        ):
-            _refuse(table, "within an outer join")
+        match node:
+            case SideCounts():
+                if any(side in path for side in compress(node.child.children, node.needs_whole)):
+                    _refuse(table, "within INTERSECT or EXCEPT")
+            case logical.Aggregate(calls=(_, *_)):
+                _refuse(table, "under an aggregate")
+            case logical.Join() if node.kind is JoinKind.FULL or (node.kind is JoinKind.LEFT and node.right in path):
+                _refuse(table, "within an outer join")
 
 
 def _path(plan: Plan, goal: Plan) -> Iterator[Plan]:

@@ -89,11 +89,11 @@ class ExpressionBinder:
             case ast.Call():
                 return self._window_call(node) if node.over else self._call(node)
             case ast.Subquery():
-                return self._subquery().scalar(node.query)
+                return self.scope.subqueries.setdefault(node, self._subquery().scalar(node.query))
             case ast.Exists():
-                return self._subquery().exists(node.query)
+                return self.scope.subqueries.setdefault(node, self._subquery().exists(node.query))
             case ast.Quantified():
-                return self._quantified(node)
+                return self.scope.subqueries.setdefault(node, self._quantified(node))
             case ast.Default():
                 raise SqlError(SqlState.SYNTAX_ERROR, "DEFAULT is not allowed in this context")
             case ast.Star() | ast.Row():
@@ -137,7 +137,7 @@ class ExpressionBinder:
     def _window_call(self, node: ast.Call) -> Expression:
         if self.windows is None:
             raise SqlError(SqlState.WINDOWING_ERROR, f"window functions are not allowed in {self.clause}")
-        return bind_window_call(node, self.bind, self.windows)
+        return bind_window_call(node, self.bind, self.windows, self.scope.variables)
 
     def _call(self, node: ast.Call) -> Expression:
         bound = bind_sequence_call(node, self.bind, self.scope.names)

@@ -15,6 +15,7 @@ from minidb.planner.binder.lifting import define
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.windows import direction_of
+from minidb.planner.collations import check_collation
 from minidb.planner.logical import Ordering, Plan, Variable, variables_in
 from minidb.sql import ast
 from minidb.types.integers import BIGINT
@@ -25,9 +26,7 @@ _ZERO = Constant(BIGINT, 0)
 
 def sort_keys(items: Sequence[ast.OrderItem], columns: Sequence[Variable]) -> tuple[Ordering, ...]:
     for item, column in zip(items, columns, strict=True):
-        if column.collation is None:
-            message = "collation mismatch between implicit collations"
-            raise SqlError(SqlState.COLLATION_MISMATCH, message, item.span, hint="Choose one with a COLLATE clause.")
+        check_collation(column, item.span)
     return tuple(Ordering(column, *direction_of(item)) for item, column in zip(items, columns, strict=True))
 
 
@@ -47,8 +46,8 @@ def bind_limit(plan: Plan, query: ast.Query, order: tuple[Ordering, ...], scope:
     if query.with_ties and count:
         # The rows that tie with the last one have its rank. The Limit still checks the numbers, and knows what 0 means.
         plan = _numbered(plan, "rank", (), order)
-        last = call("+", count, Coalesce(BIGINT, arguments=(offset or _ZERO, _ZERO)))
-        plan = logical.Filter(plan, (call("<=", plan.outputs[-1], last),))
+        place = call("-", plan.outputs[-1], Coalesce(BIGINT, arguments=(offset or _ZERO, _ZERO)))
+        plan = logical.Filter(plan, (call("<=", place, count),))
         count = call("*", argument_of("LIMIT", call("sign", count), BIGINT), Constant(BIGINT, 2**62))
     return logical.Limit(plan, count, offset) if count or offset else plan
 

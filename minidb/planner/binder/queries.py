@@ -16,7 +16,7 @@ from minidb.planner.binder.coercion import known, unify
 from minidb.planner.binder.common_tables import with_common_tables
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.grouping import bind_grouping_sets, lift_aggregates
-from minidb.planner.binder.lifting import contains, define, lift_sets
+from minidb.planner.binder.lifting import contains, define, lift_sets, stand_in
 from minidb.planner.binder.ordering import bind_limit, first_of_each, sort_keys
 from minidb.planner.binder.scope import Bound, Scope, Source
 from minidb.planner.binder.set_operations import bind_set_operation, distinct
@@ -78,8 +78,11 @@ def _bind_select(query: ast.Query, select: ast.Select, source: From) -> Bound:
     plan = bind_limit(plan, query, keys, scope)
     if len(plan.outputs) > len(targets):
         plan = logical.Project(plan, logical.passed_on(outputs[: len(targets)]))
-    literals = {output: value for output, (_, value) in zip(outputs, written, strict=False) if value.type == UNKNOWN}
-    return Bound(plan, [target.name for target in targets], literals)
+    as_written = {
+        output: value if value.type == UNKNOWN else stand_in(logical.Definition(output, value))
+        for output, (_, value) in zip(outputs, written, strict=False)
+    }
+    return Bound(plan, [target.name for target in targets], as_written)
 
 
 def _output(value: Expression, label: str | None) -> logical.Definition:

@@ -42,8 +42,8 @@ class Bound(NamedTuple):
     plan: Plan
     names: Sequence[str] | None
     """None if its rows are only counted, as an INSERT's are without RETURNING."""
-    literals: Mapping[Variable, Expression] = {}
-    """The outputs that are just a quoted string or NULL. They are text unless a UNION or an INSERT wants otherwise."""
+    as_written: Mapping[Variable, Expression] = {}
+    """What a UNION or an INSERT sees in place of some outputs: a literal still without a type, or a COLLATE clause."""
 
     @property
     def columns(self) -> list[Named]:
@@ -51,7 +51,7 @@ class Bound(NamedTuple):
 
     @property
     def values(self) -> list[Expression]:
-        return [self.literals.get(output, output) for output in self.plan.outputs]
+        return [self.as_written.get(output, output) for output in self.plan.outputs]
 
     @property
     def fields(self) -> tuple[Field, ...] | None:
@@ -101,7 +101,13 @@ class Scope:
     @cached_property
     def variables(self) -> set[Variable]:
         """Those of this query, and not of an outer one."""
-        return {column.variable for place in (self, *self.sources) for column in place.columns}  # type: ignore[attr-defined]
+        hidden = (column for source in self.sources for column in source.columns)
+        return {column.variable for column in (*self.columns, *hidden)}
+
+    @cached_property
+    def subqueries(self) -> dict[ast.Expression, Expression]:
+        """Those bound so far. Two that are written alike must be equal, for GROUP BY to find one in the select list."""
+        return {}
 
     def query(self, node: ast.Query) -> Bound:
         assert self.bind_query is not None

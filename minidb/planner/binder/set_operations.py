@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.calls import AggregateCall
@@ -12,12 +12,20 @@ from minidb.planner.binder.coercion import unify
 from minidb.planner.binder.lifting import define
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.scope import Bound
-from minidb.planner.collations import derive
+from minidb.planner.collations import check_collation, derive
 from minidb.planner.conditions import all_of
 from minidb.planner.logical import Plan, Variable, passed_on
 from minidb.sql import ast
 from minidb.types.boolean import BOOLEAN
 from minidb.types.integers import BIGINT
+
+
+@frozen(eq=False, slots=False, kw_only=True)
+class SideCounts(logical.Aggregate):
+    """The grouping of an INTERSECT or EXCEPT."""
+
+    needs_whole: tuple[bool, bool]
+    """For each side, whether its rows must all be there at once. A recursion cannot go through such a side."""
 
 
 def bind_set_operation(node: ast.SetOperation, left: Bound, right: Bound) -> Bound:
@@ -47,6 +55,8 @@ def aligned(node: ast.SetOperation, left: Bound, right: Bound) -> tuple[tuple[Va
         Variable(sql_type, label, derive(pair).collation)
         for label, (sql_type, pair) in zip(left.names or (), unified, strict=True)
     )
+    for column in () if node.operator == "union" and node.keeps_duplicates else columns:
+        check_collation(column, node.right.span)
     sides = [_giving(side.plan, [pair[at] for _, pair in unified]) for at, side in enumerate((left, right))]
     return columns, sides
 
@@ -60,12 +70,12 @@ def _by_counting(node: ast.SetOperation, columns: tuple[Variable, ...], sides: S
     is_left = Variable(BOOLEAN, "is_left")
     marked = [_giving(side, [*side.outputs, Constant(BOOLEAN, side is sides[0])]) for side in sides]
     counts = define(_count_where(is_left)), define(_count_where(call("NOT {}", is_left)))
-    plan: Plan = logical.Aggregate(logical.Append((*columns, is_left), tuple(marked)), passed_on(columns), counts)
+    both = logical.Append((*columns, is_left), tuple(marked))
+    needs_whole = node.keeps_duplicates, node.keeps_duplicates or node.operator == "except"
+    plan: Plan = SideCounts(both, passed_on(columns), counts, needs_whole=needs_whole)
     (left, right), zero = logical.variables(counts), Constant(BIGINT, 0)
     if node.keeps_duplicates:
-        copies = (
-            evolve(call("least", left, right), type=BIGINT) if node.operator == "intersect" else call("-", left, right)
-        )
+        copies = evolve(call("least" if node.operator == "intersect" else "-", left, right), type=BIGINT)
         plan = logical.ProjectSet(plan, (define(call("generate_series", Constant(BIGINT, 1), copies)),))
     else:
         on_the_right = call(">" if node.operator == "intersect" else "=", right, zero)

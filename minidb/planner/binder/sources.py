@@ -16,6 +16,7 @@ from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define, lift_sets
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.scope import Named, Scope, Source, aliased, table_columns
+from minidb.planner.collations import derive
 from minidb.planner.logical import Definition, Plan, Variable, passed_on, variables_in
 from minidb.sql import ast
 
@@ -136,7 +137,13 @@ def _merge(name: ast.Name, left: Scope, right: Scope, node: ast.Join) -> _Merge:
     """The merged column takes its value from the side that is sure to have one."""
     sides = [evolve(side, outer=None).column(ast.ColumnName(name.text, span=name.span)) for side in (left, right)]
     common, (first, second) = unify("JOIN/USING", sides)
-    value = {"full": Coalesce(common, arguments=(first, second)), "right": second}.get(node.kind, first)
-    is_as_it_is = isinstance(value, Variable) and value.type == common
-    column = Definition(value if is_as_it_is else evolve(define(value, name.text).variable, type=common), value)  # type: ignore[arg-type]
-    return _Merge(name.text, call("=", *sides), column)
+    if node.kind == "full":
+        value: Expression = Coalesce(common, arguments=(first, second))
+    elif node.kind == "inner":  # both are, so the one that needs no cast is preferred
+        value = second if sides[0].type != common == sides[1].type else first
+    else:
+        value = first if node.kind == "left" else second
+    merged = Variable(common, name.text, derive(sides).collation)
+    if isinstance(value, Variable) and (value.type, value.collation) == (merged.type, merged.collation):
+        merged = value
+    return _Merge(name.text, call("=", *sides), Definition(merged, value))

@@ -35,7 +35,8 @@ class SubqueryBinder:
         return evolve(self._subquery(variable.type, SubqueryKind.SCALAR, bound.plan), label=name)
 
     def exists(self, query: ast.Query) -> Expression:
-        return self._subquery(BOOLEAN, SubqueryKind.EXISTS, logical.Project(self._bind(query).plan, ()))
+        plan = self._bind(query).plan
+        return evolve(self._subquery(BOOLEAN, SubqueryKind.EXISTS, plan), plan=_just_rows(plan))
 
     def compared_row(self, operator: str, row: Row, query: ast.Query) -> Expression:
         """`(a, b) < (SELECT x, y ...)` is `(SELECT (a, b) < (x, y) ...)`."""
@@ -92,3 +93,11 @@ class SubqueryBinder:
         parameters = tuple(plan.free_variables())
         arguments = *(item.expression for item in operands), *(self._passed.get(item, item) for item in parameters)
         return Subquery(result, kind, plan, parameters, logical.variables(operands), test, arguments=arguments)
+
+
+def _just_rows(plan: Plan) -> Plan:
+    """Whether there is a row does not depend on its values, on any order, or on merging rows that are equal."""
+    match plan:
+        case logical.Project() | logical.Sort() | logical.Aggregate(keys=(_, *_)):
+            return _just_rows(plan.child)
+    return logical.Project(plan, ())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.nodes import Expression
 from minidb.planner.binder.expressions import ExpressionBinder
+from minidb.planner.binder.scope import Scope
 from minidb.planner.logical import Subquery
 from minidb.sql import ast
 
@@ -24,9 +25,8 @@ def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[
             targets += [Target(*column) for column in binder.scope.star(node.expression)]
         else:
             value = binder.bind(node.expression)
-            targets.append(
-                Target(node.alias or _own_name(node.expression, value) or _fallback_name(node.expression), value)
-            )
+            name = node.alias or _own_name(node.expression, binder.scope) or _fallback_name(node.expression)
+            targets.append(Target(name, value))
     if len(targets) > MOST_TARGETS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"target lists can have at most {MOST_TARGETS} entries")
     return targets
@@ -50,7 +50,7 @@ def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) ->
     return None
 
 
-def _own_name(node: ast.Expression | None, value: Expression) -> str | None:
+def _own_name(node: ast.Expression | None, scope: Scope) -> str | None:
     """The name of the column or function that the value comes from."""
     match node:
         case ast.Call(name="interval_field"):
@@ -58,13 +58,13 @@ def _own_name(node: ast.Expression | None, value: Expression) -> str | None:
         case ast.ColumnName() | ast.Call():
             return node.name
         case ast.Cast() | ast.Collate():
-            return _own_name(node.operand, value)
+            return _own_name(node.operand, scope)
         case ast.Case():
-            return _own_name(node.otherwise, value)
+            return _own_name(node.otherwise, scope)
         case ast.Exists():
             return "exists"
-        case ast.Subquery():
-            return next(item.label for item in value.walk() if isinstance(item, Subquery) and item.span == node.span)
+        case ast.Subquery() if isinstance(bound := scope.subqueries[node], Subquery):
+            return bound.label
     return None
 
 

@@ -1,6 +1,6 @@
 """Binding calls with OVER, and lifting them into plan nodes that each sit on a sort."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 
 from attrs import astuple, evolve
 
@@ -65,7 +65,10 @@ def _refuse_windows(syntax: object, message: str) -> None:
             _refuse_windows(part, message)
 
 
-def bind_window_call(node: ast.Call, bind: Bind, named: Mapping[str, ast.Window]) -> Expression:
+def bind_window_call(
+    node: ast.Call, bind: Bind, named: Mapping[str, ast.Window], columns: Set[logical.Variable]
+) -> Expression:
+    """`columns` are those of this query. A frame's offset may read only an outer query's."""
     assert node.over
     _refuse_windows(node.arguments, "window function calls cannot be nested")
     _refuse_windows(node.filter, "window functions are not allowed in FILTER")
@@ -81,7 +84,11 @@ def bind_window_call(node: ast.Call, bind: Bind, named: Mapping[str, ast.Window]
     if compares_text and not (collation := required_collation(inputs)).is_c:
         inputs = (*inputs, collation_key(inputs[0], collation))
     condition = _without_aggregates(bind(node.filter), "FILTER") if node.filter else EVERY_ROW
-    arguments = (*inputs, argument_of("FILTER", condition, BOOLEAN), _bind_over(_spelled_out(node.over, named), bind))
+    over = _bind_over(_spelled_out(node.over, named), bind)
+    if not columns.isdisjoint(logical.variables_in(over.offsets)):
+        message = f"argument of {over.frame.unit.upper()} must not contain variables"
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, node.over.span)
+    arguments = (*inputs, argument_of("FILTER", condition, BOOLEAN), over)
     if contains(arguments, TableCall):
         raise unsupported("set-returning functions in a window call")
     return WindowCall(result, function, arguments=arguments)
@@ -157,9 +164,7 @@ def _check_frame(frame: Frame, order_keys: int) -> None:
 
 
 def _bind_offset(offset: Expression, unit: str, order_by: Sequence[Expression]) -> Expression:
-    if contains([_without_aggregates(offset, f"window {unit.upper()}")], logical.Variable):
-        message = f"argument of {unit.upper()} must not contain variables"
-        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, offset.span)
+    _without_aggregates(offset, f"window {unit.upper()}")
     if unit != "range":
         return argument_of(unit.upper(), offset, BIGINT)
     key = order_by[0].type.unmodified

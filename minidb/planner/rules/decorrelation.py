@@ -20,7 +20,8 @@ from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.registry import Volatility
 from minidb.planner import logical
 from minidb.planner.binder.overloads import call
-from minidb.planner.logical import Definition, Plan, Subquery, Variable, passed_on
+from minidb.planner.conditions import any_of, conjuncts, is_risky
+from minidb.planner.logical import Definition, Plan, Subquery, Variable, passed_on, variables_in
 from minidb.types.integers import BIGINT
 
 
@@ -61,7 +62,10 @@ class _Cases:
                 return self.scan
             case _ if not self.are_read_by(plan):
                 return logical.Join(self.scan, plan)
-            case logical.Filter() | logical.ProjectSet() | logical.Sort():
+            case logical.Filter():
+                parts = [part for condition in plan.conditions for part in conjuncts(condition)]
+                return logical.Filter(self.joined_into(plan.child), tuple(map(self._held_back, parts)))
+            case logical.ProjectSet() | logical.Sort():
                 return evolve(plan, child=self.joined_into(plan.child))
             case logical.Project():
                 return logical.Project(self.joined_into(plan.child), passed_on(self.scan.columns) + plan.columns)
@@ -78,6 +82,15 @@ class _Cases:
                 ]
                 return logical.Append(self.scan.columns + plan.columns, tuple(branches))
         raise _UnsuitedError
+
+    def _held_back(self, condition: Expression) -> Expression:
+        """`shop = outer.id AND 1 / stock > 2` must not fail on the row of a shop that nobody asked about.
+
+        A mention of the case's number, which is never NULL, keeps the condition from sinking below the join.
+        """
+        if is_risky(condition) and set(self.scan.columns).isdisjoint(variables_in([condition])):
+            return any_of([call("{} IS NULL", self.number), condition])
+        return condition
 
     def _grouped_by_case(self, plan: logical.Aggregate) -> Plan:
         """Without GROUP BY, a case that matches no rows still has a result: its count is 0, and is not missing."""

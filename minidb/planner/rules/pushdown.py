@@ -11,6 +11,7 @@ from minidb.executor.joins.join import JoinKind
 from minidb.executor.operator import Context
 from minidb.expressions.nodes import Constant, Expression
 from minidb.planner import logical
+from minidb.planner.collations import Derived, derive
 from minidb.planner.conditions import (
     all_of,
     alternatives,
@@ -40,24 +41,23 @@ def _push(plan: Plan, conditions: list[Expression]) -> Plan:
         case logical.With():
             return evolve(plan, child=_push(plan.child, conditions), definition=_push(plan.definition, []))
         case logical.Project(columns=definitions) | logical.Aggregate(keys=(_, *_) as definitions):
-            values = {variable: value for variable, value in definitions if _may_repeat(value)}
+            values = {variable: value for variable, value in definitions if _may_stand_for(variable, value)}
             blocked = set(plan.outputs) - values.keys()
             moving, staying = _split(conditions, lambda item: not is_volatile(item) and _avoids(item, blocked))
             child = _push(plan.child, [substitute(condition, values) for condition in moving])
             return _filtered(evolve(plan, child=child), staying)
         case logical.Append():
-            moving, staying = _split(conditions, _may_repeat)
             branches = [(branch, dict(zip(plan.columns, branch.outputs, strict=True))) for branch in plan.branches]
+            blocked = {column for _, own in branches for column in own if not _may_stand_for(column, own[column])}
+            moving, staying = _split(conditions, lambda item: _may_repeat(item) and _avoids(item, blocked))
             pushed = [_push(branch, [substitute(item, own) for item in moving]) for branch, own in branches]
             return _filtered(evolve(plan, branches=tuple(pushed)), staying)
     return _filtered(plan.map_children(lambda child: _push(child, [])), conditions)
 
 
 def _push_into_join(join: logical.Join, conditions: list[Expression]) -> Plan:
+    join = _without_needless_padding(join, conditions)
     left, right, own = set(join.left.outputs), set(join.right.outputs), _parts(join.conditions)
-    # A condition that no padded row can pass makes the padding pointless.
-    if join.kind is JoinKind.LEFT and any(is_null_with(condition, right) for condition in conditions):
-        join = evolve(join, kind=JoinKind.INNER)
     if join.kind is JoinKind.INNER:
         own, conditions = [], own + conditions
     # A correlated subquery is dear, so it waits until the joins have thinned out the rows.
@@ -73,6 +73,19 @@ def _push_into_join(join: logical.Join, conditions: list[Expression]) -> Plan:
         to_right, own = _split(own, lambda item: _avoids(item, left) and not is_volatile(item))
     join = evolve(join, left=_push(join.left, to_left), right=_push(join.right, to_right), conditions=tuple(own))
     return _filtered(join, moving + staying)
+
+
+def _without_needless_padding(join: logical.Join, conditions: list[Expression]) -> logical.Join:
+    """An outer join need not pad a side with NULLs if no such row could pass the conditions."""
+
+    def rejects_nulls_in(side: Plan) -> bool:
+        return any(is_null_with(condition, set(side.outputs)) for condition in conditions)
+
+    if join.kind is JoinKind.FULL and rejects_nulls_in(join.left):
+        join = evolve(join, kind=JoinKind.LEFT)
+    elif join.kind is JoinKind.FULL and rejects_nulls_in(join.right):
+        join = logical.Join(join.right, join.left, JoinKind.LEFT, join.conditions)
+    return evolve(join, kind=JoinKind.INNER) if join.kind is JoinKind.LEFT and rejects_nulls_in(join.right) else join
 
 
 def _parts(conditions: Sequence[Expression]) -> list[Expression]:
@@ -110,6 +123,11 @@ def _filtered(plan: Plan, conditions: Sequence[Expression]) -> Plan:
 
 def _may_repeat(expression: Expression) -> bool:
     return isinstance(expression, Variable) or not (is_volatile(expression) or subqueries_in([expression]))
+
+
+def _may_stand_for(variable: Variable, value: Expression) -> bool:
+    """A comparison takes its collation from its sides, so that must not change."""
+    return _may_repeat(value) and derive([value]) == Derived(variable.collation)
 
 
 def _avoids(condition: Expression, variables: Collection[Variable]) -> bool:
