@@ -55,6 +55,9 @@ def _needs(item: Item, catalog: Catalog) -> Iterator[Dependency]:
             yield from (Dependency(itself, Address(oid, "column", number)) for oid, number in item.read_columns)
             for oid in (*(relation.oid for relation in item.relations.values()), *item.sequences):
                 yield Dependency(itself, Address(oid))
+            for oid in item.keyed_tables:
+                if key := catalog.table(oid).primary_key:
+                    yield Dependency(itself, Address(oid, "index", key.name))
         case Table():
             yield from _needs_of_parts(item, catalog)
 

@@ -5,11 +5,14 @@ will be used, and a failed INSERT leaves a gap.
 """
 
 import threading
+from collections.abc import Iterable
 
 import numpy as np
 from attrs import define, field, frozen
 
 from minidb.errors import SqlError, SqlState
+from minidb.expressions.functions.sequences import SequenceName
+from minidb.expressions.nodes import Expression, FunctionCall
 from minidb.types.column import Array
 from minidb.types.integers import IntegerType
 
@@ -63,3 +66,14 @@ class Sequence:
             raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message)
         with self.counter.lock:
             self.counter.last, self.counter.is_called = value, is_called
+
+
+def need_row_order(expressions: Iterable[Expression]) -> bool:
+    """Whether two calls may use the same sequence, as `nextval('s'), currval('s')` do.
+
+    Computing a whole column at a time would then show, so these expressions must be given one row at a time.
+    """
+    nodes = [node for expression in expressions for node in expression.walk() if isinstance(node, FunctionCall)]
+    calls = [node for node in nodes if node.function.name in ("nextval", "currval", "setval", "lastval")]
+    distinct = {name.oid for call in calls for name in call.arguments if isinstance(name, SequenceName)}
+    return len(calls) > max(len(distinct), 1)

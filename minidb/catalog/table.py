@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from attrs import frozen
 
 from minidb.catalog.index import Index
-from minidb.expressions.nodes import Constant, Expression
+from minidb.expressions.nodes import Cast, Constant, Expression
 from minidb.storage.heap import Heap
 from minidb.types.base import SqlType
 from minidb.types.collation import DEFAULT, Collation
@@ -40,8 +40,10 @@ class TableColumn:
         return self.default or Constant(self.type, None)
 
     @property
-    def default_text(self) -> str | None:
-        return None if self.default is None else str(self.default)
+    def written_default(self) -> Expression | None:
+        """The default before it is cast to the column's type."""
+        is_cast = isinstance(self.default, Cast) and not self.default.explicit
+        return self.default.arguments[0] if self.default and is_cast else self.default
 
 
 @frozen

@@ -27,3 +27,5 @@ class View:
     """The (oid, column number) of every column that it needs."""
     sequences: frozenset[int] = frozenset()
     """The oids of those that it calls nextval on."""
+    keyed_tables: frozenset[int] = frozenset()
+    """The oids of those whose primary key lets it read a column that it does not group by."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from minidb.catalog.sequence import need_row_order
 from minidb.engine.client import Client
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
@@ -28,7 +29,10 @@ def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: C
     options = _options(statement, names, reading=True)
     fields = [Field(column.name, column.type) for column in columns]
     count, writer = 0, Writer(table, context)
-    for batch in read_rows(client.copy_in(statement.path, len(fields)), options, table.name, fields, clock_of(context)):
+    batches = read_rows(client.copy_in(statement.path, len(fields)), options, table.name, fields, clock_of(context))
+    if need_row_order(column.fallback for column in table.columns if column.name not in names):
+        batches = (row for batch in batches for row in batch.split(1))
+    for batch in batches:
         context.check_interrupts()
         given = dict(zip(names, batch.columns, strict=True))
         whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]

@@ -1,5 +1,8 @@
 """ALTER: a list of changes to one thing, made one at a time."""
 
+from collections.abc import Iterable
+from enum import IntEnum
+
 from attrs import evolve
 
 from minidb.catalog.catalog import Address, Item, Schema
@@ -18,6 +21,12 @@ from minidb.errors import SqlError, SqlState, unsupported
 from minidb.sql import ast
 
 
+class Turn(IntEnum):
+    """However the changes are listed, what is in the way goes first, and a column is there before it is used."""
+
+    DROP_RULES, SET_TYPES, DROP_COLUMNS, ADD_COLUMNS, OTHERS, ADD_FOREIGN_KEYS = range(6)
+
+
 def alter(statement: ast.Alter, editor: Editor) -> Result:
     kind, name = statement.kind, statement.name
     if address := editor.find(name, "schema" if kind == "schema" else "relation", statement.if_exists):
@@ -26,21 +35,40 @@ def alter(statement: ast.Alter, editor: Editor) -> Result:
         if options := [change for change in statement.changes if isinstance(change, ast.SequenceOption)]:
             editor.put(altered(editor.names.sequence(str(address.oid)), given_options(options), editor))
         else:
-            for change in sorted(statement.changes, key=_turn):
-                _apply(change, address, editor)
+            _apply_all(statement.changes, address, editor)
     return Result(f"ALTER {kind.upper()}")
 
 
-def _turn(change: ast.Alteration) -> int:
-    """However they are listed, drops come first, and a column is there before anything refers to it."""
+def _apply_all(listed: Iterable[ast.Alteration], address: Address, editor: Editor) -> None:
+    turns: list[list[ast.Alteration]] = [[] for _ in Turn]
+    for change in listed:
+        turns[_turn(change)].append(change)
+    is_table = editor.catalog.kind(address) == "table"
+    for changes in turns:
+        if is_table and (retypings := [change for change in changes if isinstance(change, ast.SetType)]):
+            columns.set_types(editor.catalog.table(address.oid), retypings, editor)
+            continue
+        for change in changes:
+            if is_table and isinstance(change, ast.AddColumn):
+                for constraint in columns.add_column(editor.catalog.table(address.oid), change, editor):
+                    turns[_turn(constraint)].append(constraint)
+            else:
+                _apply(change, address, editor)
+
+
+def _turn(change: ast.Alteration) -> Turn:
     match change:
-        case ast.DropMember() | ast.SetDefault(default=None) | ast.SetNotNull(not_null=False):
-            return 0
-        case ast.SetIdentity(identity=None):
-            return 0
-        case ast.SetType() | ast.AddColumn():
-            return 1
-    return 3 if isinstance(change, ast.ForeignKey) else 2
+        case ast.DropMember(kind="constraint") | ast.SetDefault(default=None):
+            return Turn.DROP_RULES
+        case ast.SetNotNull(not_null=False) | ast.SetIdentity(identity=None):
+            return Turn.DROP_RULES
+        case ast.SetType():
+            return Turn.SET_TYPES
+        case ast.DropMember():
+            return Turn.DROP_COLUMNS
+        case ast.AddColumn():
+            return Turn.ADD_COLUMNS
+    return Turn.ADD_FOREIGN_KEYS if isinstance(change, ast.ForeignKey) else Turn.OTHERS
 
 
 def _apply(change: ast.Alteration, address: Address, editor: Editor) -> None:
@@ -70,16 +98,14 @@ def _apply(change: ast.Alteration, address: Address, editor: Editor) -> None:
 
 def _change_table(change: ast.Alteration, table: Table, editor: Editor) -> None:
     match change:
-        case ast.AddColumn():
-            columns.add_column(table, change, editor)
-        case ast.SetType():
-            columns.set_type(table, change, editor)
         case ast.SetDefault():
             columns.set_default(table, change, editor)
         case ast.SetNotNull():
             columns.set_nullability(table, change, editor)
         case ast.SetIdentity():
             columns.set_identity(table, change, editor)
+        case ast.AlterIdentity():
+            columns.alter_identity(table, change, editor)
         case ast.Key() | ast.Check() | ast.ForeignKey():
             add_constraints(table.oid, [change], editor)
         case ast.Rename(old=ast.Name() as old):

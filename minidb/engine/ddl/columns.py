@@ -1,6 +1,7 @@
 """Changing one column of a table. Adding one, dropping one and changing its type all copy the rows to a new heap."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from attrs import evolve
@@ -8,27 +9,30 @@ from attrs import evolve
 from minidb.catalog.catalog import Address
 from minidb.catalog.dependencies import dependents
 from minidb.catalog.namespace import Relation, position_of
+from minidb.catalog.sequence import Sequence
 from minidb.catalog.table import Table, TableColumn
-from minidb.engine.ddl.constraints import add_constraints, bind_check, check_foreign_key, set_not_null
+from minidb.engine.ddl.constraints import bind_check, check_foreign_key, set_not_null
 from minidb.engine.ddl.editor import Editor
-from minidb.engine.ddl.sequences import altered, with_sequence
+from minidb.engine.ddl.sequences import altered, given_options, with_sequence
 from minidb.engine.ddl.tables import checked_columns, new_column, rewrite
 from minidb.engine.ddl.trees import map_nodes
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.nodes import Cast, Expression, InputColumn
+from minidb.expressions.nodes import Expression, InputColumn
 from minidb.planner.binder.expressions import bind_collation, bind_type
-from minidb.planner.binder.rows import bind_default, bind_row_expression, stored
+from minidb.planner.binder.rows import as_default, bind_default, bind_row_expression, stored
 from minidb.sql import ast
 from minidb.types.collation import DEFAULT
 
 
-def add_column(table: Table, change: ast.AddColumn, editor: Editor) -> None:
-    if _is_free(table, change.column.name, editor, change.if_not_exists):
-        # A number that came round again would pass for a dropped column in some view's memory. Oids never do.
-        column = new_column(change.column, editor.new_oid(), table, editor)
-        new = evolve(table, columns=checked_columns([*table.columns, column], change))
-        rewrite(table, new, [*_row(table), column.fallback], editor)
-        add_constraints(table.oid, change.column.constraints, editor)
+def add_column(table: Table, change: ast.AddColumn, editor: Editor) -> tuple[ast.Constraint, ...]:
+    """Return the column's constraints, which may need columns that are yet to come."""
+    if not _is_free(table, change.column.name, editor, change.if_not_exists):
+        return ()
+    # A number that came round again would pass for a dropped column in some view's memory. Oids never do.
+    column = new_column(change.column, editor.new_oid(), table, editor)
+    new = evolve(table, columns=checked_columns([*table.columns, column], change))
+    rewrite(table, new, [*_row(table), column.fallback], editor)
+    return change.column.constraints
 
 
 def remove_column(table: Table, position: int, editor: Editor) -> None:
@@ -71,38 +75,51 @@ def rename_column(relation: Relation, old: ast.Name, new: ast.Name, editor: Edit
     editor.put(relation)
 
 
-def set_type(table: Table, change: ast.SetType, editor: Editor) -> None:
-    position = position_of(table, change.column.text, change.column.span)
-    old, sql_type = table.columns[position], bind_type(change.type)
-    collation = bind_collation(change.collation, sql_type) if change.collation else DEFAULT
-    column, row = evolve(old, type=sql_type, collation=collation), _row(table)
-    if change.using:
-        finish = lambda value: stored(value, column)  # noqa: E731
-        row[position] = bind_row_expression(change.using, table, editor.scope(), "transform expressions", finish)
-    else:
-        row[position] = _converted(row[position], column, "column", "Say how with USING.")
+def set_types(table: Table, changes: Iterable[ast.SetType], editor: Editor) -> None:
+    """They make one rewrite, so each USING reads the old row, and constraints judge only the finished one."""
+    new, row = table, _row(table)
+    for change in changes:
+        position = position_of(table, change.column.text, change.column.span)
+        if new.columns[position] is not table.columns[position]:
+            message = f'cannot alter type of column "{change.column.text}" twice'
+            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, change.span)
+        sql_type = bind_type(change.type)
+        collation = bind_collation(change.collation, sql_type) if change.collation else DEFAULT
+        column = evolve(table.columns[position], type=sql_type, collation=collation)
+        if change.using:
+            finish = partial(stored, column=column)
+            row[position] = bind_row_expression(change.using, table, editor.scope(), "transform expressions", finish)
+        else:
+            row[position] = _converted(row[position], column, "column", "Say how with USING.")
+        new = _retyped(new, position, column, editor)
+    rewrite(table, _with_checks_rebound(new, editor), row, editor)
+    for child in dict.fromkeys([editor.catalog.table(table.oid), *editor.names.referencing(table)]):
+        for key in child.foreign_keys:
+            if table.oid in (child.oid, key.parent_oid):
+                check_foreign_key(child, key, editor)
+
+
+def _retyped(table: Table, position: int, column: TableColumn, editor: Editor) -> Table:
+    """The column's default, sequence and indexes follow it to its new type. A view cannot."""
+    old, sql_type, collation = table.columns[position], column.type, column.collation
     for edge in dependents(editor.catalog, Address(table.oid, "column", old.number)):
         if editor.catalog.kind(edge.dependent) == "view":
             detail = f'View "{editor.catalog.items[edge.dependent.oid].name}" depends on column "{old.name}".'
             raise SqlError(
                 SqlState.FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view", detail=detail
             )
-    for sequence in editor.catalog.owned_sequences(table.oid, old.number):
-        if sequence.is_identity:
-            editor.put(altered(sequence, {"as": sql_type}, editor))
-    default = old.default.arguments[0] if isinstance(old.default, Cast) and not old.default.explicit else old.default
-    default = default and _converted(default, column, "default for column", "Drop the default first.")
+    if old.identity:
+        editor.put(altered(_identity_sequence(table, old, editor), {"as": sql_type}, editor))
+    if default := old.written_default:
+        _converted(default, column, "default for column", "Drop the default first.")
+        default = as_default(default, column)
     inherited = {(position, old.collation): collation}  # an index with a COLLATE of its own keeps it
     indexes = [
         evolve(index, keys=tuple(key._replace(collation=inherited.get(key, key.collation)) for key in index.keys))
         for index in table.indexes
     ]
-    new = with_column(table, position, type=sql_type, collation=collation, default=default)
-    rewrite(table, _with_checks_rebound(evolve(new, indexes=tuple(indexes)), editor), row, editor)
-    for child in dict.fromkeys([editor.catalog.table(table.oid), *editor.names.referencing(table)]):
-        for key in child.foreign_keys:
-            if table.oid in (child.oid, key.parent_oid):
-                check_foreign_key(child, key, editor)
+    new: Table = with_column(table, position, type=sql_type, collation=collation, default=default)
+    return evolve(new, indexes=tuple(indexes))
 
 
 def set_default(table: Table, change: ast.SetDefault, editor: Editor) -> None:
@@ -123,22 +140,38 @@ def set_nullability(table: Table, change: ast.SetNotNull, editor: Editor) -> Non
 
 def set_identity(table: Table, change: ast.SetIdentity, editor: Editor) -> None:
     position = position_of(table, change.column.text, change.column.span)
-    column, fault = table.columns[position], None
+    column = table.columns[position]
     if change.identity:
         new = with_sequence(column, table, change.identity, editor)
         if column.default or not column.not_null:
-            fault = "must be NOT NULL and have no default before identity can be added"
+            raise _unready(table, change.column, "must be NOT NULL and have no default before identity can be added")
+        editor.put(with_column(table, position, identity=new.identity, default=new.default))
+    elif column.identity:
+        editor.save(editor.catalog.without(_identity_sequence(table, column, editor).oid))
+        editor.put(with_column(table, position, identity=None, default=None))
     else:
-        new = evolve(column, identity=None, default=None)
-        if not column.identity:
-            fault = "is not an identity column"
-        for sequence in editor.catalog.owned_sequences(table.oid, column.number):
-            if sequence.is_identity:
-                editor.save(editor.catalog.without(sequence.oid))
-    if fault:
-        message = f'column "{column.name}" of relation "{table.name}" {fault}'
-        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, change.column.span)
-    editor.put(with_column(table, position, identity=new.identity, default=new.default))
+        editor.refuse(_unready(table, change.column, "is not an identity column"), or_skip=change.if_exists)
+
+
+def alter_identity(table: Table, change: ast.AlterIdentity, editor: Editor) -> None:
+    position = position_of(table, change.column.text, change.column.span)
+    if not table.columns[position].identity:
+        raise _unready(table, change.column, "is not an identity column")
+    given = given_options(change.options)
+    if "as" in given:
+        raise SqlError(SqlState.SYNTAX_ERROR, 'sequence option "as" not supported here', change.span)
+    if "always" in given:
+        editor.put(with_column(table, position, identity="always" if given.pop("always") else "by default"))
+    editor.put(altered(_identity_sequence(table, table.columns[position], editor), given, editor))
+
+
+def _identity_sequence(table: Table, column: TableColumn, editor: Editor) -> Sequence:
+    return next(item for item in editor.catalog.owned_sequences(table.oid, column.number) if item.is_identity)
+
+
+def _unready(table: Table, column: ast.Name, fault: str) -> SqlError:
+    message = f'column "{column.text}" of relation "{table.name}" {fault}'
+    return SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, column.span)
 
 
 def with_column(relation: Any, position: int, **changes: Any) -> Any:

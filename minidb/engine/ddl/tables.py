@@ -91,6 +91,8 @@ def rewrite(old: Table, new: Table, row: Sequence[Expression], editor: Editor) -
 def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Editor) -> TableColumn:
     serial = _SERIALS.get(node.type.name)
     column = TableColumn(number, node.name.text, serial or bind_type(node.type), not_null=node.not_null)
+    if serial and node.type.modifiers:
+        raise SqlError(SqlState.SYNTAX_ERROR, "a serial column has no size", node.type.span)
     if node.collation:
         column = evolve(column, collation=bind_collation(node.collation, column.type))
     if sum(map(bool, [serial, node.identity, node.default])) > 1:

@@ -29,8 +29,9 @@ def create_view(statement: ast.CreateView, editor: Editor) -> Result:
         for written, relation in scope.usage.relations.items()
     }
     schema = editor.schema_for(name)
+    keyed = frozenset(item.oid for item in scope.usage.relations.values() if _needs_key(query, item, editor))
     view = View(
-        editor.new_oid(), schema, name.name, columns, query, relations, frozenset(scope.usage.columns), sequences
+        editor.new_oid(), schema, name.name, columns, query, relations, frozenset(scope.usage.columns), sequences, keyed
     )
     if statement.or_replace and editor.names.find(name.name, schema):
         view = evolve(view, oid=editor.expect(evolve(name, schema=schema), "view").oid)
@@ -39,6 +40,17 @@ def create_view(statement: ast.CreateView, editor: Editor) -> Result:
         editor.is_free(schema, name)
     editor.put(view)
     return Result("CREATE VIEW")
+
+
+def _needs_key(query: ast.Query, relation: Table | View, editor: Editor) -> bool:
+    """`SELECT name ... GROUP BY id` is valid only while `id` is the primary key. To find out, try it without."""
+    if isinstance(relation, Table) and relation.primary_key:
+        keyless = editor.catalog.with_item(evolve(relation, indexes=()))
+        try:
+            bind_query(query, Scope(evolve(editor.names, catalog=keyless)))
+        except SqlError:
+            return True
+    return False
 
 
 def _check_replacement(view: View, editor: Editor) -> None:

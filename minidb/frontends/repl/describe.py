@@ -84,7 +84,7 @@ def _show_relation(shell: Shell, relation: Relation, names: Namespace) -> None:
 
 def _column_row(column: TableColumn) -> tuple[str, ...]:
     collation = "" if column.collation == DEFAULT else column.collation.name
-    default = f"generated {column.identity} as identity" if column.identity else column.default_text or ""
+    default = f"generated {column.identity} as identity" if column.identity else str(column.written_default or "")
     return column.name, str(column.type), collation, "not null" if column.not_null else "", default
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from minidb.catalog.table import Table, TableColumn
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.nodes import Expression
+from minidb.expressions.casts import find_cast
+from minidb.expressions.nodes import Cast, Expression
 from minidb.expressions.registry import Coercion
 from minidb.planner.binder.coercion import can_coerce, coerce
 from minidb.planner.binder.expressions import ExpressionBinder
@@ -12,6 +13,7 @@ from minidb.planner.binder.scope import Scope, Source, table_columns
 from minidb.planner.placing import placed
 from minidb.settings import Settings
 from minidb.sql import ast
+from minidb.types.text import UNKNOWN
 
 
 def bind_row_expression(
@@ -24,7 +26,23 @@ def bind_row_expression(
 
 
 def bind_default(node: ast.Expression, column: TableColumn, scope: Scope) -> Expression:
-    return placed(stored(ExpressionBinder(scope, "DEFAULT expressions").bind(node), column), (), Settings())
+    try:
+        value = ExpressionBinder(scope, "DEFAULT expressions").bind(node)
+    except SqlError as error:
+        if error.state is not SqlState.UNDEFINED_COLUMN:
+            raise
+        message, hint = "cannot use column reference in DEFAULT expression", "A string goes in single quotes."
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, error.span, hint=hint) from None
+    return as_default(placed(value, (), Settings()), column)
+
+
+def as_default(value: Expression, column: TableColumn) -> Expression:
+    """The cast is kept apart, so `DEFAULT 2.5` on an integer is 2.5 again if the column becomes a numeric."""
+    stored(value, column)  # for its errors
+    value = coerce(value, column.type.unmodified) if value.type == UNKNOWN else value
+    route = find_cast(value.type, column.type)
+    assert route is not None
+    return value if value.type == column.type else Cast(column.type, route.convert, explicit=False, arguments=(value,))
 
 
 def stored(value: Expression, column: TableColumn) -> Expression:

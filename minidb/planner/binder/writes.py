@@ -60,30 +60,40 @@ def named_columns(table: Table, names: Sequence[ast.Name], twice: SqlState) -> l
 
 def _insert(statement: ast.Insert, table: Table, scope: Scope) -> Plan:
     columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
+    ignored = [column for column in columns if column.identity and statement.overriding == "user"]
+    source: Plan
+    values: Sequence[Expression]
     match statement.source:
         case None:
-            source, columns, explicit = Bound(logical.ONE_ROW, ()), [], []
-        case ast.Query(body=ast.Values() as values, order_by=(), limit=None, offset=None, with_=None):
-            # Each value is cast to its column on its own, and need not agree with the values above it.
-            check_row_lengths(values)
-            columns = _filled(statement, columns, len(values.rows[0]))
-            binder = ExpressionBinder(scope, "VALUES")
-            rows = tuple(tuple(_value(*pair, binder) for pair in zip(row, columns, strict=True)) for row in values.rows)
-            source = Bound(logical.Values(tuple(Variable(column.type, column.name) for column in columns), rows), ())
-            explicit = [
-                c for at, c in enumerate(columns) if any(type(row[at]) is not ast.Default for row in values.rows)
-            ]
+            source, values, columns, explicit = logical.ONE_ROW, [], [], []
+        case ast.Query(body=ast.Values(rows) as body, order_by=(), limit=None, offset=None, with_=None):
+            check_row_lengths(body)
+            columns = _filled(statement, columns, len(rows[0]))
+            source, values = _values(rows, [evolve(c, default=None) if c in ignored else c for c in columns], scope)
+            explicit = [c for at, c in enumerate(columns) if any(type(row[at]) is not ast.Default for row in rows)]
         case query:
-            source = bind_query(query, scope)
-            explicit = columns = _filled(statement, columns, len(source.values))
-    given = {column.name: stored(value, column) for column, value in zip(columns, source.values, strict=True)}
-    for column in explicit:
-        if column.identity and statement.overriding == "user":
-            del given[column.name]
-        elif not statement.overriding:
-            _check_not_generated(column, statement.table, "Use OVERRIDING SYSTEM VALUE to override.")
-    plan = insert_plan(table, given, source.plan)
+            bound = bind_query(query, scope)
+            source, values = bound.plan, bound.values
+            explicit = columns = _filled(statement, columns, len(values))
+    given = {column.name: stored(value, column) for column, value in zip(columns, values, strict=True)}
+    for column in ignored:
+        given.pop(column.name, None)
+    for column in () if statement.overriding else explicit:
+        _check_not_generated(column, statement.table, "Use OVERRIDING SYSTEM VALUE to override.")
+    plan = insert_plan(table, given, source)
     return _on_conflict(plan, statement, statement.on_conflict, scope) if statement.on_conflict else plan
+
+
+def _values(
+    rows: Sequence[Sequence[ast.Expression]], columns: Sequence[TableColumn], scope: Scope
+) -> tuple[Plan, Sequence[Expression]]:
+    """Each value is cast to its column on its own, and need not agree with the values above it."""
+    binder = ExpressionBinder(scope, "VALUES")
+    cells = tuple(tuple(_value(*pair, binder) for pair in zip(row, columns, strict=True)) for row in rows)
+    if len(cells) == 1:  # computed among the defaults, in the table's order, so currval sees a serial to its left
+        return logical.ONE_ROW, cells[0]
+    variables = tuple(Variable(column.type, column.name) for column in columns)
+    return logical.Values(variables, cells), variables
 
 
 def _filled(statement: ast.Insert, columns: list[TableColumn], count: int) -> list[TableColumn]:

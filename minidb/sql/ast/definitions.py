@@ -44,7 +44,9 @@ Constraint: TypeAlias = Key | Check | ForeignKey
 
 @frozen
 class SequenceOption(Node):
-    name: Literal["as", "increment", "minvalue", "maxvalue", "start", "restart", "cache", "cycle", "owned by", "name"]
+    name: Literal[
+        "as", "increment", "minvalue", "maxvalue", "start", "restart", "cache", "cycle", "owned by", "name", "always"
+    ]
     value: int | bool | TypeName | TableName | ColumnName | None
     """None for NO MINVALUE, NO MAXVALUE, a bare RESTART and OWNED BY NONE."""
 
@@ -196,6 +198,14 @@ class SetIdentity(Node):
     column: Name
     identity: Identity | None
     """None for DROP IDENTITY."""
+    if_exists: bool = False
+
+
+@frozen
+class AlterIdentity(Node):
+    column: Name
+    options: tuple[SequenceOption, ...]
+    """SET GENERATED is the option `always`."""
 
 
 @frozen
@@ -210,7 +220,7 @@ class SetOwner(Node):
 
 Alteration: TypeAlias = (
     AddColumn | DropMember | Rename | SetDefault | SetNotNull | SetType | SetIdentity | SetSchema | SetOwner
-    | Constraint | SequenceOption
+    | AlterIdentity | Constraint | SequenceOption
 )  # fmt: skip
 
 

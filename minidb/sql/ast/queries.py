@@ -77,6 +77,7 @@ class ColumnName(Node):
 @frozen
 class Star(Node):
     table: str | None = None
+    schema: str | None = None
 
 
 @frozen

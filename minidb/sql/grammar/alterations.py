@@ -11,6 +11,7 @@ PARTS = passing(
     "changes: (alteration,... | renaming | lone_change)",
     "alteration: (ADD table_constraint | new_owner)",
     "altered_column: ALTER [COLUMN] name",
+    "identity_option: SET sequence_option",
 )
 
 
@@ -88,3 +89,23 @@ def set_type(
 @rule("alteration: altered_column (ADD identity | DROP IDENTITY)")
 def set_identity(span: Span, column: ast.Name, identity: ast.Identity | None) -> ast.SetIdentity:
     return ast.SetIdentity(column, identity, span=span)
+
+
+@rule("alteration: altered_column DROP IDENTITY IF EXISTS")
+def drop_identity_if_exists(span: Span, column: ast.Name) -> ast.SetIdentity:
+    return ast.SetIdentity(column, None, if_exists=True, span=span)
+
+
+@rule("alteration: altered_column identity_option...")
+def alter_identity(span: Span, column: ast.Name, options: tuple[ast.SequenceOption, ...]) -> ast.AlterIdentity:
+    return ast.AlterIdentity(column, options, span=span)
+
+
+@rule("identity_option: RESTART [[WITH] bigint]")
+def restart_identity(span: Span, value: int | None) -> ast.SequenceOption:
+    return ast.SequenceOption("restart", value, span=span)
+
+
+@rule("identity_option: SET GENERATED (@ALWAYS | BY DEFAULT)")
+def set_generated(span: Span, always: Lexeme | None) -> ast.SequenceOption:
+    return ast.SequenceOption("always", bool(always), span=span)

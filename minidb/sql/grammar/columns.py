@@ -55,7 +55,7 @@ def column_definition(
                 fields[field] = value
     if "identity" in fields and "default" in fields:
         raise SqlError(SqlState.SYNTAX_ERROR, f'both default and identity specified for column "{name.text}"', span)
-    if "identity" in fields and fields.get("not_null") is False:
+    if ("identity" in fields or "serial" in type_name.name) and fields.get("not_null") is False:
         raise SqlError(SqlState.SYNTAX_ERROR, REPEATED_PROPERTY["not_null"].format(name.text), span)
     return ast.ColumnDefinition(name, type_name, **fields, constraints=tuple(constraints), span=span)
 

@@ -70,7 +70,8 @@ def qualified_column(span: Span, path: Names) -> ast.ColumnName:
 
 @rule("column: (name | dotted_name) '.' '*'")
 def qualified_star(span: Span, table: ast.Name | Names) -> ast.Star:
-    return ast.Star(table.text if isinstance(table, ast.Name) else qualified_name(table).name, span=span)
+    name = qualified_name((table,) if isinstance(table, ast.Name) else table)
+    return ast.Star(name.name, name.schema, span=span)
 
 
 # Operators
@@ -101,7 +102,9 @@ def prefix(span: Span, operator: Lexeme, operand: Expression) -> Expression:
 
 
 @rule(*in_both("expression: expression '::' type"), "special_call: CAST '(' expression AS type ')'")
-def cast(span: Span, operand: Expression, name: ast.TypeName) -> ast.Cast:
+def cast(span: Span, operand: Expression, name: ast.TypeName) -> Expression:
+    if name.name == "unknown" and isinstance(operand, ast.String | ast.Keyword):
+        return operand  # pg_dump spells out that a literal has no type yet
     return ast.Cast(operand, name, span=span)
 
 

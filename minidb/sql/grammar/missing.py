@@ -13,8 +13,7 @@ STATEMENT = """(CALL | CHECKPOINT | CLOSE | CLUSTER | DISCARD | DO | FETCH | GRA
     | MOVE | NOTIFY | PREPARE | REASSIGN | REINDEX | REVOKE | SECURITY | UNLISTEN | VACUUM)"""
 TABLE_CHANGE = """(ATTACH | CLUSTER | DETACH | DISABLE | ENABLE | FORCE | INHERIT | NO (FORCE | INHERIT) | NOT OF | OF
     | REPLICA | RESET | VALIDATE | ALTER CONSTRAINT | SET ('(' | ACCESS | LOGGED | TABLESPACE | UNLOGGED | WITHOUT))"""
-COLUMN_CHANGE = """(RESET | RESTART | DROP (EXPRESSION | IDENTITY IF)
-    | SET ('(' | COMPRESSION | GENERATED | STATISTICS | STORAGE | sequence_option))"""
+COLUMN_CHANGE = "(RESET | DROP EXPRESSION | SET ('(' | COMPRESSION | STATISTICS | STORAGE))"
 TEMPORARY = "[GLOBAL | LOCAL] @(TEMP | TEMPORARY)"
 CREATE = "CREATE [OR REPLACE]"
 SET = "SET [SESSION | LOCAL]"
@@ -52,7 +51,8 @@ EXPRESSIONS = [
     lacking("XML", "primary: @(XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE | XMLPI | XMLROOT) '('"),
     lacking("XML", "primary: @XMLSERIALIZE '('"),
     lacking("bit strings", "type: @BIT", "primary: @BIT (STRING | VARYING | '(')"),
-    lacking("fields in an interval type", f"type: INTERVAL @{INTERVAL_FIELD}"),
+    lacking("fields in an interval type", f"column_definition: name INTERVAL @{INTERVAL_FIELD}"),
+    lacking("fields in an interval type", f"alteration: altered_column [SET DATA] TYPE INTERVAL @{INTERVAL_FIELD}"),
     lacking("this interval qualifier", f"primary: INTERVAL string ({INTERVAL_FIELD} @TO | SECOND @'(')"),
 ]
 

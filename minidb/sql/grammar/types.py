@@ -4,8 +4,9 @@ from decimal import Decimal
 
 from attrs import evolve
 
-from minidb.errors import Span, SqlError, SqlState
+from minidb.errors import Span, SqlError, SqlState, unsupported
 from minidb.sql import ast
+from minidb.sql.grammar.expressions import in_both
 from minidb.sql.rules import Lexeme, passing, rule
 
 MAX_INTEGER = 2**31 - 1
@@ -89,6 +90,17 @@ def interval_literal(span: Span, word: Lexeme, text: ast.String, field: Lexeme |
         return ast.Cast(text, name, span=span)
     call = ast.Call("interval_field", (text, ast.String(field.value, span=field.span)), span=span)
     return ast.Cast(call, name, span=span)
+
+
+@rule(
+    *in_both(f"expression: expression '::' @INTERVAL @{INTERVAL_FIELD}"),
+    f"special_call: CAST '(' expression AS @INTERVAL @{INTERVAL_FIELD} ')'",
+)
+def interval_field_cast(span: Span, text: ast.Expression, word: Lexeme, field: Lexeme) -> object:
+    """How pg_dump writes `INTERVAL '90' DAY`."""
+    if not isinstance(text, ast.String):
+        raise unsupported("fields in an interval type", field.span)
+    return interval_literal.build(span, word, text, field)
 
 
 @rule("primary: @INTERVAL length string")

@@ -248,3 +248,5 @@ alter sequence if exists q restart with 5 no maxvalue
 alter sequence q owner to session_user
 alter schema s rename to t
 alter database d owner to joe
+alter table t alter a restart with 5 set generated always set no cycle
+alter table t alter a drop identity if exists

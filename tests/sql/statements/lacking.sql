@@ -155,8 +155,7 @@ alter table t validate constraint c
 alter table t disable trigger all
 alter table t set (fillfactor = 70)
 alter table t alter a set statistics 5
-alter table t alter a restart with 5
-alter table t alter a drop identity if exists
+alter table t alter a drop expression
 alter database d set search_path = s
 alter role joe login
 alter default privileges grant all on tables to joe
