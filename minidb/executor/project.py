@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from minidb.catalog.sequence import need_row_order
 from minidb.executor.operator import Context, Operator
 from minidb.expressions.nodes import Expression, InputColumn
 from minidb.types.batch import Batch, Columns, Picked
@@ -21,8 +22,10 @@ class Project(Operator):
         return positions if len(positions) == len(self.columns) else None
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        picks = self.picks
-        for batch in self.child.batches(context):
+        picks, batches = self.picks, self.child.batches(context)
+        if picks is None and need_row_order(self.columns):
+            batches = (row for batch in batches for row in batch.split(1))
+        for batch in batches:
             if picks is None:
                 yield Columns([column.evaluate(batch, context) for column in self.columns], len(batch))
             else:

@@ -36,6 +36,7 @@ class Estimator:
 
     def rows(self, plan: Plan) -> float:
         if plan not in self._rows:
+            self._rows[plan] = GUESSED_SET_SIZE  # a slot's estimate may lead back to the plan that fills it
             self._rows[plan] = max(self._count(plan), 1)
         return self._rows[plan]
 

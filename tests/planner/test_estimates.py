@@ -47,3 +47,8 @@ def test_statistics_are_renewed_when_much_has_changed(db, plan_of):
 
 def test_trying_a_condition_on_the_sample_raises_no_error(db):
     assert db.execute("SELECT * FROM t JOIN u USING (k) WHERE 1 / (t.k - 3) = 1 LIMIT 0").fetchall() == []
+
+
+def test_an_estimate_that_leads_back_to_itself_ends(db):
+    query = "SELECT sum((SELECT count(*) FROM u WHERE u.k = q.k)) FROM (SELECT k FROM u UNION SELECT 2 * k FROM u) q"
+    assert db.execute(query).fetchall() == [(50,)]
