@@ -121,10 +121,6 @@ def test_type_spellings(sql, name, modifiers):
         ("select from a natural join b join c on d", "select from (a natural join b) join c on d"),
         ("select from a join b join c on d on e", "select from a join (b join c on d) on e"),
         ("update t set (a, b) = (1, default), c = 3", "update t set a = 1, b = default, c = 3"),
-        (
-            "update t set (a, b) = (table u)",
-            "update t set a = (select c1 from (table u) row (c1, c2)), b = (select c2 from (table u) row (c1, c2))",
-        ),
         ("analyse verbose t (a)", "analyze t"),
         ("set schema 'A'", 'set search_path = "A"'),
         ("end work", "commit"),
@@ -223,7 +219,6 @@ def test_a_search_path_can_be_split_again():
     "sql",
     [
         "update t set (a, b) = (1, 2, 3)",
-        "update t set (a, b) = (select 1, 2, 3 union select 4, 5, 6)",
         "insert into t values (1, 2) on conflict do update set a = 1",
         "create table u (a int default 1 generated always as identity)",
         "create table u (a int null generated always as identity)",

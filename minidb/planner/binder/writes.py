@@ -8,8 +8,9 @@ from attrs import evolve
 from minidb.catalog.index import Index
 from minidb.catalog.namespace import position_of
 from minidb.catalog.table import Table, TableColumn
-from minidb.errors import SqlError, SqlState
+from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.nodes import Expression
+from minidb.expressions.registry import Volatility
 from minidb.planner import logical
 from minidb.planner.binder.coercion import known
 from minidb.planner.binder.common_tables import with_common_tables
@@ -17,7 +18,7 @@ from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define
 from minidb.planner.binder.queries import bind_query, check_row_lengths
 from minidb.planner.binder.rows import stored
-from minidb.planner.binder.scope import Bound, Named, Scope, Source, aliased, table_columns
+from minidb.planner.binder.scope import Bound, Enclosing, Named, Scope, Source, aliased, table_columns
 from minidb.planner.binder.sources import bind_from, side_by_side
 from minidb.planner.binder.targets import bind_targets
 from minidb.planner.logical import Modify, Plan, Variable
@@ -157,16 +158,36 @@ def _change(statement: ast.Update | ast.Delete, table: Table, scope: Scope) -> t
 
 
 def _assigned(
-    assignments: Sequence[ast.Assignment], table: Table, old: Sequence[Named], scope: Scope
+    written: Sequence[ast.Assignment | ast.RowAssignment], table: Table, old: Sequence[Named], scope: Scope
 ) -> dict[str, Expression]:
     """The new row of a SET clause."""
     new: dict[str, Expression] = dict(old)
+    assignments = [assignment for item in written for assignment in _each_column(item, scope)]
     columns = named_columns(table, [item.column for item in assignments], twice=SqlState.SYNTAX_ERROR)
     for column, assignment in zip(columns, assignments, strict=True):
         if not isinstance(assignment.value, ast.Default):
             _check_not_generated(column, assignment.column, "It can only be updated to DEFAULT.")
         new[column.name] = _value(assignment.value, column, ExpressionBinder(scope, "UPDATE"))
     return new
+
+
+def _each_column(node: ast.Assignment | ast.RowAssignment, scope: Scope) -> list[ast.Assignment]:
+    """`(a, b) = (query)` is `a = (SELECT a FROM (query) AS row (a, b))`, and the same for `b`."""
+    if isinstance(node, ast.Assignment):
+        return [node]
+    span = node.query.span
+    bound = evolve(scope, outer=Enclosing(scope, lambda aggregate: aggregate)).query(node.query)
+    if len(bound.columns) != len(node.columns):
+        raise SqlError(SqlState.SYNTAX_ERROR, "number of columns does not match number of values", span)
+    if len(node.columns) > 1 and bound.plan.volatility >= Volatility.VOLATILE:  # each column would get another row
+        raise unsupported("a volatile subquery that sets several columns", span, hint="Put it in FROM.")
+    row = ast.FromQuery(node.query, ast.Alias("row", node.columns, span=span), span=span)
+
+    def column_of_row(name: ast.Name) -> ast.Subquery:
+        target = ast.Target(ast.ColumnName(name.text, span=span), span=span)
+        return ast.Subquery(ast.Query(ast.Select((target,), row, span=span), span=span), span=span)
+
+    return [ast.Assignment(name, column_of_row(name), span=node.span) for name in node.columns]
 
 
 def _check_not_generated(column: TableColumn, place: ast.Node, hint: str) -> None:

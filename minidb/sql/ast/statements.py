@@ -20,10 +20,18 @@ class Assignment(Node):
 
 
 @frozen
+class RowAssignment(Node):
+    """`SET (a, b) = (SELECT ...)`."""
+
+    columns: tuple[Name, ...]
+    query: Query
+
+
+@frozen
 class OnConflict(Node):
     columns: tuple[Name, ...]
     constraint: Name | None
-    assignments: tuple[Assignment, ...]
+    assignments: tuple[Assignment | RowAssignment, ...]
     """Empty for DO NOTHING."""
     where: Expression | None = None
 
@@ -43,7 +51,7 @@ class Insert(Node):
 @frozen
 class Update(Node):
     table: FromTable
-    assignments: tuple[Assignment, ...]
+    assignments: tuple[Assignment | RowAssignment, ...]
     where: Expression | None = None
     returning: tuple[Target, ...] = ()
     source: FromItem | None = None

@@ -8,11 +8,10 @@ from minidb.errors import Span, SqlError, SqlState
 from minidb.sql import ast
 from minidb.sql.ast import Expression
 from minidb.sql.grammar.names import Names
-from minidb.sql.grammar.queries import select_from
 from minidb.sql.rules import Located, passing, rule
 
 Targets = tuple[ast.Target, ...]
-Assignments = tuple[ast.Assignment, ...]
+Assignments = tuple[ast.Assignment | ast.RowAssignment, ...]
 Change = ast.Insert | ast.Update | ast.Delete
 
 
@@ -110,31 +109,11 @@ def assignment(span: Span, path: Names, value: Expression) -> Assignments:
 
 @rule("assignment: column_list '=' expression")
 def row_assignment(span: Span, columns: Names, source: Expression) -> Assignments:
-    match source:
-        case ast.Row(values):
-            width = len(values)
-        case ast.Subquery(query):
-            values, width = _each_column(query, len(columns)), _width(query, if_unknown=len(columns))
-        case _:
-            message = "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression"
-            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, source.span)
-    if width != len(columns):
+    if isinstance(source, ast.Subquery):
+        return (ast.RowAssignment(columns, source.query, span=span),)
+    if not isinstance(source, ast.Row):
+        message = "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression"
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, source.span)
+    if len(source.items) != len(columns):
         raise SqlError(SqlState.SYNTAX_ERROR, "number of columns does not match number of values", source.span)
-    return tuple(ast.Assignment(column, value, span=span) for column, value in zip(columns, values, strict=True))
-
-
-def _each_column(query: ast.Query, count: int) -> tuple[Expression, ...]:
-    """`(SELECT c1 FROM (query) AS row (c1, c2))`, and the same for `c2`."""
-    span = query.span
-    names = tuple(ast.Name(f"c{number + 1}", span=span) for number in range(count))
-    source = ast.FromQuery(query, ast.Alias("row", names, span=span), span=span)
-    return tuple(ast.Subquery(select_from(source, (name,), span), span=span) for name in names)
-
-
-def _width(query: ast.Query, if_unknown: int) -> int:
-    """How many columns a query has. Only the catalog knows what a star stands for."""
-    body = query.body
-    while isinstance(body, ast.SetOperation):
-        body = body.left.body
-    items = body.rows[0] if isinstance(body, ast.Values) else [target.expression for target in body.targets]
-    return if_unknown if any(isinstance(item, ast.Star) for item in items) else len(items)
+    return tuple(ast.Assignment(column, value, span=span) for column, value in zip(columns, source.items, strict=True))
