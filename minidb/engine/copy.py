@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from minidb.catalog.sequence import need_row_order
+from minidb.catalog.table import Table
 from minidb.engine.client import Client
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
@@ -23,7 +24,8 @@ from minidb.types.batch import Batch, Columns
 
 
 def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: Client) -> Result:
-    table = scope.table(statement.table)
+    if not isinstance(table := scope.relation(statement.table), Table):
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'cannot copy to view "{table.name}"', statement.table.span)
     columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
     names = [column.name for column in columns]
     options = _options(statement, names, reading=True)

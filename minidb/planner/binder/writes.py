@@ -6,7 +6,7 @@ from functools import partial
 from attrs import evolve
 
 from minidb.catalog.index import Index
-from minidb.catalog.namespace import position_of
+from minidb.catalog.namespace import Relation, position_of
 from minidb.catalog.table import Table, TableColumn
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.nodes import Expression
@@ -18,9 +18,10 @@ from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define
 from minidb.planner.binder.queries import bind_query, check_row_lengths
 from minidb.planner.binder.rows import stored
-from minidb.planner.binder.scope import Bound, Enclosing, Named, Scope, Source, aliased, table_columns
+from minidb.planner.binder.scope import Bound, Enclosing, Named, Scope, Source, table_columns
 from minidb.planner.binder.sources import bind_from, side_by_side
 from minidb.planner.binder.targets import bind_targets
+from minidb.planner.binder.written import Written
 from minidb.planner.logical import Modify, Plan, Variable
 from minidb.sql import ast
 from minidb.types.integers import BIGINT
@@ -33,15 +34,16 @@ def bind_statement(statement: ast.Plannable, scope: Scope) -> Bound:
 
 
 def _bind_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope) -> Bound:
-    table = scope.table(statement.table.table)
+    written = Written(statement.table, scope.relation(statement.table.table), scope)
     if isinstance(statement, ast.Insert):
-        plan, others = _insert(statement, table, scope), scope
+        plan, others = _insert(statement, written, scope), scope
     else:
-        plan, others = _change(statement, table, scope)
+        plan, others = _change(statement, written, scope)
     if not statement.returning:
         return Bound(plan, None)
-    written = scope.with_sources(_source(statement.table, table, plan.outputs))
-    targets = bind_targets(statement.returning, ExpressionBinder(side_by_side(written, others, statement), "RETURNING"))
+    plan, source = written.seen_in(plan, filtering=False)
+    binder = ExpressionBinder(side_by_side(scope.with_sources(source), others, statement), "RETURNING")
+    targets = bind_targets(statement.returning, binder)
     returned = tuple(define(known(target.expression)) for target in targets)
     return Bound(logical.Project(plan, returned), [target.name for target in targets])
 
@@ -51,7 +53,7 @@ def insert_plan(table: Table, given: Mapping[str, Expression], source: Plan) -> 
     return Modify(logical.Project(source, _whole_row(table, given)), table, deletes=False, inserts=True)
 
 
-def named_columns(table: Table, names: Sequence[ast.Name], twice: SqlState) -> list[TableColumn]:
+def named_columns(table: Relation, names: Sequence[ast.Name], twice: SqlState) -> list[TableColumn]:
     """The columns of a column list, or all of them if there is no list."""
     for position, name in enumerate(names):
         if name in names[:position]:
@@ -59,9 +61,9 @@ def named_columns(table: Table, names: Sequence[ast.Name], twice: SqlState) -> l
     return [table.columns[position_of(table, name.text, name.span)] for name in names] or list(table.columns)
 
 
-def _insert(statement: ast.Insert, table: Table, scope: Scope) -> Plan:
-    columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
-    ignored = [column for column in columns if column.identity and statement.overriding == "user"]
+def _insert(statement: ast.Insert, written: Written, scope: Scope) -> Plan:
+    table, columns = written.table, named_columns(written.relation, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
+    ignored = [column for column in table.columns if column.identity and statement.overriding == "user"]
     source: Plan
     values: Sequence[Expression]
     match statement.source:
@@ -69,20 +71,20 @@ def _insert(statement: ast.Insert, table: Table, scope: Scope) -> Plan:
             source, values, columns, explicit = logical.ONE_ROW, [], [], []
         case ast.Query(body=ast.Values(rows) as body, order_by=(), limit=None, offset=None, with_=None):
             check_row_lengths(body)
-            columns = _filled(statement, columns, len(rows[0]))
+            columns = written.stored_in(_filled(statement, columns, len(rows[0])))
             source, values = _values(rows, [evolve(c, default=None) if c in ignored else c for c in columns], scope)
             explicit = [c for at, c in enumerate(columns) if any(type(row[at]) is not ast.Default for row in rows)]
         case query:
             bound = bind_query(query, scope)
             source, values = bound.plan, bound.values
-            explicit = columns = _filled(statement, columns, len(values))
+            explicit = columns = written.stored_in(_filled(statement, columns, len(values)))
     given = {column.name: stored(value, column) for column, value in zip(columns, values, strict=True)}
     for column in ignored:
         given.pop(column.name, None)
     for column in () if statement.overriding else explicit:
         _check_not_generated(column, statement.table, "Use OVERRIDING SYSTEM VALUE to override.")
     plan = insert_plan(table, given, source)
-    return _on_conflict(plan, statement, statement.on_conflict, scope) if statement.on_conflict else plan
+    return _on_conflict(plan, written, statement.on_conflict, scope) if statement.on_conflict else plan
 
 
 def _values(
@@ -107,15 +109,16 @@ def _filled(statement: ast.Insert, columns: list[TableColumn], count: int) -> li
     return columns[:count]
 
 
-def _on_conflict(plan: Modify, statement: ast.Insert, clause: ast.OnConflict, scope: Scope) -> Plan:
-    table = plan.table
+def _on_conflict(plan: Modify, written: Written, clause: ast.OnConflict, scope: Scope) -> Plan:
+    if (table := plan.table) is not written.relation:
+        raise unsupported("ON CONFLICT through a view", clause.span)
     plan = evolve(plan, arbiters=tuple(_arbiters(clause, table)))
     if not clause.assignments:
         return plan
     existing, excluded = table_columns(table, f"{table.name}."), table_columns(table, "excluded.")
     variables = tuple(column.variable for column in existing + excluded)
-    scope = scope.with_sources(_source(statement.table, table, variables), Source("excluded", excluded))
-    row = tuple(_assigned(clause.assignments, table, existing, scope).values())
+    scope = scope.with_sources(written.source(variables), Source("excluded", excluded))
+    row = tuple(_assigned(clause.assignments, written, existing, scope).values())
     condition = ExpressionBinder(scope, "WHERE").condition(clause.where) if clause.where else None
     return evolve(plan, conflict_columns=variables, conflict_row=row, conflict_condition=condition)
 
@@ -140,33 +143,37 @@ def _arbiters(clause: ast.OnConflict, table: Table) -> list[Index]:
     raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, clause.span)
 
 
-def _change(statement: ast.Update | ast.Delete, table: Table, scope: Scope) -> tuple[Plan, Scope]:
+def _change(statement: ast.Update | ast.Delete, written: Written, scope: Scope) -> tuple[Plan, Scope]:
     """Also the names that FROM or USING brings in."""
+    table = written.table
     name = statement.table.alias.name if statement.table.alias else table.name
     old, row_id = table_columns(table, f"{name}." if statement.source else ""), Variable(BIGINT, "ctid")
-    plan: Plan = logical.Scan((*(column.variable for column in old), row_id), table, name)
+    scan = logical.Scan((*(column.variable for column in old), row_id), table, name)
+    plan, source = written.seen_in(scan, filtering=True)
     joined, others = bind_from(statement.source, scope, qualified=True)
-    scope = side_by_side(scope.with_sources(_source(statement.table, table, plan.outputs)), others, statement)
+    scope = side_by_side(scope.with_sources(source), others, statement)
     if statement.source:
         plan = logical.Join(plan, joined)
     if statement.where:
         plan = logical.Filter(plan, (ExpressionBinder(scope, "WHERE").condition(statement.where),))
     if isinstance(statement, ast.Update):
-        row = _whole_row(table, _assigned(statement.assignments, table, old, scope))
+        row = _whole_row(table, _assigned(statement.assignments, written, old, scope))
         plan = logical.Project(plan, row + logical.passed_on((row_id, *joined.outputs)))
     return Modify(plan, table, deletes=True, inserts=isinstance(statement, ast.Update)), others
 
 
 def _assigned(
-    written: Sequence[ast.Assignment | ast.RowAssignment], table: Table, old: Sequence[Named], scope: Scope
+    items: Sequence[ast.Assignment | ast.RowAssignment], written: Written, old: Sequence[Named], scope: Scope
 ) -> dict[str, Expression]:
     """The new row of a SET clause."""
     new: dict[str, Expression] = dict(old)
-    assignments = [assignment for item in written for assignment in _each_column(item, scope)]
-    columns = named_columns(table, [item.column for item in assignments], twice=SqlState.SYNTAX_ERROR)
-    for column, assignment in zip(columns, assignments, strict=True):
+    assignments = [assignment for item in items for assignment in _each_column(item, scope)]
+    columns = named_columns(written.relation, [item.column for item in assignments], twice=SqlState.SYNTAX_ERROR)
+    for column, assignment in zip(written.stored_in(columns), assignments, strict=True):
         if not isinstance(assignment.value, ast.Default):
             _check_not_generated(column, assignment.column, "It can only be updated to DEFAULT.")
+        elif not isinstance(written.relation, Table):  # unlike INSERT, this means the view's own default, which is NULL
+            column = evolve(column, default=None)
         new[column.name] = _value(assignment.value, column, ExpressionBinder(scope, "UPDATE"))
     return new
 
@@ -194,12 +201,6 @@ def _check_not_generated(column: TableColumn, place: ast.Node, hint: str) -> Non
     if column.identity == "always":
         message = f'column "{column.name}" is an identity column defined as GENERATED ALWAYS'
         raise SqlError(SqlState.GENERATED_ALWAYS, message, place.span, hint=hint)
-
-
-def _source(item: ast.FromTable, table: Table, variables: Sequence[Variable]) -> Source:
-    """The table that is written, with the first `variables` as its columns."""
-    columns = [Named(column.name, variable) for column, variable in zip(table.columns, variables, strict=False)]
-    return aliased(Source(table.name, columns, table.schema), item.alias)
 
 
 def _value(node: ast.Expression, column: TableColumn, binder: ExpressionBinder) -> Expression:
