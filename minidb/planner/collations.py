@@ -13,6 +13,7 @@ from attrs import evolve
 from minidb.errors import Span, SqlError, SqlState
 from minidb.expressions.calls import AggregateCall, Direction
 from minidb.expressions.casts import to_text
+from minidb.expressions.conditional import WithSubject
 from minidb.expressions.nodes import Cast, Collate, Expression, FunctionCall
 from minidb.expressions.registry import Function, find_overload
 from minidb.planner import logical
@@ -49,6 +50,8 @@ def _derive_one(expression: Expression) -> Derived:
             return Derived(expression.collation)
         case logical.Subquery():
             return _derive_one(expression.plan.outputs[-1])
+        case WithSubject(arguments=(subject, body)):
+            return _derive_one(logical.with_subject(body, subject))
         case AggregateCall():
             return derive(expression.inputs)
     return derive(expression.arguments)

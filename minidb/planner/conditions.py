@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from attrs import evolve
+
 from minidb.expressions.conditional import InConstants, Logical
 from minidb.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall
-from minidb.expressions.registry import Volatility
+from minidb.expressions.registry import Function, Volatility
 from minidb.planner.logical import Subquery, SubqueryKind, Variable
 from minidb.types.base import Category
 from minidb.types.boolean import BOOLEAN
@@ -31,6 +33,25 @@ def alternatives(condition: Expression) -> list[list[Expression]]:
     if isinstance(condition, Logical) and condition.is_or:
         return [part for argument in condition.arguments for part in alternatives(argument)]
     return [conjuncts(condition)]
+
+
+def normalized(condition: Expression) -> Expression:
+    """For a place where NULL counts as false. Each NOT moves inward, which shows the ANDs that it hid."""
+    match condition:
+        case Logical():
+            parts = tuple(map(normalized, condition.arguments))
+            if any(isinstance(part, Constant) and not part.value for part in parts) and not condition.is_or:
+                return Constant(BOOLEAN, False)
+            return evolve(condition, arguments=parts)
+        case FunctionCall(function=Function(name="NOT {}"), arguments=(Logical() as inner,)):
+            opposites = tuple(evolve(condition, arguments=(part,)) for part in inner.arguments)
+            return normalized(Logical(BOOLEAN, not inner.is_or, arguments=opposites))
+        case FunctionCall(function=Function(name="NOT {}"), arguments=(inner,)):
+            if isinstance(inner, Constant):
+                return Constant(BOOLEAN, inner.value is False)
+            if isinstance(inner, FunctionCall) and inner.function is condition.function:
+                return normalized(inner.arguments[0])
+    return condition
 
 
 def equated(condition: Expression) -> tuple[Expression, Expression] | None:
@@ -68,7 +89,7 @@ def is_risky(expression: Expression) -> bool:
     """Whether it does something that queries commonly guard with another condition, lest it fail."""
     match expression:
         case FunctionCall() if expression.function.name in ("/", "%", "mod", "div", "sqrt", "ln", "log"):
-            if not isinstance(expression.arguments[-1], Constant):
+            if not (isinstance(last := expression.arguments[-1], Constant) and last.value):
                 return True
         case Cast(arguments=(inner,)) if inner.type.category is Category.STRING is not expression.type.category:
             return True

@@ -19,6 +19,7 @@ from minidb.catalog.table import Table
 from minidb.executor.joins.join import JoinKind
 from minidb.executor.operator import Slot
 from minidb.expressions.calls import Lifted
+from minidb.expressions.conditional import Subject, WithSubject
 from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.registry import Volatility
 from minidb.expressions.trees import Tree
@@ -328,6 +329,16 @@ def substitute(expression: Expression, values: Mapping[Variable, Expression]) ->
     if isinstance(expression, Variable):
         return values.get(expression, expression)
     return expression.map_arguments(lambda argument: substitute(argument, values))
+
+
+def with_subject(body: Expression, subject: Expression) -> Expression:
+    """The body of a WithSubject, with the subject written out wherever it is used."""
+    match body:
+        case Subject():
+            return subject
+        case WithSubject(arguments=(value, inner)):  # `inner` has a subject of its own
+            return evolve(body, arguments=(with_subject(value, subject), inner))
+    return body.map_arguments(lambda argument: with_subject(argument, subject))
 
 
 def map_subqueries(plan: Plan, change: Callable[[Subquery], Expression]) -> Plan:

@@ -1,8 +1,8 @@
 """Run sqllogictest files on minidb, as the engine `postgresql`.
 
-The files hold SQLite's answers, and PostgreSQL disagrees with a few. There minidb must follow PostgreSQL. So if
-PostgreSQL is installed, it runs the statements too, and is asked about every record that minidb fails or that
-postgres-differs.tsv lists.
+The files hold SQLite's answers, and PostgreSQL disagrees with a few. There minidb must follow PostgreSQL, or say
+that it lacks the feature, which is counted apart. So if PostgreSQL is installed, it runs the statements too, and is
+asked about every record that minidb fails or that postgres-differs.tsv lists.
 """
 
 import argparse
@@ -19,13 +19,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from examples.postgres import find_program, running_postgres
-from minidb.errors import SqlError
+from minidb.errors import SqlError, SqlState
 from minidb.settings import Settings
 from tests.corpus.sqllogictest_records import complaint, read_records
-from tests.differential.engines import difference, new_minidb, new_postgres
+from tests.differential.engines import Failure, difference, new_minidb, new_postgres
 
 CORPUS = Path(__file__).parents[3] / "shared" / "data" / "sqllogictest"
 PASS, FOLLOW, UNCHECKED, FAIL = "pass", "differ as PostgreSQL does", "need PostgreSQL to check", "fail"
+REFUSED = "that PostgreSQL fails use what minidb lacks"
 
 
 class Fault(NamedTuple):
@@ -63,6 +64,15 @@ def sample(records, queries, statements, seed=0):
     return [record for record in records if not record.kinds or record.line in chosen]
 
 
+def judge_by_postgres(record, reference, outcome):
+    """The verdict and any fault, for a record that PostgreSQL fails too."""
+    if not (details := difference(reference, outcome, ordered=record.order == "nosort")):
+        return FOLLOW, None
+    if isinstance(outcome, Failure) and outcome.state == SqlState.FEATURE_NOT_SUPPORTED:
+        return REFUSED, None
+    return FAIL, ("differs, but not as PostgreSQL does", details)
+
+
 def run_records(name, records, differing, engine, oracle=None):
     """`differing` has the lines of the records that PostgreSQL is known to fail."""
     counts, faults, start = Counter(), [], time.perf_counter()
@@ -73,8 +83,7 @@ def run_records(name, records, differing, engine, oracle=None):
         in_doubt = fault or record.line in differing
         reference = oracle.run(record.sql) if oracle and (in_doubt or not record.kinds) else None
         if in_doubt and oracle and complaint(record, reference):
-            details = difference(reference, outcome, ordered=record.order == "nosort")
-            verdict, fault = (FAIL, ("differs, but not as PostgreSQL does", details)) if details else (FOLLOW, None)
+            verdict, fault = judge_by_postgres(record, reference, outcome)
         elif record.line in differing and fault and not oracle:
             verdict, fault = UNCHECKED, None
         counts[verdict] += 1
@@ -105,7 +114,7 @@ def short_name(path, corpus):
 
 
 def show_counts(counts):
-    verdicts = [verdict for verdict in (PASS, FOLLOW, UNCHECKED, FAIL) if counts[verdict]]
+    verdicts = [verdict for verdict in (PASS, FOLLOW, REFUSED, UNCHECKED, FAIL) if counts[verdict]]
     return ", ".join([f"{counts.total():,} apply", *(f"{counts[verdict]:,} {verdict}" for verdict in verdicts)])
 
 

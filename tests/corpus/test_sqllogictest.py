@@ -3,7 +3,7 @@
 import pytest
 
 from tests.corpus import sqllogictest
-from tests.corpus.sqllogictest import CORPUS, FAIL, FOLLOW, PASS, UNCHECKED, run_records, sample, show_faults
+from tests.corpus.sqllogictest import CORPUS, FAIL, FOLLOW, PASS, REFUSED, UNCHECKED, run_records, sample, show_faults
 from tests.corpus.sqllogictest_records import parse_records, read_records
 from tests.differential.engines import new_minidb, new_postgres
 
@@ -77,6 +77,12 @@ def test_the_runner_notices_faults(right, wrong, kinds):
         report = run_records("script", parse_records(SCRIPT.replace(right, wrong)), set(), engine)
     assert [fault.kind for fault in report.faults] == kinds
     assert report.counts.total() == 4
+
+
+def test_a_missing_feature_is_excused_only_where_postgres_fails_too(postgres_address):
+    records = parse_records("query I\nSELECT length(B'1')\n----\n1\n\nquery I\nSELECT B'1' + 1\n----\n2")
+    with new_minidb() as engine, new_postgres(postgres_address) as oracle:
+        assert list(run_records("script", records, set(), engine, oracle).counts) == [FAIL, REFUSED]
 
 
 def test_postgres_decides_where_it_differs(postgres_address):

@@ -146,7 +146,7 @@ class Place:
         return f"({self.deeper.fill(CONDITIONS)})"
 
     def link(self, left, right):
-        family = self.pick(FAMILIES)
+        family = self.pick([family for family in left.values() if family in right.values()] or FAMILIES)
         return f"{self.column(family, left)} = {self.column(family, right)}"
 
     def aggregate(self, family):
@@ -193,7 +193,7 @@ class Place:
         source, columns = self.source(joins=self.pick([0, 0, 1, 1, 2] if self.depth > 1 else [0, 0, 1]))
         place = evolve(self, columns=columns)
         conditions = [self.link(columns, self.outer)] if self.outer and not self.one_in(3) else []
-        conditions += [place.condition()] if self.one_in(2) else []
+        conditions += [place.condition()] if self.one_in(3 if conditions else 2) else []
         clauses = f"FROM {source}" + f" WHERE {' AND '.join(conditions)}" * bool(conditions)
         if key_count is not None:
             keys = [self.pick(list(columns)) for _ in range(key_count)]
@@ -224,7 +224,7 @@ class Place:
         (left, left_columns), (right, right_columns) = self.source(on_the_left), self.source(joins - 1 - on_the_left)
         columns = left_columns | right_columns
         kind = self.pick(["INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL"])
-        conditions = [self.link(left_columns, right_columns)] if kind == "FULL" or not self.one_in(5) else []
+        conditions = [self.link(left_columns, right_columns)] if kind == "FULL" or not self.one_in(4) else []
         if not conditions or self.one_in(3):
             conditions.append(evolve(self.deeper, columns=columns).condition())
         return f"({left} {kind} JOIN {right} ON {' AND '.join(conditions)})", columns

@@ -51,7 +51,7 @@ def _tables(draw, name, collation):
         is_required = "PRIMARY" in key and column in key.partition("(")[2]
         return st.sampled_from(VALUES[COLUMNS[column]][types[column]] + ["NULL"] * (0 if is_required else 2))
 
-    for count in draw(st.sampled_from([[5], [8], [3, 4], [1], []])):  # a second INSERT may need a wider page
+    for count in draw(st.sampled_from([[6], [10], [3, 4], [6, 6], [1], []])):  # a second INSERT may need a wider page
         rows = [f"({', '.join(draw(cells(column)) for column in COLUMNS)})" for _ in range(count)]
         statements.append(f"INSERT INTO {name} VALUES {', '.join(rows)} ON CONFLICT DO NOTHING")
     return statements + [f"ANALYZE {name}"] * draw(st.booleans())

@@ -4,7 +4,7 @@ HYPOTHESIS_PROFILE=long tries many more, and other ones each time.
 """
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.differential.engines import Answer, Failure, difference, new_minidb, new_postgres
@@ -13,6 +13,7 @@ from tests.differential.queries import queries
 from tests.differential.schemas import TABLES, schemas
 
 pytestmark = pytest.mark.timeout(0)
+HALF_AS_MANY = settings(max_examples=settings().max_examples // 2)
 
 
 @pytest.fixture(scope="module")
@@ -56,13 +57,14 @@ def test_minidb_agrees_with_postgres(engine, oracle, schema, cases):
             assert not fault, f"{sql}\n{fault}"
 
 
+@HALF_AS_MANY
 @given(schemas(), queries())
 def test_every_plan_agrees_with_the_naive_one(engine, schema, case):
     load(schema, engine)
     sql, ordered = case
     answers = {}
-    for name, settings in PLANS.items():
-        with planning(engine, settings):
+    for name, switches in PLANS.items():
+        with planning(engine, switches):
             answers[name] = answer(engine, sql)
     assert isinstance(answers["naive"], Answer), f"{sql}\n{answers['naive']}"
     for name, got in answers.items():

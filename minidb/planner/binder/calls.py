@@ -15,9 +15,18 @@ from minidb.planner.binder.lifting import refuse
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.windows import direction_of
 from minidb.sql import ast
-from minidb.types.integers import INTEGER, IntegerType
+from minidb.types.base import SqlType
+from minidb.types.dates import DATE
+from minidb.types.floats import DOUBLE, REAL
+from minidb.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.types.names import ALL_TYPES, find_type
-from minidb.types.text import UNKNOWN
+from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
+
+_COMPARED_AS_THEY_ARE: tuple[set[SqlType], ...] = (
+    {SMALLINT, INTEGER, BIGINT},
+    {REAL, DOUBLE},
+    {DATE, TIMESTAMP, TIMESTAMPTZ},
+)
 
 
 def bind_function(name: str, arguments: list[Expression]) -> Expression:
@@ -39,9 +48,9 @@ def bind_function(name: str, arguments: list[Expression]) -> Expression:
 
 
 def _null_if(value: Expression, other: Expression) -> Expression:
-    """The result has the type in which the two are compared, though an integer stays as narrow as it was."""
-    compared, other = call("=", value, other).arguments
-    if not isinstance(compared.type, IntegerType) or value.type == UNKNOWN:
+    """The result has the type in which the two are compared, unless that is only a wider one of the same kind."""
+    compared, _ = call("=", value, other).arguments
+    if not any({value.type.unmodified, compared.type.unmodified} <= kind for kind in _COMPARED_AS_THEY_ARE):
         value = compared
     null = Constant(value.type, None)
     return once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))

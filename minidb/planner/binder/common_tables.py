@@ -1,6 +1,6 @@
 """Binding WITH and WITH RECURSIVE."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from typing import NoReturn
@@ -14,7 +14,7 @@ from minidb.expressions.registry import Volatility
 from minidb.planner import logical
 from minidb.planner.binder.scope import Bound, Scope, renamed
 from minidb.planner.binder.set_operations import SideCounts, aligned, bind_set_operation
-from minidb.planner.logical import Plan
+from minidb.planner.logical import Plan, Variable
 from minidb.sql import ast
 
 
@@ -95,16 +95,25 @@ def _bind_recursive(table: ast.CommonTable, scope: Scope) -> Bound:
             _refuse(table, "more than once")
         _check_step(table, step.plan, readings[0].plan)
         columns, (first, rest) = aligned(union, start._replace(as_written={}), step)
-        for number, (overall, given) in enumerate(zip(columns, start.plan.outputs, strict=True), 1):
-            if overall.type != given.type:
-                types = f"type {given.type} in non-recursive term but type {overall.type} overall"
-                hint = "Cast the output of the non-recursive term to the correct type."
-                message = f'recursive query "{name}" column {number} has {types}'
-                raise SqlError(SqlState.DATATYPE_MISMATCH, message, union.left.span, hint=hint)
+        _check_columns(table, start.plan.outputs, columns)
         return Bound(logical.RecursiveUnion(columns, first, rest, slot, not union.keeps_duplicates), start.names)
 
     bound = with_common_tables(query.with_, scope, bind_union)
     return bound if readings else _bind_plain(table, scope)  # a union that never reads itself is an ordinary query
+
+
+def _check_columns(table: ast.CommonTable, start: Sequence[Variable], union: Sequence[Variable]) -> None:
+    """The step was bound to read the start's columns, so the union of the two may not change them."""
+    for number, (given, overall) in enumerate(zip(start, union, strict=True), 1):
+        column = f'recursive query "{table.name.text}" column {number}'
+        if given.type != overall.type:
+            message = f"{column} has type {given.type} in non-recursive term but type {overall.type} overall"
+            hint = "Cast the output of the non-recursive term to the correct type."
+            raise SqlError(SqlState.DATATYPE_MISMATCH, message, table.name.span, hint=hint)
+        if given.collation != overall.collation:
+            message = f"{column} has one collation in non-recursive term but another overall"
+            hint = "Use the COLLATE clause to set the collation of the non-recursive term."
+            raise SqlError(SqlState.COLLATION_MISMATCH, message, table.name.span, hint=hint)
 
 
 def _check_step(table: ast.CommonTable, step: Plan, reading: Plan) -> None:

@@ -16,7 +16,8 @@ from minidb.planner.binder.overloads import call
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.windows import direction_of
 from minidb.planner.collations import check_collation
-from minidb.planner.logical import Ordering, Plan, Variable, variables_in
+from minidb.planner.conditions import is_risky, is_volatile
+from minidb.planner.logical import Definition, Ordering, Plan, Variable, passed_on, variables_in
 from minidb.sql import ast
 from minidb.types.integers import BIGINT
 from minidb.types.text import UNKNOWN
@@ -30,13 +31,40 @@ def sort_keys(items: Sequence[ast.OrderItem], columns: Sequence[Variable]) -> tu
     return tuple(Ordering(column, *direction_of(item)) for item, column in zip(items, columns, strict=True))
 
 
+def sorted_by(plan: Plan, order: tuple[Ordering, ...]) -> Plan:
+    return logical.Sort(plan, order) if order else plan
+
+
+def project_in_order(
+    plan: Plan, columns: tuple[Definition, ...], query: ast.Query, order: tuple[Ordering, ...], scope: Scope
+) -> Plan:
+    """Compute the columns, sort and limit. Some columns wait until last, unless the sort needs them.
+
+    So `nextval` numbers the rows in their final order, and `1 / x` does not fail on a row past the limit.
+    """
+
+    def waits(variable: Variable, value: Expression) -> bool:
+        matters = bool(order or query.limit) if is_volatile(value) else bool(query.limit) and is_risky(value)
+        return matters and all(key.expression != variable for key in order)
+
+    late = {variable: value for variable, value in columns if waits(variable, value)}
+    carried = passed_on(variable for variable in variables_in(late.values()) if variable in plan.outputs)
+    plan = sorted_by(logical.Project(plan, (*(item for item in columns if item.variable not in late), *carried)), order)
+    if not late:
+        return bind_limit(plan, query, order, scope)
+    final = tuple(Definition(variable, late.get(variable, variable)) for variable, _ in columns)
+    if query.offset and any(map(is_volatile, late.values())):  # skipped rows use up their numbers too
+        return bind_limit(logical.Project(plan, final), query, order, scope)
+    return logical.Project(bind_limit(plan, query, order, scope), final)
+
+
 def first_of_each(plan: Plan, keys: Sequence[Variable], order: tuple[Ordering, ...], place: ast.Node) -> Plan:
     """DISTINCT ON: sort so that equal keys are together, number the rows of each key, and keep the first."""
-    sorted_by = list(dict.fromkeys(item.expression for item in order))
-    if not set(sorted_by[: len(set(keys))]) <= set(keys):
+    leading = list(dict.fromkeys(item.expression for item in order))
+    if not set(leading[: len(set(keys))]) <= set(keys):
         message = "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
         raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, place.span)
-    plan = logical.Sort(plan, order + tuple(Ordering(key) for key in keys if key not in sorted_by))
+    plan = logical.Sort(plan, order + tuple(Ordering(key) for key in keys if key not in leading))
     plan = _numbered(plan, "row_number", keys, ())
     return logical.Filter(plan, (call("=", plan.outputs[-1], Constant(BIGINT, 1)),))
 
@@ -44,10 +72,13 @@ def first_of_each(plan: Plan, keys: Sequence[Variable], order: tuple[Ordering, .
 def bind_limit(plan: Plan, query: ast.Query, order: tuple[Ordering, ...], scope: Scope) -> Plan:
     count, offset = _row_count(query.limit, "LIMIT", scope), _row_count(query.offset, "OFFSET", scope)
     if query.with_ties and count:
+        if isinstance(query.limit, ast.Keyword):
+            message = "row count cannot be null in FETCH FIRST ... WITH TIES clause"
+            raise SqlError(SqlState.INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, message, query.limit.span)
         # The rows that tie with the last one have its rank. The Limit still checks the numbers, and knows what 0 means.
         plan = _numbered(plan, "rank", (), order)
         place = call("-", plan.outputs[-1], Coalesce(BIGINT, arguments=(offset or _ZERO, _ZERO)))
-        plan = logical.Filter(plan, (call("<=", place, count),))
+        plan = logical.Filter(plan, (call("<=", place, Coalesce(BIGINT, arguments=(count, place))),))
         count = call("*", argument_of("LIMIT", call("sign", count), BIGINT), Constant(BIGINT, 2**62))
     return logical.Limit(plan, count, offset) if count or offset else plan
 

@@ -17,7 +17,7 @@ from minidb.planner.binder.common_tables import with_common_tables
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.grouping import bind_grouping_sets, lift_aggregates
 from minidb.planner.binder.lifting import contains, define, lift_sets, stand_in
-from minidb.planner.binder.ordering import bind_limit, first_of_each, sort_keys
+from minidb.planner.binder.ordering import bind_limit, first_of_each, project_in_order, sort_keys, sorted_by
 from minidb.planner.binder.scope import Bound, Scope, Source
 from minidb.planner.binder.set_operations import bind_set_operation, distinct
 from minidb.planner.binder.sources import From, bind_from
@@ -66,16 +66,17 @@ def _bind_select(query: ast.Query, select: ast.Select, source: From) -> Bound:
     plan, columns = _bind_groups(plan, select, targets, columns, scope)
     plan, columns = lift_sets(*lift_windows(plan, columns))
     labels = [*(None if name == "?column?" else name for name, _ in targets), *[None] * (len(columns) - len(targets))]
-    plan = logical.Project(plan, tuple(map(_output, columns, labels)))
-    outputs = plan.outputs
-    if select.distinct and not distinct_on:
-        plan = distinct(plan)
+    definitions = tuple(map(_output, columns, labels))
+    outputs = logical.variables(definitions)
     keys = sort_keys(query.order_by, [outputs[at] for at in order])
     if distinct_on:
-        plan = first_of_each(plan, [outputs[at] for at in distinct_on], keys, select.distinct_on[0])
-    elif keys:
-        plan = logical.Sort(plan, keys)
-    plan = bind_limit(plan, query, keys, scope)
+        firsts = [outputs[at] for at in distinct_on]
+        plan = first_of_each(logical.Project(plan, definitions), firsts, keys, select.distinct_on[0])
+        plan = bind_limit(plan, query, keys, scope)
+    elif select.distinct:
+        plan = bind_limit(sorted_by(distinct(logical.Project(plan, definitions)), keys), query, keys, scope)
+    else:
+        plan = project_in_order(plan, definitions, query, keys, scope)
     if len(plan.outputs) > len(targets):
         plan = logical.Project(plan, logical.passed_on(outputs[: len(targets)]))
     as_written = {

@@ -127,7 +127,7 @@ class Scope:
     def star(self, node: ast.Star) -> list[Named]:
         if not (node.table or self.sources):
             raise SqlError(SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid", node.span)
-        columns = self._source(node.table, None, node).columns if node.table else self.columns
+        columns = self._source(node.table, node.schema, node).columns if node.table else self.columns
         self.usage.variables.update(column.variable for column in columns)
         return [Named(name, evolve(variable, span=node.span)) for name, variable in columns]
 

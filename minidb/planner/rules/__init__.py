@@ -1,4 +1,4 @@
-"""Rewrite rules. Each takes a logical plan and gives one with the same result; `RULES` is the order they run in."""
+"""Rewrite rules. Each turns a logical plan into one with the same columns and rows. They run in the order of RULES."""
 
 from collections.abc import Callable
 from typing import NamedTuple

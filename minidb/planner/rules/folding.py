@@ -1,4 +1,7 @@
-"""Constant folding: compute `60 * 60` once, now, and not for every batch."""
+"""Constant folding: compute `60 * 60` once, now, and not for every batch.
+
+One constant may also settle an expression whose other parts are not constant, which then never run: `x + NULL`.
+"""
 
 from contextlib import suppress
 
@@ -7,10 +10,11 @@ from attrs import evolve
 from minidb.errors import SqlError
 from minidb.executor.operator import Context
 from minidb.executor.values import single_value
-from minidb.expressions.conditional import Case, Coalesce, InConstants, Logical
+from minidb.expressions.conditional import Case, Coalesce, InConstants, Logical, WithSubject
 from minidb.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.expressions.registry import Volatility
-from minidb.planner.logical import Plan
+from minidb.planner.collations import derive
+from minidb.planner.logical import Plan, with_subject
 
 
 def fold_constants(plan: Plan, context: Context) -> Plan:
@@ -18,24 +22,43 @@ def fold_constants(plan: Plan, context: Context) -> Plan:
         if not expression.arguments:
             return expression
         expression = expression.map_arguments(fold)
-        values = [argument.value for argument in expression.arguments if isinstance(argument, Constant)]
-        if len(values) == len(expression.arguments) and _is_pure(expression):
-            with suppress(SqlError):  # 1 / 0 is an error only if a row gets that far
-                return Constant(expression.type, single_value(expression, context))
         match expression:
-            case FunctionCall() if expression.function.strict and any(value is None for value in values):
-                return Constant(expression.type, None)
-            case Logical() if expression.is_or in values:
-                return Constant(expression.type, expression.is_or)
-            case Logical() if values:
-                neutral = Constant(expression.type, not expression.is_or)
-                rest = tuple(argument for argument in expression.arguments if argument != neutral)
-                return rest[0] if len(rest) == 1 else evolve(expression, arguments=rest)
-        return expression
+            case WithSubject(arguments=(Constant() as subject, body)):
+                return fold(with_subject(body, subject))
+            case _ if _is_computable(expression):
+                with suppress(SqlError):  # 1 / 0 is an error only if a row gets that far
+                    return Constant(expression.type, single_value(expression, context))
+        simpler = _simplified(expression)
+        return simpler if simpler is expression or derive([simpler]) == derive([expression]) else expression
 
     return plan.map_children(lambda child: fold_constants(child, context)).map_expressions(fold)
 
 
-def _is_pure(expression: Expression) -> bool:
-    is_plain = isinstance(expression, FunctionCall | Cast | Logical | Case | Coalesce | InConstants)
-    return is_plain and expression.volatility is Volatility.IMMUTABLE
+def _is_computable(expression: Expression) -> bool:
+    return (
+        all(isinstance(argument, Constant) for argument in expression.arguments)
+        and isinstance(expression, FunctionCall | Cast | Logical | Case | Coalesce | InConstants)
+        and expression.volatility is Volatility.IMMUTABLE
+    )
+
+
+def _simplified(expression: Expression) -> Expression:
+    values = [argument.value for argument in expression.arguments if isinstance(argument, Constant)]
+    match expression:
+        case FunctionCall() if expression.function.strict and any(value is None for value in values):
+            return Constant(expression.type, None)
+        case WithSubject(arguments=(_, Constant() as result)):
+            return result
+        case Logical() if expression.is_or in values:
+            return Constant(expression.type, expression.is_or)
+        case Logical() if values:
+            neutral = Constant(expression.type, not expression.is_or)
+            rest = tuple(argument for argument in expression.arguments if argument != neutral)
+            return rest[0] if len(rest) == 1 else evolve(expression, arguments=rest)
+        case Case(arguments=(Constant(value=True), result, *_)) | Coalesce(arguments=(result,)):
+            return result if result.type == expression.type else expression
+        case Case(arguments=(Constant(), _, *later)) | Coalesce(arguments=(Constant(value=None), *later)):
+            return _simplified(evolve(expression, arguments=tuple(later)))
+        case Case(arguments=(result,)) | Coalesce(arguments=(Constant() as result, *_)):
+            return result if result.type == expression.type else expression
+    return expression

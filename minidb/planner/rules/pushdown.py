@@ -9,7 +9,7 @@ from attrs import evolve
 
 from minidb.executor.joins.join import JoinKind
 from minidb.executor.operator import Context
-from minidb.expressions.nodes import Constant, Expression
+from minidb.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.planner import logical
 from minidb.planner.collations import Derived, derive
 from minidb.planner.conditions import (
@@ -19,7 +19,9 @@ from minidb.planner.conditions import (
     conjuncts,
     is_correlated,
     is_null_with,
+    is_risky,
     is_volatile,
+    normalized,
     subqueries_in,
 )
 from minidb.planner.logical import Plan, Variable, filtered, substitute, variables_in
@@ -83,13 +85,11 @@ def _without_needless_padding(join: logical.Join, conditions: list[Expression]) 
 
     if join.kind is JoinKind.FULL and rejects_nulls_in(join.left):
         join = evolve(join, kind=JoinKind.LEFT)
-    elif join.kind is JoinKind.FULL and rejects_nulls_in(join.right):
-        join = logical.Join(join.right, join.left, JoinKind.LEFT, join.conditions)
     return evolve(join, kind=JoinKind.INNER) if join.kind is JoinKind.LEFT and rejects_nulls_in(join.right) else join
 
 
 def _parts(conditions: Sequence[Expression]) -> list[Expression]:
-    return [part for condition in conditions for item in conjuncts(condition) for part in _factored(item)]
+    return [part for condition in conditions for item in conjuncts(normalized(condition)) for part in _factored(item)]
 
 
 def _factored(condition: Expression) -> list[Expression]:
@@ -113,10 +113,11 @@ def _implied(conditions: Sequence[Expression], other_side: Collection[Variable])
 
 
 def _filtered(plan: Plan, conditions: Sequence[Expression]) -> Plan:
-    """Constants are tested first and subqueries last. The rest stay in the order in which they were written."""
+    """Constants are tested first and subqueries last. What may fail waits for the rest, the shortest going first."""
 
-    def rank(condition: Expression) -> tuple[bool, bool, bool]:
-        return not isinstance(condition, Constant), is_correlated(condition), bool(subqueries_in([condition]))
+    def rank(condition: Expression) -> tuple[int, ...]:
+        risk = sum(isinstance(node, FunctionCall) for node in condition.walk()) + 1 if is_risky(condition) else 0
+        return not isinstance(condition, Constant), is_correlated(condition), bool(subqueries_in([condition])), risk
 
     return filtered(plan, sorted(conditions, key=rank) if len(conditions) > 1 else conditions)
 
