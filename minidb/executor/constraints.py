@@ -9,6 +9,7 @@ from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
 from minidb.executor.references import Reference
+from minidb.protocol.writers import localized
 from minidb.types.batch import Batch
 from minidb.types.column import Array
 
@@ -23,7 +24,7 @@ def first_bad_row(table: Table, rows: Batch, context: Context, altering: bool = 
     row, state, of_new_row, of_old_row = min(faults, key=lambda fault: fault[0])
     if altering:
         return row, SqlError(state, of_old_row)
-    shown = ", ".join(map(_shortened, first_values(rows[row : row + 1].columns)))
+    shown = ", ".join(map(_shortened, first_values(_shown_row(rows, row, context).columns)))
     return row, SqlError(state, of_new_row, detail=f"Failing row contains ({shown}).")
 
 
@@ -70,7 +71,7 @@ def _enter(table: Table, ids: Array, rows: Batch, context: Context) -> tuple[Ind
         context.check_interrupts()
         row = index.add(index.key_columns(rows), ids, table.heap, context.snapshot, context.transaction)
         if row is not None and row not in clashes:
-            clashes[row] = index, rows[row : row + 1]
+            clashes[row] = index, _shown_row(rows, row, context)
     return clashes[min(clashes)] if clashes else None
 
 
@@ -88,6 +89,10 @@ def _row_faults(table: Table, rows: Batch, context: Context) -> Iterator[tuple[i
             rule = f'check constraint "{check.name}"'
             messages = f"new row for {relation} violates {rule}", f"{rule} of {relation} is violated by some row"
             yield int(passes.argmin()), SqlState.CHECK_VIOLATION, *messages
+
+
+def _shown_row(rows: Batch, row: int, context: Context) -> Batch:
+    return localized(rows[row : row + 1], context.settings.timezone)
 
 
 def _shortened(text: str) -> str:

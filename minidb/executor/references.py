@@ -11,6 +11,7 @@ from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
 from minidb.expressions.casts import find_cast
 from minidb.expressions.nodes import Cast, InputColumn
+from minidb.protocol.writers import localized
 from minidb.types.base import Category, SqlType
 from minidb.types.batch import Batch, Columns
 from minidb.types.collation import C
@@ -63,6 +64,7 @@ class Reference(NamedTuple):
     parent: Table
     children: Finder
     parents: Finder
+    context: Context
 
     @classmethod
     def of(cls, child: Table, key: ForeignKey, context: Context) -> "Reference":
@@ -71,7 +73,7 @@ class Reference(NamedTuple):
         assert isinstance(parent, Table)
         types = [parent.columns[position].type for position in key.parent_columns]
         finders = Finder(child, key.columns, types, context), Finder(parent, key.parent_columns, types, context)
-        return cls(key, child, parent, *finders)
+        return cls(key, child, parent, *finders, context)
 
     def parent_key(self, rows: Batch) -> list[Column]:
         return [rows.column(position) for position in self.key.parent_columns]
@@ -86,9 +88,8 @@ class Reference(NamedTuple):
         if not orphans.any():
             return None
         row = int(orphans.argmax())
-        detail = (
-            f'Key {_describe(self.child, self.key.columns, rows[row:])} is not present in table "{self.parent.name}".'
-        )
+        key = self._describe(self.child, self.key.columns, rows[row:])
+        detail = f'Key {key} is not present in table "{self.parent.name}".'
         if partly_null[row]:
             detail = "MATCH FULL does not allow mixing of null and nonnull key values."
         message = f'insert or update on table "{self.child.name}" violates foreign key constraint "{self.key.name}"'
@@ -104,15 +105,15 @@ class Reference(NamedTuple):
         if not referenced.any():
             return None
         row = int(referenced.argmax())
-        key, child = _describe(self.parent, self.key.parent_columns, rows[row:]), f'table "{self.child.name}"'
+        key, child = self._describe(self.parent, self.key.parent_columns, rows[row:]), f'table "{self.child.name}"'
         message = f'update or delete on table "{self.parent.name}" violates foreign key constraint "{self.key.name}"'
         detail = f"Key {key} is still referenced from {child}."
         return row, SqlError(SqlState.FOREIGN_KEY_VIOLATION, f"{message} on {child}", detail=detail)
 
-
-def _describe(table: Table, positions: tuple[int, ...], row: Batch) -> str:
-    names = ", ".join(table.columns[position].name for position in positions)
-    return f"({names})=({', '.join(first_values([row.column(position) for position in positions]))})"
+    def _describe(self, table: Table, positions: tuple[int, ...], rows: Batch) -> str:
+        row = localized(rows[:1], self.context.settings.timezone)
+        names = ", ".join(table.columns[position].name for position in positions)
+        return f"({names})=({', '.join(first_values([row.column(position) for position in positions]))})"
 
 
 def _compare_alike(one: SqlType, other: SqlType) -> bool:
