@@ -125,9 +125,9 @@ def _column_for(
     node: ast.Expression, clause: str, targets: Sequence[Target], columns: list[Expression], binder: ExpressionBinder
 ) -> int:
     """Which of `columns` an item of ORDER BY or DISTINCT ON means. It is added to them if need be."""
-    index = find_target(node, targets, clause)
-    expression = known(binder.bind(node)) if index is None else targets[index].expression
-    if expression not in columns:
+    if (index := find_target(node, targets, clause)) is not None:
+        return index
+    if (expression := known(binder.bind(node))) not in columns:
         columns.append(expression)
     return columns.index(expression)
 
