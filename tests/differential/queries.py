@@ -194,12 +194,15 @@ class Place:
         place = evolve(self, columns=columns)
         conditions = [self.link(columns, self.outer)] if self.outer and not self.one_in(3) else []
         conditions += [place.condition()] if self.one_in(3 if conditions else 2) else []
+        rollup = "ROLLUP" if key_count and self.one_in(3) else ""
+        if rollup:  # PostgreSQL 15 wrongly takes `key = 1` to hold of the totals too, unless the equality is hidden
+            conditions = [f"({condition}) IS TRUE" for condition in conditions]
         clauses = f"FROM {source}" + f" WHERE {' AND '.join(conditions)}" * bool(conditions)
         if key_count is not None:
             keys = [self.pick(list(columns)) for _ in range(key_count)]
             ungrouped = evolve(place.deeper, outer={})  # or the aggregate might belong to an outer query
             place = evolve(place, columns={key: columns[key] for key in keys}, ungrouped=ungrouped)
-            clauses += f" GROUP BY {self.pick(['', '', 'ROLLUP']) if keys else ''} ({', '.join(keys)})"
+            clauses += f" GROUP BY {rollup} ({', '.join(keys)})"
             clauses += f" HAVING {place.condition()}" if self.one_in(4) else ""
         values = [(place.window_call if self.one_in(10) else place.value)(family) for family in families]
         targets = ", ".join(f"{value} AS {name}" for value, name in zip(values, _numbered(families), strict=True))

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from attrs import Factory, evolve, frozen
 
 from minidb.catalog.namespace import Namespace, Relation
-from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.expressions.nodes import Expression
 from minidb.planner.binder.parameters import Parameters
@@ -118,11 +117,6 @@ class Scope:
             return self.names.relation(name.name, name.schema)
         except SqlError as error:
             raise error.at(name.span) from None
-
-    def table(self, name: ast.TableName) -> Table:
-        if not isinstance(relation := self.relation(name), Table):
-            raise unsupported("writing through a view", name.span)
-        return relation
 
     def star(self, node: ast.Star) -> list[Named]:
         if not (node.table or self.sources):
