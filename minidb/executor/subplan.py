@@ -29,6 +29,8 @@ Piece: TypeAlias = tuple[Array, Batch]
 """Some rows of a subquery, after the number of the case that each belongs to."""
 Answer: TypeAlias = Callable[[Array, Sequence[Column]], Column]
 """Gives the value for some outer rows, from their cases and their operands."""
+WASTEFUL_ROWS = 32
+"""How many rows for each case make it worth starting an EXISTS again."""
 
 
 @frozen(slots=False)
@@ -120,6 +122,17 @@ class ExistsPlan(SubPlan):
             if found.all():
                 break
         return lambda case_of_row, _: Column(BOOLEAN, found[case_of_row])
+
+    def _all_at_once(self, cases: Batch, context: Context) -> Iterator[Piece]:
+        """A case needs only one row. If most have theirs and rows keep pouring in, start again with the rest."""
+        found, rows = np.zeros(len(cases), bool), 0
+        for numbers, batch in super()._all_at_once(cases, context):
+            yield numbers, batch
+            found[numbers], rows = True, rows + len(batch)
+            if rows > WASTEFUL_ROWS * len(cases) and 2 * np.count_nonzero(found) > len(cases):
+                rest = np.flatnonzero(~found)
+                yield from ((rest[among], more) for among, more in self._all_at_once(cases[rest], context))
+                return
 
     def __str__(self) -> str:
         return f"EXISTS ({self.title})"

@@ -139,8 +139,8 @@ class _Search:
         members, settings = tree.members | item.members, self._settings
         conditions = [condition for link in links for condition in link.conditions]
         has_keys = any(item.members in sides and not sides[0] & sides[1] for link in links for sides in link.keys)
-        # The smaller side is the one to keep in memory.
-        left, right, turned = (tree, item, kind) if tree.rows >= item.rows else (item, tree, kind.mirrored)
+        # The smaller side is the one to keep in memory. A tie streams the new input, so an EXISTS can stop reading it.
+        left, right, turned = (tree, item, kind) if tree.rows > item.rows else (item, tree, kind.mirrored)
         cost = costs.nested_loop(left.rows, right.rows, rows, has_keys, settings)
         yield Joined(members, rows, tree.cost + item.cost + cost, left, right, turned, conditions, Method.NESTED_LOOP)
         if not has_keys:

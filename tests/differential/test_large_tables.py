@@ -35,6 +35,8 @@ QUERIES = [
     "SELECT name NOT IN (SELECT name FROM person WHERE id > 20000), count(*) FROM person GROUP BY 1",
     "SELECT id IN (SELECT seller FROM sale), count(*) FROM person GROUP BY 1",
     "SELECT id FROM person p WHERE NOT EXISTS (SELECT FROM sale WHERE seller = p.id AND amount > 1)",
+    "SELECT id FROM sale s WHERE NOT EXISTS (SELECT FROM sale WHERE day < s.day AND seller <> s.seller)",
+    "SELECT id FROM sale s WHERE EXISTS (SELECT FROM sale WHERE item = s.item AND amount < s.amount AND day > s.day)",
     "SELECT id, (SELECT name FROM person WHERE id = p.boss), (SELECT count(*) FROM sale WHERE seller = p.id)"
     " FROM person p",
     "SELECT id FROM person p WHERE pay > ALL (SELECT pay FROM person WHERE boss = p.id)",
