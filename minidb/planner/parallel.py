@@ -26,9 +26,9 @@ MERGE_PENALTY = 8
 """While a table is small enough to sort in the processor's cache, merging every row costs as much as sorting it."""
 
 
-def parallelize(plan: Operator, settings: Settings, under_join: bool = False) -> Operator:
-    """Under a join, workers only run aggregates and sorts. A join reads few columns of most rows, which it does
-    faster in the pages than out of a queue.
+def parallelize(plan: Operator, settings: Settings, in_place: bool = False) -> Operator:
+    """With `in_place`, workers only run aggregates and sorts. That is so under a join or a sort of a whole table, which
+    keep most rows, and can point into the pages where they would have to copy out of a queue.
     """
     workers = settings.max_parallel_workers_per_gather
     heap = _heap_under(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
@@ -45,10 +45,10 @@ def parallelize(plan: Operator, settings: Settings, under_join: bool = False) ->
                 return GatherMerge(_shared_scan(plan), heap, workers, plan.keys, estimated_rows=plan.estimated_rows)
             case Project() if _keeps_most_bytes(plan, heap):
                 pass  # whole tuples cross the queue without a copy, so pick the columns afterwards
-            case SeqScan() | Filter() | Project() | ProjectSet() if settings.debug_parallel_query or not under_join:
+            case SeqScan() | Filter() | Project() | ProjectSet() if settings.debug_parallel_query or not in_place:
                 return Gather(_shared_scan(plan), heap, workers, estimated_rows=plan.estimated_rows)
-    under_join |= isinstance(plan, Join | Buffer | RecursiveUnion)
-    return plan.map_children(lambda child: parallelize(child, settings, under_join))
+    in_place |= only_sorts or isinstance(plan, Join | Buffer | RecursiveUnion)
+    return plan.map_children(lambda child: parallelize(child, settings, in_place))
 
 
 def _heap_under(plan: Operator) -> Heap | None:
