@@ -1,6 +1,6 @@
 """Binding INSERT, UPDATE and DELETE. Each is a query that gives whole rows of the table, with a Modify on top."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from attrs import evolve
@@ -9,7 +9,7 @@ from minidb.catalog.index import Index
 from minidb.catalog.namespace import Relation, position_of
 from minidb.catalog.table import Table, TableColumn
 from minidb.errors import SqlError, SqlState, unsupported
-from minidb.expressions.nodes import Expression
+from minidb.expressions.nodes import Expression, FunctionCall
 from minidb.expressions.registry import Volatility
 from minidb.planner import logical
 from minidb.planner.binder.coercion import known
@@ -45,7 +45,23 @@ def _bind_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope) -
     binder = ExpressionBinder(side_by_side(scope.with_sources(source), others, statement), "RETURNING")
     targets = bind_targets(statement.returning, binder)
     returned = tuple(define(known(target.expression)) for target in targets)
+    _check_no_stale_currval(plan, [target.expression for target in targets])
     return Bound(logical.Project(plan, returned), [target.name for target in targets])
+
+
+def _check_no_stale_currval(write: Plan, returned: Sequence[Expression]) -> None:
+    """All the rows draw their numbers before RETURNING sees the first, so each would be given the last one's."""
+
+    def calls(expressions: Iterable[Expression], *names: str) -> list[Expression]:
+        nodes = (node for expression in expressions for node in expression.walk())
+        return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
+
+    if readers := calls(returned, "currval", "lastval"):
+        steps = list(write.walk())
+        is_one_row = all(step is logical.ONE_ROW or isinstance(step, logical.Project | Modify) for step in steps)
+        if not is_one_row and any(calls(step.expressions, "nextval") for step in steps):
+            what = "currval or lastval in the RETURNING of a statement that may draw several numbers"
+            raise unsupported(what, readers[0].span, hint="Return the column instead.")
 
 
 def insert_plan(table: Table, given: Mapping[str, Expression], source: Plan) -> Modify:
