@@ -141,13 +141,9 @@ def build_index(
         ids = np.concatenate([ids for ids, _ in pages])
         columns = [concatenate([rows.column(key.position) for _, rows in pages]) for key in keys]
         if (clash := index.add(columns, ids, table.heap, snapshot, None)) is not None:
-            raise not_unique(index, table, table.heap.directory.rows(ids[clash:]))
+            detail = f"Key {index.describe_key(table, table.heap.directory.rows(ids[clash:]))} is duplicated."
+            raise SqlError(SqlState.UNIQUE_VIOLATION, f'could not create unique index "{name}"', detail=detail)
     return index
-
-
-def not_unique(index: Index, table: Table, row: Batch) -> SqlError:
-    detail = f"Key {index.describe_key(table, row)} is duplicated."
-    return SqlError(SqlState.UNIQUE_VIOLATION, f'could not create unique index "{index.name}"', detail=detail)
 
 
 def has_null(columns: Sequence[Column]) -> Array:

@@ -12,7 +12,7 @@ from attrs import define, field, frozen
 
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.functions.sequences import SequenceName
-from minidb.expressions.nodes import Expression, FunctionCall
+from minidb.expressions.nodes import Expression, calls_to
 from minidb.types.column import Array
 from minidb.types.integers import IntegerType
 
@@ -73,7 +73,6 @@ def need_row_order(expressions: Iterable[Expression]) -> bool:
 
     Computing a whole column at a time would then show, so these expressions must be given one row at a time.
     """
-    nodes = [node for expression in expressions for node in expression.walk() if isinstance(node, FunctionCall)]
-    calls = [node for node in nodes if node.function.name in ("nextval", "currval", "setval", "lastval")]
+    calls = calls_to(expressions, "nextval", "currval", "setval", "lastval")
     distinct = {name.oid for call in calls for name in call.arguments if isinstance(name, SequenceName)}
     return len(calls) > max(len(distinct), 1)

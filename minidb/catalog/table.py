@@ -92,6 +92,10 @@ class Table:
         keys = [index.name for index in self.indexes if index.constraint]
         return frozenset([*keys, *(check.name for check in self.checks), *(key.name for key in self.foreign_keys)])
 
+    def key_named(self, name: object) -> Index | None:
+        """The index of the PRIMARY KEY or UNIQUE constraint of that name."""
+        return next((index for index in self.indexes if index.constraint and index.name == name), None)
+
     def unique_indexes(self, positions: Sequence[int]) -> list[Index]:
         """Those on just these columns, in any order."""
         unique = [index for index in self.indexes if index.unique]

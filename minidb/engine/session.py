@@ -57,12 +57,15 @@ class Session:
         for name, value in (options or {}).items():
             settings = settings.changed(name, value)
         self.status = TransactionStatus.IDLE
-        self.database_name = database_name
         self._state = SessionState(client, database_name, settings)
         self._database = database
         self._history = database.connect(database_name, self)
         self._transaction: Transaction | None = None
         self._interrupts = Interrupts()
+
+    @property
+    def database_name(self) -> str:
+        return self._state.database_name
 
     @property
     def settings(self) -> Settings:

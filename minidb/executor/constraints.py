@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from minidb.catalog.index import Index, first_values, not_unique
+from minidb.catalog.index import Index, first_values
 from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
@@ -30,10 +30,18 @@ def first_bad_row(table: Table, rows: Batch, context: Context, altering: bool = 
 
 def index_rows(table: Table, ids: Array, context: Context) -> None:
     """Enter new versions in all the table's indexes, which is when UNIQUE is checked."""
-    if table.indexes and (clash := _enter(table, ids, table.heap.directory.rows(ids), context)):
-        index, row = clash
+    if not table.indexes:
+        return
+    rows, clashes = table.heap.directory.rows(ids), dict[int, Index]()
+    for index in table.indexes:
+        context.check_interrupts()
+        row = index.add(index.key_columns(rows), ids, table.heap, context.snapshot, context.transaction)
+        if row is not None:
+            clashes.setdefault(row, index)
+    if clashes:
+        index = clashes[row := min(clashes)]
         message = f'duplicate key value violates unique constraint "{index.name}"'
-        detail = f"Key {index.describe_key(table, row)} already exists."
+        detail = f"Key {index.describe_key(table, _shown_row(rows, row, context))} already exists."
         raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail)
 
 
@@ -54,25 +62,6 @@ def validate(table: Table, context: Context) -> None:
         for rows in pages:
             context.check_interrupts()
             raise_first([reference.first_orphan(rows)])
-
-
-def insert(table: Table, rows: Batch, context: Context) -> None:
-    """For ALTER TABLE: check rows, but for their foreign keys, and store them in the table's new heap."""
-    assert context.transaction is not None
-    raise_first([first_bad_row(table, rows, context, altering=True)])
-    if len(rows) and (clash := _enter(table, table.heap.insert(rows, context.transaction), rows, context)):
-        raise not_unique(clash[0], table, clash[1])
-
-
-def _enter(table: Table, ids: Array, rows: Batch, context: Context) -> tuple[Index, Batch] | None:
-    """Add the entries. If a key is taken, return the first row with such a key, and the index that refuses it."""
-    clashes = {}
-    for index in table.indexes:
-        context.check_interrupts()
-        row = index.add(index.key_columns(rows), ids, table.heap, context.snapshot, context.transaction)
-        if row is not None and row not in clashes:
-            clashes[row] = index, _shown_row(rows, row, context)
-    return clashes[min(clashes)] if clashes else None
 
 
 def _row_faults(table: Table, rows: Batch, context: Context) -> Iterator[tuple[int, SqlState, str, str]]:

@@ -38,12 +38,7 @@ class IndexScan(Operator):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         for found in self._search(context):
-            for start in range(0, len(found), BATCH_ROWS):
-                context.check_interrupts()
-                ids = found[start : start + BATCH_ROWS]
-                visible, rows = self.table.heap.fetch(ids, context.snapshot)
-                if len(rows):
-                    yield beside_ids(rows, ids[visible]) if self.with_row_ids else rows
+            yield from (rows for _, rows in fetched(self.table, found, self.with_row_ids, context))
 
     def _search(self, context: Context) -> Iterator[Array]:
         def limit(bound: Bound | None) -> Limit | None:
@@ -59,3 +54,13 @@ class IndexScan(Operator):
 
     def explain(self) -> list[str]:
         return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]
+
+
+def fetched(table: Table, found: Array, with_row_ids: bool, context: Context) -> Iterator[tuple[Array, Batch]]:
+    """The visible rows among the ids that an index found, a batch at a time, after their positions in `found`."""
+    for start in range(0, len(found), BATCH_ROWS):
+        context.check_interrupts()
+        ids = found[start : start + BATCH_ROWS]
+        visible, rows = table.heap.fetch(ids, context.snapshot)
+        if len(rows):
+            yield start + visible, beside_ids(rows, ids[visible]) if with_row_ids else rows

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from attrs import frozen
 
 from minidb.catalog.table import Table
@@ -24,15 +23,8 @@ class SeqScan(Operator):
     def batches(self, context: Context) -> Iterator[Batch]:
         for number, page in enumerate(self.table.heap.pages):
             context.check_interrupts()
-            tuples = page.read(context.snapshot)
-            if not len(tuples):
-                continue
-            if self.with_row_ids:
-                yield beside_ids(
-                    tuples, row_ids(number, np.arange(len(tuples)) if tuples.rows is None else tuples.rows)
-                )
-            else:
-                yield tuples
+            if len(tuples := page.read(context.snapshot)):
+                yield beside_ids(tuples, row_ids(number, tuples.positions)) if self.with_row_ids else tuples
 
     def explain(self) -> list[str]:
         return [f"Seq Scan on {self.title}"]

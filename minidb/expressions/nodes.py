@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import is_
 from typing import Any
@@ -164,6 +164,11 @@ class Cast(Expression):
 
     def __str__(self) -> str:
         return f"{self.arguments[0]}::{self.type}"
+
+
+def calls_to(expressions: Iterable[Expression], *names: str) -> list[FunctionCall]:
+    nodes = (node for expression in expressions for node in expression.walk())
+    return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
 
 
 def clock_of(context: Context) -> Clock:

@@ -1,13 +1,13 @@
 """Taking conditions apart, and putting them together."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from attrs import evolve
 
 from minidb.expressions.conditional import InConstants, Logical
 from minidb.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall
 from minidb.expressions.registry import Function, Volatility
-from minidb.planner.logical import Subquery, SubqueryKind, Variable
+from minidb.planner.logical import Subquery, SubqueryKind, Variable, subqueries_in
 from minidb.types.base import Category
 from minidb.types.boolean import BOOLEAN
 from minidb.types.text import TEXT, VARCHAR
@@ -74,10 +74,6 @@ def bare(expression: Expression) -> Expression:
 
 def is_volatile(expression: Expression) -> bool:
     return expression.volatility >= Volatility.VOLATILE
-
-
-def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
-    return [node for expression in expressions for node in expression.walk() if isinstance(node, Subquery)]
 
 
 def is_correlated(expression: Expression) -> bool:

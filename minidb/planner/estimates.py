@@ -11,8 +11,8 @@ from minidb.executor.operator import Context, Slot
 from minidb.expressions.conditional import InConstants, Logical
 from minidb.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.planner import logical
-from minidb.planner.conditions import bare, equated, is_volatile, subqueries_in
-from minidb.planner.logical import Plan, Scan, Subquery, SubqueryKind, Variable, variables_in
+from minidb.planner.conditions import bare, equated, is_volatile
+from minidb.planner.logical import Plan, Scan, Subquery, SubqueryKind, Variable, subqueries_in, variables_in
 from minidb.planner.placing import placed
 from minidb.planner.statistics import distinct_values, statistics_of
 from minidb.types.batch import Batch

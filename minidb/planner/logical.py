@@ -104,7 +104,7 @@ class Plan(Tree, ABC):
     @property
     def subqueries(self) -> list[Subquery]:
         """Those in this node's own expressions."""
-        return [node for expression in self.expressions for node in expression.walk() if isinstance(node, Subquery)]
+        return subqueries_in(self.expressions)
 
     def walk_with_subqueries(self) -> Iterator[Plan]:
         for node in self.walk():
@@ -323,6 +323,10 @@ def filtered(plan: Plan, conditions: Iterable[Expression]) -> Plan:
 def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
     """Each once, in the order of their first mention."""
     return list({node: None for expression in expressions for node in expression.walk() if isinstance(node, Variable)})
+
+
+def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
+    return [node for expression in expressions for node in expression.walk() if isinstance(node, Subquery)]
 
 
 def substitute(expression: Expression, values: Mapping[Variable, Expression]) -> Expression:

@@ -34,10 +34,10 @@ from minidb.expressions.windows import WindowCall
 from minidb.planner import logical
 from minidb.planner.access import TableRead, best_path, table_read
 from minidb.planner.collations import comparable, describe_order
-from minidb.planner.conditions import bare, equated, is_correlated, subqueries_in
+from minidb.planner.conditions import bare, equated, is_correlated
 from minidb.planner.estimates import Estimator
 from minidb.planner.join_order import Input, Joined, Method, plan_joins
-from minidb.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, variables_in
+from minidb.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, subqueries_in, variables_in
 from minidb.planner.parallel import parallelize
 from minidb.planner.placing import placed
 from minidb.planner.rules import rewrite
@@ -79,7 +79,7 @@ class Planner:
         if isinstance(plan, logical.Join):
             return self._join(plan_joins(plan, self.estimator, self.context.settings), plan)
         if isinstance(plan, logical.Scan | logical.Filter) and (read := table_read(plan)):
-            operator, outputs = self._read(read, plan), read.scan.columns
+            operator, outputs = self._read(read), read.scan.columns
         elif isinstance(plan, logical.Unary):
             operator, outputs = self._unary(plan, rows_wanted)
         else:
@@ -131,7 +131,7 @@ class Planner:
                 return Planned(Modify(rows, plan.table, plan.deletes, plan.inserts, self._conflict(plan)), plan.outputs)
         raise AssertionError(f"no operator for {plan}")
 
-    def _read(self, read: TableRead, plan: Plan) -> Operator:
+    def _read(self, read: TableRead) -> Operator:
         scan, conditions = read
         _, path = best_path(read, self.estimator, self.context.settings)
         if path is None:

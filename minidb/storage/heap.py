@@ -45,7 +45,7 @@ class Heap:
         """The versions that `snapshot` sees, a page at a time, after their ids."""
         for number, page in enumerate(self.pages):
             if len(tuples := page.read(snapshot)):
-                yield row_ids(number, np.arange(len(tuples)) if tuples.rows is None else tuples.rows), tuples
+                yield row_ids(number, tuples.positions), tuples
 
     def fetch(self, ids: Array, snapshot: Snapshot) -> tuple[Array, Batch]:
         """The positions of the ids that `snapshot` sees, and those rows."""

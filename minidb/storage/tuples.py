@@ -137,6 +137,11 @@ class TupleBatch(Batch):
     def width(self) -> int:
         return len(self.layout.slots)
 
+    @property
+    def positions(self) -> Array:
+        """Where its rows are among the records."""
+        return np.arange(len(self.records)) if self.rows is None else self.rows
+
     def __getitem__(self, rows: Rows) -> TupleBatch:
         if self.rows is not None:
             return TupleBatch(self.layout, self.records, self.memory, self.rows[rows])

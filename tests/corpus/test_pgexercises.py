@@ -9,9 +9,6 @@ FOLDER = Path(__file__).parents[3] / "shared" / "data" / "pgexercises"
 INDEX = FOLDER / "index.tsv"
 EXERCISES = list(csv.DictReader(INDEX.read_text().splitlines(), delimiter="\t")) if INDEX.exists() else []
 
-# These have rows that tie under their ORDER BY, so only the order of some columns is certain.
-SORT_COLUMNS = {}
-
 
 def name_of(exercise):
     path = Path(exercise["answer"])
@@ -32,6 +29,6 @@ def test_every_answer_is_listed(shared):
 def test_answer(club, exercise):
     sql = (FOLDER / exercise["answer"]).read_text()
     with club.rolled_back():
-        club.check(sql, exercise["sorted"] == "1", SORT_COLUMNS.get(name_of(exercise)))
+        club.check(sql, exercise["sorted"] == "1")
         if exercise["writeable"] == "1":
             club.check(f"SELECT * FROM {exercise['returntable']} ORDER BY 1")

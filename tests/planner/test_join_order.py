@@ -5,7 +5,7 @@ import pytest
 
 from minidb.planner import costs, join_order
 
-JOIN = "SELECT count(*), sum(price) FROM shop {} JOIN item ON item.shop = shop.id AND shop.id < 5"
+JOIN = "SELECT count(*), sum(price) FROM shop JOIN item ON item.shop = shop.id AND shop.id < 5"
 METHODS = r"Hash (?:\w+ )?Join|Index Nested Loop|Nested Loop"
 
 
@@ -34,8 +34,8 @@ def test_a_switch_changes_the_method_and_not_the_rows(shops, plan_of, switches, 
     for switch in switches:
         shops.execute(f"SET enable_{switch} = off")
     prices = [n for n in range(1, 50001) if 1 <= n % 1000 < 5]
-    assert re.findall(METHODS, plan_of(JOIN.format(""))) == [method]
-    assert shops.execute(JOIN.format("")).fetchall() == [(len(prices), sum(prices))]
+    assert re.findall(METHODS, plan_of(JOIN)) == [method]
+    assert shops.execute(JOIN).fetchall() == [(len(prices), sum(prices))]
 
 
 def test_a_method_that_is_off_is_used_when_nothing_else_can_be(shops, plan_of):

@@ -15,20 +15,14 @@ from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState, did_you_mean
 from minidb.executor.constraints import validate
 from minidb.expressions.nodes import InputColumn
-from minidb.planner.binder.coercion import argument_of, can_coerce
+from minidb.planner.binder.coercion import argument_of, can_coerce, same_family
 from minidb.planner.binder.expressions import bind_collation
 from minidb.planner.binder.rows import bind_row_expression
 from minidb.planner.binder.scope import Scope
 from minidb.sql import ast
 from minidb.types.boolean import BOOLEAN
-from minidb.types.dates import DATE
-from minidb.types.floats import DOUBLE, REAL
-from minidb.types.integers import BIGINT, INTEGER, SMALLINT
-from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
 
 MOST_KEYS = 32
-_FAMILIES = ({SMALLINT, INTEGER, BIGINT}, {REAL, DOUBLE}, {DATE, TIMESTAMP, TIMESTAMPTZ})
-"""Types that a foreign key may pair in either direction."""
 
 
 def create_index(statement: ast.CreateIndex, editor: Editor) -> Result:
@@ -77,8 +71,7 @@ def check_foreign_key(table: Table, key: ForeignKey, editor: Editor) -> None:
     """Check that its columns can be compared, and that every row has its parent."""
     for position, parent_position in zip(key.columns, key.parent_columns, strict=True):
         own, other = table.columns[position], editor.catalog.table(key.parent_oid).columns[parent_position]
-        pair = {own.type.unmodified, other.type.unmodified}
-        if not can_coerce(own.type, other.type) and not any(pair <= family for family in _FAMILIES):
+        if not can_coerce(own.type, other.type) and not same_family(own.type, other.type):
             detail = (
                 f'Key columns "{own.name}" and "{other.name}" are of incompatible types: {own.type} and {other.type}.'
             )
@@ -92,8 +85,7 @@ def constraint_address(table: Table, name: ast.Name) -> Address:
         message = f'constraint "{name.text}" of relation "{table.name}" does not exist'
         hint = did_you_mean(name.text, table.constraint_names)
         raise SqlError(SqlState.UNDEFINED_OBJECT, message, name.span, hint=hint)
-    is_key = any(index.constraint and index.name == name.text for index in table.indexes)
-    return Address(table.oid, "index" if is_key else "constraint", name.text)
+    return Address(table.oid, "index" if table.key_named(name.text) else "constraint", name.text)
 
 
 def unused_name(table: Table, name: ast.Name) -> str:

@@ -68,9 +68,7 @@ def _required_by(catalog: Catalog, address: Address) -> str | None:
     item = catalog.items[address.oid]
     if isinstance(item, Sequence) and item.is_identity and item.owner:
         return _describe(catalog, Address(item.owner[0], "column", item.owner[1]))
-    if address.part and any(
-        index.constraint and index.name == address.key for index in catalog.table(item.oid).indexes
-    ):
+    if address.part and catalog.table(item.oid).key_named(address.key):
         return _describe(catalog, address._replace(part="constraint"))
     return None
 

@@ -12,7 +12,7 @@ from minidb.engine.ddl.sequences import altered, with_sequence
 from minidb.engine.queries import run_to_end
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
-from minidb.executor.constraints import insert
+from minidb.executor.constraints import first_bad_row, raise_first
 from minidb.executor.project import Project
 from minidb.executor.scan import SeqScan
 from minidb.expressions.nodes import Expression
@@ -82,10 +82,12 @@ def truncate(statement: ast.Truncate, editor: Editor) -> Result:
 
 def rewrite(old: Table, new: Table, row: Sequence[Expression], editor: Editor) -> None:
     """Save `new` with a heap of its own, filled by computing `row` from each row of `old`."""
-    bare = evolve(new, heap=Heap(editor.context.memory), indexes=(), foreign_keys=())
+    heap, transaction = Heap(editor.context.memory), editor.context.transaction
+    assert transaction is not None
     for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
-        insert(bare, batch, editor.context)
-    _put_with_heap(new, bare.heap, editor)
+        raise_first([first_bad_row(new, batch, editor.context, altering=True)])
+        heap.insert(batch, transaction)
+    _put_with_heap(new, heap, editor)
 
 
 def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Editor) -> TableColumn:

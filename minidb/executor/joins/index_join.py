@@ -8,11 +8,11 @@ from attrs import frozen
 
 from minidb.catalog.index import Index
 from minidb.catalog.table import Table
+from minidb.executor.index_scan import fetched
 from minidb.executor.joins.join import Join, Pairs
 from minidb.executor.operator import Context
-from minidb.executor.scan import beside_ids
 from minidb.expressions.nodes import Expression
-from minidb.types.batch import BATCH_ROWS, Batch
+from minidb.types.batch import Batch
 
 
 @frozen(eq=False)
@@ -33,12 +33,8 @@ class IndexJoin(Join):
         keys = [key.evaluate(left, context) for key in self.keys]
         for first in range(0, len(left), self.probes_at_once):
             probes, found = self.index.lookup([key[first : first + self.probes_at_once] for key in keys])
-            for start in range(0, len(found), BATCH_ROWS):
-                ids = found[start : start + BATCH_ROWS]
-                visible, rows = self.table.heap.fetch(ids, context.snapshot)
-                if len(rows):
-                    right = beside_ids(rows, ids[visible]) if self.with_row_ids else rows
-                    yield Pairs(first + probes[start + visible], right, np.arange(len(rows)))
+            for places, rows in fetched(self.table, found, self.with_row_ids, context):
+                yield Pairs(first + probes[places], rows, np.arange(len(rows)))
 
     def explain(self) -> list[str]:
         columns = [self.table.columns[key.position].name for key in self.index.keys]

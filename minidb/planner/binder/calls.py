@@ -9,24 +9,14 @@ from minidb.expressions.calls import AggregateCall, Direction, Grouping, TableCa
 from minidb.expressions.conditional import Case, Coalesce
 from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.windows import WindowCall
-from minidb.planner.binder.coercion import coerce, known, unify
+from minidb.planner.binder.coercion import coerce, known, same_family, unify
 from minidb.planner.binder.comparisons import once
 from minidb.planner.binder.lifting import refuse
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.windows import direction_of
 from minidb.sql import ast
-from minidb.types.base import SqlType
-from minidb.types.dates import DATE
-from minidb.types.floats import DOUBLE, REAL
-from minidb.types.integers import BIGINT, INTEGER, SMALLINT
+from minidb.types.integers import INTEGER
 from minidb.types.names import ALL_TYPES, find_type
-from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
-
-_COMPARED_AS_THEY_ARE: tuple[set[SqlType], ...] = (
-    {SMALLINT, INTEGER, BIGINT},
-    {REAL, DOUBLE},
-    {DATE, TIMESTAMP, TIMESTAMPTZ},
-)
 
 
 def bind_function(name: str, arguments: list[Expression]) -> Expression:
@@ -50,7 +40,7 @@ def bind_function(name: str, arguments: list[Expression]) -> Expression:
 def _null_if(value: Expression, other: Expression) -> Expression:
     """The result has the type in which the two are compared, unless that is only a wider one of the same kind."""
     compared, _ = call("=", value, other).arguments
-    if not any({value.type.unmodified, compared.type.unmodified} <= kind for kind in _COMPARED_AS_THEY_ARE):
+    if not same_family(value.type, compared.type):
         value = compared
     null = Constant(value.type, None)
     return once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))

@@ -10,14 +10,22 @@ from minidb.expressions.registry import ANY, Coercion
 from minidb.planner.binder.parameters import Placeholder
 from minidb.types.base import SqlType
 from minidb.types.boolean import BOOLEAN
+from minidb.types.dates import DATE
 from minidb.types.datetime_text import NeedsClockError
-from minidb.types.floats import DOUBLE
+from minidb.types.floats import DOUBLE, REAL
+from minidb.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.types.intervals import INTERVAL
 from minidb.types.text import TEXT, UNKNOWN
-from minidb.types.timestamps import TIMESTAMPTZ
+from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
 
 PREFERRED = (BOOLEAN, DOUBLE, TEXT, TIMESTAMPTZ, INTERVAL)
 """In each category, the type that wins when the rules leave a choice."""
+_FAMILIES = ({SMALLINT, INTEGER, BIGINT}, {REAL, DOUBLE}, {DATE, TIMESTAMP, TIMESTAMPTZ})
+
+
+def same_family(one: SqlType, other: SqlType) -> bool:
+    """Whether PostgreSQL compares the two as they are, with a cast on neither side."""
+    return any({one.unmodified, other.unmodified} <= family for family in _FAMILIES)
 
 
 def can_coerce(source: SqlType, target: SqlType, coercion: Coercion = Coercion.IMPLICIT) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from attrs import Factory, evolve, frozen
 
 from minidb.catalog.namespace import Namespace, Relation
+from minidb.catalog.view import View
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.expressions.nodes import Expression
 from minidb.planner.binder.parameters import Parameters
@@ -111,6 +112,10 @@ class Scope:
     def query(self, node: ast.Query) -> Bound:
         assert self.bind_query is not None
         return self.bind_query(node, self)
+
+    def view_plan(self, view: View) -> Plan:
+        """A view sees none of the names around it, and its own as they were when it was made."""
+        return Scope(self.names, pinned=view.relations, bind_query=self.bind_query).query(view.query).plan
 
     def relation(self, name: ast.TableName) -> Relation:
         try:

@@ -57,7 +57,7 @@ def _relation(item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan,
         plan: Plan = logical.Scan(variables, relation, name)
         key = [variables[key.position] for key in relation.primary_key.keys] if relation.primary_key else []
     else:
-        plan = Scope(scope.names, pinned=relation.relations, bind_query=scope.bind_query).query(relation.query).plan
+        plan = scope.view_plan(relation)
         variables, key = plan.outputs, []
     by_number = {column.number: variable for column, variable in zip(relation.columns, variables, strict=True)}
     scope.usage.origins.update({variable: (relation.oid, number) for number, variable in by_number.items()})

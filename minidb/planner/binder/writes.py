@@ -1,6 +1,6 @@
 """Binding INSERT, UPDATE and DELETE. Each is a query that gives whole rows of the table, with a Modify on top."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from attrs import evolve
@@ -9,7 +9,7 @@ from minidb.catalog.index import Index
 from minidb.catalog.namespace import Relation, position_of
 from minidb.catalog.table import Table, TableColumn
 from minidb.errors import SqlError, SqlState, unsupported
-from minidb.expressions.nodes import Expression, FunctionCall
+from minidb.expressions.nodes import Expression, calls_to
 from minidb.expressions.registry import Volatility
 from minidb.planner import logical
 from minidb.planner.binder.coercion import known
@@ -51,15 +51,10 @@ def _bind_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope) -
 
 def _check_no_stale_currval(write: Plan, returned: Sequence[Expression]) -> None:
     """All the rows draw their numbers before RETURNING sees the first, so each would be given the last one's."""
-
-    def calls(expressions: Iterable[Expression], *names: str) -> list[Expression]:
-        nodes = (node for expression in expressions for node in expression.walk())
-        return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
-
-    if readers := calls(returned, "currval", "lastval"):
+    if readers := calls_to(returned, "currval", "lastval"):
         steps = list(write.walk())
         is_one_row = all(step is logical.ONE_ROW or isinstance(step, logical.Project | Modify) for step in steps)
-        if not is_one_row and any(calls(step.expressions, "nextval") for step in steps):
+        if not is_one_row and any(calls_to(step.expressions, "nextval") for step in steps):
             what = "currval or lastval in the RETURNING of a statement that may draw several numbers"
             raise unsupported(what, readers[0].span, hint="Return the column instead.")
 
@@ -145,13 +140,10 @@ def _arbiters(clause: ast.OnConflict, table: Table) -> list[Index]:
         if name.text not in table.constraint_names:
             message = f'constraint "{name.text}" for table "{table.name}" does not exist'
             raise SqlError(SqlState.UNDEFINED_OBJECT, message, name.span)
-        if not (indexes := [index for index in table.indexes if index.constraint and index.name == name.text]):
+        if not (key := table.key_named(name.text)):
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index")
-        return indexes
+        return [key]
     if not clause.columns:
-        if clause.assignments:
-            message = "ON CONFLICT DO UPDATE requires inference specification or constraint name"
-            raise SqlError(SqlState.SYNTAX_ERROR, message, clause.span, hint="For example, ON CONFLICT (column_name).")
         return [index for index in table.indexes if index.unique]
     if indexes := table.unique_indexes(list({position_of(table, name.text, name.span) for name in clause.columns})):
         return indexes

@@ -79,7 +79,7 @@ class Written:
 
     def _steps(self, view: View) -> Steps:
         """Each call binds the view anew, and so has variables of its own."""
-        plan = Scope(self.scope.names, pinned=view.relations, bind_query=self.scope.bind_query).query(view.query).plan
+        plan = self.scope.view_plan(view)
         above: list[Plan] = []
         while isinstance(plan, logical.Project | logical.Filter | logical.Sort):
             above.insert(0, plan)

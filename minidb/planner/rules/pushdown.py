@@ -22,9 +22,8 @@ from minidb.planner.conditions import (
     is_risky,
     is_volatile,
     normalized,
-    subqueries_in,
 )
-from minidb.planner.logical import Plan, Variable, filtered, substitute, variables_in
+from minidb.planner.logical import Plan, Variable, filtered, subqueries_in, substitute, variables_in
 
 
 def push_down_predicates(plan: Plan, context: Context) -> Plan:
