@@ -21,16 +21,19 @@ The packages are the stages that this query goes through, so following it is a t
 7. `minidb.protocol` turns each column of the result into what the front end wants: Python objects here, and
    PostgreSQL's text or binary values for a socket.
 
-This module gives the names of PEP 249, but imports them only when one is first used. Worker processes import the
-package too, and have no use for a parser.
+This module gives the names of PEP 249 and `route`, but imports them only when one is first used. Worker processes
+import the package too, and have no use for a parser.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from minidb.extensions import offer
 from minidb.version import VERSION
 
 __version__ = VERSION
+
+offer("minidb.extras.pg_catalog")
 
 # ruff: noqa: F405 (only type checkers see the import of these names)
 __all__ = [
@@ -38,17 +41,18 @@ __all__ = [
     "Binary", "Connection", "Cursor", "DataError", "DatabaseError", "Date", "DateFromTicks", "Error", "IntegrityError",
     "InterfaceError", "InternalError", "NotSupportedError", "OperationalError", "ProgrammingError", "Time",
     "TimeFromTicks", "Timestamp", "TimestampFromTicks", "Warning",
-    "apilevel", "connect", "paramstyle", "threadsafety",
+    "apilevel", "connect", "paramstyle", "route", "threadsafety",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from minidb.frontends.dbapi import *  # noqa: F403
+    from minidb.sql.routing import route
 else:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("minidb.frontends.dbapi"), name)
+        return getattr(import_module("minidb.sql.routing" if name == "route" else "minidb.frontends.dbapi"), name)
 
     def __dir__() -> list[str]:
         return [*globals(), *__all__]

@@ -13,11 +13,11 @@ import shlex
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import closing
+from typing import TYPE_CHECKING
 
-from minidb.errors import as_sql_error
-from minidb.version import VERSION
+from minidb.arguments import File, argument_parser
+from minidb.errors import SqlError, as_sql_error
 
 if TYPE_CHECKING:
     from minidb.frontends.repl.shell import Shell
@@ -27,30 +27,33 @@ INTERRUPTED = 128 + signal.SIGINT  # as a shell reports a command that the signa
 READER_LEFT = 128 + signal.SIGPIPE
 
 
-class File(NamedTuple):
-    """The argument of -f. It shares a list with the plain strings of -c, which keeps them in order."""
-
-    path: str
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     # Until there is something to clean up, Ctrl-C may simply end the process.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     _prepare_streams()
-    options = _parser().parse_args(arguments)
+    options = argument_parser().parse_args(arguments)
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads for algebra that we never do
+    if options.mode == "proxy":
+        return _proxy(options)
     gc.disable()  # what imports create is never garbage, so searching it, now or at exit, is time lost
     from minidb.engine.database import Database
+    from minidb.frontends.repl.commands import COMMANDS, Command, lazy
     from minidb.frontends.repl.output import Output
     from minidb.frontends.repl.shell import ReportedError, Shell
 
     gc.freeze()
     gc.enable()
+    importer = lazy("minidb.extras.csv_import.command:import_csv")
+    COMMANDS["\\import"] = Command(importer, "FILE [TABLE] [...]", "make a table from a CSV file", range(1, 12))
     output = Output(sys.stdout, sys.stderr, csv=options.csv, shows_tags=not options.csv)
     try:
         signal.signal(signal.SIGINT, on_interrupt)
-        with closing(Database()) as database, closing(Shell(database, output)) as shell:
+        for path in options.load + getattr(options, "serve_load", []):
+            from minidb.extend.loading import load_file
+
+            load_file(path)
+        with closing(Database(options.max_memory)) as database, closing(Shell(database, output)) as shell:
             if options.mode == "serve":
                 _serve(shell, options)
             else:
@@ -70,6 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(shell: Shell, options: argparse.Namespace) -> None:
     if options.sources or not sys.stdin.isatty():
         _run_scripts(shell, options.demo, options.sources or [File("-")])
+        shell.refuse_waiting()
         return
 
     from minidb.frontends.repl.demo import SUGGESTIONS
@@ -97,50 +101,70 @@ def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -
 def _serve(shell: Shell, options: argparse.Namespace) -> None:
     from minidb.frontends.server import Server
 
-    for stop in (signal.SIGINT, signal.SIGTERM):
+    if options.dump_on_exit is not None:
+        from minidb.frontends.dump import check_writable, dump_to_file
+
+        check_writable(options.dump_on_exit)
+    stops = _stop_signals()
+    for stop in stops:
         signal.signal(stop, signal.default_int_handler)
-    with Server(shell.database, options.host, options.port) as server:  # first, so that a busy port wastes no load
-        # Whoever started us may be waiting for our one line of standard output.
+    # Listen first, so that a busy port wastes no load. A load that fails leaves the last dump as it is.
+    trace = sys.stderr if options.trace else None
+    with Server(
+        shell.database, options.host, options.port, _password(options), options.max_connections, trace
+    ) as server:
+        if options.mysql_port is not None:
+            from minidb.extras.mysql.protocol import open_port
+
+            mysql_port = open_port(server, options.mysql_port)
+        # Whoever started us may be waiting for our first line of standard output.
         shell.output.results, shell.output.shows_tags = sys.stderr, False
         _run_scripts(shell, options.demo, (options.sources or []) + options.files)
         shell.disconnect()
         shell.output.results = sys.stdout
-        with suppress(KeyboardInterrupt):
-            command = shlex.join(["psql", "-h", options.host, "-p", str(server.port), shell.session.database_name])
-            shell.output.say(f"minidb is ready. Connect with: {command}")
-            server.serve_forever()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # from here on, only an extension's print() writes much
+            sys.stdout.reconfigure(line_buffering=True)
+        for stop in stops:  # from here on a signal interrupts nothing, so a second one cannot spoil the dump
+            signal.signal(stop, lambda *_: server.stop())
+        command = shlex.join(["psql", "-h", options.host, "-p", str(server.port), shell.session.database_name])
+        shell.output.say(f"minidb is ready. Connect with: {command}")
+        if options.mysql_port is not None:
+            command = shlex.join(["mariadb", "-h", options.host, "-P", str(mysql_port), shell.session.database_name])
+            shell.output.say(f"Or with: {command}")
+        server.serve_forever()
+    if options.dump_on_exit is not None:
+        dump_to_file(shell.database, options.dump_on_exit)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="minidb",
-        description="A miniature in-memory SQL engine. With -f, -c or piped input it runs them in order and exits. "
-        "Otherwise it starts the REPL.",
-    )
-    demo_help, file_help = "load a small sample database first", "run a script; - is the standard input"
-    parser.add_argument("--version", action="version", version=f"minidb {VERSION}")
-    parser.add_argument("--demo", action="store_true", help=demo_help)
-    parser.add_argument("-f", "--file", dest="sources", action="append", type=File, metavar="FILE", help=file_help)
-    parser.add_argument(
-        "-c", "--command", dest="sources", action="append", metavar="SQL", help="run SQL or a \\command"
-    )
-    parser.add_argument("--csv", action="store_true", help="print results as CSV, and nothing else")
+def _proxy(options: argparse.Namespace) -> int:
+    from minidb.extras.proxy import Address, Proxy
 
-    purpose = "serve PostgreSQL's clients, such as psql"
-    serve = parser.add_subparsers(dest="mode").add_parser("serve", help=purpose, description=purpose)
-    serve.add_argument("--host", default="127.0.0.1", help="a loopback address (default: %(default)s)")
-    serve.add_argument("--port", default=5432, type=_port, help="0 takes any free port (default: %(default)s)")
-    serve.add_argument("--demo", action="store_true", default=argparse.SUPPRESS, help=demo_help)
-    serve.add_argument(
-        "-f", "--file", dest="files", action="append", default=[], type=File, metavar="FILE", help=file_help
-    )
-    return parser
+    primary, replicas = Address(*options.primary), [Address(*each) for each in options.replica]
+    lists = options.writing_function, options.primary_pattern
+    try:
+        with Proxy(options.port, primary, replicas, options.max_connections, *lists) as proxy:
+            for stop in _stop_signals():
+                signal.signal(stop, lambda *_: proxy.stop())
+            print(f"minidb is ready. Connect with: psql -h 127.0.0.1 -p {proxy.port}", flush=True)
+            proxy.serve_forever()
+    except SqlError as error:
+        print(error.render(""), file=sys.stderr)
+        return FAILED
+    return 0
 
 
-def _port(text: str) -> int:
-    if not (text.isdecimal() and int(text) < 2**16):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 65535")
-    return int(text)
+def _stop_signals() -> list[signal.Signals]:
+    is_under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([] if is_under_nohup else [signal.SIGHUP])]
+
+
+def _password(options: argparse.Namespace) -> str | None:
+    from minidb.frontends.files import decode_script, read_file
+
+    inherited = os.environ.pop("MINIDB_PASSWORD", None)  # workers have no need of it
+    if (path := options.password_file) is not None:
+        return decode_script(b"".join(read_file(path)), path).partition("\n")[0].removesuffix("\r")
+    return inherited if options.password is None else str(options.password)
 
 
 def _prepare_streams() -> None:

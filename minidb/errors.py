@@ -50,14 +50,19 @@ class SqlState(StrEnum):
     READ_ONLY_SQL_TRANSACTION = "25006"
     NO_ACTIVE_SQL_TRANSACTION = "25P01"
     IN_FAILED_SQL_TRANSACTION = "25P02"
+    IDLE_IN_TRANSACTION_SESSION_TIMEOUT = "25P03"
     INVALID_SQL_STATEMENT_NAME = "26000"
     TRIGGERED_DATA_CHANGE_VIOLATION = "27000"
     INVALID_AUTHORIZATION_SPECIFICATION = "28000"
+    INVALID_PASSWORD = "28P01"
     DEPENDENT_OBJECTS_STILL_EXIST = "2BP01"
     INVALID_CURSOR_NAME = "34000"
+    EXTERNAL_ROUTINE_EXCEPTION = "38000"
+    INVALID_SAVEPOINT_SPECIFICATION = "3B001"
     INVALID_CATALOG_NAME = "3D000"
     INVALID_SCHEMA_NAME = "3F000"
     SERIALIZATION_FAILURE = "40001"
+    DEADLOCK_DETECTED = "40P01"
     INSUFFICIENT_PRIVILEGE = "42501"
     SYNTAX_ERROR = "42601"
     INVALID_NAME = "42602"
@@ -90,6 +95,7 @@ class SqlState(StrEnum):
     INVALID_RECURSION = "42P19"
     WINDOWING_ERROR = "42P20"
     COLLATION_MISMATCH = "42P21"
+    INDETERMINATE_DATATYPE = "42P18"
     INDETERMINATE_COLLATION = "42P22"
     OUT_OF_MEMORY = "53200"
     TOO_MANY_CONNECTIONS = "53300"
@@ -99,7 +105,9 @@ class SqlState(StrEnum):
     OBJECT_NOT_IN_PREREQUISITE_STATE = "55000"
     OBJECT_IN_USE = "55006"
     CANT_CHANGE_RUNTIME_PARAM = "55P02"
+    LOCK_NOT_AVAILABLE = "55P03"
     QUERY_CANCELED = "57014"
+    ADMIN_SHUTDOWN = "57P01"
     SYSTEM_ERROR = "58000"
     IO_ERROR = "58030"
     UNDEFINED_FILE = "58P01"
@@ -121,6 +129,15 @@ class Notice(NamedTuple):
     message: str
 
 
+class Violated(NamedTuple):
+    """Which rule a row broke, so that a program need not read the message."""
+
+    schema: str
+    table: str
+    column: str | None = None
+    constraint: str | None = None
+
+
 class SqlError(Exception):
     """A statement failed, and the session can carry on."""
 
@@ -133,6 +150,7 @@ class SqlError(Exception):
         detail: str | None = None,
         hint: str | None = None,
         context: str | None = None,
+        violated: Violated | None = None,
     ) -> None:
         super().__init__(state, message)
         self.state = state
@@ -141,6 +159,7 @@ class SqlError(Exception):
         self.detail = detail
         self.hint = hint
         self.context = context
+        self.violated = violated
 
     def __str__(self) -> str:
         return self.message

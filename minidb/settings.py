@@ -48,10 +48,13 @@ def _quantity(highest: int, bare: int = 1, **units: int) -> Kind:
     return Kind(parse, show)
 
 
-def _parse_level(text: str) -> str:
-    if (level := "debug2" if text.lower() == "debug" else text.lower()) not in MESSAGE_LEVELS:
-        raise ValueError(f"Use one of {', '.join(MESSAGE_LEVELS)}.")
-    return level
+def _one_of(*choices: str, **synonyms: str) -> Kind:
+    def parse(text: str) -> str:
+        if (choice := synonyms.get(text.lower(), text.lower())) not in choices:
+            raise ValueError(f"Use one of {', '.join(choices)}.")
+        return choice
+
+    return Kind(parse)
 
 
 def _parse_path(text: str) -> str:
@@ -114,7 +117,7 @@ def _place_names() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones()}
 
 
-def _only(value: str, *spellings: str) -> Any:
+def _only(value: str, *spellings: str, unless: str = "It has no other value.") -> Any:
     """A setting that clients send out of habit, of which minidb has just one value."""
 
     def parse(text: str) -> str:
@@ -122,7 +125,7 @@ def _only(value: str, *spellings: str) -> Any:
             raise unsupported(f'the value "{text}" for this setting', hint=f"It is always {value}.")
         return value
 
-    return _setting(value, Kind(parse), "For PostgreSQL's clients. It has no other value.")
+    return _setting(value, Kind(parse), f"For PostgreSQL's clients. {unless}")
 
 
 def _setting(default: Any, kind: Kind, description: str) -> Any:
@@ -133,8 +136,12 @@ MESSAGE_LEVELS = ("debug5", "debug4", "debug3", "debug2", "debug1", "log", "noti
 
 SWITCH = Kind(_parse_switch, lambda on: "on" if on else "off")
 STRING = Kind(str)
+MESSAGE_LEVEL = _one_of(*MESSAGE_LEVELS, debug="debug2")
+ISOLATION = _one_of("read uncommitted", "read committed", "repeatable read", "serializable")
 READ_ONLY = Kind(None)
-BYTES = _quantity(2**44, bare=8192, B=1, kB=2**10, MB=2**20, GB=2**30, TB=2**40)
+_BYTE_UNITS = {"B": 1, "kB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
+BYTES = _quantity(2**44, bare=8192, **_BYTE_UNITS)
+KILOBYTES = _quantity(2**44, bare=1024, **_BYTE_UNITS)
 MILLISECONDS = _quantity(2**31 - 1, ms=1, s=1000, min=60_000, h=3_600_000, d=86_400_000)
 
 # PostgreSQL has these, so asking for one is not a typing mistake.
@@ -149,13 +156,16 @@ _SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
 class Settings:
     enable_zero_copy: bool = _setting(True, SWITCH, "Workers write tuples from the page straight into their ring.")
     enable_c_locale_shortcut: bool = _setting(True, SWITCH, "The C collation compares stored bytes, without keys.")
+    enable_ascii_weights: bool = _setting(True, SWITCH, "ASCII text takes its weights from a table, not from ICU.")
     enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
+    enable_insert_shortcut: bool = _setting(True, SWITCH, "An INSERT's rows of literals go straight into columns.")
 
     enable_cte_inlining: bool = _setting(True, SWITCH, "A WITH query that is read once is planned where it is read.")
     enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
     enable_decorrelation: bool = _setting(True, SWITCH, "A correlated subquery runs once, joined to the outer rows.")
     enable_predicate_pushdown: bool = _setting(True, SWITCH, "Conditions move down toward the scans.")
     enable_column_pruning: bool = _setting(True, SWITCH, "Columns that nobody reads are dropped early.")
+    enable_extension_rules: bool = _setting(True, SWITCH, "The rewrite rules of extensions run.")
     enable_seqscan: bool = _setting(True, SWITCH, "Off, a table is scanned whole only if no index applies.")
     enable_indexscan: bool = _setting(True, SWITCH, "Plans may use indexes.")
     enable_hashjoin: bool = _setting(True, SWITCH, "Plans may use hash joins.")
@@ -163,6 +173,7 @@ class Settings:
     enable_mergejoin: str = _only("off", "false")
     enable_bitmapscan: str = _only("off", "false")
     enable_indexonlyscan: str = _only("off", "false")
+    jit: str = _only("off", "false")
 
     max_parallel_workers_per_gather: int = _setting(2, _quantity(1024), "The workers that one Gather asks for.")
     min_parallel_table_scan_size: int = _setting(8 * 2**20, BYTES, "The smallest table that is scanned in parallel.")
@@ -170,13 +181,23 @@ class Settings:
     debug_parallel_query: bool = _setting(False, SWITCH, "Every scan that can run in workers does, without the leader.")
     debug_expire_batches: bool = _setting(False, SWITCH, "Batches from workers turn to junk as soon as they expire.")
     statement_timeout: int = _setting(0, MILLISECONDS, "How long a statement may run. 0 means no limit.")
+    lock_timeout: int = _setting(0, MILLISECONDS, "How long one wait for another transaction may last, or 0.")
+    idle_in_transaction_session_timeout: int = _setting(
+        0, MILLISECONDS, "How long the server lets a client sit idle in a transaction, or 0."
+    )
+    max_query_memory: int = _setting(4 * 2**30, KILOBYTES, "The most memory that one statement may hold, or 0.")
+
+    transaction_isolation: str = _setting("read committed", ISOLATION, "The isolation level of this transaction.")
+    transaction_read_only: bool = _setting(False, SWITCH, "Whether this transaction refuses to write.")
+    default_transaction_isolation: str = _setting("read committed", ISOLATION, "The level of each new transaction.")
+    default_transaction_read_only: bool = _setting(False, SWITCH, "Whether each new transaction is READ ONLY.")
 
     search_path: str = _setting('"$user", public', Kind(_parse_path), "The schemas in which a bare name is looked for.")
-    client_min_messages: str = _setting("notice", Kind(_parse_level), "The least grave message that is sent.")
+    client_min_messages: str = _setting("notice", MESSAGE_LEVEL, "The least grave message that is sent.")
     application_name: str = _setting("", STRING, "The name that the client gives itself.")
     extra_float_digits: str = _only("1", "2", "3")  # any positive number asks for the shortest exact digits
     bytea_output: str = _only("hex")
-    client_encoding: str = _only("UTF8", "unicode", "sqlascii")
+    client_encoding: str = _only("UTF8", "unicode", "sqlascii", unless="A client of the server may choose another.")
     datestyle: str = _only("ISO, MDY", "iso", "mdy", "iso,us")
     intervalstyle: str = _only("postgres")
     standard_conforming_strings: str = _only("on", "true")
@@ -188,23 +209,20 @@ class Settings:
     default_table_access_method: str = _only("heap")
     default_tablespace: str = _only("", '""')
     default_with_oids: str = _only("off", "false")
-    idle_in_transaction_session_timeout: str = _only("0")
-    lock_timeout: str = _only("0")
     transaction_timeout: str = _only("0")
     xmloption: str = _only("content")
 
     integer_datetimes: str = _setting("on", READ_ONLY, "Times are whole microseconds.")
-    server_encoding: str = _setting("UTF8", READ_ONLY, "The encoding of stored text.")
+    lc_collate: str = _setting("C", READ_ONLY, "The database's default collation.")
+    server_encoding: str = _setting("UTF8", READ_ONLY, "The database's default encoding for stored text.")
     server_version: str = _setting("15.0 (minidb)", READ_ONLY, "The PostgreSQL release whose behaviour minidb follows.")
     server_version_num: str = _setting("150000", READ_ONLY, "The same release, as a number.")
     session_user: str = _setting("minidb", READ_ONLY, "The name that the client connected with.")
-    transaction_isolation: str = _setting("read committed", READ_ONLY, "The level that BEGIN chose.")
 
     @property
     def schemas(self) -> tuple[str, ...]:
         """The search path as a list."""
-        names = split_names(self.search_path, ",") or ()
-        return tuple(self.session_user if name == "$user" else name for name in names if name)
+        return _schemas(self.search_path, self.session_user)
 
     def show(self, name: str) -> str:
         name = _resolve(name)
@@ -225,6 +243,11 @@ class Settings:
         """The name, value and description of every setting."""
         described = sorted(fields_dict(Settings).items())
         return [(name, self.show(name), setting.metadata["description"]) for name, setting in described]
+
+
+@lru_cache(256)
+def _schemas(search_path: str, user: str) -> tuple[str, ...]:
+    return tuple(user if name == "$user" else name for name in split_names(search_path, ",") or () if name)
 
 
 def spelled(name: str) -> str:

@@ -9,11 +9,16 @@ r"""Golden scripts: SQL tests that read like a REPL transcript, and run on minid
 A statement's output runs to the next blank line, comment or prompt. It is a header and rows, a command tag, or
 `ERROR` and a SQLSTATE. A value that could be misread, such as an empty string, is quoted as in JSON. The prompts
 `c1>` and `c2>` give statements to separate sessions, and lines that start with `<` are the data of COPY FROM STDIN.
+
+A statement that waits for another session has the output `BLOCKS`. The script goes on, and `c2> ...` later asks what
+has become of it.
 """
 
 import difflib
 import json
 import re
+import select
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -130,6 +135,25 @@ def show_minidb_result(result, clock):
     return show_table([(field.name, field.type.short_name) for field in result.fields], rows)
 
 
+def interleaved(run, is_blocked, threads):
+    """Run the steps of named sessions on threads. After each step, every session is either idle or blocked."""
+    pending = {}
+
+    def run_or_block(step):
+        if not step.session:
+            return run(step)
+        if step.sql != "...":
+            assert step.session not in pending, f"line {step.line_number}: ask for the blocked statement's end first"
+            pending[step.session] = threads.submit(run, step)
+        for _ in range(2):  # one that ends may let go of another that was looked at already
+            for session, outcome in pending.items():
+                while wait([outcome], 0.002).not_done and not is_blocked(session):
+                    pass
+        return pending.pop(step.session).result() if pending[step.session].done() else (["BLOCKS"], "")
+
+    return run_or_block
+
+
 @contextmanager
 def minidb_runner(**options):
     """A function that runs a step in a new database, and gives its output and the message of any error."""
@@ -138,12 +162,14 @@ def minidb_runner(**options):
 
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database()))
-        client, sessions = ScriptClient(), {}
+        clients, sessions = {}, {}
 
         def run(step):
             if step.session not in sessions:
-                sessions[step.session] = stack.enter_context(closing(Session(database, client, options=options)))
-            session = sessions[step.session]
+                clients[step.session] = ScriptClient()
+                session = Session(database, clients[step.session], options=options)
+                sessions[step.session] = closers.enter_context(closing(session))
+            session, client = sessions[step.session], clients[step.session]
             client.copy_data, client.output = step.copy_data, []
             try:
                 for statement in session.parse(step.sql):
@@ -154,7 +180,18 @@ def minidb_runner(**options):
                 return [*client.output, f"ERROR {error.state}"], error.render(step.sql)
             return client.output, ""
 
-        yield run
+        def is_blocked(name):
+            session = sessions.get(name)
+            return (
+                session
+                and session.is_waiting
+                and not (session.settings.lock_timeout or session.settings.statement_timeout)
+            )
+
+        closers = stack.enter_context(ExitStack())
+        threads = stack.enter_context(ThreadPoolExecutor(8))
+        stack.callback(lambda: [session.cancel() for session in sessions.values()])
+        yield interleaved(run, is_blocked, threads)
 
 
 def show_postgres_result(result):
@@ -163,15 +200,29 @@ def show_postgres_result(result):
     if result.status != ExecStatus.TUPLES_OK:
         return [result.command_status.decode()] if result.command_status else []
     columns = range(result.nfields)
-    fields = [(result.fname(i).decode(), psycopg.postgres.types[result.ftype(i)].name) for i in columns]
+    fields = [(result.fname(i).decode(), type_name(result.ftype(i))) for i in columns]
     rows = [[result.get_value(row, i) for i in columns] for row in range(result.ntuples)]
     return show_table(fields, [[None if value is None else value.decode() for value in row] for row in rows])
+
+
+def next_result(libpq):
+    """`get_result` alone would keep other threads from running while it waits."""
+    while libpq.is_busy():
+        select.select([libpq.socket], [], [])
+        libpq.consume_input()
+    return libpq.get_result()
+
+
+def type_name(oid):
+    """As pg_type has it. psycopg finds an array's oid under its element."""
+    found = psycopg.postgres.types[oid]
+    return "_" * (oid == found.array_oid) + found.name.strip('"')
 
 
 def run_on_postgres(libpq, step):
     output, message = [], ""
     libpq.send_query(step.sql.encode())
-    while (result := libpq.get_result()) is not None:
+    while (result := next_result(libpq)) is not None:
         if result.status == ExecStatus.COPY_IN:
             libpq.put_copy_data(step.copy_data.encode())
             libpq.put_copy_end()
@@ -188,14 +239,23 @@ def run_on_postgres(libpq, step):
 def postgres_runner(address):
     """Like `minidb_runner`. It empties the database at `address` first."""
     with ExitStack() as stack:
-        sessions = {}
-        with psycopg.connect(address, autocommit=True) as connection:
-            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        watcher = stack.enter_context(psycopg.connect(address, autocommit=True))
+        watcher.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        sessions, process_ids = {}, {}
 
         def run(step):
             if step.session not in sessions:
-                sessions[step.session] = stack.enter_context(closing(psycopg.connect(address, autocommit=True))).pgconn
-                sessions[step.session].nonblocking = 0
-            return run_on_postgres(sessions[step.session], step)
+                # With so short a timeout, as in minidb, whoever closes a circle of waits is the one that fails.
+                connection = psycopg.connect(address, autocommit=True, options="-c deadlock_timeout=1ms")
+                sessions[step.session] = closers.enter_context(closing(connection))
+                process_ids[step.session], connection.pgconn.nonblocking = connection.info.backend_pid, 0
+            return run_on_postgres(sessions[step.session].pgconn, step)
 
-        yield run
+        def is_blocked(name):
+            query = "SELECT FROM pg_locks WHERE pid = %s AND waitstart < clock_timestamp() - interval '60ms'"
+            return watcher.execute(query, [process_ids.get(name, 0)]).rowcount > 0
+
+        closers = stack.enter_context(ExitStack())
+        threads = stack.enter_context(ThreadPoolExecutor(8))
+        stack.callback(lambda: [connection.cancel() for connection in sessions.values()])
+        yield interleaved(run, is_blocked, threads)

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from subprocess import PIPE
 
@@ -32,8 +32,8 @@ def minidb(*arguments, stdin="", **environment):
 
 
 @contextmanager
-def running(*arguments):
-    with subprocess.Popen([*COMMAND, *arguments], stdout=PIPE, stderr=PIPE, text=True) as process:
+def running(*arguments, command=COMMAND):
+    with subprocess.Popen([*command, *arguments], stdout=PIPE, stderr=PIPE, text=True) as process:
         try:
             yield process
         finally:
@@ -137,3 +137,62 @@ def test_time_zones_need_no_files_from_the_system():
     sql = "SET TIME ZONE 'Asia/Tokyo'; SELECT TIMESTAMPTZ '2024-01-01 00:00+00' AS at"
     assert minidb("--csv", "-c", sql, PYTHONTZPATH="")[:2] == (0, "at\n2024-01-01 09:00:00+09\n")
     assert "2024-01-01 09:00:00+09" in minidb("-c", sql, PYTHONTZPATH="")[1]
+
+
+def port_of(process):
+    return int(re.search(r"-p (\d+)", process.stdout.readline())[1])
+
+
+def connect(port, **options):
+    return closing(psycopg.connect(host="127.0.0.1", port=port, dbname="minidb", **options))
+
+
+@pytest.mark.parametrize("arguments", [[], ["--password-file", "password"], ["--password", "sésame"]])
+def test_serve_takes_a_password(arguments, monkeypatch):
+    monkeypatch.setenv("MINIDB_PASSWORD", "other" if arguments else "sésame")
+    Path("password").write_bytes("sésame\r\nother\n".encode())
+    with running("serve", "--port", "0", "--max-connections", "1", *arguments) as process:
+        port = port_of(process)
+        with pytest.raises(psycopg.OperationalError, match="authentication failed"):
+            connect(port, password="other")
+        with connect(port, password="sésame"), pytest.raises(psycopg.OperationalError, match="too many clients"):
+            connect(port, password="sésame")
+
+
+def test_max_memory():
+    status, _, messages = minidb("--max-memory", "8MB", "-c", "CREATE TABLE t AS SELECT generate_series(1, 9000000)")
+    assert (status, "53200" in messages) == (1, True)
+    assert minidb("serve", "--max-memory", "512")[0] == 2
+
+
+def test_serve_refuses_clients_clearly_when_descriptors_run_out():
+    limited = ["sh", "-c", 'ulimit -n 24; exec "$@"', "sh", *COMMAND]
+    with running("serve", "--port", "0", command=limited) as process, ExitStack() as stack:
+        port = port_of(process)
+        first = stack.enter_context(connect(port))
+        with pytest.raises(psycopg.OperationalError, match="run out of file descriptors"):
+            for _ in range(24):
+                stack.enter_context(connect(port))
+        first.execute("CREATE TABLE t AS SELECT 1 AS a; SET debug_parallel_query = on")
+        assert first.execute("SELECT a FROM t").fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_serve_dumps_what_was_committed(stop):
+    with running("serve", "--port", "0", "--dump-on-exit", "saved.sql") as process, connect(port_of(process)) as client:
+        client.execute("CREATE TABLE t AS SELECT 1 AS a")
+        client.commit()
+        client.execute("UPDATE t SET a = 2")
+        process.send_signal(stop)
+        process.send_signal(stop)
+        assert process.wait() == 0
+        with pytest.raises(psycopg.errors.AdminShutdown):
+            client.commit()
+    assert minidb("--csv", "-f", "saved.sql", "-c", "SELECT * FROM t")[1].endswith("a\n1\n")
+
+
+def test_a_server_that_fails_to_start_leaves_the_dump_alone():
+    Path("saved.sql").write_text("oops")
+    assert minidb("serve", "--port", "0", "-f", "saved.sql", "--dump-on-exit", "saved.sql")[:2] == (1, "")
+    assert Path("saved.sql").read_text() == "oops"
+    assert minidb("serve", "--port", "0", "--dump-on-exit", "missing/saved.sql")[:2] == (1, "")

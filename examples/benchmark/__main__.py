@@ -1,43 +1,104 @@
-"""Start minidb and PostgreSQL, and measure them side by side."""
+"""Measure minidb beside PostgreSQL, MariaDB, Pgpool-II, sqlite3 and DuckDB, and print tables in Markdown."""
 
 import argparse
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
-from examples.benchmark import ideas, queries
-from examples.benchmark.servers import POSTGRES_SETTINGS, running_minidb
-from examples.postgres import find_program, running_postgres
+from attrs import evolve
 
-WORKLOADS = {
-    workload.__name__: workload
-    for workload in (ideas.gather, ideas.sort, ideas.send, ideas.start, queries.tpch, queries.growth, queries.planning)
-}
+from examples.arguments import picture_path, positive, tolerate_any_terminal
+from examples.benchmark import ideas, inserts, queries, short
+from examples.benchmark.bench import Bench, Options, SkippedError, note
+from examples.benchmark.results import Results
+from examples.benchmark.servers import DUCKDB, MARIADB, PGPOOL, POSTGRES, SQLITE
+
+Workload = Callable[[Bench], None]
+
+IDEAS = (
+    ideas.gather,
+    ideas.aggregate,
+    ideas.sort,
+    ideas.ranges,
+    ideas.send,
+    ideas.send_mysql,
+    inserts.route,
+    inserts.proxy,
+    inserts.insert,
+)
+"""These also run at a tenth of the size, to show how they grow."""
+USUAL = (*IDEAS, short.pgbench, short.updates, queries.start, queries.planning, queries.tpch)
+WORKLOADS: dict[str, Workload] = {workload.__name__: workload for workload in (*USUAL, queries.growth)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m examples.benchmark", description=__doc__)
-    parser.add_argument(
-        "workloads", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(WORKLOADS)} (default: all)"
-    )
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--scale", type=float, default=1, help="a fraction of the full sizes, for a quick look")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of public test data")
-    parser.add_argument("--timeout", type=float, default=20, help="the seconds after which a TPC-H query is stopped")
-    options = parser.parse_args()
-    if unknown := set(options.workloads) - set(WORKLOADS):
+def main(arguments: list[str] | None = None) -> int:
+    tolerate_any_terminal()
+    parser = _parser()
+    given = parser.parse_args(arguments)
+    if unknown := set(given.workloads) - set(WORKLOADS):
         parser.error(f"no workload is called {unknown.pop()}")
-    if not find_program("initdb"):
-        parser.error("PostgreSQL's server programs are not installed")
-    with running_postgres(**POSTGRES_SETTINGS) as postgres:
-        for name in options.workloads or WORKLOADS:
-            print(f"\n{WORKLOADS[name].__doc__}", flush=True)
-            with running_minidb() as minidb:  # a new one, so that its first run is truly cold
-                setup = ideas.Setup(minidb, postgres, options.rounds, options.scale, options.data, options.timeout)
-                try:
-                    for line in WORKLOADS[name](setup):
-                        print(f"  {line}", flush=True)
-                except FileNotFoundError as error:
-                    print(f"  skipped: it needs {error.filename} (see --data, and the extra `benchmark`)")
+    options = Options(given.rounds, given.allowance, given.scale, given.data, given.timeout, frozenset(given.without))
+    smaller = evolve(
+        options, scale=options.scale / 10, allowance=options.allowance / 10, without=options.without | {SQLITE, DUCKDB}
+    )
+    results, tenth, all_ran = Results(), Results(), True
+    for workload in [WORKLOADS[name] for name in dict.fromkeys(given.workloads)] or USUAL:
+        note(f"{workload.__name__}: {workload.__doc__}")
+        all_ran &= _run(workload, options, results)
+        if workload in IDEAS and not given.one_size:
+            note(f"{workload.__name__}, at a tenth of the size")
+            all_ran &= _run(workload, smaller, tenth)
+    if options.scale != 1:
+        print(f"The sizes are {options.scale:g} of the full ones, for which the bars are meant.\n")
+    print(results.markdown(tenth))
+    if given.plot:
+        from examples.benchmark import plot
+
+        plot.save(results.ratios, given.plot)
+    return 0 if all_ran else 1
+
+
+def _run(workload: Workload, options: Options, results: Results) -> bool:
+    """False if it failed. That does not cost the results of the others."""
+    start = time.monotonic()
+    try:
+        with ExitStack() as cleanup:
+            workload(Bench(options, results, cleanup))
+        note(f"  that took {time.monotonic() - start:.0f} s")
+        return True
+    except SkippedError as error:
+        failed, outcome = False, f"was skipped: {error}"
+    except FileNotFoundError as error:
+        failed, outcome = False, f"was skipped: it needs {error.filename} (see --data, and the extra `benchmark`)"
+    except RuntimeError as error:
+        failed, outcome = True, f"FAILED: {error}"
+    note(f"  {outcome}")
+    results.sections.append(f"`{workload.__name__}` {outcome}")
+    return not failed
+
+
+def _parser() -> argparse.ArgumentParser:
+    workloads = "".join(f"\n  {name:<12}{workload.__doc__}" for name, workload in WORKLOADS.items())
+    parser = argparse.ArgumentParser(
+        prog="python -m examples.benchmark",
+        description=__doc__,
+        epilog=f"workloads:{workloads}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add, peers = parser.add_argument, [POSTGRES, MARIADB, PGPOOL, SQLITE, DUCKDB]
+    add("workloads", nargs="*", metavar="WORKLOAD", help="default: all but growth")
+    add("--rounds", type=positive(int), default=15, help="default: %(default)s")
+    add("--allowance", type=positive(float), default=5, metavar="SECONDS", help="a contestant's time in a race: 5")
+    add("--scale", type=positive(float), default=1, help="a fraction of the full sizes, for a quick look")
+    add("--one-size", action="store_true", help="do not also run the ideas at a tenth of the size")
+    add("--without", action="append", default=[], choices=peers, metavar="PEER", help=f"any of {', '.join(peers)}")
+    add("--plot", type=picture_path, metavar="FILE", help="save a plot of all the ratios, such as ratios.svg")
+    add("--data", type=Path, default=Path("../shared/data"), help="the folder of public test data")
+    add("--timeout", type=positive(float), default=20, metavar="SECONDS", help="after which a TPC-H query is stopped")
+    return parser
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,16 +1,12 @@
 """The catalog: every object of one database, by number and by name.
 
-A `Catalog` is a value, and a change makes a new one. `History` stamps each value as a heap stamps a row version, and
-the same snapshots read it. So CREATE, ALTER and DROP are hidden until they commit, and roll back like any write.
+A `Catalog` is a value, and a change makes a new one. `history` says which of them a transaction sees.
 """
 
-import gc
-import threading
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import count
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 from attrs import Factory, evolve, frozen
 
@@ -18,9 +14,11 @@ from minidb.catalog.sequence import Sequence
 from minidb.catalog.table import Table
 from minidb.catalog.view import View
 from minidb.errors import SqlError, SqlState
-from minidb.storage.transactions import Snapshot, Transaction, TransactionManager
+from minidb.types.collation import STANDARD, Collation
 
-WORTH_COLLECTING = 2**20  # bytes
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+PUBLIC = "public"
 NO_SCHEMA = ""
 """What a schema itself is in."""
 
@@ -32,7 +30,20 @@ class Schema:
     schema: str = NO_SCHEMA
 
 
-Item: TypeAlias = Schema | Table | View | Sequence
+@frozen
+class NamedCollation:
+    """From CREATE COLLATION. Each column that uses it keeps the `Collation`, which has the same oid."""
+
+    oid: int
+    schema: str
+    collation: Collation
+
+    @property
+    def name(self) -> str:
+        return self.collation.name
+
+
+Item: TypeAlias = Schema | Table | View | Sequence | NamedCollation
 
 
 class Address(NamedTuple):
@@ -55,6 +66,8 @@ class Catalog:
     addresses: Mapping[tuple[str, str], Address] = Factory(dict)
     """By schema and name. Tables, views, sequences and indexes all compete for the same names."""
     comments: Mapping[Address, str] = Factory(dict)
+    collation: Collation = STANDARD
+    """The database's default, with its encoding."""
 
     def without(self, oid: int) -> Self:
         items, addresses = {**self.items}, {**self.addresses}
@@ -71,8 +84,19 @@ class Catalog:
             addresses[schema, name] = address
         return evolve(self, items={**self.items, item.oid: item}, addresses=addresses)
 
+    def with_changes(self, before: "Catalog", after: "Catalog") -> "Catalog":
+        """This catalog, changed in the same way as `before` was."""
+        if self is before:
+            return after
+        return Catalog(
+            _patched(self.items, before.items, after.items),
+            _patched(self.addresses, before.addresses, after.addresses),
+            _patched(self.comments, before.comments, after.comments),
+            self.collation,
+        )
+
     def kind(self, address: Address) -> str:
-        return address.part or type(self.items[address.oid]).__name__.lower()
+        return address.part or type(self.items[address.oid]).__name__.lower().removeprefix("named")
 
     def table(self, oid: int) -> Table:
         table = self.items[oid]
@@ -92,58 +116,34 @@ class Catalog:
                 children[parent].append(table)
         return children
 
+    @cached_property
+    def collations(self) -> Mapping[tuple[str, str], NamedCollation]:
+        """By schema and name. Their names are not those of relations."""
+        return {(item.schema, item.name): item for item in self.items.values() if isinstance(item, NamedCollation)}
+
     def owned_sequences(self, oid: int, number: int | None = None) -> list[Sequence]:
         """Those of one column of a table, or of all."""
         sequences = [item for item in self.items.values() if isinstance(item, Sequence)]
         return [item for item in sequences if item.owner and item.owner[0] == oid and number in (None, item.owner[1])]
 
 
+def changed_keys(before: Mapping[Key, Value], after: Mapping[Key, Value]) -> list[Key]:
+    return [key for key in {**before, **after} if before.get(key) != after.get(key)] if before is not after else []
+
+
+def _patched(current: Mapping[Key, Value], before: Mapping[Key, Value], after: Mapping[Key, Value]) -> dict[Key, Value]:
+    patched = {**current}
+    for key in changed_keys(before, after):
+        if key in after:
+            patched[key] = after[key]
+        else:
+            patched.pop(key, None)
+    return patched
+
+
 def _names(item: Item) -> list[tuple[tuple[str, str], Address]]:
+    if isinstance(item, NamedCollation):
+        return []
     indexes = item.indexes if isinstance(item, Table) else ()
     parts = [((item.schema, index.name), Address(item.oid, "index", index.name)) for index in indexes]
     return [((item.schema, item.name), Address(item.oid)), *parts]
-
-
-class History:
-    """The catalogs of one database that some snapshot may still see, and the transactions that make them."""
-
-    def __init__(self) -> None:
-        self.transactions = TransactionManager()
-        self.new_oid = count(16_384).__next__
-        self._versions = {-1: Catalog().with_item(Schema(self.new_oid(), "public"))}  # by stamp
-        self._lock = threading.Lock()
-
-    def at(self, snapshot: Snapshot | None = None) -> Catalog:
-        """Without a snapshot, the last one committed."""
-        with self._lock:
-            return self._versions[self._stamp_seen(snapshot or self.transactions.committed)]
-
-    def publish(self, catalog: Catalog, transaction: Transaction) -> None:
-        """A transaction has one version, however often it changes the catalog. Its statements keep their own."""
-        with self._lock:
-            if (stamp := max(self._versions)) < self.transactions.committed.horizon:
-                stamp = transaction.stamp
-                transaction.on_rollback(lambda: self._withdraw(stamp))
-            self._versions[stamp] = catalog
-
-    def forget_old(self) -> None:
-        """Let go of the versions that no snapshot sees any more, which frees the pages of dropped tables."""
-        with self._lock:
-            if len(self._versions) == 1:
-                return
-            oldest, held = self._stamp_seen(self.transactions.oldest_snapshot()), self._heap_bytes()
-            self._versions = {stamp: catalog for stamp, catalog in self._versions.items() if stamp >= oldest}
-            freed = held - self._heap_bytes()
-        if freed >= WORTH_COLLECTING:
-            gc.collect()  # finished plans may hold the pages in reference cycles, and Python cannot tell their size
-
-    def _heap_bytes(self) -> int:
-        heaps = {table.heap for catalog in self._versions.values() for table in catalog.tables}
-        return sum(heap.size for heap in heaps)
-
-    def _stamp_seen(self, snapshot: Snapshot) -> int:
-        return next(stamp for stamp in reversed(self._versions) if stamp < snapshot.horizon)
-
-    def _withdraw(self, stamp: int) -> None:
-        with self._lock:
-            self._versions.pop(stamp, None)

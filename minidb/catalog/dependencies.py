@@ -11,7 +11,8 @@ from minidb.catalog.sequence import Sequence
 from minidb.catalog.table import Table
 from minidb.catalog.view import View
 from minidb.expressions.functions.sequences import SequenceName
-from minidb.expressions.nodes import Expression, InputColumn
+from minidb.expressions.nodes import Collate, Expression, InputColumn
+from minidb.types.collation import Collation
 
 
 class Dependency(NamedTuple):
@@ -27,7 +28,7 @@ def dependents(catalog: Catalog, address: Address) -> list[Dependency]:
     if isinstance(catalog.items[address.oid], Table | View):  # few tables can need these, so spare the rest a look
         tables = {catalog.items[address.oid], *catalog.referencing.get(address.oid, [])}
         candidates = [item for item in candidates if not isinstance(item, Table) or item in tables]
-    return [edge for item in candidates for edge in _needs(item, catalog) if address.covers(edge.needed)]
+    return [edge for item in candidates for edge in needs(item, catalog) if address.covers(edge.needed)]
 
 
 def doomed(catalog: Catalog, targets: list[Address]) -> dict[Address, Address | None]:
@@ -44,7 +45,7 @@ def doomed(catalog: Catalog, targets: list[Address]) -> dict[Address, Address | 
     }
 
 
-def _needs(item: Item, catalog: Catalog) -> Iterator[Dependency]:
+def needs(item: Item, catalog: Catalog) -> Iterator[Dependency]:
     itself = Address(item.oid)
     if not isinstance(item, Schema):
         yield Dependency(itself, catalog.addresses[NO_SCHEMA, item.schema])
@@ -53,7 +54,7 @@ def _needs(item: Item, catalog: Catalog) -> Iterator[Dependency]:
             yield Dependency(itself, Address(oid, "column", number), is_automatic=True)
         case View():
             yield from (Dependency(itself, Address(oid, "column", number)) for oid, number in item.read_columns)
-            for oid in (*(relation.oid for relation in item.relations.values()), *item.sequences):
+            for oid in (*(relation.oid for relation in item.relations.values()), *item.pinned):
                 yield Dependency(itself, Address(oid))
             for oid in item.keyed_tables:
                 if key := catalog.table(oid).primary_key:
@@ -67,21 +68,27 @@ def _needs_of_parts(table: Table, catalog: Catalog) -> Iterator[Dependency]:
         columns = [Address(owner.oid, "column", owner.columns[position].number) for position in positions]
         return [Dependency(part, column, is_automatic) for column in columns]
 
-    def on_sequences(part: Address, expression: Expression) -> list[Dependency]:
-        return [Dependency(part, Address(node.oid)) for node in expression.walk() if isinstance(node, SequenceName)]
+    def on_collations(part: Address, collations: Iterable[Collation]) -> list[Dependency]:
+        return [Dependency(part, Address(collation.oid)) for collation in collations if collation.oid]
+
+    def on_names(part: Address, expression: Expression) -> list[Dependency]:
+        nodes = list(expression.walk())
+        sequences = [Dependency(part, Address(node.oid)) for node in nodes if isinstance(node, SequenceName)]
+        return sequences + on_collations(part, (node.collation for node in nodes if isinstance(node, Collate)))
 
     for position, column in enumerate(table.columns):
+        yield from on_collations(Address(table.oid, "column", column.number), [column.collation])
         if column.default:
             part = Address(table.oid, "default", column.number)
-            yield from on_columns(part, table, [position], True) + on_sequences(part, column.default)
+            yield from on_columns(part, table, [position], True) + on_names(part, column.default)
     for index in table.indexes:
-        yield from on_columns(
-            Address(table.oid, "index", index.name), table, [key.position for key in index.keys], True
-        )
+        part = Address(table.oid, "index", index.name)
+        yield from on_columns(part, table, [key.position for key in index.keys], True)
+        yield from on_collations(part, (key.collation for key in index.keys))
     for check in table.checks:
         part = Address(table.oid, "constraint", check.name)
         read = [node.index for node in check.condition.walk() if isinstance(node, InputColumn)]
-        yield from on_columns(part, table, read, True) + on_sequences(part, check.condition)
+        yield from on_columns(part, table, read, True) + on_names(part, check.condition)
     for key in table.foreign_keys:
         part, parent = Address(table.oid, "constraint", key.name), catalog.table(key.parent_oid)
         yield from on_columns(part, table, key.columns, True) + on_columns(part, parent, key.parent_columns, False)

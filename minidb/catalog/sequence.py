@@ -60,6 +60,12 @@ class Sequence:
                 counter.last, counter.is_called, count = first + step * (length - 1), True, count - length
         return np.concatenate(runs)
 
+    def skip(self, value: int) -> None:
+        """Hand out nothing up to `value` from now on."""
+        with self.counter.lock:
+            if self.increment > 0 and value >= self.counter.last:
+                self.counter.last, self.counter.is_called = min(value, self.high), True
+
     def set(self, value: int, is_called: bool) -> None:
         if not self.low <= value <= self.high:
             message = f'setval: value {value} is out of bounds for sequence "{self.name}" ({self.low}..{self.high})'

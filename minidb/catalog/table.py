@@ -12,10 +12,14 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from attrs import frozen
 
 from minidb.catalog.index import Index
+from minidb.errors import Violated
 from minidb.expressions.nodes import Cast, Constant, Expression
 from minidb.storage.heap import Heap
+from minidb.storage.tuples import EncodedBatch
 from minidb.types.base import SqlType
+from minidb.types.batch import Batch
 from minidb.types.collation import DEFAULT, Collation
+from minidb.types.encodings import UTF8, Encoding
 
 if TYPE_CHECKING:
     from minidb.sql import ast
@@ -30,9 +34,12 @@ class TableColumn:
     name: str
     type: SqlType
     collation: Collation = DEFAULT
+    """For text, it also says which encoding is stored."""
     not_null: bool = False
     default: Expression | None = None
     identity: Literal["always", "by default"] | None = None
+    default_source: ast.Expression | None = None
+    """The default as it was written, to be printed. It means nothing while there is no default."""
 
     @property
     def fallback(self) -> Expression:
@@ -53,6 +60,7 @@ class Check:
     """It reads the table's columns by position."""
     source: ast.Expression
     """As it was written, to be bound again when a column moves or changes."""
+    oid: int = 0
 
 
 @frozen
@@ -66,6 +74,7 @@ class ForeignKey:
     on_delete: Action = "no action"
     on_update: Action = "no action"
     match_full: bool = False
+    oid: int = 0
 
 
 @frozen(eq=False)
@@ -91,6 +100,18 @@ class Table:
     def constraint_names(self) -> frozenset[str]:
         keys = [index.name for index in self.indexes if index.constraint]
         return frozenset([*keys, *(check.name for check in self.checks), *(key.name for key in self.foreign_keys)])
+
+    def encoded(self, rows: Batch) -> Batch:
+        """The rows as its heap is to store them."""
+        return rows if self._encodings is None else EncodedBatch.of(rows, self._encodings)
+
+    @cached_property
+    def _encodings(self) -> list[Encoding] | None:
+        encodings = [column.collation.encoding or UTF8 for column in self.columns]
+        return encodings if set(encodings) - {UTF8} else None
+
+    def violating(self, constraint: str | None = None, column: str | None = None) -> Violated:
+        return Violated(self.schema, self.name, column, constraint)
 
     def key_named(self, name: object) -> Index | None:
         """The index of the PRIMARY KEY or UNIQUE constraint of that name."""

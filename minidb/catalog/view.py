@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from attrs import frozen
 
+from minidb.catalog.system import SystemView
 from minidb.catalog.table import Table, TableColumn
 
 if TYPE_CHECKING:
@@ -20,12 +21,12 @@ class View:
     name: str
     columns: tuple[TableColumn, ...]
     query: ast.Query
-    relations: Mapping[ast.TableName, Table | View]
+    relations: Mapping[ast.TableName, Table | View | SystemView]
     """What each name in the query meant when the view was made. So renaming a table or adding a column to it
     changes nothing here."""
     read_columns: frozenset[tuple[int, int]]
     """The (oid, column number) of every column that it needs."""
-    sequences: frozenset[int] = frozenset()
-    """The oids of those that it calls nextval on."""
+    pinned: frozenset[int] = frozenset()
+    """The oids of the sequences and collations that it names."""
     keyed_tables: frozenset[int] = frozenset()
     """The oids of those whose primary key lets it read a column that it does not group by."""

@@ -1,9 +1,14 @@
 """What a session needs from the front end that drives it."""
 
 from collections.abc import Iterable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from minidb.errors import Notice
+
+
+class CopyShape(NamedTuple):
+    columns: int
+    is_binary: bool
 
 
 class Client(Protocol):
@@ -11,10 +16,10 @@ class Client(Protocol):
 
     def notify(self, notice: Notice) -> None: ...
 
-    def copy_in(self, path: str | None, columns: int) -> Iterable[bytes]:
+    def copy_in(self, path: str | None, shape: CopyShape) -> Iterable[bytes]:
         """The data for COPY FROM, in pieces of any size. No path means STDIN."""
 
-    def copy_out(self, path: str | None, columns: int, pieces: Iterable[bytes]) -> None:
+    def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
         """Take all the data of COPY TO. Each piece is one row. No path means STDOUT."""
 
     def deallocate(self, name: str | None) -> None:

@@ -1,10 +1,10 @@
-"""COPY: rows in and out as text or CSV. The client supplies and takes the bytes; `protocol` knows the formats."""
+"""COPY: rows in and out as text, CSV or binary. The client has the bytes, and `protocol` knows the formats."""
 
 from collections.abc import Iterator, Sequence
 
 from minidb.catalog.sequence import need_row_order
 from minidb.catalog.table import Table
-from minidb.engine.client import Client
+from minidb.engine.client import Client, CopyShape
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
@@ -14,6 +14,7 @@ from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.writes import named_columns
 from minidb.planner.physical import optimize
+from minidb.protocol.copy_binary import read_binary, write_binary
 from minidb.protocol.copy_options import CopyOptions, copy_options
 from minidb.protocol.copy_reader import read_rows
 from minidb.protocol.copy_writer import write_rows
@@ -28,17 +29,21 @@ def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: C
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'cannot copy to view "{table.name}"', statement.table.span)
     columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
     names = [column.name for column in columns]
-    options = _options(statement, names, reading=True)
+    options = _options(statement, names, context, reading=True)
     fields = [Field(column.name, column.type) for column in columns]
     count, writer = 0, Writer(table, context)
-    batches = read_rows(client.copy_in(statement.path, len(fields)), options, table.name, fields, clock_of(context))
+    pieces = client.copy_in(statement.path, CopyShape(len(fields), options.binary))
+    if options.binary:
+        batches = read_binary(pieces, options.encoding, table.name, fields)
+    else:
+        batches = read_rows(pieces, options, table.name, fields, clock_of(context))
     if need_row_order(column.fallback for column in table.columns if column.name not in names):
         batches = (row for batch in batches for row in batch.split(1))
     for batch in batches:
         context.check_interrupts()
         given = dict(zip(names, batch.columns, strict=True))
         whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
-        writer.write(None, Columns(whole, len(batch)))
+        writer.insert(Columns(whole, len(batch)))
         count += len(batch)
     writer.finish()
     return Result("COPY", count)
@@ -47,7 +52,7 @@ def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: C
 def copy_to(statement: ast.CopyTo, scope: Scope, context: Context, client: Client) -> Result:
     query = bind_query(statement.query, scope)
     names = [column.name for column in query.columns]
-    options = _options(statement, names, reading=False)
+    options = _options(statement, names, context, reading=False)
     operator = optimize(query.plan, context, parallel=False)  # so that an export keeps the table's order
     count = 0
 
@@ -57,17 +62,20 @@ def copy_to(statement: ast.CopyTo, scope: Scope, context: Context, client: Clien
             count += len(batch)
             yield localized(batch, context.settings.timezone)
 
-    client.copy_out(statement.path, len(names), write_rows(counted(), options, names))
+    pieces = write_binary(counted(), options.encoding) if options.binary else write_rows(counted(), options, names)
+    client.copy_out(statement.path, CopyShape(len(names), options.binary), pieces)
     return Result("COPY", count)
 
 
-def _options(statement: ast.CopyFrom | ast.CopyTo, names: Sequence[str], reading: bool) -> CopyOptions:
+def _options(
+    statement: ast.CopyFrom | ast.CopyTo, names: Sequence[str], context: Context, reading: bool
+) -> CopyOptions:
     pairs = [
         (option.name, tuple(name.text for name in option.value) if isinstance(option.value, tuple) else option.value)
         for option in statement.options
     ]
     try:
-        return copy_options(pairs, names, reading)
+        return copy_options(pairs, names, reading, context.settings.client_encoding)
     except SqlError as error:
         named = [option for option in statement.options if option.name in error.message.lower()] or statement.options
         raise error.at(named[0].span if named else None) from None

@@ -1,27 +1,29 @@
 """All that the sessions of a server share: its memory, its workers, and a catalog for each CREATE DATABASE.
 
-A session stays with the catalog that it connected to, and no transaction reaches into another.
+Transactions and oids are counted for the whole server, so that a MySQL client can use several databases in one.
 """
 
 import re
 import threading
+from itertools import count
 
-from minidb.catalog.catalog import History
+from minidb.catalog.history import History
+from minidb.engine.locales import DATABASE_OPTIONS, database_collation
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.executor.parallel.pool import WorkerPool
+from minidb.expressions.limits import allow_deep_recursion
 from minidb.sql import ast
+from minidb.storage.heap import Heap
 from minidb.storage.memory import SharedMemory
+from minidb.storage.transactions import TransactionManager
+from minidb.storage.vacuum import Autovacuum
+from minidb.types.collation import STANDARD
 
 DEFAULT_DATABASE = "minidb"
 
-_BYTE_ORDER = r"C|POSIX|C\.UTF-?8"
 # The options of CREATE DATABASE, and the values that ask for no more than minidb does.
 _OPTIONS = {
-    "encoding": r"UTF-?8|UNICODE",
-    "locale": _BYTE_ORDER,
-    "lc_collate": _BYTE_ORDER,
-    "lc_ctype": _BYTE_ORDER,
-    "locale_provider": "libc",
+    **dict.fromkeys(DATABASE_OPTIONS, "(?s:.*)"),
     "template": "template[01]",
     "tablespace": "pg_default",
     "connection_limit": "-1",
@@ -29,20 +31,32 @@ _OPTIONS = {
     "is_template": "false|off",
     "owner": ".*",
     "strategy": "wal_log|file_copy",
-    **dict.fromkeys(["icu_locale", "collation_version", "oid"], ""),
+    **dict.fromkeys(["collation_version", "oid"], ""),
 }
 
 
 class Database:
-    def __init__(self) -> None:
-        self.memory = SharedMemory()
+    def __init__(self, max_memory: int | None = None) -> None:
+        """`max_memory` is in bytes, for tables and statements together. It defaults to a share of the machine's."""
+        allow_deep_recursion()
+        self.memory = SharedMemory(limit=max_memory)
         self.workers = WorkerPool(self.memory)
-        self.catalogs = {DEFAULT_DATABASE: History()}
+        self.transactions = TransactionManager()
+        self.autovacuum = Autovacuum(self.transactions)
+        self.new_session_number = count(1).__next__
+        self._new_oid = count(16_384).__next__
+        self.catalogs = {DEFAULT_DATABASE: History(self.transactions, self._new_oid, STANDARD)}
         self._sessions: dict[object, str] = {}  # and the database that each is connected to
         self._lock = threading.Lock()
 
     def close(self) -> None:
         self.workers.close()
+
+    def tidy(self, written: list[Heap]) -> None:
+        """A transaction has ended, so there may be old catalogs and old rows that nobody sees any more."""
+        for history in list(self.catalogs.values()):
+            history.forget_old()
+        self.autovacuum.visit(written)
 
     def history(self, name: str) -> History:
         if (history := self.catalogs.get(name)) is None:
@@ -66,11 +80,11 @@ class Database:
             if option.name not in _OPTIONS:
                 raise SqlError(SqlState.SYNTAX_ERROR, f'option "{option.name}" not recognized', option.span)
             if option.value is not None and not re.fullmatch(f"(?i){_OPTIONS[option.name]}|default", str(option.value)):
-                hint = 'Every database is UTF8 and orders text as "C" does. A column can have a COLLATE of its own.'
-                raise unsupported(f'a database with {option.name.upper()} "{option.value}"', option.span, hint)
+                raise unsupported(f'a database with {option.name.upper()} "{option.value}"', option.span)
+        collation = database_collation(options)
         with self._lock:
             self._check_free(name)
-            self.catalogs[name] = History()
+            self.catalogs[name] = History(self.transactions, self._new_oid, collation)
 
     def drop(self, name: str) -> None:
         with self._lock:

@@ -3,7 +3,10 @@
 import time
 from collections.abc import Generator, Sequence
 
+from attrs import evolve
+
 from minidb.catalog.table import Table
+from minidb.engine.plans import Plan
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.executor.explain import explain, measured
@@ -18,8 +21,9 @@ from minidb.types.batch import Batch, Columns
 from minidb.types.boolean import BOOLEAN
 from minidb.types.text import TEXT
 
-PLAN_FIELDS = (Field("QUERY PLAN", TEXT),)
-_EXPLAIN_SWITCHES = ("analyze", "timing", "summary", "costs", "verbose", "buffers")  # the last two add nothing
+JSON = evolve(TEXT, name="json", short_name="json", oid=114)
+"""No SQL can name this type. It tells a driver that the text of a plan is there to be parsed."""
+_EXPLAIN_SWITCHES = ("analyze", "timing", "summary", "costs", "rules", "verbose", "buffers")  # the last two add nothing
 
 
 def run_to_end(operator: Operator, context: Context) -> int:
@@ -27,29 +31,25 @@ def run_to_end(operator: Operator, context: Context) -> int:
     return sum(map(len, operator.batches(context)))
 
 
-def run_query(query: ast.Query, scope: Scope, context: Context) -> Result:
-    bound = bind_statement(query, scope)
-    operator = optimize(bound.plan, context, parallel=True)
-
+def run_query(plan: Plan, context: Context) -> Result:
     def counted() -> Generator[Batch, None, None]:
         rows = 0
-        for batch in operator.batches(context):
-            result.row_count = rows = rows + len(batch)
-            yield batch
+        for batch in plan.operator.batches(context):
+            for part in batch.split_evenly():
+                result.row_count = rows = rows + len(part)
+                yield part
 
-    result = Result("SELECT", 0, bound.fields, counted())
+    result = Result("SELECT", 0, plan.fields, counted())
     return result
 
 
-def run_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope, context: Context) -> Result:
+def run_write(command: str, plan: Plan, context: Context) -> Result:
     """A write runs to its end at once, whether or not anybody reads what it returns."""
-    bound = bind_statement(statement, scope)
-    operator = optimize(bound.plan, context, parallel=False)
-    command = type(statement).__name__.upper()
-    if bound.fields is None:
-        return Result(command, run_to_end(operator, context))
-    returned = [batch.copy() for batch in operator.batches(context)]
-    return Result(command, sum(map(len, returned)), bound.fields, (batch for batch in returned))
+    if plan.fields is None:
+        return Result(command, run_to_end(plan.operator, context), lost_rows=bool(context.lost))
+    returned = [batch.copy() for batch in plan.operator.batches(context)]
+    parts = (part for batch in returned for part in batch.split_evenly())
+    return Result(command, sum(map(len, returned)), plan.fields, parts, lost_rows=bool(context.lost))
 
 
 def run_explain(statement: ast.Explain, scope: Scope, context: Context) -> Result:
@@ -59,14 +59,28 @@ def run_explain(statement: ast.Explain, scope: Scope, context: Context) -> Resul
     plan = bind_statement(statement.statement, scope).plan
     operator = optimize(plan, context, isinstance(statement.statement, ast.Query), options.get("costs", True))
     planned = time.perf_counter()
-    summary = [f"Planning Time: {(planned - started) * 1000:.3f} ms"]
+    times = {"Planning Time": planned - started}
     if runs:
         operator = measured(operator)
         run_to_end(operator, context)
-        summary.append(f"Execution Time: {(time.perf_counter() - planned) * 1000:.3f} ms")
-    lines = explain(operator, context.observations, options.get("timing", True))
-    lines += summary if options.get("summary", runs) else []
-    return text_result("EXPLAIN", PLAN_FIELDS, [(line,) for line in lines])
+        times["Execution Time"] = time.perf_counter() - planned
+    milliseconds = {label: round(seconds * 1000, 3) for label, seconds in times.items() if options.get("summary", runs)}
+    if options.get("json"):
+        from minidb.executor.explain_json import plan_as_json  # these two are imported late, for a quick start
+
+        lines = [plan_as_json(operator, context.observations, options.get("timing", True), milliseconds)]
+    else:
+        lines = explain(operator, context.observations, options.get("timing", True))
+        if options.get("rules"):
+            from minidb.planner.trace import trace_rules
+
+            lines = [*trace_rules(plan, context), "After choosing operators", *(f"  {line}" for line in lines)]
+        lines += [f"{label}: {value:.3f} ms" for label, value in milliseconds.items()]
+    return text_result("EXPLAIN", plan_fields(statement), [(line,) for line in lines])
+
+
+def plan_fields(statement: ast.Explain) -> tuple[Field, ...]:
+    return (Field("QUERY PLAN", JSON if explain_options(statement).get("json") else TEXT),)
 
 
 def run_analyze(statement: ast.Analyze, scope: Scope, context: Context) -> Result:
@@ -86,8 +100,12 @@ def explain_options(statement: ast.Explain) -> dict[str, bool]:
             raise SqlError(SqlState.SYNTAX_ERROR, f'unrecognized EXPLAIN option "{option.name}"', option.span)
         elif option.name in _EXPLAIN_SWITCHES:
             raise SqlError(SqlState.SYNTAX_ERROR, f"{option.name} requires a Boolean value", option.span)
-        elif (option.name, value) != ("format", "text"):
+        elif option.name == "format" and value in ("text", "json"):
+            switches["json"] = value == "json"
+        else:
             raise unsupported("this option of EXPLAIN", option.span)
+    if switches.get("json") and switches.get("rules"):
+        raise unsupported("RULES together with FORMAT JSON", statement.span)
     return switches
 
 

@@ -1,6 +1,6 @@
 """What a statement gives back."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 from attrs import define
 
@@ -8,7 +8,7 @@ from minidb.types.base import Field
 from minidb.types.batch import Batch
 
 
-@define
+@define(eq=False)
 class Result:
     """Iterate over it for the rows, in borrowed batches.
 
@@ -23,14 +23,25 @@ class Result:
     fields: tuple[Field, ...] | None = None
     """None if the statement returns no rows."""
     batches: Generator[Batch, None, None] | None = None
+    is_void: bool = False
+    """Whether its rows ended early, because it failed or its transaction ended or rolled back."""
+    on_close: Callable[[], None] | None = None
+    lost_rows: bool = False
+    """Whether a write found rows that were gone by the time that it could lock them."""
 
     def __iter__(self) -> Iterator[Batch]:
         return self.batches or iter(())
 
     def close(self) -> None:
-        """Stop a query whose other rows are not wanted, and free its workers."""
-        if self.batches:
-            self.batches.close()
+        """Stop a query whose other rows are not wanted, and free its workers and its snapshot."""
+        on_close, self.on_close = self.on_close, None
+        if on_close:
+            on_close()
+
+    def abandon(self) -> None:
+        """Close it in a way that leaves nobody thinking that they have read all its rows."""
+        self.is_void = True
+        self.close()
 
     @property
     def tag(self) -> str:

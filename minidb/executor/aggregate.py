@@ -20,6 +20,7 @@ from minidb.expressions.conditional import is_true
 from minidb.expressions.nodes import Expression
 from minidb.expressions.registry import Groups
 from minidb.types.batch import BATCH_ROWS, Batch, Columns, combine
+from minidb.types.collated import uncollated
 from minidb.types.column import Column
 from minidb.types.integers import BIGINT
 
@@ -83,7 +84,8 @@ class HashAggregate(Operator):
 
     def _finish(self, states: Batch) -> Batch:
         keys, by_call = self._parts(states)
-        return Columns(keys + [call.function.finish(*state) for call, state in by_call], len(states))
+        results = [call.function.finish(*state) for call, state in by_call]
+        return Columns(list(map(uncollated, keys + results)), len(states))
 
     def _parts(self, states: Batch) -> tuple[list[Column], list[tuple[AggregateCall, list[Column]]]]:
         """The keys, and each call with the columns of its state."""
@@ -108,10 +110,10 @@ def _start_call(call: AggregateCall, groups: Groups, batch: Batch, context: Cont
     if call.directions and len(batch):
         keys = Columns([key.evaluate(batch, context) for key in call.order_by], len(batch))
         ways = [SortKey(position, *way) for position, way in enumerate(call.directions)]
-        rows = sort_order(keys, ways, context.check_interrupts)
+        rows = sort_order(keys, ways)
         batch, of_row = batch[rows], of_row[rows]
     inputs = [item.evaluate(batch, context) if len(batch) else item.type.column([]) for item in call.inputs]
-    if inputs and inputs[0].nulls is not None:
+    if call.function.strict and inputs and inputs[0].nulls is not None:
         rows = np.flatnonzero(~inputs[0].nulls)
         inputs[0] = Column(inputs[0].type, inputs[0].values, None, inputs[0].scale)
         inputs, of_row = [column[rows] for column in inputs], of_row[rows]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from minidb.executor.operator import Context, Operator
-from minidb.types.batch import BATCH_ROWS, Batch, Stacked
+from minidb.types.batch import BATCH_ROWS, Batch, stacked
 
 GROWTH = 8
 MOST_ROWS = 2**22
@@ -29,7 +29,7 @@ class Buffer(Operator):
         for batch in self.child.lasting_batches(context):
             saved.append(batch)
             if (count := count + len(batch)) >= enough:
-                yield Stacked(saved)
-                saved, count, enough = [], 0, min(enough * GROWTH, MOST_ROWS)
+                batch, saved, count, enough = stacked(saved), [], 0, min(enough * GROWTH, MOST_ROWS)
+                yield batch
         if saved:
-            yield Stacked(saved)
+            yield stacked(saved)

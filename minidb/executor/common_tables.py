@@ -7,7 +7,10 @@ import numpy as np
 from attrs import frozen
 
 from minidb.executor.operator import Context, Operator, Slot
+from minidb.expressions.nodes import Expression
+from minidb.guard import Hold
 from minidb.types.batch import Batch
+from minidb.types.column import Array, Column
 from minidb.types.ordered_bytes import ordered_bytes
 
 
@@ -61,19 +64,22 @@ class RecursiveUnion(Operator):
     start: Operator
     step: Operator
     slot: Slot
-    distinct: bool
+    distinct_on: tuple[Expression, ...] | None
+    """Every column as it is compared, or None for UNION ALL."""
 
     @property
     def reuses_memory(self) -> bool:
         return False
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        seen: set[bytes] = set()
+        seen = Seen()
         this_round = self.start.batches(context)
         while True:
             found = []
             for batch in this_round:
-                if len(batch := _unseen(batch, seen) if self.distinct else batch):
+                if self.distinct_on is not None:
+                    batch = batch[seen.new_rows([key.evaluate(batch, context) for key in self.distinct_on])]
+                if len(batch):
                     found.append(batch.copy())  # a selection would keep every earlier round alive
                     yield found[-1]
             if not found:
@@ -81,13 +87,24 @@ class RecursiveUnion(Operator):
             this_round = self.step.batches(context.giving(self.slot, found))
 
     def explain(self) -> list[str]:
-        return ["Recursive Union" if self.distinct else "Recursive Union All"]
+        return ["Recursive Union All" if self.distinct_on is None else "Recursive Union"]
 
 
-def _unseen(batch: Batch, seen: set[bytes]) -> Batch:
-    rows = []
-    for row, key in enumerate(ordered_bytes(batch.columns).tolist() if batch.width else [b""]):
-        if key not in seen:
-            seen.add(key)
-            rows.append(row)
-    return batch[np.array(rows, np.intp)]
+class Seen:
+    """The rows that a recursive UNION has given so far."""
+
+    BYTES_FOR_EACH = 100
+
+    def __init__(self) -> None:
+        self._keys: dict[bytes, None] = {}  # millions of keys are freed far sooner from a dict than from a set
+        self._hold = Hold()
+
+    def new_rows(self, columns: list[Column]) -> Array:
+        rows, size = [], 0
+        for row, key in enumerate(ordered_bytes(columns).tolist() if columns else [b""]):
+            if key not in self._keys:
+                self._keys[key] = None
+                rows.append(row)
+                size += len(key) + self.BYTES_FOR_EACH
+        self._hold.add(size)
+        return np.array(rows, np.intp)

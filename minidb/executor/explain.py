@@ -51,18 +51,27 @@ def explain(plan: Operator, observed: Observations, timing: bool) -> list[str]:
     if operator.estimated_rows is not None:
         title += f"  (estimated rows={operator.estimated_rows:.0f})"
     if isinstance(plan, Measured):
-        processes = {"Leader": observed.measurements} | {f"Worker {n}": own for n, own in enumerate(observed.workers)}
-        parts = {name: own[plan.number] for name, own in processes.items() if plan.number in own}
+        parts = measurements(plan, observed)
         title += f"  ({_actual(list(parts.values()), timing)})"
         details += observed.notes.get(operator, [])
         if parts.keys() - {"Leader"}:
             details += [f"{name}: {_actual([part], timing)}" for name, part in parts.items()]
     for child in operator.children:
         details += _below(explain(child, observed, timing))
-    for subplan in (node for item in operator.expressions for node in item.walk() if isinstance(node, SubPlan)):
+    for subplan in subplans(operator):
         how = " (decorrelated)" if subplan.is_decorrelated else ""
         details += [subplan.title + how, *(f"  {line}" for line in _below(explain(subplan.plan, observed, timing)))]
     return [title, *(f"  {detail}" for detail in details)]
+
+
+def measurements(plan: Measured, observed: Observations) -> dict[str, Measurement]:
+    """By the name of each process that ran the operator."""
+    processes = {"Leader": observed.measurements} | {f"Worker {n}": own for n, own in enumerate(observed.workers)}
+    return {name: own[plan.number] for name, own in processes.items() if plan.number in own}
+
+
+def subplans(operator: Operator) -> list[SubPlan]:
+    return [node for item in operator.expressions for node in item.walk() if isinstance(node, SubPlan)]
 
 
 def _below(lines: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ import numpy as np
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.functions import datetime_arithmetic, numerics
 from minidb.expressions.windows import Edge, Layout, Over, Stretches
+from minidb.guard import check_interrupts, paced
 from minidb.types.column import Array, Column
 from minidb.types.dates import DATE
 from minidb.types.floats import DOUBLE, FloatType
@@ -30,8 +31,9 @@ def runs(keys: Sequence[Column], begins: Array) -> Stretches:
     Stretches(starts=array([0, 0, 2, 3, 3]), ends=array([2, 2, 3, 5, 5]))
     """
     begins = begins.copy()
-    for word in (word for key in keys for word in key_words(key)):
+    for word in (word for key in keys for word in paced(key_words(key), 1)):
         begins[1:] |= word[1:] != word[:-1]
+    check_interrupts()
     borders = np.append(np.flatnonzero(begins), len(begins))
     return Stretches(borders[:-1].repeat(np.diff(borders)), borders[1:].repeat(np.diff(borders)))
 
@@ -41,6 +43,7 @@ def find_frames(over: Over, offsets: Sequence[Any], order_by: Sequence[Column], 
     current = Stretches(rows, rows + 1)
 
     def find(edge: Edge, offset: Any, is_end: bool) -> Array:
+        check_interrupts()
         if abs(edge) == Edge.UNBOUNDED_FOLLOWING:
             return partitions.ends if is_end else partitions.starts
         if over.frame.unit == "range" and edge.has_offset:
@@ -80,6 +83,7 @@ def _measured(layout: Layout, key: Column, descending: bool, edge: Edge, offset:
         # A binary search for every row at once: try a step, keep it where it falls short, and halve it.
         found = low
         for power in reversed(range(int((high - low).max()).bit_length())):
+            check_interrupts()
             trial = np.minimum(found + 2**power, high)
             found = np.where(comes_before(values[trial - 1], targets), trial, found)
         edges[rows] = rows[low] + found - low

@@ -8,8 +8,8 @@ from attrs import frozen
 
 from minidb.catalog.index import Index, Limit
 from minidb.catalog.table import Table
-from minidb.executor.operator import Context, Operator
-from minidb.executor.scan import beside_ids
+from minidb.executor.operator import Context, Operator, Slot
+from minidb.executor.system_columns import with_system_columns
 from minidb.expressions.nodes import Expression
 from minidb.types.batch import BATCH_ROWS, ONE_ROW, Batch
 from minidb.types.column import Array, concatenate
@@ -33,12 +33,15 @@ class IndexScan(Operator):
     title: str
     """The table, and its alias if it has one."""
     description: str
-    with_row_ids: bool = False
+    mark: Slot | None = None
     any_of: tuple[Expression, ...] = ()
+    operator: str = "="
+    """An index of an extension's kind may be asked for something other than equality."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
         for found in self._search(context):
-            yield from (rows for _, rows in fetched(self.table, found, self.with_row_ids, context))
+            for _, rows in fetched(self.table, found, self.mark, context):
+                yield rows
 
     def _search(self, context: Context) -> Iterator[Array]:
         def limit(bound: Bound | None) -> Limit | None:
@@ -47,8 +50,10 @@ class IndexScan(Operator):
         equal = [expression.evaluate(ONE_ROW, context) for expression in self.equal]
         if self.any_of:
             listed = concatenate([expression.evaluate(ONE_ROW, context) for expression in self.any_of])
-            _, distinct = np.unique(ordered_bytes([listed]), return_index=True)
+            _, distinct = np.unique(ordered_bytes(self.index.collated([*equal, listed])[-1:]), return_index=True)
             yield self.index.lookup([*(column.repeat(len(distinct)) for column in equal), listed[distinct]])[1]
+        elif self.index.kind != "btree":
+            yield self.index.search(self.operator, equal[0])
         else:
             yield from self.index.scan(equal, limit(self.low), limit(self.high))
 
@@ -56,11 +61,15 @@ class IndexScan(Operator):
         return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]
 
 
-def fetched(table: Table, found: Array, with_row_ids: bool, context: Context) -> Iterator[tuple[Array, Batch]]:
+def fetched(table: Table, found: Array, mark: Slot | None, context: Context) -> Iterator[tuple[Array, Batch]]:
     """The visible rows among the ids that an index found, a batch at a time, after their positions in `found`."""
     for start in range(0, len(found), BATCH_ROWS):
         context.check_interrupts()
         ids = found[start : start + BATCH_ROWS]
-        visible, rows = table.heap.fetch(ids, context.snapshot)
+        if mark and mark in context.pinned:
+            visible = np.flatnonzero(np.isin(ids, context.pinned[mark]))
+            rows = table.heap.directory.rows(ids[visible])
+        else:
+            visible, rows = table.heap.fetch(ids, context.snapshot)
         if len(rows):
-            yield start + visible, beside_ids(rows, ids[visible]) if with_row_ids else rows
+            yield start + visible, with_system_columns(rows, table.heap, ids[visible], context) if mark else rows

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.catalog.index import has_null
 from minidb.executor.grouping import group_rows
@@ -16,8 +16,10 @@ from minidb.executor.operator import Context
 from minidb.expressions.conditional import is_true
 from minidb.expressions.nodes import Expression
 from minidb.storage.btree import ranges
+from minidb.types.base import SqlType
 from minidb.types.batch import BATCH_ROWS, Batch, Beside, Columns
 from minidb.types.boolean import BOOLEAN
+from minidb.types.collated import relabelled
 from minidb.types.column import Array, Column
 from minidb.types.integers import BIGINT
 
@@ -30,6 +32,7 @@ class Candidates:
     case_of_row: Array
     cases: int
     test: Expression
+    key_types: tuple[SqlType, ...]
     context: Context
 
     def any_passes(self, cases: Array, operands: Sequence[Column], stops_at_null: bool = False) -> Column:
@@ -62,7 +65,8 @@ class Candidates:
         return Column(BOOLEAN, found, unknown if unknown.any() else None)
 
     def _keys(self, cases: Array, columns: Sequence[Column]) -> list[Column]:
-        return [Column(BIGINT, cases), *columns] if self.cases > 1 else list(columns)
+        keys = list(map(relabelled, columns, self.key_types))
+        return [Column(BIGINT, cases), *keys] if self.cases > 1 else keys
 
     @cached_property
     def _table(self) -> HashTable:
@@ -73,7 +77,7 @@ class Candidates:
     @cached_property
     def _with_nulls(self) -> "Candidates":
         rows = has_null(self.rows.columns).nonzero()[0]
-        return Candidates(self.rows[rows], self.case_of_row[rows], self.cases, self.test, self.context)
+        return evolve(self, rows=self.rows[rows], case_of_row=self.case_of_row[rows])
 
     @cached_property
     def _by_case(self) -> tuple[Array, Array]:

@@ -7,17 +7,19 @@ from attrs import frozen
 
 from minidb.catalog.table import Table
 from minidb.executor.operator import Context, Operator
+from minidb.executor.system_columns import with_system_columns
 from minidb.executor.upsert import OnConflict
 from minidb.executor.writing import Writer
 from minidb.types.batch import Batch, Beside, Picked
+from minidb.types.column import Array
 
 
 @frozen(eq=False)
 class Modify(Operator):
-    """Its input has the table's columns, then the id of the version to delete if it `deletes`, then any others.
+    """Its input has the table's columns, then the id of a locked version if it `deletes`, then any others.
 
-    Deleting and inserting is an UPDATE: the old version stays for older snapshots, and the new one goes to the end
-    of the heap. Keys are checked after the last batch, so this operator must be run to its end.
+    Deleting and inserting is an UPDATE: the old version stays for older snapshots, and the new one goes wherever the
+    heap has room. Keys are checked after the last batch, so this operator must be run to its end.
     """
 
     child: Operator
@@ -27,27 +29,24 @@ class Modify(Operator):
     on_conflict: OnConflict | None = None
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        writer, width = Writer(self.table, context), len(self.table.columns)
+        """The system columns of each version come last."""
+        writer = Writer(self.table, context)
         for batch in self.child.batches(context):
-            if self.deletes and not len(batch := self._each_row_once(batch, context)):
-                continue
-            if self.on_conflict:
-                for positions, written in self.on_conflict.write(self.table, _part(batch, 0, width), writer, context):
-                    yield Beside(written, _part(batch, width, batch.width)[positions])
-            else:
-                old = batch.column(width).values.copy() if self.deletes else None
-                writer.write(old, _part(batch, 0, width) if self.inserts else None)
-                yield batch
+            for written, ids in self._write(batch, writer, context):
+                yield with_system_columns(written, self.table.heap, ids, context)
         writer.finish()
 
-    def _each_row_once(self, batch: Batch, context: Context) -> Batch:
-        """The join of an UPDATE ... FROM may find a row several times, and only the first counts."""
-        ids = batch.column(len(self.table.columns)).values
-        first = self.table.heap.alive(ids, context.snapshot)
-        if not (ids[1:] > ids[:-1]).all():
-            order = ids.argsort(kind="stable")
-            first[order[1:][np.diff(ids[order]) == 0]] = False
-        return batch if first.all() else batch[first.nonzero()[0]]
+    def _write(self, batch: Batch, writer: Writer, context: Context) -> Iterator[tuple[Batch, Array]]:
+        width = len(self.table.columns)
+        if self.on_conflict:
+            for positions, ids in self.on_conflict.write(self.table, _part(batch, 0, width), writer, context):
+                yield Beside(self.table.heap.directory.rows(ids), _part(batch, width, batch.width)[positions]), ids
+        elif not self.deletes:
+            yield batch, writer.insert(_part(batch, 0, width))
+        else:
+            batch = _each_row_once(batch, batch.column(width).values)
+            old = batch.column(width).values.copy()
+            yield batch, writer.update(old, _part(batch, 0, width)) if self.inserts else writer.delete(old)
 
     def explain(self) -> list[str]:
         verb = "Update" if self.deletes and self.inserts else "Delete" if self.deletes else "Insert"
@@ -57,6 +56,13 @@ class Modify(Operator):
             if conflict.arbiters:
                 lines.append(f"Conflict Arbiter Indexes: {', '.join(index.name for index in conflict.arbiters)}")
         return lines
+
+
+def _each_row_once(batch: Batch, ids: Array) -> Batch:
+    """The join of an UPDATE ... FROM may find a row several times. LockRows drops those of earlier batches."""
+    if (ids[1:] > ids[:-1]).all():
+        return batch
+    return batch[np.sort(np.unique(ids, return_index=True)[1])]
 
 
 def _part(batch: Batch, start: int, stop: int) -> Batch:

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, evolve, field, frozen
@@ -21,11 +22,17 @@ from minidb.expressions.trees import Tree
 from minidb.settings import Settings
 from minidb.storage.memory import SharedMemory
 from minidb.storage.page import Page
-from minidb.storage.transactions import Snapshot, Transaction
-from minidb.types.batch import Batch, Stacked
+from minidb.storage.snapshots import Snapshot
+from minidb.storage.transactions import Transaction
+from minidb.types.base import TypedValue
+from minidb.types.batch import Batch, stacked
+from minidb.types.column import Array
 
 if TYPE_CHECKING:
     from minidb.executor.parallel.pool import WorkerPool
+
+PAUSE_SECONDS = 0.01
+"""How long a statement runs before it makes way for other threads."""
 
 
 @define
@@ -34,16 +41,27 @@ class Interrupts:
 
     deadline: float = float("inf")
     canceled: bool = False
+    _next_pause: float = float("inf")
 
     def restart(self, timeout_milliseconds: int) -> None:
-        self.canceled = False
-        self.deadline = time.monotonic() + timeout_milliseconds / 1000 if timeout_milliseconds else float("inf")
+        now = time.monotonic()
+        self.canceled, self._next_pause = False, now + PAUSE_SECONDS
+        self.deadline = now + timeout_milliseconds / 1000 if timeout_milliseconds else float("inf")
 
     def check(self) -> None:
         if self.canceled:
             raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
-        if time.monotonic() > self.deadline:
+        if (now := time.monotonic()) > self.deadline:
             raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to statement timeout")
+        if now > self._next_pause:
+            self._pause(now)
+
+    def _pause(self, now: float) -> None:
+        """Python takes the interpreter only from a thread that never lets go of it. One that calls NumPy often lets
+        go for an instant, has it back before any other has woken, and so could keep the others out for seconds.
+        """
+        self._next_pause = now + PAUSE_SECONDS
+        time.sleep(1e-6)
 
 
 @define
@@ -85,10 +103,16 @@ class Context:
     names: Namespace | None = None
     session: SessionAccess | None = None
     workers: WorkerPool | None = None
+    parameters: Sequence[TypedValue] = ()
+    """The values of `$1` and its like."""
     pages: Iterator[Page] | None = None
     """Under a Gather, this process's share of the scan."""
     observations: Observations = Factory(Observations)
+    lost: set[Operator] = Factory(set)
+    """Those that came to lock a row and found it gone."""
     given: Mapping[Slot, Iterable[Batch]] = Factory(dict)
+    pinned: Mapping[Slot, Array] = Factory(dict)
+    """While LockRows tests some rows again, the only versions that each of its scans reads."""
     cache: dict[Operator, Any] = Factory(dict)
     """The results of subqueries that need to run only once."""
 
@@ -107,17 +131,16 @@ class Operator(Tree, ABC):
         """The operator's title in EXPLAIN, then any lines of detail."""
         return [type(self).__name__]
 
-    @property
+    @cached_property
     def reuses_memory(self) -> bool:
         """Whether its batches really are overwritten when they expire. If not, whoever keeps them needs no copy."""
         return any(child.reuses_memory for child in self.children)
 
     def lasting_batches(self, context: Context) -> Iterator[Batch]:
         """Its batches, in a form that lasts as long as the statement."""
-        batches = self.batches(context)
-        return (batch.copy() for batch in batches) if self.reuses_memory else batches
+        return map(Batch.copy if self.reuses_memory else Batch.kept, self.batches(context))
 
     def collect(self, context: Context) -> Batch | None:
         """All the rows in one lasting batch, or None if there are none."""
         batches = list(self.lasting_batches(context))
-        return Stacked(batches) if batches else None
+        return stacked(batches) if batches else None

@@ -1,6 +1,7 @@
 """Project: compute the output columns. If it only picks among its input's, it does not even read them."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from attrs import frozen
 
@@ -15,15 +16,19 @@ class Project(Operator):
     child: Operator
     columns: tuple[Expression, ...]
 
-    @property
+    @cached_property
     def picks(self) -> list[int] | None:
         """The positions of the input columns that it passes on, or None if it computes anything."""
         positions = [column.index for column in self.columns if isinstance(column, InputColumn)]
         return positions if len(positions) == len(self.columns) else None
 
+    @cached_property
+    def _goes_row_by_row(self) -> bool:
+        return self.picks is None and need_row_order(self.columns)
+
     def batches(self, context: Context) -> Iterator[Batch]:
         picks, batches = self.picks, self.child.batches(context)
-        if picks is None and need_row_order(self.columns):
+        if self._goes_row_by_row:
             batches = (row for batch in batches for row in batch.split(1))
         for batch in batches:
             if picks is None:

@@ -12,8 +12,9 @@ import numpy as np
 from attrs import frozen
 
 from minidb.executor.operator import Context, Operator
-from minidb.expressions.calls import TableCall
-from minidb.types.batch import BATCH_ROWS, Batch, Beside, Columns, combine
+from minidb.expressions.calls import ORDINALITY, TableCall
+from minidb.guard import paced
+from minidb.types.batch import BATCH_ROWS, Batch, Beside, Columns, stacked
 from minidb.types.column import Column
 
 
@@ -30,7 +31,7 @@ class ProjectSet(Operator):
             saved = 0
             for row, output in self._outputs(batch, context):
                 sources.append(row)
-                outputs.append(output)
+                outputs.append(output.kept())
                 saved += len(output)
                 if saved >= BATCH_ROWS // 2:
                     yield _beside_sources(batch, sources, outputs)
@@ -41,15 +42,17 @@ class ProjectSet(Operator):
     def _outputs(self, batch: Batch, context: Context) -> Iterator[tuple[int, Batch]]:
         """Pieces of output, each with the input row that it comes from."""
         arguments = [[item.evaluate(batch, context).to_list() for item in call.arguments] for call in self.calls]
-        for row in range(len(batch)):
+        for row in paced(range(len(batch))):
             streams = [
                 _run(call, [values[row] for values in its]) for call, its in zip(self.calls, arguments, strict=True)
             ]
+            done = 0
             for pieces in zip_longest(*streams):
                 context.check_interrupts()
                 if length := max(len(piece or ()) for piece in pieces):
-                    padded = [_padded(call, piece, length) for call, piece in zip(self.calls, pieces, strict=True)]
+                    padded = [_padded(*pair, done, length) for pair in zip(self.calls, pieces, strict=True)]
                     yield row, Columns(padded, length)
+                    done += length
 
     def explain(self) -> list[str]:
         return [f"ProjectSet: {', '.join(map(str, self.calls))}"]
@@ -59,11 +62,13 @@ def _run(call: TableCall, arguments: list[Any]) -> Iterator[Column]:
     return iter(()) if any(argument is None for argument in arguments) else call.function.body(*arguments)
 
 
-def _padded(call: TableCall, piece: Column | None, length: int) -> Column:
+def _padded(call: TableCall, piece: Column | None, done: int, length: int) -> Column:
+    if call.function is ORDINALITY:
+        return Column(call.type, np.arange(done, done + length) + 1)
     piece = piece or call.type.column([])
     return piece if len(piece) == length else piece.spread(np.arange(length) < len(piece))
 
 
 def _beside_sources(batch: Batch, sources: list[int], outputs: list[Batch]) -> Batch:
     repeated = batch[np.repeat(sources, [len(output) for output in outputs])]
-    return Beside(repeated, outputs[0] if len(outputs) == 1 else combine(outputs))
+    return Beside(repeated, stacked(outputs))

@@ -6,12 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from minidb.catalog.index import Index, IndexKey, empty_index, first_values, has_null
-from minidb.catalog.table import ForeignKey, Table
+from minidb.catalog.table import ForeignKey, Table, TableColumn
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context
 from minidb.expressions.casts import find_cast
 from minidb.expressions.nodes import Cast, InputColumn
 from minidb.protocol.writers import localized
+from minidb.storage.locks import RowLock, Use
+from minidb.storage.row_locks import check_seen, lock_rows
+from minidb.storage.snapshots import Snapshot
+from minidb.storage.transactions import concurrent_update
 from minidb.types.base import Category, SqlType
 from minidb.types.batch import Batch, Columns
 from minidb.types.collation import C
@@ -21,25 +25,48 @@ from minidb.types.text import CHAR
 
 
 class Finder:
-    """Finds a table's live rows by some of their columns, compared as `types`. Without an index, it makes one."""
+    """Finds a table's live rows by some of their columns, compared as `like` are. Without an index, it makes one."""
 
-    def __init__(self, table: Table, positions: tuple[int, ...], types: Sequence[SqlType], context: Context) -> None:
-        self._table, self._positions, self._context = table, positions, context
-        own_types = [table.columns[position].type for position in positions]
-        usable = table.indexes if all(map(_compare_alike, own_types, types)) else ()
-        self._index = next((index for index in usable if set(self._leading(index)) == set(positions)), None)
+    def __init__(self, table: Table, positions: tuple[int, ...], like: Sequence[TableColumn], context: Context) -> None:
+        assert context.transaction is not None
+        self._table, self._positions, self._context, self._transaction = table, positions, context, context.transaction
+        own_types, types = [table.columns[position].type for position in positions], [item.type for item in like]
+        self._keys = tuple(
+            IndexKey(position, C if item.collation.is_deterministic else item.collation)
+            for position, item in zip(positions, like, strict=True)
+        )
+        wanted = _equalities(self._keys)
+        usable = [index for index in table.indexes if index.serves("=") and all(map(_compare_alike, own_types, types))]
+        self._index = next((index for index in usable if _equalities(index.keys[: len(positions)]) == wanted), None)
         self._types = own_types if self._index else types
         self._made_at: int | None = None
 
-    def find(self, columns: Sequence[Column]) -> tuple[Array, Array]:
-        """For each match, the position of the row of `columns`, and the id of the table's."""
+    def find(self, columns: Sequence[Column], mode: RowLock = RowLock.KEY_SHARE) -> tuple[Array, Array]:
+        """For each match, the position of the row of `columns`, and the id of the table's, which is then locked.
+
+        It goes by the present and not by the statement's snapshot. A key that is locked stays until this transaction
+        ends, and whoever wants it gone waits, and then finds the children.
+        """
+        heap, transaction = self._table.heap, self._transaction
+        transaction.claim(self._table.oid, Use.RELY)
+
+        def attempt() -> tuple[Array, Array]:
+            with heap.latch:
+                while True:
+                    rows, ids = self.visible(columns, transaction.present()[0])
+                    if (lock_rows(heap, ids, mode, transaction) == ids).all():  # or a commit came in between
+                        return rows, ids
+
+        return transaction.patiently(attempt)
+
+    def visible(self, columns: Sequence[Column], snapshot: Snapshot) -> tuple[Array, Array]:
         heap = self._table.heap
-        if self._index is None or self._made_at not in (None, heap.version_count):
-            self._index, self._made_at = self._make_index(), heap.version_count
+        if self._index is None or self._made_at not in (None, heap.change_count):
+            self._index, self._made_at = self._make_index(), heap.change_count
         probes = dict(zip(self._positions, self._as_keys(columns), strict=True))
         rows, ids = self._index.lookup([probes[position] for position in self._leading(self._index)])
-        alive = heap.alive(ids, self._context.snapshot)
-        return rows[alive], ids[alive]
+        seen = heap.directory.visible(ids, snapshot)
+        return rows[seen], ids[seen]
 
     def _as_keys(self, columns: Sequence[Column]) -> list[Column]:
         return [_converted(*pair, self._context) for pair in zip(columns, self._types, strict=True)]
@@ -48,16 +75,18 @@ class Finder:
         return [key.position for key in index.keys[: len(self._positions)]]
 
     def _make_index(self) -> Index:
-        heap, snapshot = self._table.heap, self._context.snapshot
-        index = empty_index("", tuple(IndexKey(position, C) for position in self._positions), self._types)
-        if ids := [ids for ids, _ in heap.read(snapshot.with_own_writes)]:
-            columns = index.key_columns(heap.directory.rows(every_id := np.concatenate(ids)))
-            index.add(self._as_keys(columns), every_id, heap, snapshot, None)
+        """It lasts only until the heap next changes, so VACUUM need not know of it."""
+        heap = self._table.heap
+        index = empty_index("", self._keys, self._types, heap)
+        with heap.latch:
+            heap.indexes.discard(index)
+            if len(ids := heap.every_version()):
+                index.add(self._as_keys(index.key_columns(heap.directory.rows(ids))), ids, None)
         return index
 
 
 class Reference(NamedTuple):
-    """A foreign key with both of its tables. As in PostgreSQL, keys are compared in the parent's types."""
+    """A foreign key with both of its tables. Keys are compared in the parent's types and collations."""
 
     key: ForeignKey
     child: Table
@@ -71,8 +100,8 @@ class Reference(NamedTuple):
         assert context.names is not None
         parent = child if key.parent_oid == child.oid else context.names.by_oid(key.parent_oid)
         assert isinstance(parent, Table)
-        types = [parent.columns[position].type for position in key.parent_columns]
-        finders = Finder(child, key.columns, types, context), Finder(parent, key.parent_columns, types, context)
+        like = [parent.columns[position] for position in key.parent_columns]
+        finders = Finder(child, key.columns, like, context), Finder(parent, key.parent_columns, like, context)
         return cls(key, child, parent, *finders, context)
 
     def parent_key(self, rows: Batch) -> list[Column]:
@@ -84,7 +113,7 @@ class Reference(NamedTuple):
         partly_null = has_null(columns)
         excused = np.all([column.null_mask() for column in columns], axis=0) if self.key.match_full else partly_null
         orphans = ~excused
-        orphans[self.parents.find(columns)[0]] = False
+        orphans[self._with_parents(columns)] = False
         if not orphans.any():
             return None
         row = int(orphans.argmax())
@@ -93,7 +122,7 @@ class Reference(NamedTuple):
         if partly_null[row]:
             detail = "MATCH FULL does not allow mixing of null and nonnull key values."
         message = f'insert or update on table "{self.child.name}" violates foreign key constraint "{self.key.name}"'
-        return row, SqlError(SqlState.FOREIGN_KEY_VIOLATION, message, detail=detail)
+        return row, self._violation(message, detail)
 
     def first_referenced(self, rows: Batch, unless_replaced: bool) -> tuple[int, SqlError] | None:
         """The first of the parent's old rows that still has a child, perhaps excusing keys that another row took."""
@@ -108,12 +137,36 @@ class Reference(NamedTuple):
         key, child = self._describe(self.parent, self.key.parent_columns, rows[row:]), f'table "{self.child.name}"'
         message = f'update or delete on table "{self.parent.name}" violates foreign key constraint "{self.key.name}"'
         detail = f"Key {key} is still referenced from {child}."
-        return row, SqlError(SqlState.FOREIGN_KEY_VIOLATION, f"{message} on {child}", detail=detail)
+        return row, self._violation(f"{message} on {child}", detail)
+
+    def _violation(self, message: str, detail: str) -> SqlError:
+        violated = self.child.violating(self.key.name)
+        return SqlError(SqlState.FOREIGN_KEY_VIOLATION, message, detail=detail, violated=violated)
+
+    def children_to_change(self, parents: Batch, mode: RowLock) -> tuple[Array, Array]:
+        assert self.context.transaction is not None
+        rows, ids = self.children.find(self.parent_key(parents), mode)
+        check_seen(self.child.heap, ids, self.context.transaction)
+        return rows, ids
+
+    def _with_parents(self, columns: Sequence[Column]) -> Array:
+        """A transaction that keeps its snapshot must see a parent, and that parent must also still be there."""
+        transaction, (rows, _) = self.context.transaction, self.parents.find(columns)
+        if transaction and transaction.kept:
+            seen, _ = self.parents.visible(columns, transaction.with_own_writes(transaction.kept))
+            if not np.isin(seen, rows).all():
+                raise concurrent_update()
+            return seen
+        return rows
 
     def _describe(self, table: Table, positions: tuple[int, ...], rows: Batch) -> str:
         row = localized(rows[:1], self.context.settings.timezone)
         names = ", ".join(table.columns[position].name for position in positions)
         return f"({names})=({', '.join(first_values([row.column(position) for position in positions]))})"
+
+
+def _equalities(keys: Sequence[IndexKey]) -> set[tuple[int, str | None]]:
+    return {(position, collation.equality) for position, collation in keys}
 
 
 def _compare_alike(one: SqlType, other: SqlType) -> bool:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from minidb.catalog.table import Table
-from minidb.executor.operator import Context, Operator
+from minidb.executor.operator import Context, Operator, Slot
+from minidb.executor.system_columns import with_system_columns
 from minidb.storage.directory import row_ids
-from minidb.types.batch import Batch, Beside, Columns
-from minidb.types.column import Array, Column
-from minidb.types.integers import BIGINT
+from minidb.types.batch import Batch
 
 
 @frozen(eq=False)
@@ -17,14 +16,18 @@ class SeqScan(Operator):
     table: Table
     title: str
     """The table, and its alias if it has one."""
-    with_row_ids: bool = False
-    """Add a last column that says where each row is, for UPDATE and DELETE."""
+    mark: Slot | None = None
+    """A scan with a mark adds the system columns, and LockRows can pin it to certain versions."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        for number, page in enumerate(self.table.heap.pages):
+        heap = self.table.heap
+        if self.mark and (ids := context.pinned.get(self.mark)) is not None:
+            yield with_system_columns(heap.directory.rows(ids), heap, ids, context)
+            return
+        for number, page in enumerate(heap.pages):
             context.check_interrupts()
-            if len(tuples := page.read(context.snapshot)):
-                yield beside_ids(tuples, row_ids(number, tuples.positions)) if self.with_row_ids else tuples
+            if len(rows := page.read(context.snapshot)):
+                yield with_system_columns(rows, heap, row_ids(number, rows.positions), context) if self.mark else rows
 
     def explain(self) -> list[str]:
         return [f"Seq Scan on {self.title}"]
@@ -35,6 +38,7 @@ class ParallelSeqScan(Operator):
     """The same scan in several processes, each over the pages that the Gather above gives it."""
 
     title: str
+    table_name: str
 
     def batches(self, context: Context) -> Iterator[Batch]:
         assert context.pages is not None
@@ -45,7 +49,3 @@ class ParallelSeqScan(Operator):
 
     def explain(self) -> list[str]:
         return [f"Parallel Seq Scan on {self.title}"]
-
-
-def beside_ids(rows: Batch, ids: Array) -> Batch:
-    return Beside(rows, Columns([Column(BIGINT, ids)], len(ids)))

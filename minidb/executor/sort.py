@@ -2,8 +2,8 @@
 
 Under a LIMIT only the first few rows matter, so the others are thrown away as the input arrives (top-N).
 
-A Sort compares bytes and knows nothing of languages. For a collation other than C the planner gives it a column
-of sort keys to compare; for C it points it at the stored text itself (idea 2).
+A Sort compares machine words and knows nothing of languages. In the C collation the words are the stored text itself
+(idea 2). In any other, the planner gives the key a type that makes them from weights (idea 3).
 """
 
 from collections.abc import Iterator
@@ -26,10 +26,10 @@ class Sort(Operator):
     def batches(self, context: Context) -> Iterator[Batch]:
         rows = self.child.collect(context) if self.limit is None else self._contenders(self.limit, context)
         if rows is not None:
-            yield from self._sorted(rows, context).split()
+            yield from self._sorted(rows).split()
 
-    def _sorted(self, rows: Batch, context: Context) -> Batch:
-        return rows[sort_order(rows, self.keys, context.check_interrupts)[: self.limit]]
+    def _sorted(self, rows: Batch) -> Batch:
+        return rows[sort_order(rows, self.keys)[: self.limit]]
 
     def _contenders(self, limit: int, context: Context) -> Batch | None:
         """Some rows that include the first `limit`."""
@@ -37,7 +37,7 @@ class Sort(Operator):
         for batch in self.child.batches(context):
             kept.append(self._best(batch, limit).copy())
             if sum(map(len, kept)) > 2 * limit + BATCH_ROWS or len(kept) > max(limit, 64):
-                kept = [self._sorted(combine(kept), context).copy()]
+                kept = [self._sorted(combine(kept)).copy()]
         return combine(kept) if kept else None
 
     def _best(self, batch: Batch, limit: int) -> Batch:

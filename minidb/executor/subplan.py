@@ -19,7 +19,8 @@ from minidb.executor.operator import Context, Operator, Slot
 from minidb.expressions import context as expressions
 from minidb.expressions.nodes import Expression
 from minidb.expressions.registry import Volatility
-from minidb.types.batch import Batch, Beside, Columns, Picked, Stacked
+from minidb.types.base import SqlType
+from minidb.types.batch import Batch, Beside, Columns, Picked, stacked
 from minidb.types.boolean import BOOLEAN
 from minidb.types.column import Array, Column, concatenate
 from minidb.types.integers import BIGINT
@@ -141,7 +142,8 @@ class ExistsPlan(SubPlan):
 @frozen(slots=False)
 class ScalarPlan(SubPlan):
     def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
-        columns, count = [self.type.column([None])], 1
+        parts: list[Batch] = [Columns([self.type.column([None])], 1)]
+        count = 1
         places = np.zeros(cases, np.intp)  # a case without a row keeps pointing at the NULL
         for numbers, batch in pieces:
             had_one, own = places[numbers].any(), np.arange(count, count := count + len(batch))
@@ -149,8 +151,8 @@ class ScalarPlan(SubPlan):
             if had_one or (places[numbers] != own).any():
                 message = "more than one row returned by a subquery used as an expression"
                 raise SqlError(SqlState.CARDINALITY_VIOLATION, message, self.span)
-            columns.append(batch.column(0))
-        values = concatenate(columns)[places]
+            parts.append(batch)
+        values = concatenate([part.column(0) for part in parts])[places]
         return lambda case_of_row, _: values.repeat(len(case_of_row)) if cases == 1 else values[case_of_row]
 
     def __str__(self) -> str:
@@ -161,14 +163,15 @@ class ScalarPlan(SubPlan):
 class AnyPlan(SubPlan):
     test: Expression
     """It reads the operands and then a row of the subquery."""
-    is_equality: bool
+    key_types: tuple[SqlType, ...]
+    """If the test is for equality, the type as which it compares each operand."""
 
     def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
         if not (found := list(pieces)):
             return lambda case_of_row, _: Column(BOOLEAN, np.zeros(len(case_of_row), bool))
-        numbers, rows = np.concatenate([numbers for numbers, _ in found]), Stacked([batch for _, batch in found])
-        candidates = Candidates(rows, numbers, cases, self.test, context)
-        return candidates.any_equal if self.is_equality else candidates.any_passes
+        numbers, rows = np.concatenate([numbers for numbers, _ in found]), stacked([batch for _, batch in found])
+        candidates = Candidates(rows, numbers, cases, self.test, self.key_types, context)
+        return candidates.any_equal if self.key_types else candidates.any_passes
 
     def __str__(self) -> str:
         return f"({self.test} for ANY row of {self.title})"

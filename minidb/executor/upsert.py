@@ -5,6 +5,7 @@ cannot affect each other, though, and those are handled together.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from attrs import frozen
@@ -13,15 +14,19 @@ from minidb.catalog.index import Index, has_null
 from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState
 from minidb.executor.constraints import first_bad_row, raise_first
+from minidb.executor.filter import passing
 from minidb.executor.operator import Context
 from minidb.executor.writing import Writer
-from minidb.expressions.conditional import is_true
 from minidb.expressions.nodes import Expression
-from minidb.types.batch import Batch, Beside, Columns, combine
+from minidb.storage.locks import RowLock
+from minidb.storage.page import Header
+from minidb.storage.row_locks import check_seen, lock_rows
+from minidb.storage.transactions import Transaction
+from minidb.types.batch import Batch, Beside, Columns
 from minidb.types.column import Array
 from minidb.types.ordered_bytes import ordered_bytes
 
-_NO_CONFLICT = -1
+_NONE = -1
 
 
 @frozen(eq=False)
@@ -31,64 +36,68 @@ class OnConflict:
     """None for DO NOTHING. Like the condition, these read the existing row's columns and then the excluded row's."""
     condition: Expression | None = None
 
-    def write(self, table: Table, rows: Batch, writer: Writer, context: Context) -> Iterator[tuple[Array, Batch]]:
-        """Yield the positions of proposed rows that led to a write, and the rows that were written for them."""
+    def write(self, table: Table, rows: Batch, writer: Writer, context: Context) -> Iterator[tuple[Array, Array]]:
+        """Yield the positions of proposed rows that led to a write, and the versions that were written for them."""
+        transaction = context.transaction
+        assert transaction is not None
+        transaction.note_read(table.oid)
         raise_first([first_bad_row(table, rows, context)])
-        if self.new_row is None:
-            free = np.flatnonzero(self._conflicts(table, rows, context) == _NO_CONFLICT)
-            if len(free):
-                chosen = free[self._without_repeats(rows[free])]
-                writer.write(None, rows[chosen])
-                writer.update_indexes()
-                yield chosen, rows[chosen]
-            return
-        for run in self._runs(rows):
+        for run in [np.arange(len(rows))] if self.new_row is None else self._runs(rows):
             context.check_interrupts()
-            existing = self._conflicts(table, rows[run], context)
-            fresh, hit = run[existing == _NO_CONFLICT], run[existing != _NO_CONFLICT]
-            old, parts = existing[existing != _NO_CONFLICT], [rows[fresh]]
-            if len(hit):
-                wanted, updated = self._updates(table, old, rows[hit], context)
-                hit, old, parts = hit[wanted], old[wanted], [*parts, *updated]
-            if len(positions := np.concatenate([fresh, hit])):
-                order = positions.argsort()
-                written = combine(parts)[order]
-                writer.write(old if len(old) else None, written, replacing=order >= len(fresh))
-                writer.update_indexes()
-                yield positions[order], written
+            existing, written = transaction.patiently(partial(self._settle, table, rows[run], writer, transaction))
+            if self.new_row is not None and len(hit := np.flatnonzero(existing != _NONE)):
+                wanted, updated = self._updates(table, existing[hit], rows[run[hit]], context)
+                if len(wanted):
+                    written[hit[wanted]] = new = writer.update(existing[hit[wanted]], updated)
+                    lock_rows(table.heap, new, RowLock.NO_KEY_UPDATE, transaction)  # so xmax tells it from an insert
+            writer.update_indexes()
+            if len(done := np.flatnonzero(written != _NONE)):
+                yield run[done], written[done]
 
-    def _conflicts(self, table: Table, rows: Batch, context: Context) -> Array:
-        """For each row, the id of a live version that has its key."""
-        existing = np.full(len(rows), _NO_CONFLICT)
-        for index in self.arbiters:
-            probes, ids = index.lookup(index.key_columns(rows))
-            alive = table.heap.alive(ids, context.snapshot)
-            existing[probes[alive]] = ids[alive]
-        return existing
+    def _settle(self, table: Table, rows: Batch, writer: Writer, transaction: Transaction) -> tuple[Array, Array]:
+        """For each row, the id of the live version that has its key, and if there is none, the id of a new one.
 
-    def _updates(self, table: Table, ids: Array, excluded: Batch, context: Context) -> tuple[Array, list[Batch]]:
-        """Which of the existing rows pass the condition, and if any do, a batch of what they become."""
-        _, existing = table.heap.fetch(ids, context.snapshot)
-        if len(existing) < len(ids):  # a live version that the statement does not see is its own work
+        All under the latch, so that nobody takes a key between the look and the insert.
+        """
+        heap, existing, inserted = table.heap, np.full(len(rows), _NONE), np.full(len(rows), _NONE)
+        with heap.latch:
+            for index in self.arbiters:
+                probes, ids = index.lookup(index.key_columns(rows))
+                alive = heap.alive(ids, transaction)
+                existing[probes[alive]] = ids[alive]
+            found, fresh = existing[existing != _NONE], np.flatnonzero(existing == _NONE)
+            check_seen(heap, found, transaction)
+            if self.new_row is not None:
+                lock_rows(heap, found, RowLock.NO_KEY_UPDATE, transaction)
+            elif len(fresh):
+                fresh = fresh[self._without_repeats(rows[fresh])]
+            if len(fresh):
+                inserted[fresh] = writer.insert(rows[fresh], checked=True)
+                writer.update_indexes(self.arbiters)
+        return existing, inserted
+
+    def _updates(self, table: Table, ids: Array, excluded: Batch, context: Context) -> tuple[Array, Batch]:
+        """Which of the existing rows pass the condition, and what those become."""
+        assert context.transaction is not None
+        is_own = table.heap.directory.header(Header.CREATED, ids) == context.transaction.stamp
+        if is_own.any() or len(np.unique(ids)) < len(ids):
             raise SqlError(
                 SqlState.CARDINALITY_VIOLATION,
                 "ON CONFLICT DO UPDATE command cannot affect row a second time",
                 hint="Ensure that no rows proposed for insertion within the same command have duplicate "
                 "constrained values.",
             )
-        both = Beside(existing, excluded)
-        wanted = (
-            np.flatnonzero(is_true(self.condition.evaluate(both, context))) if self.condition else np.arange(len(ids))
-        )
-        if not len(wanted):
-            return wanted, []
-        return wanted, [Columns([value.evaluate(both[wanted], context) for value in self.new_row or ()], len(wanted))]
+        both: Batch = Beside(table.heap.directory.rows(ids), excluded)
+        wanted = passing(both, [self.condition] if self.condition else [], context)[0]
+        both = both[wanted]
+        values = [value.evaluate(both, context) for value in self.new_row or () if len(both)]
+        return np.arange(len(ids))[wanted], Columns(values, len(both))
 
     def _keys(self, rows: Batch) -> list[list[tuple[int, bytes]]]:
         """Each row's keys, with the number of their index. One with a NULL conflicts with nothing."""
         keys: list[list[tuple[int, bytes]]] = [[] for _ in range(len(rows))]
         for number, index in enumerate(self.arbiters):
-            strings = ordered_bytes(columns := index.key_columns(rows)).tolist()
+            strings = ordered_bytes(columns := index.collated(index.key_columns(rows))).tolist()
             for row in np.flatnonzero(~has_null(columns)).tolist():
                 keys[row].append((number, strings[row]))
         return keys

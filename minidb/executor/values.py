@@ -1,28 +1,38 @@
 """Values: rows written out in the statement. A SELECT without FROM reads one row of no columns from here."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from attrs import frozen
 
 from minidb.executor.operator import Context, Operator
 from minidb.expressions.nodes import Constant, Expression
-from minidb.types.batch import BATCH_ROWS, ONE_ROW, Batch, Columns
+from minidb.guard import paced
+from minidb.types.batch import ONE_ROW, Batch, Columns, stacked
 
 
 @frozen(eq=False)
 class Values(Operator):
-    rows: tuple[tuple[Expression, ...], ...]
+    rows: tuple[tuple[Expression, ...] | Batch, ...]
+    """A batch is a run of literals that are in columns already."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        for start in range(0, len(self.rows), BATCH_ROWS):
+        parts: list[Batch] = []
+        for _, alike in groupby(self.rows, type):
+            run = list(alike)
+            parts += [part for part in run if isinstance(part, Batch)]
+            if rows := [row for row in run if isinstance(row, tuple)]:
+                values = [[single_value(cell, context) for cell in row] for row in paced(rows, 64)]
+                columns = zip(rows[0], zip(*values, strict=True), strict=True)
+                parts.append(Columns([first_cell.type.column(column) for first_cell, column in columns], len(rows)))
+        for batch in stacked(parts).split():
             context.check_interrupts()
-            rows = self.rows[start : start + BATCH_ROWS]
-            values = [[single_value(cell, context) for cell in row] for row in rows]
-            columns = zip(rows[0], zip(*values, strict=True), strict=True)
-            yield Columns([first_cell.type.column(column) for first_cell, column in columns], len(rows))
+            yield batch
 
     def explain(self) -> list[str]:
+        if ready := sum(len(part) for part in self.rows if isinstance(part, Batch)):
+            return ["Values Scan", f"Rows Read As Columns: {ready}"]
         return ["Result" if len(self.rows) == 1 else "Values Scan"]
 
 

@@ -17,12 +17,15 @@ from minidb.errors import SqlError, SqlState
 from minidb.executor.frames import find_frames, runs
 from minidb.executor.operator import Context, Operator
 from minidb.expressions.conditional import is_true
-from minidb.expressions.nodes import Constant
+from minidb.expressions.nodes import InputColumn
 from minidb.expressions.registry import Aggregate, Groups
 from minidb.expressions.windows import Layout, Over, Stretches, WindowCall
+from minidb.guard import Hold, check_interrupts
 from minidb.types.batch import ONE_ROW, Batch, Beside, Columns, combine
+from minidb.types.collated import uncollated
 from minidb.types.column import Array, Column
 
+WORKING_BYTES = 100  # for each row and window
 FEW_ROWS = 2**19
 """Frames with no more rows than this in all are added up one row after another, so floats round as PostgreSQL's do."""
 
@@ -35,9 +38,10 @@ class WindowAgg(Operator):
     def batches(self, context: Context) -> Iterator[Batch]:
         windows = dict.fromkeys(call.over for call in self.calls)
         for over in windows:  # a bad offset is an error even if there are no rows
-            if all(isinstance(offset, Constant) for offset in over.offsets):
+            if not any(offset.arguments or isinstance(offset, InputColumn) for offset in over.offsets):
                 _offsets(over, ONE_ROW, context)
         if batch := self.child.collect(context):
+            _working = Hold(len(batch) * (WORKING_BYTES * len(windows) + 16 * len(self.calls)))
             layouts = {over: _lay_out(over, batch, context) for over in windows}
             results = [_evaluate(call, layouts[call.over], batch, context) for call in self.calls]
             yield from Beside(batch, Columns(results, len(batch))).split()
@@ -74,18 +78,19 @@ def _evaluate(call: WindowCall, layout: Layout, batch: Batch, context: Context) 
     pieces = [_frame_states(function, states, piece, context) for piece in layout.frames()]
     if len(pieces) > 1:
         whole = _merge(function, combine(pieces), np.tile(layout.rows, len(pieces)), len(batch))
-        return function.finish(*whole.columns)
-    return function.finish(*pieces[0].columns)
+        return uncollated(function.finish(*whole.columns))
+    return uncollated(function.finish(*pieces[0].columns))
 
 
 def _row_states(call: WindowCall, function: Aggregate, batch: Batch, context: Context) -> Batch:
     """The state of each row alone. It is empty if the row fails the filter or its argument is NULL."""
     rows = np.flatnonzero(is_true(call.condition.evaluate(batch, context)))
     inputs = [item.evaluate(batch[rows], context) if len(rows) else item.type.column([]) for item in call.inputs]
-    if inputs and inputs[0].nulls is not None:
+    if function.strict and inputs and inputs[0].nulls is not None:
         present = np.flatnonzero(~inputs[0].nulls)
         inputs[0] = Column(inputs[0].type, inputs[0].values, None, inputs[0].scale)
         inputs, rows = [column[present] for column in inputs], rows[present]
+    check_interrupts()
     return Columns(function.start(Groups(rows, len(batch)), *inputs), len(batch))
 
 
@@ -109,12 +114,14 @@ def _frame_states(function: Aggregate, states: Batch, frames: Stretches, context
 
 def _merge_each(function: Aggregate, states: Batch, frames: Stretches) -> Batch:
     """List every row of every frame, and merge them as GROUP BY would."""
+    check_interrupts()
     frame_of = np.arange(len(frames.starts)).repeat(frames.sizes)
     rows = np.arange(len(frame_of)) + (frames.ends - frames.sizes.cumsum())[frame_of]
     return _merge(function, states[rows], frame_of, len(frames.starts))
 
 
 def _merge(function: Aggregate, states: Batch, groups: Array, count: int) -> Batch:
+    check_interrupts()
     return Columns(function.merge(Groups(groups, count), *states.columns), count)
 
 

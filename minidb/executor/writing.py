@@ -4,91 +4,114 @@
 2. The new versions go into the indexes, all in one sorted insert, which checks UNIQUE. The statement's own scans
    must not see them anyway. Its old versions are dead by now, so `SET id = id + 1` works in any order.
 3. Foreign keys act on the children of the keys that went. That is another write, which joins a queue.
-4. When the queue is empty, every new row must have its parents, and no key that went may have a child.
+4. When the queue is empty, every new key must have its parent, and no key that went may have a child.
 
 All but the first step read rows back from the heap, where dead versions stay, so only ids need remembering. An error
-leaves things half done, for the transaction's rollback to undo.
+leaves things half done, for the rollback to undo.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from minidb.catalog.index import Index
 from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState
 from minidb.executor.constraints import first_bad_row, index_rows, raise_first
 from minidb.executor.operator import Context
 from minidb.executor.references import Reference, assigned
-from minidb.storage.btree import NO_IDS
+from minidb.storage.locks import RowLock, Use
+from minidb.storage.page import Header
+from minidb.storage.row_locks import lock_rows, replace_rows
 from minidb.types.batch import Batch, Columns
-from minidb.types.column import Array, Column
+from minidb.types.column import Array
 from minidb.types.ordered_bytes import ordered_bytes
 
+CHECKED_AT_ONCE = 2**18
 
-class Removal(NamedTuple):
-    """Versions that were deleted, and for an UPDATE, the one that replaced each."""
+
+class Change(NamedTuple):
+    """Versions that were deleted, or inserted, or for an UPDATE, both in pairs."""
 
     table: Table
-    old: Array
+    old: Array | None
     new: Array | None
 
 
 class Writer:
-    """One statement's writes. It is called with batches, and then `finish`ed."""
+    """One statement's writes. It is called with batches, and then `finish`ed. Old versions must be locked already."""
 
     def __init__(self, table: Table, context: Context) -> None:
         assert context.transaction is not None and context.names is not None
         self._table, self._context, self._transaction, self._names = table, context, context.transaction, context.names
-        self._unindexed: list[Array] = []
-        self._inserted: dict[Table, list[Array]] = {}
-        self._old: list[Array] = []
-        self._new: list[Array] = []
+        self._unindexed: dict[Index, list[Array]] = {index: [] for index in table.indexes}
+        self._changes: list[Change] = []
         self._references: dict[tuple[int, str], Reference] = {}
         self._cascaded: set[tuple[object, ...]] = set()
+        self._claim(table)
 
-    def write(self, old: Array | None, rows: Batch | None, replacing: Array | slice = slice(None)) -> None:
-        """Delete the `old` versions, insert `rows`, or both: then the rows at `replacing` are their successors."""
-        if old is not None:
-            self._table.heap.delete(old, self._transaction)
-            self._old.append(old)
-        if rows is not None:
-            if fault := first_bad_row(self._table, rows, self._context):
-                if fault[0]:  # an earlier row may have a duplicate key, and is then the one to report
-                    self._unindexed.append(self._store(self._table, rows[: fault[0]]))
-                self.update_indexes()
-                raise fault[1]
-            self._unindexed.append(ids := self._store(self._table, rows))
-            self._new += [] if old is None else [ids[replacing]]
+    def insert(self, rows: Batch, checked: bool = False) -> Array:
+        self._changes.append(Change(self._table, None, new := self._store(rows, checked)))
+        return new
 
-    def update_indexes(self) -> None:
-        if self._unindexed:
-            index_rows(self._table, np.concatenate(self._unindexed), self._context)
-            self._unindexed.clear()
+    def update(self, old: Array, rows: Batch) -> Array:
+        self._replace(self._table, old, new := self._store(rows, replacing=old), rows)
+        self._changes.append(Change(self._table, old, new))
+        return new
+
+    def delete(self, old: Array) -> Array:
+        self._table.heap.delete(old, self._transaction)
+        self._changes.append(Change(self._table, old, None))
+        return old
+
+    def update_indexes(self, only: Sequence[Index] | None = None) -> None:
+        due = {index: batches for index, batches in self._unindexed.items() if only is None or index in only}
+        index_rows(self._table, {index: np.concatenate(ids) for index, ids in due.items() if ids}, self._context)
+        self._unindexed.update({index: [] for index in due})
 
     def finish(self) -> None:
         self.update_indexes()
-        queue: deque[Removal] = deque()
-        if self._old:
-            queue.append(
-                Removal(self._table, np.concatenate(self._old), np.concatenate(self._new) if self._new else None)
-            )
+        if not (self._table.foreign_keys or self._names.referencing(self._table)):
+            return
+        queue, done = deque(_merged(self._changes)), []
         gone: list[tuple[Reference, Batch]] = []
         while queue:
             self._context.check_interrupts()
-            removal = queue.popleft()
-            for reference in self._references_to(removal.table):
-                queue += self._act(reference, removal, gone)
+            done.append(change := queue.popleft())
+            for reference in self._references_to(change.table):
+                queue += self._act(reference, change, gone)
         raise_first(reference.first_referenced(rows, unless_replaced=True) for reference, rows in gone)
-        for table, batches in self._inserted.items():
-            self._check_parents(table, np.concatenate(batches))
+        for change in _merged(done):
+            self._check_parents(change)
 
-    def _store(self, table: Table, rows: Batch) -> Array:
-        ids = table.heap.insert(rows, self._transaction)
-        if table.foreign_keys:
-            self._inserted.setdefault(table, []).append(ids)
+    def _claim(self, table: Table) -> None:
+        """Nobody may redefine the table or its parents until this transaction ends."""
+        self._transaction.claim(table.oid, Use.WRITE)
+        for key in table.foreign_keys:
+            self._transaction.claim(key.parent_oid, Use.RELY)
+        self._transaction.check_serializable()
+
+    def _store(self, rows: Batch, checked: bool = False, replacing: Array | None = None) -> Array:
+        if not checked and (fault := first_bad_row(self._table, rows, self._context)):
+            if replacing is not None:
+                self._table.heap.delete(replacing, self._transaction)
+            if fault[0]:  # an earlier row may have a duplicate key, and is then the one to report
+                self._store(rows[: fault[0]], checked=True)
+            self.update_indexes()
+            raise fault[1]
+        ids = self._table.heap.insert(self._table.encoded(rows), self._transaction)
+        for batches in self._unindexed.values():
+            batches.append(ids)
         return ids
+
+    def _replace(self, table: Table, old: Array, new: Array, rows: Batch) -> None:
+        """A row whose key changes needs the stronger lock, which waits for those who refer to that key."""
+        keys = {key.position for index in table.indexes if index.unique for key in index.keys}
+        if keys and len(rekeyed := old[_differ(table.heap.directory.rows(old), rows, keys)]):
+            self._transaction.patiently(lambda: lock_rows(table.heap, rekeyed, RowLock.UPDATE, self._transaction))
+        replace_rows(table.heap, old, new, self._transaction)
 
     def _references_to(self, parent: Table) -> Iterator[Reference]:
         for child in sorted(self._names.referencing(parent), key=lambda table: table.oid):
@@ -98,12 +121,14 @@ class Writer:
                         self._references[child.oid, key.name] = Reference.of(child, key, self._context)
                     yield self._references[child.oid, key.name]
 
-    def _act(self, reference: Reference, removal: Removal, gone: list[tuple[Reference, Batch]]) -> list[Removal]:
-        """Do what one foreign key says, and return the removal that this makes in its turn."""
-        key, child, directory = reference.key, reference.child, removal.table.heap.directory
-        old, new = directory.rows(removal.old), None if removal.new is None else directory.rows(removal.new)
+    def _act(self, reference: Reference, change: Change, gone: list[tuple[Reference, Batch]]) -> list[Change]:
+        """Do what one foreign key says, and return the change that this makes in its turn."""
+        if change.old is None:
+            return []
+        key, child, directory = reference.key, reference.child, change.table.heap.directory
+        old, new = directory.rows(change.old), None if change.new is None else directory.rows(change.new)
         if new is not None:
-            changed = np.flatnonzero(_differ(reference.parent_key(old), reference.parent_key(new)))
+            changed = np.flatnonzero(_differ(old, new, key.parent_columns))
             old, new = old[changed], new[changed]
         if not len(old):
             return []
@@ -112,32 +137,39 @@ class Writer:
             gone.append((reference, old))
         if action == "restrict":
             raise_first([reference.first_referenced(old, unless_replaced=False)])
-        parents, ids = (
-            (NO_IDS, NO_IDS)
-            if action in ("no action", "restrict")
-            else reference.children.find(reference.parent_key(old))
-        )
+        if action in ("no action", "restrict"):
+            return []
+        deletes = action == "cascade" and new is None
+        parents, ids = reference.children_to_change(old, RowLock.UPDATE if deletes else RowLock.NO_KEY_UPDATE)
         if not len(ids):
             return []
-        child.heap.delete(ids, self._transaction)
-        if action == "cascade" and new is None:
-            return [Removal(child, ids, None)]
+        self._claim(child)
+        if deletes:
+            child.heap.delete(ids, self._transaction)
+            return [Change(child, ids, None)]
+        if new is not None:
+            self._refuse_circle(reference, old[parents[:1]], new[parents[:1]])
+        new_parents = new[parents] if action == "cascade" and new is not None else None
+        return [self._repoint(reference, ids, new_parents, to_default=action == "set default")]
+
+    def _repoint(self, reference: Reference, ids: Array, parents: Batch | None, to_default: bool) -> Change:
+        """Give children the keys of their new `parents`, or else their defaults, or else NULL."""
+        key, child = reference.key, reference.child
         rows = child.heap.directory.rows(ids)
         columns = rows.columns
         for position, parent_position in zip(key.columns, key.parent_columns, strict=True):
             column = child.columns[position]
-            if action == "cascade" and new is not None:
-                columns[position] = assigned(new.column(parent_position)[parents], column.type, self._context)
-            elif action == "set default":
+            if parents is not None:
+                columns[position] = assigned(parents.column(parent_position), column.type, self._context)
+            elif to_default:
                 columns[position] = column.fallback.evaluate(rows, self._context)
             else:
                 columns[position] = column.type.column([None]).repeat(len(rows))
-        if new is not None:
-            self._refuse_circle(reference, old[parents[:1]], new[parents[:1]])
         rows = Columns(columns, len(rows))
         raise_first([first_bad_row(child, rows, self._context)])
-        index_rows(child, successors := self._store(child, rows), self._context)
-        return [Removal(child, ids, successors)]
+        self._replace(child, ids, successors := child.heap.insert(child.encoded(rows), self._transaction), rows)
+        index_rows(child, dict.fromkeys(child.indexes, successors), self._context)
+        return Change(child, ids, successors)
 
     def _refuse_circle(self, reference: Reference, old: Batch, new: Batch) -> None:
         """Keys that refer to each other and swap their values would chase each other for ever."""
@@ -147,12 +179,47 @@ class Writer:
             raise SqlError(SqlState.TRIGGERED_DATA_CHANGE_VIOLATION, message)
         self._cascaded.add(step)
 
-    def _check_parents(self, table: Table, ids: Array) -> None:
+    def _check_parents(self, change: Change) -> None:
+        """A key that an earlier statement checked is left alone, so its parent is not even locked."""
+        table, directory, stamp = change.table, change.table.heap.directory, self._transaction.stamp
+        if change.new is None or not table.foreign_keys:
+            return
         references = [Reference.of(table, key, self._context) for key in table.foreign_keys]
-        for rows in table.heap.fetch(ids, self._context.snapshot.with_own_writes)[1].split(2**18):
+        for first in range(0, len(change.new), CHECKED_AT_ONCE):
             self._context.check_interrupts()
-            raise_first(reference.first_orphan(rows) for reference in references)
+            part, faults = slice(first, first + CHECKED_AT_ONCE), []
+            rows, stays = directory.rows(change.new[part]), directory.header(Header.DELETED, change.new[part]) != stamp
+            for reference in references:
+                due = stays
+                if change.old is not None:
+                    is_recent = directory.header(Header.CREATED, change.old[part]) == stamp
+                    due = stays & (is_recent | _differ(directory.rows(change.old[part]), rows, reference.key.columns))
+                if len(places := np.flatnonzero(due)) and (fault := reference.first_orphan(rows[places])):
+                    faults.append((int(places[fault[0]]), fault[1]))
+            raise_first(faults)
 
 
-def _differ(old: list[Column], new: list[Column]) -> Array:
-    return np.asarray(ordered_bytes(old) != ordered_bytes(new))
+def _merged(changes: Iterable[Change]) -> list[Change]:
+    """One change for each table and kind."""
+    kinds: dict[tuple[Table, bool, bool], list[Change]] = {}
+    for change in changes:
+        kinds.setdefault((change.table, change.old is None, change.new is None), []).append(change)
+
+    def joined(parts: list[Array | None]) -> Array | None:
+        return None if parts[0] is None else np.concatenate([part for part in parts if part is not None])
+
+    return [
+        Change(table, joined([each.old for each in alike]), joined([each.new for each in alike]))
+        for (table, _, _), alike in kinds.items()
+    ]
+
+
+def _differ(old: Batch, new: Batch, positions: Iterable[int]) -> Array:
+    differ = np.zeros(len(old), bool)
+    for position in positions:
+        before, after = old.column(position), new.column(position)
+        was_null, is_null = before.null_mask(), after.null_mask()
+        differ |= np.where(
+            was_null | is_null, was_null != is_null, np.not_equal(*before.type.comparable(before, after))
+        )
+    return differ

@@ -9,9 +9,14 @@ from attrs import frozen
 
 from minidb.expressions.context import Context
 from minidb.expressions.nodes import Expression
-from minidb.expressions.registry import Aggregate, Groups, TableFunction
+from minidb.expressions.registry import Aggregate, Groups, TableFunction, register
 from minidb.types.batch import Batch
 from minidb.types.column import Column
+from minidb.types.integers import BIGINT
+
+ORDINALITY = TableFunction("{} WITH ORDINALITY", (), BIGINT, lambda: iter(()))
+"""It gives no rows of its own, and ProjectSet has it number those of the calls beside it."""
+register(ORDINALITY)
 
 
 class Direction(NamedTuple):
@@ -36,7 +41,8 @@ class TableCall(Lifted):
     function: TableFunction
 
     def __str__(self) -> str:
-        return f"{self.function.name}({', '.join(map(str, self.arguments))})"
+        arguments = ", ".join(map(str, self.arguments))
+        return "ordinality" if self.function is ORDINALITY else f"{self.function.name}({arguments})"
 
 
 @frozen(slots=False)

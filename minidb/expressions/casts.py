@@ -9,6 +9,7 @@ from minidb.expressions.registry import CASTS, Coercion
 from minidb.types.base import Category, SqlType
 from minidb.types.boolean import BOOLEAN
 from minidb.types.column import Column
+from minidb.types.encodings import Encoding
 from minidb.types.text import CHAR, without_padding
 
 
@@ -30,11 +31,16 @@ def find_cast(source: SqlType, target: SqlType) -> CastRoute | None:
     return None
 
 
+def to_encoding(encoding: Encoding, column: Column, target: SqlType) -> Column:
+    """Text as a bytea of the bytes that would be stored."""
+    return Column(target, encoding.all_from_utf8(column.values).astype(object))
+
+
 def to_text(column: Column, target: SqlType) -> Column:
     if column.type == BOOLEAN:
         return Column(target, np.where(column.values, b"true", b"false"))
     texts = column.type.format_all(column)
-    return Column(target, without_padding(texts) if column.type.unmodified == CHAR else texts)
+    return target.parse_all(without_padding(texts) if column.type.unmodified == CHAR else texts)
 
 
 def _from_text(column: Column, target: SqlType) -> Column:

@@ -11,8 +11,10 @@ from attrs import frozen
 
 from minidb.expressions.context import Context
 from minidb.expressions.nodes import Constant, Expression
+from minidb.guard import paced
 from minidb.types.batch import Batch, Beside, Columns
 from minidb.types.boolean import BOOLEAN
+from minidb.types.collation import Collation
 from minidb.types.column import Array, Column, concatenate
 from minidb.types.text import TextType, equals_text
 
@@ -122,7 +124,7 @@ class InConstants(Expression):
         return np.isin(values, candidates)
 
     def __str__(self) -> str:
-        return f"({self.arguments[0]} IN ({', '.join(map(str, self.candidates))}))"
+        return f"({self.arguments[0]} IN ({', '.join(map(str, paced(self.candidates)))}))"
 
 
 @frozen(slots=False)
@@ -140,6 +142,8 @@ class WithSubject(Expression):
 @frozen(slots=False)
 class Subject(Expression):
     """The value that the nearest `WithSubject` put at the end of the batch."""
+
+    collation: Collation | None
 
     def evaluate(self, batch: Batch, context: Context) -> Column:
         return batch.column(batch.width - 1)

@@ -1,26 +1,34 @@
 """What a function may know about the statement that calls it."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from minidb.settings import Settings
+from minidb.types.base import TypedValue
 from minidb.types.column import Array
 
 
 class SessionAccess(Protocol):
-    """The catalog and the session. Only functions that are `Volatility.LEADER_ONLY` may reach for it."""
+    """The catalog and the session. A function that takes it as `session`, or is `LEADER_ONLY`, stays out of workers."""
 
     @property
     def database_name(self) -> str: ...
 
+    def session_number(self) -> int: ...
+
     def current_schema(self) -> str | None: ...
 
     def set_config(self, name: str, value: str | None, local: bool) -> str: ...
+
+    def transaction_id(self) -> int: ...
 
     def relation_size(self, name: str) -> int: ...
 
     def serial_sequence(self, table: str, column: str) -> str | None: ...
 
     def next_values(self, sequence: str, count: int) -> Array: ...
+
+    def skip_values(self, sequence: str, up_to: int) -> None: ...
 
     def current_value(self, sequence: str | None) -> int:
         """No name means the sequence that this session last drew from."""
@@ -35,6 +43,9 @@ class Context(Protocol):
     @property
     def transaction_start(self) -> float:
         """In seconds since 1970."""
+
+    @property
+    def parameters(self) -> Sequence[TypedValue]: ...
 
     @property
     def session(self) -> SessionAccess | None:

@@ -13,9 +13,13 @@ from attrs import evolve, field, frozen
 
 from minidb.errors import Span
 from minidb.expressions.context import Context
+from minidb.expressions.limits import check_size
 from minidb.expressions.registry import Function, Volatility
+from minidb.expressions.runs import in_runs
+from minidb.guard import check_interrupts
 from minidb.types.base import Category, SqlType
 from minidb.types.batch import Batch
+from minidb.types.collated import relabelled
 from minidb.types.collation import DEFAULT, Collation
 from minidb.types.column import Column
 from minidb.types.timestamps import TIMESTAMPTZ
@@ -30,17 +34,35 @@ class Expression(ABC):
     arguments: tuple[Expression, ...] = field(default=(), kw_only=True)
     span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
 
+    size = 1
+    """How many nodes a walk would meet. Parts may be shared, so this can be far more than were ever made."""
+
+    def __attrs_post_init__(self) -> None:
+        check_interrupts()
+        if inner := self.inner_size():
+            check_size(inner)
+            vars(self)["size"] = inner + 1
+
+    def inner_size(self) -> int:
+        return sum([argument.size for argument in self.arguments]) if self.arguments else 0
+
     @abstractmethod
     def evaluate(self, batch: Batch, context: Context) -> Column: ...
 
     def walk(self) -> Iterator[Expression]:
         """This node and all those under it."""
-        yield self
-        for argument in self.arguments:
-            yield from argument.walk()
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            if node.arguments:
+                check_interrupts()
+                waiting += reversed(node.arguments)
 
     def map_arguments(self, change: Callable[[Expression], Expression]) -> Expression:
-        arguments = tuple(map(change, self.arguments))
+        if not self.arguments:
+            return self
+        check_interrupts()
+        arguments = tuple([change(argument) for argument in self.arguments])  # `map` would recurse on the C stack
         return self if all(map(is_, arguments, self.arguments)) else evolve(self, arguments=arguments)
 
     @property
@@ -99,6 +121,17 @@ class Collate(Expression):
 
 
 @frozen(slots=False)
+class CollationKey(Expression):
+    """The same text with a `CollatedText` for its type, so that it compares as a collation says."""
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return relabelled(self.arguments[0].evaluate(batch, context), self.type)
+
+    def __str__(self) -> str:
+        return f"collation_key({self.arguments[0]})"
+
+
+@frozen(slots=False)
 class FunctionCall(Expression):
     function: Function
     collation: Collation = DEFAULT
@@ -116,10 +149,12 @@ class FunctionCall(Expression):
     def _call(self, columns: list[Column], rows: int, context: Context) -> Column:
         def body(*arguments: Column) -> Column:
             offered = {"context": context, "collation": self.collation, "rows": len(arguments[0]) if columns else rows}
+            if "session" in self.function.extras:
+                offered["session"] = context.session
             extras = {name: clock_of(context) if name == "clock" else offered[name] for name in self.function.extras}
             return self.function.body(*arguments, **extras)
 
-        return skipping_nulls(body, columns, self.type) if self.function.strict else body(*columns)
+        return skipping_nulls(body, columns, self.type) if self.function.strict else in_runs(body, *columns)
 
     def __str__(self) -> str:
         name = self.function.name
@@ -182,11 +217,11 @@ def skipping_nulls(function: Callable[..., Column], columns: Sequence[Column], r
     """
     masks = [column.nulls for column in columns if column.nulls is not None]
     if not masks:
-        return function(*columns)
+        return in_runs(function, *columns)
     present = ~reduce(np.logical_or, masks)
     bare = [Column(column.type, column.values, None, column.scale) for column in columns]
     if present.all():
-        return function(*bare)
+        return in_runs(function, *bare)
     rows = np.flatnonzero(present)
-    result = function(*(column[rows] for column in bare)) if len(rows) else result_type.column([])
+    result = in_runs(function, *(column[rows] for column in bare)) if len(rows) else result_type.column([])
     return result.spread(present)

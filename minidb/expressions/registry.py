@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from enum import IntEnum, auto
 from functools import partial
-from itertools import product
+from itertools import product, starmap
 from types import CodeType, NoneType, UnionType
 from typing import Annotated, Any, AnyStr, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 from attrs import frozen
 
+from minidb.extensions import load_extensions
+from minidb.guard import gathered
 from minidb.types.base import SqlType
 from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
@@ -77,7 +79,7 @@ class Function(Signature):
     variadic: bool = False
     volatility: Volatility = Volatility.IMMUTABLE
     extras: tuple[str, ...] = ()
-    """The keyword-only parameters of the body: any of `context`, `clock`, `collation` and `rows` (their number)."""
+    """The keyword-only parameters of the body: `context`, `session`, `clock`, `collation`, `rows` (their number)."""
 
     def parameters_for(self, count: int) -> tuple[SqlType, ...] | None:
         repeats = count - len(self.parameters)
@@ -91,6 +93,8 @@ class TableFunction(Signature):
     """Gives any number of rows for one call: it takes single values, and yields columns of a batch's size."""
 
     body: Callable[..., Iterator[Column]]
+    fields: tuple[Function, ...] = ()
+    """If each value is a whole row, the functions that take its columns out."""
 
 
 @frozen(eq=False)
@@ -119,7 +123,9 @@ class Aggregate(Signature):
     finish: Callable[..., Column]
     """`finish(*state)` is the result."""
     compares: bool = False
-    """Whether it orders its argument. If a collation has a say in that, the sort key comes as one more argument."""
+    """Whether it orders its argument, so that a collation has a say."""
+    strict: bool = True
+    """If not, `start` gets the NULLs too."""
 
 
 class Coercion(IntEnum):
@@ -139,6 +145,8 @@ def register(signature: Signature) -> None:
 
 
 def find_overload(name: str, parameters: tuple[SqlType, ...]) -> Signature:
+    if all(overload.parameters != parameters for overload in OVERLOADS.get(name, ())):
+        load_extensions()
     return next(overload for overload in OVERLOADS[name] if overload.parameters == parameters)
 
 
@@ -182,7 +190,8 @@ def scalar_function_named(*names: str, volatility: Volatility | None = None) -> 
 
         def for_each_row(returns: SqlType, *columns: Column, rows: int, **extras: Any) -> Column:
             arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
-            return returns.column([body(*row, **extras) for row in (arguments if columns else [()] * rows)])
+            call = partial(body, **extras) if extras else body
+            return returns.column(gathered(starmap(call, arguments if columns else [()] * rows)))
 
         for name, (returns, *types) in product(names, _each(*map(_sql_type, annotations))):
             run = partial(for_each_row, returns)
@@ -226,7 +235,9 @@ def _register_function(
     """`body` is what runs. `written` is what the author wrote, which `body` may wrap."""
     extras = _keyword_only(written) if body is written else tuple({"rows", *_keyword_only(written)})
     variadic = bool(_code(written).co_flags & inspect.CO_VARARGS)
-    volatility = volatility or (Volatility.STABLE if {"context", "clock"} & {*extras} else Volatility.IMMUTABLE)
+    volatility = volatility or (
+        Volatility.STABLE if {"context", "session", "clock"} & {*extras} else Volatility.IMMUTABLE
+    )
     register(Function(name, parameters, returns, body, strict, variadic, volatility, extras))
 
 

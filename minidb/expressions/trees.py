@@ -7,6 +7,7 @@ from typing import Any, Self
 from attrs import evolve, fields
 
 from minidb.expressions.nodes import Expression
+from minidb.guard import check_interrupts
 
 
 class Tree:
@@ -24,9 +25,10 @@ class Tree:
         return self._find(Expression)
 
     def walk(self) -> Iterator[Self]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += reversed(node.children)
 
     def map_children(self, change: Callable[[Any], Any]) -> Self:
         return self._map(Tree, change)
@@ -35,10 +37,12 @@ class Tree:
         return self._map(Expression, change)
 
     def _find(self, kind: type) -> list[Any]:
+        check_interrupts()
         node_type: Any = type(self)
         return _found((getattr(self, name) for name in _field_names(node_type)), kind)
 
     def _map(self, kind: type, change: Callable[[Any], Any]) -> Self:
+        check_interrupts()
         node_type: Any = type(self)
         old = ((name, getattr(self, name)) for name in _field_names(node_type))
         new = {name: changed for name, part in old if (changed := _changed(part, kind, change)) is not part}

@@ -1,17 +1,29 @@
-"""The user's files, for COPY and for scripts. Whatever the operating system refuses becomes a `SqlError`."""
+"""The user's files, for COPY, scripts and dumps. Whatever the operating system refuses becomes a `SqlError`."""
 
 import codecs
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
-from minidb.errors import SqlError, SqlState
+from minidb.errors import SqlError, SqlState, unsupported
 from minidb.types.text import invalid_bytes
 
 PIECE_BYTES = 2**20
+DUMP_MARK = "-- minidb dump, format "
+DUMP_FORMAT = 2
+"""It goes up if dumps come to hold something that earlier releases would misread. Every older format still loads."""
 
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "UTF-8",
+    codecs.BOM_UTF32_LE: "UTF-32",  # it begins as UTF-16's does
+    codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
+}
 _STATES: dict[int | None, SqlState] = {
     errno.ENOENT: SqlState.UNDEFINED_FILE,
     errno.EACCES: SqlState.INSUFFICIENT_PRIVILEGE,
@@ -40,33 +52,61 @@ def write_file(path: str, pieces: Iterable[bytes]) -> None:
         descriptor = _standard_stream(existing)
         if descriptor is None and stat.S_ISREG(existing.st_mode):
             os.close(os.open(location, os.O_WRONLY))  # renaming over a read-only file would succeed
-            return _replace(location, pieces, stat.S_IMODE(existing.st_mode))
+            return _replace(location, pieces, existing)
         with open(location if descriptor is None else os.dup(descriptor), "wb") as stream:
             return stream.writelines(pieces)
 
 
+def check_writable(path: str) -> None:
+    """Raise now what `write_file` would raise in opening this path, and change nothing."""
+    with _opening(path, "writing") as location:
+        with suppress(FileNotFoundError):
+            if not (stat.S_ISREG(mode := os.stat(location).st_mode) or stat.S_ISDIR(mode)):
+                return  # a pipe's reader may come later
+            os.close(os.open(location, os.O_WRONLY))
+        with _draft(os.path.realpath(location), 0o600):
+            pass
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """The encoding that a byte order mark names, if the data starts with one."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
+
+
 def decode_script(data: bytes, name: str) -> str:
-    r"""A script's text. It is UTF-8, unless a byte order mark says UTF-16.
+    r"""A script's text. It is UTF-8, unless a byte order mark says otherwise.
 
     >>> decode_script("SELECT\r\n'å'".encode("utf-16"), "notepad.sql")
     "SELECT\n'å'"
     """
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    encoding = marked_encoding(data) or "UTF-8"
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(encoding, "replace")
         raise _not_text(error.object[error.start : error.end], encoding, name, before) from None
     if "\0" in text:
         raise _not_text(b"\0", encoding, name, text.partition("\0")[0])
     if "\n" not in text:
-        return text.replace("\r", "\n")
+        text = text.replace("\r", "\n")
+    _check_dump(text, name)
     # Where only some lines end in CRLF, as in a dump of text typed on Windows, the carriage returns are data.
     return text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text
 
 
+def _check_dump(text: str, name: str) -> None:
+    """If the script is one of our dumps, make sure that it can be loaded whole before any of it runs."""
+    if not (header := re.match(rf"\s*{DUMP_MARK}([0-9]{{1,9}})", text)):
+        return
+    if int(header[1]) > DUMP_FORMAT:
+        raise unsupported(f'format {header[1]} of the dump "{name}"', hint="A later release of minidb wrote it.")
+    if "\n\\endif" not in text:
+        hint = "Its last line should be \\endif. To load what there is, remove its first line."
+        raise SqlError(SqlState.BAD_COPY_FILE_FORMAT, f'the dump "{name}" was cut short', hint=hint)
+
+
 def _not_text(found: bytes, encoding: str, name: str, before: str) -> SqlError:
-    message = invalid_bytes(found).message.replace("UTF8", "UTF16" if encoding == "utf-16" else "UTF8")
+    message = invalid_bytes(found).message.replace("UTF8", encoding.replace("-", ""))
     line = before.count("\n") + 1
     hint = "Save the script as UTF-8."
     return SqlError(SqlState.CHARACTER_NOT_IN_REPERTOIRE, message, hint=hint, context=f"{name}, line {line}")
@@ -96,16 +136,34 @@ def _standard_stream(file: os.stat_result) -> int | None:
     return None
 
 
-def _replace(location: str, pieces: Iterable[bytes], mode: int | None) -> None:
+def _replace(location: str, pieces: Iterable[bytes], old: os.stat_result | None) -> None:
     """Write a draft beside the file, then rename it, which happens all at once or not at all."""
     target = os.path.realpath(location)  # a symbolic link stays one
+    with _draft(target, 0o600 if old else 0o666) as file:
+        if old:
+            for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+                with suppress(OSError):  # not everyone may give a file away
+                    os.fchown(file.fileno(), owner, group)
+            os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+        file.writelines(pieces)
+        file.flush()
+        os.fsync(file.fileno())  # or after a power cut the name could lead to an empty file
+        os.replace(file.name, target)
+    with suppress(OSError):  # the file is whole by now, and not every folder can be opened or synced
+        folder = os.open(os.path.dirname(target), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def _draft(target: str, mode: int) -> Iterator[BinaryIO]:
+    """A new file in the target's folder, which is removed unless it has been renamed."""
     draft = os.path.join(os.path.dirname(target), f".minidb-{os.urandom(8).hex()}")
     try:
-        with open(draft, "xb") as file:
-            if mode is not None:
-                os.fchmod(file.fileno(), mode)
-            file.writelines(pieces)
-        os.replace(draft, target)
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+            yield file
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)

@@ -1,6 +1,6 @@
 """Access paths: whether to scan a table whole, or to go through one of its indexes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from attrs import frozen
@@ -10,11 +10,13 @@ from minidb.executor.index_scan import Bound
 from minidb.expressions.conditional import InConstants
 from minidb.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.planner import costs, logical
-from minidb.planner.collations import required_collation
+from minidb.planner.binder.parameters import Placeholder
+from minidb.planner.collations import Collator
 from minidb.planner.conditions import bare, is_volatile
 from minidb.planner.estimates import Estimator
 from minidb.planner.logical import Plan, Scan, Variable, variables_in
 from minidb.settings import Settings
+from minidb.types.base import Category
 from minidb.types.integers import IntegerType
 
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -43,10 +45,12 @@ class IndexPath:
     equal: list[Comparison]
     last: list[Comparison]
     """On the next key: an IN list, or a limit on either side or both."""
+    search: Comparison | None = None
+    """In place of those, what an index of another kind is asked. Whatever it finds has to be tested again."""
 
     @property
     def conditions(self) -> list[Expression]:
-        return [comparison.condition for comparison in self.equal + self.last]
+        return [comparison.condition for comparison in [*self.equal, *self.last, self.search] if comparison]
 
     def bound(self, *operators: str) -> Bound | None:
         return next(
@@ -71,7 +75,7 @@ def best_path(read: TableRead, estimator: Estimator, settings: Settings) -> tupl
     scan = read.scan
     best: tuple[float, IndexPath | None] = costs.seq_scan(scan.table.heap.version_count, settings), None
     if scan.table.indexes and settings.enable_indexscan and best[0] > costs.index_scan(1, 0):
-        for path in index_paths(scan, comparisons(scan, read.conditions)):
+        for path in index_paths(scan, comparisons(scan, read.conditions), estimator.collator):
             probes = len(path.last[0].values) if path.last else 1
             if (cost := costs.index_scan(probes, _fetched(scan, path, probes, estimator))) < best[0]:
                 best = cost, path
@@ -84,13 +88,16 @@ def _fetched(scan: Scan, path: IndexPath, probes: int, estimator: Estimator) -> 
     return estimator.rows(scan) * estimator.scan_selectivity(scan, path.conditions)
 
 
-def index_paths(scan: Scan, available: Sequence[Comparison]) -> Iterator[IndexPath]:
+def index_paths(scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
     """An index serves equalities on its first keys, and then a list or a range on one more."""
     for index in scan.table.indexes:
         path = IndexPath(index, [], [])
         for key in index.keys:
             column = scan.columns[key.position]
-            found = {item.operator: item for item in available if item.column == column and _suits(item, key)}
+            found = {item.operator: item for item in available if item.column == column and _suits(item, key, collator)}
+            if index.kind != "btree":
+                yield from _searches(index, found.values())
+                break
             if "=" in found:
                 path.equal.append(found["="])
                 continue
@@ -99,6 +106,15 @@ def index_paths(scan: Scan, available: Sequence[Comparison]) -> Iterator[IndexPa
             break
         if path.equal or path.last:
             yield path
+
+
+def _searches(index: Index, found: Iterable[Comparison]) -> Iterator[IndexPath]:
+    """The paths through an index of an extension's kind, which has one key and says which operators it serves."""
+    for item in found:
+        if item.operator not in ("=", "in") and index.serves(item.operator):
+            yield IndexPath(index, [], [], item)
+        elif item.operator in ("=", "in") and index.serves("="):
+            yield IndexPath(index, [item], []) if item.operator == "=" else IndexPath(index, [], [item])
 
 
 def comparisons(scan: Scan, conditions: Sequence[Expression]) -> list[Comparison]:
@@ -113,6 +129,8 @@ def _readings(scan: Scan, condition: Expression) -> Iterator[Comparison]:
         case FunctionCall(arguments=(left, right)) if (name := condition.function.name) in _MIRRORED:
             if left.type.unmodified == right.type.unmodified:
                 sides = [(left, name, (right,)), (right, _MIRRORED[name], (left,))]
+        case FunctionCall(arguments=(left, right)) if any(index.kind != "btree" for index in scan.table.indexes):
+            sides = [(left, condition.function.name, (right,))]
     for side, operator, values in sides:
         column, values = _narrowed(bare(side), values)
         if column in scan.columns and not any(variable in scan.columns for variable in variables_in(values)):
@@ -125,14 +143,19 @@ def _narrowed(side: Expression, values: tuple[Expression, ...]) -> tuple[Express
     if isinstance(side, Cast) and isinstance(side.type, IntegerType):
         narrow = side.arguments[0].type
         if isinstance(narrow, IntegerType) and narrow.high < side.type.high:
+            if isinstance(values[0], Placeholder):
+                return side.arguments[0], (values[0].read_as(narrow),)
             numbers = [value.value for value in values if isinstance(value, Constant) and value.value is not None]
             if len(numbers) == len(values) and narrow.low <= min(numbers) and max(numbers) <= narrow.high:
                 return side.arguments[0], tuple(Constant(narrow, number) for number in numbers)
     return side, values
 
 
-def _suits(comparison: Comparison, key: IndexKey) -> bool:
-    """A range needs the index to be in the order that the comparison means."""
-    if comparison.operator in ("=", "in"):
+def _suits(comparison: Comparison, key: IndexKey, collator: Collator) -> bool:
+    """The index must hold the same text equal as the comparison does, and for a range, have the same order too."""
+    if comparison.column.type.category is not Category.STRING:
         return True
-    return required_collation(comparison.condition.arguments).locale == key.collation.locale
+    if comparison.operator in ("=", "in"):
+        return collator.equality(comparison.condition.arguments).equality == key.collation.equality
+    meant = collator.collation(comparison.condition.arguments)
+    return len({(each.locale, each.equality, each.own_key) for each in (meant, key.collation)}) == 1

@@ -1,6 +1,6 @@
 """Taking conditions apart, and putting them together."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from attrs import evolve
 
@@ -33,6 +33,16 @@ def alternatives(condition: Expression) -> list[list[Expression]]:
     if isinstance(condition, Logical) and condition.is_or:
         return [part for argument in condition.arguments for part in alternatives(argument)]
     return [conjuncts(condition)]
+
+
+def split(
+    conditions: Sequence[Expression], test: Callable[[Expression], bool]
+) -> tuple[list[Expression], list[Expression]]:
+    passed: list[Expression] = []
+    failed: list[Expression] = []
+    for condition in conditions:
+        (passed if test(condition) else failed).append(condition)
+    return passed, failed
 
 
 def normalized(condition: Expression) -> Expression:

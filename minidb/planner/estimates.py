@@ -11,7 +11,8 @@ from minidb.executor.operator import Context, Slot
 from minidb.expressions.conditional import InConstants, Logical
 from minidb.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.planner import logical
-from minidb.planner.conditions import bare, equated, is_volatile
+from minidb.planner.collations import Collator
+from minidb.planner.conditions import bare, equated, is_volatile, split
 from minidb.planner.logical import Plan, Scan, Subquery, SubqueryKind, Variable, subqueries_in, variables_in
 from minidb.planner.placing import placed
 from minidb.planner.statistics import distinct_values, statistics_of
@@ -31,6 +32,7 @@ class Estimator:
         """For each slot, a plan with about as many rows."""
         self._root = root
         self._context = context
+        self.collator = Collator.of(context)
         self._rows: dict[Plan, float] = {}
         self._samples: dict[Scan, Batch] = {}
 
@@ -46,7 +48,9 @@ class Estimator:
                 heap = plan.table.heap
                 return heap.version_count * len(self._sample(plan)) / max(len(statistics_of(heap).sample), 1)
             case logical.Values():
-                return len(plan.rows)
+                return plan.row_count
+            case logical.SystemScan():
+                return GUESSED_SET_SIZE
             case logical.SlotScan():
                 return self.rows(self.slots[plan.slot]) if plan.slot in self.slots else GUESSED_SET_SIZE
             case logical.Append():
@@ -74,14 +78,14 @@ class Estimator:
 
     def scan_selectivity(self, scan: Scan, conditions: Sequence[Expression]) -> float:
         """The fraction of a table's rows that pass."""
-        tried = [condition for condition in conditions if _can_try(condition, scan)]
+        tried, guessed = split(conditions, lambda condition: _can_try(condition, scan))
         if tried and len(sample := self._sample(scan)):
             with suppress(SqlError):  # the query itself may never meet the row that fails
-                tests = [placed(condition, scan.columns, self._context.settings) for condition in tried]
+                tests = [placed(condition, scan.columns, self.collator) for condition in tried]
                 passed = len(passing(sample, tests, self._context)[1])
                 # What the sample lacks is rare, and the rules of thumb may know that it is rarer still.
                 fraction = passed / len(sample) if passed > 1 else min(1 / len(sample), self.selectivity(tried))
-                return fraction * self.selectivity([condition for condition in conditions if condition not in tried])
+                return fraction * self.selectivity(guessed)
         return self.selectivity(conditions)
 
     def selectivity(self, conditions: Sequence[Expression]) -> float:
@@ -153,7 +157,7 @@ class Estimator:
                     origins |= {variable: value for variable, value in definitions if value != variable}
                 case Scan():
                     origins |= dict.fromkeys(node.columns, node)
-                case logical.Values() | logical.SlotScan():
+                case logical.Values() | logical.SlotScan() | logical.SystemScan():
                     origins |= {variable: node for variable in node.columns if variable not in origins}
         return origins
 

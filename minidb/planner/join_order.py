@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from minidb.executor.joins.join import JoinKind
 from minidb.expressions.nodes import Expression
+from minidb.guard import check_interrupts
 from minidb.planner import costs, logical
 from minidb.planner.access import IndexPath, best_path, comparisons, index_paths, table_read
 from minidb.planner.conditions import equated, is_correlated, is_volatile
@@ -136,6 +137,7 @@ class _Search:
     def _methods(
         self, tree: Input | Joined, item: Input, kind: JoinKind, links: list[Link], rows: float
     ) -> Iterator[Joined]:
+        check_interrupts()
         members, settings = tree.members | item.members, self._settings
         conditions = [condition for link in links for condition in link.conditions]
         has_keys = any(item.members in sides and not sides[0] & sides[1] for link in links for sides in link.keys)
@@ -161,7 +163,7 @@ class _Search:
             if read and not any(is_volatile(test) or is_correlated(test) for test in read.conditions):
                 conditions = [condition for link in links for condition in link.conditions]
                 equalities = [found for found in comparisons(read.scan, conditions) if found.operator == "="]
-                for path in index_paths(read.scan, equalities):
+                for path in index_paths(read.scan, equalities, self._estimator.collator):
                     values = prod(self._estimator.distinct(found.column) for found in path.equal)
                     self._paths[key].append((path, max(self._estimator.rows(read.scan) / values, 1)))
         return self._paths[key]

@@ -12,17 +12,22 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from attrs import evolve, field, frozen
+from attrs import Factory, evolve, field, frozen
 
 from minidb.catalog.index import Index
+from minidb.catalog.system import SystemView
 from minidb.catalog.table import Table
 from minidb.executor.joins.join import JoinKind
-from minidb.executor.operator import Slot
+from minidb.executor.lock_rows import Locked
+from minidb.executor.operator import Operator, Slot
+from minidb.executor.system_columns import SYSTEM_COLUMNS
 from minidb.expressions.calls import Lifted
 from minidb.expressions.conditional import Subject, WithSubject
 from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.registry import Volatility
 from minidb.expressions.trees import Tree
+from minidb.storage.locks import RowLock
+from minidb.types.batch import Batch
 from minidb.types.collation import DEFAULT, Collation
 
 
@@ -70,6 +75,9 @@ class Subquery(Lifted):
     cases: Slot | None = None
     """Set by decorrelation. The plan then reads the parameters from there."""
 
+    def inner_size(self) -> int:
+        return super().inner_size() + self.plan.size
+
     @cached_property
     def plan_volatility(self) -> Volatility:
         return self.plan.volatility
@@ -106,6 +114,10 @@ class Plan(Tree, ABC):
         """Those in this node's own expressions."""
         return subqueries_in(self.expressions)
 
+    @property
+    def size(self) -> int:
+        return sum(1 + sum(expression.size for expression in node.expressions) for node in self.walk())
+
     def walk_with_subqueries(self) -> Iterator[Plan]:
         for node in self.walk():
             yield node
@@ -114,6 +126,8 @@ class Plan(Tree, ABC):
 
     @property
     def volatility(self) -> Volatility:
+        if any(isinstance(node, LockRows) for node in self.walk()):
+            return Volatility.LEADER_ONLY
         levels = (expression.volatility for node in self.walk() for expression in node.expressions)
         return max(levels, default=Volatility.IMMUTABLE)
 
@@ -145,14 +159,18 @@ class Source(Plan):
 
 @frozen(eq=False, slots=False)
 class Scan(Source):
-    """If it has one more column than its table, that is the row's id."""
+    """If it has a mark, the system columns follow those of its table."""
 
     table: Table
     alias: str | None = None
+    mark: Slot | None = None
 
-    @property
-    def with_row_ids(self) -> bool:
-        return len(self.columns) > len(self.table.columns)
+    def with_system_columns(self) -> Scan:
+        return self if self.mark else evolve(self, columns=self.columns + system_variables(), mark=Slot(self.title))
+
+    def locked(self, mode: RowLock) -> Locked:
+        assert self.mark is not None
+        return Locked(self.columns[len(self.table.columns)], self.table, self.mark, mode)
 
     @property
     def title(self) -> str:
@@ -160,14 +178,25 @@ class Scan(Source):
 
 
 @frozen(eq=False, slots=False)
+class SystemScan(Source):
+    view: SystemView
+    positions: tuple[int, ...]
+    """Which of the view's columns it gives."""
+
+
+@frozen(eq=False, slots=False)
 class Values(Source):
     """There may be very many rows, nearly always of constants, so walks look only at the other cells."""
 
-    rows: tuple[tuple[Expression, ...], ...]
+    rows: tuple[tuple[Expression, ...] | Batch, ...]
+
+    @property
+    def row_count(self) -> int:
+        return sum(1 if isinstance(row, tuple) else len(row) for row in self.rows)
 
     @cached_property
     def expressions(self) -> list[Expression]:
-        return [cell for row in self.rows for cell in row if type(cell) is not Constant]
+        return [cell for row in self.rows if isinstance(row, tuple) for cell in row if type(cell) is not Constant]
 
     @property
     def children(self) -> list[Self]:
@@ -179,8 +208,11 @@ class Values(Source):
     def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
         if not self.expressions:
             return self
-        rows = tuple(tuple(cell if type(cell) is Constant else change(cell) for cell in row) for row in self.rows)
-        return evolve(self, rows=rows)
+
+        def changed(row: tuple[Expression, ...]) -> tuple[Expression, ...]:
+            return tuple(cell if type(cell) is Constant else change(cell) for cell in row)
+
+        return evolve(self, rows=tuple(changed(row) if isinstance(row, tuple) else row for row in self.rows))
 
 
 ONE_ROW = Values((), ((),))
@@ -295,6 +327,19 @@ class Limit(Unary):
 
 
 @frozen(eq=False, slots=False)
+class Custom(Unary):
+    """A node that an extension's rule has added. It brings its own operator."""
+
+    operator_over: Callable[[Operator], Operator]
+
+
+@frozen(eq=False, slots=False)
+class LockRows(Unary):
+    tables: tuple[Locked, ...]
+    one_by_one: bool = False
+
+
+@frozen(eq=False, slots=False)
 class Modify(Unary):
     """The input has the table's columns, then the rows' ids if it deletes, then whatever else RETURNING may read."""
 
@@ -306,6 +351,16 @@ class Modify(Unary):
     conflict_columns: tuple[Variable, ...] = ()
     conflict_row: tuple[Expression, ...] | None = None
     conflict_condition: Expression | None = None
+    system: list[Variable] = Factory(lambda: list(system_variables()))
+    """Of the versions that it writes or deletes. This is a list, so that no walk takes them for something it reads."""
+
+    @property
+    def outputs(self) -> tuple[Variable, ...]:
+        return (*self.child.outputs, *self.system)
+
+
+def system_variables() -> tuple[Variable, ...]:
+    return tuple(Variable(column.type, column.name) for column in SYSTEM_COLUMNS)
 
 
 def variables(definitions: Iterable[Definition]) -> tuple[Variable, ...]:

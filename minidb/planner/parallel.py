@@ -4,6 +4,8 @@ Filters and projections look at one row at a time, so every process can run them
 a sort on top of those runs in every process too, and the leader merges the results.
 """
 
+import pickle
+
 from attrs import evolve
 
 from minidb.executor.aggregate import HashAggregate, Stage
@@ -18,7 +20,9 @@ from minidb.executor.project import Project
 from minidb.executor.project_set import ProjectSet
 from minidb.executor.scan import ParallelSeqScan, SeqScan
 from minidb.executor.sort import Sort
+from minidb.expressions.nodes import Cast, FunctionCall
 from minidb.expressions.registry import Volatility
+from minidb.extensions import change_count
 from minidb.settings import Settings
 from minidb.storage.heap import Heap
 
@@ -35,13 +39,14 @@ def parallelize(plan: Operator, settings: Settings, in_place: bool = False) -> O
     only_sorts = isinstance(plan, Sort) and plan.limit is None and isinstance(plan.child, SeqScan)
     smallest = settings.min_parallel_table_scan_size * (MERGE_PENALTY if only_sorts else 1)
     is_large = heap and (settings.debug_parallel_query or heap.size >= smallest)
-    if workers and heap and is_large and _is_safe_in_workers(plan):
+    if workers and heap and is_large and _is_safe_in_workers(plan) and _can_travel(plan):
         match plan:
             case HashAggregate() if plan.can_merge:
                 partial = evolve(plan, child=_shared_scan(plan.child), stage=Stage.PARTIAL)
                 gather = Gather(partial, heap, workers, estimated_rows=plan.estimated_rows)
                 return evolve(plan, child=gather, stage=Stage.FINALIZE)
-            case Sort():
+            case Sort() if plan.limit is not None or not any(key.collated for key in plan.keys):
+                # To merge every row under a collation, the leader would have to make every key again.
                 return GatherMerge(_shared_scan(plan), heap, workers, plan.keys, estimated_rows=plan.estimated_rows)
             case Project() if _keeps_most_bytes(plan, heap):
                 pass  # whole tuples cross the queue without a copy, so pick the columns afterwards
@@ -54,7 +59,7 @@ def parallelize(plan: Operator, settings: Settings, in_place: bool = False) -> O
 def _heap_under(plan: Operator) -> Heap | None:
     """The heap that `plan` scans, if all that it does can be done page by page."""
     match plan:
-        case SeqScan(with_row_ids=False):
+        case SeqScan(mark=None):
             return plan.table.heap
         case Filter() | Project() | ProjectSet():
             return _heap_under(plan.child)
@@ -62,14 +67,28 @@ def _heap_under(plan: Operator) -> Heap | None:
 
 
 def _is_safe_in_workers(plan: Operator) -> bool:
-    return all(
-        expression.volatility < Volatility.LEADER_ONLY for node in plan.walk() for expression in node.expressions
-    )
+    expressions = [expression for node in plan.walk() for expression in node.expressions]
+    calls = (node for expression in expressions for node in expression.walk() if isinstance(node, FunctionCall))
+    needs_session = any("session" in call.function.extras for call in calls)
+    return not needs_session and all(expression.volatility < Volatility.LEADER_ONLY for expression in expressions)
+
+
+def _can_travel(plan: Operator) -> bool:
+    """All of minidb's own code can. An extension's stays in the leader if it will not be pickled."""
+    if not change_count():
+        return True
+    nodes = (node for operator in plan.walk() for expression in operator.expressions for node in expression.walk())
+    if any(isinstance(node, Cast) and not node.type.is_parsed_in_workers for node in nodes):
+        return False
+    try:
+        return bool(pickle.dumps(_shared_scan(plan)))
+    except Exception:  # an object may raise anything in refusing
+        return False
 
 
 def _shared_scan(plan: Operator) -> Operator:
     if isinstance(plan, SeqScan):
-        return ParallelSeqScan(plan.title, estimated_rows=plan.estimated_rows)
+        return ParallelSeqScan(plan.title, plan.table.name, estimated_rows=plan.estimated_rows)
     return plan.map_children(_shared_scan)
 
 

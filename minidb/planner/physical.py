@@ -16,6 +16,7 @@ from minidb.executor.joins.hash_join import HashJoin
 from minidb.executor.joins.index_join import IndexJoin
 from minidb.executor.joins.nested_loop import NestedLoop
 from minidb.executor.limit import Limit
+from minidb.executor.lock_rows import LockRows
 from minidb.executor.modify import Modify
 from minidb.executor.operator import Context, Operator, Slot
 from minidb.executor.ordering import SortKey
@@ -24,6 +25,7 @@ from minidb.executor.project_set import ProjectSet
 from minidb.executor.scan import SeqScan
 from minidb.executor.sort import Sort
 from minidb.executor.subplan import AnyPlan, ExistsPlan, OuterValue, ScalarPlan
+from minidb.executor.system_scan import SystemScan
 from minidb.executor.upsert import OnConflict
 from minidb.executor.values import Values
 from minidb.executor.window import WindowAgg
@@ -33,9 +35,10 @@ from minidb.expressions.registry import Volatility
 from minidb.expressions.windows import WindowCall
 from minidb.planner import logical
 from minidb.planner.access import TableRead, best_path, table_read
-from minidb.planner.collations import comparable, describe_order
-from minidb.planner.conditions import bare, equated, is_correlated
+from minidb.planner.collations import Collator
+from minidb.planner.conditions import bare, conjuncts, equated, is_correlated
 from minidb.planner.estimates import Estimator
+from minidb.planner.footprint import Footprint
 from minidb.planner.join_order import Input, Joined, Method, plan_joins
 from minidb.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, subqueries_in, variables_in
 from minidb.planner.parallel import parallelize
@@ -54,10 +57,21 @@ class Planned(NamedTuple):
 
 
 def optimize(plan: Plan, context: Context, parallel: bool, estimates: bool = False) -> Operator:
+    """An operator that is ready to run in this context."""
+    assert context.transaction is not None
+    operator, footprint = choose_operators(plan, context, parallel, estimates)
+    footprint.declare(context.transaction)
+    return operator
+
+
+def choose_operators(
+    plan: Plan, context: Context, parallel: bool, estimates: bool = False
+) -> tuple[Operator, Footprint]:
     """With `estimates`, each operator is marked with the rows that the planner expects of it."""
     plan = rewrite(plan, context)
-    operator = Planner(context, Estimator(plan, context), parallel, estimates).exactly(plan)
-    return parallelize(operator, context.settings) if parallel else operator
+    planner = Planner(context, Estimator(plan, context), parallel, estimates)
+    operator = planner.exactly(plan)
+    return parallelize(operator, context.settings) if parallel else operator, planner.footprint
 
 
 @frozen
@@ -69,6 +83,11 @@ class Planner:
     outer: Mapping[Variable, Expression] = Factory(dict)
     """In a subquery that runs once for each case, what stands for the outer values."""
     subplan_numbers: Iterator[int] = Factory(lambda: count(1))
+    footprint: Footprint = Factory(Footprint)
+
+    @property
+    def _collator(self) -> Collator:
+        return Collator.of(self.context)
 
     def exactly(self, plan: Plan) -> Operator:
         """An operator whose columns are the plan's outputs."""
@@ -90,13 +109,16 @@ class Planner:
         match plan:
             case logical.Values():
                 return Values(plan.map_expressions(lambda cell: self._placed([cell], (), logical.ONE_ROW)[0]).rows)
+            case logical.SystemScan():
+                return SystemScan(plan.view, plan.positions)
             case logical.SlotScan():
                 return SlotScan(plan.slot)
             case logical.Append():
                 return Append(tuple(map(self.exactly, plan.branches)))
             case logical.RecursiveUnion():
                 self.estimator.slots[plan.slot] = plan.start
-                return RecursiveUnion(self.exactly(plan.start), self.exactly(plan.step), plan.slot, plan.distinct)
+                keys = self._keys(plan.columns, plan.columns, plan) if plan.distinct else None
+                return RecursiveUnion(self.exactly(plan.start), self.exactly(plan.step), plan.slot, keys)
         raise AssertionError(f"no operator for {plan}")
 
     def _unary(self, plan: logical.Unary, rows_wanted: int | None) -> Planned:
@@ -118,7 +140,7 @@ class Planner:
                 windows = self._calls(plan.calls, WindowCall, inputs, below)
                 return Planned(WindowAgg(child, windows), inputs + logical.variables(plan.calls))
             case logical.Aggregate():
-                keys = self._placed([item.expression for item in plan.keys], inputs, below)
+                keys = self._keys([item.expression for item in plan.keys], inputs, below)
                 calls = self._calls(plan.calls, AggregateCall, inputs, below)
                 return Planned(HashAggregate(_buffered(child, plan.expressions), keys, calls), plan.outputs)
             case logical.Sort():
@@ -126,6 +148,10 @@ class Planner:
             case logical.Limit():
                 offset, limit = (item and self._placed([item], (), below)[0] for item in (plan.offset, plan.count))
                 return Planned(Limit(child, offset, limit), inputs)
+            case logical.Custom():
+                return Planned(plan.operator_over(self._project(planned, below.outputs, below)), plan.outputs)
+            case logical.LockRows():
+                return Planned(self._lock_rows(planned, plan), inputs)
             case logical.Modify():
                 rows = self._project(planned, below.outputs, below)
                 return Planned(Modify(rows, plan.table, plan.deletes, plan.inserts, self._conflict(plan)), plan.outputs)
@@ -133,9 +159,11 @@ class Planner:
 
     def _read(self, read: TableRead) -> Operator:
         scan, conditions = read
+        self.footprint.read.append(scan.table)
         _, path = best_path(read, self.estimator, self.context.settings)
         if path is None:
-            operator: Operator = SeqScan(scan.table, scan.title, scan.with_row_ids)
+            self.footprint.scanned.append(scan.table)
+            operator: Operator = SeqScan(scan.table, scan.title, scan.mark)
             return self._filter(Planned(self._marked(operator, scan), scan.columns), conditions, scan)
 
         def values(expressions: Iterable[Expression]) -> tuple[Expression, ...]:
@@ -148,11 +176,11 @@ class Planner:
         equal = values(item.values[0] for item in path.equal)
         listed = values(value for item in path.last if item.operator == "in" for value in item.values)
         description = " AND ".join(map(str, path.conditions))
-        operator = IndexScan(
-            scan.table, path.index, equal, low, high, scan.title, description, scan.with_row_ids, listed
-        )
+        operator = IndexScan(scan.table, path.index, equal, low, high, scan.title, description, scan.mark, listed)
+        if path.search:
+            operator = evolve(operator, equal=values(path.search.values), operator=path.search.operator)
         found = logical.filtered(scan, path.conditions)
-        rest = [condition for condition in conditions if condition not in path.conditions]
+        rest = [condition for condition in conditions if path.search or condition not in path.conditions]
         return self._filter(Planned(self._marked(operator, found), scan.columns), rest, found)
 
     def _filter(self, child: Planned, conditions: Sequence[Expression], below: Plan) -> Operator:
@@ -178,12 +206,13 @@ class Planner:
 
     def _sort(self, child: Planned, plan: logical.Sort, limit: int | None) -> Planned:
         """Keys that are not input columns are computed below the sort, and ride along after the others."""
-        settings = self.context.settings
-        wanted = [comparable((item.expression,), settings)[0] for item in plan.keys]
+        collator, wanted = self._collator, [item.expression for item in plan.keys]
         extra = [key for key in dict.fromkeys(wanted) if key not in child.outputs]
         columns = [*child.outputs, *extra]
-        keys = tuple(SortKey(columns.index(key), *item[1:]) for key, item in zip(wanted, plan.keys, strict=True))
-        sort = Sort(self._project(child, columns, plan.child), keys, describe_order(plan.keys, settings), limit)
+        keys = tuple(
+            SortKey(columns.index(key), down, first, collator.order_type([key])) for key, down, first in plan.keys
+        )
+        sort = Sort(self._project(child, columns, plan.child), keys, collator.describe_order(plan.keys), limit)
         return Planned(sort, (*child.outputs, *(Variable(key.type, str(key)) for key in extra)))
 
     def _join(self, tree: Input | Joined, whole: Plan) -> Planned:
@@ -193,12 +222,14 @@ class Planner:
         if tree.path:
             read = table_read(tree.right.plan) if isinstance(tree.right, Input) else None
             assert read is not None
+            self.footprint.read.append(read.scan.table)
             right_outputs = read.scan.columns
             rest = [*read.conditions, *(item for item in tree.conditions if item not in tree.path.conditions)]
         else:
             right = self._join(tree.right, whole)
             right_outputs = right.outputs
-            keys = _hash_keys(tree.conditions, left.outputs, right.outputs) if tree.method is Method.HASH else {}
+            sides = set(left.outputs), set(right.outputs)
+            keys = _hash_keys(tree.conditions, *sides) if tree.method is Method.HASH else {}
             rest = [condition for condition in tree.conditions if condition not in keys]
         outputs = left.outputs + right_outputs
         left_types, right_types = (tuple(item.type for item in side) for side in (left.outputs, right_outputs))
@@ -207,14 +238,20 @@ class Planner:
         if tree.path and read:
             probes = self._placed([item.values[0] for item in tree.path.equal], left.outputs, whole)
             scan, at_once = read.scan, int(MOST_FOUND_AT_ONCE / tree.fetched) + 1
-            operator = IndexJoin(*common, scan.table, scan.title, tree.path.index, probes, scan.with_row_ids, at_once)
+            operator = IndexJoin(*common, scan.table, scan.title, tree.path.index, probes, scan.mark, at_once)
         elif keys:
-            left_keys = self._placed([pair[0] for pair in keys.values()], left.outputs, whole)
-            right_keys = self._placed([pair[1] for pair in keys.values()], right.outputs, whole)
+            pairs = [self._collator.for_equality(*pair) for pair in keys.values()]
+            left_keys = self._placed([pair[0] for pair in pairs], left.outputs, whole)
+            right_keys = self._placed([pair[1] for pair in pairs], right.outputs, whole)
             operator = HashJoin(*common, right.operator, left_keys, right_keys)
         else:
             operator = NestedLoop(*common, right.operator)
         return Planned(evolve(operator, estimated_rows=tree.rows) if self.estimates else operator, outputs)
+
+    def _lock_rows(self, child: Planned, plan: logical.LockRows) -> Operator:
+        self.footprint.locked.extend(locked.table for locked in plan.tables)
+        tables = plan.map_expressions(lambda ctid: self._placed([ctid], child.outputs, plan)[0]).tables
+        return LockRows(child.operator, tables, plan.one_by_one)
 
     def _conflict(self, plan: logical.Modify) -> OnConflict | None:
         if plan.arbiters is None:
@@ -229,6 +266,9 @@ class Planner:
         calls = self._placed([definition.expression for definition in definitions], inputs, below)
         return tuple(call for call in calls if isinstance(call, kind))
 
+    def _keys(self, values: Sequence[Expression], inputs: Sequence[Variable], below: Plan) -> tuple[Expression, ...]:
+        return self._placed(self._collator.for_grouping(values), inputs, below)
+
     def _placed(
         self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
     ) -> tuple[Expression, ...]:
@@ -237,7 +277,8 @@ class Planner:
         def elsewhere(node: Variable | Subquery) -> Expression:
             return self.outer[node] if isinstance(node, Variable) else self._subplan(node, below)
 
-        return tuple(placed(expression, inputs, self.context.settings, elsewhere) for expression in expressions)
+        collator = self._collator
+        return tuple(placed(expression, inputs, collator, elsewhere) for expression in expressions)
 
     def _subplan(self, subquery: Subquery, below: Plan) -> Expression:
         plan, slot, number = subquery.plan, subquery.cases or Slot("one case"), next(self.subplan_numbers)
@@ -253,8 +294,11 @@ class Planner:
         common = subquery.type, operator, number, slot, len(subquery.operands), *flags, reads
         if subquery.test:
             inputs = subquery.operands + plan.outputs[1 if subquery.cases else 0 :]
-            test = placed(subquery.test, inputs, self.context.settings)
-            return AnyPlan(*common, test, subquery.kind is SubqueryKind.IN, arguments=subquery.arguments)
+            test = placed(subquery.test, inputs, self._collator)
+            equalities = conjuncts(test) if subquery.kind is SubqueryKind.IN else []
+            return AnyPlan(
+                *common, test, tuple(item.arguments[0].type for item in equalities), arguments=subquery.arguments
+            )
         build = ExistsPlan if subquery.kind is SubqueryKind.EXISTS else ScalarPlan
         return build(*common, arguments=subquery.arguments, span=subquery.span)
 
@@ -292,13 +336,13 @@ def _through(expression: Expression, picked: Sequence[Expression]) -> Expression
 
 
 def _hash_keys(
-    conditions: Sequence[Expression], left: Sequence[Variable], right: Sequence[Variable]
+    conditions: Sequence[Expression], left: set[Variable], right: set[Variable]
 ) -> dict[Expression, tuple[Expression, Expression]]:
     """The equalities that have a left side and a right side, each with those two."""
 
     def sides_read(expression: Expression) -> tuple[bool, bool]:
         variables = variables_in([expression])
-        return any(item in left for item in variables), any(item in right for item in variables)
+        return not left.isdisjoint(variables), not right.isdisjoint(variables)
 
     pairs = ((condition, pair) for condition in conditions if (pair := equated(condition)))
     return {

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from minidb.expressions.nodes import Expression, InputColumn
-from minidb.planner.collations import with_collation_keys
+from minidb.planner.collations import Collator
 from minidb.planner.logical import Subquery, Variable
-from minidb.settings import Settings
 
 
 def placed(
     expression: Expression,
     inputs: Sequence[Variable],
-    settings: Settings,
+    collator: Collator,
     elsewhere: Callable[[Variable | Subquery], Expression] | None = None,
 ) -> Expression:
     """`elsewhere` stands in for what is not in the batch: subqueries, and the variables of an outer query."""
@@ -22,4 +21,4 @@ def placed(
         node = node.map_arguments(place)
         return elsewhere(node) if elsewhere and isinstance(node, Variable | Subquery) else node
 
-    return place(with_collation_keys(expression, settings))
+    return place(collator.apply(expression))

@@ -7,5 +7,7 @@ writers     columns as PostgreSQL's text and binary values (idea 4)
 numerics    the one binary form that is not just the packed value
 rows        those values laid out as DataRow messages
 parameters  a client's text and binary values, read back
+tracing     messages as a person would read them
+copy_*      COPY's formats
 local       columns as Python objects, and Python objects as parameters
 """

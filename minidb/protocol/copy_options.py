@@ -1,6 +1,6 @@
-r"""COPY's options, which choose between its two formats and tune them.
+r"""COPY's options, which choose between its formats and tune them.
 
-Both put one row on a line. They differ in how a value may hold a delimiter or a line break: the text format puts a
+Text and CSV put one row on a line. They differ in how a value may hold a delimiter or a line break: text puts a
 backslash before it and spells NULL `\N`, while CSV quotes the value and spells NULL as nothing at all.
 """
 
@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
+from minidb.errors import SqlError, SqlState, did_you_mean
 from minidb.types.encodings import UTF8, Encoding, find_encoding
 
 Argument: TypeAlias = str | tuple[str, ...] | None
@@ -28,6 +28,7 @@ class Header(Enum):
 
 @frozen
 class CopyOptions:
+    binary: bool = False
     csv: bool = False
     delimiter: bytes = b"\t"
     null: bytes = b"\\N"
@@ -44,7 +45,9 @@ class CopyOptions:
     encoding: Encoding = UTF8
 
 
-def copy_options(options: Sequence[tuple[str, Argument]], column_names: Sequence[str], reading: bool) -> CopyOptions:
+def copy_options(
+    options: Sequence[tuple[str, Argument]], column_names: Sequence[str], reading: bool, client_encoding: str = "UTF8"
+) -> CopyOptions:
     """Check a statement's options, and fill in the defaults. COPY FROM is `reading`."""
     given = _by_name(options)
 
@@ -53,22 +56,23 @@ def copy_options(options: Sequence[tuple[str, Argument]], column_names: Sequence
             raise SqlError(SqlState.SYNTAX_ERROR, f"{name} requires a parameter")
         return argument if isinstance(argument, str) else ".".join(argument)
 
-    if (format_name := string("format", "text")) == "binary":
-        raise unsupported("COPY's binary format")
-    if format_name not in ("text", "csv"):
+    if (format_name := string("format", "text")) not in ("text", "csv", "binary"):
         raise _invalid(f'COPY format "{format_name}" not recognized')
-    if not (encoding := find_encoding(string("encoding", "UTF8"))):
+    if not (encoding := find_encoding(string("encoding", client_encoding))):
         raise _invalid('argument to option "encoding" must be a valid encoding name')
     if _boolean(given.get("freeze")) is None:
         raise SqlError(SqlState.SYNTAX_ERROR, "freeze requires a Boolean value")
-    csv = format_name == "csv"
+    csv, binary = format_name == "csv", format_name == "binary"
     for name in given:
+        if binary and name in ("delimiter", "null"):
+            raise SqlError(SqlState.SYNTAX_ERROR, f"cannot specify {name.upper()} in BINARY mode")
         if name in _CSV_OPTIONS and not csv:
             raise _refused(f"COPY {name.replace('_', ' ')} available only in CSV mode")
         if name.startswith("force") and reading == (name == "force_quote"):
             raise _refused(f"COPY {name.replace('_', ' ')} only available using COPY {'TO' if reading else 'FROM'}")
     quote = string("quote", '"')
     chosen = CopyOptions(
+        binary=binary,
         csv=csv,
         delimiter=string("delimiter", "," if csv else "\t").encode(),
         null=string("null", "" if csv else "\\N").encode(),
@@ -78,6 +82,8 @@ def copy_options(options: Sequence[tuple[str, Argument]], column_names: Sequence
         encoding=encoding,
         **{name: _positions(given[name], column_names) for name in given if name.startswith("force")},
     )
+    if binary and chosen.header is not Header.ABSENT:
+        raise _refused("cannot specify HEADER in BINARY mode")
     _check_characters(chosen)
     return chosen
 

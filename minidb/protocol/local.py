@@ -33,6 +33,9 @@ class LocalWriter:
 
     write_boolean = write_integer = write_numeric = write_text = write_bytea = _write_plain
 
+    def write_tid(self, column: Column) -> list[Any]:
+        return column.with_none([*map(column.type.format, column.values.tolist())])
+
     def write_float(self, column: Column) -> list[Any]:
         if column.type != REAL:
             return column.to_list()
@@ -114,6 +117,8 @@ def python_parameter(value: object) -> TypedValue:
 
 def _datetime_parameter(value: date | time | timedelta) -> TypedValue:
     match value:
+        case datetime() if value != value:  # pandas' NaT
+            return python_parameter(None)
         case datetime() if value.utcoffset() is None:
             return TypedValue(TIMESTAMP, (value - EPOCH) // MICROSECOND)
         case datetime():

@@ -1,10 +1,12 @@
-"""A statement's parameters, from the text or binary that the client sent."""
+"""Values of parameters and of binary COPY, from the text or binary that the client sent."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from minidb.errors import SqlError, SqlState
+from minidb.guard import paced
 from minidb.protocol.framing import Reader
 from minidb.protocol.numerics import read_decimal
 from minidb.protocol.requests import Format
@@ -12,37 +14,76 @@ from minidb.types.base import Category, SqlType, TypedValue
 from minidb.types.calendar import DAY, out_of_range
 from minidb.types.column import Column
 from minidb.types.dates import CalendarType
-from minidb.types.text import decode_utf8
+from minidb.types.encodings import UTF8, Encoding
+from minidb.types.floats import FloatType
+from minidb.types.integers import IntegerType
 from minidb.types.times import TIME
 from minidb.types.zones import Clock
 
 
-def decode_parameter(sql_type: SqlType, data: bytes | None, format: Format, clock: Clock) -> TypedValue:
+def decode_parameter(
+    sql_type: SqlType, data: bytes | None, format: Format, clock: Clock, encoding: Encoding = UTF8
+) -> TypedValue:
     if data is None:
         return TypedValue(sql_type, None)
-    if format is Format.TEXT or sql_type.category in (Category.STRING, Category.UNKNOWN):
-        return TypedValue(sql_type, sql_type.localized(clock).parse(decode_utf8(data)))
+    if format is Format.TEXT:
+        return TypedValue(sql_type, sql_type.localized(clock).parse(encoding.read(data)))
+    return TypedValue(sql_type, _binary_value(sql_type, data, encoding))
+
+
+def binary_column(sql_type: SqlType, items: Sequence[bytes | None], encoding: Encoding) -> Column:
+    """Many values at once, made to fit the type's modifiers."""
+    given = [item for item in items if item is not None]
+    if not given:
+        return sql_type.column([None]).repeat(len(items))
+    if _is_sent_as_packed(sql_type) and set(map(len, given)) == {sql_type.dtype.itemsize}:
+        column = _packed(sql_type, b"".join(given))
+    else:
+        column = sql_type.encode([_binary_value(sql_type, item, encoding) for item in paced(given)])
+    if sql_type.modifiers:
+        column = sql_type.fit(column, explicit=False)
+    return column if len(given) == len(items) else column.spread(np.array([item is not None for item in items]))
+
+
+def _binary_value(sql_type: SqlType, data: bytes, encoding: Encoding) -> Any:
+    if sql_type.category in (Category.STRING, Category.UNKNOWN):
+        return sql_type.parse(encoding.read(data))
     reader = Reader(data)
-    value = _read_binary(sql_type, reader)
+    value = _read_binary(sql_type, reader, encoding)
     if reader.remaining:
-        raise SqlError(SqlState.INVALID_BINARY_REPRESENTATION, "incorrect binary data format in bind parameter")
-    return TypedValue(sql_type, value)
+        raise SqlError(SqlState.INVALID_BINARY_REPRESENTATION, "incorrect binary data format")
+    return value
 
 
-def _read_binary(sql_type: SqlType, reader: Reader) -> Any:
+def _read_binary(sql_type: SqlType, reader: Reader, encoding: Encoding) -> Any:
     match sql_type.short_name:
+        case "int2" | "int4" | "int8":
+            return reader.signed(sql_type.dtype.itemsize)
         case "bool":
             return reader.unsigned(1) != 0
         case "bytea":
             return reader.take(reader.remaining)
+        case "tid":
+            return reader.unsigned(6) - 1
         case "numeric":
             return read_decimal(reader)
-    packed = np.frombuffer(reader.take(sql_type.dtype.itemsize), sql_type.dtype.newbyteorder(">"))
-    with np.errstate(invalid="ignore"):  # a signalling NaN is just a NaN
-        (value,) = sql_type.decode(Column(sql_type, packed.astype(sql_type.dtype)))
-    # Not every pattern of bits is a value.
-    if isinstance(sql_type, CalendarType) and sql_type.is_finite(packed).all():
-        sql_type.check(packed)
-    if sql_type == TIME and not 0 <= value <= DAY:
+    if sql_type.dtype.kind == "S":
+        return sql_type.receive(reader.take(reader.remaining), encoding)
+    return sql_type.decode(_packed(sql_type, reader.take(sql_type.dtype.itemsize)))[0]
+
+
+def _is_sent_as_packed(sql_type: SqlType) -> bool:
+    return isinstance(sql_type, IntegerType | FloatType) or sql_type.category in (Category.DATETIME, Category.TIMESPAN)
+
+
+def _packed(sql_type: SqlType, data: bytes) -> Column:
+    """Not every pattern of bits is a value, so they are checked."""
+    values = np.frombuffer(data, sql_type.dtype.newbyteorder(">")).astype(sql_type.dtype)
+    if isinstance(sql_type, FloatType):
+        with np.errstate(invalid="ignore"):  # a signalling NaN is just a NaN
+            values[np.isnan(values)] = np.nan
+    if isinstance(sql_type, CalendarType) and len(finite := values[sql_type.is_finite(values)]):
+        sql_type.check(finite)
+    if sql_type.unmodified == TIME and not 0 <= values.min() <= values.max() <= DAY:
         raise out_of_range("time")
-    return value
+    return Column(sql_type, values)

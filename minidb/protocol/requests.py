@@ -2,16 +2,21 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
 from typing import TypeAlias
 
 from attrs import frozen
 
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.protocol.framing import STARTUP, Frame, Reader, violation
+from minidb.types.encodings import UTF8, Encoding
 
 # These stand where a start-up message has its version, under a major version that will never exist.
 SPECIAL_MAJOR = 1234
 CANCEL_MINOR, SSL_MINOR, GSS_MINOR = 5678, 5679, 5680
+
+REPEATED_KINDS, REPEATED_BYTES = (b"D", b"E", b"S"), 64
+"""Every statement comes with the same few short messages, which are decoded only once."""
 
 
 class Format(IntEnum):
@@ -124,17 +129,26 @@ Extended: TypeAlias = Parse | Bind | Describe | Execute | Close
 Request: TypeAlias = Opening | Query | Terminate | Extended | Flush | Sync | CopyData | CopyDone | CopyFail
 
 
-def decode(frame: Frame) -> Request:
+def decode(frame: Frame, encoding: Encoding = UTF8) -> Request:
     r"""The request in a frame.
 
     >>> decode(Frame(b"E", b"page\0\0\0\0\x0a"))
     Execute(portal='page', row_limit=10)
     """
-    reader = Reader(frame.body)
+    if len(frame.body) <= REPEATED_BYTES and frame.kind in REPEATED_KINDS and frame.body.isascii():
+        return _remembered(frame)
+    return _read(frame, encoding)
+
+
+def _read(frame: Frame, encoding: Encoding = UTF8) -> Request:
+    reader = Reader(frame.body, encoding)
     request = _LAYOUTS[frame.kind](reader)
     if reader.remaining:
         raise violation("invalid message format")
     return request
+
+
+_remembered = lru_cache(256)(_read)
 
 
 def _opening(body: Reader) -> Opening:
@@ -150,13 +164,13 @@ def _opening(body: Reader) -> Opening:
 
 def _formats(body: Reader) -> tuple[Format, ...]:
     codes = body.numbers(2)
-    if max(codes, default=0) > Format.BINARY:
+    if codes and max(codes) > Format.BINARY:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"unsupported format code: {max(codes)}")
     return tuple(map(Format, codes))
 
 
 def _values(body: Reader) -> tuple[bytes | None, ...]:
-    return tuple(body.value() for _ in range(body.unsigned(2)))
+    return tuple([body.value() for _ in range(body.unsigned(2))])
 
 
 def _is_portal(body: Reader) -> bool:

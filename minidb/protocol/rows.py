@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minidb.errors import SqlError, SqlState
-from minidb.protocol.framing import INT32
+from minidb.protocol.framing import INT32, frames_in
 from minidb.types.base import MAX_PACKED_BYTES
 from minidb.types.batch import Batch
 from minidb.types.column import Array, Column, object_array
@@ -30,6 +30,7 @@ PIECE_BYTES = 2**20
 FEW_ROWS = 8
 """Below this, a NumPy call for each column costs more than a Python step for each value."""
 
+_HEAD_BYTES = 16
 _HEADER = Struct(">ciH")
 _LENGTH = np.dtype(">i4")
 
@@ -47,7 +48,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def of_strings(cls, texts: Array) -> Cells:
-        return cls(texts, np.strings.str_len(texts)) if texts.dtype.kind == "S" else cls.of_items(texts.tolist())
+        return cls(texts, _lengths(texts)) if texts.dtype.kind == "S" else cls.of_items(texts.tolist())
 
     @classmethod
     def of_items(cls, items: Sequence[bytes]) -> Cells:
@@ -57,9 +58,26 @@ class Cells(NamedTuple):
         return cls(np.array(items, f"S{width}") if width <= MAX_PACKED_BYTES else object_array(items), lengths)
 
     def to_list(self) -> list[bytes | None]:
-        items = self.values if self.values.dtype.kind == "O" else self.values.view(f"V{self.values.itemsize}")
+        """NumPy gives strings without their last zero bytes, which may belong to the value."""
+        items = self.values if self.values.dtype.kind in "OS" else self.values.view(f"V{self.values.itemsize}")
         pairs = zip(items.tolist(), self.lengths.tolist(), strict=True)
-        return [None if length == NULL_LENGTH else item[:length] for item, length in pairs]
+        return [None if length == NULL_LENGTH else item[:length].ljust(length, b"\0") for item, length in pairs]
+
+
+def _lengths(texts: Array) -> Array:
+    """`str_len` walks back over the padding. Where one long value has widened many short ones, their heads will do.
+
+    >>> _lengths(np.array([b"heap", b"", b"ring", b"x" * 50]))
+    array([ 4,  0,  4, 50])
+    """
+    if len(texts) and len(texts[0]) <= 2 * _HEAD_BYTES < texts.itemsize:  # the first value stands for the rest
+        is_filled = texts.getfield(f"S{_HEAD_BYTES}").copy().view(np.uint8) != 0
+        counts = np.bitwise_count(is_filled.view(np.uint64))  # eight bytes at a time
+        lengths: Array = (counts[0::2] + counts[1::2]).astype(np.int64)
+        if 2 * len(longer := np.flatnonzero(lengths == _HEAD_BYTES)) < len(texts):
+            lengths[longer] = np.strings.str_len(texts[longer])
+            return lengths
+    return np.strings.str_len(texts)
 
 
 def to_cells(column: Column, writer: Writer[Cells]) -> Cells:
@@ -74,13 +92,19 @@ def data_rows(batch: Batch, writers: Sequence[Writer[Cells]]) -> Iterator[bytes 
     columns = [to_cells(batch.column(index), writer) for index, writer in enumerate(writers)]
     if len(batch) < FEW_ROWS or any(cells.values.dtype.kind == "O" for cells in columns):
         lists = [cells.to_list() for cells in columns]
-        yield from (_data_row([items[row] for items in lists]) for row in range(len(batch)))
+        yield from map(_data_row, zip(*lists, strict=True) if lists else [()] * len(batch))
         return
     step = PIECE_BYTES // _room([cells.values.itemsize for cells in columns]) + 1
     for start in range(0, len(batch), step):
         rows = slice(start, start + step)
         piece = [Cells(values[rows], lengths[rows]) for values, lengths in columns]
         yield _lay_out(piece, min(step, len(batch) - start)).data
+
+
+def row_bodies(batch: Batch, writers: Sequence[Writer[Cells]]) -> Iterator[bytes]:
+    """Each row's message without its kind and length."""
+    for piece in data_rows(batch, writers):
+        yield from (frame.body for frame in frames_in(piece))
 
 
 def _data_row(values: Sequence[bytes | None]) -> bytes:

@@ -9,44 +9,42 @@ method that the type called, and never has to look at the values.
 import numpy as np
 from attrs import evolve, frozen
 
-from minidb.errors import SqlError, SqlState
 from minidb.protocol.numerics import encode_decimal, encode_scaled
 from minidb.protocol.rows import Cells
 from minidb.types.batch import Batch, Columns
 from minidb.types.column import Column
+from minidb.types.encodings import UTF8, Encoding
 from minidb.types.zones import Clock
-
-STORED_CODEC = "utf-8"
 
 
 @frozen
 class TextWriter:
     direct: bool = True
     """The setting `enable_direct_send`."""
-    codec: str = STORED_CODEC
-    """Python's name for the client's character set."""
+    encoding: Encoding = UTF8
+    """The client's."""
 
     def write_text(self, column: Column) -> Cells:
-        return self._as_formatted(column) if self.direct and self.codec == STORED_CODEC else self._converted(column)
+        if not self.direct:
+            return self._converted(column)
+        texts = column.type.format_all(column)
+        if column.nulls is not None and self.encoding is not UTF8:  # what stands under a NULL may not convert
+            texts = np.where(column.nulls, b"", texts)
+        return Cells.of_strings(self.encoding.all_from_utf8(texts))
 
     def _write_ascii(self, column: Column) -> Cells:
         return self._as_formatted(column) if self.direct else self._converted(column)
 
     write_boolean = write_integer = write_float = write_numeric = write_bytea = _write_ascii
-    write_date = write_time = write_timestamp = write_timestamptz = write_interval = _write_ascii
+    write_date = write_time = write_timestamp = write_timestamptz = write_interval = write_tid = _write_ascii
 
     def _as_formatted(self, column: Column) -> Cells:
         return Cells.of_strings(column.type.format_all(column))
 
     def _converted(self, column: Column) -> Cells:
         """The general way, which suits any type and any character set."""
-        spell = column.type.format
-        try:
-            items = [b"" if value is None else spell(value).encode(self.codec) for value in column.to_list()]
-        except UnicodeEncodeError as error:
-            message = f'character "{error.object[error.start]}" has no equivalent in encoding "{self.codec}"'
-            raise SqlError(SqlState.UNTRANSLATABLE_CHARACTER, message) from None
-        return Cells.of_items(items)
+        spell, convert = column.type.format, self.encoding.from_utf8
+        return Cells.of_items([b"" if value is None else convert(spell(value).encode()) for value in column.to_list()])
 
 
 @frozen
@@ -69,6 +67,9 @@ class BinaryWriter:
 
     def write_text(self, column: Column) -> Cells:
         return self.text.write_text(column)
+
+    def write_tid(self, column: Column) -> Cells:
+        return Cells.of_items([(value + 1).to_bytes(6) for value in column.values.tolist()])
 
     def write_bytea(self, column: Column) -> Cells:
         return Cells.of_items(column.type.decode(column))

@@ -3,10 +3,11 @@
 import re
 
 from minidb.errors import Span, SqlError, SqlState
+from minidb.guard import check_interrupts
 
 _ESCAPE = re.compile(
     rb"""'' | \\(?: (?P<octal>[0-7]{1,3}) | x(?P<hex>[0-9a-fA-F]{1,2}) | (?P<other>[^uU]) )
-       | (?P<unicode> (?: \\u[0-9a-fA-F]{4} | \\U[0-9a-fA-F]{8} )+ ) | \\[uU]""",
+       | (?P<unicode> (?: \\u[0-9a-fA-F]{4} | \\U[0-9a-fA-F]{8} )++ ) | \\[uU]""",
     re.VERBOSE,
 )
 _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
@@ -18,8 +19,14 @@ def unescape(pieces: list[str], span: Span) -> str:
     >>> unescape([r"caf\xc3\xa9\t\u00e9"], Span(0, 0))
     'café\té'
     """
+    seen: dict[bytes, bytes] = {}
+
+    def replacement(escape: re.Match[bytes]) -> bytes:
+        check_interrupts()
+        return seen.get(escape[0]) or seen.setdefault(escape[0], _meaning(escape))
+
     try:
-        data = b"".join(_ESCAPE.sub(_replacement, piece.encode()) for piece in pieces)
+        data = b"".join(_ESCAPE.sub(replacement, piece.encode()) for piece in pieces)
         text = data.decode()
     except UnicodeDecodeError as error:
         raise _invalid_bytes(error.object[error.start : error.end], span) from None
@@ -34,14 +41,14 @@ def check_characters(sql: str) -> None:
     """A Python string can hold NUL and half of a surrogate pair, and PostgreSQL's text cannot."""
     position = sql.find("\0")
     try:
-        sql.encode()
+        _ = sql.isascii() or sql.encode()
     except UnicodeEncodeError as error:
         position = error.start
     if position >= 0:
         raise _invalid_bytes(sql[position].encode(errors="surrogatepass"), Span(position, position + 1))
 
 
-def _replacement(escape: re.Match[bytes]) -> bytes:
+def _meaning(escape: re.Match[bytes]) -> bytes:
     match escape.lastgroup:
         case "octal":
             return bytes([int(escape["octal"], 8) % 256])

@@ -1,6 +1,7 @@
 r"""The lexer: SQL text to tokens.
 
-A token's type is a keyword in upper case, a punctuation mark itself, or one of `VALUE_TOKENS`.
+A token's type is a keyword in upper case, a punctuation mark itself, or one of `VALUE_TOKENS`. With the INSERT
+shortcut, a whole run of rows can be one token, LITERAL_ROWS.
 
 >>> [(token.type, token.value.value) for token in tokenize("SELECT Nmae<-1, 'it''s'")]
 [('SELECT', 'select'), ('WORD', 'nmae'), ('<', '<'), ('-', '-'), ('NUMBER', '1'), (',', ','), ('STRING', "it's")]
@@ -17,6 +18,8 @@ from minidb.errors import QUOTED_LINE_WIDTH, Span, SqlError, SqlState, unsupport
 from minidb.sql import scripts
 from minidb.sql.escapes import check_characters, unescape
 from minidb.sql.keywords import KEYWORDS
+from minidb.sql.limits import MANY_TOKENS, check_tokens
+from minidb.sql.literal_rows import RowFinder
 from minidb.sql.rules import Located
 
 Method = TypeVar("Method")
@@ -25,10 +28,18 @@ VALUE_TOKENS = frozenset({"WORD", "QUOTED_WORD", "STRING", "NUMBER", "PARAMETER"
 MAX_NAME_BYTES = 63
 MAX_PARAMETERS = 65_535
 
-_GRAMMAR_OPERATORS = frozenset({"+", "-", "*", "/", "%", "^", "<", ">", "=", "<=", ">=", "<>", "=>"})
-_JUNK_AFTER_NUMBER = re.compile(rf"[eE][-+]|{scripts.WORD_START}{scripts.WORD_PART}*")
+GRAMMAR_OPERATORS = frozenset({"+", "-", "*", "/", "%", "^", "<", ">", "=", "<=", ">=", "<>", "=>"})
+_JUNK_AFTER_NUMBER = re.compile(rf"[eE][-+]|{scripts.WORD_START}{scripts.WORD_PART}*+")
 _ENCLOSURES = {'"': "quoted identifier", "/": "/* comment", "$": "dollar-quoted string"}
-_CURLY_QUOTES = "‘’\u201c\u201d"
+_PASTED = {
+    **dict.fromkeys(
+        "‘’\u201a\u201c\u201d\u201e", "{} is a curly quote. Strings need straight ones ('), and so do names (\")."
+    ),
+    **dict.fromkeys("\u2013\u2014\u2212", "{} is a long dash. Type - to subtract, or -- for a comment."),
+    "\N{NO-BREAK SPACE}": "This has a no-break space in it. Type an ordinary one.",
+    "\ufeff": "This has an invisible byte order mark in it, as where two files were joined. Remove it.",
+}
+"""What a word processor or a web page puts into SQL, and a hint for each. No bare name may start with one."""
 
 
 def pattern(regex: str) -> Callable[[Method], Method]:
@@ -47,14 +58,18 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
     ignore_comment = scripts.LINE_COMMENT
     index: int
 
-    def __init__(self, qmark: bool) -> None:
+    def __init__(self, qmark: bool, insert_shortcut: bool = False) -> None:
         self.qmark = qmark
         self.question_marks = 0
+        self.rows = RowFinder(insert_shortcut)
 
     @pattern(r"[(),;]")
     def separator(self, token: Token) -> Token:
         if token.value == ";":
             self.question_marks = 0
+        elif token.value == "(" and (rows := self.rows.scan(self.text, token.index)):
+            self.index = rows.span.end
+            return self.emit(token, "LITERAL_ROWS", rows)
         return self.emit(token, token.value, token.value)
 
     @pattern(r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -82,9 +97,10 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
             case '"' if not pieces[0]:
                 raise self.fault(token, "zero-length delimited identifier")
             case '"':
-                return self.emit(token, "QUOTED_WORD", _truncate(pieces[0].replace('""', '"').encode()))
+                return self.emit(token, "QUOTED_WORD", truncate(pieces[0].replace('""', '"').encode()))
             case "'":
-                return self.emit(token, "STRING", "".join(pieces).replace("''", "'"))
+                text = "".join(pieces)
+                return self.emit(token, "STRING", text.replace("''", "'") if "'" in text else text)
             case "e'" | "E'":
                 return self.emit(token, "STRING", unescape(pieces, self.span(token)))
         return self.emit(token, "STRING", pieces[0])
@@ -95,14 +111,13 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
             return self.emit(token, "NCHAR", "nchar")
         raise unsupported("U& escapes" if "&" in token.value else "bit strings", self.span(token))
 
-    @pattern(rf"{scripts.WORD_START}{scripts.WORD_PART}*")
+    @pattern(rf"{scripts.WORD_START}{scripts.WORD_PART}*+")
     def word(self, token: Token) -> Token:
-        if token.value[0] in _CURLY_QUOTES:
-            hint = f"{token.value[0]} is a curly quote. Strings need straight ones ('), and so do names (\")."
-            raise self.fault(token, "syntax error", hint)
+        if token.value[0] in _PASTED:
+            raise self.fault(token, "syntax error")
         spelling = token.value.encode()  # bytes change case only in ASCII, as SQL's names do
         keyword = spelling.upper().decode()
-        return self.emit(token, keyword if keyword in KEYWORDS else "WORD", _truncate(spelling.lower()))
+        return self.emit(token, keyword if keyword in KEYWORDS else "WORD", truncate(spelling.lower()))
 
     @pattern(r"(?:(?!--|/\*)[-+*/<>=~!@#%^&|`?]){1,64}")
     def operator(self, token: Token) -> Token:
@@ -119,7 +134,7 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
         if len(text) > MAX_NAME_BYTES:
             raise self.fault(token, "operator too long")
         text = "<>" if text == "!=" else text
-        return self.emit(token, text if text in _GRAMMAR_OPERATORS else "OTHER_OPERATOR", text)
+        return self.emit(token, text if text in GRAMMAR_OPERATORS else "OTHER_OPERATOR", text)
 
     @pattern(r"::|:=|\.\.|.")
     def punctuation(self, token: Token) -> Token:
@@ -128,8 +143,9 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
     def span(self, token: Token) -> Span:
         return Span(token.index, self.index)
 
-    def emit(self, token: Token, kind: str, value: str) -> Token:
+    def emit(self, token: Token, kind: str, value: object) -> Token:
         token.type, token.value = kind, Located(value, self.span(token))
+        self.rows.follow(kind)
         return token
 
     def fault(self, token: Token, problem: str, hint: str | None = None) -> SqlError:
@@ -141,15 +157,21 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
             raise self.fault(token, f"trailing junk after {kind}")
 
 
-def tokenize(sql: str, qmark: bool = False) -> Iterator[Token]:
-    """The tokens of `sql`. With `qmark`, a question mark is a parameter and not an operator.
+def tokenize(sql: str, qmark: bool = False, insert_shortcut: bool = False) -> Iterator[Token]:
+    """The tokens of `sql`. With `qmark`, a question mark is a parameter and not an operator."""
+    check_characters(sql)
+    for count, token in enumerate(with_suffixes(Lexer(qmark, insert_shortcut).tokenize(sql))):
+        if count == MANY_TOKENS:
+            check_tokens(sql, token.index, count)
+        yield token
 
-    The parser sees one token ahead. After `CREATE TABLE t AS SELECT x::time`, that cannot tell WITH TIME ZONE from
+
+def with_suffixes(tokens: Iterator[Token]) -> Iterator[Token]:
+    """The parser sees one token ahead. After `CREATE TABLE t AS SELECT x::time`, that cannot tell WITH TIME ZONE from
     WITH DATA, so a WITH that continues a type or a function in FROM gets a type of its own.
     """
-    check_characters(sql)
     held = None
-    for token in Lexer(qmark).tokenize(sql):
+    for token in tokens:
         if held:
             held.type = "SUFFIX_WITH" if token.type in ("TIME", "ORDINALITY") else "WITH"
             yield held
@@ -163,9 +185,12 @@ def tokenize(sql: str, qmark: bool = False) -> Iterator[Token]:
 def error_near(sql: str, span: Span, problem: str, hint: str | None = None) -> SqlError:
     text = sql[span.start : span.end]
     text = text if len(text) <= QUOTED_LINE_WIDTH else text[:QUOTED_LINE_WIDTH] + "..."
+    is_quoted = text.startswith(("'", '"', "$")) and not problem.startswith("unterminated")
+    if not is_quoted and (pasted := next(filter(_PASTED.get, text), None)):
+        hint = _PASTED[pasted].format(pasted)
     place = f'at or near "{text}"' if text else "at end of input"
     return SqlError(SqlState.SYNTAX_ERROR, f"{problem} {place}", span, hint=hint)
 
 
-def _truncate(name: bytes) -> str:
+def truncate(name: bytes) -> str:
     return name[:MAX_NAME_BYTES].decode(errors="ignore")

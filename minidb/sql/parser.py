@@ -7,8 +7,9 @@ The machine *shifts* tokens onto a stack until the top of the stack is the right
 (Target(expression=Number(text='-1'), alias='one'),)
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -16,23 +17,53 @@ import sly
 from sly.lex import Token
 
 from minidb.errors import Span
+from minidb.guard import check_interrupts
 from minidb.sql import ast
 from minidb.sql.grammar import PRECEDENCE, RULES
 from minidb.sql.hints import syntax_hint
 from minidb.sql.lexer import error_near, tokenize
-from minidb.sql.rules import Located
+from minidb.sql.limits import MAX_DEPTH, check_depth, check_length
+from minidb.sql.rules import Located, Rule
 from minidb.sql.tables import Grammar, Tables, cache_folders, cached_tables
 
-GRAMMAR = Grammar([rule.productions for rule in RULES], PRECEDENCE)
 NOWHERE = Span(0, 0)
 """The span of a production that matched no tokens."""
 
 
-def parse(sql: str, qmark: bool = False) -> list[ast.Statement]:
+def parse(sql: str, qmark: bool = False, insert_shortcut: bool = True) -> list[ast.Statement]:
     """The statements of `sql`. If any is wrong there is an error, and so none of them gets to run."""
-    parser = Parser(sql)
-    statements: list[ast.Statement] = parser.parse(parser.remember(tokenize(sql, qmark))).value
-    return statements
+    check_length(sql)
+    return POSTGRESQL.parse(sql, tokenize(sql, qmark, insert_shortcut))
+
+
+class Language:
+    """Some rules, and the tables that parse by them. A dialect is the usual rules with a few changed."""
+
+    def __init__(self, name: str, rules: Sequence[Rule]) -> None:
+        self.name, self.rules = name, rules
+        self.grammar = Grammar([rule.productions for rule in rules], PRECEDENCE)
+
+    def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
+        parser = Parser(sql, self)
+        statements: list[ast.Statement] = parser.parse(parser.remember(tokens)).value
+        for statement in statements if len(sql) > MAX_DEPTH // 2 else ():  # a shorter text cannot be that deep
+            check_depth(statement)
+        return statements
+
+    @cached_property
+    def machine(self) -> tuple[Tables, SimpleNamespace]:
+        """The tables and productions, in the form that SLY's `parse` reads."""
+        tables = cached_tables(self.grammar, list(cache_folders()), self.name)
+        builders = [*(rule.build for rule in self.rules), _list_start, _list_more, _list_end]
+        productions = [
+            SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
+            for name, length, rule, arguments in tables.productions
+        ]
+        return tables, SimpleNamespace(Productions=[None, *productions])  # SLY numbers them from 1
+
+
+POSTGRESQL = Language("grammar", RULES)
+GRAMMAR = POSTGRESQL.grammar
 
 
 class Parser(sly.Parser):  # type: ignore[misc]
@@ -44,14 +75,15 @@ class Parser(sly.Parser):  # type: ignore[misc]
     def _build(cls, definitions: object) -> None:
         """SLY would build its tables here, at every import."""
 
-    def __init__(self, sql: str) -> None:
+    def __init__(self, sql: str, language: Language) -> None:
         self.sql = sql
-        self.recent: tuple[Token, ...] = ()
-        self._lrtable, self._grammar = _machine()
+        self.recent: deque[Token] = deque(maxlen=3)
+        self._lrtable, self._grammar = language.machine
 
-    def remember(self, tokens: Iterator[Token]) -> Iterator[Token]:
+    def remember(self, tokens: Iterable[Token]) -> Iterator[Token]:
         for token in tokens:
-            self.recent = (*self.recent[-2:], token)
+            check_interrupts()
+            self.recent.append(token)
             yield token
 
     def error(self, token: Token | None) -> NoReturn:
@@ -62,23 +94,14 @@ class Parser(sly.Parser):  # type: ignore[misc]
         raise error_near(self.sql, span, "syntax error", hint)
 
 
-@cache
-def _machine() -> tuple[Tables, SimpleNamespace]:
-    """The tables and productions, in the form that SLY's `parse` reads."""
-    tables = cached_tables(GRAMMAR, list(cache_folders()))
-    builders = [*(rule.build for rule in RULES), _list_start, _list_more, _list_end]
-    productions = [
-        SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
-        for name, length, rule, arguments in tables.productions
-    ]
-    return tables, SimpleNamespace(Productions=[None, *productions])  # SLY numbers them from 1
-
-
 def _reducer(build: Callable[..., object], arguments: Sequence[tuple[int | None, bool, bool]]) -> Callable[..., Any]:
     def reduce(parser: Parser, production: Any) -> Located[object]:
-        symbols = production._slice
-        spans = [span for symbol in symbols if (span := symbol.value.span) is not NOWHERE] or [NOWHERE]
-        span = spans[0] if len(spans) == 1 else Span(spans[0].start, spans[-1].end)
+        if len(symbols := production._slice) == 1:  # most are like this
+            span = symbols[0].value.span
+        else:
+            check_interrupts()  # the last token of `NOT NOT NOT ... x` sets off any number of reductions
+            spans = [span for symbol in symbols if (span := symbol.value.span) is not NOWHERE] or [NOWHERE]
+            span = spans[0] if len(spans) == 1 else Span(spans[0].start, spans[-1].end)
         values: list[object] = []
         for position, located, is_list in arguments:
             if position is None:

@@ -53,7 +53,7 @@ def phrase(*productions: str) -> Rule:
     return Rule(productions, lambda span, *words: " ".join(word.value for word in words if word))
 
 
-def lacking(feature: str, *productions: str) -> Rule:
+def lacking(feature: str, *productions: str, hint: str | None = None) -> Rule:
     """A rule for valid SQL that minidb lacks. A production need only go far enough to be sure of the feature.
 
     The error points at the marked token, which also fills any `{}` in `feature`.
@@ -61,7 +61,7 @@ def lacking(feature: str, *productions: str) -> Rule:
 
     def refuse(span: Span, *values: Any) -> NoReturn:
         marked = next((value for value in values if isinstance(value, Located)), Located("", span))
-        raise unsupported(feature.format(marked.value.upper()), marked.span)
+        raise unsupported(feature.format(marked.value.upper()), marked.span, hint)
 
     return Rule(productions, refuse)
 

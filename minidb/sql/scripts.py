@@ -7,18 +7,20 @@ the same function, so the two always agree.
 import re
 from typing import NamedTuple
 
+from minidb.guard import check_interrupts
+
 WHITE_SPACE = " \t\n\r\f"
 WORD_START = r"(?:[A-Za-z_]|[^\x00-\x7f])"
 WORD_PART = r"(?:[A-Za-z_0-9$]|[^\x00-\x7f])"
 LINE_COMMENT = r"--[^\n\r]*+"
-E_OR_DOLLAR_QUOTE = rf"[eE]'|\$(?:{WORD_START}(?:{WORD_START}|[0-9])*)?\$"
+E_OR_DOLLAR_QUOTE = rf"[eE]'|\$(?:{WORD_START}(?:{WORD_START}|[0-9])*+)?\$"
 
 _REST_OF_QUOTE = {
-    '"': re.compile(r'([^"]*+(?:""[^"]*+)*)"(?!")'),
-    "'": re.compile(r"([^']*+(?:''[^']*+)*)'(?!')"),
-    "e'": re.compile(r"([^'\\]*+(?:(?:''|\\.)[^'\\]*+)*)'(?!')", re.DOTALL),
+    '"': re.compile(r'([^"]*+(?:""[^"]*+)*+)"(?!")'),
+    "'": re.compile(r"([^']*+(?:''[^']*+)*+)'(?!')"),
+    "e'": re.compile(r"([^'\\]*+(?:(?:''|\\.)[^'\\]*+)*+)'(?!')", re.DOTALL),
 }
-_BLANK = re.compile(rf"(?:[{WHITE_SPACE}]++|{LINE_COMMENT})*")
+_BLANK = re.compile(rf"(?:[{WHITE_SPACE}]++|{LINE_COMMENT})*+")
 _CONTINUATION = re.compile(rf"[ \t\f]*+(?:{LINE_COMMENT})?[\n\r]{_BLANK.pattern}'")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _LANDMARK = re.compile(rf"""[;()'"]|/\*|{LINE_COMMENT}|(?<!{WORD_PART})(?:{E_OR_DOLLAR_QUOTE})""")
@@ -35,6 +37,7 @@ def read_enclosed(text: str, opener: str, start: int) -> Enclosed | None:
     if opener == "/*":
         depth = 1
         for mark in _COMMENT_MARK.finditer(text, start):
+            check_interrupts()
             depth += 1 if mark[0] == "/*" else -1
             if depth == 0:
                 return Enclosed([], mark.end())
@@ -42,8 +45,12 @@ def read_enclosed(text: str, opener: str, start: int) -> Enclosed | None:
     if opener.startswith("$"):
         end = text.find(opener, start)
         return None if end < 0 else Enclosed([text[start:end]], end + len(opener))
+    close = text.find("'", start) if opener == "'" else -1  # many times as fast as a regular expression
+    if close >= 0 and not text.startswith("''", close) and not _CONTINUATION.match(text, close + 1):
+        return Enclosed([text[start:close]], close + 1)
     pieces = []
     while rest := _REST_OF_QUOTE[opener.lower()].match(text, start):
+        check_interrupts()
         pieces.append(rest[1])
         if opener == '"' or not (continuation := _CONTINUATION.match(text, rest.end())):
             return Enclosed(pieces, rest.end())

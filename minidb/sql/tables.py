@@ -1,12 +1,13 @@
 """The parser's tables: built by SLY from the rules, which takes seconds, and so kept in a file between runs.
 
 The file's checksum covers the grammar and the code that builds the tables, as well as the file's own contents. So
-one test finds both a damaged file and an edited rule, and either way the tables are built again.
+one test finds both a damaged file and an edited rule, and either way the tables are built again. A checksum is no
+defence against a forger, and `marshal` trusts its input, so a file that another user could have written is ignored.
 """
 
+import gc
 import marshal
 import os
-import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 
 import sly.yacc
 
+from minidb.guard import trim_heap
 from minidb.sql.lalr import GrammarError, StrictTable
 from minidb.sql.rules import Argument, Expansion, expand
 
@@ -45,29 +47,39 @@ def cache_folders() -> Iterator[Path]:
         yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "minidb")
 
 
-def cached_tables(grammar: Grammar, folders: Sequence[Path]) -> Tables:
+def cached_tables(grammar: Grammar, folders: Sequence[Path], name: str = "grammar") -> Tables:
     """Read the tables from the first folder that has them, or else build them and write to the first that allows it."""
-    builders = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("rules.py", "lalr.py", "tables.py"))
+    builders = b"".join(Path(__file__).with_name(file).read_bytes() for file in ("rules.py", "lalr.py", "tables.py"))
     key = zlib.crc32(repr((grammar, sly.__version__, marshal.version)).encode() + builders)
-    paths = [folder / "grammar.tables" for folder in folders]
+    paths = [folder / f"{name}.tables" for folder in folders]
     for path in paths:
         with suppress(OSError):
-            data = path.read_bytes()
+            data = _read_trusted(path)
             if data[:4] == zlib.crc32(data[4:], key).to_bytes(4):
                 return Tables(*marshal.loads(data[4:]))
-    tables = build_tables(grammar)
-    data = marshal.dumps(tuple(tables))
+    data = marshal.dumps(tuple(build_tables(grammar)))
+    gc.collect()  # building leaves 200 MB of garbage, and the tables lay scattered among it
+    trim_heap()
     for path in paths:
         with suppress(OSError):
             _write_atomically(path, zlib.crc32(data, key).to_bytes(4) + data)
             break
-    return tables
+    return Tables(*marshal.loads(data))
+
+
+def _read_trusted(path: Path) -> bytes:
+    """The file, if only we or the owner of this code can write it."""
+    with path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        is_trusted = status.st_uid in (os.geteuid(), os.stat(__file__).st_uid) and not status.st_mode & 0o022
+        return file.read() if is_trusted else b""
 
 
 def _write_atomically(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
+    draft = path.with_suffix(f".{os.urandom(8).hex()}")
     try:
+        draft.touch(0o644, exist_ok=False)
         draft.write_bytes(data)
         draft.replace(path)
     finally:

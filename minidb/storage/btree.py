@@ -10,20 +10,20 @@ takes, and when the root does, a new root goes on top. So all leaves stay at one
 large insert. Keys may repeat, even across leaves, as 40 does above.
 
 Nodes never change. An insert copies the nodes on its path, shares all others, and ends by swapping in a new root.
-A reader walks whichever root it picked up, with no lock, and ROLLBACK puts the old root back. DELETE leaves the
-tree alone: the entry stays for older snapshots, and the heap says who sees its row.
+A reader walks whichever root it picked up, with no lock. DELETE and ROLLBACK leave the tree alone, since the heap
+says who sees a row. VACUUM removes entries later. As in PostgreSQL, a node goes when it is empty, and none are merged.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from minidb.storage.transactions import Transaction
+from minidb.guard import check_interrupts
+from minidb.storage.memory import SharedMemory
 from minidb.types.column import Array
 
 NO_IDS = np.empty(0, np.int64)
@@ -44,27 +44,31 @@ class Inner(NamedTuple):
 class BTree:
     """Keys are anything that NumPy can sort. Each insert copies a leaf, which is what limits `leaf_bytes`."""
 
-    def __init__(self, leaf_bytes: int = 2**18, fanout: int = 64) -> None:
+    def __init__(self, leaf_bytes: int = 2**18, fanout: int = 64, memory: SharedMemory | None = None) -> None:
+        self._memory = memory  # only to count the leaves toward its limit
         self.root: Leaf | Inner | None = None
         self._leaf_bytes = leaf_bytes
         self._fanout = fanout
-        self._last_writer: Transaction | None = None
 
-    def insert(self, keys: Array, ids: Array, transaction: Transaction | None = None) -> None:
+    def insert(self, keys: Array, ids: Array) -> None:
         """Add entries, given in key order. Each goes after those that already have its key."""
-        if transaction and transaction is not self._last_writer:  # the roots in between need not be kept
-            transaction.on_rollback(partial(setattr, self, "root", self.root))
-            self._last_writer = transaction
         nodes = self._insert(self.root, keys, ids) if self.root else self._as_leaves(keys, ids)
         while len(nodes) > 1:
             nodes = self._as_parents(nodes)
         self.root = nodes[0] if nodes else None
 
+    def remove(self, keys: Array, ids: Array) -> None:
+        """Take out those of the entries that are there. They are given in key order."""
+        nodes = self._remove(self.root, keys, ids) if self.root else []
+        while nodes and isinstance(nodes[0], Inner) and len(nodes[0].children) == 1:
+            nodes = nodes[0].children
+        self.root = nodes[0] if nodes else None
+
     def scan(self, low: Array, high: Array, with_low: bool = True, with_high: bool = True) -> Iterator[Array]:
         """The ids between two keys, in key order, a leaf at a time. Each key is an array of one."""
-        for leaf, _ in _descend(self.root, low, high):
-            (start,) = leaf.keys.searchsorted(low, "left" if with_low else "right")
-            (stop,) = leaf.keys.searchsorted(high, "right" if with_high else "left")
+        for leaf in _leaves_between(self.root, low, high):
+            start = leaf.keys.searchsorted(low, "left" if with_low else "right").item()
+            stop = leaf.keys.searchsorted(high, "right" if with_high else "left").item()
             if start < stop:
                 yield leaf.ids[start:stop]
 
@@ -78,6 +82,9 @@ class BTree:
         >>> tree.find(np.array([3, 5, 11]), np.array([3, 5, 11]))
         (array([1, 1, 2]), array([101, 102, 103]))
         """
+        if len(lows) == 1:  # what follows pays only when there are many
+            found = np.concatenate([NO_IDS, *self.scan(lows, highs)])
+            return np.zeros(len(found), np.int64), found
         visits = list(_descend(self.root, lows, highs))
         if not visits:
             return NO_IDS, NO_IDS
@@ -104,8 +111,21 @@ class BTree:
             children += self._insert(child, keys[start:stop], ids[start:stop]) if start < stop else [child]
         return [Inner(node.keys, children)] if len(children) == len(node.children) else self._as_parents(children)
 
+    def _remove(self, node: Leaf | Inner, keys: Array, ids: Array) -> list[Leaf | Inner]:
+        """The node that takes this one's place, or none if it is left empty."""
+        if isinstance(node, Leaf):
+            stays = ~np.isin(node.ids, ids)
+            return self._as_leaves(node.keys[stays], node.ids[stays])
+        children: list[Leaf | Inner] = []
+        for child, start, stop in _shares(node, keys, keys):
+            children += self._remove(child, keys[start:stop], ids[start:stop]) if start < stop else [child]
+        return self._as_parents(children) if children else []
+
     def _as_leaves(self, keys: Array, ids: Array) -> list[Leaf | Inner]:
         entry_bytes = ids.itemsize + (_OBJECT_BYTES if keys.dtype.hasobject else keys.itemsize)
+        check_interrupts()
+        if self._memory:
+            self._memory.count_with_tables(ids, entry_bytes * len(ids))
         return [Leaf(keys[part], ids[part]) for part in _split(len(keys), max(self._leaf_bytes // entry_bytes, 2))]
 
     def _as_parents(self, nodes: list[Leaf | Inner]) -> list[Leaf | Inner]:
@@ -113,16 +133,30 @@ class BTree:
         return [Inner(first_keys[part], nodes[part]) for part in _split(len(nodes), self._fanout)]
 
 
+def _leaves_between(node: Leaf | Inner | None, low: Array, high: Array) -> Iterator[Leaf]:
+    if isinstance(node, Leaf):
+        yield node
+    elif node:
+        borders = node.keys[1:]
+        for child in node.children[borders.searchsorted(low).item() : borders.searchsorted(high, "right").item() + 1]:
+            yield from _leaves_between(child, low, high)
+
+
 def _descend(node: Leaf | Inner | None, lows: Array, highs: Array, first: int = 0) -> Iterator[tuple[Leaf, slice]]:
     """The leaves that some probes reach, from left to right, each with its share of the probes."""
     if isinstance(node, Leaf):
         yield node, slice(first, first + len(lows))
     elif node:
-        starts = [0, *highs.searchsorted(node.keys[1:], "left").tolist()]
-        stops = [*lows.searchsorted(node.keys[1:], "right").tolist(), len(lows)]
-        for child, start, stop in zip(node.children, starts, stops, strict=True):
+        for child, start, stop in _shares(node, lows, highs):
             if start < stop:
                 yield from _descend(child, lows[start:stop], highs[start:stop], first + start)
+
+
+def _shares(node: Inner, lows: Array, highs: Array) -> Iterator[tuple[Leaf | Inner, int, int]]:
+    """Each child, with the stretch of the probes that may find something in it."""
+    starts = [0, *highs.searchsorted(node.keys[1:], "left").tolist()]
+    stops = [*lows.searchsorted(node.keys[1:], "right").tolist(), len(lows)]
+    return zip(node.children, starts, stops, strict=True)
 
 
 def _split(count: int, capacity: int) -> list[slice]:

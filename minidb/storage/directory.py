@@ -7,26 +7,41 @@ of their columns a single gather.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 from attrs import field, frozen
 
+from minidb.storage.index_keys import sorting_order
 from minidb.storage.memory import SharedMemory
-from minidb.storage.page import Page
-from minidb.storage.transactions import STAMP, Snapshot
+from minidb.storage.page import HEADER_BYTES, Header, Page
+from minidb.storage.snapshots import STAMP, Snapshot
 from minidb.storage.tuples import TupleBatch
-from minidb.types.batch import BATCH_ROWS, Batch
+from minidb.types.batch import Batch
 from minidb.types.column import Array, Column, Rows, concatenate
+from minidb.types.identifiers import ROW_BITS
 
-_ROW_BITS = (BATCH_ROWS - 1).bit_length()
+_ROW_BITS, _ROW_MASK = np.array(ROW_BITS), np.array(2**ROW_BITS - 1)  # NumPy would convert Python's integers each time
 
 
 def row_ids(page_number: int | Array, rows: Array) -> Array:
     """One number for each version, which says where it is."""
-    return (page_number << _ROW_BITS) + rows.astype(np.int64)
+    return (page_number << ROW_BITS) + rows.astype(np.int64)
 
 
 def pages_and_rows(ids: Array) -> tuple[Array, Array]:
-    return ids >> _ROW_BITS, ids & (2**_ROW_BITS - 1)
+    return ids >> _ROW_BITS, ids & _ROW_MASK
+
+
+def by_page(pages: list[Page], ids: Array) -> Iterator[tuple[Page, Array, Array]]:
+    """For each page that has any of the ids: the page, their positions among the ids, and their places in it."""
+    numbers, rows = pages_and_rows(ids)
+    if len(ids) == 1:
+        yield pages[numbers[0]], np.zeros(1, np.int64), rows
+    elif len(ids):
+        order = sorting_order(numbers)
+        for positions in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+            yield pages[numbers[positions[0]]], positions, rows[positions]
 
 
 class Directory:
@@ -35,24 +50,29 @@ class Directory:
         self._stamps = memory.everywhere(STAMP)
         layouts = {layout: number for number, layout in enumerate({page.layout for page in pages})}
         self.tuples = [TupleBatch(layout, memory.everywhere(layout.dtype), memory) for layout in layouts]
-        facts = [(page.capacity, *page.addresses, page.records.itemsize, layouts[page.layout]) for page in pages]
-        table = np.array([*facts, (0,) * 6]).T.copy()  # the last entry stands for every page that is gone
-        self._capacity, self._created, self._deleted, self._first_tuple, self._tuple_bytes, self._layout = table
+        facts = [(page.capacity, page.address, page.records.itemsize, layouts[page.layout]) for page in pages]
+        table = np.array([*facts, (0,) * 4]).T.copy()  # the last entry stands for every page that is gone
+        self._capacity, address, self._tuple_bytes, self._layout = table
+        self._headers = [address + field * self._capacity * STAMP.itemsize for field in Header]
+        self._first_tuple = address + self._capacity * HEADER_BYTES
+
+    def header(self, field: Header, ids: Array) -> Array:
+        pages, rows = pages_and_rows(ids)
+        return np.asarray(self._stamps[self._headers[field][pages] + rows * STAMP.itemsize])
 
     def visible(self, ids: Array, snapshot: Snapshot) -> Array:
         """Whether `snapshot` sees each version.
 
-        An id may be stale: it came from an index just before its row was rolled back. Then its place is gone, or
-        unused, or holds a row that is too new for the snapshot, and each of those is answered with no.
+        An id may be stale: it came from an index just before VACUUM removed its row. Then its place is gone, or
+        empty, or holds a row that is too new for the snapshot, and each of those is answered with no.
         """
         pages, rows = pages_and_rows(ids)
         exists: Array = rows < self._capacity.take(pages, mode="clip")
         if not exists.all():
             exists[exists] = self.visible(ids[exists], snapshot)
             return exists
-        offsets = rows * STAMP.itemsize
-        created, deleted = self._stamps[self._created[pages] + offsets], self._stamps[self._deleted[pages] + offsets]
-        return np.asarray(snapshot.sees(created, deleted))
+        deleted = self.header(Header.DELETED, ids)
+        return snapshot.sees(self.header(Header.CREATED, ids), deleted)
 
     def rows(self, ids: Array) -> Batch:
         """These versions, whoever may see them."""

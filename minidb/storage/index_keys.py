@@ -9,10 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
+from minidb.guard import require
 from minidb.types.base import SqlType
 from minidb.types.column import Array, Column
 from minidb.types.numeric import NumericType
 from minidb.types.ordered_bytes import AFTER_NULL, AFTER_VALUES, ordered_bytes
+from minidb.types.sorting import stable_order
+
+FEW_KEYS = 2**17
+"""So many are sorted in one call, which is too short to need cancelling or counting."""
 
 
 @frozen
@@ -67,9 +72,10 @@ def sorting_order(keys: Array) -> Array:
     >>> sorting_order(np.array([30, -10, 30, 20]))
     array([1, 3, 0, 2])
     """
-    bits = len(keys).bit_length()
+    bits, is_few = len(keys).bit_length(), len(keys) <= FEW_KEYS
     if keys.dtype.kind != "i" or len(keys) < 2 or (int(keys.max()) - int(least := keys.min())) >> (63 - bits):
-        return keys.argsort(kind="stable")
+        return keys.argsort(kind="stable") if is_few else stable_order(keys)
+    require(0 if is_few else 24 * len(keys))
     tagged: Array = (keys - least) << bits | np.arange(len(keys))
     tagged.sort()
     tagged &= 2**bits - 1

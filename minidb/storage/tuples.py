@@ -2,21 +2,27 @@
 
 A `Layout` gives each column a slot just wide enough for the values at hand, and a null flag only if there are
 NULLs. Values with no packed form lie elsewhere in shared memory, and their slot holds a reference.
+
+This is also the one place where stored text becomes the engine's UTF-8. A slot names an encoding only if some value
+in it is not ASCII, so ASCII text is read where it lies, whatever its column's character set.
 """
 
 from __future__ import annotations
 
 import pickle
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
 
+from minidb.guard import paced, require
 from minidb.storage.memory import Block, SharedMemory
-from minidb.types.base import MAX_PACKED_BYTES, SqlType
-from minidb.types.batch import Batch
+from minidb.types.base import MAX_PACKED_BYTES, SqlType, bytes_array
+from minidb.types.batch import Batch, Columns
 from minidb.types.column import Array, Column, Rows, object_array
+from minidb.types.encodings import UTF8, Encoding
 
 REFERENCE = np.dtype([("address", np.int64), ("size", np.int64)])
 _TEXT_WIDTHS = (1, 4, 8, 16, 24, 32, 40, 48, 56, 64, 96, 128, 192, MAX_PACKED_BYTES)
@@ -30,13 +36,16 @@ class Slot(NamedTuple):
     """None if every row is NULL, which leaves only the flag."""
     scale: int
     has_flag: bool
+    is_only_flag: bool = False
+    """It says no more than `form` does, but slots are compared, and to NumPy float64 equals None."""
+    encoding: Encoding | None = None
 
     @classmethod
     def of(cls, column: Column) -> Slot:
         """The narrowest slot for these values."""
         has_nulls = column.nulls is not None and bool(column.nulls.any())
         if column.is_all_null:
-            return cls(column.type, None, 0, True)
+            return cls(column.type, None, 0, True, is_only_flag=True)
         if not column.is_packed:
             return cls(column.type, REFERENCE, 0, has_nulls)
         if column.values.dtype.kind == "S":
@@ -47,16 +56,41 @@ class Slot(NamedTuple):
 
     @property
     def is_reference(self) -> bool:
-        return self.form is not None and self.form == REFERENCE
+        return self.form is not None and self.form.kind == "V" and self.form == REFERENCE
 
     def widened(self, other: Slot) -> Slot:
         """The narrowest slot that holds whatever either does."""
-        has_flag = self.has_flag or other.has_flag
         if self.form is None or other.form is None:
-            return (other if self.form is None else self)._replace(has_flag=has_flag)
-        if self.is_reference or other.is_reference or self.scale != other.scale:
-            return Slot(self.type, REFERENCE, 0, has_flag)
-        return (other if other.form.itemsize > self.form.itemsize else self)._replace(has_flag=has_flag)
+            wider = other if self.form is None else self
+        elif self.is_reference or other.is_reference or self.scale != other.scale:
+            wider = Slot(self.type, REFERENCE, 0, False)
+        else:
+            wider = other if other.form.itemsize > self.form.itemsize else self
+        return wider._replace(has_flag=self.has_flag or other.has_flag, encoding=self.encoding or other.encoding)
+
+
+@frozen(eq=False)
+class EncodedBatch(Columns):
+    """Rows on their way into a heap, with their text in the encodings of its columns."""
+
+    encodings: Sequence[Encoding | None] = ()
+    """None for a column whose bytes are the same as ever."""
+
+    @classmethod
+    def of(cls, rows: Batch, encodings: Sequence[Encoding]) -> EncodedBatch:
+        columns, used = zip(*map(_encoded, rows.columns, encodings), strict=True)
+        return cls(columns, len(rows), encodings=used)
+
+
+def _encoded(column: Column, encoding: Encoding) -> tuple[Column, Encoding | None]:
+    if encoding == UTF8:
+        return column, None
+    texts = column.values if column.nulls is None else np.where(column.nulls, b"", column.values)  # junk need not fit
+    if (stored := encoding.all_from_utf8(texts)) is texts:
+        return column, None
+    if stored.dtype.hasobject:  # it may be short enough to pack now
+        stored = bytes_array(stored.tolist())
+    return Column(column.type, stored, column.nulls), encoding
 
 
 @frozen(slots=False)
@@ -65,7 +99,10 @@ class Layout:
 
     @classmethod
     def of(cls, batch: Batch) -> Layout:
-        return _shared_layout(tuple(Slot.of(column) for column in batch.columns))
+        slots = [Slot.of(column) for column in batch.columns]
+        if isinstance(batch, EncodedBatch):
+            slots = [slot._replace(encoding=encoding) for slot, encoding in zip(slots, batch.encodings, strict=True)]
+        return _shared_layout(tuple(slots))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Every message about a page or a ring's slot names a layout, so each is pickled and unpickled just once."""
@@ -87,7 +124,11 @@ class Layout:
         return any(slot.is_reference for slot in self.slots)
 
     def widened(self, other: Layout) -> Layout:
-        return _shared_layout(tuple(map(Slot.widened, self.slots, other.slots)))
+        return self if other is self else _shared_layout(tuple(map(Slot.widened, self.slots, other.slots)))
+
+    def referenced_bytes(self, records: Array) -> int:
+        fields = [records[f"value{index}"] for index, slot in enumerate(self.slots) if slot.is_reference]
+        return sum(int(references["size"].sum()) for references in fields)
 
     def write(self, batch: Batch, records: Array, memory: SharedMemory) -> list[Block]:
         """Fill `records` with the batch's rows. The caller must keep the blocks that their references point into."""
@@ -114,6 +155,7 @@ def _write_references(column: Column, references: Array, memory: SharedMemory) -
     items = [column.type.dump_object(item) for item in column.type.unpack(column).values.tolist()]
     sizes = np.array([len(item) for item in items])
     block = memory.allocate(int(sizes.sum()))
+    require(len(block.data))
     block.data[:] = np.frombuffer(b"".join(items), np.uint8)
     references["address"] = block.address + np.cumsum(sizes) - sizes
     references["size"] = sizes
@@ -155,7 +197,11 @@ class TupleBatch(Batch):
             return slot.type.column([None]).repeat(len(self))
         values = self._field(f"value{index}")
         if slot.is_reference:
-            values = object_array([slot.type.load_object(self.memory.read(*place)) for place in values.tolist()])
+            require(int(values["size"].sum()))
+            places = paced(values.tolist(), 256)
+            values = object_array([slot.type.load_object(self.memory.read(*place)) for place in places])
+        if slot.encoding:
+            values = slot.encoding.all_to_utf8(values)
         return Column(slot.type, values, self._field(f"null{index}") if slot.has_flag else None, slot.scale)
 
     def copy_into(self, destination: Array) -> None:

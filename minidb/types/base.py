@@ -8,15 +8,20 @@ any type whose values are machine numbers.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from attrs import evolve, field, frozen
 
-from minidb.errors import SqlError, SqlState
+from minidb.errors import SqlError, SqlState, unsupported
+from minidb.guard import gathered, paced
 from minidb.types.column import Array, Column, object_array
+from minidb.types.steps import STEP_ROWS
 from minidb.types.writer import Writer
 from minidb.types.zones import Clock
+
+if TYPE_CHECKING:
+    from minidb.types.encodings import Encoding
 
 Encoded = TypeVar("Encoded")
 
@@ -32,6 +37,7 @@ class Category(Enum):
     DATETIME = auto()
     TIMESPAN = auto()
     BINARY = auto()
+    ARRAY = auto()
     UNKNOWN = auto()
 
 
@@ -53,6 +59,15 @@ class SqlType(ABC):
     category: ClassVar[Category]
     zero: ClassVar[Any] = 0
     """Any one value, to stand under NULLs."""
+    can_be_stored: ClassVar[bool] = True
+    is_parsed_in_workers: ClassVar[bool] = True
+    is_reference: ClassVar[bool] = False
+    """Whether its values name things in the catalog. A cast to it then calls the function that has its name."""
+
+    @property
+    def element(self) -> "SqlType | None":
+        """What an array holds."""
+        return None
 
     def __str__(self) -> str:
         return f"{self.name}({','.join(map(str, self.modifiers))})" if self.modifiers else self.name
@@ -66,6 +81,10 @@ class SqlType(ABC):
     @abstractmethod
     def format(self, value: Any) -> str:
         """The value as PostgreSQL prints it."""
+
+    def receive(self, data: bytes, encoding: "Encoding") -> Any:
+        """A value from PostgreSQL's binary format. Only a type that the protocol does not know is asked."""
+        raise unsupported(f"reading {self.name} in binary")
 
     def localized(self, clock: Clock) -> Self:
         """The variant that reads and prints values for a session. It is made where needed, and never stored."""
@@ -106,11 +125,11 @@ class SqlType(ABC):
 
     def parse_all(self, texts: Array) -> Column:
         """`parse` for an array of UTF-8 strings. Types that are loaded in bulk do this faster."""
-        return self.encode([self.parse(text.decode()) for text in texts.tolist()])
+        return self.encode(gathered(self.parse(text.decode()) for text in texts.tolist()))
 
     def format_all(self, column: Column) -> Array:
         """`format` for a column, as an array of UTF-8 strings. Types that are sent in bulk do this faster."""
-        return bytes_array([self.format(value).encode() for value in self.decode(column)])
+        return bytes_array([self.format(value).encode() for value in paced(self.decode(column))])
 
     def comparable(self, *columns: Column) -> list[Array]:
         """An array for each column, such that NumPy's `<` and `==`, within and between them, are SQL's.
@@ -148,6 +167,8 @@ class Field(NamedTuple):
 
     name: str
     type: SqlType
+    stored_as: "Encoding | None" = None
+    """For text from a table, the character set that it has there. In a batch it is UTF-8 all the same."""
 
 
 class TypedValue(NamedTuple):
@@ -164,4 +185,6 @@ def bytes_array(items: Sequence[bytes]) -> Array:
     (dtype('S4'), dtype('O'))
     """
     width = max(map(len, items), default=0)
-    return np.array(items, f"S{width or 1}") if width <= MAX_PACKED_BYTES else object_array(items)
+    if width > MAX_PACKED_BYTES:
+        return object_array(items)
+    return np.fromiter(paced(items) if len(items) > STEP_ROWS else items, f"S{width or 1}", len(items))

@@ -2,19 +2,24 @@
 
 A batch is *borrowed*. It may be a view of a worker's ring that is about to be reused, so it is valid only until
 the next one is requested. Whoever keeps rows for longer calls `copy`.
+
+This is also where memory is counted. A batch that comes from `copy`, `kept` or `combine` counts against the running
+statement for as long as it lives, so an operator that keeps rows does no accounting of its own.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import Factory, field, frozen
 
-from minidb.types.column import Array, Column, Rows, concatenate
+from minidb.guard import STEP_BYTES, Hold, paced
+from minidb.types.column import Array, Column, Rows, concatenate, even_runs
 
 BATCH_ROWS = 16_384
 """Enough rows that Python's cost for each step vanishes, and few enough to stay in the processor's cache."""
+_OVERHEAD_BYTES = 300  # the Python objects around each column, and around the batch
 
 
 class Batch(ABC):
@@ -43,12 +48,24 @@ class Batch(ABC):
         return Selection(self, rows)
 
     def copy(self) -> Batch:
-        return Columns([column.copy() for column in self.columns], len(self))
+        return _counted((self.column(index).copy() for index in range(self.width)), len(self))
+
+    def kept(self) -> Batch:
+        """`copy` for a batch that does not expire. It lets go of the rows that it was selected from."""
+        columns = map(self.column, range(self.width))
+        # An array of objects may be counted already, until it is dropped. Its copy shares the objects.
+        return _counted((column if column.is_packed else column.copy() for column in columns), len(self))
 
     def split(self, size: int = BATCH_ROWS) -> Iterator[Batch]:
         """The same rows, in batches of at most `size`."""
         for start in range(0, len(self), size):
             yield self if len(self) <= size else self[start : start + size]
+
+    def split_evenly(self) -> Iterator[Batch]:
+        """The same rows, in batches that are small in bytes too. A join may repeat a 10 MB value in every row."""
+        read = Columns(self.columns, len(self))
+        runs = even_runs(read.items, 2 * BATCH_ROWS) if read.items and read.length > 1 else []
+        yield from (read[run] for run in runs) if len(runs) > 1 else [read]
 
 
 @frozen(eq=False)
@@ -57,6 +74,7 @@ class Columns(Batch):
 
     items: Sequence[Column]
     length: int
+    hold: Hold | None = None
 
     def __len__(self) -> int:
         return self.length
@@ -136,33 +154,26 @@ class Picked(Batch):
         return Picked(self.source[rows], self.positions)
 
 
-@frozen(eq=False)
-class Stacked(Batch):
-    """Batches that do not expire, one after another. A column is put together when it is first read."""
-
-    parts: Sequence[Batch]
-    _length: int = field(init=False, default=Factory(lambda self: sum(map(len, self.parts)), takes_self=True))
-    _read: dict[int, Column] = field(factory=dict, init=False)
-
-    def __len__(self) -> int:
-        return self._length
-
-    @property
-    def width(self) -> int:
-        return self.parts[0].width
-
-    def column(self, index: int) -> Column:
-        if index not in self._read:
-            columns = [part.column(index) for part in self.parts]
-            self._read[index] = concatenate(columns) if len(columns) > 1 else columns[0]
-        return self._read[index]
-
-
 ONE_ROW = Columns((), 1)
 """The input of an expression that reads no table."""
 
 
 def combine(batches: Sequence[Batch]) -> Batch:
     """Copy one or more batches into a single one."""
-    columns = [concatenate([batch.column(index) for batch in batches]) for index in range(batches[0].width)]
-    return Columns(columns, sum(map(len, batches)))
+    columns = (concatenate([batch.column(index) for batch in paced(batches)]) for index in range(batches[0].width))
+    return _counted(columns, sum(map(len, batches)))
+
+
+def stacked(batches: Sequence[Batch]) -> Batch:
+    """`combine` for batches that are kept already, so that a lone one needs no copy."""
+    return combine(batches) if len(batches) > 1 else batches[0]
+
+
+def _counted(columns: Iterable[Column], length: int) -> Batch:
+    items, hold, size = [], Hold(), _OVERHEAD_BYTES
+    for column in columns:
+        items.append(column)
+        if (size := size + column.size + _OVERHEAD_BYTES) > hold.size + STEP_BYTES:  # before the next one is made
+            hold.resize(size)
+    hold.resize(size)
+    return Columns(items, length, hold)

@@ -6,9 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from minidb.errors import SqlError, SqlState
+from minidb.guard import check_interrupts
 from minidb.types.base import Category, Encoded, SqlType
 from minidb.types.column import Column, object_array
 from minidb.types.writer import Writer
+
+
+class Verbatim(str):
+    """A literal of a dialect that writes bytes just as it writes text. As bytea it has no escapes left to read."""
+
+    data: bytes
 
 
 class ByteaType(SqlType):
@@ -16,6 +23,8 @@ class ByteaType(SqlType):
     zero = b""
 
     def parse(self, text: str) -> bytes:
+        if isinstance(text, Verbatim):
+            return text.data
         return from_hex(text[2:]) if text.startswith("\\x") else from_escapes(text)
 
     def format(self, value: bytes) -> str:
@@ -55,6 +64,7 @@ def from_escapes(text: str) -> bytes:
     """
 
     def unescape(escape: re.Match[bytes]) -> bytes:
+        check_interrupts()
         if not escape[1]:
             raise SqlError(SqlState.INVALID_TEXT_REPRESENTATION, "invalid input syntax for type bytea")
         return b"\\" if escape[1] == b"\\" else bytes([int(escape[1], 8)])

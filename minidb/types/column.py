@@ -8,11 +8,16 @@ never widens the neighbours.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from sys import getsizeof
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
+
+from minidb.guard import STEP_BYTES, paced
+from minidb.types.steps import joined, taken
 
 if TYPE_CHECKING:
     from minidb.types.base import SqlType
@@ -39,7 +44,8 @@ class Column:
     def __getitem__(self, rows: Rows) -> Column:
         if self.is_constant and not isinstance(rows, slice):
             return self.repeat(len(rows))
-        return Column(self.type, self.values[rows], None if self.nulls is None else self.nulls[rows], self.scale)
+        nulls = None if self.nulls is None else self.nulls[rows]
+        return Column(self.type, taken(self.values, rows), nulls, self.scale)
 
     @property
     def is_packed(self) -> bool:
@@ -53,6 +59,12 @@ class Column:
     @property
     def is_all_null(self) -> bool:
         return self.nulls is not None and bool(self.nulls.all())
+
+    @property
+    def size(self) -> int:
+        """The bytes that its rows take, if none shares its value with another."""
+        objects = 0 if self.is_packed else sum(_object_sizes(self))
+        return self.values.nbytes + objects + (0 if self.nulls is None else len(self))
 
     def null_mask(self) -> Array:
         return np.zeros(len(self), bool) if self.nulls is None else self.nulls
@@ -96,7 +108,26 @@ def concatenate(columns: Sequence[Column]) -> Column:
     ]
     has_nulls = any(column.nulls is not None for column in columns)
     nulls = np.concatenate([column.null_mask() for column in columns]) if has_nulls else None
-    return Column(sql_type, np.concatenate(arrays), nulls, model.scale)
+    return Column(sql_type, joined(arrays), nulls, model.scale)
+
+
+def even_runs(columns: Sequence[Column], most_rows: int) -> list[slice]:
+    """Cut some rows into runs with about a megabyte of objects at most, or a single larger row.
+
+    >>> from minidb.types.text import TEXT
+    >>> even_runs([TEXT.column(["a", "b", "c", "x" * 10**7, "d"])], most_rows=2)
+    [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None), slice(4, 5, None)]
+    """
+    count = len(columns[0])
+    cuts = {*range(0, count, most_rows), count}
+    if sizes := [np.fromiter(_object_sizes(column), np.int64, count) for column in columns if not column.is_packed]:
+        crossing = np.flatnonzero(np.diff(np.sum(sizes, 0).cumsum() // STEP_BYTES, prepend=0))
+        cuts.update(crossing.tolist(), (crossing[np.sum(sizes, 0)[crossing] > STEP_BYTES] + 1).tolist())
+    return [slice(*ends) for ends in pairwise(sorted(cuts))]
+
+
+def _object_sizes(column: Column) -> Iterator[int]:
+    return map(getsizeof, paced(column.values))
 
 
 def _repeated(array: Array, count: int) -> Array:

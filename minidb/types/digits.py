@@ -12,6 +12,8 @@ from minidb.types.column import Array
 
 SAFE_DIGITS = 18
 """Every number of this many digits fits an int64."""
+FEW_VALUES = 16
+"""For so few, Python's own steps take less time than NumPy's calls."""
 INT64_MAX = 2**63 - 1
 
 
@@ -19,7 +21,7 @@ def bounds(values: Array) -> tuple[int, int]:
     """The least and greatest, as Python's integers, with which one can test an operation for overflow."""
     if not len(values):
         return 0, 0
-    if values.strides == (0,):
+    if values.strides == (0,) or len(values) == 1:
         return int(values[0]), int(values[0])
     return int(values.min()), int(values.max())
 
@@ -38,6 +40,8 @@ def format_digits(values: Array, scale: int = 0) -> Array:
     """
     if not len(values):
         return np.empty(0, "S1")
+    if len(values) <= FEW_VALUES and not scale:
+        return np.array([b"%d" % value for value in values.tolist()])
     values = values.astype(np.int64)
     negative = values < 0
     signed = bool(negative.any())

@@ -7,7 +7,7 @@ import numpy as np
 from minidb.errors import SqlError, SqlState
 from minidb.types.base import Category, Encoded, SqlType
 from minidb.types.column import Array, Column
-from minidb.types.digits import bounds, format_digits, parse_digits
+from minidb.types.digits import SAFE_DIGITS, bounds, format_digits, parse_digits
 from minidb.types.writer import Writer
 
 BLANKS = " \t\n\r\f\v"
@@ -23,7 +23,7 @@ class IntegerType(SqlType):
 
     @property
     def low(self) -> int:
-        return -self.high - 1
+        return -1 << (8 * self.dtype.itemsize - 1)
 
     def holds(self, *values: int) -> bool:
         return self.low <= min(values) and max(values) <= self.high
@@ -39,6 +39,8 @@ class IntegerType(SqlType):
 
     def parse(self, text: str) -> int:
         """Stricter than `int`, which also takes underscores and the digits of other scripts."""
+        if len(text) <= SAFE_DIGITS and text.isascii() and text.isdigit() and (value := int(text)) <= self.high:
+            return value
         match = re.match(r"([+-]?)0*([0-9]{1,20})", stripped := text.strip(BLANKS))
         if not match:
             raise self.invalid(text)

@@ -13,6 +13,7 @@ import numpy as np
 from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
+from minidb.guard import gathered, paced, require
 from minidb.types.base import Category, Encoded, SqlType
 from minidb.types.column import Array, Column, object_array
 from minidb.types.digits import INT64_MAX, SAFE_DIGITS, format_digits, magnitude, parse_digits
@@ -57,7 +58,7 @@ class NumericType(SqlType):
             if max(map(Decimal.copy_abs, values), default=ZERO) <= most:
                 factor = Decimal(10**scale)
                 return self.packed(np.array([int(EXACT.multiply(value, factor)) for value in values], np.int64), scale)
-        return Column(self, object_array([canonical(value) for value in values]))
+        return Column(self, object_array([canonical(value) for value in paced(values, 256)]))
 
     def packed(self, digits: Array, scale: int) -> Column:
         return Column(self, digits, scale=scale)
@@ -72,8 +73,9 @@ class NumericType(SqlType):
         items = column.values.tolist()
         if not column.is_packed:
             return list(items)
+        require(len(items) * ZERO.__sizeof__())
         step = unit(column.scale)
-        return [EXACT.multiply(item, step) for item in items]
+        return [EXACT.multiply(item, step) for item in paced(items)]
 
     def unpack(self, column: Column) -> Column:
         if not column.is_packed:
@@ -104,7 +106,8 @@ class NumericType(SqlType):
             return aligned
         unpacked = (self.unpack(column).values for column in columns)
         return [
-            them if all(map(Decimal.is_finite, them)) else object_array([*map(_sort_key, them)]) for them in unpacked
+            them if all(map(Decimal.is_finite, paced(them))) else object_array([*map(_sort_key, paced(them))])
+            for them in unpacked
         ]
 
     def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
@@ -220,4 +223,4 @@ def round_column(column: Column, scale: int, rounding: str = ROUND_HALF_UP) -> C
         else:
             nudge = (step - 1) * (negative if rounding == ROUND_DOWN else rounding == ROUND_CEILING)
         return NUMERIC.packed((column.values + nudge) // step * 10 ** max(-scale, 0), max(scale, 0))
-    return NUMERIC.encode([round_value(value, scale, rounding) for value in NUMERIC.decode(column)])
+    return NUMERIC.encode(gathered(round_value(value, scale, rounding) for value in NUMERIC.decode(column)))

@@ -13,8 +13,10 @@ from functools import reduce
 
 import numpy as np
 
+from minidb.guard import gathered
 from minidb.types.base import bytes_array
 from minidb.types.calendar import DAY
+from minidb.types.collated import CollatedText
 from minidb.types.column import Array, Column
 from minidb.types.intervals import IntervalType
 from minidb.types.numeric import EXACT, NumericType
@@ -49,15 +51,16 @@ def _value_bytes(column: Column) -> Array:
             whole, fraction = np.divmod(values.astype(np.int64), 10**column.scale)
             return _words(whole, fraction * 10 ** (_FRACTION_DIGITS - column.scale))
         case NumericType():
-            return bytes_array([_decimal_bytes(value) for value in column.type.decode(column)])
+            return bytes_array(gathered(map(_decimal_bytes, column.type.decode(column))))
         case IntervalType():
             days, microseconds = np.divmod(values["microseconds"], DAY)
             return _words(days + values["days"] + values["months"].astype(np.int64) * 30, microseconds)
-    (values,) = column.type.comparable(column)
+    sql_type = column.type
+    (values,) = [sql_type.lasting_keys(column)] if isinstance(sql_type, CollatedText) else sql_type.comparable(column)
     if values.dtype.kind == "S":
         return np.strings.add(np.strings.add(_ORDINARY, values), b"\0" + _END)
     if values.dtype.kind == "O":  # a bytea's own zero bytes must sort after the end mark
-        return bytes_array([_ORDINARY + item.replace(b"\0", b"\0\2") + b"\0" + _END for item in values.tolist()])
+        return bytes_array(gathered(_ORDINARY + item.replace(b"\0", b"\0\2") + b"\0" + _END for item in values))
     return _words(values)
 
 

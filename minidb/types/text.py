@@ -7,6 +7,7 @@ import numpy as np
 from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
+from minidb.guard import paced, require
 from minidb.types.base import MAX_PACKED_BYTES, Category, Encoded, SqlType, bytes_array
 from minidb.types.column import Array, Column, object_array
 from minidb.types.writer import Writer
@@ -34,6 +35,8 @@ class TextType(SqlType):
         return Column(self, bytes_array(items))
 
     def decode(self, column: Column) -> list[str]:
+        if not column.is_packed:
+            require(column.size)  # rows that share one value would each get their own
         return [item.decode() for item in column.values.tolist()]
 
     def parse_all(self, texts: Array) -> Column:
@@ -76,6 +79,7 @@ class CharType(VarcharType):
         column, (length,) = super().fit(column, explicit), self.modifiers
         if column.is_packed and len(column) and length <= MAX_PACKED_BYTES and column.values.tobytes().isascii():
             return Column(self, np.strings.ljust(column.values, length))
+        require(2 * length * len(column))
         return self.encode([value.ljust(length) for value in self.decode(column)])
 
     def comparable(self, *columns: Column) -> list[Array]:
@@ -103,7 +107,9 @@ def match_bytes(texts: Array, start: bytes, rest_mask: int = 0) -> Array:
     >>> match_bytes(texts, b"AIR").tolist(), match_bytes(texts, b"AIR", 0xFF - 0x20).tolist()
     ([True, True, True, False], [True, True, False, False])
     """
-    width = -(-max(texts.itemsize, len(start)) // 8) * 8
+    if len(start) > texts.itemsize:
+        return np.zeros(len(texts), bool)
+    width = -(-texts.itemsize // 8) * 8
     words = texts.astype(f"S{width}", copy=False)[:, None].view(np.uint64)
     wanted = np.frombuffer(start.ljust(width, b"\0"), np.uint64)
     masks = np.frombuffer((b"\xff" * len(start)).ljust(width, bytes([rest_mask])), np.uint64)
@@ -122,7 +128,7 @@ def equals_text(texts: Column, value: bytes) -> Array:
 def without_padding(texts: Array) -> Array:
     if texts.dtype.kind == "S":
         return np.strings.rstrip(texts, b" ")
-    return object_array([text.rstrip(b" ") for text in texts.tolist()])
+    return object_array([text.rstrip(b" ") for text in paced(texts)])
 
 
 def decode_utf8(data: bytes) -> str:

@@ -4,12 +4,16 @@ import operator
 from decimal import Decimal
 
 import numpy as np
+import pytest
 from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import minidb
 from minidb.catalog.index import IndexKey, Limit, Part, empty_index
 from minidb.storage.btree import BTree
+from minidb.storage.heap import Heap
+from minidb.storage.memory import SharedMemory
 from minidb.types.boolean import BOOLEAN
 from minidb.types.collation import C, find_collation
 from minidb.types.floats import DOUBLE
@@ -17,6 +21,7 @@ from minidb.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.types.numeric import NUMERIC
 from minidb.types.text import TEXT
 
+MEMORY = SharedMemory()
 # Each list is in its type's order, so the model can work with positions in it.
 KINDS = [
     (BOOLEAN, C, [False, True]),
@@ -40,11 +45,13 @@ def test_lookups_and_scans_find_the_matching_rows(kinds, data):
         ]
 
     a_row = st.tuples(*(st.sampled_from([*range(len(values)), None]) for _, _, values in kinds))
-    index = empty_index("i", tuple(IndexKey(n, kind[1]) for n, kind in enumerate(kinds)), [kind[0] for kind in kinds])
+    index = empty_index(
+        "i", tuple(IndexKey(n, kind[1]) for n, kind in enumerate(kinds)), [kind[0] for kind in kinds], Heap(MEMORY)
+    )
     index = evolve(index, parts=tuple(Part(part.encoding, BTree(64, 4)) for part in index.parts))
     rows = []
     for batch in data.draw(st.lists(st.lists(a_row, min_size=1, max_size=20), min_size=1, max_size=3)):
-        index.add(columns(batch, len(kinds)), np.arange(len(batch)) + len(rows), None, None, None)
+        index.add(columns(batch, len(kinds)), np.arange(len(batch)) + len(rows), None)
         rows += batch
 
     def matching(probe, width):
@@ -63,3 +70,9 @@ def test_lookups_and_scans_find_the_matching_rows(kinds, data):
             pairs = {n: (rows[n][last], end[last]) for n in expected}
             expected = [n for n, pair in pairs.items() if None not in pair and comparisons[inclusive](*pair)]
     assert sorted(n for ids in index.scan(columns([probe], last), *limits) for n in ids) == expected
+
+
+def test_a_key_that_is_named_by_a_keyword_is_quoted(db):
+    db.execute('CREATE TABLE t ("order" int, year int, "A" int, UNIQUE ("order", year, "A"))')
+    with pytest.raises(minidb.IntegrityError, match=r'Key \("order", year, "A"\)=\(1, 2, 3\)'):
+        db.execute("INSERT INTO t VALUES (1, 2, 3), (1, 2, 3)")

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from examples.benchmark.servers import running_minidb
+from examples.minidb_server import minidb_server
 from tests.corpus.pairs import Pair
 from tests.differential.engines import connected
 
@@ -14,7 +14,7 @@ def loaded(postgres_address, psql_program):
 
     @contextmanager
     def loaded(script, database):
-        with connected(postgres_address) as owner, running_minidb("--file", str(script)) as address:
+        with connected(postgres_address) as owner, minidb_server("--file", str(script)) as (address, _):
             owner.must(f"DROP DATABASE IF EXISTS {database}")
             options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", f"--file={script}"]
             subprocess.run([psql_program, *options, postgres_address], check=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from examples.benchmark.servers import running_minidb
+from examples.minidb_server import minidb_server
 from examples.postgres import find_program
 from tests.corpus.pairs import Pair
 from tests.differential.engines import connected, difference
@@ -65,7 +65,7 @@ def restored(postgres_address, psql_program, tmp_path):
                 subprocess.run([pg_dump, *style.split(), f"--file={dump}", source], check=True)
                 loads = 2 if style.startswith("--clean") else 1  # so that there is something to clean
                 with (
-                    running_minidb(*[f"--file={dump}"] * loads) as address,
+                    minidb_server(*[f"--file={dump}"] * loads) as (address, _),
                     connected(address, dbname=database if "--create" in style else "minidb") as ours,
                     connected(source) as theirs,
                 ):

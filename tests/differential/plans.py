@@ -7,7 +7,8 @@ from minidb.planner.rules import RULES
 PLANS = {
     "default": {},
     "naive": {rule.setting: "off" for rule in RULES}
-    | {"enable_indexscan": "off", "enable_hashjoin": "off", "max_parallel_workers_per_gather": "0"},
+    | {"enable_indexscan": "off", "enable_hashjoin": "off", "max_parallel_workers_per_gather": "0"}
+    | {"enable_ascii_weights": "off"},
     "hash_joins": {"enable_nestloop": "off", "enable_indexscan": "off"},
     "nested_loops": {"enable_hashjoin": "off", "enable_indexscan": "off"},
     "indexes": {"enable_hashjoin": "off", "enable_seqscan": "off"},

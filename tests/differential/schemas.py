@@ -7,7 +7,7 @@ COLUMNS = {"a": "integer", "b": "integer", "n": "numeric", "f": "float", "x": "t
 """The family of each column. Any two values of a family can be compared."""
 
 SMALL = ["0", "1", "2", "3", "-1"]
-WORDS = ["''", "'a'", "'b'", "'B'", "'ab'", "'é'", "'日本'"]
+WORDS = ["''", "'a'", "'b'", "'B'", "'ab'", "'é'", "'É'", "'日本'"]
 DATES = ["date '2020-01-01'", "date '2020-02-29'", "date '1999-12-31'"]
 FLOATS = ["0", "1", "2", "0.5", "'NaN'", "'-Infinity'", "1e30"]
 VALUES = {
@@ -28,14 +28,17 @@ VALUES = {
     "date": {"date": [*DATES, "'0001-01-01'"], "timestamp": [*DATES, "'2020-01-01 12:00'"]},
 }
 """For each family its types, and for each type few enough values that rows often match."""
-KEYS = ["", ", PRIMARY KEY (a)", ", PRIMARY KEY (a, x)", ", UNIQUE (b)", ", UNIQUE (x, n)"]
+KEYS = ["", ", PRIMARY KEY (a)", ", PRIMARY KEY (a, x)", ", UNIQUE (b)", ", UNIQUE (x, n)", ", UNIQUE (y)"]
+ANY_CASE = " COLLATE any_case"
+_IGNORING_CASE = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"
 
 
 @st.composite
 def schemas(draw):
     """A script that makes and fills the tables."""
-    collation = draw(st.sampled_from(["", ' COLLATE "en-x-icu"']))
-    return ";\n".join(statement for name in TABLES for statement in draw(_tables(name, collation)))
+    collation = draw(st.sampled_from(["", ' COLLATE "en-x-icu"', ANY_CASE]))
+    tables = [statement for name in TABLES for statement in draw(_tables(name, collation))]
+    return ";\n".join([f"CREATE COLLATION IF NOT EXISTS any_case ({_IGNORING_CASE})", *tables])
 
 
 @st.composite

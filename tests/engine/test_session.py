@@ -1,31 +1,10 @@
 import gc
 import threading
-from contextlib import closing
 
 import pytest
 
-from minidb.engine.database import Database
-from minidb.engine.session import Session
 from minidb.errors import SqlError
-
-
-@pytest.fixture
-def database():
-    with closing(Database()) as database:
-        yield database
-
-
-def connect(database):
-    session = Session(database, None)
-
-    def run(sql):
-        for statement in session.parse(sql):
-            rows = [value for batch in session.execute(statement) for value in batch.column(0).to_list()]
-        session.sync()
-        return rows
-
-    run.session = session
-    return run
+from tests.engine.sessions import connect
 
 
 def test_a_second_writer_waits_and_then_sees_the_first(database):
@@ -45,7 +24,31 @@ def test_a_waiting_writer_times_out(database):
     first, second = connect(database), connect(database)
     first("BEGIN; CREATE TABLE t (n int)")
     with pytest.raises(SqlError, match="statement timeout"):
-        second("SET statement_timeout = 20; CREATE TABLE u (n int)")
+        second("SET statement_timeout = 20; CREATE TABLE t (n int)")
+
+
+def test_workers_see_their_leaders_snapshot_and_its_own_rows(database):
+    mine, other = connect(database, debug_parallel_query="on"), connect(database)
+    other("CREATE TABLE t AS SELECT generate_series(1, 3) n")
+    mine("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    other("INSERT INTO t VALUES (4)")
+    other("BEGIN; INSERT INTO t VALUES (5); DELETE FROM t WHERE n = 1")
+    mine("INSERT INTO t VALUES (6); DELETE FROM t WHERE n = 2; SAVEPOINT s; INSERT INTO t VALUES (7); ROLLBACK TO s")
+    assert "  Workers Launched: 2" in mine("EXPLAIN ANALYZE SELECT n FROM t")
+    assert sorted(mine("SELECT n FROM t")) == [1, 3, 6]
+
+
+def test_a_rollback_ends_only_the_queries_begun_since_its_savepoint(database):
+    run = connect(database)
+    run("CREATE TABLE t AS SELECT 1 AS n; BEGIN")
+    (query,) = run.session.parse("SELECT n FROM t")
+    earlier = run.session.execute(query)
+    run("SAVEPOINT s; INSERT INTO t VALUES (2)")
+    later = run.session.execute(query)
+    run("ROLLBACK TO s")
+    assert [batch.column(0).to_list() for batch in earlier] == [[1]]
+    with pytest.raises(SqlError, match="ended before"):
+        list(later)
 
 
 def test_a_running_query_keeps_its_snapshot(database):
@@ -72,6 +75,7 @@ def test_a_statement_that_fails_late_leaves_nothing(database, statement):
     allocated = database.memory.allocated
     with pytest.raises(SqlError, match="division by zero"):
         run(statement)
+    run("VACUUM")
     gc.collect()
     assert run("SELECT sum(n) FROM t") == [40000 * 40001 // 2]
     assert [table.name for table in run.session.names().tables()] == ["t"]

@@ -25,7 +25,7 @@ ROWS = st.lists(
     min_size=1,
     max_size=60,
 )
-KEYS = st.lists(st.builds(SortKey, st.integers(0, 2), st.booleans(), st.booleans()), min_size=1, max_size=3)
+KEYS = st.lists(st.builds(SortKey, st.integers(0, 2), st.booleans(), st.booleans(), st.none()), min_size=1, max_size=3)
 
 
 def batch_of(rows):
@@ -34,7 +34,7 @@ def batch_of(rows):
 
 def plainly_sorted(rows, keys):
     def compare(left, right):
-        for column, descending, nulls_first in keys:
+        for column, descending, nulls_first, _ in keys:
             a, b = left[column], right[column]
             if a != b and None in (a, b):
                 return -1 if (a is None) == nulls_first else 1
@@ -47,7 +47,7 @@ def plainly_sorted(rows, keys):
 
 @given(ROWS, KEYS)
 def test_sorting_word_by_word_is_a_stable_sort(rows, keys):
-    order = sort_order(batch_of(rows), keys, lambda: None)
+    order = sort_order(batch_of(rows), keys)
     assert [rows[index] for index in order] == plainly_sorted(rows, keys)
 
 

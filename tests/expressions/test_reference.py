@@ -1,24 +1,26 @@
-"""docs/functions.md names all that is registered, and nothing else."""
+"""docs/functions.md and docs/catalog.md name all that is registered, and nothing else."""
 
 import re
 from pathlib import Path
 
 import minidb.expressions.functions  # noqa: F401 - registers the built-in functions
 from minidb.expressions.registry import OVERLOADS
+from minidb.extensions import load_extensions
 from minidb.types.names import ALL_TYPES
 
-REFERENCE = (Path(__file__).parents[2] / "docs" / "functions.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def listed_under(heading):
+def listed_under(heading, page="functions.md"):
     """What is in backquotes in the first column of the section's tables, without its arguments."""
-    section = REFERENCE.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = (DOCS / page).read_text(encoding="utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
     cells = re.findall(r"(?m)^\| (.*?) \| ", section)
     return {item.replace("\\|", "|").split("(")[0] for cell in cells for item in re.findall("`(.+?)`", cell)}
 
 
 def built_in_names():
     """Those with `{}` are forms of SQL's own, such as IS NULL."""
+    load_extensions()
     return {name for name, overloads in OVERLOADS.items() if overloads and "{}" not in name}
 
 
@@ -31,4 +33,5 @@ def test_operators():
 
 
 def test_functions():
-    assert listed_under("Functions") == set(filter(str.isidentifier, built_in_names()))
+    listed = listed_under("Functions") | listed_under("Functions", "catalog.md")
+    assert listed == set(filter(str.isidentifier, built_in_names()))

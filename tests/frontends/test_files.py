@@ -5,6 +5,7 @@ import pytest
 
 from minidb.errors import SqlError, SqlState
 from minidb.frontends.files import PIECE_BYTES, decode_script, read_file, write_file
+from minidb.sql.parser import parse
 
 
 def failing_rows():
@@ -83,3 +84,24 @@ def test_other_encodings_are_refused_by_line_and_bytes(data, found, line):
     with pytest.raises(SqlError, match=found) as caught:
         decode_script(data, "s.sql")
     assert caught.value.context == f"s.sql, line {line}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_script_loads_in_any_marked_encoding(encoding):
+    assert decode_script("SELECT\r\n'å'".encode(encoding), "a.sql") == "SELECT\n'å'"
+
+
+@pytest.mark.parametrize(
+    ("sql", "named"),
+    [
+        ("SELECT ‘a b’", "‘ is a curly quote"),
+        ("SELECT 'a’", "’ is a curly quote"),
+        ("SELECT 1 AS \u201ea\u201c", "\u201e is a curly quote"),
+        ("SELECT\u00a01", "no-break space"),
+    ],
+)
+def test_a_word_processors_marks_are_named(sql, named):
+    with pytest.raises(SqlError) as caught:
+        parse(sql)
+    assert named in caught.value.hint
+    assert parse("SELECT 'it’s'")

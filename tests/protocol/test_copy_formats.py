@@ -63,7 +63,7 @@ def write(rows, options, width):
 
 def postgres_read(postgres, data, options, fields):
     with postgres.transaction(force_rollback=True):
-        postgres.execute(f"CREATE TABLE t ({', '.join(f'{name} {sql_type}' for name, sql_type in fields)})")
+        postgres.execute(f"CREATE TABLE t ({', '.join(f'{name} {sql_type}' for name, sql_type, _ in fields)})")
         with postgres.cursor().copy(f"COPY t FROM STDIN {spell(options)}") as copy:
             copy.write(data)
         return postgres.execute("TABLE t").fetchall()
@@ -177,7 +177,12 @@ def test_options_are_checked_as_in_postgresql(postgres, base):
 
 @pytest.mark.parametrize(
     ("options", "state"),
-    [([("format", "binary")], "0A000"), ([("encoding", "SJIS")], "0A000"), ([("null", ""), ("null", "")], "42601")],
+    [
+        ([("format", "binary"), ("header", None)], "0A000"),
+        ([("format", "binary"), ("null", "")], "42601"),
+        ([("encoding", "SJIS")], "0A000"),
+        ([("null", ""), ("null", "")], "42601"),
+    ],
 )
 def test_refused_options(options, state):
     assert outcome(copy_options, options, ["a"], True) == state

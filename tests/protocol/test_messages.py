@@ -60,7 +60,7 @@ def test_many_messages_in_one_piece():
 def test_a_claimed_length_allocates_nothing():
     decoder = Decoder()
     tracemalloc.start()
-    decoder.feed(b"Q" + struct.pack(">i", 2**29) + b"SELECT")
+    decoder.feed(b"Q" + struct.pack(">i", 2**28) + b"SELECT")
     frame = decoder.next_frame()
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()

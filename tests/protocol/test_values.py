@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import psycopg
 import pytest
 from hypothesis import given, settings
@@ -16,6 +17,7 @@ from minidb.protocol.parameters import decode_parameter
 from minidb.protocol.requests import Format
 from minidb.protocol.rows import to_cells
 from minidb.protocol.writers import BinaryWriter, TextWriter
+from minidb.types.encodings import LATIN1
 from minidb.types.intervals import Interval
 from minidb.types.names import ALL_TYPES, find_type
 from minidb.types.zones import Clock
@@ -61,6 +63,8 @@ COLUMNS = {
     "timestamp": column_of(TIMESTAMPS),
     "timestamptz": column_of(TIMESTAMPS),
     "interval": column_of(st.builds(Interval, signed(60), signed(28), signed(24))),
+    "xid": column_of(st.integers(0, 2**32 - 1)),
+    "tid": column_of(st.integers(-1, 2**48 - 2)),
 }
 
 
@@ -115,7 +119,7 @@ def test_direct_send_makes_no_strings(monkeypatch):
 
 @pytest.mark.parametrize("direct", [True, False])
 def test_text_is_converted_to_another_character_set(direct):
-    text, writer = find_type("text"), TextWriter(direct, "latin-1")
+    text, writer = find_type("text"), TextWriter(direct, LATIN1)
     assert to_cells(text.column(["é"]), writer).to_list() == [b"\xe9"]
     with pytest.raises(SqlError) as caught:
         to_cells(text.column(["€"]), writer)
@@ -233,6 +237,10 @@ def test_what_python_cannot_hold_is_an_error_unless_it_is_null(name, text):
 def test_python_parameters(value, name, text):
     typed = python_parameter(value)
     assert (typed.type.short_name, typed.type.format(typed.value)) == (name, text)
+
+
+def test_a_missing_time_of_pandas_is_null():
+    assert python_parameter(pd.NaT).value is None
 
 
 @pytest.mark.parametrize("value", [[1], object(), 1j, np.complex64(1), time(1, tzinfo=UTC)])

@@ -99,3 +99,17 @@ def test_curly_quotes_are_named():
     with pytest.raises(SqlError) as raised:
         values("SELECT ‘a’")
     assert "‘ is a curly quote" in raised.value.hint
+
+
+@pytest.mark.parametrize(
+    ("sql", "hint"),
+    [
+        ("SELECT 5 \N{EN DASH} 1", "long dash"),
+        ("SELECT \N{MINUS SIGN}1", "long dash"),
+        ("SELECT 1; \ufeffSELECT 2", "byte order mark"),
+    ],
+)
+def test_other_pasted_characters_are_named(sql, hint):
+    with pytest.raises(SqlError) as raised:
+        values(sql)
+    assert hint in raised.value.hint

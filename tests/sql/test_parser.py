@@ -70,7 +70,6 @@ def error_of(sql):
         ("a not in (select 1)", "not (a = any (select 1))"),
         ("a in ((select 1))", "a = some (select 1)"),
         ("a + 1 not like all (array[b]) or c", "((a + 1) !~~ all (array[b])) or c"),
-        ("a = any ((array[b, c])::text[])", "a = any (array[b::text, c::text])"),
         ("(a, b)", "row(a, b)"),
         ("f() over (rows 1 preceding exclude no others)", "f() over (rows between 1 preceding and current row)"),
         ("date 'x'", "cast('x' as pg_catalog.date)"),
@@ -270,7 +269,7 @@ def test_hints(sql, hint):
 @pytest.mark.parametrize(
     ("sql", "feature", "place"),
     [
-        ("SELECT * FROM a, LATERAL (SELECT 1) b", "LATERAL subqueries", "LATERAL"),
+        ("SELECT a[1:2]", "slices of arrays", ":"),
         ("select 1 group by cube (a)", "CUBE", "cube"),
         ("create index on t (a, lower(b))", "indexes on expressions", "lower(b)"),
         ("create or replace function f()", "CREATE FUNCTION", "function"),

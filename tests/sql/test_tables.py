@@ -21,7 +21,7 @@ def builds(monkeypatch):
 
 def test_the_grammar_has_no_conflicts_and_the_lexer_makes_all_its_words():
     tokens = {token for row in build_tables(GRAMMAR).lr_action.values() for token in row}
-    assert {token for token in tokens if token.isupper()} == KEYWORDS | VALUE_TOKENS | {"SUFFIX_WITH"}
+    assert {token for token in tokens if token.isupper()} == KEYWORDS | VALUE_TOKENS | {"SUFFIX_WITH", "LITERAL_ROWS"}
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,13 @@ def test_a_damaged_file_is_replaced(tmp_path, builds, damage):
     path = tmp_path / "grammar.tables"
     path.write_bytes(damage(path.read_bytes()))
     assert cached_tables(SUMS, [tmp_path]) == cached_tables(SUMS, [tmp_path]) == good
+    assert len(builds) == 2
+
+
+def test_a_file_that_others_can_write_is_not_loaded(tmp_path, builds):
+    cached_tables(SUMS, [tmp_path])
+    (tmp_path / "grammar.tables").chmod(0o666)
+    assert cached_tables(SUMS, [tmp_path]) == cached_tables(SUMS, [tmp_path])
     assert len(builds) == 2
 
 

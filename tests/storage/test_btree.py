@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from minidb.storage.btree import BTree, Leaf
 from minidb.storage.index_keys import sorting_order
-from minidb.storage.transactions import Transaction, TransactionManager
 from minidb.types.base import bytes_array
 
 FANOUT = 4
@@ -18,12 +17,17 @@ STRINGS = st.builds(lambda head, tail: head + b"z" * tail, st.binary(max_size=2)
 class Model:
     def __init__(self, as_array):
         self.tree, self.entries, self.as_array = BTree(leaf_bytes=64, fanout=FANOUT), [], as_array
+        self.count = 0
 
-    def insert(self, keys, transaction=None):
-        first = len(self.entries)
+    def insert(self, keys):
+        first, self.count = self.count, self.count + len(keys)
         self.entries = sorted(self.entries + [(key, first + place) for place, key in enumerate(keys)])
         order = sorting_order(self.as_array(keys))
-        self.tree.insert(self.as_array(keys)[order], first + order, transaction)
+        self.tree.insert(self.as_array(keys)[order], first + order)
+
+    def remove(self, entries):
+        self.entries = [entry for entry in self.entries if entry not in entries]
+        self.tree.remove(self.as_array([key for key, _ in entries]), integer_array([row for _, row in entries]))
 
 
 def integer_array(keys):
@@ -33,7 +37,7 @@ def integer_array(keys):
 def leaves(node, depth=0):
     if isinstance(node, Leaf):
         return [(depth, node)]
-    assert (FANOUT // 2 if depth else 2) <= len(node.children) == len(node.keys) <= FANOUT
+    assert (1 if depth else 2) <= len(node.children) == len(node.keys) <= FANOUT
     return [leaf for child in node.children for leaf in leaves(child, depth + 1)]
 
 
@@ -50,6 +54,9 @@ def test_the_tree_is_a_sorted_list(keys, as_array, data):
     model = Model(as_array)
     for batch in data.draw(st.lists(st.lists(keys, max_size=30), max_size=10)):
         model.insert(batch)
+        assert contents(model.tree.root) == model.entries
+        start, stop, step = (data.draw(st.integers(low, high)) for low, high in [(0, 30), (0, 60), (1, 3)])
+        model.remove(sorted(model.entries[start:stop:step] + [(key, -1) for key in batch[:1]]))
         assert contents(model.tree.root) == model.entries
 
     low, high, with_low, with_high = data.draw(st.tuples(keys, keys, st.booleans(), st.booleans()))
@@ -82,12 +89,9 @@ def test_a_scan_in_progress_keeps_the_tree_that_it_began_with():
     assert seen + np.concatenate(list(scan)).tolist() == list(range(100))
 
 
-def test_rollback_takes_out_the_entries_of_its_own_transaction_only():
-    model, manager = Model(integer_array), TransactionManager()
-    model.insert([3, 1, 2], first := Transaction(manager))
-    first.commit()
-    kept, second = model.entries, Transaction(manager)
-    for key in range(50):
-        model.insert([key], second)
-    second.rollback()
-    assert contents(model.tree.root) == kept
+def test_a_queue_leaves_no_empty_nodes_behind():
+    model = Model(integer_array)
+    for key in range(300):
+        model.insert([key])
+        model.remove(model.entries[:-10])
+    assert len(leaves(model.tree.root)) <= 5

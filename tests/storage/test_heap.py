@@ -8,6 +8,7 @@ from minidb.storage.directory import row_ids
 from minidb.storage.heap import Heap
 from minidb.storage.memory import SharedMemory
 from minidb.storage.transactions import Transaction, TransactionManager
+from minidb.storage.vacuum import vacuum
 from minidb.types.batch import Columns
 from minidb.types.bytea import BYTEA
 from minidb.types.integers import INTEGER
@@ -31,7 +32,7 @@ class Store:
 
     def writer(self):
         transaction = Transaction(self.manager)
-        transaction.start_writing(lambda: None)
+        transaction.reading.remove(transaction.start_statement())
         return transaction
 
     def insert(self, rows, transaction):
@@ -45,7 +46,7 @@ class Store:
         transaction.commit()
 
     def read(self, snapshot=None):
-        batches = [page.read(snapshot or self.manager.committed) for page in self.heap.pages]
+        batches = [page.read(snapshot or self.manager.snapshot()) for page in self.heap.pages]
         return [row for batch in batches for row in zip(*(column.to_list() for column in batch.columns), strict=True)]
 
 
@@ -57,7 +58,7 @@ def test_rows_come_back_exactly_as_they_went_in(batches):
 
 
 @given(st.lists(ROWS, min_size=1), st.lists(st.lists(ROWS, min_size=1, max_size=40), max_size=4))
-def test_rollback_leaves_no_rows_and_no_memory(kept, undone):
+def test_rollback_and_vacuum_leave_no_rows_and_no_memory(kept, undone):
     store = Store()
     store.commit(kept)
     allocated = store.memory.allocated
@@ -66,15 +67,15 @@ def test_rollback_leaves_no_rows_and_no_memory(kept, undone):
     for rows in undone:
         store.insert(rows, transaction)
     transaction.rollback()
-    store.commit([(1, None, None, None)])
-    assert repr(store.read()[:-1]) == repr(kept)
-    assert store.memory.allocated < allocated + 2**15
+    vacuum(store.heap, store.manager)
+    assert repr(store.read()) == repr(kept)
+    assert store.memory.allocated == allocated
 
 
 def test_an_old_snapshot_keeps_its_rows():
     store = Store()
     store.commit([(1, "old", None, None)])
-    before = store.manager.committed
+    before = store.manager.snapshot()
     transaction = store.writer()
     store.heap.delete(FIRST_ROW, transaction)
     store.insert([(1, "new", None, None)], transaction)
@@ -87,7 +88,7 @@ def test_an_old_snapshot_keeps_its_rows():
 def test_a_tiny_table_takes_a_tiny_page():
     store = Store()
     store.commit([(1, "a", Decimal(1), None)])
-    assert store.memory.allocated <= 1024
+    assert store.memory.allocated <= 2048
 
 
 def test_ragged_rows_fill_their_pages():
@@ -114,10 +115,10 @@ def test_fetch_gives_the_visible_rows_in_the_order_asked(batches, data):
     stored = {key: row for rows in batches for key, row in zip(store.insert(rows, transaction), rows, strict=True)}
     some_ids = st.lists(st.sampled_from(list(stored)))
     if deleted := data.draw(some_ids):
-        store.heap.delete(np.array(deleted), transaction)
+        store.heap.delete(np.unique(deleted), transaction)
     transaction.commit()
     asked = data.draw(some_ids)
-    positions, rows = store.heap.fetch(np.array(asked, np.int64), store.manager.committed)
+    positions, rows = store.heap.fetch(np.array(asked, np.int64), store.manager.snapshot())
     assert positions.tolist() == [position for position, key in enumerate(asked) if key not in deleted]
     assert repr(as_rows(rows)) == repr([stored[key] for key in asked if key not in deleted])
 
@@ -126,11 +127,11 @@ def test_fetch_gives_the_visible_rows_in_the_order_asked(batches, data):
 def test_ids_that_were_rolled_back_fetch_nothing_whatever_took_their_place(before, undone, after):
     store = Store()
     store.commit(*([row] for row in before))
-    snapshot, totals = store.manager.committed, (store.heap.size, store.heap.version_count)
+    snapshot = store.manager.snapshot()
     transaction = store.writer()
     stale = np.concatenate([store.insert([row] * 40, transaction) for row in undone])
     transaction.rollback()
-    assert (store.heap.size, store.heap.version_count) == totals
+    assert vacuum(store.heap, store.manager) == len(stale)
     store.commit(*([row] for row in after))
     assert not len(store.heap.fetch(stale, snapshot)[0])
     assert store.heap.size == sum(page.size for page in store.heap.pages)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from minidb.errors import SqlError
-from minidb.storage.memory import SharedMemory
+from minidb.storage.memory import SharedMemory, _machine_memory
 
 
 def test_a_second_mapping_sees_the_same_bytes():
@@ -36,9 +36,20 @@ def test_freed_memory_goes_back_to_the_system():
 
 
 def test_running_out_is_a_sql_error():
-    memory = SharedMemory(limit=2**20)
+    memory = SharedMemory(limit=2**22 // 3 + 1)
     kept = memory.allocate(2**20)
     with pytest.raises(SqlError) as caught:
         memory.allocate(1)
     assert caught.value.state == "53200"
     assert len(kept.data) == 2**20
+
+
+@pytest.mark.parametrize(
+    ("line", "file"), [("0::/class/ada", "class/memory.max"), ("4:memory:/ada", "memory/memory.limit_in_bytes")]
+)
+def test_a_control_group_limits_the_machine(tmp_path, line, file):
+    files = {"proc/self/cgroup": line, f"sys/fs/cgroup/{file}": "1000000", "sys/fs/cgroup/class/ada/memory.max": "max"}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert _machine_memory(tmp_path) == 1000000

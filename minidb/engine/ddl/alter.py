@@ -11,6 +11,7 @@ from minidb.catalog.sequence import Sequence
 from minidb.catalog.table import Table
 from minidb.catalog.view import View
 from minidb.engine.ddl import columns
+from minidb.engine.ddl.collations import collation_address
 from minidb.engine.ddl.constraints import add_constraints, constraint_address, unused_name
 from minidb.engine.ddl.drop import remove
 from minidb.engine.ddl.editor import Editor
@@ -29,7 +30,9 @@ class Turn(IntEnum):
 
 def alter(statement: ast.Alter, editor: Editor) -> Result:
     kind, name = statement.kind, statement.name
-    if address := editor.find(name, "schema" if kind == "schema" else "relation", statement.if_exists):
+    if kind == "collation":  # only its owner, and there are no roles
+        collation_address(name, statement.if_exists, editor)
+    elif address := editor.find(name, "schema" if kind == "schema" else "relation", statement.if_exists):
         if kind in ("view", "sequence"):  # ALTER TABLE and ALTER INDEX take any relation that suits the change
             editor.expect(name, kind)
         if options := [change for change in statement.changes if isinstance(change, ast.SequenceOption)]:

@@ -11,17 +11,17 @@ from minidb.catalog.dependencies import dependents
 from minidb.catalog.namespace import Relation, position_of
 from minidb.catalog.sequence import Sequence
 from minidb.catalog.table import Table, TableColumn
-from minidb.engine.ddl.constraints import bind_check, check_foreign_key, set_not_null
+from minidb.engine.ddl.collations import column_collation
+from minidb.engine.ddl.constraints import bind_check, check_foreign_key, set_not_null, with_default
 from minidb.engine.ddl.editor import Editor
 from minidb.engine.ddl.sequences import altered, given_options, with_sequence
 from minidb.engine.ddl.tables import checked_columns, new_column, rewrite
 from minidb.engine.ddl.trees import map_nodes
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.nodes import Expression, InputColumn
-from minidb.planner.binder.expressions import bind_collation, bind_type
-from minidb.planner.binder.rows import as_default, bind_default, bind_row_expression, stored
+from minidb.planner.binder.expressions import bind_type
+from minidb.planner.binder.rows import as_default, bind_row_expression, stored
 from minidb.sql import ast
-from minidb.types.collation import DEFAULT
 
 
 def add_column(table: Table, change: ast.AddColumn, editor: Editor) -> tuple[ast.Constraint, ...]:
@@ -84,7 +84,7 @@ def set_types(table: Table, changes: Iterable[ast.SetType], editor: Editor) -> N
             message = f'cannot alter type of column "{change.column.text}" twice'
             raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, change.span)
         sql_type = bind_type(change.type)
-        collation = bind_collation(change.collation, sql_type) if change.collation else DEFAULT
+        collation = column_collation(sql_type, change, editor.names)
         column = evolve(table.columns[position], type=sql_type, collation=collation)
         if change.using:
             finish = partial(stored, column=column)
@@ -124,8 +124,9 @@ def _retyped(table: Table, position: int, column: TableColumn, editor: Editor) -
 
 def set_default(table: Table, change: ast.SetDefault, editor: Editor) -> None:
     position = _plain_column(table, change.column)
-    default = change.default and bind_default(change.default, table.columns[position], editor.scope())
-    editor.put(with_column(table, position, default=default))
+    old = table.columns[position]
+    new = with_default(old, change.default, editor) if change.default else evolve(old, default=None)
+    editor.put(with_column(table, position, default=new.default, default_source=new.default_source))
 
 
 def set_nullability(table: Table, change: ast.SetNotNull, editor: Editor) -> None:
@@ -185,7 +186,8 @@ def _row(table: Table) -> list[Expression]:
 
 
 def _with_checks_rebound(table: Table, editor: Editor) -> Table:
-    return evolve(table, checks=tuple(bind_check(check.name, check.source, table, editor) for check in table.checks))
+    checks = [evolve(bind_check(old.name, old.source, table, editor), oid=old.oid) for old in table.checks]
+    return evolve(table, checks=tuple(checks))
 
 
 def _converted(value: Expression, column: TableColumn, subject: str, hint: str) -> Expression:

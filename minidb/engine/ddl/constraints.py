@@ -1,23 +1,24 @@
 """Defining indexes and constraints. Each is checked against the rows that the table has already."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Literal
 
 from attrs import evolve
 
 from minidb.catalog.catalog import Address
-from minidb.catalog.index import IndexKey, build_index
-from minidb.catalog.namespace import position_of
-from minidb.catalog.table import Check, ForeignKey, Table
+from minidb.catalog.index import INDEX_KINDS, IndexKey, build_index
+from minidb.catalog.namespace import Namespace, position_of
+from minidb.catalog.table import Check, ForeignKey, Table, TableColumn
 from minidb.engine.ddl.editor import Editor
-from minidb.engine.ddl.trees import map_nodes, pin_sequences
+from minidb.engine.ddl.trees import map_nodes, pin_names, pin_strings, typed
 from minidb.engine.result import Result
-from minidb.errors import SqlError, SqlState, did_you_mean
+from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.executor.constraints import validate
-from minidb.expressions.nodes import InputColumn
+from minidb.expressions.nodes import Constant, Expression, InputColumn
 from minidb.planner.binder.coercion import argument_of, can_coerce, same_family
 from minidb.planner.binder.expressions import bind_collation
-from minidb.planner.binder.rows import bind_row_expression
+from minidb.planner.binder.rows import bind_default, bind_row_expression
 from minidb.planner.binder.scope import Scope
 from minidb.sql import ast
 from minidb.types.boolean import BOOLEAN
@@ -27,9 +28,12 @@ MOST_KEYS = 32
 
 def create_index(statement: ast.CreateIndex, editor: Editor) -> Result:
     table = editor.table(statement.table)
-    keys = [_index_key(item.expression, table) for item in statement.keys]
+    keys = [_index_key(item.expression, table, editor.names) for item in statement.keys]
+    if (kind := statement.kind.text if statement.kind else "btree") not in INDEX_KINDS:
+        hint = f"The kinds are {', '.join(INDEX_KINDS)}. An extension can add one, with --load."
+        raise unsupported(f"{kind} indexes", statement.kind.span if statement.kind else None, hint)
     if statement.name is None or editor.is_free(table.schema, statement.name, statement.if_not_exists):
-        _add_index(table, statement.name, keys, statement.unique, None, editor)
+        _add_index(table, statement.name, keys, statement.unique, None, editor, kind)
     return Result("CREATE INDEX")
 
 
@@ -59,12 +63,33 @@ def set_not_null(table: Table, positions: Sequence[int], editor: Editor) -> Tabl
 
 
 def bind_check(name: str, source: ast.Expression, table: Table, editor: Editor) -> Check:
-    condition = bind_row_expression(
-        source, table, Scope(editor.names), "check constraints", lambda bound: argument_of("CHECK", bound, BOOLEAN)
-    )
-    # Without the table's name or any sequence's, it still binds when those are renamed.
+    def bind(tree: ast.Expression) -> Expression:
+        finish = partial(argument_of, "CHECK", target=BOOLEAN)
+        return bind_row_expression(tree, table, Scope(editor.names), "check constraints", finish)
+
+    condition = bind(source := pin_strings(pin_names(source, editor.names)[0], bind, editor.clock))
+    # Without the table's name, it still binds when that is changed.
     bare = map_nodes(source, lambda n: ast.ColumnName(n.name, span=n.span) if isinstance(n, ast.ColumnName) else n)
-    return Check(name, condition, pin_sequences(bare, editor.names)[0])
+    return Check(name, condition, bare)
+
+
+def with_default(column: TableColumn, source: ast.Expression, editor: Editor) -> TableColumn:
+    """The source is kept in a form that means the same later, and in another session."""
+
+    def literal(node: ast.Node) -> ast.Node:
+        if not isinstance(node, ast.Parameter):
+            return node
+        constant = editor.scope().parameters.bind(node)
+        assert isinstance(constant, Constant)
+        if constant.value is None:
+            return typed(ast.Keyword(None, span=node.span), constant.type)
+        return typed(ast.String(constant.type.format(constant.value), span=node.span), constant.type)
+
+    bind = partial(bind_default, column=column, scope=editor.scope())
+    default = bind(source := pin_strings(map_nodes(source, literal), bind, editor.clock))
+    if isinstance(source, ast.String):  # it was read as this type, and stays one if the column's type changes
+        source = typed(source, column.type)
+    return evolve(column, default=default, default_source=pin_names(source, editor.names)[0])
 
 
 def check_foreign_key(table: Table, key: ForeignKey, editor: Editor) -> None:
@@ -95,10 +120,11 @@ def unused_name(table: Table, name: ast.Name) -> str:
     return name.text
 
 
-def _index_key(node: ast.Expression, table: Table) -> IndexKey:
+def _index_key(node: ast.Expression, table: Table, names: Namespace) -> IndexKey:
     if isinstance(node, ast.Collate):
-        position = _index_key(node.operand, table).position
-        return IndexKey(position, bind_collation(node.collation, table.columns[position].type))
+        position = _index_key(node.operand, table, names).position
+        collation = bind_collation(node.collation, table.columns[position].type, names)
+        return IndexKey(position, names.catalog.collation if collation.is_default else collation)
     assert isinstance(node, ast.ColumnName)
     position = position_of(table, node.name, node.span)
     return IndexKey(position, table.columns[position].collation)
@@ -111,14 +137,15 @@ def _add_index(
     unique: bool,
     constraint: Literal["primary key", "unique"] | None,
     editor: Editor,
+    kind: str = "btree",
 ) -> None:
     if len(keys) > MOST_KEYS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"cannot use more than {MOST_KEYS} columns in an index")
     columns = [] if constraint == "primary key" else [table.columns[key.position].name for key in keys]
     label = {"primary key": "pkey", "unique": "key", None: "idx"}[constraint]
     name = given.text if given else editor.choose_name(table, columns, label)
-    index = build_index(name, tuple(keys), unique, constraint, table, editor.context.snapshot)
-    editor.put(evolve(table, indexes=(*table.indexes, index)))
+    index = build_index(name, tuple(keys), unique, constraint, table, editor.context.snapshot, kind)
+    editor.put(evolve(table, indexes=(*table.indexes, evolve(index, oid=editor.new_oid()))))
 
 
 def _add_key(table: Table, node: ast.Key, editor: Editor) -> None:
@@ -145,7 +172,7 @@ def _add_check(table: Table, node: ast.Check, editor: Editor) -> None:
     check = bind_check("", node.condition, table, editor)
     read = list({table.columns[item.index].name for item in check.condition.walk() if isinstance(item, InputColumn)})
     name = unused_name(table, node.name) if node.name else editor.choose_name(table, read * (len(read) == 1), "check")
-    check = evolve(check, name=name)
+    check = evolve(check, name=name, oid=editor.new_oid())
     validate(evolve(table, checks=(check,), foreign_keys=()), editor.context)
     editor.put(evolve(table, checks=tuple(sorted([*table.checks, check], key=lambda item: item.name))))
 
@@ -167,7 +194,8 @@ def _add_foreign_key(table: Table, node: ast.ForeignKey, editor: Editor) -> None
         raise SqlError(SqlState.INVALID_FOREIGN_KEY, message, node.span)
     written = [column.text for column in node.columns]
     name = unused_name(table, node.name) if node.name else editor.choose_name(table, written, "fkey")
-    key = ForeignKey(name, columns, parent.oid, referenced, node.on_delete, node.on_update, node.match_full)
+    rules = node.on_delete, node.on_update, node.match_full
+    key = ForeignKey(name, columns, parent.oid, referenced, *rules, editor.new_oid())
     check_foreign_key(table, key, editor)
     editor.put(evolve(table, foreign_keys=(*table.foreign_keys, key)))
 

@@ -5,6 +5,7 @@ from attrs import evolve
 from minidb.catalog.catalog import Address, Catalog
 from minidb.catalog.dependencies import doomed
 from minidb.catalog.sequence import Sequence
+from minidb.engine.ddl.collations import collation_address
 from minidb.engine.ddl.columns import remove_column, with_column
 from minidb.engine.ddl.editor import Editor
 from minidb.engine.result import Result
@@ -14,13 +15,19 @@ from minidb.sql import ast
 
 def drop(statement: ast.Drop, editor: Editor) -> Result:
     kind = statement.kind
-    targets = [editor.expect(name, kind) for name in statement.names if editor.find(name, kind, statement.if_exists)]
+    targets = [address for name in statement.names if (address := _target(name, statement, editor))]
     for target in targets:
         if user := _required_by(editor.catalog, target):
             message = f"cannot drop {_describe(editor.catalog, target)} because {user} requires it"
             raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, hint=f"You can drop {user} instead.")
     remove(targets, statement.cascade, editor)
     return Result(f"DROP {kind.upper()}")
+
+
+def _target(name: ast.TableName, statement: ast.Drop, editor: Editor) -> Address | None:
+    if statement.kind == "collation":
+        return collation_address(name, statement.if_exists, editor)
+    return editor.find(name, statement.kind, statement.if_exists) and editor.expect(name, statement.kind)
 
 
 def remove(targets: list[Address], cascade: bool, editor: Editor) -> None:

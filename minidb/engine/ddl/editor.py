@@ -5,51 +5,95 @@ from itertools import count
 
 from attrs import evolve
 
-from minidb.catalog.catalog import NO_SCHEMA, Address, Catalog, History, Item
+from minidb.catalog.catalog import NO_SCHEMA, Address, Catalog, Item, changed_keys
+from minidb.catalog.dependencies import needs
+from minidb.catalog.history import History
 from minidb.catalog.namespace import SYSTEM_SCHEMAS, Namespace
-from minidb.catalog.table import Table
+from minidb.catalog.system import SYSTEM_VIEWS
+from minidb.catalog.table import ForeignKey, Table
 from minidb.engine.state import SessionState
-from minidb.errors import SqlError, SqlState
+from minidb.errors import SqlError, SqlState, unsupported
 from minidb.executor.operator import Context
+from minidb.expressions.nodes import clock_of
 from minidb.planner.binder.parameters import Parameters
 from minidb.planner.binder.scope import Scope
 from minidb.sql import ast
+from minidb.storage.locks import Use
+from minidb.types.zones import Clock
 
 LONGEST_NAME = 63  # bytes
 
 
 class Editor:
-    """Each change is saved at once and followed by a new stamp, so the next step sees it, and any rows written."""
+    """Each change is saved at once and followed by a new step, which sees it and any rows written."""
 
     def __init__(
-        self, history: History, state: SessionState, parameters: Parameters, start_writing: Callable[[], Context]
+        self,
+        history: History,
+        state: SessionState,
+        parameters: Parameters,
+        step: Callable[[], Context],
+        alias: str | None,
     ) -> None:
+        self._alias = alias
         self.new_oid = history.new_oid
         self.state = state
-        self.context = start_writing()
+        self.context = step()
+        assert self.context.transaction is not None
+        self.transaction = self.context.transaction
         self._history = history
         self._parameters = parameters
-        self._start_writing = start_writing
+        self._step = step
+        self._first_step, self._original = self.transaction.statement, self.catalog
 
     @property
     def names(self) -> Namespace:
-        assert self.context.names is not None
-        return self.context.names
+        """Of the database that is being changed. Nothing in it may come to depend on another."""
+        catalog = self._history.at(self.context.snapshot, self.transaction)
+        return Namespace(catalog, self.context.settings.schemas, self._alias)
 
     @property
     def catalog(self) -> Catalog:
         return self.names.catalog
 
+    @property
+    def clock(self) -> Clock:
+        return clock_of(self.context)
+
     def scope(self) -> Scope:
         return Scope(self.names, self._parameters)
 
+    def reading_scope(self) -> Scope:
+        """For a query that is run and not stored, and so may read whatever the session can."""
+        assert self.context.names is not None
+        return Scope(self.context.names, self._parameters)
+
     def save(self, catalog: Catalog) -> None:
-        assert self.context.transaction is not None
         self.context.check_interrupts()
-        self._history.publish(catalog, self.context.transaction)
-        self.context = self._start_writing()
+        self._history.save(catalog, self.context.snapshot, self.transaction, self._first_step)
+        self.context = self._step()
+
+    def claim_changes(self) -> None:
+        """The last step: lock all that was changed, and all that this now depends on.
+
+        Until then the changes are private. If another transaction turns out to have been first, they are made anew.
+        """
+        before, after, claim = self._original, self.catalog, self.transaction.claim
+        for name in changed_keys(before.addresses, after.addresses):
+            claim((self._history, name), Use.REDEFINE)
+        for address in changed_keys(before.comments, after.comments):
+            claim(address.oid, Use.RELY)
+        for oid in changed_keys(before.items, after.items):
+            claim(oid, Use.REDEFINE)
+            for edge in needs(after.items[oid], after) if oid in after.items else ():
+                claim(edge.needed.oid, Use.RELY)
+            for key in _foreign_keys(after, oid) - _foreign_keys(before, oid):
+                claim(key.parent_oid, Use.REDEFINE)  # its writers have a new rule to learn
 
     def put(self, item: Item) -> None:
+        for column in item.columns if isinstance(item, Table) else ():
+            if not column.type.can_be_stored:
+                raise unsupported(f"a table with a column of type {column.type}", hint="Cast it to text.")
         self.save(self.catalog.with_item(item))
 
     def set_comment(self, address: Address, text: str | None) -> None:
@@ -57,16 +101,23 @@ class Editor:
         self.save(evolve(self.catalog, comments=others | {address: text} if text else others))
 
     def find(self, name: ast.TableName, kind: str, if_exists: bool = False) -> Address | None:
-        """The kind only words the messages. `expect` checks it."""
+        """Something to change, which is locked before any of its rows are read. `expect` also checks its kind."""
+        name = evolve(name, schema=self.names.unaliased(name.schema))
         try:
             if name.schema is not None and name.schema not in SYSTEM_SCHEMAS:
                 self.names.schema(name.schema)
-            return self.names.address(name.name, NO_SCHEMA if kind == "schema" else name.schema, kind)
+            address = self.names.address(name.name, NO_SCHEMA if kind == "schema" else name.schema, kind)
         except SqlError as error:
             if not if_exists or error.state is SqlState.FEATURE_NOT_SUPPORTED:
                 raise error.at(name.span) from None
             self.state.notify(f"{error.message}, skipping")
             return None
+        if address.oid in SYSTEM_VIEWS:
+            message = f'permission denied: "{name.name}" is a system catalog'
+            raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, message, name.span)
+        if kind != "schema":
+            self.transaction.claim(address.oid, Use.REDEFINE)
+        return address
 
     def expect(self, name: ast.TableName, *kinds: str) -> Address:
         address = self.find(name, "schema" if "schema" in kinds else "relation")
@@ -81,7 +132,7 @@ class Editor:
 
     def schema_for(self, name: ast.TableName) -> str:
         """The schema that a new relation goes into."""
-        if (schema := name.schema or self.names.current_schema) is None:
+        if (schema := self.names.unaliased(name.schema) or self.names.current_schema) is None:
             raise SqlError(SqlState.INVALID_SCHEMA_NAME, "no schema has been selected to create in", name.span)
         if schema == "pg_catalog":
             raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, f'permission denied to create "{schema}.{name.name}"')
@@ -113,6 +164,10 @@ class Editor:
 
         names = (_joined(table.name, "_".join(columns), f"{label}{number or ''}") for number in count())
         return next(name for name in names if not is_taken(name))
+
+
+def _foreign_keys(catalog: Catalog, oid: int) -> set[ForeignKey]:
+    return {*table.foreign_keys} if isinstance(table := catalog.items.get(oid), Table) else set()
 
 
 def _joined(table: str, columns: str, label: str) -> str:

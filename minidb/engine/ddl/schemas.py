@@ -7,7 +7,7 @@ from minidb.catalog.namespace import SYSTEM_SCHEMAS, position_of
 from minidb.engine.ddl.constraints import constraint_address
 from minidb.engine.ddl.editor import Editor
 from minidb.engine.result import Result
-from minidb.errors import SqlError, SqlState, unsupported
+from minidb.errors import SqlError, SqlState
 from minidb.sql import ast
 
 
@@ -29,8 +29,10 @@ def comment_on(statement: ast.Comment, editor: Editor) -> Result:
     name, member = statement.name, statement.member
     match statement.kind:
         case "database":
-            if name.name != editor.state.database_name:
-                raise unsupported("a comment on any database but the current one", name.span)
+            if name.name != editor.state.database_name:  # no error, since a dump may be loaded under another name
+                message = f'database "{name.name}" is not the current one, skipping its comment'
+                editor.state.notify(message, SqlState.FEATURE_NOT_SUPPORTED, "WARNING")
+                return Result("COMMENT")
             address = DATABASE
         case "column" if member:
             relation = editor.names.by_oid(editor.expect(name, "table", "view").oid)

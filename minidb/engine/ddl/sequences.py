@@ -8,14 +8,13 @@ from attrs import evolve
 from minidb.catalog.namespace import position_of
 from minidb.catalog.sequence import Counter, Sequence
 from minidb.catalog.table import Table, TableColumn
+from minidb.engine.ddl.constraints import with_default
 from minidb.engine.ddl.editor import Editor
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.planner.binder.expressions import bind_type
-from minidb.planner.binder.overloads import call
-from minidb.planner.binder.rows import stored
-from minidb.planner.binder.sequences import sequence_name
 from minidb.sql import ast
+from minidb.sql.parser import NOWHERE
 from minidb.types.base import SqlType
 from minidb.types.integers import BIGINT, IntegerType
 
@@ -35,9 +34,8 @@ def with_sequence(column: TableColumn, table: Table, identity: ast.Identity | No
     name = given.pop("name").name if "name" in given else editor.choose_name(table, [column.name], "seq")
     sequence = _new(table.schema, name, column.type, given, editor)
     editor.put(evolve(sequence, owner=(table.oid, column.number), is_identity=bool(identity)))
-    column = evolve(
-        column, not_null=True, default=stored(call("nextval", sequence_name(sequence, editor.names)), column)
-    )
+    draw = ast.Call("nextval", (ast.String(str(sequence.oid), span=NOWHERE),), span=NOWHERE)
+    column = evolve(with_default(column, draw, editor), not_null=True)
     return evolve(column, identity="always" if identity.always else "by default") if identity else column
 
 
@@ -53,7 +51,11 @@ def given_options(options: Iterable[ast.SequenceOption]) -> dict[str, Any]:
 
 
 def altered(old: Sequence, given: dict[str, Any], editor: Editor) -> Sequence:
-    """The sequence with these options changed. It gets a counter of its own, so that ROLLBACK finds the old one."""
+    """The sequence with these options changed.
+
+    Others draw from the old one until this commits, so the two share a counter. Only one that goes back over its
+    numbers gets its own, and ROLLBACK then finds the old one where it was.
+    """
     if "name" in given:
         raise SqlError(SqlState.SYNTAX_ERROR, "invalid sequence option SEQUENCE NAME")
     if "owned by" in given:
@@ -73,14 +75,17 @@ def altered(old: Sequence, given: dict[str, Any], editor: Editor) -> Sequence:
     _require(low < high, f"MINVALUE ({low}) must be less than MAXVALUE ({high})")
     start = given.get("start", old.start)
     start = (low if increment > 0 else high) if start is None else start
-    counter = Counter(old.counter.last, old.counter.is_called)
+    counter, cycles = old.counter, given.get("cycle", old.cycles)
     if "restart" in given:
         counter = Counter(start if given["restart"] is None else given["restart"])
+    elif increment * old.increment < 0 or cycles > old.cycles:
+        counter = Counter(counter.last, counter.is_called)
     for label, value in ("START", start), ("RESTART", counter.last):
         _require(low <= value, f"{label} value ({value}) cannot be less than MINVALUE ({low})")
         _require(value <= high, f"{label} value ({value}) cannot be greater than MAXVALUE ({high})")
-    new = evolve(old, type=sql_type, increment=increment, low=low, high=high, start=start, counter=counter)
-    return evolve(new, cycles=given.get("cycle", old.cycles))
+    return evolve(
+        old, type=sql_type, increment=increment, low=low, high=high, start=start, counter=counter, cycles=cycles
+    )
 
 
 def _new(schema: str, name: str, sql_type: SqlType, given: dict[str, Any], editor: Editor) -> Sequence:

@@ -6,7 +6,8 @@ from attrs import evolve
 
 from minidb.catalog.index import build_index
 from minidb.catalog.table import Table, TableColumn
-from minidb.engine.ddl.constraints import add_constraints
+from minidb.engine.ddl.collations import column_collation, stored_collation
+from minidb.engine.ddl.constraints import add_constraints, with_default
 from minidb.engine.ddl.editor import Editor
 from minidb.engine.ddl.sequences import altered, with_sequence
 from minidb.engine.queries import run_to_end
@@ -15,16 +16,16 @@ from minidb.errors import SqlError, SqlState
 from minidb.executor.constraints import first_bad_row, raise_first
 from minidb.executor.project import Project
 from minidb.executor.scan import SeqScan
-from minidb.expressions.nodes import Expression
-from minidb.planner.binder.expressions import bind_collation, bind_type
+from minidb.expressions.nodes import Expression, InputColumn
+from minidb.planner.binder.expressions import bind_type
 from minidb.planner.binder.queries import bind_query
-from minidb.planner.binder.rows import bind_default
 from minidb.planner.binder.scope import Bound
 from minidb.planner.binder.writes import insert_plan
 from minidb.planner.collations import required_collation
 from minidb.planner.physical import optimize
 from minidb.sql import ast
 from minidb.storage.heap import Heap
+from minidb.storage.locks import Use
 from minidb.types.integers import BIGINT, INTEGER, SMALLINT
 
 MOST_COLUMNS = 1600
@@ -47,10 +48,10 @@ def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
 
 
 def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
-    query = bind_query(statement.query, editor.scope())
+    query = bind_query(statement.query, editor.reading_scope())
     name, schema = statement.table, editor.schema_for(statement.table)
     if editor.is_free(schema, name, statement.if_not_exists):
-        columns = result_columns(query, statement.columns, name)
+        columns = result_columns(query, statement.columns, name, editor)
         editor.put(table := Table(editor.new_oid(), schema, name.name, columns, Heap(editor.context.memory)))
         if statement.with_data:
             given = {column.name: value for column, value in zip(columns, query.plan.outputs, strict=True)}
@@ -80,13 +81,22 @@ def truncate(statement: ast.Truncate, editor: Editor) -> Result:
     return Result("TRUNCATE TABLE")
 
 
+def vacuum_full(statement: ast.Vacuum, editor: Editor) -> Result:
+    """Copy the live rows into new pages, which leaves no holes."""
+    for relation in [*map(editor.scope().relation, statement.tables)] or editor.names.tables():
+        if isinstance(relation, Table):
+            table = editor.catalog.table(relation.oid)
+            rewrite(table, table, [InputColumn(c.type, at, c.name) for at, c in enumerate(table.columns)], editor)
+    return Result("VACUUM")
+
+
 def rewrite(old: Table, new: Table, row: Sequence[Expression], editor: Editor) -> None:
     """Save `new` with a heap of its own, filled by computing `row` from each row of `old`."""
-    heap, transaction = Heap(editor.context.memory), editor.context.transaction
-    assert transaction is not None
+    heap = Heap(editor.context.memory)
+    editor.transaction.claim(old.oid, Use.REDEFINE)
     for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
         raise_first([first_bad_row(new, batch, editor.context, altering=True)])
-        heap.insert(batch, transaction)
+        heap.insert(new.encoded(batch), editor.transaction)
     _put_with_heap(new, heap, editor)
 
 
@@ -95,24 +105,25 @@ def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Ed
     column = TableColumn(number, node.name.text, serial or bind_type(node.type), not_null=node.not_null)
     if serial and node.type.modifiers:
         raise SqlError(SqlState.SYNTAX_ERROR, "a serial column has no size", node.type.span)
-    if node.collation:
-        column = evolve(column, collation=bind_collation(node.collation, column.type))
+    column = evolve(column, collation=column_collation(column.type, node, editor.names))
     if sum(map(bool, [serial, node.identity, node.default])) > 1:
         message = f'multiple default values specified for column "{column.name}" of table "{table.name}"'
         raise SqlError(SqlState.SYNTAX_ERROR, message, node.name.span)
     if serial or node.identity:
         return with_sequence(column, table, node.identity, editor)
-    return evolve(column, default=bind_default(node.default, column, editor.scope())) if node.default else column
+    return with_default(column, node.default, editor) if node.default else column
 
 
-def result_columns(query: Bound, names: Sequence[ast.Name], relation: ast.TableName) -> tuple[TableColumn, ...]:
+def result_columns(
+    query: Bound, names: Sequence[ast.Name], relation: ast.TableName, editor: Editor
+) -> tuple[TableColumn, ...]:
     """The columns of a table or view that is defined by a query. `names` renames the first of them."""
     if extra := names[len(query.columns) :]:
         raise SqlError(SqlState.SYNTAX_ERROR, "too many column names were specified", extra[0].span)
-    columns = [
-        TableColumn(at + 1, names[at].text if at < len(names) else name, value.type, required_collation([value]))
-        for at, (name, value) in enumerate(query.columns)
-    ]
+    columns = []
+    for at, (name, value) in enumerate(query.columns):
+        collation = stored_collation(value.type, required_collation([value]), editor.names)
+        columns.append(TableColumn(at + 1, names[at].text if at < len(names) else name, value.type, collation))
     return checked_columns(columns, relation)
 
 
@@ -127,6 +138,9 @@ def checked_columns(columns: Sequence[TableColumn], place: ast.Node) -> tuple[Ta
 
 def _put_with_heap(table: Table, heap: Heap, editor: Editor) -> None:
     """Index entries point into a heap, so another heap needs other indexes."""
-    table, snapshot = evolve(table, heap=heap), editor.context.snapshot
-    indexes = [build_index(old.name, old.keys, old.unique, old.constraint, table, snapshot) for old in table.indexes]
+    table, snapshot = evolve(table, heap=heap), editor.transaction.with_own_writes(editor.context.snapshot)
+    indexes = [
+        evolve(build_index(old.name, old.keys, old.unique, old.constraint, table, snapshot, old.kind), oid=old.oid)
+        for old in table.indexes
+    ]
     editor.put(evolve(table, indexes=tuple(indexes)))

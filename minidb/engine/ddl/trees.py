@@ -1,4 +1,4 @@
-"""Editing the syntax trees that the catalog keeps: a view's query and a check's condition."""
+"""Editing the syntax trees that the catalog keeps: a view's query, a default and a check's condition."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -6,9 +6,18 @@ from typing import Any, TypeVar
 from attrs import evolve, fields
 
 from minidb.catalog.namespace import Namespace
-from minidb.errors import SqlError
+from minidb.errors import SqlError, SqlState
+from minidb.planner.binder.coercion import Watched
+from minidb.planner.binder.expressions import bind_collation
 from minidb.planner.binder.sequences import sequence_argument
 from minidb.sql import ast
+from minidb.sql.limits import nodes_in
+from minidb.types.base import Category, SqlType
+from minidb.types.bytea import BYTEA, Verbatim
+from minidb.types.datetime_text import NeedsClockError
+from minidb.types.text import TEXT, UNKNOWN
+from minidb.types.timestamps import TIMESTAMPTZ
+from minidb.types.zones import Clock
 
 Tree = TypeVar("Tree", bound=ast.Node)
 
@@ -23,11 +32,18 @@ def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
     return change(evolve(tree, **parts))
 
 
-def pin_sequences(tree: Tree, names: Namespace) -> tuple[Tree, frozenset[int]]:
-    """Put oids in place of the names in calls such as `nextval('s')`, and say which they are."""
+def pin_names(tree: Tree, names: Namespace) -> tuple[Tree, frozenset[int]]:
+    """Put oids in place of the names in `nextval('s')` and `COLLATE c`, and say which they are."""
     oids = set()
 
     def pin(node: ast.Node) -> ast.Node:
+        if isinstance(node, ast.Parameter):
+            message = "a view or a check cannot keep a parameter, or a value of the session"
+            raise SqlError(SqlState.UNDEFINED_PARAMETER, message, node.span, hint="Write the value itself.")
+        if isinstance(node, ast.CollationName):
+            if oid := bind_collation(node, TEXT, names).oid:
+                oids.add(oid)
+            return evolve(node, oid=oid)
         if not (isinstance(node, ast.Call) and isinstance(name := sequence_argument(node), ast.String)):
             return node
         try:
@@ -37,3 +53,47 @@ def pin_sequences(tree: Tree, names: Namespace) -> tuple[Tree, frozenset[int]]:
         return evolve(node, arguments=(evolve(name, value=str(oid)), *node.arguments[1:]))
 
     return map_nodes(tree, pin), frozenset(oids)
+
+
+def pin_strings(tree: Tree, bind: Callable[[Tree], object], clock: Clock) -> Tree:
+    """Spell each quoted literal so that it means the same later, in another session and in a dump.
+
+    That depends on its type, which only the binder knows. So the tree is bound once with strings that take note.
+    """
+
+    def watched(node: ast.Node) -> ast.Node:
+        return evolve(node, value=Watched(node.value)) if isinstance(node, ast.String) else node
+
+    def pinned(node: ast.Node) -> ast.Node:
+        match node:
+            case ast.String(Watched(original=Verbatim() as text, types=types)) if BYTEA in types:
+                return typed(evolve(node, value=BYTEA.format(text.data)), BYTEA)  # MySQL spells bytes as it does text
+            case ast.String(Watched(original=text, types=types)):
+                is_time = all(sql_type.category is Category.DATETIME for sql_type in types)
+                return evolve(node, value=_timeless(str(text), types, clock) if is_time else str(text))
+        return node
+
+    if any(isinstance(node, ast.String) for node, _ in nodes_in(tree)):
+        bind(tree := map_nodes(tree, watched))
+        tree = map_nodes(tree, pinned)
+    return tree
+
+
+def _timeless(text: str, types: set[SqlType], clock: Clock) -> str:
+    """Spell out `today`, or a missing zone. For several types, as BETWEEN may have, a timestamptz says it all.
+
+    >>> _timeless("2024-07-01", {TIMESTAMPTZ}, Clock("Europe/Paris"))
+    '2024-07-01 00:00:00+02'
+    """
+    try:
+        for sql_type in types:
+            sql_type.parse(text)
+    except NeedsClockError:
+        local = (sql_type if len(types) == 1 else TIMESTAMPTZ).localized(clock)
+        return local.format(local.parse(text))
+    return text
+
+
+def typed(literal: ast.String | ast.Keyword, sql_type: SqlType) -> ast.Expression:
+    name = ast.TypeName(sql_type.short_name, span=literal.span)
+    return literal if sql_type == UNKNOWN else ast.Cast(literal, name, span=literal.span)

@@ -4,11 +4,12 @@ from attrs import evolve
 
 from minidb.catalog.catalog import Address
 from minidb.catalog.dependencies import doomed
+from minidb.catalog.namespace import Relation
 from minidb.catalog.table import Table
 from minidb.catalog.view import View
 from minidb.engine.ddl.editor import Editor
 from minidb.engine.ddl.tables import result_columns
-from minidb.engine.ddl.trees import pin_sequences
+from minidb.engine.ddl.trees import pin_names, pin_strings
 from minidb.engine.result import Result
 from minidb.errors import SqlError, SqlState
 from minidb.planner.binder.queries import bind_query
@@ -19,8 +20,9 @@ from minidb.storage.heap import Heap
 
 def create_view(statement: ast.CreateView, editor: Editor) -> Result:
     name, scope = statement.view, Scope(editor.names)
-    query, sequences = pin_sequences(statement.query, editor.names)
-    columns = result_columns(bind_query(query, scope), statement.columns, name)
+    query, pinned = pin_names(statement.query, editor.names)
+    query = pin_strings(query, lambda tree: bind_query(tree, Scope(editor.names)), editor.clock)
+    columns = result_columns(bind_query(query, scope), statement.columns, name, editor)
     # The view needs only the shape that its tables had. Holding their rows would keep TRUNCATE from freeing them.
     relations = {
         written: evolve(relation, heap=Heap(editor.context.memory), indexes=())
@@ -31,7 +33,7 @@ def create_view(statement: ast.CreateView, editor: Editor) -> Result:
     schema = editor.schema_for(name)
     keyed = frozenset(item.oid for item in scope.usage.relations.values() if _needs_key(query, item, editor))
     view = View(
-        editor.new_oid(), schema, name.name, columns, query, relations, frozenset(scope.usage.columns), sequences, keyed
+        editor.new_oid(), schema, name.name, columns, query, relations, frozenset(scope.usage.columns), pinned, keyed
     )
     if statement.or_replace and editor.names.find(name.name, schema):
         view = evolve(view, oid=editor.expect(evolve(name, schema=schema), "view").oid)
@@ -42,7 +44,7 @@ def create_view(statement: ast.CreateView, editor: Editor) -> Result:
     return Result("CREATE VIEW")
 
 
-def _needs_key(query: ast.Query, relation: Table | View, editor: Editor) -> bool:
+def _needs_key(query: ast.Query, relation: Relation, editor: Editor) -> bool:
     """`SELECT name ... GROUP BY id` is valid only while `id` is the primary key. To find out, try it without."""
     if isinstance(relation, Table) and relation.primary_key:
         keyless = editor.catalog.with_item(evolve(relation, indexes=()))

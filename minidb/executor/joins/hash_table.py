@@ -16,13 +16,16 @@ import numpy as np
 
 from minidb.catalog.index import has_null
 from minidb.executor.grouping import stir
+from minidb.guard import Hold, check_interrupts, paced
 from minidb.storage.btree import ranges
 from minidb.storage.index_keys import WordKeys, sorting_order
-from minidb.types.base import MAX_PACKED_BYTES, Category
+from minidb.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.types.batch import BATCH_ROWS
 from minidb.types.column import Array, Column
 from minidb.types.keys import bytes_as_words
 from minidb.types.ordered_bytes import ordered_bytes
+from minidb.types.steps import taken
+from minidb.types.text import TextType
 
 SPARSEST = 8
 """The most slots for each row that it is worth making, to do without a hash."""
@@ -37,12 +40,18 @@ class HashTable:
             least, greatest = int(keys[0].values.min()), int(keys[0].values.max())
             if greatest - least < SPARSEST * len(keys[0]) + BATCH_ROWS:
                 self._least, self._size = least, greatest - least + 1
+        self._hold = Hold(17 * self._size + 24 * len(keys[0]))  # the arrays below, at their peak
         slots = self._slots(keys)
-        counts = np.bincount(slots, minlength=self._size + 1)
-        counts[-1] = 0
+        check_interrupts()
         self._rows = sorting_order(slots)
-        self._starts = np.concatenate([[0], counts.cumsum()])
+        counts = np.bincount(taken(slots, self._rows), minlength=self._size + 1)
+        counts[-1] = 0
+        check_interrupts()
+        self._starts = np.zeros(len(counts) + 1, np.intp)
+        counts.cumsum(out=self._starts[1:])
+        check_interrupts()
         self._is_used = counts > 0
+        self._hold.resize(self._rows.nbytes + self._starts.nbytes + self._is_used.nbytes)
 
     def matches(self, keys: Sequence[Column]) -> Iterator[tuple[Array, Array]]:
         """Pairs of a row of `keys` and a row of the table that equals it, a batch's worth at a time.
@@ -56,6 +65,7 @@ class HashTable:
         starts = self._starts[slots[hits]]
         counts = self._starts[slots[hits] + 1] - starts
         for probes, places in _stretches(hits, starts, counts):
+            check_interrupts()
             rows = self._rows[places]
             for probed, stored in zip(keys, self._keys, strict=True) if self._least is None else ():
                 left, right = probed.type.comparable(probed[probes], stored[rows])  # other keys may share the slot
@@ -71,7 +81,7 @@ class HashTable:
             slots = np.minimum(distances, self._size).view(np.intp)
         else:
             hashes = np.zeros(len(keys[0]), np.uint64)
-            for key in keys:
+            for key in paced(keys, 1):
                 hashes = stir(hashes ^ _hashes(key))
             slots = (hashes >> np.uint64(65 - self._size.bit_length())).view(np.intp)
         return slots if all(key.nulls is None for key in keys) else np.where(has_null(keys), self._size, slots)
@@ -96,12 +106,12 @@ def _hashes(column: Column) -> Array:
     """Equal values get equal numbers, whatever the width, scale or packing of their columns."""
     if _is_integer(column):
         return column.values.astype(np.int64).view(np.uint64)
-    (strings,) = (
-        column.type.comparable(column) if column.type.category is Category.STRING else [ordered_bytes([column])]
-    )
+    (strings,) = column.type.comparable(column) if isinstance(column.type, TextType) else [ordered_bytes([column])]
     if strings.dtype.hasobject or strings.itemsize > MAX_PACKED_BYTES:
-        strings = np.array([item if len(item) <= MAX_PACKED_BYTES else b"%d" % hash(item) for item in strings.tolist()])
+        strings = bytes_array(
+            [item if len(item) <= MAX_PACKED_BYTES else b"%d" % hash(item) for item in paced(strings)]
+        )
     hashes = np.zeros(len(strings), np.uint64)
-    for word in reversed(bytes_as_words(strings)):  # from the end, so that padding leaves the hash at zero
+    for word in paced(reversed(bytes_as_words(strings)), 1):  # from the end, so that padding leaves the hash at zero
         hashes = stir(hashes ^ word)
     return hashes

@@ -10,7 +10,7 @@ from minidb.catalog.index import Index
 from minidb.catalog.table import Table
 from minidb.executor.index_scan import fetched
 from minidb.executor.joins.join import Join, Pairs
-from minidb.executor.operator import Context
+from minidb.executor.operator import Context, Slot
 from minidb.expressions.nodes import Expression
 from minidb.types.batch import Batch
 
@@ -22,7 +22,7 @@ class IndexJoin(Join):
     index: Index
     keys: tuple[Expression, ...]
     """What the index's first columns must equal."""
-    with_row_ids: bool
+    mark: Slot | None
     probes_at_once: int
     """Few enough that what they find fits in memory."""
 
@@ -33,7 +33,7 @@ class IndexJoin(Join):
         keys = [key.evaluate(left, context) for key in self.keys]
         for first in range(0, len(left), self.probes_at_once):
             probes, found = self.index.lookup([key[first : first + self.probes_at_once] for key in keys])
-            for places, rows in fetched(self.table, found, self.with_row_ids, context):
+            for places, rows in fetched(self.table, found, self.mark, context):
                 yield Pairs(first + probes[places], rows, np.arange(len(rows)))
 
     def explain(self) -> list[str]:

@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeAlias
 
 from minidb.errors import SqlError
 from minidb.executor.operator import Measurement, Operator
+from minidb.executor.parallel.timeline import Timeline
 from minidb.settings import Settings
 from minidb.storage.page import PageAddress
-from minidb.storage.transactions import Snapshot
+from minidb.storage.snapshots import Snapshot
 from minidb.storage.tuples import Layout
 
 
@@ -28,7 +29,7 @@ class Task(NamedTuple):
 
 
 class NeedPages(NamedTuple):
-    """To the leader: I have scanned my pages, and wait for more."""
+    """To the leader: I will soon need more pages."""
 
 
 class Pages(NamedTuple):
@@ -55,6 +56,12 @@ class Release(NamedTuple):
     """To a worker: I have finished with your oldest slot."""
 
 
+class Holding(NamedTuple):
+    """To the leader: I now hold this many bytes, which count against your statement."""
+
+    size: int
+
+
 class Stop(NamedTuple):
     """To a worker: no more rows are wanted."""
 
@@ -66,9 +73,10 @@ class Done(NamedTuple):
     bytes_sent: int
     bytes_copied: int
     error: SqlError | None
+    timeline: Timeline
 
 
-Message: TypeAlias = Task | NeedPages | Pages | Tuples | Fragment | Release | Stop | Done
+Message: TypeAlias = Task | NeedPages | Pages | Tuples | Fragment | Release | Holding | Stop | Done
 
 
 class Channel:

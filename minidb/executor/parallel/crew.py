@@ -5,6 +5,7 @@ notes which slots have been filled. Pages go out in ranges that shrink toward th
 """
 
 import select
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,25 +14,41 @@ from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
 from minidb.executor.operator import Context, Operator
-from minidb.executor.parallel.channel import Done, Fragment, Message, NeedPages, Pages, Release, Stop, Task, Tuples
+from minidb.executor.parallel.channel import (
+    Done,
+    Fragment,
+    Holding,
+    Message,
+    NeedPages,
+    Pages,
+    Release,
+    Stop,
+    Task,
+    Tuples,
+)
 from minidb.executor.parallel.pool import Worker
+from minidb.executor.parallel.timeline import Activity, Recording, Timeline
 from minidb.executor.parallel.tuple_queue import Receiver
+from minidb.guard import Hold
 from minidb.storage.heap import Heap
 from minidb.storage.page import Page
 from minidb.types.batch import Batch
 
 LONGEST_RANGE = 32
 LISTEN_MILLISECONDS = 50  # how long the leader waits before it looks for a cancellation
-PATIENCE_MILLISECONDS = 500  # how long a worker that was told to stop may stay silent before it is ended
+PATIENCE_SECONDS = 0.5  # how long a worker that was told to stop may go on before it is ended
 
 
 class Member:
     """A worker, for as long as it works for this Gather."""
 
-    def __init__(self, worker: Worker, context: Context) -> None:
+    def __init__(self, worker: Worker, context: Context, leader: Timeline) -> None:
         self.worker = worker
         self.filled: deque[Tuples | Fragment] = deque()
         self.done: Done | None = None
+        self.hold = Hold()
+        self.releases: list[float] = []
+        self._leader = leader
         self._receiver = Receiver(worker.ring.data, context.memory)
         self._spoils = context.settings.debug_expire_batches
 
@@ -40,13 +57,15 @@ class Member:
         return self.done is not None and not self.filled
 
     def send(self, message: Message) -> None:
-        with suppress(ConnectionError):  # a dead worker is noticed when its channel is read
+        with suppress(OSError):  # a dead worker is noticed when its channel is read
             self.worker.channel.send(message)
 
     def read_slot(self) -> Iterator[Batch]:
         """Lend out the oldest filled slot's batch, and release the slot when the next batch is asked for."""
+        self._leader.mark(Activity.DRAINING)
         if batch := self._receiver.read(self.filled.popleft()):
             yield batch
+        self.releases.append(time.monotonic())
         if self._spoils:
             self._receiver.spoil()
         if self.filled:
@@ -57,7 +76,8 @@ class Member:
 
 class Crew:
     def __init__(self, plan: Operator, heap: Heap, workers: list[Worker], context: Context) -> None:
-        self.members = [Member(worker, context) for worker in workers]
+        self.timeline = Timeline(Activity.STARTING)
+        self.members = [Member(worker, context, self.timeline) for worker in workers]
         self._plan = plan
         self._context = context
         self._pages = heap.pages.copy()  # this also keeps them allocated while workers read them
@@ -76,7 +96,10 @@ class Crew:
         """The leader's own run of the plan, if it takes part. Without workers it has to."""
         settings = self._context.settings
         if not self.members or (settings.parallel_leader_participation and not settings.debug_parallel_query):
-            yield from self._plan.batches(evolve(self._context, pages=self._leader_pages()))
+            self.timeline.mark(Activity.WORKING)
+            for batch in self._plan.batches(evolve(self._context, pages=self._leader_pages())):
+                yield batch
+                self.timeline.mark(Activity.WORKING)
 
     def worker_batches(self, member: Member) -> Iterator[Batch]:
         while not member.is_drained:
@@ -87,6 +110,10 @@ class Crew:
 
     def listen(self, wait: bool) -> None:
         self._context.check_interrupts()
+        for member in self.members:
+            member.worker.last_needed = time.monotonic()
+        if wait:
+            self.timeline.mark(Activity.WAITING_FOR_ROWS)
         for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS if wait else 0):
             member = self._by_descriptor[descriptor]
             for message in self._receive(member):
@@ -95,16 +122,20 @@ class Crew:
                         member.send(Pages([page.place for page in self._take_pages(self._range_length())]))
                     case Tuples() | Fragment():
                         member.filled.append(message)
+                    case Holding(size):
+                        member.hold.resize(size)
                     case Done(error=SqlError() as error):
                         raise error
 
     def stop(self) -> None:
         """Tell those who still work to stop, and wait until they have."""
         for member in self.members:
+            member.hold.resize(0)
             if not member.done:
                 member.send(Stop())
-        while not all(member.done for member in self.members) and (ready := self._poller.poll(PATIENCE_MILLISECONDS)):
-            for descriptor, _ in ready:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not all(member.done for member in self.members) and time.monotonic() < deadline:
+            for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS):
                 with suppress(SqlError):
                     self._receive(self._by_descriptor[descriptor])
 
@@ -115,8 +146,10 @@ class Crew:
         except BaseException as failure:  # half a message may have been read, so the channel is of no more use
             self._poller.unregister(channel.connection)
             self.members.remove(member)
+            member.hold.resize(0)
             if isinstance(failure, OSError):
-                raise SqlError(SqlState.SYSTEM_ERROR, "a parallel worker ended unexpectedly") from None
+                hint = "It was killed, or its rows lay unread while others needed workers. Run the statement again."
+                raise SqlError(SqlState.SYSTEM_ERROR, "a parallel worker ended unexpectedly", hint=hint) from None
             raise
         if isinstance(messages[-1], Done):
             member.done = messages[-1]
@@ -144,6 +177,7 @@ class Crew:
 def working_crew(gather: Operator, plan: Operator, heap: Heap, wanted: int, context: Context) -> Iterator[Crew]:
     """Borrow workers and set them going. However the Gather ends, they are stopped and given back."""
     assert context.workers is not None
+    title = f"{gather.explain()[0]} over {[*plan.walk()][-1].explain()[0]}"
     workers = context.workers.borrow(wanted)
     crew = Crew(plan, heap, workers, context)
     try:
@@ -156,6 +190,9 @@ def working_crew(gather: Operator, plan: Operator, heap: Heap, wanted: int, cont
             reports = {member.worker: member.done for member in crew.members if member.done}
             for worker in reversed(workers):
                 context.workers.give_back(worker, is_idle=worker in reports)
+        crew.timeline.mark(Activity.DONE)
+        lanes = [(member.done.timeline, member.releases) for member in crew.members if member.done]
+        context.workers.last_gather = Recording(title, crew.timeline, lanes)
         context.observations.workers.extend(done.measurements for done in reports.values())
         context.observations.notes[gather] = [
             f"Workers Launched: {len(workers)}",

@@ -14,6 +14,7 @@ from itertools import cycle
 import numpy as np
 
 from minidb.executor.parallel.channel import Channel, Fragment, Tuples
+from minidb.executor.parallel.timeline import Activity, Timeline
 from minidb.storage.memory import SharedMemory
 from minidb.storage.tuples import Layout, TupleBatch
 from minidb.types.batch import Batch, Columns
@@ -34,6 +35,7 @@ class Sender:
         self.bytes_sent = 0
         self.bytes_copied = 0
         """Of the bytes sent, those that were put together somewhere else first."""
+        self.timeline = Timeline()
         self._slots = cycle(ring.reshape(SLOTS, SLOT_BYTES))
         self._channel = channel
         self._memory = memory
@@ -76,8 +78,10 @@ class Sender:
 
     def _reserve(self, size: int) -> Array:
         while not self.free_slots:
+            self.timeline.mark(Activity.WAITING_FOR_ROOM)
             self._channel.flush()
             self._wait()
+        self.timeline.mark(Activity.FILLING)
         self.free_slots -= 1
         self.bytes_sent += size
         slot: Array = next(self._slots)
@@ -88,6 +92,7 @@ class Sender:
         self._channel.post(filled)
         if len(self._channel.unsent) >= SLOTS // 2:
             self._channel.flush()
+        self.timeline.mark(Activity.WORKING)
 
 
 class Receiver:

@@ -19,5 +19,6 @@ from minidb.expressions.functions import (  # noqa: F401
     sequences,
     strings,
     sums,
+    transactions,
     windows,
 )

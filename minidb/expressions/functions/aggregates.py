@@ -4,18 +4,23 @@ from functools import partial
 
 import numpy as np
 
-from minidb.expressions.casts import to_text
 from minidb.expressions.functions.integers import INTEGERS
+from minidb.expressions.functions.strings import check_size
 from minidb.expressions.registry import ANY, Aggregate, Function, Groups, register
-from minidb.types.base import bytes_array
+from minidb.guard import Hold, check_interrupts, paced
+from minidb.types.base import Category, SqlType, bytes_array
+from minidb.types.batch import BATCH_ROWS
 from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
+from minidb.types.collated import CollatedText, relabelled, uncollated
 from minidb.types.collation import Collation
-from minidb.types.column import Column, concatenate
+from minidb.types.column import Column, concatenate, even_runs
 from minidb.types.integers import BIGINT
 from minidb.types.keys import key_words
 from minidb.types.names import ALL_TYPES
 from minidb.types.text import TEXT, VARCHAR
+
+_BYTES_TO_JOIN = 100  # the Python objects for each row and group
 
 
 def _first(*state: Column) -> Column:
@@ -32,20 +37,20 @@ def _add_counts(groups: Groups, counts: Column) -> list[Column]:
     return [Column(BIGINT, totals)]
 
 
-def _extreme(greatest: bool, groups: Groups, *columns: Column) -> list[Column]:
-    """Each group's row with the least or greatest value in the last column, which may be a collation's key.
+def _extreme(greatest: bool, groups: Groups, column: Column) -> list[Column]:
+    """Each group's least or greatest value.
 
     The contest goes word by word: only rows that have their group's best first word show their second.
     """
-    rows = np.flatnonzero(~columns[-1].null_mask())
-    for word in key_words(columns[-1]):
+    rows = np.flatnonzero(~column.null_mask())
+    for word in paced(key_words(column), 1):
         contenders, group = (word[rows] if greatest else ~word[rows]).astype(np.uint64), groups.of_row[rows]
         best = np.zeros(groups.count, np.uint64)
         np.maximum.at(best, group, contenders)
         rows = rows[contenders == best[group]]
     winner = np.full(groups.count, -1)
     winner[groups.of_row[rows]] = rows
-    return [column[winner[winner >= 0]].spread(winner >= 0) for column in columns]
+    return [column[winner[winner >= 0]].spread(winner >= 0)]
 
 
 def _combine_bits(operation: np.ufunc, groups: Groups, column: Column) -> list[Column]:
@@ -58,25 +63,34 @@ def _combine_bits(operation: np.ufunc, groups: Groups, column: Column) -> list[C
 
 def _join(groups: Groups, texts: Column, separators: Column) -> list[Column]:
     """Each group's texts joined. Its first separator is kept aside, for when this state is appended to another."""
-    parts: list[list[bytes]] = [[] for _ in range(groups.count)]
-    separator_items = separators.with_none(separators.values.tolist())
-    rows = zip(groups.of_row.tolist(), texts.with_none(texts.values.tolist()), separator_items, strict=True)
-    for group, text, separator in rows:
-        if text is not None:
-            parts[group] += (separator or b"", text)
-    joined = bytes_array([b"".join(part[1:]) for part in parts])
-    first_separators = bytes_array([part[0] if part else b"" for part in parts])
+    _working = Hold(_BYTES_TO_JOIN * (groups.count + len(texts)) + texts.size + separators.size)
+    parts: list[list[bytes]] = [[] for _ in paced(range(groups.count))]
+    for run in even_runs([texts], BATCH_ROWS):
+        check_interrupts()
+        items = (column.with_none(column.values.tolist()) for column in (texts[run], separators[run]))
+        for group, text, separator in zip(groups.of_row[run].tolist(), *items, strict=True):
+            if text is not None:
+                parts[group] += (separator or b"", text)
+    if not texts.is_packed:
+        check_size(max((sum(map(len, part)) for part in paced(parts)), default=0))
+    joined = bytes_array([b"".join(part[1:]) for part in paced(parts)])
+    first_separators = bytes_array([part[0] if part else b"" for part in paced(parts)])
     return [Column(TEXT, joined, np.array([not part for part in parts], bool)), Column(TEXT, first_separators)]
 
 
 def _across_arguments(greatest: bool, *arguments: Column, collation: Collation) -> Column:
     """GREATEST and LEAST are max and min, with each row's arguments as a group."""
     rows, values = len(arguments[0]), concatenate(arguments)
-    keys = [] if collation.is_c else [Column(BYTEA, collation.sort_keys(to_text(values, TEXT).values), values.nulls)]
-    return _extreme(greatest, Groups(np.tile(np.arange(rows), len(arguments)), rows), values, *keys)[0]
+    if values.type.category is Category.STRING and not collation.is_c:
+        values = relabelled(values, CollatedText.of(values.type, collation))
+    return uncollated(*_extreme(greatest, Groups(np.tile(np.arange(rows), len(arguments)), rows), values))
 
 
-_least, _greatest = partial(_extreme, False), partial(_extreme, True)
+def register_extremes(sql_type: SqlType) -> None:
+    for name in "min", "max":
+        step = partial(_extreme, name == "max")
+        register(Aggregate(name, (sql_type,), sql_type, step, step, _first, compares=True))
+
 
 for _name in "least", "greatest":
     _body = partial(_across_arguments, _name == "greatest")
@@ -93,5 +107,4 @@ for _integer in INTEGERS:
 register(Aggregate("string_agg", (TEXT, TEXT), TEXT, _join, _join, _first))
 for _type in ALL_TYPES:
     if _type not in (BOOLEAN, BYTEA, VARCHAR):
-        register(Aggregate("min", (_type,), _type, _least, _least, _first, compares=True))
-        register(Aggregate("max", (_type,), _type, _greatest, _greatest, _first, compares=True))
+        register_extremes(_type)

@@ -6,13 +6,16 @@ from collections.abc import Callable
 from typing import AnyStr
 
 from minidb.errors import SqlError, SqlState
+from minidb.expressions.functions.strings import check_size
 from minidb.expressions.registry import Integer, scalar_function, scalar_function_named
+from minidb.guard import check_interrupts, paced
 from minidb.types.bytea import from_escapes, from_hex
 from minidb.types.encodings import Encoding, find_encoding
 
 
 @scalar_function_named("||")
 def join(left: bytes, right: bytes) -> bytes:
+    check_size(len(left) + len(right))
     return left + right
 
 
@@ -76,13 +79,17 @@ def _notation(name: str) -> tuple[Callable[[bytes], str], Callable[[str], bytes]
 
 
 def _to_escapes(data: bytes) -> str:
-    return re.sub(rb"[\0\x80-\xff]", lambda byte: b"\\%03o" % byte[0][0], data.replace(b"\\", b"\\\\")).decode()
+    def escaped(byte: re.Match[bytes]) -> bytes:
+        check_interrupts()
+        return b"\\%03o" % byte[0][0]
+
+    return re.sub(rb"[\0\x80-\xff]", escaped, data.replace(b"\\", b"\\\\")).decode()
 
 
 def _to_base64(data: bytes) -> str:
     """A line break follows every 57 bytes, which is 76 characters."""
     lines = (data[start : start + 57] for start in range(0, len(data), 57))
-    return b"".join(binascii.b2a_base64(line, newline=len(line) == 57) for line in lines).decode()
+    return b"".join(binascii.b2a_base64(line, newline=len(line) == 57) for line in paced(lines)).decode()
 
 
 def _from_base64(text: str) -> bytes:

@@ -1,7 +1,7 @@
 """Comparisons for every type at once, and the tests for NULL.
 
-Text is compared here as bytes. Where a collation asks for another order, the planner first wraps each side in
-`collation_key`.
+Text is compared here as its type says. Where a collation has a say, the planner first wraps each side in a
+`CollationKey`.
 """
 
 import operator
@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from minidb.expressions.registry import ANY, column_function
+from minidb.types.base import SqlType
 from minidb.types.boolean import BOOLEAN
 from minidb.types.bytea import BYTEA
 from minidb.types.collation import Collation
@@ -40,16 +41,20 @@ def _compare_as_double(test: Callable[[Array, Array], Array], left: Column, righ
     return _compare(test, *(Column(DOUBLE, side.values.astype(np.float64)) for side in (left, right)))
 
 
-_COMPARED = tuple(sql_type for sql_type in ALL_TYPES if sql_type != VARCHAR)  # varchar is compared as text
+def register_comparisons(*types: SqlType) -> None:
+    for name, test in COMPARISONS.items():
+        column_function(name, types, types, returns=BOOLEAN)(partial(_compare, test))
+
+
+register_comparisons(*(sql_type for sql_type in ALL_TYPES if sql_type != VARCHAR))  # varchar is compared as text
 for _name, _test in COMPARISONS.items():
-    column_function(_name, _COMPARED, _COMPARED, returns=BOOLEAN)(partial(_compare, _test))
     # Without these, an integer beside a real would be rounded to a real.
     column_function(_name, (REAL, DOUBLE), (DOUBLE, REAL), returns=BOOLEAN)(partial(_compare_as_double, _test))
 
 
 @column_function("collation_key", TEXT, returns=BYTEA)
 def collation_key(text: Column, *, collation: Collation) -> Column:
-    return Column(BYTEA, collation.sort_keys(text.values))
+    return Column(BYTEA, collation.sort_keys(text.values).astype(object))
 
 
 @column_function("{} IS DISTINCT FROM {}", ANY, ANY, returns=BOOLEAN, strict=False)

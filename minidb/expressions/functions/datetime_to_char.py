@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.functions.datetime_arithmetic import IntervalValue
 from minidb.expressions.functions.datetime_clock import Timestamp, Timestamptz, make_date, make_timestamp
+from minidb.expressions.functions.number_to_char import check_template
 from minidb.expressions.registry import scalar_function, scalar_function_named
 from minidb.types import calendar
 from minidb.types.dates import DATE
@@ -42,6 +43,7 @@ class _Piece(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _split(template: str) -> list[_Piece]:
+    check_template(template)
     spellings = {case for name in (*_KNOWN, *_LACKING) for case in (name, name.upper(), name.lower())} - {"of"}
     longest_first = "|".join(sorted(spellings, key=len, reverse=True))
     pieces = []

@@ -1,12 +1,22 @@
 """Functions about the database itself, and those that take a value of any type."""
 
+import time
+
 from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.casts import to_text
 from minidb.expressions.context import Context, session_of
 from minidb.expressions.functions.strings import join
-from minidb.expressions.registry import ANY, Volatility, column_function, scalar_function, scalar_function_named
+from minidb.expressions.registry import (
+    ANY,
+    Integer,
+    Volatility,
+    column_function,
+    scalar_function,
+    scalar_function_named,
+)
+from minidb.guard import STEP_SECONDS, check_interrupts
 from minidb.types.column import Column
 from minidb.types.text import TEXT
 from minidb.types.zones import Clock
@@ -40,6 +50,11 @@ def current_database(*, context: Context) -> str:
     return session_of(context).database_name
 
 
+@scalar_function_named("pg_backend_pid", volatility=Volatility.LEADER_ONLY)
+def backend_pid(*, context: Context) -> Integer:
+    return session_of(context).session_number()
+
+
 @scalar_function_named("current_schema", volatility=Volatility.LEADER_ONLY)
 def current_schema(*, context: Context) -> str | None:
     return session_of(context).current_schema()
@@ -48,6 +63,22 @@ def current_schema(*, context: Context) -> str | None:
 @scalar_function_named("pg_relation_size", "pg_table_size", volatility=Volatility.LEADER_ONLY)
 def relation_size(name: str, *, context: Context) -> int:
     return session_of(context).relation_size(name)
+
+
+@scalar_function_named("pg_sleep", volatility=Volatility.VOLATILE)
+def sleep(seconds: float) -> str:
+    """PostgreSQL gives a `void`, which prints as this empty text does."""
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        time.sleep(min(left, STEP_SECONDS))
+        check_interrupts()
+    return ""
+
+
+@scalar_function_named("pg_advisory_unlock_all", volatility=Volatility.VOLATILE)
+def advisory_unlock_all() -> str:
+    """Connection pools call this. Nothing can take an advisory lock, so the session is sure to hold none."""
+    return ""
 
 
 @column_function("pg_typeof", ANY, returns=TEXT, strict=False)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Annotated, Any
 
-from minidb.errors import unsupported
+from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.registry import scalar_function, scalar_function_named
 from minidb.types.floats import DOUBLE, REAL, FloatType
 from minidb.types.integers import BIGINT, INTEGER
@@ -17,10 +17,18 @@ from minidb.types.numeric import NUMERIC, canonical, round_value
 _TEMPLATE = r"""(?xsa) (?P<fill>FM)? (?P<prefix> (?: [^\w.,"\\] | L | "[^"\\]*" )* ) (?P<before> S|MI )?
     (?P<whole> [90] [90,G]* ) (?P<fraction> [.D][90]+ )?
     (?(before) | (?P<after> S|MI|PR )? ) (?P<suffix> (?: [^\w.,"\\] | L | "[^"\\]*" )* )"""
+LONGEST_TEMPLATE = 10_000
+
+
+def check_template(template: str) -> None:
+    """Templates are read in one step, and are cached where no limit on memory counts them."""
+    if len(template) > LONGEST_TEMPLATE:
+        raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"the template has more than {LONGEST_TEMPLATE:,} characters")
 
 
 @lru_cache(maxsize=64)
 def _split(template: str) -> dict[str, str]:
+    check_template(template)
     parts = re.fullmatch(_TEMPLATE, template, re.IGNORECASE)
     if not parts:
         hint = "It may have FM, text, a sign, digits with separators and a point, and text again, in that order."

@@ -18,6 +18,7 @@ from minidb.errors import SqlError, SqlState
 from minidb.expressions.functions import floats
 from minidb.expressions.functions.integers import division_by_zero, zero_step
 from minidb.expressions.registry import Integer, column_function, scalar_function, scalar_function_named, table_function
+from minidb.guard import gathered
 from minidb.types.batch import BATCH_ROWS
 from minidb.types.column import Array, Column
 from minidb.types.digits import INT64_MAX, SAFE_DIGITS, magnitude
@@ -116,7 +117,7 @@ def _round(rounding: str, column: Column, scales: Column | None = None) -> Colum
     wanted = [min(max(scale, -MAX_WHOLE_DIGITS - 1), MAX_SCALE) for scale in wanted]
     if len(set(wanted)) == 1:
         return round_column(column, wanted[0], rounding)
-    return NUMERIC.encode(list(map(round_value, NUMERIC.decode(column), wanted, repeat(rounding))))
+    return NUMERIC.encode(gathered(map(round_value, NUMERIC.decode(column), wanted, repeat(rounding))))
 
 
 for _name, _rounding in ("round", ROUND_HALF_UP), ("trunc", ROUND_DOWN):
@@ -163,7 +164,14 @@ def factorial(number: int) -> Decimal:
         raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "factorial of a negative number is undefined")
     if number > MAX_FACTORIAL:
         raise overflow()
-    return Decimal(math.factorial(number))
+    return _product_of(range(1, number + 1))
+
+
+def _product_of(numbers: range) -> Decimal:
+    """By halves. Turning one huge int into a Decimal would take half a second, in which no other thread runs."""
+    if len(numbers) <= 100:
+        return Decimal(math.prod(numbers))
+    return EXACT.multiply(_product_of(numbers[::2]), _product_of(numbers[1::2]))
 
 
 @table_function("generate_series", NUMERIC, NUMERIC, returns=NUMERIC)
@@ -177,7 +185,7 @@ def generate_series(start: Decimal, stop: Decimal, step: Decimal = ONE) -> Itera
         raise zero_step()
     endless = accumulate(repeat(step), EXACT.add, initial=start)
     series = takewhile(lambda value: value <= stop if step > 0 else value >= stop, endless)
-    while values := list(islice(series, BATCH_ROWS)):
+    while values := gathered(islice(series, BATCH_ROWS)):
         yield NUMERIC.encode(values)
 
 

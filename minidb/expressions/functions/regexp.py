@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from minidb.expressions.functions.regular_expressions import Need, compile_pattern, search
+from minidb.expressions.functions.strings import check_size
 from minidb.expressions.registry import column_function, scalar_function
 from minidb.types.boolean import BOOLEAN
 from minidb.types.collation import Collation
@@ -46,11 +47,13 @@ def regexp_replace(text: str, pattern: str, replacement: str, flags: str = "", *
     template = re.split(r"\\([1-9&\\])", replacement)
     need = Need.GROUPS if any(map(str.isdigit, template[1::2])) else Need.WHERE
     compiled = compile_pattern(pattern, flags, collation.is_c, need)
-    pieces, copied = [], 0
+    pieces, copied, size = [], 0, len(text)
     for match in islice(_matches(compiled, text), None if "g" in flags else 1):
         meanings = {"\\": "\\", "&": match[0]} | {str(number): part for number, part in enumerate(match.groups(), 1)}
         pieces.append(text[copied : match.start()])
-        pieces += [meanings.get(part) or "" if index % 2 else part for index, part in enumerate(template)]
+        filled = [meanings.get(part) or "" if index % 2 else part for index, part in enumerate(template)]
+        check_size(size := size + sum(map(len, filled)) - len(match[0]))
+        pieces += filled
         copied = match.end()
     return "".join(pieces) + text[copied:]
 

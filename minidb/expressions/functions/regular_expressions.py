@@ -14,11 +14,13 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from minidb.errors import SqlError, SqlState, unsupported
+from minidb.guard import STEP_SECONDS, check_interrupts, paced
 
 if TYPE_CHECKING:
     import regex
 
 MAX_SEARCH_SECONDS = 2.0
+MAX_PATTERN_LENGTH = 100_000
 MAX_BOUND = 255
 MAX_NESTED_COPIES = 1000
 """`regex` writes a group out once for each time that it must repeat, and nested repeats multiply."""
@@ -48,8 +50,20 @@ _CLASSES = {  # in the C collation, and in the others
 
 
 def search(compiled: regex.Pattern[str], text: str, start: int = 0) -> regex.Match[str] | None:
+    """A search cannot be paused, so one that proves slow starts again in a thread which the statement can abandon."""
+    check_interrupts()
     try:
-        return compiled.search(text, start, concurrent=True, timeout=MAX_SEARCH_SECONDS)
+        return compiled.search(text, start, concurrent=len(text) > 1000, timeout=STEP_SECONDS)
+    except TimeoutError:
+        from concurrent import futures  # slow to import
+
+    aside = futures.ThreadPoolExecutor(1)
+    found = aside.submit(compiled.search, text, start, concurrent=True, timeout=MAX_SEARCH_SECONDS)
+    aside.shutdown(wait=False)
+    while not futures.wait([found], STEP_SECONDS).done:
+        check_interrupts()
+    try:
+        return found.result()
     except TimeoutError:
         raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, "regular expression took too long to match") from None
 
@@ -66,6 +80,8 @@ class Need(Enum):
 def compile_pattern(pattern: str, flags: str, is_c: bool, need: Need) -> regex.Pattern[str]:
     import regex  # slow to import, and most sessions never need it
 
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        raise _invalid("regular expression is too complex")
     if embedded := re.match(r"\(\?([bceimnpqstwx]+)\)", pattern):
         pattern, flags = pattern[embedded.end() :], flags + embedded[1]
     if unknown := re.search("[^bcegimnpqstwx]", flags):
@@ -75,7 +91,7 @@ def compile_pattern(pattern: str, flags: str, is_c: bool, need: Need) -> regex.P
     newline_mode = re.sub("[^mnpsw]", "", "s" + flags)[-1]
     dialect = _Dialect(is_c, flags.rfind("i") > flags.rfind("c"), newline_mode in "mnp", newline_mode in "mnw")
     tokens = list(re.finditer(_TOKEN.replace("{character}", _CHARACTER), pattern))
-    translated = [dialect.translate(token) for token in tokens]
+    translated = [dialect.translate(token) for token in paced(tokens, 16)]
     shape = "".join(kind for kind, _ in translated)
     if any(kind == "1" and int(tokens[at][0][1]) > shape.count("(", 0, at) for at, kind in enumerate(shape)):
         raise _invalid("invalid backreference number")
@@ -100,6 +116,7 @@ def _check_shape(shape: str, need: Need) -> None:
     # Reduce the groups from the inside out: a lookaround is a position, and any other group is like a character.
     rest = shape
     while not re.search(r"(?<![a1)])[*?=]", rest) and (inner := re.search(r"([(:<])[^(:<)]*\)", rest)):
+        check_interrupts()
         rest = rest[: inner.start()] + ("^" if inner[1] == "<" else "a") + rest[inner.end() :]
     if re.search(r"(?<![a1)])[*?=]", rest):
         raise _invalid("quantifier operand invalid")

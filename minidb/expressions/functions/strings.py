@@ -5,13 +5,15 @@ whenever that gives the same answer, and decode only when it does not.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import Any, AnyStr
 
 import numpy as np
 
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.registry import ANY, Integer, column_function, scalar_function, scalar_function_named
+from minidb.guard import check_interrupts, gathered, paced, require
 from minidb.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.types.bytea import BYTEA
 from minidb.types.collation import Collation
@@ -24,15 +26,19 @@ STRINGS = (TEXT, BYTEA)
 
 MAX_VALUE_BYTES = 2**30 - 5
 """PostgreSQL's limit: a value and its four-byte header stay under a gigabyte."""
+GIANT_VALUE_BYTES = 2**27
+"""No other thread runs while Python copies a value, so one this large must leave most of max_query_memory free."""
 
 
 def _is_packed_ascii(column: Column) -> bool:
     return column.is_packed and column.values.tobytes().isascii()
 
 
-def _check_size(size: int) -> None:
+def check_size(size: int) -> None:
+    """Refuse a value before it is made. On its way into a column it is copied twice."""
     if size > MAX_VALUE_BYTES:
         raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, "requested length too large")
+    require(size * (3 if size < GIANT_VALUE_BYTES else 16))
 
 
 # Lengths
@@ -74,8 +80,13 @@ def lower(texts: Column, *, collation: Collation) -> Column:
 @column_function("initcap", TEXT, returns=TEXT)
 def initcap(texts: Column, *, collation: Collation) -> Column:
     if collation.is_c:
-        return _map_bytes(texts, lambda data: re.sub(rb"[A-Za-z0-9]+", lambda word: word[0].capitalize(), data))
+        return _map_bytes(texts, lambda data: re.sub(rb"[A-Za-z0-9]+", _capitalized, data))
     return _map_with_icu(texts, "toTitle", collation)
+
+
+def _capitalized(word: re.Match[bytes]) -> bytes:
+    check_interrupts()
+    return word[0].capitalize()
 
 
 def _map_bytes(texts: Column, change: Callable[[bytes], bytes]) -> Column:
@@ -104,7 +115,7 @@ def _map_with_icu(texts: Column, method: str, collation: Collation) -> Column:
 def join(left: Column, right: Column) -> Column:
     if left.is_packed and right.is_packed and left.values.itemsize + right.values.itemsize <= MAX_PACKED_BYTES:
         return Column(TEXT, np.strings.add(left.values, right.values))
-    _check_size(int((octet_length(left).values + octet_length(right).values).max(initial=0)))
+    check_size(int((octet_length(left).values + octet_length(right).values).max(initial=0)))
     return Column(TEXT, bytes_array([a + b for a, b in zip(left.values.tolist(), right.values.tolist(), strict=True)]))
 
 
@@ -118,8 +129,14 @@ def concat_ws(separators: Column, *columns: Column, clock: Clock) -> Column:
     """NULLs are left out, and only a NULL separator makes the result NULL."""
     texts = [column.with_none(column.type.localized(clock).format_all(column).tolist()) for column in columns]
     rows = zip(separators.values.tolist(), *texts, strict=True)
-    joined = [separator.join([text for text in row if text is not None]) for separator, *row in rows]
+    joined = [_joined(separator, [text for text in row if text is not None]) for separator, *row in rows]
     return Column(TEXT, bytes_array(joined), separators.nulls)
+
+
+def _joined(separator: bytes, texts: list[bytes]) -> bytes:
+    if len(separator) > MAX_PACKED_BYTES:
+        check_size(len(separator) * (len(texts) - 1))
+    return separator.join(texts)
 
 
 @column_function("format", TEXT, returns=TEXT, strict=False)
@@ -127,15 +144,16 @@ def concat_ws(separators: Column, *columns: Column, clock: Clock) -> Column:
 def format_(*columns: Column, clock: Clock) -> Column:
     texts = [Column(TEXT, column.type.localized(clock).format_all(column), column.nulls) for column in columns]
     rows = zip(*(column.to_list() for column in texts), strict=True)
-    return TEXT.column([template and _format(template, arguments) for template, *arguments in rows])
+    return TEXT.column(gathered(template and _format(template, arguments) for template, *arguments in rows))
 
 
 def _format(template: str, arguments: list[str | None]) -> str:
     """Each `%s` takes the next argument. `%2$-10s` takes the second, and pads it to ten characters."""
-    position = 0
+    position = size = 0
 
     def fill_in(specifier: re.Match[str]) -> str:
-        nonlocal position
+        nonlocal position, size
+        check_interrupts()
         number, to_left, width, kind = specifier.groups("")
         if specifier[0] == "%%":
             return "%"
@@ -146,14 +164,16 @@ def _format(template: str, arguments: list[str | None]) -> str:
         if not 0 < (position := int(number or position + 1)) <= len(arguments):
             raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "too few arguments for format()")
         text = arguments[position - 1] or ""
-        return (rpad if to_left else lpad)(text, max(int(width or 0), len(text)))
+        length = max(int(width or 0), len(text))
+        check_size(size := size + length)
+        return (rpad if to_left else lpad)(text, length)
 
     return re.sub(r"(?sa)%(?:(\d{1,9})\$)?(-*)(\d{0,9})(.?)", fill_in, template)
 
 
 @scalar_function
 def repeat(text: str, count: Integer) -> str:
-    _check_size(len(text.encode()) * count)
+    check_size(len(text.encode()) * count)
     return text * count
 
 
@@ -170,7 +190,7 @@ def rpad(text: str, width: Integer, fill: str = " ") -> str:
 def _padding(text: str, width: int, fill: str) -> str:
     if not fill:
         return ""
-    _check_size(width * 4)  # a character may take four bytes
+    check_size(width * 4)  # a character may take four bytes
     whole, part = divmod(max(width - len(text), 0), len(fill))
     return fill * whole + fill[:part]
 
@@ -215,12 +235,22 @@ def right(text: str, count: Integer) -> str:
 def _register_trim(name: str, method: str) -> None:
     @scalar_function_named(name)
     def trim(string: AnyStr, unwanted: AnyStr) -> AnyStr:
+        if len(unwanted) > MAX_PACKED_BYTES:  # Python would search all of it for each character that it strips
+            return _trim_many(string, set(unwanted), method)
         trimmed: AnyStr = getattr(string, method)(unwanted)
         return trimmed
 
     @scalar_function_named(name)
     def trim_spaces(text: str) -> str:
         return trim(text, " ")
+
+
+def _trim_many(string: AnyStr, unwanted: set[object], method: str) -> AnyStr:
+    def leading(items: Iterable[object]) -> int:
+        return sum(1 for _ in takewhile(unwanted.__contains__, paced(items)))
+
+    start = 0 if method == "rstrip" else leading(string)
+    return string[start : len(string) - (0 if method == "lstrip" else leading(reversed(string)))]
 
 
 _register_trim("btrim", "strip")
@@ -233,6 +263,7 @@ def split_part(text: str, delimiter: str, number: Integer) -> str:
     """A negative number counts from the end."""
     if number == 0:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "field position must not be zero")
+    require(64 * text.count(delimiter) if delimiter else 0)  # each part is an object
     parts = text.split(delimiter) if delimiter else [text]
     return "" if abs(number) > len(parts) else parts[number - 1 if number > 0 else number]
 
@@ -259,14 +290,14 @@ def starts_with(text: str, prefix: str) -> bool:
 def replace(text: str, old: str, new: str) -> str:
     if not old:
         return text
-    _check_size(len(text) + text.count(old) * (len(new) - len(old)))
+    check_size(len(text) + text.count(old) * (len(new) - len(old)))
     return text.replace(old, new)
 
 
 @scalar_function
 def translate(text: str, old: str, new: str) -> str:
     """A character of `old` with no partner in `new` is deleted. If one is listed twice, the first counts."""
-    return text.translate({ord(old[index]): new[index : index + 1] for index in reversed(range(len(old)))})
+    return text.translate({ord(old[index]): new[index : index + 1] for index in paced(reversed(range(len(old))))})
 
 
 @scalar_function_named("overlay")

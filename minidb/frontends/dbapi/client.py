@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 
+from minidb.engine.client import CopyShape
 from minidb.errors import Notice, SqlError, SqlState, unsupported
 from minidb.frontends.files import read_file, write_file
 
@@ -18,12 +19,12 @@ class LocalClient:
     def notify(self, notice: Notice) -> None:
         self._notices.append(notice)
 
-    def copy_in(self, path: str | None, columns: int) -> Iterable[bytes]:
+    def copy_in(self, path: str | None, shape: CopyShape) -> Iterable[bytes]:
         if path is None:
             raise unsupported("COPY FROM STDIN in the Python API", hint="Name a file instead.")
         return read_file(path)
 
-    def copy_out(self, path: str | None, columns: int, pieces: Iterable[bytes]) -> None:
+    def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
         if path is None:
             raise unsupported("COPY TO STDOUT in the Python API", hint="Name a file instead.")
         write_file(path, pieces)

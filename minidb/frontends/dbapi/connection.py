@@ -10,41 +10,63 @@ import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self, TypeAlias
 
 import attrs
 
+from minidb.engine.blocks import TransactionStatus
 from minidb.engine.database import Database
+from minidb.engine.plans import Prepared
 from minidb.engine.result import Result
-from minidb.engine.session import Session, TransactionStatus
+from minidb.engine.session import Session
 from minidb.errors import Notice, Span, SqlError, SqlState
 from minidb.frontends.dbapi.client import LocalClient
 from minidb.frontends.dbapi.description import ColumnDescription, describe
 from minidb.frontends.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
+from minidb.frontends.interrupts import CtrlC
+from minidb.guard import Guard
 from minidb.protocol.local import python_parameter, python_rows
 from minidb.protocol.writers import localized
 from minidb.sql import ast
-from minidb.types.base import TypedValue
+from minidb.types.base import Field, TypedValue
 from minidb.types.batch import Batch
 
 KEPT_NOTICES = 100
+KEPT_SCRIPTS = 128
+KEPT_SCRIPT_LENGTH = 10_000
 
 Row: TypeAlias = tuple[Any, ...]
+Outcome: TypeAlias = tuple[list[int | None], tuple[Result, list[Batch]] | None]
+"""The row count of each statement that ran, and the result and rows of the last."""
 
 
-def connect(autocommit: bool = False) -> Connection:
-    """Make a new, empty database, which lasts as long as the connection."""
-    return Connection(autocommit)
+@attrs.frozen(slots=False)
+class Script:
+    """The statements of one string. A connection keeps it, so that a repeated one is parsed once and has its plans."""
+
+    statements: list[Prepared]
+
+    @cached_property
+    def parameter_count(self) -> int:
+        return _last_parameter([prepared.statement for prepared in self.statements])
+
+
+def connect(autocommit: bool = False, max_memory: int | None = None) -> Connection:
+    """Make a new, empty database, which lasts as long as the connection. `max_memory` is in bytes."""
+    return Connection(autocommit, max_memory)
 
 
 class Connection:
     """Unless `autocommit` is set, the first statement begins a transaction that lasts until `commit` or `rollback`."""
 
-    def __init__(self, autocommit: bool = False) -> None:
+    def __init__(self, autocommit: bool = False, max_memory: int | None = None) -> None:
         self.autocommit = autocommit
+        self._canceled = False
+        self._scripts: dict[str, Script] = {}  # the least recently used comes first
         self.notices: deque[Notice] = deque(maxlen=KEPT_NOTICES)
-        database = Database()
+        self._database = database = Database(max_memory)
         self._session = Session(database, LocalClient(self.notices))
         # This also runs when the connection is collected and when Python exits, so that the workers always end.
         self._finalizer = weakref.finalize(self, _shut_down, self._session, database)
@@ -62,6 +84,7 @@ class Connection:
         return not self._finalizer.alive
 
     def close(self) -> None:
+        self._scripts.clear()
         self._finalizer()
 
     def commit(self) -> None:
@@ -72,6 +95,7 @@ class Connection:
 
     def cancel(self) -> None:
         """Stop the running statement. Any thread may call this."""
+        self._canceled = True  # the session forgets it when the next statement of an `executemany` starts
         self._session.cancel()
 
     def cursor(self) -> Cursor:
@@ -91,30 +115,53 @@ class Connection:
     def _end(self, how: type[ast.Commit | ast.Rollback]) -> None:
         self._check_open()
         if self._session.status is not TransactionStatus.IDLE:
-            with translating_errors():
+            with translating_errors(), CtrlC(self._session):
                 self._session.execute(how(span=Span(0, 0)))
                 self._session.sync()
 
-    def _run(self, sql: str, parameter_rows: Sequence[Sequence[TypedValue]]) -> Iterator[tuple[Result, list[Batch]]]:
+    def _run(self, sql: str, parameter_rows: Sequence[Sequence[TypedValue]]) -> Outcome:
         """Parse once, and run once for each row of parameters. With autocommit, all of it is one transaction."""
-        statements = self._session.parse(sql, qmark=True)
+        self._canceled = False
+        script = self._scripts.pop(sql, None) or self._parse(sql)
+        self._remember(sql, script)
         if any(parameter_rows):
-            _check_counts(statements, parameter_rows)
-        try:
+            _check_counts(script, parameter_rows)
+        counts, last = [], None
+        with CtrlC(self._session) as ctrl_c:
             for parameters in parameter_rows:
-                for statement in statements:
-                    self._begin_before(statement)
-                    with closing(self._session.execute(statement, parameters)) as result:
-                        batches = [localized(batch.copy(), self._session.settings.timezone) for batch in result]
-                    yield result, batches
-        except BaseException:  # also an interrupt between two calls of the engine, which must not keep half the work
-            self._session.fail()
-            raise
-        self._session.sync()
+                for prepared in script.statements:
+                    self._begin_before(prepared.statement)
+                    ctrl_c.check()
+                    if self._canceled:
+                        raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
+                    with closing(self._session.execute(prepared, parameters)) as result:
+                        last = result, self._all_batches(result)
+                    counts.append(result.row_count)
+            self._session.sync()
+        return counts, last
+
+    def _parse(self, sql: str) -> Script:
+        return Script([Prepared(statement) for statement in self._session.parse(sql, qmark=True)])
+
+    def _remember(self, sql: str, script: Script) -> None:
+        if len(sql) <= KEPT_SCRIPT_LENGTH:
+            self._scripts[sql] = script
+        if len(self._scripts) > KEPT_SCRIPTS:
+            del self._scripts[next(iter(self._scripts))]
+
+    def _all_batches(self, result: Result) -> list[Batch]:
+        """They count as a statement's memory does, until they are fetched."""
+        settings = self._session.settings
+        with Guard(lambda: None, settings.max_query_memory, self._database.memory.charge).in_force():
+            return [localized(batch, settings.timezone).copy() for batch in result]
 
     def _begin_before(self, statement: ast.Statement) -> None:
-        is_explicit = isinstance(statement, ast.Begin | ast.Commit | ast.Rollback)
-        if not self.autocommit and not is_explicit and self._session.status is TransactionStatus.IDLE:
+        match statement:
+            case ast.Begin() | ast.Commit() | ast.Rollback() | ast.Vacuum() | ast.CreateDatabase():
+                return
+            case ast.Drop(kind="database") | ast.Alter(kind="database"):
+                return
+        if not self.autocommit and self._session.status is TransactionStatus.IDLE:
             self._session.execute(ast.Begin(span=statement.span))
 
 
@@ -135,6 +182,7 @@ class Cursor:
         self.rowcount = -1
         self._batches: deque[Batch] = deque()
         self._rows: Iterator[Row] = iter(())
+        self._unread_fields: Sequence[Field] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -144,29 +192,37 @@ class Cursor:
 
     def close(self) -> None:
         self._closed = True
-        self._batches, self._rows = deque(), iter(())
+        self._batches, self._rows, self._unread_fields = deque(), iter(()), None
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        """Jupyter shows a result as a table, until its rows begin to be fetched. Showing them uses none up."""
+        from minidb.frontends.dbapi.display import as_table
+
+        return {} if self._unread_fields is None else as_table(self._unread_fields, self._batches)
 
     def execute(self, sql: str, parameters: Iterable[object] | None = None) -> Self:
         """Run one statement, or several without parameters. The cursor then holds the result of the last."""
-        for result, batches in deque(self._run(sql, [() if parameters is None else parameters]), maxlen=1):
+        _, last = self._run(sql, [() if parameters is None else parameters])
+        if last:
+            result, batches = last
             self.description = None if result.fields is None else [describe(field) for field in result.fields]
             self.rowcount = -1 if result.row_count is None else result.row_count
-            self._batches = deque(batches)
+            self._batches, self._unread_fields = deque(batches), result.fields
         return self
 
     def executemany(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Self:
         """Run a statement for each row of parameters. `rowcount` is the total, and no rows are kept."""
-        counts = [result.row_count for result, _ in self._run(sql, parameter_rows)]
+        counts, _ = self._run(sql, parameter_rows)
         self.rowcount = -1 if None in counts else sum(filter(None, counts))
         return self
 
-    def _run(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Iterator[tuple[Result, list[Batch]]]:
+    def _run(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Outcome:
         self._check_open()
         self._clear()
         if not isinstance(sql, str):
             raise ProgrammingError(f"the statement must be a str, not {type(sql).__name__}")
         with translating_errors(sql):
-            yield from self.connection._run(sql, [_typed(parameters) for parameters in parameter_rows])
+            return self.connection._run(sql, [_typed(parameters) for parameters in parameter_rows])
 
     def __iter__(self) -> Self:
         return self
@@ -190,7 +246,7 @@ class Cursor:
         self._check_open()
         if self.description is None:
             raise ProgrammingError("there is no result to fetch from")
-        rows = list(islice(self._rows, count))
+        rows, self._unread_fields = list(islice(self._rows, count)), None
         while self._batches and len(rows) != count:
             with translating_errors():
                 self._rows = iter(python_rows(self._batches[0]))
@@ -216,10 +272,10 @@ def _typed(parameters: object) -> list[TypedValue]:
     return [python_parameter(value) for value in parameters]
 
 
-def _check_counts(statements: Sequence[ast.Statement], parameter_rows: Sequence[Sequence[TypedValue]]) -> None:
-    if len(statements) > 1:
+def _check_counts(script: Script, parameter_rows: Sequence[Sequence[TypedValue]]) -> None:
+    if len(script.statements) > 1:
         raise SqlError(SqlState.SYNTAX_ERROR, "only a single statement can have parameters")
-    needed = _last_parameter(statements)
+    needed = script.parameter_count
     for parameters in parameter_rows:
         if len(parameters) != needed:
             message = f"the statement has {needed} parameters, but {len(parameters)} were given"

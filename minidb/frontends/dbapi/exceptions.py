@@ -44,7 +44,7 @@ class NotSupportedError(DatabaseError): ...
 
 _ERROR_CLASSES: dict[type[DatabaseError], tuple[str, ...]] = {
     DataError: ("22",),
-    OperationalError: ("08", "28", "40", "53", "54", "55", "57", "58"),
+    OperationalError: ("08", "28", "38", "40", "53", "54", "55", "57", "58"),
     IntegrityError: ("23",),
     InternalError: ("25", "XX"),
     ProgrammingError: ("26", "34", "3D", "3F", "42"),

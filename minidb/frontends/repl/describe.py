@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from minidb.catalog import sequence
-from minidb.catalog.catalog import Catalog, Item, Schema
+from minidb.catalog.catalog import Item, Schema
 from minidb.catalog.index import Index
 from minidb.catalog.namespace import Namespace, Relation
-from minidb.catalog.table import ForeignKey, Table, TableColumn
+from minidb.catalog.system import SystemView
+from minidb.catalog.table import Check, ForeignKey, Table, TableColumn
 from minidb.catalog.view import View
-from minidb.sql.keywords import quote_identifier
+from minidb.engine.definitions import constraint_definition, default_definition, index_keys, view_definition
 from minidb.types.base import Field, SqlType
 from minidb.types.batch import Columns
 from minidb.types.boolean import BOOLEAN
-from minidb.types.collation import DEFAULT
 from minidb.types.integers import BIGINT
 from minidb.types.text import TEXT
 
@@ -64,63 +64,50 @@ def describe(shell: Shell, name: str | None = None) -> None:
         return list_relations(shell)
     names = shell.session.names()
     address = names.named_by(name)
-    match names.catalog.items[address.oid]:
+    match names.item(address.oid):
         case Table() as table if address.part:
             _show_indexes(shell, [(table, index) for index in table.indexes if index.name == address.key])
         case sequence.Sequence() as found:
             _show_sequences(shell, [found])
-        case Table() | View() as relation:
+        case Table() | View() | SystemView() as relation:
             _show_relation(shell, relation, names)
     return None
 
 
 def _show_relation(shell: Shell, relation: Relation, names: Namespace) -> None:
     headings = dict.fromkeys(["Column", "Type", "Collation", "Nullable", "Default"], TEXT)
-    _show(shell, headings, [_column_row(column) for column in relation.columns])
+    _show(shell, headings, [_column_row(column, names) for column in relation.columns])
+    if isinstance(relation, View):
+        shell.output.say(f"View definition:\n  {view_definition(relation, names)}")
     for heading, lines in _rules(relation, names) if isinstance(relation, Table) else ():
         if lines:
             shell.output.say("\n    ".join([f"{heading}:", *lines]))
 
 
-def _column_row(column: TableColumn) -> tuple[str, ...]:
-    collation = "" if column.collation == DEFAULT else column.collation.name
-    default = f"generated {column.identity} as identity" if column.identity else str(column.written_default or "")
-    return column.name, str(column.type), collation, "not null" if column.not_null else "", default
+def _column_row(column: TableColumn, names: Namespace) -> tuple[str, ...]:
+    collation = "" if column.collation.is_default else column.collation.name
+    default = f"generated {column.identity} as identity" if column.identity else default_definition(column, names)
+    return column.name, str(column.type), collation, "not null" if column.not_null else "", default or ""
 
 
 def _rules(table: Table, names: Namespace) -> Iterator[tuple[str, list[str]]]:
     """The sections under a table's columns."""
-    catalog = names.catalog
+
+    def line(owner: Table, constraint: Check | ForeignKey) -> str:
+        return f'"{constraint.name}" {constraint_definition(owner, constraint, names, pretty=True)}'
+
     yield "Indexes", [f'"{index.name}" {_index_text(table, index)}' for index in table.indexes]
-    yield "Check constraints", [f'"{check.name}" CHECK {check.condition}' for check in table.checks]
-    yield "Foreign-key constraints", [_key_text(table, key, catalog) for key in table.foreign_keys]
+    yield "Check constraints", [line(table, check) for check in table.checks]
+    yield "Foreign-key constraints", [line(table, key) for key in table.foreign_keys]
     keys = [(child, key) for child in names.referencing(table) for key in child.foreign_keys]
     incoming = [(child, key) for child, key in keys if key.parent_oid == table.oid]
-    yield "Referenced by", [f'TABLE "{child.name}" {_key_text(child, key, catalog)}' for child, key in incoming]
+    yield "Referenced by", [f'TABLE "{child.name}" {line(child, key)}' for child, key in incoming]
 
 
 def _index_text(table: Table, index: Index) -> str:
-    keys = []
-    for position, collation in index.keys:
-        column = table.columns[position]
-        keys.append(quote_identifier(column.name) + f' COLLATE "{collation.name}"' * (collation != column.collation))
     kind = index.constraint or ("unique index" if index.unique else "index")
-    return f"{kind.upper()} ({', '.join(keys)})"
-
-
-def _key_text(child: Table, key: ForeignKey, catalog: Catalog) -> str:
-    parent = catalog.table(key.parent_oid)
-    path = [parent.name] if parent.schema == child.schema else [parent.schema, parent.name]
-    words = [f'"{key.name}" FOREIGN KEY {_column_list(child, key.columns)}']
-    words.append(f"REFERENCES {'.'.join(map(quote_identifier, path))} {_column_list(parent, key.parent_columns)}")
-    words += ["MATCH FULL"] * key.match_full
-    actions = {"UPDATE": key.on_update, "DELETE": key.on_delete}
-    words += [f"ON {event} {action.upper()}" for event, action in actions.items() if action != "no action"]
-    return " ".join(words)
-
-
-def _column_list(table: Table, positions: Iterable[int]) -> str:
-    return f"({', '.join(quote_identifier(table.columns[position].name) for position in positions)})"
+    using = "" if index.kind == "btree" else f" USING {index.kind}"
+    return f"{kind.upper()}{using} {index_keys(table, index)}"
 
 
 def _show_indexes(shell: Shell, indexes: Iterable[tuple[Table, Index]]) -> None:

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TextIO
+from contextlib import contextmanager, suppress
+from typing import TextIO, TypeAlias
 
 from attrs import define, field
 
 from minidb.errors import Notice, SqlError, SqlState
-from minidb.frontends.repl.tables import CONTROLS, Paint, csv_pieces, table_lines, unpainted, visible
+from minidb.frontends.repl.progress import Progress
+from minidb.frontends.repl.tables import CONTROLS, Paint, csv_pieces, record_lines, table_lines, unpainted, visible
 from minidb.types.base import Field
 from minidb.types.batch import Batch
+
+Styled: TypeAlias = str | tuple[str, str]
+"""A piece of a line, perhaps with its style. Styles never lie inside the text, so no value can pass for one."""
 
 
 @define
@@ -20,6 +24,9 @@ class Output:
     csv: bool = False
     shows_tags: bool = True
     paint: Paint = unpainted
+    is_expanded: bool = False
+    uses_pager: bool = False
+    _has_status: bool = field(default=False, init=False)
     reader_left: bool = field(default=False, init=False)
     """The results went into a pipe that has closed, as `head` does. That is nobody's mistake."""
 
@@ -27,8 +34,14 @@ class Output:
         if self.csv:
             self.data(csv_pieces(fields, batches))
             return
+        lines = (record_lines if self.is_expanded else table_lines)(fields, batches, self.results.encoding, self.paint)
         with self._writing():
-            self.results.writelines(table_lines(fields, batches, self.results.encoding, self.paint))
+            if self.uses_pager and self.results.isatty():
+                from minidb.frontends.repl.pager import page
+
+                page(lines, self.results)
+            else:
+                self.results.writelines(lines)
 
     def data(self, pieces: Iterable[bytes]) -> None:
         """UTF-8 that a file or another program must get exactly, whatever the locale. A terminal must not."""
@@ -43,15 +56,29 @@ class Output:
             self.say(tag)
 
     def say(self, text: str, style: str = "none") -> None:
+        self.draw((text, style))
+
+    def draw(self, *pieces: Styled) -> None:
         """A line for a person. It stays out of CSV, which is for a program."""
         if self.csv:
-            self._tell(text, style)
+            self._tell(*pieces)
             return
         with self._writing():
-            print(self.paint(visible(text, self.results.encoding), style), file=self.results)
+            print(self._painted(pieces, self.results), file=self.results)
+
+    def progress(self, pieces: Iterable[bytes], label: str, total: int | None) -> Iterator[bytes]:
+        """The same pieces. If they take long, a terminal shows how many bytes have gone by."""
+        return Progress(self.status, label, total).over(pieces)
+
+    def status(self, text: str) -> None:
+        """Show a line on a terminal until anything else is printed."""
+        if (text or self._has_status) and self.messages.isatty() and os.environ.get("TERM") != "dumb":
+            self._has_status = bool(text)
+            with suppress(OSError):
+                print("\r\x1b[K" + visible(text, self.messages.encoding), end="", file=self.messages, flush=True)
 
     def notice(self, notice: Notice) -> None:
-        self._tell(f"{notice.severity}: {notice.message}", "yellow")
+        self._tell((f"{notice.severity}: {notice.message}", "yellow"))
 
     def error(self, error: SqlError, sql: str = "", place: str = "") -> None:
         if self.reader_left:
@@ -60,18 +87,26 @@ class Output:
         encoding = self.messages.encoding
         quotable = CONTROLS.sub(" ", sql).encode(encoding, "replace").decode(encoding)
         headline, *rest = error.render(quotable).split("\n")
-        self._tell(place + headline, "bold red")
+        self._tell((place + headline, "bold red"))
         for line in rest:
-            self._tell(line, "bold red" if line.endswith("^") else "none")
+            self._tell((line, "bold red" if line.endswith("^") else "none"))
 
-    def _tell(self, text: str, style: str) -> None:
+    def _painted(self, pieces: Iterable[Styled], stream: TextIO) -> str:
+        styled = ((piece, "none") if isinstance(piece, str) else piece for piece in pieces)
+        return "".join(self.paint(visible(text, stream.encoding), style) for text, style in styled)
+
+    def _tell(self, *pieces: Styled) -> None:
+        self.status("")
+        with suppress(OSError):  # what an extension printed before it failed belongs above the error
+            self.results.flush()
         try:
-            print(self.paint(visible(text, self.messages.encoding), style), file=self.messages, flush=True)
+            print(self._painted(pieces, self.messages), file=self.messages, flush=True)
         except OSError:  # there is nowhere left to complain
             _discard(self.messages)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        self.status("")
         try:
             try:
                 yield

@@ -1,5 +1,6 @@
 """The interactive loop: edit some text until it is complete, run it as a script, and ask again."""
 
+import asyncio
 import os
 import sys
 from collections.abc import Iterable
@@ -7,6 +8,8 @@ from contextlib import suppress
 from functools import partial
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.application import in_terminal
+from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import PygmentsLexer
@@ -16,10 +19,12 @@ from pygments.lexers.sql import PostgresLexer
 from rich.console import Console
 
 from minidb import __version__
-from minidb.engine.session import TransactionStatus
+from minidb.engine.blocks import TransactionStatus
 from minidb.errors import SqlError
+from minidb.frontends.repl.completion import SqlCompleter
 from minidb.frontends.repl.script import Script, is_complete, last_piece, typed_text
 from minidb.frontends.repl.shell import ReportedError, Shell
+from minidb.frontends.repl.tables import clip
 
 PROMPTS = {
     TransactionStatus.IDLE: ("bold", "=> "),
@@ -64,6 +69,8 @@ def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
         prompt_continuation=lambda width, line, is_wrapped: "" if is_wrapped else "-> ".rjust(width),
         key_bindings=_statement_keys(),
         history=History(),
+        completer=SqlCompleter(lambda: shell.connections.sessions[shell.connections.current]),
+        complete_while_typing=False,
         lexer=PygmentsLexer(PostgresLexer),
         style=Style.from_dict(HIGHLIGHTS),
         include_default_pygments_style=False,
@@ -71,6 +78,7 @@ def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
         output=screen,
     )
     data_editor: PromptSession[str] = PromptSession("data, or \\. to end> ", key_bindings=_data_keys(), output=screen)
+    shell.output.uses_pager = True
     shell.read_line = partial(_read_line, data_editor)
     if (console := Console()).color_system and not console.no_color and sys.stderr.isatty():
         shell.output.paint = lambda text, style: console.get_style(style).render(text)
@@ -83,8 +91,8 @@ def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
 
     while not shell.output.reader_left:
         try:
-            style, mark = PROMPTS[shell.session.status]
-            script = _as_script(editor.prompt([(style, shell.session.database_name + mark)]))
+            shell.resume_ready(Script(""))
+            script = _as_script(_ask(editor, shell))
             shell.run(script)
             if script.has_quit:
                 return
@@ -94,6 +102,36 @@ def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
             continue
         except EOFError:
             return
+
+
+def _ask(editor: PromptSession[str], shell: Shell) -> str:
+    connections = shell.connections
+
+    async def report_timeouts() -> None:
+        while connections.tasks:
+            await asyncio.sleep(0.2)
+            if connections.next_ready():
+                async with in_terminal():
+                    with suppress(ReportedError):
+                        shell.resume_ready(Script(""))
+
+    def watch() -> None:
+        editor.app.create_background_task(report_timeouts())
+
+    try:
+        return editor.prompt(partial(_prompt, shell), pre_run=watch)
+    except KeyboardInterrupt:
+        if not editor.default_buffer.text and (task := connections.tasks.get(connections.current)):
+            task.cancel()
+        raise
+
+
+def _prompt(shell: Shell) -> StyleAndTextTuples:
+    connections, name = shell.connections, shell.connections.current
+    session = connections.sessions[name]
+    style, mark = PROMPTS[session.status]
+    label = f"[{name}, waiting] " if name in connections.tasks else f"[{name}] " * (len(connections.sessions) > 1)
+    return [("bold ansicyan", label), (style, clip(session.database_name, 63) + mark)]
 
 
 def _as_script(text: str) -> Script:
@@ -127,7 +165,17 @@ def _statement_keys() -> KeyBindings:
             buffer.insert_text("\n")
 
     keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
-    keys.add("tab")(lambda event: event.current_buffer.insert_text("    "))
+
+    @keys.add("tab")
+    def complete_or_indent(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if buffer.complete_state:
+            buffer.complete_next()
+        elif buffer.document.current_line_before_cursor.strip():
+            buffer.start_completion(insert_common_part=True)
+        else:
+            buffer.insert_text("    ")
+
     return keys
 
 

@@ -1,18 +1,27 @@
-"""The shell: runs scripts in one session, and is the client that the session calls back."""
+"""The shell: runs scripts, and is the client that its sessions call back."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import partial
 from time import perf_counter
 
+from minidb.engine.blocks import TransactionStatus
+from minidb.engine.client import CopyShape
 from minidb.engine.database import Database
-from minidb.engine.session import Session, TransactionStatus
-from minidb.errors import Notice, Span, SqlError, SqlState, as_sql_error
+from minidb.engine.result import Result
+from minidb.engine.session import Session
+from minidb.errors import Notice, Span, SqlError, SqlState, as_sql_error, unsupported
 from minidb.frontends.files import PIECE_BYTES, decode_script, read_file, write_file
+from minidb.frontends.interrupts import CtrlC
 from minidb.frontends.repl.commands import run_command
+from minidb.frontends.repl.connections import Connections, Report, Task
 from minidb.frontends.repl.output import Output
+from minidb.frontends.repl.progress import Progress
 from minidb.frontends.repl.script import Script
+from minidb.frontends.repl.tables import clip
+from minidb.guard import Guard
 from minidb.protocol.writers import localized
 from minidb.sql import ast
 from minidb.types.batch import Batch
@@ -30,9 +39,10 @@ class ReportedError(Exception):
 class Shell:
     def __init__(self, database: Database, output: Output) -> None:
         self.database = database
-        self.session = Session(database, self)
+        self.connections = Connections(Session(database, self))
         self.output = output
         self.timing = False
+        self.stops_on_error = True
         self.restrict_key: str | None = None
         self.scripts: list[Script] = []
         """The scripts that are running. Each was included by the one before."""
@@ -40,20 +50,37 @@ class Shell:
         """Where COPY's data comes from when the script does not hold it."""
         self._engine_seconds = 0.0
 
+    @property
+    def session(self) -> Session:
+        return self.connections.session
+
     def connect(self, database_name: str, user: str | None = None) -> None:
         """If the new session cannot start, the old one goes on."""
         user = user or self.session.settings.session_user
         session = Session(self.database, self, user, database_name=database_name)
-        self.disconnect()
-        self.session = session
+        self._disconnect(self.session)
+        self.connections.add(self.connections.current, session)
 
     def disconnect(self) -> None:
-        if self.session.status is not TransactionStatus.IDLE:
-            self.notify(Notice("WARNING", SqlState.ACTIVE_SQL_TRANSACTION, "rolling back a BEGIN that had no COMMIT"))
-        self.close()
+        self.refuse_waiting()
+        for session in self.connections.sessions.values():
+            self._disconnect(session)
+
+    def refuse_waiting(self) -> None:
+        """At the end of the scripts, a statement that still waits will never run."""
+        if names := self.connections.cancel_all():
+            message = f"session {names[0]} was still waiting for a lock, so its statement was canceled"
+            raise SqlError(SqlState.QUERY_CANCELED, message)
 
     def close(self) -> None:
-        self.session.close()
+        self.connections.cancel_all()  # first, or a rollback below would let one of them through
+        for session in self.connections.sessions.values():
+            session.close()
+
+    def _disconnect(self, session: Session) -> None:
+        if session.status is not TransactionStatus.IDLE:
+            self.notify(Notice("WARNING", SqlState.ACTIVE_SQL_TRANSACTION, "rolling back a BEGIN that had no COMMIT"))
+        session.close()
 
     def load(self, path: str) -> Script:
         if path == "-":
@@ -67,14 +94,27 @@ class Shell:
     def run(self, script: Script) -> None:
         """Run to the end, or report the first error and raise `ReportedError`."""
         self.scripts.append(script)
-        start = 0
+        progress = Progress(self.output.status, script.name or "", len(script.text))
         try:
             for start, end in script:
-                text = script.text[start:end]
-                if text.startswith("\\"):
-                    run_command(self, text)
-                else:
-                    self.execute(text)
+                with self._reporting(script, start):
+                    if script.name:
+                        progress.show(start)
+                    if (text := script.text[start:end]).startswith("\\"):
+                        run_command(self, text)
+                    else:
+                        self.execute(text)
+                self.resume_ready(script, start)
+        finally:
+            self.scripts.pop()
+            self.output.status("")
+            if script.name:  # a dump that fails half-way must not leave the prompt without its commands
+                self.restrict_key = None
+
+    @contextmanager
+    def _reporting(self, script: Script, start: int) -> Iterator[None]:
+        try:
+            yield
         except ReportedError:
             raise
         except (Exception, KeyboardInterrupt) as failure:
@@ -83,30 +123,74 @@ class Shell:
                 error.span = Span(start + error.span.start, start + error.span.end)
                 start = min(error.span.start, len(script.text.rstrip()))
             self.output.error(error, script.text, f"{script.name}:{script.line_at(start)}: " if script.name else "")
-            raise ReportedError(error) from None
-        finally:
-            self.scripts.pop()
-            if script.name:  # a dump that fails half-way must not leave the prompt without its commands
-                self.restrict_key = None
+            is_ctrl_c = error.message == as_sql_error(KeyboardInterrupt()).message
+            if self.stops_on_error or is_ctrl_c or self.output.reader_left:
+                raise ReportedError(error) from None
 
     def execute(self, sql: str) -> None:
-        started = perf_counter()
-        for statement in self.session.parse(sql):
-            try:
-                with closing(self.session.execute(statement)) as result:
+        started, session = perf_counter(), self.session
+        for statement in session.parse(sql):
+            reads_input = isinstance(statement, ast.CopyFrom) and statement.path is None  # which cannot be put off
+            if self.connections.could_block and not reads_input:
+                work = partial(self._run_apart, session, statement, started)
+                self.connections.tasks[self.connections.current] = Task(session, sql, work)
+                self._advance(self.connections.current)
+                continue
+            with CtrlC(session):
+                with closing(session.execute(statement)) as result:
                     self._engine_seconds = perf_counter() - started
                     if result.fields is not None:
-                        batches = (localized(batch, self.session.settings.timezone) for batch in result)
-                        self.output.rows(result.fields, self._timed(batches))
-                self.session.sync()
-            except BaseException:
-                self.session.fail()  # Ctrl-C may have come while we were printing, unknown to the engine
-                raise
-            is_query = result.fields is not None and not isinstance(statement, ast.Insert | ast.Update | ast.Delete)
-            if not (is_query or (isinstance(statement, ast.CopyTo) and statement.path in (None, "/dev/stdout"))):
-                self.output.tag(result.tag)
-            if self.timing:
-                self.output.say(f"Time: {self._engine_seconds * 1000:.3f} ms", "dim")
+                        self.output.rows(result.fields, self._timed(_batches(result, session)))
+                session.sync()
+                self._report(statement, result, self._engine_seconds)
+
+    def resume_ready(self, script: Script, start: int = 0) -> None:
+        """Go on with the statements whose wait is over. Their errors get the place of what ended it."""
+        while name := self.connections.next_ready():
+            with self._reporting(script, start):
+                task = self.connections.tasks[name]
+                verb = "resumes" if task.outcome is None else "gives up"
+                self.output.say(clip(f"{name} {verb}: {' '.join(task.sql.split())}", 80), "yellow")
+                try:
+                    self._advance(name)
+                except SqlError as error:
+                    error.span = None
+                    raise
+
+    def _advance(self, name: str) -> None:
+        if (task := self.connections.tasks[name]).outcome is None:
+            task.advance()
+        if task.outcome is None:
+            return self.output.say(f"{name} is waiting for a lock.", "yellow")
+        del self.connections.tasks[name]
+        if isinstance(task.outcome, BaseException):
+            raise task.outcome
+        task.outcome()
+        if task.was_interrupted:  # too late for the statement, but not for the rest of the script
+            raise KeyboardInterrupt
+        return None
+
+    def _run_apart(self, session: Session, statement: ast.Statement, started: float) -> Report:
+        """On a task's thread. The rows are kept for the shell to print, and count as a statement's memory does."""
+        guard = Guard(lambda: None, session.settings.max_query_memory, self.database.memory.charge)
+        with closing(session.execute(statement)) as result, guard.in_force():
+            batches = [batch.copy() for batch in _batches(result, session)]
+        session.sync()
+        seconds = perf_counter() - started
+
+        def report() -> None:
+            if result.fields is not None:
+                self.output.rows(result.fields, batches)
+            self._report(statement, result, seconds)
+
+        return report
+
+    def _report(self, statement: ast.Statement, result: Result, seconds: float) -> None:
+        is_query = result.fields is not None and not isinstance(statement, ast.Insert | ast.Update | ast.Delete)
+        if not (is_query or (isinstance(statement, ast.CopyTo) and statement.path in (None, "/dev/stdout"))):
+            self.output.tag(result.tag)
+        if self.timing:
+            self.output.say(f"Time: {seconds * 1000:.3f} ms", "dim")
 
     def _timed(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Queries run while their rows are printed, and the terminal's slowness is not theirs."""
@@ -123,13 +207,19 @@ class Shell:
     def notify(self, notice: Notice) -> None:
         self.output.notice(notice)
 
-    def copy_in(self, path: str | None, columns: int) -> Iterable[bytes]:
+    def copy_in(self, path: str | None, shape: CopyShape) -> Iterable[bytes]:
         if path is not None:
-            return read_file(path)
-        return [self.scripts[-1].take_data().encode()] if self.scripts[-1].holds_data else self._read_data()
+            return self.output.progress(read_file(path), path, _size(path))
+        _refuse_binary(shape)
+        if not self.scripts[-1].holds_data:
+            return self._read_data() if sys.stdin.isatty() else self.output.progress(self._read_data(), "COPY", None)
+        data = self.scripts[-1].take_data().encode()
+        pieces = (data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES))
+        return self.output.progress(pieces, "COPY", len(data))
 
-    def copy_out(self, path: str | None, columns: int, pieces: Iterable[bytes]) -> None:
+    def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
         if path is None or path == "/dev/stdout":
+            _refuse_binary(shape)
             self.output.data(pieces)
         else:
             write_file(path, pieces)
@@ -147,6 +237,19 @@ class Shell:
                 yield bytes(piece)
                 piece.clear()
         yield bytes(piece)
+
+
+def _refuse_binary(shape: CopyShape) -> None:
+    if shape.is_binary:
+        raise unsupported("binary COPY among a script's text", hint="Name a file instead.")
+
+
+def _batches(result: Result, session: Session) -> Iterator[Batch]:
+    return (localized(batch, session.settings.timezone) for batch in result)
+
+
+def _size(path: str) -> int | None:
+    return os.path.getsize(location) if os.path.isfile(location := os.path.expanduser(path)) else None
 
 
 def _identity(path: str) -> str:

@@ -11,7 +11,7 @@ from itertools import repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from minidb.types.base import Category, Field
 from minidb.types.batch import Batch
@@ -42,6 +42,16 @@ def visible(text: str, encoding: str) -> str:
     """
     text = CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
     return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def clip(text: str, width: int) -> str:
+    r"""The text on one line, in at most `width` cells of a terminal.
+
+    >>> print(clip("a\nb", 8), clip("a long value", 8))
+    a\nb a lon...
+    """
+    text = visible(text[: 4 * width], "utf-8").replace("\n", "\\n").replace("\t", "\\t")
+    return text if cell_len(text) <= width else set_cell_size(text, max(width - 3, 0)) + "..."[:width]
 
 
 class Cells(NamedTuple):
@@ -77,7 +87,19 @@ def table_lines(fields: Sequence[Field], batches: Iterable[Batch], encoding: str
         for columns in section:
             yield from _lines(columns, widths, aligners, paint)
         count += rows
-    yield paint(f"({count} row{'' if count == 1 else 's'})", "dim") + "\n\n"
+    yield _footer(count, paint)
+
+
+def record_lines(fields: Sequence[Field], batches: Iterable[Batch], encoding: str, paint: Paint) -> Iterator[str]:
+    r"""For `\x`: each row as a small table of its own, with a line for each column."""
+    names = Cells.of([field.name.encode() for field in fields], encoding)
+    count = 0
+    for batch in filter(len, batches):
+        for row in zip(*map(shown, batch.columns), strict=True):
+            values, count = Cells.of(row, encoding), count + 1
+            yield paint(f"-[ RECORD {count} ]".ljust(min(names.width + values.width + 5, 80), "-"), "bold") + "\n"
+            yield from _lines([names, values], [names.width, values.width], [str.ljust] * 2, paint)
+    yield _footer(count, paint)
 
 
 def csv_pieces(fields: Sequence[Field], batches: Iterable[Batch]) -> Iterator[bytes]:
@@ -90,12 +112,20 @@ def csv_pieces(fields: Sequence[Field], batches: Iterable[Batch]) -> Iterator[by
     yield header
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
+def _footer(count: int, paint: Paint) -> str:
+    return paint(f"({counted(count, 'row')})", "dim") + "\n\n"
+
+
 def _sections(batches: Iterable[Batch], encoding: str) -> Iterator[tuple[list[list[Cells]], int]]:
     """As many batches as may wait at once, and the number of their rows."""
     section: list[list[Cells]] = []
     rows = held = 0
     for batch in filter(len, batches):
-        section.append([Cells.of(_shown(column), encoding) for column in batch.columns])
+        section.append([Cells.of(shown(column), encoding) for column in batch.columns])
         rows += len(batch)
         held += sum(len(cells.joined) for cells in section[-1])
         if held > HELD_CHARACTERS:
@@ -146,7 +176,7 @@ def _formatted(column: Column) -> list[bytes]:
     return values
 
 
-def _shown(column: Column) -> list[bytes]:
+def shown(column: Column) -> list[bytes]:
     """A bare NULL is always the real one: a string with those four letters gets quotes."""
     values, null = _formatted(column), NULL.encode()
     if null in values:

@@ -1,58 +1,39 @@
-"""A socket that sends and receives whole messages.
+"""Sends and receives whole messages."""
 
-Output waits in a buffer until the client needs it, so a short answer is one packet. A long one leaves as it is
-made, and since sending blocks while the client is not reading, a query runs no faster than its rows are taken.
-"""
-
-import socket
-
-from minidb.errors import SqlState
-from minidb.protocol.framing import Decoder, FatalError, Frame
-
-RECEIVE_BYTES = 2**16
-BUFFER_BYTES = 2**15
+from minidb.engine.state import encoding_named
+from minidb.frontends.server.peer import Peer
+from minidb.protocol.framing import LOGIN_LIMITS, Decoder, Frame, frames_in
+from minidb.protocol.tracing import show_request, show_response
+from minidb.types.encodings import UTF8, Encoding
 
 
 class Channel:
-    def __init__(self, peer: socket.socket) -> None:
-        self._peer = peer
-        self._decoder = Decoder()
-        self._output = bytearray()
+    def __init__(self, peer: Peer) -> None:
+        self.peer = peer
+        self.decoder = Decoder(LOGIN_LIMITS)
 
-    def receive(self, startup: bool = False) -> Frame:
-        while (frame := self._decoder.next_frame(startup)) is None:
-            try:
-                data = self._peer.recv(RECEIVE_BYTES)
-            except OSError:
-                raise _lost() from None
-            if not data:
-                raise _lost()
-            self._decoder.feed(data)
+    @property
+    def encoding(self) -> Encoding:
+        """That of all the text in the messages."""
+        return encoding_named(self.peer.session.settings.client_encoding) if self.peer.session else UTF8
+
+    def receive(self, startup: bool = False, in_statement: bool = False) -> Frame:
+        self.peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
+        while (frame := self.decoder.next_frame(startup)) is None:
+            self.decoder.feed(self.peer.receive(in_statement))
+        self.peer.check()
+        if self.peer.trace:
+            self.peer.trace(">", show_request(frame, self.encoding))
         return frame
 
     def send(self, frame: Frame) -> None:
-        self.write(frame.encode())
+        if self.peer.trace:
+            self.peer.trace("<", show_response(frame))
+        self.peer.write(frame.encode())
 
-    def write(self, data: bytes | memoryview) -> None:
-        if len(data) >= BUFFER_BYTES:  # not worth copying into the buffer
-            self.flush()
-            self._transmit(data)
-            return
-        self._output += data
-        if len(self._output) >= BUFFER_BYTES:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._output:
-            output, self._output = self._output, bytearray()
-            self._transmit(output)
-
-    def _transmit(self, data: bytes | bytearray | memoryview) -> None:
-        try:
-            self._peer.sendall(data)
-        except OSError:
-            raise _lost() from None
-
-
-def _lost() -> FatalError:
-    return FatalError(SqlState.CONNECTION_FAILURE, "connection to client lost")
+    def send_rows(self, messages: bytes | memoryview) -> None:
+        if self.peer.trace:
+            for frame in frames_in(messages):
+                self.peer.trace("<", show_response(frame))
+        self.peer.write(messages)
+        self.peer.drain(in_statement=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from minidb.engine.client import CopyShape
 from minidb.errors import Notice, SqlError, SqlState
 from minidb.frontends.server.channel import Channel
 from minidb.protocol import responses
@@ -15,21 +16,21 @@ class RemoteClient:
         self._deallocate = deallocate
 
     def notify(self, notice: Notice) -> None:
-        self._channel.send(responses.notice_response(notice))
+        self._channel.send(responses.notice_response(notice, self._channel.encoding))
 
     def deallocate(self, name: str | None) -> None:
         self._deallocate(name)
 
-    def copy_in(self, path: str | None, columns: int) -> Iterator[bytes]:
+    def copy_in(self, path: str | None, shape: CopyShape) -> Iterator[bytes]:
         _refuse_file(path)
-        self._channel.send(responses.copy_in_response(columns))
-        self._channel.flush()
+        self._channel.send(responses.copy_in_response(*shape))
+        self._channel.peer.flush(in_statement=True)
         return self._incoming()
 
     def _incoming(self) -> Iterator[bytes]:
         while True:
-            frame = self._channel.receive()
-            match decode(frame):
+            frame = self._channel.receive(in_statement=True)
+            match decode(frame, self._channel.encoding):
                 case CopyData(data):
                     yield data
                 case CopyDone():
@@ -42,16 +43,17 @@ class RemoteClient:
                     message = f"unexpected message type 0x{frame.kind[0]:02X} during COPY from stdin"
                     raise FatalError(SqlState.PROTOCOL_VIOLATION, message)
 
-    def copy_out(self, path: str | None, columns: int, pieces: Iterable[bytes]) -> None:
+    def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
         _refuse_file(path)
-        self._channel.send(responses.copy_out_response(columns))
+        self._channel.send(responses.copy_out_response(*shape))
         for piece in pieces:
             self._channel.send(responses.copy_data(piece))
+            self._channel.peer.drain(in_statement=True)
         self._channel.send(responses.COPY_DONE)
 
 
 def _refuse_file(path: str | None) -> None:
-    """Anyone on this machine may connect, and must not gain the files of whoever started the server."""
+    """A client must not gain the files of whoever started the server."""
     if path is not None:
         hint = "Use STDIN or STDOUT, as psql's \\copy does."
         raise SqlError(

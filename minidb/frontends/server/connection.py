@@ -9,16 +9,17 @@ between counted on a success.
 from contextlib import closing
 
 from minidb.engine.database import DEFAULT_DATABASE, Database
-from minidb.engine.session import Session, TransactionStatus
+from minidb.engine.portals import Portal
+from minidb.engine.session import Session
 from minidb.errors import as_sql_error
 from minidb.frontends.server.channel import Channel
 from minidb.frontends.server.client import RemoteClient
 from minidb.frontends.server.extended import ExtendedProtocol
-from minidb.frontends.server.sender import RowSender
+from minidb.frontends.server.sender import send_rows
 from minidb.frontends.server.startup import Login
 from minidb.protocol import responses
-from minidb.protocol.framing import FatalError
-from minidb.protocol.requests import Bind, Close, Describe, Execute, Flush, Format, Parse, Query, Request, decode
+from minidb.protocol.framing import LIMITS, FatalError
+from minidb.protocol.requests import Bind, Close, Describe, Execute, Flush, Format, Parse, Query, Request, Sync, decode
 from minidb.settings import Settings
 
 TERMINATE, SYNC = b"X", b"S"
@@ -41,23 +42,20 @@ REPORTED_SETTINGS = (
 class Connection:
     def __init__(self, channel: Channel, database: Database, login: Login) -> None:
         self._channel = channel
+        self._peer = channel.peer
         client = RemoteClient(channel, lambda name: self._extended.deallocate(name))
         # libpq sends the user's name when it was given no database.
         is_unnamed = login.database == login.user and login.database not in database.catalogs
         name = DEFAULT_DATABASE if is_unnamed else login.database
-        self._session = Session(database, client, login.user, login.settings, name)
-        self._extended: ExtendedProtocol = ExtendedProtocol(channel, self._session)
+        self.session = Session(database, client, login.user, login.settings, name, transcodes=True)
+        self._extended: ExtendedProtocol = ExtendedProtocol(channel, self.session)
         self._reported: Settings | None = None
 
-    def cancel(self) -> None:
-        """Stop the running statement. This is the one method that other threads call."""
-        self._session.cancel()
-
     def close(self) -> None:
-        self._extended.close_portals()
-        self._session.close()
+        self.session.close()
 
     def serve(self, cancel_key: bytes) -> None:
+        self._channel.decoder.limits = LIMITS
         self._channel.send(responses.AUTHENTICATION_OK)
         self._channel.send(responses.backend_key_data(cancel_key))
         self._ready()
@@ -65,13 +63,13 @@ class Connection:
         while (frame := self._channel.receive()).kind != TERMINATE:
             if skipping and frame.kind != SYNC:
                 continue
+            self._peer.clear_deadline()
             try:
-                self._handle(decode(frame))
-                if frame.kind in ANSWERED_WITH_READY:
-                    self._sync()
+                self._handle(decode(frame, self._channel.encoding))
             except FatalError:
                 raise
             except Exception as error:
+                self._peer.check()  # the statement may have been stopped because the connection is ending
                 self._fail(error)
                 skipping = True
             if frame.kind in ANSWERED_WITH_READY:
@@ -79,46 +77,59 @@ class Connection:
                 self._ready()
 
     def _handle(self, request: Request) -> None:
-        """Sync needs no work of its own. Nor do COPY's messages, which here are the rest of a COPY that failed."""
+        """COPY's messages need no work, since here they are the rest of a COPY that failed."""
         match request:
             case Query(sql):
                 self._simple_query(sql)
-            case Parse() | Bind() | Describe() | Execute() | Close():
-                self._extended.handle(request)
+            case Bind():
+                self._extended.bind(request)
+            case Describe():
+                self._extended.describe(request)
+            case Execute():
+                self._extended.execute(request)
+            case Parse():
+                self._extended.parse(request)
+            case Close():
+                self._extended.close(request)
             case Flush():
-                self._channel.flush()
+                self._flush()
+            case Sync():
+                self.session.sync()
 
     def _simple_query(self, sql: str) -> None:
         self._extended.forget_unnamed()
-        statements = self._session.parse(sql)
+        statements = self.session.parse(sql)
         if not statements:
+            self.session.sync()
             self._channel.send(responses.EMPTY_QUERY)
-        for statement in statements:
-            with closing(self._extended.start(statement)) as result:
-                formats = [Format.TEXT] * len(result.fields or ())
+        for number, statement in enumerate(statements, 1):
+            self._peer.check()
+            with closing(self.session.execute(statement)) as result:
+                formats = (Format.TEXT,) * len(result.fields or ())
                 if result.fields is not None:
-                    self._channel.send(responses.row_description(result.fields, formats))
-                RowSender(result, formats).send(self._channel, self._session.settings)
-
-    def _sync(self) -> None:
-        if self._session.status is TransactionStatus.IDLE:
-            self._extended.close_portals()
-        self._session.sync()
+                    self._channel.send(responses.row_description(result.fields, formats, self._channel.encoding))
+                completion = send_rows(
+                    Portal(None, formats=formats, result=result), self._channel, self.session.settings
+                )
+            if number == len(statements):
+                self.session.sync()  # first, since a commit can fail
+            self._channel.send(completion)
 
     def _fail(self, error: Exception) -> None:
-        self._extended.stop_portals()
-        self._session.fail()
-        if self._session.status is TransactionStatus.IDLE:
-            self._extended.close_portals()
-        self._channel.send(responses.error_response(as_sql_error(error)))
-        self._channel.flush()  # the client may be waiting on a Flush, which is about to be skipped
+        self.session.fail()
+        self._channel.send(responses.error_response(as_sql_error(error), encoding=self._channel.encoding))
+        self._flush()  # the client may be waiting on a Flush, which is about to be skipped
 
     def _ready(self) -> None:
-        settings, reported = self._session.settings, self._reported
+        settings, reported = self.session.settings, self._reported
         if settings is not reported:
             for name in REPORTED_SETTINGS:
                 if reported is None or reported.show(name) != settings.show(name):
-                    self._channel.send(responses.parameter_status(name, settings.show(name)))
+                    self._channel.send(responses.parameter_status(name, settings.show(name), self._channel.encoding))
             self._reported = settings
-        self._channel.send(responses.ready_for_query(self._session.status))
-        self._channel.flush()
+        self._channel.send(responses.ready_for_query(self.session.status))
+        self._flush()
+
+    def _flush(self) -> None:
+        self._peer.limit_idleness()
+        self._peer.flush()

@@ -1,45 +1,57 @@
-"""Accepts connections, and serves each on a thread of its own.
+"""Accepts connections, serves each on a thread of its own, and watches over them.
 
 Threads suit this engine: a connection spends its time in NumPy, in the kernel or waiting for workers, and all of
-those let other threads run.
+those let other threads run. But a thread that runs a statement does not look at its socket, so the listener looks
+for it, and stops the statement of a client that has gone.
+
+Only a client that has logged in counts as a connection. The others wait in a lobby, where a newcomer pushes out the
+oldest. So neither a full server nor a crowd of silent sockets can keep out a request to cancel.
 """
 
-import ipaddress
-import itertools
 import os
-import selectors
+import resource
+import select
 import socket
 import threading
 import time
-from contextlib import closing, suppress
-from typing import Self
+from contextlib import suppress
+from typing import Protocol, Self, TextIO
 
-from minidb.engine.database import Database
-from minidb.errors import SqlError, SqlState, as_sql_error, unsupported
-from minidb.frontends.server.channel import Channel
-from minidb.frontends.server.connection import Connection
-from minidb.frontends.server.startup import Login, greet
-from minidb.protocol import responses
-from minidb.protocol.requests import CancelRequest
+from minidb.engine.session import Session
+from minidb.errors import SqlError, SqlState, as_sql_error
+from minidb.frontends.server.peer import HUNG_UP, Peer, lost
+from minidb.frontends.server.trace import Tracer
+from minidb.frontends.server.turns import Turns
 
-MAX_CONNECTIONS = 100
+LOBBY_SIZE = 200
+SPARE_DESCRIPTORS = 8  # no connection gets the last few, which are for the lobby and for imports
 STARTUP_SECONDS = 60
-RETRY_SECONDS = 0.05
+WATCH_SECONDS = 0.1
+CLOSING_SECONDS = 5
+THREADLESS_SECONDS = 1
+NO_THREAD = "The server cannot start another thread."
 
 
-class Server:
-    """Listens from the moment that it is made. The database stays its caller's to close."""
+class WireProtocol(Protocol):
+    def converse(self, peer: Peer) -> None:
+        """Serve one client until it leaves, and roll it back however that happens."""
 
-    def __init__(self, database: Database, host: str = "127.0.0.1", port: int = 5432) -> None:
-        self._database = database
-        self._listener = _listen(host, port)
-        self.port: int = self._listener.getsockname()[1]
-        self._numbers = itertools.count(1)
-        self._closing = threading.Event()
+    def farewell(self, error: SqlError) -> bytes:
+        """The message that tells a client why its connection ends."""
+
+
+class Listener:
+    def __init__(self, max_connections: int, trace: TextIO | None = None) -> None:
+        self._tracer = Tracer(trace) if trace else None
+        self._max_connections = max_connections
+        self._ports: dict[socket.socket, WireProtocol] = {}
+        self._turns = Turns()
+        self._is_stopping = False
         self._accepting = threading.RLock()
-        self._lock = threading.Lock()  # guards the two tables
-        self._threads: dict[socket.socket, threading.Thread] = {}
-        self._connections: dict[bytes, Connection] = {}
+        self._lock = threading.Lock()  # guards the list of peers, and keeps their sockets open
+        self._peers: list[Peer] = []
+        self._hung_up: set[Peer] = set()
+        self._threadless: Peer | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -47,104 +59,130 @@ class Server:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def listen(self, address: str, port: int, protocol: WireProtocol) -> int:
+        """Open a port, and return its number."""
+        if not 0 <= port < 2**16:
+            raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"port {port} is not from 0 to 65535")
+        try:
+            door = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such host"
+            hint = "Give an address of this machine and a free port. Port 0 takes any free one."
+            message = f"could not listen on {address} port {port}: {cause}"
+            raise SqlError(SqlState.SYSTEM_ERROR, message, hint=hint) from None
+        door.setblocking(False)
+        self._ports[door] = protocol
+        return int(door.getsockname()[1])
+
     def serve_forever(self) -> None:
-        """Accept clients until another thread calls `close`."""
-        with self._accepting, selectors.DefaultSelector() as selector:
-            if not self._closing.is_set():
-                selector.register(self._listener, selectors.EVENT_READ)
-            while not self._closing.is_set():
-                if selector.select(RETRY_SECONDS):
-                    self._accept()
+        """Accept clients until `stop` or `close` is called."""
+        with self._accepting:
+            next_watch = 0.0
+            while not self._is_stopping:
+                for door in _ready(list(self._ports), select.POLLIN, WATCH_SECONDS):
+                    self._accept(door)
+                if time.monotonic() >= next_watch:
+                    self._watch()
+                    next_watch = time.monotonic() + WATCH_SECONDS
+
+    def stop(self) -> None:
+        """Make `serve_forever` return. This takes no lock, so a signal handler may call it."""
+        self._is_stopping = True
 
     def close(self) -> None:
         """Stop listening, disconnect every client and wait for its transaction to roll back."""
-        self._closing.set()
+        self.stop()
         with self._accepting:
-            self._listener.close()
-        while True:  # a cancel is lost if it comes just before its statement starts, so keep at it
+            for door in self._ports:
+                door.close()
+        deadline = time.monotonic() + CLOSING_SECONDS
+        while self._peers and time.monotonic() < deadline:
             with self._lock:
-                threads = list(self._threads.values())
-                for peer in self._threads:
-                    with suppress(OSError):
-                        peer.shutdown(socket.SHUT_RDWR)
-                for connection in self._connections.values():
-                    connection.cancel()
-            if not any(thread.is_alive() for thread in threads):
-                return
-            time.sleep(RETRY_SECONDS / 10)
+                for peer in self._peers:
+                    peer.end(SqlError(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command"))
+            time.sleep(WATCH_SECONDS / 20)
 
-    def _accept(self) -> None:
+    def admit(self, peer: Peer, session: Session | None = None) -> None:
+        """Count a client that has logged in as a connection, if there is room for one."""
+        with self._lock:
+            if sum(other.is_admitted for other in self._peers) >= self._max_connections:
+                raise _too_many(f"The limit is {self._max_connections}, set by --max-connections.")
+            if _is_short_of_descriptors(peer):
+                raise _too_many("The server has run out of file descriptors.")
+            if peer is self._threadless:
+                raise _too_many(NO_THREAD)
+            peer.is_admitted = True
+            if session:
+                peer.begin(session, self._turns)
+        peer.clear_deadline()
+
+    def _accept(self, door: socket.socket) -> None:
         try:
-            peer, _ = self._listener.accept()
+            peer = Peer(door.accept()[0], self._tracer.for_connection() if self._tracer else None)
         except OSError:  # the client gave up, or there are no file descriptors until another leaves
-            time.sleep(RETRY_SECONDS)
+            time.sleep(WATCH_SECONDS / 10)
             return
-        thread = threading.Thread(target=self._serve, args=(peer,), name="minidb connection", daemon=True)
+        peer.set_deadline(STARTUP_SECONDS, SqlError(SqlState.QUERY_CANCELED, "the client took too long to log in"))
         with self._lock:
-            try:
-                thread.start()
-                self._threads[peer] = thread
-            except RuntimeError:  # the system has no more threads
-                peer.close()
-
-    def _serve(self, peer: socket.socket) -> None:
-        channel = Channel(peer)
+            lobby = [other for other in self._peers if not other.is_admitted and not other.ending]
+            if lobby and (len(lobby) >= LOBBY_SIZE or _is_short_of_descriptors(peer)):
+                lobby[0].end(_too_many("Too many are logging in at once."))
+            self._peers.append(peer)
+        protocol = self._ports[door]
         try:
-            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # the channel decides when to send
-            peer.settimeout(STARTUP_SECONDS)
-            opening = greet(channel)
-            peer.settimeout(None)
-            if isinstance(opening, CancelRequest):
-                self._cancel(opening.key)
-            else:
-                self._converse(channel, opening)
+            threading.Thread(target=self._serve, args=(peer, protocol), name="minidb connection", daemon=True).start()
+        except (RuntimeError, MemoryError):  # hear it out here, briefly, in case it only wants to cancel
+            self._threadless = peer
+            peer.set_deadline(THREADLESS_SECONDS, _too_many(NO_THREAD))
+            self._serve(peer, protocol)
+
+    def _serve(self, peer: Peer, protocol: WireProtocol) -> None:
+        farewell = b""
+        try:
+            protocol.converse(peer)
         except Exception as error:
-            with suppress(SqlError):  # there may be nobody left to tell
-                channel.send(responses.error_response(as_sql_error(error), "FATAL"))
-                channel.flush()
+            farewell = protocol.farewell(reason := as_sql_error(error))
+            if peer.trace:
+                peer.trace("<", f"FATAL {reason.state} {reason.message}")
         finally:
-            with self._lock:
-                del self._threads[peer]
-                peer.close()
+            self._part(peer, farewell)
 
-    def _converse(self, channel: Channel, login: Login) -> None:
-        # Clients take the first half for a process id. The second is secret, so that only they can cancel.
-        key = next(self._numbers).to_bytes(4) + os.urandom(4)
-        with closing(Connection(channel, self._database, login)) as connection:
-            with self._lock:
-                if len(self._connections) >= MAX_CONNECTIONS:
-                    raise SqlError(SqlState.TOO_MANY_CONNECTIONS, "sorry, too many clients already")
-                self._connections[key] = connection
-            try:
-                connection.serve(key)
-            finally:
-                with self._lock:
-                    del self._connections[key]
-
-    def _cancel(self, key: bytes) -> None:
+    def _part(self, peer: Peer, farewell: bytes) -> None:
+        peer.end(lost())  # so that the flush does not wait for a client that is not reading
+        peer.end_turn()
+        peer.write(farewell)
+        with suppress(SqlError):
+            peer.flush()
         with self._lock:
-            if key in self._connections:
-                self._connections[key].cancel()
+            self._peers.remove(peer)
+            peer.socket.close()
+
+    def _watch(self) -> None:
+        """End each client that has hung up, and go on doing so: a cancel is lost if its statement has yet to start.
+
+        It gets one round of grace, because it may have sent a last quick statement and not waited for the answer.
+        """
+        with self._lock:
+            closed = set(_ready([peer.socket for peer in self._peers], HUNG_UP, 0))
+            hung_up = {peer for peer in self._peers if peer.socket in closed}
+            for peer in hung_up & self._hung_up:
+                peer.end(lost())
+            self._hung_up = hung_up
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    address = "127.0.0.1" if host == "localhost" else host
-    if not _is_loopback(address):
-        hint = "It has no passwords, so it serves only this machine. Use 127.0.0.1, ::1 or localhost."
-        raise unsupported(f'listening on "{host}"', hint=hint)
-    if not 0 <= port < 2**16:
-        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"port {port} is not from 0 to 65535")
-    try:
-        listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
-    except OSError as error:
-        message = f"could not listen on {host} port {port}: {os.strerror(error.errno or 0)}"
-        raise SqlError(SqlState.SYSTEM_ERROR, message, hint="Choose another port, or 0 for any free one.") from None
-    listener.setblocking(False)
-    return listener
+def _ready(sockets: list[socket.socket], events: int, seconds: float) -> list[socket.socket]:
+    poller = select.poll()
+    for each in sockets:
+        poller.register(each, events)
+    descriptors = dict(poller.poll(seconds * 1000))
+    return [each for each in sockets if each.fileno() in descriptors]
 
 
-def _is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return False
+def _is_short_of_descriptors(peer: Peer) -> bool:
+    """The system gives out the lowest free descriptor, so a high one means that few are left."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return limit != resource.RLIM_INFINITY and peer.socket.fileno() >= limit - SPARE_DESCRIPTORS
+
+
+def _too_many(detail: str) -> SqlError:
+    return SqlError(SqlState.TOO_MANY_CONNECTIONS, "sorry, too many clients already", detail=detail)

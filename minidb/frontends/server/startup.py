@@ -24,8 +24,10 @@ def greet(channel: Channel) -> Login | CancelRequest:
         match decode(channel.receive(startup=True)):
             case EncryptionRequest(method) if method not in refused:
                 refused.add(method)
-                channel.write(responses.NO_ENCRYPTION)
-                channel.flush()
+                if channel.peer.trace:
+                    channel.peer.trace("<", "N")
+                channel.peer.write(responses.NO_ENCRYPTION)
+                channel.peer.flush()
             case CancelRequest() as request:
                 return request
             case Startup(minor_version, parameters):

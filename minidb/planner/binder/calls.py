@@ -61,7 +61,7 @@ def complete_aggregate(
         ):
             message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"
             raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message)
-        if len(bound.arguments) > 1:  # PostgreSQL sorts to find the duplicates, which shows in string_agg
+        if node.name in ("string_agg", "array_agg"):  # PostgreSQL sorts to find the duplicates, which shows here
             order += [(argument, Direction()) for argument in bound.arguments]
     arguments = *bound.arguments, *(key for key, _ in order), *condition
     refuse(TableCall, arguments, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from decimal import Decimal
+from itertools import groupby
+from sys import getsizeof
 
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.casts import find_cast
-from minidb.expressions.nodes import Cast, Constant, Expression
-from minidb.expressions.registry import ANY, Coercion
+from minidb.expressions.nodes import Cast, Constant, Expression, FunctionCall
+from minidb.expressions.registry import ANY, Coercion, Function, find_overload
+from minidb.guard import STEP_BYTES
 from minidb.planner.binder.parameters import Placeholder
 from minidb.types.base import SqlType
 from minidb.types.boolean import BOOLEAN
@@ -15,12 +19,26 @@ from minidb.types.datetime_text import NeedsClockError
 from minidb.types.floats import DOUBLE, REAL
 from minidb.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.types.intervals import INTERVAL
+from minidb.types.numeric import NUMERIC
 from minidb.types.text import TEXT, UNKNOWN
 from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
 
 PREFERRED = (BOOLEAN, DOUBLE, TEXT, TIMESTAMPTZ, INTERVAL)
 """In each category, the type that wins when the rules leave a choice."""
-_FAMILIES = ({SMALLINT, INTEGER, BIGINT}, {REAL, DOUBLE}, {DATE, TIMESTAMP, TIMESTAMPTZ})
+_INTEGERS = {SMALLINT, INTEGER, BIGINT}
+_FAMILIES = (_INTEGERS, {REAL, DOUBLE}, {DATE, TIMESTAMP, TIMESTAMPTZ})
+
+
+class Watched(str):
+    """A quoted literal that notes each type that it is read as."""
+
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self.types: set[SqlType] = set()
+
+    def read_as(self, target: SqlType) -> str:
+        self.types.add(target)
+        return self.original
 
 
 def same_family(one: SqlType, other: SqlType) -> bool:
@@ -38,27 +56,38 @@ def can_coerce(source: SqlType, target: SqlType, coercion: Coercion = Coercion.I
 def coerce(expression: Expression, target: SqlType, explicit: bool = False) -> Expression:
     """Cast to `target`. Whether this place allows that is the caller's question."""
     if expression.type == UNKNOWN and target != ANY:
-        expression = _give_type(expression, target.unmodified)
+        expression = _give_type(expression, TEXT if target.is_reference else target.unmodified)
     if target in (ANY, expression.type) or (target == expression.type.unmodified and not explicit):
         return expression
+    if isinstance(expression, Constant) and target in (BIGINT, NUMERIC) and expression.type == INTEGER:
+        number = expression.value  # the cast below would make a column of each item of a long list
+        return Constant(target, number if number is None or target == BIGINT else Decimal(number), span=expression.span)
     route = find_cast(expression.type, target)
     if route is None:
         raise SqlError(SqlState.CANNOT_COERCE, f"cannot cast type {expression.type.name} to {target.name}")
+    if isinstance(expression, Placeholder) and {expression.type, target} <= _INTEGERS:
+        return expression.read_as(target)
+    if target.is_reference:
+        function = find_overload(target.short_name, (expression.type.unmodified,))
+        assert isinstance(function, Function)
+        return FunctionCall(target, function, arguments=(expression,))
     cast = Cast(target, route.convert, explicit, arguments=(expression,))
     if isinstance(expression, Constant) and not cast.reads_clock:
         with suppress(SqlError):  # it is an error only if a row gets that far
-            return Constant(target, cast.apply(expression.column).to_list()[0], span=expression.span)
+            if getsizeof(value := cast.apply(expression.column).to_list()[0]) < STEP_BYTES:  # a plan stays small
+                return Constant(target, value, span=expression.span)
     return cast
 
 
 def _give_type(expression: Expression, target: SqlType) -> Expression:
     if isinstance(expression, Placeholder):
-        return expression.infer(target)
+        return expression.read_as(target)
     assert isinstance(expression, Constant)
+    text = expression.value.read_as(target) if isinstance(expression.value, Watched) else expression.value
     try:
-        value = None if expression.value is None else target.parse(expression.value)
+        value = None if text is None else target.parse(text)
     except NeedsClockError:  # there is no session here, so it is read when the statement runs
-        return coerce(Constant(TEXT, expression.value, span=expression.span), target)
+        return coerce(Constant(TEXT, text, span=expression.span), target)
     except SqlError as error:
         raise error.at(expression.span) from None
     return Constant(target, value, span=expression.span)
@@ -81,6 +110,7 @@ def common_type(construct: str, expressions: Sequence[Expression]) -> SqlType:
     if len(types := {expression.type for expression in expressions}) == 1 and UNKNOWN not in types:
         return types.pop()
     typed = [expression for expression in expressions if expression.type != UNKNOWN]
+    typed = [next(run) for _, run in groupby(typed, lambda expression: expression.type)]  # a long list has few runs
     best = typed[0].type.unmodified if typed else TEXT
     for expression in typed:
         other = expression.type.unmodified

@@ -99,7 +99,10 @@ def _bind_recursive(table: ast.CommonTable, scope: Scope) -> Bound:
         return Bound(logical.RecursiveUnion(columns, first, rest, slot, not union.keeps_duplicates), start.names)
 
     bound = with_common_tables(query.with_, scope, bind_union)
-    return bound if readings else _bind_plain(table, scope)  # a union that never reads itself is an ordinary query
+    if readings:
+        return bound
+    scope.repeats.add(query)
+    return _bind_plain(table, scope)  # a union that never reads itself is an ordinary query
 
 
 def _check_columns(table: ast.CommonTable, start: Sequence[Variable], union: Sequence[Variable]) -> None:

@@ -4,26 +4,29 @@ from collections.abc import Callable, Mapping
 
 from attrs import evolve, frozen
 
+from minidb.catalog.namespace import Namespace
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.calls import AggregateCall, Grouping, TableCall
-from minidb.expressions.conditional import Case, Logical
+from minidb.expressions.conditional import Case
 from minidb.expressions.nodes import Collate, Constant, Expression
+from minidb.planner.binder import arrays
 from minidb.planner.binder.calls import bind_function, complete_aggregate, without_sets
 from minidb.planner.binder.coercion import argument_of, coerce, known, unify
-from minidb.planner.binder.comparisons import Row, between, compare, in_list, is_distinct, once
+from minidb.planner.binder.comparisons import Row, between, compare, in_list, is_distinct, once, with_searches
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.sequences import bind_sequence_call
 from minidb.planner.binder.subqueries import SubqueryBinder
 from minidb.planner.binder.windows import bind_window_call
+from minidb.planner.collations import derive
 from minidb.planner.conditions import all_of, any_of
 from minidb.planner.logical import variables_in
 from minidb.sql import ast
 from minidb.types.base import Category, SqlType
 from minidb.types.boolean import BOOLEAN
-from minidb.types.collation import Collation, find_collation
+from minidb.types.collation import Collation
 from minidb.types.integers import BIGINT, INTEGER
-from minidb.types.names import find_type
+from minidb.types.names import array_of, find_type
 from minidb.types.numeric import NUMERIC
 from minidb.types.text import UNKNOWN
 
@@ -65,10 +68,10 @@ class ExpressionBinder:
             case ast.Operation(operands=(ast.Row() as left, ast.Subquery(query))):
                 return self._subquery().compared_row(node.operator, self._row(left), query)
             case ast.Operation():
-                return call(node.operator, *map(self.bind, node.operands))
+                return arrays.operation(node.operator, [self.bind(operand) for operand in node.operands])
             case ast.Logical():
-                operands = tuple(self.condition(operand, node.operator.upper()) for operand in node.operands)
-                return Logical(BOOLEAN, node.operator == "or", arguments=operands)
+                operands = [self.condition(operand, node.operator.upper()) for operand in node.operands]
+                return any_of([*with_searches(operands)]) if node.operator == "or" else all_of(operands)
             case ast.Not():
                 return call("NOT {}", self.condition(node.operand, "NOT"))
             case ast.Is():
@@ -81,11 +84,20 @@ class ExpressionBinder:
                 return in_list(self._row(node.operand), [self._row(item) for item in node.items])
             case ast.Case():
                 return self._case(node)
+            case ast.ArrayList():
+                return arrays.build_array([self.bind(item) for item in node.items])
+            case ast.Cast() if (items := arrays.listed_items(node)) is not None:
+                return arrays.build_array([self.bind(item) for item in items], bind_type(node.type))
+            case ast.Subscript():
+                return arrays.subscript(
+                    self.bind(node.array), argument_of("a subscript", self.bind(node.index), INTEGER)
+                )
+            case ast.ArrayQuery():
+                return self.scope.subqueries.setdefault(node, self._subquery().array(node.query))
             case ast.Cast():
                 return coerce(self.bind(node.operand), bind_type(node.type), explicit=True)
             case ast.Collate():
-                operand = known(self.bind(node.operand))
-                return Collate(operand.type, bind_collation(node.collation, operand.type), arguments=(operand,))
+                return self._collate(known(self.bind(node.operand)), node.collation)
             case ast.Call():
                 return self._window_call(node) if node.over else self._call(node)
             case ast.Subquery():
@@ -109,9 +121,24 @@ class ExpressionBinder:
         operand = self._row(node.operand)
         if isinstance(node.source, ast.Query):
             return self._subquery().quantified(node.operator, operand, node.is_all, node.source)
-        _, items = unify("ARRAY", [self.bind(item) for item in node.source])
+        if listed := arrays.listed_items(node.source):  # these may be of any type, since no array is made
+            _, items = unify("ARRAY", [self.bind(item) for item in listed])
+        else:
+            array = arrays.as_array(self.bind(node.source), operand[0])
+            if not (isinstance(array, Constant) and array.value and array.type.element):
+                return self._subquery().quantified_array(node.operator, operand, node.is_all, array)
+            items = tuple(Constant(array.type.element, value) for value in array.value)
+        if (node.operator, node.is_all) == ("=", False):
+            return in_list(operand, [[item] for item in items])
+        if (node.operator, node.is_all) == ("<>", True):
+            return call("NOT {}", in_list(operand, [[item] for item in items]))
         tests = [argument_of("ANY or ALL", compare(node.operator, operand, [item]), BOOLEAN) for item in items]
         return all_of(tests) if node.is_all else any_of(tests)
+
+    def _collate(self, text: Expression, name: ast.CollationName) -> Expression:
+        """The text keeps its character set."""
+        collation, before = bind_collation(name, text.type, self.scope.names), derive([text]).collation
+        return Collate(text.type, evolve(collation, encoding=before.encoding if before else None), arguments=(text,))
 
     def _is(self, node: ast.Is) -> Expression:
         if node.test == "null":
@@ -165,16 +192,19 @@ class ExpressionBinder:
 
 def bind_type(node: ast.TypeName) -> SqlType:
     try:
-        return find_type(node.name, node.modifiers)
+        sql_type = find_type(node.name, node.modifiers)
+        if node.is_array and node.modifiers:
+            raise unsupported(f"arrays of {sql_type}")
+        return array_of(sql_type) if node.is_array else sql_type
     except SqlError as error:
         raise error.at(node.span) from None
 
 
-def bind_collation(name: ast.Name, sql_type: SqlType) -> Collation:
+def bind_collation(name: ast.CollationName, sql_type: SqlType, names: Namespace) -> Collation:
     if sql_type.category is not Category.STRING:
         raise SqlError(SqlState.DATATYPE_MISMATCH, f"collations are not supported by type {sql_type.name}", name.span)
     try:
-        return find_collation(name.text)
+        return names.collation(name.text, name.schema, name.oid)
     except SqlError as error:
         raise error.at(name.span) from None
 

@@ -1,6 +1,6 @@
 """Binding GROUP BY. It gives a list of *grouping sets*: one for a plain list of keys, and several with ROLLUP."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from itertools import chain, product
 
 from minidb.errors import SqlError, SqlState
@@ -8,6 +8,7 @@ from minidb.executor.operator import Slot
 from minidb.expressions.calls import AggregateCall, Grouping
 from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.windows import WindowCall
+from minidb.guard import paced
 from minidb.planner import logical
 from minidb.planner.binder.coercion import known
 from minidb.planner.binder.expressions import ExpressionBinder
@@ -89,7 +90,7 @@ def lift_aggregates(
     if len(sets) == 1 and not groupings:
         return logical.Aggregate(plan, tuple(keys.values()), tuple(calls.values())), rewritten
     shared = logical.SlotScan(plan.outputs, Slot("Grouping Input Scan"))
-    left_out = [[key for key in written if key not in chosen] for chosen in sets]
+    left_out = [set(written).difference(chosen) for chosen in paced(sets, 1)]
     branches = tuple(_one_set(shared, keys, tuple(calls.values()), groupings, absent) for absent in left_out)
     columns = logical.variables([*keys.values(), *calls.values(), *groupings.values()])
     return logical.With(logical.Append(columns, branches), plan, shared.slot, may_inline=True), rewritten
@@ -100,7 +101,7 @@ def _one_set(
     keys: Mapping[Expression, Definition],
     calls: tuple[Definition, ...],
     groupings: Mapping[Expression, Definition],
-    absent: Sequence[Expression],
+    absent: Set[Expression],
 ) -> Plan:
     """The keys that are `absent` from this set come out as NULL, and GROUPING has a 1 bit for each."""
     present = {key: define(value) for key, (_, value) in keys.items() if key not in absent}

@@ -14,10 +14,16 @@ from minidb.expressions.nodes import Collate, Expression
 from minidb.planner.collations import derive
 from minidb.planner.logical import Definition, Plan, ProjectSet, Variable
 
+LONGEST_LABEL = 500
+"""A variable is named after its expression, and so after other variables. Uncut, names could double at each step."""
+
 
 def define(expression: Expression, name: str | None = None) -> Definition:
     """A new variable for the value of `expression`."""
-    return Definition(Variable(expression.type, name or str(expression), derive([expression]).collation), expression)
+    name = name or str(expression)
+    if len(name) > LONGEST_LABEL:
+        name = name[:LONGEST_LABEL] + "..."
+    return Definition(Variable(expression.type, name, derive([expression]).collation), expression)
 
 
 def stand_in(definition: Definition) -> Expression:

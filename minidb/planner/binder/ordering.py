@@ -13,6 +13,7 @@ from minidb.planner.binder.coercion import argument_of
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define
 from minidb.planner.binder.overloads import call
+from minidb.planner.binder.row_locks import locking_lazily
 from minidb.planner.binder.scope import Scope
 from minidb.planner.binder.windows import direction_of
 from minidb.planner.collations import check_collation
@@ -80,7 +81,7 @@ def bind_limit(plan: Plan, query: ast.Query, order: tuple[Ordering, ...], scope:
         place = call("-", plan.outputs[-1], Coalesce(BIGINT, arguments=(offset or _ZERO, _ZERO)))
         plan = logical.Filter(plan, (call("<=", place, Coalesce(BIGINT, arguments=(count, place))),))
         count = call("*", argument_of("LIMIT", call("sign", count), BIGINT), Constant(BIGINT, 2**62))
-    return logical.Limit(plan, count, offset) if count or offset else plan
+    return logical.Limit(locking_lazily(plan) if count else plan, count, offset) if count or offset else plan
 
 
 def _numbered(plan: Plan, name: str, partition_by: Sequence[Variable], order: Sequence[Ordering]) -> Plan:

@@ -15,6 +15,7 @@ from minidb.expressions.functions.datetime_arithmetic import TIMESTAMPS, for_com
 from minidb.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.expressions.registry import OVERLOADS, Aggregate, Function, Signature, TableFunction
 from minidb.expressions.windows import WindowFunction
+from minidb.extensions import load_extensions
 from minidb.planner.binder.coercion import PREFERRED, can_coerce, coerce
 from minidb.planner.collations import derive, required_collation
 from minidb.types.base import Category, SqlType
@@ -24,12 +25,12 @@ from minidb.types.text import TEXT, UNKNOWN
 from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
 
 # PostgreSQL has these, so calling one is not a typing mistake.
-_LACKING_PREFIXES = ("pg_", "json", "array_", "to_", "make_", "regexp_", "regr_", "percentile_", "bit_", "quote_")
+_LACKING_PREFIXES = "pg_ json array_ to_ make_ regexp_ regr_ percentile_ bit_ quote_ txid_"
 _LACKING = """
-    acosd asind atan2d atand cardinality corr cosd cotd covar_pop covar_samp current_schemas current_time date_bin
-    format_type gen_random_uuid get_bit grouping min_scale mode normalize num_nonnulls num_nulls overlaps parse_ident
+    acosd asind atan2d atand corr cosd cotd covar_pop covar_samp current_time date_bin
+    gen_random_uuid get_bit grouping min_scale mode normalize num_nonnulls num_nulls overlaps parse_ident
     row_to_json set_bit set_byte setseed sha224 sha256 sha384 sha512 sind statement_timestamp string_to_array
-    string_to_table tand timeofday trim_scale txid_current unistr unnest width_bucket
+    string_to_table tand timeofday trim_scale unistr width_bucket
 """
 
 
@@ -43,10 +44,16 @@ def call(name: str, *arguments: Expression) -> Expression:
     if name in COMPARISONS and len(arguments) == 2:
         arguments = _date_beside_timestamp(name, *arguments)
     types = tuple(argument.type.unmodified for argument in arguments)
-    function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
+    try:
+        function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
+    except SqlError:
+        load_extensions()
+        function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
     arguments = tuple(map(coerce, arguments, parameters))
     result = function.returns
     derive(arguments)  # two different COLLATE clauses are an error wherever they meet
+    if result.element and not ((own := required_collation(arguments)).is_c or own.is_default):
+        raise unsupported("arrays of text with a collation")  # the elements would lose it
     match function:
         case WindowFunction():
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, f"window function {name} requires an OVER clause")
@@ -128,9 +135,11 @@ def _prefers(category: Category, wanted: SqlType) -> bool:
 
 
 def _no_such(name: str, types: tuple[SqlType, ...]) -> SqlError:
+    if name in ("array", "array_agg") and types:
+        return unsupported(f"arrays of {types[0].name}")
     if name in OVERLOADS:
         hint: str | None = "No overload takes these argument types. You might need to add explicit type casts."
-    elif name.startswith(_LACKING_PREFIXES) or name in _LACKING.split():
+    elif name.startswith(tuple(_LACKING_PREFIXES.split())) or name in _LACKING.split():
         return unsupported(f"the function {name}")
     else:
         hint = did_you_mean(name, filter(str.isidentifier, OVERLOADS))

@@ -18,13 +18,16 @@ from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.grouping import bind_grouping_sets, lift_aggregates
 from minidb.planner.binder.lifting import contains, define, lift_sets, stand_in
 from minidb.planner.binder.ordering import bind_limit, first_of_each, project_in_order, sort_keys, sorted_by
+from minidb.planner.binder.row_locks import bind_locks
 from minidb.planner.binder.scope import Bound, Scope, Source
 from minidb.planner.binder.set_operations import bind_set_operation, distinct
 from minidb.planner.binder.sources import From, bind_from
 from minidb.planner.binder.targets import Target, bind_targets, find_target
+from minidb.planner.binder.values import check_row_lengths
 from minidb.planner.binder.windows import lift_windows, named_windows
 from minidb.planner.collations import derive
 from minidb.sql import ast
+from minidb.sql.literal_rows import each_row
 from minidb.types.text import TEXT, UNKNOWN
 
 
@@ -36,19 +39,19 @@ def bind_query(query: ast.Query, scope: Scope) -> Bound:
 def _bind_body(query: ast.Query, scope: Scope) -> Bound:
     match body := query.body:
         case ast.Select():
-            return _bind_select(query, body, bind_from(body.source, scope))
+            return scope.bind(lambda scope: _bind_select(query, body, bind_from(body.source, scope)))
         case ast.Values():
             bound = _bind_values(body, scope)
         case ast.SetOperation():
             bound = bind_set_operation(body, bind_query(body.left, scope), bind_query(body.right, scope))
-    if not (query.order_by or query.limit or query.offset):
+    if not (query.order_by or query.limit or query.offset or query.locks):
         return bound
     everything = ast.Select((ast.Target(ast.Star(span=query.span), span=query.span),), span=query.span)
     return _bind_select(query, everything, From(bound.plan, scope.with_sources(Source("*VALUES*", bound.columns))))
 
 
 def _bind_select(query: ast.Query, select: ast.Select, source: From) -> Bound:
-    plan, scope = source
+    plan, scope, _ = source
     if select.where:
         plan = logical.Filter(plan, (ExpressionBinder(scope, "WHERE").condition(select.where),))
 
@@ -77,6 +80,8 @@ def _bind_select(query: ast.Query, select: ast.Select, source: From) -> Bound:
         plan = bind_limit(sorted_by(distinct(logical.Project(plan, definitions)), keys), query, keys, scope)
     else:
         plan = project_in_order(plan, definitions, query, keys, scope)
+    if query.locks:
+        plan = bind_locks(plan, query, scope.sources)
     if len(plan.outputs) > len(targets):
         plan = logical.Project(plan, logical.passed_on(outputs[: len(targets)]))
     as_written = {
@@ -94,19 +99,13 @@ def _output(value: Expression, label: str | None) -> logical.Definition:
 def _bind_values(values: ast.Values, scope: Scope) -> Bound:
     check_row_lengths(values)
     binder = ExpressionBinder(scope, "VALUES")
-    columns = [unify("VALUES", [binder.bind(cell) for cell in cells]) for cells in zip(*values.rows, strict=True)]
+    columns = [unify("VALUES", [binder.bind(cell) for cell in cells]) for cells in zip(*each_row(values), strict=True)]
     variables = tuple(
         logical.Variable(sql_type, f"column{number}", derive(cells).collation)
         for number, (sql_type, cells) in enumerate(columns, 1)
     )
     plan = logical.Values(variables, tuple(zip(*(cells for _, cells in columns), strict=True)))
     return Bound(plan, [variable.name for variable in variables])
-
-
-def check_row_lengths(values: ast.Values) -> None:
-    for row in values.rows:
-        if len(row) != len(values.rows[0]):
-            raise SqlError(SqlState.SYNTAX_ERROR, "VALUES lists must all be the same length", row[0].span)
 
 
 def _bind_groups(

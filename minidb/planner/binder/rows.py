@@ -10,6 +10,7 @@ from minidb.expressions.registry import Coercion
 from minidb.planner.binder.coercion import can_coerce, coerce
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.scope import Scope, Source, table_columns
+from minidb.planner.collations import Collator
 from minidb.planner.placing import placed
 from minidb.settings import Settings
 from minidb.sql import ast
@@ -22,7 +23,7 @@ def bind_row_expression(
     """It reads the table's columns by position."""
     columns = table_columns(table)
     bound = ExpressionBinder(scope.with_sources(Source(table.name, columns, table.schema)), clause).bind(node)
-    return placed(finish(bound), [column.variable for column in columns], Settings())
+    return placed(finish(bound), [column.variable for column in columns], _collator(scope))
 
 
 def bind_default(node: ast.Expression, column: TableColumn, scope: Scope) -> Expression:
@@ -33,7 +34,7 @@ def bind_default(node: ast.Expression, column: TableColumn, scope: Scope) -> Exp
             raise
         message, hint = "cannot use column reference in DEFAULT expression", "A string goes in single quotes."
         raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, error.span, hint=hint) from None
-    return as_default(placed(value, (), Settings()), column)
+    return as_default(placed(value, (), _collator(scope)), column)
 
 
 def as_default(value: Expression, column: TableColumn) -> Expression:
@@ -52,3 +53,7 @@ def stored(value: Expression, column: TableColumn) -> Expression:
         hint = "You will need to rewrite or cast the expression."
         raise SqlError(SqlState.DATATYPE_MISMATCH, message, value.span, hint=hint)
     return coerce(value, column.type)
+
+
+def _collator(scope: Scope) -> Collator:
+    return Collator(scope.names.catalog.collation, Settings())

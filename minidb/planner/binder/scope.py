@@ -9,15 +9,25 @@ from typing import NamedTuple
 from attrs import Factory, evolve, frozen
 
 from minidb.catalog.namespace import Namespace, Relation
+from minidb.catalog.system import SystemView
+from minidb.catalog.table import TableColumn
 from minidb.catalog.view import View
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
+from minidb.executor.system_columns import SYSTEM_COLUMNS
 from minidb.expressions.nodes import Expression
 from minidb.planner.binder.parameters import Parameters
-from minidb.planner.logical import Plan, Variable
+from minidb.planner.binder.repeats import Repeats
+from minidb.planner.logical import Plan, Scan, SystemScan, Variable
 from minidb.sql import ast
 from minidb.types.base import Field
+from minidb.types.collation import DEFAULT
 
-_SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid")
+_SYSTEM_NAMES = [column.name for column in SYSTEM_COLUMNS]
+_LACKING_NAMES = ("cmin", "cmax", "tableoid")
+
+
+class SystemColumnError(SqlError):
+    """Few statements name a system column, so scans are bound without them. This asks for another try, with them."""
 
 
 class Named(NamedTuple):
@@ -34,6 +44,10 @@ class Source(NamedTuple):
     columns: Sequence[Named]
     schema: str | None = None
     primary_key: Sequence[Variable] = ()
+    system: Sequence[Named] = ()
+    """The columns that `*` leaves out."""
+    plan: Plan | None = None
+    """Where FOR UPDATE looks for its tables."""
 
 
 class Bound(NamedTuple):
@@ -55,7 +69,9 @@ class Bound(NamedTuple):
 
     @property
     def fields(self) -> tuple[Field, ...] | None:
-        return None if self.names is None else tuple(Field(name, column.type) for name, column in self.columns)
+        if self.names is None:
+            return None
+        return tuple(Field(name, each.type, (each.collation or DEFAULT).encoding) for name, each in self.columns)
 
 
 @frozen
@@ -70,6 +86,18 @@ class Usage:
     @property
     def columns(self) -> set[tuple[int, int]]:
         return {origin for variable, origin in self.origins.items() if variable in self.variables}
+
+
+class Assigner:
+    """A dialect's say in what INSERT and UPDATE store. PostgreSQL's has nothing to add to the assignment casts."""
+
+    def assigned(self, value: Expression, column: TableColumn) -> Expression:
+        """What to cast to the column's type in place of `value`."""
+        return value
+
+    def inserted(self, value: Expression, column: TableColumn) -> Expression:
+        """What a new row gets in place of `value`, which has the column's type and may be its default."""
+        return value
 
 
 class Enclosing(NamedTuple):
@@ -94,6 +122,18 @@ class Scope:
     usage: Usage = Factory(Usage)
     bind_query: Callable[[ast.Query, Scope], Bound] | None = None
     """Expressions and queries nest in each other, and this closes the loop. None where no subquery may stand."""
+    repeats: Repeats = Factory(Repeats)
+    has_system_columns: bool = False
+    assigner: Assigner = Factory(Assigner)
+
+    def bind(self, body: Callable[[Scope], Bound]) -> Bound:
+        """Bind something that has a FROM."""
+        try:
+            return body(self)
+        except SystemColumnError:
+            if self.has_system_columns:
+                raise
+        return body(evolve(self, has_system_columns=True))
 
     def with_sources(self, *sources: Source) -> Scope:
         return evolve(self, sources=sources, columns=tuple(column for source in sources for column in source.columns))
@@ -101,7 +141,7 @@ class Scope:
     @cached_property
     def variables(self) -> set[Variable]:
         """Those of this query, and not of an outer one."""
-        hidden = (column for source in self.sources for column in source.columns)
+        hidden = (column for source in self.sources for column in (*source.columns, *source.system))
         return {column.variable for column in (*self.columns, *hidden)}
 
     @cached_property
@@ -113,9 +153,14 @@ class Scope:
         assert self.bind_query is not None
         return self.bind_query(node, self)
 
-    def view_plan(self, view: View) -> Plan:
+    def view_plan(self, view: View | SystemView) -> Plan:
         """A view sees none of the names around it, and its own as they were when it was made."""
-        return Scope(self.names, pinned=view.relations, bind_query=self.bind_query).query(view.query).plan
+        if isinstance(view, SystemView):
+            variables = tuple(column.variable for column in table_columns(view))
+            return SystemScan(variables, view, tuple(range(len(variables))))
+        self.repeats.add(view.query)
+        inside = Scope(self.names, pinned=view.relations, bind_query=self.bind_query, repeats=self.repeats)
+        return inside.query(view.query).plan
 
     def relation(self, name: ast.TableName) -> Relation:
         try:
@@ -132,22 +177,21 @@ class Scope:
 
     def column(self, node: ast.ColumnName) -> Variable:
         """The innermost query that has such a column is the one that is meant."""
-        levels = (
-            [self._source(node.table, node.schema, node).columns] if node.table else [s.columns for s in self._levels]
-        )
-        for columns in levels:
-            match [column.variable for column in columns if column.name == node.name]:
+        levels: Sequence[Scope | Source]
+        levels = [self._source(node.table, node.schema, node)] if node.table else self._levels
+        for level in levels:
+            match _variables_named(node, level):
                 case [variable]:
                     self.usage.variables.add(variable)
                     return Variable(variable.type, variable.name, variable.collation, variable.identity, span=node.span)
                 case [_, *_]:
                     raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'column reference "{node.name}" is ambiguous', node.span)
-        if levels[0] and node.name in _SYSTEM_COLUMNS:
-            raise unsupported("system columns", node.span)
+        if levels[0].columns and node.name in _LACKING_NAMES:
+            raise unsupported(f"the system column {node.name}", node.span)
         if not node.table and any(source.name == node.name for scope in self._levels for source in scope.sources):
             raise unsupported("a whole row as a value", node.span)
         spelled = f"{node.table}.{node.name}" if node.table else f'"{node.name}"'
-        hint = did_you_mean(node.name, [column.name for columns in levels for column in columns])
+        hint = did_you_mean(node.name, [column.name for level in levels for column in level.columns])
         raise SqlError(SqlState.UNDEFINED_COLUMN, f"column {spelled} does not exist", node.span, hint=hint)
 
     @property
@@ -165,6 +209,17 @@ class Scope:
         raise SqlError(SqlState.UNDEFINED_TABLE, f'missing FROM-clause entry for table "{name}"', place.span, hint=hint)
 
 
+def _variables_named(node: ast.ColumnName, level: Scope | Source) -> list[Variable]:
+    """A column of the user's hides a system column."""
+    found = [column.variable for column in level.columns if column.name == node.name]
+    if found or node.name not in _SYSTEM_NAMES:
+        return found
+    sources = [level] if isinstance(level, Source) else level.sources
+    if any(isinstance(source.plan, Scan) and not source.system for source in sources):
+        raise SystemColumnError(SqlState.UNDEFINED_COLUMN, f'column "{node.name}" does not exist', node.span)
+    return [column.variable for source in sources for column in source.system if column.name == node.name]
+
+
 def table_columns(relation: Relation, prefix: str = "") -> list[Named]:
     """New variables for one reading of a table. EXPLAIN shows them with the prefix."""
     return [Named(item.name, Variable(item.type, prefix + item.name, item.collation)) for item in relation.columns]
@@ -173,7 +228,13 @@ def table_columns(relation: Relation, prefix: str = "") -> list[Named]:
 def aliased(source: Source, alias: ast.Alias | None) -> Source:
     if alias is None:
         return source
-    return Source(alias.name, renamed(source.columns, alias.columns, f'table "{alias.name}"'), None, source.primary_key)
+    columns = renamed(source.columns, alias.columns, f'table "{alias.name}"')
+    return source._replace(name=alias.name, columns=columns, schema=None)
+
+
+def system_columns(variables: Sequence[Variable]) -> list[Named]:
+    """The last of some variables."""
+    return list(map(Named, _SYSTEM_NAMES, variables[-len(_SYSTEM_NAMES) :]))
 
 
 def renamed(columns: Sequence[Named], names: Sequence[ast.Name], owner: str) -> list[Named]:

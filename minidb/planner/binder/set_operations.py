@@ -17,6 +17,7 @@ from minidb.planner.conditions import all_of
 from minidb.planner.logical import Plan, Variable, passed_on
 from minidb.sql import ast
 from minidb.types.boolean import BOOLEAN
+from minidb.types.collation import Collation
 from minidb.types.integers import BIGINT
 
 
@@ -32,9 +33,20 @@ def bind_set_operation(node: ast.SetOperation, left: Bound, right: Bound) -> Bou
     columns, sides = aligned(node, left, right)
     if node.operator != "union":
         return Bound(_by_counting(node, columns, sides), left.names)
-    branches = [branch for side in sides for branch in (side.branches if isinstance(side, logical.Append) else [side])]
-    plan = logical.Append(columns, tuple(branches))
+    merged = None if node.keeps_duplicates else [column.collation for column in columns]
+    plan = logical.Append(columns, tuple(branch for side in sides for branch in _branches(side, merged)))
     return Bound(plan if node.keeps_duplicates else distinct(plan), left.names)
+
+
+def _branches(side: Plan, merged: list[Collation | None] | None) -> Sequence[Plan]:
+    """A chain of unions is one Append, and drops duplicates only once, if they are `merged` by like collations."""
+    match side:
+        case logical.Append():
+            return side.branches
+        case logical.Aggregate(child=logical.Append() as rows) if side.outputs == rows.outputs:
+            if merged == [column.collation for column in rows.outputs]:
+                return rows.branches
+    return [side]
 
 
 def distinct(plan: Plan) -> Plan:

@@ -8,23 +8,27 @@ from attrs import evolve
 from minidb.catalog.table import Table
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.executor.joins.join import JoinKind
+from minidb.expressions.calls import ORDINALITY, TableCall
 from minidb.expressions.conditional import Coalesce
-from minidb.expressions.nodes import Expression
+from minidb.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.planner import logical
 from minidb.planner.binder.coercion import known, unify
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define, lift_sets
 from minidb.planner.binder.overloads import call
-from minidb.planner.binder.scope import Named, Scope, Source, aliased, table_columns
+from minidb.planner.binder.scope import Enclosing, Named, Scope, Source, aliased, system_columns, table_columns
 from minidb.planner.collations import derive
 from minidb.planner.logical import Definition, Plan, Variable, passed_on, variables_in
 from minidb.sql import ast
+from minidb.types.integers import BIGINT
 
 
 class From(NamedTuple):
     plan: Plan
     scope: Scope
     """With the names that this part of FROM brings in."""
+    includes_left: bool = False
+    """Whether it reads the other side of its join, and so has that side within its plan."""
 
 
 def bind_from(item: ast.FromItem | None, scope: Scope, qualified: bool = False) -> From:
@@ -38,7 +42,7 @@ def bind_from(item: ast.FromItem | None, scope: Scope, qualified: bool = False) 
             return _function(item, From(logical.ONE_ROW, scope.with_sources()))
         case ast.FromQuery():
             bound = scope.query(item.query)
-            plan, source = bound.plan, Source(item.alias.name, bound.columns)
+            plan, source = bound.plan, Source(item.alias.name, bound.columns, plan=bound.plan)
         case ast.FromTable(table=ast.TableName(name, None)) if name in scope.common_tables:
             bound = scope.common_tables[name]()
             plan, source = bound.plan, Source(name, bound.columns)
@@ -54,7 +58,8 @@ def _relation(item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan,
     name = item.alias.name if item.alias else relation.name
     if isinstance(relation, Table):
         variables = tuple(column.variable for column in table_columns(relation, f"{name}." * qualified))
-        plan: Plan = logical.Scan(variables, relation, name)
+        scan = logical.Scan(variables, relation, name)
+        plan: Plan = scan.with_system_columns() if scope.has_system_columns else scan
         key = [variables[key.position] for key in relation.primary_key.keys] if relation.primary_key else []
     else:
         plan = scope.view_plan(relation)
@@ -62,7 +67,8 @@ def _relation(item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan,
     by_number = {column.number: variable for column, variable in zip(relation.columns, variables, strict=True)}
     scope.usage.origins.update({variable: (relation.oid, number) for number, variable in by_number.items()})
     columns = [Named(old.name, by_number.get(old.number) or Variable(old.type, old.name)) for old in written.columns]
-    return plan, Source(written.name, columns, written.schema, key)
+    system = system_columns(plan.outputs) if len(plan.outputs) > len(variables) else ()
+    return plan, Source(written.name, columns, item.table.schema or written.schema, key, system, plan)
 
 
 def _function(item: ast.FromFunction, left: From) -> From:
@@ -71,15 +77,49 @@ def _function(item: ast.FromFunction, left: From) -> From:
     value = ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call)
     is_lateral = not left.scope.variables.isdisjoint(variables_in([value]))
     base = left.plan if is_lateral else logical.ONE_ROW
+    fields = value.function.fields if isinstance(value, TableCall) else ()
     plan, (value,) = lift_sets(base, [known(value)])
-    plan = logical.Project(plan, (*passed_on(base.outputs), define(value, name)))
-    return From(plan, left.scope.with_sources(aliased(Source(name, [Named(name, plan.outputs[-1])]), item.alias)))
+    parts = [define(FunctionCall(field.returns, field, arguments=(value,)), field.name) for field in fields]
+    columns = parts or [define(value, name)]
+    if item.with_ordinality:
+        number: Expression = Constant(BIGINT, 1)
+        if isinstance(plan, logical.ProjectSet) and plan is not base:
+            counter = define(TableCall(BIGINT, ORDINALITY))
+            plan, number = evolve(plan, calls=(*plan.calls, counter)), counter.variable
+        columns.append(define(number, "ordinality"))
+    source = Source(name, [Named(variable.name, variable) for variable, _ in columns])
+    plan = logical.Project(plan, (*passed_on(base.outputs), *columns))
+    return From(plan, left.scope.with_sources(aliased(source, item.alias)), is_lateral)
+
+
+def _lateral(item: ast.FromQuery, left: From) -> From:
+    """A subquery without a FROM reads one empty row. Given the left side's rows instead, it sees their columns."""
+
+    def refuse_aggregate(aggregate: Expression) -> Expression:
+        raise SqlError(SqlState.GROUPING_ERROR, "aggregate functions are not allowed in FROM of their own query")
+
+    def over_left(plan: Plan) -> Plan:
+        match plan:
+            case logical.Project():
+                return logical.Project(over_left(plan.child), passed_on(left.plan.outputs) + plan.columns)
+            case logical.Filter() | logical.ProjectSet():
+                return evolve(plan, child=over_left(plan.child))
+            case logical.Values(columns=(), rows=[()]):
+                return left.plan
+        raise unsupported("a LATERAL subquery with more than a select list and WHERE", item.span)
+
+    bound = evolve(left.scope, outer=Enclosing(left.scope, refuse_aggregate)).query(item.query)
+    is_lateral = not left.scope.variables.isdisjoint(bound.plan.free_variables())
+    source = aliased(Source(item.alias.name, bound.columns, plan=bound.plan), item.alias)
+    return From(over_left(bound.plan) if is_lateral else bound.plan, left.scope.with_sources(source), is_lateral)
 
 
 def _join(node: ast.Join, scope: Scope) -> From:
     left = bind_from(node.left, scope, qualified=True)
     if isinstance(node.right, ast.FromFunction):
         right = _function(node.right, left)
+    elif isinstance(node.right, ast.FromQuery) and node.right.lateral:
+        right = _lateral(node.right, left)
     else:
         right = bind_from(node.right, scope, qualified=True)
     both = side_by_side(left.scope, right.scope, node)
@@ -88,9 +128,9 @@ def _join(node: ast.Join, scope: Scope) -> From:
     if node.on:
         conditions = (ExpressionBinder(both, "JOIN conditions").condition(node.on, "JOIN/ON"),)
 
-    if len(right.plan.outputs) > 1 and isinstance(node.right, ast.FromFunction):  # it has the left side within it
+    if right.includes_left:
         if node.kind != "inner":
-            raise unsupported("an outer join with a function that reads the other side", node.right.span)
+            raise unsupported("an outer join whose right side reads its left", node.right.span)
         plan = logical.filtered(right.plan, conditions)
     elif node.kind == "right":
         plan = logical.Join(right.plan, left.plan, JoinKind.LEFT, conditions)
@@ -102,7 +142,7 @@ def _join(node: ast.Join, scope: Scope) -> From:
     merged = {merge.name: merge.column.variable for merge in merges}
     columns = (*map(Named, merged, merged.values()), *(column for column in both.columns if column.name not in merged))
     if node.alias:
-        return From(plan, scope.with_sources(aliased(Source(node.alias.name, columns), node.alias)))
+        return From(plan, scope.with_sources(aliased(Source(node.alias.name, columns, plan=plan), node.alias)))
     return From(plan, evolve(both, columns=columns))
 
 

@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 from attrs import Factory, evolve, frozen
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.nodes import Expression
+from minidb.expressions.calls import Lifted
+from minidb.expressions.conditional import Case, Coalesce
+from minidb.expressions.nodes import Constant, Expression
 from minidb.planner import logical
 from minidb.planner.binder.coercion import argument_of
-from minidb.planner.binder.comparisons import Row, alike, compare
-from minidb.planner.binder.lifting import define, stand_in
+from minidb.planner.binder.comparisons import Row, alike, compare, once, paired
+from minidb.planner.binder.lifting import define, lift_sets, stand_in
 from minidb.planner.binder.overloads import call
+from minidb.planner.binder.row_locks import locking_lazily
 from minidb.planner.binder.scope import Bound, Enclosing, Scope
+from minidb.planner.conditions import is_volatile
 from minidb.planner.logical import Plan, Subquery, SubqueryKind, Variable, variables_in
 from minidb.sql import ast
 from minidb.types.base import SqlType
@@ -45,8 +49,33 @@ class SubqueryBinder:
         return self._subquery(BOOLEAN, SubqueryKind.SCALAR, logical.Project(plan, (define(test),)))
 
     def quantified(self, operator: str, row: Row, is_all: bool, query: ast.Query) -> Expression:
+        return self._quantified(operator, row, is_all, self._bind(query, len(row)).plan)
+
+    def array(self, query: ast.Query) -> Expression:
+        """`ARRAY(query)` is the array_agg of its rows, or empty if there are none."""
+        plan = self._bind(query, width=1).plan
+        gathered = define(call("array_agg", *plan.outputs))
+        found = self._subquery(gathered.variable.type, SubqueryKind.SCALAR, logical.Aggregate(plan, (), (gathered,)))
+        return Coalesce(found.type, arguments=(found, Constant(found.type, ())))
+
+    def quantified_array(self, operator: str, row: Row, is_all: bool, array: Expression) -> Expression:
+        """`x = ANY (array)` is `x = ANY (SELECT unnest(array))`, except that it is NULL if the array is."""
+        self._check_allowed()
+        paired(row, [array])
+
+        def test(value: Expression, inside: Expression) -> Expression:
+            plan, _ = lift_sets(logical.ONE_ROW, [call("unnest", inside)])
+            found = self._quantified(operator, row, is_all, plan)
+            return Case(BOOLEAN, arguments=(call("{} IS NULL", value), Constant(BOOLEAN, None), found))
+
+        if is_volatile(array) or any(
+            isinstance(node, Lifted) and not isinstance(node, Subquery) for node in array.walk()
+        ):
+            return once(array, lambda value: test(value, self._inside(value)))
+        return test(array, array)  # it reads no column, so it is unnested once for all rows
+
+    def _quantified(self, operator: str, row: Row, is_all: bool, plan: Plan) -> Expression:
         """A test holds for ALL rows if there is not ANY for which it fails."""
-        plan = self._bind(query, len(row)).plan
         kind = SubqueryKind.IN if operator == ("<>" if is_all else "=") else SubqueryKind.ANY
         if kind is SubqueryKind.IN:  # a hash table needs both sides in one type
             row, values = zip(*map(alike, row, plan.outputs), strict=True)
@@ -60,9 +89,12 @@ class SubqueryBinder:
         found = self._subquery(BOOLEAN, kind, plan, operands, test)
         return call("NOT {}", found) if is_all else found
 
-    def _bind(self, query: ast.Query, width: int | None = None) -> Bound:
+    def _check_allowed(self) -> None:
         if self.scope.bind_query is None:
             raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"cannot use subquery in {self.clause}")
+
+    def _bind(self, query: ast.Query, width: int | None = None) -> Bound:
+        self._check_allowed()
         bound = evolve(self.scope, outer=Enclosing(self.scope, self._take_aggregate)).query(query)
         if width not in (None, len(bound.columns)):
             raise SqlError(
@@ -100,4 +132,4 @@ def _just_rows(plan: Plan) -> Plan:
     match plan:
         case logical.Project() | logical.Sort() | logical.Aggregate(keys=(_, *_)):
             return _just_rows(plan.child)
-    return logical.Project(plan, ())
+    return logical.Project(locking_lazily(plan), ())

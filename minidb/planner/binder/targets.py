@@ -61,6 +61,10 @@ def _own_name(node: ast.Expression | None, scope: Scope) -> str | None:
             return _own_name(node.operand, scope)
         case ast.Case():
             return _own_name(node.otherwise, scope)
+        case ast.Subscript():
+            return _own_name(node.array, scope)
+        case ast.ArrayList() | ast.ArrayQuery():
+            return "array"
         case ast.Exists():
             return "exists"
         case ast.Subquery() if isinstance(bound := scope.subqueries[node], Subquery):

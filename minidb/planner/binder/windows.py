@@ -13,7 +13,6 @@ from minidb.planner import logical
 from minidb.planner.binder.coercion import argument_of, can_coerce, coerce, common_type, known
 from minidb.planner.binder.lifting import contains, define, refuse, stand_in
 from minidb.planner.binder.overloads import call
-from minidb.planner.collations import collation_key, required_collation
 from minidb.sql import ast
 from minidb.types.base import Category, SqlType
 from minidb.types.boolean import BOOLEAN
@@ -80,9 +79,6 @@ def bind_window_call(
     if isinstance(function, Aggregate) and not inputs and not node.star:
         message = f"{node.name}(*) must be used to call a parameterless aggregate function"
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
-    compares_text = isinstance(function, Aggregate) and function.compares and result.category is Category.STRING
-    if compares_text and not (collation := required_collation(inputs)).is_c:
-        inputs = (*inputs, collation_key(inputs[0], collation))
     condition = _without_aggregates(bind(node.filter), "FILTER") if node.filter else EVERY_ROW
     over = _bind_over(_spelled_out(node.over, named), bind)
     if not columns.isdisjoint(logical.variables_in(over.offsets)):
@@ -169,7 +165,7 @@ def _bind_offset(offset: Expression, unit: str, order_by: Sequence[Expression]) 
         return argument_of(unit.upper(), offset, BIGINT)
     key = order_by[0].type.unmodified
     message = f"RANGE with offset PRECEDING/FOLLOWING is not supported for column type {key}"
-    if key.category is Category.NUMBER:
+    if key.category is Category.NUMBER and can_coerce(key, DOUBLE):  # an oid has no arithmetic
         distance: SqlType = next(wide for wide in (BIGINT, NUMERIC, DOUBLE) if can_coerce(key, wide))
     elif key.category in (Category.DATETIME, Category.TIMESPAN):
         distance = INTERVAL

@@ -16,21 +16,23 @@ from minidb.planner.binder.coercion import known
 from minidb.planner.binder.common_tables import with_common_tables
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define
-from minidb.planner.binder.queries import bind_query, check_row_lengths
+from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.rows import stored
 from minidb.planner.binder.scope import Bound, Enclosing, Named, Scope, Source, table_columns
 from minidb.planner.binder.sources import bind_from, side_by_side
 from minidb.planner.binder.targets import bind_targets
+from minidb.planner.binder.values import bind_rows, check_row_lengths
 from minidb.planner.binder.written import Written
 from minidb.planner.logical import Modify, Plan, Variable
 from minidb.sql import ast
-from minidb.types.integers import BIGINT
+from minidb.storage.locks import RowLock
 
 
 def bind_statement(statement: ast.Plannable, scope: Scope) -> Bound:
     if isinstance(statement, ast.Query):
         return bind_query(statement, scope)
-    return with_common_tables(statement.with_, evolve(scope, bind_query=bind_query), partial(_bind_write, statement))
+    scope, body = evolve(scope, bind_query=bind_query), partial(_bind_write, statement)
+    return with_common_tables(statement.with_, scope, lambda inner: inner.bind(body))
 
 
 def _bind_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope) -> Bound:
@@ -81,33 +83,36 @@ def _insert(statement: ast.Insert, written: Written, scope: Scope) -> Plan:
         case None:
             source, values, columns, explicit = logical.ONE_ROW, [], [], []
         case ast.Query(body=ast.Values(rows) as body, order_by=(), limit=None, offset=None, with_=None):
-            check_row_lengths(body)
-            columns = written.stored_in(_filled(statement, columns, len(rows[0])))
-            source, values = _values(rows, [evolve(c, default=None) if c in ignored else c for c in columns], scope)
-            explicit = [c for at, c in enumerate(columns) if any(type(row[at]) is not ast.Default for row in rows)]
+            columns = written.stored_in(_filled(statement, columns, check_row_lengths(body)))
+            source, values = _values(body, [evolve(c, default=None) if c in ignored else c for c in columns], scope)
+            explicit = [column for at, column in enumerate(columns) if not all(_is_default(row, at) for row in rows)]
         case query:
             bound = bind_query(query, scope)
             source, values = bound.plan, bound.values
             explicit = columns = written.stored_in(_filled(statement, columns, len(values)))
-    given = {column.name: stored(value, column) for column, value in zip(columns, values, strict=True)}
+    given = {column.name: _stored(value, column, scope) for column, value in zip(columns, values, strict=True)}
     for column in ignored:
         given.pop(column.name, None)
     for column in () if statement.overriding else explicit:
         _check_not_generated(column, statement.table, "Use OVERRIDING SYSTEM VALUE to override.")
-    plan = insert_plan(table, given, source)
+    row = {each.name: scope.assigner.inserted(given.get(each.name) or each.fallback, each) for each in table.columns}
+    plan = insert_plan(table, row, source)
     return _on_conflict(plan, written, statement.on_conflict, scope) if statement.on_conflict else plan
 
 
-def _values(
-    rows: Sequence[Sequence[ast.Expression]], columns: Sequence[TableColumn], scope: Scope
-) -> tuple[Plan, Sequence[Expression]]:
-    """Each value is cast to its column on its own, and need not agree with the values above it."""
-    binder = ExpressionBinder(scope, "VALUES")
-    cells = tuple(tuple(_value(*pair, binder) for pair in zip(row, columns, strict=True)) for row in rows)
-    if len(cells) == 1:  # computed among the defaults, in the table's order, so currval sees a serial to its left
-        return logical.ONE_ROW, cells[0]
+def _values(values: ast.Values, columns: Sequence[TableColumn], scope: Scope) -> tuple[Plan, Sequence[Expression]]:
+    rows = tuple(bind_rows(values, columns, partial(_value, binder=ExpressionBinder(scope, "VALUES"))))
+    match rows:
+        case [
+            tuple() as row
+        ]:  # computed among the defaults, in the table's order, so currval sees a serial to its left
+            return logical.ONE_ROW, row
     variables = tuple(Variable(column.type, column.name) for column in columns)
-    return logical.Values(variables, cells), variables
+    return logical.Values(variables, rows), variables
+
+
+def _is_default(row: ast.Cells | ast.LiteralRows, position: int) -> bool:
+    return isinstance(row, tuple) and isinstance(row[position], ast.Default)
 
 
 def _filled(statement: ast.Insert, columns: list[TableColumn], count: int) -> list[TableColumn]:
@@ -155,10 +160,10 @@ def _change(statement: ast.Update | ast.Delete, written: Written, scope: Scope) 
     """Also the names that FROM or USING brings in."""
     table = written.table
     name = statement.table.alias.name if statement.table.alias else table.name
-    old, row_id = table_columns(table, f"{name}." if statement.source else ""), Variable(BIGINT, "ctid")
-    scan = logical.Scan((*(column.variable for column in old), row_id), table, name)
+    old = table_columns(table, f"{name}." if statement.source else "")
+    scan = logical.Scan(tuple(column.variable for column in old), table, name).with_system_columns()
     plan, source = written.seen_in(scan, filtering=True)
-    joined, others = bind_from(statement.source, scope, qualified=True)
+    joined, others, _ = bind_from(statement.source, scope, qualified=True)
     scope = side_by_side(scope.with_sources(source), others, statement)
     if statement.source:
         plan = logical.Join(plan, joined)
@@ -166,8 +171,10 @@ def _change(statement: ast.Update | ast.Delete, written: Written, scope: Scope) 
         plan = logical.Filter(plan, (ExpressionBinder(scope, "WHERE").condition(statement.where),))
     if isinstance(statement, ast.Update):
         row = _whole_row(table, _assigned(statement.assignments, written, old, scope))
-        plan = logical.Project(plan, row + logical.passed_on((row_id, *joined.outputs)))
-    return Modify(plan, table, deletes=True, inserts=isinstance(statement, ast.Update)), others
+        plan = logical.Project(plan, row + logical.passed_on((scan.columns[len(old)], *joined.outputs)))
+    inserts = isinstance(statement, ast.Update)
+    plan = logical.LockRows(plan, (scan.locked(RowLock.NO_KEY_UPDATE if inserts else RowLock.UPDATE),))
+    return Modify(plan, table, deletes=True, inserts=inserts), others
 
 
 def _assigned(
@@ -212,7 +219,11 @@ def _check_not_generated(column: TableColumn, place: ast.Node, hint: str) -> Non
 
 
 def _value(node: ast.Expression, column: TableColumn, binder: ExpressionBinder) -> Expression:
-    return column.fallback if isinstance(node, ast.Default) else stored(binder.bind(node), column)
+    return _stored(column.fallback if isinstance(node, ast.Default) else binder.bind(node), column, binder.scope)
+
+
+def _stored(value: Expression, column: TableColumn, scope: Scope) -> Expression:
+    return stored(scope.assigner.assigned(value, column), column)
 
 
 def _whole_row(table: Table, given: Mapping[str, Expression]) -> tuple[logical.Definition, ...]:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from attrs import frozen
 
 from minidb.catalog.namespace import Relation
+from minidb.catalog.system import SystemView
 from minidb.catalog.table import Table, TableColumn
 from minidb.catalog.view import View
 from minidb.errors import SqlError, SqlState
 from minidb.expressions.nodes import Expression
 from minidb.planner import logical
-from minidb.planner.binder.scope import Named, Scope, Source, aliased
+from minidb.planner.binder.scope import Named, Scope, Source, aliased, system_columns
 from minidb.planner.logical import Definition, Plan, Variable, passed_on
 from minidb.sql import ast
 
@@ -40,14 +41,20 @@ class Written:
     def source(self, variables: Sequence[Variable]) -> Source:
         """The relation as the statement sees it, with the first `variables` as its columns."""
         columns = [Named(column.name, value) for column, value in zip(self.relation.columns, variables, strict=False)]
-        return aliased(Source(self.relation.name, columns, self.relation.schema), self.item.alias)
+        return aliased(
+            Source(self.relation.name, columns, self.item.table.schema or self.relation.schema), self.item.alias
+        )
 
     def seen_in(self, plan: Plan, filtering: bool) -> tuple[Plan, Source]:
-        """`plan` starts with the table's columns. Add a view's, and if `filtering`, keep only the view's rows."""
+        """`plan` has the table's columns first and its system columns last.
+
+        Add a view's, and if `filtering`, keep only the view's rows.
+        """
         if isinstance(self.relation, Table):
-            return plan, self.source(plan.outputs)
+            return plan, self.source(plan.outputs)._replace(system=system_columns(plan.outputs))
         scan, above = self._steps(self.relation)
-        plan = logical.Project(plan, passed_on(plan.outputs) + tuple(map(Definition, scan.outputs, plan.outputs)))
+        given = plan.outputs[: len(scan.table.columns)] + tuple(item.variable for item in system_columns(plan.outputs))
+        plan = logical.Project(plan, passed_on(plan.outputs) + tuple(map(Definition, scan.outputs, given)))
         for step in above:
             if isinstance(step, logical.Project):
                 added = tuple(column for column in step.columns if column.variable not in plan.outputs)
@@ -61,7 +68,7 @@ class Written:
         if isinstance(self.relation, Table):
             return list(columns)
         scan, above = self._steps(self.relation)
-        origins: dict[Expression, TableColumn] = dict(zip(scan.outputs, scan.table.columns, strict=True))
+        origins: dict[Expression, TableColumn] = dict(zip(scan.outputs, scan.table.columns, strict=False))
         for step in above:
             for variable, value in step.columns if isinstance(step, logical.Project) else ():
                 if value in origins:
@@ -77,14 +84,14 @@ class Written:
             found.append(origin)
         return found
 
-    def _steps(self, view: View) -> Steps:
+    def _steps(self, view: View | SystemView) -> Steps:
         """Each call binds the view anew, and so has variables of its own."""
         plan = self.scope.view_plan(view)
         above: list[Plan] = []
         while isinstance(plan, logical.Project | logical.Filter | logical.Sort):
             above.insert(0, plan)
             plan = plan.child
-        match plan, view.query:
+        match plan, isinstance(view, View) and view.query:
             case logical.Scan() as scan, ast.Query(ast.Select(source=ast.FromTable()), with_=None):
                 return Steps(scan, above)
         hint = "That needs a view of one table, with no grouping, DISTINCT, window, LIMIT, set operation or WITH."

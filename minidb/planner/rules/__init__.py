@@ -30,11 +30,13 @@ RULES = [
 ]
 
 
-def rewrite(plan: Plan, context: Context) -> Plan:
+def rewrite(plan: Plan, context: Context, observe: Callable[[Rule, Plan], None] | None = None) -> Plan:
     has_subqueries = any(node.subqueries for node in plan.walk())
     for rule in RULES:
         if getattr(context.settings, rule.setting):
             plan = _at_every_level(rule, plan, context) if has_subqueries else rule.apply(plan, context)
+            if observe:
+                observe(rule, plan)
     return plan
 
 

@@ -4,6 +4,7 @@ One constant may also settle an expression whose other parts are not constant, w
 """
 
 from contextlib import suppress
+from sys import getsizeof
 
 from attrs import evolve
 
@@ -13,11 +14,14 @@ from minidb.executor.values import single_value
 from minidb.expressions.conditional import Case, Coalesce, InConstants, Logical, WithSubject
 from minidb.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.expressions.registry import Volatility
-from minidb.planner.collations import derive
+from minidb.guard import STEP_BYTES
+from minidb.planner.collations import Collator, derive
 from minidb.planner.logical import Plan, with_subject
 
 
 def fold_constants(plan: Plan, context: Context) -> Plan:
+    collator = Collator.of(context)
+
     def fold(expression: Expression) -> Expression:
         if not expression.arguments:
             return expression
@@ -27,7 +31,9 @@ def fold_constants(plan: Plan, context: Context) -> Plan:
                 return fold(with_subject(body, subject))
             case _ if _is_computable(expression):
                 with suppress(SqlError):  # 1 / 0 is an error only if a row gets that far
-                    return Constant(expression.type, single_value(expression, context))
+                    value = single_value(collator.apply(expression), context)
+                    if getsizeof(value) < STEP_BYTES:  # a plan stays small
+                        return Constant(expression.type, value)
         simpler = _simplified(expression)
         return simpler if simpler is expression or derive([simpler]) == derive([expression]) else expression
 
@@ -57,8 +63,17 @@ def _simplified(expression: Expression) -> Expression:
             return rest[0] if len(rest) == 1 else evolve(expression, arguments=rest)
         case Case(arguments=(Constant(value=True), result, *_)) | Coalesce(arguments=(result,)):
             return result if result.type == expression.type else expression
-        case Case(arguments=(Constant(), _, *later)) | Coalesce(arguments=(Constant(value=None), *later)):
-            return _simplified(evolve(expression, arguments=tuple(later)))
+        case Case(arguments=(Constant(), _, *_)) | Coalesce(arguments=(Constant(value=None), *_)):
+            return _simplified(evolve(expression, arguments=_still_possible(expression)))
         case Case(arguments=(result,)) | Coalesce(arguments=(Constant() as result, *_)):
             return result if result.type == expression.type else expression
     return expression
+
+
+def _still_possible(choice: Case | Coalesce) -> tuple[Expression, ...]:
+    """The arguments from the first branch that may be taken."""
+    arguments, start = choice.arguments, 0
+    width, refusals = (2, (False, None)) if isinstance(choice, Case) else (1, (None,))
+    while start + width < len(arguments) and isinstance(test := arguments[start], Constant) and test.value in refusals:
+        start += width
+    return arguments[start:]

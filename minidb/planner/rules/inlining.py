@@ -1,24 +1,47 @@
 """A WITH query that is read just once moves to where it is read, so that conditions can get into it."""
 
-from minidb.executor.operator import Context
+from collections import Counter
+
+from attrs import evolve
+
+from minidb.executor.operator import Context, Slot
 from minidb.planner.logical import Definition, Plan, Project, RecursiveUnion, SlotScan, With
 
 
 def inline_common_tables(plan: Plan, context: Context) -> Plan:
-    plan = plan.map_children(lambda child: inline_common_tables(child, context))
-    if not isinstance(plan, With):
+    if not any(isinstance(node, With) for node in plan.walk()):
         return plan
-    slot, definition = plan.slot, plan.definition
+    readers = Counter[Slot]()
+    _count_readers(plan, readers)
 
-    def inlined(node: Plan) -> Plan:
-        if isinstance(node, SlotScan) and node.slot is slot:
-            return Project(definition, tuple(map(Definition, node.columns, definition.outputs)))
-        # The step of a recursion runs many times, as a subquery may. A reader there is better served by kept rows.
-        return node if isinstance(node, RecursiveUnion) else node.map_children(inlined)
+    def inlined(node: Plan, movable: dict[Slot, Plan]) -> Plan:
+        """A reader takes its definition out of `movable`."""
+        match node:
+            case SlotScan() if node.slot in movable:
+                definition = inlined(movable.pop(node.slot), movable)
+                return Project(definition, tuple(map(Definition, node.columns, definition.outputs)))
+            case With() if not readers[node.slot]:
+                return inlined(node.child, movable)
+            case With() if readers[node.slot] == 1 and node.may_inline:
+                movable[node.slot] = node.definition
+                child = inlined(node.child, movable)
+                left_behind = movable.pop(node.slot, None)
+                return evolve(node, child=child, definition=inlined(left_behind, movable)) if left_behind else child
+            case RecursiveUnion():  # its step runs many times, as a subquery may, and is better served by kept rows
+                movable = {}
+        return node.map_children(lambda child: inlined(child, movable))
 
-    readers = [node for node in plan.child.walk_with_subqueries() if isinstance(node, SlotScan) and node.slot is slot]
-    if not readers:
-        return plan.child
-    if len(readers) == 1 and plan.may_inline and (child := inlined(plan.child)) is not plan.child:
-        return child
-    return plan
+    return inlined(plan, {})
+
+
+def _count_readers(plan: Plan, readers: Counter[Slot]) -> None:
+    """A WITH query that nobody reads does not count as reading others."""
+    if isinstance(plan, SlotScan):
+        readers[plan.slot] += 1
+    elif isinstance(plan, With):
+        _count_readers(plan.child, readers)
+        if readers[plan.slot]:
+            _count_readers(plan.definition, readers)
+    else:
+        for below in [*plan.children, *(subquery.plan for subquery in plan.subqueries)]:
+            _count_readers(below, readers)

@@ -29,6 +29,9 @@ def _prune(plan: Plan, needed: Set[Variable]) -> Plan:
             positions = [position for position, column in enumerate(plan.columns) if column in needed]
             branches = [_exactly(branch, [branch.outputs[at] for at in positions]) for branch in plan.branches]
             return logical.Append(tuple(plan.columns[at] for at in positions), tuple(branches))
+        case logical.SystemScan():
+            read = {column: at for column, at in zip(plan.columns, plan.positions, strict=True) if column in needed}
+            return evolve(plan, columns=tuple(read), positions=tuple(read.values()))
         case logical.With():  # its readers know the columns by position
             return evolve(plan, child=_prune(plan.child, needed), definition=_whole(plan.definition))
         case logical.RecursiveUnion():

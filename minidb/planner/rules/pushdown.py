@@ -3,7 +3,7 @@
 This is also what makes `FROM a, b WHERE a.x = b.x` a join on `a.x = b.x`.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from attrs import evolve
 
@@ -11,7 +11,7 @@ from minidb.executor.joins.join import JoinKind
 from minidb.executor.operator import Context
 from minidb.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.planner import logical
-from minidb.planner.collations import Derived, derive
+from minidb.planner.collations import Collator, Derived, derive
 from minidb.planner.conditions import (
     all_of,
     alternatives,
@@ -22,57 +22,72 @@ from minidb.planner.conditions import (
     is_risky,
     is_volatile,
     normalized,
+    split,
 )
 from minidb.planner.logical import Plan, Variable, filtered, subqueries_in, substitute, variables_in
 
+MOST_GROWTH = 1000
+"""How many nodes a condition may gain by moving below one projection."""
+
 
 def push_down_predicates(plan: Plan, context: Context) -> Plan:
-    return _push(plan, [])
+    return _push(plan, [], Collator.of(context))
 
 
-def _push(plan: Plan, conditions: list[Expression]) -> Plan:
+def _push(plan: Plan, conditions: list[Expression], collator: Collator) -> Plan:
     """A plan for the rows of `plan` that pass `conditions`."""
     match plan:
         case logical.Filter():  # its own conditions come first, since they may guard the others against errors
-            return _push(plan.child, _parts(plan.conditions) + conditions)
+            return _push(plan.child, _parts(plan.conditions) + conditions, collator)
         case logical.Join():
-            return _push_into_join(plan, conditions)
-        case logical.Sort():
-            return evolve(plan, child=_push(plan.child, conditions))
+            return _push_into_join(plan, conditions, collator)
+        case logical.Sort() | logical.LockRows():
+            return evolve(plan, child=_push(plan.child, conditions, collator))
         case logical.With():
-            return evolve(plan, child=_push(plan.child, conditions), definition=_push(plan.definition, []))
+            return evolve(
+                plan, child=_push(plan.child, conditions, collator), definition=_push(plan.definition, [], collator)
+            )
         case logical.Project(columns=definitions) | logical.Aggregate(keys=(_, *_) as definitions):
             values = {variable: value for variable, value in definitions if _may_stand_for(variable, value)}
+            if isinstance(plan, logical.Aggregate):  # a condition that tells 'a' from 'A' would tear their group apart
+                values = {variable: value for variable, value in values.items() if collator.is_exact(value)}
             blocked = set(plan.outputs) - values.keys()
-            moving, staying = _split(conditions, lambda item: not is_volatile(item) and _avoids(item, blocked))
-            child = _push(plan.child, [substitute(condition, values) for condition in moving])
+            moving, staying = split(
+                conditions, lambda item: not is_volatile(item) and _avoids(item, blocked) and _stays_small(item, values)
+            )
+            child = _push(plan.child, [substitute(condition, values) for condition in moving], collator)
             return _filtered(evolve(plan, child=child), staying)
         case logical.Append():
             branches = [(branch, dict(zip(plan.columns, branch.outputs, strict=True))) for branch in plan.branches]
             blocked = {column for _, own in branches for column in own if not _may_stand_for(column, own[column])}
-            moving, staying = _split(conditions, lambda item: _may_repeat(item) and _avoids(item, blocked))
-            pushed = [_push(branch, [substitute(item, own) for item in moving]) for branch, own in branches]
+            moving, staying = split(conditions, lambda item: _may_repeat(item) and _avoids(item, blocked))
+            pushed = [_push(branch, [substitute(item, own) for item in moving], collator) for branch, own in branches]
             return _filtered(evolve(plan, branches=tuple(pushed)), staying)
-    return _filtered(plan.map_children(lambda child: _push(child, [])), conditions)
+    return _filtered(plan.map_children(lambda child: _push(child, [], collator)), conditions)
 
 
-def _push_into_join(join: logical.Join, conditions: list[Expression]) -> Plan:
+def _push_into_join(join: logical.Join, conditions: list[Expression], collator: Collator) -> Plan:
     join = _without_needless_padding(join, conditions)
     left, right, own = set(join.left.outputs), set(join.right.outputs), _parts(join.conditions)
     if join.kind is JoinKind.INNER:
         own, conditions = [], own + conditions
     # A correlated subquery is dear, so it waits until the joins have thinned out the rows.
-    moving, staying = _split(conditions, lambda item: not is_volatile(item) and not is_correlated(item))
+    moving, staying = split(conditions, lambda item: not is_volatile(item) and not is_correlated(item))
     to_left: list[Expression] = []
     to_right: list[Expression] = []
     if join.kind is JoinKind.INNER:
-        to_left, rest = _split(moving, lambda item: _avoids(item, right))
-        to_right, own = _split(rest, lambda item: _avoids(item, left))
+        to_left, rest = split(moving, lambda item: _avoids(item, right))
+        to_right, own = split(rest, lambda item: _avoids(item, left))
         to_left, to_right, moving = to_left + _implied(own, right), to_right + _implied(own, left), []
     elif join.kind is JoinKind.LEFT:  # WHERE may thin out the side that is kept, and ON the other
-        to_left, moving = _split(moving, lambda item: _avoids(item, right))
-        to_right, own = _split(own, lambda item: _avoids(item, left) and not is_volatile(item))
-    join = evolve(join, left=_push(join.left, to_left), right=_push(join.right, to_right), conditions=tuple(own))
+        to_left, moving = split(moving, lambda item: _avoids(item, right))
+        to_right, own = split(own, lambda item: _avoids(item, left) and not is_volatile(item))
+    join = evolve(
+        join,
+        left=_push(join.left, to_left, collator),
+        right=_push(join.right, to_right, collator),
+        conditions=tuple(own),
+    )
     return _filtered(join, moving + staying)
 
 
@@ -94,10 +109,11 @@ def _parts(conditions: Sequence[Expression]) -> list[Expression]:
 def _factored(condition: Expression) -> list[Expression]:
     """`(a AND b) OR (a AND c)` is `a AND (b OR c)`, and `a` may be the key of a join."""
     first, *others = choices = alternatives(condition)
-    common = [part for part in first if others and all(part in other for other in others) and not is_volatile(part)]
-    if not common:
+    shared = {part for part in set(first).intersection(*others) if not is_volatile(part)} if others else set()
+    if not shared:
         return [condition]
-    rests = [[part for part in choice if part not in common] for choice in choices]
+    common = [part for part in first if part in shared]
+    rests = [[part for part in choice if part not in shared] for choice in choices]
     return [*common, any_of([all_of(rest) for rest in rests])] if all(rests) else common
 
 
@@ -130,15 +146,11 @@ def _may_stand_for(variable: Variable, value: Expression) -> bool:
     return _may_repeat(value) and derive([value]) == Derived(variable.collation)
 
 
+def _stays_small(condition: Expression, values: Mapping[Variable, Expression]) -> bool:
+    """Under each `SELECT x + x AS x`, a condition on x is twice as large."""
+    sizes = (values[node].size for node in condition.walk() if isinstance(node, Variable) and node in values)
+    return sum(size - 1 for size in sizes) <= MOST_GROWTH
+
+
 def _avoids(condition: Expression, variables: Collection[Variable]) -> bool:
     return not any(variable in variables for variable in variables_in([condition]))
-
-
-def _split(
-    conditions: Sequence[Expression], test: Callable[[Expression], bool]
-) -> tuple[list[Expression], list[Expression]]:
-    passed: list[Expression] = []
-    failed: list[Expression] = []
-    for condition in conditions:
-        (passed if test(condition) else failed).append(condition)
-    return passed, failed

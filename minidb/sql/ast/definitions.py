@@ -6,10 +6,20 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from minidb.sql.ast.queries import ColumnName, Expression, Name, Node, OrderItem, Query, TableName, TypeName
+from minidb.sql.ast.queries import (
+    CollationName,
+    ColumnName,
+    Expression,
+    Name,
+    Node,
+    OrderItem,
+    Query,
+    TableName,
+    TypeName,
+)
 from minidb.sql.ast.statements import Option
 
-Kind: TypeAlias = Literal["table", "view", "index", "sequence", "schema", "database"]
+Kind: TypeAlias = Literal["table", "view", "index", "sequence", "schema", "database", "collation"]
 Action: TypeAlias = Literal["no action", "restrict", "cascade", "set null", "set default"]
 
 
@@ -61,12 +71,14 @@ class Identity(Node):
 class ColumnDefinition(Node):
     name: Name
     type: TypeName
-    collation: Name | None = None
+    collation: CollationName | None = None
     not_null: bool = False
     default: Expression | None = None
     identity: Identity | None = None
     constraints: tuple[Constraint, ...] = ()
     """Those written on the column, as if they had been written on the table and named the column."""
+    encoding: Option | None = None
+    """CHARACTER SET or ENCODING."""
 
 
 @frozen
@@ -102,6 +114,7 @@ class CreateIndex(Node):
     """Each is a `ColumnName`, perhaps inside a `Collate`."""
     unique: bool = False
     if_not_exists: bool = False
+    kind: Name | None = None
 
 
 @frozen
@@ -121,6 +134,14 @@ class CreateSchema(Node):
 class CreateDatabase(Node):
     name: Name
     options: tuple[Option, ...] = ()
+    if_not_exists: bool = False
+
+
+@frozen
+class CreateCollation(Node):
+    name: TableName
+    source: CollationName | tuple[Option, ...]
+    if_not_exists: bool = False
 
 
 @frozen
@@ -189,8 +210,9 @@ class SetNotNull(Node):
 class SetType(Node):
     column: Name
     type: TypeName
-    collation: Name | None = None
+    collation: CollationName | None = None
     using: Expression | None = None
+    encoding: Option | None = None
 
 
 @frozen
@@ -234,5 +256,5 @@ class Alter(Node):
 
 Definition: TypeAlias = (
     CreateTable | CreateTableAs | CreateView | CreateIndex | CreateSequence | CreateSchema | CreateDatabase
-    | Drop | Truncate | Comment | Alter
+    | CreateCollation | Drop | Truncate | Comment | Alter
 )  # fmt: skip

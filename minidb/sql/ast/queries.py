@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from attrs import field, frozen
 
 from minidb.errors import Span
+from minidb.types.column import Array
 
 
 @frozen
@@ -33,6 +34,7 @@ class TypeName(Node):
     name: str
     """Spellings made of SQL keywords arrive as PostgreSQL's short names: `double precision` is `float8`."""
     modifiers: tuple[int, ...] = ()
+    is_array: bool = False
 
 
 # Expressions
@@ -143,9 +145,16 @@ class Cast(Node):
 
 
 @frozen
+class CollationName(Name):
+    schema: str | None = None
+    oid: int | None = None
+    """In a tree that the catalog keeps, which one of CREATE COLLATION's it meant."""
+
+
+@frozen
 class Collate(Node):
     operand: Expression
-    collation: Name
+    collation: CollationName
 
 
 @frozen
@@ -192,6 +201,26 @@ class Row(Node):
 
 
 @frozen
+class ArrayList(Node):
+    """`ARRAY[1, 2]`."""
+
+    items: tuple[Expression, ...]
+
+
+@frozen
+class ArrayQuery(Node):
+    """`ARRAY(SELECT ...)`."""
+
+    query: Query
+
+
+@frozen
+class Subscript(Node):
+    array: Expression
+    index: Expression
+
+
+@frozen
 class Subquery(Node):
     query: Query
 
@@ -203,12 +232,12 @@ class Exists(Node):
 
 @frozen
 class Quantified(Node):
-    """`x > ALL (...)`, over a query or over the items of `ARRAY[...]`. `x IN (query)` arrives as `= ANY`."""
+    """`x > ALL (...)`, over a query or over an array. `x IN (query)` arrives as `= ANY`."""
 
     operator: str
     operand: Expression
     is_all: bool
-    source: Query | tuple[Expression, ...]
+    source: Query | Expression
 
 
 Expression: TypeAlias = (
@@ -231,6 +260,9 @@ Expression: TypeAlias = (
     | Collate
     | Call
     | Row
+    | ArrayList
+    | ArrayQuery
+    | Subscript
     | Subquery
     | Exists
     | Quantified
@@ -256,12 +288,14 @@ class FromTable(Node):
 class FromFunction(Node):
     call: Call
     alias: Alias | None = None
+    with_ordinality: bool = False
 
 
 @frozen
 class FromQuery(Node):
     query: Query
     alias: Alias
+    lateral: bool = False
 
 
 @frozen
@@ -306,9 +340,21 @@ class Select(Node):
     windows: tuple[tuple[Name, Window], ...] = ()
 
 
+Cells: TypeAlias = tuple[Expression, ...]
+
+
+@frozen(eq=False)
+class LiteralRows(Node):
+    """Many rows of an INSERT, which have not been through the grammar."""
+
+    columns: tuple[Array, ...]
+    """The text of each literal, in UTF-8."""
+    text: str
+
+
 @frozen
 class Values(Node):
-    rows: tuple[tuple[Expression, ...], ...]
+    rows: tuple[Cells | LiteralRows, ...]
 
 
 @frozen
@@ -341,6 +387,16 @@ class With(Node):
 
 
 @frozen
+class Locking(Node):
+    """FOR UPDATE, or one of its weaker kin."""
+
+    mode: Literal["update", "no key update", "share", "key share"]
+    tables: tuple[Name, ...] = ()
+    """None named means all."""
+    if_held: Literal["wait", "nowait", "skip locked"] = "wait"
+
+
+@frozen
 class Query(Node):
     body: Select | Values | SetOperation
     order_by: tuple[OrderItem, ...] = ()
@@ -348,3 +404,4 @@ class Query(Node):
     offset: Expression | None = None
     with_ties: bool = False
     with_: With | None = None
+    locks: tuple[Locking, ...] = ()

@@ -96,21 +96,38 @@ class CopyTo(Node):
 # Statements about the session
 
 
+Isolation: TypeAlias = Literal["read uncommitted", "read committed", "repeatable read", "serializable"]
+
+
 @frozen
 class Begin(Node):
-    isolation: Literal["read uncommitted", "read committed", "repeatable read", "serializable"] | None = None
-    read_only: bool = False
+    isolation: Isolation | None = None
+    read_only: bool | None = None
     tag: Literal["BEGIN", "START TRANSACTION"] = "BEGIN"
 
 
 @frozen
+class SetTransaction(Node):
+    isolation: Isolation | None = None
+    read_only: bool | None = None
+    as_default: bool = False
+    """SET SESSION CHARACTERISTICS, which is for the transactions to come."""
+
+
+@frozen
+class Savepoint(Node):
+    verb: Literal["SAVEPOINT", "RELEASE", "ROLLBACK"]
+    name: Name
+
+
+@frozen
 class Commit(Node):
-    pass
+    chain: bool = False
 
 
 @frozen
 class Rollback(Node):
-    pass
+    chain: bool = False
 
 
 @frozen
@@ -140,6 +157,32 @@ class Deallocate(Node):
 
 
 @frozen
+class Unlisten(Node):
+    channel: Name | None
+    """None for `*`."""
+
+
+@frozen
+class Declare(Node):
+    cursor: Name
+    query: Query
+
+
+@frozen
+class Fetch(Node):
+    cursor: Name
+    count: int | None
+    """None for ALL."""
+    only_moves: bool = False
+
+
+@frozen
+class Close(Node):
+    cursor: Name | None
+    """None for ALL."""
+
+
+@frozen
 class Explain(Node):
     statement: Plannable
     options: tuple[Option, ...] = ()
@@ -151,5 +194,18 @@ class Analyze(Node):
     """None named means all."""
 
 
+@frozen
+class Vacuum(Node):
+    tables: tuple[TableName, ...]
+    full: bool = False
+    verbose: bool = False
+    analyze: bool = False
+
+
 Plannable: TypeAlias = Query | Insert | Update | Delete
-Command: TypeAlias = CopyFrom | CopyTo | Begin | Commit | Rollback | Set | Reset | Show | Deallocate | Explain | Analyze
+TransactionControl: TypeAlias = Begin | SetTransaction | Savepoint | Commit | Rollback
+SessionCommand: TypeAlias = Set | Reset | Show | Deallocate | Unlisten
+CursorCommand: TypeAlias = Declare | Fetch | Close
+Command: TypeAlias = (
+    TransactionControl | SessionCommand | CursorCommand | CopyFrom | CopyTo | Explain | Analyze | Vacuum
+)

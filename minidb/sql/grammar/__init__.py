@@ -3,8 +3,10 @@
 from minidb.sql.grammar import (
     alterations,
     calls,
+    collations,
     columns,
     commands,
+    cursors,
     definitions,
     expressions,
     joins,
@@ -18,7 +20,7 @@ from minidb.sql.grammar import (
 )
 from minidb.sql.rules import Rule
 
-STATEMENT_TOPICS = (statements, commands, definitions, alterations, columns)
+STATEMENT_TOPICS = (statements, commands, cursors, definitions, alterations, columns, collations)
 QUERY_TOPICS = (queries, joins, subqueries, windows, expressions, calls, types, names)
 
 RULES = [
@@ -27,6 +29,8 @@ RULES = [
 
 PRECEDENCE = (
     "nonassoc SET ROLLUP CUBE UNBOUNDED",  # these lose every tie: `UPDATE t SET` has no alias, `ROLLUP (` is no call
+    "nonassoc NATIONAL",
+    "nonassoc CHARACTER",  # after DEFAULT, NATIONAL CHARACTER is a type, and not a column before CHARACTER SET
     "left UNION EXCEPT",
     "left INTERSECT",
     "nonassoc CHAIN_END",

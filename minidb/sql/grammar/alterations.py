@@ -79,11 +79,16 @@ def set_not_null(span: Span, column: ast.Name, not_null: Lexeme | None) -> ast.S
     return ast.SetNotNull(column, bool(not_null), span=span)
 
 
-@rule("alteration: altered_column [SET DATA] TYPE type [COLLATE collation] [USING expression]")
+@rule("alteration: altered_column [SET DATA] TYPE type [column_encoding] [COLLATE collation] [USING expression]")
 def set_type(
-    span: Span, column: ast.Name, type_name: ast.TypeName, collation: ast.Name | None, using: Expression | None
+    span: Span,
+    column: ast.Name,
+    type_name: ast.TypeName,
+    encoding: ast.Option | None,
+    collation: ast.CollationName | None,
+    using: Expression | None,
 ) -> ast.SetType:
-    return ast.SetType(column, type_name, collation, using, span=span)
+    return ast.SetType(column, type_name, collation, using, encoding, span=span)
 
 
 @rule("alteration: altered_column (ADD identity | DROP IDENTITY)")

@@ -20,6 +20,7 @@ REPEATED_PROPERTY = {
     "default": 'multiple default values specified for column "{}"',
     "identity": 'multiple identity specifications for column "{}"',
     "collation": "multiple COLLATE clauses not allowed",
+    "encoding": 'multiple character sets specified for column "{}"',
 }
 
 PARTS = passing(
@@ -81,8 +82,13 @@ def column_identity(span: Span, identity: ast.Identity) -> Property:
 
 
 @rule("column_item: COLLATE collation")
-def column_collation(span: Span, collation: ast.Name) -> Property:
+def column_collation(span: Span, collation: ast.CollationName) -> Property:
     return Located(("collation", collation), span)
+
+
+@rule("column_item: column_encoding")
+def column_encoding(span: Span, encoding: ast.Option) -> Property:
+    return Located(("encoding", encoding), span)
 
 
 @rule("identity: GENERATED (@ALWAYS | BY DEFAULT) AS IDENTITY ['(' sequence_options ')']")

@@ -1,4 +1,4 @@
-"""Statements that steer the session: transactions, settings, EXPLAIN, ANALYZE and COPY."""
+"""Statements that steer the session: transactions, settings, EXPLAIN, ANALYZE, VACUUM and COPY."""
 
 from typing import Any
 
@@ -13,6 +13,10 @@ Options = tuple[ast.Option, ...]
 Modes = dict[str, Any]
 """Fields of `Begin`."""
 
+VACUUM_OPTIONS = (
+    *("full", "verbose", "analyze"),
+    *("freeze", "disable_page_skipping", "skip_locked", "index_cleanup", "process_toast", "truncate", "parallel"),
+)
 SETTING_PHRASES = {"time": "timezone", "transaction": "transaction_isolation", "names": "client_encoding"}
 
 
@@ -44,14 +48,24 @@ def deferrable(span: Span) -> Modes:
     return {}
 
 
-@rule("statement: (COMMIT | END) [WORK | TRANSACTION] [AND NO CHAIN]")
-def commit(span: Span) -> ast.Commit:
-    return ast.Commit(span=span)
+@rule("statement: SET [SESSION | LOCAL] [SESSION @CHARACTERISTICS AS] TRANSACTION modes")
+def set_transaction(span: Span, as_default: Lexeme | None, modes: Modes) -> ast.SetTransaction:
+    return ast.SetTransaction(**modes, as_default=bool(as_default), span=span)
 
 
-@rule("statement: (ROLLBACK | ABORT) [WORK | TRANSACTION] [AND NO CHAIN]")
-def rollback(span: Span) -> ast.Rollback:
-    return ast.Rollback(span=span)
+@rule("statement: (COMMIT | END) [WORK | TRANSACTION] [AND (@CHAIN | NO CHAIN)]")
+def commit(span: Span, chain: Lexeme | None) -> ast.Commit:
+    return ast.Commit(bool(chain), span=span)
+
+
+@rule("statement: (ROLLBACK | ABORT) [WORK | TRANSACTION] [AND (@CHAIN | NO CHAIN)]")
+def rollback(span: Span, chain: Lexeme | None) -> ast.Rollback:
+    return ast.Rollback(bool(chain), span=span)
+
+
+@rule("statement: (@SAVEPOINT | (@RELEASE | @ROLLBACK [WORK | TRANSACTION] TO) [SAVEPOINT]) name")
+def savepoint(span: Span, verb: Located[Any], name: ast.Name) -> ast.Savepoint:
+    return ast.Savepoint(verb.value.upper(), name, span=span)
 
 
 # Settings
@@ -102,6 +116,11 @@ def deallocate(span: Span, name: ast.Name | None) -> ast.Deallocate:
     return ast.Deallocate(name, span=span)
 
 
+@rule("statement: UNLISTEN (name | '*')")
+def unlisten(span: Span, channel: ast.Name | None) -> ast.Unlisten:
+    return ast.Unlisten(channel, span=span)
+
+
 @rule("signed_number: ['+' | @'-'] @NUMBER")
 def signed_number(span: Span, minus: Lexeme | None, number: Lexeme) -> Lexeme:
     return Located("-" + number.value if minus else number.value, span)
@@ -115,7 +134,7 @@ def option_value(span: Span, token: Lexeme) -> ast.Name:
 WORD_VALUE = passing("option_value: unreserved_word")
 
 
-# EXPLAIN, ANALYZE and COPY
+# EXPLAIN, ANALYZE, VACUUM and COPY
 
 OPTION_LISTS = passing(
     "explain_options: '(' explain_option,... ')'",
@@ -138,8 +157,11 @@ def analyze_option(span: Span, value: ast.Name | None) -> ast.Option:
     return ast.Option("analyze", value.text if value else None, span=span)
 
 
-@rule("explain_options: [@(ANALYZE | ANALYSE)] @VERBOSE", "explain_options: @(ANALYZE | ANALYSE)")
-def old_explain_options(span: Span, *words: Lexeme | None) -> Options:
+@rule(
+    "explain_options: ([@(ANALYZE | ANALYSE)] @VERBOSE | @(ANALYZE | ANALYSE))",
+    "vacuum_options: [@FULL] [@FREEZE] [@VERBOSE] [@(ANALYZE | ANALYSE)]",
+)
+def bare_options(span: Span, *words: Lexeme | None) -> Options:
     return tuple(ast.Option(word.value.replace("analyse", "analyze"), span=word.span) for word in words if word)
 
 
@@ -152,6 +174,16 @@ def explain(span: Span, options: Options | None, statement: ast.Plannable) -> as
 def analyze(span: Span, tables: tuple[tuple[ast.TableName, Names | None], ...]) -> ast.Analyze:
     """Every column is analyzed, whichever are named."""
     return ast.Analyze(tuple(table for table, _ in tables), span=span)
+
+
+@rule("statement: VACUUM (vacuum_options | '(' explain_option,... ')') [analyzed_table,...]")
+def vacuum(span: Span, options: Options, tables: tuple[tuple[ast.TableName, Names | None], ...]) -> ast.Vacuum:
+    """The other options tune work that minidb does not have to do."""
+    for option in options:
+        if option.name not in VACUUM_OPTIONS:
+            raise SqlError(SqlState.SYNTAX_ERROR, f'unrecognized VACUUM option "{option.name}"', option.span)
+    chosen = {option.name for option in options if str(option.value).lower() not in ("false", "off", "0")}
+    return ast.Vacuum(tuple(table for table, _ in tables), *(name in chosen for name in VACUUM_OPTIONS[:3]), span=span)
 
 
 @rule("old_copy_option: @(CSV | BINARY)")

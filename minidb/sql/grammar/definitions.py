@@ -85,9 +85,7 @@ def create_index(
     storage: object,
 ) -> ast.CreateIndex:
     unique, if_not_exists, name = new
-    if method and method.text != "btree":
-        raise unsupported(f"{method.text} indexes", method.span)
-    return ast.CreateIndex(name, table, keys, bool(unique), bool(if_not_exists), span=span)
+    return ast.CreateIndex(name, table, keys, bool(unique), bool(if_not_exists), method, span=span)
 
 
 @rule("index_key: order_item")
@@ -110,14 +108,19 @@ def create_schema(span: Span, if_not_exists: Lexeme | None, name: ast.Name, owne
     return ast.CreateSchema(name, bool(if_not_exists), span=span)
 
 
-@rule("statement: CREATE DATABASE name [WITH] [database_option...]")
-def create_database(span: Span, name: ast.Name, options: tuple[ast.Option, ...]) -> ast.CreateDatabase:
-    return ast.CreateDatabase(name, options, span=span)
+@rule("statement: CREATE DATABASE [@IF NOT EXISTS] name [WITH] [database_option...]")
+def create_database(
+    span: Span, if_not_exists: Lexeme | None, name: ast.Name, options: tuple[ast.Option, ...]
+) -> ast.CreateDatabase:
+    return ast.CreateDatabase(name, options, bool(if_not_exists), span=span)
 
 
-@rule("database_option: @(WORD | ENCODING | OWNER | TABLESPACE | CONNECTION LIMIT) ['='] (option_value | DEFAULT)")
+@rule(
+    "database_option: @(WORD | OWNER | TABLESPACE | CONNECTION LIMIT) ['='] (option_value | DEFAULT)",
+    "database_option: DEFAULT @WORD ['='] option_value",
+)
 def database_option(span: Span, word: Lexeme, value: ast.Name | None) -> ast.Option:
-    name = "connection_limit" if word.value == "connection" else word.value
+    name = {"connection": "connection_limit", "charset": "character_set"}.get(word.value, word.value)
     return ast.Option(name, value.text if value else None, span=span)
 
 
@@ -125,7 +128,7 @@ def database_option(span: Span, word: Lexeme, value: ast.Name | None) -> ast.Opt
 
 
 @rule(
-    "statement: DROP @(TABLE | VIEW | INDEX [CONCURRENTLY] | SEQUENCE) [@IF EXISTS] table_name,... cascade",
+    "statement: DROP @(TABLE | VIEW | INDEX [CONCURRENTLY] | SEQUENCE | COLLATION) [@IF EXISTS] table_name,... cascade",
     "statement: DROP @SCHEMA [@IF EXISTS] plain_name,... cascade",
 )
 def drop(

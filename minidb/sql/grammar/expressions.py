@@ -109,7 +109,7 @@ def cast(span: Span, operand: Expression, name: ast.TypeName) -> Expression:
 
 
 @rule("expression: expression COLLATE collation")
-def collate(span: Span, operand: Expression, collation: ast.Name) -> ast.Collate:
+def collate(span: Span, operand: Expression, collation: ast.CollationName) -> ast.Collate:
     return ast.Collate(operand, collation, span=span)
 
 
@@ -134,12 +134,19 @@ def chain_more(span: Span, operands: list[Expression], last: Expression) -> list
 
 @rule("expression: and_chain %prec CHAIN_END")
 def conjunction(span: Span, operands: list[Expression]) -> ast.Logical:
-    return ast.Logical("and", tuple(operands), span=span)
+    return chained("and", operands, span)
 
 
 @rule("expression: or_chain %prec CHAIN_END")
 def disjunction(span: Span, operands: list[Expression]) -> ast.Logical:
-    return ast.Logical("or", tuple(operands), span=span)
+    return chained("or", operands, span)
+
+
+def chained(operator: Literal["and", "or"], operands: list[Expression], span: Span) -> ast.Logical:
+    """Programs that write SQL like to put `((a OR b) OR c) OR d`, which is one chain all the same."""
+    if isinstance(first := operands[0], ast.Logical) and first.operator == operator:
+        operands[:1] = first.operands
+    return ast.Logical(operator, tuple(operands), span=span)
 
 
 @rule("expression: NOT expression %prec NEGATION")

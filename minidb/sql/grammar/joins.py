@@ -26,20 +26,22 @@ def from_table(span: Span, table: ast.TableName, alias: ast.Alias | None) -> ast
     return ast.FromTable(table, alias, span=span)
 
 
-@rule("from_item: [LATERAL] (call | special_call) [alias]")
-def from_function(span: Span, call: ast.Call | ast.Cast, alias: ast.Alias | None) -> ast.FromFunction:
+@rule("from_item: [LATERAL] (call | special_call) [SUFFIX_WITH @ORDINALITY] [alias]")
+def from_function(
+    span: Span, call: ast.Call | ast.Cast, ordinality: Lexeme | None, alias: ast.Alias | None
+) -> ast.FromFunction:
     if isinstance(call, ast.Cast):
         raise unsupported("a cast in FROM", call.span)
-    return ast.FromFunction(call, alias, span=span)
+    return ast.FromFunction(call, alias, bool(ordinality), span=span)
 
 
-@rule("from_item: parenthesised_query [alias]")
-def from_query(span: Span, query: ast.Query, alias: ast.Alias | None) -> ast.FromQuery:
+@rule("from_item: [@LATERAL] parenthesised_query [alias]")
+def from_query(span: Span, lateral: Lexeme | None, query: ast.Query, alias: ast.Alias | None) -> ast.FromQuery:
     if not alias:
         kind = "VALUES" if isinstance(query.body, ast.Values) else "subquery"
         hint = f"For example, FROM ({'VALUES' if kind == 'VALUES' else 'SELECT'} ...) [AS] foo."
         raise SqlError(SqlState.SYNTAX_ERROR, f"{kind} in FROM must have an alias", span, hint=hint)
-    return ast.FromQuery(query, alias, span=span)
+    return ast.FromQuery(query, alias, bool(lateral), span=span)
 
 
 @rule("from_list: from_item,...")

@@ -6,11 +6,11 @@ To add one of these features, delete its line and write the real rules.
 from minidb.sql.grammar.types import INTERVAL_FIELD
 from minidb.sql.rules import lacking, passing
 
-OBJECT = """(ACCESS | AGGREGATE | CAST | COLLATION | CONVERSION | DOMAIN | EVENT | EXTENSION | FOREIGN | FUNCTION
+OBJECT = """(ACCESS | AGGREGATE | CAST | CONVERSION | DOMAIN | EVENT | EXTENSION | FOREIGN | FUNCTION
     | GROUP | LANGUAGE | OPERATOR | POLICY | PROCEDURE | PUBLICATION | ROLE | ROUTINE | RULE | SERVER | STATISTICS
     | SUBSCRIPTION | TABLESPACE | TEXT | TRANSFORM | TRIGGER | TYPE | USER)"""
-STATEMENT = """(CALL | CHECKPOINT | CLOSE | CLUSTER | DISCARD | DO | FETCH | GRANT | IMPORT | LISTEN | LOAD | LOCK
-    | MOVE | NOTIFY | PREPARE | REASSIGN | REINDEX | REVOKE | SECURITY | UNLISTEN | VACUUM)"""
+STATEMENT = """(CALL | CHECKPOINT | CLUSTER | DISCARD | DO | GRANT | IMPORT | LISTEN | LOAD
+    | NOTIFY | PREPARE | REASSIGN | REINDEX | REVOKE | SECURITY)"""
 TABLE_CHANGE = """(ATTACH | CLUSTER | DETACH | DISABLE | ENABLE | FORCE | INHERIT | NO (FORCE | INHERIT) | NOT OF | OF
     | REPLICA | RESET | VALIDATE | ALTER CONSTRAINT | SET ('(' | ACCESS | LOGGED | TABLESPACE | UNLOGGED | WITHOUT))"""
 COLUMN_CHANGE = "(RESET | DROP EXPRESSION | SET ('(' | COMPRESSION | STATISTICS | STORAGE))"
@@ -24,20 +24,17 @@ QUERIES = [
     lacking("changing rows inside WITH", "common_table: name [column_list] AS [[NOT] MATERIALIZED] '(' change ')'"),
     lacking("{} in WITH", "common_table: common_table @(SEARCH | CYCLE)"),
     lacking("an alias for USING", "join: from_item join_kind from_item USING column_list @AS"),
-    lacking("LATERAL subqueries", "from_item: @LATERAL parenthesised_query"),
     lacking("ORDER BY with USING", "order_item: expression @USING"),
-    lacking("row locks", "bare_query: [with] query_term [order_by] [limits] @FOR (UPDATE | SHARE | NO | KEY | READ)"),
     lacking("{}", "from_item: (relation [alias] @TABLESAMPLE | [LATERAL] @XMLTABLE '(')"),
     lacking("ROWS FROM", "from_item: [LATERAL] @ROWS FROM '('"),
     lacking("column types for a function", "from_item: [LATERAL] call (AS | [AS] name) '(' name type"),
-    lacking("WITH ORDINALITY", "from_item: [LATERAL] (call | special_call) SUFFIX_WITH @ORDINALITY"),
 ]
 
 EXPRESSIONS = [
-    lacking("arrays", "primary: array ['::' type] %prec SIGN", "quantifier: (ANY | SOME | ALL) '(' expression ')'"),
-    lacking("arrays", "primary: @ARRAY ('[' ('[' | ']') | '(')"),
-    lacking("arrays", "primary: (column | PARAMETER | '(' expression ')' | array | parenthesised_query) @'['"),
-    lacking("arrays", "type: type @('[' | ARRAY)", "assignment: path @'['", "insert_source: '(' name,... @'['"),
+    lacking("arrays of arrays", "primary: (ARRAY '[' | subscripted '[' expression ']') @'['"),
+    lacking("slices of arrays", "primary: subscripted '[' [expression] @':'"),
+    lacking("this use of an array", "primary: PARAMETER @'['", "type: type (@'[' NUMBER | @ARRAY)"),
+    lacking("writing into an array", "assignment: path @'['", "insert_source: '(' name,... @'['"),
     lacking("fields of a row", "primary: ('(' expression ')' | parenthesised_query) @'.'"),
     lacking("{}", "expression: row_value @OVERLAPS"),
     lacking(
@@ -57,16 +54,19 @@ EXPRESSIONS = [
 ]
 
 STATEMENTS = [
-    lacking("{}", f"statement: @{STATEMENT}", "plannable: @(DECLARE | EXECUTE | MERGE | REFRESH)"),
+    lacking("{}", f"statement: @{STATEMENT}", "plannable: @(EXECUTE | MERGE | REFRESH)"),
+    lacking("{}", "statement: @LOCK", hint="Readers never wait. To keep writers out, use SELECT ... FOR UPDATE."),
     lacking("this ON CONFLICT target", "conflict_column: ('(' | call | name (COLLATE | WORD))"),
     lacking("partial indexes", "conflict_columns: '(' conflict_column,... ')' @WHERE"),
     lacking("{}", "plannable: with @MERGE"),
     lacking("ANALYZE with options", "statement: (ANALYZE | ANALYSE) @'('"),
-    lacking("cursors", "where: WHERE @CURRENT OF"),
-    lacking("savepoints", "statement: (@(SAVEPOINT | RELEASE) | ROLLBACK [WORK | TRANSACTION] @TO)"),
-    lacking("AND CHAIN", "statement: (COMMIT | END | ROLLBACK | ABORT) [WORK | TRANSACTION] AND @CHAIN"),
+    lacking("{} cursors", "cursor_option: @(SCROLL | BINARY)"),
+    lacking("cursors WITH HOLD", "statement: DECLARE name [cursor_option...] CURSOR WITH @HOLD"),
+    lacking("FETCH {}", "fetch_count: (@(PRIOR | FIRST | LAST) | @(ABSOLUTE | RELATIVE) signed_number)"),
+    lacking("FETCH {}", "fetch_count: @BACKWARD [signed_number | ALL]"),
+    lacking("WHERE CURRENT OF", "where: WHERE @CURRENT OF"),
     lacking("prepared transactions", "statement: (COMMIT | ROLLBACK) @PREPARED"),
-    lacking("SET TRANSACTION", f"statement: {SET} [SESSION CHARACTERISTICS AS] @TRANSACTION (mode | SNAPSHOT)"),
+    lacking("SET TRANSACTION SNAPSHOT", f"statement: {SET} TRANSACTION @SNAPSHOT"),
     lacking("SET {}", f"statement: {SET} @(ROLE | CONSTRAINTS) (name | STRING | ALL)"),
     lacking("SESSION AUTHORIZATION", f"statement: ({SET} | RESET | SHOW) SESSION @AUTHORIZATION"),
     lacking("this form of SET", f"statement: {SET} (setting @FROM CURRENT | TIME ZONE @INTERVAL)"),
@@ -82,6 +82,8 @@ DEFINITIONS = [
     lacking("ALTER {}", "statement: ALTER (object_kind | @(DEFAULT | SYSTEM))"),
     lacking("DROP {}", "statement: DROP (object_kind | @OWNED)"),
     lacking("COMMENT ON {}", "statement: COMMENT ON object_kind"),
+    lacking("this form of ALTER", "statement: ALTER COLLATION table_name @(RENAME | SET | REFRESH)"),
+    lacking("COMMENT ON {}", "statement: COMMENT ON @COLLATION"),
     lacking("materialized views", "statement: (CREATE | ALTER | DROP | COMMENT ON) @MATERIALIZED VIEW"),
     lacking("recursive views", f"statement: {CREATE} @RECURSIVE VIEW"),
     lacking(

@@ -64,9 +64,9 @@ def plain_name(span: Span, name: ast.Name) -> ast.TableName:
     return qualified_name((name,))
 
 
-@rule("function_path: dotted_name", "collation: path", "type_path: dotted_type_name")
+@rule("function_path: dotted_name", "type_path: dotted_type_name")
 def built_in_name(span: Span, path: Names) -> ast.Name:
-    """Every function, type and collation is in the schema pg_catalog."""
+    """Every function and type is in the schema pg_catalog."""
     *qualifiers, name = (part.text for part in path)
     match qualifiers:
         case [] | ["pg_catalog"]:

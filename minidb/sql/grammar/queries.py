@@ -13,7 +13,7 @@ from minidb.sql import ast
 from minidb.sql.ast import Expression
 from minidb.sql.grammar.calls import Expressions, Ordering
 from minidb.sql.grammar.names import Names
-from minidb.sql.rules import Lexeme, Located, passing, rule
+from minidb.sql.rules import Lexeme, Located, passing, phrase, rule
 
 Limits = dict[str, Any]
 """Fields of `Query`."""
@@ -48,7 +48,7 @@ def with_clauses(query: ast.Query, span: Span, **clauses: Any) -> ast.Query:
         if field in clauses and getattr(query, field):
             repeated = clauses[field][0] if field == "order_by" else clauses[field]
             raise SqlError(SqlState.SYNTAX_ERROR, f"multiple {name} clauses not allowed", repeated.span)
-    query = evolve(query, **clauses, span=span)
+    query = evolve(query, **clauses | {"locks": query.locks + clauses.get("locks", ())}, span=span)
     if query.with_ties and not query.order_by:
         raise SqlError(SqlState.SYNTAX_ERROR, "WITH TIES cannot be specified without ORDER BY clause", span)
     return query
@@ -85,9 +85,22 @@ def order_item(span: Span, key: Expression, descending: Lexeme | None, nulls: Le
     return ast.OrderItem(key, bool(descending), nulls.value == "first" if nulls else None, span=span)
 
 
-@rule("limits: (limit [offset] | offset [limit])")
+@rule("limits: (range [locks] | locks [range])", "range: (limit [offset] | offset [limit])")
 def limits(span: Span, first: Limits, second: Limits | None) -> Limits:
     return first | (second or {})
+
+
+@rule("locks: (locking... | FOR READ ONLY)")
+def locks(span: Span, clauses: tuple[ast.Locking, ...]) -> Limits:
+    return {"locks": clauses}
+
+
+LOCK_WORDS = phrase("lock_mode: (@UPDATE | @NO @KEY @UPDATE | [@KEY] @SHARE)", "if_held: (@NOWAIT | @SKIP @LOCKED)")
+
+
+@rule("locking: FOR lock_mode [OF name,...] [if_held]")
+def locking(span: Span, mode: Any, tables: Names, if_held: Any) -> ast.Locking:
+    return ast.Locking(mode, tables, if_held or "wait", span=span)
 
 
 @rule("offset: OFFSET expression [ROW | ROWS]")
@@ -121,6 +134,7 @@ CLAUSES = passing(
     "having: [HAVING expression]",
     "named_window: name AS window",
     "row: '(' expression,... ')'",
+    "values_item: row",
     "column_list: '(' name,... ')'",
 )
 
@@ -181,9 +195,14 @@ def star(span: Span) -> ast.Target:
     return ast.Target(ast.Star(span=span), span=span)
 
 
-@rule("simple_query: VALUES row,...")
-def values(span: Span, rows: tuple[tuple[Expression, ...], ...]) -> ast.Query:
+@rule("simple_query: VALUES values_item,...")
+def values(span: Span, rows: tuple[ast.Cells | ast.LiteralRows, ...]) -> ast.Query:
     return ast.Query(ast.Values(rows, span=span), span=span)
+
+
+@rule("values_item: @LITERAL_ROWS")
+def literal_rows(span: Span, token: Located[ast.LiteralRows]) -> ast.LiteralRows:
+    return token.value
 
 
 @rule("simple_query: TABLE relation")

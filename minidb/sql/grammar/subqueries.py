@@ -1,4 +1,4 @@
-"""Expressions over several values: rows, subqueries, and comparisons with ANY or ALL."""
+"""Expressions over several values: rows, arrays, subqueries, and comparisons with ANY or ALL."""
 
 from minidb.errors import Span
 from minidb.sql import ast
@@ -7,15 +7,14 @@ from minidb.sql.grammar.calls import Expressions
 from minidb.sql.grammar.expressions import OPERATOR, like_operator, negated_if
 from minidb.sql.rules import Lexeme, passing, rule
 
-Quantifier = tuple[Lexeme | None, ast.Query | Expressions]
+Quantifier = tuple[Lexeme | None, ast.Query | Expression]
 """The word ALL if it was there, and the values."""
 
 PARTS = passing(
     "primary: row_value",
-    "quantifier: (ANY | SOME | @ALL) (parenthesised_query | '(' array ')')",
-    "array: (ARRAY '[' expression,... ']' | '(' array ')')",
+    "quantifier: (ANY | SOME | @ALL) (parenthesised_query | '(' expression ')')",
+    "subscripted: (column | '(' expression ')' | parenthesised_query)",
 )
-"""There are no array values, but pg_dump writes every IN list as `= ANY (ARRAY[...])`."""
 
 
 @rule("row_value: ROW '(' [expression,...] ')'", "group_item: '(' ')'")
@@ -57,6 +56,18 @@ def quantified_like(
     return ast.Quantified(like_operator(negation, word), operand, bool(is_all), source, span=word.span)
 
 
-@rule("array: array '::' type '[' ']'")
-def array_cast(span: Span, items: Expressions, name: ast.TypeName) -> Expressions:
-    return tuple(ast.Cast(item, name, span=item.span) for item in items)
+@rule("primary: ARRAY '[' [expression,...] ']'")
+def array(span: Span, items: Expressions) -> ast.ArrayList:
+    return ast.ArrayList(items, span=span)
+
+
+@rule("primary: ARRAY parenthesised_query")
+def array_query(span: Span, query: ast.Query) -> ast.ArrayQuery:
+    return ast.ArrayQuery(query, span=span)
+
+
+@rule("primary: subscripted '[' expression ']'")
+def subscript(span: Span, value: Expression | ast.Query, index: Expression) -> ast.Subscript:
+    return ast.Subscript(
+        ast.Subquery(value, span=value.span) if isinstance(value, ast.Query) else value, index, span=span
+    )

@@ -46,6 +46,11 @@ def number_type(span: Span, word: Lexeme, modifiers: tuple[ast.Expression, ...] 
     return type_with_modifiers(SHORT_NAMES.get(word.value, word.value), modifiers, span)
 
 
+@rule("type: type '[' ']'")
+def array_type(span: Span, element: ast.TypeName) -> ast.TypeName:
+    return evolve(element, is_array=True, span=span)
+
+
 @rule("keyword_type: FLOAT [length]")
 def float_type(span: Span, bits: int | None) -> ast.TypeName:
     if bits is not None and not 1 <= bits <= 53:

@@ -176,5 +176,5 @@ def test_workers_start_from_a_notebook():
 
 
 def test_a_worker_never_imports_the_parser():
-    code = "import sys, minidb.executor.parallel.worker; print({'sly', 'minidb.sql', 'icu'} & set(sys.modules))"
+    code = "import sys, minidb.executor.parallel.worker; print({'sly', 'minidb.sql.ast', 'icu'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -10,7 +10,7 @@ from minidb.executor.parallel.channel import Channel
 from minidb.executor.parallel.tuple_queue import RING_BYTES, SLOTS, Receiver, Sender
 from minidb.storage.memory import SharedMemory
 from minidb.storage.page import Page
-from minidb.storage.transactions import Snapshot
+from minidb.storage.snapshots import Snapshot
 from minidb.storage.tuples import Layout
 from minidb.types.batch import Columns
 from minidb.types.integers import INTEGER
@@ -30,7 +30,7 @@ class Queue:
         memory = SharedMemory()
         rows = Columns([INTEGER.column(range(ROWS)), TEXT.column([f"{n:052}" for n in range(ROWS)])], ROWS)
         self.page = Page.allocate(memory, Layout.of(rows), ROWS)
-        self.page.append(rows, stamp=0)
+        self.page.add(rows, stamp=0)
         self.selected = self.page.read(Snapshot(1))[np.arange(0, ROWS, 2)]
         self.ring = memory.allocate(RING_BYTES).data
         self.sockets = socket.socketpair()

@@ -30,14 +30,16 @@ def stored(connection):
 
 
 def test_the_package_gives_the_whole_api():
-    assert sorted(minidb.__all__) == sorted(dbapi.__all__)
-    assert all(getattr(minidb, name) is getattr(dbapi, name) for name in minidb.__all__)
+    assert sorted(minidb.__all__) == sorted([*dbapi.__all__, "route"])
+    assert all(getattr(minidb, name) is getattr(dbapi, name) for name in dbapi.__all__)
     assert (minidb.apilevel, minidb.paramstyle) == ("2.0", "qmark")
 
 
 def test_importing_the_package_loads_none_of_the_engine():
     code = "import sys, minidb; hasattr(minidb, 'other'); print([name for name in sys.modules if 'minidb.' in name])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['minidb.version']\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True) == "['minidb.extensions', 'minidb.version']\n"
+    )
 
 
 def test_values_come_back_as_they_went_in(connection):
@@ -222,3 +224,19 @@ def test_a_timestamptz_comes_in_the_zone_that_the_query_ran_in(db):
     cursor = db.execute("SELECT ?::timestamptz", ["2024-07-01 12:00"])
     db.execute("RESET timezone")
     assert cursor.fetchone()[0].isoformat() == "2024-07-01T12:00:00+02:00"
+
+
+def test_vacuum_begins_no_transaction_and_is_refused_inside_one(connection):
+    connection.execute("VACUUM t")
+    connection.execute("INSERT INTO t VALUES (1)")
+    with pytest.raises(minidb.InternalError, match="25001"):
+        connection.execute("VACUUM t")
+
+
+def test_a_cancel_between_the_statements_of_executemany_is_not_lost(connection, monkeypatch):
+    monkeypatch.setattr(connection, "_all_batches", lambda result: connection.cancel())
+    with pytest.raises(minidb.OperationalError, match="57014"):
+        connection.executemany("INSERT INTO t VALUES (?)", [(1,), (2,)])
+    monkeypatch.undo()
+    connection.rollback()
+    assert stored(connection) == []

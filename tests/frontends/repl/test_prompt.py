@@ -2,56 +2,10 @@
 
 import os
 import re
-import sys
-
-import pexpect
-import pytest
+import time
 
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000);"
-READY = "\x1b[?2004h"  # the editor turns bracketed paste on each time that it starts to read
 UP = "\x1b[A"
-
-
-class Terminal:
-    def __init__(self, state, *arguments, **environment):
-        settings = {"TERM": "xterm", "XDG_STATE_HOME": str(state), "PROMPT_TOOLKIT_NO_CPR": "1", "NO_COLOR": ""}
-        self.child = pexpect.spawn(
-            sys.executable,
-            ["-m", "minidb", *arguments],
-            env=os.environ | settings | environment,
-            encoding="utf-8",
-            dimensions=(50, 200),
-            timeout=60,
-        )
-        self.child.delaybeforesend = None
-        self.greeting = self.type("")
-
-    def type(self, keys):
-        """What is printed from these keys up to the next prompt, without its colours."""
-        self.child.send(keys)
-        self.child.expect_exact(READY)
-        self.raw = self.child.before
-        self.child.expect(r"(minidb=[*!]?|to end)>")
-        self.prompt = self.child.after
-        return re.sub(r"\x1b\[[\d;?]*\w|\r", "", self.raw.rpartition("\x1b[?2004l")[2])
-
-    def leave(self, keys):
-        self.child.send(keys)
-        self.child.expect(pexpect.EOF)
-        assert self.child.wait() == 0
-
-
-@pytest.fixture
-def start(tmp_path):
-    terminals = []
-
-    def start(*arguments, **environment):
-        terminals.append(Terminal(tmp_path / "state", *arguments, **environment))
-        return terminals[-1]
-
-    yield start
-    for terminal in terminals:
-        terminal.child.close(force=True)
 
 
 def test_editing_errors_and_transactions(start):
@@ -107,3 +61,75 @@ def test_the_demo_without_colour_or_a_place_for_history(start, tmp_path):
     assert "\r\n(1 row)\r\n" in terminal.raw
     assert "300000" in terminal.type(UP + "\r")
     terminal.leave("\\q\r")
+
+
+def test_ctrl_c_stops_workers_and_printing_and_fails_only_the_open_transaction(start):
+    terminal = start()
+    terminal.type("CREATE TABLE t AS SELECT generate_series(1, 100000) i; SET debug_parallel_query = on;\r")
+    for statement, sign_of_work in [
+        ("SELECT count(*) FROM t WHERE repeat('a', 100) || i ~ '^(a|aa)+$';", "\n"),
+        ("INSERT INTO t SELECT length(pg_sleep(1000));", "\n"),
+        ("SELECT i, lpad('', CASE i WHEN 1 THEN 10000 ELSE 0 END), 'last' FROM t;", "last\r\n"),
+    ]:
+        terminal.child.send(f"BEGIN; DELETE FROM t WHERE i = 7; SELECT 1; {statement}\r")
+        terminal.child.expect_exact("(1 row)")
+        terminal.child.expect_exact(sign_of_work)
+        time.sleep(0.2)
+        assert "ERROR 57014" in terminal.type("\x03")
+        assert terminal.prompt == "minidb=!>"
+        assert "100000" in terminal.type("ROLLBACK; SELECT count(*) FROM t;\r")
+    terminal.leave("\x04")
+
+
+def test_tab_completes_and_quotes(start):
+    terminal = start()
+    terminal.type("""CREATE TABLE "My <b>table" AS SELECT 42 AS answer;\r""")
+    for keys, completed in ("SELECT answ\t", "er"), (" FROM my\t", 'table"'):
+        terminal.child.send(keys)
+        terminal.child.expect_exact(completed)
+    assert "42" in terminal.type(";\r")
+
+
+def test_a_blocked_writer_shows_as_waiting_until_it_is_freed_canceled_or_out_of_time(start):
+    terminal = start()
+    terminal.type("CREATE TABLE t AS SELECT 1 AS n; BEGIN; UPDATE t SET n = 2;\r")
+    terminal.type("\\session b\r")
+    terminal.child.send("DELETE FROM t;\r")
+    terminal.child.expect_exact("b is waiting for a lock.")
+    terminal.child.expect_exact("[b, waiting]")
+    assert "b gives up: DELETE FROM t;\nERROR 57014" in terminal.type("\x03")
+    terminal.type("SET lock_timeout = 500;\r")
+    terminal.child.send("DELETE FROM t;\r")
+    terminal.child.expect_exact("ERROR 55P03")  # with no key pressed
+    terminal.child.expect_exact("[b]")
+    terminal.type("RESET lock_timeout; UPDATE t SET n = n * 21 RETURNING n;\r")
+    terminal.type("\\session main\r")
+    assert re.search(
+        r"(?s)COMMIT\nb resumes: UPDATE.* 42\n.*UPDATE 1", terminal.type("COMMIT; BEGIN; DELETE FROM t;\r")
+    )
+    terminal.type("\\session b\r")
+    terminal.child.send(f"SELECT 1; {ENDLESS}\r")  # on a thread, since the other session is in a transaction
+    terminal.child.expect_exact("(1 row)")
+    time.sleep(0.2)
+    assert "ERROR 57014" in terminal.type("\x03")
+    assert "b is waiting" in terminal.type("DELETE FROM t;\r")
+    terminal.leave("\\q\r")
+
+
+def test_only_a_long_table_goes_to_the_pager_which_may_leave_early(start):
+    terminal = start(PAGER="sed -e s/^/paged:/ -e 3q")
+    assert "paged" not in terminal.type("SELECT generate_series(1, 3) AS n;\r")
+    assert terminal.type("SELECT generate_series(1, 99999) AS n;\r") == "paged:   n\npaged:-------\npaged:     1\n"
+    terminal.type("\\pager off\r")
+    assert "(99 rows)" in terminal.type("SELECT generate_series(1, 99);\r")
+
+
+def test_a_slow_load_shows_progress_and_clears_it(start, tmp_path):
+    os.mkfifo(path := tmp_path / "rows")
+    terminal = start()
+    terminal.child.send(f"CREATE TABLE t (n int); COPY t FROM '{path}';\r")
+    with open(path, "w") as pipe:
+        time.sleep(0.6)
+        pipe.write("1\n" * 1000)
+    assert "COPY 1000" in terminal.type("")
+    assert " 0.0 MB\r\x1b[K" in terminal.raw

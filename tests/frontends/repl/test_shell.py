@@ -1,38 +1,12 @@
 """Scripts and backslash commands, run in this process."""
 
-import io
 import re
-from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
-from minidb.engine.database import Database
 from minidb.frontends.repl import demo
 from minidb.frontends.repl.commands import COMMANDS
-from minidb.frontends.repl.output import Output
-from minidb.frontends.repl.script import Script
-from minidb.frontends.repl.shell import ReportedError, Shell
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs a script, and gives all that it printed."""
-    monkeypatch.chdir(tmp_path)
-    stream = io.TextIOWrapper(io.BytesIO(), "utf-8")
-
-    def run(text, csv=True):
-        stream.seek(0)
-        stream.truncate()
-        shell.output = Output(stream, stream, csv=csv, shows_tags=not csv)
-        with suppress(ReportedError):
-            shell.run(Script(text, "main.sql"))
-        return stream.buffer.getvalue().decode()
-
-    with closing(Database()) as database:
-        shell = Shell(database, Output(stream, stream))
-        with closing(shell):
-            yield run
 
 
 def test_tags_follow_what_is_not_a_query(run):
@@ -98,10 +72,10 @@ def test_describe_shows_indexes_and_constraints(run):
         "Check constraints:",
         '    "item_price_check" CHECK (price > 0)',
         "Foreign-key constraints:",
-        '    "item_maker_fkey" FOREIGN KEY (maker) REFERENCES shop.maker (id) ON DELETE CASCADE',
-        '    "item_part_of_fkey" FOREIGN KEY (part_of) REFERENCES item (code)',
+        '    "item_maker_fkey" FOREIGN KEY (maker) REFERENCES shop.maker(id) ON DELETE CASCADE',
+        '    "item_part_of_fkey" FOREIGN KEY (part_of) REFERENCES item(code)',
         "Referenced by:",
-        '    TABLE "item" "item_part_of_fkey" FOREIGN KEY (part_of) REFERENCES item (code)',
+        '    TABLE "item" "item_part_of_fkey" FOREIGN KEY (part_of) REFERENCES item(code)',
     ]
 
 
@@ -113,7 +87,10 @@ def test_describe_shows_indexes_and_constraints(run):
         ("\\dv", ["public,cheap,1"]),
         ("\\ds", ["shop,maker_id_seq,integer,1,1,2147483647,1,f"]),
         ("\\d", ["public,cheap,view", "public,item,table", "shop,maker,table", "shop,maker_id_seq,sequence"]),
-        ("\\d cheap", ['code,text,"","",""']),
+        (
+            "\\d cheap",
+            ['code,text,"","",""', "View definition:", "  SELECT code", "  FROM item", "  WHERE (price < 5)"],
+        ),
         ("\\d shop.maker_pkey", ["shop,maker_pkey,maker,PRIMARY KEY (id)"]),
         ("\\d shop.maker_id_seq", ["shop,maker_id_seq,integer,1,1,2147483647,1,f"]),
         ("DROP TABLE item CASCADE;\\di", ["shop,maker_pkey,maker,PRIMARY KEY (id)"]),
@@ -151,7 +128,7 @@ def test_restrict_refuses_commands_until_its_key_or_the_end_of_the_file(run):
 
 @pytest.mark.parametrize(
     ("line", "state"),
-    [("\\", "42601"), ("\\x", "42601"), ("\\i", "42601"), ("\\q now", "42601"), ("\\timing maybe", "22P02"),
+    [("\\", "42601"), ("\\y", "42601"), ("\\i", "42601"), ("\\q now", "42601"), ("\\timing maybe", "22P02"),
      ("\\i nowhere", "58P01"), ("\\copy", "42601"), ("\\copy t from", "42601"), ('\\d "', "42602"),
      ("\\c nowhere", "3D000"), ("\\unrestrict key", "22023"), ("\\encoding LATIN1", "0A000")],
 )  # fmt: skip
@@ -202,11 +179,18 @@ def test_every_suggestion_of_the_demo_shows_what_it_promises(run):
     assert run(Path(demo.SCRIPT).read_text("utf-8")) == ""
     printed = [run(suggestion, csv=False) for suggestion in demo.SUGGESTIONS.values()]
     assert not [text for text in printed if "ERROR" in text]
-    tables, minerals, parallel, words, copies = printed
+    tables, words, pictures, parallel, copies = printed
     assert "celsius" in tables
-    assert "diamond" in minerals
+    assert "hardness >= 7" in pictures
+    assert "talc" in pictures
     assert "Workers Launched: 2" in parallel
-    for in_order in (["zink", "åska", "älv"], ["cukr", "čaj", "hora", "chléb"]):
-        assert sorted(in_order, key=words.index) == in_order
+    assert words.index("zink") < words.index("åska") < words.index("älv")
     on, off = map(int, re.findall(r"Bytes Copied On The Way: (\d+)", copies))
     assert on == 0 < off
+
+
+def test_expanded_rows(run):
+    printed = run("\\x\nSELECT 1 AS a, E'two\\nlines' AS long, NULL AS c", csv=False)
+    assert printed.splitlines()[1:] == [
+        *["-[ RECORD 1 ]-", " a    | 1", " long | two  +", "      | lines", " c    | NULL", "(1 row)", ""]
+    ]

@@ -3,6 +3,7 @@
 import socket
 import struct
 import threading
+import time
 from contextlib import ExitStack, closing
 
 import psycopg
@@ -13,13 +14,24 @@ from minidb.frontends.server import Server
 
 
 @pytest.fixture
-def server(capfd):
+def database():
     with closing(Database()) as database:
-        with Server(database, port=0) as server:
-            thread = threading.Thread(target=server.serve_forever)
-            thread.start()
-            yield server
-        thread.join()
+        yield database
+
+
+@pytest.fixture
+def server_options():
+    """A test gives others by parametrizing this name."""
+    return {}
+
+
+@pytest.fixture
+def server(database, server_options, capfd):
+    with Server(database, port=0, **server_options) as server:
+        thread = threading.Thread(target=server.serve_forever)
+        thread.start()
+        yield server
+    thread.join()
     assert "Traceback" not in capfd.readouterr().err
 
 
@@ -37,6 +49,17 @@ def connect(server):
 @pytest.fixture
 def client(connect):
     return connect()
+
+
+@pytest.fixture
+def eventually():
+    def eventually(condition):
+        deadline = time.monotonic() + 20
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return eventually
 
 
 class Wire:
@@ -68,6 +91,19 @@ class Wire:
     def log_in(self, minor=0, extra=b""):
         self.send((b"", struct.pack(">hh", 3, minor) + b"user\0postgres\0" + extra + b"\0"))
         return self.until()
+
+    def query(self, sql):
+        self.send((b"Q", sql.encode() + b"\0"))
+
+    def error(self):
+        """The SQLSTATE of the next error, whatever comes before it."""
+        kind, body = self.until(b"E")[-1]
+        assert kind == b"E"
+        return body.partition(b"\0C")[2][:5].decode()
+
+    def cancel(self, key):
+        self.send((b"", struct.pack(">i", 80877102) + key))
+        assert self.receive() is None
 
     def close(self):
         self.input.close()

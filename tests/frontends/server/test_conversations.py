@@ -47,6 +47,17 @@ TABLE = query("CREATE TABLE t (a int, b varchar(5)); INSERT INTO t VALUES (1, 'x
 ROWS = query("SELECT * FROM t ORDER BY a")
 BEGIN, COMMIT, ROLLBACK = query("BEGIN"), query("COMMIT"), query("ROLLBACK")
 OPEN = parse("SELECT a FROM t"), bind(portal="p"), execute("p", 1), SYNC
+HEADER, ROW = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\0\2\0\0\0\4\0\0\0\7\0\0\0\2\xc3\xa9"
+BAD_COPIES = [
+    *(b"", b"1\ta\n" * 9, HEADER[:11] + b"\0\2" + HEADER[13:], HEADER + ROW[:-1], HEADER + b"\0\3" + ROW[2:]),
+    *(HEADER + ROW + b"\xff\xff\0", HEADER + ROW + ROW[:-1] + b"!", HEADER + ROW[:-3] + b"\6toobig"),
+    *(HEADER + b"\0\2\0\0\0\5\0" + ROW[6:], HEADER + b"\0\2\xff\xff\xff\xfe"),
+]
+
+
+def copy_binary(*pieces):
+    return query("COPY t FROM STDIN BINARY"), *((b"d", piece) for piece in pieces), COPY_DONE
+
 
 CONVERSATIONS = {
     "empty": [query(""), query(" ; -- nothing"), parse(""), describe("S"), bind(), describe("P"), execute(), SYNC],
@@ -87,6 +98,64 @@ CONVERSATIONS = {
     "sync ends a portal": [*OPEN, execute("p"), SYNC],
     "commit ends a portal": [BEGIN, *OPEN, execute("p", 1), SYNC, query("COMMIT; BEGIN"), execute("p"), SYNC],
     "failure stops a portal": [BEGIN, *OPEN, query("SELECT nope"), execute("p"), SYNC, ROLLBACK, execute("p"), SYNC],
+    "a portal outlives a later savepoint": [
+        *(BEGIN, *OPEN, query("SAVEPOINT s; DELETE FROM t; SELECT nope"), execute("p", 1), SYNC),
+        *(*run("ROLLBACK TO s"), SYNC, execute("p"), SYNC, COMMIT),
+    ],
+    "rolling back to a savepoint ends a portal": [
+        *(query("BEGIN; SAVEPOINT s"), *OPEN, query("ROLLBACK TO s"), execute("p"), SYNC),
+        *(query("ROLLBACK TO s"), *OPEN, query("RELEASE s"), execute("p"), SYNC, COMMIT),
+    ],
+    "portals of every kind end at ROLLBACK TO": [
+        *(BEGIN, parse("INSERT INTO t VALUES (7)"), bind(portal="older"), SYNC, query("SAVEPOINT s")),
+        *(parse("INSERT INTO t VALUES (8)"), bind(portal="unrun"), parse("SHOW timezone"), bind(portal="show")),
+        *(parse("DELETE FROM t RETURNING a"), bind(portal="half"), execute("half", 1), SYNC),
+        *(
+            step
+            for name in ("unrun", "show", "half", "older")
+            for step in (query("ROLLBACK TO s"), execute(name), SYNC)
+        ),
+        ROWS,
+    ],
+    "cursors": [
+        *(query("DECLARE c CURSOR FOR TABLE t"), BEGIN, query("DECLARE c NO SCROLL CURSOR WITHOUT HOLD FOR TABLE t")),
+        query("DELETE FROM t; FETCH c; MOVE NEXT IN c; FETCH FORWARD 1 FROM c; FETCH 9 c; FETCH ALL c; CLOSE c"),
+        *(query("CLOSE c"), ROLLBACK, query("FETCH c")),
+    ],
+    "a cursor is a portal": [
+        *(BEGIN, parse("DECLARE c CURSOR FOR SELECT a FROM t WHERE a > $1"), describe("S"), bind(b"1"), execute()),
+        *(describe("Pc"), execute("c", 1), parse("FETCH 1 c"), bind(results=[1]), describe("P"), execute(), SYNC),
+        *(*OPEN, query("FETCH 2 p; SAVEPOINT s; DECLARE d CURSOR FOR SELECT; ROLLBACK TO s; FETCH d")),
+        *(query("ROLLBACK TO s; DECLARE c CURSOR FOR SELECT"), query("ROLLBACK TO s"), *run("CLOSE ALL"), SYNC),
+        *(execute("p"), SYNC, ROLLBACK),
+    ],
+    "a pool's reset": [query("SET timezone = 'Asia/Tokyo'"), query("CLOSE ALL; UNLISTEN *; UNLISTEN x; RESET ALL")],
+    "another encoding": [
+        *(query("SET client_encoding = 'iso-8859-1'"), (b"Q", b"SELECT *, '\xe9' = chr(233) AS \"\xe5\" FROM t\0")),
+        *(
+            parse("SELECT ascii($1), ascii($2), $1"),
+            bind(b"\xe9", b"\xff", formats=[0, 1], results=[1]),
+            execute(),
+            SYNC,
+        ),
+        *(query("SELECT chr(8364)"), (b"Q", b"SELECT '\xe9', nmae\0"), query("SET client_encoding = klingon")),
+        *(query("COPY t FROM STDIN"), (b"d", b"5\t\xfc\n"), COPY_DONE, query("COPY t TO STDOUT")),
+        *(query("COPY t TO STDOUT (ENCODING utf8)"), query("COPY t TO STDOUT BINARY")),
+        *(
+            query("BEGIN; SET NAMES 'win1250'"),
+            (b"Q", b"SELECT '\x81'\0"),
+            ROLLBACK,
+            query("RESET client_encoding"),
+            ROWS,
+        ),
+    ],
+    "binary copy out": [query("COPY t TO STDOUT (FORMAT binary)"), query("COPY (SELECT WHERE false) TO STDOUT BINARY")],
+    "binary copy in": [
+        *copy_binary(HEADER, ROW, b"\0\2" + b"\xff" * 8, b"\xff\xff"),
+        *copy_binary(*(bytes([byte]) for byte in HEADER[:-1] + b"\2xx" + ROW)),
+        *(message for bad in BAD_COPIES for message in copy_binary(bad)),
+        ROWS,
+    ],
     "portals keep their snapshots": [
         *(BEGIN, *OPEN, bind(portal="q"), SYNC, query("UPDATE t SET a = -a")),
         *(execute("q", 2), execute("p"), execute("q"), SYNC, COMMIT),
@@ -144,6 +213,12 @@ def converse(wire, messages):
 @pytest.mark.parametrize("name", CONVERSATIONS)
 def test_answers_are_postgresqls(name, wire, postgres):
     assert converse(wire(), CONVERSATIONS[name]) == converse(wire(postgres.info.port), CONVERSATIONS[name])
+
+
+def test_a_byte_at_a_time_gets_the_same_answers(wire, postgres, monkeypatch):
+    monkeypatch.setattr("minidb.frontends.server.peer.RECEIVE_BYTES", 1)
+    messages = [message for name in ("inferred types", "copy out", "binary copy in") for message in CONVERSATIONS[name]]
+    assert converse(wire(), messages) == converse(wire(postgres.info.port), messages)
 
 
 def test_extended_copy_ignores_the_sync_that_follows_execute(wire, postgres):

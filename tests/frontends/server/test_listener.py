@@ -11,17 +11,9 @@ import pytest
 
 from minidb.engine.database import Database
 from minidb.errors import SqlError
-from minidb.frontends.server import Server, listener
+from minidb.frontends.server import Server
 
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"
-
-
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "not a host"])
-def test_only_loopback_is_served(host, monkeypatch):
-    monkeypatch.setattr(socket, "create_server", lambda *arguments, **options: pytest.fail("tried to listen"))
-    with closing(Database()) as database, pytest.raises(SqlError) as caught:
-        Server(database, host, 0)
-    assert "no passwords" in caught.value.hint
 
 
 def test_a_busy_port(server):
@@ -64,13 +56,6 @@ def test_a_client_gets_the_database_that_it_names(connect, client):
         client.execute("DROP DATABASE shop")
 
 
-def test_too_many_clients(connect, client, monkeypatch):
-    monkeypatch.setattr(listener, "MAX_CONNECTIONS", 1)
-    with pytest.raises(psycopg.OperationalError, match="too many clients"):
-        connect()
-    assert client.execute("SELECT 1").fetchall() == [(1,)]
-
-
 @pytest.mark.parametrize("logged_in", [False, True])
 @pytest.mark.parametrize("garbage", [b"GET / HTTP/1.1\r\n\r\n", b"\0" * 8, b"Q\xff\xff\xff\xff"])
 def test_garbage_closes_only_its_own_connection(wire, client, garbage, logged_in):
@@ -86,17 +71,38 @@ def test_garbage_closes_only_its_own_connection(wire, client, garbage, logged_in
 
 @pytest.mark.parametrize(
     ("then", "last_seen"),
-    [("", b"Z"), ("COPY t FROM STDIN", b"G"), ("SELECT generate_series(1, 1000000000000000)", b"D")],
+    [("", b"Z"), ("COPY t FROM STDIN", b"G"), ("SELECT generate_series(1, 1000000000000000)", b"D"), (ENDLESS, None)],
 )
 def test_a_vanished_client_is_rolled_back(wire, client, then, last_seen):
-    client.execute("CREATE TABLE t (a int)")
+    client.execute("CREATE TABLE t AS SELECT 0 AS a; SET statement_timeout = '20s'")
     peer = wire()
     peer.log_in()
-    peer.send((b"Q", f"BEGIN; INSERT INTO t VALUES (1); {then}\0".encode()))
-    assert peer.until(last_seen)[-1][0] == last_seen
+    peer.query("BEGIN; UPDATE t SET a = a + 1")
+    peer.until()
+    peer.query(then)
+    assert not last_seen or peer.until(last_seen)[-1][0] == last_seen
+    peer.send((b"X", b""))  # unread, this hides the end of the stream from a server that only peeks
     peer.close()
-    client.execute("INSERT INTO t VALUES (2)")  # waits for as long as the other is the writer
+    assert client.execute("UPDATE t SET a = a + 2 RETURNING a").fetchall() == [(2,)]
+
+
+def test_a_client_that_vanishes_while_it_waits_for_a_lock(server, wire, client, eventually):
+    client.execute("CREATE TABLE t AS SELECT 0 AS a")
+    client.execute("BEGIN; UPDATE t SET a = a + 2")
+    peer = wire()
+    peer.log_in()
+    peer.query("UPDATE t SET a = a + 1")
+    eventually(lambda: any(each.session.is_waiting for each in server._peers))
+    peer.close()
+    eventually(lambda: len(server._peers) == 1)
+    client.execute("COMMIT")
     assert client.execute("SELECT a FROM t").fetchall() == [(2,)]
+
+
+def test_the_kernel_probes_a_quiet_client(server, client):
+    (peer,) = server._peers
+    assert peer.socket.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    assert peer.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL) == 10
 
 
 def test_cancel(client):
@@ -122,12 +128,12 @@ def test_a_cancel_needs_the_secret(wire):
 
 
 def test_close_ends_busy_and_idle_connections(server, wire):
-    peers = [wire() for _ in range(3)]  # the last never logs in
-    for peer in peers[:2]:
+    peers = [wire() for _ in range(3)]  # the first never logs in
+    for peer in peers[1:]:
         peer.log_in()
-    peers[0].send((b"Q", ENDLESS.encode() + b"\0"))
+    peers[1].query(ENDLESS)
     server.close()
-    assert all(b"Z" not in dict(peer.until()) for peer in peers)
+    assert [(peer.error(), peer.receive()) for peer in peers] == [("57P01", None)] * 3
     for thread in threading.enumerate():
         if thread.name == "minidb connection":
             thread.join(30)

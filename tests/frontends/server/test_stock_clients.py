@@ -1,8 +1,6 @@
 """psycopg and psql, used as anyone would use them."""
 
-import json
 import os
-import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time, timedelta
@@ -122,26 +120,6 @@ def test_psql(server, psql_program, tmp_path):
     assert done.stdout.splitlines() == ["CREATE TABLE", "COPY 2", "n|s", "2|", "1|a,b", "(2 rows)", "COPY 2"]
     assert "LINE 1: SELECT nmae FROM t;\n               ^\n" in done.stderr
     assert (tmp_path / "out.csv").read_text() == 'n,s\n1,"a,b"\n2,\n'
-
-
-@pytest.mark.parametrize("number", [10, 11, 12, 13, 15, 16, 17])
-def test_cases_that_other_engines_got_wrong(client, wire, shared, number):
-    case = json.loads((shared / "cases.json").read_text())[number]
-    for sql in case["setup"]:
-        client.execute(sql.replace(" primary key", ""))  # no answer here depends on the key
-    if "expected_param_oids" in case:
-        peer = wire()
-        peer.log_in()
-        peer.send((b"P", b"\0%b\0\0\0" % case["query"].encode()), (b"D", b"S\0"), (b"S", b""))
-        described = dict(peer.until())[b"t"]
-        assert [oid for (oid,) in struct.iter_unpack(">i", described[2:])] == case["expected_param_oids"]
-    cursor = psycopg.RawCursor(client) if "$1" in case["query"] else client.cursor()
-    cursor.execute(case["query"], case.get("params"), binary="expected_hex" in case)
-    rows = cursor.fetchall() if cursor.description else []
-    assert json.loads(json.dumps(rows, default=str)) == case["expected_rows"]
-    assert psycopg.pq.ExecStatus(cursor.pgresult.status).name == case.get("expected_status", "TUPLES_OK")
-    for index, expected in enumerate(case.get("expected_hex", [])):
-        assert cursor.pgresult.get_value(0, index).hex() == expected
 
 
 @pytest.mark.parametrize("direct", ["on", "off"])

@@ -250,3 +250,30 @@ alter schema s rename to t
 alter database d owner to joe
 alter table t alter a restart with 5 set generated always set no cycle
 alter table t alter a drop identity if exists
+select * from t for update
+select * from t order by 1 limit 1 for no key update
+select * from t for share limit 1
+savepoint s
+release s
+rollback to savepoint s
+commit and chain
+set transaction isolation level serializable
+set session characteristics as transaction read only
+vacuum
+with a as (select 1) select 1 for update
+select * from t, u for key share of t, u nowait for update skip locked offset 1
+vacuum full freeze verbose analyze t (a), u
+select * from f() with ordinality
+select a < all (b)
+select a not like some (b)
+select array[1]
+select array(select 1)
+select a[1]
+select a::int[]
+create table t (a int[])
+select * from a, lateral (select 1) b
+select a = any ($1)
+select a = any ('{1}'::int[])
+select a = any (array[]::int[])
+select (array[1])[1]
+select array[1]::text

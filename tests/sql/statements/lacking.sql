@@ -1,12 +1,9 @@
 select * from t tablesample system (1)
 select * from rows from (f())
-select * from f() with ordinality
 select * from f() as x (a int)
 select * from f() as (a int)
 select * from cast(1 as int)
 select * from d.public.t
-select a < all (b)
-select a not like some (b)
 select 1 group by a, cube (a, b)
 select 1 group by grouping sets ((a))
 select percentile_cont(0.5) within group (order by a)
@@ -14,15 +11,8 @@ select f(a => 1)
 select f(1, a := 1)
 select f(variadic a)
 select 1 order by a using <
-select * from t for update
-select * from t order by 1 limit 1 for no key update
-select * from t for share limit 1
-select array[1]
-select array(select 1)
-select a[1]
 select (a)[1:2]
 select $1[1]
-select a::int[]
 select a::int array
 select (a, b) overlaps (c, d)
 select (t).a
@@ -43,7 +33,6 @@ select bit '1'
 select interval '1-2' year to month
 select interval '1' second(2)
 select a::interval day
-create table t (a int[])
 create table t (a text compression pglz)
 create table t (a int, exclude using gist (a with =))
 create table t (like u)
@@ -63,15 +52,9 @@ insert into t (a[1]) values (1)
 update t set a[1] = 1
 delete from t where current of c
 merge into t using u on true when matched then delete
-savepoint s
-release s
-rollback to savepoint s
-commit and chain
 prepare transaction 'x'
 commit prepared 'x'
-set transaction isolation level serializable
 set transaction snapshot 'x'
-set session characteristics as transaction read only
 set role none
 set constraints all deferred
 set session authorization default
@@ -92,14 +75,13 @@ create type c as enum ('a')
 create extension e
 create user u
 drop owned by u
-vacuum
 grant select on t to u
 revoke all on t from u
 prepare p as select 1
 execute p
-declare c cursor for select 1
-fetch 1 from c
-close c
+declare c scroll cursor for select 1
+fetch backward 1 from c
+declare c cursor with hold for select 1
 discard all
 do $$ begin end $$
 call p()
@@ -109,20 +91,13 @@ lock t
 checkpoint
 reindex table t
 refresh materialized view v
-select * from a, lateral (select 1) b
 select * from a join b using (c) as d
-select a = any ($1)
-select a = any ('{1}'::int[])
-select a = any (array[]::int[])
-select (array[1])[1]
-select array[1]::text
 select (select a).b
 select (a, b) overlaps (c, d)
 select 1 group by distinct rollup (a), rollup (a)
 with a as (delete from t returning *) select 1
 with recursive a as (select 1) search depth first by b set c select 1
 with recursive a as (select 1) cycle b set c using d select 1
-with a as (select 1) select 1 for update
 insert into t values (1) on conflict (lower(a)) do nothing
 insert into t values (1) on conflict (a, (b + 1)) do nothing
 insert into t values (1) on conflict (a) where b do nothing
@@ -139,7 +114,6 @@ create table t (a int generated always as (1) stored)
 create view v with (security_barrier) as select 1
 create view v as select 1 with local check option
 create recursive view v (a) as select 1
-create index on t using hash (a)
 create index on t (lower(a))
 create index on t ((a + 1))
 create index on t (a text_pattern_ops)
@@ -159,3 +133,5 @@ alter table t alter a drop expression
 alter database d set search_path = s
 alter role joe login
 alter default privileges grant all on tables to joe
+select a[1][2]
+select array[[1]]

@@ -1,0 +1,43 @@
+"""`python -m examples.labs list`, `start NAME DIR` and `grade NAME DIR`."""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from examples.labs.editing import LabError
+from examples.labs.grader import PATIENCE_SECONDS, grade
+from examples.labs.starters import LABS
+from examples.labs.working_copy import start
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m examples.labs", description="Rebuild a part of minidb, or add one.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("list", help="print one lab's name a line")
+    starting = commands.add_parser("start", help="make a working copy with a lab's part left to write")
+    grading = commands.add_parser("grade", help="print a score, and write results.json in DIR")
+    for command in starting, grading:
+        command.add_argument("name", choices=LABS, metavar="NAME", help=", ".join(LABS))
+        command.add_argument("folder", type=Path, metavar="DIR")
+    starting.add_argument("--solved", action="store_true", help="put the model solution in")
+    grading.add_argument(
+        "--timeout", type=float, default=PATIENCE_SECONDS, metavar="SECONDS", help="when a check counts as hanging"
+    )
+    arguments = parser.parse_args()
+    try:
+        if arguments.command == "list":
+            print("\n".join(LABS))
+        elif arguments.command == "start":
+            start(arguments.name, arguments.folder, arguments.solved)
+            print(f"Read {arguments.folder / 'LAB.md'}. To see how far you are:")
+            print(f"    python -m examples.labs grade {arguments.name} {shlex.quote(str(arguments.folder))}")
+        elif not grade(arguments.name, arguments.folder, arguments.timeout):
+            return 1
+    except (LabError, OSError) as error:
+        parser.exit(2, f"error: {error}\n")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,96 @@
+"""Collations and character sets as SQL text. This is where minidb can say more than PostgreSQL accepts."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from minidb.catalog.catalog import Catalog
+from minidb.catalog.namespace import Namespace
+from minidb.catalog.table import Table
+from minidb.catalog.view import View
+from minidb.engine.ddl.trees import map_nodes
+from minidb.errors import Span
+from minidb.sql import ast
+from minidb.sql.printer import quote_literal, quote_path
+from minidb.types.collation import MYSQL_LOCALES, Collation, find_collation
+from minidb.types.encodings import UTF8, Encoding
+
+
+def collation_name(collation: Collation, names: Namespace) -> ast.CollationName:
+    """PostgreSQL has a name such as `sv_SE` only if its system has that locale. It always has ICU's."""
+    name = ast.CollationName(collation.name, span=Span(0, 0))
+    if collation.oid:
+        schema = names.item(collation.oid).schema
+        is_found = schema in names.search_path and names.collation(collation.name) == collation
+        return evolve(name, schema=None if is_found else schema)
+    if collation.name in MYSQL_LOCALES or collation.own_key:
+        return name
+    return evolve(name, text=f"{collation.locale}-x-icu" if collation.locale else collation.name.partition(".")[0])
+
+
+def collate_clause(collation: Collation, names: Namespace) -> str:
+    name = collation_name(collation, names)
+    return f" COLLATE {quote_path(name.schema, name.text)}"
+
+
+def column_clauses(collation: Collation, default: Collation, names: Namespace, for_postgres: bool) -> str:
+    """What a column must say in a database with that `default`. PostgreSQL's columns have no encodings."""
+    if collation.encoding is None:
+        return ""
+    is_said = collation != default
+    implied = (is_said and _implied_encoding(collation)) or default.encoding
+    encoding = "" if for_postgres or collation.encoding == implied else f" {_encoding_clause(collation.encoding)}"
+    return encoding + collate_clause(collation, names) * is_said
+
+
+def collation_definition(collation: Collation) -> str:
+    """What follows `CREATE COLLATION name`."""
+    if collation.locale is None:
+        return 'FROM pg_catalog."C"'
+    last = "" if collation.is_deterministic else ", deterministic = false"
+    return f"(provider = icu, locale = {quote_literal(collation.locale)}{last})"
+
+
+def database_options(catalog: Catalog, for_postgres: bool) -> str:
+    """PostgreSQL gets UTF8 unless it has the one encoding that all the text is in."""
+    default = catalog.collation
+    encoding = default.encoding or UTF8
+    used = {column.collation.encoding for table in catalog.tables for column in table.columns} - {None}
+    if for_postgres and (encoding.mysql_name or used - {encoding}):
+        encoding = UTF8
+    start = f"TEMPLATE template0 {_encoding_clause(encoding)}"
+    if default.name in MYSQL_LOCALES and not for_postgres:
+        return f"{start} COLLATE {default.name}"
+    provider = f"icu ICU_LOCALE {quote_literal(default.locale)}" if default.locale else "libc"
+    return f"{start} LOCALE_PROVIDER {provider} LOCALE 'C'"
+
+
+def mysql_collations(catalog: Catalog) -> list[Collation]:
+    """Those that a catalog names, and that PostgreSQL must therefore be taught."""
+    return [find_collation(name) for name in sorted(set(_built_in_names(catalog)) & MYSQL_LOCALES.keys())]
+
+
+def _built_in_names(catalog: Catalog) -> Iterator[str]:
+    nodes: list[ast.Node] = []
+
+    def note(node: ast.Node) -> ast.Node:
+        nodes.append(node)
+        return node
+
+    for item in catalog.items.values():
+        if isinstance(item, Table):
+            keys = [key.collation for index in item.indexes for key in index.keys]
+            yield from (each.name for each in [*(column.collation for column in item.columns), *keys] if not each.oid)
+            map_nodes((*(column.default_source for column in item.columns), *(c.source for c in item.checks)), note)
+        elif isinstance(item, View):
+            map_nodes(item.query, note)
+    yield from (node.text for node in nodes if isinstance(node, ast.CollationName) and not node.oid)
+
+
+def _implied_encoding(collation: Collation) -> Encoding | None:
+    return None if collation.oid else find_collation(collation.name).encoding
+
+
+def _encoding_clause(encoding: Encoding) -> str:
+    is_portable = encoding == UTF8 or not encoding.mysql_name
+    return f"ENCODING {quote_literal(encoding.name)}" if is_portable else f"CHARACTER SET {encoding.mysql_name}"

@@ -1,0 +1,142 @@
+"""Index kinds. The author's class maps values to row ids, and knows nothing of transactions.
+
+It is told of every row version, and of its end only when VACUUM removes it. Whatever it finds is put to the snapshot
+and tested again, so it may find too much, and must only never find too little.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from attrs import Factory, define, field, fields, frozen
+
+from minidb.catalog.index import INDEX_KINDS, Index
+from minidb.errors import SqlError, SqlState, unsupported
+from minidb.expressions.registry import OVERLOADS
+from minidb.extend.blame import blaming, definition, wrong_result
+from minidb.extend.values import python_values
+from minidb.extensions import note_change
+from minidb.guard import gathered, paced
+from minidb.storage.transactions import Transaction
+from minidb.types.base import SqlType
+from minidb.types.column import Array, Column
+from minidb.types.intervals import INTERVAL
+from minidb.types.ordered_bytes import ordered_bytes
+from minidb.types.text import CHAR
+
+Class = TypeVar("Class", bound=type)
+
+_SPELLINGS = {"like": "~~", "ilike": "~~*"}
+_RANGES = {"<", "<=", ">", ">="}
+
+
+def index_kind(cls: Class) -> Class:
+    """A class with `operators`, `add(value, row_id)`, `remove(value, row_id)` and `search(operator, value)`."""
+    if lacking := [name for name in ("operators", "add", "remove", "search") if not hasattr(cls, name)]:
+        raise TypeError(f"{cls.__qualname__} needs {' and '.join(lacking)}")
+    if isinstance(cls.operators, str):  # type: ignore[attr-defined]
+        raise TypeError(f'the operators of {cls.__qualname__} must be a list, such as ["="]')
+    if (name := cls.__name__.lower()) == "btree":
+        raise ValueError("btree is built in, so give your kind another name")
+    INDEX_KINDS[name] = partial(_new_index, cls)
+    note_change()
+    return cls
+
+
+def _new_index(cls: Any, plain: Index, types: Sequence[SqlType]) -> Index:
+    kind, collation = cls.__name__.lower(), plain.keys[0].collation
+    if plain.unique or len(types) > 1:
+        raise unsupported(f"{'unique' if plain.unique else 'multicolumn'} {kind} indexes")
+    if types[0].unmodified in (CHAR, INTERVAL) or not collation.is_deterministic:
+        raise unsupported(f"{kind} indexes on this column", hint="Python and SQL differ on which values are equal.")
+    spellings = {_SPELLINGS.get(name.lower(), name.lower()): name for name in cls.operators}
+    for operator, name in spellings.items():
+        if not OVERLOADS.get(operator):  # or the index would never be used, and nothing would say why
+            message = f"{cls.__qualname__} lists the operator {name}, which does not exist"
+            raise SqlError(SqlState.UNDEFINED_FUNCTION, message, context=definition(cls))
+    if not collation.is_c:  # Python compares strings as only the C collation does
+        spellings = {operator: name for operator, name in spellings.items() if operator not in _RANGES}
+    with blaming(cls):
+        store = _Store(cls(), spellings)
+    inherited = {item.name: getattr(plain, item.name) for item in fields(Index)}
+    return _AddedIndex(**inherited | {"kind": kind}, store=store)
+
+
+@define(eq=False)
+class _Store:
+    """The author's object, which is called only under the heap's latch."""
+
+    structure: Any
+    spellings: dict[str, str]
+    """The operators that it serves, with its own names for them."""
+    values: dict[int, Any] = Factory(dict)
+    """What it has been given, by row id."""
+    nans: set[int] = Factory(set)
+    """These it is spared, because in Python they do not equal themselves."""
+    failure: SqlError | None = None
+    """VACUUM must go on whatever happens, so its error waits for the next search."""
+
+    def find(self, operator: str, value: Any) -> Array:
+        if self.failure:
+            raise SqlError(self.failure.state, self.failure.message, context=self.failure.context)
+        search = self.structure.search
+        with blaming(search):
+            found = None if value != value else search(self.spellings[operator], value)
+            if found is not None and not isinstance(found, Iterable):
+                raise wrong_result(search, found, "some row ids, or None for them all")
+            ids = gathered(self.values if found is None else found)
+        for item in ids:
+            if type(item) is not int and not isinstance(item, Integral):
+                raise wrong_result(search, item, "row ids")
+        still_there = self.values.keys() & ids
+        return np.array(sorted(still_there | self.nans), np.int64)
+
+
+@frozen(eq=False)
+class _AddedIndex(Index):
+    store: _Store = field(kw_only=True)
+
+    def serves(self, operator: str) -> bool:
+        return operator in self.store.spellings
+
+    def search(self, operator: str, value: Column) -> Array:
+        if operator == "=" or value.is_all_null:
+            return super().search(operator, value)
+        with self.heap.latch:
+            return self.store.find(operator, python_values(value)[0])
+
+    def lookup(self, columns: Sequence[Column]) -> tuple[Array, Array]:
+        """Joins and lists need just the equal ones, so those are picked out here."""
+        nothing = np.empty(0, np.int64)
+        with self.heap.latch:
+            found = [nothing if item is None else self.store.find("=", item) for item in python_values(columns[0])]
+            ids = np.concatenate([nothing, *found])
+            rows = np.arange(len(found)).repeat([*map(len, found)])  # for each id, the value that found it
+            if not len(ids):
+                return rows, ids
+            stored = self.key_columns(self.heap.directory.rows(ids))
+            equal = ordered_bytes(stored) == ordered_bytes([columns[0][rows]])
+        return rows[equal], ids[equal]
+
+    def add(self, columns: Sequence[Column], ids: Array, transaction: Transaction | None) -> None:
+        store, values = self.store, python_values(columns[0])
+        with self.heap.latch, blaming(store.structure.add):
+            for row_id, value in paced(zip(ids.tolist(), values, strict=True), 256):
+                if value != value:
+                    store.nans.add(row_id)
+                elif value is not None:
+                    store.structure.add(value, row_id)
+                    store.values[row_id] = value
+
+    def remove(self, ids: Array) -> None:
+        store, gone = self.store, ids.tolist()
+        store.nans.difference_update(gone)
+        entries = [(store.values.pop(row_id), row_id) for row_id in gone if row_id in store.values]
+        try:
+            with blaming(store.structure.remove):
+                for entry in entries:
+                    store.structure.remove(*entry)
+        except SqlError as error:
+            store.failure = error

@@ -1,0 +1,63 @@
+r"""Dump files: every database of a server, as one script for minidb or psql.
+
+Each database is one transaction, so a file that was cut short never leaves half of one. To have psql say so too, the
+whole stands between `\if true` and `\endif`.
+"""
+
+import re
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from typing import cast
+
+from minidb.engine.client import Client
+from minidb.engine.database import DEFAULT_DATABASE, Database
+from minidb.engine.dump import DatabaseDump
+from minidb.engine.session import Session
+from minidb.frontends.files import DUMP_FORMAT, DUMP_MARK, check_writable, write_file
+from minidb.types.collation import STANDARD
+
+__all__ = ["check_writable", "dump_pieces", "dump_to_file"]
+
+_SETTINGS = "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\n"
+_START = f"""{DUMP_MARK}{DUMP_FORMAT}
+-- Load it with `minidb -f FILE` or `psql -v ON_ERROR_STOP=1 -f FILE`.
+\\if true
+{_SETTINGS}"""
+_NO_CLIENT = cast(Client, None)  # these sessions only read, so they have no notices and no COPY
+
+
+def dump_to_file(database: Database, path: str) -> None:
+    """Write all that is committed, or raise `SqlError` and leave the file as it was."""
+    with closing(dump_pieces(database)) as pieces:
+        write_file(path, pieces)
+
+
+def dump_pieces(database: Database) -> Generator[bytes, None, None]:
+    """The database `minidb`, or an only one with no defaults of its own, goes wherever the file is loaded."""
+    names = sorted(database.catalogs, key=lambda name: (name != DEFAULT_DATABASE, name))
+    with ExitStack() as stack:
+        sessions = [stack.enter_context(closing(Session(database, _NO_CLIENT, database_name=name))) for name in names]
+        dumps = list(map(DatabaseDump, sessions))  # every snapshot is taken before anything is written
+        yield _START.encode()
+        for name, dump in zip(names, dumps, strict=True):
+            default = dump.catalog.collation
+            is_plain = (default, default.encoding) == (STANDARD, STANDARD.encoding)
+            if is_made := name != DEFAULT_DATABASE and (len(names) > 1 or not is_plain):
+                yield f"\n{dump.creation()}{_connect(name)}\n{_SETTINGS}".encode()
+            yield from stack.enter_context(closing(dump.pieces(default if is_made else STANDARD)))
+        yield b"\n\\endif\n"
+
+
+def _connect(name: str) -> str:
+    r"""psql reads an unusual name safely only from a connection string, and a line break only in single quotes.
+
+    >>> print(_connect("shop"), _connect("it's\n"), sep="\n")
+    \connect shop
+    \connect -reuse-previous=on "dbname='it\'s"'\n'"'"
+    """
+    if re.fullmatch(r"[a-z0-9_]+", name):
+        return f"\\connect {name}"
+    escaped = (
+        re.sub(r"['\\]", r"\\\g<0>", name).replace('"', '""').replace("\n", "\"'\\n'\"").replace("\r", "\"'\\r'\"")
+    )
+    return f"\\connect -reuse-previous=on \"dbname='{escaped}'\""

@@ -1,0 +1,4 @@
+"""The commands that look inside the engine. Each file has one picture, and its function `draw`.
+
+They are meant for a projector: 80 columns, a screenful however large the table, and a last line that is the legend.
+"""

@@ -1,0 +1,38 @@
+"""Running a statement only to look at it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from minidb.engine.blocks import TransactionStatus
+from minidb.engine.plans import Plannable
+from minidb.engine.session import Session
+from minidb.errors import SqlError, SqlState
+from minidb.frontends.interrupts import CtrlC
+
+
+@contextmanager
+def trial(session: Session) -> Iterator[None]:
+    """All that is written or set inside is rolled back. An error does not fail the transaction around it."""
+    is_nested = session.status is not TransactionStatus.IDLE
+    control(session, "SAVEPOINT trial" if is_nested else "BEGIN")
+    try:
+        with CtrlC(session):
+            yield
+    finally:
+        control(session, "ROLLBACK TO trial; RELEASE trial" if is_nested else "ROLLBACK")
+
+
+def control(session: Session, sql: str) -> None:
+    try:
+        for statement in session.parse(sql):
+            session.execute(statement)
+    except SqlError as error:
+        error.span = None  # it is a place in a text that the user never saw
+        raise
+
+
+def one_statement(session: Session, sql: str) -> Plannable:
+    match session.parse(sql):
+        case [statement] if isinstance(statement, Plannable):
+            return statement
+    raise SqlError(SqlState.SYNTAX_ERROR, "this command takes one query, INSERT, UPDATE or DELETE")

@@ -1,0 +1,33 @@
+import pytest
+
+from docs.mkdocs_hooks import ROOT, pages
+from tests.docs.references import faults
+
+PAGE = ROOT / "docs" / "book" / "heap.md"
+
+
+@pytest.mark.parametrize("page", pages(), ids=lambda path: str(path.relative_to(ROOT)))
+def test_all_that_a_page_mentions_exists(page):
+    assert list(faults(page, page.read_text("utf-8"))) == [], "if it is right as it is, add it to ELSEWHERE"
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("[a chapter]({}.md)", "parser", "lexer"),
+        ("[a link\non two lines](../design.md#{})", "the-ideas", "no-ideas"),
+        ("## Try it\n[here](#{})", "try-it", "read"),
+        ("[`Page.read`](../../minidb/storage/{}.py)", "page", "heap"),
+        ("[`Page.{}`](../../minidb/storage/page.py)", "read", "insert"),
+        ("`{}/page.py`", "storage", "planner"),
+        ("`tests/{}/`", "golden", "silver"),
+        ("`Snapshot.{}`", "sees", "read"),
+        ("`enable_{}_copy`", "zero", "one"),
+        ("`Tuple{}`", "Batch", "Bunch"),
+        ("```sh\npython -m examples.{}\n```", "benchmark", "race"),
+        ("`minidb.{}()`", "connect", "close"),
+    ],
+)
+def test_a_mention_of_what_does_not_exist_is_found(text, right, wrong):
+    assert list(faults(PAGE, text.format(right))) == []
+    assert list(faults(PAGE, text.format(wrong))) != []

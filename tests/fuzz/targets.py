@@ -1,0 +1,178 @@
+"""What is fuzzed. Each target takes any bytes, and must soon give an answer or an SQL error other than XX000."""
+
+import struct
+import threading
+import warnings
+from collections import deque
+from contextlib import closing, contextmanager
+from functools import cache
+
+from minidb.engine.database import Database
+from minidb.engine.session import Session
+from minidb.errors import SqlError, SqlState
+from minidb.frontends.repl.script import Script, is_complete
+from minidb.protocol.copy_binary import SIGNATURE, read_binary
+from minidb.protocol.copy_options import copy_options
+from minidb.protocol.copy_reader import read_rows
+from minidb.protocol.framing import Decoder
+from minidb.protocol.parameters import decode_parameter
+from minidb.protocol.requests import Format, decode
+from minidb.protocol.rows import to_cells
+from minidb.protocol.writers import BinaryWriter, TextWriter, localized
+from minidb.sql import ast
+from minidb.sql.parser import parse
+from minidb.types.base import Field
+from minidb.types.names import ALL_TYPES
+from minidb.types.text import TEXT
+from minidb.types.zones import Clock
+from tests.fuzz.mysql import mysql
+
+CLOCK = Clock("Europe/Berlin", 1_700_000_000.0)
+TYPES = list(ALL_TYPES)
+COPY_OPTIONS = [
+    [],
+    [("format", "csv")],
+    [("format", "csv"), ("header", "match"), ("escape", "\\"), ("force_null", ("a",))],
+    [("delimiter", "|"), ("null", ""), ("encoding", "LATIN1"), ("header", None)],
+]
+SCHEMA = """
+    CREATE TABLE one (id serial PRIMARY KEY, n numeric(8, 2) CHECK (n > -9), s text UNIQUE, d date, f float8, b bool);
+    CREATE TABLE two (id int REFERENCES one ON DELETE CASCADE, s varchar(9), at timestamptz, span interval, raw bytea);
+    CREATE INDEX ON two (id, s);
+    CREATE VIEW pairs AS SELECT id, one.s, n, at FROM one LEFT JOIN two USING (id);
+    INSERT INTO one VALUES (7, 1.5, 'é', '2024-02-29', 'NaN', true), (8, 0, '', 'infinity', -1e300, false);
+    INSERT INTO one DEFAULT VALUES;
+    INSERT INTO two VALUES (7, 'a%', '2024-03-31 01:30Z', '1 mon -2 days', '\\x00ff'), (7, 'B', NULL, '0', '');
+    INSERT INTO two DEFAULT VALUES;
+"""
+PATIENCE_SECONDS = 1
+"""A statement may run for ever if it is asked to. It hangs only if it then ignores being cancelled."""
+
+
+@contextmanager
+def only_sql_errors(sql=""):
+    """No input here is long enough to be deep, so running out of stack means endless recursion."""
+    try:
+        with warnings.catch_warnings(action="error", category=RuntimeWarning):
+            yield
+    except SqlError as error:
+        if error.state is SqlState.INTERNAL_ERROR or isinstance(error.__cause__, RecursionError):
+            raise
+        error.render(sql)
+
+
+def parser(data):
+    sql = data.decode(errors="surrogateescape")
+    for qmark in {False, "?" in sql}:
+        with only_sql_errors(sql):
+            parse(sql, qmark)
+    pieces = list(Script(sql))
+    assert all(start < end for start, end in pieces) and pieces == sorted(pieces)
+    is_complete(sql)
+
+
+def protocol(data):
+    """The first byte picks a decoder, and the next two say how it is set up."""
+    which, first, second = data[:3].ljust(3, b"\0")
+    DECODERS[which % len(DECODERS)](first, second, data[3:])
+
+
+def messages(opens, piece_size, data):
+    assert _requests(_pieces(data, piece_size), opens % 2) == _requests([data], opens % 2)
+
+
+def parameter(type_number, binary, data):
+    """Whatever is let in must be a value that can be stored and shown."""
+    with only_sql_errors():
+        sql_type, value = decode_parameter(TYPES[type_number % len(TYPES)], data, Format(binary % 2), CLOCK)
+        _show(sql_type.column([value]))
+
+
+def copy_data(type_number, style, data):
+    fields = [Field("a", TYPES[type_number % len(TYPES)]), Field("b", TEXT)]
+    options = copy_options(COPY_OPTIONS[style % len(COPY_OPTIONS)], ["a", "b"], reading=True)
+    with only_sql_errors():
+        for batch in read_rows(_pieces(data, style), options, "t", fields, CLOCK):
+            for column in batch.columns:
+                _show(column)
+    with only_sql_errors():  # the same data as one binary value, and as whatever follows that
+        row = struct.pack(">hi", 2, len(data)) + data + b"\xff" * 4
+        for batch in read_binary(_pieces(SIGNATURE + bytes(8) + row + data, style), options.encoding, "t", fields):
+            _show(batch.column(0))
+
+
+def engine(data):
+    """Run the statements, up to the first that fails, on a small database. Then undo them."""
+    sql = data.decode(errors="surrogateescape")
+    database, statements = _database(), []
+    with closing(Session(database, _Client(), options={"max_query_memory": "64MB"})) as session, only_sql_errors(sql):
+        statements = session.parse(sql)
+        for statement in statements:
+            _run(session, statement)
+    if any(isinstance(each, ast.Commit | ast.CreateDatabase) for each in statements):  # these cannot be undone
+        database.close()
+        _database.cache_clear()
+
+
+DECODERS = [messages, parameter, copy_data]
+TARGETS = {target.__name__: target for target in (parser, protocol, engine, mysql)}
+
+
+def _pieces(data, size):
+    return [data[start : start + size + 1] for start in range(0, len(data), size + 1)]
+
+
+def _requests(pieces, opens):
+    """Each message as its request, or as None if it is refused. A fault in the framing ends the list."""
+    decoder, found = Decoder(), []
+    with only_sql_errors():
+        for piece in pieces:
+            decoder.feed(piece)
+            while frame := decoder.next_frame(startup=bool(opens and not found)):
+                found.append(None)
+                with only_sql_errors():
+                    found[-1] = decode(frame)
+    return found
+
+
+def _show(column):
+    to_cells(column, TextWriter())
+    to_cells(column, BinaryWriter())
+
+
+class _Client:
+    """It never opens a file, whatever path a statement names."""
+
+    def notify(self, notice):
+        pass
+
+    def copy_in(self, path, columns):
+        return [b"\t".join([b"1"] * columns)]
+
+    def copy_out(self, path, columns, pieces):
+        deque(pieces, maxlen=0)
+
+    def deallocate(self, name):
+        pass
+
+
+@cache
+def _database():
+    database = Database()
+    with closing(Session(database, _Client())) as session:
+        for statement in session.parse(SCHEMA):
+            session.execute(statement)
+        session.sync()
+    return database
+
+
+def _run(session, statement):
+    timer = threading.Timer(PATIENCE_SECONDS, session.cancel)
+    timer.start()
+    try:
+        session.prepare(statement)
+        for batch in session.execute(statement).batches or ():
+            for column in localized(batch, session.settings.timezone).columns:
+                _show(column)
+    finally:
+        timer.cancel()

@@ -1,0 +1,46 @@
+"""The fuzzer's targets under Hypothesis, which needs no atheris and draws the same inputs every time."""
+
+from contextlib import closing
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import minidb
+from minidb.engine import statements
+from minidb.errors import SqlError
+from tests.fuzz.inputs import mutated, seeds
+from tests.fuzz.targets import TARGETS, engine
+
+
+@pytest.mark.parametrize("name", TARGETS)
+@settings(max_examples=3 * settings().max_examples)
+@given(seed=st.integers(0, 2**64), mutations=st.integers(1, 4))
+def test_mutated_seeds_give_only_sql_errors(name, seed, mutations):
+    dice = Random(seed)
+    data = dice.choice(seeds(name))
+    for _ in range(mutations):
+        data = mutated(name, data, dice)
+    try:
+        TARGETS[name](data)
+    except Exception as error:
+        error.add_note(f"The input was {data!r}")
+        raise
+
+
+@pytest.mark.parametrize("name", TARGETS)
+@given(data=st.binary() | st.text().map(str.encode))
+def test_noise_gives_only_sql_errors(name, data):
+    TARGETS[name](data)
+
+
+def test_what_the_fuzzer_has_found():
+    with closing(minidb.connect()) as db, pytest.raises(minidb.DataError):
+        db.execute("SELECT E'4\\x1e'::xid")
+
+
+def test_a_fault_in_the_engine_is_noticed(monkeypatch):
+    monkeypatch.setattr(statements, "run_planned", None)
+    with pytest.raises(SqlError, match="internal error"):
+        engine(b"SELECT * FROM pairs")
