@@ -6,14 +6,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from examples.postgres import free_port
-
-STARTUP_SECONDS = 60
+from examples.postgres import free_port, wait_until_ready
 
 
 def find_server() -> str | None:
@@ -38,11 +35,7 @@ def running_mariadb(**settings: str) -> Iterator[int]:
         command = [find_server() or "mariadbd", "--no-defaults", *(f"--{name}={options[name]}" for name in options)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
             try:
-                deadline = time.monotonic() + STARTUP_SECONDS
-                while not _greets(port):
-                    if server.poll() is not None or time.monotonic() > deadline:
-                        raise RuntimeError(f"MariaDB did not start:\n{log.read_text() if log.exists() else ''}")
-                    time.sleep(0.05)
+                wait_until_ready("MariaDB", server, lambda: _greets(port), log)
                 yield port
             finally:
                 server.kill()  # it has nothing to save

@@ -8,16 +8,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 
-from examples.postgres import Postgres, free_port
-
-STARTUP_SECONDS = 60
+from examples.postgres import Postgres, free_port, wait_until_ready
 
 
 def find_pgpool() -> str | None:
@@ -53,11 +50,7 @@ def running_pgpool(primary: Postgres, *standbys: Postgres, **settings: str) -> I
         address = f"host=127.0.0.1 port={port} user=postgres dbname=postgres"
         with (folder / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as pgpool:
             try:
-                deadline = time.monotonic() + STARTUP_SECONDS
-                while not _accepts(address):
-                    if pgpool.poll() is not None or time.monotonic() > deadline:
-                        raise RuntimeError(f"Pgpool-II did not start:\n{(folder / 'log').read_text()}")
-                    time.sleep(0.05)
+                wait_until_ready("Pgpool-II", pgpool, lambda: _accepts(address), folder / "log")
                 yield address
             finally:
                 pgpool.send_signal(signal.SIGINT)  # after SIGTERM it would wait for its clients to leave

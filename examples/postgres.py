@@ -5,11 +5,13 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 DEBIAN_PROGRAMS = "/usr/lib/postgresql/15/bin"
+STARTUP_SECONDS = 60
 
 
 def find_program(name: str) -> str | None:
@@ -20,6 +22,14 @@ def find_program(name: str) -> str | None:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
+
+
+def wait_until_ready(name: str, server: subprocess.Popen[bytes], is_ready: Callable[[], bool], log: Path) -> None:
+    deadline = time.monotonic() + STARTUP_SECONDS
+    while not is_ready():
+        if server.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"{name} did not start:\n{log.read_text() if log.exists() else ''}")
+        time.sleep(0.05)
 
 
 class Postgres:

@@ -17,7 +17,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from minidb.arguments import File, argument_parser
-from minidb.errors import SqlError, as_sql_error
+from minidb.errors import CANCELED_BY_USER, SqlError, as_sql_error
 
 if TYPE_CHECKING:
     from minidb.frontends.repl.shell import Shell
@@ -67,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     if output.reader_left:
         return READER_LEFT
-    return INTERRUPTED if error.message == as_sql_error(KeyboardInterrupt()).message else FAILED
+    return INTERRUPTED if error.message == CANCELED_BY_USER else FAILED
 
 
 def _run(shell: Shell, options: argparse.Namespace) -> None:
@@ -102,7 +102,8 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
     from minidb.frontends.server import Server
 
     if options.dump_on_exit is not None:
-        from minidb.frontends.dump import check_writable, dump_to_file
+        from minidb.frontends.dump import dump_to_file
+        from minidb.frontends.files import check_writable
 
         check_writable(options.dump_on_exit)
     stops = _stop_signals()

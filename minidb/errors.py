@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+CANCELED_BY_USER = "canceling statement due to user request"
 QUOTED_LINE_WIDTH = 100
 
 
@@ -195,7 +196,7 @@ def as_sql_error(error: BaseException) -> SqlError:
         case SqlError():
             return error
         case KeyboardInterrupt():
-            return SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
+            return SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
         case MemoryError():
             return SqlError(SqlState.OUT_OF_MEMORY, "out of memory")
         case RecursionError():

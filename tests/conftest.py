@@ -1,6 +1,7 @@
 """Fixtures for what lives outside the project. Each skips with a reason, and in CI a skip is a failure."""
 
 import os
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 import minidb
 from examples.postgres import find_program, running_postgres
+from minidb.engine.database import Database
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=5000)
@@ -63,6 +65,23 @@ def db():
     """An autocommit connection to a new minidb database."""
     with closing(minidb.connect(autocommit=True)) as connection:
         yield connection
+
+
+@pytest.fixture
+def database():
+    with closing(Database()) as database:
+        yield database
+
+
+@pytest.fixture
+def eventually():
+    def eventually(condition):
+        deadline = time.monotonic() + 20
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return eventually
 
 
 @pytest.fixture

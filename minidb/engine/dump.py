@@ -11,7 +11,7 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import TypeVar
 
-from minidb.catalog.catalog import DATABASE, Address, Item, NamedCollation, Schema
+from minidb.catalog.catalog import DATABASE, PUBLIC, Address, Item, NamedCollation, Schema
 from minidb.catalog.index import Index
 from minidb.catalog.namespace import Namespace, Relation
 from minidb.catalog.sequence import Sequence
@@ -74,7 +74,7 @@ class DatabaseDump:
     def _before_rows(self, default: Collation) -> Iterator[list[str]]:
         yield self._comment(DATABASE, f"DATABASE {quote_path(self.session.database_name)}")
         for schema in self._every(Schema):
-            yield [f"CREATE SCHEMA {_name(schema)};\n"] * (schema.name != "public") + self._comments(schema)
+            yield [f"CREATE SCHEMA {_name(schema)};\n"] * (schema.name != PUBLIC) + self._comments(schema)
         yield [
             f"CREATE COLLATION {_name(item)} {collation_definition(item.collation)};\n"
             for item in self._every(NamedCollation)

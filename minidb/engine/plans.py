@@ -28,7 +28,6 @@ from minidb.sql import ast
 from minidb.storage.heap import Heap
 from minidb.types.base import Field, SqlType, TypedValue
 
-Plannable: TypeAlias = ast.Query | ast.Insert | ast.Update | ast.Delete
 Scoping: TypeAlias = Callable[[Parameters], Scope]
 """It makes the scope for one binding."""
 
@@ -44,13 +43,13 @@ class Plan(NamedTuple):
     fields: tuple[Field, ...] | None
 
 
-def fresh_plan(statement: Plannable, scope: Scoping, context: Context) -> Plan:
+def fresh_plan(statement: ast.Plannable, scope: Scoping, context: Context) -> Plan:
     bound = bind_statement(statement, scope(Parameters(context.parameters)))
     return Plan(optimize(bound.plan, context, parallel=isinstance(statement, ast.Query)), bound.fields)
 
 
 class GenericPlan:
-    def __init__(self, statement: Plannable, scope: Scoping, context: Context) -> None:
+    def __init__(self, statement: ast.Plannable, scope: Scoping, context: Context) -> None:
         """The planner's estimates go by the values that are in the context now."""
         self.parameters = OpenParameters([TypedValue(given.type, None) for given in context.parameters])
         bound = bind_statement(statement, scope(self.parameters))
@@ -75,7 +74,7 @@ class PlanCache:
         self._surroundings: object = None
         self._misses, self._next_try = 0, 2
 
-    def plan(self, statement: Plannable, scope: Scoping, context: Context) -> Plan:
+    def plan(self, statement: ast.Plannable, scope: Scoping, context: Context) -> Plan:
         assert context.transaction is not None
         self._check_assumptions(context)
         types = tuple([given.type for given in context.parameters])
@@ -99,7 +98,7 @@ class PlanCache:
             # The plans go when a catalog does, or an idle session would keep the pages of dropped tables.
             self._catalogs = [weakref.ref(space.catalog, lambda _: plans.clear()) for space in spaces]
 
-    def _generalize(self, statement: Plannable, scope: Scoping, context: Context) -> GenericPlan | None:
+    def _generalize(self, statement: ast.Plannable, scope: Scoping, context: Context) -> GenericPlan | None:
         """A try that comes to nothing has cost a planning, so the wait for the next one doubles."""
         self._misses += 1
         if self._misses < self._next_try or len(self._plans) >= MOST_VARIANTS:

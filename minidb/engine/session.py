@@ -14,7 +14,7 @@ from minidb.engine.cursors import run_on_cursor
 from minidb.engine.database import DEFAULT_DATABASE, Database
 from minidb.engine.ddl import run_definition
 from minidb.engine.ddl.editor import Editor
-from minidb.engine.plans import PlanCache, Plannable, Prepared
+from minidb.engine.plans import PlanCache, Prepared
 from minidb.engine.portals import Portals
 from minidb.engine.result import Result
 from minidb.engine.state import Access, SessionState
@@ -101,6 +101,10 @@ class Session:
         if result.batches:
             result.batches = self._guarded(result, result.batches, guard)
         return result
+
+    def guard_for_kept_rows(self) -> Guard:
+        """Under it, the rows that a front end keeps count as a statement's memory does."""
+        return Guard(lambda: None, self.settings.max_query_memory, self._database.memory.charge)
 
     def check_not_failed(self, statement: ast.Statement | None) -> None:
         self._block.check_not_failed(statement)
@@ -194,7 +198,7 @@ class Session:
             self._database.autovacuum.visit(self._block.written())
             assert context.names is not None
             scope = partial(Scope, context.names, assigner=self._assigner)
-            if isinstance(statement, Plannable):
+            if isinstance(statement, ast.Plannable):
                 result = statements.run_planned(statement, scope, context, cache)
             else:
                 result = statements.run_on_rows(

@@ -3,7 +3,7 @@
 from minidb.catalog.table import Table
 from minidb.engine import copy, queries
 from minidb.engine.database import Database
-from minidb.engine.plans import PlanCache, Plannable, Scoping, fresh_plan
+from minidb.engine.plans import PlanCache, Scoping, fresh_plan
 from minidb.engine.portals import Portals
 from minidb.engine.result import Result
 from minidb.engine.state import SessionState
@@ -19,7 +19,7 @@ from minidb.types.base import Field
 from minidb.types.text import TEXT
 
 
-def run_planned(statement: Plannable, scope: Scoping, context: Context, cache: PlanCache | None) -> Result:
+def run_planned(statement: ast.Plannable, scope: Scoping, context: Context, cache: PlanCache | None) -> Result:
     plan = cache.plan(statement, scope, context) if cache else fresh_plan(statement, scope, context)
     if isinstance(statement, ast.Query):
         return queries.run_query(plan, context)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import Factory, define, evolve, field, frozen
 
 from minidb.catalog.namespace import Namespace
-from minidb.errors import SqlError, SqlState
+from minidb.errors import CANCELED_BY_USER, SqlError, SqlState
 from minidb.expressions.context import SessionAccess
 from minidb.expressions.trees import Tree
 from minidb.settings import Settings
@@ -50,7 +50,7 @@ class Interrupts:
 
     def check(self) -> None:
         if self.canceled:
-            raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
+            raise SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
         if (now := time.monotonic()) > self.deadline:
             raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to statement timeout")
         if now > self._next_pause:

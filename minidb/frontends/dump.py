@@ -13,10 +13,8 @@ from minidb.engine.client import Client
 from minidb.engine.database import DEFAULT_DATABASE, Database
 from minidb.engine.dump import DatabaseDump
 from minidb.engine.session import Session
-from minidb.frontends.files import DUMP_FORMAT, DUMP_MARK, check_writable, write_file
+from minidb.frontends.files import DUMP_FORMAT, DUMP_MARK, write_file
 from minidb.types.collation import STANDARD
-
-__all__ = ["check_writable", "dump_pieces", "dump_to_file"]
 
 _SETTINGS = "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\n"
 _START = f"""{DUMP_MARK}{DUMP_FORMAT}

@@ -87,7 +87,7 @@ class Planner:
 
     @property
     def _collator(self) -> Collator:
-        return Collator.of(self.context)
+        return self.estimator.collator
 
     def exactly(self, plan: Plan) -> Operator:
         """An operator whose columns are the plan's outputs."""

@@ -121,8 +121,9 @@ def even_runs(columns: Sequence[Column], most_rows: int) -> list[slice]:
     count = len(columns[0])
     cuts = {*range(0, count, most_rows), count}
     if sizes := [np.fromiter(_object_sizes(column), np.int64, count) for column in columns if not column.is_packed]:
-        crossing = np.flatnonzero(np.diff(np.sum(sizes, 0).cumsum() // STEP_BYTES, prepend=0))
-        cuts.update(crossing.tolist(), (crossing[np.sum(sizes, 0)[crossing] > STEP_BYTES] + 1).tolist())
+        row_sizes = np.sum(sizes, 0)
+        crossing = np.flatnonzero(np.diff(row_sizes.cumsum() // STEP_BYTES, prepend=0))
+        cuts.update(crossing.tolist(), (crossing[row_sizes[crossing] > STEP_BYTES] + 1).tolist())
     return [slice(*ends) for ends in pairwise(sorted(cuts))]
 
 

@@ -16,10 +16,8 @@ def taken(array: Array, rows: Array | slice) -> Array:
     """`array[rows]`."""
     if isinstance(rows, slice) or rows.dtype == bool:
         return array[rows]
-    if len(rows) <= STEP_ROWS:
-        return (
-            array.take(rows) if array.flags.c_contiguous else array[rows]
-        )  # `take` is faster, but copies a view first
+    if len(rows) <= STEP_ROWS:  # `take` is faster, but copies a view first
+        return array.take(rows) if array.flags.c_contiguous else array[rows]
     require(len(rows) * array.itemsize)
     result = np.empty(len(rows), array.dtype)
     for start in range(0, len(rows), STEP_ROWS):

@@ -1,5 +1,4 @@
 import sys
-from contextlib import closing
 from pathlib import Path
 from textwrap import dedent
 
@@ -36,15 +35,9 @@ def forgetting_extensions(monkeypatch):
 
 
 @pytest.fixture
-def connection():
-    with closing(minidb.connect(autocommit=True)) as connection:
-        yield connection
-
-
-@pytest.fixture
-def sql(connection):
+def sql(db):
     def run(text, *parameters):
-        cursor = connection.execute(text, parameters)
+        cursor = db.execute(text, parameters)
         return cursor.fetchall() if cursor.description else None
 
     return run

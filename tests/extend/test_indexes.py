@@ -25,7 +25,7 @@ SLOPPY = """
 """
 
 
-def test_the_example_agrees_with_a_scan_through_any_changes(example, connection, sql, plan):
+def test_the_example_agrees_with_a_scan_through_any_changes(example, sql, plan):
     example("trigram")
     rng = random.Random(0)
 
@@ -68,10 +68,10 @@ def test_it_serves_lists_joins_and_foreign_keys_exactly(student, sql, plan, fail
     sql("DELETE FROM p WHERE n = 9")
 
 
-def test_an_entry_stays_while_a_snapshot_sees_its_row(student, connection, sql):
+def test_an_entry_stays_while_a_snapshot_sees_its_row(student, db, sql):
     made = student(SLOPPY).MADE
     sql("CREATE TABLE t (n int); CREATE INDEX ON t USING sloppy (n); INSERT INTO t VALUES (1)")
-    with closing(Session(connection._database, None)) as session:
+    with closing(Session(db._database, None)) as session:
 
         def old(text):
             return [row for item in session.parse(text) for part in session.execute(item) for row in python_rows(part)]

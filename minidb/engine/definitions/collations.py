@@ -8,9 +8,9 @@ from minidb.catalog.catalog import Catalog
 from minidb.catalog.namespace import Namespace
 from minidb.catalog.table import Table
 from minidb.catalog.view import View
-from minidb.engine.ddl.trees import map_nodes
-from minidb.errors import Span
 from minidb.sql import ast
+from minidb.sql.limits import nodes_in
+from minidb.sql.parser import NOWHERE
 from minidb.sql.printer import quote_literal, quote_path
 from minidb.types.collation import MYSQL_LOCALES, Collation, find_collation
 from minidb.types.encodings import UTF8, Encoding
@@ -18,7 +18,7 @@ from minidb.types.encodings import UTF8, Encoding
 
 def collation_name(collation: Collation, names: Namespace) -> ast.CollationName:
     """PostgreSQL has a name such as `sv_SE` only if its system has that locale. It always has ICU's."""
-    name = ast.CollationName(collation.name, span=Span(0, 0))
+    name = ast.CollationName(collation.name, span=NOWHERE)
     if collation.oid:
         schema = names.item(collation.oid).schema
         is_found = schema in names.search_path and names.collation(collation.name) == collation
@@ -71,19 +71,15 @@ def mysql_collations(catalog: Catalog) -> list[Collation]:
 
 
 def _built_in_names(catalog: Catalog) -> Iterator[str]:
-    nodes: list[ast.Node] = []
-
-    def note(node: ast.Node) -> ast.Node:
-        nodes.append(node)
-        return node
-
+    trees: list[ast.Node | None] = []
     for item in catalog.items.values():
         if isinstance(item, Table):
             keys = [key.collation for index in item.indexes for key in index.keys]
             yield from (each.name for each in [*(column.collation for column in item.columns), *keys] if not each.oid)
-            map_nodes((*(column.default_source for column in item.columns), *(c.source for c in item.checks)), note)
+            trees += [column.default_source for column in item.columns] + [check.source for check in item.checks]
         elif isinstance(item, View):
-            map_nodes(item.query, note)
+            trees.append(item.query)
+    nodes = (node for tree in trees if tree for node, _ in nodes_in(tree))
     yield from (node.text for node in nodes if isinstance(node, ast.CollationName) and not node.oid)
 
 

@@ -55,6 +55,11 @@ def is_text(text: str) -> bool:
     return not _NOT_TEXT.search(text)
 
 
+def reads_alike(text: str, encoding: Encoding) -> bool:
+    """Whether the engine would read the same bytes from it as MySQL does."""
+    return "\\" not in text and (encoding == UTF8 or text.isascii())
+
+
 def literal(text: str, encoding: Encoding) -> str | bytes:
     r"""A client's string. It is bytes if it cannot be text, and otherwise whichever its place calls for.
 
@@ -63,8 +68,8 @@ def literal(text: str, encoding: Encoding) -> str | bytes:
     """
     if not is_text(text):
         return original(text, encoding)
-    if "\\" not in text and (encoding == UTF8 or text.isascii()):
-        return text  # the engine would read the same bytes from it
+    if reads_alike(text, encoding):
+        return text
     verbatim = Verbatim(text)
     verbatim.data = original(text, encoding)
     return verbatim

@@ -10,7 +10,6 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from minidb.catalog.catalog import NO_SCHEMA
 from minidb.engine.state import Access
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.casts import to_text
@@ -141,7 +140,7 @@ def _type_name(oid: int, _: Access) -> str | None:
 def _schema_oid(text: str, session: Access) -> int:
     match split_names(text, "."):
         case [name]:
-            return inventory(session).schemas.get(name) or session.names.address(name, NO_SCHEMA, "schema").oid
+            return inventory(session).schemas.get(name) or session.names.schema(name).oid
     raise SqlError(SqlState.INVALID_NAME, "invalid name syntax")
 
 

@@ -16,6 +16,7 @@ from minidb.expressions.functions.comparisons import register_comparisons
 from minidb.expressions.registry import Coercion
 from minidb.guard import paced
 from minidb.protocol.writers import BinaryWriter
+from minidb.sql.lexer import truncate
 from minidb.types.base import Category, Encoded, SqlType, bytes_array
 from minidb.types.bytea import BYTEA
 from minidb.types.column import Array, Column
@@ -25,7 +26,6 @@ from minidb.types.names import register_type
 from minidb.types.text import CHAR, TEXT, VARCHAR, TextType
 from minidb.types.writer import Writer
 
-LONGEST_NAME = 63  # bytes
 STRINGS = (TEXT, VARCHAR, CHAR)
 
 
@@ -52,7 +52,7 @@ class NameType(TextType):
     """Text that is cut to the length of an identifier."""
 
     def parse(self, text: str) -> str:
-        return text.encode()[:LONGEST_NAME].decode(errors="ignore")
+        return truncate(text.encode())
 
     def parse_all(self, texts: Array) -> Column:
         return SqlType.parse_all(self, texts)

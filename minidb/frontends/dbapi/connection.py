@@ -21,12 +21,11 @@ from minidb.engine.database import Database
 from minidb.engine.plans import Prepared
 from minidb.engine.result import Result
 from minidb.engine.session import Session
-from minidb.errors import Notice, Span, SqlError, SqlState
+from minidb.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
 from minidb.frontends.dbapi.client import LocalClient
 from minidb.frontends.dbapi.description import ColumnDescription, describe
 from minidb.frontends.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
 from minidb.frontends.interrupts import CtrlC
-from minidb.guard import Guard
 from minidb.protocol.local import python_parameter, python_rows
 from minidb.protocol.writers import localized
 from minidb.sql import ast
@@ -133,7 +132,7 @@ class Connection:
                     self._begin_before(prepared.statement)
                     ctrl_c.check()
                     if self._canceled:
-                        raise SqlError(SqlState.QUERY_CANCELED, "canceling statement due to user request")
+                        raise SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
                     with closing(self._session.execute(prepared, parameters)) as result:
                         last = result, self._all_batches(result)
                     counts.append(result.row_count)
@@ -151,9 +150,9 @@ class Connection:
 
     def _all_batches(self, result: Result) -> list[Batch]:
         """They count as a statement's memory does, until they are fetched."""
-        settings = self._session.settings
-        with Guard(lambda: None, settings.max_query_memory, self._database.memory.charge).in_force():
-            return [localized(batch, settings.timezone).copy() for batch in result]
+        timezone = self._session.settings.timezone
+        with self._session.guard_for_kept_rows().in_force():
+            return [localized(batch, timezone).copy() for batch in result]
 
     def _begin_before(self, statement: ast.Statement) -> None:
         match statement:

@@ -12,7 +12,7 @@ from minidb.engine.client import CopyShape
 from minidb.engine.database import Database
 from minidb.engine.result import Result
 from minidb.engine.session import Session
-from minidb.errors import Notice, Span, SqlError, SqlState, as_sql_error, unsupported
+from minidb.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState, as_sql_error, unsupported
 from minidb.frontends.files import PIECE_BYTES, decode_script, read_file, write_file
 from minidb.frontends.interrupts import CtrlC
 from minidb.frontends.repl.commands import run_command
@@ -21,7 +21,6 @@ from minidb.frontends.repl.output import Output
 from minidb.frontends.repl.progress import Progress
 from minidb.frontends.repl.script import Script
 from minidb.frontends.repl.tables import clip
-from minidb.guard import Guard
 from minidb.protocol.writers import localized
 from minidb.sql import ast
 from minidb.types.batch import Batch
@@ -123,7 +122,7 @@ class Shell:
                 error.span = Span(start + error.span.start, start + error.span.end)
                 start = min(error.span.start, len(script.text.rstrip()))
             self.output.error(error, script.text, f"{script.name}:{script.line_at(start)}: " if script.name else "")
-            is_ctrl_c = error.message == as_sql_error(KeyboardInterrupt()).message
+            is_ctrl_c = error.message == CANCELED_BY_USER
             if self.stops_on_error or is_ctrl_c or self.output.reader_left:
                 raise ReportedError(error) from None
 
@@ -172,7 +171,7 @@ class Shell:
 
     def _run_apart(self, session: Session, statement: ast.Statement, started: float) -> Report:
         """On a task's thread. The rows are kept for the shell to print, and count as a statement's memory does."""
-        guard = Guard(lambda: None, session.settings.max_query_memory, self.database.memory.charge)
+        guard = session.guard_for_kept_rows()
         with closing(session.execute(statement)) as result, guard.in_force():
             batches = [batch.copy() for batch in _batches(result, session)]
         session.sync()

@@ -103,9 +103,8 @@ def _insert(statement: ast.Insert, written: Written, scope: Scope) -> Plan:
 def _values(values: ast.Values, columns: Sequence[TableColumn], scope: Scope) -> tuple[Plan, Sequence[Expression]]:
     rows = tuple(bind_rows(values, columns, partial(_value, binder=ExpressionBinder(scope, "VALUES"))))
     match rows:
-        case [
-            tuple() as row
-        ]:  # computed among the defaults, in the table's order, so currval sees a serial to its left
+        case [tuple() as row]:
+            # It is computed among the defaults, in the table's order, so currval sees a serial to its left.
             return logical.ONE_ROW, row
     variables = tuple(Variable(column.type, column.name) for column in columns)
     return logical.Values(variables, rows), variables

@@ -119,27 +119,20 @@ sys.stdin.read()
 
 @needs_proc
 @pytest.mark.parametrize("end", [None, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_a_busy_worker_dies_with_its_leader(end):
+def test_a_busy_worker_dies_with_its_leader(end, eventually):
     with subprocess.Popen([sys.executable, "-c", BUSY_LEADER], stdin=PIPE, stdout=PIPE) as leader:
         leader.stdout.readline()
         (worker,) = children(leader.pid)
-        wait_until(lambda: holds_shared_memory(worker))
+        eventually(lambda: holds_shared_memory(worker))
         time.sleep(0.1)
         if end:
             leader.send_signal(end)
             leader.wait()
     try:
-        wait_until(lambda: not holds_shared_memory(worker))
+        eventually(lambda: not holds_shared_memory(worker))
     finally:
         if holds_shared_memory(worker):
             os.kill(worker, signal.SIGKILL)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("limit", ["-v 1000000", "-n 8"])

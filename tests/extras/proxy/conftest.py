@@ -8,7 +8,7 @@ import pytest
 
 from examples.postgres import find_program, postgres_server
 from minidb.extras.proxy import Address, Proxy, replicas
-from tests.frontends.server.conftest import Wire, eventually  # noqa: F401
+from tests.frontends.server.conftest import Wire
 
 SCHEMA = """
 CREATE TABLE t (a int); INSERT INTO t VALUES (1); CREATE SEQUENCE s;

@@ -13,7 +13,8 @@ import pytest
 from examples.minidb_server import minidb_server
 from minidb.engine import dump as engine_dump
 from minidb.errors import SqlError
-from minidb.frontends.dump import check_writable, dump_pieces
+from minidb.frontends.dump import dump_pieces
+from minidb.frontends.files import check_writable
 from minidb.frontends.repl.shell import Shell
 from tests.frontends.dump.systems import Minidb, Server, minidb
 

@@ -3,20 +3,12 @@
 import socket
 import struct
 import threading
-import time
 from contextlib import ExitStack, closing
 
 import psycopg
 import pytest
 
-from minidb.engine.database import Database
 from minidb.frontends.server import Server
-
-
-@pytest.fixture
-def database():
-    with closing(Database()) as database:
-        yield database
 
 
 @pytest.fixture
@@ -49,17 +41,6 @@ def connect(server):
 @pytest.fixture
 def client(connect):
     return connect()
-
-
-@pytest.fixture
-def eventually():
-    def eventually(condition):
-        deadline = time.monotonic() + 20
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-
-    return eventually
 
 
 class Wire:

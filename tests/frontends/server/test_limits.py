@@ -9,17 +9,9 @@ import pytest
 
 from minidb.engine import portals
 from minidb.frontends.server import extended, listener
+from tests.frontends.server.test_conversations import SYNC, bind, close, execute, parse
 
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"
-SYNC = (b"S", b"")
-
-
-def parse(name, sql):
-    return b"P", f"{name}\0{sql}\0\0\0".encode()
-
-
-def bind(portal, statement):
-    return b"B", f"{portal}\0{statement}\0".encode() + bytes(6)
 
 
 @pytest.mark.parametrize("server_options", [{"max_connections": 1}])
@@ -76,9 +68,9 @@ def test_too_many_prepared_statements(wire, monkeypatch, module, limit, value):
     monkeypatch.setattr(module, limit, value)
     peer = wire()
     peer.log_in()
-    peer.send(*(parse(name, "SELECT 1") for name in "abc"), SYNC)
+    peer.send(*(parse("SELECT 1", name) for name in "abc"), SYNC)
     assert [peer.receive()[0], peer.receive()[0], peer.error(), peer.receive()[0]] == [b"1", b"1", "54000", b"Z"]
-    peer.send((b"C", b"Sa\0"), parse("c", "SELECT 1"), SYNC)
+    peer.send(close("Sa"), parse("SELECT 1", "c"), SYNC)
     assert [kind for kind, _ in peer.until()] == [b"3", b"1", b"Z"]
 
 
@@ -86,7 +78,7 @@ def test_too_many_portals(wire, monkeypatch):
     monkeypatch.setattr(portals, "MOST_PORTALS", 2)
     peer = wire()
     peer.log_in()
-    peer.send(parse("", "SELECT 1"), *(bind(name, "") for name in "abc"), SYNC)
+    peer.send(parse("SELECT 1"), *(bind(portal=name) for name in "abc"), SYNC)
     assert [peer.receive()[0] for _ in range(3)] + [peer.error()] == [b"1", b"2", b"2", "54000"]
 
 
@@ -136,18 +128,17 @@ def test_a_statement_that_waits_for_its_client_can_be_stopped(wire, client, sql,
 def test_a_portal_that_lost_rows_cannot_go_on(wire):
     peer = wire()
     key = dict(peer.log_in())[b"K"]
-    execute = (b"E", b"p\0" + bytes(4))
     peer.query("BEGIN")
-    peer.send(parse("", "SELECT repeat('x', 200) FROM generate_series(1, 1000000000000)"), bind("p", ""), SYNC)
+    peer.send(parse("SELECT repeat('x', 200) FROM generate_series(1, 1000000000000)"), bind(portal="p"), SYNC)
     peer.query("SAVEPOINT s")
-    peer.send(execute, SYNC)
+    peer.send(execute("p"), SYNC)
     peer.until(b"D")
     time.sleep(0.2)
     wire().cancel(key)
     time.sleep(0.3)
     assert peer.error() == "57014"
     peer.query("ROLLBACK TO s")
-    peer.send(execute, SYNC)
+    peer.send(execute("p"), SYNC)
     assert peer.error() == "34000"
 
 

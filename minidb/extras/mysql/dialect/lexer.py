@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from sly.lex import Token
 
 from minidb.errors import Span, unsupported
-from minidb.extras.mysql.charsets import character_set, is_text, literal, original
+from minidb.extras.mysql.charsets import character_set, is_text, literal, original, reads_alike
 from minidb.guard import check_interrupts
 from minidb.sql import lexer, scripts
 from minidb.sql.escapes import check_characters
@@ -122,7 +122,7 @@ class Lexer(lexer.Lexer):
 
 def tokenize(sql: str, encoding: Encoding, insert_shortcut: bool = False) -> Iterator[Token]:
     """The engine's shortcut for rows of literals knows no backslashes and no bytes, so it is for text without them."""
-    is_plain = insert_shortcut and is_text(sql) and literal(sql, encoding) is sql
+    is_plain = insert_shortcut and reads_alike(sql, encoding) and is_text(sql)
     reader = Lexer(encoding, is_plain)
     for count, token in enumerate(lexer.with_suffixes(reader.tokenize(sql))):
         if count == MAX_TOKENS:

@@ -111,8 +111,6 @@ def _find(shell: Shell, name: str) -> tuple[Table, Index]:
     indexes = table.indexes if isinstance(table, Table) else ()
     match [index for index in indexes if not address.part or index.name == address.key]:
         case [index] if isinstance(table, Table):
-            if not index.parts:
-                raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{index.name}" is not a B+tree')
             return table, index
     hint = f"Its indexes are {', '.join(index.name for index in indexes)}." if indexes else "CREATE INDEX makes one."
     raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{name}" is not an index', hint=hint)

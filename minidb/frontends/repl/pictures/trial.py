@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from minidb.engine.blocks import TransactionStatus
-from minidb.engine.plans import Plannable
 from minidb.engine.session import Session
 from minidb.errors import SqlError, SqlState
 from minidb.frontends.interrupts import CtrlC
+from minidb.sql import ast
 
 
 @contextmanager
@@ -31,8 +31,8 @@ def control(session: Session, sql: str) -> None:
         raise
 
 
-def one_statement(session: Session, sql: str) -> Plannable:
+def one_statement(session: Session, sql: str) -> ast.Plannable:
     match session.parse(sql):
-        case [statement] if isinstance(statement, Plannable):
+        case [statement] if isinstance(statement, ast.Plannable):
             return statement
     raise SqlError(SqlState.SYNTAX_ERROR, "this command takes one query, INSERT, UPDATE or DELETE")
