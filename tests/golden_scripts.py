@@ -113,10 +113,10 @@ class ScriptClient:
     def notify(self, notice):
         pass
 
-    def copy_in(self, path, columns):
+    def copy_in(self, path, shape):
         return [self.copy_data.encode()]
 
-    def copy_out(self, path, columns, pieces):
+    def copy_out(self, path, shape, pieces):
         self.output.extend([show_copied(piece) for piece in pieces])
 
     def deallocate(self, name):

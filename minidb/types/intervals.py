@@ -41,6 +41,7 @@ class Interval(NamedTuple):
         return self
 
 
+ALL_FIELDS = 0x7FFF  # in a typmod
 UNITS = {
     "microsecond": Interval(1),
     "millisecond": Interval(1000),
@@ -141,7 +142,7 @@ class IntervalType(PreciseType):
     @property
     def typmod(self) -> int:
         """The upper half says which fields the interval keeps, and here that is all of them."""
-        return 0x7FFF_0000 | self.modifiers[0] if self.modifiers else -1
+        return ALL_FIELDS << 16 | self.modifiers[0] if self.modifiers else -1
 
     def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
         return writer.write_interval(column)

@@ -87,7 +87,7 @@ class QuietClient:
     def notify(self, notice):
         pass
 
-    def copy_in(self, path, columns):
+    def copy_in(self, path, shape):
         return read_file(path)
 
 

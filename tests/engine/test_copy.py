@@ -21,10 +21,10 @@ class Pipe:
 
     data = b""
 
-    def copy_in(self, path, columns):
+    def copy_in(self, path, shape):
         return [self.data]
 
-    def copy_out(self, path, columns, pieces):
+    def copy_out(self, path, shape, pieces):
         self.data = b"".join(pieces)
 
 

@@ -101,6 +101,17 @@ def test_faults(student, sql, failure):
     assert "The kinds are btree, sloppy" in error
 
 
+def test_a_kind_that_is_a_keyword_is_quoted_in_the_catalog(student, sql):
+    student("""
+        @index_kind
+        class Order:
+            operators = ["="]
+            add = remove = search = lambda *_: None
+    """)
+    sql('CREATE TABLE t (n int); CREATE INDEX i ON t USING "order" (n)')
+    assert sql("SELECT indexdef FROM pg_indexes") == [('CREATE INDEX i ON public.t USING "order" (n)',)]
+
+
 def test_operators_are_taken_in_any_case_and_must_exist(student, sql, plan, failure):
     source = """
         @index_kind

@@ -146,10 +146,10 @@ class _Client:
     def notify(self, notice):
         pass
 
-    def copy_in(self, path, columns):
-        return [b"\t".join([b"1"] * columns)]
+    def copy_in(self, path, shape):
+        return [b"\t".join([b"1"] * shape.columns)]
 
-    def copy_out(self, path, columns, pieces):
+    def copy_out(self, path, shape, pieces):
         deque(pieces, maxlen=0)
 
     def deallocate(self, name):

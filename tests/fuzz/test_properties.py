@@ -35,6 +35,10 @@ def test_noise_gives_only_sql_errors(name, data):
     TARGETS[name](data)
 
 
+def test_the_engine_target_has_rows_for_copy():
+    engine(b"COPY one (id) FROM STDIN")
+
+
 def test_what_the_fuzzer_has_found():
     with closing(minidb.connect()) as db, pytest.raises(minidb.DataError):
         db.execute("SELECT E'4\\x1e'::xid")

@@ -59,9 +59,12 @@ def constraint_definition(table: Table, constraint: Index | Check | ForeignKey, 
 
 
 def index_definition(table: Table, index: Index, names: Namespace) -> str:
+    return create_index_text(index, quote_path(table.schema, table.name), index_keys(table, index, names))
+
+
+def create_index_text(index: Index, table: str, keys: str) -> str:
     start = f"CREATE {'UNIQUE ' * index.unique}INDEX {quote_identifier(index.name)}"
-    kind = quote_identifier(index.kind)
-    return f"{start} ON {quote_path(table.schema, table.name)} USING {kind} {index_keys(table, index, names)}"
+    return f"{start} ON {table} USING {quote_identifier(index.kind)} {keys}"
 
 
 def index_keys(table: Table, index: Index, names: Namespace | None = None) -> str:

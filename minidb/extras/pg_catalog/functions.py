@@ -6,18 +6,19 @@ from typing import Annotated
 from minidb.catalog.catalog import DATABASE
 from minidb.catalog.table import Check, Table
 from minidb.catalog.view import View
-from minidb.engine.definitions import constraint_definition, index_keys, view_definition
+from minidb.engine.definitions import constraint_definition, create_index_text, index_keys, view_definition
 from minidb.engine.state import Access
-from minidb.errors import SqlError, SqlState
+from minidb.errors import SqlError, SqlState, unsupported
 from minidb.expressions.registry import Integer, scalar_function, scalar_function_named
 from minidb.extras.pg_catalog.arrays import NAMES, Items
 from minidb.extras.pg_catalog.deparse import check_text, default_text
 from minidb.extras.pg_catalog.inventory import collation_oid, inventory
-from minidb.extras.pg_catalog.references import RelationName, is_visible, relation_name
+from minidb.extras.pg_catalog.references import RelationName, is_visible
 from minidb.extras.pg_catalog.server import ENCODING_NUMBERS, roles
 from minidb.extras.pg_catalog.types import Name, Oid
 from minidb.sql.keywords import quote_identifier
 from minidb.sql.printer import quote_path, type_text
+from minidb.types.intervals import ALL_FIELDS, INTERVAL
 from minidb.types.names import TYPES_BY_OID
 from minidb.types.numeric import NUMERIC
 from minidb.types.text import VarcharType
@@ -83,6 +84,11 @@ def format_type(oid: Oid | None, typmod: Integer | None) -> str | None:
     if sql_type == NUMERIC:
         precision, scale = divmod(typmod - 4, 2**16)
         return f"numeric({precision},{(scale ^ 1024) - 1024})"  # the scale has 11 bits, and a sign
+    if sql_type == INTERVAL:
+        fields, precision = divmod(typmod, 2**16)
+        if fields != ALL_FIELDS:
+            raise unsupported("an interval type with only some fields")
+        return "interval" if precision == 0xFFFF else f"interval({precision})"
     with suppress(SqlError):  # most types take no modifier
         return str(sql_type.modified((typmod - 4 if isinstance(sql_type, VarcharType) else typmod,)))
     return sql_type.name
@@ -117,9 +123,9 @@ def index_text(oid: Oid, column: Integer = 0, pretty: bool = False, *, session: 
         return None
     if column:
         return next((quote_identifier(each.name) for each in relation.columns if each.number == column), "")
-    owner = relation_name(table.oid, session) if pretty else quote_path(table.schema, table.name)
-    start = f"CREATE {'UNIQUE ' * index.unique}INDEX {quote_identifier(index.name)}"
-    return f"{start} ON {owner} USING {index.kind} {index_keys(table, index)}"
+    is_bare = pretty and is_visible(inventory(session).relations[table.oid], session)
+    owner = quote_path(None if is_bare else table.schema, table.name)
+    return create_index_text(index, owner, index_keys(table, index))
 
 
 @scalar_function_named("pg_get_viewdef")

@@ -55,9 +55,9 @@ class Shell:
 
     def connect(self, database_name: str, user: str | None = None) -> None:
         """If the new session cannot start, the old one goes on."""
-        user = user or self.session.settings.session_user
-        session = Session(self.database, self, user, database_name=database_name)
-        self._disconnect(self.session)
+        old = self.session  # first, since asking for one that waits is an error
+        session = Session(self.database, self, user or old.settings.session_user, database_name=database_name)
+        self._disconnect(old)
         self.connections.add(self.connections.current, session)
 
     def disconnect(self) -> None:

@@ -37,6 +37,14 @@ def test_a_command_that_cannot_be_put_off_fails_rather_than_hangs(run):
     assert "ERROR 55P03" in run(SETUP + "\\session b\n\\wire DELETE FROM t RETURNING *")
 
 
+def test_a_connect_that_is_refused_leaves_no_session_behind(run):
+    run("CREATE DATABASE other;")
+    run(SETUP + "\\session b\nDELETE FROM t;")
+    assert "ERROR 55006: session b is waiting" in run("\\c other bob")
+    run("\\session main\nCOMMIT;")
+    assert "ERROR" not in run("DROP DATABASE other;")
+
+
 def test_a_statement_that_still_waits_at_the_end_never_runs():
     script = SETUP + "\\session b\nCOPY (SELECT 'ran' FROM t FOR UPDATE) TO STDOUT;"
     done = subprocess.run([sys.executable, "-m", "minidb"], input=script, capture_output=True, text=True, timeout=60)
