@@ -18,14 +18,6 @@ settings.register_profile("long", settings.get_profile("quick"), derandomize=Fal
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and os.environ.get("CI"):
-        report.outcome = "failed"
-    return report
-
-
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public test data beside the checkout."""

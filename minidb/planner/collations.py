@@ -27,6 +27,7 @@ from minidb.types.bytea import BYTEA
 from minidb.types.collated import CollatedText
 from minidb.types.collation import DEFAULT, Collation
 from minidb.types.encodings import UTF8
+from minidb.types.general_collator import GENERAL_LOCALE
 from minidb.types.text import CHAR, TEXT, VARCHAR
 
 Expressions = tuple[Expression, ...]
@@ -214,11 +215,12 @@ class Collator(NamedTuple):
     def _road(self, collation: Collation) -> str:
         if collation.is_c and self.settings.enable_c_locale_shortcut:
             return "shortcut, the stored bytes are compared"
+        source = "MySQL's weights" if collation.locale == GENERAL_LOCALE else f"ICU {collation.locale}"
         if self.settings.enable_ascii_weights and ascii_weights(collation):
-            return f"ICU {collation.locale}, or a table if nearly all is ASCII"
+            return f"{source}, or a table if nearly all is ASCII"
         if collation.own_key:
             return "a key is built for each value, by an extension"
-        return f"a key is built for each value, {'no shortcut' if collation.is_c else f'ICU {collation.locale}'}"
+        return f"a key is built for each value, {'no shortcut' if collation.is_c else source}"
 
 
 def _as_keys(texts: Expressions, key_type: CollatedText | None) -> Expressions:

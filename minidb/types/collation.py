@@ -20,6 +20,7 @@ from minidb.guard import gathered, paced
 from minidb.types.base import bytes_array
 from minidb.types.column import Array
 from minidb.types.encodings import UTF8, Encoding, find_character_set
+from minidb.types.general_collator import GENERAL_LOCALE, GeneralCollator
 
 _C_NAMES = {"C", "POSIX", "ucs_basic", "C.UTF-8", "C.utf8"}
 _SYSTEM_NAME = re.compile(r"([a-z]{2,3})_([A-Z]{2})(?:\.(?i:UTF-?8|ISO-?8859-?15?))?")  # en_US, en_US.UTF-8
@@ -28,7 +29,8 @@ _ICU_NAME = re.compile(r"([a-z]{2,3}(?:-[A-Za-z0-9]+)*)-x-icu")  # sv-x-icu, de-
 # MySQL's names. At level 1 only the letters count, at level 2 their accents too, and at level 3 their case.
 _UNICODE_LOCALES = {
     **dict.fromkeys(["bin", "0900_bin"]),
-    **dict.fromkeys(["general_ci", "unicode_ci", "unicode_520_ci", "0900_ai_ci", "uca1400_ai_ci"], "und-u-ks-level1"),
+    "general_ci": GENERAL_LOCALE,
+    **dict.fromkeys(["unicode_ci", "unicode_520_ci", "0900_ai_ci", "uca1400_ai_ci"], "und-u-ks-level1"),
     **dict.fromkeys(["0900_as_ci", "uca1400_as_ci"], "und-u-ks-level2"),
     **dict.fromkeys(["0900_as_cs", "uca1400_as_cs"], "und"),
     "swedish_ci": "sv-u-ks-level1",
@@ -109,7 +111,7 @@ def find_collation(name: str) -> Collation:
         locale = "-".join(system.groups())
     else:
         locale = tagged[1] if (tagged := _ICU_NAME.fullmatch(name)) else ""
-    if not _is_known(locale):
+    if not (locale and _is_known(locale)):
         hint = 'Names look like "C", "sv_SE" or "de-DE-x-icu", and need their double quotes.'
         raise SqlError(SqlState.UNDEFINED_OBJECT, f'collation "{name}" does not exist', hint=hint)
     collator(locale)  # for its error, if an option is wrong
@@ -126,9 +128,10 @@ def from_locale(locale: str, provider: str) -> Collation:
         raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, f"unrecognized collation provider: {provider}")
     if provider == "libc" and (locale in _C_NAMES or _SYSTEM_NAME.fullmatch(locale)):
         return find_collation(locale)
+    if provider == "icu" and locale == GENERAL_LOCALE:
+        return Collation(f"{locale}-x-icu", locale)
     if provider == "icu" and re.fullmatch(r"(?a)[\w@=;.-]{0,150}", locale):
-        import icu
-
+        icu = load_icu()
         try:
             tag = icu.Locale(locale).toLanguageTag().removesuffix("-x-icu")
         except icu.ICUError:
@@ -139,10 +142,22 @@ def from_locale(locale: str, provider: str) -> Collation:
     raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'invalid locale name: "{locale}"', hint=hint)
 
 
+def load_icu() -> Any:
+    """Import ICU when it is first needed. Its data is large, and some platforms have no wheel of it."""
+    try:
+        import icu
+    except ImportError:
+        message = "language collations need ICU, which is not installed"
+        hint = 'Run "pip install pyicu-wheels". If that has no wheel, install the ICU library and "pip install PyICU".'
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, hint=hint) from None
+    return icu
+
+
 @cache
 def collator(locale: str) -> Any:
-    import icu  # ICU's data is large, and a database in the C collation never loads it
-
+    if locale == GENERAL_LOCALE:
+        return GeneralCollator()
+    icu = load_icu()
     try:
         return icu.Collator.createInstance(icu.Locale.forLanguageTag(locale))
     except icu.ICUError:
@@ -151,12 +166,10 @@ def collator(locale: str) -> Any:
 
 def _is_known(locale: str) -> bool:
     """ICU answers any name with its root order, which would hide a misspelt locale."""
-    return locale.partition("-u-")[0] in _known_locales()
+    return locale == GENERAL_LOCALE or locale.partition("-u-")[0] in _known_locales()
 
 
 @cache
 def _known_locales() -> set[str]:
-    import icu
-
-    names = {name.replace("_", "-") for name in icu.Locale.getAvailableLocales()}
+    names = {name.replace("_", "-") for name in load_icu().Locale.getAvailableLocales()}
     return {"und", *names, *(re.sub("-[A-Z][a-z]{3}-", "-", name) for name in names)}  # zh-Hans-CN is also zh-CN

@@ -15,7 +15,7 @@ from minidb.storage.btree import BTree
 from minidb.storage.heap import Heap
 from minidb.storage.memory import SharedMemory
 from minidb.types.boolean import BOOLEAN
-from minidb.types.collation import C, find_collation
+from minidb.types.collation import C, Collation
 from minidb.types.floats import DOUBLE
 from minidb.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.types.numeric import NUMERIC
@@ -31,7 +31,7 @@ KINDS = [
     (DOUBLE, C, [-1.5, 0.0, float("inf"), float("nan")]),
     (NUMERIC, C, [Decimal(text) for text in ("-1e30", "1.5", "1.55", "NaN")]),
     (TEXT, C, ["", "Z", "a", "a" * 300, "ä"]),
-    (TEXT, find_collation("de_DE"), ["", "a", "ä", "a" * 300, "Z"]),
+    (TEXT, Collation("de_DE", "de-DE"), ["", "a", "ä", "a" * 300, "Z"]),
 ]
 
 

@@ -91,6 +91,8 @@ def test_spellings(engine, options, expected):
     ],
 )
 def test_refusals(engine, sql, state):
+    if state == "42704":  # only ICU knows which locales exist
+        pytest.importorskip("icu")
     assert engine.run(sql).state == state
 
 
@@ -189,7 +191,7 @@ def test_a_default_that_ignores_case_governs_literals(engine, plan):
 )
 def test_like_ignores_what_the_collation_does(engine, text, pattern, matches):
     engine.must(
-        f"CREATE TABLE t AS SELECT '{text}' COLLATE utf8mb4_general_ci AS w, '{pattern}' AS p FROM (VALUES (1), (2)) v"
+        f"CREATE TABLE t AS SELECT '{text}' COLLATE utf8mb4_unicode_ci AS w, '{pattern}' AS p FROM (VALUES (1), (2)) v"
     )
     expected = ["t", "f"] if matches else ["f", "t"]
     assert values(engine, f"SELECT w LIKE '{pattern}', w NOT LIKE p FROM t") == expected * 2

@@ -16,7 +16,6 @@ from importlib import import_module
 from inspect import getmembers, isfunction
 from pathlib import Path
 
-import icu
 import numpy as np
 import pytest
 
@@ -27,6 +26,7 @@ from examples.labs.starters import ADDITIONS, LABS
 from examples.labs.working_copy import CHECKOUT, HERE, SOLUTIONS, start
 from minidb.sql.parser import POSTGRESQL
 from minidb.sql.tables import cached_tables
+from minidb.types.collation import load_icu
 from tests.examples import lab_attempts
 
 SOLVABLE = [name for name in LABS if name not in ADDITIONS or SOLUTIONS.exists()]
@@ -138,7 +138,7 @@ def test_a_handout_names_what_exists(name, made):
     source = "".join(file.read_text() for file in [*files, folder / "minidb/settings.py"] if file.is_file())
     source += "".join(file.read_text() for file in (folder / "minidb/frontends/repl").glob("*.py"))
     known = {*re.findall(r"\w+", source), *dir(builtins), *dir(np), *dir(np.ndarray), *dir(np.dtype), "EXPLAIN"}
-    known.update(dir(icu.RuleBasedCollator))
+    known.update(dir(load_icu().RuleBasedCollator))
     assert set(re.findall(r"\w+", " ".join(re.findall(r"`\\?([\w.]+)`", handout)))) - known == set()
     assert set(re.findall(r"(?m)^(\d)\. \*\*", handout)) == {
         check.number[0] for check in grader.checks_of(name.replace("-", "_"))

@@ -1,7 +1,6 @@
 import gzip
 import random
 
-import icu
 import pytest
 
 from minidb.types.collation import Collation
@@ -62,6 +61,7 @@ def test_top_n_is_the_start_of_the_whole_sort(db, plan_of, limit, offset):
 
 
 def test_real_words(db, shared, tmp_path):
+    icu = pytest.importorskip("icu")
     (path := tmp_path / "words").write_bytes(gzip.decompress((shared / "data/words/words.txt.gz").read_bytes()))
     words = path.read_text("utf-8").splitlines()
     db.execute(f"CREATE TABLE words (word text); COPY words FROM '{path}'")

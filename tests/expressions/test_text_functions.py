@@ -9,7 +9,7 @@ from minidb.errors import SqlError
 from minidb.expressions.functions import binary, regular_expressions, strings
 from minidb.expressions.registry import find_overload
 from minidb.types.bytea import BYTEA
-from minidb.types.collation import C, find_collation
+from minidb.types.collation import C, Collation
 from minidb.types.integers import BIGINT, INTEGER
 from minidb.types.text import CHAR, TEXT
 from minidb.types.zones import Clock
@@ -21,7 +21,8 @@ OVERLOADS = """
     ltrim:t,tt,bb rtrim:t,tt,bb split_part:tti position:tt,bb strpos:tt starts_with:tt replace:ttt translate:ttt
     overlay:tti,ttii,bbi,bbii reverse:t ascii:t chr:i to_hex:i,l md5:t,b !~~:tt,ct,bb !~~*:tt,ct like_escape:tt,bb
 """
-COLLATIONS = st.sampled_from([C, find_collation("en-US-x-icu")])
+ENGLISH = Collation("en-US-x-icu", "en-US")
+COLLATIONS = st.sampled_from([C, ENGLISH])
 MANY = settings(max_examples=max(settings().max_examples, 300))
 SOME = settings(max_examples=settings().max_examples // 8)
 
@@ -144,7 +145,7 @@ def test_regular_expressions_agree_or_are_refused(postgres, texts, pattern, flag
 
 
 @pytest.mark.parametrize("name", regular_expressions._CLASSES)
-@pytest.mark.parametrize("collation", [C, find_collation("en-US-x-icu")], ids=["C", "ICU"])
+@pytest.mark.parametrize("collation", [C, ENGLISH], ids=["C", "ICU"])
 def test_character_classes(postgres, name, collation):
     codes = [*range(1, 0x180), 0x3A3, 0x660, 0x300, 0x2003, 0x200B, 0x2028, 0x20AC, 0x2167, 0x4E2D, 0xE000, 0x1F600]
     query = f'SELECT chr(code) ~ %s COLLATE "{collation.name}" FROM unnest(%s::integer[]) code'

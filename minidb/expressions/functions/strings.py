@@ -6,6 +6,7 @@ whenever that gives the same answer, and decode only when it does not.
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import takewhile
 from typing import Any, AnyStr
 
@@ -16,8 +17,9 @@ from minidb.expressions.registry import ANY, Integer, column_function, scalar_fu
 from minidb.guard import check_interrupts, gathered, paced, require
 from minidb.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.types.bytea import BYTEA
-from minidb.types.collation import Collation
+from minidb.types.collation import Collation, load_icu
 from minidb.types.column import Array, Column
+from minidb.types.general_collator import GENERAL_LOCALE
 from minidb.types.integers import INTEGER
 from minidb.types.text import CHAR, TEXT
 from minidb.types.zones import Clock
@@ -69,19 +71,19 @@ def length(texts: Column) -> Column:
 
 @column_function("upper", TEXT, returns=TEXT)
 def upper(texts: Column, *, collation: Collation) -> Column:
-    return _map_bytes(texts, bytes.upper) if collation.is_c else _map_with_icu(texts, "toUpper", collation)
+    return _map_bytes(texts, bytes.upper) if collation.is_c else _map_in_locale(texts, "toUpper", collation)
 
 
 @column_function("lower", TEXT, returns=TEXT)
 def lower(texts: Column, *, collation: Collation) -> Column:
-    return _map_bytes(texts, bytes.lower) if collation.is_c else _map_with_icu(texts, "toLower", collation)
+    return _map_bytes(texts, bytes.lower) if collation.is_c else _map_in_locale(texts, "toLower", collation)
 
 
 @column_function("initcap", TEXT, returns=TEXT)
 def initcap(texts: Column, *, collation: Collation) -> Column:
     if collation.is_c:
         return _map_bytes(texts, lambda data: re.sub(rb"[A-Za-z0-9]+", _capitalized, data))
-    return _map_with_icu(texts, "toTitle", collation)
+    return _map_in_locale(texts, "toTitle", collation)
 
 
 def _capitalized(word: re.Match[bytes]) -> bytes:
@@ -101,9 +103,28 @@ def _map_bytes(texts: Column, change: Callable[[bytes], bytes]) -> Column:
     return Column(TEXT, np.frombuffer(change(spaced.tobytes()), spaced.dtype).astype(texts.values.dtype))
 
 
-def _map_with_icu(texts: Column, method: str, collation: Collation) -> Column:
-    import icu  # ICU's data is large, and a database in the C collation never loads it
+def _map_characters(change: Callable[[str], str], text: str) -> str:
+    """Change each character alone. One that would become several stays as it is.
 
+    >>> _map_characters(str.upper, "straße é")
+    'STRAßE É'
+    """
+    if text.isascii():
+        return change(text)
+    return "".join(new if len(new) == 1 else old for old, new in zip(text, map(change, text), strict=True))
+
+
+_WITHOUT_ICU: dict[str, Callable[[str], str]] = {
+    "toUpper": partial(_map_characters, str.upper),
+    "toLower": partial(_map_characters, str.lower),
+    "toTitle": str.title,
+}
+
+
+def _map_in_locale(texts: Column, method: str, collation: Collation) -> Column:
+    if collation.locale == GENERAL_LOCALE:
+        return TEXT.encode([_WITHOUT_ICU[method](text) for text in texts.to_list()])
+    icu = load_icu()
     change, locale = getattr(icu.UnicodeString, method), icu.Locale.forLanguageTag(collation.locale)
     return TEXT.encode([str(change(icu.UnicodeString(text), locale)) for text in texts.to_list()])
 
