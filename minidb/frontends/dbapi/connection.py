@@ -52,15 +52,15 @@ class Script:
         return _last_parameter([prepared.statement for prepared in self.statements])
 
 
-def connect(autocommit: bool = False, max_memory: int | None = None) -> Connection:
+def connect(*, autocommit: bool = False, max_memory: int | None = None) -> Connection:
     """Make a new, empty database, which lasts as long as the connection. `max_memory` is in bytes."""
-    return Connection(autocommit, max_memory)
+    return Connection(autocommit=autocommit, max_memory=max_memory)
 
 
 class Connection:
     """Unless `autocommit` is set, the first statement begins a transaction that lasts until `commit` or `rollback`."""
 
-    def __init__(self, autocommit: bool = False, max_memory: int | None = None) -> None:
+    def __init__(self, *, autocommit: bool = False, max_memory: int | None = None) -> None:
         self.autocommit = autocommit
         self._canceled = False
         self._scripts: dict[str, Script] = {}  # the least recently used comes first
@@ -115,8 +115,17 @@ class Connection:
         self._check_open()
         if self._session.status is not TransactionStatus.IDLE:
             with translating_errors(), CtrlC(self._session):
-                self._session.execute(how(span=Span(0, 0)))
+                self._execute(Prepared(how(span=Span(0, 0))))
                 self._session.sync()
+
+    def _execute(self, prepared: Prepared, parameters: Sequence[TypedValue] = ()) -> Result:
+        """COMMIT rolls a failed transaction back, and only its tag says so. A program sees no tags, so this raises."""
+        result = self._session.execute(prepared, parameters)
+        if isinstance(prepared.statement, ast.Commit) and result.tag == "ROLLBACK":
+            message = "nothing was committed, because an earlier error aborted the transaction"
+            hint = "To keep the work before an error, set a SAVEPOINT first, and ROLLBACK TO it afterwards."
+            raise SqlError(SqlState.IN_FAILED_SQL_TRANSACTION, message, hint=hint)
+        return result
 
     def _run(self, sql: str, parameter_rows: Sequence[Sequence[TypedValue]]) -> Outcome:
         """Parse once, and run once for each row of parameters. With autocommit, all of it is one transaction."""
@@ -133,7 +142,7 @@ class Connection:
                     ctrl_c.check()
                     if self._canceled:
                         raise SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
-                    with closing(self._session.execute(prepared, parameters)) as result:
+                    with closing(self._execute(prepared, parameters)) as result:
                         last = result, self._all_batches(result)
                     counts.append(result.row_count)
             self._session.sync()

@@ -240,3 +240,24 @@ def test_a_cancel_between_the_statements_of_executemany_is_not_lost(connection, 
     monkeypatch.undo()
     connection.rollback()
     assert stored(connection) == []
+
+
+def test_a_file_name_is_not_taken_for_an_option():
+    for make in minidb.connect, minidb.Connection:
+        with pytest.raises(TypeError):
+            make("work.db")
+
+
+@pytest.mark.parametrize("ending", ["commit()", "COMMIT", "with"])
+def test_a_commit_after_a_caught_error_raises(ending):
+    with closing(minidb.connect()) as connection:
+        connection.execute("CREATE TABLE t (a int PRIMARY KEY); COMMIT")
+        with pytest.raises(minidb.InternalError, match="nothing was committed"), connection:
+            connection.execute("INSERT INTO t VALUES (1)")
+            with pytest.raises(minidb.IntegrityError):
+                connection.execute("INSERT INTO t VALUES (1)")
+            if ending == "commit()":
+                connection.commit()
+            elif ending == "COMMIT":
+                connection.execute("COMMIT")
+        assert connection.execute("TABLE t").fetchall() == []
