@@ -48,19 +48,24 @@ def argument_parser() -> argparse.ArgumentParser:
     serve.add_argument("--max-connections", default=100, type=_count, metavar="N", help="(default: %(default)s)")
     serve.add_argument("--dump-on-exit", metavar="FILE", help="save everything as SQL when the server stops")
     serve.add_argument("--trace", action="store_true", help="print each message of the protocols on standard error")
-    password = serve.add_mutually_exclusive_group()
-    password.add_argument("--password-file", metavar="FILE", help="its first line is the password that clients need")
-    password.add_argument("--password", help="others can see this in ps, so prefer the file or MINIDB_PASSWORD")
+    _add_password_arguments(serve)
 
     purpose = "send reads to replicas, and all else to a primary"
     _add_proxy_arguments(modes.add_parser("proxy", help=purpose, description=purpose))
     return parser
 
 
+def _add_password_arguments(parser: argparse.ArgumentParser) -> None:
+    password = parser.add_mutually_exclusive_group()
+    password.add_argument("--password-file", metavar="FILE", help="let in anyone who knows its first line")
+    password.add_argument("--password", help="others can see this in ps, so prefer the file or MINIDB_PASSWORD")
+
+
 def _add_proxy_arguments(proxy: argparse.ArgumentParser) -> None:
     proxy.add_argument("--port", required=True, type=_port, help="on 127.0.0.1; 0 takes any free port")
     proxy.add_argument("--primary", required=True, type=_address, metavar="HOST:PORT")
     proxy.add_argument("--max-connections", default=100, type=_count, metavar="N", help="(default: %(default)s)")
+    _add_password_arguments(proxy)
     for flag, kind, metavar, purpose in (
         ("--replica", _address, "HOST:PORT", "a server that takes reads"),
         ("--writing-function", str, "NAME", "a function that needs the primary, with * for any characters"),

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 FAILED = 1
 INTERRUPTED = 128 + signal.SIGINT  # as a shell reports a command that the signal ended
 READER_LEFT = 128 + signal.SIGPIPE
+MADE_PASSWORD = "This system cannot tell which user a client is, so clients need this password: {}"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -111,9 +112,8 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
         signal.signal(stop, signal.default_int_handler)
     # Listen first, so that a busy port wastes no load. A load that fails leaves the last dump as it is.
     trace = sys.stderr if options.trace else None
-    with Server(
-        shell.database, options.host, options.port, _password(options), options.max_connections, trace
-    ) as server:
+    password = _password(options)
+    with Server(shell.database, options.host, options.port, password, options.max_connections, trace) as server:
         if options.mysql_port is not None:
             from minidb.extras.mysql.protocol import open_port
 
@@ -132,6 +132,8 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
         if options.mysql_port is not None:
             command = shlex.join(["mariadb", "-h", options.host, "-P", str(mysql_port), shell.session.database_name])
             shell.output.say(f"Or with: {command}")
+        if server.password != password:
+            shell.output.say(MADE_PASSWORD.format(server.password))
         server.serve_forever()
     if options.dump_on_exit is not None:
         dump_to_file(shell.database, options.dump_on_exit)
@@ -143,10 +145,13 @@ def _proxy(options: argparse.Namespace) -> int:
     primary, replicas = Address(*options.primary), [Address(*each) for each in options.replica]
     lists = options.writing_function, options.primary_pattern
     try:
-        with Proxy(options.port, primary, replicas, options.max_connections, *lists) as proxy:
+        password = _password(options)
+        with Proxy(options.port, primary, replicas, options.max_connections, *lists, password=password) as proxy:
             for stop in _stop_signals():
                 signal.signal(stop, lambda *_: proxy.stop())
             print(f"minidb is ready. Connect with: psql -h 127.0.0.1 -p {proxy.port}", flush=True)
+            if proxy.password != password:
+                print(MADE_PASSWORD.format(proxy.password), flush=True)
             proxy.serve_forever()
     except SqlError as error:
         print(error.render(""), file=sys.stderr)

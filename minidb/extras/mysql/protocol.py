@@ -25,6 +25,7 @@ from minidb.extras.mysql.responses import PLUGIN, AuthSwitch, Error, Greeting
 from minidb.extras.mysql.session import MysqlSession
 from minidb.extras.mysql.variables import SERVER_VERSION
 from minidb.frontends.server import Server
+from minidb.frontends.server.access import require_same_user
 from minidb.frontends.server.peer import Peer
 from minidb.sql.escapes import check_characters
 
@@ -76,7 +77,9 @@ class MysqlProtocol:
         if login.plugin not in (PLUGIN, b""):
             channel.send(AuthSwitch(challenge))
             proof = channel.receive()
-        if self._password is not None and not hmac.compare_digest(proof, _proof(self._password, challenge)):
+        if self._password is None:
+            require_same_user(channel.peer.socket)
+        elif not hmac.compare_digest(proof, _proof(self._password, challenge)):
             raise SqlError(SqlState.INVALID_PASSWORD, f"Access denied for user '{login.user.decode(errors='replace')}'")
         return login
 

@@ -1,4 +1,8 @@
-"""The proxy's port. The primary alone decides who gets in: the login passes between it and the client unchanged."""
+"""The proxy's port, and who gets in through it.
+
+If the primary asks for a password, the login passes between it and the client unchanged. If it asks for none, then it
+is trusting the proxy and knows nothing of the client. So the proxy checks the client itself, as `minidb serve` does.
+"""
 
 from collections.abc import Collection, Sequence
 from contextlib import closing
@@ -9,9 +13,11 @@ from minidb.extras.proxy.link import ERROR, READY, Address, Link, wants_password
 from minidb.extras.proxy.pieces import Cutter
 from minidb.extras.proxy.relay import Relay
 from minidb.extras.proxy.replicas import Replicas
+from minidb.frontends.server.access import password_to_require, require_same_user
 from minidb.frontends.server.channel import Channel
 from minidb.frontends.server.listener import Listener
 from minidb.frontends.server.peer import Peer
+from minidb.frontends.server.scram import Verifier, authenticate
 from minidb.frontends.server.startup import greet
 from minidb.protocol import responses
 from minidb.protocol.framing import LIMITS, LOGIN_LIMITS
@@ -33,8 +39,11 @@ class Proxy(Listener):
         max_connections: int = 100,
         writing_functions: Collection[str] = (),
         primary_patterns: Collection[str] = (),
+        password: str | None = None,
     ) -> None:
         super().__init__(max_connections)
+        self.password = password_to_require(password)
+        self._verifier = None if self.password is None else Verifier.of(self.password)
 
         @lru_cache(REMEMBERED_ROUTES)  # so that a prepared statement is parsed once
         def is_read(sql: str) -> bool:
@@ -59,7 +68,7 @@ class Proxy(Listener):
                 relay.cancel()
             return
         with closing(Link(self._primary, peer, opening)) as primary:
-            if not (ready := _relay_login(channel, primary)):
+            if not (ready := self._log_in(channel, primary, opening.user)):
                 return
             self.admit(peer)
             peer.write(ready)
@@ -73,14 +82,23 @@ class Proxy(Listener):
     def farewell(self, error: SqlError) -> bytes:
         return responses.error_response(error, "FATAL").encode()
 
+    def _log_in(self, client: Channel, primary: Link, user: str) -> bytes | None:
+        """Relay the login. Return the primary's first ReadyForQuery, or None if it refuses the client."""
+        piece = primary.answer()
+        if not wants_password(piece):
+            self._authenticate(client, user)
+        while piece.kind != READY:
+            client.peer.write(piece.data)
+            if piece.kind == ERROR:
+                return None
+            if wants_password(piece):
+                client.peer.flush()
+                primary.write(client.receive().encode())
+            piece = primary.answer()
+        return piece.data
 
-def _relay_login(client: Channel, primary: Link) -> bytes | None:
-    """The primary's first ReadyForQuery, or None if it refuses the client."""
-    while (piece := primary.answer()).kind != READY:
-        client.peer.write(piece.data)
-        if piece.kind == ERROR:
-            return None
-        if wants_password(piece):
-            client.peer.flush()
-            primary.write(client.receive().encode())
-    return piece.data
+    def _authenticate(self, client: Channel, user: str) -> None:
+        if self._verifier:
+            authenticate(client, self._verifier, user)
+        else:
+            require_same_user(client.peer.socket)

@@ -3,6 +3,7 @@
 These know no protocol:
 
 server      puts the parts together, and decides who may listen where
+access      without a password, lets in only the user who started the server
 listener    accepts connections, gives each a thread, and watches over them
 peer        one client's socket, on which every wait can be cut short
 turns       keeps many short statements from getting in each other's way

@@ -7,6 +7,7 @@ from contextlib import closing
 from minidb.engine.database import Database
 from minidb.engine.session import Session
 from minidb.errors import SqlError
+from minidb.frontends.server.access import require_same_user
 from minidb.frontends.server.channel import Channel
 from minidb.frontends.server.connection import Connection
 from minidb.frontends.server.peer import Peer
@@ -32,6 +33,8 @@ class PostgresProtocol:
             return
         if self._verifier:
             authenticate(channel, self._verifier, opening.user)
+        else:
+            require_same_user(peer.socket)
         with closing(Connection(channel, self._database, opening)) as connection:
             self._admit(peer, connection.session)
             # Clients take the first half for a process id. The second is secret, so that only they can cancel.

@@ -5,6 +5,7 @@ from typing import TextIO
 
 from minidb.engine.database import Database
 from minidb.errors import SqlError, SqlState
+from minidb.frontends.server.access import password_to_require
 from minidb.frontends.server.listener import Listener
 from minidb.frontends.server.postgres import PostgresProtocol
 
@@ -23,14 +24,12 @@ class Server(Listener):
     ) -> None:
         super().__init__(max_connections, trace)
         self.address = address = "127.0.0.1" if host == "localhost" else host
-        if password == "":
-            raise SqlError(SqlState.INVALID_PASSWORD, "the password is empty")
         if password is None and not _is_loopback(address):
             message = f'listening on "{host}" requires a password'
             hint = "Set MINIDB_PASSWORD or give --password-file. Only 127.0.0.1, ::1 and localhost need none."
             raise SqlError(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, message, hint=hint)
-        self.database, self.password = database, password
-        self.port = self.listen(address, port, PostgresProtocol(database, password, self.admit))
+        self.database, self.password = database, password_to_require(password)
+        self.port = self.listen(address, port, PostgresProtocol(database, self.password, self.admit))
 
 
 def _is_loopback(address: str) -> bool:
