@@ -1,7 +1,7 @@
 """INSERT ... ON CONFLICT: look each proposed row up in the unique indexes first, and skip it or update what is there.
 
 SQL defines it a row at a time, so a row can conflict with an earlier one of its own batch. Rows with different keys
-cannot affect each other, though, and those are handled together.
+cannot affect each other, though, and those are handled together, unless the update itself may change a key.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from minidb.executor.constraints import first_bad_row, raise_first
 from minidb.executor.filter import passing
 from minidb.executor.operator import Context
 from minidb.executor.writing import Writer
-from minidb.expressions.nodes import Expression
+from minidb.expressions.nodes import Expression, InputColumn
 from minidb.storage.locks import RowLock
 from minidb.storage.page import Header
 from minidb.storage.row_locks import check_seen, lock_rows
@@ -111,8 +111,22 @@ class OnConflict:
                 seen.update(keys)
         return kept
 
+    def _may_change_keys(self) -> bool:
+        """`SET k = excluded.k` is no change if there is one arbiter, since that is the key that the rows share."""
+        assert self.new_row is not None
+        for key in (key for index in self.arbiters for key in index.keys):
+            unchanged = [key.position]
+            if len(self.arbiters) == 1:
+                unchanged.append(len(self.new_row) + key.position)
+            value = self.new_row[key.position]
+            if not isinstance(value, InputColumn) or value.index not in unchanged:
+                return True
+        return False
+
     def _runs(self, rows: Batch) -> list[Array]:
         """The positions of the rows, cut wherever a key comes again."""
+        if self._may_change_keys():
+            return np.split(np.arange(len(rows)), len(rows) or 1)
         cuts, seen = [], set[tuple[int, bytes]]()
         for row, keys in enumerate(self._keys(rows)):
             if not seen.isdisjoint(keys):

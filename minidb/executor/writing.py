@@ -3,14 +3,14 @@
 1. Each batch is checked against NOT NULL and CHECK, and goes into the heap.
 2. The new versions go into the indexes, all in one sorted insert, which checks UNIQUE. The statement's own scans
    must not see them anyway. Its old versions are dead by now, so `SET id = id + 1` works in any order.
-3. Foreign keys act on the children of the keys that went. That is another write, which joins a queue.
-4. When the queue is empty, every new key must have its parent, and no key that went may have a child.
+3. Foreign keys act on the children of the keys that went. Those are further writes, for the next round of this
+   step. At the end of each round, no key that went in it may have a child.
+4. After the last round, every new key must have its parent.
 
 All but the first step read rows back from the heap, where dead versions stay, so only ids need remembering. An error
 leaves things half done, for the rollback to undo.
 """
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,9 +27,15 @@ from minidb.storage.page import Header
 from minidb.storage.row_locks import lock_rows, replace_rows
 from minidb.types.batch import Batch, Columns
 from minidb.types.column import Array
+from minidb.types.floats import DOUBLE, REAL
+from minidb.types.intervals import INTERVAL
+from minidb.types.numeric import NUMERIC
 from minidb.types.ordered_bytes import ordered_bytes
+from minidb.types.text import CHAR
 
 CHECKED_AT_ONCE = 2**18
+_HAVE_SEVERAL_SPELLINGS = (NUMERIC, REAL, DOUBLE, INTERVAL, CHAR)
+"""Types with values that are equal but print differently. `numeric(5, 2)` and `char(3)` have none."""
 
 
 class Change(NamedTuple):
@@ -75,16 +81,26 @@ class Writer:
         self.update_indexes()
         if not (self._table.foreign_keys or self._names.referencing(self._table)):
             return
-        queue, done = deque(_merged(self._changes)), []
-        gone: list[tuple[Reference, Batch]] = []
-        while queue:
-            self._context.check_interrupts()
-            done.append(change := queue.popleft())
-            for reference in self._references_to(change.table):
-                queue += self._act(reference, change, gone)
-        raise_first(reference.first_referenced(rows, unless_replaced=True) for reference, rows in gone)
+        changes, done = _merged(self._changes), []
+        while changes:
+            done += changes
+            changes = self._cascade(changes)
         for change in _merged(done):
             self._check_parents(change)
+
+    def _cascade(self, changes: list[Change]) -> list[Change]:
+        """Run one round of foreign key actions, and return the changes that they make.
+
+        As in PostgreSQL, NO ACTION does not wait for a later round, even if that would have removed the child.
+        """
+        caused: list[Change] = []
+        gone: list[tuple[Reference, Batch]] = []
+        for change in changes:
+            self._context.check_interrupts()
+            for reference in self._references_to(change.table):
+                caused += self._act(reference, change, gone)
+        raise_first(reference.first_referenced(rows, unless_replaced=True) for reference, rows in gone)
+        return caused
 
     def _claim(self, table: Table) -> None:
         """Nobody may redefine the table or its parents until this transaction ends."""
@@ -215,11 +231,13 @@ def _merged(changes: Iterable[Change]) -> list[Change]:
 
 
 def _differ(old: Batch, new: Batch, positions: Iterable[int]) -> Array:
+    """The rows in which one of these columns has changed. As in PostgreSQL, 1.0 to 1.00 is a change."""
     differ = np.zeros(len(old), bool)
     for position in positions:
         before, after = old.column(position), new.column(position)
         was_null, is_null = before.null_mask(), after.null_mask()
-        differ |= np.where(
-            was_null | is_null, was_null != is_null, np.not_equal(*before.type.comparable(before, after))
-        )
+        changed = np.not_equal(*before.type.comparable(before, after))
+        if before.type in _HAVE_SEVERAL_SPELLINGS:
+            changed |= before.type.format_all(before) != before.type.format_all(after)
+        differ |= np.where(was_null | is_null, was_null != is_null, changed)
     return differ
