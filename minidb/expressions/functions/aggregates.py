@@ -18,7 +18,7 @@ from minidb.types.column import Column, concatenate, even_runs
 from minidb.types.integers import BIGINT
 from minidb.types.keys import key_words
 from minidb.types.names import ALL_TYPES
-from minidb.types.text import TEXT, VARCHAR
+from minidb.types.text import CHAR, TEXT, VARCHAR
 
 _BYTES_TO_JOIN = 100  # the Python objects for each row and group
 
@@ -41,6 +41,7 @@ def _extreme(greatest: bool, groups: Groups, column: Column) -> list[Column]:
     """Each group's least or greatest value.
 
     The contest goes word by word: only rows that have their group's best first word show their second.
+    Equal values can look different, as 1.0 and 1.00 do. PostgreSQL keeps the last of them, except for `char`.
     """
     rows = np.flatnonzero(~column.null_mask())
     for word in paced(key_words(column), 1):
@@ -48,6 +49,8 @@ def _extreme(greatest: bool, groups: Groups, column: Column) -> list[Column]:
         best = np.zeros(groups.count, np.uint64)
         np.maximum.at(best, group, contenders)
         rows = rows[contenders == best[group]]
+    if column.type.oid == CHAR.oid:
+        rows = rows[::-1]
     winner = np.full(groups.count, -1)
     winner[groups.of_row[rows]] = rows
     return [column[winner[winner >= 0]].spread(winner >= 0)]
@@ -79,7 +82,9 @@ def _join(groups: Groups, texts: Column, separators: Column) -> list[Column]:
 
 
 def _across_arguments(greatest: bool, *arguments: Column, collation: Collation) -> Column:
-    """GREATEST and LEAST are max and min, with each row's arguments as a group."""
+    """GREATEST and LEAST are max and min, with each row's arguments as a group. The first of equal values wins."""
+    if arguments[0].type.oid != CHAR.oid:
+        arguments = arguments[::-1]
     rows, values = len(arguments[0]), concatenate(arguments)
     if values.type.category is Category.STRING and not collation.is_c:
         values = relabelled(values, CollatedText.of(values.type, collation))
