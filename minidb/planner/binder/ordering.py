@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.calls import Direction
+from minidb.expressions.calls import Direction, TableCall
 from minidb.expressions.conditional import Coalesce
 from minidb.expressions.nodes import Constant, Expression
 from minidb.expressions.registry import find_overload
@@ -11,7 +11,7 @@ from minidb.expressions.windows import EVERY_ROW, Frame, Over, WindowCall, Windo
 from minidb.planner import logical
 from minidb.planner.binder.coercion import argument_of
 from minidb.planner.binder.expressions import ExpressionBinder
-from minidb.planner.binder.lifting import define
+from minidb.planner.binder.lifting import contains, define, lift_sets
 from minidb.planner.binder.overloads import call
 from minidb.planner.binder.row_locks import locking_lazily
 from minidb.planner.binder.scope import Scope
@@ -37,34 +37,50 @@ def sorted_by(plan: Plan, order: tuple[Ordering, ...]) -> Plan:
 
 
 def project_in_order(
-    plan: Plan, columns: tuple[Definition, ...], query: ast.Query, order: tuple[Ordering, ...], scope: Scope
+    plan: Plan,
+    columns: tuple[Definition, ...],
+    query: ast.Query,
+    order: tuple[Ordering, ...],
+    distinct_on: Sequence[Variable],
+    scope: Scope,
 ) -> Plan:
-    """Compute the columns, sort and limit. Some columns wait until last, unless the sort needs them.
+    """Compute the columns, sort, apply DISTINCT ON and limit. Some columns wait until last, unless they are keys.
 
-    So `nextval` numbers the rows in their final order, and `1 / x` does not fail on a row past the limit.
+    So `nextval` numbers the rows in their final order, `1 / x` does not fail on a row past the limit, and a
+    set-returning function expands only the rows that DISTINCT ON has kept.
     """
+    keys = {*distinct_on, *(key.expression for key in order)}
 
     def waits(variable: Variable, value: Expression) -> bool:
-        matters = bool(order or query.limit) if is_volatile(value) else bool(query.limit) and is_risky(value)
-        return matters and all(key.expression != variable for key in order)
+        if variable in keys or (distinct_on and not order):
+            return False
+        if is_volatile(value) or contains([value], TableCall):
+            return bool(order or query.limit)
+        return bool(query.limit) and is_risky(value)
 
     late = {variable: value for variable, value in columns if waits(variable, value)}
     carried = passed_on(variable for variable in variables_in(late.values()) if variable in plan.outputs)
-    plan = sorted_by(logical.Project(plan, (*(item for item in columns if item.variable not in late), *carried)), order)
+    plan = logical.Project(plan, (*(item for item in columns if item.variable not in late), *carried))
+    plan = _first_of_each(plan, distinct_on, order) if distinct_on else sorted_by(plan, order)
     if not late:
         return bind_limit(plan, query, order, scope)
-    final = tuple(Definition(variable, late.get(variable, variable)) for variable, _ in columns)
+    plan, values = lift_sets(plan, [late.get(variable, variable) for variable, _ in columns])
+    final = tuple(map(Definition, logical.variables(columns), values))
     if query.offset and any(map(is_volatile, late.values())):  # skipped rows use up their numbers too
         return bind_limit(logical.Project(plan, final), query, order, scope)
     return logical.Project(bind_limit(plan, query, order, scope), final)
 
 
-def first_of_each(plan: Plan, keys: Sequence[Variable], order: tuple[Ordering, ...], place: ast.Node) -> Plan:
-    """DISTINCT ON: sort so that equal keys are together, number the rows of each key, and keep the first."""
+def check_distinct_on(keys: Sequence[Variable], order: tuple[Ordering, ...], place: ast.Node) -> None:
     leading = list(dict.fromkeys(item.expression for item in order))
     if not set(leading[: len(set(keys))]) <= set(keys):
         message = "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
         raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, place.span)
+
+
+def _first_of_each(plan: Plan, keys: Sequence[Variable], order: tuple[Ordering, ...]) -> Plan:
+    """DISTINCT ON: sort so that equal keys are together, number the rows of each key, and keep the first."""
+    leading = {item.expression for item in order}
     plan = logical.Sort(plan, order + tuple(Ordering(key) for key in keys if key not in leading))
     plan = _numbered(plan, "row_number", keys, ())
     return logical.Filter(plan, (call("=", plan.outputs[-1], Constant(BIGINT, 1)),))

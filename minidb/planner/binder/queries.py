@@ -9,7 +9,7 @@ from functools import partial
 from attrs import evolve
 
 from minidb.errors import SqlError, SqlState
-from minidb.expressions.calls import AggregateCall, Grouping
+from minidb.expressions.calls import AggregateCall, Grouping, TableCall
 from minidb.expressions.nodes import Expression
 from minidb.planner import logical
 from minidb.planner.binder.coercion import known, unify
@@ -17,7 +17,7 @@ from minidb.planner.binder.common_tables import with_common_tables
 from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.grouping import bind_grouping_sets, lift_aggregates
 from minidb.planner.binder.lifting import contains, define, lift_sets, stand_in
-from minidb.planner.binder.ordering import bind_limit, first_of_each, project_in_order, sort_keys, sorted_by
+from minidb.planner.binder.ordering import bind_limit, check_distinct_on, project_in_order, sort_keys, sorted_by
 from minidb.planner.binder.row_locks import bind_locks
 from minidb.planner.binder.scope import Bound, Scope, Source
 from minidb.planner.binder.set_operations import bind_set_operation, distinct
@@ -67,19 +67,21 @@ def _bind_select(query: ast.Query, select: ast.Select, source: From) -> Bound:
     distinct_on = [_column_for(node, "DISTINCT ON", targets, columns, binder) for node in select.distinct_on]
 
     plan, columns = _bind_groups(plan, select, targets, columns, scope)
-    plan, columns = lift_sets(*lift_windows(plan, columns))
+    plan, columns = lift_windows(plan, columns)
+    compared = columns if select.distinct and not distinct_on else [columns[at] for at in order + distinct_on]
+    if not order or contains(compared, TableCall):  # otherwise set-returning functions wait until after the sort
+        plan, columns = lift_sets(plan, columns)
     labels = [*(None if name == "?column?" else name for name, _ in targets), *[None] * (len(columns) - len(targets))]
     definitions = tuple(map(_output, columns, labels))
     outputs = logical.variables(definitions)
     keys = sort_keys(query.order_by, [outputs[at] for at in order])
-    if distinct_on:
-        firsts = [outputs[at] for at in distinct_on]
-        plan = first_of_each(logical.Project(plan, definitions), firsts, keys, select.distinct_on[0])
-        plan = bind_limit(plan, query, keys, scope)
-    elif select.distinct:
+    firsts = [outputs[at] for at in distinct_on]
+    if firsts:
+        check_distinct_on(firsts, keys, select.distinct_on[0])
+    if select.distinct and not firsts:
         plan = bind_limit(sorted_by(distinct(logical.Project(plan, definitions)), keys), query, keys, scope)
     else:
-        plan = project_in_order(plan, definitions, query, keys, scope)
+        plan = project_in_order(plan, definitions, query, keys, firsts, scope)
     if query.locks:
         plan = bind_locks(plan, query, scope.sources)
     if len(plan.outputs) > len(targets):
