@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from minidb.expressions.functions.like import similar_to_escape
 from minidb.expressions.functions.regular_expressions import Need, compile_pattern, search
 from minidb.expressions.functions.strings import check_size
-from minidb.expressions.registry import column_function, scalar_function
+from minidb.expressions.registry import column_function, scalar_function, scalar_function_named
 from minidb.types.boolean import BOOLEAN
 from minidb.types.collation import Collation
 from minidb.types.column import Column
@@ -39,6 +40,12 @@ def substring(text: str, pattern: str, *, collation: Collation) -> str | None:
     compiled = compile_pattern(pattern, "", collation.is_c, Need.GROUPS)
     match = search(compiled, text)
     return match[min(compiled.groups, 1)] if match else None
+
+
+@scalar_function_named("substring")
+def substring_similar(text: str, pattern: str, escape: str, *, collation: Collation) -> str | None:
+    """`substring(text FROM pattern FOR escape)` takes a pattern of SIMILAR TO."""
+    return substring(text, similar_to_escape(pattern, escape), collation=collation)
 
 
 @scalar_function

@@ -3,6 +3,7 @@
 Those that cannot take the arguments are out. Then come rounds of elimination, until one is left.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from minidb.expressions.registry import OVERLOADS, Aggregate, Function, Signatur
 from minidb.expressions.windows import WindowFunction
 from minidb.extensions import load_extensions
 from minidb.planner.binder.coercion import PREFERRED, can_coerce, coerce
+from minidb.planner.binder.postgres_signatures import postgres_accepts
 from minidb.planner.collations import derive, required_collation
 from minidb.types.base import Category, SqlType
 from minidb.types.collation import DEFAULT
@@ -24,14 +26,7 @@ from minidb.types.dates import DATE
 from minidb.types.text import TEXT, UNKNOWN
 from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
 
-# PostgreSQL has these, so calling one is not a typing mistake.
-_LACKING_PREFIXES = "pg_ json array_ to_ make_ regexp_ regr_ percentile_ bit_ quote_ txid_"
-_LACKING = """
-    acosd asind atan2d atand corr cosd cotd covar_pop covar_samp current_time date_bin
-    gen_random_uuid get_bit grouping min_scale mode normalize num_nonnulls num_nulls overlaps parse_ident
-    row_to_json set_bit set_byte setseed sha224 sha256 sha384 sha512 sind statement_timestamp string_to_array
-    string_to_table tand timeofday trim_scale unistr width_bucket
-"""
+_OPERATOR = re.compile(r".*([-+*/<>=~!@#%^&|`?]$|\{\})")
 
 
 class _Candidate(NamedTuple):
@@ -96,7 +91,7 @@ def _choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, .
         raise _no_such(name, types)
     known = set(types) - {UNKNOWN}
     alike = (known.pop(),) * len(types) if len(known) == 1 else types  # literals taken to be like the other arguments
-    if not name.isidentifier() and (exact := [item for item in candidates if item.parameters == alike]):
+    if _OPERATOR.match(name) and (exact := [item for item in candidates if item.parameters == alike]):
         return exact[0]
 
     candidates = _best(candidates, types, lambda given, wanted: given == wanted)
@@ -137,17 +132,28 @@ def _prefers(category: Category, wanted: SqlType) -> bool:
 def _no_such(name: str, types: tuple[SqlType, ...]) -> SqlError:
     if name in ("array", "array_agg") and types:
         return unsupported(f"arrays of {types[0].name}")
+    if postgres_accepts(name, types):
+        return unsupported(f"the {_kind(name)} {_written(name, types)}")
     if name in OVERLOADS:
         hint: str | None = "No overload takes these argument types. You might need to add explicit type casts."
-    elif name.startswith(tuple(_LACKING_PREFIXES.split())) or name in _LACKING.split():
-        return unsupported(f"the function {name}")
     else:
         hint = did_you_mean(name, filter(str.isidentifier, OVERLOADS))
     return SqlError(SqlState.UNDEFINED_FUNCTION, _complaint(name, types, "does not exist"), hint=hint)
 
 
 def _complaint(name: str, types: tuple[SqlType, ...], problem: str) -> str:
+    if _OPERATOR.match(name) and types:
+        return f"operator {problem}: {_written(name, types)}"
+    return f"function {_written(name, types)} {problem}"
+
+
+def _kind(name: str) -> str:
+    return "operator" if _OPERATOR.match(name) else "function"
+
+
+def _written(name: str, types: tuple[SqlType, ...]) -> str:
+    """A call with types in place of its arguments: `lower(integer)` or `date * date`."""
     names = [sql_type.name for sql_type in types]
-    if name.isidentifier() or not names:
-        return f"function {name}({', '.join(names)}) {problem}"
-    return f"operator {problem}: {' '.join([*names[:-1], name, names[-1]])}"
+    if _OPERATOR.match(name) and types:
+        return " ".join([*names[:-1], name, names[-1]])
+    return f"{name}({', '.join(names)})"

@@ -73,6 +73,8 @@ def _relation(item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan,
 
 def _function(item: ast.FromFunction, left: From) -> From:
     """A function may read the columns to its left. Its rows then come beside the row that it read."""
+    if item.call.name == "unnest" and len(item.call.arguments) > 1:  # this is syntax, and valid only in FROM
+        raise unsupported("unnest of several arrays", item.call.span)
     name = item.alias.name if item.alias else item.call.name
     value = ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call)
     is_lateral = not left.scope.variables.isdisjoint(variables_in([value]))
