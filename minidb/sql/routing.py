@@ -13,6 +13,10 @@ replica. The decision needs little of a statement, and this is idea 5: parse no 
 3. Text that does not parse gets a prebuilt answer, with no second parse.
 4. Nothing goes over the text to learn its length or to check it, and no second guess is made at whether it is a
    SELECT. An INSERT of 10 MB therefore takes as long as one of 100 bytes.
+
+A function may do anything, such as change a setting by which row-level security filters later reads. So a call that is
+not known to be harmless needs the primary, and so does the rest of that session. `pins` answers that second question.
+It is apart from `route` because it has to read all of a write.
 """
 
 import re
@@ -24,27 +28,19 @@ from sly.lex import Token
 
 from minidb.errors import SqlError
 from minidb.sql import ast
-from minidb.sql.keywords import KEYWORDS
-from minidb.sql.lexer import Lexer
+from minidb.sql.harmless import OPERATORS, PRIMARY_FUNCTIONS, READING_FUNCTIONS
+from minidb.sql.keywords import COLUMN_NAMES, KEYWORDS, RESERVED
+from minidb.sql.lexer import Lexer, tokenize
 from minidb.sql.limits import nodes_in
 from minidb.sql.parser import parse
 from minidb.sql.scripts import skip_blank
 
-WRITING_FUNCTIONS = (
-    *("nextval", "setval", "currval", "lastval", "pg_sequence_last_value"),
-    *("pg_advisory_*", "pg_try_advisory_*", "pg_notify", "pg_listening_channels", "set_config", "setseed"),
-    *("txid_current*", "pg_current_xact_id*", "pg_export_snapshot", "lo_*", "loread", "lowrite"),
-    *("query_to_xml*", "cursor_to_xml*", "ts_stat", "ts_rewrite", "dblink*"),  # these run SQL that is in a string
-    *("brin_*summarize_*", "gin_clean_pending_list", "pg_import_system_collations", "pg_nextoid"),
-    *("pg_*_backend", "pg_backend_pid", "pg_reload_conf", "pg_rotate_logfile*", "pg_stat_reset*", "pg_promote"),
-    *("pg_current_wal_*", "pg_walfile_name*", "pg_switch_wal", "pg_wal_replay_*", "pg_backup_*"),
-    *("pg_create_restore_point", "pg_*replication_*", "pg_logical_*"),
-)
-"""PostgreSQL's functions that write, or that are about a session or server which has to be the primary's."""
-
+_REPLICA_CALLS = READING_FUNCTIONS | OPERATORS
+_HARMLESS_CALLS = _REPLICA_CALLS | PRIMARY_FUNCTIONS
 _ROLE_SETTINGS = ("transaction_read_only", "in_hot_standby")  # by these, drivers ask whether they may write
 _LOCAL_VIEWS = re.compile(r"pg_(prepared_statements|cursors|locks|stat_\w+|replication_\w+)")  # each server's differ
 _NAME_TOKENS = KEYWORDS | {"WORD", "QUOTED_WORD"}
+_FUNCTION_TOKENS = _NAME_TOKENS - RESERVED - COLUMN_NAMES
 
 
 class Route(NamedTuple):
@@ -66,8 +62,8 @@ def route(
 ) -> Route:
     """Where `sql`, which may hold several statements, has to run.
 
-    `writing_functions` adds to `WRITING_FUNCTIONS`, and `*` in a name stands for any characters. A text in which one
-    of the regular expressions `primary_patterns` is found goes to the primary too.
+    `writing_functions` are not trusted even if a built-in function has that name, and `*` in a name stands for any
+    characters. A text in which one of the regular expressions `primary_patterns` is found goes to the primary too.
     """
     if isinstance(writing_functions, str) or isinstance(primary_patterns, str):
         raise TypeError("writing_functions and primary_patterns take a list of strings, not one string")
@@ -83,8 +79,23 @@ def route(
         return Route("primary", next(filter(None, map(_written_table, statements)), None))
     if any(_search(pattern, sql) for pattern in primary_patterns):
         return WRITE
-    writers = _any_name_of((*WRITING_FUNCTIONS, *writing_functions))
+    writers = _any_name_of(tuple(writing_functions))
     return WRITE if any(_needs_primary(statement, writers) for statement in statements) else READ
+
+
+def pins(sql: str, writing_functions: Collection[str] = ()) -> bool:
+    """Whether `sql` has a call that might change the session, so that no replica can stand in for it afterwards.
+
+    >>> pins("INSERT INTO visit VALUES (login('b'))"), pins("INSERT INTO visit VALUES (nextval('s'), now())")
+    (True, False)
+    """
+    writers = _any_name_of(tuple(writing_functions))
+    try:
+        nodes = [node for statement in parse(sql) for node, _ in nodes_in(statement)]
+    except SqlError:
+        return _might_call(sql, writers)
+    calls = filter(None, (_called_name(node, writers) for node in nodes))
+    return any(name not in _HARMLESS_CALLS or writers.fullmatch(name) for name in calls)
 
 
 def inserted_table(sql: str) -> str | None:
@@ -134,10 +145,45 @@ def _needs_primary(statement: ast.Statement, writers: re.Pattern[str]) -> bool:
         match node:
             case ast.Locking() | ast.Insert() | ast.Update() | ast.Delete():
                 return True
-            case ast.Call(name) | ast.ColumnName(name, str()) if writers.fullmatch(_unqualified(name)):
-                return True  # to PostgreSQL, t.f can be the call f(t)
             case ast.TableName(name, schema) if schema == "pg_temp" or _LOCAL_VIEWS.fullmatch(name):
                 return True
+        called = _called_name(node, writers)
+        if called and (called not in _REPLICA_CALLS or writers.fullmatch(called)):
+            return True
+    return False
+
+
+def _called_name(node: ast.Node, writers: re.Pattern[str]) -> str | None:
+    """The function or operator that `node` calls. A schema other than pg_catalog is part of the name."""
+    match node:
+        case ast.Call(name) | ast.Operation(name) | ast.Quantified(name):
+            return name
+        case ast.ColumnName(name, str()) if _is_function_name(name, writers):
+            return name
+    return None
+
+
+def _is_function_name(name: str, writers: re.Pattern[str]) -> bool:
+    """To PostgreSQL, `t.f` can be the call `f(t)`. It is nearly always a column, so only these names count as calls."""
+    return name in PRIMARY_FUNCTIONS or name.startswith(("pg_", "setseed")) or bool(writers.fullmatch(name))
+
+
+def _might_call(sql: str, writers: re.Pattern[str]) -> bool:
+    """Judge a text that does not parse by its tokens. Whatever looks like an unknown call counts as one."""
+    try:
+        tokens = list(tokenize(sql))
+    except SqlError:
+        return True
+    kinds = [None, *(token.type for token in tokens), None]
+    for before, token, after in zip(kinds, tokens, kinds[2:], strict=False):
+        name = token.value.value
+        if token.type in ("DO", "CALL") or (before, token.type) == (")", "."):  # `(x).f` can be the call `f(x)`
+            return True
+        if before == "." and (after == "(" or _is_function_name(name, writers)):
+            return True
+        is_call = token.type == "OTHER_OPERATOR" or (token.type in _FUNCTION_TOKENS and after == "(")
+        if is_call and (name not in _HARMLESS_CALLS or writers.fullmatch(name)):
+            return True
     return False
 
 

@@ -26,7 +26,7 @@ READS = [
     "(SELECT 1) UNION (SELECT count(*) FROM t)",
     "WITH RECURSIVE r AS (SELECT 1) SELECT * FROM r",
     "/* INSERT INTO t */ SELECT 'nextval(1); DELETE FROM t', \"insert\" -- FOR UPDATE",
-    "SELECT nextval, my_nextval(1), substring('a' FOR 1) FROM setval",
+    "SELECT nextval, pg_catalog.\"lower\"('A'), substring('a' FOR 1) FROM setval",
     "EXPLAIN ANALYZE SELECT 1",
     "COPY t TO STDOUT",
     "SHOW timezone",
@@ -98,9 +98,58 @@ def test_the_lists_add_to_the_defaults():
     writes = ["SELECT audit()", "SELECT log_it()", "SELECT nextval('s')", "SELECT 1 FROM\ncart", "SELECT Now()"]
     writes += ["SELECT t.audit FROM t", 'SELECT "Pay"()', 'SELECT "at[1]"()']
     assert set(map(target, writes)) == {"primary"}
-    assert set(map(target, ["SELECT audit, log(1), auditor() FROM art", "SELECT now()"])) == {"replica"}
+    assert set(map(target, ["SELECT audit, log(1), art.auditor FROM art", "SELECT now()"])) == {"replica"}
     with pytest.raises(TypeError):
         minidb.route("SELECT audit()", writing_functions="audit")
+
+
+UNKNOWN_CALLS = [
+    "login('b')",
+    "public.lower('b')",
+    "app.lower('b')",
+    "\"Lower\"('b')",
+    "pg_catalog . /* */ login ('b')",
+    "lower(login('b'))",
+    "set_config('app.tenant', 'b', false)",
+    "query_to_xml('SELECT login(1)', true, true, '')",
+    "(SELECT 1 FROM login('b'))",
+    "(SELECT 1 FROM t, LATERAL login(t.a) l)",
+    "('b'::text).login",
+    "(SELECT x.setseed FROM random() x)",
+    "1 === 2",
+    "=== 2",
+    "1 === ANY (ARRAY[2])",
+    "1 OPERATOR(public.+) 2",
+    "U&\"login\"('b')",
+]
+PLACES = [
+    "SELECT {}",
+    "SELECT 1; EXPLAIN ANALYZE SELECT 1 ORDER BY {}",
+    "COPY (SELECT {}) TO STDOUT",
+    "INSERT INTO t (a) VALUES " + "(1), " * 20 + "({})",
+    "INSERT INTO t VALUES (1) ON CONFLICT (a) DO UPDATE SET a = {}",
+    "UPDATE t SET a = 1 RETURNING {}",
+    "CREATE TABLE t (a varchar(9) DEFAULT ({}))",
+    "DECLARE c CURSOR FOR SELECT {}",
+    "PREPARE p AS SELECT {}",
+    "WITH a AS (DELETE FROM t WHERE {}) SELECT 1",
+    "MERGE INTO t USING u ON {} WHEN MATCHED THEN DELETE",
+]
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_an_unknown_call_needs_the_primary_and_pins(place):
+    for sql in map(place.format, UNKNOWN_CALLS):
+        assert (minidb.route(sql).target, routing.pins(sql)) == ("primary", True), sql
+    for sql in map(place.format, ["lower('login(1)') || 'a'", "nextval('s')", "coalesce(t.login, 1)"]):
+        assert not routing.pins(sql), sql
+    assert routing.pins(place.format("lower('a')"), writing_functions=["lower"])
+    assert routing.pins(place.format("t.login"), writing_functions=["login"])
+
+
+def test_procedures_and_text_that_cannot_be_read_pin():
+    assert all(map(routing.pins, ["DO 'BEGIN END'", "CALL abs(1)", "EXECUTE p (login('b'))", "SELECT '\udce9'"]))
+    assert not any(map(routing.pins, ["LISTEN news", "EXECUTE p", "SELEC 1", *READS]))
 
 
 def test_patterns_are_not_searched_in_a_write():

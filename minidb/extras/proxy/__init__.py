@@ -7,6 +7,8 @@ server      the port, the login, and requests to cancel
 relay       the loop that serves one client
 requests    which messages make up a read
 ledger      what the session on the primary holds, as far as its messages show
+outline     a long text without its literals, so that its calls can be found
+positions   how far a server is in the write-ahead log, so that a client reads its own writes
 replicas    finding a replica that is up, and making its session like the primary's
 link        a connection to a server
 pieces      messages as they pass through, without gathering the long ones

@@ -6,17 +6,23 @@ to see whether it is a read.
 
 A replica's answer is held back too, up to a point. If the replica fails before then, the primary runs the read and the
 client never knows. If it fails later the client gets an error, since running the read again could repeat rows.
+
+A client must see its own writes. So at the first read after a write, the relay asks the primary where its log ends.
+The primary then runs the client's reads until the replica has replayed that far.
 """
 
 import select
 from collections.abc import Callable
+from functools import lru_cache
 
 from minidb.errors import SqlError, SqlState
+from minidb.extras.proxy import positions
 from minidb.extras.proxy.ledger import Ledger
 from minidb.extras.proxy.link import NOTIFICATION, READY, STATUS, Link, LinkError
 from minidb.extras.proxy.pieces import Cutter, Piece
 from minidb.extras.proxy.replicas import Replica, Replicas
 from minidb.extras.proxy.requests import (
+    EXECUTE,
     PARSE,
     QUERY,
     SYNC_MESSAGE,
@@ -32,6 +38,7 @@ from minidb.extras.proxy.requests import (
 from minidb.frontends.server.peer import TICK_SECONDS, Peer
 from minidb.frontends.server.startup import Login
 from minidb.protocol import responses
+from minidb.sql.routing import pins
 
 
 class Relay:
@@ -42,7 +49,10 @@ class Relay:
         self._replicas, self._is_read = replicas, is_read
         self._replica: Replica | None = None
         self._busy: Link = primary
-        self._ledger = Ledger(login)
+        self._ledger = Ledger(login, lru_cache(32)(pins))
+        self._ledger.is_pinned |= not replicas  # then no text needs to be looked at
+        self._may_have_written = False  # since the primary was last asked for its position
+        self._needed_position = 0
         self._held: list[Piece] = []
         self._for_primary = bytearray()
         self._unnamed = b""  # the message that would bring the primary's unnamed statement up to date
@@ -85,15 +95,22 @@ class Relay:
 
     def _take(self, piece: Piece) -> None:
         self._held.append(piece)
+        if self._primary.status.get(b"standard_conforming_strings") == b"off":
+            self._ledger.is_pinned = True  # the servers do not end a string where our lexer does, so it may miss a call
+        may_write = True
         if self._ledger.allows_replica:
             if is_unfinished(self._held):
                 return
             request = routable(self._held, self._ledger.statements)
-            if request and self._is_read(request.sql) and self._read_on_replica(request):
-                self._held.clear()
-                return
-            if request and request.is_setting():
+            if request and self._is_read(request.sql):
+                if self._read_on_replica(request):
+                    self._held.clear()
+                    return
+                may_write = False  # or each read would move the position on, and a busy replica would never reach it
+            elif request and request.is_setting():
                 self._ledger.expect_setting(text_of(request.source))
+                may_write = False
+        self._may_have_written |= may_write and any(held.kind in (QUERY, EXECUTE) for held in self._held)
         self._send_held_to_primary()
 
     def _send_held_to_primary(self) -> None:
@@ -118,16 +135,15 @@ class Relay:
 
     def _read_on_replica(self, request: Request) -> bool:
         """False if the client has been told nothing, and so the primary can still run it."""
-        if self._primary.status.get(b"standard_conforming_strings") == b"off":
-            return False  # then the servers do not end a string where our lexer does
         replica = self._replica = self._replica or self._replicas.connect(self._client, self._login)
         if not replica:
             return False
         self._busy = replica
         try:
-            is_ready = replica.catch_up(self._ledger, self._primary)
+            is_ready = self._has_own_writes(replica) and replica.catch_up(self._ledger, self._primary)
             is_ready = is_ready and replica.prepare(request, self._ledger, self._ask_primary)
             opening = replica.start(request) if is_ready else []
+            self._may_have_written |= is_ready and not opening  # the replica may have refused it for a hidden write
         except LinkError:
             self._drop_replica()
             opening = []
@@ -136,6 +152,16 @@ class Relay:
             self._note_unnamed(request)
         self._busy = self._primary
         return bool(opening)
+
+    def _has_own_writes(self, replica: Replica) -> bool:
+        """Whether `replica` has all that this client has written."""
+        if self._may_have_written:
+            position = positions.end_of_log(self._ask_primary)
+            if position is None:
+                self._ledger.is_pinned = True
+                return False
+            self._needed_position, self._may_have_written = position, False
+        return replica.has_replayed(self._needed_position)
 
     def _pass_on(self, opening: list[Piece], replica: Replica) -> None:
         for piece in opening:

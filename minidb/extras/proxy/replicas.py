@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from minidb.errors import SqlState
+from minidb.extras.proxy import positions
 from minidb.extras.proxy.ledger import Ledger
 from minidb.extras.proxy.link import CONNECT_SECONDS, ERROR, READY, STATUS, Address, Link, LinkError, wants_password
 from minidb.extras.proxy.pieces import HEADER_BYTES, LONG, REST, Piece
@@ -31,7 +32,7 @@ log = logging.getLogger("minidb.proxy")
 class Replica(Link):
     def __init__(self, address: Address, client: Peer, login: Login) -> None:
         super().__init__(address, client, login)
-        self._settings_run = 0
+        self._settings_run = self._replayed = 0
         self._statements: dict[bytes, Piece] = {}
 
     def log_in(self) -> None:
@@ -42,6 +43,12 @@ class Replica(Link):
             if wants_password(piece):
                 raise LinkError(self.address, "wants a password")
         self.clear_deadline()
+
+    def has_replayed(self, position: int) -> bool:
+        """A replica never goes back in the log, so it is asked only while its last answer is too low."""
+        if self._replayed < position:
+            self._replayed = positions.replayed(self.ask)
+        return self._replayed >= position
 
     def catch_up(self, ledger: Ledger, primary: Link) -> bool:
         """Run the settings that it has missed, and say whether it is now like the primary."""
@@ -74,7 +81,7 @@ class Replica(Link):
     def start(self, request: Request) -> list[Piece]:
         """The answer, or its first `LONG` bytes. Nothing if it is an error, which the primary might not have.
 
-        The read may call a function that writes, or name a table that the replica lacks.
+        The read may use a view that writes, or name a table that the replica lacks.
         """
         self.write(request.data)
         pieces: list[Piece] = []
@@ -115,6 +122,9 @@ class Replicas:
         self._addresses = list(addresses)
         self._turns = itertools.count()
         self._retry_at: dict[tuple[Address, str, str], float] = {}  # one user's refusal must not keep others out
+
+    def __len__(self) -> int:
+        return len(self._addresses)
 
     def connect(self, client: Peer, login: Login) -> Replica | None:
         first = next(self._turns) % max(len(self._addresses), 1)

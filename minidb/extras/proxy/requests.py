@@ -14,6 +14,7 @@ from minidb.sql import ast
 from minidb.sql.parser import parse
 
 BIND, CLOSE, DESCRIBE, FUNCTION_CALL, PARSE, QUERY, SYNC, TERMINATE = b"B", b"C", b"D", b"F", b"P", b"Q", b"S", b"X"
+EXECUTE = b"E"
 SHAPES = (b"Q", b"BES", b"BDES", b"PBES", b"PBDES", b"PDBES")
 UNNAMED = b""
 SYNC_MESSAGE = Frame(SYNC).encode()

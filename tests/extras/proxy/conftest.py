@@ -1,7 +1,7 @@
 """A real primary with a streaming standby, and a proxy in front of them, all on loopback."""
 
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import psycopg
 import pytest
@@ -13,7 +13,8 @@ from tests.frontends.server.conftest import Wire
 SCHEMA = """
 CREATE TABLE t (a int); INSERT INTO t VALUES (1); CREATE SEQUENCE s;
 CREATE TABLE sink (id serial, data bytea);
-CREATE FUNCTION secretly_writes() RETURNS int AS 'INSERT INTO sink DEFAULT VALUES RETURNING id' LANGUAGE sql;
+CREATE FUNCTION writes() RETURNS int AS 'INSERT INTO sink DEFAULT VALUES RETURNING id' LANGUAGE sql;
+CREATE VIEW secretly_writes AS SELECT writes() AS id;
 CREATE USER guarded PASSWORD 'right'; CREATE USER trusted_by_standby PASSWORD 'right';
 """
 
@@ -28,7 +29,7 @@ def servers():
         rules.write_text(f"host all {users} 127.0.0.1/32 scram-sha-256\n{rules.read_text()}")
         server.run("pg_ctl", "reload")
 
-    with postgres_server() as primary:
+    with postgres_server(wal_writer_delay="10ms", autovacuum="off") as primary:
         with psycopg.connect(primary.address) as connection:
             connection.execute(SCHEMA)
         require_password(primary, "guarded")
@@ -70,6 +71,25 @@ def connect():
 @pytest.fixture
 def client(proxy, connect):
     return connect(proxy)
+
+
+@pytest.fixture
+def paused_replay(servers, connect, eventually):
+    """Inside this, the standby has all that was written before and nothing that is written since."""
+    primary, standby = map(connect, servers)
+
+    @contextmanager
+    def paused_replay():
+        position = primary.execute("SELECT pg_current_wal_lsn()").fetchone()
+        eventually(lambda: standby.execute("SELECT pg_last_wal_replay_lsn() >= %s", position).fetchone()[0])
+        standby.execute("SELECT pg_wal_replay_pause()")
+        try:
+            eventually(lambda: standby.execute("SELECT pg_get_wal_replay_pause_state()").fetchone() == ("paused",))
+            yield
+        finally:
+            standby.execute("SELECT pg_wal_replay_resume()")
+
+    return paused_replay
 
 
 @pytest.fixture

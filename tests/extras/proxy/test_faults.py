@@ -51,7 +51,7 @@ def test_cancel_reaches_the_server_that_is_busy(servers, client, connect, eventu
         eventually(lambda: count_running(observer, "pg_sleep"))
         client.cancel_safe()
         assert isinstance(outcome.exception(20), psycopg.errors.QueryCanceled)
-    assert is_on_standby(client)
+    eventually(lambda: is_on_standby(client))
 
 
 def test_a_replica_that_stops_is_used_again_when_it_is_back(servers, proxy, client, connect, eventually):

@@ -16,6 +16,7 @@ import minidb
 from examples.pgpool import find_pgpool, running_pgpool, running_proxy
 from minidb.engine.database import Database
 from minidb.frontends.server import Server
+from minidb.sql import harmless
 from tests.sql.test_routing import OTHERS_FOR_THE_PRIMARY, READS
 
 ON_STANDBY = "SELECT pg_is_in_recovery()"
@@ -43,20 +44,33 @@ def test_a_standby_runs_what_is_routed_to_it(servers, connect):
         FROM pg_proc WHERE provolatile = 'v' AND pronamespace = 11 AND proname !~ 'sleep'""")
     texts = [*READS, *OTHERS_FOR_THE_PRIMARY, *(sql for (sql,) in functions)]
     reads = [sql for sql in texts if minidb.route(sql).target == "replica" and "COPY" not in sql]
-    assert len(reads) > 50
+    assert len(reads) > 15
     assert [sql for sql in reads if is_refused(sql)] == []
     assert all(map(is_refused, ["SELECT nextval('s')", "SELECT * FROM t FOR SHARE", "SELECT pg_current_wal_lsn()"]))
 
 
+def test_the_harmless_names_are_built_in_and_few_are_volatile(servers, connect):
+    primary = connect(servers[0])
+    built_in = "SELECT proname, bool_or(provolatile = 'v') FROM pg_proc WHERE pronamespace = 11 GROUP BY 1"
+    is_volatile = dict(primary.execute(built_in).fetchall())
+    assert is_volatile.keys() >= harmless.PRIMARY_FUNCTIONS
+    assert {name for (name,) in primary.execute("SELECT oprname FROM pg_operator")} >= harmless.OPERATORS
+    volatile = {name for name in harmless.READING_FUNCTIONS - harmless.SPECIAL_FORMS if is_volatile[name]}
+    assert {name for name in volatile if not name.endswith("_size")} == {
+        *("clock_timestamp", "timeofday", "random", "gen_random_uuid", "pg_sleep"),
+        *("pg_is_in_recovery", "pg_last_wal_replay_lsn", "pg_partition_ancestors"),
+    }
+
+
 def test_psql_through_the_command(servers, psql_program):
-    script = f"""{ON_STANDBY}; BEGIN; {ON_STANDBY}; CREATE TABLE copied (a int);
-        COPY copied FROM STDIN;\n7\n\\.\nCOPY copied TO STDOUT; ROLLBACK; COPY ({ON_STANDBY}) TO STDOUT;\n\\dt t"""
+    script = f"""{ON_STANDBY}; COPY ({ON_STANDBY}) TO STDOUT; BEGIN; {ON_STANDBY}; CREATE TABLE copied (a int);
+        COPY copied FROM STDIN;\n7\n\\.\nCOPY copied TO STDOUT; ROLLBACK;\n\\dt t"""
     with running_proxy(*servers) as address:
         output = subprocess.check_output([psql_program, "-XAtq", address], input=script, text=True)
-    assert output.split() == ["t", "f", "7", "t", "public|t|table|postgres"]
+    assert output.split() == ["t", "t", "f", "7", "public|t|table|postgres"]
 
 
-def test_a_transaction_stays_on_the_primary_even_when_it_has_failed(client):
+def test_a_transaction_stays_on_the_primary_even_when_it_has_failed(client, eventually):
     with client.transaction(force_rollback=True):
         client.execute("INSERT INTO t VALUES (2)")
         assert one(client, "SELECT count(*) FROM t") == 2
@@ -64,18 +78,18 @@ def test_a_transaction_stays_on_the_primary_even_when_it_has_failed(client):
             client.execute("SELECT 1 / 0")
         with pytest.raises(psycopg.errors.InFailedSqlTransaction):
             client.execute("SELECT 1")
-    assert one(client, ON_STANDBY)
+    eventually(lambda: one(client, ON_STANDBY))
 
 
-def test_a_read_that_the_replica_refuses_runs_once_on_the_primary(client):
-    first = one(client, "SELECT secretly_writes()")
-    assert one(client, "SELECT secretly_writes() + %s", 0) == first + 1
-    assert one(client, ON_STANDBY)
+def test_a_read_that_the_replica_refuses_runs_once_on_the_primary(client, eventually):
+    first = one(client, "SELECT id FROM secretly_writes")
+    assert one(client, "SELECT id + %s FROM secretly_writes", 0) == first + 1
+    eventually(lambda: one(client, ON_STANDBY))
 
 
 def test_the_lists_reach_the_router(servers, start_proxy, connect):
     client = connect(start_proxy(*(each.port for each in servers), writing_functions=["abs"], primary_patterns=["now"]))
-    assert [one(client, ON_STANDBY + rest) for rest in ("", ", abs(1)", " -- NOW")] == [True, False, False]
+    assert [one(client, ON_STANDBY + rest) for rest in ("", " -- NOW", ", abs(1)")] == [True, False, False]
 
 
 def test_plain_settings_follow_the_client_to_the_replica(proxy, connect):
@@ -112,15 +126,16 @@ def test_other_session_state_pins_the_client(client, sql):
     assert not one(client, ON_STANDBY)
 
 
-def test_prepared_statements_and_notifications_need_no_pin(client, servers, connect):
+def test_prepared_statements_and_notifications_need_no_pin(client, servers, connect, eventually):
     client.execute("LISTEN news; PREPARE p AS SELECT 5 AS temp")
     assert one(client, "EXECUTE p") == 5
+    eventually(lambda: one(client, ON_STANDBY))
     assert [one(client, ON_STANDBY + " AND %s", True, prepare=True) for _ in range(3)] == [True] * 3
     with client.transaction():
         assert not one(client, ON_STANDBY + " AND %s", True, prepare=True)
     connect(servers[0]).execute("NOTIFY news, 'hello'")
     assert [each.payload for each in client.notifies(timeout=20, stop_after=1)] == ["hello"]
-    assert one(client, ON_STANDBY)
+    eventually(lambda: one(client, ON_STANDBY))
 
 
 def test_a_prepared_statement_keeps_the_meaning_that_it_was_parsed_with(client):
@@ -134,10 +149,10 @@ def test_a_prepared_statement_keeps_the_meaning_that_it_was_parsed_with(client):
 @pytest.mark.parametrize("name", [b"named", b""])
 @pytest.mark.parametrize("sql", [b"SELECT a FROM migrated", b"SELECT a = $1 FROM migrated"])
 def test_a_replica_that_is_behind_a_migration_does_not_run_what_was_described_after_it(
-    servers, proxy, connect, wire, eventually, name, sql
+    servers, proxy, connect, wire, paused_replay, name, sql
 ):
     """Otherwise the client would take the bytes of an integer for those of a real."""
-    primary, standby = map(connect, servers)
+    primary = connect(servers[0])
     client, one_as_real = wire(proxy), struct.pack(">if", 4, 1)
     values = b"\0\1" + one_as_real if b"$1" in sql else b"\0\0"
 
@@ -146,17 +161,11 @@ def test_a_replica_that_is_behind_a_migration_does_not_run_what_was_described_af
         return dict(client.until())[b"D"][2:]
 
     primary.execute("DROP TABLE IF EXISTS migrated; CREATE TABLE migrated AS SELECT 1 AS a")
-    position = one(primary, "SELECT pg_current_wal_lsn()")
-    eventually(lambda: one(standby, "SELECT pg_last_wal_replay_lsn() >= %s", position))
-    standby.execute("SELECT pg_wal_replay_pause()")
-    try:
-        eventually(lambda: one(standby, "SELECT pg_get_wal_replay_pause_state() = 'paused'"))
+    with paused_replay():
         primary.execute("ALTER TABLE migrated ALTER a TYPE real")
         client.send((b"P", b"%b\0%b\0\0\0" % (name, sql)), (b"D", b"S%b\0" % name), (b"S", b""))
         client.until()
         assert [run(), run()] == [b"\0\0\0\1\1" if b"$1" in sql else one_as_real] * 2
-    finally:
-        standby.execute("SELECT pg_wal_replay_resume()")
 
 
 def test_copy_by_the_extended_protocol(proxy, wire):
@@ -167,14 +176,14 @@ def test_copy_by_the_extended_protocol(proxy, wire):
     assert [client.until()[-2][1] for _ in range(2)] == [b"COPY 1\0", b"SELECT 1\0"]
 
 
-def test_a_pipeline_larger_than_the_sockets_hold(client):
+def test_a_pipeline_larger_than_the_sockets_hold(client, eventually):
     with client.pipeline():
         cursors = [client.execute("SELECT %s::text", [f"{number:50000}"]) for number in range(300)]
     assert [int(cursor.fetchone()[0]) for cursor in cursors] == list(range(300))
-    assert one(client, ON_STANDBY)
+    eventually(lambda: one(client, ON_STANDBY))
 
 
-def test_long_messages_are_streamed(servers, proxy, connect, wire):
+def test_long_messages_are_streamed(servers, proxy, connect, wire, eventually):
     data, client = os.urandom(10_000_000), wire(proxy)
     literal = b"INSERT INTO sink (data) VALUES ('\\x%b') RETURNING id\0" % data.hex().encode()
     message = b"Q" + (len(literal) + 4).to_bytes(4) + literal
@@ -185,8 +194,7 @@ def test_long_messages_are_streamed(servers, proxy, connect, wire):
     tracemalloc.stop()
     assert peak < 2_000_000
     assert one(connect(servers[0]), "SELECT data FROM sink WHERE id = %s", int(answer[1][1][6:]), binary=True) == data
-    client.query(ON_STANDBY)
-    assert client.until()[1][1].endswith(b"t")
+    eventually(lambda: client.query(ON_STANDBY) or client.until()[1][1].endswith(b"t"))
     assert one(connect(proxy), "SELECT %b", data, binary=True) == data
     assert one(connect(proxy), f"SELECT repeat('ab', 1000000) WHERE ({ON_STANDBY})") == "ab" * 1_000_000
 
@@ -225,12 +233,14 @@ def test_in_front_of_two_minidb_servers(start_proxy, connect):
             servers.append(stack.enter_context(Server(stack.enter_context(closing(Database())), port=0)))
             threading.Thread(target=servers[-1].serve_forever).start()
             connect(servers[-1], dbname="minidb").execute(f"CREATE TABLE who AS SELECT '{name}' AS name")
-        client = connect(start_proxy(*(server.port for server in servers)), dbname="minidb")
-        client.execute("UPDATE who SET name = name || %s", ["!"])
-        client.execute("SET timezone = 'Asia/Tokyo'")
-        assert one(client, "SELECT name FROM who WHERE %s", True, prepare=True) == "replica"
+        proxy = start_proxy(*(server.port for server in servers))
+        reader, writer = connect(proxy, dbname="minidb"), connect(proxy, dbname="minidb")
+        writer.execute("UPDATE who SET name = name || %s", ["!"])
+        assert [one(writer, "SELECT name FROM who") for _ in range(2)] == ["primary!"] * 2  # minidb has no WAL
+        reader.execute("SET timezone = 'Asia/Tokyo'")
+        assert one(reader, "SELECT name FROM who WHERE %s", True, prepare=True) == "replica"
         servers[1].close()
-        assert one(client, "SELECT name FROM who WHERE %s", True, prepare=True) == "primary!"
+        assert one(reader, "SELECT name FROM who WHERE %s", True, prepare=True) == "primary!"
 
 
 def test_pgpool_splits_the_same_way(servers):
