@@ -40,6 +40,8 @@ SET LOCAL DateStyle = 'ISO, MDY';
 SET LOCAL IntervalStyle = postgres;
 SET LOCAL statement_timeout = 0;
 """
+_KEYS_UNCHECKED = "  \\if :{?MINIDB}\nSET LOCAL check_foreign_keys = off;\n  \\endif\n"
+"""A row that was written with this setting off may have no parent, and the dump must still load."""
 _ONLY_POSTGRES = "SET dump.for_postgresql = on; -- minidb refuses this part: give psql -v MINIDB=1\n"
 
 
@@ -69,7 +71,7 @@ class DatabaseDump:
         yield _paragraph(["COMMIT;\n"])
         if late := [line for table in self._every(Table) for line in self._rules(table, lasting=False)]:
             remark = "-- These depend on the clock or the session. All above is kept even if one fails.\n"
-            yield _paragraph([remark, _BEGIN, *late, "COMMIT;\n"])
+            yield _paragraph([remark, _BEGIN, _KEYS_UNCHECKED, *late, "COMMIT;\n"])
 
     def _before_rows(self, default: Collation) -> Iterator[list[str]]:
         yield self._comment(DATABASE, f"DATABASE {quote_path(self.session.database_name)}")
@@ -88,6 +90,8 @@ class DatabaseDump:
         yield [line for sequence in self._every(Sequence) for line in self._sequence(sequence)]
         for table in self._every(Table):
             yield [*self._late_defaults(table), *self._indexes(table)]
+        if any(table.foreign_keys for table in self._every(Table)):
+            yield [_KEYS_UNCHECKED]
         for table in self._every(Table):
             yield list(self._rules(table, lasting=True))
         needs = {view.oid: [relation.oid for relation in view.relations.values()] for view in self._every(View)}

@@ -138,6 +138,12 @@ class Session:
         now, transaction = self._database.transactions.snapshot(), self._state.transaction
         return transaction.with_own_writes(transaction.kept or now) if transaction else now
 
+    def keep_snapshot(self) -> None:
+        """From now on the open transaction keeps one snapshot, as if REPEATABLE READ had begun here."""
+        if not (transaction := self._block.open()).kept:
+            transaction.has_read = False
+            transaction.reading.remove(transaction.start_statement("repeatable read"))
+
     def names(self, as_query: bool = True) -> Namespace:
         """The catalog as the next statement would see it. Like a query, looking may fix the transaction's snapshot."""
         if (transaction := self._state.transaction) and as_query:

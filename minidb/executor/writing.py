@@ -79,6 +79,8 @@ class Writer:
 
     def finish(self) -> None:
         self.update_indexes()
+        if not self._context.settings.check_foreign_keys:
+            return
         if not (self._table.foreign_keys or self._names.referencing(self._table)):
             return
         changes, done = _merged(self._changes), []

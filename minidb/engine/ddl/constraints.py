@@ -102,7 +102,8 @@ def check_foreign_key(table: Table, key: ForeignKey, editor: Editor) -> None:
             )
             message = f'foreign key constraint "{key.name}" cannot be implemented'
             raise SqlError(SqlState.DATATYPE_MISMATCH, message, detail=detail)
-    validate(evolve(table, checks=(), foreign_keys=(key,)), editor.context)
+    if editor.context.settings.check_foreign_keys:
+        validate(evolve(table, checks=(), foreign_keys=(key,)), editor.context)
 
 
 def constraint_address(table: Table, name: ast.Name) -> Address:

@@ -62,7 +62,7 @@ def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
 
 def truncate(statement: ast.Truncate, editor: Editor) -> Result:
     tables = list(dict.fromkeys(map(editor.table, statement.tables)))
-    for table in tables:
+    for table in tables if editor.context.settings.check_foreign_keys else ():
         for child in editor.names.referencing(table):
             if child not in tables:
                 if not statement.cascade:

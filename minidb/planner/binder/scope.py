@@ -10,7 +10,7 @@ from attrs import Factory, evolve, frozen
 
 from minidb.catalog.namespace import Namespace, Relation
 from minidb.catalog.system import SystemView
-from minidb.catalog.table import TableColumn
+from minidb.catalog.table import Table, TableColumn
 from minidb.catalog.view import View
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.executor.system_columns import SYSTEM_COLUMNS
@@ -21,6 +21,7 @@ from minidb.planner.logical import Plan, Scan, SystemScan, Variable
 from minidb.sql import ast
 from minidb.types.base import Field
 from minidb.types.collation import DEFAULT
+from minidb.types.column import Array
 
 _SYSTEM_NAMES = [column.name for column in SYSTEM_COLUMNS]
 _LACKING_NAMES = ("cmin", "cmax", "tableoid")
@@ -91,6 +92,13 @@ class Usage:
 class Assigner:
     """A dialect's say in what INSERT and UPDATE store. PostgreSQL's has nothing to add to the assignment casts."""
 
+    fills_short_rows = True
+    """Whether an INSERT with no column list may give fewer values than the table has columns."""
+
+    def takes_literals(self, cells: Array, column: TableColumn) -> bool:
+        """Whether these literals of an INSERT may go into the column all at once, without a call to `assigned`."""
+        return True
+
     def assigned(self, value: Expression, column: TableColumn) -> Expression:
         """What to cast to the column's type in place of `value`."""
         return value
@@ -98,6 +106,14 @@ class Assigner:
     def inserted(self, value: Expression, column: TableColumn) -> Expression:
         """What a new row gets in place of `value`, which has the column's type and may be its default."""
         return value
+
+    def updated(self, table: Table, old: dict[str, Variable], given: dict[str, Expression]) -> dict[str, Expression]:
+        """What an UPDATE assigns in place of `given`, which is in the order of its SET clause."""
+        return given
+
+    def is_written(self, old: dict[str, Variable], new: dict[str, Variable]) -> Expression | None:
+        """The condition on which an UPDATE writes and counts a row that it has locked. None means always."""
+        return None
 
 
 class Enclosing(NamedTuple):

@@ -10,6 +10,7 @@ from minidb.expressions.casts import find_cast
 from minidb.expressions.nodes import Cast, Expression, InputColumn
 from minidb.expressions.registry import Coercion
 from minidb.guard import check_interrupts
+from minidb.planner.binder.scope import Assigner
 from minidb.sql import ast
 from minidb.sql.literal_rows import spelled_out
 from minidb.types.base import SqlType, bytes_array
@@ -32,19 +33,24 @@ def check_row_lengths(values: ast.Values) -> int:
 
 
 def bind_rows(
-    values: ast.Values, columns: Sequence[TableColumn], bind: Callable[[ast.Expression, TableColumn], Expression]
+    values: ast.Values,
+    columns: Sequence[TableColumn],
+    assigner: Assigner,
+    bind: Callable[[ast.Expression, TableColumn], Expression],
 ) -> Iterator[tuple[Expression, ...] | Batch]:
     """A run of literals is converted a column at a time. If that fails, the usual way finds the place and the words."""
     for part in values.rows:
-        if isinstance(part, ast.LiteralRows) and (batch := _converted(part, columns)):
+        if isinstance(part, ast.LiteralRows) and (batch := _converted(part, columns, assigner)):
             yield batch
         else:
             for row in [part] if isinstance(part, tuple) else spelled_out(part):
                 yield tuple(bind(*pair) for pair in zip(row, columns, strict=True))
 
 
-def _converted(rows: ast.LiteralRows, columns: Sequence[TableColumn]) -> Batch | None:
+def _converted(rows: ast.LiteralRows, columns: Sequence[TableColumn], assigner: Assigner) -> Batch | None:
     check_interrupts()
+    if not all(map(assigner.takes_literals, rows.columns, columns)):
+        return None
     try:
         converted = [_column(cells, column.type) for cells, column in zip(rows.columns, columns, strict=True)]
     except SqlError:

@@ -18,7 +18,7 @@ from minidb.planner.binder.expressions import ExpressionBinder
 from minidb.planner.binder.lifting import define
 from minidb.planner.binder.queries import bind_query
 from minidb.planner.binder.rows import stored
-from minidb.planner.binder.scope import Bound, Enclosing, Named, Scope, Source, table_columns
+from minidb.planner.binder.scope import Bound, Enclosing, Scope, Source, table_columns
 from minidb.planner.binder.sources import bind_from, side_by_side
 from minidb.planner.binder.targets import bind_targets
 from minidb.planner.binder.values import bind_rows, check_row_lengths
@@ -83,13 +83,13 @@ def _insert(statement: ast.Insert, written: Written, scope: Scope) -> Plan:
         case None:
             source, values, columns, explicit = logical.ONE_ROW, [], [], []
         case ast.Query(body=ast.Values(rows) as body, order_by=(), limit=None, offset=None, with_=None):
-            columns = written.stored_in(_filled(statement, columns, check_row_lengths(body)))
+            columns = written.stored_in(_filled(statement, columns, check_row_lengths(body), scope))
             source, values = _values(body, [evolve(c, default=None) if c in ignored else c for c in columns], scope)
             explicit = [column for at, column in enumerate(columns) if not all(_is_default(row, at) for row in rows)]
         case query:
             bound = bind_query(query, scope)
             source, values = bound.plan, bound.values
-            explicit = columns = written.stored_in(_filled(statement, columns, len(values)))
+            explicit = columns = written.stored_in(_filled(statement, columns, len(values), scope))
     given = {column.name: _stored(value, column, scope) for column, value in zip(columns, values, strict=True)}
     for column in ignored:
         given.pop(column.name, None)
@@ -101,7 +101,8 @@ def _insert(statement: ast.Insert, written: Written, scope: Scope) -> Plan:
 
 
 def _values(values: ast.Values, columns: Sequence[TableColumn], scope: Scope) -> tuple[Plan, Sequence[Expression]]:
-    rows = tuple(bind_rows(values, columns, partial(_value, binder=ExpressionBinder(scope, "VALUES"))))
+    bind = partial(_value, binder=ExpressionBinder(scope, "VALUES"))
+    rows = tuple(bind_rows(values, columns, scope.assigner, bind))
     match rows:
         case [tuple() as row]:
             # It is computed among the defaults, in the table's order, so currval sees a serial to its left.
@@ -114,13 +115,13 @@ def _is_default(row: ast.Cells | ast.LiteralRows, position: int) -> bool:
     return isinstance(row, tuple) and isinstance(row[position], ast.Default)
 
 
-def _filled(statement: ast.Insert, columns: list[TableColumn], count: int) -> list[TableColumn]:
+def _filled(statement: ast.Insert, columns: list[TableColumn], count: int, scope: Scope) -> list[TableColumn]:
     """The columns that `count` values go into."""
     if count > len(columns):
         raise SqlError(SqlState.SYNTAX_ERROR, "INSERT has more expressions than target columns", statement.table.span)
-    if count < len(statement.columns):
-        message = "INSERT has more target columns than expressions"
-        raise SqlError(SqlState.SYNTAX_ERROR, message, statement.columns[count].span)
+    if count < len(columns) and (statement.columns or not scope.assigner.fills_short_rows):
+        place = statement.columns[count] if statement.columns else statement.table
+        raise SqlError(SqlState.SYNTAX_ERROR, "INSERT has more target columns than expressions", place.span)
     return columns[:count]
 
 
@@ -133,7 +134,7 @@ def _on_conflict(plan: Modify, written: Written, clause: ast.OnConflict, scope: 
     existing, excluded = table_columns(table, f"{table.name}."), table_columns(table, "excluded.")
     variables = tuple(column.variable for column in existing + excluded)
     scope = scope.with_sources(written.source(variables), Source("excluded", excluded))
-    row = tuple(_assigned(clause.assignments, written, existing, scope).values())
+    row = tuple((dict(existing) | _assigned(clause.assignments, written, scope)).values())
     condition = ExpressionBinder(scope, "WHERE").condition(clause.where) if clause.where else None
     return evolve(plan, conflict_columns=variables, conflict_row=row, conflict_condition=condition)
 
@@ -168,19 +169,26 @@ def _change(statement: ast.Update | ast.Delete, written: Written, scope: Scope) 
         plan = logical.Join(plan, joined)
     if statement.where:
         plan = logical.Filter(plan, (ExpressionBinder(scope, "WHERE").condition(statement.where),))
-    if isinstance(statement, ast.Update):
-        row = _whole_row(table, _assigned(statement.assignments, written, old, scope))
-        plan = logical.Project(plan, row + logical.passed_on((scan.columns[len(old)], *joined.outputs)))
-    inserts = isinstance(statement, ast.Update)
-    plan = logical.LockRows(plan, (scan.locked(RowLock.NO_KEY_UPDATE if inserts else RowLock.UPDATE),))
-    return Modify(plan, table, deletes=True, inserts=inserts), others
+    if isinstance(statement, ast.Delete):
+        plan = logical.LockRows(plan, (scan.locked(RowLock.UPDATE),))
+        return Modify(plan, table, deletes=True, inserts=False), others
+    given = scope.assigner.updated(table, dict(old), _assigned(statement.assignments, written, scope))
+    row = _whole_row(table, dict(old) | given)
+    new = {each.name: value.variable for each, value in zip(old, row, strict=True) if each.name in given}
+    is_written = scope.assigner.is_written(dict(old), new)
+    compared = [each.variable for each in old if is_written and each.name in given]
+    plan = logical.Project(plan, row + logical.passed_on((scan.columns[len(old)], *joined.outputs, *compared)))
+    plan = logical.LockRows(plan, (scan.locked(RowLock.NO_KEY_UPDATE),))
+    if is_written:  # the Limit keeps the test from being pushed below the locks
+        plan = logical.Filter(logical.Limit(plan, None, None), (is_written,))
+    return Modify(plan, table, deletes=True, inserts=True), others
 
 
 def _assigned(
-    items: Sequence[ast.Assignment | ast.RowAssignment], written: Written, old: Sequence[Named], scope: Scope
+    items: Sequence[ast.Assignment | ast.RowAssignment], written: Written, scope: Scope
 ) -> dict[str, Expression]:
-    """The new row of a SET clause."""
-    new: dict[str, Expression] = dict(old)
+    """The values of a SET clause, by the names of their columns."""
+    new: dict[str, Expression] = {}
     assignments = [assignment for item in items for assignment in _each_column(item, scope)]
     columns = named_columns(written.relation, [item.column for item in assignments], twice=SqlState.SYNTAX_ERROR)
     for column, assignment in zip(written.stored_in(columns), assignments, strict=True):

@@ -112,11 +112,22 @@ def test_defaults_checks_and_sequences_that_changed(source, real):
             assert system.rows("TABLE far.t")[1:] == [b"11\t2\t2\t50\t\\N\t-3\tx"]
 
 
-@pytest.mark.parametrize("rule", ["CHECK (extract(hour FROM a) = 12)", "REFERENCES noon"])
-def test_a_rule_that_no_longer_holds_costs_no_rows(source, rule):
-    source.run(f"""
-        SET TimeZone = 'Asia/Tokyo'; CREATE TABLE noon (a timestamp PRIMARY KEY); CREATE TABLE t (a timestamptz {rule});
-        INSERT INTO noon VALUES ('2024-01-01 12:00'); INSERT INTO t TABLE noon""")
+def test_rows_without_a_parent_load_again(source):
+    source.run("""
+        CREATE TABLE noon (a timestamp PRIMARY KEY);
+        CREATE TABLE t (a timestamp REFERENCES noon, b timestamptz REFERENCES noon);
+        SET check_foreign_keys = off; INSERT INTO t VALUES ('2024-01-01', '2024-01-02')""")
+    with minidb() as copy:
+        copy.load(source.dump())
+        assert copy.rows("SELECT count(*) FROM t")[1:] == [b"1"]
+        with pytest.raises(SqlError, match="t_a_fkey"):
+            copy.run("INSERT INTO t TABLE t")
+
+
+def test_a_rule_that_no_longer_holds_costs_no_rows(source):
+    source.run("""
+        SET TimeZone = 'Asia/Tokyo'; CREATE TABLE t (a timestamptz CHECK (extract(hour FROM a) = 12));
+        INSERT INTO t VALUES ('2024-01-01 12:00')""")
     with minidb() as copy:
         with pytest.raises(SqlError, match="t_a_"):
             copy.load(source.dump())
