@@ -225,7 +225,7 @@ def test_another_minidb_earns_nothing(fault, complaint, solved, monkeypatch):
     assert len(failed) == 8 and complaint in failed["1.1"]
 
 
-def test_no_solution_reaches_a_starter_or_a_package(tmp_path):
+def test_a_starter_and_a_package_have_the_licence_and_no_solution(tmp_path):
     start("merge-join", starter := tmp_path / "starter")
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-d", tmp_path], cwd=CHECKOUT, check=True)
     with tarfile.open(*tmp_path.glob("*.tar.gz")) as sdist, zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
@@ -235,7 +235,9 @@ def test_no_solution_reaches_a_starter_or_a_package(tmp_path):
             {name: wheel.read(name) for name in wheel.namelist()},
         ]
     docstrings = [ast.get_docstring(ast.parse(path.read_text())) for path in SOLUTIONS.glob("*.py")]
+    licence = (CHECKOUT / "LICENSE").read_bytes()
     for files in copies:
+        assert [files[name] for name in files if Path(name).name == "LICENSE"] == [licence]
         assert any(name.endswith("minidb/storage/btree.py") for name in files)
         assert not [name for name in files if {"solutions", ".git", "__pycache__"} & set(Path(name).parts)]
         assert not [name for name in files for telling in docstrings if telling.encode() in files[name]]
