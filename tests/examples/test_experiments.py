@@ -48,10 +48,11 @@ def test_flame_graphs_include_child_processes(tmp_path):
     try:
         pictures.save_flames([str(script)], tmp_path / "flame.svg")
     except SystemExit as refusal:  # some systems let no process read another's memory
-        assert "Permission" in str(refusal) and "SYS_PTRACE" in str(refusal)
-    else:
-        assert "spin_on" in (tmp_path / "flame.svg").read_text()
-        assert "spin_off" in (tmp_path / "flame-off.svg").read_text()
+        if "Permission" not in str(refusal):
+            raise
+        pytest.skip("needs permission to trace another process")
+    assert "spin_on" in (tmp_path / "flame.svg").read_text()
+    assert "spin_off" in (tmp_path / "flame-off.svg").read_text()
 
 
 def test_a_py_spy_that_is_missing_or_refused_is_explained(tmp_path, monkeypatch):

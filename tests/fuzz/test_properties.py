@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import minidb
 from minidb.engine import statements
 from minidb.errors import SqlError
+from tests.fuzz import targets
 from tests.fuzz.inputs import mutated, seeds
 from tests.fuzz.targets import TARGETS, engine
 
@@ -35,8 +36,11 @@ def test_noise_gives_only_sql_errors(name, data):
     TARGETS[name](data)
 
 
-def test_the_engine_target_has_rows_for_copy():
-    engine(b"COPY one (id) FROM STDIN")
+def test_the_engine_target_has_rows_for_copy(monkeypatch):
+    shown = []
+    monkeypatch.setattr(targets, "_show", lambda column: shown.extend(column.to_list()))
+    engine(b"COPY two (s) FROM STDIN; SELECT s FROM two WHERE s = '1'")
+    assert shown == ["1"]
 
 
 def test_what_the_fuzzer_has_found():
