@@ -59,7 +59,7 @@ def _system_collation(given: Mapping[str, str], provider: str) -> Collation:
     order, case = (from_locale(given.get(name, locale), provider) for name in ("lc_collate", "lc_ctype"))
     if order.locale != case.locale:
         raise unsupported("an LC_CTYPE that differs from LC_COLLATE")
-    return order
+    return case if case.is_c_utf8 != order.is_c_utf8 else order  # C and C.UTF-8 have the same order
 
 
 def stored_encoding(kind: str, name: str) -> Encoding:

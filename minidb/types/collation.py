@@ -22,7 +22,8 @@ from minidb.types.column import Array
 from minidb.types.encodings import UTF8, Encoding, find_character_set
 from minidb.types.general_collator import GENERAL_LOCALE, GeneralCollator
 
-_C_NAMES = {"C", "POSIX", "ucs_basic", "C.UTF-8", "C.utf8"}
+C_UTF8_NAMES = {"C.UTF-8", "C.utf8"}
+_C_NAMES = {"C", "POSIX", "ucs_basic", *C_UTF8_NAMES}
 _SYSTEM_NAME = re.compile(r"([a-z]{2,3})_([A-Z]{2})(?:\.(?i:UTF-?8|ISO-?8859-?15?))?")  # en_US, en_US.UTF-8
 _ICU_NAME = re.compile(r"([a-z]{2,3}(?:-[A-Za-z0-9]+)*)-x-icu")  # sv-x-icu, de-u-co-phonebk-x-icu
 
@@ -59,10 +60,22 @@ class Collation:
     """What the text is stored in, if that is known. As in MySQL, it follows the collation through expressions."""
     own_key: Callable[[str], bytes] | None = None
     """An extension's collation makes its keys without ICU."""
+    is_c_utf8: bool = False
+    """C.UTF-8 has the order of C, but Unicode's upper and lower case and character classes."""
 
     @property
     def is_c(self) -> bool:
+        """Whether text is ordered by its bytes."""
         return self.locale is None
+
+    @property
+    def has_only_ascii_letters(self) -> bool:
+        return self.is_c and not self.is_c_utf8
+
+    @property
+    def system_locale(self) -> str:
+        """What PostgreSQL would have as LC_COLLATE and LC_CTYPE. Beside an ICU locale, that is C."""
+        return "C.UTF-8" if self.is_c_utf8 else "C"
 
     @property
     def equality(self) -> str | None:
@@ -103,7 +116,7 @@ def find_collation(name: str) -> Collation:
     if name in ADDED_COLLATIONS:
         return ADDED_COLLATIONS[name]
     if name in _C_NAMES:
-        return Collation(name)
+        return Collation(name, is_c_utf8=name in C_UTF8_NAMES)
     if name in MYSQL_LOCALES:
         encoding = find_character_set(name.partition("_")[0])
         return Collation(name, MYSQL_LOCALES[name], is_deterministic=not name.endswith("_ci"), encoding=encoding)

@@ -1,5 +1,6 @@
 """A database's encoding and collation, and those of its columns."""
 
+import sys
 from contextlib import closing
 
 import pytest
@@ -94,6 +95,14 @@ def test_refusals(engine, sql, state):
     if state == "42704":  # only ICU knows which locales exist
         pytest.importorskip("icu")
     assert engine.run(sql).state == state
+
+
+def test_c_utf8_keeps_the_shortcut_and_needs_no_icu(engine, monkeypatch):
+    monkeypatch.setitem(sys.modules, "icu", None)
+    enter(engine, "LOCALE 'C.UTF-8'")
+    engine.must("CREATE TABLE t AS SELECT 'é'::text AS w")
+    assert values(engine, "SELECT upper(w), initcap(w), w ILIKE 'É', w ~* 'É' FROM t") == ["É", "É", "t", "t"]
+    assert "C.UTF-8 (shortcut" in "".join(values(engine, "EXPLAIN SELECT * FROM t ORDER BY w"))
 
 
 def test_a_locale_may_leave_out_its_script(engine):

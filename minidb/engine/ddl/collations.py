@@ -53,7 +53,7 @@ def create_collation(statement: ast.CreateCollation, editor: Editor) -> Result:
         oid = editor.new_oid()
         if model.own_key:
             raise unsupported("copying an extension's collation", name.span)
-        editor.put(NamedCollation(oid, schema, Collation(name.name, model.locale, model.is_deterministic, oid=oid)))
+        editor.put(NamedCollation(oid, schema, evolve(model, name=name.name, oid=oid, encoding=None)))
     return Result("CREATE COLLATION")
 
 

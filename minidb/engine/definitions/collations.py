@@ -12,7 +12,7 @@ from minidb.sql import ast
 from minidb.sql.limits import nodes_in
 from minidb.sql.parser import NOWHERE
 from minidb.sql.printer import quote_literal, quote_path
-from minidb.types.collation import MYSQL_LOCALES, Collation, find_collation
+from minidb.types.collation import C_UTF8_NAMES, MYSQL_LOCALES, Collation, find_collation
 from minidb.types.encodings import UTF8, Encoding
 
 
@@ -25,7 +25,9 @@ def collation_name(collation: Collation, names: Namespace) -> ast.CollationName:
         return evolve(name, schema=None if is_found else schema)
     if collation.name in MYSQL_LOCALES or collation.own_key:
         return name
-    return evolve(name, text=f"{collation.locale}-x-icu" if collation.locale else collation.name.partition(".")[0])
+    if collation.is_c_utf8:
+        return evolve(name, text="C.utf8")
+    return evolve(name, text=f"{collation.locale}-x-icu" if collation.locale else collation.name)
 
 
 def collate_clause(collation: Collation, names: Namespace) -> str:
@@ -45,6 +47,8 @@ def column_clauses(collation: Collation, default: Collation, names: Namespace, f
 
 def collation_definition(collation: Collation) -> str:
     """What follows `CREATE COLLATION name`."""
+    if collation.is_c_utf8:
+        return "(provider = libc, locale = 'C.UTF-8')"
     if collation.locale is None:
         return 'FROM pg_catalog."C"'
     last = "" if collation.is_deterministic else ", deterministic = false"
@@ -52,17 +56,18 @@ def collation_definition(collation: Collation) -> str:
 
 
 def database_options(catalog: Catalog, for_postgres: bool) -> str:
-    """PostgreSQL gets UTF8 unless it has the one encoding that all the text is in."""
+    """PostgreSQL gets UTF8 unless it has the one encoding that all the text is in, and no locale needs UTF8."""
     default = catalog.collation
     encoding = default.encoding or UTF8
     used = {column.collation.encoding for table in catalog.tables for column in table.columns} - {None}
-    if for_postgres and (encoding.mysql_name or used - {encoding}):
+    needs_utf8 = default.is_c_utf8 or not C_UTF8_NAMES.isdisjoint(_built_in_names(catalog))
+    if for_postgres and (encoding.mysql_name or needs_utf8 or used - {encoding}):
         encoding = UTF8
     start = f"TEMPLATE template0 {_encoding_clause(encoding)}"
     if default.name in MYSQL_LOCALES and not for_postgres:
         return f"{start} COLLATE {default.name}"
     provider = f"icu ICU_LOCALE {quote_literal(default.locale)}" if default.locale else "libc"
-    return f"{start} LOCALE_PROVIDER {provider} LOCALE 'C'"
+    return f"{start} LOCALE_PROVIDER {provider} LOCALE {quote_literal(default.system_locale)}"
 
 
 def mysql_collations(catalog: Catalog) -> list[Collation]:

@@ -24,7 +24,7 @@ def _register_match(name: str, flags: str, wanted: bool) -> None:
     @column_function(name, (TEXT, CHAR), TEXT, returns=BOOLEAN)
     def matches(texts: Column, patterns: Column, *, collation: Collation) -> Column:
         rows = zip(texts.to_list(), patterns.to_list(), strict=True)
-        found = [search(compile_pattern(pattern, flags, collation.is_c, Need.WHETHER), text) for text, pattern in rows]
+        found = [search(compile_pattern(pattern, flags, collation, Need.WHETHER), text) for text, pattern in rows]
         return BOOLEAN.encode([bool(match) == wanted for match in found])
 
 
@@ -37,7 +37,7 @@ _register_match("!~*", "i", wanted=False)
 @scalar_function
 def substring(text: str, pattern: str, *, collation: Collation) -> str | None:
     """What the first group matches, or the whole pattern if it has no groups."""
-    compiled = compile_pattern(pattern, "", collation.is_c, Need.GROUPS)
+    compiled = compile_pattern(pattern, "", collation, Need.GROUPS)
     match = search(compiled, text)
     return match[min(compiled.groups, 1)] if match else None
 
@@ -53,7 +53,7 @@ def regexp_replace(text: str, pattern: str, replacement: str, flags: str = "", *
     r"""In the replacement, `\1` to `\9` are the groups and `\&` is the match. The flag `g` replaces every match."""
     template = re.split(r"\\([1-9&\\])", replacement)
     need = Need.GROUPS if any(map(str.isdigit, template[1::2])) else Need.WHERE
-    compiled = compile_pattern(pattern, flags, collation.is_c, need)
+    compiled = compile_pattern(pattern, flags, collation, need)
     pieces, copied, size = [], 0, len(text)
     for match in islice(_matches(compiled, text), None if "g" in flags else 1):
         meanings = {"\\": "\\", "&": match[0]} | {str(number): part for number, part in enumerate(match.groups(), 1)}

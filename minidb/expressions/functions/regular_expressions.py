@@ -14,7 +14,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from minidb.errors import SqlError, SqlState, unsupported
+from minidb.expressions.functions.strings import simple_lower, simple_upper
 from minidb.guard import STEP_SECONDS, check_interrupts, paced
+from minidb.types.collation import Collation
 
 if TYPE_CHECKING:
     import regex
@@ -31,7 +33,7 @@ _TOKEN = r"""(?sx) (?P<quantifier> (?: [*+?] | \{ (?P<least>[0-9]+) (?P<most>,[0
 _CHARACTER = r"\\x[0-9a-fA-F]+ | \\u[0-9a-fA-F]{4} | \\U[0-9a-fA-F]{8} | \\. | ."
 _CONTROLS = dict(zip("abBefnrtv", "\a\b\\\x1b\f\n\r\t\v", strict=True))
 _SHORTHANDS = {r"\d": "digit", r"\s": "space", r"\w": "word"}
-_CLASSES = {  # in the C collation, and in the others
+_CLASSES = {  # in the C collation, and in ICU's
     "alpha": ("A-Za-z", r"\p{L}"),
     "upper": ("A-Z", r"\p{Lu}"),
     "lower": ("a-z", r"\p{Ll}"),
@@ -46,6 +48,19 @@ _CLASSES = {  # in the C collation, and in the others
     "cntrl": (r"\x00-\x1f\x7f-\x9f", r"\x00-\x1f\x7f-\x9f"),
     "xdigit": ("0-9A-Fa-f", "0-9A-Fa-f"),
     "ascii": (r"\x00-\x7f", r"\x00-\x7f"),
+}
+_SPACES = r"[\p{Z}--[\xa0\u2007\u202f]]"  # all but the no-break spaces
+_PRINTABLE = r"[^\p{Cc}\p{Cn}\p{Zl}\p{Zp}]"
+_C_UTF8_CLASSES = {  # those that differ from the C collation's
+    "alpha": r"\p{Alphabetic}[\p{Nd}--[0-9]]",
+    "upper": r"\p{Uppercase}\p{Lt}",
+    "lower": r"\p{Lowercase}ǅǈǋǲ",
+    "alnum": r"\p{Alphabetic}\p{Nd}",
+    "word": r"\p{Alphabetic}\p{Nd}_",
+    "space": r"\t-\r" + _SPACES,
+    "punct": rf"{_PRINTABLE}--[{_SPACES}\p{{Alphabetic}}\p{{Nd}}]",
+    "graph": f"{_PRINTABLE}--{_SPACES}",
+    "print": _PRINTABLE,
 }
 
 
@@ -77,7 +92,7 @@ class Need(Enum):
 
 
 @lru_cache(256)
-def compile_pattern(pattern: str, flags: str, is_c: bool, need: Need) -> regex.Pattern[str]:
+def compile_pattern(pattern: str, flags: str, collation: Collation, need: Need) -> regex.Pattern[str]:
     import regex  # slow to import, and most sessions never need it
 
     if len(pattern) > MAX_PATTERN_LENGTH:
@@ -89,7 +104,7 @@ def compile_pattern(pattern: str, flags: str, is_c: bool, need: Need) -> regex.P
     if re.search("[beqx]", flags) or pattern.startswith("***"):
         raise unsupported("other flavours of regular expression than the default")
     newline_mode = re.sub("[^mnpsw]", "", "s" + flags)[-1]
-    dialect = _Dialect(is_c, flags.rfind("i") > flags.rfind("c"), newline_mode in "mnp", newline_mode in "mnw")
+    dialect = _Dialect(collation, flags.rfind("i") > flags.rfind("c"), newline_mode in "mnp", newline_mode in "mnw")
     tokens = list(re.finditer(_TOKEN.replace("{character}", _CHARACTER), pattern))
     translated = [dialect.translate(token) for token in paced(tokens, 16)]
     shape = "".join(kind for kind, _ in translated)
@@ -136,7 +151,7 @@ def _check_shape(shape: str, need: Need) -> None:
 class _Dialect(NamedTuple):
     """Spells out PostgreSQL's meaning of each token, so that no default of `regex` plays a part."""
 
-    is_c: bool
+    collation: Collation
     ignore_case: bool
     stop_at_newline: bool
     anchor_at_newline: bool
@@ -190,16 +205,22 @@ class _Dialect(NamedTuple):
     def _range(self, first: int, last: int) -> str:
         if first > last:
             raise _invalid("invalid character range")
-        cased = map(chr, range(first, min(last, 0x7F if self.is_c else 0x1FFFF) + 1)) if self.ignore_case else ()
-        others = {other for character in cased for other in (character.lower(), character.upper()) if len(other) == 1}
+        last_letter = 0x7F if self.collation.has_only_ascii_letters else 0x1FFFF
+        cased = map(chr, range(first, min(last, last_letter) + 1)) if self.ignore_case else ()
+        others = {change(character) for character in cased for change in (simple_lower, simple_upper)}
         extra = "".join(other for other in others if not first <= ord(other) <= last)
         return rf"\U{first:08x}" + (rf"-\U{last:08x}" if last > first else "") + extra
 
     def _class(self, name: str, negated: bool = False) -> str:
         if name not in _CLASSES:
             raise _invalid("invalid character class")
-        in_c, in_others = _CLASSES["alpha" if self.ignore_case and name in ("upper", "lower") else name]
-        return f"[{'^' if negated else ''}{in_c if self.is_c else in_others}]"
+        if self.ignore_case and name in ("upper", "lower"):
+            name = "alpha"
+        in_c, in_icu = _CLASSES[name]
+        members = in_c if self.collation.is_c else in_icu
+        if self.collation.is_c_utf8:
+            members = _C_UTF8_CLASSES.get(name, in_c)
+        return f"[{'^' if negated else ''}{members}]"
 
 
 def _quantifier_kind(token: re.Match[str]) -> str:

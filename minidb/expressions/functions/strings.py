@@ -6,7 +6,6 @@ whenever that gives the same answer, and decode only when it does not.
 
 import re
 from collections.abc import Callable, Iterable
-from functools import partial
 from itertools import takewhile
 from typing import Any, AnyStr
 
@@ -71,19 +70,27 @@ def length(texts: Column) -> Column:
 
 @column_function("upper", TEXT, returns=TEXT)
 def upper(texts: Column, *, collation: Collation) -> Column:
-    return _map_bytes(texts, bytes.upper) if collation.is_c else _map_in_locale(texts, "toUpper", collation)
+    if _ascii_rules_suffice(texts, collation):
+        return _map_bytes(texts, bytes.upper)
+    return _map_in_locale(texts, "toUpper", collation)
 
 
 @column_function("lower", TEXT, returns=TEXT)
 def lower(texts: Column, *, collation: Collation) -> Column:
-    return _map_bytes(texts, bytes.lower) if collation.is_c else _map_in_locale(texts, "toLower", collation)
+    if _ascii_rules_suffice(texts, collation):
+        return _map_bytes(texts, bytes.lower)
+    return _map_in_locale(texts, "toLower", collation)
 
 
 @column_function("initcap", TEXT, returns=TEXT)
 def initcap(texts: Column, *, collation: Collation) -> Column:
-    if collation.is_c:
+    if _ascii_rules_suffice(texts, collation):
         return _map_bytes(texts, lambda data: re.sub(rb"[A-Za-z0-9]+", _capitalized, data))
     return _map_in_locale(texts, "toTitle", collation)
+
+
+def _ascii_rules_suffice(texts: Column, collation: Collation) -> bool:
+    return collation.has_only_ascii_letters or (collation.is_c_utf8 and _is_packed_ascii(texts))
 
 
 def _capitalized(word: re.Match[bytes]) -> bytes:
@@ -103,26 +110,38 @@ def _map_bytes(texts: Column, change: Callable[[bytes], bytes]) -> Column:
     return Column(TEXT, np.frombuffer(change(spaced.tobytes()), spaced.dtype).astype(texts.values.dtype))
 
 
-def _map_characters(change: Callable[[str], str], text: str) -> str:
-    """Change each character alone. One that would become several stays as it is.
+def simple_upper(text: str) -> str:
+    """Unicode's *simple* case mapping changes each character alone, and never into several.
 
-    >>> _map_characters(str.upper, "straße é")
-    'STRAßE É'
+    >>> simple_upper("straße é ᾳ")
+    'STRAßE É ᾼ'
     """
-    if text.isascii():
-        return change(text)
-    return "".join(new if len(new) == 1 else old for old, new in zip(text, map(change, text), strict=True))
+    if len(whole := text.upper()) == len(text):
+        return whole
+    forms = ((character.upper(), character.title(), character) for character in paced(text))
+    return "".join(min(each, key=len) for each in forms)
 
 
-_WITHOUT_ICU: dict[str, Callable[[str], str]] = {
-    "toUpper": partial(_map_characters, str.upper),
-    "toLower": partial(_map_characters, str.lower),
-    "toTitle": str.title,
-}
+def simple_lower(text: str) -> str:
+    """Python's own `lower` makes two characters of `İ`, and has a special `Σ` for the end of a word."""
+    return text.replace("İ", "i").replace("Σ", "σ").lower()  # noqa: RUF001
+
+
+def _simple_initcap(text: str) -> str:
+    import regex  # slow to import, and most sessions never need it
+
+    def capitalized(word: regex.Match[str]) -> str:
+        check_interrupts()
+        return simple_upper(word[0][0]) + simple_lower(word[0][1:])
+
+    return regex.sub(r"[\p{Alphabetic}\p{Nd}]+", capitalized, text)
+
+
+_WITHOUT_ICU = {"toUpper": simple_upper, "toLower": simple_lower, "toTitle": _simple_initcap}
 
 
 def _map_in_locale(texts: Column, method: str, collation: Collation) -> Column:
-    if collation.locale == GENERAL_LOCALE:
+    if collation.is_c_utf8 or collation.locale == GENERAL_LOCALE:
         return TEXT.encode([_WITHOUT_ICU[method](text) for text in texts.to_list()])
     icu = load_icu()
     change, locale = getattr(icu.UnicodeString, method), icu.Locale.forLanguageTag(collation.locale)

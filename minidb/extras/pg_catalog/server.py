@@ -65,8 +65,8 @@ system_view(
     datallowconn=(BOOLEAN, True),
     datconnlimit=(INTEGER, -1),
     dattablespace=(OID, TABLESPACE),
-    datcollate=(TEXT, "C"),
-    datctype=(TEXT, "C"),
+    datcollate=(TEXT, lambda it: it[2].collation.system_locale),
+    datctype=(TEXT, lambda it: it[2].collation.system_locale),
     daticulocale=(TEXT, lambda it: it[2].collation.locale),
     datacl=(TEXTS, None),
 )

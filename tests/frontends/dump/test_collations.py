@@ -69,6 +69,29 @@ def test_postgres_gives_the_same_answers(dump, real):
             assert server.copy(f"COPY ({query}) TO STDOUT") == expected
 
 
+def test_c_utf8_keeps_its_case_mapping(source, real):
+    source.run(r"""
+        CREATE DATABASE wide LOCALE 'C.UTF-8';
+        CREATE DATABASE narrow ENCODING 'LATIN1';
+        \connect narrow
+        CREATE COLLATION own FROM "C.UTF-8";
+        CREATE TABLE t (a text COLLATE "C.UTF-8", b text COLLATE own, c text);
+        INSERT INTO t VALUES ('é', 'é', 'é');
+    """)
+    answers = {
+        "wide": ("SELECT upper('é'), 'é' ~ '[[:alpha:]]', 'Z' < 'a'", "É\tt\tt\n"),
+        "narrow": ("SELECT upper(a), upper(b), upper(c) FROM t", "É\tÉ\té\n"),
+    }
+    real.clear()
+    real.load(source.dump())
+    with minidb() as copy:
+        copy.load(source.dump())
+        for name, (query, expected) in answers.items():
+            assert copy.copy(f"\\connect {name}\nCOPY ({query}) TO STDOUT").decode() == expected
+            with closing(Server(f"{real.address} client_encoding=UTF8 dbname={name}", real.psql)) as server:
+                assert server.copy(f"COPY ({query}) TO STDOUT").decode() == expected
+
+
 def test_minidb_refuses_the_part_for_postgres(dump, source):
     part = dump.partition(b"\\else\n")[2].partition(b"\\endif")[0]
     with pytest.raises(SqlError, match="for_postgresql"):
