@@ -1,6 +1,7 @@
 """Fixtures for what lives outside the project. Each skips with a reason, and in CI a skip is a failure."""
 
 import os
+import signal
 import time
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +17,12 @@ from minidb.engine.database import Database
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+# A shell starts a background job with SIGINT ignored, and `nohup` ignores SIGHUP. The processes that tests start would
+# inherit that, but they do not inherit a handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
