@@ -46,7 +46,7 @@ def argument_parser() -> argparse.ArgumentParser:
     serve.add_argument("--load", dest="serve_load", action="append", default=[], metavar="FILE", help=load_help)
     serve.add_argument("--max-memory", type=_size, metavar="SIZE", default=argparse.SUPPRESS, help=memory_help)
     serve.add_argument("--max-connections", default=100, type=_count, metavar="N", help="(default: %(default)s)")
-    serve.add_argument("--dump-on-exit", metavar="FILE", help="save everything as SQL when the server stops")
+    serve.add_argument("--dump-on-exit", metavar="FILE", help="load this file if it exists, and save to it at exit")
     serve.add_argument("--trace", action="store_true", help="print each message of the protocols on standard error")
     _add_password_arguments(serve)
 

@@ -81,7 +81,7 @@ def _run(shell: Shell, options: argparse.Namespace) -> None:
     from minidb.frontends.repl.prompt import interact
 
     _run_scripts(shell, options.demo, [])
-    interact(shell, SUGGESTIONS.items() if options.demo else ())
+    interact(shell, SUGGESTIONS.items() if options.demo else (), set(_stop_signals()) - {signal.SIGINT})
 
 
 def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -> None:
@@ -93,8 +93,11 @@ def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -
         shell.run(shell.load(demo.SCRIPT))
         shell.output.shows_tags = showed_tags
     for source in sources:
-        script = shell.load(source.path) if isinstance(source, File) else Script(typed_text(source), holds_data=False)
-        shell.run(script)
+        if isinstance(source, File):
+            script = shell.run_file(source.path)
+        else:
+            script = Script(typed_text(source), holds_data=False)
+            shell.run(script)
         if script.has_quit:
             return
 
@@ -103,7 +106,6 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
     from minidb.frontends.server import Server
 
     if options.dump_on_exit is not None:
-        from minidb.frontends.dump import dump_to_file
         from minidb.frontends.files import check_writable
 
         check_writable(options.dump_on_exit)
@@ -120,7 +122,7 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
             mysql_port = open_port(server, options.mysql_port)
         # Whoever started us may be waiting for our first line of standard output.
         shell.output.results, shell.output.shows_tags = sys.stderr, False
-        _run_scripts(shell, options.demo, (options.sources or []) + options.files)
+        _load_at_start(shell, options)
         shell.disconnect()
         shell.output.results = sys.stdout
         if isinstance(sys.stdout, io.TextIOWrapper):  # from here on, only an extension's print() writes much
@@ -134,9 +136,52 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
             shell.output.say(f"Or with: {command}")
         if server.password != password:
             shell.output.say(MADE_PASSWORD.format(server.password))
-        server.serve_forever()
-    if options.dump_on_exit is not None:
-        dump_to_file(shell.database, options.dump_on_exit)
+        try:
+            server.serve_forever()
+        finally:
+            server.close()
+            if options.dump_on_exit is not None:
+                _dump_on_exit(shell, options.dump_on_exit)
+
+
+def _load_at_start(shell: Shell, options: argparse.Namespace) -> None:
+    """Load what the server starts with, so that the same command is right on the first day and on every later one.
+
+    The file of --dump-on-exit holds the results of the first day's scripts. So once it exists, it replaces --demo and
+    the scripts that come before it. It comes last, unless -f gives it a place.
+    """
+    from minidb.engine.database import DEFAULT_DATABASE
+    from minidb.frontends.files import real_path, stored_version
+
+    sources: list[File | str] = (options.sources or []) + options.files
+    if (path := options.dump_on_exit) is None:
+        _run_scripts(shell, options.demo, sources)
+        return
+    files = [source for source in sources if isinstance(source, File)]
+    same_files = [file for file in files if real_path(file.path) == real_path(path)]
+    others = [source for source in sources if source not in same_files]
+    if stored_version(path) is None:
+        _run_scripts(shell, options.demo, others)
+        return
+    place = sources.index(same_files[0]) if same_files else len(sources)
+    if options.demo or others[:place]:
+        shell.output.say(f'"{path}" exists, so it is loaded instead of --demo and the scripts before it.')
+    shell.run_file(path)
+    if not same_files and DEFAULT_DATABASE in shell.database.catalogs:
+        shell.connect(DEFAULT_DATABASE)
+    _run_scripts(shell, False, others[place:])
+
+
+def _dump_on_exit(shell: Shell, path: str) -> None:
+    from minidb.frontends.repl.shell import ReportedError
+
+    try:
+        shell.saver.save(path, shell.output, keeps_names=True)
+    except Exception as failure:
+        error = as_sql_error(failure)
+        shell.saver.rescue(shell.output)
+        shell.output.error(error)
+        raise ReportedError(error) from None
 
 
 def _proxy(options: argparse.Namespace) -> int:

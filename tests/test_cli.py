@@ -194,5 +194,60 @@ def test_serve_dumps_what_was_committed(stop):
 def test_a_server_that_fails_to_start_leaves_the_dump_alone():
     Path("saved.sql").write_text("oops")
     assert minidb("serve", "--port", "0", "-f", "saved.sql", "--dump-on-exit", "saved.sql")[:2] == (1, "")
+    assert minidb("serve", "--port", "0", "--dump-on-exit", "saved.sql")[:2] == (1, "")
     assert Path("saved.sql").read_text() == "oops"
     assert minidb("serve", "--port", "0", "--dump-on-exit", "missing/saved.sql")[:2] == (1, "")
+
+
+@contextmanager
+def serving(*arguments, status=0):
+    """Gives a client of a server, which is stopped afterwards."""
+    with running("serve", "--port", "0", *arguments) as process:
+        with connect(port_of(process), autocommit=True) as client:
+            yield client
+        process.terminate()
+        client.messages = process.communicate()[1]
+        assert process.returncode == status, client.messages
+
+
+@pytest.mark.parametrize("arguments", [[], ["-f", "./work.sql"], ["-f", "seed.sql"]])
+def test_one_command_is_right_on_both_days(arguments):
+    Path("seed.sql").write_text("CREATE TABLE seed ()")
+    command = [*arguments, "--dump-on-exit", "work.sql"]
+    with serving(*command) as client:
+        client.execute("CREATE TABLE t AS SELECT 1 AS a")
+        client.execute("CREATE DATABASE shop")
+    with serving(*command) as client:
+        assert client.execute("UPDATE t SET a = a + 1 RETURNING a").fetchall() == [(2,)]
+    saved = Path("work.sql").read_text()
+    assert "\n2\n" in saved and "CREATE DATABASE shop" in saved
+    assert ("public.seed" in saved) == ("seed.sql" in arguments)
+    assert sorted(os.listdir()) == ["seed.sql", "work.sql"]
+
+
+def test_a_dump_that_another_run_wrote_meanwhile_is_kept():
+    minidb("-c", "CREATE TABLE t ()", "-c", "\\dump work.sql")
+    with serving("--dump-on-exit", "work.sql") as client:
+        minidb("-f", "work.sql", "-c", "CREATE TABLE theirs ()", "-c", "\\dump work.sql")
+        client.execute("CREATE TABLE ours ()")
+    assert "work.sql.1" in client.messages
+    assert "theirs" in Path("work.sql.1").read_text()
+    assert "ours" in Path("work.sql").read_text()
+
+
+def test_work_is_rescued_when_the_last_dump_fails(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    os.mkdir("gone")
+    with serving("--dump-on-exit", "gone/work.sql", status=1) as client:
+        client.execute("CREATE TABLE t AS SELECT 42 AS a")
+        os.rmdir("gone")
+    rescued = re.search(r'saved in "(.*)"', client.messages)[1]
+    assert minidb("--csv", "-f", rescued, "-c", "TABLE t")[1] == "a\n42\n"
+
+
+def test_a_database_that_has_filled_its_memory_can_be_saved():
+    fill = "INSERT INTO t SELECT repeat(md5(i::text), 30) FROM generate_series(1, 500) i;\n" * 70
+    script = f"CREATE TABLE t (s text); \\set ON_ERROR_STOP off\n{fill}\\set ON_ERROR_STOP on\n\\dump full.sql"
+    status, _, messages = minidb("--max-memory", "30MB", stdin=script)
+    assert (status, "53200" in messages) == (0, True)
+    assert Path("full.sql").stat().st_size > 10_000_000

@@ -103,7 +103,10 @@ class Block:
         self._savepoints.clear()
         transaction, written = self._state.transaction, self.written()
         if transaction:
+            has_written = bool(transaction.participants)
             transaction.commit() if commit else transaction.rollback()
+            if commit and has_written:
+                self._database.writing_commits += 1
         self._state.end_transaction(commit)
         if transaction:
             self._database.tidy(written)

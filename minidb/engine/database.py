@@ -7,7 +7,9 @@ import re
 import threading
 from itertools import count
 
+from minidb.catalog.catalog import Catalog
 from minidb.catalog.history import History
+from minidb.catalog.sequence import Sequence
 from minidb.engine.locales import DATABASE_OPTIONS, database_collation
 from minidb.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.executor.parallel.pool import WorkerPool
@@ -20,6 +22,8 @@ from minidb.storage.vacuum import Autovacuum
 from minidb.types.collation import STANDARD
 
 DEFAULT_DATABASE = "minidb"
+MAINTENANCE_DATABASE = "postgres"
+"""Tools such as `createdb` and `psql -l` connect to this one, because every PostgreSQL server has it."""
 
 # The options of CREATE DATABASE, and the values that ask for no more than minidb does.
 _OPTIONS = {
@@ -45,7 +49,12 @@ class Database:
         self.autovacuum = Autovacuum(self.transactions)
         self.new_session_number = count(1).__next__
         self._new_oid = count(16_384).__next__
-        self.catalogs = {DEFAULT_DATABASE: History(self.transactions, self._new_oid, STANDARD)}
+        self.catalogs = {
+            name: History(self.transactions, self._new_oid, STANDARD)
+            for name in (MAINTENANCE_DATABASE, DEFAULT_DATABASE)
+        }
+        self._unused_catalog: Catalog | None = self.catalogs[MAINTENANCE_DATABASE].at()
+        self.writing_commits = 0
         self._sessions: dict[object, str] = {}  # and the database that each is connected to
         self._lock = threading.Lock()
 
@@ -57,6 +66,26 @@ class Database:
         for history in list(self.catalogs.values()):
             history.forget_old()
         self.autovacuum.visit(written)
+
+    def state(self) -> object:
+        """A value that changes whenever a dump would. Databases and sequences change outside transactions."""
+        histories = dict(self.catalogs)
+        oids = {name: history.oid for name, history in histories.items()}
+        items = [item for history in histories.values() for item in history.at().items.values()]
+        counters = [(item.counter.last, item.counter.is_called) for item in items if isinstance(item, Sequence)]
+        return self.writing_commits, oids, counters
+
+    def has_been_used(self, name: str) -> bool:
+        """Whether a database exists for its users' sake. `postgres` does not, until it is created or changed."""
+        if (history := self.catalogs.get(name)) is None:
+            return False
+        return name != MAINTENANCE_DATABASE or history.at() is not self._unused_catalog
+
+    def name_for_login(self, name: str, user: str) -> str:
+        """libpq sends the user's name when it was given no database. That means `minidb`, unless it names another."""
+        if name == user and not self.has_been_used(name) and DEFAULT_DATABASE in self.catalogs:
+            return DEFAULT_DATABASE
+        return name
 
     def history(self, name: str) -> History:
         if (history := self.catalogs.get(name)) is None:
@@ -83,7 +112,13 @@ class Database:
                 raise unsupported(f'a database with {option.name.upper()} "{option.value}"', option.span)
         collation = database_collation(options)
         with self._lock:
-            self._check_free(name)
+            if name in self.catalogs and not self.has_been_used(name):  # a dump creates `postgres` like any other
+                if (collation, collation.encoding) == (STANDARD, STANDARD.encoding):
+                    self._unused_catalog = None
+                    return
+                self._check_idle(name)
+            else:
+                self._check_free(name)
             self.catalogs[name] = History(self.transactions, self._new_oid, collation)
 
     def drop(self, name: str) -> None:

@@ -18,6 +18,7 @@ from minidb.catalog.sequence import Sequence
 from minidb.catalog.table import Check, ForeignKey, Table, TableColumn
 from minidb.catalog.view import View
 from minidb.engine import definitions
+from minidb.engine.database import MAINTENANCE_DATABASE
 from minidb.engine.definitions import collations
 from minidb.engine.definitions.collations import collation_definition
 from minidb.engine.result import Result
@@ -59,7 +60,14 @@ class DatabaseDump:
 
     def creation(self) -> str:
         start = f"CREATE DATABASE {quote_path(self.session.database_name)}"
-        return _for_each_system(lambda postgres: f"{start} {collations.database_options(self.catalog, postgres)};\n")
+        is_plain = (self.catalog.collation, self.catalog.collation.encoding) == (STANDARD, STANDARD.encoding)
+
+        def statement(for_postgres: bool) -> str:
+            if for_postgres and is_plain and self.session.database_name == MAINTENANCE_DATABASE:
+                return ""  # PostgreSQL has it already
+            return f"{start} {collations.database_options(self.catalog, for_postgres)};\n"
+
+        return _for_each_system(statement)
 
     def pieces(self, default: Collation) -> Generator[bytes, None, None]:
         """`default` is that of the database which it will be loaded into."""

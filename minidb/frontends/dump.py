@@ -13,7 +13,7 @@ from minidb.engine.client import Client
 from minidb.engine.database import DEFAULT_DATABASE, Database
 from minidb.engine.dump import DatabaseDump
 from minidb.engine.session import Session
-from minidb.frontends.files import DUMP_FORMAT, DUMP_MARK, write_file
+from minidb.frontends.files import DUMP_FORMAT, DUMP_MARK
 from minidb.types.collation import STANDARD
 
 _SETTINGS = "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\n"
@@ -24,15 +24,13 @@ _START = f"""{DUMP_MARK}{DUMP_FORMAT}
 _NO_CLIENT = cast(Client, None)  # these sessions only read, so they have no notices and no COPY
 
 
-def dump_to_file(database: Database, path: str) -> None:
-    """Write all that is committed, or raise `SqlError` and leave the file as it was."""
-    with closing(dump_pieces(database)) as pieces:
-        write_file(path, pieces)
+def dump_pieces(database: Database, keeps_names: bool = False) -> Generator[bytes, None, None]:
+    """All that is committed.
 
-
-def dump_pieces(database: Database) -> Generator[bytes, None, None]:
-    """The database `minidb`, or an only one with no defaults of its own, goes wherever the file is loaded."""
-    names = sorted(database.catalogs, key=lambda name: (name != DEFAULT_DATABASE, name))
+    The database `minidb` goes wherever the file is loaded. Unless `keeps_names` is set, so does an only database that
+    has no defaults of its own.
+    """
+    names = sorted(filter(database.has_been_used, database.catalogs), key=lambda name: (name != DEFAULT_DATABASE, name))
     with ExitStack() as stack:
         sessions = [stack.enter_context(closing(Session(database, _NO_CLIENT, database_name=name))) for name in names]
         dumps = list(map(DatabaseDump, sessions))  # every snapshot is taken before anything is written
@@ -40,7 +38,7 @@ def dump_pieces(database: Database) -> Generator[bytes, None, None]:
         for name, dump in zip(names, dumps, strict=True):
             default = dump.catalog.collation
             is_plain = (default, default.encoding) == (STANDARD, STANDARD.encoding)
-            if is_made := name != DEFAULT_DATABASE and (len(names) > 1 or not is_plain):
+            if is_made := name != DEFAULT_DATABASE and (keeps_names or len(names) > 1 or not is_plain):
                 yield f"\n{dump.creation()}{_connect(name)}\n{_SETTINGS}".encode()
             yield from stack.enter_context(closing(dump.pieces(default if is_made else STANDARD)))
         yield b"\n\\endif\n"

@@ -2,12 +2,13 @@
 
 import codecs
 import errno
+import fcntl
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO, NamedTuple, Self, TypeAlias
 
 from minidb.errors import SqlError, SqlState, unsupported
 from minidb.types.text import invalid_bytes
@@ -34,6 +35,43 @@ _STATES: dict[int | None, SqlState] = {
 }
 
 
+BeforeRename: TypeAlias = Callable[[str, str], None]
+"""It is given the path of the finished draft, and the path that the draft is about to take."""
+
+
+class FileVersion(NamedTuple):
+    """Identifies a file's contents: it changes when the file is written or replaced, but not when it is renamed."""
+
+    device: int
+    inode: int
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, path: str) -> Self:
+        status = os.stat(path)
+        return cls(status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def stored_version(path: str) -> FileVersion | None:
+    """None unless the path leads to an ordinary file that holds something, and that is not our own output."""
+    with suppress(OSError, ValueError):
+        status = os.stat(location := os.path.expanduser(path))
+        if stat.S_ISREG(status.st_mode) and status.st_size and _standard_stream(status) is None:
+            return FileVersion.of(location)
+    return None
+
+
+def real_path(path: str) -> str:
+    """The same text for every way of spelling one path."""
+    return os.path.realpath(os.path.expanduser(path))
+
+
+def state_folder() -> str:
+    """Where minidb keeps the user's history and rescue files."""
+    return os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "minidb")
+
+
 def read_file(path: str) -> Iterator[bytes]:
     """The file in pieces. It is opened when the first one is asked for."""
     with _opening(path, "reading") as location, open(location, "rb") as file:
@@ -41,18 +79,18 @@ def read_file(path: str) -> Iterator[bytes]:
             yield piece
 
 
-def write_file(path: str, pieces: Iterable[bytes]) -> None:
+def write_file(path: str, pieces: Iterable[bytes], before_rename: BeforeRename | None = None) -> None:
     """Write all the pieces, or leave the file as it was: the query behind them may fail at its last row."""
     with _opening(path, "writing") as location:
         try:
             existing = os.stat(location)
         except FileNotFoundError:
-            return _replace(location, pieces, None)
+            return _replace(location, pieces, None, before_rename)
         # The shell may have sent our own output to this file. Then its place in the file must be shared.
         descriptor = _standard_stream(existing)
         if descriptor is None and stat.S_ISREG(existing.st_mode):
             os.close(os.open(location, os.O_WRONLY))  # renaming over a read-only file would succeed
-            return _replace(location, pieces, existing)
+            return _replace(location, pieces, existing, before_rename)
         with open(location if descriptor is None else os.dup(descriptor), "wb") as stream:
             return stream.writelines(pieces)
 
@@ -136,7 +174,9 @@ def _standard_stream(file: os.stat_result) -> int | None:
     return None
 
 
-def _replace(location: str, pieces: Iterable[bytes], old: os.stat_result | None) -> None:
+def _replace(
+    location: str, pieces: Iterable[bytes], old: os.stat_result | None, before_rename: BeforeRename | None
+) -> None:
     """Write a draft beside the file, then rename it, which happens all at once or not at all."""
     target = os.path.realpath(location)  # a symbolic link stays one
     with _draft(target, 0o600 if old else 0o666) as file:
@@ -148,13 +188,25 @@ def _replace(location: str, pieces: Iterable[bytes], old: os.stat_result | None)
         file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())  # or after a power cut the name could lead to an empty file
-        os.replace(file.name, target)
-    with suppress(OSError):  # the file is whole by now, and not every folder can be opened or synced
-        folder = os.open(os.path.dirname(target), os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        with _changing_folder(os.path.dirname(target)):
+            if before_rename:
+                before_rename(file.name, target)
+            os.replace(file.name, target)
+
+
+@contextmanager
+def _changing_folder(path: str) -> Iterator[None]:
+    """Keep other runs of minidb from renaming files in a folder meanwhile, and sync the folder afterwards."""
+    with ExitStack() as stack:
+        folder = None
+        with suppress(OSError):  # not every folder can be opened, locked or synced
+            folder = os.open(path, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+        if folder is not None:
+            with suppress(OSError):
+                os.fsync(folder)
 
 
 @contextmanager

@@ -131,7 +131,7 @@ def unrestrict(shell: Shell, key: str) -> None:
 
 
 def include(shell: Shell, path: str) -> None:
-    shell.run(shell.load(path.strip('"')))
+    shell.run_file(path.strip('"'))
 
 
 def copy(shell: Shell, line: str) -> None:
@@ -148,9 +148,7 @@ def copy(shell: Shell, line: str) -> None:
 
 
 def dump(shell: Shell, path: str) -> None:
-    from minidb.frontends.dump import dump_to_file  # few runs need it, and start-up should be quick
-
-    dump_to_file(shell.database, path.strip('"'))
+    shell.saver.save(path.strip('"'), shell.output)
     if shell.session.status is not TransactionStatus.IDLE:
         message = "the dump has only what is committed, and nothing of the open transaction"
         shell.notify(Notice("WARNING", SqlState.ACTIVE_SQL_TRANSACTION, message))

@@ -2,17 +2,21 @@
 
 import asyncio
 import os
+import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import partial
+from threading import Event
+from types import FrameType
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.application import in_terminal
+from prompt_toolkit.application import get_app_or_none, in_terminal
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import PygmentsLexer
+from prompt_toolkit.output import Output as Screen
 from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 from pygments.lexers.sql import PostgresLexer
@@ -21,6 +25,7 @@ from rich.console import Console
 from minidb import __version__
 from minidb.engine.blocks import TransactionStatus
 from minidb.errors import SqlError
+from minidb.frontends.files import state_folder
 from minidb.frontends.repl.completion import SqlCompleter
 from minidb.frontends.repl.script import Script, is_complete, last_piece, typed_text
 from minidb.frontends.repl.shell import ReportedError, Shell
@@ -48,8 +53,7 @@ class History(FileHistory):
     """If its file cannot be used, history still lasts until the REPL ends."""
 
     def __init__(self) -> None:
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-        super().__init__(os.path.join(state, "minidb", "history"))
+        super().__init__(os.path.join(state_folder(), "history"))
 
     def load_history_strings(self) -> Iterable[str]:
         with suppress(OSError):
@@ -61,7 +65,8 @@ class History(FileHistory):
             super().store_string(string)
 
 
-def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
+def interact(shell: Shell, suggestions: Iterable[tuple[str, str]], stops: Collection[signal.Signals]) -> None:
+    """Run what the user types, until they leave or one of the signals in `stops` arrives."""
     # When results are being sent to a file, the editor draws on the standard error instead.
     screen = None if sys.stdout.isatty() else create_output(always_prefer_tty=True)
     editor: PromptSession[str] = PromptSession(
@@ -88,20 +93,65 @@ def interact(shell: Shell, suggestions: Iterable[tuple[str, str]] = ()) -> None:
         shell.output.say(f"\n-- {purpose}", "dim")
         shell.output.say(suggestion)
     shell.output.say("")
+    _run_until_left(shell, editor, screen, stops)
 
-    while not shell.output.reader_left:
-        try:
-            shell.resume_ready(Script(""))
-            script = _as_script(_ask(editor, shell))
-            shell.run(script)
-            if script.has_quit:
-                return
-        except SqlError as error:
-            shell.output.error(error)
-        except (ReportedError, KeyboardInterrupt):
-            continue
-        except EOFError:
-            return
+
+def _run_until_left(
+    shell: Shell, editor: PromptSession[str], screen: Screen | None, stops: Collection[signal.Signals]
+) -> None:
+    """Unsaved changes are dropped only if the user agrees. After any other ending they go to a rescue file."""
+    stopping = Event()
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        """Act as Ctrl-C does, which is the safe way to interrupt both the editor and a statement."""
+        stopping.set()
+        if get_app_or_none():
+            signal.raise_signal(signal.SIGINT)
+        elif callable(on_ctrl_c := signal.getsignal(signal.SIGINT)):
+            on_ctrl_c(signal.SIGINT, frame)  # it needs the frame that was interrupted
+
+    for number in stops:
+        signal.signal(number, stop)
+    shell.saver.mark_saved()
+    has_agreed = False
+    try:
+        while not (has_agreed or stopping.is_set() or shell.output.reader_left):
+            with suppress(ReportedError, KeyboardInterrupt):
+                wants_to_leave = _take_input(editor, shell)
+                has_agreed = wants_to_leave and _confirm_leaving(shell, screen)
+    except EOFError:  # the question got no answer
+        pass
+    finally:
+        if not has_agreed and shell.saver.has_unsaved_changes:
+            for number in signal.SIGINT, *stops:
+                signal.signal(number, signal.SIG_IGN)
+            shell.saver.rescue(shell.output)
+
+
+def _take_input(editor: PromptSession[str], shell: Shell) -> bool:
+    """Read one input and run it. Return whether the user asked to leave."""
+    try:
+        shell.resume_ready(Script(""))
+        script = _as_script(_ask(editor, shell))
+        shell.run(script)
+    except SqlError as error:
+        shell.output.error(error)
+        return False
+    except EOFError:
+        return True
+    return script.has_quit
+
+
+def _confirm_leaving(shell: Shell, screen: Screen | None) -> bool:
+    has_open_writes = any(transaction.participants for transaction in list(shell.database.transactions.open))
+    if has_open_writes:
+        question = "There are unsaved changes, which COMMIT and \\dump FILE would save. Leave anyway? [y/N] "
+    elif shell.saver.has_unsaved_changes:
+        question = "There are unsaved changes, which \\dump FILE would save. Leave anyway? [y/N] "
+    else:
+        return True
+    answer: str = PromptSession(question, output=screen).prompt()
+    return answer.strip().lower() in ("y", "yes")
 
 
 def _ask(editor: PromptSession[str], shell: Shell) -> str:

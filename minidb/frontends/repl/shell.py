@@ -13,12 +13,21 @@ from minidb.engine.database import Database
 from minidb.engine.result import Result
 from minidb.engine.session import Session
 from minidb.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState, as_sql_error, unsupported
-from minidb.frontends.files import PIECE_BYTES, decode_script, read_file, write_file
+from minidb.frontends.files import (
+    DUMP_MARK,
+    PIECE_BYTES,
+    decode_script,
+    read_file,
+    real_path,
+    stored_version,
+    write_file,
+)
 from minidb.frontends.interrupts import CtrlC
 from minidb.frontends.repl.commands import run_command
 from minidb.frontends.repl.connections import Connections, Report, Task
 from minidb.frontends.repl.output import Output
 from minidb.frontends.repl.progress import Progress
+from minidb.frontends.repl.saving import Saver
 from minidb.frontends.repl.script import Script
 from minidb.frontends.repl.tables import clip
 from minidb.protocol.writers import localized
@@ -40,6 +49,7 @@ class Shell:
         self.database = database
         self.connections = Connections(Session(database, self))
         self.output = output
+        self.saver = Saver(database)
         self.timing = False
         self.stops_on_error = True
         self.restrict_key: str | None = None
@@ -48,6 +58,7 @@ class Shell:
         self.read_line: Callable[[], bytes] = sys.stdin.buffer.readline
         """Where COPY's data comes from when the script does not hold it."""
         self._engine_seconds = 0.0
+        self._error_count = 0
 
     @property
     def session(self) -> Session:
@@ -86,8 +97,21 @@ class Shell:
             return Script(decode_script(sys.stdin.buffer.read(), STANDARD_INPUT), STANDARD_INPUT)
         script = Script(decode_script(b"".join(read_file(path)), path), path)
         # Scripts have no conditions, so one that includes itself could never stop.
-        if _identity(path) in (_identity(running.name) for running in self.scripts if running.name):
+        if real_path(path) in (real_path(running.name) for running in self.scripts if running.name):
             raise SqlError(SqlState.STATEMENT_TOO_COMPLEX, f'script "{path}" includes itself')
+        return script
+
+    def run_file(self, path: str) -> Script:
+        """Run a script. If it is a dump and all of it loads, then a later dump may replace it."""
+        version = stored_version(path)  # before reading, so that a version written meanwhile is not taken for loaded
+        had_changes, earlier_errors = self.saver.has_unsaved_changes, self._error_count
+        script = self.load(path)
+        self.run(script)
+        is_whole = self._error_count == earlier_errors and not script.has_quit
+        if version and is_whole and script.text.startswith(DUMP_MARK):
+            self.saver.allow_replacing(version)
+            if not had_changes:
+                self.saver.mark_saved()
         return script
 
     def run(self, script: Script) -> None:
@@ -117,6 +141,7 @@ class Shell:
         except ReportedError:
             raise
         except (Exception, KeyboardInterrupt) as failure:
+            self._error_count += 1
             error = as_sql_error(failure)
             if error.span:
                 error.span = Span(start + error.span.start, start + error.span.end)
@@ -249,7 +274,3 @@ def _batches(result: Result, session: Session) -> Iterator[Batch]:
 
 def _size(path: str) -> int | None:
     return os.path.getsize(location) if os.path.isfile(location := os.path.expanduser(path)) else None
-
-
-def _identity(path: str) -> str:
-    return os.path.realpath(os.path.expanduser(path))

@@ -8,7 +8,7 @@ between counted on a success.
 
 from contextlib import closing
 
-from minidb.engine.database import DEFAULT_DATABASE, Database
+from minidb.engine.database import Database
 from minidb.engine.portals import Portal
 from minidb.engine.session import Session
 from minidb.errors import as_sql_error
@@ -44,9 +44,7 @@ class Connection:
         self._channel = channel
         self._peer = channel.peer
         client = RemoteClient(channel, lambda name: self._extended.deallocate(name))
-        # libpq sends the user's name when it was given no database.
-        is_unnamed = login.database == login.user and login.database not in database.catalogs
-        name = DEFAULT_DATABASE if is_unnamed else login.database
+        name = database.name_for_login(login.database, login.user)
         self.session = Session(database, client, login.user, login.settings, name, transcodes=True)
         self._extended: ExtendedProtocol = ExtendedProtocol(channel, self.session)
         self._reported: Settings | None = None

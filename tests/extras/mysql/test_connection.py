@@ -137,7 +137,7 @@ def test_listings(run):
             ("b", "datetime", "NO", "MUL", None, ""),
         ]
     )
-    assert (run("SHOW DATABASES"), run("SHOW TABLES LIKE 'u%'")) == ([("minidb",)], [])
+    assert (run("SHOW DATABASES"), run("SHOW TABLES LIKE 'u%'")) == ([("minidb",), ("postgres",)], [])
     assert run("SHOW enable_direct_send") == [("on",)]
     assert ("time_zone", "+00:00") in run("SHOW VARIABLES")
     run("DROP TABLE IF EXISTS u")

@@ -182,3 +182,45 @@ def test_no_other_condition_is_taken_for_true(source):
     with pytest.raises(SqlError) as caught:
         source.run("\\if false\nCREATE TABLE t ();\n\\endif")
     assert (caught.value.state, source.relations()) == ("0A000", [])
+
+
+def test_a_file_that_was_not_loaded_is_kept(source):
+    Path("d.sql").write_text("first")
+    Path("d.sql.1").write_text("second")
+    source.run("CREATE TABLE t (); \\dump d.sql")
+    assert 'd.sql.2"' in source.messages
+    source.run("CREATE TABLE u (); \\dump d.sql")
+    with minidb("CREATE TABLE t (); CREATE TABLE u (); \\dump d.sql"):  # the same bytes
+        pass
+    with minidb("\\i d.sql\nDROP TABLE u; \\dump d.sql"):
+        pass
+    assert {path.name: path.read_text() for path in Path().glob("d.sql.*")} == {"d.sql.1": "second", "d.sql.2": "first"}
+
+
+def test_a_dump_that_failed_to_load_is_kept(source):
+    source.run("CREATE TABLE t AS SELECT 1 AS a; \\dump d.sql")
+    with minidb("CREATE TABLE t (); \\set ON_ERROR_STOP off\n\\i d.sql\n\\dump d.sql"):
+        assert Path("d.sql.1").read_bytes() == source.dump()
+
+
+def test_the_postgres_database_is_dumped_once_it_is_used(source):
+    assert b"connect" not in source.dump()
+    source.run("\\c postgres\nCREATE TABLE t AS SELECT 1 AS a")
+    for start in "", "\\c postgres":
+        with minidb(start) as copy:
+            copy.load(source.dump())
+            assert copy.run("\\c postgres\nTABLE t") == "a\n1\n"
+            assert copy.dump() == source.dump()
+
+
+def test_postgres_can_be_created_once_with_other_defaults(source):
+    source.run("CREATE DATABASE postgres TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
+    assert b"LATIN1" in source.dump()
+    with pytest.raises(SqlError, match="already exists"):
+        source.run("CREATE DATABASE postgres")
+
+
+def test_an_only_database_can_keep_its_name(source):
+    source.run("CREATE DATABASE shop; \\c shop\nDROP DATABASE minidb")
+    assert b"shop" not in source.dump()
+    assert b"\\connect shop" in b"".join(dump_pieces(source.database, keeps_names=True))

@@ -62,7 +62,7 @@ class Terminal:
         self.child.send(keys)
         self.child.expect_exact(READY)
         self.raw = self.child.before
-        self.child.expect(r"(minidb=[*!]?|to end)>")
+        self.child.expect(r"(minidb=[*!]?|to end)>|Leave anyway")
         self.prompt = self.child.after
         return re.sub(r"\x1b\[[\d;?]*\w|\r", "", self.raw.rpartition("\x1b[?2004l")[2])
 

@@ -2,7 +2,11 @@
 
 import os
 import re
+import signal
 import time
+
+import pexpect
+import pytest
 
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000);"
 UP = "\x1b[A"
@@ -78,7 +82,7 @@ def test_ctrl_c_stops_workers_and_printing_and_fails_only_the_open_transaction(s
         assert "ERROR 57014" in terminal.type("\x03")
         assert terminal.prompt == "minidb=!>"
         assert "100000" in terminal.type("ROLLBACK; SELECT count(*) FROM t;\r")
-    terminal.leave("\x04")
+    terminal.leave("\x04y\r")
 
 
 def test_tab_completes_and_quotes(start):
@@ -113,7 +117,7 @@ def test_a_blocked_writer_shows_as_waiting_until_it_is_freed_canceled_or_out_of_
     time.sleep(0.2)
     assert "ERROR 57014" in terminal.type("\x03")
     assert "b is waiting" in terminal.type("DELETE FROM t;\r")
-    terminal.leave("\\q\r")
+    terminal.leave("\\q\ry\r")
 
 
 def test_only_a_long_table_goes_to_the_pager_which_may_leave_early(start):
@@ -133,3 +137,49 @@ def test_a_slow_load_shows_progress_and_clears_it(start, tmp_path):
         pipe.write("1\n" * 1000)
     assert "COPY 1000" in terminal.type("")
     assert " 0.0 MB\r\x1b[K" in terminal.raw
+
+
+def test_leaving_asks_only_if_something_is_unsaved(start, tmp_path):
+    def asks(keys="\x04"):
+        terminal.type(keys)
+        assert terminal.prompt == "Leave anyway"
+        terminal.type("\r")
+
+    save = f"\\dump {tmp_path}/d.sql\r"
+    terminal = start()
+    for change in "CREATE TABLE t (a serial);", "INSERT INTO t VALUES (1);", "SELECT nextval('t_a_seq');":
+        terminal.type(change + "\r")
+        asks()
+        terminal.type(save)
+    terminal.type("CREATE DATABASE b;\r")
+    asks("\\q\r")
+    terminal.type("DROP DATABASE b;\r")
+    terminal.type("BEGIN; DELETE FROM t;\r")
+    asks("exit\r")
+    terminal.type("ROLLBACK; TABLE t;\r")
+    terminal.leave("\x04")
+
+    terminal = start()
+    terminal.type(f"\\i {tmp_path}/d.sql\r")
+    terminal.leave("\\q\r")
+    assert not list(tmp_path.glob("state/minidb/*.sql"))
+
+
+@pytest.mark.parametrize("ending", ["no answer", "closed terminal", "terminated", "terminated while busy"])
+def test_work_is_rescued_when_nobody_agreed_to_lose_it(start, tmp_path, ending):
+    terminal = start()
+    terminal.type("CREATE TABLE precious ();\r")
+    if ending == "no answer":
+        terminal.type("\x04")
+        terminal.leave("\x04")
+    elif ending == "closed terminal":
+        terminal.child.ptyproc.fileobj.close()
+        terminal.child.wait()
+    else:
+        if ending == "terminated while busy":
+            terminal.child.send(f"SELECT 1; {ENDLESS}\r")
+            terminal.child.expect_exact("(1 row)")
+        terminal.child.kill(signal.SIGTERM)
+        terminal.child.expect(pexpect.EOF)
+    (rescued,) = tmp_path.glob("state/minidb/*.sql")
+    assert "precious" in rescued.read_text()

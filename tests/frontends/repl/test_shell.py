@@ -82,7 +82,7 @@ def test_describe_shows_indexes_and_constraints(run):
 @pytest.mark.parametrize(
     ("command", "rows"),
     [
-        ("\\l", ["minidb"]),
+        ("\\l", ["minidb", "postgres"]),
         ("\\dn", ["public", "shop"]),
         ("\\dv", ["public,cheap,1"]),
         ("\\ds", ["shop,maker_id_seq,integer,1,1,2147483647,1,f"]),

@@ -8,6 +8,7 @@ import subprocess
 import psycopg
 import pytest
 
+from examples.postgres import find_program
 from minidb.errors import SqlError
 from minidb.frontends.server import Server
 
@@ -115,3 +116,25 @@ def test_the_servers_files_are_out_of_reach(client, tmp_path, sql):
         client.execute(sql.format(path))
     assert caught.value.sqlstate[:2] in ("42", "22", "0A")
     assert (path.read_text(), client.execute("SELECT * FROM t").fetchall()) == ("7\n", [])
+
+
+@pytest.mark.parametrize("user", ["ada", "postgres"])
+def test_stock_tools_manage_databases(server, user):
+    def run(tool, *arguments):
+        address = ["-h", "127.0.0.1", "-p", str(server.port), "-U", user]
+        program = find_program(tool) or pytest.skip(f"needs {tool}")
+        return subprocess.run([program, *address, *arguments], check=True, capture_output=True, text=True).stdout
+
+    run("createdb", "shop")
+    assert "shop" in run("psql", "-X", "-l")
+    run("dropdb", "shop")
+    assert "shop" not in run("psql", "-X", "-l")
+
+
+def test_the_user_postgres_gets_minidb_until_postgres_is_used(connect):
+    def database_of(user):
+        return connect(user=user, dbname="postgres").execute("SELECT current_database()").fetchone()[0]
+
+    assert (database_of("ada"), database_of("postgres")) == ("postgres", "minidb")
+    connect(dbname="postgres").execute("CREATE TABLE t ()")
+    assert database_of("postgres") == "postgres"
