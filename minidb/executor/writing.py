@@ -93,15 +93,20 @@ class Writer:
     def _cascade(self, changes: list[Change]) -> list[Change]:
         """Run one round of foreign key actions, and return the changes that they make.
 
-        As in PostgreSQL, NO ACTION does not wait for a later round, even if that would have removed the child.
+        As in PostgreSQL, NO ACTION does not wait for a later round, even if that would have removed the child. If
+        the round has just one row, it does not wait for that row's later foreign keys either.
         """
+        is_one_row = sum(len(change.old) for change in changes if change.old is not None) == 1
         caused: list[Change] = []
         gone: list[tuple[Reference, Batch]] = []
         for change in changes:
             self._context.check_interrupts()
             for reference in self._references_to(change.table):
                 caused += self._act(reference, change, gone)
-        raise_first(reference.first_referenced(rows, unless_replaced=True) for reference, rows in gone)
+                if is_one_row:
+                    _check_no_children(gone)
+                    gone.clear()
+        _check_no_children(gone)
         return caused
 
     def _claim(self, table: Table) -> None:
@@ -215,6 +220,10 @@ class Writer:
                 if len(places := np.flatnonzero(due)) and (fault := reference.first_orphan(rows[places])):
                     faults.append((int(places[fault[0]]), fault[1]))
             raise_first(faults)
+
+
+def _check_no_children(gone: list[tuple[Reference, Batch]]) -> None:
+    raise_first(reference.first_referenced(rows, unless_replaced=True) for reference, rows in gone)
 
 
 def _merged(changes: Iterable[Change]) -> list[Change]:
