@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from minidb.errors import SqlError
-from minidb.frontends.files import decode_script
+from minidb.kernel.errors import SqlError
+from minidb.tools.files import decode_script
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz" * 2
 _ONSETS = [*"bcdfghjklmnprstvwz", "", "", "br", "ch", "cl", "gr", "ph", "pl", "qu", "sh", "st", "th", "tr"]

@@ -2,7 +2,7 @@
 
 import sys
 
-from minidb.cli import main
+from minidb.tools.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 
 import minidb
 from examples.postgres import find_program, running_postgres
-from minidb.engine.database import Database
+from minidb.kernel.session.database import Database
 
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=5000)

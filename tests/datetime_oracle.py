@@ -2,12 +2,12 @@
 
 from hypothesis import strategies as st
 
-from minidb.errors import SqlError
-from minidb.types.calendar import DAY, HOUR, SECOND, day_number
-from minidb.types.dates import DATE
-from minidb.types.intervals import INTERVAL, Interval
-from minidb.types.times import TIME
-from minidb.types.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.calendar import DAY, HOUR, SECOND, day_number
+from minidb.features.dates.dates import DATE
+from minidb.features.dates.intervals import INTERVAL, Interval
+from minidb.features.dates.times import TIME
+from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.kernel.errors import SqlError
 
 
 def extremes(sql_type):

@@ -26,8 +26,8 @@ import psycopg
 from attrs import Factory, define
 from psycopg.pq import DiagnosticField, ExecStatus
 
-from minidb.errors import SqlError
-from minidb.types.zones import Clock
+from minidb.features.dates.zones import Clock
+from minidb.kernel.errors import SqlError
 
 FOLDER = Path(__file__).parent / "golden"
 PROMPT = re.compile(r"(c\d+)?> (.*)")
@@ -157,8 +157,8 @@ def interleaved(run, is_blocked, threads):
 @contextmanager
 def minidb_runner(**options):
     """A function that runs a step in a new database, and gives its output and the message of any error."""
-    from minidb.engine.database import Database  # recording from PostgreSQL works even while minidb is broken
-    from minidb.engine.session import Session
+    from minidb.kernel.session.database import Database  # recording from PostgreSQL works even while minidb is broken
+    from minidb.kernel.session.session import Session
 
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database()))

@@ -4,11 +4,11 @@ import psycopg
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from minidb.errors import SqlError
-from minidb.types.boolean import BOOLEAN
-from minidb.types.floats import DOUBLE, REAL
-from minidb.types.integers import BIGINT, INTEGER, SMALLINT
-from minidb.types.numeric import EXACT, INFINITY, NAN, NUMERIC
+from minidb.features.numeric.type import EXACT, INFINITY, NAN, NUMERIC
+from minidb.kernel.errors import SqlError
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 
 NUMBERS = (SMALLINT, INTEGER, BIGINT, NUMERIC, REAL, DOUBLE)
 

@@ -31,7 +31,7 @@ def test_icu_is_required_just_where_it_has_a_wheel(platform, kernel, machine, ne
 
 
 def without_icu(*arguments):
-    program = "import sys; sys.modules['icu'] = None; from minidb.cli import main; sys.exit(main())"
+    program = "import sys; sys.modules['icu'] = None; from minidb.tools.cli import main; sys.exit(main())"
     return subprocess.run([sys.executable, "-c", program, "--csv", *arguments], capture_output=True, text=True)
 
 

@@ -7,10 +7,10 @@ import time
 import pytest
 
 import minidb
-from minidb.errors import SqlError, SqlState
-from minidb.guard import Guard
-from minidb.sql import limits
-from minidb.sql.parser import parse
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.guard import Guard
+from minidb.kernel.parser import limits
+from minidb.kernel.parser.parser import parse
 
 MEGABYTE = 2**20
 
@@ -146,7 +146,7 @@ def test_views_that_double_at_each_step(db):
 
 def test_too_long(db, monkeypatch):
     monkeypatch.setattr(limits, "MAX_TOKENS", 20)
-    monkeypatch.setattr("minidb.sql.lexer.MANY_TOKENS", 1)
+    monkeypatch.setattr("minidb.kernel.parser.lexer.MANY_TOKENS", 1)
     monkeypatch.setattr(limits, "MAX_CHARACTERS", 1000)
     words = "a, " * 50
     assert db.execute(f"SELECT '{words}', $${words}$$ /* {words} */ -- {words}").fetchall() == [(words, words)]

@@ -2,9 +2,9 @@
 
 from attrs import evolve
 
-from minidb.expressions.calls import AggregateCall
 from minidb.extend import rewrite_rule
-from minidb.planner.logical import Aggregate, Plan, Project, Sort
+from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.planner.logical import Aggregate, Plan, Project, Sort
 
 
 @rewrite_rule

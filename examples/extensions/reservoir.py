@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from minidb.expressions.nodes import Constant, FunctionCall
 from minidb.extend import plan_operator, rewrite_rule
-from minidb.planner.logical import Limit, Ordering, Plan, Project, Sort
+from minidb.kernel.expressions.nodes import Constant, FunctionCall
+from minidb.kernel.planner.logical import Limit, Ordering, Plan, Project, Sort
 
 Row = tuple[object, ...]
 

@@ -11,8 +11,8 @@ from examples.labs.editing import Source
 
 
 def zero_copy(folder: Path) -> None:
-    Source(folder, "storage/tuples.py").blank("TupleBatch.copy_into")
-    queue = Source(folder, "executor/parallel/tuple_queue.py")
+    Source(folder, "kernel/storage/tuples.py").blank("TupleBatch.copy_into")
+    queue = Source(folder, "kernel/parallel/tuple_queue.py")
     for name in "Sender._write_tuples", "Sender._reserve", "Receiver.read":
         queue.blank(name)
     _set_default(folder, "max_parallel_workers_per_gather: int", "2", "0")
@@ -23,36 +23,36 @@ def c_locale(folder: Path) -> None:
         if not self.settings.enable_c_locale_shortcut:
             return CollatedText.of(texts[0].type, self.collation(texts), self.settings.enable_ascii_weights)
     """
-    Source(folder, "planner/collations.py").blank("Collator.order_type", keep=1, meanwhile=general_road)
+    Source(folder, "kernel/planner/collations.py").blank("Collator.order_type", keep=1, meanwhile=general_road)
     word_by_word = r"""
         # Yours to rewrite: this takes a step for each string. See LAB.md.
         padded, places = [item.ljust(strings.itemsize + 8, b"\0") for item in strings], range(0, strings.itemsize, 8)
         return [np.array([int.from_bytes(item[at : at + 8]) for item in padded], np.uint64) for at in places]
     """
-    Source(folder, "types/keys.py").rewrite("bytes_as_words", word_by_word)
+    Source(folder, "kernel/types/keys.py").rewrite("bytes_as_words", word_by_word)
     every_word = """
         # Yours to rewrite: this reads every word of every row. See LAB.md.
         return np.lexsort([np.arange(count), *reversed([word.of(slice(None)) for word in words])])
     """
-    sorting = Source(folder, "types/sorting.py")
+    sorting = Source(folder, "kernel/types/sorting.py")
     sorting.rewrite("order_by_words", every_word)
     sorting.remove("_then_position", "_order_within_runs", "_ties")
     _set_default(folder, "enable_c_locale_shortcut: bool", "True", "False")
 
 
 def ascii_weights(folder: Path) -> None:
-    weights = Source(folder, "types/ascii_weights.py")
+    weights = Source(folder, "kernel/types/ascii_weights.py")
     weights.blank("AsciiWeights.comparable")
     weights.blank("_derived")
     weights.rewrite("AsciiWeights.words", "return words_of(self.comparable(texts))")
     steps = "_translate", "_weighed", "_with_others", "_merge", "_place"
     weights.remove(*(f"AsciiWeights.{name}" for name in steps), "_table", "_uncovered", "_steps")
-    Source(folder, "types/collated.py").replace("may_use_weights: bool = True", "may_use_weights: bool = False")
+    Source(folder, "kernel/types/collated.py").replace("may_use_weights: bool = True", "may_use_weights: bool = False")
     _set_default(folder, "enable_ascii_weights: bool", "True", "False")
 
 
 def direct_send(folder: Path) -> None:
-    writers = Source(folder, "protocol/writers.py")
+    writers = Source(folder, "kernel/protocol/writers.py")
     for name in "TextWriter.write_text", "TextWriter._write_ascii":
         writers.blank(name, meanwhile="if not self.direct:\n    return self._converted(column)")
     writers.blank("BinaryWriter._write_packed")
@@ -61,7 +61,7 @@ def direct_send(folder: Path) -> None:
         # Yours to rewrite: this makes a string of each value. See LAB.md.
         return np.array([f"{Decimal(value).scaleb(-scale):f}" for value in values.tolist()], "S")
     """
-    digits = Source(folder, "types/digits.py")
+    digits = Source(folder, "kernel/types/digits.py")
     digits.rewrite("format_digits", value_by_value)
     digits.before("from functools import", "from decimal import Decimal")
     digits.remove("_digit_grid", "_four_digits", "_shift_left")
@@ -69,10 +69,10 @@ def direct_send(folder: Path) -> None:
 
 
 def insert_shortcut(folder: Path) -> None:
-    routing = Source(folder, "sql/routing.py")
+    routing = Source(folder, "tools/routing.py")
     routing.blank("inserted_table")
     routing.blank("route", keep=1)
-    rows = Source(folder, "sql/literal_rows.py")
+    rows = Source(folder, "kernel/parser/literal_rows.py")
     rows.blank("scan_rows")
     rows.remove("_run_of", "_cut", "_cells")
     _set_default(folder, "enable_insert_shortcut: bool", "True", "False")
@@ -80,7 +80,7 @@ def insert_shortcut(folder: Path) -> None:
 
 def btree(folder: Path) -> None:
     """A tree of one leaf still works, and that is enough for a small table."""
-    tree = Source(folder, "storage/btree.py")
+    tree = Source(folder, "kernel/storage/btree.py")
     one_leaf = "if len(nodes) <= 1:\n    self.root = nodes[0] if nodes else None\n    return"
     tree.blank("BTree.insert", keep=1, meanwhile=one_leaf)
     tree.blank("BTree.remove", keep=1, meanwhile="if not isinstance(self.root, Inner):" + one_leaf.partition(":")[2])
@@ -99,10 +99,10 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from minidb.executor.joins.join import Join
-from minidb.executor.operator import Context, Operator
-from minidb.expressions.nodes import Expression
-from minidb.types.batch import Batch
+from minidb.kernel.executor.joins.join import Join
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.types.batch import Batch
 
 
 @frozen(eq=False)
@@ -163,16 +163,16 @@ def hash_index(folder: Path) -> None:
     (index := Source(folder, "extras/hash_index.py")).write(_HASH_INDEX)
     for name in "Hash.add", "Hash.search", "Hash.remove":
         index.blank(name)
-    Source(folder, "__init__.py").before('offer("minidb.extras.pg_catalog")', 'offer("minidb.extras.hash_index")')
-    definitions = Source(folder, "engine/ddl/constraints.py")
-    definitions.add_import("from minidb.extensions import load_extensions")
+    Source(folder, "__init__.py").before('offer("minidb.features.pg_catalog")', 'offer("minidb.features.hash_index")')
+    definitions = Source(folder, "kernel/ddl/constraints.py")
+    definitions.add_import("from minidb.kernel.on_demand import load_extensions")
     definitions.before("not in INDEX_KINDS", "load_extensions()")
 
 
 def grouping_sets(folder: Path) -> None:
     """minidb knows the word SETS just to refuse it. The starter forgets it, so that the lab begins in the lexer."""
-    Source(folder, "sql/keywords.py").replace("SETS", "")
-    Source(folder, "sql/grammar/missing.py").replace("@GROUPING SETS", "@GROUPING WORD")
+    Source(folder, "kernel/parser/keywords.py").replace("SETS", "")
+    Source(folder, "features/unsupported/grammar.py").replace("@GROUPING SETS", "@GROUPING WORD")
 
 
 LABS: dict[str, Callable[[Path], None]] = {
@@ -196,8 +196,8 @@ ADDITIONS = ("merge-join", "hash-index", "grouping-sets")
 def explain_blanks(folder: Path) -> None:
     """Without this, a query that reaches a blank would be told of a bug in minidb."""
     case = "case NotImplementedError():\n    return SqlError(SqlState.FEATURE_NOT_SUPPORTED, str(error))"
-    Source(folder, "errors.py").before("case MemoryError()", case, within="as_sql_error")
+    Source(folder, "kernel/errors.py").before("case MemoryError()", case, within="as_sql_error")
 
 
 def _set_default(folder: Path, setting: str, old: str, new: str) -> None:
-    Source(folder, "settings.py").replace(f"{setting} = _setting({old}", f"{setting} = _setting({new}")
+    Source(folder, "kernel/settings.py").replace(f"{setting} = _setting({old}", f"{setting} = _setting({new}")

@@ -13,8 +13,8 @@ from traceback import walk_tb
 from types import CodeType
 from typing import Any
 
-from minidb.errors import SqlError, SqlState
-from minidb.storage.locks import BlockedError
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.transactions.locks import BlockedError
 
 _LIBRARIES = (
     str(Path(__file__).parents[1]),

@@ -13,17 +13,25 @@ from typing import Any, NamedTuple, Self, TypeVar, get_args, get_origin, get_typ
 
 from attrs import fields
 
-from minidb.expressions.registry import OVERLOADS, Aggregate, Function, Groups, Signature, TableFunction, Volatility
 from minidb.extend.blame import blaming, rows_from, wrong_result
 from minidb.extend.shipping import Parcel
 from minidb.extend.values import Declared
-from minidb.extensions import load_extensions, note_change
-from minidb.guard import Hold, gathered, paced
-from minidb.types.base import SqlType
-from minidb.types.batch import BATCH_ROWS
-from minidb.types.bytea import BYTEA
-from minidb.types.column import Column
-from minidb.types.text import TEXT
+from minidb.features.bytea.type import BYTEA
+from minidb.kernel.expressions.registry import (
+    OVERLOADS,
+    Aggregate,
+    Function,
+    Groups,
+    Signature,
+    TableFunction,
+    Volatility,
+)
+from minidb.kernel.guard import Hold, gathered, paced
+from minidb.kernel.on_demand import load_extensions, note_change
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.batch import BATCH_ROWS
+from minidb.kernel.types.column import Column
+from minidb.kernel.types.text import TEXT
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 

@@ -12,19 +12,19 @@ from typing import Any, TypeVar
 import numpy as np
 from attrs import Factory, define, field, fields, frozen
 
-from minidb.catalog.index import INDEX_KINDS, Index
-from minidb.errors import SqlError, SqlState, unsupported
-from minidb.expressions.registry import OVERLOADS
 from minidb.extend.blame import blaming, definition, wrong_result
 from minidb.extend.values import python_values
-from minidb.extensions import note_change
-from minidb.guard import gathered, paced
-from minidb.storage.transactions import Transaction
-from minidb.types.base import SqlType
-from minidb.types.column import Array, Column
-from minidb.types.intervals import INTERVAL
-from minidb.types.ordered_bytes import ordered_bytes
-from minidb.types.text import CHAR
+from minidb.features.dates.intervals import INTERVAL
+from minidb.kernel.catalog.index import INDEX_KINDS, Index
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.registry import OVERLOADS
+from minidb.kernel.guard import gathered, paced
+from minidb.kernel.on_demand import note_change
+from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.text import CHAR
 
 Class = TypeVar("Class", bound=type)
 

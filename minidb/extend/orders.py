@@ -14,20 +14,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from minidb.expressions.functions.aggregates import register_extremes
-from minidb.expressions.functions.comparisons import register_comparisons
-from minidb.expressions.registry import Coercion, cast
 from minidb.extend.blame import blaming, raised, wrong_result
 from minidb.extend.keys import key_bytes
-from minidb.extensions import load_extensions, note_change
-from minidb.guard import gathered, paced
-from minidb.types.base import Category, Encoded, SqlType, bytes_array
-from minidb.types.collation import ADDED_COLLATIONS, MYSQL_LOCALES, Collation
-from minidb.types.column import Array, Column
-from minidb.types.encodings import Encoding
-from minidb.types.names import TYPES_BY_NAME, register_type
-from minidb.types.text import TEXT
-from minidb.types.writer import Writer
+from minidb.kernel.expressions.functions.aggregates import register_extremes
+from minidb.kernel.expressions.functions.comparisons import register_comparisons
+from minidb.kernel.expressions.registry import Coercion, cast
+from minidb.kernel.guard import gathered, paced
+from minidb.kernel.on_demand import load_extensions, note_change
+from minidb.kernel.types.base import Category, Encoded, SqlType, bytes_array
+from minidb.kernel.types.collation import ADDED_COLLATIONS, MYSQL_LOCALES, Collation
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.names import TYPES_BY_NAME, register_type
+from minidb.kernel.types.text import TEXT
+from minidb.kernel.types.writer import Writer
 
 Class = TypeVar("Class", bound=type)
 Key = TypeVar("Key", bound=Callable[[str], Any])

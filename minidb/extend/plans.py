@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 
 from attrs import fields, frozen
 
-from minidb.executor.operator import Context, Operator
-from minidb.expressions.nodes import Expression
 from minidb.extend.blame import blaming, rows_from, wrong_result
-from minidb.extensions import note_change
-from minidb.guard import gathered
-from minidb.planner import logical
-from minidb.planner.logical import Plan
-from minidb.planner.rules import RULES, Rule
-from minidb.types.base import SqlType
-from minidb.types.batch import BATCH_ROWS, Batch, Columns
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.guard import gathered
+from minidb.kernel.on_demand import note_change
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.logical import Plan
+from minidb.kernel.planner.rules import RULES, Rule
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 

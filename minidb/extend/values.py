@@ -9,23 +9,23 @@ from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 
-from minidb.errors import SqlError, SqlState
 from minidb.extend.blame import definition, wrong_result
 from minidb.extend.orders import ClassType
-from minidb.guard import paced
-from minidb.protocol.local import LocalWriter, python_parameter
-from minidb.types.base import SqlType
-from minidb.types.boolean import BOOLEAN
-from minidb.types.bytea import BYTEA
-from minidb.types.column import Column
-from minidb.types.dates import DATE
-from minidb.types.floats import DOUBLE
-from minidb.types.integers import BIGINT
-from minidb.types.intervals import INTERVAL
-from minidb.types.numeric import NUMERIC
-from minidb.types.text import TEXT
-from minidb.types.times import TIME
-from minidb.types.timestamps import TIMESTAMP
+from minidb.features.bytea.type import BYTEA
+from minidb.features.dates.dates import DATE
+from minidb.features.dates.intervals import INTERVAL
+from minidb.features.dates.times import TIME
+from minidb.features.dates.timestamps import TIMESTAMP
+from minidb.features.numeric.type import NUMERIC
+from minidb.features.python_values.conversions import LocalWriter, python_parameter
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.guard import paced
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.column import Column
+from minidb.kernel.types.floats import DOUBLE
+from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.text import TEXT
 
 _SQL_TYPES: dict[type, SqlType] = {
     bool: BOOLEAN,

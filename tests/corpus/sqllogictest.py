@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from examples.postgres import find_program, running_postgres
-from minidb.errors import SqlError, SqlState
-from minidb.settings import Settings
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.settings import Settings
 from tests.corpus.sqllogictest_records import complaint, read_records
 from tests.differential.engines import Failure, difference, new_minidb, new_postgres
 

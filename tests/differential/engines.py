@@ -13,10 +13,10 @@ from typing import NamedTuple
 import psycopg
 from psycopg.pq import DiagnosticField, ExecStatus
 
-from minidb.engine.database import Database
-from minidb.engine.session import Session
-from minidb.errors import SqlError
-from minidb.frontends.files import read_file
+from minidb.kernel.errors import SqlError
+from minidb.kernel.session.database import Database
+from minidb.kernel.session.session import Session
+from minidb.tools.files import read_file
 
 INTERNAL_ERROR = "XX000"
 ROWS_SHOWN = 8

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from minidb.planner.rules import RULES
+from minidb.kernel.planner.rules import RULES
 
 PLANS = {
     "default": {},

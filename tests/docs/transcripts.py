@@ -10,12 +10,12 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
-from minidb.engine.database import Database
-from minidb.frontends.repl import demo
-from minidb.frontends.repl.output import Output
-from minidb.frontends.repl.prompt import _prompt
-from minidb.frontends.repl.script import Script
-from minidb.frontends.repl.shell import ReportedError, Shell
+from minidb.kernel.session.database import Database
+from minidb.tools.repl import demo
+from minidb.tools.repl.output import Output
+from minidb.tools.repl.prompt import _prompt
+from minidb.tools.repl.script import Script
+from minidb.tools.repl.shell import ReportedError, Shell
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = [*sorted(DOCS.glob("book/*.md")), DOCS / "inspecting.md", DOCS / "repl.md"]

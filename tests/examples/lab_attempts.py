@@ -4,7 +4,7 @@ from examples.labs.editing import Source
 
 
 def zero_copy_with_a_buffered_take(folder):
-    Source(folder, "storage/tuples.py").replace('mode="clip"', 'mode="raise"')
+    Source(folder, "kernel/storage/tuples.py").replace('mode="clip"', 'mode="raise"')
     return "1.2 2.1 2.2"
 
 
@@ -14,7 +14,7 @@ def zero_copy_by_rows_of_bytes(folder):
         source = self.records.view(np.uint8).reshape(len(self.records), -1)
         np.take(source, self.positions, 0, destination.reshape(len(self), -1), "wrap")
     """
-    Source(folder, "storage/tuples.py").rewrite("TupleBatch.copy_into", body)
+    Source(folder, "kernel/storage/tuples.py").rewrite("TupleBatch.copy_into", body)
     return ""
 
 
@@ -23,9 +23,9 @@ def c_locale_by_name_and_with_every_word(folder):
         if self.collation(texts).name != "C" or not self.settings.enable_c_locale_shortcut:
             return CollatedText.of(texts[0].type, self.collation(texts))
     """
-    Source(folder, "planner/collations.py").rewrite("Collator.order_type", body, keep=1)
+    Source(folder, "kernel/planner/collations.py").rewrite("Collator.order_type", body, keep=1)
     body = "return np.lexsort([word.of(slice(None)) for word in words][::-1])"
-    Source(folder, "types/sorting.py").rewrite("order_by_words", body)
+    Source(folder, "kernel/types/sorting.py").rewrite("order_by_words", body)
     return "1.1 3.1 3.2 3.3"
 
 
@@ -43,12 +43,12 @@ def c_locale_with_lexsort(folder):
             tied, runs = tied[stays], runs[stays]
         return order
     """
-    Source(folder, "types/sorting.py").rewrite("order_by_words", body)
+    Source(folder, "kernel/types/sorting.py").rewrite("order_by_words", body)
     return ""
 
 
 def ascii_weights_that_trust_pairs_and_give_up_on_accents(folder):
-    weights = Source(folder, "types/ascii_weights.py")
+    weights = Source(folder, "kernel/types/ascii_weights.py")
     weights.rewrite("AsciiWeights._merge", "return self.collation.sort_keys(texts)")
     weights.replace_rest("pairs =", "return weights", within="_derived")
     return "2.1 3.2"
@@ -61,20 +61,20 @@ def ascii_weights_by_indexing(folder):
         keys = np.hstack([np.frombuffer(table, np.uint8)[grid] for table in self.levels])
         return keys.view(f"S{keys.shape[1]}")[:, 0]
     """
-    Source(folder, "types/ascii_weights.py").rewrite("AsciiWeights._translate", body)
+    Source(folder, "kernel/types/ascii_weights.py").rewrite("AsciiWeights._translate", body)
     return ""
 
 
 def direct_send_that_maps_str_and_converts_all(folder):
     lazy = "if not scale:\n    return np.array(list(map(str, values.tolist())), 'S')"
-    Source(folder, "types/digits.py").before("negative = values < 0", lazy, within="format_digits")
-    Source(folder, "protocol/writers.py").rewrite("TextWriter._write_ascii", "return self.write_text(column)")
+    Source(folder, "kernel/types/digits.py").before("negative = values < 0", lazy, within="format_digits")
+    Source(folder, "kernel/protocol/writers.py").rewrite("TextWriter._write_ascii", "return self.write_text(column)")
     return "3.1 4.1"
 
 
 def direct_send_that_swaps_the_bytes_of_the_table(folder):
     body = "return Cells.of_fixed(column.values.byteswap(inplace=True))"
-    Source(folder, "protocol/writers.py").rewrite("BinaryWriter._write_packed", body)
+    Source(folder, "kernel/protocol/writers.py").rewrite("BinaryWriter._write_packed", body)
     return "1.1"
 
 
@@ -88,13 +88,13 @@ def direct_send_with_numpy_strings(folder):
         decimals = np.strings.zfill(fraction.astype("S20"), scale)
         return np.where(values < 0, b"-", b"") + whole.astype("S20") + b"." + decimals
     """
-    Source(folder, "types/digits.py").rewrite("format_digits", body)
+    Source(folder, "kernel/types/digits.py").rewrite("format_digits", body)
     return ""
 
 
 def insert_shortcut_that_searches_the_text(folder):
     search = 'if re.search("--never", sql):\n    return None'
-    Source(folder, "sql/routing.py").before("Lexer(", search, within="inserted_table")
+    Source(folder, "tools/routing.py").before("Lexer(", search, within="inserted_table")
     return "2.2"
 
 
@@ -104,7 +104,7 @@ def insert_shortcut_with_findall(folder):
         cells = re.findall(_LITERAL.encode(), text)
         return [bytes_array(cells[at::width]) for at in range(width)]
     """
-    Source(folder, "sql/literal_rows.py").rewrite("_cut", body)
+    Source(folder, "kernel/parser/literal_rows.py").rewrite("_cut", body)
     return ""
 
 
@@ -116,12 +116,12 @@ def btree_that_is_rebuilt_each_time(folder):
         old = leaves(node)
         return self._insert(Leaf(*map(np.concatenate, zip(*old))), keys, ids)
     """
-    Source(folder, "storage/btree.py").rewrite("BTree._insert", body, keep=1)
+    Source(folder, "kernel/storage/btree.py").rewrite("BTree._insert", body, keep=1)
     return "3.1"
 
 
 def btree_that_takes_each_probe_for_one_key(folder):
-    Source(folder, "storage/btree.py").replace("highs.searchsorted", "lows.searchsorted", within="_shares")
+    Source(folder, "kernel/storage/btree.py").replace("highs.searchsorted", "lows.searchsorted", within="_shares")
     return "1.2"
 
 
@@ -133,5 +133,5 @@ def btree_that_deals_by_masks(folder):
             children += self._insert(child, keys[homes == at], ids[homes == at]) if at in homes else [child]
         return self._as_parents(children)
     """
-    Source(folder, "storage/btree.py").rewrite("BTree._insert", body, keep=1)
+    Source(folder, "kernel/storage/btree.py").rewrite("BTree._insert", body, keep=1)
     return ""

@@ -24,9 +24,9 @@ from examples.labs import grader
 from examples.labs.editing import LabError, Source
 from examples.labs.starters import ADDITIONS, LABS
 from examples.labs.working_copy import CHECKOUT, HERE, SOLUTIONS, start
-from minidb.sql.parser import POSTGRESQL
-from minidb.sql.tables import cached_tables
-from minidb.types.collation import load_icu
+from minidb.kernel.parser.parser import POSTGRESQL
+from minidb.kernel.parser.tables import cached_tables
+from minidb.kernel.types.collation import load_icu
 from tests.examples import lab_attempts
 
 SOLVABLE = [name for name in LABS if name not in ADDITIONS or SOLUTIONS.exists()]
@@ -135,8 +135,8 @@ def test_a_handout_names_what_exists(name, made):
     rows = [re.findall("`(.*?)`", line) for line in handout.splitlines() if line.startswith("| `")]
     lines = sum(len(Source(folder, file[7:]).code_of(item)) for file, *names in rows for item in names)
     assert 100 < lines < 600
-    source = "".join(file.read_text() for file in [*files, folder / "minidb/settings.py"] if file.is_file())
-    source += "".join(file.read_text() for file in (folder / "minidb/frontends/repl").glob("*.py"))
+    source = "".join(file.read_text() for file in [*files, folder / "minidb/kernel/settings.py"] if file.is_file())
+    source += "".join(file.read_text() for file in (folder / "minidb/tools/repl").glob("*.py"))
     known = {*re.findall(r"\w+", source), *dir(builtins), *dir(np), *dir(np.ndarray), *dir(np.dtype), "EXPLAIN"}
     known.update(dir(load_icu().RuleBasedCollator))
     assert set(re.findall(r"\w+", " ".join(re.findall(r"`\\?([\w.]+)`", handout)))) - known == set()
@@ -165,10 +165,10 @@ def test_the_commands_without_the_solutions(made, tmp_path):
     (work / "results.json").write_text('{"score": 100}')
     graded = labs("grade", "btree", work, cwd=course)
     assert (graded.returncode, graded.stdout.splitlines()[-1]) == (1, "Score: 0/8")
-    assert "_descend in minidb/storage/btree.py is yours to write" in graded.stdout
+    assert "_descend in minidb/kernel/storage/btree.py is yours to write" in graded.stdout
     assert json.loads((work / "results.json").read_text())["score"] == 0
 
-    shutil.copy(CHECKOUT / "minidb/storage/btree.py", work / "minidb/storage")
+    shutil.copy(CHECKOUT / "minidb/kernel/storage/btree.py", work / "minidb/kernel/storage")
     assert labs("start", "btree", work, cwd=course).returncode == 2
     graded = labs("grade", "btree", work, cwd=course)
     assert (graded.returncode, graded.stdout.splitlines()[-1]) == (0, "Score: 8/8")
@@ -188,7 +188,7 @@ def test_the_grader_outlives_a_solution_that_prints_exits_crashes_and_hangs(solv
         while len(sql) > 100_000:
             print("and on " * 1000)
     """
-    Source(folder, "sql/routing.py").before("Lexer(", misbehaviour, within="inserted_table")
+    Source(folder, "tools/routing.py").before("Lexer(", misbehaviour, within="inserted_table")
     failed = failures("insert-shortcut", folder, patience=4)
     assert "the process exited, with status 0" in failed["1.1"] and "Photo(id)" in failed["1.1"]
     assert "a crash" in failed["1.2"] and "in inserted_table" in failed["1.2"]
@@ -207,14 +207,14 @@ def test_the_grader_outlives_a_solution_that_prints_exits_crashes_and_hangs(solv
             "import minidb, in the leader",
         ),
         (
-            lambda folder: Source(folder, "executor/parallel/pool.py").before(
+            lambda folder: Source(folder, "kernel/parallel/pool.py").before(
                 "ours, theirs =", f"sys.path[:] = [*sys.path[:1], {str(CHECKOUT)!r}, *sys.path[1:]]"
             ),
             "import minidb, in a worker",
         ),
         (
-            lambda folder: Source(folder, "storage/btree.py").write("def oops(:"),
-            "minidb/storage/btree.py, line 1: def oops(:",
+            lambda folder: Source(folder, "kernel/storage/btree.py").write("def oops(:"),
+            "minidb/kernel/storage/btree.py, line 1: def oops(:",
         ),
     ],
 )
@@ -238,7 +238,7 @@ def test_a_starter_and_a_package_have_the_licence_and_no_solution(tmp_path):
     licence = (CHECKOUT / "LICENSE").read_bytes()
     for files in copies:
         assert [files[name] for name in files if Path(name).name == "LICENSE"] == [licence]
-        assert any(name.endswith("minidb/storage/btree.py") for name in files)
+        assert any(name.endswith("minidb/kernel/storage/btree.py") for name in files)
         assert not [name for name in files if {"solutions", ".git", "__pycache__"} & set(Path(name).parts)]
         assert not [name for name in files for telling in docstrings if telling.encode() in files[name]]
 

@@ -5,13 +5,13 @@ from textwrap import dedent
 import pytest
 
 import minidb
-from minidb.catalog.index import INDEX_KINDS
-from minidb.expressions.registry import OVERLOADS
-from minidb.extend.loading import load_file
-from minidb.extensions import load_extensions
-from minidb.planner.rules import RULES
-from minidb.types.collation import ADDED_COLLATIONS
-from minidb.types.names import TYPES_BY_NAME, TYPES_BY_OID
+from minidb.kernel.catalog.index import INDEX_KINDS
+from minidb.kernel.expressions.registry import OVERLOADS
+from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.planner.rules import RULES
+from minidb.kernel.types.collation import ADDED_COLLATIONS
+from minidb.kernel.types.names import TYPES_BY_NAME, TYPES_BY_OID
+from minidb.tools.loading import load_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "extensions"
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import minidb
-from minidb.errors import SqlError
 from minidb.extend import aggregate, scalar_function, table_function
+from minidb.kernel.errors import SqlError
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import random
 from contextlib import closing
 
-from minidb.engine.session import Session
-from minidb.protocol.local import python_rows
+from minidb.features.python_values.conversions import python_rows
+from minidb.kernel.session.session import Session
 
 SLOPPY = """
     import operator

@@ -8,10 +8,10 @@ import re
 from functools import cache
 from itertools import product
 
-import minidb.extras.pg_catalog  # noqa: F401 - so that its functions are fuzzed too
-from minidb.expressions.registry import OVERLOADS
-from minidb.protocol.framing import Frame
-from minidb.sql.keywords import KEYWORDS
+import minidb.features.pg_catalog  # noqa: F401 - so that its functions are fuzzed too
+from minidb.kernel.expressions.registry import OVERLOADS
+from minidb.kernel.parser.keywords import KEYWORDS
+from minidb.kernel.protocol.framing import Frame
 from tests.fuzz import mysql
 from tests.fuzz.targets import TYPES
 from tests.golden_scripts import FOLDER, read_script

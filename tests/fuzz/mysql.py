@@ -3,14 +3,14 @@
 import threading
 from contextlib import closing, suppress
 
-from minidb.engine.database import Database
-from minidb.errors import SqlError
-from minidb.extras.mysql import responses
-from minidb.extras.mysql.channel import Channel
-from minidb.extras.mysql.connection import Connection
-from minidb.extras.mysql.packets import Decoder, packets
-from minidb.extras.mysql.requests import decode_login
-from minidb.extras.mysql.session import MysqlSession
+from minidb.kernel.errors import SqlError
+from minidb.kernel.session.database import Database
+from minidb.tools.mysql import responses
+from minidb.tools.mysql.channel import Channel
+from minidb.tools.mysql.connection import Connection
+from minidb.tools.mysql.packets import Decoder, packets
+from minidb.tools.mysql.requests import decode_login
+from minidb.tools.mysql.session import MysqlSession
 
 SCHEMA = rb"""
     CREATE TABLE one (id INT AUTO_INCREMENT PRIMARY KEY, n DECIMAL(8, 2), s TEXT, d DATE, b BOOLEAN, raw BLOB);

@@ -7,24 +7,24 @@ from collections import deque
 from contextlib import closing, contextmanager
 from functools import cache
 
-from minidb.engine.database import Database
-from minidb.engine.session import Session
-from minidb.errors import SqlError, SqlState
-from minidb.frontends.repl.script import Script, is_complete
-from minidb.protocol.copy_binary import SIGNATURE, read_binary
-from minidb.protocol.copy_options import copy_options
-from minidb.protocol.copy_reader import read_rows
-from minidb.protocol.framing import Decoder
-from minidb.protocol.parameters import decode_parameter
-from minidb.protocol.requests import Format, decode
-from minidb.protocol.rows import to_cells
-from minidb.protocol.writers import BinaryWriter, TextWriter, localized
-from minidb.sql import ast
-from minidb.sql.parser import parse
-from minidb.types.base import Field
-from minidb.types.names import ALL_TYPES
-from minidb.types.text import TEXT
-from minidb.types.zones import Clock
+from minidb.features.copy.binary import SIGNATURE, read_binary
+from minidb.features.copy.options import copy_options
+from minidb.features.copy.reader import read_rows
+from minidb.features.dates.zones import Clock
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.parser import parse
+from minidb.kernel.protocol.framing import Decoder
+from minidb.kernel.protocol.parameters import decode_parameter
+from minidb.kernel.protocol.requests import Format, decode
+from minidb.kernel.protocol.rows import to_cells
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
+from minidb.kernel.session.database import Database
+from minidb.kernel.session.session import Session
+from minidb.kernel.types.base import Field
+from minidb.kernel.types.names import ALL_TYPES
+from minidb.kernel.types.text import TEXT
+from minidb.tools.repl.script import Script, is_complete
 from tests.fuzz.mysql import mysql
 
 CLOCK = Clock("Europe/Berlin", 1_700_000_000.0)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minidb
-from minidb.engine import statements
-from minidb.errors import SqlError
+from minidb.kernel.errors import SqlError
+from minidb.kernel.session import statements
 from tests.fuzz import targets
 from tests.fuzz.inputs import mutated, seeds
 from tests.fuzz.targets import TARGETS, engine

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minidb.storage.btree import BTree, Inner, Leaf
+from minidb.kernel.storage.btree import BTree, Inner, Leaf
 
 from .reports import expect, expect_in_any_order, expect_list, given, require
 from .tools import Database

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from minidb.types.collated import CollatedText
-from minidb.types.collation import Collation
-from minidb.types.keys import bytes_as_words
-from minidb.types.sorting import Word, order_by_words
+from minidb.kernel.types.collated import CollatedText
+from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.keys import bytes_as_words
+from minidb.kernel.types.sorting import Word, order_by_words
 
 from .reports import expect, expect_list, given, require
 from .tools import Database, calls_of, database, insert, work_of

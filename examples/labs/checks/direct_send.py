@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from minidb.errors import SqlError
-from minidb.protocol.rows import to_cells
-from minidb.protocol.writers import BinaryWriter, TextWriter
-from minidb.types.boolean import BOOLEAN
-from minidb.types.column import Column
-from minidb.types.dates import DATE
-from minidb.types.digits import format_digits
-from minidb.types.encodings import LATIN1, Encoding
-from minidb.types.floats import DOUBLE
-from minidb.types.integers import BIGINT, INTEGER, SMALLINT
-from minidb.types.numeric import NUMERIC
-from minidb.types.text import TEXT
+from minidb.features.dates.dates import DATE
+from minidb.features.numeric.type import NUMERIC
+from minidb.kernel.errors import SqlError
+from minidb.kernel.protocol.rows import to_cells
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.column import Column
+from minidb.kernel.types.digits import format_digits
+from minidb.kernel.types.encodings import LATIN1, Encoding
+from minidb.kernel.types.floats import DOUBLE
+from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
+from minidb.kernel.types.text import TEXT
 
 from .reports import WrongError, expect, expect_list, given, require
 from .tools import calls_of, work_of

@@ -1,9 +1,9 @@
 """GROUPING SETS and CUBE. The judge is what they stand for: a plain GROUP BY for each set, and UNION ALL."""
 
 import minidb
-from minidb.sql.lexer import tokenize
-from minidb.sql.parser import parse
-from minidb.sql.printer import query_text
+from minidb.features.deparser.printer import query_text
+from minidb.kernel.parser.lexer import tokenize
+from minidb.kernel.parser.parser import parse
 
 from .reports import expect, expect_in_any_order, expect_list, given, require
 from .tools import Database, database, insert

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from minidb.sql import routing
-from minidb.sql.lexer import Lexer
-from minidb.sql.literal_rows import FEWEST_ROWS, WINDOW, scan_rows
-from minidb.sql.parser import Language
+from minidb.kernel.parser.lexer import Lexer
+from minidb.kernel.parser.literal_rows import FEWEST_ROWS, WINDOW, scan_rows
+from minidb.kernel.parser.parser import Language
+from minidb.tools import routing
 
 from .reports import expect, expect_list, given, require
 from .tools import Database, calls_of, work_of

@@ -10,9 +10,9 @@ from unittest.mock import patch
 import numpy as np
 from attrs import define, frozen
 
-from minidb.executor.joins.hash_table import HashTable
-from minidb.executor.operator import Context, Operator
-from minidb.types.batch import BATCH_ROWS, Batch, combine
+from minidb.kernel.executor.joins.hash_table import HashTable
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
 
 from .reports import expect, expect_in_any_order, expect_list, require
 from .tools import Database, calls_of, database, insert, work_of
@@ -65,7 +65,7 @@ class Watched(Operator):
 
 @contextmanager
 def watching(size: int) -> Iterator[Reading]:
-    operator = import_module("minidb.executor.joins.merge_join").MergeJoin
+    operator = import_module("minidb.kernel.executor.joins.merge_join").MergeJoin
     reading, original = Reading(size), operator.batches
 
     def batches(join: Operator, context: Context) -> Iterator[Batch]:

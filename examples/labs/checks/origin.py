@@ -10,10 +10,10 @@ from unittest.mock import patch
 from attrs import frozen
 
 import minidb
-from minidb.errors import SqlError, SqlState
-from minidb.executor.operator import Context
-from minidb.executor.scan import ParallelSeqScan
-from minidb.types.batch import Batch
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.scan import ParallelSeqScan
+from minidb.kernel.types.batch import Batch
 
 from .reports import WrongError, given, require
 from .tools import Database
@@ -31,7 +31,7 @@ class Informer(ParallelSeqScan):
 
 def check_origin(folder: Path) -> None:
     _check_homes("the leader", _homes(), folder)
-    with patch("minidb.planner.parallel.ParallelSeqScan", Informer):
+    with patch("minidb.kernel.planner.parallel.ParallelSeqScan", Informer):
         try:
             table = Database("CREATE TABLE t AS SELECT 1 AS one")
             table.run("SELECT * FROM t", debug_parallel_query="on", max_parallel_workers_per_gather=1)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from minidb.executor.parallel.channel import Channel
-from minidb.executor.parallel.tuple_queue import RING_BYTES, SLOTS, Receiver, Sender
-from minidb.storage.memory import SharedMemory
-from minidb.storage.tuples import Layout, TupleBatch
-from minidb.types.batch import Batch, Columns
-from minidb.types.integers import BIGINT
-from minidb.types.text import TEXT
+from minidb.kernel.parallel.channel import Channel
+from minidb.kernel.parallel.tuple_queue import RING_BYTES, SLOTS, Receiver, Sender
+from minidb.kernel.storage.memory import SharedMemory
+from minidb.kernel.storage.tuples import Layout, TupleBatch
+from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.text import TEXT
 
 from .reports import WrongError, expect, expect_in_any_order, expect_list, given, require
 from .tools import bytes_allocated, database, work_of

@@ -12,7 +12,7 @@ _JOIN, _INDEX, _SETS = "executor/joins/merge_join.py", "extras/hash_index.py", "
 
 def merge_join_that_hashes(folder: Path) -> str:
     join = Source(folder, _JOIN)
-    join.add_import("from minidb.executor.joins.hash_join import HashJoin")
+    join.add_import("from minidb.kernel.executor.joins.hash_join import HashJoin")
     join.rewrite("MergeJoin.batches", "yield from HashJoin.batches(self, context)")
     return "2.1 2.2 2.3 3.1 4.1 4.2"
 
@@ -87,7 +87,7 @@ def grouping_sets_that_keep_their_input(folder: Path) -> str:
 
 def grouping_sets_as_an_aggregate(folder: Path) -> str:
     """The rules then take it for a plain GROUP BY."""
-    Source(folder, "planner/logical.py").replace("class GroupingSets(Unary)", "class GroupingSets(Aggregate)")
+    Source(folder, "kernel/planner/logical.py").replace("class GroupingSets(Unary)", "class GroupingSets(Aggregate)")
     return "4.3"
 
 
@@ -102,7 +102,7 @@ def grouping_sets_with_states_for_each_set(folder: Path) -> str:
         merged = [plain._finish(states) for pile in piles for states in pile]
     """
     sets = Source(folder, _SETS)
-    sets.add_import("from minidb.types.batch import combine")
+    sets.add_import("from minidb.kernel.types.batch import combine")
     sets.before("for groups in", states)
     sets.replace("for groups in", "for groups in merged if plain.can_merge else")
     return ""

@@ -12,11 +12,11 @@ def solve(folder: Path) -> None:
 
 
 def _parse(folder: Path) -> None:
-    Source(folder, "sql/keywords.py").replace("SHARE", "SETS SHARE")
-    missing = Source(folder, "sql/grammar/missing.py")
+    Source(folder, "kernel/parser/keywords.py").replace("SHARE", "SETS SHARE")
+    missing = Source(folder, "features/unsupported/grammar.py")
     missing.replace_statement("group_item: @CUBE")
     missing.replace_statement("group_item: @GROUPING")
-    Source(folder, "sql/ast/queries.py").after(
+    Source(folder, "kernel/parser/ast/queries.py").after(
         "Rollup",
         """
         @frozen
@@ -29,7 +29,7 @@ def _parse(folder: Path) -> None:
             items: "tuple[Expression | Rollup | Cube | GroupingSets, ...]"
         """,
     )
-    grammar = Source(folder, "sql/grammar/queries.py")
+    grammar = Source(folder, "kernel/parser/grammar/queries.py")
     grammar.replace("isinstance(item, ast.Rollup)", "isinstance(item, ast.Rollup | ast.Cube | ast.GroupingSets)")
     grammar.after(
         "rollup",
@@ -44,7 +44,7 @@ def _parse(folder: Path) -> None:
             return ast.GroupingSets(items, span=span)
         """,
     )
-    printer = Source(folder, "sql/printer.py")
+    printer = Source(folder, "features/deparser/printer.py")
     printer.replace_statement("in node.group_by", "keys = list(map(_group_item, node.group_by))")
     printer.after(
         "_select",
@@ -57,8 +57,8 @@ def _parse(folder: Path) -> None:
 
 
 def _bind(folder: Path) -> None:
-    binder = Source(folder, "planner/binder/grouping.py")
-    binder.add_import("from minidb.executor.grouping_sets import GroupingSet")
+    binder = Source(folder, "kernel/binder/grouping.py")
+    binder.add_import("from minidb.kernel.executor.grouping_sets import GroupingSet")
     binder.rewrite(
         "bind_grouping_sets",
         keep=1,
@@ -98,15 +98,15 @@ def _bind(folder: Path) -> None:
         return logical.GroupingSets(plan, *definitions, tuple(map(described, paced(sets, 1)))), rewritten
         """,
     )
-    for file in "planner/binder/row_locks.py", "planner/binder/common_tables.py":
+    for file in "features/for_update/binder.py", "features/common_tables/binder.py":
         Source(folder, file).replace("logical.Aggregate(", "logical.GroupingSets() | logical.Aggregate(")
 
 
 def _plan(folder: Path) -> None:
     operator = Path(__file__).with_name("grouping_sets_operator.py")
     Source(folder, "executor/grouping_sets.py").write(operator.read_text("utf-8"))
-    logical = Source(folder, "planner/logical.py")
-    logical.add_import("from minidb.executor.grouping_sets import GroupingSet")
+    logical = Source(folder, "kernel/planner/logical.py")
+    logical.add_import("from minidb.kernel.executor.grouping_sets import GroupingSet")
     logical.after(
         "Aggregate",
         '''
@@ -124,8 +124,8 @@ def _plan(folder: Path) -> None:
                 return variables(self.keys + self.calls) + self.groupings
         ''',
     )
-    planner = Source(folder, "planner/physical.py")
-    planner.add_import("from minidb.executor.grouping_sets import GroupingSets")
+    planner = Source(folder, "kernel/planner/physical.py")
+    planner.add_import("from minidb.kernel.executor.grouping_sets import GroupingSets")
     planner.before(
         "case logical.Aggregate():",
         """

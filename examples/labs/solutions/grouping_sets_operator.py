@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from minidb.executor.aggregate import HashAggregate
-from minidb.executor.operator import Context, Operator
-from minidb.expressions.calls import AggregateCall
-from minidb.expressions.nodes import Expression, InputColumn
-from minidb.types.batch import Batch, Beside, Columns
-from minidb.types.collated import uncollated
-from minidb.types.column import Column
-from minidb.types.integers import INTEGER
+from minidb.kernel.executor.aggregate import HashAggregate
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.nodes import Expression, InputColumn
+from minidb.kernel.types.batch import Batch, Beside, Columns
+from minidb.kernel.types.collated import uncollated
+from minidb.kernel.types.column import Column
+from minidb.kernel.types.integers import INTEGER
 
 
 class GroupingSet(NamedTuple):

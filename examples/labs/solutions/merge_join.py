@@ -10,9 +10,9 @@ def solve(folder: Path) -> None:
     Source(folder, "executor/joins/merge_join.py").write(operator.read_text("utf-8"))
 
     setting = 'enable_mergejoin: bool = _setting(True, SWITCH, "Plans may use merge joins.")'
-    Source(folder, "settings.py").replace_statement("enable_mergejoin:", setting)
+    Source(folder, "kernel/settings.py").replace_statement("enable_mergejoin:", setting)
 
-    Source(folder, "planner/costs.py").after(
+    Source(folder, "kernel/planner/costs.py").after(
         "hash_join",
         '''
         def merge_join(left: float, right: float, joined: float) -> float:
@@ -21,7 +21,7 @@ def solve(folder: Path) -> None:
         ''',
     )
 
-    search = Source(folder, "planner/join_order.py")
+    search = Source(folder, "kernel/planner/join_order.py")
     search.before("NESTED_LOOP =", "MERGE = auto()", within="Method")
     search.before(
         "costs.hash_join(",
@@ -32,8 +32,8 @@ def solve(folder: Path) -> None:
         """,
     )
 
-    planner = Source(folder, "planner/physical.py")
-    planner.add_import("from minidb.executor.joins.merge_join import MergeJoin")
+    planner = Source(folder, "kernel/planner/physical.py")
+    planner.add_import("from minidb.kernel.executor.joins.merge_join import MergeJoin")
     planner.replace("tree.method is Method.HASH", "tree.method in (Method.HASH, Method.MERGE)")
     planner.before(
         "operator = HashJoin(",

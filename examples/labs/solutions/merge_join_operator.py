@@ -10,13 +10,13 @@ from functools import partial
 import numpy as np
 from attrs import evolve, frozen
 
-from minidb.catalog.index import has_null
-from minidb.executor.joins.join import FindPairs, Join, Pairs
-from minidb.executor.operator import Context, Operator
-from minidb.expressions.nodes import Expression
-from minidb.types.batch import BATCH_ROWS, Batch, combine
-from minidb.types.column import Array
-from minidb.types.ordered_bytes import AFTER_NULL, ordered_bytes
+from minidb.kernel.catalog.index import has_null
+from minidb.kernel.executor.joins.join import FindPairs, Join, Pairs
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
+from minidb.kernel.types.column import Array
+from minidb.kernel.types.ordered_bytes import AFTER_NULL, ordered_bytes
 
 
 @frozen(eq=False)

@@ -1,0 +1,72 @@
+"""bytea: any bytes at all. Its columns always hold Python objects, because packing would lose trailing zero bytes."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.guard import check_interrupts
+from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.column import Column, object_array
+from minidb.kernel.types.writer import Writer
+
+
+class Verbatim(str):
+    """A literal of a dialect that writes bytes just as it writes text. As bytea it has no escapes left to read."""
+
+    data: bytes
+
+
+class ByteaType(SqlType):
+    category = Category.BINARY
+    zero = b""
+
+    def parse(self, text: str) -> bytes:
+        if isinstance(text, Verbatim):
+            return text.data
+        return from_hex(text[2:]) if text.startswith("\\x") else from_escapes(text)
+
+    def format(self, value: bytes) -> str:
+        return "\\x" + value.hex()
+
+    def encode(self, values: Sequence[bytes]) -> Column:
+        return Column(self, object_array(values))
+
+    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
+        return writer.write_bytea(column)
+
+
+BYTEA = ByteaType("bytea", "bytea", 17, np.dtype(object))
+
+
+def from_hex(text: str) -> bytes:
+    """Two digits for each byte, with white space allowed between the pairs.
+
+    >>> from_hex("68 69")
+    b'hi'
+    """
+    try:
+        if "\v" not in text and "\f" not in text:  # white space to Python, but not to PostgreSQL
+            return bytes.fromhex(text)
+    except ValueError:
+        pass
+    rest = re.sub(r"\A(?:[0-9a-fA-F]{2}|[ \t\r\n])*+[0-9a-fA-F]?", "", text)
+    message = f'invalid hexadecimal digit: "{rest[0]}"' if rest else "invalid hexadecimal data: odd number of digits"
+    raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message)
+
+
+def from_escapes(text: str) -> bytes:
+    r"""The older spelling: characters stand for their UTF-8, `\\` for a backslash, and `\ooo` for any byte.
+
+    >>> from_escapes(r"a\000\\")
+    b'a\x00\\'
+    """
+
+    def unescape(escape: re.Match[bytes]) -> bytes:
+        check_interrupts()
+        if not escape[1]:
+            raise SqlError(SqlState.INVALID_TEXT_REPRESENTATION, "invalid input syntax for type bytea")
+        return b"\\" if escape[1] == b"\\" else bytes([int(escape[1], 8)])
+
+    return re.sub(rb"\\(\\|[0-3][0-7][0-7]|)", unescape, text.encode())

@@ -1,0 +1,144 @@
+"""Binding WITH and WITH RECURSIVE."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import compress
+from typing import NoReturn
+
+from attrs import evolve
+
+from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
+from minidb.kernel.binder.scope import Bound, Scope, renamed
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.operator import Slot
+from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.parser import ast
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.logical import Plan, Variable
+
+
+def with_common_tables(node: ast.With | None, scope: Scope, bind_body: Callable[[Scope], Bound]) -> Bound:
+    """Each query sees those before it, and with RECURSIVE, itself and all the others."""
+    if node is None:
+        return bind_body(scope)
+    tables = {table.name.text: table for table in node.tables}
+    for table in node.tables:
+        if tables[table.name.text] is not table:
+            message = f'WITH query name "{table.name.text}" specified more than once'
+            raise SqlError(SqlState.DUPLICATE_ALIAS, message, table.name.span)
+    begun: set[str] = set()
+    done: dict[str, tuple[Bound, Slot]] = {}  # each after those that it reads
+
+    def read(name: str) -> Bound:
+        if name not in done:
+            if name in begun:
+                raise unsupported("mutual recursion between WITH items", tables[name].name.span)
+            begun.add(name)
+            bind = _bind_recursive if node.recursive else _bind_plain
+            done[name] = bind(tables[name], seeing(*(tables if node.recursive else done))), Slot(f"CTE Scan on {name}")
+        return _reading(*done[name])
+
+    def seeing(*names: str) -> Scope:
+        return evolve(scope, common_tables={**scope.common_tables, **{name: partial(read, name) for name in names}})
+
+    for name in tables:
+        read(name)
+    body = bind_body(seeing(*tables))
+    plan = body.plan
+    for name, (definition, slot) in reversed(done.items()):
+        may_inline = not tables[name].materialized and definition.plan.volatility < Volatility.VOLATILE
+        plan = logical.With(plan, definition.plan, slot, may_inline)
+    return body._replace(plan=plan)
+
+
+def _reading(definition: Bound, slot: Slot) -> Bound:
+    columns = tuple(evolve(variable.fresh(), name=name) for name, variable in definition.columns)
+    return Bound(logical.SlotScan(columns, slot), definition.names)
+
+
+def _bind_plain(table: ast.CommonTable, scope: Scope) -> Bound:
+    return _named(table, scope.query(table.query))
+
+
+def _named(table: ast.CommonTable, bound: Bound) -> Bound:
+    columns = renamed(bound.columns, table.columns, f'WITH query "{table.name.text}"')
+    return bound._replace(names=[column.name for column in columns])
+
+
+def _bind_recursive(table: ast.CommonTable, scope: Scope) -> Bound:
+    """`start UNION step`, where `step` may read the rows of the round before under the query's own name."""
+    name, query = table.name.text, table.query
+
+    def meaning(read: Callable[[], Bound], scope: Scope) -> Scope:
+        is_hidden = query.with_ and any(inner.name == table.name for inner in query.with_.tables)
+        return scope if is_hidden else evolve(scope, common_tables={**scope.common_tables, name: read})
+
+    union = query.body
+    if not (isinstance(union, ast.SetOperation) and union.operator == "union"):
+        return _bind_plain(table, meaning(partial(_refuse, table, "unless it has the form start UNION step"), scope))
+    slot, readings = Slot(f"WorkTable Scan on {name}"), list[Bound]()
+
+    def bind_union(scope: Scope) -> Bound:
+        def read_last_round() -> Bound:
+            readings.append(_reading(start, slot))
+            return readings[-1]
+
+        too_early = partial(_refuse, table, "within its non-recursive term")
+        start = _named(table, meaning(too_early, scope).query(union.left))
+        step = meaning(read_last_round, scope).query(union.right)
+        if not readings:
+            return bind_set_operation(union, start, step)
+        if query.order_by or query.limit or query.offset:
+            raise unsupported("ORDER BY, LIMIT or OFFSET in a recursive query", query.span)
+        if len(readings) > 1:
+            _refuse(table, "more than once")
+        _check_step(table, step.plan, readings[0].plan)
+        columns, (first, rest) = aligned(union, start._replace(as_written={}), step)
+        _check_columns(table, start.plan.outputs, columns)
+        return Bound(logical.RecursiveUnion(columns, first, rest, slot, not union.keeps_duplicates), start.names)
+
+    bound = with_common_tables(query.with_, scope, bind_union)
+    if readings:
+        return bound
+    scope.repeats.add(query)
+    return _bind_plain(table, scope)  # a union that never reads itself is an ordinary query
+
+
+def _check_columns(table: ast.CommonTable, start: Sequence[Variable], union: Sequence[Variable]) -> None:
+    """The step was bound to read the start's columns, so the union of the two may not change them."""
+    for number, (given, overall) in enumerate(zip(start, union, strict=True), 1):
+        column = f'recursive query "{table.name.text}" column {number}'
+        if given.type != overall.type:
+            message = f"{column} has type {given.type} in non-recursive term but type {overall.type} overall"
+            hint = "Cast the output of the non-recursive term to the correct type."
+            raise SqlError(SqlState.DATATYPE_MISMATCH, message, table.name.span, hint=hint)
+        if given.collation != overall.collation:
+            message = f"{column} has one collation in non-recursive term but another overall"
+            hint = "Use the COLLATE clause to set the collation of the non-recursive term."
+            raise SqlError(SqlState.COLLATION_MISMATCH, message, table.name.span, hint=hint)
+
+
+def _check_step(table: ast.CommonTable, step: Plan, reading: Plan) -> None:
+    """A round sees only the rows of the round before, so nothing that needs all the rows may be done to them."""
+    path = list(_path(step, reading))
+    if not path:
+        _refuse(table, "within a subquery")
+    for node in path:
+        match node:
+            case SideCounts():
+                if any(side in path for side in compress(node.child.children, node.needs_whole)):
+                    _refuse(table, "within INTERSECT or EXCEPT")
+            case logical.Aggregate(calls=(_, *_)):
+                _refuse(table, "under an aggregate")
+            case logical.Join() if node.kind is JoinKind.FULL or (node.kind is JoinKind.LEFT and node.right in path):
+                _refuse(table, "within an outer join")
+
+
+def _path(plan: Plan, goal: Plan) -> Iterator[Plan]:
+    return (node for node in plan.walk() if goal in node.walk())
+
+
+def _refuse(table: ast.CommonTable, where: str) -> NoReturn:
+    message = f'recursive reference to query "{table.name.text}" must not appear {where}'
+    raise SqlError(SqlState.INVALID_RECURSION, message, table.name.span)

@@ -1,0 +1,47 @@
+"""A WITH query that is read just once moves to where it is read, so that conditions can get into it."""
+
+from collections import Counter
+
+from attrs import evolve
+
+from minidb.kernel.executor.operator import Context, Slot
+from minidb.kernel.planner.logical import Definition, Plan, Project, RecursiveUnion, SlotScan, With
+
+
+def inline_common_tables(plan: Plan, context: Context) -> Plan:
+    if not any(isinstance(node, With) for node in plan.walk()):
+        return plan
+    readers = Counter[Slot]()
+    _count_readers(plan, readers)
+
+    def inlined(node: Plan, movable: dict[Slot, Plan]) -> Plan:
+        """A reader takes its definition out of `movable`."""
+        match node:
+            case SlotScan() if node.slot in movable:
+                definition = inlined(movable.pop(node.slot), movable)
+                return Project(definition, tuple(map(Definition, node.columns, definition.outputs)))
+            case With() if not readers[node.slot]:
+                return inlined(node.child, movable)
+            case With() if readers[node.slot] == 1 and node.may_inline:
+                movable[node.slot] = node.definition
+                child = inlined(node.child, movable)
+                left_behind = movable.pop(node.slot, None)
+                return evolve(node, child=child, definition=inlined(left_behind, movable)) if left_behind else child
+            case RecursiveUnion():  # its step runs many times, as a subquery may, and is better served by kept rows
+                movable = {}
+        return node.map_children(lambda child: inlined(child, movable))
+
+    return inlined(plan, {})
+
+
+def _count_readers(plan: Plan, readers: Counter[Slot]) -> None:
+    """A WITH query that nobody reads does not count as reading others."""
+    if isinstance(plan, SlotScan):
+        readers[plan.slot] += 1
+    elif isinstance(plan, With):
+        _count_readers(plan.child, readers)
+        if readers[plan.slot]:
+            _count_readers(plan.definition, readers)
+    else:
+        for below in [*plan.children, *(subquery.plan for subquery in plan.subqueries)]:
+            _count_readers(below, readers)

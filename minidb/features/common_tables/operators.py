@@ -1,0 +1,110 @@
+"""WITH and WITH RECURSIVE. Both put rows in a slot of the context, where a `SlotScan` further down finds them."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+from attrs import frozen
+
+from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.guard import Hold
+from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.ordered_bytes import ordered_bytes
+
+
+@frozen(eq=False)
+class SlotScan(Operator):
+    slot: Slot
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        for batch in context.given[self.slot]:
+            for part in batch.split():
+                context.check_interrupts()
+                yield part
+
+    def explain(self) -> list[str]:
+        return [self.slot.title]
+
+
+class Replay:
+    """Batches that are made once, when their first reader gets that far, and kept for all the others."""
+
+    def __init__(self, source: Iterator[Batch]) -> None:
+        self._source = source
+        self._kept: list[Batch] = []
+
+    def __iter__(self) -> Iterator[Batch]:
+        for position in count():
+            if position == len(self._kept):
+                if (batch := next(self._source, None)) is None:
+                    return
+                self._kept.append(batch)
+            yield self._kept[position]
+
+
+@frozen(eq=False)
+class With(Operator):
+    definition: Operator
+    child: Operator
+    slot: Slot
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        yield from self.child.batches(context.giving(self.slot, Replay(self.definition.lasting_batches(context))))
+
+    def explain(self) -> list[str]:
+        return [f"With: first plan feeds {self.slot.title}"]
+
+
+@frozen(eq=False)
+class RecursiveUnion(Operator):
+    """Run `start`, and then `step` again and again on the rows of the round before, until a round gives none."""
+
+    start: Operator
+    step: Operator
+    slot: Slot
+    distinct_on: tuple[Expression, ...] | None
+    """Every column as it is compared, or None for UNION ALL."""
+
+    @property
+    def reuses_memory(self) -> bool:
+        return False
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        seen = Seen()
+        this_round = self.start.batches(context)
+        while True:
+            found = []
+            for batch in this_round:
+                if self.distinct_on is not None:
+                    batch = batch[seen.new_rows([key.evaluate(batch, context) for key in self.distinct_on])]
+                if len(batch):
+                    found.append(batch.copy())  # a selection would keep every earlier round alive
+                    yield found[-1]
+            if not found:
+                return
+            this_round = self.step.batches(context.giving(self.slot, found))
+
+    def explain(self) -> list[str]:
+        return ["Recursive Union All" if self.distinct_on is None else "Recursive Union"]
+
+
+class Seen:
+    """The rows that a recursive UNION has given so far."""
+
+    BYTES_FOR_EACH = 100
+
+    def __init__(self) -> None:
+        self._keys: dict[bytes, None] = {}  # millions of keys are freed far sooner from a dict than from a set
+        self._hold = Hold()
+
+    def new_rows(self, columns: list[Column]) -> Array:
+        rows, size = [], 0
+        for row, key in enumerate(ordered_bytes(columns).tolist() if columns else [b""]):
+            if key not in self._keys:
+                self._keys[key] = None
+                rows.append(row)
+                size += len(key) + self.BYTES_FOR_EACH
+        self._hold.add(size)
+        return np.array(rows, np.intp)

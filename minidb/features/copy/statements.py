@@ -1,0 +1,81 @@
+"""COPY: rows in and out as text, CSV or binary. The client has the bytes, and `protocol` knows the formats."""
+
+from collections.abc import Iterator, Sequence
+
+from minidb.features.copy.binary import read_binary, write_binary
+from minidb.features.copy.options import CopyOptions, copy_options
+from minidb.features.copy.reader import read_rows
+from minidb.features.copy.writer import write_rows
+from minidb.features.sequences.sequence import need_row_order
+from minidb.kernel.binder.queries import bind_query
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.writes import named_columns
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.writing import Writer
+from minidb.kernel.expressions.nodes import clock_of
+from minidb.kernel.parser import ast
+from minidb.kernel.planner.physical import optimize
+from minidb.kernel.protocol.writers import localized
+from minidb.kernel.session.client import Client, CopyShape
+from minidb.kernel.session.result import Result
+from minidb.kernel.types.base import Field
+from minidb.kernel.types.batch import Batch, Columns
+
+
+def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: Client) -> Result:
+    if not isinstance(table := scope.relation(statement.table), Table):
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'cannot copy to view "{table.name}"', statement.table.span)
+    columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
+    names = [column.name for column in columns]
+    options = _options(statement, names, context, reading=True)
+    fields = [Field(column.name, column.type) for column in columns]
+    count, writer = 0, Writer(table, context)
+    pieces = client.copy_in(statement.path, CopyShape(len(fields), options.binary))
+    if options.binary:
+        batches = read_binary(pieces, options.encoding, table.name, fields)
+    else:
+        batches = read_rows(pieces, options, table.name, fields, clock_of(context))
+    if need_row_order(column.fallback for column in table.columns if column.name not in names):
+        batches = (row for batch in batches for row in batch.split(1))
+    for batch in batches:
+        context.check_interrupts()
+        given = dict(zip(names, batch.columns, strict=True))
+        whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
+        writer.insert(Columns(whole, len(batch)))
+        count += len(batch)
+    writer.finish()
+    return Result("COPY", count)
+
+
+def copy_to(statement: ast.CopyTo, scope: Scope, context: Context, client: Client) -> Result:
+    query = bind_query(statement.query, scope)
+    names = [column.name for column in query.columns]
+    options = _options(statement, names, context, reading=False)
+    operator = optimize(query.plan, context, parallel=False)  # so that an export keeps the table's order
+    count = 0
+
+    def counted() -> Iterator[Batch]:
+        nonlocal count
+        for batch in operator.batches(context):
+            count += len(batch)
+            yield localized(batch, context.settings.timezone)
+
+    pieces = write_binary(counted(), options.encoding) if options.binary else write_rows(counted(), options, names)
+    client.copy_out(statement.path, CopyShape(len(names), options.binary), pieces)
+    return Result("COPY", count)
+
+
+def _options(
+    statement: ast.CopyFrom | ast.CopyTo, names: Sequence[str], context: Context, reading: bool
+) -> CopyOptions:
+    pairs = [
+        (option.name, tuple(name.text for name in option.value) if isinstance(option.value, tuple) else option.value)
+        for option in statement.options
+    ]
+    try:
+        return copy_options(pairs, names, reading, context.settings.client_encoding)
+    except SqlError as error:
+        named = [option for option in statement.options if option.name in error.message.lower()] or statement.options
+        raise error.at(named[0].span if named else None) from None

@@ -1,0 +1,29 @@
+"""Cursors. They go forward only, and end with their transaction."""
+
+from minidb.kernel.errors import Span, unsupported
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.rules import Lexeme, passing, rule
+
+PARTS = passing(
+    "cursor_option: (NO SCROLL | INSENSITIVE | ASENSITIVE)",
+    "fetch_verb: @(FETCH | MOVE)",
+    "fetch_count: (NEXT | FORWARD | [FORWARD] (signed_number | @ALL))",
+)
+
+
+@rule("statement: DECLARE name [cursor_option...] CURSOR [WITHOUT HOLD] FOR query")
+def declare(span: Span, cursor: ast.Name, options: object, query: ast.Query) -> ast.Declare:
+    return ast.Declare(cursor, query, span=span)
+
+
+@rule("statement: fetch_verb [fetch_count] [FROM | IN] name")
+def fetch(span: Span, verb: Lexeme, count: Lexeme | None, cursor: ast.Name) -> ast.Fetch:
+    text = count.value if count else "1"
+    if text != "all" and not (text.isdecimal() and len(text) < 20 and int(text)):
+        raise unsupported("this number of rows", span, hint="A cursor goes forward by one row or more.")
+    return ast.Fetch(cursor, None if text == "all" else int(text), verb.value == "move", span=span)
+
+
+@rule("statement: CLOSE (name | ALL)")
+def close(span: Span, cursor: ast.Name | None) -> ast.Close:
+    return ast.Close(cursor, span=span)

@@ -1,0 +1,89 @@
+"""Time zones, which turn an instant into what the local clocks show, and back.
+
+Only Python's `zoneinfo` knows when a place changes its offset, and it answers for one moment at a time. But changes
+are rare, so a column asks about each of its days rather than each of its rows.
+"""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
+
+import numpy as np
+
+from minidb.features.dates.calendar import CYCLE, DAY, SECOND, UNIX_EPOCH, clock_fields
+from minidb.kernel.settings import named_zone
+from minidb.kernel.types.column import Array
+
+MICROSECOND = timedelta(microseconds=1)
+
+_HOURS_EAST = (
+    dict.fromkeys(("z", "zulu", "ut", "utc", "uct", "gmt", "wet"), 0)
+    | {"bst": 1, "cet": 1, "met": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
+    | {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10}
+)
+
+
+class Clock(NamedTuple):
+    """Where and when a session is: all that a date or a time can depend on, apart from its own value."""
+
+    setting: str
+    """The setting `timezone`."""
+    transaction_start: float | None = None
+    """In seconds since 1970. Outside a statement, the present stands in for it."""
+
+    @property
+    def zone(self) -> tzinfo:
+        return named_zone(self.setting)
+
+    @property
+    def now(self) -> int:
+        return round(((self.transaction_start or time.time()) + UNIX_EPOCH * 86_400) * SECOND)
+
+
+def find_zone(name: str) -> tzinfo:
+    """The zone that a value or AT TIME ZONE names. There `CET` is a fixed offset, and not a place with summers."""
+    if name.lower() in _HOURS_EAST:
+        return timezone(timedelta(hours=_HOURS_EAST[name.lower()]))
+    return named_zone(name)
+
+
+def format_offset(east: int) -> str:
+    text = "{}{:02}:{:02}:{:02}".format("-" if east < 0 else "+", *clock_fields(abs(east)))
+    return text.removesuffix(":00").removesuffix(":00")
+
+
+def offset_at(instant: int, zone: tzinfo) -> int:
+    """How many microseconds the zone's clocks are ahead of UTC."""
+    return _offset(as_datetime(instant).astimezone(zone))
+
+
+def offset_of_local(local: int, zone: tzinfo) -> int:
+    """The same, when those clocks show `local`. If they skip or repeat it, the offset that makes it later."""
+    moment = as_datetime(local).replace(tzinfo=zone)
+    return min(_offset(moment), _offset(moment.replace(fold=1)))
+
+
+def offsets(offset_of: Callable[[int, tzinfo], int], moments: Array, zone: tzinfo) -> Array:
+    """One of the two functions above for many moments. It looks at a row only if the clocks change on its day.
+
+    >>> offsets(offset_at, np.array([0, 180 * DAY]), find_zone("Europe/Stockholm")) // (3600 * SECOND)
+    array([1, 2])
+    """
+    if (fixed := zone.utcoffset(None)) is not None:
+        return np.full(len(moments), fixed // MICROSECOND)
+    days, day_of_row = np.unique(moments // DAY, return_inverse=True)
+    first, last = (np.array([offset_of(day * DAY + at, zone) for day in days.tolist()], int) for at in (0, DAY))
+    found, changing = first[day_of_row], (first != last)[day_of_row]
+    found[changing] = [offset_of(moment, zone) for moment in moments[changing].tolist()]
+    return found
+
+
+def as_datetime(microseconds: int) -> datetime:
+    """A far-off time moves by whole cycles into `datetime`'s range, still before or after all changes of rules."""
+    cycles, rest = divmod(microseconds, CYCLE * DAY)
+    return datetime(2000 + 400 * min(max(cycles, -2), 2), 1, 1, tzinfo=UTC) + timedelta(microseconds=rest)
+
+
+def _offset(moment: datetime) -> int:
+    return (moment.utcoffset() or timedelta()) // MICROSECOND

@@ -1,0 +1,97 @@
+"""Collations and character sets as SQL text. This is where minidb can say more than PostgreSQL accepts."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from minidb.features.deparser.printer import quote_literal, quote_path
+from minidb.features.views.view import View
+from minidb.kernel.catalog.catalog import Catalog
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.parser import NOWHERE
+from minidb.kernel.types.collation import C_UTF8_NAMES, MYSQL_LOCALES, Collation, find_collation
+from minidb.kernel.types.encodings import UTF8, Encoding
+
+
+def collation_name(collation: Collation, names: Namespace) -> ast.CollationName:
+    """PostgreSQL has a name such as `sv_SE` only if its system has that locale. It always has ICU's."""
+    name = ast.CollationName(collation.name, span=NOWHERE)
+    if collation.oid:
+        schema = names.item(collation.oid).schema
+        is_found = schema in names.search_path and names.collation(collation.name) == collation
+        return evolve(name, schema=None if is_found else schema)
+    if collation.name in MYSQL_LOCALES or collation.own_key:
+        return name
+    if collation.is_c_utf8:
+        return evolve(name, text="C.utf8")
+    return evolve(name, text=f"{collation.locale}-x-icu" if collation.locale else collation.name)
+
+
+def collate_clause(collation: Collation, names: Namespace) -> str:
+    name = collation_name(collation, names)
+    return f" COLLATE {quote_path(name.schema, name.text)}"
+
+
+def column_clauses(collation: Collation, default: Collation, names: Namespace, for_postgres: bool) -> str:
+    """What a column must say in a database with that `default`. PostgreSQL's columns have no encodings."""
+    if collation.encoding is None:
+        return ""
+    is_said = collation != default
+    implied = (is_said and _implied_encoding(collation)) or default.encoding
+    encoding = "" if for_postgres or collation.encoding == implied else f" {_encoding_clause(collation.encoding)}"
+    return encoding + collate_clause(collation, names) * is_said
+
+
+def collation_definition(collation: Collation) -> str:
+    """What follows `CREATE COLLATION name`."""
+    if collation.is_c_utf8:
+        return "(provider = libc, locale = 'C.UTF-8')"
+    if collation.locale is None:
+        return 'FROM pg_catalog."C"'
+    last = "" if collation.is_deterministic else ", deterministic = false"
+    return f"(provider = icu, locale = {quote_literal(collation.locale)}{last})"
+
+
+def database_options(catalog: Catalog, for_postgres: bool) -> str:
+    """PostgreSQL gets UTF8 unless it has the one encoding that all the text is in, and no locale needs UTF8."""
+    default = catalog.collation
+    encoding = default.encoding or UTF8
+    used = {column.collation.encoding for table in catalog.tables for column in table.columns} - {None}
+    needs_utf8 = default.is_c_utf8 or not C_UTF8_NAMES.isdisjoint(_built_in_names(catalog))
+    if for_postgres and (encoding.mysql_name or needs_utf8 or used - {encoding}):
+        encoding = UTF8
+    start = f"TEMPLATE template0 {_encoding_clause(encoding)}"
+    if default.name in MYSQL_LOCALES and not for_postgres:
+        return f"{start} COLLATE {default.name}"
+    provider = f"icu ICU_LOCALE {quote_literal(default.locale)}" if default.locale else "libc"
+    return f"{start} LOCALE_PROVIDER {provider} LOCALE {quote_literal(default.system_locale)}"
+
+
+def mysql_collations(catalog: Catalog) -> list[Collation]:
+    """Those that a catalog names, and that PostgreSQL must therefore be taught."""
+    return [find_collation(name) for name in sorted(set(_built_in_names(catalog)) & MYSQL_LOCALES.keys())]
+
+
+def _built_in_names(catalog: Catalog) -> Iterator[str]:
+    trees: list[ast.Node | None] = []
+    for item in catalog.items.values():
+        if isinstance(item, Table):
+            keys = [key.collation for index in item.indexes for key in index.keys]
+            yield from (each.name for each in [*(column.collation for column in item.columns), *keys] if not each.oid)
+            trees += [column.default_source for column in item.columns] + [check.source for check in item.checks]
+        elif isinstance(item, View):
+            trees.append(item.query)
+    nodes = (node for tree in trees if tree for node, _ in nodes_in(tree))
+    yield from (node.text for node in nodes if isinstance(node, ast.CollationName) and not node.oid)
+
+
+def _implied_encoding(collation: Collation) -> Encoding | None:
+    return None if collation.oid else find_collation(collation.name).encoding
+
+
+def _encoding_clause(encoding: Encoding) -> str:
+    is_portable = encoding == UTF8 or not encoding.mysql_name
+    return f"ENCODING {quote_literal(encoding.name)}" if is_portable else f"CHARACTER SET {encoding.mysql_name}"

@@ -1,0 +1,213 @@
+"""A view's query, restated so that it means today what it meant when the view was made.
+
+Its tables may since have been renamed or moved, and their columns renamed, added or dropped. Rather than chase each use
+of a column through USING, ORDER BY and subqueries, an alias gives the columns their old names back:
+
+    SELECT * FROM t WHERE a > 0    becomes    SELECT u.a, u.b FROM u AS u (a, b) WHERE a > 0
+
+after `t` became `u`, `b` was renamed, and a third column was added. A new column is kept out of sight by spelling out
+each star and NATURAL join, and by giving it another name if the query might find it under its own.
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+from attrs import Factory, evolve, field, frozen
+
+from minidb.features.deparser.trees import map_nodes
+from minidb.features.views.view import View
+from minidb.kernel.binder.queries import bind_query
+from minidb.kernel.binder.scope import Named, Scope, Source
+from minidb.kernel.catalog.catalog import Item
+from minidb.kernel.catalog.namespace import Namespace, Relation
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.parser import NOWHERE
+from minidb.kernel.planner.logical import Variable
+
+
+def current_query(view: View, names: Namespace) -> ast.Query:
+    bind_query(view.query, witness := _Witness(names, then=view.relations))
+    query: ast.Query = map_nodes(view.query, _Restater(view, witness).restate)
+    return query
+
+
+def needed_schema(item: Item | Relation, names: Namespace) -> str | None:
+    """Its schema, unless the search path leads to it."""
+    found = names.find(item.name)
+    return None if found and found.oid == item.oid else item.schema
+
+
+@frozen(slots=False)
+class _Witness(Scope):
+    """A scope that notes what each name meant to the binder, by its place in the text."""
+
+    then: Mapping[ast.TableName, Relation] = field(kw_only=True)
+    tables: dict[Span, Relation] = Factory(dict)
+    """The name of a WITH query is not among them."""
+    qualifiers: dict[Span, Source] = Factory(dict)
+    spelled: dict[Span, dict[str, None]] = Factory(dict)
+    """The names of the columns sought at each place, in order. At a NATURAL join, they are those that it matches."""
+    stars: dict[Span, list[tuple[Source | None, str]]] = Factory(dict)
+    """Those whose every column can be reached by a name."""
+
+    def relation(self, name: ast.TableName) -> Relation:
+        return self.tables.setdefault(name.span, self.then[name])
+
+    def column(self, node: ast.ColumnName) -> Variable:
+        self._note_qualifier(node)
+        self.spelled.setdefault(node.span, {})[node.name] = None
+        return super().column(node)
+
+    def star(self, node: ast.Star) -> list[Named]:
+        self._note_qualifier(node)
+        columns = super().star(node)
+        sources = [self.qualifiers[node.span]] if node.table else self.sources
+        owners = [next((item for item in sources if _is_alone(column, item.columns)), None) for column in columns]
+        pairs = list(zip(owners, columns, strict=True))
+        if pairs and all(owner or _is_alone(column, self.columns) for owner, column in pairs):
+            self.stars[node.span] = [(owner, column.name) for owner, column in pairs]
+        return columns
+
+    def _note_qualifier(self, node: ast.ColumnName | ast.Star) -> None:
+        if node.table:
+            self.qualifiers[node.span] = self._source(node.table, node.schema, node)
+
+
+class _Restater:
+    def __init__(self, view: View, witness: _Witness) -> None:
+        self.names, self.witness = witness.names, witness
+        nodes = _nodes(view.query)
+        self.taken = {node.name for node in nodes if isinstance(node, ast.ColumnName)}
+        self.taken |= {name for names in witness.spelled.values() for name in names}
+        self.taken |= {node.text for node in nodes if isinstance(node, ast.Name)}
+        self.taken |= {column.name for relation in view.relations.values() for column in relation.columns}
+        self.common_tables = {node.name.text for node in nodes if isinstance(node, ast.CommonTable)}
+        bare = [node for node in nodes if isinstance(node, ast.FromTable) and not node.alias]
+        self.unaliased = {node.span: old for node in bare if (old := witness.tables.get(node.table.span))}
+        self.labels = self._labels(nodes)
+        self.old_columns: dict[Span, list[str]] = {}
+        """Of each table that has more by now."""
+
+    def restate(self, node: ast.Node) -> ast.Node:
+        match node:
+            case ast.ColumnName() | ast.Star() if node.span in self.witness.qualifiers:
+                return evolve(node, table=self._label(self.witness.qualifiers[node.span]), schema=None)
+            case ast.FromTable() if node.table.span in self.witness.tables:
+                return self._table(node, self.witness.tables[node.table.span])
+            case ast.Join(natural=True):
+                using = _names(self.witness.spelled.get(node.span, ()))
+                on = None if using else ast.Keyword(True, span=NOWHERE)
+                return self.restate(evolve(node, natural=False, using=using, on=on))
+            case ast.Join() if node.alias:  # it may rename its columns by position
+                return self._narrowed(node)
+            case ast.Select():
+                targets = tuple(new for target in node.targets for new in self._spelled_out(target))
+                if node.source and any(isinstance(target.expression, ast.Star) for target in targets):
+                    node = evolve(node, source=self._narrowed(node.source))
+                return evolve(node, targets=targets)
+            case ast.Query(ast.Select() as select):
+                windows = select.windows and _used_windows(select, node.order_by)
+                locks = tuple(self._relabelled(lock, select.source) for lock in node.locks)
+                return evolve(node, body=evolve(select, windows=windows), locks=locks)
+        return node
+
+    def _labels(self, nodes: list[ast.Node]) -> dict[tuple[str | None, str], str]:
+        """What to call each table that has no alias, by its old schema and name: its name, if nothing can hide that."""
+        rivals = self.common_tables | {node.name for node in nodes if isinstance(node, ast.Alias)}
+        rivals |= {node.call.name for node in nodes if isinstance(node, ast.FromFunction)}
+        uses_schemas = any(isinstance(node, ast.ColumnName | ast.Star) and node.schema for node in nodes)
+        labels: dict[tuple[str | None, str], str] = {}
+        for old in self.unaliased.values():
+            if (old.schema, old.name) not in labels:
+                name = self.names.by_oid(old.oid).name
+                harmless = {name} if name == old.name and not uses_schemas else set()
+                labels[old.schema, old.name] = _unlike(name, rivals - harmless | set(labels.values()))
+        return labels
+
+    def _label(self, source: Source) -> str:
+        return self.labels.get((source.schema, source.name), source.name)
+
+    def _relabelled(self, lock: ast.Locking, source: ast.FromItem | None) -> ast.Locking:
+        """The tables of FOR UPDATE OF. A name that is NOWHERE in the text has had its turn."""
+        if isinstance(source, ast.Join):
+            return self._relabelled(self._relabelled(lock, source.left), source.right)
+        if source is None or source.span not in self.unaliased:
+            return lock
+        old = self.unaliased[source.span]
+        label = ast.Name(self.labels[old.schema, old.name], span=NOWHERE)
+        tables = [label if name.span != NOWHERE and name.text == old.name else name for name in lock.tables]
+        return evolve(lock, tables=tuple(tables))
+
+    def _spelled_out(self, target: ast.Target) -> list[ast.Target]:
+        if not (isinstance(star := target.expression, ast.Star) and star.span in self.witness.stars):
+            return [target]
+        return [_target(name, owner and self._label(owner)) for owner, name in self.witness.stars[star.span]]
+
+    def _table(self, node: ast.FromTable, old: Relation) -> ast.FromTable:
+        new, label = self.names.by_oid(old.oid), node.alias.name if node.alias else self.labels[old.schema, old.name]
+        known = {column.number: column.name for column in old.columns}
+        known |= zip(list(known), (name.text for name in node.alias.columns) if node.alias else (), strict=False)
+        wanted = [known.get(column.number) or _unlike(column.name, self.taken) for column in new.columns]
+        if any(column.number not in known for column in new.columns):
+            self.old_columns[node.span] = wanted[: sum(column.number in known for column in new.columns)]
+        while wanted and wanted[-1] == new.columns[len(wanted) - 1].name:
+            wanted.pop()
+        schema = new.schema if new.name in self.common_tables else needed_schema(new, self.names)
+        alias = _alias(label, wanted) if node.alias or wanted or label != new.name else None
+        return evolve(node, table=evolve(node.table, name=new.name, schema=schema), alias=alias)
+
+    def _narrowed(self, node: ast.FromItem) -> ast.FromItem:
+        """Where names cannot keep new columns out, a subquery does. It would stop writes, so it comes last."""
+        if isinstance(node, ast.Join):
+            return evolve(node, left=self._narrowed(node.left), right=self._narrowed(node.right))
+        if not (isinstance(node, ast.FromTable) and node.span in self.old_columns):
+            return node
+        names, columns = self.old_columns[node.span], self.names.relation(node.table.name, node.table.schema).columns
+        label = node.alias.name if node.alias else node.table.name
+        targets = tuple(_target(column.name, label) for column in columns[: len(names)])
+        select = ast.Select(targets, evolve(node, alias=_alias(label, [])), span=NOWHERE)
+        return ast.FromQuery(ast.Query(select, span=NOWHERE), _alias(label, names), span=node.span)
+
+
+def _used_windows(select: ast.Select, order_by: tuple[ast.OrderItem, ...]) -> tuple[tuple[ast.Name, ast.Window], ...]:
+    """The others are never bound, so they may hold anything."""
+    nodes = _nodes(*select.targets, *select.distinct_on, *order_by)
+    used = {node.over for node in nodes if isinstance(node, ast.Call)}
+    used |= {node.base for node in nodes if isinstance(node, ast.Window)}
+    for name, window in reversed(select.windows):
+        if name in used:
+            used.add(window.base)
+    return tuple(definition for definition in select.windows if definition[0] in used)
+
+
+def _is_alone(column: Named, columns: Iterable[Named]) -> bool:
+    return [other for other in columns if other.name == column.name] == [column]
+
+
+def _unlike(name: str, taken: set[str]) -> str:
+    """The name, or one like it that is not taken and still fits in 63 bytes.
+
+    >>> _unlike("a", {"a", "a_1"})
+    'a_2'
+    """
+    stem = name.encode()[:55].decode(errors="ignore")
+    candidates = (f"{stem}_{number}" if number else name for number in count())
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def _nodes(*trees: ast.Node) -> list[ast.Node]:
+    return sorted((node for tree in trees for node, _ in nodes_in(tree)), key=lambda node: node.span)
+
+
+def _target(name: str, table: str | None) -> ast.Target:
+    return ast.Target(ast.ColumnName(name, table, span=NOWHERE), span=NOWHERE)
+
+
+def _alias(name: str, columns: Iterable[str]) -> ast.Alias:
+    return ast.Alias(name, _names(columns), span=NOWHERE)
+
+
+def _names(texts: Iterable[str]) -> tuple[ast.Name, ...]:
+    return tuple(ast.Name(text, span=NOWHERE) for text in texts)

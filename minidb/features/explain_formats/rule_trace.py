@@ -1,0 +1,95 @@
+"""EXPLAIN (RULES): the logical plan as text, after the binder and after each rule that changed it."""
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import count, takewhile
+
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.expressions.calls import Direction
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.conditions import conjuncts
+from minidb.kernel.planner.logical import Plan
+from minidb.kernel.planner.rules import Rule, rewrite
+
+
+def trace_rules(plan: Plan, context: Context) -> list[str]:
+    shown = plan_lines(plan)
+    lines, idle = ["After the binder", *(f"  {line}" for line in shown)], []
+
+    def observe(rule: Rule, plan: Plan) -> None:
+        nonlocal shown
+        before, shown = shown, plan_lines(plan)
+        if shown == before:
+            return idle.append(rule.apply.__name__)
+        kept = _unchanged(before, shown)
+        lines.append(f"After {rule.apply.__name__}")
+        return lines.extend(f"{' ' if number in kept else '*'} {line}" for number, line in enumerate(shown))
+
+    rewrite(plan, context, observe)
+    return lines + ([f"No change from {', '.join(idle)}"] if idle else [])
+
+
+def _unchanged(before: list[str], after: list[str]) -> set[int]:
+    """The numbers of the lines that stayed. Matching from the bottom blames a node that sank, not one that it passed.
+
+    >>> _unchanged(["Sort", " Filter", "  Project", "   Scan"], ["Sort", " Project", "  Filter", "   Scan"])
+    {0, 1, 3}
+    """
+    top = len(list(takewhile(bool, map(str.__eq__, before, after))))
+    old, new = ([line.lstrip() for line in reversed(lines[top:])] for lines in (before, after))
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    return {*range(top), *(len(after) - 1 - start - step for _, start, size in blocks for step in range(size))}
+
+
+def plan_lines(plan: Plan) -> list[str]:
+    def lines(node: Plan, indent: str) -> Iterator[str]:
+        title, subqueries = _title(node), [(next(numbers), subquery) for subquery in node.subqueries]
+        yield indent + title
+        for child in node.children:
+            yield from lines(child, indent + "  ")
+        for number, subquery in subqueries:
+            how = "for all outer rows at once" if subquery.cases else "for each outer row"
+            yield f"{indent}  Subquery {number}: {subquery.kind.name}, run {how if subquery.parameters else 'once'}"
+            yield from lines(subquery.plan, indent + "    ")
+
+    numbers = count(1)
+    return list(lines(plan, ""))
+
+
+def _title(node: Plan) -> str:
+    """A node that is not named here shows its class and its expressions."""
+    name, details = type(node).__name__, _listed(node.expressions)
+    match node:
+        case logical.Scan():
+            name, details = f"Scan {node.title}", _listed(node.columns)
+        case logical.SystemScan():
+            name, details = f"Scan {node.view.name}", _listed(node.columns)
+        case logical.SlotScan() | logical.With():
+            details = node.slot.title
+        case logical.Values():
+            name = f"Values, {node.row_count} row{'s' * (node.row_count != 1)}"
+        case logical.Filter():
+            details = _conditions(node)
+        case logical.Join():
+            name, details = f"{node.kind.value}Join", _conditions(node) or "every pair"
+        case logical.Aggregate():
+            calls, keys = (_listed(item.expression for item in items) for items in (node.calls, node.keys))
+            details = f"{calls} by {keys}".strip() if keys else calls
+        case logical.Sort():
+            details = _listed(f"{key}{Direction(*direction)}" for key, *direction in node.keys)
+        case logical.Limit():
+            details = f"{node.count or 'all'}" + (f" offset {node.offset}" if node.offset else "")
+        case logical.Custom():
+            name = "An extension's operator"
+        case logical.Modify():
+            name = f"Modify {node.table.name}"
+    return f"{name}: {details}" if details else name
+
+
+def _conditions(node: logical.Filter | logical.Join) -> str:
+    """One condition `a AND b` is written as the two `a` and `b` are, so merely splitting it is no change."""
+    return " AND ".join(str(part) for condition in node.conditions for part in conjuncts(condition))
+
+
+def _listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))

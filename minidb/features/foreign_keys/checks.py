@@ -1,0 +1,202 @@
+"""Following a foreign key: from rows to their parents, and from a parent's keys to their children."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from minidb.kernel.catalog.index import Index, IndexKey, empty_index, first_values, has_null
+from minidb.kernel.catalog.table import ForeignKey, Table, TableColumn
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.expressions.casts import find_cast
+from minidb.kernel.expressions.nodes import Cast, InputColumn
+from minidb.kernel.protocol.writers import localized
+from minidb.kernel.storage.row_locks import check_seen, lock_rows
+from minidb.kernel.transactions.locks import RowLock, Use
+from minidb.kernel.transactions.snapshots import Snapshot
+from minidb.kernel.transactions.transactions import concurrent_update
+from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.collation import C
+from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.integers import IntegerType
+from minidb.kernel.types.text import CHAR
+
+
+class Finder:
+    """Finds a table's live rows by some of their columns, compared as `like` are. Without an index, it makes one."""
+
+    def __init__(self, table: Table, positions: tuple[int, ...], like: Sequence[TableColumn], context: Context) -> None:
+        assert context.transaction is not None
+        self._table, self._positions, self._context, self._transaction = table, positions, context, context.transaction
+        own_types, types = [table.columns[position].type for position in positions], [item.type for item in like]
+        self._keys = tuple(
+            IndexKey(position, C if item.collation.is_deterministic else item.collation)
+            for position, item in zip(positions, like, strict=True)
+        )
+        wanted = _equalities(self._keys)
+        usable = [index for index in table.indexes if index.serves("=") and all(map(_compare_alike, own_types, types))]
+        self._index = next((index for index in usable if _equalities(index.keys[: len(positions)]) == wanted), None)
+        self._types = own_types if self._index else types
+        self._made_at: int | None = None
+
+    def find(self, columns: Sequence[Column], mode: RowLock = RowLock.KEY_SHARE) -> tuple[Array, Array]:
+        """For each match, the position of the row of `columns`, and the id of the table's, which is then locked.
+
+        It goes by the present and not by the statement's snapshot. A key that is locked stays until this transaction
+        ends, and whoever wants it gone waits, and then finds the children.
+        """
+        heap, transaction = self._table.heap, self._transaction
+        transaction.claim(self._table.oid, Use.RELY)
+
+        def attempt() -> tuple[Array, Array]:
+            with heap.latch:
+                while True:
+                    rows, ids = self.visible(columns, transaction.present()[0])
+                    if (lock_rows(heap, ids, mode, transaction) == ids).all():  # or a commit came in between
+                        return rows, ids
+
+        return transaction.patiently(attempt)
+
+    def visible(self, columns: Sequence[Column], snapshot: Snapshot) -> tuple[Array, Array]:
+        heap = self._table.heap
+        if self._index is None or self._made_at not in (None, heap.change_count):
+            self._index, self._made_at = self._make_index(), heap.change_count
+        probes = dict(zip(self._positions, self._as_keys(columns), strict=True))
+        rows, ids = self._index.lookup([probes[position] for position in self._leading(self._index)])
+        seen = heap.directory.visible(ids, snapshot)
+        return rows[seen], ids[seen]
+
+    def _as_keys(self, columns: Sequence[Column]) -> list[Column]:
+        return [_converted(*pair, self._context) for pair in zip(columns, self._types, strict=True)]
+
+    def _leading(self, index: Index) -> list[int]:
+        return [key.position for key in index.keys[: len(self._positions)]]
+
+    def _make_index(self) -> Index:
+        """It lasts only until the heap next changes, so VACUUM need not know of it."""
+        heap = self._table.heap
+        index = empty_index("", self._keys, self._types, heap)
+        with heap.latch:
+            heap.indexes.discard(index)
+            if len(ids := heap.every_version()):
+                index.add(self._as_keys(index.key_columns(heap.directory.rows(ids))), ids, None)
+        return index
+
+
+class Reference(NamedTuple):
+    """A foreign key with both of its tables. Keys are compared in the parent's types and collations."""
+
+    key: ForeignKey
+    child: Table
+    parent: Table
+    children: Finder
+    parents: Finder
+    context: Context
+
+    @classmethod
+    def of(cls, child: Table, key: ForeignKey, context: Context) -> "Reference":
+        assert context.names is not None
+        parent = child if key.parent_oid == child.oid else context.names.by_oid(key.parent_oid)
+        assert isinstance(parent, Table)
+        like = [parent.columns[position] for position in key.parent_columns]
+        finders = Finder(child, key.columns, like, context), Finder(parent, key.parent_columns, like, context)
+        return cls(key, child, parent, *finders, context)
+
+    def parent_key(self, rows: Batch) -> list[Column]:
+        return [rows.column(position) for position in self.key.parent_columns]
+
+    def first_orphan(self, rows: Batch) -> tuple[int, SqlError] | None:
+        """The first of the child's rows that has no parent. A key with a NULL in it needs none."""
+        columns = [rows.column(position) for position in self.key.columns]
+        partly_null = has_null(columns)
+        excused = np.all([column.null_mask() for column in columns], axis=0) if self.key.match_full else partly_null
+        orphans = ~excused
+        orphans[self._with_parents(columns)] = False
+        if not orphans.any():
+            return None
+        row = int(orphans.argmax())
+        key = self._describe(self.child, self.key.columns, rows[row:])
+        detail = f'Key {key} is not present in table "{self.parent.name}".'
+        if partly_null[row]:
+            detail = "MATCH FULL does not allow mixing of null and nonnull key values."
+        message = f'insert or update on table "{self.child.name}" violates foreign key constraint "{self.key.name}"'
+        return row, self._violation(message, detail)
+
+    def first_referenced(self, rows: Batch, unless_replaced: bool) -> tuple[int, SqlError] | None:
+        """The first of the parent's old rows that still has a child, perhaps excusing keys that another row took."""
+        columns = self.parent_key(rows)
+        referenced = np.zeros(len(rows), bool)
+        referenced[self.children.find(columns)[0]] = True
+        if unless_replaced and referenced.any():
+            referenced[self.parents.find(columns)[0]] = False
+        if not referenced.any():
+            return None
+        row = int(referenced.argmax())
+        key, child = self._describe(self.parent, self.key.parent_columns, rows[row:]), f'table "{self.child.name}"'
+        message = f'update or delete on table "{self.parent.name}" violates foreign key constraint "{self.key.name}"'
+        detail = f"Key {key} is still referenced from {child}."
+        return row, self._violation(f"{message} on {child}", detail)
+
+    def _violation(self, message: str, detail: str) -> SqlError:
+        violated = self.child.violating(self.key.name)
+        return SqlError(SqlState.FOREIGN_KEY_VIOLATION, message, detail=detail, violated=violated)
+
+    def children_to_change(self, parents: Batch, mode: RowLock) -> tuple[Array, Array]:
+        assert self.context.transaction is not None
+        rows, ids = self.children.find(self.parent_key(parents), mode)
+        check_seen(self.child.heap, ids, self.context.transaction)
+        return rows, ids
+
+    def _with_parents(self, columns: Sequence[Column]) -> Array:
+        """A transaction that keeps its snapshot must see a parent, and that parent must also still be there."""
+        transaction, (rows, _) = self.context.transaction, self.parents.find(columns)
+        if transaction and transaction.kept:
+            seen, _ = self.parents.visible(columns, transaction.with_own_writes(transaction.kept))
+            if not np.isin(seen, rows).all():
+                raise concurrent_update()
+            return seen
+        return rows
+
+    def _describe(self, table: Table, positions: tuple[int, ...], rows: Batch) -> str:
+        row = localized(rows[:1], self.context.settings.timezone)
+        names = ", ".join(table.columns[position].name for position in positions)
+        return f"({names})=({', '.join(first_values([row.column(position) for position in positions]))})"
+
+
+def _equalities(keys: Sequence[IndexKey]) -> set[tuple[int, str | None]]:
+    return {(position, collation.equality) for position, collation in keys}
+
+
+def _compare_alike(one: SqlType, other: SqlType) -> bool:
+    """Whether values that are equal as one type are equal as the other, so that an index on either will do."""
+    if one.category is other.category is Category.STRING:
+        return CHAR.oid not in (one.oid, other.oid) or one.oid == other.oid
+    return one.oid == other.oid or (isinstance(one, IntegerType) and isinstance(other, IntegerType))
+
+
+def assigned(column: Column, target: SqlType, context: Context) -> Column:
+    """The values as a column of type `target` would store them."""
+    route = find_cast(column.type, target)
+    assert route is not None
+    cast = Cast(target, route.convert, explicit=False, arguments=(InputColumn(column.type, 0, ""),))
+    return cast.evaluate(Columns([column], len(column)), context)
+
+
+def _converted(column: Column, target: SqlType, context: Context) -> Column:
+    """The values as another type, with NULL where it has no equal one: for 2**40 as integer, or noon as a date."""
+    source, target = column.type.unmodified, target.unmodified
+    there, back = find_cast(source, target), find_cast(target, source)
+    if source == target or there is None:
+        return column
+    try:
+        result = assigned(column, target, context)
+    except SqlError:
+        half = len(column) // 2
+        parts = [_converted(part, target, context) for part in (column[:half], column[half:])] if half else []
+        return concatenate(parts or [target.column([None])])
+    if back is None or back.coercion >= there.coercion:
+        return result
+    before, after = source.comparable(column, _converted(result, source, context))
+    return Column(target, result.values, result.null_mask() | (before != after), result.scale)

@@ -1,0 +1,165 @@
+"""Defaults and checks in PostgreSQL's own words, which tools compare and psql shows.
+
+PostgreSQL keeps the bound expression and prints that, so its text has the casts that nobody wrote, and has lost BETWEEN
+and IN. minidb keeps the syntax tree. Here each part of it is bound again, to learn which casts those are:
+
+    name <> '' AND price > 0    becomes    name::text <> ''::text AND price > 0::numeric
+
+The pretty form leaves out some parentheses. What is rare in a check is left to the ordinary printer.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, cast
+
+from attrs import frozen
+
+from minidb.features.deparser.printer import expression_text, type_text
+from minidb.features.deparser.tables import up_to_date
+from minidb.features.numeric.type import NUMERIC
+from minidb.kernel.binder.coercion import common_type, same_family
+from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.scope import Scope, Source, table_columns
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.table import Check, Table, TableColumn
+from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
+from minidb.kernel.expressions.registry import ANY
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.integers import INTEGER
+from minidb.kernel.types.text import UNKNOWN
+
+_PLAIN_CONSTANTS = {INTEGER: r"[0-9]+", NUMERIC: r"[0-9]+\.[0-9]+"}
+_ARITHMETIC = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2}
+
+
+class Printed(NamedTuple):
+    text: str
+    operator: str | None = None
+    """Its outermost, which says where the pretty form needs parentheses."""
+
+
+def default_text(column: TableColumn, names: Namespace, pretty: bool) -> str | None:
+    if column.default is None or column.default_source is None or column.identity:
+        return None
+    deparser = _Deparser(Scope(names), pretty)
+    printed = deparser.print(up_to_date(column.default_source, names), column.type)
+    is_cast = column.written_default is not column.default  # the cast is not shown, but its parentheses are
+    return deparser.operand(printed, "::") if is_cast else printed.text
+
+
+def check_text(table: Table, check: Check, names: Namespace, pretty: bool) -> str:
+    scope = Scope(names).with_sources(Source(table.name, table_columns(table)))
+    return _Deparser(scope, pretty).print(up_to_date(check.source, names), BOOLEAN).text
+
+
+@frozen
+class _Deparser:
+    scope: Scope
+    pretty: bool
+
+    def bind(self, node: ast.Expression) -> Expression:
+        return ExpressionBinder(self.scope, "a definition").bind(node)
+
+    def print(self, node: ast.Expression, place: SqlType = UNKNOWN) -> Printed:
+        """`place` is the type that a quoted literal takes there."""
+        match node:
+            case ast.Cast(type=ast.TypeName("regclass")):
+                pass
+            case ast.String() | ast.Keyword(None) if place != UNKNOWN:
+                return self.print(ast.Cast(node, ast.TypeName(place.short_name, span=node.span), span=node.span))
+            case ast.Number() | ast.Cast(ast.String() | ast.Keyword(None)):
+                if isinstance(constant := self.bind(node), Constant):
+                    return Printed(_constant(constant))
+            case ast.Cast(operand) if not isinstance(operand, ast.Call) or operand.name != "interval_field":
+                return self.converted(operand, self.bind(node).type)
+            case ast.Operation(operator, operands) if not isinstance(operands[0], ast.Row):
+                *left, right = self.arguments(operands, self.bind(node), is_operator=True)
+                return self.operation(operator, *left, right)
+            case ast.Logical(operator, operands):
+                return self.operation(operator.upper(), *(self.print(operand, BOOLEAN) for operand in operands))
+            case ast.Is(operand, test) | ast.Not(ast.Is(operand, test)):
+                words = f"IS {'NOT ' * isinstance(node, ast.Not)}{test.upper()}"
+                return self.enclosed(f"{self.operand(self.print(operand), 'IS')} {words}", "IS")
+            case ast.InList(operand, items) | ast.Not(ast.InList(operand, items)):
+                return self.membership(node, operand, items, "<>" if isinstance(node, ast.Not) else "=")
+            case ast.Between(operand, low, high, False):
+                ends = (
+                    ast.Operation(sign, (operand, end), span=node.span) for sign, end in ((">=", low), ("<=", high))
+                )
+                return self.print(ast.Logical("and", tuple(ends), span=node.span))
+            case ast.Not():
+                return self.operation("NOT", self.print(node.operand, BOOLEAN))
+            case ast.Call(name, (_, *_) as arguments) if name not in ("extract", "nextval", "currval", "setval"):
+                if isinstance(bound := self.bind(node), FunctionCall) and bound.function.returns != ANY:
+                    texts = [argument.text for argument in self.arguments(arguments, bound, is_operator=False)]
+                    return Printed(f"{quote_identifier(name)}({', '.join(texts)})")
+        return Printed(expression_text(node))
+
+    def arguments(self, nodes: Sequence[ast.Expression], bound: Expression, is_operator: bool) -> list[Printed]:
+        """PostgreSQL has operators between the members of a family, such as bigint and integer, and needs no cast."""
+        assert isinstance(bound, FunctionCall)
+        printed = []
+        for node, wanted in zip(nodes, bound.function.parameters_for(len(bound.arguments)) or (), strict=False):
+            given = self.bind(node).type.unmodified
+            if is_operator and wanted == REAL and given not in (REAL, UNKNOWN):
+                wanted = DOUBLE
+            is_fit = wanted in (given, ANY) or (is_operator and same_family(given, wanted))
+            printed.append(self.print(node) if is_fit else self.converted(node, wanted))
+        return printed
+
+    def converted(self, node: ast.Expression, target: SqlType) -> Printed:
+        if self.bind(node).type in (UNKNOWN, target):
+            return self.print(node, target)
+        inner = self.print(node)
+        text = inner.text if self.pretty and not inner.operator else f"({inner.text})"
+        return Printed(f"{text}::{type_text(target)}")
+
+    def membership(
+        self, node: ast.Node, operand: ast.Expression, items: Sequence[ast.Expression], operator: Literal["=", "<>"]
+    ) -> Printed:
+        tests = [ast.Operation(operator, (operand, item), span=node.span) for item in items]
+        if len(items) == 1:
+            return self.print(tests[0])
+        if isinstance(operand, ast.Row) or not all(isinstance(item, ast.Number | ast.String) for item in items):
+            return self.print(ast.Logical("or" if operator == "=" else "and", tuple(tests), span=node.span))
+        element = common_type("IN", [self.bind(item) for item in (operand, *items)]).unmodified
+        comparison = cast(FunctionCall, call(operator, self.bind(operand), Constant(element, None)))
+        (left,), compared = self.arguments([operand], comparison, is_operator=True), comparison.function.parameters[1]
+        array = f"ARRAY[{', '.join(self.converted(item, element).text for item in items)}]"
+        if compared != element:
+            array = f"{array if self.pretty else f'({array})'}::{compared}[]"
+        quantifier = "ANY" if operator == "=" else "ALL"
+        return self.enclosed(f"{self.operand(left, 'ANY')} {operator} {quantifier} ({array})", "ANY")
+
+    def operation(self, operator: str, *operands: Printed) -> Printed:
+        texts = [self.operand(operand, operator, is_first=not at) for at, operand in enumerate(operands)]
+        return self.enclosed(f" {operator} ".join(texts) if len(texts) > 1 else f"{operator} {texts[0]}", operator)
+
+    def enclosed(self, text: str, operator: str) -> Printed:
+        return Printed(text if self.pretty else f"({text})", operator)
+
+    def operand(self, inner: Printed, outer: str, is_first: bool = True) -> str:
+        return f"({inner.text})" if self.pretty and _needs_parentheses(inner.operator, outer, is_first) else inner.text
+
+
+def _needs_parentheses(inner: str | None, outer: str, is_first: bool) -> bool:
+    """PostgreSQL trusts its reader to know that `*` binds before `+`, and AND before OR, but little else."""
+    if inner in _ARITHMETIC and outer in _ARITHMETIC:
+        return _ARITHMETIC[inner] + is_first <= _ARITHMETIC[outer]
+    doubtful = {"OR": ["ANY"], "AND": ["ANY", "OR"], "NOT": ["ANY", "OR", "AND", "NOT"]}
+    return inner in doubtful[outer] if outer in doubtful else inner is not None
+
+
+def _constant(constant: Constant) -> str:
+    """It has a cast unless it would be read as its type anyway."""
+    if constant.value is None:
+        return f"NULL::{type_text(constant.type)}"
+    text = constant.type.format(constant.value)
+    if constant.type == BOOLEAN or re.fullmatch(_PLAIN_CONSTANTS.get(constant.type, "(?!)"), text):
+        return str(constant)
+    return "'" + text.replace("'", "''") + f"'::{type_text(constant.type)}"

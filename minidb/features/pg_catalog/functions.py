@@ -1,0 +1,196 @@
+"""The functions that go with the system views. An oid that stands for nothing gives NULL."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from minidb.features.dates.intervals import ALL_FIELDS, INTERVAL
+from minidb.features.deparser.printer import quote_path, type_text
+from minidb.features.deparser.tables import constraint_definition, create_index_text, index_keys, view_definition
+from minidb.features.numeric.type import NUMERIC
+from minidb.features.pg_catalog.arrays import NAMES, Items
+from minidb.features.pg_catalog.deparse import check_text, default_text
+from minidb.features.pg_catalog.inventory import collation_oid, inventory
+from minidb.features.pg_catalog.references import RelationName, is_visible
+from minidb.features.pg_catalog.server import ENCODING_NUMBERS, roles
+from minidb.features.pg_catalog.types import Name, Oid
+from minidb.features.views.view import View
+from minidb.kernel.catalog.catalog import DATABASE
+from minidb.kernel.catalog.table import Check, Table
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.registry import Integer, scalar_function, scalar_function_named
+from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.session.state import Access
+from minidb.kernel.types.names import TYPES_BY_OID
+from minidb.kernel.types.text import VarcharType
+
+# Names
+
+
+@scalar_function
+def pg_table_is_visible(oid: Oid, *, session: Access) -> bool | None:
+    relation = inventory(session).relations.get(oid)
+    return is_visible(relation, session) if relation else None
+
+
+@scalar_function
+def pg_type_is_visible(oid: Oid) -> bool | None:
+    return True if oid and oid in TYPES_BY_OID else None
+
+
+@scalar_function
+def pg_collation_is_visible(oid: Oid, *, session: Access) -> bool | None:
+    return True if oid in map(collation_oid, inventory(session).collations) else None
+
+
+@scalar_function
+def current_schemas(with_implicit: bool, *, session: Access) -> Annotated[Items, NAMES]:
+    path = session.names.whole_path if with_implicit else session.names.search_path
+    return tuple(name for name in dict.fromkeys(path) if name in inventory(session).schemas)
+
+
+@scalar_function
+def pg_get_userbyid(oid: Oid, *, session: Access) -> Name:
+    return roles(session).get(oid, f"unknown (OID={oid})")
+
+
+@scalar_function
+def pg_encoding_to_char(number: Integer) -> Name:
+    return next((name for name, own in ENCODING_NUMBERS.items() if own == number), "")
+
+
+@scalar_function
+def quote_ident(name: str) -> str:
+    return quote_identifier(name)
+
+
+@scalar_function
+def quote_literal(text: str) -> str:
+    return "E" * ("\\" in text) + "'" + text.replace("'", "''").replace("\\", "\\\\") + "'"
+
+
+@scalar_function
+def format_type(oid: Oid | None, typmod: Integer | None) -> str | None:
+    """
+    >>> format_type(1043, 24), format_type(1700, 655366), format_type(1042, None)
+    ('character varying(20)', 'numeric(10,2)', 'character')
+    """
+    if not oid or oid not in TYPES_BY_OID:
+        return {None: None, 0: "-"}.get(oid, "???")
+    sql_type = TYPES_BY_OID[oid]
+    if typmod is None or typmod < 0:
+        return sql_type.name if typmod is None else type_text(sql_type)
+    if sql_type.element:
+        return f"{format_type(sql_type.element.oid, typmod)}[]"
+    if sql_type == NUMERIC:
+        precision, scale = divmod(typmod - 4, 2**16)
+        return f"numeric({precision},{(scale ^ 1024) - 1024})"  # the scale has 11 bits, and a sign
+    if sql_type == INTERVAL:
+        fields, precision = divmod(typmod, 2**16)
+        if fields != ALL_FIELDS:
+            raise unsupported("an interval type with only some fields")
+        return "interval" if precision == 0xFFFF else f"interval({precision})"
+    with suppress(SqlError):  # most types take no modifier
+        return str(sql_type.modified((typmod - 4 if isinstance(sql_type, VarcharType) else typmod,)))
+    return sql_type.name
+
+
+# Definitions
+
+
+@scalar_function
+def pg_get_expr(tree: str, oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
+    relation = inventory(session).relations.get(oid)
+    for column in relation.columns if relation else ():
+        if tree == f"default of column {column.number}":
+            return default_text(column, session.names, pretty)
+    return None
+
+
+@scalar_function
+def pg_get_constraintdef(oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
+    if not (constraint := inventory(session).constraints.get(oid)):
+        return None
+    if isinstance(constraint.rule, Check):
+        return f"CHECK ({check_text(constraint.table, constraint.rule, session.names, pretty)})"
+    return constraint_definition(constraint.table, constraint.rule, session.names, pretty)
+
+
+@scalar_function_named("pg_get_indexdef")
+def index_text(oid: Oid, column: Integer = 0, pretty: bool = False, *, session: Access) -> str | None:
+    """The whole CREATE INDEX, or with a number, only that column."""
+    relation = inventory(session).relations.get(oid)
+    if not (relation and (index := relation.index) and isinstance(table := relation.item, Table)):
+        return None
+    if column:
+        return next((quote_identifier(each.name) for each in relation.columns if each.number == column), "")
+    is_bare = pretty and is_visible(inventory(session).relations[table.oid], session)
+    owner = quote_path(None if is_bare else table.schema, table.name)
+    return create_index_text(index, owner, index_keys(table, index))
+
+
+@scalar_function_named("pg_get_viewdef")
+def view_text(oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
+    view = session.names.catalog.items.get(oid)
+    return f" {view_definition(view, session.names)};" if isinstance(view, View) else None
+
+
+@scalar_function_named("pg_get_viewdef")
+def named_view_text(name: str, pretty: bool = False, *, session: Access) -> str | None:
+    return view_text(session.names.named_by(name).oid, session=session)
+
+
+# Comments
+
+
+@scalar_function
+def obj_description(oid: Oid, view: Name = "", *, session: Access) -> str | None:
+    views = [view] if view else ["pg_class", "pg_namespace", "pg_constraint"]
+    return next(filter(None, (inventory(session).comments.get((oid, each, 0)) for each in views)), None)
+
+
+@scalar_function
+def col_description(oid: Oid, column: Integer, *, session: Access) -> str | None:
+    return inventory(session).comments.get((oid, "pg_class", column))
+
+
+@scalar_function
+def shobj_description(oid: Oid, view: Name, *, session: Access) -> str | None:
+    catalogs = {each.oid: each.at() for each in list(session.database.catalogs.values())}
+    return catalogs[oid].comments.get(DATABASE) if view == "pg_database" and oid in catalogs else None
+
+
+# Sizes
+
+
+@scalar_function_named("pg_relation_size", "pg_table_size")
+def relation_size(name: RelationName, *, session: Access) -> int | None:
+    relation = inventory(session).relations.get(name.oid)
+    return (relation.table.size if relation.table else 0) if relation else None
+
+
+@scalar_function
+def pg_database_size(name: Name, *, session: Access) -> int:
+    return sum(table.size for table in session.database.history(name).at().tables)
+
+
+@scalar_function
+def has_database_privilege(name: str, privilege: str, *, session: Access) -> bool:
+    """There are no roles, so everybody may do everything."""
+    session.database.history(name)
+    if not {word.strip().upper() for word in privilege.split(",")} <= {"CREATE", "CONNECT", "TEMP", "TEMPORARY"}:
+        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'unrecognized privilege type: "{privilege}"')
+    return True
+
+
+@scalar_function
+def pg_size_pretty(size: int) -> str:
+    """
+    >>> [pg_size_pretty(size) for size in (10_239, 10_240, 15_000_000)]
+    ['10239 bytes', '10 kB', '14 MB']
+    """
+    if abs(size) < 10_240:
+        return f"{size} bytes"
+    halves, units = abs(size) >> 9, ["kB", "MB", "GB", "TB", "PB"]
+    while halves >= 20_479 and len(units) > 1:
+        halves, units = halves >> 10, units[1:]
+    return f"{'-' * (size < 0)}{(halves + 1) // 2} {units[0]}"

@@ -1,0 +1,200 @@
+"""information_schema: the standard's views of the catalog. They have the columns that say something about minidb."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from minidb.features.numeric.type import NUMERIC
+from minidb.features.pg_catalog.deparse import default_text
+from minidb.features.pg_catalog.functions import view_text
+from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Attribute, Constraint, inventory, relations
+from minidb.features.pg_catalog.server import roles
+from minidb.features.pg_catalog.types import NAME
+from minidb.features.pg_catalog.views import Recipe, system_view
+from minidb.features.system_views.view import PG_CATALOG
+from minidb.kernel.catalog.catalog import PUBLIC
+from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.session.state import Access
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.collation import DEFAULT
+from minidb.kernel.types.integers import INTEGER, IntegerType
+from minidb.kernel.types.text import VARCHAR, VarcharType
+
+YES_OR_NO = VARCHAR.modified((3,))
+DATABASE = NAME, lambda _, session: session.database_name
+BITS = {"int2": 16, "int4": 32, "int8": 64, "float4": 24, "float8": 53}
+FRACTION_DIGITS = {"date": 0, "time": 6, "timestamp": 6, "timestamptz": 6, "interval": 6}
+KINDS = {"p": "PRIMARY KEY", "u": "UNIQUE", "f": "FOREIGN KEY", "c": "CHECK"}
+
+
+def _yes_or_no(answer: object) -> str:
+    return "YES" if answer else "NO"
+
+
+def _modifier(sql_type: SqlType, place: int, applies: bool, otherwise: int | None = None) -> int | None:
+    return (*sql_type.modifiers, 0)[place] if applies and sql_type.modifiers else otherwise
+
+
+def _length(it: Attribute) -> int | None:
+    return _modifier(it.column.type, 0, isinstance(it.column.type, VarcharType))
+
+
+def _precision(it: Attribute) -> int | None:
+    return _modifier(it.column.type, 0, it.column.type.unmodified == NUMERIC, BITS.get(it.column.type.short_name))
+
+
+def _radix(it: Attribute) -> int | None:
+    return 10 if it.column.type.unmodified == NUMERIC else 2 if it.column.type.short_name in BITS else None
+
+
+def _scale(it: Attribute) -> int | None:
+    sql_type = it.column.type
+    return _modifier(sql_type, 1, sql_type.unmodified == NUMERIC, 0 if isinstance(sql_type, IntegerType) else None)
+
+
+def _fraction_digits(it: Attribute) -> int | None:
+    name = it.column.type.short_name
+    return _modifier(it.column.type, 0, name in FRACTION_DIGITS, FRACTION_DIGITS.get(name))
+
+
+def _collation(it: Attribute) -> str | None:
+    return it.collation.name if it.collation and it.collation != DEFAULT else None
+
+
+system_view(
+    "information_schema.schemata",
+    13_001,
+    lambda session: inventory(session).schemas,
+    catalog_name=DATABASE,
+    schema_name=(NAME, lambda name: name),
+    schema_owner=(NAME, lambda name, session: roles(session)[DATABASE_OWNER if name == PUBLIC else USER]),
+)
+system_view(
+    "information_schema.tables",
+    13_002,
+    relations("r", "v"),
+    table_catalog=DATABASE,
+    table_schema=(NAME, lambda it: it.schema),
+    table_name=(NAME, lambda it: it.name),
+    table_type=(VARCHAR, lambda it: "BASE TABLE" if it.table else "VIEW"),
+)
+system_view(
+    "information_schema.views",
+    13_003,
+    relations("v"),
+    table_catalog=DATABASE,
+    table_schema=(NAME, lambda it: it.schema),
+    table_name=(NAME, lambda it: it.name),
+    view_definition=(VARCHAR, lambda it, session: view_text(it.oid, session=session)),
+    check_option=(VARCHAR, "NONE"),
+)
+system_view(
+    "information_schema.columns",
+    13_004,
+    lambda session: [attribute for attribute in inventory(session).attributes if not attribute.relation.index],
+    table_catalog=DATABASE,
+    table_schema=(NAME, lambda it: it.relation.schema),
+    table_name=(NAME, lambda it: it.relation.name),
+    column_name=(NAME, lambda it: it.column.name),
+    ordinal_position=(INTEGER, lambda it: it.column.number),
+    column_default=(VARCHAR, lambda it, session: default_text(it.column, session.names, pretty=False)),
+    is_nullable=(YES_OR_NO, lambda it: _yes_or_no(not it.column.not_null)),
+    data_type=(VARCHAR, lambda it: "ARRAY" if it.column.type.element else it.column.type.name),
+    character_maximum_length=(INTEGER, _length),
+    numeric_precision=(INTEGER, _precision),
+    numeric_precision_radix=(INTEGER, _radix),
+    numeric_scale=(INTEGER, _scale),
+    datetime_precision=(INTEGER, _fraction_digits),
+    collation_name=(NAME, _collation),
+    udt_catalog=DATABASE,
+    udt_schema=(NAME, PG_CATALOG),
+    udt_name=(NAME, lambda it: it.column.type.short_name),
+    is_identity=(YES_OR_NO, lambda it: _yes_or_no(it.column.identity)),
+    identity_generation=(VARCHAR, lambda it: it.column.identity and it.column.identity.upper()),
+    is_generated=(VARCHAR, "NEVER"),
+)
+
+
+class Rule(NamedTuple):
+    """To the standard, NOT NULL is a check too."""
+
+    table: Table
+    name: str
+    kind: str
+
+
+def _rules(session: Access) -> Iterator[Rule]:
+    yield from (Rule(it.table, it.rule.name, KINDS[it.kind]) for it in inventory(session).constraints.values())
+    for it in inventory(session).attributes:
+        if it.relation.table and it.column.not_null:
+            name = f"{it.relation.namespace}_{it.relation.oid}_{it.column.number}_not_null"
+            yield Rule(it.relation.table, name, "CHECK")
+
+
+class Use(NamedTuple):
+    """A column that a constraint names."""
+
+    constraint: Constraint
+    table: Table
+    column: TableColumn
+    position: int
+
+
+def _key_columns(session: Access) -> Iterator[Use]:
+    for it in inventory(session).constraints.values():
+        yield from (Use(it, it.table, column, at) for at, column in enumerate(it.columns, 1) if it.kind != "c")
+
+
+def _needed_columns(session: Access) -> Iterator[Use]:
+    for it in inventory(session).constraints.values():
+        yield from (Use(it, it.parent or it.table, column, 0) for column in it.parent_columns or it.columns)
+
+
+def _place_in_parent_key(use: Use) -> int | None:
+    if not ((key := use.constraint.foreign_key) and (index := use.constraint.index)):
+        return None
+    return [each.position for each in index.keys].index(key.parent_columns[use.position - 1]) + 1
+
+
+TABLE: dict[str, Recipe] = {
+    "table_catalog": DATABASE,
+    "table_schema": (NAME, lambda it: it.table.schema),
+    "table_name": (NAME, lambda it: it.table.name),
+}
+USING_CONSTRAINT: dict[str, Recipe] = {
+    "constraint_catalog": DATABASE,
+    "constraint_schema": (NAME, lambda use: use.constraint.table.schema),
+    "constraint_name": (NAME, lambda use: use.constraint.rule.name),
+}
+
+system_view(
+    "information_schema.table_constraints",
+    13_005,
+    _rules,
+    constraint_catalog=DATABASE,
+    constraint_schema=(NAME, lambda rule: rule.table.schema),
+    constraint_name=(NAME, lambda rule: rule.name),
+    **TABLE,
+    constraint_type=(VARCHAR, lambda rule: rule.kind),
+    is_deferrable=(YES_OR_NO, "NO"),
+    initially_deferred=(YES_OR_NO, "NO"),
+    enforced=(YES_OR_NO, "YES"),
+    nulls_distinct=(YES_OR_NO, lambda rule: "YES" if rule.kind == "UNIQUE" else None),
+)
+system_view(
+    "information_schema.key_column_usage",
+    13_006,
+    _key_columns,
+    **USING_CONSTRAINT,
+    **TABLE,
+    column_name=(NAME, lambda use: use.column.name),
+    ordinal_position=(INTEGER, lambda use: use.position),
+    position_in_unique_constraint=(INTEGER, _place_in_parent_key),
+)
+system_view(
+    "information_schema.constraint_column_usage",
+    13_007,
+    _needed_columns,
+    **TABLE,
+    column_name=(NAME, lambda use: use.column.name),
+    **USING_CONSTRAINT,
+)

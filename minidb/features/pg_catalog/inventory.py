@@ -1,0 +1,199 @@
+"""What a catalog holds, flattened into the lists that the system views make their rows from.
+
+minidb keeps indexes, constraints and columns inside their table. To PostgreSQL each is a row of its own, found by an
+oid. A catalog never changes, so it is flattened once.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from attrs import evolve, frozen
+
+from minidb.features.pg_catalog.types import NAME
+from minidb.features.sequences.sequence import Sequence
+from minidb.features.system_views.view import INFORMATION_SCHEMA, PG_CATALOG, SYSTEM_VIEWS, SystemView
+from minidb.features.views.view import View
+from minidb.kernel.catalog.catalog import Address, Catalog, Schema
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
+from minidb.kernel.expressions.nodes import InputColumn
+from minidb.kernel.session.state import Access
+from minidb.kernel.types.base import Category
+from minidb.kernel.types.collation import DEFAULT, C, Collation
+
+SYSTEM_SCHEMA_OIDS = {PG_CATALOG: 11, INFORMATION_SCHEMA: 13_000}
+USER, DATABASE_OWNER = 10, 6171
+"""minidb has no roles. Whoever asks owns everything, and as in PostgreSQL, owns the public schema by a second role."""
+_COLLATION_OIDS = {"default": 100, "C": 950, "POSIX": 951}
+
+
+@frozen
+class Relation:
+    """A table, a view, a sequence or an index."""
+
+    oid: int
+    name: str
+    namespace: int
+    item: Table | View | SystemView | Sequence
+    """An index has its table here."""
+    index: Index | None = None
+
+    @property
+    def schema(self) -> str:
+        return self.item.schema
+
+    @property
+    def kind(self) -> str:
+        return "i" if self.index else {Table: "r", Sequence: "S"}.get(type(self.item), "v")
+
+    @property
+    def table(self) -> Table | None:
+        return self.item if isinstance(self.item, Table) and not self.index else None
+
+    @property
+    def address(self) -> Address:
+        return Address(self.item.oid, "index", self.name) if self.index else Address(self.oid)
+
+    @property
+    def columns(self) -> tuple[TableColumn, ...]:
+        if isinstance(self.item, Sequence):
+            return ()
+        if not self.index:
+            return self.item.columns
+        keys = [(self.item.columns[position], collation) for position, collation in self.index.keys]
+        return tuple(TableColumn(at, column.name, column.type, own) for at, (column, own) in enumerate(keys, 1))
+
+
+@frozen
+class Attribute:
+    relation: Relation
+    column: TableColumn
+
+    @property
+    def has_default(self) -> bool:
+        return self.column.default is not None and not self.column.identity
+
+    @property
+    def collation(self) -> Collation | None:
+        """None if its type has no such thing."""
+        if self.column.type == NAME and self.column.collation.is_default:
+            return C
+        if self.column.type.category is not Category.STRING:
+            return None
+        return DEFAULT if self.column.collation.is_default else self.column.collation
+
+
+@frozen
+class Constraint:
+    """A key has the oid of its index."""
+
+    relation: Relation
+    table: Table
+    rule: Index | Check | ForeignKey
+    parent: Table | None = None
+
+    @property
+    def kind(self) -> str:
+        return str(self.rule.constraint)[0] if isinstance(self.rule, Index) else "f" if self.parent else "c"
+
+    @property
+    def foreign_key(self) -> ForeignKey | None:
+        return self.rule if isinstance(self.rule, ForeignKey) else None
+
+    @property
+    def index(self) -> Index | None:
+        """The one that enforces it. A foreign key uses its parent's."""
+        if self.foreign_key and self.parent:
+            return self.parent.unique_indexes(self.foreign_key.parent_columns)[0]
+        return self.rule if isinstance(self.rule, Index) else None
+
+    @property
+    def columns(self) -> list[TableColumn]:
+        match self.rule:
+            case Index(keys=keys):
+                positions = [key.position for key in keys]
+            case ForeignKey(columns=columns):
+                positions = list(columns)
+            case Check(condition=condition):
+                positions = [node.index for node in condition.walk() if isinstance(node, InputColumn)]
+        return [self.table.columns[position] for position in dict.fromkeys(positions)]
+
+    @property
+    def parent_columns(self) -> list[TableColumn]:
+        key, parent = self.foreign_key, self.parent
+        return [parent.columns[position] for position in key.parent_columns] if key and parent else []
+
+
+class Inventory:
+    def __init__(self, catalog: Catalog) -> None:
+        self._items, self._comments, self._made = catalog.items, catalog.comments, catalog.collations
+        own = {item.name: item.oid for item in self._items.values() if isinstance(item, Schema)}
+        self.schemas = SYSTEM_SCHEMA_OIDS | own
+        self.relations = {relation.oid: relation for relation in self._relations()}
+
+    def _relations(self) -> Iterator[Relation]:
+        for item in *self._items.values(), *SYSTEM_VIEWS.values():
+            if isinstance(item, Table | View | SystemView | Sequence):
+                yield Relation(item.oid, item.name, self.schemas[item.schema], item)
+                for index in item.indexes if isinstance(item, Table) else ():
+                    yield Relation(index.oid, index.name, self.schemas[item.schema], item, index)
+
+    @cached_property
+    def attributes(self) -> list[Attribute]:
+        return [Attribute(relation, column) for relation in self.relations.values() for column in relation.columns]
+
+    @cached_property
+    def constraints(self) -> dict[int, Constraint]:
+        found = []
+        for relation in self.relations.values():
+            if table := relation.table:
+                found += [Constraint(relation, table, index) for index in table.indexes if index.constraint]
+                found += [Constraint(relation, table, check) for check in table.checks]
+                found += [
+                    Constraint(relation, table, key, self.relations[key.parent_oid].table) for key in table.foreign_keys
+                ]
+        return {constraint.rule.oid: constraint for constraint in found}
+
+    @cached_property
+    def collations(self) -> list[Collation]:
+        """There is one for every locale, so of the built-in ones only those in use are listed."""
+        used = [attribute.collation for attribute in self.attributes if attribute.collation]
+        made = [item.collation for item in self._made.values()]
+        return list(dict.fromkeys([DEFAULT, C, evolve(C, name="POSIX"), *made, *used]))
+
+    def schema_of(self, collation: Collation) -> int:
+        return self.schemas[self._items[collation.oid].schema if collation.oid else PG_CATALOG]
+
+    @cached_property
+    def comments(self) -> dict[tuple[int, str, int], str]:
+        """By the oid of the thing, the system view that lists it, and a column's number or else 0."""
+        places = {Address(oid): (oid, "pg_namespace", 0) for oid in self.schemas.values()}
+        places |= {relation.address: (oid, "pg_class", 0) for oid, relation in self.relations.items()}
+        for oid, constraint in self.constraints.items():
+            places[Address(constraint.table.oid, "constraint", constraint.rule.name)] = oid, "pg_constraint", 0
+        for oid, number in ((it.relation.oid, it.column.number) for it in self.attributes):
+            places[Address(oid, "column", number)] = oid, "pg_class", number
+        return {places[address]: text for address, text in self._comments.items() if address in places}
+
+
+_KEPT: WeakKeyDictionary[Catalog, Inventory] = WeakKeyDictionary()
+
+
+def inventory(session: Access) -> Inventory:
+    catalog = session.names.catalog
+    return _KEPT.get(catalog) or _KEPT.setdefault(catalog, Inventory(catalog))
+
+
+def relations(*kinds: str) -> Callable[[Access], list[Relation]]:
+    return lambda session: [relation for relation in inventory(session).relations.values() if relation.kind in kinds]
+
+
+def collation_oid(collation: Collation | None) -> int:
+    """A locale's collation is in no catalog, so its oid is made from its name."""
+    if collation is None:
+        return 0
+    return collation.oid or _COLLATION_OIDS.get(collation.name) or zlib.crc32(collation.name.encode()) | 2**31

@@ -1,0 +1,222 @@
+"""The views of pg_catalog that describe one database's relations. The oids and the letters are PostgreSQL's."""
+
+from collections.abc import Iterable
+
+from minidb.features.pg_catalog.arrays import INT2VECTOR, OIDVECTOR, SMALLINTS, TEXTS
+from minidb.features.pg_catalog.functions import index_text, view_text
+from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Relation, collation_oid, inventory, relations
+from minidb.features.pg_catalog.server import BTREE, HEAP, storage_of
+from minidb.features.pg_catalog.types import LETTER, NAME, OID
+from minidb.features.pg_catalog.views import system_view
+from minidb.features.sequences.sequence import Sequence
+from minidb.kernel.catalog.catalog import PUBLIC
+from minidb.kernel.catalog.table import TableColumn
+from minidb.kernel.session.state import Access
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.floats import REAL
+from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
+from minidb.kernel.types.text import TEXT
+
+PG_CLASS, PG_NAMESPACE, PG_CONSTRAINT = 1259, 2615, 2606
+ACTIONS = {"no action": "a", "restrict": "r", "cascade": "c", "set null": "n", "set default": "d"}
+NO, YES = (BOOLEAN, False), (BOOLEAN, True)
+
+
+def _has_triggers(relation: Relation, session: Access) -> bool:
+    """PostgreSQL enforces foreign keys with triggers, and psql looks for the keys only where it is told of those."""
+    return bool((table := relation.table) and (table.foreign_keys or session.names.referencing(table)))
+
+
+def _numbers(columns: Iterable[TableColumn]) -> tuple[int, ...] | None:
+    return tuple(column.number for column in columns) or None
+
+
+def _owner(_: object, session: Access) -> str:
+    return session.state.settings.session_user
+
+
+system_view(
+    "pg_namespace",
+    PG_NAMESPACE,
+    lambda session: inventory(session).schemas,
+    oid=(OID, lambda name, session: inventory(session).schemas[name]),
+    nspname=(NAME, lambda name: name),
+    nspowner=(OID, lambda name: DATABASE_OWNER if name == PUBLIC else USER),
+    nspacl=(TEXTS, None),
+)
+system_view(
+    "pg_class",
+    PG_CLASS,
+    lambda session: inventory(session).relations.values(),
+    oid=(OID, lambda it: it.oid),
+    relname=(NAME, lambda it: it.name),
+    relnamespace=(OID, lambda it: it.namespace),
+    reltype=(OID, 0),
+    reloftype=(OID, 0),
+    relowner=(OID, USER),
+    relam=(OID, lambda it: {"r": HEAP, "i": BTREE}.get(it.kind, 0)),
+    reltablespace=(OID, 0),
+    reltuples=(REAL, lambda it: it.item.heap.version_count if it.kind in "ri" else -1),
+    reltoastrelid=(OID, 0),
+    relhasindex=(BOOLEAN, lambda it: bool(it.table and it.table.indexes)),
+    relisshared=NO,
+    relpersistence=(LETTER, "p"),
+    relkind=(LETTER, lambda it: it.kind),
+    relnatts=(SMALLINT, lambda it: max(_numbers(it.columns) or [0])),
+    relchecks=(SMALLINT, lambda it: len(it.table.checks) if it.table else 0),
+    relhasrules=(BOOLEAN, lambda it: it.kind == "v"),
+    relhastriggers=(BOOLEAN, _has_triggers),
+    relhassubclass=NO,
+    relrowsecurity=NO,
+    relforcerowsecurity=NO,
+    relispopulated=YES,
+    relreplident=(LETTER, lambda it: "d" if it.table else "n"),
+    relispartition=NO,
+    relacl=(TEXTS, None),
+    reloptions=(TEXTS, None),
+    relpartbound=(TEXT, None),
+)
+system_view(
+    "pg_attribute",
+    1249,
+    lambda session: inventory(session).attributes,
+    attrelid=(OID, lambda it: it.relation.oid),
+    attname=(NAME, lambda it: it.column.name),
+    atttypid=(OID, lambda it: it.column.type.oid),
+    attstattarget=(INTEGER, -1),
+    attnum=(SMALLINT, lambda it: it.column.number),
+    atttypmod=(INTEGER, lambda it: it.column.type.typmod),
+    attstorage=(LETTER, lambda it: storage_of(it.column.type)),
+    attcompression=(LETTER, ""),
+    attnotnull=(BOOLEAN, lambda it: it.column.not_null),
+    atthasdef=(BOOLEAN, lambda it: it.has_default),
+    attidentity=(LETTER, lambda it: {"always": "a", "by default": "d", None: ""}[it.column.identity]),
+    attgenerated=(LETTER, ""),
+    attisdropped=NO,
+    attislocal=YES,
+    attcollation=(OID, lambda it: collation_oid(it.collation)),
+    attacl=(TEXTS, None),
+)
+system_view(
+    "pg_attrdef",
+    2604,
+    lambda session: [attribute for attribute in inventory(session).attributes if attribute.has_default],
+    adrelid=(OID, lambda it: it.relation.oid),
+    adnum=(SMALLINT, lambda it: it.column.number),
+    adbin=(TEXT, lambda it: f"default of column {it.column.number}"),  # only pg_get_expr reads it
+)
+system_view(
+    "pg_index",
+    2610,
+    relations("i"),
+    indexrelid=(OID, lambda it: it.oid),
+    indrelid=(OID, lambda it: it.item.oid),
+    indnatts=(SMALLINT, lambda it: len(it.index.keys)),
+    indnkeyatts=(SMALLINT, lambda it: len(it.index.keys)),
+    indisunique=(BOOLEAN, lambda it: it.index.unique),
+    indnullsnotdistinct=NO,
+    indisprimary=(BOOLEAN, lambda it: it.index.constraint == "primary key"),
+    indisexclusion=NO,
+    indimmediate=YES,
+    indisclustered=NO,
+    indisvalid=YES,
+    indisready=YES,
+    indislive=YES,
+    indisreplident=NO,
+    indkey=(INT2VECTOR, lambda it: _numbers(it.item.columns[key.position] for key in it.index.keys)),
+    indclass=(OIDVECTOR, lambda it: tuple(column.type.oid for column in it.columns)),
+    indoption=(INT2VECTOR, lambda it: (0,) * len(it.index.keys)),
+    indexprs=(TEXT, None),
+    indpred=(TEXT, None),
+)
+system_view(
+    "pg_constraint",
+    PG_CONSTRAINT,
+    lambda session: inventory(session).constraints.values(),
+    oid=(OID, lambda it: it.rule.oid),
+    conname=(NAME, lambda it: it.rule.name),
+    connamespace=(OID, lambda it: it.relation.namespace),
+    contype=(LETTER, lambda it: it.kind),
+    condeferrable=NO,
+    condeferred=NO,
+    convalidated=YES,
+    conrelid=(OID, lambda it: it.table.oid),
+    contypid=(OID, 0),
+    conindid=(OID, lambda it: it.index.oid if it.index else 0),
+    conparentid=(OID, 0),
+    confrelid=(OID, lambda it: it.parent.oid if it.parent else 0),
+    confupdtype=(LETTER, lambda it: ACTIONS[it.rule.on_update] if it.parent else " "),
+    confdeltype=(LETTER, lambda it: ACTIONS[it.rule.on_delete] if it.parent else " "),
+    confmatchtype=(LETTER, lambda it: ("f" if it.rule.match_full else "s") if it.parent else " "),
+    conislocal=YES,
+    coninhcount=(INTEGER, 0),
+    connoinherit=(BOOLEAN, lambda it: it.kind != "c"),
+    conkey=(SMALLINTS, lambda it: _numbers(it.columns)),
+    confkey=(SMALLINTS, lambda it: _numbers(it.parent_columns)),
+)
+system_view(
+    "pg_sequence",
+    2224,
+    relations("S"),
+    seqrelid=(OID, lambda it: it.oid),
+    seqtypid=(OID, lambda it: it.item.type.oid),
+    seqstart=(BIGINT, lambda it: it.item.start),
+    seqincrement=(BIGINT, lambda it: it.item.increment),
+    seqmax=(BIGINT, lambda it: it.item.high),
+    seqmin=(BIGINT, lambda it: it.item.low),
+    seqcache=(BIGINT, 1),
+    seqcycle=(BOOLEAN, lambda it: it.item.cycles),
+)
+system_view(
+    "pg_depend",  # only which column owns each sequence
+    2608,
+    lambda session: [it for it in session.names.catalog.items.values() if isinstance(it, Sequence) and it.owner],
+    classid=(OID, PG_CLASS),
+    objid=(OID, lambda sequence: sequence.oid),
+    objsubid=(INTEGER, 0),
+    refclassid=(OID, PG_CLASS),
+    refobjid=(OID, lambda sequence: sequence.owner[0]),
+    refobjsubid=(INTEGER, lambda sequence: sequence.owner[1]),
+    deptype=(LETTER, lambda sequence: "i" if sequence.is_identity else "a"),
+)
+system_view(
+    "pg_description",
+    2609,
+    lambda session: inventory(session).comments,
+    objoid=(OID, lambda key: key[0]),
+    classoid=(OID, lambda key, session: session.names.address(key[1], "pg_catalog").oid),
+    objsubid=(INTEGER, lambda key: key[2]),
+    description=(TEXT, lambda key, session: inventory(session).comments[key]),
+)
+system_view(
+    "pg_tables",
+    12_001,
+    relations("r"),
+    schemaname=(NAME, lambda it: it.schema),
+    tablename=(NAME, lambda it: it.name),
+    tableowner=(NAME, _owner),
+    tablespace=(NAME, None),
+    hasindexes=(BOOLEAN, lambda it: bool(it.table.indexes)),
+    hasrules=NO,
+    hastriggers=(BOOLEAN, _has_triggers),
+    rowsecurity=NO,
+)
+system_view(
+    "pg_views",
+    12_002,
+    relations("v"),
+    schemaname=(NAME, lambda it: it.schema),
+    viewname=(NAME, lambda it: it.name),
+    viewowner=(NAME, _owner),
+    definition=(TEXT, lambda it, session: view_text(it.oid, session=session)),
+)
+system_view(
+    "pg_indexes",
+    12_003,
+    relations("i"),
+    schemaname=(NAME, lambda it: it.schema),
+    tablename=(NAME, lambda it: it.item.name),
+    indexname=(NAME, lambda it: it.name),
+    tablespace=(NAME, None),
+    indexdef=(TEXT, lambda it, session: index_text(it.oid, session=session)),
+)

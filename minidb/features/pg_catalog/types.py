@@ -1,0 +1,143 @@
+"""oid, name and "char", the types of most of pg_catalog's columns."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Any, cast
+
+import numpy as np
+
+from minidb.features.bytea.type import BYTEA
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions import registry
+from minidb.kernel.expressions.casts import to_text
+from minidb.kernel.expressions.functions.aggregates import register_extremes
+from minidb.kernel.expressions.functions.comparisons import register_comparisons
+from minidb.kernel.expressions.registry import Coercion
+from minidb.kernel.guard import paced
+from minidb.kernel.parser.lexer import truncate
+from minidb.kernel.protocol.writers import BinaryWriter
+from minidb.kernel.types.base import Category, Encoded, SqlType, bytes_array
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.integers import BIGINT, BLANKS, INTEGER, SMALLINT
+from minidb.kernel.types.names import register_type
+from minidb.kernel.types.text import CHAR, TEXT, VARCHAR, TextType
+from minidb.kernel.types.writer import Writer
+
+STRINGS = (TEXT, VARCHAR, CHAR)
+
+
+class OidType(SqlType):
+    """An unsigned number of 32 bits. A negative one wraps around."""
+
+    category = Category.NUMBER
+
+    def parse(self, text: str) -> int:
+        if not re.fullmatch(r"[+-]?[0-9]+", stripped := text.strip(BLANKS)):
+            raise self.invalid(text)
+        if not -(2**31) <= (value := float(stripped)) < 2**32:
+            raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, f'value "{text}" is out of range for type oid')
+        return int(value) % 2**32
+
+    def format(self, value: int) -> str:
+        return str(value)
+
+    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
+        return writer.write_integer(column)
+
+
+class NameType(TextType):
+    """Text that is cut to the length of an identifier."""
+
+    def parse(self, text: str) -> str:
+        return truncate(text.encode())
+
+    def parse_all(self, texts: Array) -> Column:
+        return SqlType.parse_all(self, texts)
+
+
+class SpelledType(SqlType):
+    """A type whose columns hold each value spelled out in bytes, so that the engine can carry it as it does text."""
+
+    def spell(self, value: Any) -> bytes:
+        return self.format(value).encode()
+
+    def read(self, spelling: bytes) -> Any:
+        return self.parse(spelling.decode())
+
+    @abstractmethod
+    def binary(self, value: Any, writer: BinaryWriter) -> bytes:
+        """The value as PostgreSQL's binary format has it."""
+
+    def encode(self, values: Sequence[Any]) -> Column:
+        return Column(self, bytes_array([self.spell(value) for value in paced(values)]))
+
+    def decode(self, column: Column) -> list[Any]:
+        spellings = column.values.tolist()
+        values = {spelling: self.read(spelling) if spelling else self.zero for spelling in paced(list(set(spellings)))}
+        return [values[spelling] for spelling in spellings]
+
+    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
+        if isinstance(writer, BinaryWriter):
+            items = BYTEA.encode([self.binary(value, writer) for value in self.decode(column)])
+            return cast(Encoded, writer.write_bytea(Column(BYTEA, items.values, column.nulls)))
+        return writer.write_text(Column(TEXT, self.format_all(column), column.nulls))
+
+
+class LetterType(SpelledType):
+    """One character or none. SQL calls it "char", with the quotes."""
+
+    category = Category.BINARY
+    zero = ""
+
+    def parse(self, text: str) -> str:
+        if not text[:1].isascii() or re.fullmatch(r"\\[0-7]{3}", text):
+            raise unsupported('a "char" that is not plain ASCII')
+        return text[:1]
+
+    def format(self, value: str) -> str:
+        return value
+
+    def binary(self, value: str, writer: BinaryWriter) -> bytes:
+        return value.encode() or b"\0"
+
+    def receive(self, data: bytes, encoding: Encoding) -> str:
+        return self.parse(data.rstrip(b"\0").decode("latin-1"))
+
+
+OID = OidType("oid", "oid", 26, np.dtype(np.uint32))
+NAME = NameType("name", "name", 19, np.dtype("S"))
+LETTER = LetterType('"char"', "char", 18, np.dtype("S"))
+
+Oid = Annotated[int, OID]
+Name = Annotated[str, NAME]
+
+
+@registry.cast(SMALLINT, OID, Coercion.IMPLICIT)
+@registry.cast(INTEGER, OID, Coercion.IMPLICIT)
+@registry.cast(BIGINT, OID, Coercion.IMPLICIT)
+def to_oid(column: Column) -> Column:
+    if column.type == BIGINT and ((column.values < 0) | (column.values >= 2**32)).any():
+        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "OID out of range")
+    return _converted(OID, column)
+
+
+def _converted(target: SqlType, column: Column) -> Column:
+    return Column(target, column.values.astype(target.dtype))
+
+
+def _parsed(target: SqlType, column: Column) -> Column:
+    return target.parse_all(to_text(column, TEXT).values)
+
+
+for _integer in INTEGER, BIGINT:
+    registry.cast(OID, _integer, Coercion.ASSIGNMENT)(partial(_converted, _integer))
+for _string in STRINGS:
+    registry.cast(_string, LETTER, Coercion.ASSIGNMENT)(partial(_parsed, LETTER))
+registry.cast(LETTER, TEXT, Coercion.IMPLICIT)(partial(_parsed, TEXT))
+for _type in OID, NAME, LETTER:
+    register_type(_type)
+    register_comparisons(_type)
+register_extremes(OID)

@@ -1,0 +1,36 @@
+"""Calls of nextval, currval and setval. A sequence that is named by a literal is looked up once, while binding."""
+
+from collections.abc import Callable
+
+from minidb.features.sequences.functions import SequenceName
+from minidb.features.sequences.sequence import Sequence
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.types.text import TEXT
+
+
+def bind_sequence_call(
+    node: ast.Call, bind: Callable[[ast.Expression], Expression], names: Namespace
+) -> Expression | None:
+    """None for a call of any other function."""
+    if (argument := sequence_argument(node)) is None:
+        return None
+    first = sequence_name(names.sequence(argument.value), names) if isinstance(argument, ast.String) else bind(argument)
+    return call(node.name, first, *map(bind, node.arguments[1:]))
+
+
+def sequence_argument(node: ast.Node) -> ast.Expression | None:
+    """What names the sequence, if `node` is such a call. minidb has no type regclass, so the cast is dropped."""
+    match node:
+        case ast.Call(name="nextval" | "currval" | "setval", arguments=(first, *_)):
+            return first.operand if isinstance(first, ast.Cast) and first.type.name == "regclass" else first
+    return None
+
+
+def sequence_name(sequence: Sequence, names: Namespace) -> SequenceName:
+    is_visible = (found := names.find(sequence.name)) and found.oid == sequence.oid
+    parts = [sequence.name] if is_visible else [sequence.schema, sequence.name]
+    return SequenceName(TEXT, str(sequence.oid), ".".join(map(quote_identifier, parts)))

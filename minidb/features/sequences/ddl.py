@@ -1,0 +1,114 @@
+"""Defining sequences, on their own or for a serial or identity column."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from attrs import evolve
+
+from minidb.features.sequences.sequence import Counter, Sequence
+from minidb.kernel.binder.expressions import bind_type
+from minidb.kernel.catalog.namespace import position_of
+from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.ddl.constraints import with_default
+from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.parser import NOWHERE
+from minidb.kernel.session.result import Result
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.integers import BIGINT, IntegerType
+
+
+def create_sequence(statement: ast.CreateSequence, editor: Editor) -> Result:
+    name, schema = statement.sequence, editor.schema_for(statement.sequence)
+    if editor.is_free(schema, name, statement.if_not_exists):
+        editor.put(_new(schema, name.name, BIGINT, given_options(statement.options), editor))
+    return Result("CREATE SEQUENCE")
+
+
+def with_sequence(column: TableColumn, table: Table, identity: ast.Identity | None, editor: Editor) -> TableColumn:
+    """Make a sequence that the column owns, and draws its default from. Without `identity` it is a serial."""
+    given = given_options(identity.options if identity else ())
+    if "as" in given:
+        raise SqlError(SqlState.SYNTAX_ERROR, "conflicting or redundant options")
+    name = given.pop("name").name if "name" in given else editor.choose_name(table, [column.name], "seq")
+    sequence = _new(table.schema, name, column.type, given, editor)
+    editor.put(evolve(sequence, owner=(table.oid, column.number), is_identity=bool(identity)))
+    draw = ast.Call("nextval", (ast.String(str(sequence.oid), span=NOWHERE),), span=NOWHERE)
+    column = evolve(with_default(column, draw, editor), not_null=True)
+    return evolve(column, identity="always" if identity.always else "by default") if identity else column
+
+
+def given_options(options: Iterable[ast.SequenceOption]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for option in options:
+        if option.name in given:
+            raise SqlError(SqlState.SYNTAX_ERROR, "conflicting or redundant options", option.span)
+        if isinstance(option.value, int) and not BIGINT.holds(option.value):
+            raise BIGINT.out_of_range().at(option.span)
+        given[option.name] = bind_type(option.value) if isinstance(option.value, ast.TypeName) else option.value
+    return given
+
+
+def altered(old: Sequence, given: dict[str, Any], editor: Editor) -> Sequence:
+    """The sequence with these options changed.
+
+    Others draw from the old one until this commits, so the two share a counter. Only one that goes back over its
+    numbers gets its own, and ROLLBACK then finds the old one where it was.
+    """
+    if "name" in given:
+        raise SqlError(SqlState.SYNTAX_ERROR, "invalid sequence option SEQUENCE NAME")
+    if "owned by" in given:
+        old = evolve(old, owner=_owner(old, given.pop("owned by"), editor))
+    if not given:
+        return old
+    sql_type, increment = given.get("as", old.type), given.get("increment", old.increment)
+    _require(isinstance(sql_type, IntegerType), "sequence type must be smallint, integer, or bigint")
+    _require(increment != 0, "INCREMENT must not be zero")
+    _require(given.get("cache", 1) > 0, "CACHE must be greater than zero")
+    # A limit that was only the old type's becomes the new type's.
+    low = given.get("minvalue", sql_type.low if old.low == old.type.low else old.low)
+    high = given.get("maxvalue", sql_type.high if old.high == old.type.high else old.high)
+    low = (1 if increment > 0 else sql_type.low) if low is None else low
+    high = (sql_type.high if increment > 0 else -1) if high is None else high
+    _require(sql_type.holds(low, high), f"MINVALUE or MAXVALUE is out of range for sequence data type {sql_type}")
+    _require(low < high, f"MINVALUE ({low}) must be less than MAXVALUE ({high})")
+    start = given.get("start", old.start)
+    start = (low if increment > 0 else high) if start is None else start
+    counter, cycles = old.counter, given.get("cycle", old.cycles)
+    if "restart" in given:
+        counter = Counter(start if given["restart"] is None else given["restart"])
+    elif increment * old.increment < 0 or cycles > old.cycles:
+        counter = Counter(counter.last, counter.is_called)
+    for label, value in ("START", start), ("RESTART", counter.last):
+        _require(low <= value, f"{label} value ({value}) cannot be less than MINVALUE ({low})")
+        _require(value <= high, f"{label} value ({value}) cannot be greater than MAXVALUE ({high})")
+    return evolve(
+        old, type=sql_type, increment=increment, low=low, high=high, start=start, counter=counter, cycles=cycles
+    )
+
+
+def _new(schema: str, name: str, sql_type: SqlType, given: dict[str, Any], editor: Editor) -> Sequence:
+    blank = Sequence(editor.new_oid(), schema, name, BIGINT, 1, 1, BIGINT.high, 1, Counter(1))
+    return altered(
+        blank, {"as": sql_type, **dict.fromkeys(["minvalue", "maxvalue", "start", "restart"]), **given}, editor
+    )
+
+
+def _owner(sequence: Sequence, name: ast.ColumnName | None, editor: Editor) -> tuple[int, int] | None:
+    if sequence.is_identity:
+        raise unsupported("changing the owner of an identity column's sequence")
+    if name is None:
+        return None
+    if name.table is None:
+        raise SqlError(SqlState.SYNTAX_ERROR, "invalid OWNED BY option", name.span, hint="Write table.column or NONE.")
+    table = editor.table(ast.TableName(name.table, name.schema, span=name.span))
+    if table.schema != sequence.schema:
+        message = "sequence must be in same schema as table it is linked to"
+        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, name.span)
+    return table.oid, table.columns[position_of(table, name.name, name.span)].number
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message)

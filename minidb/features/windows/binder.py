@@ -1,0 +1,214 @@
+"""Binding calls with OVER, and lifting them into plan nodes that each sit on a sort."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+
+from attrs import astuple, evolve
+
+from minidb.features.dates.intervals import INTERVAL
+from minidb.features.numeric.type import NUMERIC
+from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
+from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, known
+from minidb.kernel.binder.lifting import contains, define, refuse, stand_in
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.registry import ANY, OVERLOADS, Aggregate
+from minidb.kernel.parser import ast
+from minidb.kernel.planner import logical
+from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.floats import DOUBLE
+from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.text import UNKNOWN
+
+Bind = Callable[[ast.Expression], Expression]
+
+
+def named_windows(definitions: Iterable[tuple[ast.Name, ast.Window]]) -> Mapping[str, ast.Window]:
+    """The WINDOW clause. Each window may build on an earlier one."""
+    named: dict[str, ast.Window] = {}
+    for name, window in definitions:
+        if name.text in named:
+            raise SqlError(SqlState.WINDOWING_ERROR, f'window "{name.text}" is already defined', name.span)
+        named[name.text] = _spelled_out(window, named)
+    return named
+
+
+def _spelled_out(window: ast.Window | ast.Name, named: Mapping[str, ast.Window]) -> ast.Window:
+    """The window with whatever it inherits. `OVER w` is `w` itself, while `OVER (w)` may not take its frame."""
+    if isinstance(window, ast.Name):
+        if window.text not in named:
+            raise SqlError(SqlState.UNDEFINED_OBJECT, f'window "{window.text}" does not exist', window.span)
+        return named[window.text]
+    _refuse_windows(window, "window functions are not allowed in window definitions")
+    if not window.base:
+        return window
+    base, name = _spelled_out(window.base, named), f'window "{window.base.text}"'
+    for is_wrong, message in (
+        (window.partition_by, f"cannot override PARTITION BY clause of {name}"),
+        (window.order_by and base.order_by, f"cannot override ORDER BY clause of {name}"),
+        (base.frame, f"cannot copy {name} because it has a frame clause"),
+    ):
+        if is_wrong:
+            raise SqlError(SqlState.WINDOWING_ERROR, message, window.span)
+    return evolve(base, order_by=window.order_by or base.order_by, frame=window.frame)
+
+
+def _refuse_windows(syntax: object, message: str) -> None:
+    """This looks at the syntax, since binding a window that mentions itself would never end."""
+    if isinstance(syntax, ast.Call) and syntax.over:
+        raise SqlError(SqlState.WINDOWING_ERROR, message, syntax.span)
+    if isinstance(syntax, tuple | ast.Node) and not isinstance(syntax, ast.Query):
+        for part in syntax if isinstance(syntax, tuple) else astuple(syntax, recurse=False):
+            _refuse_windows(part, message)
+
+
+def bind_window_call(
+    node: ast.Call, bind: Bind, named: Mapping[str, ast.Window], columns: Set[logical.Variable]
+) -> Expression:
+    """`columns` are those of this query. A frame's offset may read only an outer query's."""
+    assert node.over
+    _refuse_windows(node.arguments, "window function calls cannot be nested")
+    _refuse_windows(node.filter, "window functions are not allowed in FILTER")
+    function, result, inputs = _resolve(node.name, [bind(argument) for argument in node.arguments])
+    if node.distinct or node.order_by or (node.filter and not isinstance(function, Aggregate)):
+        feature = "DISTINCT" if node.distinct else "aggregate ORDER BY" if node.order_by else "FILTER"
+        kind = "non-aggregate window" if feature == "FILTER" else "window"
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"{feature} is not implemented for {kind} functions")
+    if isinstance(function, Aggregate) and not inputs and not node.star:
+        message = f"{node.name}(*) must be used to call a parameterless aggregate function"
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
+    condition = _without_aggregates(bind(node.filter), "FILTER") if node.filter else EVERY_ROW
+    over = _bind_over(_spelled_out(node.over, named), bind)
+    if not columns.isdisjoint(logical.variables_in(over.offsets)):
+        message = f"argument of {over.frame.unit.upper()} must not contain variables"
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, node.over.span)
+    arguments = (*inputs, argument_of("FILTER", condition, BOOLEAN), over)
+    if contains(arguments, TableCall):
+        raise unsupported("set-returning functions in a window call")
+    return WindowCall(result, function, arguments=arguments)
+
+
+def _resolve(name: str, inputs: list[Expression]) -> tuple[WindowFunction | Aggregate, SqlType, Sequence[Expression]]:
+    """The function, the type of its result, and its arguments cast to fit."""
+    types = [item.type.unmodified for item in inputs]
+    for function in OVERLOADS.get(name, ()):
+        parameters = function.parameters_for(len(inputs))
+        if isinstance(function, WindowFunction) and parameters is not None and all(map(can_coerce, types, parameters)):
+            shared = _shared_type(name, inputs, parameters)
+            cast = [coerce(item, shared if to == ANY else to) for item, to in zip(inputs, parameters, strict=True)]
+            return function, shared if function.returns == ANY else function.returns, cast
+    bound = call(name, *inputs)
+    if not isinstance(bound, AggregateCall):
+        message = f"OVER specified, but {name} is not a window function nor an aggregate function"
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
+    return bound.function, bound.type, bound.arguments
+
+
+def _shared_type(name: str, inputs: Sequence[Expression], parameters: Sequence[SqlType]) -> SqlType:
+    """What ANY stands for in this call: lag's value and its default must meet in one type."""
+    loose = [item for item, parameter in zip(inputs, parameters, strict=True) if parameter == ANY]
+    if [item.type for item in loose] == [UNKNOWN]:
+        message = "could not determine polymorphic type because input has type unknown"
+        raise SqlError(SqlState.DATATYPE_MISMATCH, message)
+    try:
+        return common_type(name, loose).unmodified
+    except SqlError:
+        types = ", ".join(item.type.name for item in inputs)
+        raise SqlError(SqlState.UNDEFINED_FUNCTION, f"function {name}({types}) does not exist") from None
+
+
+def _bind_over(window: ast.Window, bind: Bind) -> Over:
+    partition_by = [known(bind(key)) for key in window.partition_by]
+    order_by = [known(bind(item.expression)) for item in window.order_by]
+    directions = tuple(map(direction_of, window.order_by))
+    frame, offsets = Frame(), [Constant(BIGINT, 0)] * 2
+    if not window.frame:
+        return Over(UNKNOWN, directions, frame, arguments=(*partition_by, *order_by, *offsets))
+    unit, edges = window.frame.unit, (window.frame.start, window.frame.end)
+    frame = Frame(unit, _edge(edges[0]), _edge(edges[1]), window.frame.exclude)
+    _check_frame(frame, len(order_by))
+    bound = [_bind_offset(bind(edge.offset), unit, order_by) if edge.offset else offsets[0] for edge in edges]
+    return Over(UNKNOWN, directions, frame, arguments=(*partition_by, *order_by, *bound))
+
+
+def direction_of(item: ast.OrderItem) -> Direction:
+    """NULL counts as the greatest value, unless the query says where it goes."""
+    return Direction(item.descending, item.descending if item.nulls_first is None else item.nulls_first)
+
+
+def _edge(edge: ast.FrameEdge) -> Edge:
+    return Edge({"preceding": -1, "current row": 0, "following": 1}[edge.side] * (1 if edge.offset else 2))
+
+
+def _check_frame(frame: Frame, order_keys: int) -> None:
+    unit, start, end, _ = frame
+    origin = "current row" if start is Edge.CURRENT_ROW else "following row"
+    for is_wrong, message in (
+        (start is Edge.UNBOUNDED_FOLLOWING, "frame start cannot be UNBOUNDED FOLLOWING"),
+        (end is Edge.UNBOUNDED_PRECEDING, "frame end cannot be UNBOUNDED PRECEDING"),
+        (end < start, f"frame starting from {origin} cannot have preceding rows"),
+        (unit == "groups" and not order_keys, "GROUPS mode requires an ORDER BY clause"),
+        (
+            unit == "range" and (start.has_offset or end.has_offset) and order_keys != 1,
+            "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column",
+        ),
+    ):
+        if is_wrong:
+            raise SqlError(SqlState.WINDOWING_ERROR, message)
+
+
+def _bind_offset(offset: Expression, unit: str, order_by: Sequence[Expression]) -> Expression:
+    _without_aggregates(offset, f"window {unit.upper()}")
+    if unit != "range":
+        return argument_of(unit.upper(), offset, BIGINT)
+    key = order_by[0].type.unmodified
+    message = f"RANGE with offset PRECEDING/FOLLOWING is not supported for column type {key}"
+    if key.category is Category.NUMBER and can_coerce(key, DOUBLE):  # an oid has no arithmetic
+        distance: SqlType = next(wide for wide in (BIGINT, NUMERIC, DOUBLE) if can_coerce(key, wide))
+    elif key.category in (Category.DATETIME, Category.TIMESPAN):
+        distance = INTERVAL
+    else:
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, offset.span)
+    if not can_coerce(offset.type, distance):
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"{message} and offset type {offset.type.name}", offset.span)
+    return coerce(offset, distance)
+
+
+def _without_aggregates(expression: Expression, clause: str) -> Expression:
+    refuse(AggregateCall, [expression], SqlState.GROUPING_ERROR, f"aggregate functions are not allowed in {clause}")
+    return expression
+
+
+def lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tuple[logical.Plan, list[Expression]]:
+    """Compute the window calls on top of `plan`, and rewrite `expressions` to read their results."""
+    keys: dict[Expression, logical.Definition] = {}
+    calls: dict[Expression, logical.Definition] = {}
+    by_order: dict[tuple[logical.Ordering, ...], list[logical.Definition]] = {}
+
+    def computed(key: Expression) -> Expression:
+        """The sort and the window must see the same value, even of random()."""
+        return key if isinstance(key, logical.Variable) else keys.setdefault(key, define(key)).variable
+
+    def rewrite(expression: Expression) -> Expression:
+        if not isinstance(expression, WindowCall):
+            return expression.map_arguments(rewrite)
+        if expression not in calls:
+            over = evolve(expression.over, arguments=(*map(computed, expression.over.keys), *expression.over.offsets))
+            calls[expression] = define(evolve(expression, arguments=(*expression.arguments[:-1], over)))
+            directions = (Direction(),) * len(over.partition_by) + over.directions
+            order = tuple(logical.Ordering(key, *way) for key, way in zip(over.keys, directions, strict=True))
+            by_order.setdefault(order, []).append(calls[expression])
+        return stand_in(calls[expression])
+
+    if not contains(expressions, WindowCall):
+        return plan, list(expressions)
+    rewritten = [rewrite(expression) for expression in expressions]
+    if keys:
+        plan = logical.Project(plan, (*logical.passed_on(plan.outputs), *keys.values()))
+    while by_order:  # a sort by (a, b) also serves the windows that need (a), or nothing
+        order = max(by_order, key=len)
+        served = [item for length in range(len(order) + 1) for item in by_order.pop(order[:length], ())]
+        plan = logical.Window(logical.Sort(plan, order) if order else plan, tuple(served))
+    return plan, rewritten

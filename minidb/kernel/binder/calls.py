@@ -1,0 +1,82 @@
+"""Binding `name(arguments)`: a function, an aggregate, or one of the special forms that only look like a function."""
+
+from collections.abc import Callable, Sequence
+
+from attrs import evolve
+
+from minidb.features.windows.binder import direction_of
+from minidb.features.windows.calls import WindowCall
+from minidb.kernel.binder.coercion import coerce, known, same_family, unify
+from minidb.kernel.binder.comparisons import once
+from minidb.kernel.binder.lifting import refuse
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.calls import AggregateCall, Direction, Grouping, TableCall
+from minidb.kernel.expressions.conditional import Case, Coalesce
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.parser import ast
+from minidb.kernel.types.integers import INTEGER
+from minidb.kernel.types.names import ALL_TYPES, find_type
+
+
+def bind_function(name: str, arguments: list[Expression]) -> Expression:
+    """The special forms skip arguments, take any type, or are casts."""
+    match name, arguments:
+        case "coalesce", [_, *_]:
+            result_type, unified = unify("COALESCE", arguments)
+            return without_sets("COALESCE", Coalesce(result_type, arguments=unified))
+        case "greatest" | "least", [_, *_]:
+            result_type, unified = unify(name.upper(), arguments)
+            return evolve(call(name, *unified), type=result_type)
+        case "nullif", [_, _]:
+            return _null_if(*arguments)
+        case "grouping", [_, *_] if len(arguments) < 32:
+            return Grouping(INTEGER, arguments=tuple(arguments))
+        case _, [argument] if any(sql_type.short_name == name for sql_type in ALL_TYPES):
+            return coerce(argument, find_type(name), explicit=True)
+    return call(name, *arguments)
+
+
+def _null_if(value: Expression, other: Expression) -> Expression:
+    """The result has the type in which the two are compared, unless that is only a wider one of the same kind."""
+    compared, _ = call("=", value, other).arguments
+    if not same_family(value.type, compared.type):
+        value = compared
+    null = Constant(value.type, None)
+    return once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))
+
+
+def complete_aggregate(
+    node: ast.Call, bound: AggregateCall, bind: Callable[[ast.Expression], Expression], condition: Sequence[Expression]
+) -> Expression:
+    """Add DISTINCT, ORDER BY and FILTER to the call."""
+    if not node.arguments and not node.star:
+        message = f"{node.name}(*) must be used to call a parameterless aggregate function"
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
+    order = [(known(bind(item.expression)), direction_of(item)) for item in node.order_by]
+    if node.distinct:
+        if any(
+            key not in bound.arguments and coerce(key, bound.arguments[0].type) not in bound.arguments
+            for key, _ in order
+        ):
+            message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"
+            raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message)
+        if node.name in ("string_agg", "array_agg"):  # PostgreSQL sorts to find the duplicates, which shows here
+            order += [(argument, Direction()) for argument in bound.arguments]
+    arguments = *bound.arguments, *(key for key, _ in order), *condition
+    refuse(TableCall, arguments, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")
+    refuse(WindowCall, arguments, SqlState.GROUPING_ERROR, "an aggregate cannot contain window function calls")
+    for kind in AggregateCall, Grouping:
+        refuse(kind, arguments, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
+    directions = tuple(direction for _, direction in order)
+    return evolve(bound, arguments=arguments, distinct=node.distinct, has_filter=bool(condition), directions=directions)
+
+
+def without_sets(construct: str, expression: Expression) -> Expression:
+    refuse(
+        TableCall,
+        [expression],
+        SqlState.FEATURE_NOT_SUPPORTED,
+        f"set-returning functions are not allowed in {construct}",
+    )
+    return expression

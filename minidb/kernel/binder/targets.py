@@ -1,0 +1,83 @@
+"""The select list: expanding `*`, naming the columns, and finding them again from ORDER BY and GROUP BY."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.parser import ast
+from minidb.kernel.planner.logical import Subquery
+
+MOST_TARGETS = 1664
+
+
+class Target(NamedTuple):
+    name: str
+    expression: Expression
+
+
+def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[Target]:
+    targets = []
+    for node in nodes:
+        if isinstance(node.expression, ast.Star):
+            targets += [Target(*column) for column in binder.scope.star(node.expression)]
+        else:
+            value = binder.bind(node.expression)
+            name = node.alias or _own_name(node.expression, binder.scope) or _fallback_name(node.expression)
+            targets.append(Target(name, value))
+    if len(targets) > MOST_TARGETS:
+        raise SqlError(SqlState.TOO_MANY_COLUMNS, f"target lists can have at most {MOST_TARGETS} entries")
+    return targets
+
+
+def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) -> int | None:
+    """The target that a bare name or a position stands for. None if `node` is an expression of its own."""
+    match node:
+        case ast.ColumnName(table=None):
+            found = [index for index, target in enumerate(targets) if target.name == node.name]
+            if len({targets[index].expression for index in found}) > 1:
+                raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'{clause} "{node.name}" is ambiguous', node.span)
+            return found[0] if found else None
+        case ast.Number() if node.text.lstrip("-").isdigit() and len(node.text) < 10:
+            if not 1 <= int(node.text) <= len(targets):
+                message = f"{clause} position {node.text} is not in select list"
+                raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, node.span)
+            return int(node.text) - 1
+        case ast.Number() | ast.String() | ast.Keyword():
+            raise SqlError(SqlState.SYNTAX_ERROR, f"non-integer constant in {clause}", node.span)
+    return None
+
+
+def _own_name(node: ast.Expression | None, scope: Scope) -> str | None:
+    """The name of the column or function that the value comes from."""
+    match node:
+        case ast.Call(name="interval_field"):
+            return None
+        case ast.ColumnName() | ast.Call():
+            return node.name
+        case ast.Cast() | ast.Collate():
+            return _own_name(node.operand, scope)
+        case ast.Case():
+            return _own_name(node.otherwise, scope)
+        case ast.Subscript():
+            return _own_name(node.array, scope)
+        case ast.ArrayList() | ast.ArrayQuery():
+            return "array"
+        case ast.Exists():
+            return "exists"
+        case ast.Subquery() if isinstance(bound := scope.subqueries[node], Subquery):
+            return bound.label
+    return None
+
+
+def _fallback_name(node: ast.Expression) -> str:
+    match node:
+        case ast.Cast():
+            return node.type.name
+        case ast.Collate():
+            return _fallback_name(node.operand)
+        case ast.Case():
+            return "case"
+    return "?column?"

@@ -1,0 +1,216 @@
+"""An index: B+trees over some columns of a table, whose entries point at row versions.
+
+Every version has an entry, whoever can see it. So what an index finds must still be put to the heap, and even a
+unique index holds a key many times: it promises only that at most one of those versions is alive.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+from attrs import field, frozen
+
+from minidb.features.bytea.type import BYTEA
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.guard import check_interrupts
+from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.storage.btree import NO_IDS, BTree
+from minidb.kernel.storage.heap import Heap
+from minidb.kernel.storage.index_keys import ByteKeys, WordKeys, sorting_order
+from minidb.kernel.transactions.snapshots import Snapshot
+from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.column import Array, Column, concatenate
+
+if TYPE_CHECKING:
+    from minidb.kernel.catalog.table import Table
+
+
+class IndexKey(NamedTuple):
+    position: int
+    collation: Collation
+
+
+class Limit(NamedTuple):
+    """One end of a range."""
+
+    value: Column
+    inclusive: bool
+
+
+class Part(NamedTuple):
+    encoding: WordKeys | ByteKeys
+    tree: BTree
+
+
+@frozen(eq=False)
+class Index:
+    name: str
+    keys: tuple[IndexKey, ...]
+    unique: bool = False
+    constraint: Literal["primary key", "unique"] | None = None
+    """The constraint, of the same name, that it enforces."""
+    parts: tuple[Part, Part] = field(kw_only=True)
+    """The keys without a NULL, which are words if their types allow, and the keys with one."""
+    heap: Heap = field(kw_only=True)
+    oid: int = 0
+    kind: str = "btree"
+    """One of any other kind is a subclass, from an extension."""
+
+    def __attrs_post_init__(self) -> None:
+        self.heap.indexes.add(self)
+
+    def key_columns(self, rows: Batch) -> list[Column]:
+        return [rows.column(key.position) for key in self.keys]
+
+    def serves(self, operator: str) -> bool:
+        return operator == "="
+
+    def search(self, operator: str, value: Column) -> Array:
+        """The ids for which `key operator value` is true. For an operator other than `=` there may be more."""
+        return self.lookup([value])[1]
+
+    def lookup(self, columns: Sequence[Column]) -> tuple[Array, Array]:
+        """The entries whose first keys equal a row of `columns`: for each, that row's position and the entry's id.
+
+        They come in the order of the keys, not of the rows. A NULL matches nothing.
+        """
+        columns, present = self.collated(columns), np.flatnonzero(~has_null(columns))
+        if len(present) < len(columns[0]):
+            columns = [column[present] for column in columns]
+        found = []
+        for encoding, tree in self.parts[: 1 if len(columns) == len(self.keys) else 2]:
+            if tree.root:
+                lows, highs = encoding.span(columns)
+                order = sorting_order(lows)
+                probes, ids = tree.find(lows[order], highs[order])
+                found.append((present[order][probes], ids))
+        rows, ids = map(np.concatenate, zip((NO_IDS, NO_IDS), *found, strict=True))
+        return rows, ids
+
+    def scan(self, equal: list[Column], low: Limit | None, high: Limit | None) -> Iterator[Array]:
+        """The ids whose first keys are `equal` and whose next is within the limits. Each column is one value."""
+        if any(column.is_all_null for column in [*equal, *(limit.value for limit in (low, high) if limit)]):
+            return
+        for encoding, tree in self.parts[: 1 if len(equal) == len(self.keys) else 2]:
+            if not tree.root:
+                continue
+            start, stop = encoding.span(self.collated(equal))
+            if low:
+                start = encoding.span(self.collated([*equal, low.value]))[0 if low.inclusive else 1]
+                stop = encoding.before_null(self.collated(equal))
+            if high:
+                stop = encoding.span(self.collated([*equal, high.value]))[1 if high.inclusive else 0]
+            yield from tree.scan(start, stop, not low or low.inclusive, not high or high.inclusive)
+
+    def add(self, columns: Sequence[Column], ids: Array, transaction: Transaction | None) -> int | None:
+        """Enter new versions. Return the position of the first that breaks uniqueness, if one does.
+
+        If another transaction is adding or removing one of the keys, this waits to see how it ends.
+        """
+
+        def enter(tree: BTree, keys: Array, rows: Array) -> Array:
+            with self.heap.latch:
+                is_checked = self.unique and tree is self.parts[0].tree  # a NULL equals nothing, not even another
+                clashes = rows[self._taken(tree, keys, transaction)] if is_checked else NO_IDS
+                tree.insert(keys, ids[rows])
+                return clashes
+
+        attempts = [partial(enter, *part) for part in self._sorted_keys(columns)]
+        clashes = np.concatenate([transaction.patiently(attempt) if transaction else attempt() for attempt in attempts])
+        return int(clashes.min()) if len(clashes) else None
+
+    def remove(self, ids: Array) -> None:
+        for tree, keys, rows in self._sorted_keys(self.key_columns(self.heap.directory.rows(ids))):
+            tree.remove(keys, ids[rows])
+
+    def _sorted_keys(self, columns: Sequence[Column]) -> Iterator[tuple[BTree, Array, Array]]:
+        """For each tree that some of the rows belong in: their keys in order, and the position of each one's row."""
+        columns, nulls = self.collated(columns), has_null(columns)
+        for (encoding, tree), chosen in zip(self.parts, (~nulls, nulls), strict=True):
+            if len(rows := chosen.nonzero()[0]):
+                keys, _ = encoding.span(columns if len(rows) == len(nulls) else [column[rows] for column in columns])
+                order = sorting_order(keys)
+                check_interrupts()
+                yield tree, keys[order], rows[order]
+
+    def _taken(self, tree: BTree, keys: Array, transaction: Transaction | None) -> Array:
+        """Which of some sorted keys repeat the one before, or belong to a live version already."""
+        taken = np.concatenate([[False], keys[1:] == keys[:-1]])
+        if tree.root and transaction:
+            firsts = np.flatnonzero(~taken)
+            probes, ids = tree.find(keys[firsts], keys[firsts])
+            if len(ids):
+                taken[firsts[probes[self.heap.alive(ids, transaction)]]] = True
+        return taken
+
+    def describe_key(self, table: Table, row: Batch) -> str:
+        """`(a, b)=(1, 2)`, for the first of some rows."""
+        names = [quote_identifier(table.columns[key.position].name) for key in self.keys]
+        return f"({', '.join(names)})=({', '.join(first_values(self.key_columns(row)))})"
+
+    def collated(self, columns: Sequence[Column]) -> list[Column]:
+        """Its first keys, as the index compares them."""
+        return [_collation_key(column, key.collation) for key, column in zip(self.keys, columns, strict=False)]
+
+
+INDEX_KINDS: dict[str, Callable[[Index, Sequence[SqlType]], Index]] = {"btree": lambda index, types: index}
+"""Each makes an empty index of its kind, from an empty B+tree and the types of its keys."""
+
+
+def empty_index(
+    name: str,
+    keys: tuple[IndexKey, ...],
+    types: Sequence[SqlType],
+    heap: Heap,
+    unique: bool = False,
+    constraint: Literal["primary key", "unique"] | None = None,
+) -> Index:
+    general = ByteKeys(len(keys))
+    whole, with_nulls = BTree(memory=heap.memory), BTree(memory=heap.memory)
+    parts = Part(WordKeys.fitting(types) or general, whole), Part(general, with_nulls)
+    return Index(name, keys, unique, constraint, parts=parts, heap=heap)
+
+
+def build_index(
+    name: str,
+    keys: tuple[IndexKey, ...],
+    unique: bool,
+    constraint: Literal["primary key", "unique"] | None,
+    table: Table,
+    snapshot: Snapshot,
+    kind: str = "btree",
+) -> Index:
+    """Index the live rows. The dead ones need no entries: whoever still sees them does not see this index."""
+    types = [table.columns[key.position].type for key in keys]
+    index = INDEX_KINDS[kind](empty_index(name, keys, types, table.heap, unique, constraint), types)
+    if pages := list(table.heap.read(snapshot)):
+        ids = np.concatenate([ids for ids, _ in pages])
+        columns = [concatenate([rows.column(key.position) for _, rows in pages]) for key in keys]
+        if (clash := index.add(columns, ids, None)) is not None:
+            detail = f"Key {index.describe_key(table, table.heap.directory.rows(ids[clash:]))} is duplicated."
+            message = f'could not create unique index "{name}"'
+            raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(name))
+    return index
+
+
+def has_null(columns: Sequence[Column]) -> Array:
+    return reduce(np.logical_or, [column.null_mask() for column in columns])
+
+
+def first_values(columns: Sequence[Column]) -> list[str]:
+    """The first row, as error messages show it."""
+    cells = [(column.type, column[:1].to_list()[0]) for column in columns]
+    return ["null" if value is None else sql_type.format(value) for sql_type, value in cells]
+
+
+def _collation_key(column: Column, collation: Collation) -> Column:
+    if collation.is_c:
+        return column
+    (texts,) = column.type.comparable(column)
+    return Column(BYTEA, collation.sort_keys(texts).astype(object), column.nulls)

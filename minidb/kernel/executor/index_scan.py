@@ -1,0 +1,75 @@
+"""Index Scan: ask an index where the rows are, and fetch those that the snapshot sees."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from minidb.kernel.catalog.index import Index, Limit
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.executor.system_columns import with_system_columns
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch
+from minidb.kernel.types.column import Array, concatenate
+from minidb.kernel.types.ordered_bytes import ordered_bytes
+
+
+class Bound(NamedTuple):
+    expression: Expression
+    inclusive: bool
+
+
+@frozen(eq=False)
+class IndexScan(Operator):
+    """The first keys are `equal` to values. The next is between `low` and `high`, or is `any_of` a list."""
+
+    table: Table
+    index: Index
+    equal: tuple[Expression, ...]
+    low: Bound | None
+    high: Bound | None
+    title: str
+    """The table, and its alias if it has one."""
+    description: str
+    mark: Slot | None = None
+    any_of: tuple[Expression, ...] = ()
+    operator: str = "="
+    """An index of an extension's kind may be asked for something other than equality."""
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        for found in self._search(context):
+            for _, rows in fetched(self.table, found, self.mark, context):
+                yield rows
+
+    def _search(self, context: Context) -> Iterator[Array]:
+        def limit(bound: Bound | None) -> Limit | None:
+            return Limit(bound.expression.evaluate(ONE_ROW, context), bound.inclusive) if bound else None
+
+        equal = [expression.evaluate(ONE_ROW, context) for expression in self.equal]
+        if self.any_of:
+            listed = concatenate([expression.evaluate(ONE_ROW, context) for expression in self.any_of])
+            _, distinct = np.unique(ordered_bytes(self.index.collated([*equal, listed])[-1:]), return_index=True)
+            yield self.index.lookup([*(column.repeat(len(distinct)) for column in equal), listed[distinct]])[1]
+        elif self.index.kind != "btree":
+            yield self.index.search(self.operator, equal[0])
+        else:
+            yield from self.index.scan(equal, limit(self.low), limit(self.high))
+
+    def explain(self) -> list[str]:
+        return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]
+
+
+def fetched(table: Table, found: Array, mark: Slot | None, context: Context) -> Iterator[tuple[Array, Batch]]:
+    """The visible rows among the ids that an index found, a batch at a time, after their positions in `found`."""
+    for start in range(0, len(found), BATCH_ROWS):
+        context.check_interrupts()
+        ids = found[start : start + BATCH_ROWS]
+        if mark and mark in context.pinned:
+            visible = np.flatnonzero(np.isin(ids, context.pinned[mark]))
+            rows = table.heap.directory.rows(ids[visible])
+        else:
+            visible, rows = table.heap.fetch(ids, context.snapshot)
+        if len(rows):
+            yield start + visible, with_system_columns(rows, table.heap, ids[visible], context) if mark else rows

@@ -1,0 +1,182 @@
+"""Subqueries as expressions: `(SELECT ...)`, `EXISTS (...)` and `x = ANY (...)`.
+
+A correlated subquery is a function of some outer values. Each distinct set of those in a batch is a *case*, and the
+subquery must give its rows for every case. The plain way is to run it once for each. A decorrelated plan reads all
+the cases as a table and runs once. An uncorrelated subquery has one case, whose answer is kept for the statement.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.grouping import group_rows
+from minidb.kernel.executor.membership import Candidates
+from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.expressions import context as expressions
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.batch import Batch, Beside, Columns, Picked, stacked
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.text import CHAR
+
+Piece: TypeAlias = tuple[Array, Batch]
+"""Some rows of a subquery, after the number of the case that each belongs to."""
+Answer: TypeAlias = Callable[[Array, Sequence[Column]], Column]
+"""Gives the value for some outer rows, from their cases and their operands."""
+WASTEFUL_ROWS = 32
+"""How many rows for each case make it worth starting an EXISTS again."""
+
+
+@frozen(slots=False)
+class OuterValue(Expression):
+    """A value of the one case that the plan is running for."""
+
+    slot: Slot
+    position: int
+    name: str
+
+    def evaluate(self, batch: Batch, context: expressions.Context) -> Column:
+        assert isinstance(context, Context)
+        (case,) = context.given[self.slot]
+        return case.column(self.position).repeat(len(batch))
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@frozen(slots=False)
+class SubPlan(Expression):
+    """Its arguments are `operands` values to compare, and then the outer values."""
+
+    plan: Operator
+    number: int
+    slot: Slot
+    """Where the plan finds its cases."""
+    operands: int
+    is_decorrelated: bool
+    is_volatile: bool
+    reads: tuple[Slot, ...]
+    """The slots that it scans. A kept answer is stale once one of those holds other rows."""
+
+    @abstractmethod
+    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer: ...
+
+    @property
+    def volatility(self) -> Volatility:
+        return Volatility.LEADER_ONLY
+
+    @property
+    def is_correlated(self) -> bool:
+        return len(self.arguments) > self.operands
+
+    @property
+    def title(self) -> str:
+        return f"{'SubPlan' if self.is_correlated else 'InitPlan'} {self.number}"
+
+    def evaluate(self, batch: Batch, context: expressions.Context) -> Column:
+        assert isinstance(context, Context)
+        if not len(batch):
+            return self.type.column([])
+        columns = [argument.evaluate(batch, context) for argument in self.arguments]
+        operands, outer = columns[: self.operands], columns[self.operands :]
+        if not outer:
+            return self._kept_answer(context)(np.zeros(len(batch), np.intp), operands)
+        case_of_row, cases = np.arange(len(batch)), Columns(outer, len(batch))
+        if not self.is_volatile and all(map(_equal_means_same, outer)):
+            groups, firsts = group_rows(outer, len(batch))
+            case_of_row, cases = groups.of_row, Columns([column[firsts] for column in outer], groups.count)
+        pieces = self._all_at_once(cases, context) if self.is_decorrelated else self._one_by_one(cases, context)
+        return self.digest(pieces, len(cases), context)(case_of_row, operands)
+
+    def _kept_answer(self, context: Context) -> Answer:
+        sources = [context.given.get(slot) for slot in self.reads]
+        kept: tuple[object, Answer] | None = context.cache.get(self.plan)
+        if kept is None or kept[0] != sources:
+            pieces = self._one_by_one(Columns((), 1), context)
+            kept = context.cache[self.plan] = sources, self.digest(pieces, 1, context)
+        return kept[1]
+
+    def _one_by_one(self, cases: Batch, context: Context) -> Iterator[Piece]:
+        for case in range(len(cases)):
+            for batch in self.plan.lasting_batches(context.giving(self.slot, [cases[case : case + 1]])):
+                yield np.full(len(batch), case), batch
+
+    def _all_at_once(self, cases: Batch, context: Context) -> Iterator[Piece]:
+        numbered = Beside(Columns([Column(BIGINT, np.arange(len(cases)))], len(cases)), cases)
+        for batch in self.plan.lasting_batches(context.giving(self.slot, [numbered])):
+            yield batch.column(0).values, Picked(batch, range(1, batch.width))
+
+
+@frozen(slots=False)
+class ExistsPlan(SubPlan):
+    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
+        found = np.zeros(cases, bool)
+        for numbers, _ in pieces:
+            found[numbers] = True
+            if found.all():
+                break
+        return lambda case_of_row, _: Column(BOOLEAN, found[case_of_row])
+
+    def _all_at_once(self, cases: Batch, context: Context) -> Iterator[Piece]:
+        """A case needs only one row. If most have theirs and rows keep pouring in, start again with the rest."""
+        found, rows = np.zeros(len(cases), bool), 0
+        for numbers, batch in super()._all_at_once(cases, context):
+            yield numbers, batch
+            found[numbers], rows = True, rows + len(batch)
+            if rows > WASTEFUL_ROWS * len(cases) and 2 * np.count_nonzero(found) > len(cases):
+                rest = np.flatnonzero(~found)
+                yield from ((rest[among], more) for among, more in self._all_at_once(cases[rest], context))
+                return
+
+    def __str__(self) -> str:
+        return f"EXISTS ({self.title})"
+
+
+@frozen(slots=False)
+class ScalarPlan(SubPlan):
+    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
+        parts: list[Batch] = [Columns([self.type.column([None])], 1)]
+        count = 1
+        places = np.zeros(cases, np.intp)  # a case without a row keeps pointing at the NULL
+        for numbers, batch in pieces:
+            had_one, own = places[numbers].any(), np.arange(count, count := count + len(batch))
+            places[numbers] = own
+            if had_one or (places[numbers] != own).any():
+                message = "more than one row returned by a subquery used as an expression"
+                raise SqlError(SqlState.CARDINALITY_VIOLATION, message, self.span)
+            parts.append(batch)
+        values = concatenate([part.column(0) for part in parts])[places]
+        return lambda case_of_row, _: values.repeat(len(case_of_row)) if cases == 1 else values[case_of_row]
+
+    def __str__(self) -> str:
+        return f"({self.title})"
+
+
+@frozen(slots=False)
+class AnyPlan(SubPlan):
+    test: Expression
+    """It reads the operands and then a row of the subquery."""
+    key_types: tuple[SqlType, ...]
+    """If the test is for equality, the type as which it compares each operand."""
+
+    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
+        if not (found := list(pieces)):
+            return lambda case_of_row, _: Column(BOOLEAN, np.zeros(len(case_of_row), bool))
+        numbers, rows = np.concatenate([numbers for numbers, _ in found]), stacked([batch for _, batch in found])
+        candidates = Candidates(rows, numbers, cases, self.test, self.key_types, context)
+        return candidates.any_equal if self.key_types else candidates.any_passes
+
+    def __str__(self) -> str:
+        return f"({self.test} for ANY row of {self.title})"
+
+
+def _equal_means_same(column: Column) -> bool:
+    """1.0 equals 1.00 and 0 equals -0, but a subquery could tell them apart."""
+    return column.values.dtype.kind in "biS" and column.type.unmodified != CHAR

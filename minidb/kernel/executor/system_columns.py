@@ -1,0 +1,48 @@
+"""ctid, xmin and xmax: where a version is, which transaction made it, and which has deleted or locked it."""
+
+import numpy as np
+from attrs import frozen
+
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.storage.heap import Heap
+from minidb.kernel.storage.page import Header
+from minidb.kernel.storage.row_locks import lockers
+from minidb.kernel.transactions.snapshots import NEVER, STATEMENT_BITS
+from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import Field
+from minidb.kernel.types.batch import Batch, Beside
+from minidb.kernel.types.column import Array, Column, Rows
+from minidb.kernel.types.identifiers import TID, XID
+
+SYSTEM_COLUMNS = (Field("ctid", TID), Field("xmin", XID), Field("xmax", XID))
+
+
+def with_system_columns(rows: Batch, heap: Heap, ids: Array, context: Context) -> Batch:
+    assert context.transaction is not None
+    return Beside(rows, _SystemColumns(heap, ids, context.transaction))
+
+
+@frozen(eq=False)
+class _SystemColumns(Batch):
+    heap: Heap
+    ids: Array
+    transaction: Transaction
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def width(self) -> int:
+        return len(SYSTEM_COLUMNS)
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        return _SystemColumns(self.heap, self.ids[rows], self.transaction)
+
+    def column(self, index: int) -> Column:
+        if (name := SYSTEM_COLUMNS[index].name) == "ctid":
+            return Column(TID, self.ids)
+        stamps = self.heap.directory.header(Header.CREATED if name == "xmin" else Header.DELETED, self.ids)
+        ids = stamps >> STATEMENT_BITS
+        if name == "xmax":
+            ids = np.where(stamps == NEVER, lockers(self.heap, self.ids, self.transaction), ids)
+        return Column(XID, ids.astype(XID.dtype))

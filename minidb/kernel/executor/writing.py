@@ -1,0 +1,254 @@
+"""What a write goes through. INSERT, UPDATE, DELETE and COPY all take these steps:
+
+1. Each batch is checked against NOT NULL and CHECK, and goes into the heap.
+2. The new versions go into the indexes, all in one sorted insert, which checks UNIQUE. The statement's own scans
+   must not see them anyway. Its old versions are dead by now, so `SET id = id + 1` works in any order.
+3. Foreign keys act on the children of the keys that went. Those are further writes, for the next round of this
+   step. At the end of each round, no key that went in it may have a child.
+4. After the last round, every new key must have its parent.
+
+All but the first step read rows back from the heap, where dead versions stay, so only ids need remembering. An error
+leaves things half done, for the rollback to undo.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from minidb.features.dates.intervals import INTERVAL
+from minidb.features.foreign_keys.checks import Reference, assigned
+from minidb.features.numeric.type import NUMERIC
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.constraints import first_bad_row, index_rows, raise_first
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.storage.page import Header
+from minidb.kernel.storage.row_locks import lock_rows, replace_rows
+from minidb.kernel.transactions.locks import RowLock, Use
+from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.column import Array
+from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.text import CHAR
+
+CHECKED_AT_ONCE = 2**18
+_HAVE_SEVERAL_SPELLINGS = (NUMERIC, REAL, DOUBLE, INTERVAL, CHAR)
+"""Types with values that are equal but print differently. `numeric(5, 2)` and `char(3)` have none."""
+
+
+class Change(NamedTuple):
+    """Versions that were deleted, or inserted, or for an UPDATE, both in pairs."""
+
+    table: Table
+    old: Array | None
+    new: Array | None
+
+
+class Writer:
+    """One statement's writes. It is called with batches, and then `finish`ed. Old versions must be locked already."""
+
+    def __init__(self, table: Table, context: Context) -> None:
+        assert context.transaction is not None and context.names is not None
+        self._table, self._context, self._transaction, self._names = table, context, context.transaction, context.names
+        self._unindexed: dict[Index, list[Array]] = {index: [] for index in table.indexes}
+        self._changes: list[Change] = []
+        self._references: dict[tuple[int, str], Reference] = {}
+        self._cascaded: set[tuple[object, ...]] = set()
+        self._claim(table)
+
+    def insert(self, rows: Batch, checked: bool = False) -> Array:
+        self._changes.append(Change(self._table, None, new := self._store(rows, checked)))
+        return new
+
+    def update(self, old: Array, rows: Batch) -> Array:
+        self._replace(self._table, old, new := self._store(rows, replacing=old), rows)
+        self._changes.append(Change(self._table, old, new))
+        return new
+
+    def delete(self, old: Array) -> Array:
+        self._table.heap.delete(old, self._transaction)
+        self._changes.append(Change(self._table, old, None))
+        return old
+
+    def update_indexes(self, only: Sequence[Index] | None = None) -> None:
+        due = {index: batches for index, batches in self._unindexed.items() if only is None or index in only}
+        index_rows(self._table, {index: np.concatenate(ids) for index, ids in due.items() if ids}, self._context)
+        self._unindexed.update({index: [] for index in due})
+
+    def finish(self) -> None:
+        self.update_indexes()
+        if not self._context.settings.check_foreign_keys:
+            return
+        if not (self._table.foreign_keys or self._names.referencing(self._table)):
+            return
+        changes, done = _merged(self._changes), []
+        while changes:
+            done += changes
+            changes = self._cascade(changes)
+        for change in _merged(done):
+            self._check_parents(change)
+
+    def _cascade(self, changes: list[Change]) -> list[Change]:
+        """Run one round of foreign key actions, and return the changes that they make.
+
+        As in PostgreSQL, NO ACTION does not wait for a later round, even if that would have removed the child. If
+        the round has just one row, it does not wait for that row's later foreign keys either.
+        """
+        is_one_row = sum(len(change.old) for change in changes if change.old is not None) == 1
+        caused: list[Change] = []
+        gone: list[tuple[Reference, Batch]] = []
+        for change in changes:
+            self._context.check_interrupts()
+            for reference in self._references_to(change.table):
+                caused += self._act(reference, change, gone)
+                if is_one_row:
+                    _check_no_children(gone)
+                    gone.clear()
+        _check_no_children(gone)
+        return caused
+
+    def _claim(self, table: Table) -> None:
+        """Nobody may redefine the table or its parents until this transaction ends."""
+        self._transaction.claim(table.oid, Use.WRITE)
+        for key in table.foreign_keys:
+            self._transaction.claim(key.parent_oid, Use.RELY)
+        self._transaction.check_serializable()
+
+    def _store(self, rows: Batch, checked: bool = False, replacing: Array | None = None) -> Array:
+        if not checked and (fault := first_bad_row(self._table, rows, self._context)):
+            if replacing is not None:
+                self._table.heap.delete(replacing, self._transaction)
+            if fault[0]:  # an earlier row may have a duplicate key, and is then the one to report
+                self._store(rows[: fault[0]], checked=True)
+            self.update_indexes()
+            raise fault[1]
+        ids = self._table.heap.insert(self._table.encoded(rows), self._transaction)
+        for batches in self._unindexed.values():
+            batches.append(ids)
+        return ids
+
+    def _replace(self, table: Table, old: Array, new: Array, rows: Batch) -> None:
+        """A row whose key changes needs the stronger lock, which waits for those who refer to that key."""
+        keys = {key.position for index in table.indexes if index.unique for key in index.keys}
+        if keys and len(rekeyed := old[_differ(table.heap.directory.rows(old), rows, keys)]):
+            self._transaction.patiently(lambda: lock_rows(table.heap, rekeyed, RowLock.UPDATE, self._transaction))
+        replace_rows(table.heap, old, new, self._transaction)
+
+    def _references_to(self, parent: Table) -> Iterator[Reference]:
+        for child in sorted(self._names.referencing(parent), key=lambda table: table.oid):
+            for key in child.foreign_keys:
+                if key.parent_oid == parent.oid:
+                    if (child.oid, key.name) not in self._references:
+                        self._references[child.oid, key.name] = Reference.of(child, key, self._context)
+                    yield self._references[child.oid, key.name]
+
+    def _act(self, reference: Reference, change: Change, gone: list[tuple[Reference, Batch]]) -> list[Change]:
+        """Do what one foreign key says, and return the change that this makes in its turn."""
+        if change.old is None:
+            return []
+        key, child, directory = reference.key, reference.child, change.table.heap.directory
+        old, new = directory.rows(change.old), None if change.new is None else directory.rows(change.new)
+        if new is not None:
+            changed = np.flatnonzero(_differ(old, new, key.parent_columns))
+            old, new = old[changed], new[changed]
+        if not len(old):
+            return []
+        action = key.on_delete if new is None else key.on_update
+        if action in ("no action", "set default"):  # the default may be the very key that went
+            gone.append((reference, old))
+        if action == "restrict":
+            raise_first([reference.first_referenced(old, unless_replaced=False)])
+        if action in ("no action", "restrict"):
+            return []
+        deletes = action == "cascade" and new is None
+        parents, ids = reference.children_to_change(old, RowLock.UPDATE if deletes else RowLock.NO_KEY_UPDATE)
+        if not len(ids):
+            return []
+        self._claim(child)
+        if deletes:
+            child.heap.delete(ids, self._transaction)
+            return [Change(child, ids, None)]
+        if new is not None:
+            self._refuse_circle(reference, old[parents[:1]], new[parents[:1]])
+        new_parents = new[parents] if action == "cascade" and new is not None else None
+        return [self._repoint(reference, ids, new_parents, to_default=action == "set default")]
+
+    def _repoint(self, reference: Reference, ids: Array, parents: Batch | None, to_default: bool) -> Change:
+        """Give children the keys of their new `parents`, or else their defaults, or else NULL."""
+        key, child = reference.key, reference.child
+        rows = child.heap.directory.rows(ids)
+        columns = rows.columns
+        for position, parent_position in zip(key.columns, key.parent_columns, strict=True):
+            column = child.columns[position]
+            if parents is not None:
+                columns[position] = assigned(parents.column(parent_position), column.type, self._context)
+            elif to_default:
+                columns[position] = column.fallback.evaluate(rows, self._context)
+            else:
+                columns[position] = column.type.column([None]).repeat(len(rows))
+        rows = Columns(columns, len(rows))
+        raise_first([first_bad_row(child, rows, self._context)])
+        self._replace(child, ids, successors := child.heap.insert(child.encoded(rows), self._transaction), rows)
+        index_rows(child, dict.fromkeys(child.indexes, successors), self._context)
+        return Change(child, ids, successors)
+
+    def _refuse_circle(self, reference: Reference, old: Batch, new: Batch) -> None:
+        """Keys that refer to each other and swap their values would chase each other for ever."""
+        step = reference.children, *ordered_bytes(reference.parent_key(old) + reference.parent_key(new)).tolist()
+        if step in self._cascaded:
+            message = f'foreign key constraint "{reference.key.name}" keeps changing the same rows'
+            raise SqlError(SqlState.TRIGGERED_DATA_CHANGE_VIOLATION, message)
+        self._cascaded.add(step)
+
+    def _check_parents(self, change: Change) -> None:
+        """A key that an earlier statement checked is left alone, so its parent is not even locked."""
+        table, directory, stamp = change.table, change.table.heap.directory, self._transaction.stamp
+        if change.new is None or not table.foreign_keys:
+            return
+        references = [Reference.of(table, key, self._context) for key in table.foreign_keys]
+        for first in range(0, len(change.new), CHECKED_AT_ONCE):
+            self._context.check_interrupts()
+            part, faults = slice(first, first + CHECKED_AT_ONCE), []
+            rows, stays = directory.rows(change.new[part]), directory.header(Header.DELETED, change.new[part]) != stamp
+            for reference in references:
+                due = stays
+                if change.old is not None:
+                    is_recent = directory.header(Header.CREATED, change.old[part]) == stamp
+                    due = stays & (is_recent | _differ(directory.rows(change.old[part]), rows, reference.key.columns))
+                if len(places := np.flatnonzero(due)) and (fault := reference.first_orphan(rows[places])):
+                    faults.append((int(places[fault[0]]), fault[1]))
+            raise_first(faults)
+
+
+def _check_no_children(gone: list[tuple[Reference, Batch]]) -> None:
+    raise_first(reference.first_referenced(rows, unless_replaced=True) for reference, rows in gone)
+
+
+def _merged(changes: Iterable[Change]) -> list[Change]:
+    """One change for each table and kind."""
+    kinds: dict[tuple[Table, bool, bool], list[Change]] = {}
+    for change in changes:
+        kinds.setdefault((change.table, change.old is None, change.new is None), []).append(change)
+
+    def joined(parts: list[Array | None]) -> Array | None:
+        return None if parts[0] is None else np.concatenate([part for part in parts if part is not None])
+
+    return [
+        Change(table, joined([each.old for each in alike]), joined([each.new for each in alike]))
+        for (table, _, _), alike in kinds.items()
+    ]
+
+
+def _differ(old: Batch, new: Batch, positions: Iterable[int]) -> Array:
+    """The rows in which one of these columns has changed. As in PostgreSQL, 1.0 to 1.00 is a change."""
+    differ = np.zeros(len(old), bool)
+    for position in positions:
+        before, after = old.column(position), new.column(position)
+        was_null, is_null = before.null_mask(), after.null_mask()
+        changed = np.not_equal(*before.type.comparable(before, after))
+        if before.type in _HAVE_SEVERAL_SPELLINGS:
+            changed |= before.type.format_all(before) != before.type.format_all(after)
+        differ |= np.where(was_null | is_null, was_null != is_null, changed)
+    return differ

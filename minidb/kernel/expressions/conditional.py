@@ -1,0 +1,162 @@
+"""AND, OR, CASE, COALESCE and IN: the expressions that need not look at every argument.
+
+`x <> 0 AND 1 / x > 2` must not divide by zero. A row-at-a-time engine just stops early. Here each argument is
+evaluated on a selection, the rows that are still undecided.
+"""
+
+from functools import cached_property, reduce
+
+import numpy as np
+from attrs import frozen
+
+from minidb.kernel.expressions.context import Context
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.guard import paced
+from minidb.kernel.types.batch import Batch, Beside, Columns
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.text import TextType, equals_text
+
+SHORT_LIST = 16
+
+
+def is_true(column: Column) -> Array:
+    """Where a condition holds. NULL counts as false."""
+    return column.values if column.nulls is None else column.values & ~column.nulls
+
+
+@frozen(slots=False)
+class Logical(Expression):
+    """One true argument decides OR, and one false one decides AND. Failing that, any NULL makes the result NULL."""
+
+    is_or: bool
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        undecided = np.arange(len(batch))
+        met_null = np.zeros(len(batch), bool)
+        rest = batch
+        for argument in self.arguments:
+            column = argument.evaluate(rest, context)
+            still_open = column.values != self.is_or
+            if column.nulls is not None:
+                met_null[undecided[column.nulls]] = True
+                still_open |= column.nulls
+            if not still_open.all():
+                undecided = undecided[still_open]
+                rest = batch[undecided]
+            if not len(undecided):
+                break
+        is_undecided = np.zeros(len(batch), bool)
+        is_undecided[undecided] = True
+        return Column(BOOLEAN, is_undecided != self.is_or, is_undecided & met_null if met_null.any() else None)
+
+    def __str__(self) -> str:
+        return f"({(' OR ' if self.is_or else ' AND ').join(map(str, self.arguments))})"
+
+
+@frozen(slots=False)
+class Case(Expression):
+    """The arguments are condition, result, condition, result and so on, and last the result for ELSE."""
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        undecided = np.arange(len(batch))
+        pieces = []
+        for condition, result in self._branches():
+            chosen = is_true(condition.evaluate(batch[undecided], context))
+            if chosen.any():
+                pieces.append((undecided[chosen], result.evaluate(batch[undecided[chosen]], context)))
+                undecided = undecided[~chosen]
+            if not len(undecided):
+                return _interleave(pieces)
+        return _interleave([*pieces, (undecided, self.arguments[-1].evaluate(batch[undecided], context))])
+
+    def _branches(self) -> list[tuple[Expression, Expression]]:
+        return list(zip(self.arguments[:-1:2], self.arguments[1::2], strict=True))
+
+    def __str__(self) -> str:
+        branches = "".join(f"WHEN {condition} THEN {result} " for condition, result in self._branches())
+        return f"CASE {branches}ELSE {self.arguments[-1]} END"
+
+
+@frozen(slots=False)
+class Coalesce(Expression):
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        undecided = np.arange(len(batch))
+        pieces: list[tuple[Array, Column]] = []
+        for argument in self.arguments[:-1]:
+            column = argument.evaluate(batch[undecided], context)
+            nulls = column.null_mask()
+            if not nulls.any():
+                return _interleave([*pieces, (undecided, column)])
+            pieces.append((undecided[~nulls], column[np.flatnonzero(~nulls)]))
+            undecided = undecided[nulls]
+        return _interleave([*pieces, (undecided, self.arguments[-1].evaluate(batch[undecided], context))])
+
+    def __str__(self) -> str:
+        return f"COALESCE({', '.join(map(str, self.arguments))})"
+
+
+@frozen(slots=False)
+class InConstants(Expression):
+    """`x IN (1, 2, 3)`: one search, however long the list. If x is not found, a NULL in the list might have been it."""
+
+    candidates: tuple[Constant, ...]
+
+    @cached_property
+    def _values(self) -> Column:
+        return self.arguments[0].type.column([item.value for item in self.candidates if item.value is not None])
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        column = self.arguments[0].evaluate(batch, context)
+        found = self._search(column)
+        has_null = len(self._values) < len(self.candidates)
+        return Column(BOOLEAN, found, column.null_mask() | ~found if has_null else column.nulls)
+
+    def _search(self, column: Column) -> Array:
+        if isinstance(column.type, TextType) and column.is_packed and 0 < len(self._values) <= SHORT_LIST:
+            column = column.copy()  # gathered from the tuples once, not for each candidate
+            return reduce(np.logical_or, (equals_text(column, value) for value in self._values.values.tolist()))
+        values, candidates = column.type.comparable(column, self._values)
+        if "O" in (values.dtype.kind, candidates.dtype.kind):
+            wanted = set(candidates.tolist())
+            return np.array([value in wanted for value in values.tolist()], bool)
+        return np.isin(values, candidates)
+
+    def __str__(self) -> str:
+        return f"({self.arguments[0]} IN ({', '.join(map(str, paced(self.candidates)))}))"
+
+
+@frozen(slots=False)
+class WithSubject(Expression):
+    """Evaluate the first argument once, for the second to use many times: `CASE random() WHEN ... WHEN ...`."""
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        subject, body = self.arguments
+        return body.evaluate(Beside(batch, Columns([subject.evaluate(batch, context)], len(batch))), context)
+
+    def __str__(self) -> str:
+        return f"({self.arguments[1]} WHERE it = {self.arguments[0]})"
+
+
+@frozen(slots=False)
+class Subject(Expression):
+    """The value that the nearest `WithSubject` put at the end of the batch."""
+
+    collation: Collation | None
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return batch.column(batch.width - 1)
+
+    def __str__(self) -> str:
+        return "it"
+
+
+def _interleave(pieces: list[tuple[Array, Column]]) -> Column:
+    """One column from pieces that each say which rows they are."""
+    if len(pieces) == 1:
+        return pieces[0][1]
+    rows = np.concatenate([rows for rows, _ in pieces])
+    source = np.empty_like(rows)
+    source[rows] = np.arange(len(rows))
+    return concatenate([column for _, column in pieces])[source]

@@ -1,0 +1,74 @@
+"""Comparisons for every type at once, and the tests for NULL.
+
+Text is compared here as its type says. Where a collation has a say, the planner first wraps each side in a
+`CollationKey`.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from minidb.features.bytea.type import BYTEA
+from minidb.kernel.expressions.registry import ANY, column_function
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.names import ALL_TYPES
+from minidb.kernel.types.text import TEXT, VARCHAR, TextType, equals_text
+
+COMPARISONS = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def _compare(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
+    if isinstance(left.type, TextType) and left.is_packed and right.is_constant and test in (operator.eq, operator.ne):
+        equal = equals_text(left, right.values[0])
+        return Column(BOOLEAN, equal if test is operator.eq else ~equal)
+    return Column(BOOLEAN, test(*left.type.comparable(left, right)))
+
+
+def _compare_as_double(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
+    return _compare(test, *(Column(DOUBLE, side.values.astype(np.float64)) for side in (left, right)))
+
+
+def register_comparisons(*types: SqlType) -> None:
+    for name, test in COMPARISONS.items():
+        column_function(name, types, types, returns=BOOLEAN)(partial(_compare, test))
+
+
+register_comparisons(*(sql_type for sql_type in ALL_TYPES if sql_type != VARCHAR))  # varchar is compared as text
+for _name, _test in COMPARISONS.items():
+    # Without these, an integer beside a real would be rounded to a real.
+    column_function(_name, (REAL, DOUBLE), (DOUBLE, REAL), returns=BOOLEAN)(partial(_compare_as_double, _test))
+
+
+@column_function("collation_key", TEXT, returns=BYTEA)
+def collation_key(text: Column, *, collation: Collation) -> Column:
+    return Column(BYTEA, collation.sort_keys(text.values).astype(object))
+
+
+@column_function("{} IS DISTINCT FROM {}", ANY, ANY, returns=BOOLEAN, strict=False)
+def is_distinct(left: Column, right: Column) -> Column:
+    left_null, right_null = left.null_mask(), right.null_mask()
+    differs = _compare(operator.ne, left, right).values
+    return Column(BOOLEAN, np.where(left_null | right_null, left_null != right_null, differs))
+
+
+@column_function("NOT {}", BOOLEAN, returns=BOOLEAN)
+def not_(condition: Column) -> Column:
+    return Column(BOOLEAN, ~condition.values)
+
+
+@column_function("{} IS NULL", ANY, returns=BOOLEAN, strict=False)
+def is_null(value: Column) -> Column:
+    return Column(BOOLEAN, value.null_mask())

@@ -1,0 +1,92 @@
+"""Functions about the database itself, and those that take a value of any type."""
+
+import time
+
+from attrs import evolve
+
+from minidb.features.dates.zones import Clock
+from minidb.features.strings.functions import join
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.casts import to_text
+from minidb.kernel.expressions.context import Context, session_of
+from minidb.kernel.expressions.registry import (
+    ANY,
+    Integer,
+    Volatility,
+    column_function,
+    scalar_function,
+    scalar_function_named,
+)
+from minidb.kernel.guard import STEP_SECONDS, check_interrupts
+from minidb.kernel.types.column import Column
+from minidb.kernel.types.text import TEXT
+from minidb.version import VERSION
+
+
+@scalar_function
+def version(*, context: Context) -> str:
+    return f"PostgreSQL {context.settings.server_version.split()[0]} (minidb {VERSION})"
+
+
+@scalar_function
+def current_setting(name: str, *, context: Context) -> str:
+    return context.settings.show(name)
+
+
+@scalar_function_named("current_user", "current_role", "session_user", "user")
+def current_user(*, context: Context) -> str:
+    return context.settings.session_user
+
+
+@scalar_function_named("set_config", volatility=Volatility.LEADER_ONLY)
+def set_config(name: str | None, value: str | None, is_local: bool | None, *, context: Context) -> str:
+    if name is None:
+        raise SqlError(SqlState.NULL_VALUE_NOT_ALLOWED, "SET requires parameter name")
+    return session_of(context).set_config(name, value, bool(is_local))
+
+
+@scalar_function_named("current_database", "current_catalog", volatility=Volatility.LEADER_ONLY)
+def current_database(*, context: Context) -> str:
+    return session_of(context).database_name
+
+
+@scalar_function_named("pg_backend_pid", volatility=Volatility.LEADER_ONLY)
+def backend_pid(*, context: Context) -> Integer:
+    return session_of(context).session_number()
+
+
+@scalar_function_named("current_schema", volatility=Volatility.LEADER_ONLY)
+def current_schema(*, context: Context) -> str | None:
+    return session_of(context).current_schema()
+
+
+@scalar_function_named("pg_relation_size", "pg_table_size", volatility=Volatility.LEADER_ONLY)
+def relation_size(name: str, *, context: Context) -> int:
+    return session_of(context).relation_size(name)
+
+
+@scalar_function_named("pg_sleep", volatility=Volatility.VOLATILE)
+def sleep(seconds: float) -> str:
+    """PostgreSQL gives a `void`, which prints as this empty text does."""
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        time.sleep(min(left, STEP_SECONDS))
+        check_interrupts()
+    return ""
+
+
+@scalar_function_named("pg_advisory_unlock_all", volatility=Volatility.VOLATILE)
+def advisory_unlock_all() -> str:
+    """Connection pools call this. Nothing can take an advisory lock, so the session is sure to hold none."""
+    return ""
+
+
+@column_function("pg_typeof", ANY, returns=TEXT, strict=False)
+def pg_typeof(value: Column) -> Column:
+    return TEXT.column([value.type.name]).repeat(len(value))
+
+
+@column_function("||", TEXT, ANY, returns=TEXT)
+@column_function("||", ANY, TEXT, returns=TEXT)
+def concatenate_as_text(left: Column, right: Column, *, clock: Clock) -> Column:
+    return join(*(to_text(evolve(side, type=side.type.localized(clock)), TEXT) for side in (left, right)))

@@ -1,0 +1,154 @@
+"""Integer arithmetic. NumPy wraps around and rounds quotients down, where SQL raises an error and rounds toward zero.
+
+Testing each result for overflow would cost more than computing it. Instead the operation is tried on the least and
+greatest operands, and if those results fit, then so do all the others.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.registry import column_function, table_function
+from minidb.kernel.types.batch import BATCH_ROWS
+from minidb.kernel.types.column import Array, Column, object_array
+from minidb.kernel.types.digits import bounds
+from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
+
+INTEGERS = (SMALLINT, INTEGER, BIGINT)
+WIDE_INTEGERS = (INTEGER, BIGINT)
+
+
+def division_by_zero() -> SqlError:
+    return SqlError(SqlState.DIVISION_BY_ZERO, "division by zero")
+
+
+def zero_step() -> SqlError:
+    return SqlError(SqlState.INVALID_PARAMETER_VALUE, "step size cannot equal zero")
+
+
+def _type_of(column: Column) -> IntegerType:
+    assert isinstance(column.type, IntegerType)
+    return column.type
+
+
+def _compact(column: Column) -> Array:
+    """The values side by side, because each pass over a view of a heap page would read its whole tuples."""
+    return column.values if column.is_constant else np.ascontiguousarray(column.values)
+
+
+def _checked(operation: Callable[..., Any], *columns: Column) -> Column:
+    sql_type = _type_of(columns[0])
+    operands = [_compact(column) for column in columns]
+    if sql_type.holds(*(operation(*extremes) for extremes in product(*map(bounds, operands)))):
+        return Column(sql_type, operation(*operands))
+    wider = object if sql_type == BIGINT else np.int64
+    return sql_type.narrow(operation(*(operand.astype(wider) for operand in operands)))
+
+
+@column_function("+", INTEGERS, INTEGERS, returns=INTEGERS)
+def add(left: Column, right: Column) -> Column:
+    return _checked(operator.add, left, right)
+
+
+@column_function("-", INTEGERS, INTEGERS, returns=INTEGERS)
+def subtract(left: Column, right: Column) -> Column:
+    return _checked(operator.sub, left, right)
+
+
+@column_function("*", INTEGERS, INTEGERS, returns=INTEGERS)
+def multiply(left: Column, right: Column) -> Column:
+    return _checked(operator.mul, left, right)
+
+
+@column_function("+", INTEGERS, returns=INTEGERS)
+def plus(column: Column) -> Column:
+    return column
+
+
+@column_function("-", INTEGERS, returns=INTEGERS)
+def negate(column: Column) -> Column:
+    return _checked(operator.neg, column)
+
+
+@column_function(("abs", "@"), INTEGERS, returns=INTEGERS)
+def absolute(column: Column) -> Column:
+    return _checked(abs, column)
+
+
+def _quotients(dividends: Array, divisors: Array) -> Array:
+    """Quotients rounded toward zero. NumPy divides by a constant with vector instructions, but only rounding down.
+
+    >>> _quotients(np.array([7, -7, -8]), np.array([2, 2, 2]))
+    array([ 3, -3, -4])
+    """
+    least, greatest = bounds(divisors)
+    if least <= 0 <= greatest and not divisors.all():
+        raise division_by_zero()
+    with np.errstate(over="ignore"):  # the least integer over -1
+        quotients: Array = dividends // divisors
+    if least < 0 or bounds(dividends)[0] < 0:
+        quotients += ((dividends ^ divisors) < 0) & (quotients * divisors != dividends)
+    return quotients
+
+
+@column_function("/", INTEGERS, INTEGERS, returns=INTEGERS)
+def divide(left: Column, right: Column) -> Column:
+    sql_type, dividends, divisors = _type_of(left), _compact(left), _compact(right)
+    quotients = _quotients(dividends, divisors)
+    if bounds(divisors)[0] < 0 and ((divisors == -1) & (dividends == sql_type.low)).any():
+        raise sql_type.out_of_range()
+    return Column(sql_type, quotients)
+
+
+@column_function(("%", "mod"), INTEGERS, INTEGERS, returns=INTEGERS)
+def remainder(left: Column, right: Column) -> Column:
+    dividends, divisors = _compact(left), _compact(right)
+    constant = int(divisors[0]) if right.is_constant else 0
+    if constant > 0 and constant.bit_count() == 1 and dividends.min() >= 0:
+        return Column(left.type, dividends & (constant - 1))  # by a power of two, it is just the low bits
+    return Column(left.type, dividends - _quotients(dividends, divisors) * divisors)
+
+
+def _row_by_row(function: Callable[[int, int], int], left: Column, right: Column) -> Column:
+    return _type_of(left).narrow(object_array(list(map(function, left.to_list(), right.to_list()))))
+
+
+def _bitwise(operation: np.ufunc, left: Column, right: Column) -> Column:
+    return Column(left.type, operation(left.values, right.values))
+
+
+def _shift(direction: np.ufunc, column: Column, distances: Column) -> Column:
+    """PostgreSQL leaves shifts to the processor, which reads only the distance's low bits and never overflows."""
+    word_bits = 64 if column.type == BIGINT else 32
+    return Column(column.type, direction(column.values, distances.values % word_bits).astype(column.type.dtype))
+
+
+column_function("gcd", WIDE_INTEGERS, WIDE_INTEGERS, returns=WIDE_INTEGERS)(partial(_row_by_row, math.gcd))
+column_function("lcm", WIDE_INTEGERS, WIDE_INTEGERS, returns=WIDE_INTEGERS)(partial(_row_by_row, math.lcm))
+column_function("&", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_and))
+column_function("|", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_or))
+column_function("#", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_xor))
+column_function("~", INTEGERS, returns=INTEGERS)(lambda column: Column(column.type, ~column.values))
+column_function("<<", INTEGERS, INTEGER, returns=INTEGERS)(partial(_shift, np.left_shift))
+column_function(">>", INTEGERS, INTEGER, returns=INTEGERS)(partial(_shift, np.right_shift))
+
+
+def generate_series(sql_type: IntegerType, start: int, stop: int, step: int = 1) -> Iterator[Column]:
+    if step == 0:
+        raise zero_step()
+    remaining = range(start, stop + (1 if step > 0 else -1), step)
+    # An offset may wrap around, but adding the first value wraps it back.
+    offsets = np.arange(len(remaining[:BATCH_ROWS]), dtype=sql_type.dtype) * step
+    while remaining:
+        yield Column(sql_type, offsets[: len(remaining[:BATCH_ROWS])] + remaining[0])
+        remaining = remaining[BATCH_ROWS:]
+
+
+for _type, _count in product(WIDE_INTEGERS, (2, 3)):
+    table_function("generate_series", *[_type] * _count, returns=_type)(partial(generate_series, _type))

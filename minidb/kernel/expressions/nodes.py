@@ -1,0 +1,227 @@
+"""Bound expressions. Each knows its type, evaluates a whole batch at once, and prints itself for EXPLAIN."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, reduce
+from operator import is_
+from typing import Any
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from minidb.features.dates.timestamps import TIMESTAMPTZ
+from minidb.features.dates.zones import Clock
+from minidb.kernel.errors import Span
+from minidb.kernel.expressions.context import Context
+from minidb.kernel.expressions.limits import check_size
+from minidb.kernel.expressions.registry import Function, Volatility
+from minidb.kernel.expressions.runs import in_runs
+from minidb.kernel.guard import check_interrupts
+from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.collated import relabelled
+from minidb.kernel.types.collation import DEFAULT, Collation
+from minidb.kernel.types.column import Column
+
+
+@frozen(slots=False)
+class Expression(ABC):
+    """Expressions are equal if they are written alike, which is how GROUP BY finds its keys in the select list."""
+
+    type: SqlType
+    arguments: tuple[Expression, ...] = field(default=(), kw_only=True)
+    span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
+
+    size = 1
+    """How many nodes a walk would meet. Parts may be shared, so this can be far more than were ever made."""
+
+    def __attrs_post_init__(self) -> None:
+        check_interrupts()
+        if inner := self.inner_size():
+            check_size(inner)
+            vars(self)["size"] = inner + 1
+
+    def inner_size(self) -> int:
+        return sum([argument.size for argument in self.arguments]) if self.arguments else 0
+
+    @abstractmethod
+    def evaluate(self, batch: Batch, context: Context) -> Column: ...
+
+    def walk(self) -> Iterator[Expression]:
+        """This node and all those under it."""
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            if node.arguments:
+                check_interrupts()
+                waiting += reversed(node.arguments)
+
+    def map_arguments(self, change: Callable[[Expression], Expression]) -> Expression:
+        if not self.arguments:
+            return self
+        check_interrupts()
+        arguments = tuple([change(argument) for argument in self.arguments])  # `map` would recurse on the C stack
+        return self if all(map(is_, arguments, self.arguments)) else evolve(self, arguments=arguments)
+
+    @property
+    def volatility(self) -> Volatility:
+        return max((argument.volatility for argument in self.arguments), default=Volatility.IMMUTABLE)
+
+
+@frozen(slots=False)
+class Constant(Expression):
+    value: Any = field(eq=repr)  # to Python, 1.0 equals 1.00 and NaN does not equal NaN
+
+    @cached_property
+    def column(self) -> Column:
+        return self.type.column([self.value])
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return self.column.repeat(len(batch))
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "NULL"
+        if isinstance(self.value, bool):
+            return str(self.value).lower()
+        text = self.type.format(self.value)
+        if self.type.category is Category.NUMBER and text[-1].isdigit():
+            return text
+        quoted = "'" + text.replace("'", "''") + "'"
+        return quoted if self.type.category is Category.UNKNOWN else f"{quoted}::{self.type}"
+
+
+@frozen(slots=False)
+class InputColumn(Expression):
+    """A column of the batch, by position."""
+
+    index: int
+    name: str
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return batch.column(self.index)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@frozen(slots=False)
+class Collate(Expression):
+    """`x COLLATE name`. It changes no value; it tells the planner how to compare them."""
+
+    collation: Collation
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return self.arguments[0].evaluate(batch, context)
+
+    def __str__(self) -> str:
+        return f'{self.arguments[0]} COLLATE "{self.collation.name}"'
+
+
+@frozen(slots=False)
+class CollationKey(Expression):
+    """The same text with a `CollatedText` for its type, so that it compares as a collation says."""
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        return relabelled(self.arguments[0].evaluate(batch, context), self.type)
+
+    def __str__(self) -> str:
+        return f"collation_key({self.arguments[0]})"
+
+
+@frozen(slots=False)
+class FunctionCall(Expression):
+    function: Function
+    collation: Collation = DEFAULT
+
+    @property
+    def volatility(self) -> Volatility:
+        return max(self.function.volatility, super().volatility)
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        columns = [argument.evaluate(batch, context) for argument in self.arguments]
+        if self.function.volatility < Volatility.VOLATILE and all(column.is_constant for column in columns):
+            return self._call([column[:1] for column in columns], 1, context).repeat(len(batch))
+        return self._call(columns, len(batch), context)
+
+    def _call(self, columns: list[Column], rows: int, context: Context) -> Column:
+        def body(*arguments: Column) -> Column:
+            offered = {"context": context, "collation": self.collation, "rows": len(arguments[0]) if columns else rows}
+            if "session" in self.function.extras:
+                offered["session"] = context.session
+            extras = {name: clock_of(context) if name == "clock" else offered[name] for name in self.function.extras}
+            return self.function.body(*arguments, **extras)
+
+        return skipping_nulls(body, columns, self.type) if self.function.strict else in_runs(body, *columns)
+
+    def __str__(self) -> str:
+        name = self.function.name
+        if name.isidentifier():
+            return f"{name}({', '.join(map(str, self.arguments))})"
+        if "{}" in name:  # a form of SQL's own, such as "{} IS NULL"
+            return f"({name.format(*self.arguments)})"
+        return f"({' '.join([*map(str, self.arguments[:-1]), name, str(self.arguments[-1])])})"
+
+
+@frozen(slots=False)
+class Cast(Expression):
+    convert: Callable[[Column, SqlType], Column]
+    explicit: bool = field(eq=False)
+
+    @cached_property
+    def reads_clock(self) -> bool:
+        """Text may say `today`, and a timestamptz has a date and a time of day only in some zone."""
+        source, target = self.arguments[0].type.unmodified, self.type.unmodified
+        from_text = source.category is Category.STRING and target.category is Category.DATETIME
+        return from_text or (source == TIMESTAMPTZ) != (target == TIMESTAMPTZ)
+
+    @property
+    def volatility(self) -> Volatility:
+        return max(Volatility.STABLE, super().volatility) if self.reads_clock else super().volatility
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        column, clock = self.arguments[0].evaluate(batch, context), clock_of(context) if self.reads_clock else None
+        return self.apply(column[:1], clock).repeat(len(batch)) if column.is_constant else self.apply(column, clock)
+
+    def apply(self, column: Column, clock: Clock | None = None) -> Column:
+        def convert_and_fit(column: Column) -> Column:
+            target = self.type.unmodified
+            if clock:
+                local = evolve(column, type=column.type.localized(clock))
+                converted = evolve(self.convert(local, target.localized(clock)), type=target)
+            else:
+                converted = self.convert(column, target)
+            return self.type.fit(converted, self.explicit) if self.type.modifiers else converted
+
+        return skipping_nulls(convert_and_fit, [column], self.type)
+
+    def __str__(self) -> str:
+        return f"{self.arguments[0]}::{self.type}"
+
+
+def calls_to(expressions: Iterable[Expression], *names: str) -> list[FunctionCall]:
+    nodes = (node for expression in expressions for node in expression.walk())
+    return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
+
+
+def clock_of(context: Context) -> Clock:
+    return Clock(context.settings.timezone, context.transaction_start)
+
+
+def skipping_nulls(function: Callable[..., Column], columns: Sequence[Column], result_type: SqlType) -> Column:
+    """Call `function` on the rows where no column is NULL, and give NULL for the others.
+
+    NumPy would compute on whatever stands under a NULL, and might divide by it or overflow.
+    """
+    masks = [column.nulls for column in columns if column.nulls is not None]
+    if not masks:
+        return in_runs(function, *columns)
+    present = ~reduce(np.logical_or, masks)
+    bare = [Column(column.type, column.values, None, column.scale) for column in columns]
+    if present.all():
+        return in_runs(function, *bare)
+    rows = np.flatnonzero(present)
+    result = in_runs(function, *(column[rows] for column in bare)) if len(rows) else result_type.column([])
+    return result.spread(present)

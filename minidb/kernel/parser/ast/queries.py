@@ -1,0 +1,407 @@
+"""Names, expressions and queries, which nest in each other."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from attrs import field, frozen
+
+from minidb.kernel.errors import Span
+from minidb.kernel.types.column import Array
+
+
+@frozen
+class Node:
+    span: Span = field(kw_only=True, eq=False, repr=False)
+    """The text that an error about this node should underline."""
+
+
+@frozen
+class Name(Node):
+    """An identifier. It is in lower case unless it was quoted."""
+
+    text: str
+
+
+@frozen
+class TableName(Node):
+    name: str
+    schema: str | None = None
+
+
+@frozen
+class TypeName(Node):
+    name: str
+    """Spellings made of SQL keywords arrive as PostgreSQL's short names: `double precision` is `float8`."""
+    modifiers: tuple[int, ...] = ()
+    is_array: bool = False
+
+
+# Expressions
+
+
+@frozen
+class Number(Node):
+    text: str
+    """A minus sign in front is part of it, so that -2147483648 is an integer."""
+
+
+@frozen
+class String(Node):
+    value: str
+
+
+@frozen
+class Keyword(Node):
+    """TRUE, FALSE, or NULL as None."""
+
+    value: bool | None
+
+
+@frozen
+class Parameter(Node):
+    number: int
+    """From 1: `$1`, or the first `?`."""
+
+
+@frozen
+class Default(Node):
+    """DEFAULT in place of a value."""
+
+
+@frozen
+class ColumnName(Node):
+    name: str
+    table: str | None = None
+    schema: str | None = None
+
+
+@frozen
+class Star(Node):
+    table: str | None = None
+    schema: str | None = None
+
+
+@frozen
+class Operation(Node):
+    """An operator with one operand or two. Its span is the operator alone."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+
+
+@frozen
+class Logical(Node):
+    """A chain of ANDs or of ORs is one node, so a long chain is not a deep tree."""
+
+    operator: Literal["and", "or"]
+    operands: tuple[Expression, ...]
+
+
+@frozen
+class Not(Node):
+    """Also wraps the negated forms: NOT IN, NOT BETWEEN, IS NOT NULL, IS NOT DISTINCT FROM."""
+
+    operand: Expression
+
+
+@frozen
+class Is(Node):
+    operand: Expression
+    test: Literal["null", "true", "false", "unknown"]
+
+
+@frozen
+class IsDistinct(Node):
+    left: Expression
+    right: Expression
+
+
+@frozen
+class Between(Node):
+    operand: Expression
+    low: Expression
+    high: Expression
+    symmetric: bool = False
+
+
+@frozen
+class InList(Node):
+    operand: Expression
+    items: tuple[Expression, ...]
+
+
+@frozen
+class Case(Node):
+    operand: Expression | None
+    branches: tuple[tuple[Expression, Expression], ...]
+    otherwise: Expression | None
+
+
+@frozen
+class Cast(Node):
+    operand: Expression
+    type: TypeName
+
+
+@frozen
+class CollationName(Name):
+    schema: str | None = None
+    oid: int | None = None
+    """In a tree that the catalog keeps, which one of CREATE COLLATION's it meant."""
+
+
+@frozen
+class Collate(Node):
+    operand: Expression
+    collation: CollationName
+
+
+@frozen
+class Call(Node):
+    """A function or aggregate, COALESCE and its like included. Its span is the name alone."""
+
+    name: str
+    arguments: tuple[Expression, ...] = ()
+    star: bool = False
+    distinct: bool = False
+    filter: Expression | None = None
+    order_by: tuple[OrderItem, ...] = ()
+    over: Window | Name | None = None
+
+
+@frozen
+class FrameEdge(Node):
+    side: Literal["preceding", "current row", "following"]
+    offset: Expression | None = None
+    """None for UNBOUNDED, and for the current row."""
+
+
+@frozen
+class Frame(Node):
+    unit: Literal["rows", "range", "groups"]
+    start: FrameEdge
+    end: FrameEdge
+    exclude: Literal["current row", "group", "ties"] | None = None
+
+
+@frozen
+class Window(Node):
+    base: Name | None = None
+    partition_by: tuple[Expression, ...] = ()
+    order_by: tuple[OrderItem, ...] = ()
+    frame: Frame | None = None
+
+
+@frozen
+class Row(Node):
+    """`(a, b)` or `ROW(a, b)`."""
+
+    items: tuple[Expression, ...]
+
+
+@frozen
+class ArrayList(Node):
+    """`ARRAY[1, 2]`."""
+
+    items: tuple[Expression, ...]
+
+
+@frozen
+class ArrayQuery(Node):
+    """`ARRAY(SELECT ...)`."""
+
+    query: Query
+
+
+@frozen
+class Subscript(Node):
+    array: Expression
+    index: Expression
+
+
+@frozen
+class Subquery(Node):
+    query: Query
+
+
+@frozen
+class Exists(Node):
+    query: Query
+
+
+@frozen
+class Quantified(Node):
+    """`x > ALL (...)`, over a query or over an array. `x IN (query)` arrives as `= ANY`."""
+
+    operator: str
+    operand: Expression
+    is_all: bool
+    source: Query | Expression
+
+
+Expression: TypeAlias = (
+    Number
+    | String
+    | Keyword
+    | Parameter
+    | Default
+    | ColumnName
+    | Star
+    | Operation
+    | Logical
+    | Not
+    | Is
+    | IsDistinct
+    | Between
+    | InList
+    | Case
+    | Cast
+    | Collate
+    | Call
+    | Row
+    | ArrayList
+    | ArrayQuery
+    | Subscript
+    | Subquery
+    | Exists
+    | Quantified
+)
+
+
+# Queries
+
+
+@frozen
+class Alias(Node):
+    name: str
+    columns: tuple[Name, ...] = ()
+
+
+@frozen
+class FromTable(Node):
+    table: TableName
+    alias: Alias | None = None
+
+
+@frozen
+class FromFunction(Node):
+    call: Call
+    alias: Alias | None = None
+    with_ordinality: bool = False
+
+
+@frozen
+class FromQuery(Node):
+    query: Query
+    alias: Alias
+    lateral: bool = False
+
+
+@frozen
+class Join(Node):
+    """A comma and CROSS JOIN are inner joins on nothing."""
+
+    kind: Literal["inner", "left", "right", "full"]
+    left: FromItem
+    right: FromItem
+    on: Expression | None = None
+    using: tuple[Name, ...] = ()
+    natural: bool = False
+    alias: Alias | None = None
+
+
+FromItem: TypeAlias = FromTable | FromFunction | FromQuery | Join
+
+
+@frozen
+class Target(Node):
+    """An item of a select list or of RETURNING."""
+
+    expression: Expression
+    alias: str | None = None
+
+
+@frozen
+class Rollup(Node):
+    items: tuple[Expression, ...]
+    """A `Row` among them rolls up as one."""
+
+
+@frozen
+class Select(Node):
+    targets: tuple[Target, ...]
+    source: FromItem | None = None
+    where: Expression | None = None
+    group_by: tuple[Expression | Rollup, ...] = ()
+    having: Expression | None = None
+    distinct: bool = False
+    distinct_on: tuple[Expression, ...] = ()
+    windows: tuple[tuple[Name, Window], ...] = ()
+
+
+Cells: TypeAlias = tuple[Expression, ...]
+
+
+@frozen(eq=False)
+class LiteralRows(Node):
+    """Many rows of an INSERT, which have not been through the grammar."""
+
+    columns: tuple[Array, ...]
+    """The text of each literal, in UTF-8."""
+    text: str
+
+
+@frozen
+class Values(Node):
+    rows: tuple[Cells | LiteralRows, ...]
+
+
+@frozen
+class OrderItem(Node):
+    expression: Expression
+    descending: bool = False
+    nulls_first: bool | None = None
+
+
+@frozen
+class SetOperation(Node):
+    operator: Literal["union", "intersect", "except"]
+    left: Query
+    right: Query
+    keeps_duplicates: bool = False
+
+
+@frozen
+class CommonTable(Node):
+    name: Name
+    columns: tuple[Name, ...]
+    query: Query
+    materialized: bool | None = None
+
+
+@frozen
+class With(Node):
+    tables: tuple[CommonTable, ...]
+    recursive: bool = False
+
+
+@frozen
+class Locking(Node):
+    """FOR UPDATE, or one of its weaker kin."""
+
+    mode: Literal["update", "no key update", "share", "key share"]
+    tables: tuple[Name, ...] = ()
+    """None named means all."""
+    if_held: Literal["wait", "nowait", "skip locked"] = "wait"
+
+
+@frozen
+class Query(Node):
+    body: Select | Values | SetOperation
+    order_by: tuple[OrderItem, ...] = ()
+    limit: Expression | None = None
+    offset: Expression | None = None
+    with_ties: bool = False
+    with_: With | None = None
+    locks: tuple[Locking, ...] = ()

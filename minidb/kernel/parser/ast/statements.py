@@ -1,0 +1,211 @@
+"""Statements that change rows, and those about the session."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from minidb.kernel.parser.ast.queries import Expression, FromItem, FromTable, Name, Node, Query, TableName, Target, With
+
+# Statements that change rows
+
+
+@frozen
+class Assignment(Node):
+    """`SET (a, b) = (1, 2)` arrives as two of these."""
+
+    column: Name
+    value: Expression
+
+
+@frozen
+class RowAssignment(Node):
+    """`SET (a, b) = (SELECT ...)`."""
+
+    columns: tuple[Name, ...]
+    query: Query
+
+
+@frozen
+class OnConflict(Node):
+    columns: tuple[Name, ...]
+    constraint: Name | None
+    assignments: tuple[Assignment | RowAssignment, ...]
+    """Empty for DO NOTHING."""
+    where: Expression | None = None
+
+
+@frozen
+class Insert(Node):
+    table: FromTable
+    columns: tuple[Name, ...]
+    source: Query | None
+    """None for DEFAULT VALUES."""
+    returning: tuple[Target, ...] = ()
+    on_conflict: OnConflict | None = None
+    overriding: Literal["system", "user"] | None = None
+    with_: With | None = None
+
+
+@frozen
+class Update(Node):
+    table: FromTable
+    assignments: tuple[Assignment | RowAssignment, ...]
+    where: Expression | None = None
+    returning: tuple[Target, ...] = ()
+    source: FromItem | None = None
+    with_: With | None = None
+
+
+@frozen
+class Delete(Node):
+    table: FromTable
+    where: Expression | None = None
+    returning: tuple[Target, ...] = ()
+    source: FromItem | None = None
+    with_: With | None = None
+
+
+@frozen
+class Option(Node):
+    """An option of COPY or EXPLAIN. The older spellings without parentheses arrive as these too."""
+
+    name: str
+    value: str | tuple[Name, ...] | None = None
+
+
+@frozen
+class CopyFrom(Node):
+    table: TableName
+    columns: tuple[Name, ...]
+    path: str | None
+    """None for STDIN."""
+    options: tuple[Option, ...] = ()
+
+
+@frozen
+class CopyTo(Node):
+    query: Query
+    """`COPY t (a, b) TO` arrives as `SELECT a, b FROM t`."""
+    path: str | None
+    """None for STDOUT."""
+    options: tuple[Option, ...] = ()
+
+
+# Statements about the session
+
+
+Isolation: TypeAlias = Literal["read uncommitted", "read committed", "repeatable read", "serializable"]
+
+
+@frozen
+class Begin(Node):
+    isolation: Isolation | None = None
+    read_only: bool | None = None
+    tag: Literal["BEGIN", "START TRANSACTION"] = "BEGIN"
+
+
+@frozen
+class SetTransaction(Node):
+    isolation: Isolation | None = None
+    read_only: bool | None = None
+    as_default: bool = False
+    """SET SESSION CHARACTERISTICS, which is for the transactions to come."""
+
+
+@frozen
+class Savepoint(Node):
+    verb: Literal["SAVEPOINT", "RELEASE", "ROLLBACK"]
+    name: Name
+
+
+@frozen
+class Commit(Node):
+    chain: bool = False
+
+
+@frozen
+class Rollback(Node):
+    chain: bool = False
+
+
+@frozen
+class Set(Node):
+    name: Name
+    value: str | None
+    """None for DEFAULT. A list of values arrives joined by commas."""
+    local: bool = False
+
+
+@frozen
+class Reset(Node):
+    name: Name | None
+    """None for ALL."""
+
+
+@frozen
+class Show(Node):
+    name: Name | None
+    """None for ALL."""
+
+
+@frozen
+class Deallocate(Node):
+    name: Name | None
+    """None for ALL."""
+
+
+@frozen
+class Unlisten(Node):
+    channel: Name | None
+    """None for `*`."""
+
+
+@frozen
+class Declare(Node):
+    cursor: Name
+    query: Query
+
+
+@frozen
+class Fetch(Node):
+    cursor: Name
+    count: int | None
+    """None for ALL."""
+    only_moves: bool = False
+
+
+@frozen
+class Close(Node):
+    cursor: Name | None
+    """None for ALL."""
+
+
+@frozen
+class Explain(Node):
+    statement: Plannable
+    options: tuple[Option, ...] = ()
+
+
+@frozen
+class Analyze(Node):
+    tables: tuple[TableName, ...]
+    """None named means all."""
+
+
+@frozen
+class Vacuum(Node):
+    tables: tuple[TableName, ...]
+    full: bool = False
+    verbose: bool = False
+    analyze: bool = False
+
+
+Plannable: TypeAlias = Query | Insert | Update | Delete
+TransactionControl: TypeAlias = Begin | SetTransaction | Savepoint | Commit | Rollback
+SessionCommand: TypeAlias = Set | Reset | Show | Deallocate | Unlisten
+CursorCommand: TypeAlias = Declare | Fetch | Close
+Command: TypeAlias = (
+    TransactionControl | SessionCommand | CursorCommand | CopyFrom | CopyTo | Explain | Analyze | Vacuum
+)

@@ -1,0 +1,222 @@
+"""Statements that steer the session: transactions, settings, EXPLAIN, ANALYZE, VACUUM and COPY."""
+
+from typing import Any
+
+from minidb.kernel.errors import Span, SqlError, SqlState
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar.names import Names
+from minidb.kernel.parser.grammar.queries import select_from
+from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
+
+Options = tuple[ast.Option, ...]
+Modes = dict[str, Any]
+"""Fields of `Begin`."""
+
+VACUUM_OPTIONS = (
+    *("full", "verbose", "analyze"),
+    *("freeze", "disable_page_skipping", "skip_locked", "index_cleanup", "process_toast", "truncate", "parallel"),
+)
+SETTING_PHRASES = {"time": "timezone", "transaction": "transaction_isolation", "names": "client_encoding"}
+
+
+# Transactions
+
+
+@rule("statement: (BEGIN [WORK | TRANSACTION] | @START TRANSACTION) [modes]")
+def begin(span: Span, start: Lexeme | None, modes: Modes | None) -> ast.Begin:
+    return ast.Begin(**(modes or {}), tag="START TRANSACTION" if start else "BEGIN", span=span)
+
+
+@rule("modes: [modes [',']] mode")
+def modes(span: Span, earlier: Modes | None, mode: Modes) -> Modes:
+    return (earlier or {}) | mode
+
+
+@rule("mode: ISOLATION LEVEL (@READ @(UNCOMMITTED | COMMITTED) | @REPEATABLE @READ | @SERIALIZABLE)")
+def isolation_level(span: Span, *words: Lexeme | None) -> Modes:
+    return {"isolation": " ".join(word.value for word in words if word)}
+
+
+@rule("mode: READ (@ONLY | WRITE)")
+def access_mode(span: Span, only: Lexeme | None) -> Modes:
+    return {"read_only": bool(only)}
+
+
+@rule("mode: [NOT] DEFERRABLE")
+def deferrable(span: Span) -> Modes:
+    return {}
+
+
+@rule("statement: SET [SESSION | LOCAL] [SESSION @CHARACTERISTICS AS] TRANSACTION modes")
+def set_transaction(span: Span, as_default: Lexeme | None, modes: Modes) -> ast.SetTransaction:
+    return ast.SetTransaction(**modes, as_default=bool(as_default), span=span)
+
+
+@rule("statement: (COMMIT | END) [WORK | TRANSACTION] [AND (@CHAIN | NO CHAIN)]")
+def commit(span: Span, chain: Lexeme | None) -> ast.Commit:
+    return ast.Commit(bool(chain), span=span)
+
+
+@rule("statement: (ROLLBACK | ABORT) [WORK | TRANSACTION] [AND (@CHAIN | NO CHAIN)]")
+def rollback(span: Span, chain: Lexeme | None) -> ast.Rollback:
+    return ast.Rollback(bool(chain), span=span)
+
+
+@rule("statement: (@SAVEPOINT | (@RELEASE | @ROLLBACK [WORK | TRANSACTION] TO) [SAVEPOINT]) name")
+def savepoint(span: Span, verb: Located[Any], name: ast.Name) -> ast.Savepoint:
+    return ast.Savepoint(verb.value.upper(), name, span=span)
+
+
+# Settings
+
+
+@rule("setting: path")
+def setting(span: Span, path: Names) -> ast.Name:
+    return ast.Name(".".join(part.text for part in path), span=span)
+
+
+@rule("setting_phrase: @(TIME ZONE | TRANSACTION ISOLATION LEVEL)")
+def setting_phrase(span: Span, first_word: Lexeme) -> ast.Name:
+    return ast.Name(SETTING_PHRASES[first_word.value], span=span)
+
+
+@rule("statement: SET [SESSION | @LOCAL] setting (TO | '=') (option_value,... | DEFAULT)")
+def set_setting(span: Span, local: Lexeme | None, name: ast.Name, values: tuple[ast.Name, ...]) -> ast.Set:
+    texts = [quote_identifier(each.text) if name.text.lower() == "search_path" else each.text for each in values]
+    return ast.Set(name, ", ".join(texts) if texts else None, bool(local), span=span)
+
+
+@rule("statement: SET [SESSION | @LOCAL] SCHEMA @STRING")
+def set_schema(span: Span, local: Lexeme | None, schema: Lexeme) -> ast.Set:
+    return ast.Set(ast.Name("search_path", span=span), quote_identifier(schema.value), bool(local), span=span)
+
+
+@rule(
+    "statement: SET [SESSION | @LOCAL] @TIME ZONE (@(STRING | WORD | QUOTED_WORD) | signed_number | LOCAL | DEFAULT)",
+    "statement: SET [SESSION | @LOCAL] @NAMES [@STRING | DEFAULT]",
+)
+def set_by_phrase(span: Span, local: Lexeme | None, first_word: Lexeme, value: Lexeme | None) -> ast.Set:
+    name = ast.Name(SETTING_PHRASES[first_word.value], span=first_word.span)
+    return ast.Set(name, value.value if value else None, bool(local), span=span)
+
+
+@rule("statement: RESET (setting | setting_phrase | ALL)")
+def reset(span: Span, name: ast.Name | None) -> ast.Reset:
+    return ast.Reset(name, span=span)
+
+
+@rule("statement: SHOW (setting | setting_phrase | ALL)")
+def show(span: Span, name: ast.Name | None) -> ast.Show:
+    return ast.Show(name, span=span)
+
+
+@rule("statement: DEALLOCATE [PREPARE] (name | ALL)")
+def deallocate(span: Span, name: ast.Name | None) -> ast.Deallocate:
+    return ast.Deallocate(name, span=span)
+
+
+@rule("statement: UNLISTEN (name | '*')")
+def unlisten(span: Span, channel: ast.Name | None) -> ast.Unlisten:
+    return ast.Unlisten(channel, span=span)
+
+
+@rule("signed_number: ['+' | @'-'] @NUMBER")
+def signed_number(span: Span, minus: Lexeme | None, number: Lexeme) -> Lexeme:
+    return Located("-" + number.value if minus else number.value, span)
+
+
+@rule("option_value: (@(STRING | TRUE | FALSE | ON) | signed_number)", "star: @'*'")
+def option_value(span: Span, token: Lexeme) -> ast.Name:
+    return ast.Name(token.value, span=span)
+
+
+WORD_VALUE = passing("option_value: unreserved_word")
+
+
+# EXPLAIN, ANALYZE, VACUUM and COPY
+
+OPTION_LISTS = passing(
+    "explain_options: '(' explain_option,... ')'",
+    "copy_options: [WITH] ['(' copy_option,... ')' | old_copy_option...]",
+    "analyzed_table: table_name [column_list]",
+    "copy_file: (@STRING | STDIN | STDOUT)",
+)
+
+
+@rule(
+    "explain_option: unreserved_word [option_value]",
+    "copy_option: label [option_value | star | '(' option_value,... ')']",
+)
+def option(span: Span, name: ast.Name, value: ast.Name | Names | None) -> ast.Option:
+    return ast.Option(name.text, value.text if isinstance(value, ast.Name) else value or None, span=span)
+
+
+@rule("explain_option: (ANALYZE | ANALYSE) [option_value]")
+def analyze_option(span: Span, value: ast.Name | None) -> ast.Option:
+    return ast.Option("analyze", value.text if value else None, span=span)
+
+
+@rule(
+    "explain_options: ([@(ANALYZE | ANALYSE)] @VERBOSE | @(ANALYZE | ANALYSE))",
+    "vacuum_options: [@FULL] [@FREEZE] [@VERBOSE] [@(ANALYZE | ANALYSE)]",
+)
+def bare_options(span: Span, *words: Lexeme | None) -> Options:
+    return tuple(ast.Option(word.value.replace("analyse", "analyze"), span=word.span) for word in words if word)
+
+
+@rule("statement: EXPLAIN [explain_options] plannable")
+def explain(span: Span, options: Options | None, statement: ast.Plannable) -> ast.Explain:
+    return ast.Explain(statement, options or (), span=span)
+
+
+@rule("statement: (ANALYZE | ANALYSE) [VERBOSE] [analyzed_table,...]")
+def analyze(span: Span, tables: tuple[tuple[ast.TableName, Names | None], ...]) -> ast.Analyze:
+    """Every column is analyzed, whichever are named."""
+    return ast.Analyze(tuple(table for table, _ in tables), span=span)
+
+
+@rule("statement: VACUUM (vacuum_options | '(' explain_option,... ')') [analyzed_table,...]")
+def vacuum(span: Span, options: Options, tables: tuple[tuple[ast.TableName, Names | None], ...]) -> ast.Vacuum:
+    """The other options tune work that minidb does not have to do."""
+    for option in options:
+        if option.name not in VACUUM_OPTIONS:
+            raise SqlError(SqlState.SYNTAX_ERROR, f'unrecognized VACUUM option "{option.name}"', option.span)
+    chosen = {option.name for option in options if str(option.value).lower() not in ("false", "off", "0")}
+    return ast.Vacuum(tuple(table for table, _ in tables), *(name in chosen for name in VACUUM_OPTIONS[:3]), span=span)
+
+
+@rule("old_copy_option: @(CSV | BINARY)")
+def old_format(span: Span, word: Lexeme) -> ast.Option:
+    return ast.Option("format", word.value, span=span)
+
+
+@rule(
+    "old_copy_option: @(HEADER | FREEZE)",
+    "old_copy_option: (@(DELIMITER | NULL | QUOTE | ESCAPE) [AS] | @ENCODING) @STRING",
+)
+def old_option(span: Span, word: Lexeme, value: Lexeme | None = None) -> ast.Option:
+    return ast.Option(word.value, value.value if value else None, span=span)
+
+
+@rule("old_copy_option: FORCE (@QUOTE (name,... | '*') | @(NULL | NOT NULL) name,...)")
+def old_force_option(span: Span, word: Lexeme, columns: Names) -> ast.Option:
+    return ast.Option("force_not_null" if word.value == "not" else f"force_{word.value}", columns or "*", span=span)
+
+
+@rule("statement: COPY table_name ['(' name,... ')'] FROM copy_file copy_options")
+def copy_from(span: Span, table: ast.TableName, columns: Names, file: Lexeme | None, options: Options) -> ast.CopyFrom:
+    return ast.CopyFrom(table, columns, file.value if file else None, options, span=span)
+
+
+@rule("copy_source: table_name ['(' name,... ')']")
+def copied_table(span: Span, table: ast.TableName, columns: Names) -> ast.Query:
+    for position, column in enumerate(columns):
+        if columns.index(column) < position:
+            raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{column.text}" specified more than once', column.span)
+    return select_from(ast.FromTable(table, span=table.span), columns, span)
+
+
+@rule("statement: COPY (copy_source | '(' query ')') TO copy_file copy_options")
+def copy_to(span: Span, query: ast.Query, file: Lexeme | None, options: Options) -> ast.CopyTo:
+    return ast.CopyTo(query, file.value if file else None, options, span=span)

@@ -1,0 +1,86 @@
+"""Names, and which keywords may stand for one where."""
+
+from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
+from minidb.kernel.parser import ast, keywords
+from minidb.kernel.parser.rules import Lexeme, one_of, passing, rule
+
+Names = tuple[ast.Name, ...]
+
+NAME_CLASSES = passing(
+    "name: word", "function_name: word", "label: unreserved_word", "role: unreserved_word", "unreserved_word: word"
+)
+
+
+@rule(
+    f"word: @(WORD | QUOTED_WORD | {one_of(keywords.UNRESERVED)})",
+    f"name: @{one_of(keywords.COLUMN_NAMES)}",
+    f"function_name: @{one_of(keywords.FUNCTION_NAMES)}",
+    f"unreserved_word: @{one_of(keywords.COLUMN_NAMES | keywords.FUNCTION_NAMES)}",
+    f"label: @{one_of(keywords.RESERVED)}",
+    "role: @(CURRENT_USER | SESSION_USER | CURRENT_ROLE)",
+    f"bare_label: @(WORD | QUOTED_WORD | {one_of(keywords.KEYWORDS - keywords.NEED_AS)})",
+)
+def word(span: Span, token: Lexeme) -> ast.Name:
+    return ast.Name(token.value, span=span)
+
+
+@rule("path: name")
+def lone_name(span: Span, name: ast.Name) -> Names:
+    return (name,)
+
+
+@rule("dotted_name: name '.' label")
+def two_names(span: Span, first: ast.Name, second: ast.Name) -> Names:
+    return (first, second)
+
+
+@rule("dotted_name: dotted_name '.' label")
+def more_names(span: Span, names: Names, last: ast.Name) -> Names:
+    if len(names) == 4:
+        raise SqlError(SqlState.SYNTAX_ERROR, "improper qualified name (too many dotted names)", span)
+    return (*names, last)
+
+
+DOTTED_PATH = passing("path: dotted_name")
+
+
+@rule("table_name: path")
+def table_name(span: Span, path: Names) -> ast.TableName:
+    return qualified_name(path)
+
+
+def qualified_name(path: Names) -> ast.TableName:
+    span = Span(path[0].span.start, path[-1].span.end)
+    if len(path) > 3:
+        raise SqlError(SqlState.SYNTAX_ERROR, "improper qualified name (too many dotted names)", span)
+    if len(path) == 3:
+        raise unsupported("names qualified by a database", span)
+    return ast.TableName(path[-1].text, path[0].text if len(path) == 2 else None, span=span)
+
+
+@rule("plain_name: name")
+def plain_name(span: Span, name: ast.Name) -> ast.TableName:
+    """The name of a schema or a database."""
+    return qualified_name((name,))
+
+
+@rule("function_path: dotted_name", "type_path: dotted_type_name")
+def built_in_name(span: Span, path: Names) -> ast.Name:
+    """Every function and type is in the schema pg_catalog."""
+    *qualifiers, name = (part.text for part in path)
+    match qualifiers:
+        case [] | ["pg_catalog"]:
+            return ast.Name(name, span=span)
+        case ["public"]:
+            return ast.Name(f"public.{name}", span=span)
+        case [schema]:
+            raise SqlError(SqlState.INVALID_SCHEMA_NAME, f'schema "{schema}" does not exist', span)
+    raise unsupported("names qualified by a database", span)
+
+
+@rule("dotted_type_name: function_name '.' label")
+def dotted_type_name(span: Span, schema: ast.Name, name: ast.Name) -> Names:
+    return (schema, name)
+
+
+PLAIN_PATHS = passing("function_path: function_name", "type_path: function_name")

@@ -1,0 +1,242 @@
+"""Which collation an expression has, and what comparing under it takes (idea 2).
+
+Operators and functions compare text as bytes. Where a collation has a say, the planner wraps the text in a
+`CollationKey`: for order in any collation but C, and for equality in one that ignores case or accents. It checks once,
+for the whole statement, and otherwise leaves the stored bytes to be compared as they are.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from minidb.features.bytea.type import BYTEA
+from minidb.features.windows.calls import Over, WindowCall
+from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.expressions.calls import AggregateCall, Direction
+from minidb.kernel.expressions.casts import to_encoding
+from minidb.kernel.expressions.conditional import InConstants, Subject, WithSubject
+from minidb.kernel.expressions.nodes import Cast, Collate, CollationKey, Expression, FunctionCall
+from minidb.kernel.expressions.registry import Aggregate, Function, find_overload
+from minidb.kernel.planner import logical
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.ascii_weights import ascii_weights
+from minidb.kernel.types.base import Category
+from minidb.kernel.types.collated import CollatedText
+from minidb.kernel.types.collation import DEFAULT, Collation
+from minidb.kernel.types.encodings import UTF8
+from minidb.kernel.types.general_collator import GENERAL_LOCALE
+from minidb.kernel.types.text import CHAR, TEXT, VARCHAR
+
+Expressions = tuple[Expression, ...]
+
+_NEED_EXACT_CHARACTERS = {
+    **dict.fromkeys(["position", "strpos", "replace", "split_part", "starts_with"], "substring searches"),
+    "array_position": "array_position",
+    **dict.fromkeys(["~", "~*", "!~", "!~*", "regexp_replace", "substring"], "regular expressions"),
+    **dict.fromkeys(["~~*", "!~~*"], "ILIKE"),
+}
+_READ_STORED_BYTES = ("octet_length", "bit_length", "md5")
+
+
+class Derived(NamedTuple):
+    collation: Collation | None
+    """None if two columns' collations conflict."""
+    is_explicit: bool = False
+
+
+def derive(expressions: Iterable[Expression]) -> Derived:
+    """A COLLATE clause beats a column's collation, that beats a database's, and anything beats a literal's."""
+    found = [_derive_one(item) for item in expressions if item.type.category is Category.STRING]
+    if len(found) <= 1:
+        return found[0] if found else Derived(DEFAULT)
+    if explicit := list(dict.fromkeys(item.collation for item in found if item.is_explicit and item.collation)):
+        if len(explicit) > 1:
+            message = f'collation mismatch between explicit collations "{explicit[0].name}" and "{explicit[1].name}"'
+            raise SqlError(SqlState.COLLATION_MISMATCH, message)
+        return Derived(explicit[0], is_explicit=True)
+    implicit = [item.collation for item in found if item.collation != DEFAULT] or [DEFAULT]
+    winner, *rivals = {item for item in implicit if not (item and item.is_default)} or set(implicit)
+    if winner and len({item.encoding for item in implicit if item}) > 1:
+        winner = evolve(winner, encoding=UTF8)  # which has room for them all
+    return Derived(None if rivals else winner)
+
+
+def _derive_one(expression: Expression) -> Derived:
+    match expression:
+        case Collate():
+            return Derived(expression.collation, is_explicit=True)
+        case logical.Variable() | Subject():
+            return Derived(expression.collation)
+        case logical.Subquery():
+            return _derive_one(expression.plan.outputs[-1])
+        case WithSubject(arguments=(_, body)):
+            return _derive_one(body)
+        case AggregateCall():
+            return derive(expression.inputs)
+    if "derived" not in (known := vars(expression)):  # or each link of `a || b || c` would search the whole chain
+        known["derived"] = tuple(derive(expression.arguments))  # a plain tuple, as workers have no planner
+    return Derived(*known["derived"])
+
+
+def required_collation(expressions: Iterable[Expression]) -> Collation:
+    if collation := derive(expressions).collation:
+        return collation
+    raise SqlError(
+        SqlState.INDETERMINATE_COLLATION,
+        "could not determine which collation to use for string comparison",
+        hint="Use the COLLATE clause to set the collation explicitly.",
+    )
+
+
+def check_collation(column: logical.Variable, span: Span) -> None:
+    """Rows can be sorted or merged only by a column that has a collation."""
+    if column.collation is None:
+        message = "collation mismatch between implicit collations"
+        raise SqlError(SqlState.COLLATION_MISMATCH, message, span, hint="Choose one with a COLLATE clause.")
+
+
+class Collator(NamedTuple):
+    """Wraps the text of one statement."""
+
+    default: Collation
+    settings: Settings
+
+    @classmethod
+    def of(cls, context: Context) -> "Collator":
+        assert context.names is not None
+        return cls(context.names.catalog.collation, context.settings)
+
+    def resolved(self, collation: Collation) -> Collation:
+        return self.default if collation == DEFAULT else collation
+
+    def collation(self, texts: Sequence[Expression]) -> Collation:
+        return self.resolved(required_collation(texts))
+
+    def equality(self, texts: Sequence[Expression]) -> Collation:
+        """The collation of `=`. A conflict does no harm if each side would give the same answer."""
+        if derive(texts).collation is None:
+            each = [self.collation([text]) for text in texts]
+            if len({collation.equality for collation in each}) == 1:
+                return each[0]
+        return self.collation(texts)
+
+    def is_exact(self, value: Expression) -> bool:
+        """Whether being equal means being the same, as far as collations go."""
+        return not _is_text(value) or self.equality([value]).is_deterministic
+
+    def order_type(self, texts: Sequence[Expression]) -> CollatedText | None:
+        """The type whose order is the one that these have. None if their own will do."""
+        if not _is_text(texts[0]):
+            _check_array(texts[0], is_by_bytes=self.default.is_c)
+            return None
+        if (collation := self.collation(texts)).is_c and self.settings.enable_c_locale_shortcut:
+            return None
+        return CollatedText.of(texts[0].type, collation, self.settings.enable_ascii_weights)
+
+    def equality_type(self, texts: Sequence[Expression]) -> CollatedText | None:
+        if not _is_text(texts[0]):
+            _check_array(texts[0], is_by_bytes=self.default.is_deterministic)
+            return None
+        if (collation := self.equality(texts)).is_deterministic:
+            return None
+        return CollatedText.of(texts[0].type, collation, self.settings.enable_ascii_weights)
+
+    def for_order(self, *texts: Expression) -> Expressions:
+        return _as_keys(texts, self.order_type(texts))
+
+    def for_equality(self, *texts: Expression) -> Expressions:
+        return _as_keys(texts, self.equality_type(texts))
+
+    def for_grouping(self, values: Iterable[Expression]) -> Expressions:
+        return tuple(self.for_equality(value)[0] for value in values)
+
+    def apply(self, expression: Expression) -> Expression:
+        """The same expression, with each comparison in it made to follow its collation."""
+        expression = expression.map_arguments(self.apply)
+        match expression:
+            case FunctionCall():
+                return self._call(expression)
+            case InConstants():
+                return _with_arguments(expression, self.for_equality(*expression.arguments))
+            case AggregateCall(inputs=inputs, condition=condition):
+                if expression.function.compares:
+                    inputs = self.for_order(*inputs)
+                elif expression.distinct:
+                    inputs = self.for_grouping(inputs)
+                order_by = [self.for_order(key)[0] for key in expression.order_by]
+                return evolve(expression, arguments=(*inputs, *order_by, *filter(None, [condition])))
+            case WindowCall(function=Aggregate(compares=True), inputs=inputs):
+                return evolve(expression, arguments=(*self.for_order(*inputs), expression.condition, expression.over))
+            case Over():
+                return evolve(expression, arguments=(*self.for_grouping(expression.keys), *expression.offsets))
+        return expression
+
+    def _call(self, call: FunctionCall) -> Expression:
+        name, arguments = call.function.name, call.arguments
+        if name in ("<", "<=", ">", ">="):
+            return _with_arguments(call, self.for_order(*arguments))
+        if name in ("=", "<>", "{} IS DISTINCT FROM {}", "~~", "!~~"):
+            return _with_arguments(call, self.for_equality(*arguments))
+        if name in _NEED_EXACT_CHARACTERS:
+            self._check_search(call)
+        if name in _READ_STORED_BYTES and _is_text(arguments[0]):
+            return self._on_stored_bytes(call)
+        if "collation" in call.function.extras and call.collation == DEFAULT:
+            return evolve(call, collation=self.default)
+        return call
+
+    def _check_search(self, call: FunctionCall) -> None:
+        """Literals alone are searched exactly, and so is text under `COLLATE "default"`, which psql's \\d sends."""
+        texts = list(filter(_is_text, call.arguments))
+        if call.function.name == "substring" and len(texts) == 1:  # by position
+            return
+        if derive(texts).collation != DEFAULT and not self.equality(texts).is_deterministic:
+            feature = _NEED_EXACT_CHARACTERS[call.function.name]
+            message = f"nondeterministic collations are not supported for {feature}"
+            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, call.span, hint='Add COLLATE "C" to the text.')
+
+    def _on_stored_bytes(self, call: FunctionCall) -> Expression:
+        encoding = (derive(call.arguments).collation or DEFAULT).encoding or self.default.encoding
+        function = find_overload(call.function.name, (BYTEA,))
+        if encoding in (UTF8, None) or not isinstance(function, Function):
+            return call
+        stored = Cast(BYTEA, partial(to_encoding, encoding), explicit=False, arguments=call.arguments)
+        return evolve(call, function=function, arguments=(stored,))
+
+    def describe_order(self, orderings: Sequence[logical.Ordering]) -> tuple[str, ...]:
+        """For EXPLAIN: the sort keys, and for text, which road its comparisons take."""
+        keys = ", ".join(f"{key}{Direction(*direction)}" for key, *direction in orderings)
+        collations = dict.fromkeys(self.collation([key]) for key, *_ in orderings if _is_text(key))
+        return f"Sort Key: {keys}", *(f"Collation: {item.name} ({self._road(item)})" for item in collations)
+
+    def _road(self, collation: Collation) -> str:
+        if collation.is_c and self.settings.enable_c_locale_shortcut:
+            return "shortcut, the stored bytes are compared"
+        source = "MySQL's weights" if collation.locale == GENERAL_LOCALE else f"ICU {collation.locale}"
+        if self.settings.enable_ascii_weights and ascii_weights(collation):
+            return f"{source}, or a table if nearly all is ASCII"
+        if collation.own_key:
+            return "a key is built for each value, by an extension"
+        return f"a key is built for each value, {'no shortcut' if collation.is_c else source}"
+
+
+def _as_keys(texts: Expressions, key_type: CollatedText | None) -> Expressions:
+    return tuple(CollationKey(key_type, arguments=(text,)) for text in texts) if key_type else texts
+
+
+def _is_text(expression: Expression) -> bool:
+    """A column's default comes into a plan with its keys made already."""
+    return expression.type.category is Category.STRING and not isinstance(expression, CollationKey)
+
+
+def _check_array(value: Expression, is_by_bytes: bool) -> None:
+    """The text in an array has the database's collation, but arrays compare only bytes."""
+    if not is_by_bytes and (element := value.type.element) and element.unmodified in (TEXT, VARCHAR, CHAR):
+        raise unsupported("comparing arrays of text under this database's collation", value.span)
+
+
+def _with_arguments(expression: Expression, arguments: Expressions) -> Expression:
+    return expression if arguments[0] is expression.arguments[0] else evolve(expression, arguments=arguments)

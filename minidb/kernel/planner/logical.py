@@ -1,0 +1,411 @@
+"""The logical plan: what to compute, without saying how.
+
+Each column that flows through it is a `Variable` with an identity of its own. So a rule can move an expression up
+or down the tree without renumbering anything; positions are worked out last, in `physical`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from attrs import Factory, evolve, field, frozen
+
+from minidb.features.system_views.view import SystemView
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.lock_rows import Locked
+from minidb.kernel.executor.operator import Operator, Slot
+from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
+from minidb.kernel.expressions.calls import Lifted
+from minidb.kernel.expressions.conditional import Subject, WithSubject
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.expressions.trees import Tree
+from minidb.kernel.transactions.locks import RowLock
+from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.collation import DEFAULT, Collation
+
+
+@frozen(slots=False, eq=False)
+class Variable(Lifted):
+    name: str
+    collation: Collation | None = DEFAULT
+    """None if the value was made from text of two different collations."""
+    identity: object = field(factory=object, repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variable) and self.identity is other.identity
+
+    def __hash__(self) -> int:
+        return id(self.identity) >> 4
+
+    def __str__(self) -> str:
+        return self.name
+
+    def fresh(self) -> Variable:
+        """Another variable like this one."""
+        return Variable(self.type, self.name, self.collation)
+
+
+class SubqueryKind(Enum):
+    SCALAR = auto()
+    EXISTS = auto()
+    ANY = auto()
+    IN = auto()  # ANY with a test of equality
+
+
+@frozen(slots=False)
+class Subquery(Lifted):
+    """A query used as a value. It is like a call: the arguments are the values of `operands` and `parameters`."""
+
+    kind: SubqueryKind
+    plan: Plan
+    parameters: tuple[Variable, ...]
+    """The variables that the plan reads and does not make. If there are any, it is *correlated*."""
+    operands: tuple[Variable, ...] = ()
+    test: Expression | None = None
+    """For ANY and IN: a condition on the operands and the plan's outputs."""
+    label: str | None = None
+    """For SCALAR: the name of its column."""
+    cases: Slot | None = None
+    """Set by decorrelation. The plan then reads the parameters from there."""
+
+    def inner_size(self) -> int:
+        return super().inner_size() + self.plan.size
+
+    @cached_property
+    def plan_volatility(self) -> Volatility:
+        return self.plan.volatility
+
+    @property
+    def volatility(self) -> Volatility:
+        return max(Volatility.STABLE, self.plan_volatility, super().volatility)
+
+    def __str__(self) -> str:
+        return "(subquery)"
+
+
+class Definition(NamedTuple):
+    """A column that a node computes."""
+
+    variable: Variable
+    expression: Expression
+
+
+class Ordering(NamedTuple):
+    expression: Expression
+    descending: bool = False
+    nulls_first: bool = False
+
+
+@frozen(eq=False, slots=False)
+class Plan(Tree, ABC):
+    @property
+    @abstractmethod
+    def outputs(self) -> tuple[Variable, ...]: ...
+
+    @property
+    def subqueries(self) -> list[Subquery]:
+        """Those in this node's own expressions."""
+        return subqueries_in(self.expressions)
+
+    @property
+    def size(self) -> int:
+        return sum(1 + sum(expression.size for expression in node.expressions) for node in self.walk())
+
+    def walk_with_subqueries(self) -> Iterator[Plan]:
+        for node in self.walk():
+            yield node
+            for subquery in node.subqueries:
+                yield from subquery.plan.walk_with_subqueries()
+
+    @property
+    def volatility(self) -> Volatility:
+        if any(isinstance(node, LockRows) for node in self.walk()):
+            return Volatility.LEADER_ONLY
+        levels = (expression.volatility for node in self.walk() for expression in node.expressions)
+        return max(levels, default=Volatility.IMMUTABLE)
+
+    def free_variables(self) -> list[Variable]:
+        """Those that it reads from an outer query."""
+        nodes = list(self.walk())
+        made = {variable for node in nodes for variable in node.outputs}
+        read = variables_in(expression for node in nodes for expression in node.expressions)
+        return [variable for variable in read if variable not in made]
+
+
+@frozen(eq=False, slots=False)
+class Source(Plan):
+    """A node whose columns are all new."""
+
+    columns: tuple[Variable, ...]
+
+    @property
+    def outputs(self) -> tuple[Variable, ...]:
+        return self.columns
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return []
+
+    def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
+        return self
+
+
+@frozen(eq=False, slots=False)
+class Scan(Source):
+    """If it has a mark, the system columns follow those of its table."""
+
+    table: Table
+    alias: str | None = None
+    mark: Slot | None = None
+
+    def with_system_columns(self) -> Scan:
+        return self if self.mark else evolve(self, columns=self.columns + system_variables(), mark=Slot(self.title))
+
+    def locked(self, mode: RowLock) -> Locked:
+        assert self.mark is not None
+        return Locked(self.columns[len(self.table.columns)], self.table, self.mark, mode)
+
+    @property
+    def title(self) -> str:
+        return self.table.name if self.alias in (None, self.table.name) else f"{self.table.name} {self.alias}"
+
+
+@frozen(eq=False, slots=False)
+class SystemScan(Source):
+    view: SystemView
+    positions: tuple[int, ...]
+    """Which of the view's columns it gives."""
+
+
+@frozen(eq=False, slots=False)
+class Values(Source):
+    """There may be very many rows, nearly always of constants, so walks look only at the other cells."""
+
+    rows: tuple[tuple[Expression, ...] | Batch, ...]
+
+    @property
+    def row_count(self) -> int:
+        return sum(1 if isinstance(row, tuple) else len(row) for row in self.rows)
+
+    @cached_property
+    def expressions(self) -> list[Expression]:
+        return [cell for row in self.rows if isinstance(row, tuple) for cell in row if type(cell) is not Constant]
+
+    @property
+    def children(self) -> list[Self]:
+        return []
+
+    def map_children(self, change: Callable[[Plan], Plan]) -> Self:
+        return self
+
+    def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
+        if not self.expressions:
+            return self
+
+        def changed(row: tuple[Expression, ...]) -> tuple[Expression, ...]:
+            return tuple(cell if type(cell) is Constant else change(cell) for cell in row)
+
+        return evolve(self, rows=tuple(changed(row) if isinstance(row, tuple) else row for row in self.rows))
+
+
+ONE_ROW = Values((), ((),))
+
+
+@frozen(eq=False, slots=False)
+class SlotScan(Source):
+    """The rows that a With, a RecursiveUnion or a subquery above has put in a slot."""
+
+    slot: Slot
+
+
+@frozen(eq=False, slots=False)
+class Append(Source):
+    """The branches' outputs line up with the columns by position, here and in RecursiveUnion."""
+
+    branches: tuple[Plan, ...]
+
+
+@frozen(eq=False, slots=False)
+class RecursiveUnion(Source):
+    start: Plan
+    step: Plan
+    slot: Slot
+    distinct: bool
+
+
+@frozen(eq=False, slots=False)
+class Join(Plan):
+    """A right join is written as a left join the other way round."""
+
+    left: Plan
+    right: Plan
+    kind: JoinKind = JoinKind.INNER
+    conditions: tuple[Expression, ...] = ()
+
+    @cached_property
+    def outputs(self) -> tuple[Variable, ...]:
+        return self.left.outputs + self.right.outputs
+
+
+@frozen(eq=False, slots=False)
+class Unary(Plan):
+    """A node with one input, whose columns it passes on unless it says otherwise."""
+
+    child: Plan
+
+    @property
+    def outputs(self) -> tuple[Variable, ...]:
+        return self.child.outputs
+
+
+@frozen(eq=False, slots=False)
+class With(Unary):
+    definition: Plan
+    slot: Slot
+    may_inline: bool = False
+
+
+@frozen(eq=False, slots=False)
+class Filter(Unary):
+    conditions: tuple[Expression, ...]
+
+
+@frozen(eq=False, slots=False)
+class Project(Unary):
+    columns: tuple[Definition, ...]
+
+    @cached_property
+    def outputs(self) -> tuple[Variable, ...]:
+        return variables(self.columns)
+
+
+@frozen(eq=False, slots=False)
+class WithCalls(Unary):
+    """A node that adds a column for each call."""
+
+    calls: tuple[Definition, ...]
+
+    @property
+    def outputs(self) -> tuple[Variable, ...]:
+        return self.child.outputs + variables(self.calls)
+
+
+class ProjectSet(WithCalls):
+    pass
+
+
+class Window(WithCalls):
+    """Its input must be sorted as the calls need it."""
+
+
+@frozen(eq=False, slots=False)
+class Aggregate(Unary):
+    keys: tuple[Definition, ...]
+    calls: tuple[Definition, ...] = ()
+
+    @property
+    def outputs(self) -> tuple[Variable, ...]:
+        return variables(self.keys + self.calls)
+
+
+@frozen(eq=False, slots=False)
+class Sort(Unary):
+    keys: tuple[Ordering, ...]
+
+
+@frozen(eq=False, slots=False)
+class Limit(Unary):
+    count: Expression | None
+    offset: Expression | None = None
+
+
+@frozen(eq=False, slots=False)
+class Custom(Unary):
+    """A node that an extension's rule has added. It brings its own operator."""
+
+    operator_over: Callable[[Operator], Operator]
+
+
+@frozen(eq=False, slots=False)
+class LockRows(Unary):
+    tables: tuple[Locked, ...]
+    one_by_one: bool = False
+
+
+@frozen(eq=False, slots=False)
+class Modify(Unary):
+    """The input has the table's columns, then the rows' ids if it deletes, then whatever else RETURNING may read."""
+
+    table: Table
+    deletes: bool
+    inserts: bool
+    arbiters: tuple[Index, ...] | None = None
+    """For ON CONFLICT. The other fields are for DO UPDATE, and read the existing row and then the excluded one."""
+    conflict_columns: tuple[Variable, ...] = ()
+    conflict_row: tuple[Expression, ...] | None = None
+    conflict_condition: Expression | None = None
+    system: list[Variable] = Factory(lambda: list(system_variables()))
+    """Of the versions that it writes or deletes. This is a list, so that no walk takes them for something it reads."""
+
+    @property
+    def outputs(self) -> tuple[Variable, ...]:
+        return (*self.child.outputs, *self.system)
+
+
+def system_variables() -> tuple[Variable, ...]:
+    return tuple(Variable(column.type, column.name) for column in SYSTEM_COLUMNS)
+
+
+def variables(definitions: Iterable[Definition]) -> tuple[Variable, ...]:
+    return tuple(definition.variable for definition in definitions)
+
+
+def passed_on(columns: Iterable[Variable]) -> tuple[Definition, ...]:
+    return tuple(Definition(column, column) for column in columns)
+
+
+def filtered(plan: Plan, conditions: Iterable[Expression]) -> Plan:
+    return Filter(plan, conditions) if (conditions := tuple(conditions)) else plan
+
+
+def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
+    """Each once, in the order of their first mention."""
+    return list({node: None for expression in expressions for node in expression.walk() if isinstance(node, Variable)})
+
+
+def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
+    return [node for expression in expressions for node in expression.walk() if isinstance(node, Subquery)]
+
+
+def substitute(expression: Expression, values: Mapping[Variable, Expression]) -> Expression:
+    if isinstance(expression, Variable):
+        return values.get(expression, expression)
+    return expression.map_arguments(lambda argument: substitute(argument, values))
+
+
+def with_subject(body: Expression, subject: Expression) -> Expression:
+    """The body of a WithSubject, with the subject written out wherever it is used."""
+    match body:
+        case Subject():
+            return subject
+        case WithSubject(arguments=(value, inner)):  # `inner` has a subject of its own
+            return evolve(body, arguments=(with_subject(value, subject), inner))
+    return body.map_arguments(lambda argument: with_subject(argument, subject))
+
+
+def map_subqueries(plan: Plan, change: Callable[[Subquery], Expression]) -> Plan:
+    """Change each subquery in the plan's expressions. Those nested in a subquery are left to `change`."""
+
+    def visit(expression: Expression) -> Expression:
+        expression = expression.map_arguments(visit)
+        return change(expression) if isinstance(expression, Subquery) else expression
+
+    plan = plan.map_children(lambda child: map_subqueries(child, change))
+    return plan.map_expressions(visit) if plan.subqueries else plan

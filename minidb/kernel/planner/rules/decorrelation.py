@@ -1,0 +1,110 @@
+"""Decorrelation: run a correlated subquery once for all the outer rows, not once for each.
+
+The distinct outer values become a table of numbered *cases*. It is joined in at the bottom of the subquery, where
+it supplies those values as ordinary columns, and the case's number is carried up to the top:
+
+    SELECT avg(price) FROM item WHERE item.shop = outer.id
+    SELECT number, avg(price) FROM cases, item WHERE item.shop = cases.id GROUP BY number
+
+The other rules and the join planner then treat it as any query. What cannot be rewritten, such as a LIMIT for each
+case, is left to run once for each.
+"""
+
+from attrs import evolve, frozen
+
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.operator import Context, Slot
+from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.conditional import Coalesce
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.conditions import any_of, conjuncts, is_risky
+from minidb.kernel.planner.logical import Definition, Plan, Subquery, Variable, passed_on, variables_in
+from minidb.kernel.types.integers import BIGINT
+
+
+class _UnsuitedError(Exception):
+    pass
+
+
+def decorrelate_subqueries(plan: Plan, context: Context) -> Plan:
+    return logical.map_subqueries(plan, _decorrelate)
+
+
+def _decorrelate(subquery: Subquery) -> Expression:
+    if not subquery.parameters or subquery.plan_volatility >= Volatility.VOLATILE:
+        return subquery
+    cases = _Cases(logical.SlotScan((Variable(BIGINT, "case"), *subquery.parameters), Slot("Outer Values Scan")))
+    try:
+        plan = logical.Project(cases.joined_into(subquery.plan), passed_on((cases.number, *subquery.plan.outputs)))
+    except _UnsuitedError:
+        return subquery
+    return evolve(subquery, plan=plan, cases=cases.scan.slot)
+
+
+@frozen
+class _Cases:
+    scan: logical.SlotScan
+
+    @property
+    def number(self) -> Variable:
+        return self.scan.columns[0]
+
+    def are_read_by(self, plan: Plan) -> bool:
+        return any(variable in self.scan.columns for variable in plan.free_variables())
+
+    def joined_into(self, plan: Plan) -> Plan:
+        """The rows of `plan` for every case, each with the columns of its case."""
+        match plan:
+            case logical.Values(columns=(), rows=[()]):
+                return self.scan
+            case _ if not self.are_read_by(plan):
+                return logical.Join(self.scan, plan)
+            case logical.Filter():
+                parts = [part for condition in plan.conditions for part in conjuncts(condition)]
+                return logical.Filter(self.joined_into(plan.child), tuple(map(self._held_back, parts)))
+            case logical.ProjectSet() | logical.Sort():
+                return evolve(plan, child=self.joined_into(plan.child))
+            case logical.Project():
+                return logical.Project(self.joined_into(plan.child), passed_on(self.scan.columns) + plan.columns)
+            case logical.Aggregate():
+                return self._grouped_by_case(plan)
+            case logical.Join(kind=JoinKind.INNER | JoinKind.LEFT) if not self.are_read_by(plan.right):
+                return evolve(plan, left=self.joined_into(plan.left))
+            case logical.Join(kind=JoinKind.INNER) if not self.are_read_by(plan.left):
+                return evolve(plan, right=self.joined_into(plan.right))
+            case logical.Append():
+                branches = [
+                    logical.Project(self.joined_into(branch), passed_on(self.scan.columns + branch.outputs))
+                    for branch in plan.branches
+                ]
+                return logical.Append(self.scan.columns + plan.columns, tuple(branches))
+        raise _UnsuitedError
+
+    def _held_back(self, condition: Expression) -> Expression:
+        """`shop = outer.id AND 1 / stock > 2` must not fail on the row of a shop that nobody asked about.
+
+        A mention of the case's number, which is never NULL, keeps the condition from sinking below the join.
+        """
+        if is_risky(condition) and set(self.scan.columns).isdisjoint(variables_in([condition])):
+            return any_of([call("{} IS NULL", self.number), condition])
+        return condition
+
+    def _grouped_by_case(self, plan: logical.Aggregate) -> Plan:
+        """Without GROUP BY, a case that matches no rows still has a result: its count is 0, and is not missing."""
+        number = Definition(self.number.fresh(), self.number)
+        calls = tuple(Definition(variable.fresh(), expression) for variable, expression in plan.calls)
+        groups = logical.Aggregate(self.joined_into(plan.child), (number, *plan.keys), calls)
+        kind = JoinKind.INNER if plan.keys else JoinKind.LEFT
+        joined = logical.Join(self.scan, groups, kind, (call("=", self.number, number.variable),))
+        results = [Definition(old.variable, _or_empty(new)) for old, new in zip(plan.calls, calls, strict=True)]
+        return logical.Project(joined, (*passed_on(self.scan.columns + logical.variables(plan.keys)), *results))
+
+
+def _or_empty(result: Definition) -> Expression:
+    variable, aggregate = result
+    assert isinstance(aggregate, AggregateCall)
+    (empty,) = aggregate.function.finish(*aggregate.empty_state).to_list()
+    return variable if empty is None else Coalesce(variable.type, arguments=(variable, Constant(variable.type, empty)))

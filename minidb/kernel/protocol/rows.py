@@ -1,0 +1,170 @@
+"""DataRow messages, built for a whole batch at once.
+
+A DataRow is a header, and then each value after its length:
+
+    D | length of the message | number of values | length | value | length | value ...
+
+Writers give a column as `Cells`, padded to one width. Each row gets room for the widest that it could be, and the
+columns are copied in from left to right, each over the padding of the one before. If all rows come out equally
+long, as they do for binary numbers, that is already the answer. Otherwise one more copy closes the gaps.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from struct import Struct
+from typing import NamedTuple
+
+import numpy as np
+
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.protocol.framing import INT32, frames_in
+from minidb.kernel.types.base import MAX_PACKED_BYTES
+from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.column import Array, Column, object_array
+from minidb.kernel.types.writer import Writer
+
+NULL_LENGTH = -1
+PIECE_BYTES = 2**20
+"""Rows are built about this much at a time, so that a wide batch stays in the cache and starts to leave sooner."""
+FEW_ROWS = 8
+"""Below this, a NumPy call for each column costs more than a Python step for each value."""
+
+_HEAD_BYTES = 16
+_HEADER = Struct(">ciH")
+_LENGTH = np.dtype(">i4")
+
+
+class Cells(NamedTuple):
+    """A column as it goes on the wire: each row is the first `length` bytes of its value."""
+
+    values: Array
+    """Items of one width, or else `bytes` objects."""
+    lengths: Array
+
+    @classmethod
+    def of_fixed(cls, values: Array) -> Cells:
+        return cls(values, np.full(len(values), values.itemsize))
+
+    @classmethod
+    def of_strings(cls, texts: Array) -> Cells:
+        return cls(texts, _lengths(texts)) if texts.dtype.kind == "S" else cls.of_items(texts.tolist())
+
+    @classmethod
+    def of_items(cls, items: Sequence[bytes]) -> Cells:
+        """These may end in zero bytes, as their lengths are kept beside them."""
+        lengths = np.fromiter(map(len, items), np.int64, len(items))
+        width = lengths.max(initial=1)
+        return cls(np.array(items, f"S{width}") if width <= MAX_PACKED_BYTES else object_array(items), lengths)
+
+    def to_list(self) -> list[bytes | None]:
+        """NumPy gives strings without their last zero bytes, which may belong to the value."""
+        items = self.values if self.values.dtype.kind in "OS" else self.values.view(f"V{self.values.itemsize}")
+        pairs = zip(items.tolist(), self.lengths.tolist(), strict=True)
+        return [None if length == NULL_LENGTH else item[:length].ljust(length, b"\0") for item, length in pairs]
+
+
+def _lengths(texts: Array) -> Array:
+    """`str_len` walks back over the padding. Where one long value has widened many short ones, their heads will do.
+
+    >>> _lengths(np.array([b"heap", b"", b"ring", b"x" * 50]))
+    array([ 4,  0,  4, 50])
+    """
+    if len(texts) and len(texts[0]) <= 2 * _HEAD_BYTES < texts.itemsize:  # the first value stands for the rest
+        is_filled = texts.getfield(f"S{_HEAD_BYTES}").copy().view(np.uint8) != 0
+        counts = np.bitwise_count(is_filled.view(np.uint64))  # eight bytes at a time
+        lengths: Array = (counts[0::2] + counts[1::2]).astype(np.int64)
+        if 2 * len(longer := np.flatnonzero(lengths == _HEAD_BYTES)) < len(texts):
+            lengths[longer] = np.strings.str_len(texts[longer])
+            return lengths
+    return np.strings.str_len(texts)
+
+
+def to_cells(column: Column, writer: Writer[Cells]) -> Cells:
+    if column.is_constant and len(column) > 1:
+        return Cells(*(np.broadcast_to(array, len(column)) for array in to_cells(column[:1], writer)))
+    values, lengths = column.type.send(column, writer)
+    return Cells(values, lengths if column.nulls is None else np.where(column.nulls, NULL_LENGTH, lengths))
+
+
+def data_rows(batch: Batch, writers: Sequence[Writer[Cells]]) -> Iterator[bytes | memoryview]:
+    """The batch's messages, in pieces that each hold whole rows. Every column has its own writer."""
+    columns = [to_cells(batch.column(index), writer) for index, writer in enumerate(writers)]
+    if len(batch) < FEW_ROWS or any(cells.values.dtype.kind == "O" for cells in columns):
+        lists = [cells.to_list() for cells in columns]
+        yield from map(_data_row, zip(*lists, strict=True) if lists else [()] * len(batch))
+        return
+    step = PIECE_BYTES // _room([cells.values.itemsize for cells in columns]) + 1
+    for start in range(0, len(batch), step):
+        rows = slice(start, start + step)
+        piece = [Cells(values[rows], lengths[rows]) for values, lengths in columns]
+        yield _lay_out(piece, min(step, len(batch) - start)).data
+
+
+def row_bodies(batch: Batch, writers: Sequence[Writer[Cells]]) -> Iterator[bytes]:
+    """Each row's message without its kind and length."""
+    for piece in data_rows(batch, writers):
+        yield from (frame.body for frame in frames_in(piece))
+
+
+def _data_row(values: Sequence[bytes | None]) -> bytes:
+    """One message, which is how a huge value goes out without widening its neighbours."""
+    size = _room([len(value or b"") for value in values])
+    if size >= 2**31:
+        raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a row of {size} bytes is too long to send")
+    parts = [_HEADER.pack(b"D", size - 1, len(values))]
+    for value in values:
+        parts += [INT32.pack(NULL_LENGTH)] if value is None else [INT32.pack(len(value)), value]
+    return b"".join(parts)
+
+
+def _room(widths: Sequence[int]) -> int:
+    return _HEADER.size + INT32.size * len(widths) + sum(widths)
+
+
+def _lay_out(columns: Sequence[Cells], count: int) -> Array:
+    widths = [max(int(cells.lengths.max()), 0) for cells in columns]
+    room = _room(widths)
+    padded = np.empty(count * room, np.uint8)
+
+    def put(offset: int | Array, dtype: np.dtype[np.generic], items: int | Array) -> None:
+        """Write an item into each row. While the rows agree on the offset, this is a plain strided copy."""
+        places = slice(offset, None, room) if isinstance(offset, int) else np.arange(0, len(padded), room) + offset
+        windows(padded, dtype)[places] = items
+
+    filled: int | Array = _HEADER.size
+    for (values, lengths), width in zip(columns, widths, strict=True):
+        put(filled, _LENGTH, lengths)
+        filled = filled + INT32.size
+        if width:
+            trimmed = values.getfield(f"V{width}")
+            put(filled, trimmed.dtype, trimmed)
+            filled = filled + (width if lengths.min() == width else np.maximum(lengths, 0))
+    put(0, padded.dtype, ord("D"))
+    put(1, _LENGTH, filled - 1)
+    put(1 + INT32.size, np.dtype(">u2"), len(columns))
+    return padded if isinstance(filled, int) else close_gaps(padded.view(f"V{room}"), filled)
+
+
+def windows(buffer: Array, dtype: np.dtype[np.generic]) -> Array:
+    """A view with an item starting at every byte, so that indexing it reads or writes items at any offsets.
+
+    >>> windows(np.frombuffer(b"heap", np.uint8), np.dtype("S2"))
+    array([b'he', b'ea', b'ap'], dtype='|S2')
+    """
+    return np.ndarray(len(buffer) - dtype.itemsize + 1, dtype, buffer, strides=(1,))
+
+
+def close_gaps(padded: Array, lengths: Array) -> Array:
+    """The first `length` bytes of each item, end to end.
+
+    Items are copied whole, which is much faster than picking out bytes. NumPy assigns through a flat index from
+    first to last, so each lands on the padding of the one before.
+
+    >>> close_gaps(np.array([b"a...", b"heap", b"of.."]), np.array([1, 4, 2])).tobytes()
+    b'aheapof'
+    """
+    ends = np.cumsum(lengths)
+    joined = np.empty(ends[-1] + padded.itemsize, np.uint8)
+    windows(joined, padded.dtype)[ends - lengths] = padded
+    return joined[: ends[-1]]

@@ -1,0 +1,271 @@
+"""Settings: what SET changes and SHOW reads.
+
+`Settings` is immutable. SET makes a new one, so ROLLBACK only has to put the old one back, and a worker can be
+sent the very settings that its leader has.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import timedelta, timezone, tzinfo
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, Self
+
+from attrs import evolve, field, fields_dict, frozen
+
+from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
+
+
+class Kind(NamedTuple):
+    """How a setting's value is read and shown. `parse` raises ValueError to say what it expected."""
+
+    parse: Callable[[str], Any] | None
+    show: Callable[[Any], str] = str
+
+
+def _parse_switch(text: str) -> bool:
+    if text.lower() in ("on", "true", "t", "yes", "y", "1"):
+        return True
+    if text.lower() in ("off", "false", "f", "no", "n", "0"):
+        return False
+    raise ValueError("Use on or off.")
+
+
+def _quantity(highest: int, bare: int = 1, **units: int) -> Kind:
+    """A number with an optional unit, such as `8MB`. Without one it counts in units of `bare`."""
+
+    def parse(text: str) -> int:
+        match = re.fullmatch(r"\s*(\d{1,18}(?:\.\d*)?)\s*([a-zA-Z]*)\s*", text)
+        if match and (not match[2] or match[2] in units):
+            amount = round(float(match[1]) * units.get(match[2], bare))
+            if amount <= highest:
+                return amount
+        raise ValueError(f"Use a number from 0 to {show(highest)}." + (f" Units: {', '.join(units)}." if units else ""))
+
+    def show(amount: int) -> str:
+        exact = [unit for unit, size in units.items() if amount and amount % size == 0]
+        return f"{amount // units[exact[-1]]}{exact[-1]}" if exact else str(amount)
+
+    return Kind(parse, show)
+
+
+def _one_of(*choices: str, **synonyms: str) -> Kind:
+    def parse(text: str) -> str:
+        if (choice := synonyms.get(text.lower(), text.lower())) not in choices:
+            raise ValueError(f"Use one of {', '.join(choices)}.")
+        return choice
+
+    return Kind(parse)
+
+
+def _parse_path(text: str) -> str:
+    if split_names(text, ",") is None:
+        raise ValueError("Use the names of schemas, with commas between them.")
+    return text
+
+
+@lru_cache(256)
+def split_names(text: str, separator: str) -> tuple[str, ...] | None:
+    """The identifiers in a string, or None if it holds anything else.
+
+    >>> split_names('"$user", Public', ","), split_names('"a.b".c', "."), split_names("a b", ",")
+    (('$user', 'public'), ('a.b', 'c'), None)
+    """
+    name = rf'"(?:[^"]|"")*"|[^\s"{separator}]+'
+    if not re.fullmatch(rf"\s*(?:(?:{name})\s*(?:[{separator}]\s*(?:{name})\s*)*)?", text):
+        return None
+    words = re.findall(name, text)
+    return tuple(word[1:-1].replace('""', '"') if word[0] == '"' else word.encode().lower().decode() for word in words)
+
+
+def _parse_zone(text: str) -> str:
+    """A bare number is the hours east of UTC.
+
+    >>> _parse_zone("europe/stockholm"), _parse_zone("5.5")
+    ('Europe/Stockholm', '<+05:30>-05:30')
+    """
+    if re.fullmatch(r"(?a)[-+]?\d{1,4}(\.\d*)?", text):
+        minutes, seconds = divmod(int(abs(float(text)) * 3600), 60)
+        amount = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00").removesuffix(":00")
+        text = f"<-{amount}>+{amount}" if float(text) < 0 else f"<+{amount}>-{amount}"
+    zone = named_zone(text)
+    return text.upper() if isinstance(zone, timezone) else str(zone)
+
+
+@lru_cache(256)
+def named_zone(name: str) -> tzinfo:
+    """A place, or a fixed offset as POSIX writes it, which counts westward: `UTC+3` is three hours *behind*."""
+    if name.upper() in ("UTC", "GMT"):
+        return timezone(timedelta(), name.upper())
+    if posix := re.fullmatch(r"(?a)(UTC|GMT|<[-+:\d]+>|)([-+]?)([01]?\d|2[0-3])(:[0-5]\d)?(:[0-5]\d)?", name.upper()):
+        label, sign, hours, minutes, seconds = posix.groups(":0")
+        west = timedelta(hours=int(hours), minutes=int(minutes[1:]), seconds=int(seconds[1:]))
+        return timezone(west if sign == "-" else -west, label.strip("<>"))
+    from zoneinfo import ZoneInfo  # slow to import, and few sessions name a place
+
+    if name.lower() in _place_names():
+        return ZoneInfo(_place_names()[name.lower()])
+    hint = "Name a place, such as 'Asia/Kolkata'. Only the commonest abbreviations are known."
+    if any(map(str.isdigit, name)):
+        raise unsupported(f'POSIX time zones such as "{name}"', hint=hint)
+    raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'time zone "{name}" not recognized', hint=hint)
+
+
+@cache
+def _place_names() -> dict[str, str]:
+    from zoneinfo import available_timezones
+
+    return {name.lower(): name for name in available_timezones()}
+
+
+def _only(value: str, *spellings: str, unless: str = "It has no other value.") -> Any:
+    """A setting that clients send out of habit, of which minidb has just one value."""
+
+    def parse(text: str) -> str:
+        if re.sub(r"[\s'_-]", "", text.lower()) not in (re.sub(r"[\s_-]", "", value.lower()), *spellings):
+            raise unsupported(f'the value "{text}" for this setting', hint=f"It is always {value}.")
+        return value
+
+    return _setting(value, Kind(parse), f"For PostgreSQL's clients. {unless}")
+
+
+def _setting(default: Any, kind: Kind, description: str) -> Any:
+    return field(default=default, metadata={"kind": kind, "description": description})
+
+
+MESSAGE_LEVELS = ("debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error")
+
+SWITCH = Kind(_parse_switch, lambda on: "on" if on else "off")
+STRING = Kind(str)
+MESSAGE_LEVEL = _one_of(*MESSAGE_LEVELS, debug="debug2")
+ISOLATION = _one_of("read uncommitted", "read committed", "repeatable read", "serializable")
+READ_ONLY = Kind(None)
+_BYTE_UNITS = {"B": 1, "kB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
+BYTES = _quantity(2**44, bare=8192, **_BYTE_UNITS)
+KILOBYTES = _quantity(2**44, bare=1024, **_BYTE_UNITS)
+MILLISECONDS = _quantity(2**31 - 1, ms=1, s=1000, min=60_000, h=3_600_000, d=86_400_000)
+
+# PostgreSQL has these, so asking for one is not a typing mistake.
+_LACKING = re.compile(
+    r"enable_\w+|\w+_(mem|memory|cost|timeout|limit|buffers|size)|(lc|log|default|transaction|max|jit)(_\w+)?"
+    r"|role|session_authorization|synchronous_commit|\w+\.\w+"
+)
+_SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
+
+
+@frozen
+class Settings:
+    enable_zero_copy: bool = _setting(True, SWITCH, "Workers write tuples from the page straight into their ring.")
+    enable_c_locale_shortcut: bool = _setting(True, SWITCH, "The C collation compares stored bytes, without keys.")
+    enable_ascii_weights: bool = _setting(True, SWITCH, "ASCII text takes its weights from a table, not from ICU.")
+    enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
+    enable_insert_shortcut: bool = _setting(True, SWITCH, "An INSERT's rows of literals go straight into columns.")
+
+    enable_cte_inlining: bool = _setting(True, SWITCH, "A WITH query that is read once is planned where it is read.")
+    enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
+    enable_decorrelation: bool = _setting(True, SWITCH, "A correlated subquery runs once, joined to the outer rows.")
+    enable_predicate_pushdown: bool = _setting(True, SWITCH, "Conditions move down toward the scans.")
+    enable_column_pruning: bool = _setting(True, SWITCH, "Columns that nobody reads are dropped early.")
+    enable_extension_rules: bool = _setting(True, SWITCH, "The rewrite rules of extensions run.")
+    enable_seqscan: bool = _setting(True, SWITCH, "Off, a table is scanned whole only if no index applies.")
+    enable_indexscan: bool = _setting(True, SWITCH, "Plans may use indexes.")
+    enable_hashjoin: bool = _setting(True, SWITCH, "Plans may use hash joins.")
+    enable_nestloop: bool = _setting(True, SWITCH, "Off, a nested loop is used only if nothing else can do the join.")
+    enable_mergejoin: str = _only("off", "false")
+    enable_bitmapscan: str = _only("off", "false")
+    enable_indexonlyscan: str = _only("off", "false")
+    jit: str = _only("off", "false")
+
+    max_parallel_workers_per_gather: int = _setting(2, _quantity(1024), "The workers that one Gather asks for.")
+    min_parallel_table_scan_size: int = _setting(8 * 2**20, BYTES, "The smallest table that is scanned in parallel.")
+    parallel_leader_participation: bool = _setting(True, SWITCH, "The leader scans too, when it has nothing to read.")
+    debug_parallel_query: bool = _setting(False, SWITCH, "Every scan that can run in workers does, without the leader.")
+    debug_expire_batches: bool = _setting(False, SWITCH, "Batches from workers turn to junk as soon as they expire.")
+    statement_timeout: int = _setting(0, MILLISECONDS, "How long a statement may run. 0 means no limit.")
+    lock_timeout: int = _setting(0, MILLISECONDS, "How long one wait for another transaction may last, or 0.")
+    idle_in_transaction_session_timeout: int = _setting(
+        0, MILLISECONDS, "How long the server lets a client sit idle in a transaction, or 0."
+    )
+    max_query_memory: int = _setting(4 * 2**30, KILOBYTES, "The most memory that one statement may hold, or 0.")
+
+    check_foreign_keys: bool = _setting(True, SWITCH, "Off, foreign keys are not checked and take no action.")
+    transaction_isolation: str = _setting("read committed", ISOLATION, "The isolation level of this transaction.")
+    transaction_read_only: bool = _setting(False, SWITCH, "Whether this transaction refuses to write.")
+    default_transaction_isolation: str = _setting("read committed", ISOLATION, "The level of each new transaction.")
+    default_transaction_read_only: bool = _setting(False, SWITCH, "Whether each new transaction is READ ONLY.")
+
+    search_path: str = _setting('"$user", public', Kind(_parse_path), "The schemas in which a bare name is looked for.")
+    client_min_messages: str = _setting("notice", MESSAGE_LEVEL, "The least grave message that is sent.")
+    application_name: str = _setting("", STRING, "The name that the client gives itself.")
+    extra_float_digits: str = _only("1", "2", "3")  # any positive number asks for the shortest exact digits
+    bytea_output: str = _only("hex")
+    client_encoding: str = _only("UTF8", "unicode", "sqlascii", unless="A client of the server may choose another.")
+    datestyle: str = _only("ISO, MDY", "iso", "mdy", "iso,us")
+    intervalstyle: str = _only("postgres")
+    standard_conforming_strings: str = _only("on", "true")
+    timezone: str = _setting("UTC", Kind(_parse_zone), "The zone in which a timestamptz is read and shown.")
+
+    # pg_dump sets these.
+    check_function_bodies: bool = _setting(True, SWITCH, "No effect: there is no CREATE FUNCTION.")
+    row_security: bool = _setting(True, SWITCH, "No effect: there are no policies.")
+    default_table_access_method: str = _only("heap")
+    default_tablespace: str = _only("", '""')
+    default_with_oids: str = _only("off", "false")
+    transaction_timeout: str = _only("0")
+    xmloption: str = _only("content")
+
+    integer_datetimes: str = _setting("on", READ_ONLY, "Times are whole microseconds.")
+    lc_collate: str = _setting("C", READ_ONLY, "The database's default collation.")
+    server_encoding: str = _setting("UTF8", READ_ONLY, "The database's default encoding for stored text.")
+    server_version: str = _setting("15.0 (minidb)", READ_ONLY, "The PostgreSQL release whose behaviour minidb follows.")
+    server_version_num: str = _setting("150000", READ_ONLY, "The same release, as a number.")
+    session_user: str = _setting("minidb", READ_ONLY, "The name that the client connected with.")
+
+    @property
+    def schemas(self) -> tuple[str, ...]:
+        """The search path as a list."""
+        return _schemas(self.search_path, self.session_user)
+
+    def show(self, name: str) -> str:
+        name = _resolve(name)
+        return _kind(name).show(getattr(self, name))
+
+    def changed(self, name: str, text: str) -> Self:
+        name = _resolve(name)
+        parse = _kind(name).parse
+        if parse is None:
+            raise SqlError(SqlState.CANT_CHANGE_RUNTIME_PARAM, f'parameter "{name}" cannot be changed')
+        try:
+            return evolve(self, **{name: parse(text)})
+        except ValueError as expected:
+            message = f'invalid value for parameter "{name}": "{text}"'
+            raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message, hint=str(expected)) from None
+
+    def listing(self) -> list[tuple[str, str, str]]:
+        """The name, value and description of every setting."""
+        described = sorted(fields_dict(Settings).items())
+        return [(name, self.show(name), setting.metadata["description"]) for name, setting in described]
+
+
+@lru_cache(256)
+def _schemas(search_path: str, user: str) -> tuple[str, ...]:
+    return tuple(user if name == "$user" else name for name in split_names(search_path, ",") or () if name)
+
+
+def spelled(name: str) -> str:
+    """A setting's name as PostgreSQL writes it."""
+    return {"datestyle": "DateStyle", "intervalstyle": "IntervalStyle", "timezone": "TimeZone"}.get(name, name)
+
+
+def _kind(name: str) -> Kind:
+    kind: Kind = fields_dict(Settings)[name].metadata["kind"]
+    return kind
+
+
+def _resolve(name: str) -> str:
+    name = _SYNONYMS.get(name.lower(), name.lower())
+    if name in fields_dict(Settings):
+        return name
+    hint = did_you_mean(name, fields_dict(Settings))
+    if _LACKING.fullmatch(name):
+        raise unsupported(f'the setting "{name}"', hint=hint)
+    raise SqlError(SqlState.UNDEFINED_OBJECT, f'unrecognized configuration parameter "{name}"', hint=hint)

@@ -1,0 +1,179 @@
+"""A batch: some thousands of rows, which is what one operator hands to the next.
+
+A batch is *borrowed*. It may be a view of a worker's ring that is about to be reused, so it is valid only until
+the next one is requested. Whoever keeps rows for longer calls `copy`.
+
+This is also where memory is counted. A batch that comes from `copy`, `kept` or `combine` counts against the running
+statement for as long as it lives, so an operator that keeps rows does no accounting of its own.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+
+from attrs import Factory, field, frozen
+
+from minidb.kernel.guard import STEP_BYTES, Hold, paced
+from minidb.kernel.types.column import Array, Column, Rows, concatenate, even_runs
+
+BATCH_ROWS = 16_384
+"""Enough rows that Python's cost for each step vanishes, and few enough to stay in the processor's cache."""
+_OVERHEAD_BYTES = 300  # the Python objects around each column, and around the batch
+
+
+class Batch(ABC):
+    """Columns are asked for one at a time, so a batch does no work for those that nobody reads."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The number of columns."""
+
+    @abstractmethod
+    def column(self, index: int) -> Column: ...
+
+    @property
+    def columns(self) -> list[Column]:
+        return [self.column(index) for index in range(self.width)]
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        if isinstance(rows, slice):
+            return Columns([column[rows] for column in self.columns], len(range(len(self))[rows]))
+        return Selection(self, rows)
+
+    def copy(self) -> Batch:
+        return _counted((self.column(index).copy() for index in range(self.width)), len(self))
+
+    def kept(self) -> Batch:
+        """`copy` for a batch that does not expire. It lets go of the rows that it was selected from."""
+        columns = map(self.column, range(self.width))
+        # An array of objects may be counted already, until it is dropped. Its copy shares the objects.
+        return _counted((column if column.is_packed else column.copy() for column in columns), len(self))
+
+    def split(self, size: int = BATCH_ROWS) -> Iterator[Batch]:
+        """The same rows, in batches of at most `size`."""
+        for start in range(0, len(self), size):
+            yield self if len(self) <= size else self[start : start + size]
+
+    def split_evenly(self) -> Iterator[Batch]:
+        """The same rows, in batches that are small in bytes too. A join may repeat a 10 MB value in every row."""
+        read = Columns(self.columns, len(self))
+        runs = even_runs(read.items, 2 * BATCH_ROWS) if read.items and read.length > 1 else []
+        yield from (read[run] for run in runs) if len(runs) > 1 else [read]
+
+
+@frozen(eq=False)
+class Columns(Batch):
+    """The plain batch. It knows its own length because it may have no columns, as in `SELECT 1`'s one input row."""
+
+    items: Sequence[Column]
+    length: int
+    hold: Hold | None = None
+
+    def __len__(self) -> int:
+        return self.length
+
+    @property
+    def width(self) -> int:
+        return len(self.items)
+
+    def column(self, index: int) -> Column:
+        return self.items[index]
+
+
+@frozen(eq=False)
+class Selection(Batch):
+    """Some rows of another batch. Nothing is copied until a column is read, and then only that column."""
+
+    source: Batch
+    rows: Array
+    _read: dict[int, Column] = field(factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def width(self) -> int:
+        return self.source.width
+
+    def column(self, index: int) -> Column:
+        if index not in self._read:
+            self._read[index] = self.source.column(index)[self.rows]
+        return self._read[index]
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        return Selection(self.source, self.rows[rows])
+
+
+@frozen(eq=False)
+class Beside(Batch):
+    """The columns of two batches of equal length, side by side."""
+
+    left: Batch
+    right: Batch
+    _width: int = field(init=False, default=Factory(lambda self: self.left.width + self.right.width, takes_self=True))
+
+    def __len__(self) -> int:
+        return len(self.right)
+
+    @property
+    def width(self) -> int:
+        return self._width
+
+    def column(self, index: int) -> Column:
+        return self.left.column(index) if index < self.left.width else self.right.column(index - self.left.width)
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        return Beside(self.left[rows], self.right[rows])
+
+
+@frozen(eq=False)
+class Picked(Batch):
+    """Some columns of another batch."""
+
+    source: Batch
+    positions: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @property
+    def width(self) -> int:
+        return len(self.positions)
+
+    def column(self, index: int) -> Column:
+        return self.source.column(self.positions[index])
+
+    def __getitem__(self, rows: Rows) -> Batch:
+        return Picked(self.source[rows], self.positions)
+
+
+ONE_ROW = Columns((), 1)
+"""The input of an expression that reads no table."""
+
+
+def combine(batches: Sequence[Batch]) -> Batch:
+    """Copy one or more batches into a single one."""
+    columns = (concatenate([batch.column(index) for batch in paced(batches)]) for index in range(batches[0].width))
+    return _counted(columns, sum(map(len, batches)))
+
+
+def stacked(batches: Sequence[Batch]) -> Batch:
+    """`combine` for batches that are kept already, so that a lone one needs no copy."""
+    return combine(batches) if len(batches) > 1 else batches[0]
+
+
+def _counted(columns: Iterable[Column], length: int) -> Batch:
+    items, hold, size = [], Hold(), _OVERHEAD_BYTES
+    for column in columns:
+        items.append(column)
+        if (size := size + column.size + _OVERHEAD_BYTES) > hold.size + STEP_BYTES:  # before the next one is made
+            hold.resize(size)
+    hold.resize(size)
+    return Columns(items, length, hold)

@@ -1,0 +1,33 @@
+"""boolean."""
+
+import numpy as np
+
+from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.writer import Writer
+
+_WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+class BooleanType(SqlType):
+    category = Category.BOOLEAN
+
+    def parse(self, text: str) -> bool:
+        """Any beginning of a word will do, if it leaves no doubt: `t` and `of`, but not `o`."""
+        beginning = text.strip(" \t\n\r\f\v").lower()
+        meanings = {meaning for word, meaning in _WORDS.items() if word.startswith(beginning)}
+        if len(meanings) != 1:
+            raise self.invalid(text)
+        return meanings.pop()
+
+    def format(self, value: bool) -> str:
+        return "t" if value else "f"
+
+    def format_all(self, column: Column) -> Array:
+        return np.where(column.values, b"t", b"f")
+
+    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
+        return writer.write_boolean(column)
+
+
+BOOLEAN = BooleanType("boolean", "bool", 16, np.dtype(bool))

@@ -1,0 +1,149 @@
+"""A column: many values of one type, in one NumPy array.
+
+Python is slow for each step it takes and NumPy is fast for each value, so the engine takes one step for a whole
+column. A column is *packed* when every value has the same width: numbers as machine words, text as zero-padded
+bytes. Values that do not fit, such as a 10 MB string, make it a column of Python objects, which is slower but
+never widens the neighbours.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from sys import getsizeof
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from minidb.kernel.guard import STEP_BYTES, paced
+from minidb.kernel.types.steps import joined, taken
+
+if TYPE_CHECKING:
+    from minidb.kernel.types.base import SqlType
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Rows: TypeAlias = Array | slice
+"""Which rows of a column or batch: their positions, or a slice."""
+
+
+@frozen(eq=False)
+class Column:
+    """Nobody writes into a column's arrays, so columns freely share them, with each other and with heap pages."""
+
+    type: SqlType
+    values: Array
+    nulls: Array | None = None
+    """True where a row is NULL. `values` holds some valid but meaningless value there."""
+    scale: int = 0
+    """For packed numerics, how many digits follow the point."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Rows) -> Column:
+        if self.is_constant and not isinstance(rows, slice):
+            return self.repeat(len(rows))
+        nulls = None if self.nulls is None else self.nulls[rows]
+        return Column(self.type, taken(self.values, rows), nulls, self.scale)
+
+    @property
+    def is_packed(self) -> bool:
+        return self.values.dtype.kind != "O"
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether this came from `repeat`, so that a function may look at the first row alone."""
+        return self.values.strides == (0,) and len(self) > 0 and (self.nulls is None or self.nulls.strides == (0,))
+
+    @property
+    def is_all_null(self) -> bool:
+        return self.nulls is not None and bool(self.nulls.all())
+
+    @property
+    def size(self) -> int:
+        """The bytes that its rows take, if none shares its value with another."""
+        objects = 0 if self.is_packed else sum(_object_sizes(self))
+        return self.values.nbytes + objects + (0 if self.nulls is None else len(self))
+
+    def null_mask(self) -> Array:
+        return np.zeros(len(self), bool) if self.nulls is None else self.nulls
+
+    def to_list(self) -> list[Any]:
+        """The rows as single values of the type, with None for NULL."""
+        return self.with_none(self.type.decode(self))
+
+    def with_none(self, items: list[Any]) -> list[Any]:
+        """Put None in `items`, which has an entry for each row, wherever the row is NULL."""
+        if self.nulls is not None:
+            for row in np.flatnonzero(self.nulls).tolist():
+                items[row] = None
+        return items
+
+    def repeat(self, count: int) -> Column:
+        """The first row `count` times over. This takes no memory: the array's stride is zero."""
+        nulls = None if self.nulls is None else _repeated(self.nulls, count)
+        return Column(self.type, _repeated(self.values, count), nulls, self.scale)
+
+    def copy(self) -> Column:
+        return Column(self.type, self.values.copy(), None if self.nulls is None else self.nulls.copy(), self.scale)
+
+    def spread(self, present: Array) -> Column:
+        """Move the rows to where `present` is true, and make the rows between them NULL."""
+        if not len(self):
+            return self.type.column([None]).repeat(len(present))
+        moved = self[np.maximum(np.cumsum(present) - 1, 0)]
+        return Column(self.type, moved.values, moved.null_mask() | ~present, self.scale)
+
+
+def concatenate(columns: Sequence[Column]) -> Column:
+    """Copy columns of one type end to end, into a form that is wide enough for all of them."""
+    sql_type = columns[0].type
+    telling = [column for column in columns if len(column) and not column.is_all_null] or [columns[0]]
+    if len({(column.is_packed, column.scale) for column in telling}) > 1:
+        return concatenate([sql_type.unpack(column) for column in columns])
+    model = telling[0]
+    arrays = [
+        column.values if column.is_packed == model.is_packed else _filler(model, len(column)) for column in columns
+    ]
+    has_nulls = any(column.nulls is not None for column in columns)
+    nulls = np.concatenate([column.null_mask() for column in columns]) if has_nulls else None
+    return Column(sql_type, joined(arrays), nulls, model.scale)
+
+
+def even_runs(columns: Sequence[Column], most_rows: int) -> list[slice]:
+    """Cut some rows into runs with about a megabyte of objects at most, or a single larger row.
+
+    >>> from minidb.kernel.types.text import TEXT
+    >>> even_runs([TEXT.column(["a", "b", "c", "x" * 10**7, "d"])], most_rows=2)
+    [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None), slice(4, 5, None)]
+    """
+    count = len(columns[0])
+    cuts = {*range(0, count, most_rows), count}
+    if sizes := [np.fromiter(_object_sizes(column), np.int64, count) for column in columns if not column.is_packed]:
+        row_sizes = np.sum(sizes, 0)
+        crossing = np.flatnonzero(np.diff(row_sizes.cumsum() // STEP_BYTES, prepend=0))
+        cuts.update(crossing.tolist(), (crossing[row_sizes[crossing] > STEP_BYTES] + 1).tolist())
+    return [slice(*ends) for ends in pairwise(sorted(cuts))]
+
+
+def _object_sizes(column: Column) -> Iterator[int]:
+    return map(getsizeof, paced(column.values))
+
+
+def _repeated(array: Array, count: int) -> Array:
+    if array.dtype.hasobject:
+        return np.broadcast_to(array[:1], count)
+    return np.ndarray((count,), array.dtype, array[:1], strides=(0,))  # the same, in a tenth of the time
+
+
+def _filler(model: Column, count: int) -> Array:
+    """Values in the form of `model`, to stand under `count` NULLs."""
+    if model.is_packed:
+        return np.zeros(count, model.values.dtype)
+    return object_array([model.type.unpack(model.type.column([None])).values[0]] * count)
+
+
+def object_array(items: Sequence[Any]) -> Array:
+    """An array of exactly these objects. `np.array` would look inside them."""
+    return np.fromiter(items, object, len(items))

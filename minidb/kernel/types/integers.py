@@ -1,0 +1,72 @@
+"""smallint, integer and bigint."""
+
+import re
+
+import numpy as np
+
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.digits import SAFE_DIGITS, bounds, format_digits, parse_digits
+from minidb.kernel.types.writer import Writer
+
+BLANKS = " \t\n\r\f\v"
+"""What may stand around a number."""
+
+
+class IntegerType(SqlType):
+    category = Category.NUMBER
+
+    @property
+    def high(self) -> int:
+        return (1 << (8 * self.dtype.itemsize - 1)) - 1
+
+    @property
+    def low(self) -> int:
+        return -1 << (8 * self.dtype.itemsize - 1)
+
+    def holds(self, *values: int) -> bool:
+        return self.low <= min(values) and max(values) <= self.high
+
+    def out_of_range(self) -> SqlError:
+        return SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, f"{self.name} out of range")
+
+    def narrow(self, values: Array) -> Column:
+        """A column of integers that were worked out in a wider form, if they all fit."""
+        if not self.holds(*bounds(values)):
+            raise self.out_of_range()
+        return Column(self, values.astype(self.dtype, copy=False))
+
+    def parse(self, text: str) -> int:
+        """Stricter than `int`, which also takes underscores and the digits of other scripts."""
+        if len(text) <= SAFE_DIGITS and text.isascii() and text.isdigit() and (value := int(text)) <= self.high:
+            return value
+        match = re.match(r"([+-]?)0*([0-9]{1,20})", stripped := text.strip(BLANKS))
+        if not match:
+            raise self.invalid(text)
+        value = int(match[1] + match[2])
+        if match.end() < len(stripped) and abs(value) <= -self.low:  # PostgreSQL reports whichever fault comes first
+            raise self.invalid(text)
+        if not self.holds(value):
+            raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, f'value "{text}" is out of range for type {self.name}')
+        return value
+
+    def format(self, value: int) -> str:
+        return str(value)
+
+    def parse_all(self, texts: Array) -> Column:
+        match parse_digits(texts):
+            case values, scales if not scales.any() and self.holds(*bounds(values)):
+                return Column(self, values.astype(self.dtype, copy=False))
+        return super().parse_all(texts)
+
+    def format_all(self, column: Column) -> Array:
+        return format_digits(column.values)
+
+    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
+        return writer.write_integer(column)
+
+
+SMALLINT = IntegerType("smallint", "int2", 21, np.dtype(np.int16))
+INTEGER = IntegerType("integer", "int4", 23, np.dtype(np.int32))
+BIGINT = IntegerType("bigint", "int8", 20, np.dtype(np.int64))

@@ -1,0 +1,304 @@
+"""Connections and cursors.
+
+A statement runs to its end inside `execute`, so its errors come from there and an unread cursor holds no workers.
+Its rows wait as columns, and become Python objects only as they are fetched.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self, TypeAlias
+
+import attrs
+
+from minidb.features.python_values.conversions import python_parameter, python_rows
+from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
+from minidb.kernel.parser import ast
+from minidb.kernel.protocol.writers import localized
+from minidb.kernel.session.blocks import TransactionStatus
+from minidb.kernel.session.database import Database
+from minidb.kernel.session.plans import Prepared
+from minidb.kernel.session.result import Result
+from minidb.kernel.session.session import Session
+from minidb.kernel.types.base import Field, TypedValue
+from minidb.kernel.types.batch import Batch
+from minidb.tools.dbapi.client import LocalClient
+from minidb.tools.dbapi.description import ColumnDescription, describe
+from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
+from minidb.tools.interrupts import CtrlC
+
+KEPT_NOTICES = 100
+KEPT_SCRIPTS = 128
+KEPT_SCRIPT_LENGTH = 10_000
+
+Row: TypeAlias = tuple[Any, ...]
+Outcome: TypeAlias = tuple[list[int | None], tuple[Result, list[Batch]] | None]
+"""The row count of each statement that ran, and the result and rows of the last."""
+
+
+@attrs.frozen(slots=False)
+class Script:
+    """The statements of one string. A connection keeps it, so that a repeated one is parsed once and has its plans."""
+
+    statements: list[Prepared]
+
+    @cached_property
+    def parameter_count(self) -> int:
+        return _last_parameter([prepared.statement for prepared in self.statements])
+
+
+def connect(*, autocommit: bool = False, max_memory: int | None = None) -> Connection:
+    """Make a new, empty database, which lasts as long as the connection. `max_memory` is in bytes."""
+    return Connection(autocommit=autocommit, max_memory=max_memory)
+
+
+class Connection:
+    """Unless `autocommit` is set, the first statement begins a transaction that lasts until `commit` or `rollback`."""
+
+    def __init__(self, *, autocommit: bool = False, max_memory: int | None = None) -> None:
+        self.autocommit = autocommit
+        self._canceled = False
+        self._scripts: dict[str, Script] = {}  # the least recently used comes first
+        self.notices: deque[Notice] = deque(maxlen=KEPT_NOTICES)
+        self._database = database = Database(max_memory)
+        self._session = Session(database, LocalClient(self.notices))
+        # This also runs when the connection is collected and when Python exits, so that the workers always end.
+        self._finalizer = weakref.finalize(self, _shut_down, self._session, database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        """End the transaction. As in sqlite3 the connection stays open, since closing it would lose the data."""
+        if not self.closed:
+            self._end(ast.Rollback if kind else ast.Commit)
+
+    @property
+    def closed(self) -> bool:
+        return not self._finalizer.alive
+
+    def close(self) -> None:
+        self._scripts.clear()
+        self._finalizer()
+
+    def commit(self) -> None:
+        self._end(ast.Commit)
+
+    def rollback(self) -> None:
+        self._end(ast.Rollback)
+
+    def cancel(self) -> None:
+        """Stop the running statement. Any thread may call this."""
+        self._canceled = True  # the session forgets it when the next statement of an `executemany` starts
+        self._session.cancel()
+
+    def cursor(self) -> Cursor:
+        self._check_open()
+        return Cursor(self)
+
+    def execute(self, sql: str, parameters: Iterable[object] | None = None) -> Cursor:
+        return self.cursor().execute(sql, parameters)
+
+    def executemany(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Cursor:
+        return self.cursor().executemany(sql, parameter_rows)
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise InterfaceError("the connection is closed")
+
+    def _end(self, how: type[ast.Commit | ast.Rollback]) -> None:
+        self._check_open()
+        if self._session.status is not TransactionStatus.IDLE:
+            with translating_errors(), CtrlC(self._session):
+                self._execute(Prepared(how(span=Span(0, 0))))
+                self._session.sync()
+
+    def _execute(self, prepared: Prepared, parameters: Sequence[TypedValue] = ()) -> Result:
+        """COMMIT rolls a failed transaction back, and only its tag says so. A program sees no tags, so this raises."""
+        result = self._session.execute(prepared, parameters)
+        if isinstance(prepared.statement, ast.Commit) and result.tag == "ROLLBACK":
+            message = "nothing was committed, because an earlier error aborted the transaction"
+            hint = "To keep the work before an error, set a SAVEPOINT first, and ROLLBACK TO it afterwards."
+            raise SqlError(SqlState.IN_FAILED_SQL_TRANSACTION, message, hint=hint)
+        return result
+
+    def _run(self, sql: str, parameter_rows: Sequence[Sequence[TypedValue]]) -> Outcome:
+        """Parse once, and run once for each row of parameters. With autocommit, all of it is one transaction."""
+        self._canceled = False
+        script = self._scripts.pop(sql, None) or self._parse(sql)
+        self._remember(sql, script)
+        if any(parameter_rows):
+            _check_counts(script, parameter_rows)
+        counts, last = [], None
+        with CtrlC(self._session) as ctrl_c:
+            for parameters in parameter_rows:
+                for prepared in script.statements:
+                    self._begin_before(prepared.statement)
+                    ctrl_c.check()
+                    if self._canceled:
+                        raise SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
+                    with closing(self._execute(prepared, parameters)) as result:
+                        last = result, self._all_batches(result)
+                    counts.append(result.row_count)
+            self._session.sync()
+        return counts, last
+
+    def _parse(self, sql: str) -> Script:
+        return Script([Prepared(statement) for statement in self._session.parse(sql, qmark=True)])
+
+    def _remember(self, sql: str, script: Script) -> None:
+        if len(sql) <= KEPT_SCRIPT_LENGTH:
+            self._scripts[sql] = script
+        if len(self._scripts) > KEPT_SCRIPTS:
+            del self._scripts[next(iter(self._scripts))]
+
+    def _all_batches(self, result: Result) -> list[Batch]:
+        """They count as a statement's memory does, until they are fetched."""
+        timezone = self._session.settings.timezone
+        with self._session.guard_for_kept_rows().in_force():
+            return [localized(batch, timezone).copy() for batch in result]
+
+    def _begin_before(self, statement: ast.Statement) -> None:
+        match statement:
+            case ast.Begin() | ast.Commit() | ast.Rollback() | ast.Vacuum() | ast.CreateDatabase():
+                return
+            case ast.Drop(kind="database") | ast.Alter(kind="database"):
+                return
+        if not self.autocommit and self._session.status is TransactionStatus.IDLE:
+            self._session.execute(ast.Begin(span=statement.span))
+
+
+def _shut_down(session: Session, database: Database) -> None:
+    with closing(database):
+        session.close()
+
+
+class Cursor:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.arraysize = 1
+        self._closed = False
+        self._clear()
+
+    def _clear(self) -> None:
+        self.description: list[ColumnDescription] | None = None
+        self.rowcount = -1
+        self._batches: deque[Batch] = deque()
+        self._rows: Iterator[Row] = iter(())
+        self._unread_fields: Sequence[Field] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self._batches, self._rows, self._unread_fields = deque(), iter(()), None
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        """Jupyter shows a result as a table, until its rows begin to be fetched. Showing them uses none up."""
+        from minidb.tools.dbapi.display import as_table
+
+        return {} if self._unread_fields is None else as_table(self._unread_fields, self._batches)
+
+    def execute(self, sql: str, parameters: Iterable[object] | None = None) -> Self:
+        """Run one statement, or several without parameters. The cursor then holds the result of the last."""
+        _, last = self._run(sql, [() if parameters is None else parameters])
+        if last:
+            result, batches = last
+            self.description = None if result.fields is None else [describe(field) for field in result.fields]
+            self.rowcount = -1 if result.row_count is None else result.row_count
+            self._batches, self._unread_fields = deque(batches), result.fields
+        return self
+
+    def executemany(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Self:
+        """Run a statement for each row of parameters. `rowcount` is the total, and no rows are kept."""
+        counts, _ = self._run(sql, parameter_rows)
+        self.rowcount = -1 if None in counts else sum(filter(None, counts))
+        return self
+
+    def _run(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Outcome:
+        self._check_open()
+        self._clear()
+        if not isinstance(sql, str):
+            raise ProgrammingError(f"the statement must be a str, not {type(sql).__name__}")
+        with translating_errors(sql):
+            return self.connection._run(sql, [_typed(parameters) for parameters in parameter_rows])
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Row:
+        row = self.fetchone()
+        if row is None:
+            raise StopIteration
+        return row
+
+    def fetchone(self) -> Row | None:
+        return next(iter(self._fetch(1)), None)
+
+    def fetchmany(self, size: int | None = None) -> list[Row]:
+        return self._fetch(max(self.arraysize if size is None else size, 0))
+
+    def fetchall(self) -> list[Row]:
+        return self._fetch(None)
+
+    def _fetch(self, count: int | None) -> list[Row]:
+        self._check_open()
+        if self.description is None:
+            raise ProgrammingError("there is no result to fetch from")
+        rows, self._unread_fields = list(islice(self._rows, count)), None
+        while self._batches and len(rows) != count:
+            with translating_errors():
+                self._rows = iter(python_rows(self._batches[0]))
+            self._batches.popleft()  # only now, so that a value which Python cannot hold is never skipped
+            rows += islice(self._rows, None if count is None else count - len(rows))
+        return rows
+
+    def setinputsizes(self, sizes: object) -> None:
+        """PEP 249 asks for this hint, and allows it to be ignored."""
+
+    def setoutputsize(self, size: int, column: int | None = None) -> None:
+        """PEP 249 asks for this hint, and allows it to be ignored."""
+
+    def _check_open(self) -> None:
+        self.connection._check_open()
+        if self._closed:
+            raise InterfaceError("the cursor is closed")
+
+
+def _typed(parameters: object) -> list[TypedValue]:
+    if isinstance(parameters, str | bytes | Mapping | set) or not isinstance(parameters, Iterable):
+        raise ProgrammingError(f"parameters must be a sequence such as a tuple, not {type(parameters).__name__}")
+    return [python_parameter(value) for value in parameters]
+
+
+def _check_counts(script: Script, parameter_rows: Sequence[Sequence[TypedValue]]) -> None:
+    if len(script.statements) > 1:
+        raise SqlError(SqlState.SYNTAX_ERROR, "only a single statement can have parameters")
+    needed = script.parameter_count
+    for parameters in parameter_rows:
+        if len(parameters) != needed:
+            message = f"the statement has {needed} parameters, but {len(parameters)} were given"
+            raise SqlError(SqlState.UNDEFINED_PARAMETER, message)
+
+
+def _last_parameter(statements: Sequence[ast.Statement]) -> int:
+    last = 0
+    unvisited: list[object] = list(statements)
+    while unvisited:
+        match unvisited.pop():
+            case ast.Parameter(number):
+                last = max(last, number)
+            case ast.Node() as node:
+                unvisited += attrs.astuple(node, recurse=False)
+            case tuple() as items:
+                unvisited += items
+    return last

@@ -1,0 +1,237 @@
+"""One database as the SQL that makes it again.
+
+The order breaks every cycle: first what rows need, then the rows, and then the rules that they obey. So two tables may
+refer to each other, and each index is built in one go.
+"""
+
+from codecs import BOM_UTF8
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from graphlib import TopologicalSorter
+from typing import TypeVar
+
+from minidb.features.copy.options import copy_options
+from minidb.features.copy.writer import write_rows
+from minidb.features.dates.timestamps import TIMESTAMPTZ
+from minidb.features.deparser import collations
+from minidb.features.deparser import tables as definitions
+from minidb.features.deparser.collations import collation_definition
+from minidb.features.deparser.printer import quote_literal, quote_names, quote_path, type_text
+from minidb.features.sequences.functions import SequenceName
+from minidb.features.sequences.sequence import Sequence
+from minidb.features.views.view import View
+from minidb.kernel.catalog.catalog import DATABASE, PUBLIC, Address, Item, NamedCollation, Schema
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.namespace import Namespace, Relation
+from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
+from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.protocol.writers import localized
+from minidb.kernel.session.database import MAINTENANCE_DATABASE
+from minidb.kernel.session.result import Result
+from minidb.kernel.session.session import Session
+from minidb.kernel.types.collation import STANDARD, Collation
+
+Kind = TypeVar("Kind", bound=Item)
+
+_BEGIN = """BEGIN;
+SET LOCAL search_path = pg_catalog, public;
+SET LOCAL TimeZone = 'UTC';
+SET LOCAL DateStyle = 'ISO, MDY';
+SET LOCAL IntervalStyle = postgres;
+SET LOCAL statement_timeout = 0;
+"""
+_KEYS_UNCHECKED = "  \\if :{?MINIDB}\nSET LOCAL check_foreign_keys = off;\n  \\endif\n"
+"""A row that was written with this setting off may have no parent, and the dump must still load."""
+_ONLY_POSTGRES = "SET dump.for_postgresql = on; -- minidb refuses this part: give psql -v MINIDB=1\n"
+
+
+class DatabaseDump:
+    """Making one takes the snapshot. It needs a new session, all to itself."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._run("SET max_parallel_workers_per_gather = 0")  # so that the rows keep their order
+        self._run("SET max_query_memory = 0")  # no value that could be stored is too large to keep
+        self._run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        self._run("SELECT").close()
+        self.catalog = session.names().catalog
+        self.names = Namespace(self.catalog, search_path=())
+
+    def creation(self) -> str:
+        start = f"CREATE DATABASE {quote_path(self.session.database_name)}"
+        is_plain = (self.catalog.collation, self.catalog.collation.encoding) == (STANDARD, STANDARD.encoding)
+
+        def statement(for_postgres: bool) -> str:
+            if for_postgres and is_plain and self.session.database_name == MAINTENANCE_DATABASE:
+                return ""  # PostgreSQL has it already
+            return f"{start} {collations.database_options(self.catalog, for_postgres)};\n"
+
+        return _for_each_system(statement)
+
+    def pieces(self, default: Collation) -> Generator[bytes, None, None]:
+        """`default` is that of the database which it will be loaded into."""
+        yield _paragraph([_BEGIN])
+        yield from map(_paragraph, self._before_rows(default))
+        for table in self._every(Table):
+            yield from self._rows(table)
+        yield from map(_paragraph, self._after_rows())
+        yield _paragraph(["COMMIT;\n"])
+        if late := [line for table in self._every(Table) for line in self._rules(table, lasting=False)]:
+            remark = "-- These depend on the clock or the session. All above is kept even if one fails.\n"
+            yield _paragraph([remark, _BEGIN, _KEYS_UNCHECKED, *late, "COMMIT;\n"])
+
+    def _before_rows(self, default: Collation) -> Iterator[list[str]]:
+        yield self._comment(DATABASE, f"DATABASE {quote_path(self.session.database_name)}")
+        for schema in self._every(Schema):
+            yield [f"CREATE SCHEMA {_name(schema)};\n"] * (schema.name != PUBLIC) + self._comments(schema)
+        yield [
+            f"CREATE COLLATION {_name(item)} {collation_definition(item.collation)};\n"
+            for item in self._every(NamedCollation)
+        ]
+        yield [_for_each_system(self._mysql_collations)]
+        yield [f"CREATE SEQUENCE {_name(item)};\n" for item in self._every(Sequence) if not item.is_identity]
+        for table in self._every(Table):
+            yield [_for_each_system(partial(self._table, table, default)), *self._comments(table)]
+
+    def _after_rows(self) -> Iterator[list[str]]:
+        yield [line for sequence in self._every(Sequence) for line in self._sequence(sequence)]
+        for table in self._every(Table):
+            yield [*self._late_defaults(table), *self._indexes(table)]
+        if any(table.foreign_keys for table in self._every(Table)):
+            yield [_KEYS_UNCHECKED]
+        for table in self._every(Table):
+            yield list(self._rules(table, lasting=True))
+        needs = {view.oid: [relation.oid for relation in view.relations.values()] for view in self._every(View)}
+        for oid in TopologicalSorter(needs).static_order():
+            if isinstance(view := self.names.item(oid), View):
+                start = f"CREATE VIEW {_name(view)}{_column_names(view)} AS"
+                yield [f"{start}\n  {definitions.view_definition(view, self.names)};\n", *self._comments(view)]
+
+    def _mysql_collations(self, for_postgres: bool) -> str:
+        lacking = collations.mysql_collations(self.catalog) if for_postgres else []
+        start = "CREATE COLLATION IF NOT EXISTS pg_catalog."
+        return "".join(f"{start}{each.name} {collation_definition(each)};\n" for each in lacking)
+
+    def _table(self, table: Table, default: Collation, for_postgres: bool) -> str:
+        if for_postgres and not default.is_deterministic:  # none of its databases can have such a default
+            default = STANDARD
+        columns = ",".join(f"\n    {self._column(table, column, default, for_postgres)}" for column in table.columns)
+        return f"CREATE TABLE {_name(table)} ({columns}\n);\n"
+
+    def _column(self, table: Table, column: TableColumn, default: Collation, for_postgres: bool) -> str:
+        text = f"{quote_path(column.name)} {type_text(column.type)}"
+        text += collations.column_clauses(column.collation, default, self.names, for_postgres)
+        if column.identity:
+            (sequence,) = (item for item in self.catalog.owned_sequences(table.oid, column.number) if item.is_identity)
+            text += f" GENERATED {column.identity.upper()} AS IDENTITY (SEQUENCE NAME {_name(sequence)})"
+        elif column.default and not _names_relation(column):
+            text += f" DEFAULT {definitions.default_definition(column, self.names)}"
+        return text + " NOT NULL" * column.not_null
+
+    def _late_defaults(self, table: Table) -> Iterator[str]:
+        """What they name may come only with a later table, as the sequence of an identity column does."""
+        for column in table.columns:
+            if _names_relation(column) and (default := definitions.default_definition(column, self.names)):
+                yield f"ALTER TABLE {_name(table)} ALTER COLUMN {quote_path(column.name)} SET DEFAULT {default};\n"
+
+    def _rows(self, table: Table) -> Iterator[bytes]:
+        yield f"\nCOPY {_name(table)}{_column_names(table)} FROM stdin;\n".encode()
+        with closing(self._run(f"TABLE {_name(table)}")) as result:
+            batches = (localized(batch, self.session.settings.timezone) for batch in result)
+            lines = write_rows(batches, copy_options([], [], reading=False), [])
+            first = next(lines, b"")
+            yield rb"\357\273\277" + first[3:] if first.startswith(BOM_UTF8) else first  # or COPY would drop it
+            yield from lines
+        yield b"\\.\n"
+
+    def _sequence(self, sequence: Sequence) -> Iterator[str]:
+        """Its counter is in no snapshot. It is read afterwards, so it has passed every number in the rows."""
+        with sequence.counter.lock:
+            last, is_called = sequence.counter.last, sequence.counter.is_called
+        following = last + sequence.increment * is_called
+        is_at_end = not sequence.low <= following <= sequence.high
+        options = f"AS {sequence.type} START {sequence.start} INCREMENT {sequence.increment} MINVALUE {sequence.low}"
+        options += f" MAXVALUE {sequence.high}{' CYCLE' * sequence.cycles} RESTART {last if is_at_end else following}"
+        yield f"ALTER SEQUENCE {_name(sequence)} {options};\n"
+        if is_at_end:  # only then, because it prints a row
+            yield f"SELECT setval({quote_literal(_name(sequence))}, {last});\n"
+        if sequence.owner and not sequence.is_identity:
+            table = self.catalog.table(sequence.owner[0])
+            (column,) = (column for column in table.columns if column.number == sequence.owner[1])
+            yield f"ALTER SEQUENCE {_name(sequence)} OWNED BY {quote_path(table.schema, table.name, column.name)};\n"
+        yield from self._comments(sequence)
+
+    def _indexes(self, table: Table) -> Iterator[str]:
+        for index in table.indexes:
+            if index.constraint:
+                yield from self._constraint(table, index)
+            else:
+                yield f"{definitions.index_definition(table, index, self.names)};\n"
+                subject = f"INDEX {quote_path(table.schema, index.name)}"
+                yield from self._comment(Address(table.oid, "index", index.name), subject)
+
+    def _rules(self, table: Table, lasting: bool) -> Iterator[str]:
+        rules: list[Check | ForeignKey] = [*sorted(table.checks, key=lambda check: check.name), *table.foreign_keys]
+        for rule in rules:
+            if self._is_lasting(table, rule) == lasting:
+                yield from self._constraint(table, rule)
+
+    def _is_lasting(self, table: Table, rule: Check | ForeignKey) -> bool:
+        """Whether rows that obey it now still will on another day, in another time zone."""
+        if isinstance(rule, Check):
+            return rule.condition.volatility is Volatility.IMMUTABLE
+        parent = self.catalog.table(rule.parent_oid)
+        pairs = zip(rule.columns, rule.parent_columns, strict=True)
+        types = [{table.columns[own].type.oid, parent.columns[other].type.oid} for own, other in pairs]
+        return not any(TIMESTAMPTZ.oid in pair and len(pair) > 1 for pair in types)
+
+    def _constraint(self, table: Table, constraint: Index | Check | ForeignKey) -> Iterator[str]:
+        name = f"CONSTRAINT {quote_path(constraint.name)}"
+        text = definitions.constraint_definition(table, constraint, self.names, pretty=True)
+        yield f"ALTER TABLE {_name(table)} ADD {name} {text};\n"
+        address = Address(table.oid, "index" if isinstance(constraint, Index) else "constraint", constraint.name)
+        yield from self._comment(address, f"{name} ON {_name(table)}")
+
+    def _comments(self, item: Item) -> list[str]:
+        """On the item, and on its columns."""
+        lines = self._comment(Address(item.oid), f"{self.catalog.kind(Address(item.oid)).upper()} {_name(item)}")
+        for column in item.columns if isinstance(item, Table | View) else ():
+            subject = f"COLUMN {_name(item)}.{quote_path(column.name)}"
+            lines += self._comment(Address(item.oid, "column", column.number), subject)
+        return lines
+
+    def _comment(self, address: Address, subject: str) -> list[str]:
+        text = self.catalog.comments.get(address)
+        return [f"COMMENT ON {subject} IS {quote_literal(text)};\n"] if text else []
+
+    def _every(self, kind: type[Kind]) -> list[Kind]:
+        items = [item for item in self.catalog.items.values() if isinstance(item, kind)]
+        return sorted(items, key=lambda item: (item.schema, item.name))
+
+    def _run(self, sql: str) -> Result:
+        (statement,) = self.session.parse(sql)
+        return self.session.execute(statement)
+
+
+def _for_each_system(text: Callable[[bool], str]) -> str:
+    """`text(for_postgres)`, twice if the two differ. psql finds no variable MINIDB, and so reads the second."""
+    own, other = text(False), text(True)
+    return own if own == other else f"  \\if :{{?MINIDB}}\n{own}  \\else\n{_ONLY_POSTGRES}{other}  \\endif\n"
+
+
+def _paragraph(lines: Iterable[str]) -> bytes:
+    text = "".join(lines)
+    return (text and f"\n{text}").encode()
+
+
+def _name(item: Item) -> str:
+    return quote_path(item.schema, item.name)
+
+
+def _column_names(relation: Relation) -> str:
+    return quote_names(column.name for column in relation.columns)
+
+
+def _names_relation(column: TableColumn) -> bool:
+    return any(isinstance(node, SequenceName) or node.type.is_reference for node in column.fallback.walk())

@@ -1,0 +1,171 @@
+"""One client's connection: read a command, answer it, and go on until the client leaves.
+
+Unlike PostgreSQL's, this protocol has no Sync. Each command is whole in itself, and the last packet of its answer says
+whether a transaction is open.
+"""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from minidb.kernel.errors import SqlError, SqlState, as_sql_error
+from minidb.kernel.parser.parser import NOWHERE
+from minidb.kernel.protocol.framing import LARGE_LIMIT
+from minidb.kernel.protocol.writers import localized
+from minidb.kernel.types.base import Field, TypedValue
+from minidb.kernel.types.encodings import UTF8, Encoding
+from minidb.kernel.types.text import TEXT
+from minidb.tools.mysql.channel import Channel
+from minidb.tools.mysql.charsets import decoded
+from minidb.tools.mysql.dialect import Statement
+from minidb.tools.mysql.dialect.lexer import folded
+from minidb.tools.mysql.dialect.nodes import Kill, Use
+from minidb.tools.mysql.errors import MysqlError, Number
+from minidb.tools.mysql.packets import NULL, Reader
+from minidb.tools.mysql.prepared import PreparedStatements
+from minidb.tools.mysql.requests import Command, Request, decode
+from minidb.tools.mysql.responses import ColumnCount, Definition, Eof, Error, Ok, PrepareOk, Status
+from minidb.tools.mysql.rows import RowFormat
+from minidb.tools.mysql.session import MysqlSession
+from minidb.tools.mysql.writers import BinaryWriter, TextWriter, describe
+
+NO_STATUS = Status(0)
+
+
+class Connection:
+    def __init__(self, channel: Channel, session: MysqlSession, allows_several: bool) -> None:
+        self._channel, self._peer = channel, channel.peer
+        self._allows_several = allows_several
+        self.session = session
+        self._prepared = PreparedStatements()
+
+    def serve(self) -> None:
+        self._channel.decoder.limit = LARGE_LIMIT
+        self._send_ok()
+        while True:
+            self._channel.encoding = self.session.variables.names_encoding
+            self._peer.limit_idleness()
+            self._peer.flush()
+            self._channel.sequence = 0
+            payload = self._channel.receive()
+            self._peer.clear_deadline()
+            try:
+                self._channel.trace_received(request := decode(payload))
+                if request.command is Command.QUIT:
+                    return
+                self._handle(request)
+            except Exception as failure:
+                self._peer.check()  # the statement may have been stopped because the connection is ending
+                self.session.note_error(error := as_sql_error(failure))
+                self._channel.send(Error.of(error))
+
+    def _handle(self, request: Request) -> None:
+        encoding = self.session.variables.client_encoding
+        match request.command:
+            case Command.QUERY:
+                self._query(request.data)
+            case Command.STMT_PREPARE:
+                self._prepare(request.data)
+            case Command.STMT_EXECUTE:
+                statement, values = self._prepared.bind(request.id, request.data, encoding)
+                if self._peer.trace and values:
+                    self._peer.trace(">", "with " + ", ".join(map(_traced, values)))
+                self._answer(statement, values, is_binary=True)
+            case Command.STMT_SEND_LONG_DATA:  # this one and the next get no answer
+                self._prepared.add_long_data(request.id, request.data)
+            case Command.STMT_CLOSE:
+                self._prepared.close(request.id)
+            case Command.STMT_RESET:
+                self._prepared.reset(request.id)
+                self._send_ok()
+            case Command.INIT_DB:
+                self._answer(Statement(Use(folded(decoded(request.data, encoding)), span=NOWHERE)))
+            case Command.PROCESS_KILL:
+                self._answer(Statement(Kill(request.id, only_query=False, span=NOWHERE)))
+            case Command.FIELD_LIST:
+                self._list_fields(folded(decoded(Reader(request.data).terminated(), encoding)))
+            case Command.SET_OPTION:
+                self._allows_several = Reader(request.data).integer(2) == 0
+                self._channel.send(Eof(self._status()))
+            case Command.RESET_CONNECTION:
+                self.session.reset()
+                self._prepared = PreparedStatements()
+                self._send_ok()
+            case Command.PING:
+                self._send_ok()
+
+    def _parse(self, text: bytes, allows_several: bool) -> list[Statement]:
+        if not (statements := self.session.parse(text)) and not text.strip(b"; \t\r\n"):
+            raise MysqlError(Number.EMPTY_QUERY, "the query is empty")
+        if len(statements) > 1 and not allows_several:
+            hint = "A query may hold several only if the client connects with CLIENT_MULTI_STATEMENTS."
+            raise SqlError(SqlState.SYNTAX_ERROR, "syntax error at the second statement", hint=hint)
+        return statements
+
+    def _query(self, text: bytes) -> None:
+        if not (statements := self._parse(text, self._allows_several)):
+            self._send_ok()  # it was all comments
+        for number, statement in enumerate(statements, 1):
+            self._peer.check()
+            self._answer(statement, more=Status.MORE_RESULTS if number < len(statements) else NO_STATUS)
+
+    def _prepare(self, text: bytes) -> None:
+        if not (statements := self._parse(text, allows_several=False)):
+            raise MysqlError(Number.EMPTY_QUERY, "the query is empty")
+        statement = self.session.prepare(statements[0])
+        fields, count = self.session.fields_of(statement), statement.slots.count("?")
+        self._channel.send(PrepareOk(self._prepared.add(statement, len(text)), len(fields), count))
+        for described in filter(None, [[Field("?", TEXT)] * count, fields]):
+            self._channel.send(*map(self._definition, described), Eof(self._status()))
+
+    def _list_fields(self, table: str) -> None:
+        """The mariadb client asks this to complete names."""
+        columns = self.session.engine.names(as_query=False).relation(table).columns
+        definitions = [self._definition(Field(column.name, column.type)) for column in columns]
+        self._channel.send(*(evolve(each, default=bytes([NULL])) for each in definitions), Eof(self._status()))
+
+    def _answer(
+        self, statement: Statement, values: Sequence[TypedValue] = (), is_binary: bool = False, more: Status = NO_STATUS
+    ) -> None:
+        session, channel = self.session, self._channel
+        channel.encoding = session.variables.names_encoding
+        with session.running(statement, values) as result:
+            if result.fields is not None:
+                row_format = self._describe(result.fields, is_binary, more)
+                for batch in result:
+                    channel.send_rows(localized(batch, session.engine.settings.timezone), row_format)
+        status, warnings = self._status() | more, len(session.messages)
+        channel.send(
+            Eof(status, warnings) if result.fields else Ok(status, warnings, session.row_count, session.insert_id)
+        )
+        self._peer.drain()
+
+    def _describe(self, fields: Sequence[Field], is_binary: bool, more: Status) -> RowFormat:
+        if not fields:  # a count of zero would be taken for an Ok
+            raise SqlError(SqlState.SYNTAX_ERROR, "a result needs at least one column")
+        definitions = [*map(self._definition, fields)]
+        self._channel.send(ColumnCount(len(fields)), *definitions, Eof(self._status() | more))
+        texts = [TextWriter(self._encoding(field), self.session.engine.settings.enable_direct_send) for field in fields]
+        writers = [*map(BinaryWriter, texts)] if is_binary else texts
+        return RowFormat(writers, [definition.type for definition in definitions], is_binary)
+
+    def _definition(self, field: Field) -> Definition:
+        return describe(field, self._encoding(field))
+
+    def _encoding(self, field: Field) -> Encoding:
+        """With `character_set_results = NULL`, each column goes as it is stored."""
+        own = field.stored_as if field.stored_as and field.stored_as.mysql_name else UTF8
+        return self.session.variables.results_encoding or own
+
+    def _send_ok(self) -> None:
+        self._channel.send(Ok(self._status()))
+
+    def _status(self) -> Status:
+        session = self.session
+        return Status(
+            Status.IN_TRANSACTION * session.transactions.is_open + Status.AUTOCOMMIT * session.variables.autocommit
+        )
+
+
+def _traced(parameter: TypedValue) -> str:
+    return "NULL" if parameter.value is None else repr(parameter.type.format(parameter.value)[:1000])

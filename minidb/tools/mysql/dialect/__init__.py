@@ -1,0 +1,108 @@
+"""MySQL's spellings: its own lexer, and the engine's grammar with some rules added and a few replaced.
+
+What comes out is the engine's syntax tree, so a statement means what it would mean in PostgreSQL.
+
+>>> from minidb.kernel.types.encodings import UTF8
+>>> (statement,) = parse(b"SELECT `Name`, 1+1 FROM t WHERE a = @@version LIMIT ?, ?", UTF8)
+>>> statement.labels, statement.slots
+(('Name', '1+1'), ('@@version', '?', '?'))
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, takewhile
+
+from attrs import frozen
+from sly.lex import Token
+
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast, grammar
+from minidb.kernel.parser.parser import Language
+from minidb.kernel.parser.rules import Located, Rule
+from minidb.kernel.session.plans import Prepared
+from minidb.kernel.types.base import Field
+from minidb.kernel.types.encodings import Encoding
+from minidb.tools.mysql.charsets import decoded
+from minidb.tools.mysql.dialect import commands, definitions, queries
+from minidb.tools.mysql.dialect.lexer import tokenize
+from minidb.tools.mysql.dialect.nodes import Slot, Tree
+
+_TOPICS = (queries, definitions, commands)
+_REPLACED = [rule for topic in _TOPICS for rule in topic.REPLACED]
+_ADDED = [value for topic in _TOPICS for value in vars(topic).values() if isinstance(value, Rule)]
+MYSQL = Language("mysql", [rule for rule in grammar.RULES if rule not in _REPLACED] + _ADDED)
+
+SESSION_FUNCTIONS = ("connection_id", "database", "last_insert_id", "row_count", "schema", "user", "version")
+
+
+@frozen
+class Statement:
+    tree: Tree
+    slots: tuple[str, ...] = ()
+    """Where each of the tree's parameters comes from."""
+    labels: tuple[str | None, ...] = ()
+    """MySQL names the items of a select list as they were written. None is a star."""
+    prepared: Prepared | None = None
+    database: str | None = None
+    """A prepared statement stays with the one that it was prepared in."""
+
+    def labelled(self, fields: tuple[Field, ...] | None) -> tuple[Field, ...] | None:
+        """A star may stand for any number of fields, so the labels are matched up from both ends."""
+        if not fields:
+            return fields
+        names = [field.name for field in fields]
+        for side in 1, -1:
+            for count, label in enumerate(takewhile(lambda label: label is not None, self.labels[::side])):
+                names[count if side == 1 else -1 - count] = str(label)
+        return tuple(field._replace(name=name) for field, name in zip(fields, names, strict=True))
+
+
+def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list[Statement]:
+    """If any statement is wrong there is an error, and so none of them gets to run."""
+    sql, statements = decoded(text, encoding), []
+    for is_end, tokens in groupby(tokenize(sql, encoding, insert_shortcut), lambda token: token.type == ";"):
+        if not is_end:
+            slots: list[str] = []
+            (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(tokens), slots))
+            statements.append(Statement(tree, tuple(slots), tuple(_label(item, sql) for item in _select_list(tree))))
+    return statements
+
+
+def _with_calls_read(tokens: Iterable[Token]) -> Iterator[Token]:
+    """A call that asks about the session becomes one token, a slot. `INTO user ()` is no call."""
+    held: list[Token] = []
+    for token in tokens:
+        held.append(token)
+        if token.type == ")" and [each.type for each in held[-3:-1]] in (["WORD", "("], ["DATABASE", "("]):
+            name, span = held[-3].value.value, Span(held[-3].index, token.value.span.end)
+            if name in SESSION_FUNCTIONS and held[0].type != "INTO":
+                token.type, token.value, held[-3:] = "SLOT", Located(f"{name}()", span), [token]
+        if len(held) > 3:
+            yield held.pop(0)
+    yield from held
+
+
+def _numbered(tokens: Iterable[Token], slots: list[str]) -> Iterator[Token]:
+    for token in tokens:
+        if token.type == "SLOT":
+            slots.append(token.value.value)
+            token.value = Located(Slot(slots[-1], len(slots)), token.value.span)
+        yield token
+
+
+def _select_list(tree: Tree) -> tuple[ast.Target, ...]:
+    while isinstance(tree, ast.Query) and isinstance(tree.body, ast.SetOperation):
+        tree = tree.body.left
+    return tree.body.targets if isinstance(tree, ast.Query) and isinstance(tree.body, ast.Select) else ()
+
+
+def _label(target: ast.Target, sql: str) -> str | None:
+    written = sql[target.span.start : target.span.end]
+    match target:
+        case ast.Target(ast.Star()):
+            return None
+        case ast.Target(alias=str(name)) | ast.Target(ast.ColumnName(name)):
+            ending = written.rstrip("`'\"")[-len(name) :]
+            return ending if ending.lower() == name.lower() else name
+        case ast.Target(ast.String(value)):
+            return value[:256]
+    return written[:256]

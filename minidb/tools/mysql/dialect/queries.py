@@ -1,0 +1,77 @@
+"""MySQL's spellings in names, expressions and queries."""
+
+from attrs import evolve
+
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast, keywords
+from minidb.kernel.parser.grammar import calls, names, queries
+from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, one_of, passing, rule
+from minidb.tools.mysql.dialect import lexer
+from minidb.tools.mysql.dialect.nodes import Slot
+
+REPLACED = [names.word, calls.call, queries.limit_with_comma]
+
+_FUNCTIONS = {"ifnull": "coalesce", "rand": "random", "sleep": "pg_sleep"}
+_STARTS_AN_INDEX = {"KEY", "INDEX"}
+"""In CREATE TABLE these stand where a column's name could, so they are reserved."""
+WORDS = Rule(
+    (
+        f"word: @(WORD | QUOTED_WORD | CHARSET | {one_of(keywords.UNRESERVED - _STARTS_AN_INDEX)})",
+        f"label: @{one_of(lexer.KEYWORDS - {'CHARSET'} | _STARTS_AN_INDEX)}",
+        "bare_label: @CHARSET",
+        *names.word.productions[1:],
+    ),
+    names.word.build,
+)
+WITH_PARENTHESES = Rule(
+    ("special_call: @(CURRENT_DATE | CURRENT_TIMESTAMP | CURRENT_USER) '(' ')'",), calls.call_in_order.build
+)
+FROM_NOTHING = passing("from: FROM DUAL")
+LACKING = lacking("{}; use ON CONFLICT", "insert: (INSERT @IGNORE | @REPLACE)")
+LACKING_UPSERT = lacking("ON DUPLICATE KEY UPDATE; use ON CONFLICT", "on_conflict: ON @WORD KEY UPDATE")
+
+
+@rule("primary: @SLOT")
+def slot(span: Span, token: Located[Slot]) -> ast.Parameter:
+    return ast.Parameter(token.value.number, span=span)
+
+
+@rule("primary: @BYTES")
+def binary_literal(span: Span, token: Located[bytes]) -> ast.Cast:
+    return _typed("\\x" + token.value.hex(), "bytea", span)
+
+
+@rule("primary: @FLOAT_NUMBER")
+def float_literal(span: Span, token: Lexeme) -> ast.Cast:
+    return _typed(token.value, "float8", span)
+
+
+def _typed(text: str, type_name: str, span: Span) -> ast.Cast:
+    return ast.Cast(ast.String(text, span=span), ast.TypeName(type_name, span=span), span=span)
+
+
+@rule(*calls.call.productions)
+def call(span: Span, name: ast.Name, *rest: object) -> object:
+    return calls.call.build(span, evolve(name, text=_FUNCTIONS.get(name.text, name.text)), *rest)
+
+
+@rule("target: expression AS @STRING")
+def target_with_quoted_alias(span: Span, expression: ast.Expression, alias: Lexeme) -> ast.Target:
+    return ast.Target(expression, lexer.folded(alias.value), span=span)
+
+
+@rule("collation: @STRING")
+def quoted_collation(span: Span, name: Lexeme) -> ast.CollationName:
+    return ast.CollationName(name.value, span=span)
+
+
+@rule("limit: LIMIT expression ',' expression")
+def limit_with_comma(span: Span, offset: ast.Expression, count: ast.Expression) -> queries.Limits:
+    """MySQL has no OFFSET without a LIMIT, and its manual says to give the greatest count for that."""
+    is_endless = isinstance(count, ast.Number) and count.text == str(2**64 - 1)
+    return {"offset": offset} if is_endless else {"offset": offset, "limit": count}
+
+
+@rule("insert_source: ['(' ')'] VALUES '(' ')'")
+def row_of_defaults(span: Span) -> tuple[names.Names, None, None]:
+    return (), None, None

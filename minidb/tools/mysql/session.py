@@ -1,0 +1,228 @@
+"""Runs MySQL's statements on a session of the engine, and remembers what MySQL lets a client ask about afterwards."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NoReturn
+
+from attrs import evolve
+
+from minidb.features.python_values.conversions import python_parameter
+from minidb.kernel.errors import Notice, SqlError, SqlState, unsupported
+from minidb.kernel.guard import Guard
+from minidb.kernel.parser import ast
+from minidb.kernel.session.client import CopyShape
+from minidb.kernel.session.database import DEFAULT_DATABASE, Database
+from minidb.kernel.session.plans import Prepared
+from minidb.kernel.session.result import Result
+from minidb.kernel.session.session import Session
+from minidb.kernel.types.base import Category, Field, TypedValue
+from minidb.kernel.types.integers import BIGINT
+from minidb.tools.mysql import dialect
+from minidb.tools.mysql.dialect import Statement
+from minidb.tools.mysql.dialect.nodes import Kill, Listing, SetVariables, Steps, Tree, Use
+from minidb.tools.mysql.errors import Number, message_of, number_of
+from minidb.tools.mysql.listings import Lister, Message
+from minidb.tools.mysql.storing import MysqlAssigner
+from minidb.tools.mysql.transactions import BEGIN, COMMIT, ROLLBACK, Transactions
+from minidb.tools.mysql.variables import SERVER_VERSION, Variables
+
+MOST_MESSAGES = 64
+_DEPENDS_ON_TYPES = (
+    *(SqlState.AMBIGUOUS_FUNCTION, SqlState.UNDEFINED_FUNCTION),
+    *(SqlState.DATATYPE_MISMATCH, SqlState.CANNOT_COERCE),
+)
+
+
+class MysqlSession:
+    def __init__(
+        self,
+        database: Database,
+        user: str,
+        database_name: str = DEFAULT_DATABASE,
+        client_set: str = "utf8mb4",
+        number: int = 0,
+        kill: Callable[[int, bool], None] = lambda connection, only_query: None,
+    ) -> None:
+        self._database, self._number, self._kill = database, number, kill
+        self._assigner = MysqlAssigner()
+        self.engine = Session(database, self, user, None, database_name, cross_database=True, assigner=self._assigner)
+        self._client_set = client_set
+        self._start()
+
+    def _start(self) -> None:
+        self.transactions = Transactions(self.engine)
+        self.variables = Variables(self.engine, self._client_set)
+        self.messages: list[Message] = []
+        self.row_count = self.insert_id = self._last_drawn = 0
+
+    def reset(self) -> None:
+        """Make it as new, for the next user of a pool."""
+        self.transactions.control(ROLLBACK)
+        with self.transactions.alone():
+            self.engine.execute(ast.Reset(None, span=ROLLBACK.span))
+        self._start()
+
+    def close(self) -> None:
+        self.engine.close()
+
+    def parse(self, text: bytes) -> list[Statement]:
+        self.engine.resume()
+        with Guard(self.engine.check_interrupts, 0).in_force():
+            return dialect.parse(text, self.variables.client_encoding, self.engine.settings.enable_insert_shortcut)
+
+    def prepare(self, statement: Statement) -> Statement:
+        """The types of the parameters come only with their values, so what hangs on them is left until then."""
+        if not isinstance(tree := statement.tree, ast.Plannable):
+            return statement
+        known = self._parameters(statement, [python_parameter(None)] * statement.slots.count("?"))
+        try:
+            with self.transactions.alone():
+                prepared = self.engine.prepare(tree, [value.type for value in known])
+        except SqlError as error:
+            if "?" not in statement.slots or error.state not in _DEPENDS_ON_TYPES:
+                raise
+            prepared = Prepared(tree)
+        return evolve(statement, prepared=prepared, database=self.engine.database_name)
+
+    @contextmanager
+    def running(self, statement: Statement, values: Sequence[TypedValue] = ()) -> Iterator[Result]:
+        """Read the rows inside the `with`. Only at its end is the statement done, and perhaps committed."""
+        tree, parameters = statement.tree, self._parameters(statement, values)
+        if not (isinstance(tree, Listing) and tree.subject in ("warnings", "errors")):
+            self.messages = []
+        self._assigner.start(self.variables.zero_draws)
+        if isinstance(tree, ast.Plannable | ast.Explain | ast.Savepoint):
+            self.transactions.start(None if self.variables.autocommit else BEGIN)
+        elif isinstance(tree, Steps | ast.Definition | ast.Vacuum):
+            self.transactions.control(COMMIT)
+        if self._run_on_session(tree, parameters):
+            yield (result := Result("OK"))
+        else:
+            with (
+                self._in_database(statement.database),
+                self.transactions.alone(),
+                closing(self._run(statement, parameters)) as result,
+            ):
+                result.fields = statement.labelled(result.fields)
+                yield result
+        self.row_count = -1 if result.fields else result.row_count or 0
+        drawn, given = (self._assigner.first_drawn, self._assigner.last_given) if result.row_count else (0, 0)
+        self.insert_id, self._last_drawn = drawn or given, drawn or self._last_drawn
+
+    def fields_of(self, statement: Statement) -> tuple[Field, ...]:
+        return statement.labelled(statement.prepared.fields if statement.prepared else None) or ()
+
+    def note_error(self, error: SqlError) -> None:
+        self.messages, self.row_count = [("Error", number_of(error).code, message_of(error))], -1
+
+    def _run_on_session(self, tree: Tree, parameters: Sequence[TypedValue]) -> bool:
+        """Return whether it is a statement of that kind."""
+        match tree:
+            case Use(database):
+                self.engine.use(database)
+            case Kill(connection, only_query):
+                self._kill(connection, only_query)
+            case SetVariables(items):
+                for name, value in [(name, self._evaluate(name, node, parameters)) for name, node in items]:
+                    self._set(name, value)
+            case _ if isinstance(tree, ast.TransactionControl):
+                self.transactions.control(tree)
+            case _:
+                return False
+        return True
+
+    def _run(self, statement: Statement, parameters: Sequence[TypedValue]) -> Result:
+        match tree := statement.tree:
+            case Listing():
+                return Lister(self._database, self.engine.names(False), self.variables, self.messages).run(tree)
+            case Steps((ast.CreateTable(table, if_not_exists=True) as create, *_)) if self._exists(table):
+                return self.engine.execute(create)
+            case Steps(steps):
+                return [self.engine.execute(step, parameters) for step in steps][-1]
+            case ast.Drop("database", (ast.TableName(name),)) if name == self.engine.database_name:
+                with self._in_database(DEFAULT_DATABASE):  # the engine drops none that a session is in
+                    return self.engine.execute(tree)
+        assert isinstance(tree, ast.Statement)
+        what = statement.prepared or tree
+        while (result := self.engine.execute(what, parameters)).lost_rows and not result.row_count:
+            result.close()  # MySQL would find a row that was deleted and then inserted again while it waited
+        return result
+
+    def _exists(self, table: ast.TableName) -> bool:
+        names = self.engine.names(as_query=False).named(table.schema)
+        return names.find(table.name, names.unaliased(table.schema)) is not None
+
+    @contextmanager
+    def _in_database(self, name: str | None) -> Iterator[None]:
+        if name in (None, before := self.engine.database_name):
+            yield
+            return
+        self.engine.use(str(name))
+        try:
+            yield
+        finally:
+            if before in self._database.catalogs:
+                self.engine.use(before)
+
+    # Variables
+
+    def _parameters(self, statement: Statement, values: Sequence[TypedValue]) -> list[TypedValue]:
+        if statement.slots.count("?") != len(values):
+            raise SqlError(SqlState.SYNTAX_ERROR, "only a prepared statement can have a ? in it")
+        given = iter(values)
+        return [next(given) if slot == "?" else self._slot_value(slot) for slot in statement.slots]
+
+    def _slot_value(self, slot: str) -> TypedValue:
+        if slot.startswith("@@"):
+            return python_parameter(self.variables.value(slot[2:]))
+        if slot.startswith("@"):
+            return self.variables.of_user.get(slot) or python_parameter(None)
+        numbers = {"connection_id()": self._number, "last_insert_id()": self._last_drawn, "row_count()": self.row_count}
+        texts = {"user()": self.engine.settings.session_user, "version()": SERVER_VERSION}
+        if slot in numbers:
+            return TypedValue(BIGINT, numbers[slot])
+        return python_parameter(texts.get(slot, self.engine.database_name))
+
+    def _evaluate(self, name: str, node: ast.Expression, parameters: Sequence[TypedValue]) -> TypedValue | None:
+        """None is DEFAULT."""
+        match node:
+            case ast.Default() if name.startswith("@@"):
+                return None
+            case ast.ColumnName(word, None) | ast.String(word) | ast.Number(word) if name.startswith("@@"):
+                return python_parameter(word)
+        query = ast.Query(ast.Select((ast.Target(node, span=node.span),), span=node.span), span=node.span)
+        with self.transactions.alone(), closing(self.engine.execute(query, parameters)) as result:
+            values = [
+                TypedValue(batch.column(0).type, item) for batch in result for item in batch[:2].column(0).to_list()
+            ]
+        if len(values) != 1:
+            raise SqlError(SqlState.CARDINALITY_VIOLATION, "a variable takes exactly one value", node.span)
+        return python_parameter(values[0].value) if values[0].type.category is Category.STRING else values[0]
+
+    def _set(self, name: str, value: TypedValue | None) -> None:
+        if not name.startswith("@@"):
+            assert value is not None
+            self.variables.remember(name, value)
+            return
+        was_autocommit = self.variables.autocommit
+        text = None if value is None or value.value is None else value.type.format(value.value)
+        if setting := self.variables.change(name[2:], text, to_default=value is None):
+            self.transactions.set(*setting)
+        if self.variables.autocommit and not was_autocommit:
+            self.transactions.control(COMMIT)
+
+    # What the engine asks of a client
+
+    def notify(self, notice: Notice) -> None:
+        if notice.state is not SqlState.NO_ACTIVE_SQL_TRANSACTION and len(self.messages) < MOST_MESSAGES:
+            level = "Warning" if notice.severity == "WARNING" else "Note"
+            self.messages.append((level, Number.OTHER.code, notice.message))
+
+    def copy_in(self, path: str | None, shape: CopyShape) -> NoReturn:
+        raise unsupported("COPY on MySQL's port", hint="Use psql's \\copy.")
+
+    def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
+        self.copy_in(path, shape)
+
+    def deallocate(self, name: str | None) -> None:
+        raise unsupported("DEALLOCATE on MySQL's port")

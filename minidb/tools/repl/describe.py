@@ -1,0 +1,131 @@
+r"""The commands that show what the catalog holds: `\d`, `\l`, and the listings such as `\dt`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from minidb.features.deparser.tables import constraint_definition, default_definition, index_keys, view_definition
+from minidb.features.sequences import sequence
+from minidb.features.system_views.view import SystemView
+from minidb.features.views.view import View
+from minidb.kernel.catalog.catalog import Item, Schema
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.namespace import Namespace, Relation
+from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
+from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.batch import Columns
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.text import TEXT
+
+if TYPE_CHECKING:
+    from minidb.tools.repl.shell import Shell
+
+Kind = TypeVar("Kind", bound=Item)
+
+_SCHEMA_AND_NAME: dict[str, SqlType] = {"Schema": TEXT, "Name": TEXT}
+
+
+def list_databases(shell: Shell) -> None:
+    _show(shell, {"Name": TEXT}, [(name,) for name in sorted(shell.database.catalogs)])
+
+
+def list_schemas(shell: Shell) -> None:
+    _show(shell, {"Name": TEXT}, [(schema.name,) for schema in _every(Schema, shell)])
+
+
+def list_relations(shell: Shell) -> None:
+    catalog = shell.session.names().catalog
+    rows = [(*name, catalog.kind(address)) for name, address in catalog.addresses.items()]
+    _show(shell, _SCHEMA_AND_NAME | {"Type": TEXT}, sorted(row for row in rows if row[2] not in ("schema", "index")))
+
+
+def list_tables(shell: Shell) -> None:
+    rows = [(table.schema, table.name, len(table.columns), table.size) for table in _every(Table, shell)]
+    _show(shell, _SCHEMA_AND_NAME | {"Columns": BIGINT, "Bytes": BIGINT}, rows)
+
+
+def list_views(shell: Shell) -> None:
+    rows = [(view.schema, view.name, len(view.columns)) for view in _every(View, shell)]
+    _show(shell, _SCHEMA_AND_NAME | {"Columns": BIGINT}, rows)
+
+
+def list_indexes(shell: Shell) -> None:
+    _show_indexes(shell, [(table, index) for table in _every(Table, shell) for index in table.indexes])
+
+
+def list_sequences(shell: Shell) -> None:
+    _show_sequences(shell, _every(sequence.Sequence, shell))
+
+
+def describe(shell: Shell, name: str | None = None) -> None:
+    if name is None:
+        return list_relations(shell)
+    names = shell.session.names()
+    address = names.named_by(name)
+    match names.item(address.oid):
+        case Table() as table if address.part:
+            _show_indexes(shell, [(table, index) for index in table.indexes if index.name == address.key])
+        case sequence.Sequence() as found:
+            _show_sequences(shell, [found])
+        case Table() | View() | SystemView() as relation:
+            _show_relation(shell, relation, names)
+    return None
+
+
+def _show_relation(shell: Shell, relation: Relation, names: Namespace) -> None:
+    headings = dict.fromkeys(["Column", "Type", "Collation", "Nullable", "Default"], TEXT)
+    _show(shell, headings, [_column_row(column, names) for column in relation.columns])
+    if isinstance(relation, View):
+        shell.output.say(f"View definition:\n  {view_definition(relation, names)}")
+    for heading, lines in _rules(relation, names) if isinstance(relation, Table) else ():
+        if lines:
+            shell.output.say("\n    ".join([f"{heading}:", *lines]))
+
+
+def _column_row(column: TableColumn, names: Namespace) -> tuple[str, ...]:
+    collation = "" if column.collation.is_default else column.collation.name
+    default = f"generated {column.identity} as identity" if column.identity else default_definition(column, names)
+    return column.name, str(column.type), collation, "not null" if column.not_null else "", default or ""
+
+
+def _rules(table: Table, names: Namespace) -> Iterator[tuple[str, list[str]]]:
+    """The sections under a table's columns."""
+
+    def line(owner: Table, constraint: Check | ForeignKey) -> str:
+        return f'"{constraint.name}" {constraint_definition(owner, constraint, names, pretty=True)}'
+
+    yield "Indexes", [f'"{index.name}" {_index_text(table, index)}' for index in table.indexes]
+    yield "Check constraints", [line(table, check) for check in table.checks]
+    yield "Foreign-key constraints", [line(table, key) for key in table.foreign_keys]
+    keys = [(child, key) for child in names.referencing(table) for key in child.foreign_keys]
+    incoming = [(child, key) for child, key in keys if key.parent_oid == table.oid]
+    yield "Referenced by", [f'TABLE "{child.name}" {line(child, key)}' for child, key in incoming]
+
+
+def _index_text(table: Table, index: Index) -> str:
+    kind = index.constraint or ("unique index" if index.unique else "index")
+    using = "" if index.kind == "btree" else f" USING {index.kind}"
+    return f"{kind.upper()}{using} {index_keys(table, index)}"
+
+
+def _show_indexes(shell: Shell, indexes: Iterable[tuple[Table, Index]]) -> None:
+    rows = [(table.schema, index.name, table.name, _index_text(table, index)) for table, index in indexes]
+    _show(shell, _SCHEMA_AND_NAME | {"Table": TEXT, "Definition": TEXT}, sorted(rows))
+
+
+def _show_sequences(shell: Shell, sequences: Iterable[sequence.Sequence]) -> None:
+    numbers = dict.fromkeys(["Start", "Minimum", "Maximum", "Increment"], BIGINT)
+    rows = [(s.schema, s.name, str(s.type), s.start, s.low, s.high, s.increment, s.cycles) for s in sequences]
+    _show(shell, {**_SCHEMA_AND_NAME, "Type": TEXT, **numbers, "Cycles": BOOLEAN}, rows)
+
+
+def _every(kind: type[Kind], shell: Shell) -> list[Kind]:
+    items = [item for item in shell.session.names().catalog.items.values() if isinstance(item, kind)]
+    return sorted(items, key=lambda item: (item.schema, item.name))
+
+
+def _show(shell: Shell, types: Mapping[str, SqlType], rows: Sequence[Sequence[Any]]) -> None:
+    columns = [sql_type.column([row[index] for row in rows]) for index, sql_type in enumerate(types.values())]
+    shell.output.rows([Field(*item) for item in types.items()], [Columns(columns, len(rows))])

@@ -1,0 +1,138 @@
+"""What the golden scripts cannot show: refusals, dumps, binary results, and loading on demand."""
+
+import asyncio
+import io
+import subprocess
+import sys
+
+import asyncpg
+import psycopg
+import pytest
+from psycopg.conninfo import conninfo_to_dict
+
+import minidb
+from minidb.features.system_views.view import SYSTEM_VIEWS
+from minidb.kernel.on_demand import load_extensions
+from tests.tools.dump import systems
+
+
+@pytest.mark.parametrize(
+    ("sql", "state"),
+    [
+        ("DELETE FROM pg_class", "55000"),
+        ("UPDATE information_schema.tables SET table_name = 'x'", "55000"),
+        ("INSERT INTO pg_namespace VALUES (1)", "55000"),
+        ("DROP VIEW IF EXISTS information_schema.tables", "42501"),
+        ("ALTER TABLE pg_class RENAME TO x", "42501"),
+        ("TRUNCATE pg_class", "42501"),
+        ("CREATE TABLE t (a oid REFERENCES pg_class)", "42501"),
+        ("CREATE TABLE pg_catalog.t ()", "42501"),
+        ("CREATE OR REPLACE VIEW information_schema.tables AS SELECT 1", "0A000"),
+        ("DROP SCHEMA information_schema CASCADE", "0A000"),
+        ("SELECT * FROM pg_proc", "0A000"),
+        ("CREATE TABLE t (a int[])", "0A000"),
+        ("CREATE TABLE t AS SELECT 'pg_class'::regclass", "0A000"),
+        ("SELECT '{{1}}'::int[]", "0A000"),
+        ("SELECT ARRAY[ARRAY[1]]", "0A000"),
+        ("SELECT ARRAY['a' COLLATE \"sv_SE\"]", "0A000"),
+        ("SELECT array_agg('a' COLLATE \"sv_SE\")", "0A000"),
+        ("SELECT array_agg(1.5)", "0A000"),
+        ("SELECT '{}'::json", "0A000"),
+        ("SELECT * FROM pg_class AS a, LATERAL (SELECT 1 FROM pg_index WHERE indrelid = a.oid) AS b", "0A000"),
+    ],
+)
+def test_refusals(db, sql, state):
+    with pytest.raises(minidb.Error) as raised:
+        db.execute(sql)
+    assert raised.value.sqlstate == state
+
+
+def test_every_column_of_every_view_can_be_read(ours):
+    load_extensions()
+    with psycopg.connect(ours) as connection:
+        for view in SYSTEM_VIEWS.values():
+            cursor = connection.execute(f"TABLE {view.schema}.{view.name}")
+            assert [column.name for column in cursor.description] == [column.name for column in view.columns]
+
+
+def test_columns_have_the_names_and_types_of_postgres(theirs):
+    load_extensions()
+    stand_ins = {"pg_node_tree": "text", "_aclitem": "_text"}
+    with psycopg.connect(theirs) as connection:
+        names = dict(connection.execute("SELECT oid, typname FROM pg_type"))
+        for view in SYSTEM_VIEWS.values():
+            described = connection.execute(f"TABLE {view.schema}.{view.name} LIMIT 0").description
+            real = {column.name: names[column.type_code] for column in described}
+            own = {column.name: column.type.short_name for column in view.columns}
+            own.pop("prattrs", None)  # psql casts it to an array, and minidb has none that counts from 0
+            assert own.items() <= {name: stand_ins.get(kind, kind) for name, kind in real.items()}.items()
+
+
+def test_binary_values_are_those_of_postgres(ours, theirs):
+    query = """SELECT 4294967295::oid, 'é'::name, 'r'::"char", ''::"char", 'pg_class'::regclass, NULL::regtype,
+               ARRAY[1, NULL, 0], ARRAY['é', ''], '{}'::oid[], ARRAY['r'::"char"], json_build_object('a', 'é'), indkey,
+               %b::int8[], %b::text[] FROM pg_index WHERE indexrelid = 'player_team_name_key'::regclass"""
+
+    def cells(address):
+        with psycopg.connect(address) as connection:
+            result = connection.execute(query, [[1, None], ["a", "b c"]], binary=True).pgresult
+            return [(result.ftype(at), result.get_value(0, at)) for at in range(result.nfields)]
+
+    assert cells(ours) == cells(theirs)
+
+
+def test_types_have_the_lengths_of_postgres(ours, theirs):
+    with psycopg.connect(ours) as own, psycopg.connect(theirs) as real:
+        query = "SELECT typname, typlen FROM pg_type WHERE oid < 10000"
+        assert set(own.execute(query)) <= set(real.execute(query))
+
+
+def test_asyncpg_can_look_types_up_and_quote_arguments(ours, theirs):
+    async def play(address):
+        given, saved = conninfo_to_dict(address), io.BytesIO()
+        connection = await asyncpg.connect(database=given.pop("dbname"), **given)
+        found = await connection.fetch("SELECT 2 = ANY ($1), $2::varchar[], ARRAY[true], ARRAY[1::int8]", [1, 2], ["é"])
+        await connection.copy_from_query("SELECT $1::int, $2::text, $3::text", -1, "it's a\\b", None, output=saved)
+        await connection.close()
+        return list(map(tuple, found)), saved.getvalue()
+
+    assert asyncio.run(play(ours)) == asyncio.run(play(theirs))
+
+
+def test_python_values(db):
+    row = db.execute("SELECT 1::oid, 'r'::\"char\", 1259::regclass, ARRAY['a', NULL], NULL::int[]").fetchone()
+    assert row == (1, "r", "pg_class", ["a", None], None)
+
+
+def test_a_statement_that_runs_again_sees_the_new_catalog(db):
+    for count in range(8):
+        assert db.execute("SELECT count(*) FROM pg_tables WHERE schemaname = ?", ["public"]).fetchone() == (count,)
+        db.execute(f"CREATE TABLE t{count} ()")
+
+
+def test_an_array_that_reads_no_column_is_unnested_once(plan_of):
+    plan = plan_of("SELECT n FROM generate_series(1, 9) AS n WHERE n = ANY (ARRAY(SELECT generate_series(1, 3)))")
+    assert "InitPlan" in plan
+    assert "SubPlan" not in plan
+
+
+def test_a_view_over_system_views_is_dumped_and_loaded():
+    with systems.minidb() as first, systems.minidb() as second:
+        first.run("""
+            CREATE TABLE t (id int PRIMARY KEY);
+            CREATE VIEW keys AS
+            SELECT c.oid::regclass AS name, table_type, k.*, ARRAY(SELECT 1) || (ARRAY[2]::int[])[1] AS numbers, kind
+            FROM pg_class AS c JOIN information_schema.tables ON table_name = relname JOIN pg_index ON indrelid = c.oid,
+                 unnest(indkey) WITH ORDINALITY AS k, LATERAL (SELECT relkind AS kind) AS l
+            WHERE kind = ANY ('{r}')""")
+        second.load(first.dump())
+        assert second.rows("TABLE keys")[1:] == [b"t\tBASE TABLE\t1\t1\t{1,2}\tr"]
+
+
+def test_it_is_imported_only_when_it_is_used():
+    program = """if True:
+        import sys, minidb
+        db = minidb.connect()
+        db.execute("CREATE TABLE t (a int PRIMARY KEY); SELECT a + 1 FROM t WHERE a = ANY (ARRAY[1, 2])")
+        print("minidb.features.pg_catalog" in sys.modules, db.execute("SELECT tablename FROM pg_tables").fetchall())"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False [('t',)]\n"

@@ -1,3 +1,0 @@
-import pytest
-
-pytest.register_assert_rewrite("tests.frontends.dump.systems")  # here, since tests in other folders import it too

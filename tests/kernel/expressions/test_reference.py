@@ -1,0 +1,37 @@
+"""docs/functions.md and docs/catalog.md name all that is registered, and nothing else."""
+
+import re
+from pathlib import Path
+
+import minidb.kernel.expressions.functions  # noqa: F401 - registers the built-in functions
+from minidb.kernel.expressions.registry import OVERLOADS
+from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.types.names import ALL_TYPES
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def listed_under(heading, page="functions.md"):
+    """What is in backquotes in the first column of the section's tables, without its arguments."""
+    section = (DOCS / page).read_text(encoding="utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    cells = re.findall(r"(?m)^\| (.*?) \| ", section)
+    return {item.replace("\\|", "|").split("(")[0] for cell in cells for item in re.findall("`(.+?)`", cell)}
+
+
+def built_in_names():
+    """Those with `{}` are forms of SQL's own, such as IS NULL."""
+    load_extensions()
+    return {name for name, overloads in OVERLOADS.items() if overloads and "{}" not in name}
+
+
+def test_types():
+    assert listed_under("Types") == {sql_type.short_name for sql_type in ALL_TYPES}
+
+
+def test_operators():
+    assert listed_under("Operators") == {name for name in built_in_names() if not name.isidentifier()}
+
+
+def test_functions():
+    listed = listed_under("Functions") | listed_under("Functions", "catalog.md")
+    assert listed == set(filter(str.isidentifier, built_in_names()))

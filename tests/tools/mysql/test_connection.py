@@ -1,0 +1,303 @@
+import io
+import struct
+import threading
+import time
+
+import psycopg
+import pymysql
+import pytest
+from pymysql.constants import CLIENT
+
+from tests.tools.mysql.wire import NATIVE, error_number, proof
+
+WITH_PASSWORD = pytest.mark.parametrize("server_options", [{"password": "sésame"}])
+
+
+def fails(number):
+    return pytest.raises(pymysql.Error, match=rf"^\({number},")
+
+
+# Logging in
+
+
+@WITH_PASSWORD
+def test_the_password_is_checked(connect, wire):
+    assert connect(password="sésame".encode()).execute("SELECT 1") == 1
+    for wrong in "", "sesame":
+        with fails(1045):
+            connect(password=wrong)
+    client = wire(logged_in=False)
+    assert error_number(client.log_in(b"wrong", database=b"missing")) == 1045  # and not which databases exist
+    assert client.receive() is None
+
+
+@WITH_PASSWORD
+@pytest.mark.parametrize(("password", "error"), [("sésame", None), ("wrong", 1045)])
+def test_a_client_of_another_plugin_is_switched(wire, password, error):
+    client = wire(logged_in=False)
+    assert client.log_in(plugin=b"caching_sha2_password") == b"\xfe%b\0%b\0" % (NATIVE, client.challenge)
+    client.send(proof(password.encode(), client.challenge))
+    assert error_number(client.receive()) == error
+
+
+def test_bad_logins(connect, wire):
+    with fails(1049):
+        connect(database="missing")
+    for payload, number in (b"\x03SELECT 1", 1043), (b"", 1835), (bytes(10_001), 1153):
+        client = wire(logged_in=False)
+        client.send(payload)
+        assert error_number(client.receive()) == number
+
+
+@pytest.mark.parametrize("server_options", [{"max_connections": 1}])
+def test_both_ports_share_their_connections_and_their_data(server, connect):
+    with psycopg.connect(host="127.0.0.1", port=server.port, dbname="minidb") as other:
+        other.execute("CREATE TABLE t (id serial); INSERT INTO t DEFAULT VALUES")
+        with fails(1040):
+            connect()
+    while server._peers:
+        time.sleep(0.01)
+    cursor = connect()
+    cursor.execute("INSERT INTO t VALUES (NULL)")
+    assert cursor.lastrowid == 2
+
+
+# Commands
+
+
+def test_several_statements_run_only_if_the_client_asked(connect, wire):
+    cursor = connect(client_flag=CLIENT.MULTI_STATEMENTS)
+    cursor.execute("CREATE TABLE t (a INT); INSERT INTO t VALUES (1);; SELECT a FROM t; SELECT b; DROP TABLE t")
+    assert cursor.nextset() and cursor.rowcount == 1
+    assert cursor.nextset() and cursor.fetchall() == ((1,),)
+    with fails(1054):
+        cursor.nextset()
+    client = wire()
+    assert error_number(client.query("DELETE FROM t; SELECT 1")) == 1064
+    assert client.query("SELECT * FROM t;")[1] == [b"\x011"]
+    client.ask(b"\x1b\0\0")
+    assert client.query("DELETE FROM t; DROP TABLE t") == b"\0\1\0\x0a\0\0\0"
+
+
+@pytest.mark.parametrize(
+    ("payload", "number"),
+    [
+        *[(b"", 1835), (b"\x63", 1047), (b"\x03", 1065), (b"\x17\1", 1835), (b"\x17\1\0\0\0", 1243)],
+        *[(b"\x03SELECT", 1064), (b"\x03SELECT `\xff`", 1366), (b"\x04missing\0", 1146)],
+        *[(b"\x03LOAD DATA LOCAL INFILE 'f' INTO TABLE t", 1235), (b"\x03SELECT 1 INTO OUTFILE 'f'", 1064)],
+        *[(b"\x03COPY (SELECT 1) TO 'f'", 1235), (b"\x03SELECT load_file('f')", 1305)],
+    ],
+)
+def test_a_bad_command_spoils_only_itself(wire, payload, number):
+    client = wire()
+    assert error_number(client.ask(payload)) == number
+    assert client.query("SELECT 7")[1] == [b"\x017"]
+
+
+def test_a_command_may_come_a_byte_at_a_time(wire):
+    client = wire()
+    for byte in b"\x09\0\0\0\x03SELECT 7":
+        client.socket.sendall(bytes([byte]))
+        time.sleep(0.002)
+    client.sequence = 1
+    assert (client.receive(), len(client.until_eof()), client.until_eof()) == (b"\1", 1, [b"\x017"])
+
+
+def test_an_error_can_follow_rows_and_the_transaction_goes_on(run):
+    run("CREATE TABLE t (a INT)"), run("BEGIN"), run("INSERT INTO t VALUES (1)")
+    with fails(1365):
+        run("SELECT 1 / (20000 - g) FROM generate_series(1, 20000) g")
+    with fails(1292):  # this error comes from the writer, after the engine has done its work
+        run("INSERT INTO t VALUES (2) RETURNING DATE 'infinity'")
+    run("COMMIT")
+    assert run("SELECT * FROM t") == [(1,)]
+
+
+def test_reset_forgets_all_but_the_database(wire):
+    client = wire()
+    for sql in "CREATE TABLE t (a INT)", "SET autocommit = 0, @a = 1, enable_seqscan = off", "INSERT INTO t VALUES (1)":
+        client.query(sql)
+    statement = client.prepare("SELECT 1")
+    assert client.ask(b"\x1f") == b"\0\0\0\2\0\0\0"
+    assert client.query("SELECT count(*), @a, @@enable_seqscan FROM t")[1] == [b"\x010\xfb\x02on"]
+    assert error_number(client.execute(statement)) == 1243
+
+
+def test_listings(run):
+    run(
+        "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, a VARCHAR(5) DEFAULT 'x' UNIQUE,"
+        " b DATETIME NOT NULL, KEY (b))"
+    )
+    assert (
+        run("DESCRIBE t")
+        == run("SHOW COLUMNS FROM minidb.t")
+        == [
+            ("id", "int", "NO", "PRI", None, "auto_increment"),
+            ("a", "varchar(5)", "YES", "UNI", "x", ""),
+            ("b", "datetime", "NO", "MUL", None, ""),
+        ]
+    )
+    assert (run("SHOW DATABASES"), run("SHOW TABLES LIKE 'u%'")) == ([("minidb",), ("postgres",)], [])
+    assert run("SHOW enable_direct_send") == [("on",)]
+    assert ("time_zone", "+00:00") in run("SHOW VARIABLES")
+    run("DROP TABLE IF EXISTS u")
+    assert run("SHOW WARNINGS") == [("Note", 1105, 'table "u" does not exist, skipping')]
+
+
+@pytest.mark.parametrize(
+    ("kind", "low", "high"),
+    [
+        *[("TINYINT", -128, 127), ("TINYINT UNSIGNED", 0, 255), ("SMALLINT UNSIGNED", 0, 65535)],
+        *[("MEDIUMINT", -(2**23), 2**23 - 1), ("INT UNSIGNED", 0, 2**32 - 1), ("BIGINT UNSIGNED", 0, 2**63 - 1)],
+    ],
+)
+def test_an_integer_keeps_to_its_range(run, kind, low, high):
+    run(f"CREATE TABLE t (a {kind})")
+    assert run(f"INSERT INTO t VALUES ({low}), ({high}) RETURNING a") == [(low,), (high,)]
+    for value in low - 1, high + 1:
+        with fails("(4025|1264)"):
+            run(f"INSERT INTO t VALUES ({value})")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        *(f"CREATE TABLE t (a {kind})" for kind in ("ENUM('a')", "BINARY(2)", "INT ZEROFILL")),
+        *("SELECT CAST(-1 AS UNSIGNED)", "INSERT IGNORE INTO t VALUES (1)", "SET GLOBAL autocommit = 0"),
+    ],
+)
+def test_what_would_mean_something_else_is_refused(run, sql):
+    with fails(1235):
+        run(sql)
+
+
+# Prepared statements
+
+
+def test_long_data_null_bits_and_remembered_types(wire):
+    def long_data(position, piece):
+        client.command(b"\x18" + statement + struct.pack("<H", position) + piece)
+
+    client = wire()
+    statement, types = client.prepare("SELECT ?, ?"), b"\xfe\0\1\x80"
+    assert error_number(client.execute(statement, b"\0\0\1a\1")) == 1835
+    long_data(0, b"caf\xc3"), long_data(0, b"\xa9")
+    assert client.execute(statement, b"\0\1" + types + b"\xff")[1] == [b"\0\0\5caf\xc3\xa9\xff\0\0\0"]
+    assert client.execute(statement, b"\2\0\1a")[1] == [b"\0\x08\1a"]
+    long_data(0, b"forgotten")
+    assert client.ask(b"\x1a" + statement)[0] == 0
+    assert client.execute(statement, b"\3\0")[1] == [b"\0\x0c"]
+    long_data(2, b"no such parameter")
+    assert error_number(client.execute(statement, b"\3\0")) == 1835
+    client.command(b"\x19" + statement)
+    assert error_number(client.execute(statement, b"\3\0")) == 1243
+
+
+@pytest.mark.parametrize(
+    ("parameter", "answer"),
+    [
+        (b"\4\0" + struct.pack("<f", 0.1), b"\x030.1"),
+        (b"\x0d\0\xe8\7", b"\x042024"),
+        (b"\x09\0\xff\xff\xff\xff", b"\x02-1"),
+        (b"\7\0\7\xe8\7\1\2\3\4\5", b"\x132024-01-02 03:04:05"),
+        (b"\x0b\0\x08\1\0\0\0\0\1\2\3", b"\x11-1 days +22:57:57"),
+        (b"\x0b\0\0", b"\x0800:00:00"),
+        (b"\xfc\0\1A", b"\4\\x41"),
+        *[(b"\x0a\0\0", 1292), (b"\x08\0\1", 1835), (b"\xff\0\0", 1235)],
+    ],
+)
+def test_parameter_types_that_the_drivers_do_not_send(wire, parameter, answer):
+    client = wire()
+    got = client.execute(client.prepare("SELECT CAST(? AS CHAR)"), b"\0\1" + parameter)
+    assert (error_number(got) if isinstance(answer, int) else got[1][0][2:]) == answer
+
+
+def test_a_prepared_statement_follows_its_table_and_its_session(connector, run):
+    connection = connector(autocommit=True)
+    insert, query = connection.cursor(prepared=True), connection.cursor(prepared=True)
+    run("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, b BOOLEAN)"), run("CREATE DATABASE other")
+    adding, asking = (
+        "INSERT INTO t VALUES (?, ?)",
+        "SELECT LAST_INSERT_ID(), ? + ?, t.* FROM t ORDER BY id DESC LIMIT ?, ?",
+    )
+    for given, stored, drawn in (None, 1, 1), (0, 2, 2), (7, 7, 2), (0, 8, 8), (None, 9, 9), (None, 10, 10):
+        insert.execute(adding, (given, True))
+        query.execute(asking, (1, 0.5, 0, 1))
+        assert (insert.lastrowid, query.fetchall()) == (stored, [(drawn, 1.5, stored, 1)])
+        connection.cmd_init_db("other")
+    run("ALTER TABLE t ADD c INT DEFAULT 3")
+    query.execute(asking, (1, 2, 1, 1))
+    assert query.fetchall() == [(10, 3, 9, 1, 3)]
+
+
+# Other connections
+
+
+def in_background(cursor, sql):
+    def work():
+        try:
+            cursor.execute(sql)
+        except pymysql.Error as error:
+            thread.number = error.args[0]
+
+    thread = threading.Thread(target=work)
+    thread.number = None
+    thread.start()
+    return thread
+
+
+def test_kill(connect, run):
+    victim = connect(autocommit=False)
+    run("CREATE TABLE t (a INT PRIMARY KEY)"), victim.execute("INSERT INTO t VALUES (1)")
+    thread = in_background(victim, "SELECT SLEEP(100)")
+    while thread.is_alive():
+        run(f"KILL QUERY {victim.connection.thread_id()}"), thread.join(0.1)
+    assert thread.number == 1317 and victim.execute("SELECT * FROM t") == 1
+    run(f"KILL {victim.connection.thread_id()}")
+    assert run("INSERT INTO t VALUES (1) RETURNING a") == [(1,)]  # which waits for the rollback
+
+
+def test_a_deadlock_rolls_back_the_whole_of_one_transaction(connect, run):
+    run("CREATE TABLE t (a INT PRIMARY KEY, b INT)"), run("INSERT INTO t VALUES (0, 0), (1, 0)")
+    cursors = [connect(autocommit=False) for _ in range(2)]
+    for at, cursor in enumerate(cursors):
+        cursor.execute(f"UPDATE t SET b = b + 1 WHERE a = {at}")
+    threads = [in_background(cursor, f"UPDATE t SET b = b + 1 WHERE a <> {at}") for at, cursor in enumerate(cursors)]
+    for thread, cursor in zip(threads, cursors, strict=True):
+        thread.join(), cursor.execute("COMMIT")
+    assert {thread.number for thread in threads} == {None, 1213}
+    assert run("SELECT b FROM t") == [(1,), (1,)]
+
+
+def test_a_write_finds_a_row_that_was_replaced_while_it_waited(server, connect, run):
+    """sysbench deletes and inserts the same key, and gives up at a duplicate."""
+    waiter = connect(autocommit=False)
+    for sql in "CREATE TABLE t (a INT PRIMARY KEY)", "INSERT INTO t VALUES (1)", "BEGIN", "DELETE FROM t":
+        run(sql)
+    thread = in_background(waiter, "DELETE FROM t WHERE a = 1")
+    while not any(peer.session.is_waiting for peer in server._peers):
+        time.sleep(0.01)
+    run("INSERT INTO t VALUES (1)"), run("COMMIT"), thread.join()
+    assert waiter.rowcount == 1
+
+
+def test_a_client_that_hangs_up_or_sits_idle_is_rolled_back(wire, run):
+    run("CREATE TABLE t (a INT PRIMARY KEY)")
+    gone, idle = wire(), wire()
+    idle.query("SET idle_in_transaction_session_timeout = 200")
+    for number, client in enumerate([gone, idle]):
+        client.query("BEGIN"), client.query(f"INSERT INTO t VALUES ({number})")
+    gone.command(b"\x03SELECT SLEEP(1000)"), gone.close()
+    assert run("INSERT INTO t VALUES (0), (1) RETURNING a") == [(0,), (1,)]
+
+
+@pytest.mark.parametrize("server_options", [{"password": "secret", "trace": io.StringIO()}])
+def test_the_trace_shows_the_messages_but_not_the_proof(server_options, wire):
+    client = wire(logged_in=False)
+    client.log_in(b"secret")
+    client.execute(client.prepare("SELECT ?"), b"\0\1\1\0\7")
+    trace = server_options["trace"].getvalue()
+    assert all(
+        part in trace for part in ("user=b'ada'", "COM_STMT_PREPARE b'SELECT ?'", "with '7'", "type=LONG", "Eof(")
+    )
+    assert "proof" not in trace and "challenge" not in trace
