@@ -12,8 +12,10 @@ from hypothesis import HealthCheck, settings
 
 import minidb
 from examples.postgres import find_program, running_postgres
+from minidb.features import load_features
 from minidb.kernel.session.database import Database
 
+load_features()
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))

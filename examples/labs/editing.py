@@ -35,6 +35,7 @@ class Source(NamedTuple):
         return self.text.splitlines()[self._lines(name)]
 
     def write(self, code: str) -> None:
+        self.path.parent.mkdir(exist_ok=True)
         self.path.write_text(code, "utf-8")
 
     def blank(self, name: str, keep: int = 0, meanwhile: str = "") -> None:

@@ -120,7 +120,7 @@ class MergeJoin(Join):
 
 
 def merge_join(folder: Path) -> None:
-    (operator := Source(folder, "executor/joins/merge_join.py")).write(_MERGE_JOIN)
+    (operator := Source(folder, "kernel/executor/joins/merge_join.py")).write(_MERGE_JOIN)
     operator.blank("MergeJoin.batches")
     operator.blank("MergeJoin.explain")
 
@@ -160,13 +160,11 @@ class Hash:
 
 
 def hash_index(folder: Path) -> None:
-    (index := Source(folder, "extras/hash_index.py")).write(_HASH_INDEX)
+    (index := Source(folder, "features/hash_index/index.py")).write(_HASH_INDEX)
     for name in "Hash.add", "Hash.search", "Hash.remove":
         index.blank(name)
-    Source(folder, "__init__.py").before('offer("minidb.features.pg_catalog")', 'offer("minidb.features.hash_index")')
-    definitions = Source(folder, "kernel/ddl/constraints.py")
-    definitions.add_import("from minidb.kernel.on_demand import load_extensions")
-    definitions.before("not in INDEX_KINDS", "load_extensions()")
+    Source(folder, "features/hash_index/__init__.py").write('"""A hash index."""\n')
+    Source(folder, "features/__init__.py").before('"pg_catalog",', '"hash_index",')
 
 
 def grouping_sets(folder: Path) -> None:

@@ -8,6 +8,9 @@ from minidb.extend.functions import aggregate, scalar_function, table_function
 from minidb.extend.indexes import index_kind
 from minidb.extend.orders import collation, data_type
 from minidb.extend.plans import plan_operator, rewrite_rule
+from minidb.features import load_features
+
+load_features()  # before any extension, which may use or replace what a feature defines
 
 __all__ = [
     "aggregate",

@@ -1,21 +1,25 @@
-"""Extensions that cost nothing until they are used.
+"""The modules outside the kernel that it may have to import. The kernel knows them only by their names.
 
-An extension is a module that registers types, functions or system views when it is imported. The core knows it only by
-its name, and imports it the first time that a statement asks for something that nobody has registered.
+Such a module registers types, functions or system views when it is imported. Some are large and seldom used, such as
+those of pg_catalog. They are only *offered* at the start, and the kernel imports them the first time that a statement
+names something that nobody has registered.
 """
 
 from importlib import import_module
 
-_OFFERED: list[str] = []
+OFFERED: list[str] = []
+IN_WORKERS: list[str] = []
+"""The modules that each worker process imports when it starts, because plans call their functions."""
+
 _changes = 0
 
 
 def offer(module: str) -> None:
-    _OFFERED.append(module)
+    OFFERED.append(module)
 
 
 def load_extensions() -> None:
-    for module in _OFFERED:
+    for module in OFFERED:
         import_module(module)
 
 

@@ -1,1 +1,4 @@
-"""The ways in: the REPL, the Python API and the server. Each drives a `Session`, and is that session's `Client`."""
+"""Tools: the programs around the database, such as the REPL, the Python API, dumps, MySQL's port and the proxy.
+
+A tool drives a `Session` of the kernel. Neither the kernel nor a feature imports a tool.
+"""

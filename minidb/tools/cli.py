@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+from minidb.features import load_features
 from minidb.kernel.errors import CANCELED_BY_USER, SqlError, as_sql_error
 from minidb.tools.arguments import File, argument_parser
 
@@ -43,6 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from minidb.tools.repl.output import Output
     from minidb.tools.repl.shell import ReportedError, Shell
 
+    load_features()
     gc.freeze()
     gc.enable()
     importer = lazy("minidb.tools.csv_import.command:import_csv")

@@ -26,6 +26,7 @@ from typing import Literal, NamedTuple
 
 from sly.lex import Token
 
+from minidb.features import load_features
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import COLUMN_NAMES, KEYWORDS, RESERVED
@@ -70,6 +71,7 @@ def route(
     if enable_insert_shortcut and (table := inserted_table(sql)):
         return Route("primary", table)
     try:
+        load_features()
         statements = parse(sql)
     except SqlError:  # it may be wrong, or it may be SQL that only the servers know
         return UNKNOWN_WRITE

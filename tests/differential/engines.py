@@ -13,10 +13,13 @@ from typing import NamedTuple
 import psycopg
 from psycopg.pq import DiagnosticField, ExecStatus
 
+from minidb.features import load_features
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.tools.files import read_file
+
+load_features()
 
 INTERNAL_ERROR = "XX000"
 ROWS_SHOWN = 8

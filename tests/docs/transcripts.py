@@ -10,12 +10,15 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
+from minidb.features import load_features
 from minidb.kernel.session.database import Database
 from minidb.tools.repl import demo
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.prompt import _prompt
 from minidb.tools.repl.script import Script
 from minidb.tools.repl.shell import ReportedError, Shell
+
+load_features()
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = [*sorted(DOCS.glob("book/*.md")), DOCS / "inspecting.md", DOCS / "repl.md"]

@@ -45,7 +45,7 @@ def shared_parser_tables(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("XDG_CACHE_HOME", str(home := tmp_path_factory.mktemp("cache")))
-        cached_tables(POSTGRESQL.grammar, [cached := CHECKOUT / "minidb/sql/__pycache__"])
+        cached_tables(POSTGRESQL.grammar, [cached := CHECKOUT / "minidb/kernel/parser/__pycache__"])
         (home / "minidb").mkdir()
         for tables in cached.glob("*.tables"):
             shutil.copy(tables, home / "minidb")

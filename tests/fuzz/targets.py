@@ -7,6 +7,7 @@ from collections import deque
 from contextlib import closing, contextmanager
 from functools import cache
 
+from minidb.features import load_features
 from minidb.features.copy.binary import SIGNATURE, read_binary
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.reader import read_rows
@@ -26,6 +27,8 @@ from minidb.kernel.types.names import ALL_TYPES
 from minidb.kernel.types.text import TEXT
 from minidb.tools.repl.script import Script, is_complete
 from tests.fuzz.mysql import mysql
+
+load_features()
 
 CLOCK = Clock("Europe/Berlin", 1_700_000_000.0)
 TYPES = list(ALL_TYPES)

@@ -107,7 +107,7 @@ def test_a_command_imports_nothing_that_only_the_repl_or_the_server_needs():
     _, results, imports = minidb("-c", "SELECT 1", PYTHONPROFILEIMPORTTIME="1")
     assert "(1 row)" in results
     assert "minidb.tools.repl.shell" in imports
-    assert not re.findall(r"prompt_toolkit|pygments|rich\.console|frontends\.server", imports)
+    assert not re.findall(r"prompt_toolkit|pygments|rich\.console|kernel\.server", imports)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -12,7 +12,7 @@ import minidb
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser.grammar import RULES
 from minidb.kernel.parser.lexer import tokenize
-from minidb.kernel.parser.parser import GRAMMAR, parse
+from minidb.kernel.parser.parser import POSTGRESQL, parse
 from minidb.kernel.parser.tables import _plain_productions
 from minidb.tools import routing
 from tests.corpus.sqllogictest_records import read_records
@@ -187,7 +187,7 @@ class Sentences:
     def __init__(self):
         self.random = random.Random(0)
         self.rules = defaultdict(lambda: defaultdict(list))
-        for name, expansion, rule, _ in _plain_productions(GRAMMAR):
+        for name, expansion, rule, _ in _plain_productions(POSTGRESQL.grammar):
             if "lacking" not in RULES[max(rule, 0)].build.__qualname__:
                 self.rules[name][rule].append(expansion.symbols)
         self.shortest = {}

@@ -8,7 +8,7 @@ from typing import Any
 from .reports import expect, expect_in_any_order, given, require
 from .tools import Database, calls_of
 
-Hash = import_module("minidb.features.hash_index").Hash
+Hash = import_module("minidb.features.hash_index.index").Hash
 
 
 class Key:

@@ -10,6 +10,7 @@ from unittest.mock import patch
 from attrs import frozen
 
 import minidb
+from minidb.features import load_features
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.scan import ParallelSeqScan
@@ -17,6 +18,8 @@ from minidb.kernel.types.batch import Batch
 
 from .reports import WrongError, given, require
 from .tools import Database
+
+load_features()
 
 _MARK = "this process and its code: "
 

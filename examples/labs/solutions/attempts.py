@@ -7,7 +7,11 @@ from pathlib import Path
 
 from examples.labs.editing import Source
 
-_JOIN, _INDEX, _SETS = "executor/joins/merge_join.py", "extras/hash_index.py", "executor/grouping_sets.py"
+_JOIN, _INDEX, _SETS = (
+    "kernel/executor/joins/merge_join.py",
+    "features/hash_index/index.py",
+    "kernel/executor/grouping_sets.py",
+)
 
 
 def merge_join_that_hashes(folder: Path) -> str:

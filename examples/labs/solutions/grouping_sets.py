@@ -104,7 +104,7 @@ def _bind(folder: Path) -> None:
 
 def _plan(folder: Path) -> None:
     operator = Path(__file__).with_name("grouping_sets_operator.py")
-    Source(folder, "executor/grouping_sets.py").write(operator.read_text("utf-8"))
+    Source(folder, "kernel/executor/grouping_sets.py").write(operator.read_text("utf-8"))
     logical = Source(folder, "kernel/planner/logical.py")
     logical.add_import("from minidb.kernel.executor.grouping_sets import GroupingSet")
     logical.after(

@@ -6,7 +6,7 @@ from examples.labs.editing import Source
 
 
 def solve(folder: Path) -> None:
-    index = Source(folder, "extras/hash_index.py")
+    index = Source(folder, "features/hash_index/index.py")
     index.rewrite("Hash.__init__", "self.buckets: list[list[Entry]] = [[]]\nself._entries = 0")
     index.rewrite(
         "Hash.add",

@@ -7,7 +7,7 @@ from examples.labs.editing import Source
 
 def solve(folder: Path) -> None:
     operator = Path(__file__).with_name("merge_join_operator.py")
-    Source(folder, "executor/joins/merge_join.py").write(operator.read_text("utf-8"))
+    Source(folder, "kernel/executor/joins/merge_join.py").write(operator.read_text("utf-8"))
 
     setting = 'enable_mergejoin: bool = _setting(True, SWITCH, "Plans may use merge joins.")'
     Source(folder, "kernel/settings.py").replace_statement("enable_mergejoin:", setting)

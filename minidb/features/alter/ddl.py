@@ -16,7 +16,7 @@ from minidb.kernel.catalog.namespace import position_of
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.constraints import add_constraints, constraint_address, unused_name
 from minidb.kernel.ddl.drop import remove
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
@@ -28,6 +28,7 @@ class Turn(IntEnum):
     DROP_RULES, SET_TYPES, DROP_COLUMNS, ADD_COLUMNS, OTHERS, ADD_FOREIGN_KEYS = range(6)
 
 
+@edit_catalog.register
 def alter(statement: ast.Alter, editor: Editor) -> Result:
     kind, name = statement.kind, statement.name
     if kind == "collation":  # only its owner, and there are no roles

@@ -8,6 +8,7 @@ SELECT (a + (b * 2)) AS "Sum", (c)::integer FROM t WHERE (d IS NOT NULL)
 """
 
 from collections.abc import Iterable
+from functools import singledispatch
 
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
@@ -51,7 +52,9 @@ def type_text(sql_type: SqlType) -> str:
 # Expressions
 
 
+@singledispatch
 def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for each kind of node
+    """Extension point: a feature registers a function here for each kind of expression that it adds."""
     text = expression_text
     match node:
         case ast.Number():
@@ -112,6 +115,7 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
         case ast.Quantified(operator, operand, is_all, source):
             values = query_text(source) if isinstance(source, ast.Query) else text(source)
             return f"({text(operand)} {operator} {'ALL' if is_all else 'ANY'} ({values}))"
+    raise TypeError(f"nothing prints a {type(node).__name__}")
 
 
 def _cast(node: ast.Cast) -> str:

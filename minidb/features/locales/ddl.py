@@ -6,7 +6,7 @@ from minidb.features.locales.options import defined_collation, stored_encoding
 from minidb.kernel.binder.expressions import bind_collation
 from minidb.kernel.catalog.catalog import Address, NamedCollation
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
@@ -37,6 +37,7 @@ def stored_collation(sql_type: SqlType, collation: Collation, names: Namespace) 
     return evolve(own if collation in (DEFAULT, own) else evolve(collation, is_default=False), encoding=encoding)
 
 
+@edit_catalog.register
 def create_collation(statement: ast.CreateCollation, editor: Editor) -> Result:
     name, source = statement.name, statement.source
     if isinstance(source, ast.CollationName):

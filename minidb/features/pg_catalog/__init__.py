@@ -1,18 +1,8 @@
 """pg_catalog and information_schema: minidb's catalog, in the shape in which PostgreSQL's clients ask for it.
 
-No query is recognised by its text. Importing this package registers some types, functions and system views, and the
+No query is recognised by its text. This feature registers some types, functions and system views, and the
 ordinary engine does the rest. `inventory` lists what a catalog holds, and each view says how to make its columns from
 one of those lists. To add a view, copy one from `relations`.
 """
 
-from minidb.features.pg_catalog import (  # noqa: F401
-    absent,
-    arrays,
-    functions,
-    information_schema,
-    json_objects,
-    references,
-    relations,
-    server,
-    types,
-)
+ON_DEMAND = True

@@ -5,12 +5,13 @@ from attrs import evolve
 from minidb.kernel.catalog.catalog import DATABASE, NO_SCHEMA, Address, Schema
 from minidb.kernel.catalog.namespace import SYSTEM_SCHEMAS, position_of
 from minidb.kernel.ddl.constraints import constraint_address
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 
 
+@edit_catalog.register
 def create_schema(statement: ast.CreateSchema, editor: Editor) -> Result:
     if editor.is_free(NO_SCHEMA, _unreserved(statement.name), statement.if_not_exists):
         editor.put(Schema(editor.new_oid(), statement.name.text))
@@ -25,6 +26,7 @@ def rename_schema(schema: Schema, name: ast.Name, editor: Editor) -> None:
             editor.put(evolve(item, schema=name.text))
 
 
+@edit_catalog.register
 def comment_on(statement: ast.Comment, editor: Editor) -> Result:
     name, member = statement.name, statement.member
     match statement.kind:

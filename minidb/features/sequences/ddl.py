@@ -10,7 +10,7 @@ from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.catalog.namespace import position_of
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.constraints import with_default
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import NOWHERE
@@ -19,6 +19,7 @@ from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT, IntegerType
 
 
+@edit_catalog.register
 def create_sequence(statement: ast.CreateSequence, editor: Editor) -> Result:
     name, schema = statement.sequence, editor.schema_for(statement.sequence)
     if editor.is_free(schema, name, statement.if_not_exists):

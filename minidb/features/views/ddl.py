@@ -10,7 +10,7 @@ from minidb.kernel.catalog.catalog import Address
 from minidb.kernel.catalog.dependencies import doomed
 from minidb.kernel.catalog.namespace import Relation
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.tables import result_columns
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
@@ -18,6 +18,7 @@ from minidb.kernel.session.result import Result
 from minidb.kernel.storage.heap import Heap
 
 
+@edit_catalog.register
 def create_view(statement: ast.CreateView, editor: Editor) -> Result:
     name, scope = statement.view, Scope(editor.names)
     query, pinned = pin_names(statement.query, editor.names)

@@ -1,6 +1,7 @@
 """Binding an expression. Most special forms become calls: `a BETWEEN b AND c` is `a >= b AND a <= c`."""
 
 from collections.abc import Callable, Mapping
+from functools import singledispatch
 
 from attrs import evolve, frozen
 
@@ -110,6 +111,7 @@ class ExpressionBinder:
                 raise SqlError(SqlState.SYNTAX_ERROR, "DEFAULT is not allowed in this context")
             case ast.Star() | ast.Row():
                 raise unsupported("a whole row as a value")
+        return bind_expression(node, self)
 
     def _row(self, node: ast.Expression) -> Row:
         return [self.bind(item) for item in (node.items if isinstance(node, ast.Row) else [node])]
@@ -188,6 +190,12 @@ class ExpressionBinder:
         if not self.allows_aggregates:
             raise SqlError(SqlState.GROUPING_ERROR, f"aggregate functions are not allowed in {self.clause}")
         return aggregate
+
+
+@singledispatch
+def bind_expression(node: ast.Expression, binder: ExpressionBinder) -> Expression:
+    """Extension point: a feature registers a function here for each kind of expression that it adds."""
+    raise TypeError(f"nothing binds a {type(node).__name__}")
 
 
 def bind_type(node: ast.TypeName) -> SqlType:

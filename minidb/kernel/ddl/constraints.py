@@ -15,7 +15,7 @@ from minidb.kernel.catalog.catalog import Address
 from minidb.kernel.catalog.index import INDEX_KINDS, IndexKey, build_index
 from minidb.kernel.catalog.namespace import Namespace, position_of
 from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.executor.constraints import validate
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
@@ -26,6 +26,7 @@ from minidb.kernel.types.boolean import BOOLEAN
 MOST_KEYS = 32
 
 
+@edit_catalog.register
 def create_index(statement: ast.CreateIndex, editor: Editor) -> Result:
     table = editor.table(statement.table)
     keys = [_index_key(item.expression, table, editor.names) for item in statement.keys]

@@ -7,12 +7,13 @@ from minidb.features.locales.ddl import collation_address
 from minidb.features.sequences.sequence import Sequence
 from minidb.kernel.catalog.catalog import Address, Catalog
 from minidb.kernel.catalog.dependencies import doomed
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 
 
+@edit_catalog.register
 def drop(statement: ast.Drop, editor: Editor) -> Result:
     kind = statement.kind
     targets = [address for name in statement.names if (address := _target(name, statement, editor))]

@@ -1,6 +1,7 @@
 """What every statement that changes the catalog needs: finding its subject, choosing names, and saving its work."""
 
 from collections.abc import Callable
+from functools import singledispatch
 from itertools import count
 
 from attrs import evolve
@@ -18,6 +19,7 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.nodes import clock_of
 from minidb.kernel.parser import ast
+from minidb.kernel.session.result import Result
 from minidb.kernel.session.state import SessionState
 from minidb.kernel.transactions.locks import Use
 
@@ -164,6 +166,12 @@ class Editor:
 
         names = (_joined(table.name, "_".join(columns), f"{label}{number or ''}") for number in count())
         return next(name for name in names if not is_taken(name))
+
+
+@singledispatch
+def edit_catalog(statement: ast.Statement, editor: Editor) -> Result:
+    """Extension point: each kind of `ast.Definition` registers the function that runs it."""
+    raise TypeError(f"nothing runs a {type(statement).__name__}")
 
 
 def _foreign_keys(catalog: Catalog, oid: int) -> set[ForeignKey]:

@@ -13,7 +13,7 @@ from minidb.kernel.binder.writes import insert_plan
 from minidb.kernel.catalog.index import build_index
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.constraints import add_constraints, with_default
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import first_bad_row, raise_first
 from minidb.kernel.executor.project import Project
@@ -36,6 +36,7 @@ _SERIALS = {
 }
 
 
+@edit_catalog.register
 def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
     name, schema = statement.table, editor.schema_for(statement.table)
     if editor.is_free(schema, name, statement.if_not_exists):
@@ -47,6 +48,7 @@ def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
     return Result("CREATE TABLE")
 
 
+@edit_catalog.register
 def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
     query = bind_query(statement.query, editor.reading_scope())
     name, schema = statement.table, editor.schema_for(statement.table)
@@ -60,6 +62,7 @@ def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
     return Result("CREATE TABLE AS")
 
 
+@edit_catalog.register
 def truncate(statement: ast.Truncate, editor: Editor) -> Result:
     tables = list(dict.fromkeys(map(editor.table, statement.tables)))
     for table in tables if editor.context.settings.check_foreign_keys else ():
@@ -81,6 +84,7 @@ def truncate(statement: ast.Truncate, editor: Editor) -> Result:
     return Result("TRUNCATE TABLE")
 
 
+@edit_catalog.register
 def vacuum_full(statement: ast.Vacuum, editor: Editor) -> Result:
     """Copy the live rows into new pages, which leaves no holes."""
     for relation in [*map(editor.scope().relation, statement.tables)] or editor.names.tables():

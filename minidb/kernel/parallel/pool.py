@@ -15,6 +15,7 @@ import weakref
 from contextlib import suppress
 from pathlib import Path
 
+from minidb.kernel import on_demand
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parallel.channel import Channel
 from minidb.kernel.parallel.timeline import Recording
@@ -40,8 +41,9 @@ class Worker:
         self.channel = Channel(ours)
         with theirs:
             descriptors = theirs.fileno(), memory.descriptor
+            modules = ",".join(on_demand.IN_WORKERS), ",".join(on_demand.OFFERED)
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "minidb.kernel.parallel.worker", *map(str, descriptors)],
+                [sys.executable, "-P", "-m", "minidb.kernel.parallel.worker", *map(str, descriptors), *modules],
                 pass_fds=descriptors,
                 env=os.environ | TUNING | {"PYTHONPATH": _import_path()},
                 stdin=subprocess.PIPE,  # its lifeline

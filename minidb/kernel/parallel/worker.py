@@ -11,8 +11,10 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 
 import minidb.kernel.expressions.functions  # noqa: F401 - plans name their functions, which must be registered here too
+from minidb.kernel import on_demand
 from minidb.kernel.errors import as_sql_error
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.limits import allow_deep_recursion
@@ -110,5 +112,8 @@ if __name__ == "__main__":
     die_with_leader()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end as for any other signal, with no traceback in the server's log
     allow_deep_recursion()
-    channel_descriptor, memory_descriptor = map(int, sys.argv[1:])
-    serve(Channel(socket.socket(fileno=channel_descriptor)), SharedMemory(memory_descriptor))
+    channel_descriptor, memory_descriptor, needed, offered = sys.argv[1:]
+    for module in filter(None, needed.split(",")):
+        import_module(module)
+    on_demand.OFFERED.extend(filter(None, offered.split(",")))
+    serve(Channel(socket.socket(fileno=int(channel_descriptor))), SharedMemory(int(memory_descriptor)))

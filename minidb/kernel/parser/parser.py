@@ -41,7 +41,10 @@ class Language:
 
     def __init__(self, name: str, rules: Sequence[Rule]) -> None:
         self.name, self.rules = name, rules
-        self.grammar = Grammar([rule.productions for rule in rules], PRECEDENCE)
+
+    @property
+    def grammar(self) -> Grammar:
+        return Grammar([rule.productions for rule in self.rules], PRECEDENCE)
 
     def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
         parser = Parser(sql, self)
@@ -63,7 +66,6 @@ class Language:
 
 
 POSTGRESQL = Language("grammar", RULES)
-GRAMMAR = POSTGRESQL.grammar
 
 
 class Parser(sly.Parser):  # type: ignore[misc]

@@ -17,11 +17,15 @@ from typing import Any, NamedTuple
 import sly.yacc
 
 from minidb.kernel.guard import trim_heap
-from minidb.kernel.parser.lalr import GrammarError, StrictTable
+from minidb.kernel.parser.lalr import StrictTable
 from minidb.kernel.parser.rules import Argument, Expansion, expand
 
 LIST_START, LIST_MORE, LIST_END = -3, -2, -1
 """Stand for the rules that build lists. The parser puts those after all the others."""
+
+
+Production = tuple[str, Expansion, int, list[str]]
+"""The symbol that a production makes, from what, by which rule, and with what `%prec`."""
 
 
 class Grammar(NamedTuple):
@@ -87,10 +91,8 @@ def _write_atomically(path: Path, data: bytes) -> None:
 
 
 def build_tables(grammar: Grammar) -> Tables:
-    productions = list(_plain_productions(grammar))
+    productions = _usable(list(_plain_productions(grammar)))
     symbols = {symbol for _, expansion, _, _ in productions for symbol in expansion.symbols}
-    if undefined := {symbol for symbol in symbols if symbol.islower()} - {name for name, *_ in productions}:
-        raise GrammarError(f"no rule makes {', '.join(sorted(undefined))}")
     sly_grammar = sly.yacc.Grammar(sorted(symbol for symbol in symbols if not symbol.islower()))
     for level, line in enumerate(grammar.precedence, 1):
         associativity, *tokens = line.split()
@@ -115,8 +117,22 @@ def build_tables(grammar: Grammar) -> Tables:
     return Tables(actions, table.lr_goto, defaults, summaries)
 
 
-def _plain_productions(grammar: Grammar) -> Iterator[tuple[str, Expansion, int, list[str]]]:
-    """What each production makes, from what, by which rule, and with what `%prec`."""
+def _usable(productions: list[Production]) -> list[Production]:
+    """Leave out each production that needs a symbol which no rule can make.
+
+    This is how a rule leaves room for a feature. Without the feature that makes `on_conflict`, the production
+    `insert: ... [on_conflict]` keeps only its form that lacks the clause.
+    """
+    needs = [(each, {symbol for symbol in each[1].symbols if symbol.islower()}) for each in productions]
+    made: set[str] = set()
+    while True:
+        usable = [production for production, symbols in needs if symbols <= made]
+        if made.issuperset(name for name, *_ in usable):
+            return usable
+        made.update(name for name, *_ in usable)
+
+
+def _plain_productions(grammar: Grammar) -> Iterator[Production]:
     lists: set[str] = set()
     for number, productions in enumerate(grammar.rules):
         for production in productions:

@@ -10,8 +10,8 @@ from minidb.features.cursors.statements import run_on_cursor
 from minidb.kernel.binder.parameters import InferredParameters, Parameters
 from minidb.kernel.binder.scope import Assigner, Scope
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.ddl import run_definition
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl import constraints, drop, tables  # noqa: F401 - they register their statements
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context, Interrupts
 from minidb.kernel.guard import Guard
@@ -228,7 +228,10 @@ class Session:
         try:
             home = self._home_of(statement)
             history = self._database.history(home) if home else self._history
-            return run_definition(statement, Editor(history, self._state, Parameters(parameters), step, home))
+            editor = Editor(history, self._state, Parameters(parameters), step, home)
+            result = edit_catalog(statement, editor)
+            editor.claim_changes()
+            return result
         finally:
             for snapshot in snapshots:
                 transaction.reading.remove(snapshot)

@@ -16,6 +16,7 @@ from typing import Any, Self, TypeAlias
 
 import attrs
 
+from minidb.features import load_features
 from minidb.features.python_values.conversions import python_parameter, python_rows
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
 from minidb.kernel.parser import ast
@@ -61,6 +62,7 @@ class Connection:
     """Unless `autocommit` is set, the first statement begins a transaction that lasts until `commit` or `rollback`."""
 
     def __init__(self, *, autocommit: bool = False, max_memory: int | None = None) -> None:
+        load_features()
         self.autocommit = autocommit
         self._canceled = False
         self._scripts: dict[str, Script] = {}  # the least recently used comes first

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import minidb
+from minidb.kernel import on_demand
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parallel import pool
 from minidb.kernel.parallel.tuple_queue import RING_BYTES
@@ -176,5 +177,6 @@ def test_workers_start_from_a_notebook():
 
 
 def test_a_worker_never_imports_the_parser():
-    code = "import sys, minidb.kernel.parallel.worker; print({'sly', 'minidb.kernel.parser.ast', 'icu'} & set(sys.modules))"
+    modules = ", ".join(["sys", "minidb.kernel.parallel.worker", *on_demand.IN_WORKERS])
+    code = f"import {modules}; print({{'sly', 'minidb.kernel.parser.ast', 'icu'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

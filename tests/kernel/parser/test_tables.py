@@ -5,7 +5,7 @@ from minidb.kernel.parser import tables
 from minidb.kernel.parser.keywords import KEYWORDS
 from minidb.kernel.parser.lalr import GrammarError
 from minidb.kernel.parser.lexer import VALUE_TOKENS
-from minidb.kernel.parser.parser import GRAMMAR
+from minidb.kernel.parser.parser import POSTGRESQL
 from minidb.kernel.parser.tables import Grammar, build_tables, cached_tables
 
 SUMS = Grammar([("sum: sum '+' sum",), ("sum: NUMBER",)], ["left +"])
@@ -20,7 +20,7 @@ def builds(monkeypatch):
 
 
 def test_the_grammar_has_no_conflicts_and_the_lexer_makes_all_its_words():
-    tokens = {token for row in build_tables(GRAMMAR).lr_action.values() for token in row}
+    tokens = {token for row in build_tables(POSTGRESQL.grammar).lr_action.values() for token in row}
     assert {token for token in tokens if token.isupper()} == KEYWORDS | VALUE_TOKENS | {"SUFFIX_WITH", "LITERAL_ROWS"}
 
 
@@ -30,12 +30,19 @@ def test_the_grammar_has_no_conflicts_and_the_lexer_makes_all_its_words():
         (["sum: (sum '+' sum | NUMBER)"], [], "on \\+, reduce"),
         (["sum: (sum '+' sum | sum '!' | NUMBER)"], ["left +"], "on !, reduce"),
         (["top: (one | other)", "one: WORD", "other: WORD"], [], "reduce by .* or by"),
-        (["top: mistake"], [], "no rule makes mistake"),
     ],
 )
 def test_a_faulty_grammar_is_refused(productions, precedence, message):
     with pytest.raises(GrammarError, match=message):
         build_tables(Grammar([tuple(productions)], precedence))
+
+
+def test_a_production_is_left_out_while_no_rule_makes_one_of_its_symbols():
+    def lengths(*productions):
+        return [length for name, length, _, _ in build_tables(Grammar([productions], [])).productions if name == "top"]
+
+    assert lengths("top: WORD [clause]") == [1]
+    assert lengths("top: WORD [clause]", "clause: NUMBER") == [2, 1]
 
 
 def test_the_shortcuts_give_the_tables_of_plain_sly(monkeypatch):

@@ -37,10 +37,7 @@ def test_the_package_gives_the_whole_api():
 
 def test_importing_the_package_loads_none_of_the_engine():
     code = "import sys, minidb; hasattr(minidb, 'other'); print([name for name in sys.modules if 'minidb.' in name])"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], text=True)
-        == "['minidb.kernel.on_demand', 'minidb.version']\n"
-    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['minidb.version']\n"
 
 
 def test_values_come_back_as_they_went_in(connection):

@@ -4,11 +4,7 @@ The grammar turns SQL's many special forms into a few nodes. `a NOT LIKE b` is t
 `EXTRACT(year FROM d)` is a call of `extract`, and `DATE '2024-01-02'` is a cast.
 """
 
-# ruff: noqa: F403, F405 (every node is known as `ast.Something`, whichever file it is in)
-from typing import TypeAlias
-
+# ruff: noqa: F403 (every node is known as `ast.Something`, whichever file it is in)
 from minidb.kernel.parser.ast.definitions import *
 from minidb.kernel.parser.ast.queries import *
 from minidb.kernel.parser.ast.statements import *
-
-Statement: TypeAlias = Plannable | Command | Definition

@@ -14,6 +14,7 @@ from minidb.kernel.parser.ast.queries import (
     Node,
     OrderItem,
     Query,
+    Statement,
     TableName,
     TypeName,
 )
@@ -21,6 +22,10 @@ from minidb.kernel.parser.ast.statements import Option
 
 Kind: TypeAlias = Literal["table", "view", "index", "sequence", "schema", "database", "collation"]
 Action: TypeAlias = Literal["no action", "restrict", "cascade", "set null", "set default"]
+
+
+class Definition(Statement):
+    """A statement that changes the catalog, such as CREATE TABLE."""
 
 
 @frozen
@@ -82,7 +87,7 @@ class ColumnDefinition(Node):
 
 
 @frozen
-class CreateTable(Node):
+class CreateTable(Definition):
     table: TableName
     columns: tuple[ColumnDefinition, ...]
     if_not_exists: bool = False
@@ -90,7 +95,7 @@ class CreateTable(Node):
 
 
 @frozen
-class CreateTableAs(Node):
+class CreateTableAs(Definition):
     table: TableName
     columns: tuple[Name, ...]
     query: Query
@@ -99,7 +104,7 @@ class CreateTableAs(Node):
 
 
 @frozen
-class CreateView(Node):
+class CreateView(Definition):
     view: TableName
     columns: tuple[Name, ...]
     query: Query
@@ -107,7 +112,7 @@ class CreateView(Node):
 
 
 @frozen
-class CreateIndex(Node):
+class CreateIndex(Definition):
     name: Name | None
     table: TableName
     keys: tuple[OrderItem, ...]
@@ -118,34 +123,34 @@ class CreateIndex(Node):
 
 
 @frozen
-class CreateSequence(Node):
+class CreateSequence(Definition):
     sequence: TableName
     options: tuple[SequenceOption, ...] = ()
     if_not_exists: bool = False
 
 
 @frozen
-class CreateSchema(Node):
+class CreateSchema(Definition):
     name: Name
     if_not_exists: bool = False
 
 
 @frozen
-class CreateDatabase(Node):
+class CreateDatabase(Definition):
     name: Name
     options: tuple[Option, ...] = ()
     if_not_exists: bool = False
 
 
 @frozen
-class CreateCollation(Node):
+class CreateCollation(Definition):
     name: TableName
     source: CollationName | tuple[Option, ...]
     if_not_exists: bool = False
 
 
 @frozen
-class Drop(Node):
+class Drop(Definition):
     kind: Kind
     names: tuple[TableName, ...]
     if_exists: bool = False
@@ -153,14 +158,14 @@ class Drop(Node):
 
 
 @frozen
-class Truncate(Node):
+class Truncate(Definition):
     tables: tuple[TableName, ...]
     restart_identity: bool = False
     cascade: bool = False
 
 
 @frozen
-class Comment(Node):
+class Comment(Definition):
     """COMMENT ON, which dumps are full of."""
 
     kind: Kind | Literal["column", "constraint"]
@@ -247,14 +252,8 @@ Alteration: TypeAlias = (
 
 
 @frozen
-class Alter(Node):
+class Alter(Definition):
     kind: Kind
     name: TableName
     changes: tuple[Alteration, ...]
     if_exists: bool = False
-
-
-Definition: TypeAlias = (
-    CreateTable | CreateTableAs | CreateView | CreateIndex | CreateSequence | CreateSchema | CreateDatabase
-    | CreateCollation | Drop | Truncate | Comment | Alter
-)  # fmt: skip

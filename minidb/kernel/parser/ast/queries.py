@@ -16,6 +16,10 @@ class Node:
     """The text that an error about this node should underline."""
 
 
+class Statement(Node):
+    """A whole statement."""
+
+
 @frozen
 class Name(Node):
     """An identifier. It is in lower case unless it was quoted."""
@@ -40,50 +44,54 @@ class TypeName(Node):
 # Expressions
 
 
+class Expression(Node):
+    """Anything that stands for a value."""
+
+
 @frozen
-class Number(Node):
+class Number(Expression):
     text: str
     """A minus sign in front is part of it, so that -2147483648 is an integer."""
 
 
 @frozen
-class String(Node):
+class String(Expression):
     value: str
 
 
 @frozen
-class Keyword(Node):
+class Keyword(Expression):
     """TRUE, FALSE, or NULL as None."""
 
     value: bool | None
 
 
 @frozen
-class Parameter(Node):
+class Parameter(Expression):
     number: int
     """From 1: `$1`, or the first `?`."""
 
 
 @frozen
-class Default(Node):
+class Default(Expression):
     """DEFAULT in place of a value."""
 
 
 @frozen
-class ColumnName(Node):
+class ColumnName(Expression):
     name: str
     table: str | None = None
     schema: str | None = None
 
 
 @frozen
-class Star(Node):
+class Star(Expression):
     table: str | None = None
     schema: str | None = None
 
 
 @frozen
-class Operation(Node):
+class Operation(Expression):
     """An operator with one operand or two. Its span is the operator alone."""
 
     operator: str
@@ -91,7 +99,7 @@ class Operation(Node):
 
 
 @frozen
-class Logical(Node):
+class Logical(Expression):
     """A chain of ANDs or of ORs is one node, so a long chain is not a deep tree."""
 
     operator: Literal["and", "or"]
@@ -99,26 +107,26 @@ class Logical(Node):
 
 
 @frozen
-class Not(Node):
+class Not(Expression):
     """Also wraps the negated forms: NOT IN, NOT BETWEEN, IS NOT NULL, IS NOT DISTINCT FROM."""
 
     operand: Expression
 
 
 @frozen
-class Is(Node):
+class Is(Expression):
     operand: Expression
     test: Literal["null", "true", "false", "unknown"]
 
 
 @frozen
-class IsDistinct(Node):
+class IsDistinct(Expression):
     left: Expression
     right: Expression
 
 
 @frozen
-class Between(Node):
+class Between(Expression):
     operand: Expression
     low: Expression
     high: Expression
@@ -126,20 +134,20 @@ class Between(Node):
 
 
 @frozen
-class InList(Node):
+class InList(Expression):
     operand: Expression
     items: tuple[Expression, ...]
 
 
 @frozen
-class Case(Node):
+class Case(Expression):
     operand: Expression | None
     branches: tuple[tuple[Expression, Expression], ...]
     otherwise: Expression | None
 
 
 @frozen
-class Cast(Node):
+class Cast(Expression):
     operand: Expression
     type: TypeName
 
@@ -152,13 +160,13 @@ class CollationName(Name):
 
 
 @frozen
-class Collate(Node):
+class Collate(Expression):
     operand: Expression
     collation: CollationName
 
 
 @frozen
-class Call(Node):
+class Call(Expression):
     """A function or aggregate, COALESCE and its like included. Its span is the name alone."""
 
     name: str
@@ -194,79 +202,50 @@ class Window(Node):
 
 
 @frozen
-class Row(Node):
+class Row(Expression):
     """`(a, b)` or `ROW(a, b)`."""
 
     items: tuple[Expression, ...]
 
 
 @frozen
-class ArrayList(Node):
+class ArrayList(Expression):
     """`ARRAY[1, 2]`."""
 
     items: tuple[Expression, ...]
 
 
 @frozen
-class ArrayQuery(Node):
+class ArrayQuery(Expression):
     """`ARRAY(SELECT ...)`."""
 
     query: Query
 
 
 @frozen
-class Subscript(Node):
+class Subscript(Expression):
     array: Expression
     index: Expression
 
 
 @frozen
-class Subquery(Node):
+class Subquery(Expression):
     query: Query
 
 
 @frozen
-class Exists(Node):
+class Exists(Expression):
     query: Query
 
 
 @frozen
-class Quantified(Node):
+class Quantified(Expression):
     """`x > ALL (...)`, over a query or over an array. `x IN (query)` arrives as `= ANY`."""
 
     operator: str
     operand: Expression
     is_all: bool
     source: Query | Expression
-
-
-Expression: TypeAlias = (
-    Number
-    | String
-    | Keyword
-    | Parameter
-    | Default
-    | ColumnName
-    | Star
-    | Operation
-    | Logical
-    | Not
-    | Is
-    | IsDistinct
-    | Between
-    | InList
-    | Case
-    | Cast
-    | Collate
-    | Call
-    | Row
-    | ArrayList
-    | ArrayQuery
-    | Subscript
-    | Subquery
-    | Exists
-    | Quantified
-)
 
 
 # Queries
@@ -397,7 +376,7 @@ class Locking(Node):
 
 
 @frozen
-class Query(Node):
+class Query(Statement):
     body: Select | Values | SetOperation
     order_by: tuple[OrderItem, ...] = ()
     limit: Expression | None = None

@@ -6,7 +6,18 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from minidb.kernel.parser.ast.queries import Expression, FromItem, FromTable, Name, Node, Query, TableName, Target, With
+from minidb.kernel.parser.ast.queries import (
+    Expression,
+    FromItem,
+    FromTable,
+    Name,
+    Node,
+    Query,
+    Statement,
+    TableName,
+    Target,
+    With,
+)
 
 # Statements that change rows
 
@@ -37,7 +48,7 @@ class OnConflict(Node):
 
 
 @frozen
-class Insert(Node):
+class Insert(Statement):
     table: FromTable
     columns: tuple[Name, ...]
     source: Query | None
@@ -49,7 +60,7 @@ class Insert(Node):
 
 
 @frozen
-class Update(Node):
+class Update(Statement):
     table: FromTable
     assignments: tuple[Assignment | RowAssignment, ...]
     where: Expression | None = None
@@ -59,7 +70,7 @@ class Update(Node):
 
 
 @frozen
-class Delete(Node):
+class Delete(Statement):
     table: FromTable
     where: Expression | None = None
     returning: tuple[Target, ...] = ()
@@ -76,7 +87,7 @@ class Option(Node):
 
 
 @frozen
-class CopyFrom(Node):
+class CopyFrom(Statement):
     table: TableName
     columns: tuple[Name, ...]
     path: str | None
@@ -85,7 +96,7 @@ class CopyFrom(Node):
 
 
 @frozen
-class CopyTo(Node):
+class CopyTo(Statement):
     query: Query
     """`COPY t (a, b) TO` arrives as `SELECT a, b FROM t`."""
     path: str | None
@@ -100,14 +111,14 @@ Isolation: TypeAlias = Literal["read uncommitted", "read committed", "repeatable
 
 
 @frozen
-class Begin(Node):
+class Begin(Statement):
     isolation: Isolation | None = None
     read_only: bool | None = None
     tag: Literal["BEGIN", "START TRANSACTION"] = "BEGIN"
 
 
 @frozen
-class SetTransaction(Node):
+class SetTransaction(Statement):
     isolation: Isolation | None = None
     read_only: bool | None = None
     as_default: bool = False
@@ -115,23 +126,23 @@ class SetTransaction(Node):
 
 
 @frozen
-class Savepoint(Node):
+class Savepoint(Statement):
     verb: Literal["SAVEPOINT", "RELEASE", "ROLLBACK"]
     name: Name
 
 
 @frozen
-class Commit(Node):
+class Commit(Statement):
     chain: bool = False
 
 
 @frozen
-class Rollback(Node):
+class Rollback(Statement):
     chain: bool = False
 
 
 @frozen
-class Set(Node):
+class Set(Statement):
     name: Name
     value: str | None
     """None for DEFAULT. A list of values arrives joined by commas."""
@@ -139,37 +150,37 @@ class Set(Node):
 
 
 @frozen
-class Reset(Node):
+class Reset(Statement):
     name: Name | None
     """None for ALL."""
 
 
 @frozen
-class Show(Node):
+class Show(Statement):
     name: Name | None
     """None for ALL."""
 
 
 @frozen
-class Deallocate(Node):
+class Deallocate(Statement):
     name: Name | None
     """None for ALL."""
 
 
 @frozen
-class Unlisten(Node):
+class Unlisten(Statement):
     channel: Name | None
     """None for `*`."""
 
 
 @frozen
-class Declare(Node):
+class Declare(Statement):
     cursor: Name
     query: Query
 
 
 @frozen
-class Fetch(Node):
+class Fetch(Statement):
     cursor: Name
     count: int | None
     """None for ALL."""
@@ -177,25 +188,25 @@ class Fetch(Node):
 
 
 @frozen
-class Close(Node):
+class Close(Statement):
     cursor: Name | None
     """None for ALL."""
 
 
 @frozen
-class Explain(Node):
+class Explain(Statement):
     statement: Plannable
     options: tuple[Option, ...] = ()
 
 
 @frozen
-class Analyze(Node):
+class Analyze(Statement):
     tables: tuple[TableName, ...]
     """None named means all."""
 
 
 @frozen
-class Vacuum(Node):
+class Vacuum(Statement):
     tables: tuple[TableName, ...]
     full: bool = False
     verbose: bool = False
@@ -206,6 +217,3 @@ Plannable: TypeAlias = Query | Insert | Update | Delete
 TransactionControl: TypeAlias = Begin | SetTransaction | Savepoint | Commit | Rollback
 SessionCommand: TypeAlias = Set | Reset | Show | Deallocate | Unlisten
 CursorCommand: TypeAlias = Declare | Fetch | Close
-Command: TypeAlias = (
-    TransactionControl | SessionCommand | CursorCommand | CopyFrom | CopyTo | Explain | Analyze | Vacuum
-)

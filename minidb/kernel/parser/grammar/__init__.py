@@ -1,10 +1,7 @@
 """PostgreSQL's grammar, for the statements that minidb has. `minidb.kernel.parser.rules` explains the notation."""
 
-from minidb.features.alter import grammar as alterations
-from minidb.features.cursors import grammar as cursors
-from minidb.features.locales import grammar as collations
-from minidb.features.unsupported import grammar as missing
-from minidb.features.windows import grammar as windows
+from types import ModuleType
+
 from minidb.kernel.parser.grammar import (
     calls,
     columns,
@@ -20,12 +17,20 @@ from minidb.kernel.parser.grammar import (
 )
 from minidb.kernel.parser.rules import Rule
 
-STATEMENT_TOPICS = (statements, commands, cursors, definitions, alterations, columns, collations)
-QUERY_TOPICS = (queries, joins, subqueries, windows, expressions, calls, types, names)
+RULES: list[Rule] = []
+"""The kernel's rules, and then those of each feature."""
 
-RULES = [
-    value for topic in STATEMENT_TOPICS + QUERY_TOPICS for value in vars(topic).values() if isinstance(value, Rule)
-] + [*missing.QUERIES, *missing.EXPRESSIONS, *missing.STATEMENTS, *missing.DEFINITIONS]
+
+def add_rules(module: ModuleType) -> None:
+    """Add the rules that a module defines, by themselves or in lists."""
+    for value in vars(module).values():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, Rule) and item not in RULES:
+                RULES.append(item)
+
+
+for topic in statements, commands, definitions, columns, queries, joins, subqueries, expressions, calls, types, names:
+    add_rules(topic)
 
 PRECEDENCE = (
     "nonassoc SET ROLLUP CUBE UNBOUNDED",  # these lose every tie: `UPDATE t SET` has no alias, `ROLLUP (` is no call

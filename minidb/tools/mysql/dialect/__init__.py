@@ -14,6 +14,7 @@ from itertools import groupby, takewhile
 from attrs import frozen
 from sly.lex import Token
 
+from minidb.features import load_features
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, grammar
 from minidb.kernel.parser.parser import Language
@@ -26,6 +27,7 @@ from minidb.tools.mysql.dialect import commands, definitions, queries
 from minidb.tools.mysql.dialect.lexer import tokenize
 from minidb.tools.mysql.dialect.nodes import Slot, Tree
 
+load_features()
 _TOPICS = (queries, definitions, commands)
 _REPLACED = [rule for topic in _TOPICS for rule in topic.REPLACED]
 _ADDED = [value for topic in _TOPICS for value in vars(topic).values() if isinstance(value, Rule)]

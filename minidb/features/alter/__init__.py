@@ -1,0 +1,1 @@
+"""ALTER TABLE, and ALTER for the other objects of the catalog."""

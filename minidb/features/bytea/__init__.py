@@ -1,0 +1,3 @@
+"""The type bytea: strings of bytes, and the functions on them."""
+
+IN_WORKERS = ("functions",)

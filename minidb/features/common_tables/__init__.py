@@ -1,0 +1,1 @@
+"""Common table expressions: WITH and WITH RECURSIVE."""

@@ -1,0 +1,1 @@
+"""COPY: many rows in or out, as text, CSV or binary."""

@@ -1,0 +1,1 @@
+"""Cursors: DECLARE, FETCH, MOVE and CLOSE."""

@@ -1,0 +1,1 @@
+"""SELECT ... FOR UPDATE, and the weaker row locks."""

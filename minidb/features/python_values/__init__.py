@@ -1,0 +1,1 @@
+"""SQL values as Python objects and back, for the Python API and for extensions."""

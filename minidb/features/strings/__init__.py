@@ -1,0 +1,3 @@
+"""Functions on text, and LIKE."""
+
+IN_WORKERS = ("functions", "like")

@@ -1,0 +1,1 @@
+"""System views: relations whose rows Python code makes each time that they are read."""

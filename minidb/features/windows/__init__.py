@@ -1,0 +1,3 @@
+"""Window functions: `sum(x) OVER (PARTITION BY a ORDER BY b)`."""
+
+IN_WORKERS = ("functions",)
