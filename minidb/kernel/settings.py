@@ -159,6 +159,7 @@ class Settings:
     enable_ascii_weights: bool = _setting(True, SWITCH, "ASCII text takes its weights from a table, not from ICU.")
     enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
     enable_insert_shortcut: bool = _setting(True, SWITCH, "An INSERT's rows of literals go straight into columns.")
+    enable_row_executor: bool = _setting(True, SWITCH, "A statement that reads few rows runs one row at a time.")
 
     enable_cte_inlining: bool = _setting(True, SWITCH, "A WITH query that is read once is planned where it is read.")
     enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
@@ -180,6 +181,7 @@ class Settings:
     parallel_leader_participation: bool = _setting(True, SWITCH, "The leader scans too, when it has nothing to read.")
     debug_parallel_query: bool = _setting(False, SWITCH, "Every scan that can run in workers does, without the leader.")
     debug_expire_batches: bool = _setting(False, SWITCH, "Batches from workers turn to junk as soon as they expire.")
+    debug_row_executor: bool = _setting(False, SWITCH, "The row executor runs every plan that it can, however large.")
     statement_timeout: int = _setting(0, MILLISECONDS, "How long a statement may run. 0 means no limit.")
     lock_timeout: int = _setting(0, MILLISECONDS, "How long one wait for another transaction may last, or 0.")
     idle_in_transaction_session_timeout: int = _setting(

@@ -35,7 +35,7 @@ def test_nodes_have_the_keys_and_types_of_postgresqls(db, postgres, statement, k
     postgres.execute(SETUP + "; SET parallel_setup_cost = 0; SET enable_mergejoin = off")
     explain = f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}"
     (ours,), (theirs,) = json.loads(db.execute(explain).fetchone()[0]), postgres.execute(explain).fetchone()[0]
-    assert ours.keys() == theirs.keys()
+    assert ours.keys() - {"Executor"} == theirs.keys()
     for kind in kinds:
         our, their = (next(n for n in nodes(whole["Plan"]) if n["Node Type"] == kind) for whole in (ours, theirs))
         assert {"Plan Rows", "Actual Startup Time", "Actual Total Time", "Actual Rows", "Actual Loops"} <= our.keys()

@@ -22,7 +22,15 @@ from minidb.features.dates.zones import Clock, offset_at, offset_of_local, offse
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.integers import division_by_zero, zero_step
 from minidb.kernel.expressions.functions.sums import add_up_exactly, register_total
-from minidb.kernel.expressions.registry import Coercion, Groups, cast, column_function, scalar_function, table_function
+from minidb.kernel.expressions.registry import (
+    Coercion,
+    Groups,
+    cast,
+    column_function,
+    scalar_function,
+    table_function,
+    value_cast,
+)
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array, Column
@@ -106,6 +114,16 @@ def with_zone(timestamps: Column) -> Column:
 @cast(TIMESTAMPTZ, TIMESTAMP, Coercion.ASSIGNMENT)
 def without_zone(instants: Column) -> Column:
     return map_finite(TIMESTAMP, np.asarray, to_local(instants, _zone(instants)))
+
+
+@value_cast(TIMESTAMPTZ, TIMESTAMP)
+def value_without_zone(instant: int, *, clock: Clock) -> int:
+    if instant in (TIMESTAMP.minus_infinity, TIMESTAMP.infinity):
+        return instant
+    local = instant + offset_at(instant, clock.zone)
+    if local not in TIMESTAMP.finite:
+        raise out_of_range(TIMESTAMP.noun)
+    return local
 
 
 @cast(TIMESTAMP, DATE, Coercion.ASSIGNMENT)

@@ -13,7 +13,7 @@ from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
 from minidb.features.dates.zones import Clock, offset_at
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.registry import Integer, Volatility, scalar_function, scalar_function_named
+from minidb.kernel.expressions.registry import Integer, Volatility, scalar_function, scalar_function_named, value_body
 
 Timestamp = Annotated[int, TIMESTAMP]
 Timestamptz = Annotated[int, TIMESTAMPTZ]
@@ -85,6 +85,8 @@ def _age(later: int, earlier: int) -> Interval:
 # The current time stands still for a whole transaction, so that all its statements agree on what "now" is.
 
 
+@value_body("now")
+@value_body("current_timestamp")
 @scalar_function_named("now", "current_timestamp", "transaction_timestamp")
 def now(*, clock: Clock) -> Timestamptz:
     return clock.now

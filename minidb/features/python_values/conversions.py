@@ -15,7 +15,7 @@ from minidb.features.dates.zones import MICROSECOND
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.types.base import TypedValue
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.batch import Batch, RowBatch
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL
@@ -23,6 +23,8 @@ from minidb.kernel.types.integers import BIGINT, INTEGER
 from minidb.kernel.types.text import UNKNOWN
 
 EPOCH = datetime(2000, 1, 1)
+_PLAIN_TYPES = {"bool", "int2", "int4", "int8", "float8", "numeric", "text", "varchar", "bpchar", "bytea"}
+"""The engine's values of these types are already the objects that a program expects."""
 
 
 class LocalWriter:
@@ -65,6 +67,8 @@ class LocalWriter:
 
 
 def python_rows(batch: Batch) -> list[tuple[Any, ...]]:
+    if isinstance(batch, RowBatch) and all(sql_type.short_name in _PLAIN_TYPES for sql_type in batch.types):
+        return batch.rows
     columns = [column.type.send(column, LocalWriter()) for column in batch.columns]
     return list(zip(*columns, strict=True)) if columns else [()] * len(batch)
 

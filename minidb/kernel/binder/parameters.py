@@ -13,6 +13,7 @@ from typing import Any
 from attrs import Factory, field, frozen
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.rows.expressions import RowFunction, compile_node
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import Volatility
@@ -92,6 +93,12 @@ class Placeholder(Expression):
 
     def __str__(self) -> str:
         return f"${self.number}"
+
+
+@compile_node.register
+def _compile_placeholder(node: Placeholder) -> RowFunction:
+    index, sql_type = node.number - 1, node.type
+    return lambda row, context: sql_type.as_stored(_converted(context.parameters[index], sql_type))
 
 
 def _converted(given: TypedValue, target: SqlType) -> Any:

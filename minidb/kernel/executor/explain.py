@@ -1,8 +1,9 @@
 """EXPLAIN: a plan as text. With ANALYZE, each operator is first wrapped in one that counts and times it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
+from typing import TypeVar
 
 from attrs import evolve, frozen
 
@@ -10,6 +11,8 @@ from minidb.kernel.executor.operator import Context, Measurement, Observations, 
 from minidb.kernel.executor.subplan import SubPlan
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.types.batch import Batch
+
+Item = TypeVar("Item")
 
 
 @frozen(eq=False)
@@ -19,16 +22,21 @@ class Measured(Operator):
     """Names the operator in every process."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        measurement = context.observations.measurements.setdefault(self.number, Measurement())
-        measurement.loops += 1
-        resumed = time.perf_counter()
-        for batch in self.child.batches(context):
-            measurement.seconds += time.perf_counter() - resumed
-            measurement.rows += len(batch)
-            measurement.seconds_to_first_row = measurement.seconds_to_first_row or measurement.seconds
-            yield batch
-            resumed = time.perf_counter()
+        return measure(self.child.batches(context), len, self.number, context)
+
+
+def measure(items: Iterator[Item], rows_in: Callable[[Item], int], number: int, context: Context) -> Iterator[Item]:
+    """Pass on the batches or rows of one operator, while counting the rows and timing the operator."""
+    measurement = context.observations.measurements.setdefault(number, Measurement())
+    measurement.loops += 1
+    resumed = time.perf_counter()
+    for item in items:
         measurement.seconds += time.perf_counter() - resumed
+        measurement.rows += rows_in(item)
+        measurement.seconds_to_first_row = measurement.seconds_to_first_row or measurement.seconds
+        yield item
+        resumed = time.perf_counter()
+    measurement.seconds += time.perf_counter() - resumed
 
 
 def measured(plan: Operator) -> Operator:

@@ -22,11 +22,9 @@ class Limit(Operator):
     count: Expression | None
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        start = _amount(self.offset, "OFFSET", SqlState.INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE, context) or 0
-        count = _amount(self.count, "LIMIT", SqlState.INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, context)
-        if count == 0:
+        start, stop = checked_bounds(_amount(self.offset, context), _amount(self.count, context))
+        if start == stop:
             return
-        stop = sys.maxsize if count is None else start + count
         for batch in self.child.batches(context):
             if start < len(batch):
                 yield batch[max(start, 0) : min(stop, len(batch))]
@@ -38,8 +36,15 @@ class Limit(Operator):
         return [f"Limit: {self.count or 'all'}" + (f" offset {self.offset}" if self.offset else "")]
 
 
-def _amount(expression: Expression | None, clause: str, state: SqlState, context: Context) -> int | None:
-    amount: int | None = single_value(expression, context) if expression else None
-    if amount is not None and amount < 0:
-        raise SqlError(state, f"{clause} must not be negative")
-    return amount
+def _amount(expression: Expression | None, context: Context) -> int | None:
+    return single_value(expression, context) if expression else None
+
+
+def checked_bounds(offset: int | None, count: int | None) -> tuple[int, int]:
+    """Return the positions at which the wanted rows start and stop. NULL means no offset, or no limit."""
+    if offset is not None and offset < 0:
+        raise SqlError(SqlState.INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE, "OFFSET must not be negative")
+    if count is not None and count < 0:
+        raise SqlError(SqlState.INVALID_ROW_COUNT_IN_LIMIT_CLAUSE, "LIMIT must not be negative")
+    start = offset or 0
+    return start, sys.maxsize if count is None else start + count

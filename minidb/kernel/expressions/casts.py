@@ -1,16 +1,16 @@
 """Which casts exist. Some are registered; any other to or from text goes by way of the value's printed form."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minidb.kernel.expressions.registry import CASTS, Coercion
+from minidb.kernel.expressions.registry import CASTS, VALUE_CASTS, Coercion
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.encodings import Encoding
-from minidb.kernel.types.text import CHAR, without_padding
+from minidb.kernel.types.text import CHAR, TEXT, VARCHAR, without_padding
 
 
 class CastRoute(NamedTuple):
@@ -29,6 +29,19 @@ def find_cast(source: SqlType, target: SqlType) -> CastRoute | None:
     if source.category is Category.STRING:
         return CastRoute(Coercion.EXPLICIT, _from_text)
     return None
+
+
+def find_value_cast(source: SqlType, target: SqlType, convert: object) -> Callable[..., Any] | None:
+    """Return the function that does to a single value what `convert` does to a column, if there is one."""
+    if convert is _unchanged and not target.modifiers:
+        return _same_value
+    if convert is to_text and source.unmodified == VARCHAR and target == TEXT:
+        return _same_value
+    return VALUE_CASTS.get((source.unmodified, target)) if convert is _by_registered_cast else None
+
+
+def _same_value(value: Any) -> Any:
+    return value
 
 
 def to_encoding(encoding: Encoding, column: Column, target: SqlType) -> Column:

@@ -138,6 +138,9 @@ class Coercion(IntEnum):
 
 OVERLOADS: defaultdict[str, list[Signature]] = defaultdict(list)
 CASTS: dict[tuple[SqlType, SqlType], tuple[Coercion, Callable[[Column], Column]]] = {}
+VALUE_BODIES: dict[Signature, Callable[..., Any]] = {}
+VALUE_CASTS: dict[tuple[SqlType, SqlType], Callable[..., Any]] = {}
+"""These two hold the bodies that work on single values, for the row executor. Most functions and casts have none."""
 
 
 def register(signature: Signature) -> None:
@@ -164,6 +167,20 @@ def column_function(
             [names] if isinstance(names, str) else names, _each(returns, *parameters)
         ):
             _register_function(name, tuple(types), result, body, body, strict, volatility)
+        return body
+
+    return decorate
+
+
+def value_body(name: str, *parameters: Types) -> Callable[[Body], Body]:
+    """Give a function that is already registered a second body, which the row executor calls with single values.
+
+    The two bodies must give the same results and the same errors.
+    """
+
+    def decorate(body: Body) -> Body:
+        for types in _each(*parameters) if parameters else [()]:
+            VALUE_BODIES[find_overload(name, types)] = body
         return body
 
     return decorate
@@ -218,6 +235,16 @@ def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body
 
     def decorate(body: Body) -> Body:
         CASTS[source, target] = coercion, body
+        return body
+
+    return decorate
+
+
+def value_cast(source: SqlType, target: SqlType) -> Callable[[Body], Body]:
+    """Give a cast a second body, which the row executor calls with a single value that is not NULL."""
+
+    def decorate(body: Body) -> Body:
+        VALUE_CASTS[source, target] = body
         return body
 
     return decorate

@@ -52,6 +52,11 @@ class IndexPath:
     def conditions(self) -> list[Expression]:
         return [comparison.condition for comparison in [*self.equal, *self.last, self.search] if comparison]
 
+    @property
+    def is_key_lookup(self) -> bool:
+        """Whether it gives a value for every column of a unique index, and so finds at most one row."""
+        return self.index.unique and len(self.equal) == len(self.index.keys)
+
     def bound(self, *operators: str) -> Bound | None:
         return next(
             (Bound(item.values[0], "=" in item.operator) for item in self.last if item.operator in operators), None
@@ -74,8 +79,14 @@ def best_path(read: TableRead, estimator: Estimator, settings: Settings) -> tupl
     """The cost of the cheapest way, and its index if it uses one."""
     scan = read.scan
     best: tuple[float, IndexPath | None] = costs.seq_scan(scan.table.heap.version_count, settings), None
-    if scan.table.indexes and settings.enable_indexscan and best[0] > costs.index_scan(1, 0):
+    may_pay = best[0] > costs.index_scan(1, 0)
+    if scan.table.indexes and settings.enable_indexscan and (may_pay or settings.enable_row_executor):
         for path in index_paths(scan, comparisons(scan, read.conditions), estimator.collator):
+            if path.is_key_lookup and settings.enable_row_executor:
+                # The row executor pays nothing to start an index scan, so even the smallest table uses its key.
+                return min(best[0], costs.index_scan(1, 1)), path
+            if not may_pay:
+                continue
             probes = len(path.last[0].values) if path.last else 1
             if (cost := costs.index_scan(probes, _fetched(scan, path, probes, estimator))) < best[0]:
                 best = cost, path
@@ -83,7 +94,7 @@ def best_path(read: TableRead, estimator: Estimator, settings: Settings) -> tupl
 
 
 def _fetched(scan: Scan, path: IndexPath, probes: int, estimator: Estimator) -> float:
-    if path.index.unique and len(path.equal) == len(path.index.keys):
+    if path.is_key_lookup:
         return probes  # known without statistics, which matters for the shortest queries
     return estimator.rows(scan) * estimator.scan_selectivity(scan, path.conditions)
 

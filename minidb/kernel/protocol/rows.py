@@ -11,16 +11,16 @@ long, as they do for binary numbers, that is already the answer. Otherwise one m
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from struct import Struct
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.framing import INT32, frames_in
-from minidb.kernel.types.base import MAX_PACKED_BYTES
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.base import MAX_PACKED_BYTES, SqlType
+from minidb.kernel.types.batch import Batch, RowBatch
 from minidb.kernel.types.column import Array, Column, object_array
 from minidb.kernel.types.writer import Writer
 
@@ -80,6 +80,13 @@ def _lengths(texts: Array) -> Array:
     return np.strings.str_len(texts)
 
 
+class WireWriter(Writer[Cells], Protocol):
+    """A writer of PostgreSQL's text or binary format."""
+
+    def value_encoder(self, sql_type: SqlType) -> Callable[[Any], bytes] | None:
+        """Return a function that encodes one value of the type, if this writer has one."""
+
+
 def to_cells(column: Column, writer: Writer[Cells]) -> Cells:
     if column.is_constant and len(column) > 1:
         return Cells(*(np.broadcast_to(array, len(column)) for array in to_cells(column[:1], writer)))
@@ -87,8 +94,11 @@ def to_cells(column: Column, writer: Writer[Cells]) -> Cells:
     return Cells(values, lengths if column.nulls is None else np.where(column.nulls, NULL_LENGTH, lengths))
 
 
-def data_rows(batch: Batch, writers: Sequence[Writer[Cells]]) -> Iterator[bytes | memoryview]:
+def data_rows(batch: Batch, writers: Sequence[WireWriter]) -> Iterator[bytes | memoryview]:
     """The batch's messages, in pieces that each hold whole rows. Every column has its own writer."""
+    if isinstance(batch, RowBatch) and (messages := _rows_as_messages(batch, writers)):
+        yield messages
+        return
     columns = [to_cells(batch.column(index), writer) for index, writer in enumerate(writers)]
     if len(batch) < FEW_ROWS or any(cells.values.dtype.kind == "O" for cells in columns):
         lists = [cells.to_list() for cells in columns]
@@ -101,7 +111,22 @@ def data_rows(batch: Batch, writers: Sequence[Writer[Cells]]) -> Iterator[bytes 
         yield _lay_out(piece, min(step, len(batch) - start)).data
 
 
-def row_bodies(batch: Batch, writers: Sequence[Writer[Cells]]) -> Iterator[bytes]:
+def _rows_as_messages(batch: RowBatch, writers: Sequence[WireWriter]) -> bytes | None:
+    """Encode the row executor's tuples without building columns. Return None if some type can only send a column."""
+    encoders = []
+    for writer, sql_type in zip(writers, batch.types, strict=True):
+        encoder = writer.value_encoder(sql_type)
+        if encoder is None:
+            return None
+        encoders.append(encoder)
+    messages = []
+    for row in batch.rows:
+        pairs = zip(encoders, row, strict=True)
+        messages.append(_data_row([None if value is None else encode(value) for encode, value in pairs]))
+    return b"".join(messages)
+
+
+def row_bodies(batch: Batch, writers: Sequence[WireWriter]) -> Iterator[bytes]:
     """Each row's message without its kind and length."""
     for piece in data_rows(batch, writers):
         yield from (frame.body for frame in frames_in(piece))

@@ -6,15 +6,31 @@ and stored text needs converting only if the client's set is not UTF-8. A writer
 method that the type called, and never has to look at the values.
 """
 
+from collections.abc import Callable
+from struct import Struct
+from typing import Any
+
 import numpy as np
 from attrs import evolve, frozen
 
 from minidb.features.dates.zones import Clock
 from minidb.features.numeric.binary import encode_decimal, encode_scaled
 from minidb.kernel.protocol.rows import Cells
-from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.batch import Batch, Columns, RowBatch
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.encodings import UTF8, Encoding
+
+_BINARY_ENCODERS: dict[str, Callable[[Any], bytes]] = {
+    "bool": Struct(">?").pack,
+    "int2": Struct(">h").pack,
+    **dict.fromkeys(["int4", "date"], Struct(">i").pack),
+    **dict.fromkeys(["int8", "time", "timestamp", "timestamptz"], Struct(">q").pack),
+    "float4": Struct(">f").pack,
+    "float8": Struct(">d").pack,
+    "numeric": encode_decimal,
+    "bytea": bytes,
+}
 
 
 @frozen
@@ -38,13 +54,17 @@ class TextWriter:
     write_boolean = write_integer = write_float = write_numeric = write_bytea = _write_ascii
     write_date = write_time = write_timestamp = write_timestamptz = write_interval = write_tid = _write_ascii
 
+    def value_encoder(self, sql_type: SqlType) -> Callable[[Any], bytes]:
+        spell, convert = sql_type.format, self.encoding.from_utf8
+        return lambda value: convert(spell(value).encode())
+
     def _as_formatted(self, column: Column) -> Cells:
         return Cells.of_strings(column.type.format_all(column))
 
     def _converted(self, column: Column) -> Cells:
         """The general way, which suits any type and any character set."""
-        spell, convert = column.type.format, self.encoding.from_utf8
-        return Cells.of_items([b"" if value is None else convert(spell(value).encode()) for value in column.to_list()])
+        encode = self.value_encoder(column.type)
+        return Cells.of_items([b"" if value is None else encode(value) for value in column.to_list()])
 
 
 @frozen
@@ -74,10 +94,17 @@ class BinaryWriter:
     def write_bytea(self, column: Column) -> Cells:
         return Cells.of_items(column.type.decode(column))
 
+    def value_encoder(self, sql_type: SqlType) -> Callable[[Any], bytes] | None:
+        if sql_type.short_name in ("text", "varchar", "bpchar"):
+            return self.text.value_encoder(sql_type)
+        return _BINARY_ENCODERS.get(sql_type.short_name)
+
 
 def localized(batch: Batch, timezone: str) -> Batch:
     """The same rows, with types that send themselves in the session's time zone."""
     if timezone == "UTC":
         return batch
     clock = Clock(timezone)
+    if isinstance(batch, RowBatch):
+        return RowBatch(batch.rows, [sql_type.localized(clock) for sql_type in batch.types])
     return Columns([evolve(column, type=column.type.localized(clock)) for column in batch.columns], len(batch))

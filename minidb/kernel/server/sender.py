@@ -5,12 +5,11 @@ from attrs import evolve
 from minidb.kernel.protocol import responses
 from minidb.kernel.protocol.framing import Frame
 from minidb.kernel.protocol.requests import Format
-from minidb.kernel.protocol.rows import Cells, data_rows
+from minidb.kernel.protocol.rows import WireWriter, data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.session.portals import Portal
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.writer import Writer
 
 
 def send_rows(portal: Portal, channel: Channel, settings: Settings, limit: int | None = None) -> Frame:
@@ -19,7 +18,7 @@ def send_rows(portal: Portal, channel: Channel, settings: Settings, limit: int |
     assert result is not None
     if result.fields is not None:
         text = TextWriter(settings.enable_direct_send, channel.encoding)
-        writers: list[Writer[Cells]] = [text if form is Format.TEXT else BinaryWriter(text) for form in portal.formats]
+        writers: list[WireWriter] = [text if form is Format.TEXT else BinaryWriter(text) for form in portal.formats]
         for batch in portal.take(limit):
             for piece in data_rows(localized(batch, settings.timezone), writers):
                 channel.send_rows(piece)

@@ -21,6 +21,7 @@ from minidb.kernel.binder.writes import bind_statement
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.executor.rows.planning import with_row_executor
 from minidb.kernel.on_demand import change_count
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.physical import choose_operators, optimize
@@ -45,7 +46,8 @@ class Plan(NamedTuple):
 
 def fresh_plan(statement: ast.Plannable, scope: Scoping, context: Context) -> Plan:
     bound = bind_statement(statement, scope(Parameters(context.parameters)))
-    return Plan(optimize(bound.plan, context, parallel=isinstance(statement, ast.Query)), bound.fields)
+    operator = optimize(bound.plan, context, parallel=isinstance(statement, ast.Query))
+    return Plan(with_row_executor(operator, bound.fields, context), bound.fields)
 
 
 class GenericPlan:
@@ -54,7 +56,7 @@ class GenericPlan:
         self.parameters = OpenParameters([TypedValue(given.type, None) for given in context.parameters])
         bound = bind_statement(statement, scope(self.parameters))
         operator, self.footprint = choose_operators(bound.plan, context, parallel=False)
-        self.plan = Plan(operator, bound.fields)
+        self.plan = Plan(with_row_executor(operator, bound.fields, context), bound.fields)
         self._limits = [(table.heap, 2 * table.heap.version_count + SLACK_ROWS) for table in self.footprint.read]
 
     def is_worth_keeping(self, settings: Settings) -> bool:

@@ -11,6 +11,7 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.explain import explain, measured
 from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.executor.rows.planning import executor_name, with_row_executor
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.planner.statistics import analyze
@@ -56,13 +57,17 @@ def run_explain(statement: ast.Explain, scope: Scope, context: Context) -> Resul
     options = explain_options(statement)
     runs = options.get("analyze", False)
     started = time.perf_counter()
-    plan = bind_statement(statement.statement, scope).plan
+    bound = bind_statement(statement.statement, scope)
+    plan = bound.plan
     operator = optimize(plan, context, isinstance(statement.statement, ast.Query), options.get("costs", True))
     planned = time.perf_counter()
     times = {"Planning Time": planned - started}
     if runs:
         operator = measured(operator)
-        run_to_end(operator, context)
+    runnable = with_row_executor(operator, bound.fields, context)
+    executor = executor_name(runnable, context)
+    if runs:
+        run_to_end(runnable, context)
         times["Execution Time"] = time.perf_counter() - planned
     milliseconds = {label: round(seconds * 1000, 3) for label, seconds in times.items() if options.get("summary", runs)}
     if options.get("json"):
@@ -70,13 +75,15 @@ def run_explain(statement: ast.Explain, scope: Scope, context: Context) -> Resul
             plan_as_json,  # these two are imported late, for a quick start
         )
 
-        lines = [plan_as_json(operator, context.observations, options.get("timing", True), milliseconds)]
+        summary = {"Executor": executor, **milliseconds}
+        lines = [plan_as_json(operator, context.observations, options.get("timing", True), summary)]
     else:
         lines = explain(operator, context.observations, options.get("timing", True))
         if options.get("rules"):
             from minidb.features.explain_formats.rule_trace import trace_rules
 
             lines = [*trace_rules(plan, context), "After choosing operators", *(f"  {line}" for line in lines)]
+        lines.append(f"Executor: {executor}")
         lines += [f"{label}: {value:.3f} ms" for label, value in milliseconds.items()]
     return text_result("EXPLAIN", plan_fields(statement), [(line,) for line in lines])
 

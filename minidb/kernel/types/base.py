@@ -103,6 +103,12 @@ class SqlType(ABC):
         stand_in = next((value for value in values if value is not None), self.zero)
         return evolve(self.encode([stand_in if value is None else value for value in values]), nulls=np.array(nulls))
 
+    def as_stored(self, value: Any) -> Any:
+        """Return a single value as a column would give it back. This refuses what no column can hold."""
+        if value is None or (type(value) is int and self.dtype.kind == "i"):
+            return value
+        return self.column([value]).to_list()[0]
+
     def encode(self, values: Sequence[Any]) -> Column:
         """A column of values, none of them NULL. It is packed if they allow that."""
         return Column(self, np.array(values, self.dtype))

@@ -11,11 +11,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
-from attrs import Factory, field, frozen
+from attrs import Factory, define, field, frozen
 
 from minidb.kernel.guard import STEP_BYTES, Hold, paced
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column, Rows, concatenate, even_runs
+
+Row: TypeAlias = tuple[Any, ...]
+"""One row as Python values, with None for NULL. They are the values that `Column.to_list` gives."""
 
 BATCH_ROWS = 16_384
 """Enough rows that Python's cost for each step vanishes, and few enough to stay in the processor's cache."""
@@ -152,6 +157,38 @@ class Picked(Batch):
 
     def __getitem__(self, rows: Rows) -> Batch:
         return Picked(self.source[rows], self.positions)
+
+
+@define(eq=False)
+class RowBatch(Batch):
+    """A few rows from the row executor, as tuples of Python values. A column is built only if it is asked for."""
+
+    rows: list[Row]
+    types: Sequence[SqlType]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def width(self) -> int:
+        return len(self.types)
+
+    def column(self, index: int) -> Column:
+        return self.types[index].column([row[index] for row in self.rows])
+
+    def copy(self) -> Batch:
+        """Tuples never expire, so they are copied only if they are large enough to be worth counting as memory."""
+        return self if self._is_small() else super().copy()
+
+    def split_evenly(self) -> Iterator[Batch]:
+        return iter([self]) if self._is_small() else super().split_evenly()
+
+    def _is_small(self) -> bool:
+        size = 0
+        for row in self.rows:
+            for value in row:
+                size += value.__sizeof__()
+        return size < STEP_BYTES
 
 
 ONE_ROW = Columns((), 1)

@@ -1,6 +1,7 @@
 """smallint, integer and bigint."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 
@@ -17,11 +18,11 @@ BLANKS = " \t\n\r\f\v"
 class IntegerType(SqlType):
     category = Category.NUMBER
 
-    @property
+    @cached_property
     def high(self) -> int:
         return (1 << (8 * self.dtype.itemsize - 1)) - 1
 
-    @property
+    @cached_property
     def low(self) -> int:
         return -1 << (8 * self.dtype.itemsize - 1)
 
@@ -30,6 +31,12 @@ class IntegerType(SqlType):
 
     def out_of_range(self) -> SqlError:
         return SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, f"{self.name} out of range")
+
+    def checked(self, value: int) -> int:
+        """Return a single integer, if it fits this type."""
+        if not self.low <= value <= self.high:
+            raise self.out_of_range()
+        return value
 
     def narrow(self, values: Array) -> Column:
         """A column of integers that were worked out in a wider form, if they all fit."""

@@ -7,18 +7,24 @@ Text is compared here as its type says. Where a collation has a say, the planner
 import operator
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from minidb.features.bytea.type import BYTEA
-from minidb.kernel.expressions.registry import ANY, column_function
+from minidb.features.dates.dates import DATE
+from minidb.features.dates.times import TIME
+from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.numeric.type import NUMERIC
+from minidb.kernel.expressions.registry import ANY, column_function, value_body
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.names import ALL_TYPES
-from minidb.kernel.types.text import TEXT, VARCHAR, TextType, equals_text
+from minidb.kernel.types.text import CHAR, TEXT, VARCHAR, TextType, equals_text
 
 COMPARISONS = {
     "=": operator.eq,
@@ -52,6 +58,27 @@ for _name, _test in COMPARISONS.items():
     column_function(_name, (REAL, DOUBLE), (DOUBLE, REAL), returns=BOOLEAN)(partial(_compare_as_double, _test))
 
 
+def register_value_comparisons(*types: SqlType, key: Callable[[Any], Any] | None = None) -> None:
+    """Let the row executor compare single values with Python's operators, after it applies `key` to each."""
+    for name, test in COMPARISONS.items():
+        value_body(name, types, types)(partial(_compare_keys, test, key) if key else test)
+
+
+def _compare_keys(test: Callable[[Any, Any], bool], key: Callable[[Any], Any], left: Any, right: Any) -> bool:
+    return test(key(left), key(right))
+
+
+def _nan_last(number: Any) -> tuple[bool, Any]:
+    """In SQL, NaN equals itself and is greater than every other number."""
+    is_nan = number != number
+    return is_nan, 0 if is_nan else number
+
+
+register_value_comparisons(BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT, BYTEA, DATE, TIME, TIMESTAMP, TIMESTAMPTZ)
+register_value_comparisons(REAL, DOUBLE, NUMERIC, key=_nan_last)
+register_value_comparisons(CHAR, key=lambda text: text.rstrip(" "))
+
+
 @column_function("collation_key", TEXT, returns=BYTEA)
 def collation_key(text: Column, *, collation: Collation) -> Column:
     return Column(BYTEA, collation.sort_keys(text.values).astype(object))
@@ -72,3 +99,7 @@ def not_(condition: Column) -> Column:
 @column_function("{} IS NULL", ANY, returns=BOOLEAN, strict=False)
 def is_null(value: Column) -> Column:
     return Column(BOOLEAN, value.null_mask())
+
+
+value_body("NOT {}", BOOLEAN)(operator.not_)
+value_body("{} IS NULL", ANY)(lambda value: value is None)

@@ -5,6 +5,7 @@ NumPy's own versions differ in the last digit from one processor to the next.
 """
 
 import math
+import operator
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
@@ -13,7 +14,13 @@ import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.integers import division_by_zero
-from minidb.kernel.expressions.registry import Volatility, column_function, scalar_function, scalar_function_named
+from minidb.kernel.expressions.registry import (
+    Volatility,
+    column_function,
+    scalar_function,
+    scalar_function_named,
+    value_body,
+)
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL
 
@@ -70,6 +77,31 @@ for _name, _body in {"+": add, "-": subtract, "*": multiply, "/": divide}.items(
     column_function(_name, FLOATS, FLOATS, returns=FLOATS)(_body)
     # The mixed pairs draw `real * integer` to double precision. Without them it would resolve to real.
     column_function(_name, FLOATS, (DOUBLE, REAL), returns=DOUBLE)(_body)
+
+
+def _checked_value(operation: Callable[[float, float], float], may_underflow: bool, left: float, right: float) -> float:
+    """Do what `checked` does, for single values of double precision."""
+    result = operation(left, right)
+    if math.isfinite(left) and math.isfinite(right):
+        if math.isinf(result):
+            raise out_of_range("overflow")
+        if may_underflow and result == 0 and left != 0 and right != 0:
+            raise out_of_range("underflow")
+    return result
+
+
+def _divide_values(dividend: float, divisor: float) -> float:
+    if math.isnan(dividend):
+        return dividend
+    if divisor == 0:
+        raise division_by_zero()
+    return dividend / divisor
+
+
+value_body("+", DOUBLE, DOUBLE)(partial(_checked_value, operator.add, False))
+value_body("-", DOUBLE, DOUBLE)(partial(_checked_value, operator.sub, False))
+value_body("*", DOUBLE, DOUBLE)(partial(_checked_value, operator.mul, True))
+value_body("/", DOUBLE, DOUBLE)(partial(_checked_value, _divide_values, True))
 
 
 def _never_failing(operation: np.ufunc, column: Column) -> Column:

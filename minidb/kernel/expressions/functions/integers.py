@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.registry import column_function, table_function
+from minidb.kernel.expressions.registry import column_function, table_function, value_body
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array, Column, object_array
 from minidb.kernel.types.digits import bounds
@@ -113,6 +113,34 @@ def remainder(left: Column, right: Column) -> Column:
     if constant > 0 and constant.bit_count() == 1 and dividends.min() >= 0:
         return Column(left.type, dividends & (constant - 1))  # by a power of two, it is just the low bits
     return Column(left.type, dividends - _quotients(dividends, divisors) * divisors)
+
+
+def _divide_values(dividend: int, divisor: int) -> int:
+    """Python's `//` rounds down, but SQL rounds toward zero.
+
+    >>> -7 // 2, _divide_values(-7, 2)
+    (-4, -3)
+    """
+    if divisor == 0:
+        raise division_by_zero()
+    quotient = abs(dividend) // abs(divisor)
+    return quotient if (dividend < 0) == (divisor < 0) else -quotient
+
+
+def _remainder_of_values(dividend: int, divisor: int) -> int:
+    return dividend - _divide_values(dividend, divisor) * divisor
+
+
+def _checked_value(sql_type: IntegerType, operation: Callable[..., int], *values: int) -> int:
+    """Python's integers never overflow, so the result is computed first and then checked."""
+    return sql_type.checked(operation(*values))
+
+
+_ON_VALUES = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": _divide_values, "%": _remainder_of_values}
+for _integer in INTEGERS:
+    value_body("-", _integer)(partial(_checked_value, _integer, operator.neg))
+    for _name, _operation in _ON_VALUES.items():
+        value_body(_name, _integer, _integer)(partial(_checked_value, _integer, _operation))
 
 
 def _row_by_row(function: Callable[[int, int], int], left: Column, right: Column) -> Column:

@@ -7,14 +7,14 @@ so it happens only on assignment or request.
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
 from minidb.features.numeric.type import NUMERIC, round_column
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.floats import checked
-from minidb.kernel.expressions.registry import Coercion, cast
+from minidb.kernel.expressions.registry import Coercion, cast, value_cast
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
@@ -74,6 +74,12 @@ def _conversion(target: SqlType) -> Callable[[Column], Column]:
 for (_source_rank, _source), (_target_rank, _target) in permutations(enumerate(NUMBERS), 2):
     _coercion = Coercion.IMPLICIT if _source_rank < _target_rank else Coercion.ASSIGNMENT
     cast(_source, _target, _coercion)(_conversion(_target))
+
+for _narrower, _wider in combinations((SMALLINT, INTEGER, BIGINT), 2):
+    value_cast(_narrower, _wider)(int)
+    value_cast(_wider, _narrower)(_narrower.checked)
+for _integer in (SMALLINT, INTEGER, BIGINT):
+    value_cast(_integer, DOUBLE)(float)
 
 
 @cast(INTEGER, BOOLEAN, Coercion.EXPLICIT)

@@ -1,0 +1,163 @@
+"""Expressions for the row executor. Each one is compiled, once for a plan, into a Python function of a row.
+
+An expression is a tree. Walking that tree for every row would ask each node again what kind it is. Instead, each
+node becomes a closure that calls the closures of its arguments. So `year + 1` becomes, in effect:
+
+    read_year = lambda row, context: row[2]
+    one       = lambda row, context: 1
+    add       = lambda row, context: read_year(row, context) + one(row, context)
+
+NULL is None. The common operators have a *value body*, which works on single values and is registered beside the
+body that works on columns. Any other expression is evaluated by the batch executor's code, on a batch of one row.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import singledispatch
+from typing import Any, TypeAlias
+
+from minidb.kernel.expressions.casts import find_value_cast
+from minidb.kernel.expressions.conditional import Case, Coalesce, Logical
+from minidb.kernel.expressions.context import Context
+from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, InputColumn, clock_of
+from minidb.kernel.expressions.registry import VALUE_BODIES
+from minidb.kernel.types.batch import Row, RowBatch
+from minidb.kernel.types.collated import CollatedText
+from minidb.kernel.types.text import UNKNOWN
+
+RowFunction: TypeAlias = Callable[[Row, Context], Any]
+
+
+def compile_expression(expression: Expression) -> RowFunction:
+    """Return a function that computes the expression's value for a row."""
+    if needs_batch(expression):
+        return _on_batch_of_one(expression)
+    return compile_node(expression)
+
+
+def compile_all(expressions: Sequence[Expression]) -> tuple[RowFunction, ...]:
+    return tuple([compile_expression(expression) for expression in expressions])
+
+
+def compile_conditions(conditions: Sequence[Expression]) -> RowFunction:
+    """Return a function that says whether a row passes all the conditions. It stops at the first that is not true."""
+    tests = compile_all(conditions)
+    if len(tests) == 1:
+        return tests[0]
+    return lambda row, context: all(test(row, context) for test in tests)
+
+
+def needs_batch(node: Expression) -> bool:
+    """Say whether this node, leaving its arguments aside, can only be evaluated on a batch."""
+    if isinstance(node, FunctionCall | Cast):
+        return _value_body(node) is None
+    return compile_node.dispatch(type(node)) is compile_node.dispatch(object)
+
+
+def _value_body(node: FunctionCall | Cast) -> Callable[..., Any] | None:
+    if isinstance(node, Cast):
+        return find_value_cast(node.arguments[0].type, node.type, node.convert)
+    if any(isinstance(argument.type, CollatedText) for argument in node.arguments):
+        return None  # Python compares strings only as the C collation does
+    return VALUE_BODIES.get(node.function)
+
+
+@singledispatch
+def compile_node(node: Expression) -> RowFunction:
+    """Compile one kind of node. A new kind of expression can register a function here, but does not have to."""
+    return _on_batch_of_one(node)
+
+
+def _on_batch_of_one(expression: Expression) -> RowFunction:
+    """The batch needs the types of only those columns that the expression reads."""
+    types = {node.index: node.type for node in expression.walk() if isinstance(node, InputColumn)}
+
+    def evaluate(row: Row, context: Context) -> Any:
+        batch = RowBatch([row], [types.get(index, UNKNOWN) for index in range(len(row))])
+        return expression.evaluate(batch, context).to_list()[0]
+
+    return evaluate
+
+
+@compile_node.register
+def _constant(node: Constant) -> RowFunction:
+    value = node.type.as_stored(node.value)
+    return lambda row, context: value
+
+
+@compile_node.register
+def _column(node: InputColumn) -> RowFunction:
+    index = node.index
+    return lambda row, context: row[index]
+
+
+@compile_node.register
+def _collate(node: Collate) -> RowFunction:
+    return compile_expression(node.arguments[0])
+
+
+@compile_node.register(FunctionCall)
+@compile_node.register(Cast)
+def _call(node: FunctionCall | Cast) -> RowFunction:
+    """Most functions are *strict*: if any argument is NULL, the result is NULL and the body is not called."""
+    body = _value_body(node)
+    assert body is not None
+    arguments = compile_all(node.arguments)
+    is_strict = isinstance(node, Cast) or node.function.strict
+    reads_clock = node.reads_clock if isinstance(node, Cast) else "clock" in node.function.extras
+
+    def call(row: Row, context: Context) -> Any:
+        values = [argument(row, context) for argument in arguments]
+        if is_strict and None in values:
+            return None
+        if reads_clock:
+            return body(*values, clock=clock_of(context))
+        return body(*values)
+
+    return call
+
+
+@compile_node.register
+def _logical(node: Logical) -> RowFunction:
+    """One true argument decides OR, and one false argument decides AND. Otherwise any NULL makes the result NULL."""
+    arguments = compile_all(node.arguments)
+    deciding_value = node.is_or
+
+    def logical(row: Row, context: Context) -> bool | None:
+        result: bool | None = not deciding_value
+        for argument in arguments:
+            value = argument(row, context)
+            if value is None:
+                result = None
+            elif value == deciding_value:
+                return deciding_value
+        return result
+
+    return logical
+
+
+@compile_node.register
+def _case(node: Case) -> RowFunction:
+    *parts, otherwise = compile_all(node.arguments)
+    branches = list(zip(parts[0::2], parts[1::2], strict=True))
+
+    def case(row: Row, context: Context) -> Any:
+        for condition, result in branches:
+            if condition(row, context):
+                return result(row, context)
+        return otherwise(row, context)
+
+    return case
+
+
+@compile_node.register
+def _coalesce(node: Coalesce) -> RowFunction:
+    arguments = compile_all(node.arguments)
+
+    def coalesce(row: Row, context: Context) -> Any:
+        for argument in arguments:
+            value = argument(row, context)
+            if value is not None:
+                return value
+        return None
+
+    return coalesce

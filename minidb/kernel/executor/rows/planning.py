@@ -1,0 +1,184 @@
+"""Choosing the executor for a plan, and turning a plan into row operators.
+
+The planner makes one physical plan, whose nodes are the batch executor's operators. A statement runs in the row
+executor if both of these hold:
+
+1. Every node of the plan has a row operator. There is none for sorting or grouping, for example. This is decided
+   once, when the plan is made.
+2. The plan will read only a few rows. This is decided each time that the plan runs, because a prepared plan may be
+   given a wider range of keys than last time, or its table may have grown. The row count is an upper bound and not a
+   guess, so a large job never ends up in the row executor.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import singledispatch
+from itertools import islice
+
+from attrs import frozen
+
+from minidb.kernel.executor import explain, index_scan
+from minidb.kernel.executor.filter import Filter
+from minidb.kernel.executor.joins.index_join import IndexJoin
+from minidb.kernel.executor.joins.join import Join
+from minidb.kernel.executor.joins.nested_loop import NestedLoop
+from minidb.kernel.executor.limit import Limit
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.executor.project import Project
+from minidb.kernel.executor.rows import operators, scans
+from minidb.kernel.executor.rows.expressions import compile_all, compile_conditions, compile_expression, needs_batch
+from minidb.kernel.executor.rows.operators import RowOperator, Source
+from minidb.kernel.executor.rows.scans import FEW_ROWS
+from minidb.kernel.executor.scan import SeqScan
+from minidb.kernel.executor.values import Values
+from minidb.kernel.expressions.nodes import Constant
+from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.batch import BATCH_ROWS, Batch, Row, RowBatch
+from minidb.kernel.types.identifiers import XID
+from minidb.kernel.types.integers import BIGINT
+
+MOST_EXPRESSION_NODES = 1_000
+"""A plan with more than this is not a short statement, and is not worth compiling."""
+
+
+class NeedsBatchesError(Exception):
+    """Some part of a plan has no row operator."""
+
+
+@frozen(eq=False)
+class RowPlan(Operator):
+    """A plan that both executors can run. To the session it looks like any other plan, because it yields batches."""
+
+    batch_plan: Operator
+    root: RowOperator
+    sources: list[Source]
+    types: Sequence[SqlType]
+    """The types of the result's columns."""
+    row_limit: int
+    """The most rows for which the row executor is chosen."""
+
+    def is_small(self, context: Context) -> bool:
+        """Say whether the row executor should run it now. A join may pair all the rows of its sources."""
+        if context.settings.debug_row_executor:
+            return True
+        most_rows = 1
+        for source in self.sources:
+            most_rows *= source.most_rows(context) or 1
+        return most_rows <= self.row_limit
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        if not self.is_small(context):
+            yield from self.batch_plan.batches(context)
+            return
+        rows = self.root.rows(context)
+        while some_rows := list(islice(rows, BATCH_ROWS)):
+            yield RowBatch(some_rows, self.types)
+
+
+def with_row_executor(plan: Operator, fields: Sequence[Field] | None, context: Context) -> Operator:
+    """Return a `RowPlan` if the row executor can run the plan, and otherwise the plan itself."""
+    if not context.settings.enable_row_executor:
+        return plan
+    expressions = [expression for operator in plan.walk() for expression in operator.expressions]
+    if sum(expression.size for expression in expressions) > MOST_EXPRESSION_NODES:
+        return plan
+    try:
+        root = row_operator(plan)
+    except NeedsBatchesError:
+        return plan
+    nodes = [node for expression in expressions for node in expression.walk()]
+    types = [field.type for field in fields or ()]
+    if XID in types or any(node.type is XID for node in nodes):
+        return plan  # the row scans leave out the system columns xmin and xmax
+    # An expression that runs on a batch of one row pays the fixed cost of a batch for every row.
+    row_limit = 1 if any(map(needs_batch, nodes)) else FEW_ROWS
+    sources = [operator for operator in root.walk() if isinstance(operator, Source)]
+    return RowPlan(plan, root, sources, types, row_limit)
+
+
+def executor_name(plan: Operator, context: Context) -> str:
+    """Say, for EXPLAIN, which executor would run the plan now."""
+    return "row" if isinstance(plan, RowPlan) and plan.is_small(context) else "batch"
+
+
+@singledispatch
+def row_operator(plan: Operator) -> RowOperator:
+    """Return the row operator that does the work of a plan node. Register a function here to add an operator."""
+    raise NeedsBatchesError
+
+
+@row_operator.register
+def _values(plan: Values) -> RowOperator:
+    lines = [line for line in plan.rows if isinstance(line, tuple)]
+    if len(lines) < len(plan.rows):  # the parser has put some of the rows into columns already
+        raise NeedsBatchesError
+    return operators.Values(tuple(map(compile_all, lines)))
+
+
+@row_operator.register
+def _seq_scan(plan: SeqScan) -> RowOperator:
+    return scans.SeqScan(plan.table, plan.mark)
+
+
+@row_operator.register
+def _index_scan(plan: index_scan.IndexScan) -> RowOperator:
+    if plan.index.kind != "btree" or plan.any_of:
+        raise NeedsBatchesError
+    low, high = _bound(plan.low), _bound(plan.high)
+    return scans.IndexScan(plan.table, plan.mark, plan.index, compile_all(plan.equal), low, high)
+
+
+def _bound(bound: index_scan.Bound | None) -> scans.Bound | None:
+    return scans.Bound(compile_expression(bound.expression), bound.inclusive) if bound else None
+
+
+@row_operator.register
+def _filter(plan: Filter) -> RowOperator:
+    return operators.Filter(row_operator(plan.child), compile_conditions(plan.conditions))
+
+
+@row_operator.register
+def _project(plan: Project) -> RowOperator:
+    return operators.Project(row_operator(plan.child), compile_all(plan.columns))
+
+
+@row_operator.register
+def _limit(plan: Limit) -> RowOperator:
+    null = Constant(BIGINT, None)  # a missing LIMIT or OFFSET means the same as NULL
+    return operators.Limit(row_operator(plan.child), *compile_all([plan.offset or null, plan.count or null]))
+
+
+@row_operator.register
+def _nested_loop(plan: NestedLoop) -> RowOperator:
+    outer, inner = row_operator(plan.left), row_operator(plan.right)
+    return operators.NestedLoop(outer, compile_conditions(plan.conditions), _padding(plan), inner)
+
+
+@row_operator.register
+def _index_join(plan: IndexJoin) -> RowOperator:
+    """Only a whole unique key is sure to find few rows for each outer row."""
+    if plan.index.kind != "btree" or not plan.index.unique or len(plan.keys) < len(plan.index.keys):
+        raise NeedsBatchesError
+    inner = scans.IndexScan(plan.table, plan.mark, plan.index, compile_all(plan.keys))
+    return scans.IndexNestedLoop(row_operator(plan.left), compile_conditions(plan.conditions), _padding(plan), inner)
+
+
+def _padding(plan: Join) -> Row | None:
+    if plan.kind.keeps_right:
+        raise NeedsBatchesError
+    return (None,) * len(plan.right_types) if plan.kind.keeps_left else None
+
+
+@row_operator.register
+def _measured(plan: explain.Measured) -> RowOperator:
+    return Measured(row_operator(plan.child), plan.number)
+
+
+@frozen(eq=False)
+class Measured(RowOperator):
+    """Count and time the rows of another operator, for EXPLAIN ANALYZE."""
+
+    child: RowOperator
+    number: int
+
+    def rows(self, context: Context) -> Iterator[Row]:
+        return explain.measure(self.child.rows(context), lambda row: 1, self.number, context)
