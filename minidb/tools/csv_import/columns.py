@@ -16,7 +16,7 @@ from minidb.kernel.types.base import Category, SqlType, bytes_array
 from minidb.kernel.types.integers import BIGINT, INTEGER
 from minidb.kernel.types.text import TEXT
 from minidb.tools.csv_import.formats import FORMATS, MEANINGS, SHORT_YEARS, Format
-from minidb.tools.csv_import.options import Options, shown, unclear
+from minidb.tools.csv_import.options import EMPTY, Options, shown, unclear
 from minidb.tools.csv_import.sheet import END, Sheet
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N")
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
     type: SqlType
     cells: str
-    """As SQL spells them. An empty one is NULL."""
+    """As SQL spells them. An empty one is NULL, and `EMPTY` is the empty string."""
     notes: tuple[str, ...] = ()
     option: str = ""
     choice: str = ""
@@ -96,10 +96,10 @@ def _tidied(column: str) -> tuple[str, tuple[str, ...]]:
     column, notes = END + column, []
     if any(space in column and (space + END in column or END + space in column) for space in _SPACES):
         column = END.join(cell.strip(_SPACES) for cell in column.split(END))
-    for word in MISSING:
+    for word in (*MISSING, EMPTY):
         if word[0] in column and (cell := END + word + END) in column:  # one character is far quicker to look for
             column = column.replace(cell, END + END).replace(cell, END + END)  # neighbours share an END
-            notes.append(f'"{word}" is NULL')
+            notes.append(f"{shown(word)} is NULL")
     return column[1:], tuple(notes)
 
 

@@ -14,8 +14,8 @@ from minidb.kernel.parser.lexer import MAX_NAME_BYTES
 from minidb.kernel.types.text import TEXT
 from minidb.tools.csv_import.columns import Reading, is_value, readings, settle
 from minidb.tools.csv_import.decoding import decode
-from minidb.tools.csv_import.options import Options, read_options, shown, unclear
-from minidb.tools.csv_import.sheet import END, Sheet, read_sheet
+from minidb.tools.csv_import.options import EMPTY, Options, read_options, shown, unclear
+from minidb.tools.csv_import.sheet import END, Sheet, read_sheet, trimmed
 from minidb.tools.files import read_file
 from minidb.tools.interrupts import CtrlC
 from minidb.tools.repl.script import Script
@@ -88,12 +88,12 @@ def _split_header(sheet: Sheet, header: str, say: Callable[[str], None]) -> tupl
     if height:
         say(f"Header: line {sheet.lines[0]}")
     parts = [column.split(END, height) for column in sheet.columns]
-    headings = [" ".join(part[:-1]).strip() for part in parts]
+    headings = [trimmed(" ".join(part[:-1])) for part in parts]
     return headings, Sheet(sheet.delimiter, [part[-1] for part in parts], sheet.lines[height:])
 
 
 def _without_empty_columns(headings: list[str], sheet: Sheet, say: Callable[[str], None]) -> tuple[list[str], Sheet]:
-    kept = [bool(heading or cells.strip(END)) for heading, cells in zip(headings, sheet.columns, strict=True)]
+    kept = [bool(heading or cells.strip(END + EMPTY)) for heading, cells in zip(headings, sheet.columns, strict=True)]
     if not all(kept):
         say(f"Left out {counted(kept.count(False), 'column')} with no name and no values")
     return [*compress(headings, kept)], sheet._replace(columns=[*compress(sheet.columns, kept)])
@@ -112,7 +112,7 @@ def _point_out_strays(sheet: Sheet, options: Options, say: Callable[[str], None]
     """The first row may be the real header, or its units, and the last a total. Both may also be data, so they stay."""
     if not options.header and len(sheet.lines) > 2:
         tops = [column.split(END, 3)[:3] for column in sheet.columns]
-        has_word_over_values = any(top.strip() and all(map(is_value, below)) for top, *below in tops)
+        has_word_over_values = any(trimmed(top) and all(map(is_value, below)) for top, *below in tops)
         if has_word_over_values and not any(is_value(top) for top, *_ in tops):
             line = sheet.lines[0]
             say(f"Kept line {line}, which may be the header (skip={line - 1}) or its units (header=2)")
@@ -152,7 +152,7 @@ def _named(listed: str, names: Sequence[str]) -> Sequence[str]:
 def _store(shell: Shell, table: str, columns: dict[str, Reading]) -> int:
     """The two statements share a transaction, so there is a whole table or none."""
     definitions = ", ".join(f"{quote_identifier(name)} {column.type}" for name, column in columns.items())
-    session, sql = shell.session, f"CREATE TABLE {table} ({definitions}); COPY {table} FROM STDIN (NULL '')"
+    session, sql = shell.session, f"CREATE TABLE {table} ({definitions}); COPY {table} FROM STDIN"
     shell.scripts.append(Script("\n" + _copy_data([column.cells for column in columns.values()])))
     try:
         with CtrlC(session) as ctrl_c:
@@ -169,5 +169,6 @@ def _store(shell: Shell, table: str, columns: dict[str, Reading]) -> int:
 def _copy_data(columns: list[str]) -> str:
     for character, escape in ("\\", "\\\\"), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"):
         columns = [cells.replace(character, escape) for cells in columns]
-    rows = zip(*(cells.split(END)[:-1] for cells in columns), strict=True)
-    return "\n".join([*map("\t".join, rows), ""])
+    fields = ([cell or "\\N" for cell in cells.split(END)[:-1]] for cells in columns)
+    rows = zip(*fields, strict=True)
+    return "\n".join([*map("\t".join, rows), ""]).replace(EMPTY, "")

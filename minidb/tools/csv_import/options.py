@@ -7,6 +7,8 @@ from typing import NamedTuple
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
+EMPTY = "\ud800"
+"""It stands for a quoted "", because an empty cell is NULL. It is half of a surrogate pair, so no text has it."""
 
 
 class Options(NamedTuple):
@@ -17,6 +19,7 @@ class Options(NamedTuple):
     footer: str = "0"
     header: str | None = None
     ragged: str = "no"
+    blanks: str | None = None
     decimal: str | None = None
     dates: str | None = None
     text: str = ""
@@ -30,6 +33,7 @@ _VALUES = {
     "footer": ("[0-9]{1,9}", "a number of rows"),
     "header": ("yes|no|[1-9]", "yes, no or its number of rows"),
     "ragged": ("yes|no", "yes or no"),
+    "blanks": ("keep|skip", "keep or skip"),
     "decimal": ("point|comma", "point or comma"),
     "dates": ("dmy|mdy", "dmy or mdy"),
     "text": (".+", "some columns' names with commas between them, or *"),
@@ -57,5 +61,5 @@ def unclear(message: str, hint: str, detail: str | None = None) -> SqlError:
 
 def shown(text: str) -> str:
     """A piece of the file, to be quoted in one line of a message."""
-    text = re.sub("[\r\n]+", " ", text[:61])
+    text = re.sub("[\r\n]+", " ", text[:61].replace(EMPTY, ""))
     return f'"{text[:60]}{"..." * (len(text) > 60)}"'

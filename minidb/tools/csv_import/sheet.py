@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
-from minidb.tools.csv_import.options import DELIMITERS, Options, shown, unclear
+from minidb.tools.csv_import.options import DELIMITERS, EMPTY, Options, shown, unclear
 from minidb.tools.repl.tables import counted
 
 END = "\0"
@@ -33,7 +33,12 @@ class Row(NamedTuple):
     @property
     def filled(self) -> list[int]:
         """The places, from 1, of the cells that are not empty."""
-        return [place for place, cell in enumerate(self.cells, 1) if cell.strip()]
+        return [place for place, cell in enumerate(self.cells, 1) if trimmed(cell)]
+
+    @property
+    def reach(self) -> int:
+        """The place of the last cell that is not empty."""
+        return max(self.filled, default=0)
 
     @property
     def is_prose(self) -> bool:
@@ -48,24 +53,33 @@ class Sheet(NamedTuple):
     """Where each row starts. The first is the header, if there is one."""
 
 
+def trimmed(cell: str) -> str:
+    return cell.replace(EMPTY, "").strip()
+
+
 def read_sheet(text: str, options: Options, say: Callable[[str], None]) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     stream = io.StringIO(text, newline="")
     declared = re.match(r'"?sep=(.)"?[\r\n]', text)  # Excel's way to name the delimiter
     skipped = sum(1 for _ in islice(stream, int(options.skip or bool(declared))))
-    sample = text[stream.tell() :][:SAMPLE_CHARACTERS]
+    text = stream.read()
+    sample = text[:SAMPLE_CHARACTERS]
     quote = '"' if options.quotes == "yes" else None
     name = options.delimiter or (declared[1] if declared else _choose_delimiter(sample, quote))
     delimiter = END if name == "none" else DELIMITERS.get(name, name)
     is_spaced = _always_has_a_space_after(delimiter, sample)
     say(f"Delimiter: {name}, and the spaces after it" if is_spaced else f"Delimiter: {name}")
 
+    stream = io.StringIO(_with_empty_strings_marked(text, delimiter, is_spaced) if quote else text, newline="")
     reader = csv.reader(stream, delimiter=delimiter, quotechar=quote, skipinitialspace=is_spaced, strict=True)
-    rows = _rows(reader, skipped, say)
+    has_one_column = delimiter not in _unquoted(sample)
+    keeps_blanks = options.blanks == "keep" if options.blanks else has_one_column  # there, a blank line is a NULL
+    rows = _rows(reader, skipped, keeps_blanks, has_one_column, say)
     first = list(islice(rows, SAMPLE_ROWS))
     if not first:
         raise unclear("the file has no rows", "It needs a header at least.")
-    titles = 0 if options.skip or options.header not in (None, "yes") else _count_titles(first)
+    may_have_titles = not (options.skip or keeps_blanks) and options.header in (None, "yes")
+    titles = _count_titles(first) if may_have_titles else 0
     for title in first[:titles]:
         say(f"Skipped line {title.line} as a title: {shown(delimiter.join(title.cells).rstrip(delimiter))}")
     rows = chain(first[titles:], rows)
@@ -102,32 +116,52 @@ def _choose_delimiter(sample: str, quote: str | None = '"') -> str:
     return best[0]
 
 
+def _unquoted(sample: str) -> str:
+    return re.sub('"[^"]*"', "\n", sample)
+
+
 def _always_has_a_space_after(delimiter: str, sample: str) -> bool:
-    unquoted = re.sub('"[^"]*"', "\n", sample)
-    return set(re.findall(f"{re.escape(delimiter)}(?=([^\r\n]))", unquoted)) == {" "}
+    return set(re.findall(f"{re.escape(delimiter)}(?=([^\r\n]))", _unquoted(sample))) == {" "}
 
 
-def _rows(reader: Any, skipped: int, say: Callable[[str], None]) -> Iterator[Row]:
-    """Those that are not blank. `skipped` is how many lines came before the reader's first."""
-    line, blanks = skipped + 1, 0
+def _with_empty_strings_marked(text: str, delimiter: str, is_spaced: bool) -> str:
+    """Put `EMPTY` in each quoted field that has nothing in it. Python's reader cannot tell "" from an empty field."""
+    if '""' not in text:
+        return text
+    field_start = rf"(?<![^{re.escape(delimiter)}\r\n])" + (" *" if is_spaced else "")
+    quoted_field = field_start + '"((?:[^"]+|"")*+)"'
+    return re.sub(quoted_field, lambda field: field[0] if field[1] else f'"{EMPTY}"', text)
+
+
+def _rows(
+    reader: Any, skipped: int, keeps_blanks: bool, has_one_column: bool, say: Callable[[str], None]
+) -> Iterator[Row]:
+    """The rows that count. `skipped` is how many lines came before the reader's first."""
+    line, has_begun, kept, dropped = skipped + 1, False, 0, 0
     try:
         for cells in reader:
             if cells and (cells[0].strip() or "".join(cells).strip()):
+                has_begun = True
                 yield Row(line, cells)
+            elif keeps_blanks and has_begun and (cells or has_one_column):
+                kept += 1
+                yield Row(line, cells or [""])
             else:
-                blanks += 1
+                dropped += 1
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         fault = "is never closed" if "end of data" in str(error) else "is closed in the middle of a field"
         hint = 'Inside quotes, a quote is written twice: "a 5"" disk". If quotes mean nothing here, add quotes=no.'
         raise unclear(f"a quote in the row on line {line} {fault}", hint) from None
-    if blanks:
-        say(f"Skipped {counted(blanks, 'blank row')}")
+    if dropped:
+        say(f"Skipped {counted(dropped, 'blank row')}")
+    if kept:
+        say(f"Kept {counted(kept, 'blank row')}, which blanks=skip would leave out")
 
 
 def _count_titles(rows: list[Row]) -> int:
     """Titles are the first rows that do not look like the table's, up to a gap, and then any that are mostly empty."""
-    reaches = Counter(row.filled[-1] for row in rows)
+    reaches = Counter(row.reach for row in rows)
     width = max(reaches, key=lambda reach: (reach > 1 and reaches[reach], reach))
     # If there is a gap after the next row too, the file is only double-spaced.
     has_gap = [below.line > above.line + 1 for above, below in pairwise(rows)]
@@ -135,9 +169,9 @@ def _count_titles(rows: list[Row]) -> int:
     if width == 1:  # with one column, only the gap tells
         return int(1 in after_gaps)
 
-    unlike = len([*takewhile(lambda row: row.filled[-1] < width or (row.is_prose and not rows[-1].is_prose), rows)])
+    unlike = len([*takewhile(lambda row: row.reach < width or (row.is_prose and not rows[-1].is_prose), rows)])
     titles = max((place for place in after_gaps if place <= unlike), default=0)
-    while titles < unlike and rows[titles].filled[-1] < width and 2 * len(rows[titles].filled) <= width:
+    while titles < unlike and rows[titles].reach < width and 2 * len(rows[titles].filled) <= width:
         titles += 1
     return titles
 
@@ -153,7 +187,7 @@ def _transposed(
         pieces = pieces or [[] for _ in grid[0]]
         if set(map(len, grid)) != {len(pieces)}:
             for line, cells in chunk:
-                while len(cells) > len(pieces) and not cells[-1].strip():
+                while len(cells) > len(pieces) and not trimmed(cells[-1]):
                     cells.pop()
                 if len(cells) != len(pieces) and not may_be_ragged:
                     raise _ragged(line, cells, (lines or starts)[0], len(pieces))

@@ -11,12 +11,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from minidb.features.deparser.printer import quote_literal
 from minidb.features.python_values.conversions import python_rows
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.database import Database
 from minidb.tools.csv_import.command import import_csv
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.shell import Shell
+from minidb.tools.repl.tables import csv_pieces
 
 SHOP = "name,zip,price,sold\nCafé Zoë,01234,1234.50,2024-03-25\nTea,90210,-7.25,2024-01-02\n"
 ROWS = [
@@ -74,7 +76,7 @@ def load(tmp_path, monkeypatch):
         (SHOP.replace("\n", "\r"), "Header: line 1"),
         (SHOP.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"), "UTF-16\nDelimiter: tab"),
         (("\ufeff" + SHOP).encode("utf-16-be"), "UTF-16"),
-        (GERMAN.encode("cp1252"), 'Windows-1252, as it is not UTF-8. If "Café" on line 2'),
+        ('"Sales","","",""\n"","","",""\n' + SHOP.replace("\n", ',""\n'), "Header: line 3"),
         (GERMAN, "decimal comma"),
         (GERMAN.replace("1.234", "1\u00a0234").replace("-7", "\u22127"), "day first"),
         ("sep=|\n" + SHOP.replace(",", "|"), "Header: line 2"),
@@ -186,9 +188,10 @@ def test_a_late_cell_that_does_not_fit_is_kept_and_named(load):
         ("a,b\n1,2\n1,2,3\n1,2\n", "line 3 has 3 fields", "ragged=yes", [(1, 2, None), (1, 2, 3), (1, 2, None)]),
         ("a,b\n1,2\nSource: us\n", "line 3 has 1 field", "footer=1", [(1, 2)]),
         ("Made,2024\na,b\n1,2\n", "may be the header", "skip=1", [(1, 2)]),
-        (b"a\n" + "Москва".encode("cp1251"), '"Ìîñêâà" on line 2', "encoding=windows-1251", [("Москва",)]),
-        ("a\nWrocław\n".encode("cp1250"), '"Wroc³aw"', "encoding=windows-1250", [("Wrocław",)]),
-        ("a\nMüller\n".encode("mac-roman"), "does not say what it is", "encoding=mac-roman", [("Müller",)]),
+        (b"a\n" + "Москва".encode("cp1251"), "line 2 is not valid UTF-8", "encoding=windows-1251", [("Москва",)]),
+        ("a\nDvořák\n".encode("cp1250"), "line 2 is not valid UTF-8", "encoding=windows-1250", [("Dvořák",)]),
+        ("a\r\nx\r\nZoë".encode("cp1252"), "line 3 is not valid UTF-8", "encoding=windows-1252", [("x",), ("Zoë",)]),
+        ("a\rMüller\r".encode("mac-roman"), "line 2 is not valid UTF-8", "encoding=mac-roman", [("Müller",)]),
         ("a\nb\n".encode("utf-16-le"), "zero byte", "encoding=utf-16-le", [("b",)]),
     ],
 )
@@ -231,8 +234,51 @@ def test_words_over_numbers_are_kept_and_pointed_out(load, above, option):
     assert load.said.count("Kept line") == 1
 
 
-def test_an_ellipsis_between_words_is_western(load):
-    assert load("a\nwait…what\n".encode("cp1252")) == [("wait…what",)]
+def test_quotes_tell_an_empty_string_from_null(load):
+    assert load('s,n\n"",1\n,""\n"a,"""",b",\n') == [("", 1), (None, None), ('a,"",b', None)]
+    assert '"" is NULL' in load.said
+    assert load('s, t\nx, ""\n') == [("x", "")]
+    assert load('s,t\nx,""\n', "quotes=no") == [("x", '""')]
+
+
+def test_blank_rows_are_nulls_in_one_column_or_on_request(load):
+    assert load("\nn\n\n1\n2\n\n") == [(None,), (1,), (2,), (None,)]
+    assert "Kept 2 blank rows" in load.said
+    assert load("Title\n\nn\n1\n2\n\n", "blanks=skip") == [(1,), (2,)]
+    assert load("a,b\n,\n\n1,2\n", "blanks=keep") == [(None, None), (1, 2)]
+
+
+def saved_as_csv(load, rows):
+    """What --csv prints for a table of text with these rows."""
+    literals = [["NULL" if cell is None else quote_literal(cell) for cell in row] for row in rows]
+    values = ", ".join(f"({', '.join(row)})" for row in literals)
+    session = load.shell.session
+    result = session.execute(*session.parse(f"VALUES {values}"))
+    data = b"".join(csv_pieces(result.fields, result))
+    session.sync()
+    return data
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("",)],
+        [(None,)],
+        [(None,), ("x",), ("",), (" ",), ("y,z",), ("\\.",), (None,)],
+        [("", None), (None, ""), ("", ""), ('"', '""'), ("x", "a\n\nb")],
+    ],
+)
+def test_csv_output_comes_back(load, rows):
+    assert load(saved_as_csv(load, rows)) == rows
+
+
+CELLS = st.none() | st.text(st.sampled_from('a ,;"\\\n\r\t1'), max_size=4)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(1, 3).flatmap(lambda width: st.lists(st.tuples(*[CELLS] * width), min_size=1)))
+def test_any_csv_output_comes_back_if_nothing_is_inferred(load, rows):
+    assert load(saved_as_csv(load, rows), "delimiter=comma", "blanks=keep", "text=*") == rows
 
 
 def test_a_total_is_kept_and_pointed_out(load):
@@ -247,7 +293,7 @@ def test_a_total_is_kept_and_pointed_out(load):
         ('a,b\n1,"open\n2,3\n', [], "on line 2 is never closed"),
         ('a,b\n1,"5" disk"\n', [], "on line 2 is closed in the middle"),
         (b"PK\3\4", [], "workbook"),
-        ("a\né\n".encode() + b"\xe9\n", [], "not UTF-8"),
+        ("a\né\n".encode() + b"\xe9\n", [], "line 3 is not valid UTF-8"),
         ("a\nb".encode("utf-16")[:-1], [], "line 2 is not valid UTF-16"),
         ("a\n1\n", ["encoding=klingon"], 'no encoding "klingon"'),
         ("a\n1\n", ["date=dmy"], 'Did you mean "dates"?'),
