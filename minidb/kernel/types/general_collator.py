@@ -40,8 +40,9 @@ def _weight(character: str) -> str:
     if character > _LAST_WEIGHED:  # so in MySQL all emoji are equal
         return "\N{REPLACEMENT CHARACTER}"
     if ucd_3_2_0.category(character) in ("Lu", "Ll", "Lt"):
-        letter, *accents = ucd_3_2_0.normalize("NFD", character)
-        character = letter if accents else character
+        letter_and_accents = ucd_3_2_0.normalize("NFD", character)
+        if len(letter_and_accents) > 1:
+            character = letter_and_accents[0]
     capital = character.upper()
     is_known = len(capital) == 1 and "Cn" not in map(ucd_3_2_0.category, character + capital)  # Cn is "unassigned"
     return capital if is_known else character
