@@ -13,7 +13,6 @@ The primary then runs the client's reads until the replica has replayed that far
 
 import select
 from collections.abc import Callable
-from functools import lru_cache
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol import responses
@@ -38,18 +37,23 @@ from minidb.tools.proxy.requests import (
     routable,
     text_of,
 )
-from minidb.tools.routing import pins
 
 
 class Relay:
     def __init__(
-        self, client: Peer, login: Login, primary: Link, replicas: Replicas, is_read: Callable[[str], bool]
+        self,
+        client: Peer,
+        login: Login,
+        primary: Link,
+        replicas: Replicas,
+        is_read: Callable[[str], bool],
+        pins: Callable[[str], bool],
     ) -> None:
         self._client, self._login, self._primary = client, login, primary
         self._replicas, self._is_read = replicas, is_read
         self._replica: Replica | None = None
         self._busy: Link = primary
-        self._ledger = Ledger(login, lru_cache(32)(pins))
+        self._ledger = Ledger(login, pins)
         self._ledger.is_pinned |= not replicas  # then no text needs to be looked at
         self._may_have_written = False  # since the primary was last asked for its position
         self._needed_position = 0

@@ -6,7 +6,7 @@ is trusting the proxy and knows nothing of the client. So the proxy checks the c
 
 from collections.abc import Collection, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol import responses
@@ -22,7 +22,7 @@ from minidb.tools.proxy.link import ERROR, READY, Address, Link, wants_password
 from minidb.tools.proxy.pieces import Cutter
 from minidb.tools.proxy.relay import Relay
 from minidb.tools.proxy.replicas import Replicas
-from minidb.tools.routing import route
+from minidb.tools.routing import pins, route
 
 HOST = "127.0.0.1"
 REMEMBERED_ROUTES = 256
@@ -52,6 +52,7 @@ class Proxy(Listener):
             )
 
         self._is_read = is_read if replicas else lambda sql: False
+        self._pins = lru_cache(REMEMBERED_ROUTES)(partial(pins, writing_functions=writing_functions))
         self._primary, self._replicas = primary, Replicas(replicas)
         self._relays: dict[bytes, Relay] = {}  # by the primary's key, which is the one that the client was given
         self.port = self.listen(HOST, port, self)
@@ -73,7 +74,8 @@ class Proxy(Listener):
             self.admit(peer)
             peer.write(ready)
             requests.limits = LIMITS
-            self._relays[primary.key] = relay = Relay(peer, opening, primary, self._replicas, self._is_read)
+            relay = Relay(peer, opening, primary, self._replicas, self._is_read, self._pins)
+            self._relays[primary.key] = relay
             try:
                 relay.serve(requests)
             finally:

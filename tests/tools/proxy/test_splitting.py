@@ -90,6 +90,7 @@ def test_a_read_that_the_replica_refuses_runs_once_on_the_primary(client, eventu
 def test_the_lists_reach_the_router(servers, start_proxy, connect):
     client = connect(start_proxy(*(each.port for each in servers), writing_functions=["abs"], primary_patterns=["now"]))
     assert [one(client, ON_STANDBY + rest) for rest in ("", " -- NOW", ", abs(1)")] == [True, False, False]
+    assert not one(client, ON_STANDBY)  # the listed function has pinned the client
 
 
 def test_plain_settings_follow_the_client_to_the_replica(proxy, connect):
