@@ -7,11 +7,11 @@ import numpy as np
 
 from minidb.features.foreign_keys.checks import Reference
 from minidb.kernel.catalog.index import Index, first_values
-from minidb.kernel.catalog.table import Table
+from minidb.kernel.catalog.table import Check, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, Violated
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.protocol.writers import localized
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.batch import Batch, Row, RowBatch
 from minidb.kernel.types.column import Array
 
 _SHOWN_BYTES = 64
@@ -33,11 +33,22 @@ def first_bad_row(table: Table, rows: Batch, context: Context, altering: bool = 
     faults = list(_row_faults(table, rows, context))
     if not faults:
         return None
-    row, state, violated, of_new_row, of_old_row = min(faults, key=lambda fault: fault.row)
+    fault = min(faults, key=lambda fault: fault.row)
     if altering:
-        return row, SqlError(state, of_old_row, violated=violated)
-    shown = ", ".join(map(_shortened, first_values(_shown_row(rows, row, context).columns)))
-    return row, SqlError(state, of_new_row, detail=f"Failing row contains ({shown}).", violated=violated)
+        return fault.row, SqlError(fault.state, fault.of_old_row, violated=fault.violated)
+    return fault.row, _new_row_error(fault, rows, context)
+
+
+def not_null_violation(table: Table, column: TableColumn, row: Row, context: Context) -> SqlError:
+    return _new_row_error(_not_null_fault(table, column, 0), _batch_of(table, row), context)
+
+
+def check_violation(table: Table, check: Check, row: Row, context: Context) -> SqlError:
+    return _new_row_error(_check_fault(table, check, 0), _batch_of(table, row), context)
+
+
+def unique_violation(table: Table, index: Index, row: Row, context: Context) -> SqlError:
+    return _duplicate_key_error(table, index, _batch_of(table, row), 0, context)
 
 
 def index_rows(table: Table, ids: Mapping[Index, Array], context: Context) -> None:
@@ -52,12 +63,16 @@ def index_rows(table: Table, ids: Mapping[Index, Array], context: Context) -> No
             if row == 0:  # no error can come before this one, so do not wait for a key in another index
                 break
     if clashes:
-        context.transaction.check_serializable()  # if it looked first and saw no such key, it should run again
         index = clashes[row := min(clashes)]
-        message = f'duplicate key value violates unique constraint "{index.name}"'
-        shown = _shown_row(table.heap.directory.rows(ids[index]), row, context)
-        detail = f"Key {index.describe_key(table, shown)} already exists."
-        raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(index.name))
+        raise _duplicate_key_error(table, index, table.heap.directory.rows(ids[index]), row, context)
+
+
+def _duplicate_key_error(table: Table, index: Index, rows: Batch, row: int, context: Context) -> SqlError:
+    assert context.transaction is not None
+    context.transaction.check_serializable()  # if it looked first and saw no such key, it should run again
+    message = f'duplicate key value violates unique constraint "{index.name}"'
+    detail = f"Key {index.describe_key(table, _shown_row(rows, row, context))} already exists."
+    return SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(index.name))
 
 
 def raise_first(faults: Iterable[tuple[int, SqlError] | None]) -> None:
@@ -80,19 +95,34 @@ def validate(table: Table, context: Context) -> None:
 
 
 def _row_faults(table: Table, rows: Batch, context: Context) -> Iterator[_Fault]:
-    relation = f'relation "{table.name}"'
     for position, column in enumerate(table.columns):
         if column.not_null and (nulls := rows.column(position).nulls) is not None and nulls.any():
-            subject = f'column "{column.name}" of {relation}'
-            messages = f"null value in {subject} violates not-null constraint", f"{subject} contains null values"
-            violated = table.violating(column=column.name)
-            yield _Fault(int(nulls.argmax()), SqlState.NOT_NULL_VIOLATION, violated, *messages)
+            yield _not_null_fault(table, column, int(nulls.argmax()))
     for check in sorted(table.checks, key=lambda check: check.name):
         verdicts = check.condition.evaluate(rows, context)
         if not (passes := np.logical_or(verdicts.values, verdicts.null_mask())).all():
-            rule = f'check constraint "{check.name}"'
-            messages = f"new row for {relation} violates {rule}", f"{rule} of {relation} is violated by some row"
-            yield _Fault(int(passes.argmin()), SqlState.CHECK_VIOLATION, table.violating(check.name), *messages)
+            yield _check_fault(table, check, int(passes.argmin()))
+
+
+def _not_null_fault(table: Table, column: TableColumn, row: int) -> _Fault:
+    subject = f'column "{column.name}" of relation "{table.name}"'
+    messages = f"null value in {subject} violates not-null constraint", f"{subject} contains null values"
+    return _Fault(row, SqlState.NOT_NULL_VIOLATION, table.violating(column=column.name), *messages)
+
+
+def _check_fault(table: Table, check: Check, row: int) -> _Fault:
+    relation, rule = f'relation "{table.name}"', f'check constraint "{check.name}"'
+    messages = f"new row for {relation} violates {rule}", f"{rule} of {relation} is violated by some row"
+    return _Fault(row, SqlState.CHECK_VIOLATION, table.violating(check.name), *messages)
+
+
+def _new_row_error(fault: _Fault, rows: Batch, context: Context) -> SqlError:
+    shown = ", ".join(map(_shortened, first_values(_shown_row(rows, fault.row, context).columns)))
+    return SqlError(fault.state, fault.of_new_row, detail=f"Failing row contains ({shown}).", violated=fault.violated)
+
+
+def _batch_of(table: Table, row: Row) -> Batch:
+    return RowBatch([row], [column.type for column in table.columns])
 
 
 def _shown_row(rows: Batch, row: int, context: Context) -> Batch:

@@ -6,8 +6,8 @@ to just the new versions, and what comes out takes the place of the stale rows. 
 """
 
 from collections import deque
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -21,6 +21,8 @@ from minidb.kernel.storage.row_locks import lock_rows
 from minidb.kernel.transactions.locks import BlockedError, RowLock
 from minidb.kernel.types.batch import Batch, combine
 from minidb.kernel.types.column import Array
+
+Ids = TypeVar("Ids", int, Array)
 
 
 class Locked(NamedTuple):
@@ -51,7 +53,7 @@ class LockRows(Operator):
                 found = self._ids(batch, context)
                 newest = found.copy()
                 for place, locked in enumerate(self.tables):
-                    newest[:, place] = _lock(locked, newest[:, place], context)
+                    newest[:, place] = wait_for_row_lock(lock_rows, locked, newest[:, place], context)
                     newest[newest[:, place] == GONE] = GONE
                 if (newest == found).all():
                     yield batch
@@ -86,13 +88,14 @@ class LockRows(Operator):
         return [*parts, batch[start:]] if start < len(batch) else parts
 
 
-def _lock(locked: Locked, ids: Array, context: Context) -> Array:
+def wait_for_row_lock(lock: Callable[..., Ids], locked: Locked, ids: Ids, context: Context) -> Ids:
+    """Call `lock` until no other transaction blocks it, or fail at once under NOWAIT."""
     transaction = context.transaction
     assert transaction is not None
 
-    def attempt() -> Array:
+    def attempt() -> Ids:
         try:
-            return lock_rows(locked.table.heap, ids, locked.mode, transaction, locked.if_held == "skip locked")
+            return lock(locked.table.heap, ids, locked.mode, transaction, locked.if_held == "skip locked")
         except BlockedError:
             if locked.if_held == "nowait":
                 message = f'could not obtain lock on row in relation "{locked.table.name}"'

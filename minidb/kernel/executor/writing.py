@@ -46,6 +46,24 @@ class Change(NamedTuple):
     new: Array | None
 
 
+def start_write(table: Table, context: Context) -> None:
+    """Lock the table and its parents, so that nobody can redefine them until this transaction ends."""
+    transaction = context.transaction
+    assert transaction is not None
+    transaction.claim(table.oid, Use.WRITE)
+    for key in table.foreign_keys:
+        transaction.claim(key.parent_oid, Use.RELY)
+    transaction.check_serializable()
+
+
+def finish_write(table: Table, old_ids: list[int], new_ids: list[int], context: Context) -> None:
+    """Take steps 3 and 4 for the row executor, which has already stored and indexed its rows."""
+    assert context.names is not None
+    if (old_ids or new_ids) and (table.foreign_keys or context.names.referencing(table)):
+        old, new = (np.array(ids) if ids else None for ids in (old_ids, new_ids))
+        Writer(table, context).enforce_foreign_keys([Change(table, old, new)])
+
+
 class Writer:
     """One statement's writes. It is called with batches, and then `finish`ed. Old versions must be locked already."""
 
@@ -56,7 +74,7 @@ class Writer:
         self._changes: list[Change] = []
         self._references: dict[tuple[int, str], Reference] = {}
         self._cascaded: set[tuple[object, ...]] = set()
-        self._claim(table)
+        start_write(table, context)
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:
         self._changes.append(Change(self._table, None, new := self._store(rows, checked)))
@@ -79,11 +97,14 @@ class Writer:
 
     def finish(self) -> None:
         self.update_indexes()
+        self.enforce_foreign_keys(self._changes)
+
+    def enforce_foreign_keys(self, changes: list[Change]) -> None:
         if not self._context.settings.check_foreign_keys:
             return
         if not (self._table.foreign_keys or self._names.referencing(self._table)):
             return
-        changes, done = _merged(self._changes), []
+        changes, done = _merged(changes), []
         while changes:
             done += changes
             changes = self._cascade(changes)
@@ -108,13 +129,6 @@ class Writer:
                     gone.clear()
         _check_no_children(gone)
         return caused
-
-    def _claim(self, table: Table) -> None:
-        """Nobody may redefine the table or its parents until this transaction ends."""
-        self._transaction.claim(table.oid, Use.WRITE)
-        for key in table.foreign_keys:
-            self._transaction.claim(key.parent_oid, Use.RELY)
-        self._transaction.check_serializable()
 
     def _store(self, rows: Batch, checked: bool = False, replacing: Array | None = None) -> Array:
         if not checked and (fault := first_bad_row(self._table, rows, self._context)):
@@ -166,7 +180,7 @@ class Writer:
         parents, ids = reference.children_to_change(old, RowLock.UPDATE if deletes else RowLock.NO_KEY_UPDATE)
         if not len(ids):
             return []
-        self._claim(child)
+        start_write(child, self._context)
         if deletes:
             child.heap.delete(ids, self._transaction)
             return [Change(child, ids, None)]
