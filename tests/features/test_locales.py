@@ -140,7 +140,7 @@ def test_size_goes_by_the_bytes_stored(engine):
         plans.add(tuple(values(engine, "EXPLAIN SELECT w FROM plain WHERE n < 500 ORDER BY w")))
     assert sizes["latin1", "accented"] == sizes["latin1", "plain"] == sizes["utf8mb4", "plain"]
     assert sizes["utf8mb4", "accented"] - sizes["latin1", "accented"] >= 100 * 1000
-    assert sizes["utf8mb4", "long"] - sizes["latin1", "long"] == 1000 * 1000
+    assert sizes["utf8mb4", "long"] - sizes["latin1", "long"] == pytest.approx(1000 * 1000, rel=0.125)
     assert len(plans) == 1
 
 

@@ -52,7 +52,7 @@ class Queue:
     def __init__(self, zero_copy: bool = True) -> None:
         self.ring = np.zeros(RING_BYTES, np.uint8)
         self.worker_end, self.leader_end = map(Channel, socket.socketpair())
-        self.sender = Sender(self.ring, self.worker_end, MEMORY, zero_copy, self._wait)
+        self.sender = Sender(self.ring, self.worker_end, zero_copy, self._wait)
         self.receiver = Receiver(self.ring, MEMORY)
         self.messages: list[Any] = []
         self.rows: list[Any] = []

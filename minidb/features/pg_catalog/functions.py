@@ -165,12 +165,33 @@ def shobj_description(oid: Oid, view: Name, *, session: Access) -> str | None:
 @scalar_function_named("pg_relation_size", "pg_table_size")
 def relation_size(name: RelationName, *, session: Access) -> int | None:
     relation = inventory(session).relations.get(name.oid)
-    return (relation.table.size if relation.table else 0) if relation else None
+    if relation is None:
+        return None
+    stored = relation.index or relation.table
+    return stored.size if stored else 0
+
+
+@scalar_function
+def pg_indexes_size(name: RelationName, *, session: Access) -> int | None:
+    relation = inventory(session).relations.get(name.oid)
+    if relation is None:
+        return None
+    return relation.table.indexes_size if relation.table else 0
+
+
+@scalar_function
+def pg_total_relation_size(name: RelationName, *, session: Access) -> int | None:
+    relation = inventory(session).relations.get(name.oid)
+    if relation is None:
+        return None
+    if relation.table:
+        return relation.table.size + relation.table.indexes_size
+    return relation.index.size if relation.index else 0
 
 
 @scalar_function
 def pg_database_size(name: Name, *, session: Access) -> int:
-    return sum(table.size for table in session.database.history(name).at().tables)
+    return sum(table.size + table.indexes_size for table in session.database.history(name).at().tables)
 
 
 @scalar_function

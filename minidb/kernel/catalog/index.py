@@ -65,6 +65,11 @@ class Index:
     def __attrs_post_init__(self) -> None:
         self.heap.indexes.add(self)
 
+    @property
+    def size(self) -> int:
+        """The bytes of memory that its entries take."""
+        return sum(part.tree.size for part in self.parts)
+
     def key_columns(self, rows: Batch) -> list[Column]:
         return [rows.column(key.position) for key in self.keys]
 
@@ -128,6 +133,10 @@ class Index:
     def remove(self, ids: Array) -> None:
         for tree, keys, rows in self._sorted_keys(self.key_columns(self.heap.directory.rows(ids))):
             tree.remove(keys, ids[rows])
+
+    def compact(self) -> None:
+        for part in self.parts:
+            part.tree.compact()
 
     def _sorted_keys(self, columns: Sequence[Column]) -> Iterator[tuple[BTree, Array, Array]]:
         """For each tree that some of the rows belong in: their keys in order, and the position of each one's row."""

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from attrs import frozen
 
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.errors import Violated
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression
-from minidb.kernel.storage.heap import Heap
+from minidb.kernel.storage.heap import Heap, batch_of_one
 from minidb.kernel.storage.tuples import EncodedBatch
+from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import DEFAULT, Collation
@@ -90,7 +91,23 @@ class Table:
 
     @property
     def size(self) -> int:
-        return self.heap.size
+        """The bytes of memory that its rows take, including free space and out-of-line values."""
+        return self.heap.allocated
+
+    @property
+    def indexes_size(self) -> int:
+        return sum(index.size for index in self.indexes)
+
+    def insert_one(self, row: Sequence[Any], transaction: Transaction) -> int:
+        """Store a row in the heap, and return its tuple id. The caller checks constraints and updates the indexes."""
+        if self._encodings is None:
+            return self.heap.insert_one(row, self._types, transaction)
+        tuple_id: int = self.heap.insert(self.encoded(batch_of_one(row, self._types)), transaction).item()
+        return tuple_id
+
+    @cached_property
+    def _types(self) -> list[SqlType]:
+        return [column.type for column in self.columns]
 
     @property
     def primary_key(self) -> Index | None:

@@ -25,6 +25,7 @@ from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.queries import run_to_end
 from minidb.kernel.session.result import Result
 from minidb.kernel.storage.heap import Heap
+from minidb.kernel.storage.vacuum import compact
 from minidb.kernel.transactions.locks import Use
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 
@@ -91,6 +92,7 @@ def vacuum_full(statement: ast.Vacuum, editor: Editor) -> Result:
         if isinstance(relation, Table):
             table = editor.catalog.table(relation.oid)
             rewrite(table, table, [InputColumn(c.type, at, c.name) for at, c in enumerate(table.columns)], editor)
+            compact(editor.catalog.table(relation.oid).heap)
     return Result("VACUUM")
 
 

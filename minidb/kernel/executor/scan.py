@@ -7,7 +7,6 @@ from attrs import frozen
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.operator import Context, Operator, Slot
 from minidb.kernel.executor.system_columns import with_system_columns
-from minidb.kernel.storage.directory import row_ids
 from minidb.kernel.types.batch import Batch
 
 
@@ -24,10 +23,10 @@ class SeqScan(Operator):
         if self.mark and (ids := context.pinned.get(self.mark)) is not None:
             yield with_system_columns(heap.directory.rows(ids), heap, ids, context)
             return
-        for number, page in enumerate(heap.pages):
+        for page in heap.pages:
             context.check_interrupts()
             if len(rows := page.read(context.snapshot)):
-                yield with_system_columns(rows, heap, row_ids(number, rows.positions), context) if self.mark else rows
+                yield with_system_columns(rows, heap, page.ids_at(rows.positions), context) if self.mark else rows
 
     def explain(self) -> list[str]:
         return [f"Seq Scan on {self.title}"]

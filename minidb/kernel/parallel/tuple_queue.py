@@ -28,9 +28,7 @@ RING_BYTES = SLOTS * SLOT_BYTES
 class Sender:
     """The worker's end."""
 
-    def __init__(
-        self, ring: Array, channel: Channel, memory: SharedMemory, zero_copy: bool, wait: Callable[[], None]
-    ) -> None:
+    def __init__(self, ring: Array, channel: Channel, zero_copy: bool, wait: Callable[[], None]) -> None:
         self.free_slots = SLOTS
         self.bytes_sent = 0
         self.bytes_copied = 0
@@ -38,7 +36,6 @@ class Sender:
         self.timeline = Timeline()
         self._slots = cycle(ring.reshape(SLOTS, SLOT_BYTES))
         self._channel = channel
-        self._memory = memory
         self._zero_copy = zero_copy
         self._wait = wait
 
@@ -54,7 +51,7 @@ class Sender:
             if isinstance(part, TupleBatch):
                 self._write_tuples(part, space)
             else:
-                layout.write(part, space.view(layout.dtype), self._memory)
+                layout.write(part, space.view(layout.dtype))
                 self.bytes_copied += len(space)
             self._announce(Tuples(layout, len(part)))
 

@@ -41,7 +41,7 @@ class Job:
         self._guard = Guard(self._catch_up, task.settings.max_query_memory)
         self._reported_bytes = 0
         ring = memory.view(task.ring_address, RING_BYTES)
-        self._sender = Sender(ring, channel, memory, task.settings.enable_zero_copy, wait=self._listen)
+        self._sender = Sender(ring, channel, task.settings.enable_zero_copy, wait=self._listen)
 
     def run(self) -> Done:
         task, sender, error = self._task, self._sender, None

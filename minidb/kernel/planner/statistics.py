@@ -10,7 +10,6 @@ import numpy as np
 from attrs import Factory, frozen
 
 from minidb.kernel.executor.grouping import group_rows
-from minidb.kernel.storage.directory import row_ids
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.types.column import Array, Column
 
@@ -28,11 +27,12 @@ class Statistics:
 
 
 def analyze(heap: Heap) -> Statistics:
-    ends = np.cumsum([0, *(page.used for page in heap.pages)])
+    directory = heap.directory
+    ends = np.cumsum([0, *(page.used for page in directory.pages)])
     total = int(ends[-1])
     chosen = np.arange(total) if total <= SAMPLE_ROWS else np.sort(random.Random(0).sample(range(total), SAMPLE_ROWS))
     pages = ends.searchsorted(chosen, "right") - 1
-    heap.statistics = statistics = Statistics(row_ids(pages, chosen - ends[pages]), heap.change_count)
+    heap.statistics = statistics = Statistics(directory.ids_at(pages, chosen - ends[pages]), heap.change_count)
     return statistics
 
 

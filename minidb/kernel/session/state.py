@@ -148,7 +148,11 @@ class Access:
     def relation_size(self, name: str) -> int:
         address = self.names.named_by(name)
         item = self.names.item(address.oid)
-        return item.size if isinstance(item, Table) and not address.part else 0
+        if not isinstance(item, Table):
+            return 0
+        if address.part:
+            return sum(index.size for index in item.indexes if index.name == address.key)
+        return item.size
 
     def serial_sequence(self, table: str, column: str) -> str | None:
         item = self.names.item(self.names.named_by(table).oid)

@@ -1,71 +1,152 @@
-"""A B+tree: entries of (key, row id) in key order, found in a few steps however many there are.
+"""A B+tree: entries of (key, tuple id) in key order, which can be found in a few steps however many there are.
 
-                       Inner [2 | 17 | 40]                 the first key under each child
+                       Inner [2 | 17 | 40]                         17 and 40 are the separator keys
                         /        |         \\
-      Leaf [2 5 5 11]    Leaf [17 23 40]    Leaf [40 41 96]        each key has a row id beside it
+      Leaf [2 5 5 11]    Leaf [17 23 40]    Leaf [40 41 96]        each key has a tuple id beside it
 
-A leaf is two arrays with thousands of entries, so the tree is two or three levels deep, and every operation takes
-a whole sorted batch: a node deals the batch out among its children. A node that overflows splits into as many as it
-takes, and when the root does, a new root goes on top. So all leaves stay at one depth, and a bulk load is just a
-large insert. Keys may repeat, even across leaves, as 40 does above.
+A search starts at the root. In each inner node, a binary search of the separator keys chooses the child. Keys may
+repeat, even across leaves, as 40 does above, so a search may have to visit several children. A node that overflows is
+split. When the root is split, a new root is put above the parts, so all leaves stay at the same depth.
 
-Nodes never change. An insert copies the nodes on its path, shares all others, and ends by swapping in a new root.
-A reader walks whichever root it picked up, with no lock. DELETE and ROLLBACK leave the tree alone, since the heap
-says who sees a row. VACUUM removes entries later. As in PostgreSQL, a node goes when it is empty, and none are merged.
+>>> tree = BTree()
+>>> for tuple_id, key in enumerate([5, 11, 2, 5]):
+...     tree.insert_one(key, tuple_id)
+>>> tree.find_one(5)
+[0, 3]
+
+Read `find_one` and `insert_one` first. The other methods do the same for a sorted array of keys: each inner node
+divides the array among its children. A leaf can hold thousands of entries, so the tree is two or three levels deep,
+and building an index is just one large insert.
+
+Nodes are never changed. An insert copies the nodes on its path, shares all the others, and finally replaces the root.
+So a reader needs no lock: it keeps the root that it started with. DELETE and ROLLBACK do not touch the tree, because
+visibility is checked in the heap. VACUUM removes the entries later, drops empty nodes and merges tiny leaves.
 """
 
 from __future__ import annotations
 
+import struct
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.storage.memory import SharedMemory
+from minidb.kernel.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.kernel.types.column import Array
 
 NO_IDS = np.empty(0, np.int64)
-_OBJECT_BYTES = 128  # copying a reference to an object takes about as long as copying this many bytes
+Key: TypeAlias = int | bytes
+
+_OBJECT_COPY_BYTES = 128
+"""Copying a reference to a Python object takes about as long as copying this many bytes."""
+_OBJECT_OVERHEAD_BYTES = 41
+"""A key that is a Python object needs a pointer and an object header, besides its own bytes."""
+_BUSY_LEAF_BYTES = 2**13
+"""`insert_one` splits leaves to this size, so that the next insert has little to copy."""
+_TINY_LEAF_ENTRIES = 64
+_INTEGER = struct.Struct("q")
 
 
 class Leaf(NamedTuple):
     keys: Array
     ids: Array
 
+    @property
+    def size(self) -> int:
+        """The bytes of memory that its entries take."""
+        if self.keys.dtype.hasobject:
+            return self.ids.nbytes + _OBJECT_OVERHEAD_BYTES * len(self.keys) + sum(map(len, self.keys.tolist()))
+        return self.ids.nbytes + self.keys.nbytes
+
 
 class Inner(NamedTuple):
     keys: Array
-    """Child i has keys from `keys[i]` to `keys[i + 1]`. The first child also takes any that are smaller."""
+    """Child i holds keys from `keys[i]` to `keys[i + 1]`. The first child also holds any smaller keys."""
     children: list[Leaf | Inner]
 
 
 class BTree:
-    """Keys are anything that NumPy can sort. Each insert copies a leaf, which is what limits `leaf_bytes`."""
+    """The keys of one tree are either all integers or all byte strings."""
 
     def __init__(self, leaf_bytes: int = 2**18, fanout: int = 64, memory: SharedMemory | None = None) -> None:
-        self._memory = memory  # only to count the leaves toward its limit
         self.root: Leaf | Inner | None = None
-        self._leaf_bytes = leaf_bytes
+        self._leaf_bytes = leaf_bytes  # each insert copies a leaf, so this must not be too large
         self._fanout = fanout
+        self._memory = memory  # the leaves count toward its limit, although they are in private memory
+
+    @property
+    def size(self) -> int:
+        """The bytes of memory that its entries take."""
+        return sum(leaf.size for leaf in leaves(self.root))
+
+    # One key at a time
+
+    def find_one(self, key: Key) -> list[int]:
+        """Return the tuple ids of the entries that have this key."""
+        return self.find_between(key, key)
+
+    def find_between(self, low: Key, high: Key) -> list[int]:
+        """Return the tuple ids of the entries with `low <= key <= high`, in key order."""
+        root = self.root
+        return _search(root, low, high) if root else []
+
+    def insert_one(self, key: Key, tuple_id: int) -> None:
+        """Add an entry, after any that already have its key."""
+        if self.root:
+            nodes = self._insert_one(self.root, key, tuple_id)
+        else:
+            keys = np.array([key], np.int64) if isinstance(key, int) else bytes_array([key])
+            nodes = self._as_leaves(keys, np.array([tuple_id], np.int64))
+        self.root = self._root_above(nodes)
+
+    def _insert_one(self, node: Leaf | Inner, key: Key, tuple_id: int) -> list[Leaf | Inner]:
+        """Return the nodes that replace `node`: one node, or several if it had to be split."""
+        if isinstance(node, Leaf):
+            position = bisect_right(_searchable(node.keys), key)
+            keys = _with_item(node.keys, position, key)
+            ids = _with_item(node.ids, position, tuple_id)
+            return self._as_leaves(keys, ids, min(self._leaf_bytes, _BUSY_LEAF_BYTES))
+        child = bisect_right(_searchable(node.keys), key, lo=1) - 1
+        replacements = self._insert_one(node.children[child], key, tuple_id)
+        children = node.children.copy()
+        children[child : child + 1] = replacements
+        if len(replacements) == 1:
+            return [Inner(node.keys, children)]
+        return self._as_parents(children)
+
+    # Many keys at a time
 
     def insert(self, keys: Array, ids: Array) -> None:
-        """Add entries, given in key order. Each goes after those that already have its key."""
+        """Add entries, which must be in key order. Each goes after any that already have its key."""
         nodes = self._insert(self.root, keys, ids) if self.root else self._as_leaves(keys, ids)
-        while len(nodes) > 1:
-            nodes = self._as_parents(nodes)
-        self.root = nodes[0] if nodes else None
+        self.root = self._root_above(nodes)
 
     def remove(self, keys: Array, ids: Array) -> None:
-        """Take out those of the entries that are there. They are given in key order."""
+        """Remove entries, which must be in key order. An entry that is not in the tree is ignored."""
         nodes = self._remove(self.root, keys, ids) if self.root else []
         while nodes and isinstance(nodes[0], Inner) and len(nodes[0].children) == 1:
             nodes = nodes[0].children
         self.root = nodes[0] if nodes else None
 
+    def compact(self) -> None:
+        """Merge each tiny leaf with the next, and remove the padding that long keys have left behind."""
+        compacted: list[Leaf | Inner] = []
+        for leaf in leaves(self.root):
+            keys, ids = leaf
+            if compacted and isinstance(previous := compacted[-1], Leaf) and len(previous.ids) < _TINY_LEAF_ENTRIES:
+                compacted.pop()
+                keys = np.concatenate([previous.keys, keys])
+                ids = np.concatenate([previous.ids, ids])
+            keys = _narrowed(keys)
+            compacted += [leaf] if keys is leaf.keys else self._as_leaves(keys, ids)
+        self.root = self._root_above(compacted)
+
     def scan(self, low: Array, high: Array, with_low: bool = True, with_high: bool = True) -> Iterator[Array]:
-        """The ids between two keys, in key order, a leaf at a time. Each key is an array of one."""
+        """Yield the tuple ids between two keys, in key order, one leaf at a time. Each key is an array of one item."""
         for leaf in _leaves_between(self.root, low, high):
             start = leaf.keys.searchsorted(low, "left" if with_low else "right").item()
             stop = leaf.keys.searchsorted(high, "right" if with_high else "left").item()
@@ -73,77 +154,167 @@ class BTree:
                 yield leaf.ids[start:stop]
 
     def find(self, lows: Array, highs: Array) -> tuple[Array, Array]:
-        """Many scans at once, each from a low key to a high one, inclusive. Both arrays must be sorted.
+        """Do many searches at once. Probe i looks for the keys from `lows[i]` to `highs[i]`, inclusive.
 
-        For each entry found, it gives the position of the probe that found it, and its id.
+        Both arrays must be sorted. For each entry found, return the number of the probe and the entry's tuple id.
 
         >>> tree = BTree()
         >>> tree.insert(np.array([2, 5, 5, 11]), np.array([100, 101, 102, 103]))
         >>> tree.find(np.array([3, 5, 11]), np.array([3, 5, 11]))
         (array([1, 1, 2]), array([101, 102, 103]))
         """
-        if len(lows) == 1:  # what follows pays only when there are many
+        if len(lows) == 1:  # the array code below is only faster for many probes
             found = np.concatenate([NO_IDS, *self.scan(lows, highs)])
             return np.zeros(len(found), np.int64), found
         visits = list(_descend(self.root, lows, highs))
         if not visits:
             return NO_IDS, NO_IDS
+
+        # Find the range of positions that each probe matches in each leaf that it visits.
         starts = np.concatenate([leaf.keys.searchsorted(lows[share], "left") for leaf, share in visits])
         stops = np.concatenate([leaf.keys.searchsorted(highs[share], "right") for leaf, share in visits])
         counts = stops - starts
         if not counts.any():
             return NO_IDS, NO_IDS
+        positions = ranges(starts, counts)
+
+        # Divide those positions among the leaves, and read the tuple ids.
+        last_probe_of_leaf = np.cumsum([share.stop - share.start for _, share in visits]) - 1
+        end_of_leaf = counts.cumsum()[last_probe_of_leaf].tolist()
+        ids = []
+        for (leaf, _), (start, stop) in zip(visits, pairwise([0, *end_of_leaf]), strict=True):
+            ids.append(leaf.ids[positions[start:stop]])
         probes = np.concatenate([np.arange(share.start, share.stop) for _, share in visits])
-        places = ranges(starts, counts)
-        last_probes = np.cumsum([share.stop - share.start for _, share in visits]) - 1
-        cuts = pairwise([0, *counts.cumsum()[last_probes].tolist()])  # each leaf's stretch of `places`
-        ids = [leaf.ids[places[start:stop]] for (leaf, _), (start, stop) in zip(visits, cuts, strict=True)]
         return probes.repeat(counts), np.concatenate(ids)
 
     def _insert(self, node: Leaf | Inner, keys: Array, ids: Array) -> list[Leaf | Inner]:
-        """The nodes that take this one's place: one, or more if it had to split."""
+        """Return the nodes that replace `node`: one node, or several if it had to be split."""
         if isinstance(node, Leaf):
-            places = node.keys.searchsorted(keys, "right")
-            return self._as_leaves(_merged(node.keys, places, keys), _merged(node.ids, places, ids))
-        cuts = pairwise([0, *keys.searchsorted(node.keys[1:], "left").tolist(), len(keys)])
+            positions = node.keys.searchsorted(keys, "right")
+            return self._as_leaves(_merged(node.keys, positions, keys), _merged(node.ids, positions, ids))
+        check_interrupts()
+        boundaries = keys.searchsorted(node.keys[1:], "left").tolist()
         children: list[Leaf | Inner] = []
-        for child, (start, stop) in zip(node.children, cuts, strict=True):
-            children += self._insert(child, keys[start:stop], ids[start:stop]) if start < stop else [child]
-        return [Inner(node.keys, children)] if len(children) == len(node.children) else self._as_parents(children)
+        for child, (start, stop) in zip(node.children, pairwise([0, *boundaries, len(keys)]), strict=True):
+            if start < stop:
+                children += self._insert(child, keys[start:stop], ids[start:stop])
+            else:
+                children.append(child)
+        if len(children) == len(node.children):
+            return [Inner(node.keys, children)]
+        return self._as_parents(children)
 
     def _remove(self, node: Leaf | Inner, keys: Array, ids: Array) -> list[Leaf | Inner]:
-        """The node that takes this one's place, or none if it is left empty."""
+        """Return the node that replaces `node`, or no node if it is left empty."""
         if isinstance(node, Leaf):
             stays = ~np.isin(node.ids, ids)
             return self._as_leaves(node.keys[stays], node.ids[stays])
+        check_interrupts()
         children: list[Leaf | Inner] = []
         for child, start, stop in _shares(node, keys, keys):
-            children += self._remove(child, keys[start:stop], ids[start:stop]) if start < stop else [child]
+            if start < stop:
+                children += self._remove(child, keys[start:stop], ids[start:stop])
+            else:
+                children.append(child)
         return self._as_parents(children) if children else []
 
-    def _as_leaves(self, keys: Array, ids: Array) -> list[Leaf | Inner]:
-        entry_bytes = ids.itemsize + (_OBJECT_BYTES if keys.dtype.hasobject else keys.itemsize)
+    # Making nodes
+
+    def _as_leaves(self, keys: Array, ids: Array, leaf_bytes: int | None = None) -> list[Leaf | Inner]:
+        """Put sorted entries into as few leaves as possible."""
+        entry_bytes = ids.itemsize + (_OBJECT_COPY_BYTES if keys.dtype.hasobject else keys.itemsize)
+        capacity = max((leaf_bytes or self._leaf_bytes) // entry_bytes, 2)
+        if 0 < len(keys) <= capacity:
+            return [self._new_leaf(keys, ids)]
         check_interrupts()
+        # Copy each part. A view would keep the whole array allocated for as long as any one leaf remained.
+        return [self._new_leaf(keys[part].copy(), ids[part].copy()) for part in _split(len(keys), capacity)]
+
+    def _new_leaf(self, keys: Array, ids: Array) -> Leaf:
+        leaf = Leaf(keys, ids)
         if self._memory:
-            self._memory.count_with_tables(ids, entry_bytes * len(ids))
-        return [Leaf(keys[part], ids[part]) for part in _split(len(keys), max(self._leaf_bytes // entry_bytes, 2))]
+            self._memory.count_with_tables(keys, leaf.size)
+        return leaf
 
     def _as_parents(self, nodes: list[Leaf | Inner]) -> list[Leaf | Inner]:
+        """Put nodes under as few inner nodes as possible."""
         first_keys = np.concatenate([node.keys[:1] for node in nodes])
         return [Inner(first_keys[part], nodes[part]) for part in _split(len(nodes), self._fanout)]
 
+    def _root_above(self, nodes: list[Leaf | Inner]) -> Leaf | Inner | None:
+        """Add levels above the nodes until there is a single root."""
+        while len(nodes) > 1:
+            nodes = self._as_parents(nodes)
+        return nodes[0] if nodes else None
 
-def _leaves_between(node: Leaf | Inner | None, low: Array, high: Array) -> Iterator[Leaf]:
+
+def _search(node: Leaf | Inner, low: Key, high: Key) -> list[int]:
+    """Return the tuple ids under `node` whose keys are from `low` to `high`."""
+    keys = _searchable(node.keys)
+    if isinstance(node, Leaf):
+        start = bisect_left(keys, low)
+        stop = bisect_right(keys, high, lo=start)
+        return node.ids.data[start:stop].tolist()
+    first_child = bisect_left(keys, low, lo=1) - 1
+    last_child = bisect_right(keys, high, lo=1) - 1
+    ids = []
+    for child in node.children[first_child : last_child + 1]:
+        ids += _search(child, low, high)
+    return ids
+
+
+def _searchable(keys: Array) -> Any:
+    """Return a sequence for `bisect`. A memoryview gives Python integers much faster than an array does."""
+    return keys.data if keys.dtype.kind == "i" else keys
+
+
+def _with_item(items: Array, position: int, item: Key) -> Array:
+    """Return a copy of `items` with one more item, at `position`."""
+    if isinstance(item, bytes):
+        return np.concatenate([items[:position], bytes_array([item]), items[position:]])
+    view = items.data
+    joined = b"".join([view[:position], _INTEGER.pack(item), view[position:]])
+    return np.frombuffer(joined, np.int64)
+
+
+def _narrowed(keys: Array) -> Array:
+    """Return the keys in their smallest form. An array pads every string to the length of the longest.
+
+    >>> _narrowed(np.array([b"a", b"bc"], "S100")).dtype, _narrowed(np.array([b"a"] * 9 + [b"z" * 100])).dtype
+    (dtype('S2'), dtype('O'))
+    """
+    if keys.dtype.kind == "i":
+        return keys
+    lengths = np.array([len(key) for key in keys.tolist()]) if keys.dtype.hasobject else np.strings.str_len(keys)
+    longest = max(lengths.max(), 1)
+    if longest > min(_OBJECT_OVERHEAD_BYTES + 2 * lengths.mean(), MAX_PACKED_BYTES):
+        return keys.astype(object, copy=False)
+    return keys.astype(f"S{longest}", copy=False)
+
+
+def leaves(node: Leaf | Inner | None) -> Iterator[Leaf]:
+    """Yield all the leaves under a node, from left to right."""
     if isinstance(node, Leaf):
         yield node
     elif node:
-        borders = node.keys[1:]
-        for child in node.children[borders.searchsorted(low).item() : borders.searchsorted(high, "right").item() + 1]:
+        for child in node.children:
+            yield from leaves(child)
+
+
+def _leaves_between(node: Leaf | Inner | None, low: Array, high: Array) -> Iterator[Leaf]:
+    """Yield the leaves that may hold a key from `low` to `high`, from left to right."""
+    if isinstance(node, Leaf):
+        yield node
+    elif node:
+        separators = node.keys[1:]
+        first_child = separators.searchsorted(low, "left").item()
+        last_child = separators.searchsorted(high, "right").item()
+        for child in node.children[first_child : last_child + 1]:
             yield from _leaves_between(child, low, high)
 
 
 def _descend(node: Leaf | Inner | None, lows: Array, highs: Array, first: int = 0) -> Iterator[tuple[Leaf, slice]]:
-    """The leaves that some probes reach, from left to right, each with its share of the probes."""
+    """Yield the leaves that the probes reach, from left to right, each with the slice of the probes that reach it."""
     if isinstance(node, Leaf):
         yield node, slice(first, first + len(lows))
     elif node:
@@ -153,7 +324,7 @@ def _descend(node: Leaf | Inner | None, lows: Array, highs: Array, first: int = 
 
 
 def _shares(node: Inner, lows: Array, highs: Array) -> Iterator[tuple[Leaf | Inner, int, int]]:
-    """Each child, with the stretch of the probes that may find something in it."""
+    """Give each child with the start and stop of the probes that may find an entry under it."""
     starts = [0, *highs.searchsorted(node.keys[1:], "left").tolist()]
     stops = [*lows.searchsorted(node.keys[1:], "right").tolist(), len(lows)]
     return zip(node.children, starts, stops, strict=True)
@@ -165,26 +336,27 @@ def _split(count: int, capacity: int) -> list[slice]:
     >>> _split(5, capacity=4)
     [slice(0, 2, None), slice(2, 5, None)]
     """
-    parts = -(-count // capacity)
+    parts = (count + capacity - 1) // capacity
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
-def _merged(old: Array, places: Array, new: Array) -> Array:
-    """A copy of `old` with each new item before its place, and wide enough for the longest string.
+def _merged(old: Array, positions: Array, new: Array) -> Array:
+    """Return a copy of `old` with each new item inserted at its position. It is wide enough for the longest string.
 
     >>> _merged(np.array([b"a", b"c"]), np.array([1, 2]), np.array([b"bb", b"dd"]))
     array([b'a', b'bb', b'c', b'dd'], dtype='|S2')
     """
     if len(new) == 1:
-        return np.concatenate([old[: places[0]], new, old[places[0] :]])
-    return np.insert(old.astype(np.result_type(old, new), copy=False), places, new)
+        return np.concatenate([old[: positions[0]], new, old[positions[0] :]])
+    return np.insert(old.astype(np.result_type(old, new), copy=False), positions, new)
 
 
 def ranges(starts: Array, counts: Array) -> Array:
-    """Several ranges, end to end.
+    """Join several ranges of integers into one array.
 
     >>> ranges(np.array([10, 50, 70]), np.array([3, 0, 2]))
     array([10, 11, 12, 70, 71])
     """
-    shifts: Array = (starts + counts - counts.cumsum()).repeat(counts)
+    starts_in_result = counts.cumsum() - counts
+    shifts: Array = (starts - starts_in_result).repeat(counts)
     return shifts + np.arange(len(shifts))

@@ -1,196 +1,382 @@
-"""A heap: the pages of one table, in no order but that of arrival.
+"""A heap: the pages that hold the row versions of one table, in no particular order.
 
-Rows go into the holes that VACUUM has left, and then onto the end of the newest page, if they fit its layout. A row
-that does not opens a new page with a wider one.
+A new version goes into a hole that VACUUM has left, or else onto the end of the newest page. If it does not fit the
+layout of any page that has room, a new page with a wider layout is opened. Deleting a version only sets its xmax,
+because older snapshots must still see it.
+
+Readers take no lock. The list of pages is replaced rather than changed, so a reader keeps the list that it started
+with. Writers hold the heap's latch.
+
+Each operation has two forms. The methods whose names end in `_one` handle one row of Python values, and are the ones
+to read first. The others do the same for a batch of rows in NumPy arrays.
+
+>>> from minidb.kernel.transactions.transactions import TransactionManager
+>>> from minidb.kernel.types.text import TEXT
+>>> manager, heap = TransactionManager(), Heap(SharedMemory())
+>>> before = manager.snapshot()
+>>> writer = Transaction(manager)
+>>> tuple_id = heap.insert_one(["Ada"], [TEXT], writer)
+>>> writer.commit()
+>>> heap.fetch_one(tuple_id, manager.snapshot()), heap.fetch_one(tuple_id, before)
+(('Ada',), None)
 """
 
 import threading
 import weakref
-from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from minidb.kernel.guard import unguarded
-from minidb.kernel.storage.directory import Directory, by_page, row_ids
+from minidb.kernel.storage.directory import Directory, by_page
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.storage.page import Header, Page
+from minidb.kernel.storage.page import GONE, LARGEST_PAGE_BYTES, SLOT_MASK, Header, Page, version_bytes
+from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.storage.tuples import Layout
 from minidb.kernel.transactions.locks import BlockedError, Latch
 from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, STATEMENT_BITS, Snapshot, stamp_of
 from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
 from minidb.kernel.types.column import Array
+from minidb.kernel.types.identifiers import ROW_BITS
 
 SMALLEST_PAGE_ROWS = 32
-LARGEST_PAGE_BYTES = 4 * 2**20
+REFILLED_PAGE_BYTES = 2**16
+"""A compacted page up to this size is enlarged again when a new page is needed, so tiny pages do not accumulate."""
 
 
-class PointsAtRows(Protocol):
-    """An index, as VACUUM sees it."""
+class VacuumedIndex(Protocol):
+    """What VACUUM needs from an index."""
 
     def remove(self, ids: Array) -> None: ...
 
+    def compact(self) -> None: ...
 
-class Leftover(NamedTuple):
-    """How the last VACUUM left a heap."""
+
+class VacuumStatistics(NamedTuple):
+    """The state of a heap after its last VACUUM. Autovacuum uses it to decide when to run again."""
 
     dead_count: int = 0
     size: int = 0
-    horizon: int = 0
+    next_transaction_id: int = 0
 
 
 class Heap:
     def __init__(self, memory: SharedMemory) -> None:
-        self.pages: list[Page] = []
-        """Replaced as a whole and never changed, so readers need no lock."""
-        self.latch = Latch()
-        """Writers hold it while they change the heap or its indexes, and never while they wait for a transaction."""
-        self.indexes: weakref.WeakSet[PointsAtRows] = weakref.WeakSet()
-        """All of them, whichever version of the catalog they are in."""
-        self.size = self.version_count = self.dead_count = 0
-        self.change_count = 0
-        """Grows with each row inserted or deleted, which tells the planner when its `statistics` are stale."""
-        self.statistics: object = None
-        self.vacuuming = threading.Lock()
-        self.leftover = Leftover()
         self.memory = memory
-        self._directory: Directory | None = None
-        self._all_visible_after = ALWAYS
-        self._newest: int | None = None
-        self._with_holes: list[int] = []
-        self._written: dict[Transaction, set[Page]] = {}
+        self.pages: list[Page] = []
+        self.latch = Latch()
+        """A writer holds this while it changes the heap or its indexes, but never while it waits for a transaction."""
+        self.indexes: weakref.WeakSet[VacuumedIndex] = weakref.WeakSet()
+        """The table's indexes, from every version of the catalog that is still in use."""
 
-    # Reading
+        self.size = 0
+        """The bytes that a scan has to read."""
+        self.version_count = 0
+        """The positions that a scan has to check, including holes."""
+        self.dead_count = 0
+        self.change_count = 0
+        """The number of versions ever inserted or deleted. It tells the planner when its `statistics` are stale."""
+        self.statistics: object = None
+
+        self.vacuuming = threading.Lock()
+        self.last_vacuum = VacuumStatistics()
+        self.removed_count = 0
+        """The number of versions that VACUUM has ever removed."""
+        self.removed_at_last_compaction = 0
+
+        self._directory: Directory | None = None
+        self._all_visible_after = ALWAYS  # as for a page
+        self._newest: int | None = None  # the number of the page that is being filled
+        self._with_holes: list[int] = []
+        self._written: dict[Transaction, set[int]] = {}  # the numbers of the pages that a rollback must visit
+
+    @property
+    def allocated(self) -> int:
+        """The bytes of memory that the pages take."""
+        return sum(page.allocated for page in self.pages)
+
+    # One row at a time
+
+    def fetch_one(self, tuple_id: int, snapshot: Snapshot) -> Row | None:
+        """Return a version if `snapshot` sees it. The id may be stale, if VACUUM has just removed its version."""
+        pages = self.pages
+        number = tuple_id >> ROW_BITS
+        if number >= len(pages):
+            return None
+        page = pages[number]
+        position = page.position_of(tuple_id & SLOT_MASK)
+        if position is None or not page.is_visible(position, snapshot):
+            return None
+        return page.read_one(position)
+
+    def scan_rows(self, snapshot: Snapshot) -> Iterator[tuple[int, Row]]:
+        """Yield the tuple id and the values of each version that `snapshot` sees."""
+        for page in self.pages:
+            for position in range(page.used):
+                if page.is_visible(position, snapshot):
+                    yield page.id_at(position), page.read_one(position)
+
+    def read_one(self, tuple_id: int) -> Row:
+        """Return a version that is known to exist, without checking its visibility."""
+        page, position = self._locate(tuple_id)
+        return page.read_one(position)
+
+    def header_one(self, field: Header, tuple_id: int) -> int:
+        """Return the xmin, the xmax or the next version of a version that is known to exist."""
+        page, position = self._locate(tuple_id)
+        value: int = page.headers.item(field, position)
+        return value
+
+    def insert_one(self, row: Sequence[Any], types: Sequence[SqlType], transaction: Transaction) -> int:
+        """Store a row, with its text in UTF-8, and return its tuple id."""
+        xmin = transaction.stamp
+        with self.latch:
+            for page in self._pages_with_room():
+                record = page.codec.encode(row)
+                if record is not None:
+                    return self._add_record(page, record, xmin, transaction)
+        # The row needs a new page, or has out-of-line values. The batch code handles both.
+        tuple_id: int = self.insert(batch_of_one(row, types), transaction).item()
+        return tuple_id
+
+    def delete_one(self, tuple_id: int, transaction: Transaction, next_version: int = GONE) -> None:
+        """Set the xmax of a version that the transaction has locked. An UPDATE also gives the next version."""
+        with self.latch:
+            page, position = self._locate(tuple_id)
+            self._note_write(page, transaction)
+            self._all_visible_after = NEVER
+            self.change_count += 1
+            self.dead_count += 1
+            page.delete_one(position, transaction.stamp, next_version)
+
+    def _add_record(self, page: Page, record: tuple[Any, ...], xmin: int, transaction: Transaction) -> int:
+        self._note_write(page, transaction)
+        self._all_visible_after = max(self._all_visible_after, xmin)
+        self.change_count += 1
+        if not len(page.holes):
+            self.version_count += 1
+            self.size += version_bytes(page.layout)
+        return page.id_at(page.add_one(record, xmin))
+
+    def _locate(self, tuple_id: int) -> tuple[Page, int]:
+        page = self.pages[tuple_id >> ROW_BITS]
+        position = page.position_of(tuple_id & SLOT_MASK)
+        assert position is not None
+        return page, position
+
+    # Reading batches
 
     @property
     def directory(self) -> Directory:
-        directory, pages = self._directory, self.pages
+        """The page table for the current list of pages."""
+        pages = self.pages
+        directory = self._directory
         if directory is None or directory.pages is not pages:
             directory = self._directory = Directory(pages, self.memory)
         return directory
 
     def read(self, snapshot: Snapshot) -> Iterator[tuple[Array, Batch]]:
-        """The versions that `snapshot` sees, a page at a time, after their ids."""
-        for number, page in enumerate(self.pages):
-            if len(tuples := page.read(snapshot)):
-                yield row_ids(number, tuples.positions), tuples
+        """For each page, yield the tuple ids and the values of the versions that `snapshot` sees."""
+        for page in self.pages:
+            tuples = page.read(snapshot)
+            if len(tuples):
+                yield page.ids_at(tuples.positions), tuples
 
     def every_version(self) -> Array:
-        """The ids of all that are stored, whoever sees them. The caller holds the latch."""
-        stored = [np.flatnonzero(page.created[: page.used] != NEVER) for page in self.pages]
-        return np.concatenate([np.empty(0, np.int64), *(row_ids(number, rows) for number, rows in enumerate(stored))])
+        """Return the tuple ids of all stored versions, visible or not. The caller must hold the latch."""
+        ids = [page.ids_at(page.stored_positions()) for page in self.pages]
+        return np.concatenate([np.empty(0, np.int64), *ids])
 
     def fetch(self, ids: Array, snapshot: Snapshot) -> tuple[Array, Batch]:
-        """The positions of the ids that `snapshot` sees, and those rows."""
+        """Return the indices in `ids` of the versions that `snapshot` sees, and those versions."""
         directory = self.directory
-        if self._all_visible_after < snapshot.oldest and directory.pages:
+        if not directory.pages:
+            return np.empty(0, np.int64), Columns((), 0)
+        if self._all_visible_after < snapshot.oldest:
             return np.arange(len(ids)), directory.rows(ids)
-        positions = directory.visible(ids, snapshot).nonzero()[0]
-        return positions, directory.rows(ids[positions]) if directory.pages else Columns((), 0)
+        indices = directory.visible(ids, snapshot).nonzero()[0]
+        return indices, directory.rows(ids[indices])
 
     def alive(self, ids: Array, transaction: Transaction) -> Array:
-        """Whether each version counts for a unique key. Where that hangs on how another transaction ends, it blocks."""
-        now, others = transaction.present()
-        deleted, created = (self.directory.header(field, ids) for field in (Header.DELETED, Header.CREATED))
-        is_there = ~now.includes(deleted)
-        if others:
-            writers = set((np.concatenate([created[is_there], deleted[is_there]]) >> STATEMENT_BITS).tolist())
-            if holders := [other for other in others if other.id in writers]:
-                raise BlockedError(holders)
-        return is_there
+        """Return whether each version counts for a unique constraint, which ignores snapshots.
 
-    # Writing
+        If the answer depends on whether another transaction commits, raise BlockedError, so that the caller waits.
+        """
+        now, others = transaction.present()
+        xmax = self.directory.header(Header.DELETED, ids)
+        xmin = self.directory.header(Header.CREATED, ids)
+        is_alive = ~now.includes(xmax)
+        if others:
+            writers = np.concatenate([xmin[is_alive], xmax[is_alive]]) >> STATEMENT_BITS
+            writer_ids = set(writers.tolist())
+            if undecided := [other for other in others if other.id in writer_ids]:
+                raise BlockedError(undecided)
+        return is_alive
+
+    # Writing batches
 
     def insert(self, batch: Batch, transaction: Transaction) -> Array:
-        """Store at least one row, and return the ids."""
-        needed, stamp, ids = Layout.of(batch), transaction.stamp, []
+        """Store one or more rows, and return their tuple ids."""
+        layout = Layout.of(batch)
+        xmin = transaction.stamp
+        out_of_line_per_row = _out_of_line_per_row(batch) if layout.has_references else 0
+        ids = []
         with self.latch:
-            self._all_visible_after = max(self._all_visible_after, stamp)
+            self._all_visible_after = max(self._all_visible_after, xmin)
             self.change_count += len(batch)
-            while len(batch):
-                number = self._page_for(needed, len(batch))
-                page = self.pages[number]
-                self._enlist(page, transaction)
-                room, used, size = page.room, page.used, page.size
-                ids.append(row_ids(number, page.add(batch if len(batch) <= room else batch[:room], stamp)))
-                self.version_count += page.used - used
-                self.size += page.size - size
-                if len(batch) <= room:
-                    break
-                batch = batch[room:]
-        return np.concatenate(ids)
+            while True:
+                page = self._page_that_fits(layout) or self._open_page(layout, len(batch), out_of_line_per_row)
+                count = min(page.room, _rows_per_page(out_of_line_per_row))
+                if len(batch) <= count:
+                    ids.append(self._add_batch(page, batch, xmin, transaction))
+                    return np.concatenate(ids)
+                ids.append(self._add_batch(page, batch[:count], xmin, transaction))
+                batch = batch[count:]
 
-    def delete(self, ids: Array, transaction: Transaction, successors: Array | None = None) -> None:
-        """Stamp locked versions as deleted. They stay where they are, for the snapshots that still see them."""
+    def delete(self, ids: Array, transaction: Transaction, next_versions: Array | None = None) -> None:
+        """Set the xmax of versions that the transaction has locked. An UPDATE also gives their next versions."""
         with self.latch:
             self._all_visible_after = NEVER
             self.change_count += len(ids)
             self.dead_count += len(ids)
-            for page, places, rows in by_page(self.pages, ids):
-                self._enlist(page, transaction)
-                page.delete(rows, transaction.stamp)
-                if successors is not None:
-                    page.successors[rows] = successors[places]
+            for page, indices, slots in by_page(self.pages, ids):
+                self._note_write(page, transaction)
+                positions = page.positions_of(slots)
+                page.delete(positions, transaction.stamp)
+                if next_versions is not None:
+                    page.successors[positions] = next_versions[indices]
+
+    def _add_batch(self, page: Page, batch: Batch, xmin: int, transaction: Transaction) -> Array:
+        self._note_write(page, transaction)
+        used_before, size_before = page.used, page.size
+        positions = page.add(batch, xmin)
+        self.version_count += page.used - used_before
+        self.size += page.size - size_before
+        return page.ids_at(positions)
+
+    # Commit and rollback
 
     def undo(self, transaction: Transaction, statement: int) -> None:
-        first, last = stamp_of(transaction.ensure_id(), statement), transaction.stamp
+        """Roll back the transaction's writes, from that command on."""
+        first = stamp_of(transaction.ensure_id(), statement)
+        last = transaction.stamp
         with unguarded(), self.latch:
             self._all_visible_after = NEVER
-            for page in self._written.get(transaction, ()):
-                self.dead_count -= page.dead_count
-                page.undo(first, last)
-                self.dead_count += page.dead_count
+            for number in self._written.get(transaction, ()):
+                if number < len(self.pages):  # VACUUM may have dropped the page
+                    page = self.pages[number]
+                    self.dead_count -= page.dead_count
+                    page.undo(first, last)
+                    self.dead_count += page.dead_count
 
     def conclude(self, transaction: Transaction) -> None:
         self._written.pop(transaction, None)
 
-    def clear(self, ids: Array) -> None:
-        """For VACUUM. A page that is left empty gives its memory back, and keeps its number for a later one."""
-        with self.latch:
-            for page, _, rows in by_page(self.pages, ids):
-                page.clear(rows)
-            if emptied := {page for page in self.pages if page.capacity and len(page.holes) == page.used}:
-                pages = [page.stub() if page in emptied else page for page in self.pages]
-                while pages and not pages[-1].capacity:
-                    pages.pop()
-                if self._newest is not None and self.pages[self._newest] in emptied:
-                    self._newest = None
-                self.pages, self._directory = pages, None
-                for written in list(self._written.values()):
-                    written -= emptied
-            self._with_holes = [number for number, page in enumerate(self.pages) if len(page.holes)]
-            self.size = sum(page.size for page in self.pages)
-            self.version_count = sum(page.used for page in self.pages)
-            self.dead_count = sum(page.dead_count for page in self.pages)
-
-    def _enlist(self, page: Page, transaction: Transaction) -> None:
-        """Called before the change, so that no interruption can hide one from the rollback."""
+    def _note_write(self, page: Page, transaction: Transaction) -> None:
+        """Call this before changing the page, so that a rollback finds the change even after an interrupt."""
         transaction.participants.add(self)
-        self._written.setdefault(transaction, set()).add(page)
+        self._written.setdefault(transaction, set()).add(page.number)
 
-    def _page_for(self, layout: Layout, incoming: int) -> int:
-        """The number of a page with room for rows of that layout. It is a new one if need be."""
-        while self._with_holes and not len(self.pages[self._with_holes[0]].holes):
+    # VACUUM
+
+    def clear(self, ids: Array) -> None:
+        """Turn dead versions into holes, and free each page that is left empty."""
+        with self.latch:
+            emptied = []
+            for page, _, slots in by_page(self.pages, ids):
+                page.clear(page.positions_of(slots))
+                if len(page.holes) == page.used:
+                    emptied.append(page.placeholder())
+            self.removed_count += len(ids)
+            self.replace_pages(emptied)
+
+    def replace_pages(self, replacements: list[Page]) -> None:
+        """Put each page in the place of the one with the same number. The caller must hold the latch."""
+        if replacements:
+            pages = self.pages.copy()
+            for page in replacements:
+                pages[page.number] = page
+                if page.number == self._newest and not page.room:
+                    self._newest = None
+            while pages and not pages[-1].capacity:
+                pages.pop()
+            self.pages = pages
+            self._directory = None
+        self._with_holes = [page.number for page in self.pages if len(page.holes)]
+        self.size = sum(page.size for page in self.pages)
+        self.version_count = sum(page.used for page in self.pages)
+        self.dead_count = sum(page.dead_count for page in self.pages)
+
+    # Finding room
+
+    def _pages_with_room(self) -> Iterator[Page]:
+        """Yield the pages that have holes, and then the newest page."""
+        while self._with_holes and not self._can_fill_hole(self.pages[self._with_holes[0]]):
             del self._with_holes[0]
-        too_narrow = set()
-        for number in self._with_holes if self._newest is None else [*self._with_holes, self._newest]:
-            if (page := self.pages[number]).room and page.layout not in too_narrow:
-                if page.layout.widened(layout) == page.layout:
-                    return number
-                too_narrow.add(page.layout)
-        return self._open_page(layout, max(incoming, SMALLEST_PAGE_ROWS))
+        for number in self._with_holes:
+            if self.pages[number].room:
+                yield self.pages[number]
+        if self._newest is not None and self.pages[self._newest].room:
+            yield self.pages[self._newest]
 
-    def _open_page(self, layout: Layout, capacity: int) -> int:
+    @staticmethod
+    def _can_fill_hole(page: Page) -> bool:
+        return len(page.holes) > 0 and page.room > 0
+
+    def _page_that_fits(self, layout: Layout) -> Page | None:
+        too_narrow = set()
+        for page in self._pages_with_room():
+            if page.layout not in too_narrow:
+                if page.layout.widened(layout) == page.layout:
+                    return page
+                too_narrow.add(page.layout)
+        return None
+
+    def _open_page(self, layout: Layout, incoming_rows: int, out_of_line_per_row: int) -> Page:
+        """Make a page for rows of that layout. Each page is twice as large as the last, up to a limit."""
+        capacity = max(incoming_rows, SMALLEST_PAGE_ROWS)
         if self._newest is not None:
             last = self.pages[self._newest]
-            # Widths carry over, or ragged rows would open page after page. References are slow to read, so a
-            # page that has filled up does not pass them on.
+            # Keep the last page's widths, or rows of varying length would open page after page. But out-of-line
+            # values are slow to read, so after a full page of them, try storing the values inline again.
             if last.room or not last.layout.has_references:
                 layout = last.layout.widened(layout)
             capacity = max(capacity, last.capacity if last.room else 2 * last.capacity)
-        capacity = min(capacity, BATCH_ROWS, max(LARGEST_PAGE_BYTES // layout.dtype.itemsize, 1))
-        number = next((number for number, page in enumerate(self.pages) if not page.capacity), len(self.pages))
-        self.pages = [*self.pages[:number], Page.allocate(self.memory, layout, capacity), *self.pages[number + 1 :]]
-        self._newest = number
-        return number
+
+        small = self._page_to_refill(layout)
+        if small and small.used:
+            layout = small.layout.widened(layout)
+        capacity = min(capacity, _rows_per_page(layout.dtype.itemsize + out_of_line_per_row))
+        if small:
+            page = small.resized(layout, min(small.used + capacity, BATCH_ROWS))
+            self.replace_pages([page])
+        else:
+            page = Page.allocate(self.memory, layout, capacity, number=len(self.pages))
+            self.pages = [*self.pages, page]
+        self._newest = page.number
+        return page
+
+    def _page_to_refill(self, layout: Layout) -> Page | None:
+        """Find a small compacted page whose rows would not fill a page of that layout."""
+        most_rows = _rows_per_page(layout.dtype.itemsize)
+        for page in self.pages:
+            if page.is_compacted and page.size <= REFILLED_PAGE_BYTES and page.used < most_rows:
+                return page
+        return None
+
+
+def batch_of_one(row: Sequence[Any], types: Sequence[SqlType]) -> Batch:
+    return Columns([sql_type.column([value]) for sql_type, value in zip(types, row, strict=True)], 1)
+
+
+def _out_of_line_per_row(batch: Batch) -> int:
+    """Estimate the average size of a row's out-of-line values."""
+    return sum(column.size for column in batch.columns if not column.is_packed) // len(batch)
+
+
+def _rows_per_page(row_bytes: int) -> int:
+    rows = LARGEST_PAGE_BYTES // max(row_bytes, 1)
+    return min(max(rows, 1), BATCH_ROWS)

@@ -1,11 +1,21 @@
-"""Shared memory: one vast, sparse file that the server and all its workers map.
+"""Shared memory: one large, sparse file that the server and all its parallel workers map.
 
-An address is an offset into the file, so it means the same in every process. Only the parts that have been written
-take up memory. The file has no name: nobody else can open it, a container's small /dev/shm does not limit it, and
-it is gone when its last process is, however that process ends.
+An address is an offset in the file, so it means the same in every process. Only the parts that have been written take
+up memory. The file has no name. So no other user can open it, a container's small /dev/shm does not limit it, and it
+disappears when the last process that maps it ends.
 
-The server's total of memory is kept here too. Tables may take three quarters of the limit, so that a DELETE still
-has room to work. Large statements are refused at seven eighths, so that small ones and new rows still have room.
+>>> memory = SharedMemory()
+>>> chunk = memory.allocate(5)
+>>> chunk.data[:] = list(b"hello")
+>>> memory.read(chunk.address, 5)
+b'hello'
+>>> del chunk
+>>> memory.allocated
+0
+
+This module also enforces the server's memory limit. Tables and indexes may take three quarters of it. The last quarter
+is a reserve, so that DELETE and VACUUM can still run when the tables are full. A large statement is refused when the
+total reaches seven eighths, which leaves room for small statements and new rows.
 """
 
 import gc
@@ -29,48 +39,55 @@ from minidb.kernel.types.column import Array
 
 _PHYSICAL_MEMORY = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE
 SMALL_STATEMENT = 4 * 2**20
-"""A statement that holds no more than this is never refused for what others hold."""
+"""A statement that holds no more than this is never refused because of what other statements hold."""
 
 
 class Block(NamedTuple):
-    """A stretch of shared memory. It is freed when `data` and all views of it are gone."""
+    """A piece of shared memory. It is freed when `data` and all NumPy views of `data` have been garbage collected."""
 
     address: int
     data: Array
 
+    @property
+    def allocated(self) -> int:
+        """The bytes that it takes, which are its size rounded up."""
+        return _size_class(len(self.data)) if len(self.data) else 0
+
 
 class SharedMemory:
-    """The server creates it and allocates. A worker attaches by the file's descriptor, and only looks."""
+    """The server creates the file and allocates from it. A worker maps it by its descriptor, and never allocates."""
 
     def __init__(self, descriptor: int | None = None, limit: int | None = None) -> None:
         self.descriptor = _create_file() if descriptor is None else descriptor
         weakref.finalize(self, os.close, self.descriptor)
         self.allocated = 0
         self.kept_elsewhere = 0
-        """By indexes, which live in the server's private memory."""
+        """The bytes of the indexes, which are in the server's private memory."""
         self.held_by_statements = 0
-        self.limit = limit or _machine_memory() * 3 // 5 >> 20 << 20
+        self.limit = limit or _default_limit()
         self._map = mmap.mmap(self.descriptor, 0)
-        self._given_back = 0
-        self._end = 0
-        self._free: defaultdict[int, list[int]] = defaultdict(list)
-        self._lock = threading.RLock()  # the garbage collector may free a block in the middle of `allocate`
+        self._given_back = 0  # by statements, since the C allocator was last trimmed
+        self._end = 0  # no address from here on has been used
+        self._free: defaultdict[int, list[int]] = defaultdict(list)  # the freed addresses of each size
+        self._counted: dict[int, tuple[weakref.ref[object], int]] = {}  # see `count_with_tables`
+        self._lock = threading.RLock()  # the garbage collector may free a chunk in the middle of `allocate`
 
     def view(self, address: int, size: int) -> Array:
         return np.frombuffer(self._map, np.uint8, size, address)
 
     def everywhere(self, dtype: np.dtype[Any]) -> Array:
-        """An array whose item i is what lies at address i. Its items overlap, so it is only for picking from."""
+        """Return an array whose item i is the value at address i. Indexing it reads many addresses in one step."""
         return np.ndarray((len(self._map) - dtype.itemsize,), dtype, self._map, strides=(1,))
 
     def read(self, address: int, size: int) -> bytes:
         return self._map[address : address + size]
 
-    def allocate(self, size: int) -> Block:
-        """A block of `size` bytes, which hold anything at first."""
+    def allocate(self, size: int, use_reserve: bool = False) -> Block:
+        """Return `size` uninitialized bytes. Only VACUUM may `use_reserve`, for a page that replaces a larger one."""
         rounded = _size_class(size)
+        reserve = 0 if use_reserve else self.limit // 4
         with self._lock:
-            self._check_room_to_store(rounded)
+            self._check_room(lambda: self._stored + rounded + max(reserve, self.held_by_statements) <= self.limit)
             address = self._free[rounded].pop() if self._free[rounded] else self._extend(rounded)
             self.allocated += rounded
         data = self.view(address, size)
@@ -78,17 +95,20 @@ class SharedMemory:
         return Block(address, data)
 
     def count_with_tables(self, owner: object, size: int) -> None:
-        """Count some private memory for as long as `owner` lives. It is the next `allocate` that may be refused."""
-        self._keep_elsewhere(size)
-        weakref.finalize(owner, self._keep_elsewhere, -size).atexit = False
+        """Count private memory toward the limit while `owner` exists. This never fails, but a later `allocate` may."""
+        reference = weakref.ref(owner, self._stop_counting)  # this costs much less than `weakref.finalize`
+        with self._lock:
+            self._counted[id(reference)] = reference, size
+            self.kept_elsewhere += size
 
     def charge(self, change: int, held: int) -> None:
-        """A statement takes or gives back memory, after which it holds `held`."""
+        """Record that a statement's memory has grown or shrunk by `change` bytes, to a total of `held`."""
         with self._lock:
             if change > 0 and held > SMALL_STATEMENT:
                 self._check_room(lambda: self._stored + self.held_by_statements + change <= self.limit * 7 // 8)
             self.held_by_statements += change
-            self._given_back -= min(change, 0)
+            if change < 0:
+                self._given_back += -change
         if self._given_back > self.limit // 4:
             self._given_back = 0
             trim_heap()
@@ -97,12 +117,10 @@ class SharedMemory:
     def _stored(self) -> int:
         return self.allocated + self.kept_elsewhere
 
-    def _keep_elsewhere(self, change: int) -> None:
+    def _stop_counting(self, reference: weakref.ref[object]) -> None:
         with self._lock:
-            self.kept_elsewhere += change
-
-    def _check_room_to_store(self, size: int) -> None:
-        self._check_room(lambda: self._stored + size <= self.limit - max(self.limit // 4, self.held_by_statements))
+            _, size = self._counted.pop(id(reference))
+            self.kept_elsewhere -= size
 
     def _check_room(self, fits: Callable[[], bool]) -> None:
         if not fits():
@@ -116,22 +134,31 @@ class SharedMemory:
             raise SqlError(SqlState.OUT_OF_MEMORY, "out of memory", detail=detail, hint=hint)
 
     def _extend(self, size: int) -> int:
-        address = _round_up(self._end, mmap.PAGESIZE if size >= mmap.PAGESIZE else 16)
+        address = _round_up(self._end, 16 if size % mmap.PAGESIZE else mmap.PAGESIZE)
         if address + size > len(self._map):
             raise SqlError(SqlState.OUT_OF_MEMORY, "out of shared memory")
         self._end = address + size
         return address
 
     def _release(self, address: int, size: int) -> None:
-        if size >= mmap.PAGESIZE and hasattr(mmap, "MADV_REMOVE"):
-            self._map.madvise(mmap.MADV_REMOVE, address, size)  # give the memory back to the system
+        # Give back to the operating system those of its pages that are wholly inside the chunk.
+        start = _round_up(address, mmap.PAGESIZE)
+        stop = (address + size) // mmap.PAGESIZE * mmap.PAGESIZE
+        if start < stop and hasattr(mmap, "MADV_REMOVE"):
+            self._map.madvise(mmap.MADV_REMOVE, start, stop - start)
         with self._lock:
             self._free[size].append(address)
             self.allocated -= size
 
 
+def _default_limit() -> int:
+    """Three fifths of the machine's memory, in whole megabytes."""
+    megabytes = _machine_memory() * 3 // 5 // 2**20
+    return megabytes * 2**20
+
+
 def _machine_memory(root: Path = Path("/")) -> int:
-    """The physical memory, or less if a control group of this process says so, as a container's does."""
+    """The physical memory, or the limit of this process's control group if that is lower, as in a container."""
     limits = [_PHYSICAL_MEMORY]
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
@@ -152,7 +179,7 @@ def _create_file() -> int:
         descriptor, path = tempfile.mkstemp()
         os.unlink(path)
     os.fchmod(descriptor, 0o600)
-    sizes = [4 * _PHYSICAL_MEMORY]  # a freed address is reused only for a block of the same size
+    sizes = [4 * _PHYSICAL_MEMORY]  # a freed address is reused only for a chunk of the same size
     for kind, share in (resource.RLIMIT_AS, 4), (resource.RLIMIT_FSIZE, 1):
         if (most := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
             sizes.append(most // share)
@@ -161,12 +188,13 @@ def _create_file() -> int:
 
 
 def _size_class(size: int) -> int:
-    """Round up by at most an eighth or so, so that freed blocks come in few sizes and are soon reused.
+    """Round up by at most an eighth or so, so that freed chunks come in few sizes and are soon reused.
 
     >>> _size_class(1), _size_class(1000), _size_class(1_000_000)
     (16, 1024, 1048576)
     """
-    step = max(1 << size.bit_length() >> 4, 16 if size < mmap.PAGESIZE else mmap.PAGESIZE)
+    next_power_of_two = 1 << size.bit_length()
+    step = max(next_power_of_two // 16, 16)
     return _round_up(max(size, 1), step)
 
 

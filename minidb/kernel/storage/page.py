@@ -1,22 +1,47 @@
-"""A heap page: thousands of row versions, in one block of shared memory.
+"""A heap page: up to 16,384 row versions in one chunk of shared memory.
 
-    | created stamps ... | deleted stamps ... | successors ... | tuple | tuple | tuple | ... unused ... |
+    | xmin, xmin, ... | xmax, xmax, ... | next version, ... | tuple | tuple | tuple | ... unused ... |
 
-The first three are a version's header. They are kept apart from the tuples, so a tuple in a page is, byte for byte,
-what a tuple queue carries. A tuple never changes while anybody can see it: UPDATE writes a new version, and notes
-its id as the successor of the old one.
+Each version has a header of three numbers. `xmin` says who inserted it, and `xmax` says who deleted it. UPDATE never
+changes a tuple. It inserts a new version, sets the old version's `xmax`, and stores the new version's tuple id as the
+old one's next version. The headers are kept apart from the tuples, so that a tuple in a page has exactly the bytes
+that a tuple queue carries.
+
+A *tuple id* is a page number and a *slot* number. Indexes and row locks refer to versions by tuple id, so it must not
+change. In a new page, the version with slot 5 is at position 5 of the arrays. When VACUUM compacts a page, versions
+move to other positions, and the page gets a *slot array* that records the slot of each position:
+
+    before:  position  0 1 2 3 4 5 6 7        after:  position  0 1 2
+             version   . A . . B . . C                version   A B C
+                                                      slot      1 4 7
+
+>>> from minidb.kernel.types.batch import Columns
+>>> from minidb.kernel.types.text import TEXT
+>>> rows = Columns([TEXT.column(["A", "B", "C"])], 3)
+>>> page = Page.allocate(SharedMemory(), Layout.of(rows), capacity=8)
+>>> page.add(rows, xmin=1)
+array([0, 1, 2])
+>>> page.read_one(1)
+('B',)
 """
 
+from __future__ import annotations
+
+import weakref
+from bisect import bisect_left
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minidb.kernel.storage.memory import Block, SharedMemory
+from minidb.kernel.storage.out_of_line import OutOfLineStore
+from minidb.kernel.storage.row_codec import Row, codec_for
 from minidb.kernel.storage.tuples import Layout, TupleBatch
 from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, STAMP, Snapshot
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array, Rows, object_array
+from minidb.kernel.types.column import Array, Rows
+from minidb.kernel.types.identifiers import ROW_BITS
 
 
 class Header(IntEnum):
@@ -25,11 +50,15 @@ class Header(IntEnum):
 
 HEADER_BYTES = len(Header) * STAMP.itemsize
 GONE = -1
-"""The successor of a row that was deleted outright."""
+"""The next version of a row that was deleted rather than updated."""
+SLOT = np.dtype(np.uint16)
+SLOT_MASK = 2**ROW_BITS - 1
+LARGEST_PAGE_BYTES = 4 * 2**20
+"""The limit for a page's tuples, and also for its out-of-line values. Compaction copies one page at a time."""
 
 
 class PageAddress(NamedTuple):
-    """All that a worker needs to find a page and read it."""
+    """Everything that a parallel worker needs to find a page and read it."""
 
     address: int
     layout: Layout
@@ -39,108 +68,247 @@ class PageAddress(NamedTuple):
 
 
 class Page:
-    def __init__(self, memory: SharedMemory, block: Block, layout: Layout, capacity: int) -> None:
-        headers, tuples = block.data[: capacity * HEADER_BYTES], block.data[capacity * HEADER_BYTES :]
-        self.created, self.deleted, self.successors = headers.view(STAMP).reshape(len(Header), capacity)
-        self.records = tuples.view(layout.dtype)
-        self.address = block.address
+    def __init__(self, memory: SharedMemory, chunk: Block, layout: Layout, capacity: int, number: int = 0) -> None:
+        self.number = number
+        self.address = chunk.address
         self.layout = layout
         self.capacity = capacity
+        self.headers = chunk.data[: capacity * HEADER_BYTES].view(STAMP).reshape(len(Header), capacity)
+        self.created, self.deleted, self.successors = self.headers
+        self.records = chunk.data[capacity * HEADER_BYTES :].view(layout.dtype)
+        self.out_of_line = OutOfLineStore(memory)
+        self.slots: Array | None = None
+        """The slot of each position, in increasing order. It is None if every slot equals its position."""
         self.used = 0
-        self.all_visible_after = ALWAYS
-        """A snapshot that includes this stamp and all before it sees every row, and need not read their headers."""
-        self.holes = np.empty(0, np.int64)
-        """The places that VACUUM has emptied."""
+        """No position from this one on has ever held a version."""
+        self.holes = np.empty(0, SLOT)
+        """The free positions below `used`."""
         self.dead_count = 0
+        """The number of versions that have an xmax."""
+        self.live_out_of_line_bytes = 0
+        self.all_visible_after = ALWAYS
+        """The highest xmin, or NEVER if a version was deleted. It lets most scans skip the headers."""
+        self.is_compacted = False
+        self.codec = codec_for(layout)
         self._memory = memory
-        self._long_bytes = 0
-        self._long_values = np.empty(capacity if layout.has_references else 0, object)  # the blocks that each row needs
+        self._chunk_bytes = chunk.allocated
 
     @classmethod
-    def allocate(cls, memory: SharedMemory, layout: Layout, capacity: int) -> "Page":
-        page = cls(memory, memory.allocate(capacity * _row_bytes(layout)), layout, capacity)
+    def allocate(
+        cls, memory: SharedMemory, layout: Layout, capacity: int, number: int = 0, use_reserve: bool = False
+    ) -> Page:
+        chunk = memory.allocate(capacity * version_bytes(layout), use_reserve)
+        page = cls(memory, chunk, layout, capacity, number)
         page.created[:] = NEVER
+        # A batch may outlive this object. Keep the out-of-line values for as long as any view of the tuples exists.
+        weakref.finalize(chunk.data, page.out_of_line.free).atexit = False
         return page
 
     @classmethod
-    def attach(cls, memory: SharedMemory, place: PageAddress) -> "Page":
-        """A worker's read-only view of a page, which its leader keeps alive."""
-        data = memory.view(place.address, place.capacity * _row_bytes(place.layout))
+    def attach(cls, memory: SharedMemory, place: PageAddress) -> Page:
+        """Make a worker's read-only view of a page. The leader keeps the page allocated meanwhile."""
+        data = memory.view(place.address, place.capacity * version_bytes(place.layout))
         data.flags.writeable = False
         page = cls(memory, Block(place.address, data), place.layout, place.capacity)
-        page.used, page.all_visible_after = place.used, place.all_visible_after
+        page.used = place.used
+        page.all_visible_after = place.all_visible_after
         return page
-
-    def stub(self) -> "Page":
-        """A page with no room and no memory, to stand in this one's place."""
-        return Page(self._memory, Block(0, np.empty(0, np.uint8)), self.layout, 0)
 
     @property
     def place(self) -> PageAddress:
         return PageAddress(self.address, self.layout, self.capacity, self.used, self.all_visible_after)
 
+    # Sizes
+
     @property
     def room(self) -> int:
+        """How many versions one call of `add` can store. Holes are filled first."""
+        if self.out_of_line.written >= LARGEST_PAGE_BYTES:
+            return 0
         return len(self.holes) or self.capacity - self.used
 
     @property
     def size(self) -> int:
-        """The bytes in use, long values included."""
-        return self.used * _row_bytes(self.layout) + self._long_bytes
+        """The bytes that a scan has to read."""
+        return self.used * version_bytes(self.layout) + self.live_out_of_line_bytes
+
+    @property
+    def allocated(self) -> int:
+        """The bytes of memory that the page takes, whether they are in use or not."""
+        return self._chunk_bytes + self.out_of_line.allocated
+
+    # Slots and positions
+
+    def position_of(self, slot: int) -> int | None:
+        """Return None if the page has no such slot."""
+        if self.slots is None:
+            return slot if slot < self.capacity else None
+        slots = self.slots.data
+        position = bisect_left(slots, slot)
+        return position if position < self.capacity and slots[position] == slot else None
+
+    def positions_of(self, slots: Array) -> Array:
+        """The array form of `position_of`. A slot that the page lacks gets a position at or past `capacity`."""
+        if self.slots is None:
+            return slots
+        positions = self.slots.searchsorted(slots.astype(SLOT))
+        exists = self.slots.take(positions, mode="clip") == slots
+        return np.where(exists, positions, self.capacity)
+
+    def id_at(self, position: int) -> int:
+        """The tuple id of the version at a position."""
+        slot = position if self.slots is None else self.slots.item(position)
+        return (self.number << ROW_BITS) + slot
+
+    def ids_at(self, positions: Array) -> Array:
+        slots = positions if self.slots is None else self.slots[positions]
+        return (self.number << ROW_BITS) + slots.astype(np.int64)
+
+    def stored_positions(self) -> Array:
+        """The positions that hold a version, whether it is visible or not."""
+        return np.flatnonzero(self.created[: self.used] != NEVER)
+
+    # One version at a time
+
+    def is_visible(self, position: int, snapshot: Snapshot) -> bool:
+        xmax = self.deleted.item(position)  # `Snapshot.sees_one` explains why xmax is read first
+        xmin = self.created.item(position)
+        return snapshot.sees_one(xmin, xmax)
+
+    def read_one(self, position: int) -> Row:
+        return self.codec.read(self.records, position, self._memory)
+
+    def add_one(self, record: tuple[Any, ...], xmin: int) -> int:
+        """Store a record that this page's `codec` made, and return its position. The page must have room."""
+        self.all_visible_after = max(self.all_visible_after, xmin)
+        fills_hole = len(self.holes) > 0
+        position: int = self.holes.item(0) if fills_hole else self.used
+        self.records[position] = record
+        self.deleted[position] = NEVER
+        self.created[position] = xmin  # after the tuple, so that a reader never sees half a row
+        if fills_hole:
+            self.holes = self.holes[1:]
+        else:
+            self.used += 1
+        return position
+
+    def delete_one(self, position: int, xmax: int, next_version: int) -> None:
+        self.all_visible_after = NEVER
+        self.dead_count += 1
+        self.successors[position] = next_version
+        self.deleted[position] = xmax
+
+    # Many versions at a time
 
     def read(self, snapshot: Snapshot) -> TupleBatch:
-        """The versions that `snapshot` sees."""
-        used, rows = self.used, None
+        """Return the versions that `snapshot` sees."""
+        used = self.used
+        positions = None
         if self.all_visible_after >= snapshot.oldest:
-            seen = snapshot.sees(self.created[:used], self.deleted[:used])
-            rows = None if seen.all() else seen.nonzero()[0]
-        return TupleBatch(self.layout, self.records[:used], self._memory, rows)
+            is_visible = snapshot.sees(self.created[:used], self.deleted[:used])
+            if not is_visible.all():
+                positions = is_visible.nonzero()[0]
+        return TupleBatch(self.layout, self.records[:used], self._memory, positions)
 
-    def add(self, batch: Batch, stamp: int) -> Array:
-        """Store no more rows than there is `room` for, and return their places."""
-        self.all_visible_after = max(self.all_visible_after, stamp)
+    def add(self, batch: Batch, xmin: int) -> Array:
+        """Store the rows and return their positions. There must be `room` for them."""
+        self.all_visible_after = max(self.all_visible_after, xmin)
         if len(self.holes):
-            places, self.holes = self.holes[: len(batch)], self.holes[len(batch) :]
-            self._write(batch, places, stamp)
-            return places
-        self._write(batch, slice(first := self.used, first + len(batch)), stamp)
-        self.used += len(batch)  # last, so that a reader never meets half a row
+            positions = self.holes[: len(batch)].astype(np.int64)
+            self._write(batch, positions, xmin)
+            self.holes = self.holes[len(batch) :]
+            return positions
+        first = self.used
+        self._write(batch, slice(first, first + len(batch)), xmin)
+        self.used += len(batch)  # after the tuples, so that a reader never sees half a row
         return np.arange(first, self.used)
 
-    def _write(self, batch: Batch, places: Rows, stamp: int) -> None:
-        records = self.records[places]
-        if blocks := self.layout.write(batch, records, self._memory):
-            self._long_values[places] = object_array([blocks])
-            self._long_bytes += self.layout.referenced_bytes(records)
-        if not isinstance(places, slice):  # `records` was a copy
-            self.records[places] = records
-        self.deleted[places] = NEVER
-        self.created[places] = stamp
+    def _write(self, batch: Batch, positions: Rows, xmin: int | Array) -> None:
+        records = self.records[positions]
+        self.layout.write(batch, records, self.out_of_line)
+        if self.layout.has_references:
+            self.live_out_of_line_bytes += self.layout.referenced_bytes(records)
+        if not isinstance(positions, slice):  # indexing by an array made a copy
+            self.records[positions] = records
+        self.deleted[positions] = NEVER
+        self.created[positions] = xmin
 
-    def delete(self, rows: Array, stamp: int) -> None:
+    def delete(self, positions: Array, xmax: int) -> None:
         self.all_visible_after = NEVER
-        self.dead_count += len(rows)
-        self.successors[rows] = GONE
-        self.deleted[rows] = stamp
+        self.dead_count += len(positions)
+        self.successors[positions] = GONE
+        self.deleted[positions] = xmax
 
     def undo(self, first: int, last: int) -> None:
-        """Revive what those stamps deleted, and kill what they created."""
-        created, deleted = self.created[: self.used], self.deleted[: self.used]
-        deleted[(deleted >= first) & (deleted <= last)] = NEVER
-        if len(rows := np.flatnonzero((created >= first) & (created <= last))):
-            self.delete(rows, ALWAYS)
-        self.dead_count = int(np.count_nonzero(deleted != NEVER))
+        """Roll back the commands from `first` to `last`: restore what they deleted, and delete what they inserted."""
+        xmin = self.created[: self.used]
+        xmax = self.deleted[: self.used]
+        xmax[(xmax >= first) & (xmax <= last)] = NEVER
+        inserted = np.flatnonzero((xmin >= first) & (xmin <= last))
+        if len(inserted):
+            self.delete(inserted, ALWAYS)
+        self.dead_count = int(np.count_nonzero(xmax != NEVER))
 
-    def clear(self, rows: Array) -> None:
-        """Make holes of versions that nobody can see or find any more."""
-        self.created[rows] = NEVER
-        self.deleted[rows] = NEVER
-        self.dead_count -= len(rows)
+    # VACUUM
+
+    def clear(self, positions: Array) -> None:
+        """Turn dead versions into holes. No snapshot may see them, and no index may point at them."""
+        self.created[positions] = NEVER
+        self.deleted[positions] = NEVER
+        self.dead_count -= len(positions)
         if self.layout.has_references:
-            self._long_bytes -= self.layout.referenced_bytes(self.records[rows])
-            self._long_values[rows] = None
-        self.holes = np.sort(np.concatenate([self.holes, rows]))
+            self.live_out_of_line_bytes -= self.layout.referenced_bytes(self.records[positions])
+        self.holes = np.sort(np.concatenate([self.holes, positions.astype(SLOT)]))
+
+    def placeholder(self) -> Page:
+        """Return a page that takes no memory. It replaces an empty page, so that later pages keep their numbers."""
+        page = Page(self._memory, Block(0, np.empty(0, np.uint8)), self.layout, 0, self.number)
+        page.is_compacted = True
+        return page
+
+    def stored_rows(self) -> Batch:
+        """Return every stored version, with its text left in the encoding in which it is stored."""
+        return TupleBatch(self.layout.without_encodings(), self.records, self._memory, self.stored_positions())
+
+    def resized(self, layout: Layout, capacity: int, use_reserve: bool = False) -> Page:
+        """Return a copy with another layout and capacity, in which every version keeps its header and tuple id.
+
+        This page is not changed, so a scan that is reading it can continue.
+        """
+        copy = Page.allocate(self._memory, layout, capacity, self.number, use_reserve)
+        old_positions = self.stored_positions()
+        if not len(old_positions):
+            return copy
+        taken_slots = self.ids_at(old_positions) & SLOT_MASK
+        copy._choose_slots(taken_slots, use_reserve)
+        new_positions = copy.positions_of(taken_slots)
+
+        rows = self.stored_rows().copy()
+        out_of_line_bytes = layout.out_of_line_bytes(rows)
+        if out_of_line_bytes:
+            copy.out_of_line.add_chunk(out_of_line_bytes, use_reserve)
+        copy._write(rows, new_positions, self.created[old_positions])
+        copy.headers[:, new_positions] = self.headers[:, old_positions]
+
+        copy.used = int(new_positions[-1]) + 1
+        copy.holes = np.flatnonzero(copy.created[: copy.used] == NEVER).astype(SLOT)
+        copy.deleted[copy.holes] = NEVER
+        copy.dead_count = self.dead_count
+        # A hole has an xmin of NEVER, so the maximum is NEVER if there is one.
+        copy.all_visible_after = NEVER if copy.dead_count else int(copy.created[: copy.used].max())
+        return copy
+
+    def _choose_slots(self, taken: Array, use_reserve: bool) -> None:
+        """Give a new page the slots in `taken`, and the lowest free slots for the rest of its capacity."""
+        if taken[-1] < self.capacity:
+            return  # every slot can equal its position
+        free = np.setdiff1d(np.arange(self.capacity), taken, assume_unique=True)
+        chunk = self._memory.allocate(self.capacity * SLOT.itemsize, use_reserve)
+        self._chunk_bytes += chunk.allocated
+        self.slots = chunk.data.view(SLOT)
+        self.slots[:] = np.sort(np.concatenate([taken, free[: self.capacity - len(taken)]]))
 
 
-def _row_bytes(layout: Layout) -> int:
+def version_bytes(layout: Layout) -> int:
+    """The size of a header and a tuple."""
     return HEADER_BYTES + layout.dtype.itemsize

@@ -8,10 +8,11 @@ import numpy as np
 
 from minidb.kernel.storage.directory import by_page
 from minidb.kernel.storage.heap import Heap
-from minidb.kernel.storage.page import GONE, Header, Page
-from minidb.kernel.transactions.locks import BlockedError, Holder, Locks, RowLock
+from minidb.kernel.storage.page import GONE, Header
+from minidb.kernel.transactions.locks import BlockedError, Holder, Locks, PageKey, RowLock
 from minidb.kernel.transactions.snapshots import NEVER, STATEMENT_BITS, Snapshot
 from minidb.kernel.transactions.transactions import Transaction, concurrent_update
+from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array
 
 
@@ -45,9 +46,9 @@ def replace_rows(heap: Heap, old: Array, new: Array, transaction: Transaction) -
         heap.delete(old, transaction, new)
         for other in transaction.present()[1]:
             for page, places, rows in by_page(heap.pages, old) if other.locks.rows else ():
-                if (taken := other.locks.rows.get(page, {}).get(RowLock.KEY_SHARE)) is not None:
+                if (taken := other.locks.rows.get((heap, page.number), {}).get(RowLock.KEY_SHARE)) is not None:
                     for new_page, part, new_rows in by_page(heap.pages, new[places]):
-                        _marks(other.locks, new_page, RowLock.KEY_SHARE)[new_rows] = taken[rows[part]]
+                        _marks(other.locks, (heap, new_page.number), RowLock.KEY_SHARE)[new_rows] = taken[rows[part]]
 
 
 def check_seen(heap: Heap, ids: Array, transaction: Transaction) -> None:
@@ -97,7 +98,7 @@ def _held(heap: Heap, ids: Array, mode: RowLock, others: list[Holder]) -> list[t
     held = []
     for page, places, rows in by_page(heap.pages, ids) if others else ():
         for other in others:
-            for their_mode, taken in list(other.locks.rows.get(page, {}).items()):
+            for their_mode, taken in list(other.locks.rows.get((heap, page.number), {}).items()):
                 if mode.conflicts_with(their_mode) and len(found := places[taken[rows] != 0]):
                     held.append((other, found))
     return held
@@ -105,12 +106,12 @@ def _held(heap: Heap, ids: Array, mode: RowLock, others: list[Holder]) -> list[t
 
 def _take(heap: Heap, ids: Array, mode: RowLock, transaction: Transaction) -> None:
     for page, _, rows in by_page(heap.pages, ids):
-        taken = _marks(transaction.locks, page, mode)
+        taken = _marks(transaction.locks, (heap, page.number), mode)
         taken[rows[taken[rows] == 0]] = transaction.statement
 
 
-def _marks(locks: Locks, page: Page, mode: RowLock) -> Array:
+def _marks(locks: Locks, page: PageKey, mode: RowLock) -> Array:
     modes = locks.rows.setdefault(page, {})
     if mode not in modes:
-        modes[mode] = np.zeros(page.capacity, np.int32)
+        modes[mode] = np.zeros(BATCH_ROWS, np.int32)
     return modes[mode]

@@ -1,16 +1,24 @@
-"""Tuples: rows as fixed-width records, the form that heap pages and tuple queues have in common.
+"""Tuples: rows stored as fixed-width records. Heap pages and tuple queues both hold rows in this form.
 
-A `Layout` gives each column a slot just wide enough for the values at hand, and a null flag only if there are
-NULLs. Values with no packed form lie elsewhere in shared memory, and their slot holds a reference.
+A `Layout` describes the tuples of one page. It has an attribute format for each column, which is just wide enough for
+the values in that page, and has a null flag only if one of them is NULL. A value that has no fixed-width form, such
+as long text, is stored out of line, and the tuple holds a reference to it.
 
-This is also the one place where stored text becomes the engine's UTF-8. A slot names an encoding only if some value
-in it is not ASCII, so ASCII text is read where it lies, whatever its column's character set.
+>>> from minidb.kernel.types.integers import INTEGER
+>>> from minidb.kernel.types.text import TEXT
+>>> layout = Layout.of(Columns([INTEGER.column([1, 2]), TEXT.column(["Ada", None])], 2))
+>>> [(name, layout.dtype[name].itemsize) for name in layout.dtype.names]
+[('value0', 4), ('value1', 4), ('null1', 1)]
+
+Text is stored in its column's character set, and this module is the only place that converts it to the UTF-8 that the
+rest of the engine uses. An attribute format names an encoding only if one of its values is not ASCII. So ASCII text
+is read without conversion, whatever its character set.
 """
 
 from __future__ import annotations
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -18,13 +26,13 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.guard import paced, require
-from minidb.kernel.storage.memory import Block, SharedMemory
+from minidb.kernel.storage.memory import SharedMemory
+from minidb.kernel.storage.out_of_line import REFERENCE, OutOfLineStore
 from minidb.kernel.types.base import MAX_PACKED_BYTES, SqlType, bytes_array
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Array, Column, Rows, object_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 
-REFERENCE = np.dtype([("address", np.int64), ("size", np.int64)])
 _TEXT_WIDTHS = (1, 4, 8, 16, 24, 32, 40, 48, 56, 64, 96, 128, 192, MAX_PACKED_BYTES)
 
 
@@ -33,16 +41,16 @@ class Slot(NamedTuple):
 
     type: SqlType
     form: np.dtype[Any] | None
-    """None if every row is NULL, which leaves only the flag."""
+    """The NumPy type of the stored value. It is None if every row is NULL, and then only the null flag is stored."""
     scale: int
     has_flag: bool
     is_only_flag: bool = False
-    """It says no more than `form` does, but slots are compared, and to NumPy float64 equals None."""
+    """True if `form` is None. Comparing two formats needs this, because NumPy says that float64 equals None."""
     encoding: Encoding | None = None
 
     @classmethod
     def of(cls, column: Column) -> Slot:
-        """The narrowest slot for these values."""
+        """Return the narrowest format for these values."""
         has_nulls = column.nulls is not None and bool(column.nulls.any())
         if column.is_all_null:
             return cls(column.type, None, 0, True, is_only_flag=True)
@@ -50,16 +58,26 @@ class Slot(NamedTuple):
             return cls(column.type, REFERENCE, 0, has_nulls)
         if column.values.dtype.kind == "S":
             longest = np.strings.str_len(column.values[:1] if column.is_constant else column.values).max()
-            width = next((width for width in _TEXT_WIDTHS if width >= longest), None)
-            return cls(column.type, np.dtype(f"S{width}") if width else REFERENCE, 0, has_nulls)
+            return cls(column.type, _text_form(longest), 0, has_nulls)
         return cls(column.type, column.type.dtype, column.scale, has_nulls)
 
     @property
     def is_reference(self) -> bool:
         return self.form is not None and self.form.kind == "V" and self.form == REFERENCE
 
+    @property
+    def is_inline_text(self) -> bool:
+        return self.form is not None and self.form.kind == "S"
+
+    @property
+    def width(self) -> int:
+        return 0 if self.form is None else self.form.itemsize
+
+    def with_text_width(self, longest: int) -> Slot:
+        return self._replace(form=_text_form(longest))
+
     def widened(self, other: Slot) -> Slot:
-        """The narrowest slot that holds whatever either does."""
+        """Return the narrowest format that can hold the values of both formats."""
         if self.form is None or other.form is None:
             wider = other if self.form is None else self
         elif self.is_reference or other.is_reference or self.scale != other.scale:
@@ -69,12 +87,20 @@ class Slot(NamedTuple):
         return wider._replace(has_flag=self.has_flag or other.has_flag, encoding=self.encoding or other.encoding)
 
 
+def _text_form(longest: int) -> np.dtype[Any]:
+    """Round a length up to one of a few widths, so that similar batches get the same layout."""
+    for width in _TEXT_WIDTHS:
+        if width >= longest:
+            return np.dtype(f"S{width}")
+    return REFERENCE
+
+
 @frozen(eq=False)
 class EncodedBatch(Columns):
-    """Rows on their way into a heap, with their text in the encodings of its columns."""
+    """Rows that are about to be stored, with their text converted to the encodings of the table's columns."""
 
     encodings: Sequence[Encoding | None] = ()
-    """None for a column whose bytes are the same as ever."""
+    """None for a column whose bytes did not change."""
 
     @classmethod
     def of(cls, rows: Batch, encodings: Sequence[Encoding]) -> EncodedBatch:
@@ -85,8 +111,11 @@ class EncodedBatch(Columns):
 def _encoded(column: Column, encoding: Encoding) -> tuple[Column, Encoding | None]:
     if encoding == UTF8:
         return column, None
-    texts = column.values if column.nulls is None else np.where(column.nulls, b"", column.values)  # junk need not fit
-    if (stored := encoding.all_from_utf8(texts)) is texts:
+    texts = column.values
+    if column.nulls is not None:  # the meaningless value under a NULL might not exist in the encoding
+        texts = np.where(column.nulls, b"", texts)
+    stored = encoding.all_from_utf8(texts)
+    if stored is texts:
         return column, None
     if stored.dtype.hasobject:  # it may be short enough to pack now
         stored = bytes_array(stored.tolist())
@@ -102,10 +131,15 @@ class Layout:
         slots = [Slot.of(column) for column in batch.columns]
         if isinstance(batch, EncodedBatch):
             slots = [slot._replace(encoding=encoding) for slot, encoding in zip(slots, batch.encodings, strict=True)]
-        return _shared_layout(tuple(slots))
+        return cls.shared(slots)
+
+    @staticmethod
+    def shared(slots: Iterable[Slot]) -> Layout:
+        """Return a layout from a cache, so that equal layouts share their computed properties."""
+        return _cached_layout(tuple(slots))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Every message about a page or a ring's slot names a layout, so each is pickled and unpickled just once."""
+        """Most messages to and from parallel workers contain a layout, so cache its pickled form."""
         return _unpickled_layout, (self._pickled,)
 
     @cached_property
@@ -124,26 +158,36 @@ class Layout:
         return any(slot.is_reference for slot in self.slots)
 
     def widened(self, other: Layout) -> Layout:
-        return self if other is self else _shared_layout(tuple(map(Slot.widened, self.slots, other.slots)))
+        """Return the narrowest layout that can hold the rows of both layouts."""
+        return self if other is self else Layout.shared(map(Slot.widened, self.slots, other.slots))
+
+    def without_encodings(self) -> Layout:
+        """Return a layout that reads the same tuples but leaves their text unconverted."""
+        return Layout.shared(slot._replace(encoding=None) for slot in self.slots)
 
     def referenced_bytes(self, records: Array) -> int:
+        """The size of the out-of-line values that these tuples refer to."""
         fields = [records[f"value{index}"] for index, slot in enumerate(self.slots) if slot.is_reference]
         return sum(int(references["size"].sum()) for references in fields)
 
-    def write(self, batch: Batch, records: Array, memory: SharedMemory) -> list[Block]:
-        """Fill `records` with the batch's rows. The caller must keep the blocks that their references point into."""
-        blocks = []
+    def out_of_line_bytes(self, batch: Batch) -> int:
+        """The size of the values that `write` would store out of line."""
+        columns = [batch.column(index) for index, slot in enumerate(self.slots) if slot.is_reference]
+        return sum(len(value) for column in columns for value in _serialized(column))
+
+    def write(self, batch: Batch, records: Array, out_of_line: OutOfLineStore | None = None) -> None:
+        """Fill `records` with the batch's rows. A layout with references needs a store for their values."""
         for index, (slot, column) in enumerate(zip(self.slots, batch.columns, strict=True)):
             if slot.has_flag:
                 records[f"null{index}"] = column.null_mask()
             if slot.is_reference:
-                blocks.append(_write_references(column, records[f"value{index}"], memory))
+                assert out_of_line is not None
+                records[f"value{index}"] = out_of_line.append(_serialized(column))
             elif slot.form is not None:
                 records[f"value{index}"] = np.zeros((), slot.form) if column.is_all_null else column.values
-        return blocks
 
 
-_shared_layout = lru_cache(maxsize=1024)(Layout)
+_cached_layout = lru_cache(maxsize=1024)(Layout)
 
 
 @lru_cache(maxsize=1024)
@@ -151,20 +195,17 @@ def _unpickled_layout(data: bytes) -> Layout:
     return Layout(pickle.loads(data))
 
 
-def _write_references(column: Column, references: Array, memory: SharedMemory) -> Block:
-    items = [column.type.dump_object(item) for item in column.type.unpack(column).values.tolist()]
-    sizes = np.array([len(item) for item in items])
-    block = memory.allocate(int(sizes.sum()))
-    require(len(block.data))
-    block.data[:] = np.frombuffer(b"".join(items), np.uint8)
-    references["address"] = block.address + np.cumsum(sizes) - sizes
-    references["size"] = sizes
-    return block
+def _serialized(column: Column) -> list[bytes]:
+    """Return each value as the bytes to store out of line. A NULL takes no bytes."""
+    values = list(map(column.type.dump_object, column.type.unpack(column).values.tolist()))
+    for row in np.flatnonzero(column.null_mask()).tolist():
+        values[row] = b""
+    return values
 
 
 @frozen(eq=False)
 class TupleBatch(Batch):
-    """Tuples read where they lie, in a page or in a ring. A column is a view that steps from record to record."""
+    """Tuples in a page or a tuple queue, read in place. A column is a strided NumPy view of one field of each."""
 
     layout: Layout
     records: Array
@@ -181,7 +222,7 @@ class TupleBatch(Batch):
 
     @property
     def positions(self) -> Array:
-        """Where its rows are among the records."""
+        """The position in `records` of each row of the batch."""
         return np.arange(len(self.records)) if self.rows is None else self.rows
 
     def __getitem__(self, rows: Rows) -> TupleBatch:
@@ -198,19 +239,19 @@ class TupleBatch(Batch):
         values = self._field(f"value{index}")
         if slot.is_reference:
             require(int(values["size"].sum()))
-            places = paced(values.tolist(), 256)
-            values = object_array([slot.type.load_object(self.memory.read(*place)) for place in places])
+            references = paced(values.tolist(), 256)
+            values = object_array([slot.type.load_object(self.memory.read(*each)) for each in references])
         if slot.encoding:
             values = slot.encoding.all_to_utf8(values)
         return Column(slot.type, values, self._field(f"null{index}") if slot.has_flag else None, slot.scale)
 
     def copy_into(self, destination: Array) -> None:
-        """Move the tuples, whole and in one step, into an array of bytes."""
-        opaque = f"V{self.records.itemsize}"  # so that NumPy moves records, not field after field
+        """Copy the tuples into an array of bytes, with no intermediate copy."""
+        opaque = f"V{self.records.itemsize}"  # NumPy then copies whole records rather than each field
         if self.rows is None:
             destination.view(opaque)[:] = self.records.view(opaque)
         else:
-            # In any other mode, `take` fills a buffer of its own first, which is the very copy to avoid.
+            # In any other mode, `take` first fills a buffer of its own, which would be an intermediate copy.
             self.records.view(opaque).take(self.rows, out=destination.view(opaque), mode="clip")
 
     def _field(self, name: str) -> Array:

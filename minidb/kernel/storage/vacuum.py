@@ -1,12 +1,23 @@
-"""VACUUM: reuse the places of versions that no snapshot sees, or ever will.
+"""VACUUM: remove the row versions that no snapshot can see, and reuse their memory.
 
-1. Find them. This asks each snapshot in use, so one that is left open for a day keeps only the versions that it sees,
-   and not all that came after.
-2. Take their entries out of the indexes.
-3. Only then make holes of them, for new rows to fill.
+1. Find the dead versions. Every snapshot in use is checked, so a transaction that stays open for a day keeps only the
+   versions that it sees. PostgreSQL would also keep all the versions that came after those.
+2. Remove their index entries.
+3. Turn them into holes, which new rows can fill.
+4. Compact the pages and indexes that are now mostly waste (see `compaction`).
 
-Readers and writers carry on meanwhile. One that has just found an id in an index may meet a new row in its place,
-but that row is younger than its snapshot.
+Readers and writers continue meanwhile. A reader that has just found a tuple id in an index may find a new version in
+that slot. This is harmless, because the new version is too new for the reader's snapshot.
+
+>>> from minidb.kernel.storage.memory import SharedMemory
+>>> from minidb.kernel.transactions.transactions import Transaction
+>>> from minidb.kernel.types.text import TEXT
+>>> manager, heap = TransactionManager(), Heap(SharedMemory())
+>>> writer = Transaction(manager)
+>>> _ = heap.insert_one(["a mistake"], [TEXT], writer)
+>>> writer.rollback()
+>>> vacuum(heap, manager), heap.allocated
+(1, 0)
 """
 
 import threading
@@ -17,54 +28,173 @@ from contextlib import suppress
 
 import numpy as np
 
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import check_interrupts, uncounted, unguarded
-from minidb.kernel.storage.directory import by_page, row_ids
-from minidb.kernel.storage.heap import Heap, Leftover
+from minidb.kernel.storage.compaction import compacted, has_dead_values, is_mostly_waste
+from minidb.kernel.storage.directory import by_page
+from minidb.kernel.storage.heap import Heap, VacuumStatistics
 from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.locks import POLL_SECONDS
 from minidb.kernel.transactions.snapshots import NEVER, Snapshot, stamp_of
 from minidb.kernel.transactions.transactions import TransactionManager
 from minidb.kernel.types.column import Array
 
-ROUND_ROWS = 2**16  # writers wait while one round is taken out of an index
+ROUND_ROWS = 2**16
+"""Versions are removed this many at a time, because writers must wait during a round."""
 WORTH_ROWS = 256
+"""Autovacuum runs when a heap has this many new dead versions."""
 WORTH_BYTES = 4 * 2**20
+"""It also runs when a heap has some new dead versions and has grown by this much."""
 QUICK_ROWS = 2**14
+"""With fewer dead versions than this, the writer runs autovacuum itself."""
+ALLOWANCE_BYTES = 2**16
+"""The pages of a heap up to this size are not compacted. A small, busy table would at once need the room again."""
 
 
-def vacuum(heap: Heap, manager: TransactionManager) -> int:
-    """Return how many versions it removed."""
+def vacuum(heap: Heap, manager: TransactionManager, is_automatic: bool = False) -> int:
+    """Vacuum one heap, and return the number of versions removed."""
     while not heap.vacuuming.acquire(timeout=POLL_SECONDS):
         check_interrupts()
     try:
         with manager.mutex:
-            views = manager.snapshots_in_use()
-            writers = [manager.snapshot(transaction.stamp) for transaction in manager.open if transaction.id]
-        unseen, kept = _sort_out(heap, views, [views[0], *writers])
-        _bypass(heap, unseen, kept)
-        for first in range(0, len(unseen), ROUND_ROWS):
+            in_use = manager.snapshots_in_use()
+            of_writers = [manager.snapshot(transaction.stamp) for transaction in manager.open if transaction.id]
+        now = in_use[0]
+        removable, kept = _find_dead_versions(heap, in_use, [now, *of_writers])
+        _shorten_version_chains(heap, removable, kept)
+        for first in range(0, len(removable), ROUND_ROWS):
             if first:
-                check_interrupts()
-                time.sleep(0.001)  # or the latch would be taken again before a waiting writer wakes
-            with uncounted():  # it must work when memory is full
-                _remove(heap, unseen[first : first + ROUND_ROWS], manager)
-        heap.leftover = Leftover(len(kept), heap.size, views[0].horizon)
-        return len(unseen)
+                _let_writers_in()
+            with uncounted():  # VACUUM must work when memory is full
+                _remove(heap, removable[first : first + ROUND_ROWS], manager)
+
+        # A table from which nothing was ever removed stays as it was loaded, which is the fastest form to scan.
+        if heap.removed_count:
+            # Measuring the waste reads the whole table, so autovacuum does it only after many removals.
+            newly_removed = heap.removed_count - heap.removed_at_last_compaction
+            compact(heap, is_thorough=not is_automatic or newly_removed >= heap.version_count / 4)
+        heap.last_vacuum = VacuumStatistics(len(kept), heap.size, now.horizon)
+        return len(removable)
     finally:
         heap.vacuuming.release()
 
 
+def _find_dead_versions(heap: Heap, in_use: list[Snapshot], finished: list[Snapshot]) -> tuple[Array, Array]:
+    """Return the sorted tuple ids of the deleted versions that can be removed, and of those that must be kept.
+
+    A version can be removed if its deletion is finished and no snapshot `in_use` sees it. A deletion is finished if
+    one of the `finished` snapshots includes it: either it has committed, or the command that made it has ended.
+    """
+    removable = [np.empty(0, np.int64)]
+    kept = [np.empty(0, np.int64)]
+    for page in heap.pages:
+        if not page.dead_count:
+            continue
+        check_interrupts()
+        positions = np.flatnonzero(page.deleted[: page.used] != NEVER)
+        xmin = page.created[positions]
+        xmax = page.deleted[positions]
+        is_removable = np.logical_or.reduce([snapshot.includes(xmax) for snapshot in finished])
+        for snapshot in set(in_use):
+            if is_removable.any():
+                is_removable &= ~snapshot.sees(xmin, xmax)
+        removable.append(page.ids_at(positions[is_removable]))
+        kept.append(page.ids_at(positions[~is_removable]))
+    return np.concatenate(removable), np.concatenate(kept)
+
+
+def _shorten_version_chains(heap: Heap, removable: Array, kept: Array) -> None:
+    """Make each kept version point past the removable ones. If B and C are removable, A -> B -> C -> D becomes A -> D.
+
+    A writer that still sees A can then follow the chain to the newest version.
+    """
+    if not len(removable) or not len(kept):
+        return
+    with heap.latch:
+        after_removable = heap.directory.header(Header.SUCCESSOR, removable)
+
+        def skip_removable(ids: Array) -> bool:
+            """Replace each removable id by the id that follows it. Return whether there was any."""
+            indices = removable.searchsorted(ids).clip(max=len(removable) - 1)
+            is_removable = removable[indices] == ids
+            ids[is_removable] = after_removable[indices[is_removable]]
+            return bool(is_removable.any())
+
+        # This is pointer jumping: each pass doubles the number of versions that a pointer skips.
+        for _ in range(len(removable).bit_length()):
+            if not skip_removable(after_removable):
+                break
+        after_kept = heap.directory.header(Header.SUCCESSOR, kept)
+        skip_removable(after_kept)
+        for page, indices, slots in by_page(heap.pages, kept):
+            page.successors[page.positions_of(slots)] = after_kept[indices]
+
+
+def _remove(heap: Heap, ids: Array, manager: TransactionManager) -> None:
+    """Remove the index entries and row locks of these versions, and then the versions themselves."""
+    with heap.latch:
+        for index in list(heap.indexes):
+            index.remove(ids)
+        with manager.mutex:
+            holders = [transaction.locks for transaction in manager.open if transaction.locks.rows]
+        if holders:
+            for page, _, slots in by_page(heap.pages, ids):
+                for locks in holders:
+                    locks.release_slots((heap, page.number), slots)
+        heap.clear(ids)
+
+
+def compact(heap: Heap, is_thorough: bool = True) -> None:
+    """Compact the heap's wasteful pages. Unless `is_thorough`, look only for dead out-of-line values."""
+    if heap.allocated > ALLOWANCE_BYTES:
+        for number in range(len(heap.pages)):
+            if _compact_page(heap, number, is_thorough):
+                _let_writers_in()
+    if is_thorough:
+        with uncounted(), heap.latch:
+            for index in list(heap.indexes):
+                index.compact()
+        heap.removed_at_last_compaction = heap.removed_count
+
+
+def _compact_page(heap: Heap, number: int, is_thorough: bool) -> bool:
+    """Return whether the page was replaced."""
+    with heap.latch:
+        if number >= len(heap.pages):
+            return False
+        page = heap.pages[number]
+        if not (has_dead_values(page) or (is_thorough and is_mostly_waste(page))):
+            return False
+        try:
+            with uncounted():
+                copy = compacted(page)
+        except SqlError as error:
+            if error.state != SqlState.OUT_OF_MEMORY:
+                raise
+            return False  # even the reserve is in use, so leave this page for a later VACUUM
+        if copy.allocated >= page.allocated:
+            return False
+        heap.replace_pages([copy])
+        return True
+
+
+def _let_writers_in() -> None:
+    """Pause, or this thread would take the latch again before a waiting writer wakes up."""
+    check_interrupts()
+    time.sleep(0.001)
+
+
 class Autovacuum:
-    """A writer clears up after itself when that is quick. All else is done on a thread, so that nobody waits for it."""
+    """Runs VACUUM when a heap needs it. The writer does a quick one itself, and a background thread does the rest."""
 
     def __init__(self, manager: TransactionManager) -> None:
         self._manager = manager
-        self._postponed: weakref.WeakSet[Heap] = weakref.WeakSet()  # those with many dead versions left
+        self._postponed: weakref.WeakSet[Heap] = weakref.WeakSet()  # the heaps that still have many dead versions
         self._mutex = threading.Lock()
         self._thread: threading.Thread | None = None
 
     def visit(self, written: Iterable[Heap]) -> None:
-        """Called between the statements of a transaction and after its end, with the heaps that it has changed."""
+        """Check the heaps that a transaction has changed. This is called between its statements and after its end."""
         for heap in written:
             if heap.dead_count < QUICK_ROWS and not heap.vacuuming.locked() and self._is_due(heap):
                 self._vacuum(heap)
@@ -72,16 +202,20 @@ class Autovacuum:
                 with self._mutex:
                     self._postponed.add(heap)
         if self._postponed and not self._thread:
-            with self._mutex, suppress(RuntimeError):  # the system may have no thread to spare
-                if not self._thread and self._next_due():
-                    thread = threading.Thread(target=self._work, name="minidb autovacuum", daemon=True)
-                    thread.start()
-                    self._thread = thread
+            self._start_thread()
+
+    def _start_thread(self) -> None:
+        with self._mutex, suppress(RuntimeError):  # the system may have no thread to spare
+            if not self._thread and self._next_due():
+                thread = threading.Thread(target=self._work, name="minidb autovacuum", daemon=True)
+                thread.start()
+                self._thread = thread
 
     def _work(self) -> None:
         while True:
             with self._mutex:
-                if not (heap := self._next_due()):
+                heap = self._next_due()
+                if not heap:
                     self._thread = None
                     return
             self._vacuum(heap)
@@ -89,9 +223,9 @@ class Autovacuum:
     def _vacuum(self, heap: Heap) -> None:
         try:
             with unguarded():
-                vacuum(heap, self._manager)
-        except MemoryError:  # it is nobody's statement that failed, so try again later
-            heap.leftover = Leftover(heap.dead_count, heap.size, self._manager.next_id + 1)
+                vacuum(heap, self._manager, is_automatic=True)
+        except MemoryError:  # there is no statement to report this to, so try again later
+            heap.last_vacuum = VacuumStatistics(heap.dead_count, heap.size, self._manager.next_id + 1)
 
     def _next_due(self) -> Heap | None:
         for heap in list(self._postponed):
@@ -102,66 +236,15 @@ class Autovacuum:
         return None
 
     def _is_due(self, heap: Heap) -> bool:
-        """The work must be in proportion to what may be gained, since snapshots can hold on to any number of rows."""
-        left = heap.leftover
-        if heap.dead_count >= WORTH_ROWS + 2 * left.dead_count:
+        """Whether a VACUUM is likely to gain enough to be worth its cost."""
+        last = heap.last_vacuum
+        # An old snapshot can keep any number of dead versions. Wait until they have doubled before checking them again.
+        if heap.dead_count >= WORTH_ROWS + 2 * last.dead_count:
             return True
-        if heap.dead_count > left.dead_count and heap.size >= left.size + WORTH_BYTES:
+        if heap.dead_count > last.dead_count and heap.size >= last.size + WORTH_BYTES:
             return True
-        return left.dead_count >= WORTH_ROWS and all(
-            view.oldest >= stamp_of(left.horizon) for view in self._manager.snapshots_in_use()
-        )
-
-
-def _sort_out(heap: Heap, views: list[Snapshot], finished: list[Snapshot]) -> tuple[Array, Array]:
-    """The ids of the deleted versions that can go, and of those that must stay, each in order.
-
-    A deletion counts only if one of the `finished` snapshots includes it: it was committed, or its statement had ended.
-    """
-    unseen, kept = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    for number, page in enumerate(heap.pages):
-        if page.dead_count:
-            check_interrupts()
-            rows = np.flatnonzero(page.deleted[: page.used] != NEVER)
-            created, deleted = page.created[rows], page.deleted[rows]
-            can_go = np.logical_or.reduce([snapshot.includes(deleted) for snapshot in finished])
-            for view in dict.fromkeys(views):
-                if can_go.any():
-                    can_go &= ~view.sees(created, deleted)
-            unseen.append(row_ids(number, rows[can_go]))
-            kept.append(row_ids(number, rows[~can_go]))
-    return np.concatenate(unseen), np.concatenate(kept)
-
-
-def _bypass(heap: Heap, unseen: Array, kept: Array) -> None:
-    """Where a version that stays has a successor that goes, point it at the next one that stays."""
-    if not (len(unseen) and len(kept)):
-        return
-
-    def skip_ahead(ids: Array, onward: Array) -> bool:
-        places = unseen.searchsorted(ids).clip(max=len(unseen) - 1)
-        goes = unseen[places] == ids
-        ids[goes] = onward[places[goes]]
-        return bool(goes.any())
-
-    with heap.latch:
-        onward, successors = (heap.directory.header(Header.SUCCESSOR, ids) for ids in (unseen, kept))
-        for _ in range(len(unseen).bit_length()):  # each step doubles the stride
-            if not skip_ahead(onward, onward):
-                break
-        skip_ahead(successors, onward)
-        for page, places, rows in by_page(heap.pages, kept):
-            page.successors[rows] = successors[places]
-
-
-def _remove(heap: Heap, ids: Array, manager: TransactionManager) -> None:
-    with heap.latch:
-        for index in list(heap.indexes):
-            index.remove(ids)
-        with manager.mutex:
-            holders = [transaction.locks for transaction in manager.open if transaction.locks.rows]
-        for page, _, rows in by_page(heap.pages, ids) if holders else ():
-            for locks in holders:
-                for taken in list(locks.rows.get(page, {}).values()):
-                    taken[rows] = 0
-        heap.clear(ids)
+        if last.dead_count < WORTH_ROWS:
+            return False
+        # The last VACUUM had to keep many versions. Run again once the snapshots that needed them have ended.
+        last_run = stamp_of(last.next_transaction_id)
+        return all(snapshot.oldest >= last_run for snapshot in self._manager.snapshots_in_use())

@@ -12,10 +12,9 @@ from __future__ import annotations
 import threading
 from collections.abc import Hashable, Iterable
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from minidb.kernel.guard import check_interrupts
-from minidb.kernel.storage.page import Page
 from minidb.kernel.types.column import Array
 
 POLL_SECONDS = 0.05  # how often one that waits looks for a reason to give up
@@ -87,10 +86,14 @@ class Claim(NamedTuple):
     use: Use
 
 
+PageKey: TypeAlias = tuple[Hashable, int]
+"""A heap and a page number. They stay the same when VACUUM replaces the page by a compacted copy."""
+
+
 class Locks:
     def __init__(self) -> None:
         self.claims: dict[Claim, int] = {}
-        self.rows: dict[Page, dict[RowLock, Array]] = {}
+        self.rows: dict[PageKey, dict[RowLock, Array]] = {}
         """An item for each of the page's rows, which is zero if it is not held."""
         self.queued_for: Hashable = None
         """What it waits to redefine. Newcomers wait behind it, or it would never find a gap between them."""
@@ -106,6 +109,11 @@ class Locks:
                 taken[taken >= statement] = 0
         released, self.released = self.released, Signal()
         released.set()
+
+    def release_slots(self, page: PageKey, slots: Array) -> None:
+        """Drop the locks on versions that VACUUM removes, so that new versions in their slots start unlocked."""
+        for taken_by in list(self.rows.get(page, {}).values()):
+            taken_by[slots] = 0
 
     def is_deadlocked(self) -> bool:
         """Whether it waits for a transaction that waits, perhaps through others, for it."""

@@ -45,6 +45,23 @@ class Snapshot(NamedTuple):
         """It includes every stamp below this one."""
         return stamp_of(self.running[0] if self.running else self.horizon)
 
+    def includes_one(self, stamp: int) -> bool:
+        """Whether the snapshot sees the work of one command."""
+        transaction_id = stamp >> STATEMENT_BITS
+        if self.own and transaction_id == self.own >> STATEMENT_BITS:
+            return stamp < self.own  # a command sees the earlier commands of its own transaction
+        if transaction_id >= self.horizon:
+            return False  # that transaction started after the snapshot was taken
+        return transaction_id not in self.running
+
+    def sees_one(self, xmin: int, xmax: int) -> bool:
+        """A version is visible if the snapshot sees its insertion and does not see its deletion.
+
+        The caller must read xmax from the page before xmin. VACUUM may give a dead version's slot to a new version
+        between the two reads, and the old xmin together with the new, empty xmax would look like a live version.
+        """
+        return self.includes_one(xmin) and not self.includes_one(xmax)
+
     def includes(self, stamps: Array) -> Array:
         """Whether the work of each stamp counts as done.
 

@@ -30,12 +30,12 @@ class Queue:
         memory = SharedMemory()
         rows = Columns([INTEGER.column(range(ROWS)), TEXT.column([f"{n:052}" for n in range(ROWS)])], ROWS)
         self.page = Page.allocate(memory, Layout.of(rows), ROWS)
-        self.page.add(rows, stamp=0)
+        self.page.add(rows, xmin=0)
         self.selected = self.page.read(Snapshot(1))[np.arange(0, ROWS, 2)]
         self.ring = memory.allocate(RING_BYTES).data
         self.sockets = socket.socketpair()
         self.channel = Channel(self.sockets[0])
-        self.sender = Sender(self.ring, self.channel, memory, zero_copy, wait=self.give_up)
+        self.sender = Sender(self.ring, self.channel, zero_copy, wait=self.give_up)
         self.receiver = Receiver(self.ring, memory)
 
     def give_up(self):

@@ -1,10 +1,16 @@
 """Space is reused, so that work per statement stays level. It is counted in versions and bytes, never in seconds."""
 
 import gc
+import os
+import random
+import sys
 import time
+from contextlib import closing
 
 import pytest
 
+from minidb.kernel.session.database import Database
+from minidb.kernel.storage.vacuum import ALLOWANCE_BYTES
 from tests.kernel.session.sessions import connect
 
 UPDATES = 1000
@@ -74,3 +80,122 @@ def test_rewriting_a_table_many_times_does_not_grow_it(database):
         run("VACUUM")
     assert run("SELECT pg_relation_size('t')")[0] < 2 * first
     assert run("SELECT count(*) FROM t WHERE m = 8") == [entries(table_of(run))] == [40000]
+
+
+def memory_in_use(database):
+    gc.collect()
+    return database.memory.allocated + database.memory.kept_elsewhere
+
+
+def random_write(chance, first_new_id):
+    """A statement, and the same change as a function on a dict from id to (n, s)."""
+    step, start, length = chance.choice([2, 3, 50, 999]), chance.randrange(3000), chance.choice([0, 3, 200, 300, 2000])
+    condition, is_chosen = chance.choice(
+        [
+            (f"id % {step} <> 0", lambda key: key % step != 0),
+            (f"id % {step} = 0", lambda key: key % step == 0),
+            (f"id > {start}", lambda key: key > start),
+        ]
+    )
+
+    def update(change):
+        return lambda rows: {key: change(*row) if is_chosen(key) else row for key, row in rows.items()}
+
+    new_rows = dict.fromkeys(range(first_new_id, first_new_id + 3000), (0, "i" * length))
+    series = f"generate_series({first_new_id}, {max(new_rows)}) i"
+    return chance.choice(
+        [
+            (f"INSERT INTO t SELECT i, 0, repeat('i', {length}) FROM {series}", lambda rows: rows | new_rows),
+            (f"DELETE FROM t WHERE {condition}", lambda rows: {k: v for k, v in rows.items() if not is_chosen(k)}),
+            (f"UPDATE t SET n = n + 1 WHERE {condition}", update(lambda n, s: (n + 1, s))),
+            (f"UPDATE t SET s = repeat('u', {length}) WHERE {condition}", update(lambda n, s: (n, "u" * length))),
+            (f"UPDATE t SET s = NULL WHERE {condition}", update(lambda n, s: (n, None))),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_memory_after_vacuum_is_within_three_times_the_live_data(database, seed):
+    chance, run = random.Random(seed), connect(database, enable_seqscan="off", max_parallel_workers_per_gather="0")
+    length = chance.choice([1, 200, 1000])
+    run("CREATE TABLE t (id int PRIMARY KEY, n int, s text)" + "; CREATE INDEX ON t (s)" * (seed % 2))
+    run(f"INSERT INTO t SELECT i, 0, repeat('x', {length}) FROM generate_series(0, 5999) i")
+    run("DELETE FROM t WHERE id = 0")
+    rows = dict.fromkeys(range(1, 6000), (0, "x" * length))
+    for turn in range(8):
+        statement, change = random_write(chance, 6000 + 3000 * turn)
+        if chance.random() < 0.2:
+            run(f"BEGIN; {statement}; ROLLBACK")
+        else:
+            run(statement)
+            rows = change(rows)
+        run("VACUUM")
+
+        text_bytes = sum(len(s or "") for _, s in rows.values())
+        live = len(rows) * (24 + 4 + 4) + text_bytes + len(rows) * (8 + 4)  # header and values; tuple id and key
+        live += (len(rows) * 8 + text_bytes) * (seed % 2)
+        in_use = memory_in_use(database)
+        assert in_use <= 3 * live + ALLOWANCE_BYTES, statement
+        assert run("SELECT pg_total_relation_size('t')") == [in_use]
+        assert os.fstat(database.memory.descriptor).st_blocks * 512 <= 3 * live + 2**19 or sys.platform != "linux"
+        expected = [f"{key} {n} {s}" for key, (n, s) in sorted(rows.items())]
+        for condition in "true", "id >= 0":  # by a scan, and through the index
+            assert run(f"SELECT concat(id, ' ', n, ' ', coalesce(s, 'None')) FROM t WHERE {condition} ORDER BY id") == (
+                expected
+            )
+
+
+def test_a_few_live_rows_do_not_keep_the_long_values_of_their_neighbours():
+    with closing(Database(max_memory=16 * 2**20)) as database:
+        run = connect(database)
+        run("CREATE TABLE d AS SELECT i id, 0 n, repeat(md5(i::text), 30) s FROM generate_series(1, 1000) i")
+        for k in range(0, 400, 10):
+            run(f"UPDATE d SET n = n + 1 WHERE id > {k}")
+            run("VACUUM d")
+        assert run("SELECT pg_table_size('d')")[0] == memory_in_use(database) < 2_000_000
+        run("VACUUM FULL")
+        assert run("SELECT count(*) FROM d WHERE s = repeat(md5(id::text), 30)") == [1000]
+
+
+def test_thin_pages_are_filled_again_and_do_not_accumulate(database):
+    run = connect(database)
+    run("CREATE TABLE t (id int PRIMARY KEY)")
+    for first in range(0, 200_000, 10_000):
+        run(f"INSERT INTO t SELECT generate_series({first + 1}, {first + 10_000})")
+        run("DELETE FROM t WHERE id % 10000 <> 0")
+        run("VACUUM")
+    assert len(table_of(run).heap.pages) <= 2
+    assert run("SELECT pg_indexes_size('t')") == run("SELECT pg_relation_size('t_pkey')") == [20 * 16]
+    assert run("SELECT count(*) FROM t WHERE id IN (10000, 70000, 70001)") == [2]
+
+
+THINNED = "CREATE TABLE t AS SELECT i id, repeat(md5(i::text), 10) s FROM generate_series(1, 40000) i"
+
+
+@pytest.mark.parametrize("parallel", ["off", "on"])
+def test_a_cursor_keeps_reading_pages_that_were_compacted(database, parallel):
+    writer, reader = connect(database), connect(database, debug_parallel_query=parallel)
+    writer(f"{THINNED}; DELETE FROM t WHERE id % 10 <> 0")
+    reader("BEGIN; DECLARE c CURSOR FOR SELECT s FROM t")
+    seen = reader("FETCH 1 FROM c")
+    writer("VACUUM")
+    assert writer("SELECT pg_table_size('t')")[0] < 3 * 4000 * 320
+    expected = writer("SELECT s FROM t")
+    writer("UPDATE t SET s = repeat('z', 320)")
+    writer("VACUUM")
+    assert sorted(seen + reader("FETCH ALL FROM c")) == sorted(expected)
+
+
+def test_compaction_keeps_tuple_ids_row_locks_and_uncommitted_writes(database):
+    run, holder = connect(database, lock_timeout="1"), connect(database)
+    run(f"{THINNED}; CREATE INDEX ON t (id)")
+    identities = "SELECT concat(ctid, xmin) FROM t WHERE id % 10 = 0 ORDER BY id"
+    before = run(identities)
+    holder("BEGIN; SELECT 1 FROM t WHERE id = 50 FOR UPDATE; UPDATE t SET s = 'new' WHERE id = 70")
+    run("DELETE FROM t WHERE id % 10 <> 0")
+    run("VACUUM")
+    assert run("SELECT pg_table_size('t')")[0] < 3 * 4000 * 320
+    assert run("SELECT id FROM t WHERE id < 90 FOR UPDATE SKIP LOCKED") == [10, 20, 30, 40, 60, 80]
+    assert holder("SELECT s FROM t WHERE id = 70") == ["new"]
+    holder("ROLLBACK")
+    assert run(identities) == before

@@ -72,6 +72,23 @@ def test_the_tree_is_a_sorted_list(keys, as_array, data):
     assert sorted(found) == sorted(expected)
 
 
+@pytest.mark.parametrize(("keys", "as_array"), [(INTEGERS, integer_array), (STRINGS, bytes_array)], ids=["int", "str"])
+@given(data=st.data())
+def test_the_one_key_methods_agree_with_the_array_methods(keys, as_array, data):
+    model, tree = Model(as_array), BTree(leaf_bytes=64, fanout=FANOUT)
+    for tuple_id, key in enumerate(data.draw(st.lists(keys, max_size=60))):
+        model.insert([key])
+        tree.insert_one(key, tuple_id)
+    assert contents(tree.root) == contents(model.tree.root)
+
+    if data.draw(st.booleans()):
+        tree.compact()
+        assert contents(tree.root) == model.entries
+    low, high = data.draw(st.tuples(keys, keys))
+    assert tree.find_between(low, high) == model.tree.find(as_array([low]), as_array([high]))[1].tolist()
+    assert tree.find_one(low) == model.tree.find_one(low) == [row for key, row in model.entries if key == low]
+
+
 @pytest.mark.parametrize("keys", [range(300), range(300, 0, -1), [7] * 300], ids=["rising", "falling", "equal"])
 def test_single_inserts_keep_the_tree_balanced(keys):
     model = Model(integer_array)

@@ -6,16 +6,18 @@ from hypothesis import strategies as st
 
 from minidb.features.bytea.type import BYTEA
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.storage.directory import row_ids
+from minidb.kernel.storage.compaction import compacted
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.storage.vacuum import vacuum
+from minidb.kernel.storage.page import Header
+from minidb.kernel.storage.vacuum import ALLOWANCE_BYTES, vacuum
 from minidb.kernel.transactions.transactions import Transaction, TransactionManager
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT
+from tests.kernel.session.sessions import connect
 
-FIRST_ROW = row_ids(0, np.array([0]))
+FIRST_ROW = np.array([0])
 TYPES = INTEGER, TEXT, NUMERIC, BYTEA
 ROWS = st.tuples(
     st.none() | st.integers(-(2**31), 2**31 - 1),
@@ -58,10 +60,11 @@ def test_rows_come_back_exactly_as_they_went_in(batches):
 
 
 @given(st.lists(ROWS, min_size=1), st.lists(st.lists(ROWS, min_size=1, max_size=40), max_size=4))
-def test_rollback_and_vacuum_leave_no_rows_and_no_memory(kept, undone):
+def test_rollback_and_vacuum_leave_no_rows_and_little_memory(kept, undone):
     store = Store()
     store.commit(kept)
     allocated = store.memory.allocated
+    out_of_line_bytes = sum(page.live_out_of_line_bytes for page in store.heap.pages)
     transaction = store.writer()
     store.heap.delete(FIRST_ROW, transaction)
     for rows in undone:
@@ -69,7 +72,8 @@ def test_rollback_and_vacuum_leave_no_rows_and_no_memory(kept, undone):
     transaction.rollback()
     vacuum(store.heap, store.manager)
     assert repr(store.read()) == repr(kept)
-    assert store.memory.allocated == allocated
+    assert store.memory.allocated == store.heap.allocated <= max(allocated, ALLOWANCE_BYTES)
+    assert sum(page.live_out_of_line_bytes for page in store.heap.pages) == out_of_line_bytes
 
 
 def test_an_old_snapshot_keeps_its_rows():
@@ -135,3 +139,48 @@ def test_ids_that_were_rolled_back_fetch_nothing_whatever_took_their_place(befor
     store.commit(*([row] for row in after))
     assert not len(store.heap.fetch(stale, snapshot)[0])
     assert store.heap.size == sum(page.size for page in store.heap.pages)
+
+
+@given(st.lists(ROWS, min_size=1, max_size=40), st.lists(ROWS, max_size=10), st.data())
+def test_the_one_row_methods_agree_with_the_batch_methods_before_and_after_compaction(first, later, data):
+    store = Store()
+    heap, transaction = store.heap, store.writer()
+    stored = {heap.insert_one(row, TYPES, transaction): row for row in first}
+    deleted = data.draw(st.sets(st.sampled_from(list(stored))))
+    for tuple_id in deleted:
+        heap.delete_one(tuple_id, transaction, next_version=7)
+        assert heap.header_one(Header.SUCCESSOR, tuple_id) == 7
+        assert repr(heap.read_one(tuple_id)) == repr(stored.pop(tuple_id))
+    transaction.commit()
+    before = store.manager.snapshot()
+
+    def check():
+        now = store.manager.snapshot()
+        ids = sorted(stored)
+        expected = [stored[tuple_id] for tuple_id in ids]
+        assert repr(list(heap.scan_rows(now))) == repr(list(zip(ids, expected, strict=True)))
+        assert repr([heap.fetch_one(tuple_id, now) for tuple_id in ids]) == repr(expected)
+        assert repr(as_rows(heap.fetch(np.array(ids, np.int64), now)[1])) == repr(store.read()) == repr(expected)
+        assert not any(heap.fetch_one(tuple_id, before) for tuple_id in deleted)
+        assert not len(heap.fetch(np.array(list(deleted), np.int64), before)[0])
+        assert heap.size == sum(page.size for page in heap.pages)
+
+    check()
+    vacuum(heap, store.manager)
+    heap.replace_pages([compacted(page) for page in heap.pages])
+    check()
+    transaction = store.writer()
+    stored |= {heap.insert_one(row, TYPES, transaction): row for row in later}
+    transaction.commit()
+    check()
+
+
+def test_one_row_is_stored_in_the_character_set_of_its_table(database):
+    run = connect(database)
+    run("CREATE TABLE t (s text CHARACTER SET latin1); INSERT INTO t VALUES ('é')")
+    (table,) = run.session.names(as_query=False).tables()
+    transaction = Transaction(database.transactions)
+    tuple_id = table.insert_one(["àéîõ"], transaction)
+    transaction.commit()
+    assert table.heap.read_one(tuple_id) == ("àéîõ",)
+    assert run("SELECT s FROM t") == ["é", "àéîõ"]

@@ -7,8 +7,7 @@ import numpy as np
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.writers import localized
-from minidb.kernel.storage.directory import row_ids
-from minidb.kernel.storage.page import GONE, HEADER_BYTES, Page
+from minidb.kernel.storage.page import GONE, HEADER_BYTES, SLOT_MASK, Page
 from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, STATEMENT_BITS, Snapshot
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import TID
@@ -47,9 +46,10 @@ def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
         page = pages[page_number := _within("page", number, 0, len(pages) - 1)]
         if not page.capacity:
             return output.say(f"Page {page_number} is empty, and VACUUM has given its memory back.")
-        first = _within("slot", slot, 1, max(page.used, 1)) - 1
+        slots = page.ids_at(np.arange(max(page.used, 1))) & SLOT_MASK
+        first = int(slots.searchsorted(_within("slot", slot, 1, slots[-1] + 1) - 1))
         states = _states(page, shell.session.snapshot())
-        ids = row_ids(page_number, np.arange(first, min(first + SLOTS_SHOWN, page.used)))
+        ids = page.ids_at(np.arange(first, min(first + SLOTS_SHOWN, page.used)))
         rows = []
         for place, row_id in enumerate(ids.tolist(), first):
             state, cells = STATES[states[place]], ["", "", "", ""]
@@ -64,7 +64,7 @@ def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
     show(output, "[", *((state.mark, state.style) for state in _map(states)), "]")
     grid(output, ["ctid", "xmin", "xmax", "next", "state", ", ".join(column.name for column in table.columns)], rows)
     if (later := page.used - first - SLOTS_SHOWN) > 0:
-        show(output, f"... {later} more: \\page {name} {page_number} {first + SLOTS_SHOWN + 1}")
+        show(output, f"... {later} more: \\page {name} {page_number} {slots[first + SLOTS_SHOWN] + 1}")
     return legend(output, "█ visible here  ▄ too new  ░ deleted  · free. xmin made it, xmax deleted it.")
 
 

@@ -1,0 +1,104 @@
+"""Compaction: how VACUUM gives memory back when a page is mostly waste.
+
+Removing dead versions only leaves holes. A page can still take far more memory than its data, in three ways:
+
+- Few of its positions hold a version.
+- Its out-of-line store is full of the values of removed versions.
+- Its tuples are padded to the width of a long value that has been removed, or that few rows have.
+
+One remedy covers all three: copy the remaining versions into a new page that is just large enough. They keep their
+tuple ids, so indexes and row locks need no change. A scan that is reading the old page continues to read it, and the
+old page is freed when the last such scan ends.
+
+Afterwards a page takes less than three times its *live bytes*, which are its headers and values without padding.
+
+>>> from minidb.kernel.storage.memory import SharedMemory
+>>> from minidb.kernel.types.batch import Columns
+>>> from minidb.kernel.types.text import TEXT
+>>> rows = Columns([TEXT.column(["A", "B"])], 2)
+>>> page = Page.allocate(SharedMemory(), Layout.of(rows), capacity=1000)
+>>> _ = page.add(rows, xmin=1)
+>>> page.allocated, live_bytes(page), compacted(page).allocated
+(26624, 50, 64)
+"""
+
+import numpy as np
+
+from minidb.kernel.storage.out_of_line import REFERENCE
+from minidb.kernel.storage.page import Page, version_bytes
+from minidb.kernel.storage.tuples import Layout
+from minidb.kernel.types.column import Array, Column
+
+WORTH_COMPACTING = 2
+"""A page is compacted if it takes more than this many times its live bytes."""
+PADDING_LIMIT = 2.4
+"""Text is moved out of line if the page would otherwise still take this many times its live bytes."""
+
+
+def has_dead_values(page: Page) -> bool:
+    """Whether a quarter of the page is out-of-line values of removed versions. Unlike holes, they are never reused."""
+    dead_bytes = page.out_of_line.written - page.live_out_of_line_bytes
+    return dead_bytes > page.allocated / 4
+
+
+def is_mostly_waste(page: Page) -> bool:
+    """This reads all the text in the page, so it is much slower than `has_dead_values`."""
+    return page.allocated > WORTH_COMPACTING * live_bytes(page)
+
+
+def live_bytes(page: Page) -> int:
+    """The size of the page's versions without holes and padding."""
+    count = len(page.stored_positions())
+    padding = sum(_padding(page).values())
+    return count * version_bytes(page.layout) - padding + page.live_out_of_line_bytes
+
+
+def compacted(page: Page) -> Page:
+    """Return a copy of the page with no free positions and the narrowest layout."""
+    count = len(page.stored_positions())
+    if not count:
+        return page.placeholder()
+    copy = page.resized(_narrowest_layout(page), count, use_reserve=True)
+    copy.is_compacted = True
+    return copy
+
+
+def _narrowest_layout(page: Page) -> Layout:
+    count = len(page.stored_positions())
+    attributes = list(page.layout.slots)
+    text_bytes = {}
+    for column, lengths in _text_lengths(page).items():
+        attributes[column] = attributes[column].with_text_width(int(lengths.max()))
+        text_bytes[column] = int(lengths.sum())
+
+    def saving(column: int) -> int:
+        """The bytes saved by storing a text column out of line."""
+        return count * (attributes[column].width - REFERENCE.itemsize) - text_bytes[column]
+
+    # Out-of-line values are slow to read, so move as few columns as possible, starting with the most padded.
+    size = count * version_bytes(Layout.shared(attributes)) + page.live_out_of_line_bytes
+    limit = PADDING_LIMIT * live_bytes(page)
+    for column in sorted(text_bytes, key=saving, reverse=True):
+        if size > limit and saving(column) > 0:
+            size -= saving(column)
+            attributes[column] = attributes[column]._replace(form=REFERENCE)
+    return Layout.shared(attributes)
+
+
+def _padding(page: Page) -> dict[int, int]:
+    """The unused bytes in each column of inline text."""
+    padding = {}
+    for column, lengths in _text_lengths(page).items():
+        padding[column] = len(lengths) * page.layout.slots[column].width - int(lengths.sum())
+    return padding
+
+
+def _text_lengths(page: Page) -> dict[int, Array]:
+    """For each column of inline text, the length of its value in each stored version."""
+    rows = page.stored_rows()
+    columns = [column for column, attribute in enumerate(page.layout.slots) if attribute.is_inline_text]
+    return {column: _lengths(rows.column(column)) for column in columns}
+
+
+def _lengths(texts: Column) -> Array:
+    return np.where(texts.null_mask(), 0, np.strings.str_len(texts.values))

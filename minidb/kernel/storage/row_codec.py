@@ -1,0 +1,132 @@
+"""Converting one tuple to a row of Python values, and back.
+
+NumPy can give one tuple as a Python tuple of its fields, which is called a record here. A record is not yet a row:
+its fields are in the order of their alignment, text is bytes, and a NULL is a separate flag. A `RowCodec` works out
+once, for a layout, where each column is and how to convert it.
+
+>>> from minidb.kernel.types.batch import Columns
+>>> from minidb.kernel.types.integers import INTEGER
+>>> from minidb.kernel.types.text import TEXT
+>>> codec = RowCodec(Layout.of(Columns([TEXT.column(["Ada", None]), INTEGER.column([1, 2])], 2)))
+>>> codec.encode(("Bob", 7))
+(7, b'Bob', False)
+>>> codec.encode(("Barbara", 7)) is None  # this layout has four bytes for the text
+True
+"""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from minidb.features.numeric.type import EXACT, NumericType, unit
+from minidb.kernel.storage.memory import SharedMemory
+from minidb.kernel.storage.tuples import Layout, Slot, TupleBatch
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.column import Array
+from minidb.kernel.types.text import TextType
+
+Row: TypeAlias = tuple[Any, ...]
+"""A value for each column, in the form that `Column.to_list` gives, with None for NULL."""
+
+
+class _Attribute(NamedTuple):
+    value_field: int | None
+    """The position of the value in a record. There is none if the column is NULL in every tuple."""
+    null_field: int | None
+    decode: Callable[[Any], Any] | None
+    """None if the column has no quick conversion, and must be read by the batch code."""
+    encode: Callable[[Any], Any]
+    """It returns None if the value does not fit."""
+
+
+class RowCodec:
+    def __init__(self, layout: Layout) -> None:
+        fields = {name: position for position, name in enumerate(layout.dtype.names or ())}
+        self._layout = layout
+        self._empty_record = np.zeros(1, layout.dtype).item(0)
+        self._attributes = [
+            _Attribute(fields.get(f"value{column}"), fields.get(f"null{column}"), _decoder(form), _encoder(form))
+            for column, form in enumerate(layout.slots)
+        ]
+
+    def read(self, records: Array, position: int, memory: SharedMemory) -> Row:
+        """Return one of the tuples in `records` as a row."""
+        record = records.item(position)
+        row: list[Any] = []
+        for value_field, null_field, decode, _ in self._attributes:
+            if null_field is not None and record[null_field]:
+                row.append(None)
+            elif decode:
+                row.append(decode(record[value_field]))
+            else:
+                batch = TupleBatch(self._layout, records[position : position + 1], memory)
+                row.append(batch.column(len(row)).to_list()[0])
+        return tuple(row)
+
+    def encode(self, row: Sequence[Any]) -> tuple[Any, ...] | None:
+        """Return the record for a row, or None if the row cannot be stored inline in this layout."""
+        record = list(self._empty_record)
+        for value, (value_field, null_field, _, encode) in zip(row, self._attributes, strict=True):
+            if value is None:
+                if null_field is None:
+                    return None
+                record[null_field] = True
+            else:
+                stored = encode(value)
+                if stored is None or value_field is None:
+                    return None
+                record[value_field] = stored
+        return tuple(record)
+
+
+codec_for = lru_cache(maxsize=1024)(RowCodec)
+
+
+def _decoder(attribute: Slot) -> Callable[[Any], Any] | None:
+    if attribute.is_reference or attribute.encoding:
+        return None
+    if isinstance(attribute.type, TextType):
+        return bytes.decode
+    if isinstance(attribute.type, NumericType):
+        return partial(_decode_numeric, unit(attribute.scale))
+    return _unchanged if _is_stored_as_it_is(attribute.type) else None
+
+
+def _encoder(attribute: Slot) -> Callable[[Any], Any]:
+    if attribute.form is None or attribute.is_reference or attribute.encoding:
+        return lambda value: None
+    if isinstance(attribute.type, TextType):
+        return partial(_encode_text, attribute.form.itemsize)
+    return _unchanged if _is_stored_as_it_is(attribute.type) else partial(_encode_by_column, attribute)
+
+
+def _is_stored_as_it_is(sql_type: SqlType) -> bool:
+    """True for booleans, integers, floats, dates and the other types that define no conversion of their own."""
+    return type(sql_type).encode is SqlType.encode and type(sql_type).decode is SqlType.decode
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _decode_numeric(step: Decimal, count: int) -> Decimal:
+    return EXACT.multiply(count, step)
+
+
+def _encode_text(width: int, text: str) -> bytes | None:
+    """Invalid text is treated as not fitting, so that the batch code reports the error."""
+    try:
+        stored = text.encode()
+    except UnicodeEncodeError:
+        return None
+    return stored if len(stored) <= width and "\0" not in text else None
+
+
+def _encode_by_column(attribute: Slot, value: Any) -> Any:
+    """The slow path, which works for any type: let the type make a column of one value."""
+    column = attribute.type.column([value])
+    fits = attribute.widened(Slot.of(column)) == attribute
+    return column.values.item(0) if fits else None
