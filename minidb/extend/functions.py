@@ -127,6 +127,12 @@ def table_function(body: Body) -> Body:
     return body
 
 
+def is_user_defined(name: str) -> bool:
+    """Whether extensions made every overload of this name."""
+    overloads = OVERLOADS.get(name, [])
+    return bool(overloads) and all(overload in _AUTHORS for overload in overloads)
+
+
 class _Annotations(NamedTuple):
     body: Any
     parameters: dict[str, Any]

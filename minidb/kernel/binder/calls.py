@@ -1,6 +1,8 @@
 """Binding `name(arguments)`: a function, an aggregate, or one of the special forms that only look like a function."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from inspect import signature
 
 from attrs import evolve
 
@@ -10,33 +12,76 @@ from minidb.kernel.binder.coercion import coerce, known, same_family, unify
 from minidb.kernel.binder.comparisons import once
 from minidb.kernel.binder.lifting import refuse
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction, Grouping, TableCall
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.registry import OVERLOADS
+from minidb.kernel.on_demand import load_extensions
 from minidb.kernel.parser import ast
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.names import ALL_TYPES, find_type
 
+SpecialForm = Callable[..., Expression]
+
+SPECIAL_FORMS: dict[str, SpecialForm] = {}
+"""A special form takes bound arguments and returns a bound expression. So unlike a function, it can skip an argument,
+accept any type, or choose an operator by the types that it is given.
+"""
+
+
+def special_form(*names: str) -> Callable[[SpecialForm], SpecialForm]:
+    def register(form: SpecialForm) -> SpecialForm:
+        SPECIAL_FORMS.update(dict.fromkeys(names, form))
+        return form
+
+    return register
+
 
 def bind_function(name: str, arguments: list[Expression]) -> Expression:
-    """The special forms skip arguments, take any type, or are casts."""
-    match name, arguments:
-        case "coalesce", [_, *_]:
-            result_type, unified = unify("COALESCE", arguments)
-            return without_sets("COALESCE", Coalesce(result_type, arguments=unified))
-        case "greatest" | "least", [_, *_]:
-            result_type, unified = unify(name.upper(), arguments)
-            return evolve(call(name, *unified), type=result_type)
-        case "nullif", [_, _]:
-            return _null_if(*arguments)
-        case "grouping", [_, *_] if len(arguments) < 32:
-            return Grouping(INTEGER, arguments=tuple(arguments))
-        case _, [argument] if any(sql_type.short_name == name for sql_type in ALL_TYPES):
-            return coerce(argument, find_type(name), explicit=True)
+    if len(arguments) == 1 and any(sql_type.short_name == name for sql_type in ALL_TYPES):
+        return coerce(arguments[0], find_type(name), explicit=True)
+    if name not in SPECIAL_FORMS and name not in OVERLOADS:
+        load_extensions()
+    form = SPECIAL_FORMS.get(name)
+    if form and _accepts(form, len(arguments)):
+        return form(*arguments)
     return call(name, *arguments)
 
 
+@lru_cache(maxsize=1024)
+def _accepts(form: SpecialForm, count: int) -> bool:
+    """Whether the form can be called with that many arguments."""
+    try:
+        signature(form).bind(*range(count))
+    except TypeError:
+        return False
+    return True
+
+
+@special_form("coalesce")
+def _coalesce(first: Expression, *rest: Expression) -> Expression:
+    result_type, unified = unify("COALESCE", [first, *rest])
+    return without_sets("COALESCE", Coalesce(result_type, arguments=unified))
+
+
+def _extreme(name: str, first: Expression, *rest: Expression) -> Expression:
+    result_type, unified = unify(name.upper(), [first, *rest])
+    return evolve(call(name, *unified), type=result_type)
+
+
+special_form("greatest")(partial(_extreme, "greatest"))
+special_form("least")(partial(_extreme, "least"))
+
+
+@special_form("grouping")
+def _grouping(first: Expression, *rest: Expression) -> Expression:
+    if len(rest) >= 31:
+        raise unsupported("GROUPING with more than 31 arguments")
+    return Grouping(INTEGER, arguments=(first, *rest))
+
+
+@special_form("nullif")
 def _null_if(value: Expression, other: Expression) -> Expression:
     """The result has the type in which the two are compared, unless that is only a wider one of the same kind."""
     compared, _ = call("=", value, other).arguments
@@ -50,6 +95,8 @@ def complete_aggregate(
     node: ast.Call, bound: AggregateCall, bind: Callable[[ast.Expression], Expression], condition: Sequence[Expression]
 ) -> Expression:
     """Add DISTINCT, ORDER BY and FILTER to the call."""
+    if node.name in SPECIAL_FORMS:  # it has passed on an argument, which is complete already
+        return bound
     if not node.arguments and not node.star:
         message = f"{node.name}(*) must be used to call a parameterless aggregate function"
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)

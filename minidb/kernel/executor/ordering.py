@@ -35,7 +35,7 @@ def sort_words(batch: Batch, keys: Sequence[SortKey]) -> Iterator[Word]:
 def _collated_words(column: Column, collated: CollatedText) -> list[Word]:
     if not (weights := collated.weights) or column.is_constant:
         return [*map(Word, value_words(relabelled(column, collated)))]
-    (texts,) = collated.plain.comparable(column)
+    (texts,) = collated.texts(column)
     return weights.words(texts if column.nulls is None else np.where(column.nulls, b"", texts))
 
 

@@ -39,12 +39,12 @@ def parse(sql: str, qmark: bool = False, insert_shortcut: bool = True) -> list[a
 class Language:
     """Some rules, and the tables that parse by them. A dialect is the usual rules with a few changed."""
 
-    def __init__(self, name: str, rules: Sequence[Rule]) -> None:
-        self.name, self.rules = name, rules
+    def __init__(self, name: str, rules: Sequence[Rule], precedence: Sequence[str] = PRECEDENCE) -> None:
+        self.name, self.rules, self.precedence = name, rules, precedence
 
     @property
     def grammar(self) -> Grammar:
-        return Grammar([rule.productions for rule in self.rules], PRECEDENCE)
+        return Grammar([rule.productions for rule in self.rules], self.precedence)
 
     def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
         parser = Parser(sql, self)

@@ -15,7 +15,7 @@ from minidb.kernel.types.base import Category, Encoded, SqlType
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.steps import joined
-from minidb.kernel.types.text import TEXT
+from minidb.kernel.types.text import CHAR, TEXT
 from minidb.kernel.types.writer import Writer
 
 
@@ -37,9 +37,13 @@ class CollatedText(SqlType):
     def weights(self) -> AsciiWeights | None:
         return ascii_weights(self.collation) if self.may_use_weights else None
 
+    def texts(self, *columns: Column) -> list[Array]:
+        """The bytes that the collation weighs."""
+        return (CHAR if self.collation.ignores_trailing_spaces else self.plain).comparable(*columns)
+
     def comparable(self, *columns: Column) -> list[Array]:
         """A constant gets just one key."""
-        texts = self.plain.comparable(*(column[:1] if column.is_constant else column for column in columns))
+        texts = self.texts(*(column[:1] if column.is_constant else column for column in columns))
         keys_of = weights.comparable if (weights := self.weights) else self.collation.sort_keys
         keys = keys_of(joined(texts) if texts[1:] else texts[0])
         if len(keys) == len(columns[0]) and not texts[1:]:

@@ -21,6 +21,7 @@ from minidb.kernel.types.base import bytes_array
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.encodings import UTF8, Encoding, find_character_set
 from minidb.kernel.types.general_collator import GENERAL_LOCALE, GeneralCollator
+from minidb.kernel.types.text import without_padding
 
 C_UTF8_NAMES = {"C.UTF-8", "C.utf8"}
 _C_NAMES = {"C", "POSIX", "ucs_basic", *C_UTF8_NAMES}
@@ -78,9 +79,14 @@ class Collation:
         return "C.UTF-8" if self.is_c_utf8 else "C"
 
     @property
+    def ignores_trailing_spaces(self) -> bool:
+        """The standard calls this PAD SPACE. MySQL's `_ci` collations have it, apart from the `0900` ones."""
+        return self.name in MYSQL_LOCALES and not self.is_deterministic and "_0900_" not in self.name
+
+    @property
     def equality(self) -> str | None:
         """Collations that agree on this agree on which strings are equal."""
-        return None if self.is_deterministic else self.locale
+        return None if self.is_deterministic else f"{self.locale}, pad space: {self.ignores_trailing_spaces}"
 
     def sort_keys(self, texts: Array) -> Array:
         """A key for each UTF-8 string.
@@ -89,6 +95,7 @@ class Collation:
         array([1, 0])
         """
         key_of = self.key_function()
+        texts = without_padding(texts) if self.ignores_trailing_spaces else texts
         return bytes_array(gathered(key_of(text.decode()) for text in paced(texts)))
 
     def key_function(self) -> Callable[[str], bytes]:

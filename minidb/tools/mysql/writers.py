@@ -18,12 +18,13 @@ from minidb.features.dates.timestamps import TIMESTAMP, TimestamptzType
 from minidb.features.dates.zones import offset_at, offsets
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.rows import Cells
-from minidb.kernel.types.base import Field
+from minidb.kernel.types.base import Field, bytes_array
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.text import CHAR, without_padding
 from minidb.tools.mysql.charsets import collation_id
 from minidb.tools.mysql.responses import Definition, FieldType, Flag
+from minidb.tools.mysql.translation.literals import float_text
 
 LONGEST = 2**32 - 1
 ANY_DECIMALS = 31
@@ -45,7 +46,11 @@ class TextWriter:
     def _write_formatted(self, column: Column) -> Cells:
         return self._ascii(column.type.format_all(column))
 
-    write_integer = write_float = write_numeric = write_interval = write_tid = _write_formatted
+    write_integer = write_numeric = write_interval = write_tid = _write_formatted
+
+    def write_float(self, column: Column) -> Cells:
+        is_single = column.type.dtype.itemsize == 4
+        return self._ascii(bytes_array([float_text(value, is_single).encode() for value in column.values.tolist()]))
 
     def write_boolean(self, column: Column) -> Cells:
         return self._ascii(np.where(column.values, b"1", b"0"))

@@ -85,7 +85,7 @@ def test_several_statements_run_only_if_the_client_asked(connect, wire):
         *[(b"", 1835), (b"\x63", 1047), (b"\x03", 1065), (b"\x17\1", 1835), (b"\x17\1\0\0\0", 1243)],
         *[(b"\x03SELECT", 1064), (b"\x03SELECT `\xff`", 1366), (b"\x04missing\0", 1146)],
         *[(b"\x03LOAD DATA LOCAL INFILE 'f' INTO TABLE t", 1235), (b"\x03SELECT 1 INTO OUTFILE 'f'", 1064)],
-        *[(b"\x03COPY (SELECT 1) TO 'f'", 1235), (b"\x03SELECT load_file('f')", 1305)],
+        *[(b"\x03COPY (SELECT 1) TO 'f'", 1235), (b"\x03SELECT load_file('f')", 1235)],
     ],
 )
 def test_a_bad_command_spoils_only_itself(wire, payload, number):
@@ -105,10 +105,11 @@ def test_a_command_may_come_a_byte_at_a_time(wire):
 
 def test_an_error_can_follow_rows_and_the_transaction_goes_on(run):
     run("CREATE TABLE t (a INT)"), run("BEGIN"), run("INSERT INTO t VALUES (1)")
-    with fails(1365):
-        run("SELECT 1 / (20000 - g) FROM generate_series(1, 20000) g")
-    with fails(1292):  # this error comes from the writer, after the engine has done its work
-        run("INSERT INTO t VALUES (2) RETURNING DATE 'infinity'")
+    with fails(1264):
+        run("SELECT 9223372036854755808 + g FROM generate_series(1, 20000) g")
+    run("SET character_set_results = latin1")
+    with fails(1366):  # this error comes from the writer, after the engine has done its work
+        run("INSERT INTO t VALUES (2) RETURNING 'ł' AS a")
     run("COMMIT")
     assert run("SELECT * FROM t") == [(1,)]
 
@@ -200,9 +201,9 @@ def test_long_data_null_bits_and_remembered_types(wire):
         (b"\x0d\0\xe8\7", b"\x042024"),
         (b"\x09\0\xff\xff\xff\xff", b"\x02-1"),
         (b"\7\0\7\xe8\7\1\2\3\4\5", b"\x132024-01-02 03:04:05"),
-        (b"\x0b\0\x08\1\0\0\0\0\1\2\3", b"\x11-1 days +22:57:57"),
+        (b"\x0b\0\x08\1\0\0\0\0\1\2\3", 1235),
         (b"\x0b\0\0", b"\x0800:00:00"),
-        (b"\xfc\0\1A", b"\4\\x41"),
+        (b"\xfc\0\1A", b"\1A"),
         *[(b"\x0a\0\0", 1292), (b"\x08\0\1", 1835), (b"\xff\0\0", 1235)],
     ],
 )

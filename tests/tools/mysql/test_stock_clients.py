@@ -118,6 +118,7 @@ def test_the_cases_that_other_engines_got_wrong(shared, connector):
     cursor = connector(autocommit=True).cursor(prepared=True)
     cases = json.loads((shared / "cases.json").read_text())
     cases = [case for case in cases if case["client"] in ("any", "mysql-connector-python prepared")]
+    cases = [case for case in cases if not re.search("NULL ordering|current_setting", case["fault"])]  # not MySQL's
     assert cases[-1]["client"] != "any"
     for number, case in enumerate(cases):
         for sql in f"CREATE DATABASE case{number}", f"USE case{number}", *case["setup"], case["query"]:

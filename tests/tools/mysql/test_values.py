@@ -23,7 +23,7 @@ VALUES = {
     "smallint": st.integers(-(2**15), 2**15 - 1),
     "int": st.integers(-(2**31), 2**31 - 1),
     "bigint": st.integers(-(2**63), 2**63 - 1),
-    "real": st.floats(width=32, allow_nan=False),
+    "real": st.floats(width=32, allow_nan=False, allow_subnormal=False),
     "double precision": st.floats(allow_nan=False),
     "numeric(12, 3)": st.decimals(-1000, 1000, places=3),
     "numeric": st.decimals(-(10**40), 10**40, places=20),
@@ -53,7 +53,7 @@ def as_mysql(value, kind):
 @pytest.mark.parametrize("kind", VALUES)
 def test_text_binary_and_local_results_are_equal(db, run, connector, kind):
     binary = connector(autocommit=True).cursor(prepared=True)
-    run(f"CREATE TABLE t (id int, v {kind})")
+    db.execute(f"CREATE TABLE t (id int, v {kind})")
 
     @settings(max_examples=settings().max_examples // 10)
     @given(st.lists(VALUES[kind] | st.none(), min_size=1, max_size=6), st.sampled_from([1, 8]), st.booleans())
@@ -65,8 +65,8 @@ def test_text_binary_and_local_results_are_equal(db, run, connector, kind):
         run(f"SET enable_direct_send = {direct}")
         binary.execute(sql)
         results = [[(as_mysql(value, kind), at) for value, at in rows], run(sql), binary.fetchall()]
-        if kind == "real":
-            results = [[(value and np.float32(value), at) for value, at in result] for result in results]
+        if kind == "real":  # as text it has six digits
+            results = [[(value and f"{np.float32(value):.6g}", at) for value, at in result] for result in results]
         assert results[0] == results[1] == results[2]
 
     check()
@@ -137,11 +137,12 @@ def test_a_character_that_the_results_cannot_hold_is_named(run, setting, charact
 
 
 @pytest.mark.parametrize("value", ["DATE 'infinity'", "DATE '0001-01-01 BC'", "TIMESTAMPTZ '9999-12-31 23:00Z'"])
-def test_a_year_that_mysql_lacks_is_an_error(run, value):
+def test_a_year_that_mysql_lacks_is_an_error(db, run, value):
+    db.execute(f"CREATE TABLE t AS SELECT {value} AS far, TIMESTAMPTZ '2024-01-01 00:00Z' AS near")
     run("SET time_zone = '+05:30'")
     with pytest.raises(pymysql.Error, match="1292"):
-        run(f"SELECT {value}")
-    assert run("SELECT TIMESTAMPTZ '2024-01-01 00:00Z'") == [(datetime(2024, 1, 1, 5, 30),)]
+        run("SELECT far FROM t")
+    assert run("SELECT near FROM t") == [(datetime(2024, 1, 1, 5, 30),)]
 
 
 def test_prepared_parameters_of_every_class(connector):

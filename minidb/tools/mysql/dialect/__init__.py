@@ -1,6 +1,6 @@
 """MySQL's spellings: its own lexer, and the engine's grammar with some rules added and a few replaced.
 
-What comes out is the engine's syntax tree, so a statement means what it would mean in PostgreSQL.
+The parser builds the engine's kinds of nodes, and `translation` then gives them MySQL's meaning.
 
 >>> from minidb.kernel.types.encodings import UTF8
 >>> (statement,) = parse(b"SELECT `Name`, 1+1 FROM t WHERE a = @@version LIMIT ?, ?", UTF8)
@@ -23,15 +23,16 @@ from minidb.kernel.session.plans import Prepared
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import decoded
-from minidb.tools.mysql.dialect import commands, definitions, queries
+from minidb.tools.mysql.dialect import commands, definitions, operators, queries
 from minidb.tools.mysql.dialect.lexer import tokenize
 from minidb.tools.mysql.dialect.nodes import Slot, Tree
+from minidb.tools.mysql.translation import translate
 
 load_features()
-_TOPICS = (queries, definitions, commands)
+_TOPICS = (queries, operators, definitions, commands)
 _REPLACED = [rule for topic in _TOPICS for rule in topic.REPLACED]
 _ADDED = [value for topic in _TOPICS for value in vars(topic).values() if isinstance(value, Rule)]
-MYSQL = Language("mysql", [rule for rule in grammar.RULES if rule not in _REPLACED] + _ADDED)
+MYSQL = Language("mysql", [rule for rule in grammar.RULES if rule not in _REPLACED] + _ADDED, operators.PRECEDENCE)
 
 SESSION_FUNCTIONS = ("connection_id", "database", "last_insert_id", "row_count", "schema", "user", "version")
 
@@ -65,7 +66,8 @@ def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list
         if not is_end:
             slots: list[str] = []
             (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(tokens), slots))
-            statements.append(Statement(tree, tuple(slots), tuple(_label(item, sql) for item in _select_list(tree))))
+            labels = tuple(_label(item, sql) for item in _select_list(tree))
+            statements.append(Statement(translate(tree, sql), tuple(slots), labels))
     return statements
 
 

@@ -7,7 +7,7 @@ from attrs import evolve
 from minidb.features.locales import grammar as collations
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar import columns, definitions, expressions, types
+from minidb.kernel.parser.grammar import columns, definitions, types
 from minidb.kernel.parser.grammar.calls import Ordering
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.parser import NOWHERE
@@ -19,13 +19,12 @@ NewTable = tuple[Lexeme | None, ast.TableName]
 Options = tuple[ast.Option, ...] | None
 
 REPLACED = [
-    *(columns.column_definition, expressions.cast, types.named_type, types.declared_character_type),
+    *(columns.column_definition, types.named_type, types.declared_character_type),
     *(definitions.create_table, definitions.create_table_as, definitions.create_index, definitions.truncate),
 ]
 
 _BITS = {"tinyint": 8, "int2": 16, "mediumint": 24, "int4": 32, "int8": 64}
 _SYNONYMS = {
-    "signed": "int8",
     "double": "float8",
     "datetime": "timestamp",
     "nvarchar": "varchar",
@@ -45,7 +44,7 @@ PARTS = passing(
     "btree: [USING WORD]",
 )
 DISPLAY_WIDTH = Rule(("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT) '(' NUMBER ')'",), types.number_type.build)
-LACKING = lacking("{} here", "column_item: @ZEROFILL", "special_call: CAST '(' expression AS @UNSIGNED")
+LACKING = lacking("{} here", "column_item: @ZEROFILL")
 CHARSET = Rule(("character_set: CHARSET ['='] option_value",), collations.character_set.build)
 UNIQUE_KEY = Rule(("constraint: (UNIQUE KEY)",), lambda span: columns.column_key.build(span, None))
 
@@ -62,13 +61,6 @@ def named_type(span: Span, name: ast.Name, modifiers: object) -> object:
 
 def _respelled(name: ast.TypeName) -> ast.TypeName:
     return evolve(name, name=_SYNONYMS.get(name.name, name.name))
-
-
-@rule(*expressions.cast.productions)
-def cast(span: Span, operand: ast.Expression, name: ast.TypeName) -> object:
-    """A cast to CHAR pads nothing, and without a length it cuts nothing."""
-    name = evolve(name, name="varchar") if name.name == "bpchar" else _respelled(name)
-    return expressions.cast.build(span, operand, name)
 
 
 @rule("column_definition: name type [@UNSIGNED] [column_item...]")

@@ -25,12 +25,13 @@ from minidb.tools.mysql.charsets import character_set, is_text, literal, origina
 RELEASE = 10_11_00
 """MariaDB's, which minidb follows. `/*!NNNNN ... */` runs up to this, unless it is for MySQL 5.7 or later."""
 KEYWORDS = frozenset({"AUTO_INCREMENT", "CHARSET", "DESCRIBE", "DUAL", "IGNORE", "KILL", "UNSIGNED", "USE", "ZEROFILL"})
-_RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD"}
+KEYWORDS |= {"DIV", "MOD", "REGEXP", "RLIKE", "SEPARATOR", "XOR"}
+_RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD", "INTERVAL": "INTERVAL_OF"}
 
 _QUOTED = {quote: re.compile(rf"(?s)((?:[^{quote}\\]++|\\.|{quote}{quote})*+){quote}") for quote in "'\""}
 _QUOTED["`"] = re.compile("((?:[^`]++|``)*+)`")
 _ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
-_OPERATORS = {"!=": "<>", "&&": "AND"}
+_OPERATORS = {"!=": "<>", "&&": "AND", "||": "OR"}
 
 
 class Lexer(lexer.Lexer):
@@ -81,15 +82,17 @@ class Lexer(lexer.Lexer):
         encoding = self.encoding if introducer == "n" else character_set(introducer[1:])
         return self.string(token, literal(encoding.read(data), encoding))
 
-    @pattern(rf"{scripts.WORD_START}{scripts.WORD_PART}*+")
+    @pattern(rf"(?i:with\s++rollup\b)|{scripts.WORD_START}{scripts.WORD_PART}*+")
     def word(self, token: Token) -> Token:
+        if token.value.lower().split() == ["with", "rollup"]:  # one token, because WITH may also begin WITH DATA
+            return self.emit(token, "WITH_ROLLUP", "with rollup")
         name = folded(token.value)
         token = super().word(token)
         is_keyword = name.isascii() and name.upper() in KEYWORDS
         token.type = name.upper() if is_keyword else _RETYPED.get(token.type, token.type)
         return token
 
-    @pattern(r"<=>|<<|>>|<>|[<>!]=|&&|\|\||\*/|!~\*?|~\*|[-+*/<>=~%^&|]")
+    @pattern(r"<=>|<<|>>|<>|[<>!]=|&&|\|\||\*/|[-+*/<>=~!%^&|]")
     def operator(self, token: Token) -> Token | None:
         if token.value == "*/":
             if self.in_running_comment:
@@ -97,8 +100,7 @@ class Lexer(lexer.Lexer):
                 return None
             self.index, token.value = self.index - 1, "*"
         text = _OPERATORS.get(token.value, token.value)
-        is_in_grammar = text in lexer.GRAMMAR_OPERATORS or text == "AND"
-        return self.emit(token, text if is_in_grammar else "OTHER_OPERATOR", text)
+        return self.emit(token, text, text)
 
     def comment(self, token: Token) -> None:
         release = int(token.value.lstrip("/*M!") or 0)

@@ -1,6 +1,4 @@
-"""MySQL's spellings in names, expressions and queries."""
-
-from attrs import evolve
+"""MySQL's spellings in names, literals and queries."""
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, keywords
@@ -9,16 +7,15 @@ from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, one_of, p
 from minidb.tools.mysql.dialect import lexer
 from minidb.tools.mysql.dialect.nodes import Slot
 
-REPLACED = [names.word, calls.call, queries.limit_with_comma]
+REPLACED = [names.word, queries.limit_with_comma]
 
-_FUNCTIONS = {"ifnull": "coalesce", "rand": "random", "sleep": "pg_sleep"}
 _STARTS_AN_INDEX = {"KEY", "INDEX"}
 """In CREATE TABLE these stand where a column's name could, so they are reserved."""
 WORDS = Rule(
     (
         f"word: @(WORD | QUOTED_WORD | CHARSET | {one_of(keywords.UNRESERVED - _STARTS_AN_INDEX)})",
         f"label: @{one_of(lexer.KEYWORDS - {'CHARSET'} | _STARTS_AN_INDEX)}",
-        "bare_label: @CHARSET",
+        "bare_label: @(CHARSET | YEAR | MONTH | DAY | HOUR | MINUTE | SECOND)",
         *names.word.productions[1:],
     ),
     names.word.build,
@@ -50,11 +47,6 @@ def _typed(text: str, type_name: str, span: Span) -> ast.Cast:
     return ast.Cast(ast.String(text, span=span), ast.TypeName(type_name, span=span), span=span)
 
 
-@rule(*calls.call.productions)
-def call(span: Span, name: ast.Name, *rest: object) -> object:
-    return calls.call.build(span, evolve(name, text=_FUNCTIONS.get(name.text, name.text)), *rest)
-
-
 @rule("target: expression AS @STRING")
 def target_with_quoted_alias(span: Span, expression: ast.Expression, alias: Lexeme) -> ast.Target:
     return ast.Target(expression, lexer.folded(alias.value), span=span)
@@ -63,6 +55,11 @@ def target_with_quoted_alias(span: Span, expression: ast.Expression, alias: Lexe
 @rule("collation: @STRING")
 def quoted_collation(span: Span, name: Lexeme) -> ast.CollationName:
     return ast.CollationName(name.value, span=span)
+
+
+@rule("group_by: GROUP BY group_item,... WITH_ROLLUP")
+def with_rollup(span: Span, keys: calls.Expressions) -> tuple[ast.Rollup]:
+    return (ast.Rollup(keys, span=span),)
 
 
 @rule("limit: LIMIT expression ',' expression")

@@ -1,0 +1,81 @@
+"""MySQL's operators with their precedence, and the calls that have a syntax of their own."""
+
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.grammar import calls, expressions, types
+from minidb.kernel.parser.rules import Lexeme, Rule, rule
+
+REPLACED = [expressions.cast, types.interval_literal, types.interval_field_cast]
+
+PRECEDENCE = (
+    "nonassoc SET ROLLUP CUBE UNBOUNDED",
+    "nonassoc NATIONAL",
+    "nonassoc CHARACTER",
+    "left UNION EXCEPT",
+    "left INTERSECT",
+    "nonassoc CHAIN_END",
+    "left OR",
+    "left XOR",
+    "left AND",
+    "right NEGATION",
+    "left IS ISNULL NOTNULL < > = <= >= <> <=>",
+    "nonassoc BETWEEN IN LIKE ILIKE SIMILAR REGEXP RLIKE NOT",
+    "nonassoc ESCAPE",
+    "right PARTITION ROWS RANGE GROUPS PRECEDING FOLLOWING",
+    "left OTHER_OPERATOR OPERATOR",
+    "left |",
+    "left &",
+    "left << >>",
+    "left + -",
+    "left * / % DIV MOD",
+    "left ^",
+    "left AT",
+    "right SIGN",
+    "left COLLATE",
+    "left [ ARRAY",
+    "left ( ) ]",
+    "left JOIN CROSS NATURAL INNER LEFT RIGHT FULL",
+)
+"""From the loosest to the tightest. The levels that are not operators of MySQL's are as in the engine's grammar."""
+
+INFIX = Rule(
+    (
+        *expressions.in_both("expression: expression @('|' | '&' | '<<' | '>>' | DIV | MOD) expression"),
+        "expression: expression @('<=>' | XOR) expression",
+    ),
+    expressions.infix.build,
+)
+PREFIX = Rule(expressions.in_both("expression: @('!' | '~') expression %prec SIGN"), expressions.prefix.build)
+CALLS = Rule(
+    ("special_call: @MOD '(' expression ',' expression ')'", "primary: @BINARY column"), calls.call_in_order.build
+)
+
+
+@rule("expression: expression [@NOT] @(REGEXP | RLIKE) expression")
+def regexp(span: Span, text: Expression, negation: Lexeme | None, word: Lexeme, pattern: Expression) -> Expression:
+    return expressions.negated_if(negation, ast.Operation("regexp", (text, pattern), span=word.span))
+
+
+@rule(f"primary: INTERVAL_OF expression @(WORD | {types.INTERVAL_FIELD})")
+def interval(span: Span, count: Expression, unit: Lexeme) -> ast.Call:
+    return ast.Call("interval", (count, ast.String(unit.value, span=unit.span)), span=span)
+
+
+@rule("call: function_path '(' [ALL | @DISTINCT] argument,... [order_by] SEPARATOR string ')'")
+def call_with_separator(
+    span: Span,
+    name: ast.Name,
+    distinct: Lexeme | None,
+    arguments: calls.Expressions,
+    order_by: calls.Ordering | None,
+    separator: ast.String,
+) -> object:
+    marked = ast.Call("separator", (separator,), span=separator.span)
+    return calls.call.build(span, name, distinct, (*arguments, marked), order_by)
+
+
+@rule("special_call: CAST '(' expression AS label [INT | INTEGER] ['(' integer,... ')'] ')'")
+def cast(span: Span, operand: Expression, name: ast.Name, modifiers: tuple[int, ...]) -> ast.Cast:
+    """The names of a cast's types are not those of a column's."""
+    return ast.Cast(operand, ast.TypeName(name.text, modifiers, span=name.span), span=span)

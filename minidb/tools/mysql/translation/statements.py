@@ -1,0 +1,128 @@
+"""Finds every expression in a statement, and translates it as its place requires."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+from attrs import evolve, fields, frozen
+
+from minidb.extend.functions import is_user_defined
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.lexer import truncate
+from minidb.tools.mysql.translation import clauses
+from minidb.tools.mysql.translation.expressions import LEAVES, ExpressionTranslator, form, refuse
+
+Tree = TypeVar("Tree", bound=ast.Node)
+
+_CONDITIONS = {"where", "on", "condition"}
+"""The fields of nodes that hold a condition."""
+
+
+def translate(tree: Tree, sql: str) -> Tree:
+    """`sql` is the text that the tree was parsed from."""
+    translated: Tree = Translator(sql, is_strict=False).translate(tree)
+    return translated
+
+
+@frozen
+class Translator:
+    sql: str
+    is_strict: bool
+    """Whether the statement writes. What MariaDB only warns of in a query is then an error."""
+
+    @property
+    def _expressions(self) -> ExpressionTranslator:
+        return ExpressionTranslator(self._query)
+
+    def translate(self, part: Any) -> Any:
+        """Translate any part of a statement: a node, a tuple of parts, or a plain value."""
+        match part:
+            case tuple():
+                return tuple([self.translate(item) for item in part])
+            case _ if isinstance(part, LEAVES | ast.LiteralRows | ast.Name) or not isinstance(part, ast.Node):
+                return part
+            case ast.Insert() | ast.Update() | ast.Delete() | ast.CreateTableAs() | ast.Check() if not self.is_strict:
+                return evolve(self, is_strict=True).translate(part)
+            case ast.Query():
+                return self._query(part)
+            case ast.Target():
+                return self._target(part, needs_collation=True)
+            case ast.Join("full"):
+                refuse("FULL JOIN", part)
+            case ast.FromFunction(ast.Call(name, arguments) as call):
+                if name != "generate_series" and not is_user_defined(name):
+                    refuse(f"the function {name.upper()} in FROM", call)
+                return evolve(part, call=evolve(call, arguments=self.translate(arguments)))
+            case _ if isinstance(part, Expression):
+                return self._checked(self._expressions.translate(part))
+        node_type: Any = type(part)
+        return evolve(part, **{name: self._field(name, getattr(part, name)) for name in _field_names(node_type)})
+
+    def _field(self, name: str, value: Any) -> Any:
+        return self._condition(value) if name in _CONDITIONS else self.translate(value)
+
+    def _condition(self, node: Expression | None) -> Expression | None:
+        return node and self._checked(self._expressions.condition(node))
+
+    def _checked(self, node: Expression) -> Expression:
+        return form("strict", node, node) if self.is_strict and not isinstance(node, LEAVES) else node
+
+    # Queries
+
+    def _query(self, query: ast.Query, needs_collation: bool = True) -> ast.Query:
+        """The right side of a set operation needs no collation, because it gets that of the left."""
+        order_by = query.order_by
+        body: ast.Select | ast.Values | ast.SetOperation
+        match query.body:
+            case ast.Select() as select:
+                order_by = order_by or clauses.order_of_groups(select)
+                body = self._select(select, needs_collation)
+            case ast.SetOperation(_, left, right) as operation:
+                body = evolve(operation, left=self._query(left, needs_collation), right=self._query(right, False))
+            case values:
+                body = self.translate(values)
+        sorting = [item for item in order_by if not isinstance(item.expression, ast.String | ast.Keyword)]
+        order_by = tuple(self._expressions.order(item, self._key(item.expression)) for item in sorting)
+        limit, offset, with_ = self.translate((query.limit, query.offset, query.with_))
+        return evolve(query, body=body, order_by=order_by, limit=limit, offset=offset, with_=with_)
+
+    def _select(self, select: ast.Select, needs_collation: bool) -> ast.Select:
+        if select.distinct_on:
+            refuse("DISTINCT ON", select)
+        clauses.check_column_order(select)
+        where, having = clauses.where_and_having(select)
+        return evolve(
+            select,
+            targets=tuple(self._target(target, needs_collation or bool(select.group_by)) for target in select.targets),
+            source=self.translate(select.source),
+            where=self._condition(where),
+            group_by=tuple(map(self._key, select.group_by)),
+            having=self._condition(having),
+            windows=tuple((name, self._expressions.window(window)) for name, window in select.windows),
+        )
+
+    def _target(self, target: ast.Target, needs_collation: bool) -> ast.Target:
+        """A computed column is named by its text, which matters to a view or a new table."""
+        node = target.expression
+        if isinstance(node, ast.Star | ast.ColumnName):
+            return target
+        written = node.value if isinstance(node, ast.String) else self.sql[target.span.start : target.span.end]
+        value = form("key" if needs_collation else "value", node, self._expressions.translate(node))
+        alias = target.alias or truncate(written[:256].encode(errors="replace").lower())
+        return evolve(target, expression=self._checked(value), alias=alias)
+
+    def _key(self, node: Any) -> Any:
+        """An item of GROUP BY or ORDER BY. A bare name or a position may refer to the select list."""
+        match node:
+            case ast.Rollup(items):
+                return evolve(node, items=tuple(map(self._key, items)))
+            case ast.Number():
+                return node
+            case ast.Call("grouping", keys):
+                return evolve(node, arguments=tuple(map(self._key, keys)))
+        return self._checked(self._expressions.key(node))
+
+
+@cache
+def _field_names(node_type: Any) -> list[str]:
+    return [field.name for field in fields(node_type) if field.name != "span"]
