@@ -118,6 +118,12 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
     raise TypeError(f"nothing prints a {type(node).__name__}")
 
 
+@singledispatch
+def clause_text(clause: ast.Clause) -> str:
+    """Extension point: a feature registers a function here for each kind of clause that it adds."""
+    raise TypeError(f"nothing prints a {type(clause).__name__}")
+
+
 def _cast(node: ast.Cast) -> str:
     name = node.type.name
     name = name if name == "regclass" else type_text(find_type(name, node.type.modifiers))

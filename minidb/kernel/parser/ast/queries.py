@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
@@ -18,6 +18,25 @@ class Node:
 
 class Statement(Node):
     """A whole statement."""
+
+
+class Clause(Node):
+    """Syntax that a feature adds to one of the kernel's nodes, such as the WINDOW clause of a SELECT.
+
+    A node keeps these in its field `clauses`, in the order in which they were written. The kernel does not look
+    inside them. Each feature picks out its own with `find_clause`.
+    """
+
+
+SomeClause = TypeVar("SomeClause", bound=Clause)
+
+
+def find_clause(clauses: tuple[Clause, ...], kind: type[SomeClause]) -> SomeClause | None:
+    """Return the first clause of the given class, or None if there is none."""
+    for clause in clauses:
+        if isinstance(clause, kind):
+            return clause
+    return None
 
 
 @frozen
@@ -176,6 +195,7 @@ class Call(Expression):
     filter: Expression | None = None
     order_by: tuple[OrderItem, ...] = ()
     over: Window | Name | None = None
+    clauses: tuple[Clause, ...] = ()
 
 
 @frozen
@@ -317,6 +337,7 @@ class Select(Node):
     distinct: bool = False
     distinct_on: tuple[Expression, ...] = ()
     windows: tuple[tuple[Name, Window], ...] = ()
+    clauses: tuple[Clause, ...] = ()
 
 
 Cells: TypeAlias = tuple[Expression, ...]
@@ -384,3 +405,4 @@ class Query(Statement):
     with_ties: bool = False
     with_: With | None = None
     locks: tuple[Locking, ...] = ()
+    clauses: tuple[Clause, ...] = ()

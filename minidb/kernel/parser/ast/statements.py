@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from minidb.kernel.parser.ast.queries import (
+    Clause,
     Expression,
     FromItem,
     FromTable,
@@ -57,6 +58,7 @@ class Insert(Statement):
     on_conflict: OnConflict | None = None
     overriding: Literal["system", "user"] | None = None
     with_: With | None = None
+    clauses: tuple[Clause, ...] = ()
 
 
 @frozen
@@ -67,6 +69,7 @@ class Update(Statement):
     returning: tuple[Target, ...] = ()
     source: FromItem | None = None
     with_: With | None = None
+    clauses: tuple[Clause, ...] = ()
 
 
 @frozen
@@ -76,6 +79,7 @@ class Delete(Statement):
     returning: tuple[Target, ...] = ()
     source: FromItem | None = None
     with_: With | None = None
+    clauses: tuple[Clause, ...] = ()
 
 
 @frozen
