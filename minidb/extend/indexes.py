@@ -116,7 +116,7 @@ class _AddedIndex(Index):
             rows = np.arange(len(found)).repeat([*map(len, found)])  # for each id, the value that found it
             if not len(ids):
                 return rows, ids
-            stored = self.key_columns(self.heap.directory.rows(ids))
+            stored = self.key_columns(self.heap.page_table.rows(ids))
             equal = ordered_bytes(stored) == ordered_bytes([columns[0][rows]])
         return rows[equal], ids[equal]
 

@@ -31,7 +31,7 @@ def page(count: int, first: int = 0) -> TupleBatch:
     texts = [None if number % 5 == 3 else f"row {number}".ljust(150, ".") for number in ids]
     rows = Columns([BIGINT.column(ids), TEXT.column(texts)], count)
     layout = Layout.of(rows)
-    layout.write(rows, records := np.zeros(count, layout.dtype), MEMORY)
+    layout.write(rows, records := np.zeros(count, layout.dtype))
     return TupleBatch(layout, records, MEMORY)
 
 

@@ -13,7 +13,7 @@ from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, InputColumn
 from minidb.kernel.protocol.writers import localized
 from minidb.kernel.storage.row_locks import check_seen, lock_rows
-from minidb.kernel.transactions.locks import RowLock, Use
+from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import concurrent_update
 from minidb.kernel.types.base import Category, SqlType
@@ -48,16 +48,16 @@ class Finder:
         ends, and whoever wants it gone waits, and then finds the children.
         """
         heap, transaction = self._table.heap, self._transaction
-        transaction.claim(self._table.oid, Use.RELY)
+        transaction.lock_table(self._table.oid, TableLockMode.SHARE)
 
         def attempt() -> tuple[Array, Array]:
             with heap.latch:
                 while True:
-                    rows, ids = self.visible(columns, transaction.present()[0])
+                    rows, ids = self.visible(columns, transaction.current_state()[0])
                     if (lock_rows(heap, ids, mode, transaction) == ids).all():  # or a commit came in between
                         return rows, ids
 
-        return transaction.patiently(attempt)
+        return transaction.wait_for_locks(attempt)
 
     def visible(self, columns: Sequence[Column], snapshot: Snapshot) -> tuple[Array, Array]:
         heap = self._table.heap
@@ -65,7 +65,7 @@ class Finder:
             self._index, self._made_at = self._make_index(), heap.change_count
         probes = dict(zip(self._positions, self._as_keys(columns), strict=True))
         rows, ids = self._index.lookup([probes[position] for position in self._leading(self._index)])
-        seen = heap.directory.visible(ids, snapshot)
+        seen = heap.page_table.visible(ids, snapshot)
         return rows[seen], ids[seen]
 
     def _as_keys(self, columns: Sequence[Column]) -> list[Column]:
@@ -81,7 +81,7 @@ class Finder:
         with heap.latch:
             heap.indexes.discard(index)
             if len(ids := heap.every_version()):
-                index.add(self._as_keys(index.key_columns(heap.directory.rows(ids))), ids, None)
+                index.add(self._as_keys(index.key_columns(heap.page_table.rows(ids))), ids, None)
         return index
 
 
@@ -152,8 +152,8 @@ class Reference(NamedTuple):
     def _with_parents(self, columns: Sequence[Column]) -> Array:
         """A transaction that keeps its snapshot must see a parent, and that parent must also still be there."""
         transaction, (rows, _) = self.context.transaction, self.parents.find(columns)
-        if transaction and transaction.kept:
-            seen, _ = self.parents.visible(columns, transaction.with_own_writes(transaction.kept))
+        if transaction and transaction.transaction_snapshot:
+            seen, _ = self.parents.visible(columns, transaction.with_own_writes(transaction.transaction_snapshot))
             if not np.isin(seen, rows).all():
                 raise concurrent_update()
             return seen

@@ -10,7 +10,7 @@ from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
-from minidb.kernel.transactions.locks import Use
+from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import DEFAULT, Collation
 
@@ -46,7 +46,7 @@ def create_collation(statement: ast.CreateCollation, editor: Editor) -> Result:
     else:
         model = defined_collation(source)
     schema = editor.schema_for(name)
-    editor.transaction.claim((editor.names.schema(schema), name.name), Use.REDEFINE)
+    editor.transaction.lock_table((editor.names.schema(schema), name.name), TableLockMode.EXCLUSIVE)
     if (schema, name.name) in editor.catalog.collations:
         error = SqlError(SqlState.DUPLICATE_OBJECT, f'collation "{name.name}" already exists', name.span)
         editor.refuse(error, or_skip=statement.if_not_exists)
@@ -68,5 +68,5 @@ def collation_address(name: ast.TableName, if_exists: bool, editor: Editor) -> A
     if oid is None:
         message = f'cannot change collation "{name.name}" because it is required by the database system'
         raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, name.span)
-    editor.transaction.claim(oid, Use.REDEFINE)
+    editor.transaction.lock_table(oid, TableLockMode.EXCLUSIVE)
     return Address(oid)

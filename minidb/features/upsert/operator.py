@@ -44,7 +44,7 @@ class OnConflict:
         raise_first([first_bad_row(table, rows, context)])
         for run in [np.arange(len(rows))] if self.new_row is None else self._runs(rows):
             context.check_interrupts()
-            existing, written = transaction.patiently(partial(self._settle, table, rows[run], writer, transaction))
+            existing, written = transaction.wait_for_locks(partial(self._settle, table, rows[run], writer, transaction))
             if self.new_row is not None and len(hit := np.flatnonzero(existing != _NONE)):
                 wanted, updated = self._updates(table, existing[hit], rows[run[hit]], context)
                 if len(wanted):
@@ -79,7 +79,7 @@ class OnConflict:
     def _updates(self, table: Table, ids: Array, excluded: Batch, context: Context) -> tuple[Array, Batch]:
         """Which of the existing rows pass the condition, and what those become."""
         assert context.transaction is not None
-        is_own = table.heap.directory.header(Header.CREATED, ids) == context.transaction.stamp
+        is_own = table.heap.page_table.header(Header.XMIN, ids) == context.transaction.combined_id
         if is_own.any() or len(np.unique(ids)) < len(ids):
             raise SqlError(
                 SqlState.CARDINALITY_VIOLATION,
@@ -87,7 +87,7 @@ class OnConflict:
                 hint="Ensure that no rows proposed for insertion within the same command have duplicate "
                 "constrained values.",
             )
-        both: Batch = Beside(table.heap.directory.rows(ids), excluded)
+        both: Batch = Beside(table.heap.page_table.rows(ids), excluded)
         wanted = passing(both, [self.condition] if self.condition else [], context)[0]
         both = both[wanted]
         values = [value.evaluate(both, context) for value in self.new_row or () if len(both)]

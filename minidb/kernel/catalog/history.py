@@ -45,7 +45,7 @@ class History:
         """`statement` is the one that is making the change. It may be run again, so its start is kept too."""
         transaction.participants.add(self)
         drafts, returns = self._drafts.get(transaction, []), [*transaction.savepoints, statement]
-        drafts = [*drafts, Draft(transaction.statement, _seen(self._versions, snapshot.commits), catalog)]
+        drafts = [*drafts, Draft(transaction.command_id, _seen(self._versions, snapshot.commits), catalog)]
         needed = [old for old, new in pairwise(drafts) if any(old.statement < at <= new.statement for at in returns)]
         self._drafts[transaction] = [*needed, drafts[-1]]
 

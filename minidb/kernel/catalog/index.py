@@ -1,7 +1,12 @@
-"""An index: B+trees over some columns of a table, whose entries point at row versions.
+"""An index: B+trees over some columns of a table, whose entries hold the tuple ids of row versions.
 
-Every version has an entry, whoever can see it. So what an index finds must still be put to the heap, and even a
-unique index holds a key many times: it promises only that at most one of those versions is alive.
+Every version has an entry, whether it is visible or not. So an index scan must check each version that it finds in the
+heap. Even a unique index can hold a key several times. After `UPDATE t SET n = 2 WHERE id = 7`, it holds:
+
+    7 -> (0,1)    the old version, which is deleted
+    7 -> (0,2)    the new version
+
+A unique index only guarantees that at most one of the versions with a key is alive.
 """
 
 from __future__ import annotations
@@ -19,7 +24,7 @@ from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.storage.btree import NO_IDS, BTree
 from minidb.kernel.storage.heap import Heap
-from minidb.kernel.storage.index_keys import ByteKeys, WordKeys, sorting_order
+from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys, sorting_order
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
@@ -44,7 +49,7 @@ class Limit(NamedTuple):
 
 
 class Part(NamedTuple):
-    encoding: WordKeys | ByteKeys
+    encoding: IntegerKeys | ByteKeys
     tree: BTree
 
 
@@ -56,11 +61,11 @@ class Index:
     constraint: Literal["primary key", "unique"] | None = None
     """The constraint, of the same name, that it enforces."""
     parts: tuple[Part, Part] = field(kw_only=True)
-    """The keys without a NULL, which are words if their types allow, and the keys with one."""
+    """One tree for the keys with no NULL, which are integers if their types allow, and one for the other keys."""
     heap: Heap = field(kw_only=True)
     oid: int = 0
     kind: str = "btree"
-    """One of any other kind is a subclass, from an extension."""
+    """An index of any other kind is a subclass, which an extension defines."""
 
     def __attrs_post_init__(self) -> None:
         self.heap.indexes.add(self)
@@ -121,17 +126,20 @@ class Index:
 
         def enter(tree: BTree, keys: Array, rows: Array) -> Array:
             with self.heap.latch:
-                is_checked = self.unique and tree is self.parts[0].tree  # a NULL equals nothing, not even another
+                is_checked = self.unique and tree is self.parts[0].tree  # keys with a NULL are never equal
                 clashes = rows[self._taken(tree, keys, transaction)] if is_checked else NO_IDS
                 tree.insert(keys, ids[rows])
                 return clashes
 
-        attempts = [partial(enter, *part) for part in self._sorted_keys(columns)]
-        clashes = np.concatenate([transaction.patiently(attempt) if transaction else attempt() for attempt in attempts])
+        found = []
+        for tree, keys, rows in self._sorted_keys(columns):
+            attempt = partial(enter, tree, keys, rows)
+            found.append(transaction.wait_for_locks(attempt) if transaction else attempt())
+        clashes = np.concatenate(found)
         return int(clashes.min()) if len(clashes) else None
 
     def remove(self, ids: Array) -> None:
-        for tree, keys, rows in self._sorted_keys(self.key_columns(self.heap.directory.rows(ids))):
+        for tree, keys, rows in self._sorted_keys(self.key_columns(self.heap.page_table.rows(ids))):
             tree.remove(keys, ids[rows])
 
     def compact(self) -> None:
@@ -149,7 +157,7 @@ class Index:
                 yield tree, keys[order], rows[order]
 
     def _taken(self, tree: BTree, keys: Array, transaction: Transaction | None) -> Array:
-        """Which of some sorted keys repeat the one before, or belong to a live version already."""
+        """For each of the sorted keys, return whether it equals the previous key or the key of a live version."""
         taken = np.concatenate([[False], keys[1:] == keys[:-1]])
         if tree.root and transaction:
             firsts = np.flatnonzero(~taken)
@@ -164,7 +172,7 @@ class Index:
         return f"({', '.join(names)})=({', '.join(first_values(self.key_columns(row)))})"
 
     def collated(self, columns: Sequence[Column]) -> list[Column]:
-        """Its first keys, as the index compares them."""
+        """Convert the values of its first key columns to the form in which the index compares them."""
         return [_collation_key(column, key.collation) for key, column in zip(self.keys, columns, strict=False)]
 
 
@@ -182,7 +190,7 @@ def empty_index(
 ) -> Index:
     general = ByteKeys(len(keys))
     whole, with_nulls = BTree(memory=heap.memory), BTree(memory=heap.memory)
-    parts = Part(WordKeys.fitting(types) or general, whole), Part(general, with_nulls)
+    parts = Part(IntegerKeys.fitting(types) or general, whole), Part(general, with_nulls)
     return Index(name, keys, unique, constraint, parts=parts, heap=heap)
 
 
@@ -195,14 +203,14 @@ def build_index(
     snapshot: Snapshot,
     kind: str = "btree",
 ) -> Index:
-    """Index the live rows. The dead ones need no entries: whoever still sees them does not see this index."""
+    """Index the live rows. Dead versions need no entries, because a snapshot that sees them cannot see this index."""
     types = [table.columns[key.position].type for key in keys]
     index = INDEX_KINDS[kind](empty_index(name, keys, types, table.heap, unique, constraint), types)
     if pages := list(table.heap.read(snapshot)):
         ids = np.concatenate([ids for ids, _ in pages])
         columns = [concatenate([rows.column(key.position) for _, rows in pages]) for key in keys]
         if (clash := index.add(columns, ids, None)) is not None:
-            detail = f"Key {index.describe_key(table, table.heap.directory.rows(ids[clash:]))} is duplicated."
+            detail = f"Key {index.describe_key(table, table.heap.page_table.rows(ids[clash:]))} is duplicated."
             message = f'could not create unique index "{name}"'
             raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(name))
     return index

@@ -21,7 +21,7 @@ from minidb.kernel.expressions.nodes import clock_of
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.state import SessionState
-from minidb.kernel.transactions.locks import Use
+from minidb.kernel.transactions.locks import TableLockMode
 
 LONGEST_NAME = 63  # bytes
 
@@ -46,7 +46,7 @@ class Editor:
         self._history = history
         self._parameters = parameters
         self._step = step
-        self._first_step, self._original = self.transaction.statement, self.catalog
+        self._first_step, self._original = self.transaction.command_id, self.catalog
 
     @property
     def names(self) -> Namespace:
@@ -80,17 +80,17 @@ class Editor:
 
         Until then the changes are private. If another transaction turns out to have been first, they are made anew.
         """
-        before, after, claim = self._original, self.catalog, self.transaction.claim
+        before, after, lock = self._original, self.catalog, self.transaction.lock_table
         for name in changed_keys(before.addresses, after.addresses):
-            claim((self._history, name), Use.REDEFINE)
+            lock((self._history, name), TableLockMode.EXCLUSIVE)
         for address in changed_keys(before.comments, after.comments):
-            claim(address.oid, Use.RELY)
+            lock(address.oid, TableLockMode.SHARE)
         for oid in changed_keys(before.items, after.items):
-            claim(oid, Use.REDEFINE)
+            lock(oid, TableLockMode.EXCLUSIVE)
             for edge in needs(after.items[oid], after) if oid in after.items else ():
-                claim(edge.needed.oid, Use.RELY)
+                lock(edge.needed.oid, TableLockMode.SHARE)
             for key in _foreign_keys(after, oid) - _foreign_keys(before, oid):
-                claim(key.parent_oid, Use.REDEFINE)  # its writers have a new rule to learn
+                lock(key.parent_oid, TableLockMode.EXCLUSIVE)  # its writers have a new rule to learn
 
     def put(self, item: Item) -> None:
         for column in item.columns if isinstance(item, Table) else ():
@@ -118,7 +118,7 @@ class Editor:
             message = f'permission denied: "{name.name}" is a system catalog'
             raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, message, name.span)
         if kind != "schema":
-            self.transaction.claim(address.oid, Use.REDEFINE)
+            self.transaction.lock_table(address.oid, TableLockMode.EXCLUSIVE)
         return address
 
     def expect(self, name: ast.TableName, *kinds: str) -> Address:

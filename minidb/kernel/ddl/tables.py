@@ -26,7 +26,7 @@ from minidb.kernel.session.queries import run_to_end
 from minidb.kernel.session.result import Result
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.vacuum import compact
-from minidb.kernel.transactions.locks import Use
+from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 
 MOST_COLUMNS = 1600
@@ -99,7 +99,7 @@ def vacuum_full(statement: ast.Vacuum, editor: Editor) -> Result:
 def rewrite(old: Table, new: Table, row: Sequence[Expression], editor: Editor) -> None:
     """Save `new` with a heap of its own, filled by computing `row` from each row of `old`."""
     heap = Heap(editor.context.memory)
-    editor.transaction.claim(old.oid, Use.REDEFINE)
+    editor.transaction.lock_table(old.oid, TableLockMode.EXCLUSIVE)
     for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
         raise_first([first_bad_row(new, batch, editor.context, altering=True)])
         heap.insert(new.encoded(batch), editor.transaction)

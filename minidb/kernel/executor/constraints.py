@@ -57,14 +57,14 @@ def index_rows(table: Table, ids: Mapping[Index, Array], context: Context) -> No
     clashes = dict[int, Index]()
     for index, new in ids.items():
         context.check_interrupts()
-        columns = index.key_columns(table.heap.directory.rows(new))
+        columns = index.key_columns(table.heap.page_table.rows(new))
         if (row := index.add(columns, new, context.transaction)) is not None:
             clashes.setdefault(row, index)
             if row == 0:  # no error can come before this one, so do not wait for a key in another index
                 break
     if clashes:
         index = clashes[row := min(clashes)]
-        raise _duplicate_key_error(table, index, table.heap.directory.rows(ids[index]), row, context)
+        raise _duplicate_key_error(table, index, table.heap.page_table.rows(ids[index]), row, context)
 
 
 def _duplicate_key_error(table: Table, index: Index, rows: Batch, row: int, context: Context) -> SqlError:

@@ -68,7 +68,7 @@ def fetched(table: Table, found: Array, mark: Slot | None, context: Context) -> 
         ids = found[start : start + BATCH_ROWS]
         if mark and mark in context.pinned:
             visible = np.flatnonzero(np.isin(ids, context.pinned[mark]))
-            rows = table.heap.directory.rows(ids[visible])
+            rows = table.heap.page_table.rows(ids[visible])
         else:
             visible, rows = table.heap.fetch(ids, context.snapshot)
         if len(rows):

@@ -102,4 +102,4 @@ def wait_for_row_lock(lock: Callable[..., Ids], locked: Locked, ids: Ids, contex
                 raise SqlError(SqlState.LOCK_NOT_AVAILABLE, message) from None
             raise
 
-    return transaction.patiently(attempt)
+    return transaction.wait_for_locks(attempt)

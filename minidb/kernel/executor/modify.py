@@ -40,7 +40,7 @@ class Modify(Operator):
         width = len(self.table.columns)
         if self.on_conflict:
             for positions, ids in self.on_conflict.write(self.table, _part(batch, 0, width), writer, context):
-                yield Beside(self.table.heap.directory.rows(ids), _part(batch, width, batch.width)[positions]), ids
+                yield Beside(self.table.heap.page_table.rows(ids), _part(batch, width, batch.width)[positions]), ids
         elif not self.deletes:
             yield batch, writer.insert(_part(batch, 0, width))
         else:

@@ -21,7 +21,7 @@ class SeqScan(Operator):
     def batches(self, context: Context) -> Iterator[Batch]:
         heap = self.table.heap
         if self.mark and (ids := context.pinned.get(self.mark)) is not None:
-            yield with_system_columns(heap.directory.rows(ids), heap, ids, context)
+            yield with_system_columns(heap.page_table.rows(ids), heap, ids, context)
             return
         for page in heap.pages:
             context.check_interrupts()

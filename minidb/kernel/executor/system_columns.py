@@ -7,7 +7,7 @@ from minidb.kernel.executor.operator import Context
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.row_locks import lockers
-from minidb.kernel.transactions.snapshots import NEVER, STATEMENT_BITS
+from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch, Beside
@@ -41,8 +41,8 @@ class _SystemColumns(Batch):
     def column(self, index: int) -> Column:
         if (name := SYSTEM_COLUMNS[index].name) == "ctid":
             return Column(TID, self.ids)
-        stamps = self.heap.directory.header(Header.CREATED if name == "xmin" else Header.DELETED, self.ids)
-        ids = stamps >> STATEMENT_BITS
+        combined_ids = self.heap.page_table.header(Header.XMIN if name == "xmin" else Header.XMAX, self.ids)
+        ids = combined_ids >> COMMAND_BITS
         if name == "xmax":
-            ids = np.where(stamps == NEVER, lockers(self.heap, self.ids, self.transaction), ids)
+            ids = np.where(combined_ids == NEVER, lockers(self.heap, self.ids, self.transaction), ids)
         return Column(XID, ids.astype(XID.dtype))

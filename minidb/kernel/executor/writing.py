@@ -26,7 +26,7 @@ from minidb.kernel.executor.constraints import first_bad_row, index_rows, raise_
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.row_locks import lock_rows, replace_rows
-from minidb.kernel.transactions.locks import RowLock, Use
+from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.floats import DOUBLE, REAL
@@ -50,9 +50,9 @@ def start_write(table: Table, context: Context) -> None:
     """Lock the table and its parents, so that nobody can redefine them until this transaction ends."""
     transaction = context.transaction
     assert transaction is not None
-    transaction.claim(table.oid, Use.WRITE)
+    transaction.lock_table(table.oid, TableLockMode.WRITE)
     for key in table.foreign_keys:
-        transaction.claim(key.parent_oid, Use.RELY)
+        transaction.lock_table(key.parent_oid, TableLockMode.SHARE)
     transaction.check_serializable()
 
 
@@ -146,8 +146,8 @@ class Writer:
     def _replace(self, table: Table, old: Array, new: Array, rows: Batch) -> None:
         """A row whose key changes needs the stronger lock, which waits for those who refer to that key."""
         keys = {key.position for index in table.indexes if index.unique for key in index.keys}
-        if keys and len(rekeyed := old[_differ(table.heap.directory.rows(old), rows, keys)]):
-            self._transaction.patiently(lambda: lock_rows(table.heap, rekeyed, RowLock.UPDATE, self._transaction))
+        if keys and len(rekeyed := old[_differ(table.heap.page_table.rows(old), rows, keys)]):
+            self._transaction.wait_for_locks(lambda: lock_rows(table.heap, rekeyed, RowLock.UPDATE, self._transaction))
         replace_rows(table.heap, old, new, self._transaction)
 
     def _references_to(self, parent: Table) -> Iterator[Reference]:
@@ -162,8 +162,8 @@ class Writer:
         """Do what one foreign key says, and return the change that this makes in its turn."""
         if change.old is None:
             return []
-        key, child, directory = reference.key, reference.child, change.table.heap.directory
-        old, new = directory.rows(change.old), None if change.new is None else directory.rows(change.new)
+        key, child, page_table = reference.key, reference.child, change.table.heap.page_table
+        old, new = page_table.rows(change.old), None if change.new is None else page_table.rows(change.new)
         if new is not None:
             changed = np.flatnonzero(_differ(old, new, key.parent_columns))
             old, new = old[changed], new[changed]
@@ -192,7 +192,7 @@ class Writer:
     def _repoint(self, reference: Reference, ids: Array, parents: Batch | None, to_default: bool) -> Change:
         """Give children the keys of their new `parents`, or else their defaults, or else NULL."""
         key, child = reference.key, reference.child
-        rows = child.heap.directory.rows(ids)
+        rows = child.heap.page_table.rows(ids)
         columns = rows.columns
         for position, parent_position in zip(key.columns, key.parent_columns, strict=True):
             column = child.columns[position]
@@ -204,9 +204,9 @@ class Writer:
                 columns[position] = column.type.column([None]).repeat(len(rows))
         rows = Columns(columns, len(rows))
         raise_first([first_bad_row(child, rows, self._context)])
-        self._replace(child, ids, successors := child.heap.insert(child.encoded(rows), self._transaction), rows)
-        index_rows(child, dict.fromkeys(child.indexes, successors), self._context)
-        return Change(child, ids, successors)
+        self._replace(child, ids, next_versions := child.heap.insert(child.encoded(rows), self._transaction), rows)
+        index_rows(child, dict.fromkeys(child.indexes, next_versions), self._context)
+        return Change(child, ids, next_versions)
 
     def _refuse_circle(self, reference: Reference, old: Batch, new: Batch) -> None:
         """Keys that refer to each other and swap their values would chase each other for ever."""
@@ -218,19 +218,20 @@ class Writer:
 
     def _check_parents(self, change: Change) -> None:
         """A key that an earlier statement checked is left alone, so its parent is not even locked."""
-        table, directory, stamp = change.table, change.table.heap.directory, self._transaction.stamp
+        table, page_table, this_command = change.table, change.table.heap.page_table, self._transaction.combined_id
         if change.new is None or not table.foreign_keys:
             return
         references = [Reference.of(table, key, self._context) for key in table.foreign_keys]
         for first in range(0, len(change.new), CHECKED_AT_ONCE):
             self._context.check_interrupts()
             part, faults = slice(first, first + CHECKED_AT_ONCE), []
-            rows, stays = directory.rows(change.new[part]), directory.header(Header.DELETED, change.new[part]) != stamp
+            rows = page_table.rows(change.new[part])
+            stays = page_table.header(Header.XMAX, change.new[part]) != this_command
             for reference in references:
                 due = stays
                 if change.old is not None:
-                    is_recent = directory.header(Header.CREATED, change.old[part]) == stamp
-                    due = stays & (is_recent | _differ(directory.rows(change.old[part]), rows, reference.key.columns))
+                    is_recent = page_table.header(Header.XMIN, change.old[part]) == this_command
+                    due = stays & (is_recent | _differ(page_table.rows(change.old[part]), rows, reference.key.columns))
                 if len(places := np.flatnonzero(due)) and (fault := reference.first_orphan(rows[places])):
                     faults.append((int(places[fault[0]]), fault[1]))
             raise_first(faults)

@@ -3,7 +3,7 @@
 from attrs import Factory, frozen
 
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.transactions.locks import Use
+from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.transactions.transactions import Transaction
 
 
@@ -20,4 +20,4 @@ class Footprint:
         for table in self.read:
             transaction.note_read(table.oid)
         for table in self.locked:
-            transaction.claim(table.oid, Use.RELY)
+            transaction.lock_table(table.oid, TableLockMode.SHARE)

@@ -99,5 +99,5 @@ def _keeps_most_bytes(plan: Project, heap: Heap) -> bool:
         source = source.child
     if not heap.pages or not isinstance(source, SeqScan) or (picked := plan.picks) is None:
         return False
-    sizes = [0 if slot.form is None else slot.form.itemsize for slot in heap.pages[-1].layout.slots]
+    sizes = [attribute.width for attribute in heap.pages[-1].layout.attributes]
     return 2 * sum(sizes[index] for index in set(picked)) > sum(sizes)

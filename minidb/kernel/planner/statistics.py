@@ -27,12 +27,12 @@ class Statistics:
 
 
 def analyze(heap: Heap) -> Statistics:
-    directory = heap.directory
-    ends = np.cumsum([0, *(page.used for page in directory.pages)])
+    page_table = heap.page_table
+    ends = np.cumsum([0, *(page.used for page in page_table.pages)])
     total = int(ends[-1])
     chosen = np.arange(total) if total <= SAMPLE_ROWS else np.sort(random.Random(0).sample(range(total), SAMPLE_ROWS))
     pages = ends.searchsorted(chosen, "right") - 1
-    heap.statistics = statistics = Statistics(directory.ids_at(pages, chosen - ends[pages]), heap.change_count)
+    heap.statistics = statistics = Statistics(page_table.ids_at(pages, chosen - ends[pages]), heap.change_count)
     return statistics
 
 

@@ -56,10 +56,10 @@ class Block:
                 batches.close()
             finally:
                 del self._queries[query]
-                transaction.reading.remove(snapshot)
+                transaction.active_snapshots.remove(snapshot)
 
-        transaction.reading.append(snapshot)
-        self._queries[query], query.on_close = transaction.statement, stop
+        transaction.active_snapshots.append(snapshot)
+        self._queries[query], query.on_close = transaction.command_id, stop
 
     def run(self, statement: ast.TransactionControl) -> Result:
         match statement:

@@ -71,7 +71,7 @@ class Portals:
             raise SqlError(SqlState.DUPLICATE_CURSOR, f'cursor "{name}" already exists')
         else:
             check_room(self._by_name.values(), portal.size, MOST_PORTALS, "portals")
-        portal.born = self._state.transaction.statement if self._state.transaction else 0
+        portal.born = self._state.transaction.command_id if self._state.transaction else 0
         self._by_name[name] = portal
 
     def close(self, name: str) -> None:

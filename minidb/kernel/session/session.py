@@ -136,19 +136,19 @@ class Session:
     def snapshot(self) -> Snapshot:
         """What the next statement would see. Asking fixes nothing, and holds nothing back from VACUUM."""
         now, transaction = self._database.transactions.snapshot(), self._state.transaction
-        return transaction.with_own_writes(transaction.kept or now) if transaction else now
+        return transaction.with_own_writes(transaction.transaction_snapshot or now) if transaction else now
 
     def keep_snapshot(self) -> None:
         """From now on the open transaction keeps one snapshot, as if REPEATABLE READ had begun here."""
-        if not (transaction := self._block.open()).kept:
+        if not (transaction := self._block.open()).transaction_snapshot:
             transaction.has_read = False
-            transaction.reading.remove(transaction.start_statement("repeatable read"))
+            transaction.active_snapshots.remove(transaction.start_statement("repeatable read"))
 
     def names(self, as_query: bool = True) -> Namespace:
         """The catalog as the next statement would see it. Like a query, looking may fix the transaction's snapshot."""
         if (transaction := self._state.transaction) and as_query:
-            transaction.reading.remove(transaction.start_statement(self.settings.transaction_isolation))
-        return self._names(transaction.kept if transaction else None, transaction)
+            transaction.active_snapshots.remove(transaction.start_statement(self.settings.transaction_isolation))
+        return self._names(transaction.transaction_snapshot if transaction else None, transaction)
 
     def use(self, database_name: str) -> None:
         """Move to another database. The settings and any open transaction come along."""
@@ -180,13 +180,14 @@ class Session:
             self._state.check_writable()
         transaction = self._block.open()
         while True:
-            first_step = transaction.statement + 1
+            first_step = transaction.command_id + 1
             try:
                 return self._attempt(statement, parameters, cache, transaction)
             except StaleError:
-                if transaction.kept:
+                if transaction.transaction_snapshot:
                     raise
-                transaction.undo(first_step, claims_too=False)  # with those in hand, the next try cannot go stale
+                # Keep the table locks, so that DDL cannot invalidate the retry.
+                transaction.undo(first_step, release_table_locks=False)
 
     def _attempt(
         self,
@@ -214,7 +215,7 @@ class Session:
                 self._block.keep_running(result, snapshot)
             return result
         finally:
-            transaction.reading.remove(snapshot)
+            transaction.active_snapshots.remove(snapshot)
 
     def _define(
         self, statement: ast.Definition | ast.Vacuum, parameters: Sequence[TypedValue], transaction: Transaction
@@ -234,7 +235,7 @@ class Session:
             return result
         finally:
             for snapshot in snapshots:
-                transaction.reading.remove(snapshot)
+                transaction.active_snapshots.remove(snapshot)
 
     def _names(self, snapshot: Snapshot | None, transaction: Transaction | None) -> Namespace:
         def neighbours() -> Iterator[Namespace]:

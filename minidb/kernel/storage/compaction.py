@@ -65,7 +65,7 @@ def compacted(page: Page) -> Page:
 
 def _narrowest_layout(page: Page) -> Layout:
     count = len(page.stored_positions())
-    attributes = list(page.layout.slots)
+    attributes = list(page.layout.attributes)
     text_bytes = {}
     for column, lengths in _text_lengths(page).items():
         attributes[column] = attributes[column].with_text_width(int(lengths.max()))
@@ -89,14 +89,14 @@ def _padding(page: Page) -> dict[int, int]:
     """The unused bytes in each column of inline text."""
     padding = {}
     for column, lengths in _text_lengths(page).items():
-        padding[column] = len(lengths) * page.layout.slots[column].width - int(lengths.sum())
+        padding[column] = len(lengths) * page.layout.attributes[column].width - int(lengths.sum())
     return padding
 
 
 def _text_lengths(page: Page) -> dict[int, Array]:
     """For each column of inline text, the length of its value in each stored version."""
     rows = page.stored_rows()
-    columns = [column for column, attribute in enumerate(page.layout.slots) if attribute.is_inline_text]
+    columns = [column for column, attribute in enumerate(page.layout.attributes) if attribute.is_inline_text]
     return {column: _lengths(rows.column(column)) for column in columns}
 
 

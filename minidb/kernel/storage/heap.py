@@ -29,18 +29,18 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from minidb.kernel.guard import unguarded
-from minidb.kernel.storage.directory import Directory, by_page
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import GONE, LARGEST_PAGE_BYTES, SLOT_MASK, Header, Page, version_bytes
+from minidb.kernel.storage.page_table import PageTable, by_page
 from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.storage.tuples import Layout
 from minidb.kernel.transactions.locks import BlockedError, Latch
-from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, STATEMENT_BITS, Snapshot, stamp_of
+from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot, combined_id
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
 from minidb.kernel.types.column import Array
-from minidb.kernel.types.identifiers import ROW_BITS
+from minidb.kernel.types.identifiers import SLOT_BITS
 
 SMALLEST_PAGE_ROWS = 32
 REFILLED_PAGE_BYTES = 2**16
@@ -87,7 +87,7 @@ class Heap:
         """The number of versions that VACUUM has ever removed."""
         self.removed_at_last_compaction = 0
 
-        self._directory: Directory | None = None
+        self._page_table: PageTable | None = None
         self._all_visible_after = ALWAYS  # as for a page
         self._newest: int | None = None  # the number of the page that is being filled
         self._with_holes: list[int] = []
@@ -103,7 +103,7 @@ class Heap:
     def fetch_one(self, tuple_id: int, snapshot: Snapshot) -> Row | None:
         """Return a version if `snapshot` sees it. The id may be stale, if VACUUM has just removed its version."""
         pages = self.pages
-        number = tuple_id >> ROW_BITS
+        number = tuple_id >> SLOT_BITS
         if number >= len(pages):
             return None
         page = pages[number]
@@ -132,7 +132,7 @@ class Heap:
 
     def insert_one(self, row: Sequence[Any], types: Sequence[SqlType], transaction: Transaction) -> int:
         """Store a row, with its text in UTF-8, and return its tuple id."""
-        xmin = transaction.stamp
+        xmin = transaction.combined_id
         with self.latch:
             for page in self._pages_with_room():
                 record = page.codec.encode(row)
@@ -150,7 +150,7 @@ class Heap:
             self._all_visible_after = NEVER
             self.change_count += 1
             self.dead_count += 1
-            page.delete_one(position, transaction.stamp, next_version)
+            page.delete_one(position, transaction.combined_id, next_version)
 
     def _add_record(self, page: Page, record: tuple[Any, ...], xmin: int, transaction: Transaction) -> int:
         self._note_write(page, transaction)
@@ -162,7 +162,7 @@ class Heap:
         return page.id_at(page.add_one(record, xmin))
 
     def _locate(self, tuple_id: int) -> tuple[Page, int]:
-        page = self.pages[tuple_id >> ROW_BITS]
+        page = self.pages[tuple_id >> SLOT_BITS]
         position = page.position_of(tuple_id & SLOT_MASK)
         assert position is not None
         return page, position
@@ -170,13 +170,13 @@ class Heap:
     # Reading batches
 
     @property
-    def directory(self) -> Directory:
+    def page_table(self) -> PageTable:
         """The page table for the current list of pages."""
         pages = self.pages
-        directory = self._directory
-        if directory is None or directory.pages is not pages:
-            directory = self._directory = Directory(pages, self.memory)
-        return directory
+        page_table = self._page_table
+        if page_table is None or page_table.pages is not pages:
+            page_table = self._page_table = PageTable(pages, self.memory)
+        return page_table
 
     def read(self, snapshot: Snapshot) -> Iterator[tuple[Array, Batch]]:
         """For each page, yield the tuple ids and the values of the versions that `snapshot` sees."""
@@ -192,25 +192,25 @@ class Heap:
 
     def fetch(self, ids: Array, snapshot: Snapshot) -> tuple[Array, Batch]:
         """Return the indices in `ids` of the versions that `snapshot` sees, and those versions."""
-        directory = self.directory
-        if not directory.pages:
+        page_table = self.page_table
+        if not page_table.pages:
             return np.empty(0, np.int64), Columns((), 0)
-        if self._all_visible_after < snapshot.oldest:
-            return np.arange(len(ids)), directory.rows(ids)
-        indices = directory.visible(ids, snapshot).nonzero()[0]
-        return indices, directory.rows(ids[indices])
+        if self._all_visible_after < snapshot.all_finished_before:
+            return np.arange(len(ids)), page_table.rows(ids)
+        indices = page_table.visible(ids, snapshot).nonzero()[0]
+        return indices, page_table.rows(ids[indices])
 
     def alive(self, ids: Array, transaction: Transaction) -> Array:
         """Return whether each version counts for a unique constraint, which ignores snapshots.
 
         If the answer depends on whether another transaction commits, raise BlockedError, so that the caller waits.
         """
-        now, others = transaction.present()
-        xmax = self.directory.header(Header.DELETED, ids)
-        xmin = self.directory.header(Header.CREATED, ids)
+        now, others = transaction.current_state()
+        xmax = self.page_table.header(Header.XMAX, ids)
+        xmin = self.page_table.header(Header.XMIN, ids)
         is_alive = ~now.includes(xmax)
         if others:
-            writers = np.concatenate([xmin[is_alive], xmax[is_alive]]) >> STATEMENT_BITS
+            writers = np.concatenate([xmin[is_alive], xmax[is_alive]]) >> COMMAND_BITS
             writer_ids = set(writers.tolist())
             if undecided := [other for other in others if other.id in writer_ids]:
                 raise BlockedError(undecided)
@@ -221,7 +221,7 @@ class Heap:
     def insert(self, batch: Batch, transaction: Transaction) -> Array:
         """Store one or more rows, and return their tuple ids."""
         layout = Layout.of(batch)
-        xmin = transaction.stamp
+        xmin = transaction.combined_id
         out_of_line_per_row = _out_of_line_per_row(batch) if layout.has_references else 0
         ids = []
         with self.latch:
@@ -245,9 +245,9 @@ class Heap:
             for page, indices, slots in by_page(self.pages, ids):
                 self._note_write(page, transaction)
                 positions = page.positions_of(slots)
-                page.delete(positions, transaction.stamp)
+                page.delete(positions, transaction.combined_id)
                 if next_versions is not None:
-                    page.successors[positions] = next_versions[indices]
+                    page.next_version[positions] = next_versions[indices]
 
     def _add_batch(self, page: Page, batch: Batch, xmin: int, transaction: Transaction) -> Array:
         self._note_write(page, transaction)
@@ -259,10 +259,10 @@ class Heap:
 
     # Commit and rollback
 
-    def undo(self, transaction: Transaction, statement: int) -> None:
+    def undo(self, transaction: Transaction, command_id: int) -> None:
         """Roll back the transaction's writes, from that command on."""
-        first = stamp_of(transaction.ensure_id(), statement)
-        last = transaction.stamp
+        first = combined_id(transaction.ensure_id(), command_id)
+        last = transaction.combined_id
         with unguarded(), self.latch:
             self._all_visible_after = NEVER
             for number in self._written.get(transaction, ()):
@@ -304,7 +304,7 @@ class Heap:
             while pages and not pages[-1].capacity:
                 pages.pop()
             self.pages = pages
-            self._directory = None
+            self._page_table = None
         self._with_holes = [page.number for page in self.pages if len(page.holes)]
         self.size = sum(page.size for page in self.pages)
         self.version_count = sum(page.used for page in self.pages)

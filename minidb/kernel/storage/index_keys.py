@@ -1,7 +1,15 @@
-"""Two ways to make one sortable key of several columns, for a B+tree to hold.
+"""Index keys: turning the values of several columns into one key that a B+tree can compare.
 
-Each can also describe every key that begins with some values, as a range. That is why an index on (a, b) serves a
-search for a alone, but not one for b.
+Such a key is called a *normalized key*: comparing two keys gives the same order as comparing their columns one by one.
+`IntegerKeys` packs small fixed-width columns into one 64-bit integer. `ByteKeys` makes a byte string, which is slower
+but works for every type.
+
+All the keys that begin with the same values are adjacent in this order, so they form a range. That is why an index on
+(a, b) can serve a search for a alone, but not a search for b alone. Here is the range for a = 7, with 16 bits each:
+
+>>> from minidb.kernel.types.integers import SMALLINT
+>>> [hex(key[0]) for key in IntegerKeys((16, 16)).span([SMALLINT.column([7])])]
+['0x70000', '0x7ffff']
 """
 
 from collections.abc import Sequence
@@ -17,66 +25,80 @@ from minidb.kernel.types.ordered_bytes import AFTER_NULL, AFTER_VALUES, ordered_
 from minidb.kernel.types.sorting import stable_order
 
 FEW_KEYS = 2**17
-"""So many are sorted in one call, which is too short to need cancelling or counting."""
+"""Sorting this many keys is so quick that it need not check for interrupts or count its memory."""
 
 
 @frozen
 class ByteKeys:
-    """The general way, for any values at all."""
+    """Keys for columns of any type, including NULLs."""
 
     width: int
+    """The number of columns in the index."""
 
     def span(self, columns: Sequence[Column]) -> tuple[Array, Array]:
-        """For each row, the lowest and the highest key that begin with its values."""
+        """For each row, return the lowest and the highest key that begin with its values."""
         lows = ordered_bytes(columns) if columns else np.array([b""])
-        return lows, lows if len(columns) == self.width else lows + AFTER_NULL
+        if len(columns) == self.width:
+            return lows, lows
+        return lows, lows + AFTER_NULL
 
     def before_null(self, columns: Sequence[Column]) -> Array:
-        """The highest key that begins with these values and goes on with one that is not NULL."""
-        return self.span(columns)[0] + AFTER_VALUES
+        """Return the highest key that begins with these values and whose next value is not NULL."""
+        lows, _ = self.span(columns)
+        return lows + AFTER_VALUES
 
 
 @frozen
-class WordKeys:
-    """The fast way: integers, dates and their like, side by side in one machine word. It has no room for NULL.
-
-    >>> from minidb.kernel.types.integers import SMALLINT
-    >>> [hex(key[0]) for key in WordKeys((16, 16)).span([SMALLINT.column([7])])]
-    ['0x70000', '0x7ffff']
-    """
+class IntegerKeys:
+    """Keys for integers, dates and similar columns that fit in 64 bits together. They cannot hold a NULL."""
 
     bits: tuple[int, ...]
+    """The width of each column."""
 
     @classmethod
-    def fitting(cls, types: Sequence[SqlType]) -> "WordKeys | None":
+    def fitting(cls, types: Sequence[SqlType]) -> "IntegerKeys | None":
+        """Return None if columns of these types need `ByteKeys`."""
         bits = tuple(8 * item.dtype.itemsize for item in types)
         are_integers = all(item.dtype.kind in "ib" and not isinstance(item, NumericType) for item in types)
         return cls(bits) if are_integers and sum(bits) <= 64 else None
 
     def span(self, columns: Sequence[Column]) -> tuple[Array, Array]:
+        """For each row, return the lowest and the highest key that begin with its values."""
         if not columns:
             return np.array([-(2**63)]), np.array([2**63 - 1])
-        words = columns[0].values.astype(np.int64)
+        keys = columns[0].values.astype(np.int64)
         for column, bits in zip(columns[1:], self.bits[1:], strict=False):
-            words = (words << bits) + column.values + 2 ** (bits - 1)
-        free = sum(self.bits[len(columns) :])
-        return (words << free, (words << free) + (2**free - 1)) if free else (words, words)
+            bias = 2 ** (bits - 1)  # this makes the value non-negative, so it cannot disturb the columns before it
+            keys = (keys << bits) + column.values + bias
+        missing_bits = sum(self.bits[len(columns) :])
+        if not missing_bits:
+            return keys, keys
+        lows = keys << missing_bits
+        return lows, lows + (2**missing_bits - 1)
 
     def before_null(self, columns: Sequence[Column]) -> Array:
-        return self.span(columns)[1]
+        _, highs = self.span(columns)
+        return highs
 
 
 def sorting_order(keys: Array) -> Array:
-    """A stable `argsort`. NumPy's plain sort of integers is far faster, so if it can, each key carries its position.
+    """Return the positions of the keys in sorted order. Equal keys keep their original order.
+
+    NumPy sorts integers much faster than it computes a stable `argsort`. So if the keys leave enough bits free, this
+    appends each key's position to it, sorts those numbers, and reads the positions back.
 
     >>> sorting_order(np.array([30, -10, 30, 20]))
     array([1, 3, 0, 2])
     """
-    bits, is_few = len(keys).bit_length(), len(keys) <= FEW_KEYS
-    if keys.dtype.kind != "i" or len(keys) < 2 or (int(keys.max()) - int(least := keys.min())) >> (63 - bits):
-        return keys.argsort(kind="stable") if is_few else stable_order(keys)
-    require(0 if is_few else 24 * len(keys))
-    tagged: Array = (keys - least) << bits | np.arange(len(keys))
-    tagged.sort()
-    tagged &= 2**bits - 1
-    return tagged
+    is_few = len(keys) <= FEW_KEYS
+    position_bits = len(keys).bit_length()
+    if keys.dtype.kind == "i" and len(keys) > 1:
+        smallest = keys.min()
+        key_bits = (int(keys.max()) - int(smallest)).bit_length()
+        if key_bits + position_bits <= 63:
+            require(0 if is_few else 24 * len(keys))
+            tagged: Array = (keys - smallest) << position_bits | np.arange(len(keys))
+            tagged.sort()
+            tagged &= 2**position_bits - 1
+            return tagged
+    return keys.argsort(kind="stable") if is_few else stable_order(keys)

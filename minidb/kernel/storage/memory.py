@@ -42,7 +42,7 @@ SMALL_STATEMENT = 4 * 2**20
 """A statement that holds no more than this is never refused because of what other statements hold."""
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
     """A piece of shared memory. It is freed when `data` and all NumPy views of `data` have been garbage collected."""
 
     address: int
@@ -61,7 +61,7 @@ class SharedMemory:
         self.descriptor = _create_file() if descriptor is None else descriptor
         weakref.finalize(self, os.close, self.descriptor)
         self.allocated = 0
-        self.kept_elsewhere = 0
+        self.index_bytes = 0
         """The bytes of the indexes, which are in the server's private memory."""
         self.held_by_statements = 0
         self.limit = limit or _default_limit()
@@ -82,7 +82,7 @@ class SharedMemory:
     def read(self, address: int, size: int) -> bytes:
         return self._map[address : address + size]
 
-    def allocate(self, size: int, use_reserve: bool = False) -> Block:
+    def allocate(self, size: int, use_reserve: bool = False) -> Chunk:
         """Return `size` uninitialized bytes. Only VACUUM may `use_reserve`, for a page that replaces a larger one."""
         rounded = _size_class(size)
         reserve = 0 if use_reserve else self.limit // 4
@@ -92,14 +92,14 @@ class SharedMemory:
             self.allocated += rounded
         data = self.view(address, size)
         weakref.finalize(data, self._release, address, rounded).atexit = False
-        return Block(address, data)
+        return Chunk(address, data)
 
     def count_with_tables(self, owner: object, size: int) -> None:
         """Count private memory toward the limit while `owner` exists. This never fails, but a later `allocate` may."""
         reference = weakref.ref(owner, self._stop_counting)  # this costs much less than `weakref.finalize`
         with self._lock:
             self._counted[id(reference)] = reference, size
-            self.kept_elsewhere += size
+            self.index_bytes += size
 
     def charge(self, change: int, held: int) -> None:
         """Record that a statement's memory has grown or shrunk by `change` bytes, to a total of `held`."""
@@ -115,12 +115,12 @@ class SharedMemory:
 
     @property
     def _stored(self) -> int:
-        return self.allocated + self.kept_elsewhere
+        return self.allocated + self.index_bytes
 
     def _stop_counting(self, reference: weakref.ref[object]) -> None:
         with self._lock:
             _, size = self._counted.pop(id(reference))
-            self.kept_elsewhere -= size
+            self.index_bytes -= size
 
     def _check_room(self, fits: Callable[[], bool]) -> None:
         if not fits():

@@ -17,7 +17,7 @@ When much of a store belongs to removed tuples, VACUUM copies the page and drops
 import numpy as np
 
 from minidb.kernel.guard import require
-from minidb.kernel.storage.memory import Block, SharedMemory
+from minidb.kernel.storage.memory import Chunk, SharedMemory
 from minidb.kernel.types.column import Array
 
 REFERENCE = np.dtype([("address", np.int64), ("size", np.int64)])
@@ -30,7 +30,7 @@ class OutOfLineStore:
         self.written = 0
         """The bytes of all the values that were appended, including those whose tuples have been removed."""
         self._memory = memory
-        self._chunks: list[Block] = []
+        self._chunks: list[Chunk] = []
         self._free_bytes = 0  # at the end of the last chunk
 
     def append(self, values: list[bytes]) -> Array:

@@ -34,25 +34,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minidb.kernel.storage.memory import Block, SharedMemory
+from minidb.kernel.storage.memory import Chunk, SharedMemory
 from minidb.kernel.storage.out_of_line import OutOfLineStore
 from minidb.kernel.storage.row_codec import Row, codec_for
 from minidb.kernel.storage.tuples import Layout, TupleBatch
-from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, STAMP, Snapshot
+from minidb.kernel.transactions.snapshots import ALWAYS, COMBINED_ID, NEVER, Snapshot
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Rows
-from minidb.kernel.types.identifiers import ROW_BITS
+from minidb.kernel.types.identifiers import SLOT_BITS
 
 
 class Header(IntEnum):
-    CREATED, DELETED, SUCCESSOR = range(3)
+    XMIN, XMAX, NEXT_VERSION = range(3)
 
 
-HEADER_BYTES = len(Header) * STAMP.itemsize
+HEADER_BYTES = len(Header) * COMBINED_ID.itemsize
 GONE = -1
 """The next version of a row that was deleted rather than updated."""
 SLOT = np.dtype(np.uint16)
-SLOT_MASK = 2**ROW_BITS - 1
+SLOT_MASK = 2**SLOT_BITS - 1
 LARGEST_PAGE_BYTES = 4 * 2**20
 """The limit for a page's tuples, and also for its out-of-line values. Compaction copies one page at a time."""
 
@@ -68,13 +68,13 @@ class PageAddress(NamedTuple):
 
 
 class Page:
-    def __init__(self, memory: SharedMemory, chunk: Block, layout: Layout, capacity: int, number: int = 0) -> None:
+    def __init__(self, memory: SharedMemory, chunk: Chunk, layout: Layout, capacity: int, number: int = 0) -> None:
         self.number = number
         self.address = chunk.address
         self.layout = layout
         self.capacity = capacity
-        self.headers = chunk.data[: capacity * HEADER_BYTES].view(STAMP).reshape(len(Header), capacity)
-        self.created, self.deleted, self.successors = self.headers
+        self.headers = chunk.data[: capacity * HEADER_BYTES].view(COMBINED_ID).reshape(len(Header), capacity)
+        self.xmin, self.xmax, self.next_version = self.headers
         self.records = chunk.data[capacity * HEADER_BYTES :].view(layout.dtype)
         self.out_of_line = OutOfLineStore(memory)
         self.slots: Array | None = None
@@ -99,7 +99,7 @@ class Page:
     ) -> Page:
         chunk = memory.allocate(capacity * version_bytes(layout), use_reserve)
         page = cls(memory, chunk, layout, capacity, number)
-        page.created[:] = NEVER
+        page.xmin[:] = NEVER
         # A batch may outlive this object. Keep the out-of-line values for as long as any view of the tuples exists.
         weakref.finalize(chunk.data, page.out_of_line.free).atexit = False
         return page
@@ -109,7 +109,7 @@ class Page:
         """Make a worker's read-only view of a page. The leader keeps the page allocated meanwhile."""
         data = memory.view(place.address, place.capacity * version_bytes(place.layout))
         data.flags.writeable = False
-        page = cls(memory, Block(place.address, data), place.layout, place.capacity)
+        page = cls(memory, Chunk(place.address, data), place.layout, place.capacity)
         page.used = place.used
         page.all_visible_after = place.all_visible_after
         return page
@@ -158,21 +158,21 @@ class Page:
     def id_at(self, position: int) -> int:
         """The tuple id of the version at a position."""
         slot = position if self.slots is None else self.slots.item(position)
-        return (self.number << ROW_BITS) + slot
+        return (self.number << SLOT_BITS) + slot
 
     def ids_at(self, positions: Array) -> Array:
         slots = positions if self.slots is None else self.slots[positions]
-        return (self.number << ROW_BITS) + slots.astype(np.int64)
+        return (self.number << SLOT_BITS) + slots.astype(np.int64)
 
     def stored_positions(self) -> Array:
         """The positions that hold a version, whether it is visible or not."""
-        return np.flatnonzero(self.created[: self.used] != NEVER)
+        return np.flatnonzero(self.xmin[: self.used] != NEVER)
 
     # One version at a time
 
     def is_visible(self, position: int, snapshot: Snapshot) -> bool:
-        xmax = self.deleted.item(position)  # `Snapshot.sees_one` explains why xmax is read first
-        xmin = self.created.item(position)
+        xmax = self.xmax.item(position)  # `Snapshot.sees_one` explains why xmax is read first
+        xmin = self.xmin.item(position)
         return snapshot.sees_one(xmin, xmax)
 
     def read_one(self, position: int) -> Row:
@@ -184,8 +184,8 @@ class Page:
         fills_hole = len(self.holes) > 0
         position: int = self.holes.item(0) if fills_hole else self.used
         self.records[position] = record
-        self.deleted[position] = NEVER
-        self.created[position] = xmin  # after the tuple, so that a reader never sees half a row
+        self.xmax[position] = NEVER
+        self.xmin[position] = xmin  # after the tuple, so that a reader never sees half a row
         if fills_hole:
             self.holes = self.holes[1:]
         else:
@@ -195,8 +195,8 @@ class Page:
     def delete_one(self, position: int, xmax: int, next_version: int) -> None:
         self.all_visible_after = NEVER
         self.dead_count += 1
-        self.successors[position] = next_version
-        self.deleted[position] = xmax
+        self.next_version[position] = next_version
+        self.xmax[position] = xmax
 
     # Many versions at a time
 
@@ -204,8 +204,8 @@ class Page:
         """Return the versions that `snapshot` sees."""
         used = self.used
         positions = None
-        if self.all_visible_after >= snapshot.oldest:
-            is_visible = snapshot.sees(self.created[:used], self.deleted[:used])
+        if self.all_visible_after >= snapshot.all_finished_before:
+            is_visible = snapshot.sees(self.xmin[:used], self.xmax[:used])
             if not is_visible.all():
                 positions = is_visible.nonzero()[0]
         return TupleBatch(self.layout, self.records[:used], self._memory, positions)
@@ -230,19 +230,19 @@ class Page:
             self.live_out_of_line_bytes += self.layout.referenced_bytes(records)
         if not isinstance(positions, slice):  # indexing by an array made a copy
             self.records[positions] = records
-        self.deleted[positions] = NEVER
-        self.created[positions] = xmin
+        self.xmax[positions] = NEVER
+        self.xmin[positions] = xmin
 
     def delete(self, positions: Array, xmax: int) -> None:
         self.all_visible_after = NEVER
         self.dead_count += len(positions)
-        self.successors[positions] = GONE
-        self.deleted[positions] = xmax
+        self.next_version[positions] = GONE
+        self.xmax[positions] = xmax
 
     def undo(self, first: int, last: int) -> None:
         """Roll back the commands from `first` to `last`: restore what they deleted, and delete what they inserted."""
-        xmin = self.created[: self.used]
-        xmax = self.deleted[: self.used]
+        xmin = self.xmin[: self.used]
+        xmax = self.xmax[: self.used]
         xmax[(xmax >= first) & (xmax <= last)] = NEVER
         inserted = np.flatnonzero((xmin >= first) & (xmin <= last))
         if len(inserted):
@@ -253,8 +253,8 @@ class Page:
 
     def clear(self, positions: Array) -> None:
         """Turn dead versions into holes. No snapshot may see them, and no index may point at them."""
-        self.created[positions] = NEVER
-        self.deleted[positions] = NEVER
+        self.xmin[positions] = NEVER
+        self.xmax[positions] = NEVER
         self.dead_count -= len(positions)
         if self.layout.has_references:
             self.live_out_of_line_bytes -= self.layout.referenced_bytes(self.records[positions])
@@ -262,7 +262,7 @@ class Page:
 
     def placeholder(self) -> Page:
         """Return a page that takes no memory. It replaces an empty page, so that later pages keep their numbers."""
-        page = Page(self._memory, Block(0, np.empty(0, np.uint8)), self.layout, 0, self.number)
+        page = Page(self._memory, Chunk(0, np.empty(0, np.uint8)), self.layout, 0, self.number)
         page.is_compacted = True
         return page
 
@@ -287,15 +287,15 @@ class Page:
         out_of_line_bytes = layout.out_of_line_bytes(rows)
         if out_of_line_bytes:
             copy.out_of_line.add_chunk(out_of_line_bytes, use_reserve)
-        copy._write(rows, new_positions, self.created[old_positions])
+        copy._write(rows, new_positions, self.xmin[old_positions])
         copy.headers[:, new_positions] = self.headers[:, old_positions]
 
         copy.used = int(new_positions[-1]) + 1
-        copy.holes = np.flatnonzero(copy.created[: copy.used] == NEVER).astype(SLOT)
-        copy.deleted[copy.holes] = NEVER
+        copy.holes = np.flatnonzero(copy.xmin[: copy.used] == NEVER).astype(SLOT)
+        copy.xmax[copy.holes] = NEVER
         copy.dead_count = self.dead_count
         # A hole has an xmin of NEVER, so the maximum is NEVER if there is one.
-        copy.all_visible_after = NEVER if copy.dead_count else int(copy.created[: copy.used].max())
+        copy.all_visible_after = NEVER if copy.dead_count else int(copy.xmin[: copy.used].max())
         return copy
 
     def _choose_slots(self, taken: Array, use_reserve: bool) -> None:

@@ -15,15 +15,13 @@ True
 """
 
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from minidb.features.numeric.type import EXACT, NumericType, unit
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.storage.tuples import Layout, Slot, TupleBatch
+from minidb.kernel.storage.tuples import AttributeFormat, Layout, TupleBatch
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.text import TextType
@@ -32,7 +30,7 @@ Row: TypeAlias = tuple[Any, ...]
 """A value for each column, in the form that `Column.to_list` gives, with None for NULL."""
 
 
-class _Attribute(NamedTuple):
+class _Conversion(NamedTuple):
     value_field: int | None
     """The position of the value in a record. There is none if the column is NULL in every tuple."""
     null_field: int | None
@@ -47,16 +45,16 @@ class RowCodec:
         fields = {name: position for position, name in enumerate(layout.dtype.names or ())}
         self._layout = layout
         self._empty_record = np.zeros(1, layout.dtype).item(0)
-        self._attributes = [
-            _Attribute(fields.get(f"value{column}"), fields.get(f"null{column}"), _decoder(form), _encoder(form))
-            for column, form in enumerate(layout.slots)
+        self._conversions = [
+            _Conversion(fields.get(f"value{column}"), fields.get(f"null{column}"), _decoder(form), _encoder(form))
+            for column, form in enumerate(layout.attributes)
         ]
 
     def read(self, records: Array, position: int, memory: SharedMemory) -> Row:
         """Return one of the tuples in `records` as a row."""
         record = records.item(position)
         row: list[Any] = []
-        for value_field, null_field, decode, _ in self._attributes:
+        for value_field, null_field, decode, _ in self._conversions:
             if null_field is not None and record[null_field]:
                 row.append(None)
             elif decode:
@@ -69,7 +67,7 @@ class RowCodec:
     def encode(self, row: Sequence[Any]) -> tuple[Any, ...] | None:
         """Return the record for a row, or None if the row cannot be stored inline in this layout."""
         record = list(self._empty_record)
-        for value, (value_field, null_field, _, encode) in zip(row, self._attributes, strict=True):
+        for value, (value_field, null_field, _, encode) in zip(row, self._conversions, strict=True):
             if value is None:
                 if null_field is None:
                     return None
@@ -85,17 +83,15 @@ class RowCodec:
 codec_for = lru_cache(maxsize=1024)(RowCodec)
 
 
-def _decoder(attribute: Slot) -> Callable[[Any], Any] | None:
+def _decoder(attribute: AttributeFormat) -> Callable[[Any], Any] | None:
     if attribute.is_reference or attribute.encoding:
         return None
     if isinstance(attribute.type, TextType):
         return bytes.decode
-    if isinstance(attribute.type, NumericType):
-        return partial(_decode_numeric, unit(attribute.scale))
     return _unchanged if _is_stored_as_it_is(attribute.type) else None
 
 
-def _encoder(attribute: Slot) -> Callable[[Any], Any]:
+def _encoder(attribute: AttributeFormat) -> Callable[[Any], Any]:
     if attribute.form is None or attribute.is_reference or attribute.encoding:
         return lambda value: None
     if isinstance(attribute.type, TextType):
@@ -112,10 +108,6 @@ def _unchanged(value: Any) -> Any:
     return value
 
 
-def _decode_numeric(step: Decimal, count: int) -> Decimal:
-    return EXACT.multiply(count, step)
-
-
 def _encode_text(width: int, text: str) -> bytes | None:
     """Invalid text is treated as not fitting, so that the batch code reports the error."""
     try:
@@ -125,8 +117,8 @@ def _encode_text(width: int, text: str) -> bytes | None:
     return stored if len(stored) <= width and "\0" not in text else None
 
 
-def _encode_by_column(attribute: Slot, value: Any) -> Any:
+def _encode_by_column(attribute: AttributeFormat, value: Any) -> Any:
     """The slow path, which works for any type: let the type make a column of one value."""
     column = attribute.type.column([value])
-    fits = attribute.widened(Slot.of(column)) == attribute
+    fits = attribute.widened(AttributeFormat.of(column)) == attribute
     return column.values.item(0) if fits else None

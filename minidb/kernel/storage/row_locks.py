@@ -1,116 +1,168 @@
-"""Locking rows. A writer locks a version before it deletes it, and that is how two writers of one row take turns.
+"""Row locks: how two writers of one row take turns.
 
-The one that had to wait may find that the version was replaced. At READ COMMITTED it goes on to the newest one, from
-successor to successor. With a snapshot that it has promised to keep, it can only fail.
+A writer locks a version before it deletes or updates it. If another transaction holds a conflicting lock, the writer
+waits for that transaction to end, and may then find that the version has been updated:
+
+    T1: UPDATE t SET n = n + 1      locks version A, inserts version B, and makes B the next version of A
+    T2: UPDATE t SET n = n + 1      sees A, and waits for its lock
+    T1: COMMIT
+    T2:                             finds that A is deleted, follows the chain to B, and locks B
+
+That is what happens at READ COMMITTED. At REPEATABLE READ and SERIALIZABLE, T2's snapshot must not see B, so T2 fails
+with a serialization error.
 """
 
 import numpy as np
 
-from minidb.kernel.storage.directory import by_page
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.page import GONE, Header
+from minidb.kernel.storage.page_table import by_page
 from minidb.kernel.transactions.locks import BlockedError, Holder, Locks, PageKey, RowLock
-from minidb.kernel.transactions.snapshots import NEVER, STATEMENT_BITS, Snapshot
+from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER, Snapshot
 from minidb.kernel.transactions.transactions import Transaction, concurrent_update
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array
 
 
 def lock_rows(heap: Heap, ids: Array, mode: RowLock, transaction: Transaction, skip_locked: bool = False) -> Array:
-    """Lock the newest version of each row and return its id, or GONE if it was deleted, or is passed over.
+    """Lock the newest version of each row, and return its tuple id. A deleted or skipped row gives GONE.
 
-    If another transaction holds one, the rows before it stay locked and this blocks. So rows are locked in order.
+    If another transaction holds one of the rows, lock the rows before it and raise BlockedError. So rows are locked in
+    the order given, as they would be one at a time.
     """
     transaction.ensure_id()
     with heap.latch:
-        now, others = transaction.present()
-        ids = _newest(heap, ids, now, may_follow=not transaction.kept)
-        places = (ids != GONE).nonzero()[0]
-        versions = ids[places]
+        now, others = transaction.current_state()
+        newest = _newest_versions(heap, ids, now, may_follow=not transaction.transaction_snapshot)
+
+        # `versions` are the versions to lock. `rows` says which of the given rows each belongs to.
+        rows = (newest != GONE).nonzero()[0]
+        versions = newest[rows]
         if mode is RowLock.KEY_SHARE and others:
-            places, versions = _with_pending_updates(heap, places, versions)
-        if held := _held(heap, versions, mode, others):
-            blocked = np.concatenate([places[found] for _, found in held])
+            rows, versions = _with_uncommitted_versions(heap, rows, versions)
+
+        conflicts = _conflicts(heap, versions, mode, others)
+        if conflicts:
+            blocked_rows = np.concatenate([rows[indices] for _, indices in conflicts])
             if not skip_locked:
-                _take(heap, versions[places < blocked.min()], mode, transaction)
-                raise BlockedError([holder for holder, found in held if blocked.min() in places[found]])
-            ids[blocked] = GONE
-            versions = versions[ids[places] != GONE]
-        _take(heap, versions, mode, transaction)
-        return ids
+                first_blocked = blocked_rows.min()
+                _record_locks(heap, versions[rows < first_blocked], mode, transaction)
+                raise BlockedError([holder for holder, indices in conflicts if first_blocked in rows[indices]])
+            newest[blocked_rows] = GONE
+            versions = versions[newest[rows] != GONE]
+        _record_locks(heap, versions, mode, transaction)
+        return newest
 
 
 def replace_rows(heap: Heap, old: Array, new: Array, transaction: Transaction) -> None:
-    """Finish an UPDATE. Others may hold the old versions for their keys' sake, and then hold the new ones too."""
+    """Finish an UPDATE: delete the old versions, and link each to its new version.
+
+    Other transactions may hold KEY SHARE locks on the old versions. Those locks are copied to the new versions.
+    """
     with heap.latch:
-        heap.delete(old, transaction, new)
-        for other in transaction.present()[1]:
-            for page, places, rows in by_page(heap.pages, old) if other.locks.rows else ():
-                if (taken := other.locks.rows.get((heap, page.number), {}).get(RowLock.KEY_SHARE)) is not None:
-                    for new_page, part, new_rows in by_page(heap.pages, new[places]):
-                        _marks(other.locks, (heap, new_page.number), RowLock.KEY_SHARE)[new_rows] = taken[rows[part]]
+        heap.delete(old, transaction, next_versions=new)
+        _, others = transaction.current_state()
+        for other in others:
+            if other.locks.rows:
+                _copy_key_share_locks(heap, old, new, other.locks)
 
 
 def check_seen(heap: Heap, ids: Array, transaction: Transaction) -> None:
-    """A constraint looks at the present. A transaction that keeps its snapshot must not act on what is new there."""
-    if transaction.kept and not heap.directory.visible(ids, transaction.with_own_writes(transaction.kept)).all():
-        raise concurrent_update()
+    """Fail if the transaction snapshot does not see all these versions.
+
+    Constraint checks find the latest versions. Above READ COMMITTED, a statement must not act on one that is too new.
+    """
+    if transaction.transaction_snapshot:
+        snapshot = transaction.with_own_writes(transaction.transaction_snapshot)
+        if not heap.page_table.visible(ids, snapshot).all():
+            raise concurrent_update()
 
 
 def lockers(heap: Heap, ids: Array, transaction: Transaction) -> Array:
-    """For each version, the id of some transaction that holds it, or zero."""
-    found = np.zeros(len(ids), np.int64)
-    everybody = [Holder(transaction.id, transaction.locks, transaction.locks.released), *transaction.present()[1]]
-    for holder, places in _held(heap, ids, RowLock.UPDATE, everybody):
-        found[places] = holder.id or 0
-    return found
+    """For each version, return the id of a transaction that has locked it, or zero."""
+    _, others = transaction.current_state()
+    itself = Holder(transaction.id, transaction.locks, transaction.locks.released)
+    transaction_ids = np.zeros(len(ids), np.int64)
+    for holder, indices in _conflicts(heap, ids, RowLock.UPDATE, [itself, *others]):  # UPDATE conflicts with any mode
+        transaction_ids[indices] = holder.id or 0
+    return transaction_ids
 
 
-def _newest(heap: Heap, ids: Array, now: Snapshot, may_follow: bool) -> Array:
-    """A version that this very transaction has deleted is not followed, or a statement could change a row twice."""
-    ids, places = ids.copy(), (ids != GONE).nonzero()[0]
-    while len(places) and heap.dead_count:
-        deleted = heap.directory.header(Header.DELETED, ids[places])
-        is_done = now.includes(deleted)
-        is_own = deleted >> STATEMENT_BITS == now.own >> STATEMENT_BITS
-        ids[places[is_own]] = GONE
-        if len(places := places[is_done & ~is_own]):
+def _newest_versions(heap: Heap, ids: Array, now: Snapshot, may_follow: bool) -> Array:
+    """Follow each row's chain of committed updates to its end. A row that was deleted gives GONE.
+
+    So does a version that this transaction has deleted or updated. Otherwise one statement could change a row twice.
+    """
+    ids = ids.copy()
+    unsettled = (ids != GONE).nonzero()[0]
+    while len(unsettled) and heap.dead_count:
+        xmax = heap.page_table.header(Header.XMAX, ids[unsettled])
+        is_deleted = now.includes(xmax)
+        is_own = xmax >> COMMAND_BITS == now.own >> COMMAND_BITS
+        ids[unsettled[is_own]] = GONE
+        unsettled = unsettled[is_deleted & ~is_own]
+        if len(unsettled):
             if not may_follow:
                 raise concurrent_update()
-            ids[places] = heap.directory.header(Header.SUCCESSOR, ids[places])
-            places = places[ids[places] != GONE]
+            ids[unsettled] = heap.page_table.header(Header.NEXT_VERSION, ids[unsettled])
+            unsettled = unsettled[ids[unsettled] != GONE]
     return ids
 
 
-def _with_pending_updates(heap: Heap, places: Array, versions: Array) -> tuple[Array, Array]:
-    """A lock on the key does not wait for an UPDATE of other columns, so it must cover that one's versions too."""
-    found = [(places, versions)]
-    while (is_deleted := heap.directory.header(Header.DELETED, versions) != NEVER).any():
-        places, versions = places[is_deleted], heap.directory.header(Header.SUCCESSOR, versions[is_deleted])
-        places, versions = places[versions != GONE], versions[versions != GONE]
-        found.append((places, versions))
-    places, versions = map(np.concatenate, zip(*found, strict=True))
-    return places, versions
+def _with_uncommitted_versions(heap: Heap, rows: Array, versions: Array) -> tuple[Array, Array]:
+    """Add the later versions that uncommitted updates have made.
+
+    A KEY SHARE lock does not wait for an UPDATE of other columns, so it must also cover that UPDATE's new versions.
+    """
+    all_rows = [rows]
+    all_versions = [versions]
+    while True:
+        is_deleted = heap.page_table.header(Header.XMAX, versions) != NEVER
+        if not is_deleted.any():
+            return np.concatenate(all_rows), np.concatenate(all_versions)
+        next_versions = heap.page_table.header(Header.NEXT_VERSION, versions[is_deleted])
+        is_updated = next_versions != GONE
+        rows = rows[is_deleted][is_updated]
+        versions = next_versions[is_updated]
+        all_rows.append(rows)
+        all_versions.append(versions)
 
 
-def _held(heap: Heap, ids: Array, mode: RowLock, others: list[Holder]) -> list[tuple[Holder, Array]]:
-    """Those who hold any of the versions in a way that conflicts with `mode`, each with the positions of these."""
-    held = []
-    for page, places, rows in by_page(heap.pages, ids) if others else ():
+def _conflicts(heap: Heap, ids: Array, mode: RowLock, others: list[Holder]) -> list[tuple[Holder, Array]]:
+    """Find the locks that conflict with `mode`. Return each holder with the indices in `ids` of what it holds."""
+    if not others:
+        return []
+    conflicts = []
+    for page, indices, slots in by_page(heap.pages, ids):
         for other in others:
-            for their_mode, taken in list(other.locks.rows.get((heap, page.number), {}).items()):
-                if mode.conflicts_with(their_mode) and len(found := places[taken[rows] != 0]):
-                    held.append((other, found))
-    return held
+            their_locks = other.locks.rows.get((heap, page.number), {})
+            for their_mode, taken_by in list(their_locks.items()):
+                if mode.conflicts_with(their_mode):
+                    held = indices[taken_by[slots] != 0]
+                    if len(held):
+                        conflicts.append((other, held))
+    return conflicts
 
 
-def _take(heap: Heap, ids: Array, mode: RowLock, transaction: Transaction) -> None:
-    for page, _, rows in by_page(heap.pages, ids):
-        taken = _marks(transaction.locks, (heap, page.number), mode)
-        taken[rows[taken[rows] == 0]] = transaction.statement
+def _record_locks(heap: Heap, ids: Array, mode: RowLock, transaction: Transaction) -> None:
+    """A lock that is already held keeps its earlier command id, so a rollback to a later savepoint leaves it."""
+    for page, _, slots in by_page(heap.pages, ids):
+        taken_by = _lock_array(transaction.locks, (heap, page.number), mode)
+        unlocked = slots[taken_by[slots] == 0]
+        taken_by[unlocked] = transaction.command_id
 
 
-def _marks(locks: Locks, page: PageKey, mode: RowLock) -> Array:
+def _copy_key_share_locks(heap: Heap, old: Array, new: Array, locks: Locks) -> None:
+    for old_page, indices, old_slots in by_page(heap.pages, old):
+        taken_by = locks.rows.get((heap, old_page.number), {}).get(RowLock.KEY_SHARE)
+        if taken_by is not None:
+            for new_page, part, new_slots in by_page(heap.pages, new[indices]):
+                new_taken_by = _lock_array(locks, (heap, new_page.number), RowLock.KEY_SHARE)
+                new_taken_by[new_slots] = taken_by[old_slots[part]]
+
+
+def _lock_array(locks: Locks, page: PageKey, mode: RowLock) -> Array:
+    """Return a transaction's array for one page and mode, which has an item for every slot that a page can have."""
     modes = locks.rows.setdefault(page, {})
     if mode not in modes:
         modes[mode] = np.zeros(BATCH_ROWS, np.int32)

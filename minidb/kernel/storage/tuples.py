@@ -36,7 +36,7 @@ from minidb.kernel.types.encodings import UTF8, Encoding
 _TEXT_WIDTHS = (1, 4, 8, 16, 24, 32, 40, 48, 56, 64, 96, 128, 192, MAX_PACKED_BYTES)
 
 
-class Slot(NamedTuple):
+class AttributeFormat(NamedTuple):
     """How a tuple holds one column."""
 
     type: SqlType
@@ -49,7 +49,7 @@ class Slot(NamedTuple):
     encoding: Encoding | None = None
 
     @classmethod
-    def of(cls, column: Column) -> Slot:
+    def of(cls, column: Column) -> AttributeFormat:
         """Return the narrowest format for these values."""
         has_nulls = column.nulls is not None and bool(column.nulls.any())
         if column.is_all_null:
@@ -73,15 +73,15 @@ class Slot(NamedTuple):
     def width(self) -> int:
         return 0 if self.form is None else self.form.itemsize
 
-    def with_text_width(self, longest: int) -> Slot:
+    def with_text_width(self, longest: int) -> AttributeFormat:
         return self._replace(form=_text_form(longest))
 
-    def widened(self, other: Slot) -> Slot:
+    def widened(self, other: AttributeFormat) -> AttributeFormat:
         """Return the narrowest format that can hold the values of both formats."""
         if self.form is None or other.form is None:
             wider = other if self.form is None else self
         elif self.is_reference or other.is_reference or self.scale != other.scale:
-            wider = Slot(self.type, REFERENCE, 0, False)
+            wider = AttributeFormat(self.type, REFERENCE, 0, False)
         else:
             wider = other if other.form.itemsize > self.form.itemsize else self
         return wider._replace(has_flag=self.has_flag or other.has_flag, encoding=self.encoding or other.encoding)
@@ -124,19 +124,20 @@ def _encoded(column: Column, encoding: Encoding) -> tuple[Column, Encoding | Non
 
 @frozen(slots=False)
 class Layout:
-    slots: tuple[Slot, ...]
+    attributes: tuple[AttributeFormat, ...]
 
     @classmethod
     def of(cls, batch: Batch) -> Layout:
-        slots = [Slot.of(column) for column in batch.columns]
+        attributes = [AttributeFormat.of(column) for column in batch.columns]
         if isinstance(batch, EncodedBatch):
-            slots = [slot._replace(encoding=encoding) for slot, encoding in zip(slots, batch.encodings, strict=True)]
-        return cls.shared(slots)
+            pairs = zip(attributes, batch.encodings, strict=True)
+            attributes = [attribute._replace(encoding=encoding) for attribute, encoding in pairs]
+        return cls.shared(attributes)
 
     @staticmethod
-    def shared(slots: Iterable[Slot]) -> Layout:
+    def shared(attributes: Iterable[AttributeFormat]) -> Layout:
         """Return a layout from a cache, so that equal layouts share their computed properties."""
-        return _cached_layout(tuple(slots))
+        return _cached_layout(tuple(attributes))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Most messages to and from parallel workers contain a layout, so cache its pickled form."""
@@ -144,47 +145,53 @@ class Layout:
 
     @cached_property
     def _pickled(self) -> bytes:
-        return pickle.dumps(self.slots)
+        return pickle.dumps(self.attributes)
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
-        values = [(f"value{index}", slot.form) for index, slot in enumerate(self.slots) if slot.form is not None]
+        """The NumPy type of one tuple: the values, and then the null flags."""
+        values = []
+        flags = []
+        for index, attribute in enumerate(self.attributes):
+            if attribute.form is not None:
+                values.append((f"value{index}", attribute.form))
+            if attribute.has_flag:
+                flags.append((f"null{index}", np.dtype(bool)))
         values.sort(key=lambda value: -value[1].alignment)  # in this order, alignment needs no gaps between them
-        flags = [(f"null{index}", np.dtype(bool)) for index, slot in enumerate(self.slots) if slot.has_flag]
         return np.dtype([*values, *flags] or [("nothing", np.dtype(bool))], align=True)
 
     @cached_property
     def has_references(self) -> bool:
-        return any(slot.is_reference for slot in self.slots)
+        return any(attribute.is_reference for attribute in self.attributes)
 
     def widened(self, other: Layout) -> Layout:
         """Return the narrowest layout that can hold the rows of both layouts."""
-        return self if other is self else Layout.shared(map(Slot.widened, self.slots, other.slots))
+        return self if other is self else Layout.shared(map(AttributeFormat.widened, self.attributes, other.attributes))
 
     def without_encodings(self) -> Layout:
         """Return a layout that reads the same tuples but leaves their text unconverted."""
-        return Layout.shared(slot._replace(encoding=None) for slot in self.slots)
+        return Layout.shared(attribute._replace(encoding=None) for attribute in self.attributes)
 
     def referenced_bytes(self, records: Array) -> int:
         """The size of the out-of-line values that these tuples refer to."""
-        fields = [records[f"value{index}"] for index, slot in enumerate(self.slots) if slot.is_reference]
+        fields = [records[f"value{index}"] for index, attribute in enumerate(self.attributes) if attribute.is_reference]
         return sum(int(references["size"].sum()) for references in fields)
 
     def out_of_line_bytes(self, batch: Batch) -> int:
         """The size of the values that `write` would store out of line."""
-        columns = [batch.column(index) for index, slot in enumerate(self.slots) if slot.is_reference]
+        columns = [batch.column(index) for index, attribute in enumerate(self.attributes) if attribute.is_reference]
         return sum(len(value) for column in columns for value in _serialized(column))
 
     def write(self, batch: Batch, records: Array, out_of_line: OutOfLineStore | None = None) -> None:
         """Fill `records` with the batch's rows. A layout with references needs a store for their values."""
-        for index, (slot, column) in enumerate(zip(self.slots, batch.columns, strict=True)):
-            if slot.has_flag:
+        for index, (attribute, column) in enumerate(zip(self.attributes, batch.columns, strict=True)):
+            if attribute.has_flag:
                 records[f"null{index}"] = column.null_mask()
-            if slot.is_reference:
+            if attribute.is_reference:
                 assert out_of_line is not None
                 records[f"value{index}"] = out_of_line.append(_serialized(column))
-            elif slot.form is not None:
-                records[f"value{index}"] = np.zeros((), slot.form) if column.is_all_null else column.values
+            elif attribute.form is not None:
+                records[f"value{index}"] = np.zeros((), attribute.form) if column.is_all_null else column.values
 
 
 _cached_layout = lru_cache(maxsize=1024)(Layout)
@@ -218,7 +225,7 @@ class TupleBatch(Batch):
 
     @property
     def width(self) -> int:
-        return len(self.layout.slots)
+        return len(self.layout.attributes)
 
     @property
     def positions(self) -> Array:
@@ -233,17 +240,18 @@ class TupleBatch(Batch):
         return TupleBatch(self.layout, self.records, self.memory, rows)
 
     def column(self, index: int) -> Column:
-        slot = self.layout.slots[index]
-        if slot.form is None:
-            return slot.type.column([None]).repeat(len(self))
+        attribute = self.layout.attributes[index]
+        if attribute.form is None:
+            return attribute.type.column([None]).repeat(len(self))
         values = self._field(f"value{index}")
-        if slot.is_reference:
+        if attribute.is_reference:
             require(int(values["size"].sum()))
             references = paced(values.tolist(), 256)
-            values = object_array([slot.type.load_object(self.memory.read(*each)) for each in references])
-        if slot.encoding:
-            values = slot.encoding.all_to_utf8(values)
-        return Column(slot.type, values, self._field(f"null{index}") if slot.has_flag else None, slot.scale)
+            values = object_array([attribute.type.load_object(self.memory.read(*each)) for each in references])
+        if attribute.encoding:
+            values = attribute.encoding.all_to_utf8(values)
+        nulls = self._field(f"null{index}") if attribute.has_flag else None
+        return Column(attribute.type, values, nulls, attribute.scale)
 
     def copy_into(self, destination: Array) -> None:
         """Copy the tuples into an array of bytes, with no intermediate copy."""

@@ -31,11 +31,11 @@ import numpy as np
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import check_interrupts, uncounted, unguarded
 from minidb.kernel.storage.compaction import compacted, has_dead_values, is_mostly_waste
-from minidb.kernel.storage.directory import by_page
 from minidb.kernel.storage.heap import Heap, VacuumStatistics
 from minidb.kernel.storage.page import Header
+from minidb.kernel.storage.page_table import by_page
 from minidb.kernel.transactions.locks import POLL_SECONDS
-from minidb.kernel.transactions.snapshots import NEVER, Snapshot, stamp_of
+from minidb.kernel.transactions.snapshots import NEVER, Snapshot, combined_id
 from minidb.kernel.transactions.transactions import TransactionManager
 from minidb.kernel.types.column import Array
 
@@ -58,7 +58,7 @@ def vacuum(heap: Heap, manager: TransactionManager, is_automatic: bool = False) 
     try:
         with manager.mutex:
             in_use = manager.snapshots_in_use()
-            of_writers = [manager.snapshot(transaction.stamp) for transaction in manager.open if transaction.id]
+            of_writers = [manager.snapshot(transaction.combined_id) for transaction in manager.open if transaction.id]
         now = in_use[0]
         removable, kept = _find_dead_versions(heap, in_use, [now, *of_writers])
         _shorten_version_chains(heap, removable, kept)
@@ -73,7 +73,7 @@ def vacuum(heap: Heap, manager: TransactionManager, is_automatic: bool = False) 
             # Measuring the waste reads the whole table, so autovacuum does it only after many removals.
             newly_removed = heap.removed_count - heap.removed_at_last_compaction
             compact(heap, is_thorough=not is_automatic or newly_removed >= heap.version_count / 4)
-        heap.last_vacuum = VacuumStatistics(len(kept), heap.size, now.horizon)
+        heap.last_vacuum = VacuumStatistics(len(kept), heap.size, now.xmax)
         return len(removable)
     finally:
         heap.vacuuming.release()
@@ -91,9 +91,9 @@ def _find_dead_versions(heap: Heap, in_use: list[Snapshot], finished: list[Snaps
         if not page.dead_count:
             continue
         check_interrupts()
-        positions = np.flatnonzero(page.deleted[: page.used] != NEVER)
-        xmin = page.created[positions]
-        xmax = page.deleted[positions]
+        positions = np.flatnonzero(page.xmax[: page.used] != NEVER)
+        xmin = page.xmin[positions]
+        xmax = page.xmax[positions]
         is_removable = np.logical_or.reduce([snapshot.includes(xmax) for snapshot in finished])
         for snapshot in set(in_use):
             if is_removable.any():
@@ -111,7 +111,7 @@ def _shorten_version_chains(heap: Heap, removable: Array, kept: Array) -> None:
     if not len(removable) or not len(kept):
         return
     with heap.latch:
-        after_removable = heap.directory.header(Header.SUCCESSOR, removable)
+        after_removable = heap.page_table.header(Header.NEXT_VERSION, removable)
 
         def skip_removable(ids: Array) -> bool:
             """Replace each removable id by the id that follows it. Return whether there was any."""
@@ -124,10 +124,10 @@ def _shorten_version_chains(heap: Heap, removable: Array, kept: Array) -> None:
         for _ in range(len(removable).bit_length()):
             if not skip_removable(after_removable):
                 break
-        after_kept = heap.directory.header(Header.SUCCESSOR, kept)
+        after_kept = heap.page_table.header(Header.NEXT_VERSION, kept)
         skip_removable(after_kept)
         for page, indices, slots in by_page(heap.pages, kept):
-            page.successors[page.positions_of(slots)] = after_kept[indices]
+            page.next_version[page.positions_of(slots)] = after_kept[indices]
 
 
 def _remove(heap: Heap, ids: Array, manager: TransactionManager) -> None:
@@ -246,5 +246,5 @@ class Autovacuum:
         if last.dead_count < WORTH_ROWS:
             return False
         # The last VACUUM had to keep many versions. Run again once the snapshots that needed them have ended.
-        last_run = stamp_of(last.next_transaction_id)
-        return all(snapshot.oldest >= last_run for snapshot in self._manager.snapshots_in_use())
+        last_run = combined_id(last.next_transaction_id)
+        return all(snapshot.all_finished_before >= last_run for snapshot in self._manager.snapshots_in_use())

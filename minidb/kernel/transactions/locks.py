@@ -1,10 +1,23 @@
-"""Locks, and waiting for them. Only writers take any.
+"""Locks, and how transactions wait for them. Only writers take locks, because readers use snapshots.
 
-Each transaction lists what it holds in a `Locks` of its own, and looks through the others' lists before it adds to it.
-Beside each lock is the number of the statement that took it, so a rollback to a savepoint knows which to let go.
+There are two kinds. A *row lock* makes two writers of one row take turns. A *table lock* keeps DDL and writers of one
+table apart. Both last until the transaction ends. A *latch* is different: it protects a data structure from other
+threads, and is held only for one short step.
 
-Code that finds something held does not wait there, where it may be keeping others out of a heap. It raises
-`BlockedError`, and `Transaction.patiently` waits and then runs it again from the start.
+There is no central lock table. Each transaction records what it holds in its own `Locks`, and checks the other
+transactions' `Locks` before it adds to it. Each lock is stored with the id of the command that took it, so that a
+rollback to a savepoint knows which locks to release.
+
+Code that finds a lock taken does not wait where it is, because it may hold a latch. It raises `BlockedError`.
+`Transaction.wait_for_locks` catches that, waits, and runs the code again. Before waiting, it checks for a deadlock:
+
+>>> ada, bob = Locks(), Locks()
+>>> ada.waiting_for = [Holder(2, bob, bob.released)]
+>>> ada.is_deadlocked()
+False
+>>> bob.waiting_for = [Holder(1, ada, ada.released)]
+>>> bob.is_deadlocked()
+True
 """
 
 from __future__ import annotations
@@ -17,11 +30,12 @@ from typing import NamedTuple, TypeAlias
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.types.column import Array
 
-POLL_SECONDS = 0.05  # how often one that waits looks for a reason to give up
+POLL_SECONDS = 0.05
+"""How often a waiting thread checks whether its statement has been cancelled or has timed out."""
 
 
 class Latch:
-    """Keeps other threads out of a structure for one step of work, where a lock lasts for a transaction."""
+    """A mutex whose wait can be cancelled."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -35,11 +49,11 @@ class Latch:
 
 
 class Signal:
-    """A `threading.Event` that is set only once. Each transaction makes one, and this costs a tenth as much."""
+    """A `threading.Event` that can be set only once. Every transaction needs one, and this is ten times cheaper."""
 
     def __init__(self) -> None:
         self.is_set = False
-        self._gate = threading.Lock()
+        self._gate = threading.Lock()  # it stays locked until the signal is set
         self._gate.acquire()
 
     def set(self) -> None:
@@ -49,41 +63,44 @@ class Signal:
 
     def wait(self, seconds: float) -> bool:
         if self._gate.acquire(timeout=seconds):
-            self._gate.release()  # for the next one who waits
+            self._gate.release()  # let the next waiter through
         return self.is_set
 
 
 class RowLock(IntEnum):
-    KEY_SHARE = 1  # a foreign key needs this row's key to stay
-    SHARE = 2
-    NO_KEY_UPDATE = 3  # an UPDATE that leaves the keys alone
+    """PostgreSQL's four modes of row lock, from the weakest to the strongest."""
+
+    KEY_SHARE = 1  # a foreign key check needs this row's key to stay the same
+    SHARE = 2  # SELECT ... FOR SHARE
+    NO_KEY_UPDATE = 3  # an UPDATE that changes no unique key
     UPDATE = 4  # DELETE, and any other UPDATE
 
     def conflicts_with(self, other: RowLock) -> bool:
-        """
+        """The modes are numbered so that two of them conflict if their sum is more than four.
+
         >>> [other.name for other in RowLock if RowLock.SHARE.conflicts_with(other)]
         ['NO_KEY_UPDATE', 'UPDATE']
         """
         return self + other > RowLock.UPDATE
 
 
-class Use(IntEnum):
-    """What a transaction does with a table, or with any other thing or name in the catalog."""
-
-    RELY = auto()  # it needs the definition to stay as it is
+class TableLockMode(IntEnum):
+    SHARE = auto()  # the transaction needs the definition to stay the same
     WRITE = auto()  # it also changes rows
-    REDEFINE = auto()
+    EXCLUSIVE = auto()  # it changes the definition
 
     @property
-    def conflicting(self) -> Iterable[Use]:
-        return (Use.RELY, Use.WRITE, Use.REDEFINE) if self is Use.REDEFINE else (Use.REDEFINE,)
+    def conflicting(self) -> Iterable[TableLockMode]:
+        """EXCLUSIVE conflicts with every mode. The other modes do not conflict with each other."""
+        if self is TableLockMode.EXCLUSIVE:
+            return TableLockMode.SHARE, TableLockMode.WRITE, TableLockMode.EXCLUSIVE
+        return (TableLockMode.EXCLUSIVE,)
 
 
-class Claim(NamedTuple):
-    """A lock on something in the catalog."""
-
-    subject: Hashable
-    use: Use
+class TableLock(NamedTuple):
+    target: Hashable
+    """Usually a table's oid. DDL also locks other catalog objects, and the names that it creates."""
+    mode: TableLockMode
 
 
 PageKey: TypeAlias = tuple[Hashable, int]
@@ -91,23 +108,28 @@ PageKey: TypeAlias = tuple[Hashable, int]
 
 
 class Locks:
+    """The locks of one transaction."""
+
     def __init__(self) -> None:
-        self.claims: dict[Claim, int] = {}
+        self.tables: dict[TableLock, int] = {}
+        """Each table lock, with the id of the command that took it."""
         self.rows: dict[PageKey, dict[RowLock, Array]] = {}
-        """An item for each of the page's rows, which is zero if it is not held."""
+        """For each page and mode, an array with an item for each slot: the command that locked it, or zero."""
         self.queued_for: Hashable = None
-        """What it waits to redefine. Newcomers wait behind it, or it would never find a gap between them."""
+        """The target of the exclusive lock that it is waiting for. Later requests queue, so that it cannot starve."""
         self.waiting_for: list[Holder] = []
         self.released = Signal()
-        """Set when it lets go of any locks, and then replaced if the transaction goes on."""
+        """This is set when any locks are released. If the transaction continues, it is then replaced."""
 
-    def release_since(self, statement: int, claims_too: bool) -> None:
-        if claims_too:
-            self.claims = {claim: taken for claim, taken in self.claims.items() if taken < statement}
+    def release_since(self, command_id: int, release_table_locks: bool) -> None:
+        """Release the locks taken by that command and later ones, and wake the transactions that wait for this one."""
+        if release_table_locks:
+            self.tables = {lock: taken_by for lock, taken_by in self.tables.items() if taken_by < command_id}
         for modes in list(self.rows.values()):
-            for taken in list(modes.values()):
-                taken[taken >= statement] = 0
-        released, self.released = self.released, Signal()
+            for taken_by in list(modes.values()):
+                taken_by[taken_by >= command_id] = 0
+        released = self.released
+        self.released = Signal()
         released.set()
 
     def release_slots(self, page: PageKey, slots: Array) -> None:
@@ -116,25 +138,30 @@ class Locks:
             taken_by[slots] = 0
 
     def is_deadlocked(self) -> bool:
-        """Whether it waits for a transaction that waits, perhaps through others, for it."""
+        """Search the wait-for graph, breadth first, for a cycle that leads back to this transaction."""
         reached = [self]
-        for waiter in reached:
+        for waiter in reached:  # the list grows during the loop
             for holder in waiter.waiting_for:
-                if not holder.released.is_set:
-                    if holder.locks is self:
-                        return True
-                    reached += [] if holder.locks in reached else [holder.locks]
+                if holder.released.is_set:
+                    continue  # this wait is about to end
+                if holder.locks is self:
+                    return True
+                if holder.locks not in reached:
+                    reached.append(holder.locks)
         return False
 
 
 class Holder(NamedTuple):
-    """Another transaction. Its signal was noted before its locks are read, so that no release can slip in between."""
+    """Another transaction, which may hold a lock that we need."""
 
     id: int | None
     locks: Locks
     released: Signal
+    """Its signal, which must be read before its locks are, to avoid a lost wake-up."""
 
 
 class BlockedError(Exception):
+    """The work cannot continue until these transactions release their locks."""
+
     def __init__(self, holders: list[Holder]) -> None:
         self.holders = holders

@@ -1,12 +1,27 @@
-"""Transactions: their snapshots, their savepoints, and how they end.
+"""Transactions: their snapshots, their table locks and savepoints, and how they commit or roll back.
 
-- READ COMMITTED takes a snapshot for each statement, and REPEATABLE READ keeps the first.
-- SERIALIZABLE also lists the tables that it reads. If it writes, it may commit only while nobody else has committed
-  a write to those. It then is as if it had run alone at the moment of its commit. One that only reads ran alone at
-  the moment of its snapshot.
-- COMMIT takes the transaction off the list of those that are running, which shows all its work at once.
-- A savepoint is only the number of a statement. Rolling back undoes whatever is stamped with that number or a later
-  one, so there is no undo log.
+The isolation level decides which snapshot a statement uses:
+
+- At READ COMMITTED, each statement takes a new snapshot.
+- At REPEATABLE READ, the first statement takes the *transaction snapshot*, and all the others use it too.
+- SERIALIZABLE also records which tables the transaction reads. If it writes, it may commit only if no other
+  transaction has committed a write to those tables. The result is then the same as if it had run alone at the moment
+  of its commit. A transaction that only reads is the same as one that ran alone at the moment of its snapshot.
+
+COMMIT touches no row. It removes the transaction from the list of those in progress, so later snapshots include all
+its work at once:
+
+>>> manager = TransactionManager()
+>>> writer = Transaction(manager)
+>>> xmin = writer.combined_id
+>>> manager.snapshot().includes_one(xmin)
+False
+>>> writer.commit()
+>>> manager.snapshot().includes_one(xmin)
+True
+
+A savepoint is only a command id. A rollback visits the pages that the transaction wrote, and undoes every xmin and xmax
+from that command on. So there is no undo log.
 """
 
 from __future__ import annotations
@@ -17,8 +32,8 @@ from collections.abc import Callable, Hashable
 from typing import Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.transactions.locks import POLL_SECONDS, BlockedError, Claim, Holder, Locks, Use
-from minidb.kernel.transactions.snapshots import ALWAYS, STATEMENT_BITS, Snapshot, stamp_of
+from minidb.kernel.transactions.locks import POLL_SECONDS, BlockedError, Holder, Locks, TableLock, TableLockMode
+from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, Snapshot, combined_id
 
 Outcome = TypeVar("Outcome")
 
@@ -26,15 +41,15 @@ Outcome = TypeVar("Outcome")
 class Participant(Protocol):
     """Something that transactions change: a heap, or the catalog."""
 
-    def undo(self, transaction: Transaction, statement: int) -> None:
-        """Take back the work of that statement and of all later ones."""
+    def undo(self, transaction: Transaction, command_id: int, /) -> None:
+        """Undo the work of that command and of all later ones."""
 
     def conclude(self, transaction: Transaction) -> None:
         """The transaction is ending, and whatever it has not undone is committed. This must be quick."""
 
 
 class StaleError(SqlError):
-    """A statement was planned for a table that has since been changed. With a new snapshot it could run again."""
+    """DDL has changed a table since the statement was planned. The statement can be retried with a new snapshot."""
 
     def __init__(self) -> None:
         super().__init__(SqlState.SERIALIZATION_FAILURE, "could not serialize access due to a concurrent change")
@@ -45,162 +60,196 @@ def concurrent_update() -> SqlError:
 
 
 class TransactionManager:
+    """The state that all the transactions of a server share."""
+
     def __init__(self) -> None:
         self.mutex = threading.RLock()
-        """Guards all of the below, and is only ever held for an instant."""
+        """This protects all the attributes below. It is only held briefly."""
         self.open: set[Transaction] = set()
-        self.running: list[int] = []
+        self.in_progress: list[int] = []
+        """The ids of the open transactions that have one, in increasing order."""
         self.next_id = 1
         self.commits = 0
-        self.last_commit: dict[Claim, int] = {}
-        """The number of the latest commit that held each claim."""
+        self.last_commit: dict[TableLock, int] = {}
+        """For each table lock, the number of the latest commit that held it."""
 
     def snapshot(self, own: int = ALWAYS) -> Snapshot:
         with self.mutex:
-            return Snapshot(self.next_id, tuple(self.running), self.commits, own)
+            return Snapshot(self.next_id, tuple(self.in_progress), self.commits, own)
 
     def snapshots_in_use(self) -> list[Snapshot]:
-        """The present, first, and every view of the past that somebody has or can return to."""
+        """Return a new snapshot, followed by every snapshot that a statement, transaction or savepoint still uses."""
         with self.mutex:
-            return [self.snapshot(), *(view for transaction in self.open for view in transaction.views())]
+            snapshots = [self.snapshot()]
+            for transaction in self.open:
+                snapshots += transaction.snapshots_in_use()
+            return snapshots
 
     def forget_commits(self, up_to: int) -> None:
+        """Drop the entries of `last_commit` for commits that every snapshot includes."""
         with self.mutex:
-            self.last_commit = {claim: number for claim, number in self.last_commit.items() if number > up_to}
+            self.last_commit = {lock: number for lock, number in self.last_commit.items() if number > up_to}
 
 
 class Transaction:
     def __init__(self, manager: TransactionManager, while_waiting: Callable[[float], None] = lambda _: None) -> None:
-        """`while_waiting` is told the seconds that a wait for a lock has lasted, and may raise an error to end it."""
+        """`while_waiting` is called during a lock wait, with the seconds waited. It may raise to end the wait."""
         self.start_time = time.time()
         self.id: int | None = None
-        """Given out when it first writes. Readers need none."""
-        self.statement = 1
+        """The transaction id, which is assigned at the first write. A transaction that only reads needs none."""
+        self.command_id = 1
         self.savepoints: list[int] = []
+        """The command id of each savepoint."""
         self.participants: set[Participant] = set()
         self.locks = Locks()
         self.has_read = False
-        self.kept: Snapshot | None = None
-        """Above READ COMMITTED, the one snapshot of all its statements."""
-        self.reading: list[Snapshot] = []
-        """The snapshots of its statements that are still running."""
-        self._commits_seen = 0
+        self.transaction_snapshot: Snapshot | None = None
+        """The snapshot that all its statements share. There is none at READ COMMITTED."""
+        self.active_snapshots: list[Snapshot] = []
+        """The snapshots of its statements that are still running. VACUUM keeps every version that they see."""
+        self._commits_seen = 0  # by the latest statement's snapshot
         self._tables_read: set[Hashable] | None = None  # only at SERIALIZABLE
         self._manager = manager
         self._while_waiting = while_waiting
         with manager.mutex:
             manager.open.add(self)
 
-    # Snapshots
-
-    def start_statement(self, isolation: str = "read committed", within: Snapshot | None = None) -> Snapshot:
-        """A snapshot, which the caller must take out of `reading` when done.
-
-        A statement may take steps `within` its first snapshot. Each sees the steps before it and nothing else new.
-        """
-        with self._manager.mutex:
-            self._advance()
-            if not self.has_read and isolation in ("repeatable read", "serializable"):
-                self.kept = self._manager.snapshot()
-                self._tables_read = set() if isolation == "serializable" else None
-            self.has_read = True
-            own, earlier = self._stamp(self.statement), within or self.kept
-            snapshot = earlier._replace(own=own) if earlier else self._manager.snapshot(own)
-            self._commits_seen = snapshot.commits
-            self.reading.append(snapshot)
-            return snapshot
-
-    @property
-    def stamp(self) -> int:
-        """What the present statement puts on the versions that it creates and deletes."""
-        return stamp_of(self.ensure_id(), self.statement)
+    # Ids and snapshots
 
     def ensure_id(self) -> int:
+        """Return the transaction id, and assign one first if there is none."""
         if self.id is None:
             with self._manager.mutex:
-                self.id, self._manager.next_id = self._manager.next_id, self._manager.next_id + 1
-                self._manager.running.append(self.id)
+                self.id = self._manager.next_id
+                self._manager.next_id += 1
+                self._manager.in_progress.append(self.id)
         return self.id
 
-    def with_own_writes(self, snapshot: Snapshot) -> Snapshot:
-        """The same, except that it also sees what the present statement has written so far."""
-        return snapshot._replace(own=self._stamp(self.statement + 1))
+    @property
+    def combined_id(self) -> int:
+        """The xmin of the versions that the current command inserts, and the xmax of those that it deletes."""
+        return combined_id(self.ensure_id(), self.command_id)
 
-    def present(self) -> tuple[Snapshot, list[Holder]]:
-        """How things stand now, which is what locks and constraints go by, and the others that are open now."""
+    def start_statement(self, isolation: str = "read committed", within: Snapshot | None = None) -> Snapshot:
+        """Start a command and return its snapshot. The caller must remove that from `active_snapshots` when done.
+
+        A DDL statement runs as several commands `within` its first snapshot. Each sees the work of the commands
+        before it, but no newer commits.
+        """
         with self._manager.mutex:
-            return self._manager.snapshot(self._stamp(self.statement + 1)), self._others()
+            self._next_command()
+            if not self.has_read and isolation in ("repeatable read", "serializable"):
+                self.transaction_snapshot = self._manager.snapshot()
+                self._tables_read = set() if isolation == "serializable" else None
+            self.has_read = True
+            own = self._own(self.command_id)
+            earlier = within or self.transaction_snapshot
+            snapshot = earlier._replace(own=own) if earlier else self._manager.snapshot(own)
+            self._commits_seen = snapshot.commits
+            self.active_snapshots.append(snapshot)
+            return snapshot
+
+    def with_own_writes(self, snapshot: Snapshot) -> Snapshot:
+        """Return a snapshot that also sees what the current command has written so far."""
+        return snapshot._replace(own=self._own(self.command_id + 1))
+
+    def current_state(self) -> tuple[Snapshot, list[Holder]]:
+        """Return a new snapshot that sees all our writes, and the other open transactions.
+
+        Locks and constraints use these, because they must respect the latest versions at every isolation level.
+        """
+        with self._manager.mutex:
+            return self._manager.snapshot(self._own(self.command_id + 1)), self._others()
+
+    def snapshots_in_use(self) -> list[Snapshot]:
+        """Return its snapshots. A savepoint counts as one, because a rollback makes its versions visible again."""
+        snapshots = self.active_snapshots.copy()
+        if self.id:
+            snapshots += [self._manager.snapshot(self._own(savepoint)) for savepoint in self.savepoints]
+        if self.transaction_snapshot:
+            snapshots.append(self.transaction_snapshot)
+        return snapshots
 
     def _others(self) -> list[Holder]:
         return [
             Holder(other.id, other.locks, other.locks.released) for other in self._manager.open if other is not self
         ]
 
-    def views(self) -> list[Snapshot]:
-        returns = [self._manager.snapshot(self._stamp(savepoint)) for savepoint in self.savepoints if self.id]
-        return [*self.reading, *returns, *filter(None, [self.kept])]
+    def _own(self, command_id: int) -> int:
+        """The value of `Snapshot.own` for one of its commands."""
+        return combined_id(self.id, command_id) if self.id else ALWAYS
 
-    def _stamp(self, statement: int) -> int:
-        return stamp_of(self.id, statement) if self.id else ALWAYS
+    def _next_command(self) -> None:
+        if self.command_id + 2 == 2**COMMAND_BITS:
+            raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a transaction can have only {self.command_id} statements")
+        self.command_id += 1
 
-    def _advance(self) -> None:
-        if self.statement + 2 == 2**STATEMENT_BITS:
-            raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a transaction can have only {self.statement} statements")
-        self.statement += 1
+    # Waiting for locks
 
-    # Waiting
-
-    def patiently(self, attempt: Callable[[], Outcome]) -> Outcome:
-        """Call `attempt` until it is not blocked. Whoever would close a circle of waits fails instead."""
+    def wait_for_locks(self, attempt: Callable[[], Outcome]) -> Outcome:
+        """Call `attempt` and return its result. Each time that it raises BlockedError, wait and then call it again."""
         while True:
             try:
                 return attempt()
             except BlockedError as blocked:
-                holders, started = blocked.holders, time.monotonic()
-            try:
-                with self._manager.mutex:
-                    self.locks.waiting_for = holders
-                    if self.locks.is_deadlocked():
-                        self.locks.waiting_for = []
-                        detail = "It would wait for a transaction that is waiting for it."
-                        raise SqlError(SqlState.DEADLOCK_DETECTED, "deadlock detected", detail=detail)
-                self._while_waiting(0)
-                while not holders[0].released.wait(POLL_SECONDS):
-                    self._while_waiting(time.monotonic() - started)
-            finally:
-                self.locks.waiting_for = []
+                holders = blocked.holders
+            self._wait_for(holders)
+
+    def _wait_for(self, holders: list[Holder]) -> None:
+        """Wait until the first holder releases some locks. If waiting would cause a deadlock, fail instead."""
+        started = time.monotonic()
+        try:
+            with self._manager.mutex:
+                self.locks.waiting_for = holders
+                if self.locks.is_deadlocked():
+                    self.locks.waiting_for = []  # while the mutex is held, so that no other transaction fails too
+                    detail = "It would wait for a transaction that is waiting for it."
+                    raise SqlError(SqlState.DEADLOCK_DETECTED, "deadlock detected", detail=detail)
+            self._while_waiting(0)
+            while not holders[0].released.wait(POLL_SECONDS):
+                self._while_waiting(time.monotonic() - started)
+        finally:
+            self.locks.waiting_for = []
 
     @property
     def is_waiting(self) -> bool:
-        return any(not holder.released.is_set for holder in self.locks.waiting_for[:1])
+        holders = self.locks.waiting_for
+        return bool(holders) and not holders[0].released.is_set
 
-    def claim(self, subject: Hashable, use: Use) -> None:
-        """Lock something in the catalog. It is stale if a conflicting use has committed since the snapshot."""
-        if (claim := Claim(subject, use)) in self.locks.claims:
+    # Table locks
+
+    def lock_table(self, target: Hashable, mode: TableLockMode) -> None:
+        """Take a table lock. Raise StaleError if a transaction with a conflicting lock committed after our snapshot."""
+        lock = TableLock(target, mode)
+        if lock in self.locks.tables:
             return
         try:
-            self.locks.queued_for = subject if use is Use.REDEFINE else None
-            self.patiently(lambda: self._try_claim(claim))
+            if mode is TableLockMode.EXCLUSIVE:
+                self.locks.queued_for = target
+            self.wait_for_locks(lambda: self._try_table_lock(lock))
         finally:
             self.locks.queued_for = None
-        if any(self._is_unseen(Claim(subject, other)) for other in use.conflicting):
+        if any(self._committed_since_snapshot(TableLock(target, other)) for other in mode.conflicting):
             raise StaleError
 
-    def _try_claim(self, claim: Claim) -> None:
-        subject, rivals = claim.subject, [(claim.subject, use) for use in claim.use.conflicting]
-        is_holder = not self.locks.claims.keys().isdisjoint([(subject, use) for use in Use.REDEFINE.conflicting])
-        queues = claim.use is not Use.REDEFINE and not is_holder
+    def _try_table_lock(self, lock: TableLock) -> None:
+        conflicting = [TableLock(lock.target, mode) for mode in lock.mode.conflicting]
+        # Queue behind a waiting exclusive request, unless we already hold a lock that it is waiting for.
+        holds_another_mode = any((lock.target, mode) in self.locks.tables for mode in TableLockMode)
+        must_queue = lock.mode is not TableLockMode.EXCLUSIVE and not holds_another_mode
         with self._manager.mutex:
-            if holders := [
-                other
-                for other in self._others()
-                if not other.locks.claims.keys().isdisjoint(rivals) or (queues and other.locks.queued_for == subject)
-            ]:
-                raise BlockedError(holders)
-            self.locks.claims[claim] = self.statement
+            blockers = []
+            for other in self._others():
+                has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
+                if has_conflict or (must_queue and other.locks.queued_for == lock.target):
+                    blockers.append(other)
+            if blockers:
+                raise BlockedError(blockers)
+            self.locks.tables[lock] = self.command_id
 
-    def _is_unseen(self, claim: Claim) -> bool:
-        return self._manager.last_commit.get(claim, 0) > self._commits_seen
+    def _committed_since_snapshot(self, lock: TableLock) -> bool:
+        """Whether a transaction that held this lock has committed since our latest snapshot was taken."""
+        return self._manager.last_commit.get(lock, 0) > self._commits_seen
 
     # SERIALIZABLE
 
@@ -209,34 +258,39 @@ class Transaction:
             self._tables_read.add(table)
 
     def check_serializable(self) -> None:
+        """Fail if this transaction writes, and another has committed a change to a table that this one has read."""
         if not self._tables_read:
             return
-        changes = Use.WRITE, Use.REDEFINE
-        is_outdated = any(self._is_unseen(Claim(table, use)) for table in self._tables_read for use in changes)
-        if is_outdated and any(claim.use in changes for claim in self.locks.claims):
+        changing_modes = TableLockMode.WRITE, TableLockMode.EXCLUSIVE
+        writes = any(lock.mode in changing_modes for lock in self.locks.tables)
+        changes = [TableLock(table, mode) for table in self._tables_read for mode in changing_modes]
+        if writes and any(self._committed_since_snapshot(change) for change in changes):
             message = "could not serialize access due to read/write dependencies among transactions"
             detail = "Another transaction has changed a table that this one read."
             raise SqlError(SqlState.SERIALIZATION_FAILURE, message, detail=detail, hint="Run the transaction again.")
 
-    # Ending
+    # Savepoints, commit and rollback
 
     def savepoint(self) -> int:
+        """Make a savepoint, and return the command id that `undo` needs to roll back to it."""
         with self._manager.mutex:
-            self._advance()
-            self.savepoints.append(self.statement)
-        return self.statement
+            self._next_command()
+            self.savepoints.append(self.command_id)
+        return self.command_id
 
-    def undo(self, statement: int, claims_too: bool = True) -> None:
+    def undo(self, command_id: int, release_table_locks: bool = True) -> None:
+        """Roll back that command and all later ones. The transaction stays open."""
         for participant in self.participants:
-            participant.undo(self, statement)
-        self.locks.release_since(statement, claims_too)
+            participant.undo(self, command_id)
+        self.locks.release_since(command_id, release_table_locks)
 
     def commit(self) -> None:
         with self._manager.mutex:
             self.check_serializable()
-            if self.locks.claims or self.participants:
+            if self.locks.tables or self.participants:
                 self._manager.commits += 1
-                self._manager.last_commit.update(dict.fromkeys(self.locks.claims, self._manager.commits))
+                for lock in self.locks.tables:
+                    self._manager.last_commit[lock] = self._manager.commits
             self._end()
 
     def rollback(self) -> None:
@@ -248,9 +302,11 @@ class Transaction:
     def _end(self) -> None:
         for participant in self.participants:
             participant.conclude(self)
-        if self.id in self._manager.running:
-            self._manager.running.remove(self.id)
+        if self.id in self._manager.in_progress:
+            self._manager.in_progress.remove(self.id)
         self._manager.open.discard(self)
         self.locks.released.set()
-        if self.locks.rows or self.participants:  # let go of the pages, but another may still be looking through these
-            self.locks, self.participants = Locks(), set()
+        if self.locks.rows or self.participants:
+            # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.
+            self.locks = Locks()
+            self.participants = set()

@@ -9,9 +9,9 @@ from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.writer import Writer
 
-ROW_BITS = 16
+SLOT_BITS = 16
 """A tid is a page's number, followed by this many bits for the place in that page."""
-assert BATCH_ROWS < 2**ROW_BITS
+assert BATCH_ROWS < 2**SLOT_BITS
 
 
 class XidType(SqlType):
@@ -32,7 +32,7 @@ class XidType(SqlType):
 class TidType(SqlType):
     """As in PostgreSQL, pages are shown counting from 0 and their rows from 1.
 
-    >>> TID.parse("(2,1)") == 2 << ROW_BITS, TID.format(0)
+    >>> TID.parse("(2,1)") == 2 << SLOT_BITS, TID.format(0)
     (True, '(0,1)')
     """
 
@@ -40,12 +40,12 @@ class TidType(SqlType):
 
     def parse(self, text: str) -> int:
         match = re.fullmatch(r"(?a)\s*\(\s*([0-9]{1,10}),\s*([0-9]{1,5})\)\s*", text)
-        if not match or int(match[1]) >= 2**32 or int(match[2]) >= 2**ROW_BITS:
+        if not match or int(match[1]) >= 2**32 or int(match[2]) >= 2**SLOT_BITS:
             raise self.invalid(text)
-        return (int(match[1]) << ROW_BITS) + int(match[2]) - 1
+        return (int(match[1]) << SLOT_BITS) + int(match[2]) - 1
 
     def format(self, value: int) -> str:
-        return "({},{})".format(*divmod(value + 1, 2**ROW_BITS))
+        return "({},{})".format(*divmod(value + 1, 2**SLOT_BITS))
 
     def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
         return writer.write_tid(column)

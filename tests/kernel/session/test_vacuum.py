@@ -84,7 +84,7 @@ def test_rewriting_a_table_many_times_does_not_grow_it(database):
 
 def memory_in_use(database):
     gc.collect()
-    return database.memory.allocated + database.memory.kept_elsewhere
+    return database.memory.allocated + database.memory.index_bytes
 
 
 def random_write(chance, first_new_id):

@@ -34,7 +34,7 @@ class Store:
 
     def writer(self):
         transaction = Transaction(self.manager)
-        transaction.reading.remove(transaction.start_statement())
+        transaction.active_snapshots.remove(transaction.start_statement())
         return transaction
 
     def insert(self, rows, transaction):
@@ -149,7 +149,7 @@ def test_the_one_row_methods_agree_with_the_batch_methods_before_and_after_compa
     deleted = data.draw(st.sets(st.sampled_from(list(stored))))
     for tuple_id in deleted:
         heap.delete_one(tuple_id, transaction, next_version=7)
-        assert heap.header_one(Header.SUCCESSOR, tuple_id) == 7
+        assert heap.header_one(Header.NEXT_VERSION, tuple_id) == 7
         assert repr(heap.read_one(tuple_id)) == repr(stored.pop(tuple_id))
     transaction.commit()
     before = store.manager.snapshot()

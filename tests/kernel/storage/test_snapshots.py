@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, Snapshot, stamp_of
+from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, Snapshot, combined_id
 
-COMMANDS = st.builds(stamp_of, st.integers(1, 8), st.integers(1, 3)) | st.sampled_from([ALWAYS, NEVER])
+COMMANDS = st.builds(combined_id, st.integers(1, 8), st.integers(1, 3)) | st.sampled_from([ALWAYS, NEVER])
 
 
 @st.composite
@@ -14,7 +14,7 @@ def snapshots(draw):
     next_id = draw(st.integers(1, 8))
     in_progress = sorted(draw(st.sets(st.integers(1, 8))) & set(range(next_id)))
     own_id = draw(st.none() | st.sampled_from([*in_progress, next_id, next_id + 1]))
-    own = stamp_of(own_id, draw(st.integers(1, 3))) if own_id else ALWAYS
+    own = combined_id(own_id, draw(st.integers(1, 3))) if own_id else ALWAYS
     return Snapshot(next_id, tuple(in_progress), 0, own)
 
 

@@ -18,7 +18,7 @@ from minidb.kernel.catalog.index import has_null
 from minidb.kernel.executor.grouping import stir
 from minidb.kernel.guard import Hold, check_interrupts, paced
 from minidb.kernel.storage.btree import ranges
-from minidb.kernel.storage.index_keys import WordKeys, sorting_order
+from minidb.kernel.storage.index_keys import IntegerKeys, sorting_order
 from minidb.kernel.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array, Column
@@ -99,7 +99,7 @@ def _stretches(probes: Array, starts: Array, counts: Array) -> Iterator[tuple[Ar
 
 
 def _is_integer(column: Column) -> bool:
-    return WordKeys.fitting([column.type]) is not None
+    return IntegerKeys.fitting([column.type]) is not None
 
 
 def _hashes(column: Column) -> Array:

@@ -34,8 +34,8 @@ class Scan(Source):
         heap = self.table.heap
         for tuple_id in tuple_ids:
             context.check_interrupts()
-            if len(heap.directory.visible(np.array([tuple_id]), context.snapshot).nonzero()[0]):
-                row = tuple(column.to_list()[0] for column in heap.directory.rows(np.array([tuple_id])).columns)
+            if len(heap.page_table.visible(np.array([tuple_id]), context.snapshot).nonzero()[0]):
+                row = tuple(column.to_list()[0] for column in heap.page_table.rows(np.array([tuple_id])).columns)
                 yield (*row, tuple_id, None, None) if self.mark else row
 
 

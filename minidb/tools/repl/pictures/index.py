@@ -75,13 +75,13 @@ class Painter:
         return _some(len(node.children), [at], lambda place: self.node(node.children[place], "", place == at))
 
     def _entry(self, row_id: int) -> Branch:
-        is_visible = self.index.heap.directory.visible(np.array([row_id]), self.snapshot)[0]
+        is_visible = self.index.heap.page_table.visible(np.array([row_id]), self.snapshot)[0]
         text = f"{self._key(row_id)} → {TID.format(int(row_id))}{'' if is_visible else '  not visible here'}"
         mark = "  <- the search ends here" if row_id == self.sought else ""
         return Branch([(text, "green" if is_visible else "red"), (mark, "bold")])
 
     def _key(self, row_id: int) -> str:
-        key = Columns(self.index.key_columns(self.index.heap.directory.rows(np.array([row_id]))), 1)
+        key = Columns(self.index.key_columns(self.index.heap.page_table.rows(np.array([row_id]))), 1)
         return row_texts(localized(key, self.timezone))[0]
 
 

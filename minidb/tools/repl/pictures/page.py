@@ -8,7 +8,7 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.writers import localized
 from minidb.kernel.storage.page import GONE, HEADER_BYTES, SLOT_MASK, Page
-from minidb.kernel.transactions.snapshots import ALWAYS, NEVER, STATEMENT_BITS, Snapshot
+from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import TID
 from minidb.tools.repl.pictures.drawing import grid, legend, row_texts, show
@@ -51,12 +51,12 @@ def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
         states = _states(page, shell.session.snapshot())
         ids = page.ids_at(np.arange(first, min(first + SLOTS_SHOWN, page.used)))
         rows = []
-        for place, row_id in enumerate(ids.tolist(), first):
+        for place, tuple_id in enumerate(ids.tolist(), first):
             state, cells = STATES[states[place]], ["", "", "", ""]
             if states[place]:
-                values = localized(table.heap.directory.rows(np.array([row_id])), shell.session.settings.timezone)
+                values = localized(table.heap.page_table.rows(np.array([tuple_id])), shell.session.settings.timezone)
                 cells = [*_header(page, place), *row_texts(values)]
-            rows.append(([TID.format(row_id), *cells[:3], state.name, cells[3]], state.style))
+            rows.append(([TID.format(tuple_id), *cells[:3], state.name, cells[3]], state.style))
 
     size = f"{HEADER_BYTES} + {page.layout.dtype.itemsize} bytes"
     show(output, (f"Page {page_number} of {table.name}", "bold"), f", which has {counted(len(pages), 'page')}")
@@ -70,9 +70,9 @@ def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
 
 def _states(page: Page, snapshot: Snapshot) -> Array:
     """For each slot, its place in `STATES`: the first that applies."""
-    created, deleted = np.full((2, page.capacity), NEVER)
-    created[: page.used], deleted[: page.used] = page.created[: page.used], page.deleted[: page.used]
-    tests = [created == NEVER, deleted == ALWAYS, ~snapshot.includes(created), snapshot.includes(deleted)]
+    xmin, xmax = np.full((2, page.capacity), NEVER)
+    xmin[: page.used], xmax[: page.used] = page.xmin[: page.used], page.xmax[: page.used]
+    tests = [xmin == NEVER, xmax == ALWAYS, ~snapshot.includes(xmin), snapshot.includes(xmax)]
     return np.select(tests, range(len(tests)), len(tests))
 
 
@@ -83,11 +83,11 @@ def _map(states: Array) -> list[State]:
 
 
 def _header(page: Page, place: int) -> list[str]:
-    created, deleted, successor = (int(array[place]) for array in (page.created, page.deleted, page.successors))
-    if deleted in (NEVER, ALWAYS):
-        return [str(created >> STATEMENT_BITS), "", ""]
-    following = "" if successor == GONE else TID.format(successor)
-    return [str(created >> STATEMENT_BITS), str(deleted >> STATEMENT_BITS), following]
+    xmin, xmax, next_version = (int(array[place]) for array in (page.xmin, page.xmax, page.next_version))
+    if xmax in (NEVER, ALWAYS):
+        return [str(xmin >> COMMAND_BITS), "", ""]
+    following = "" if next_version == GONE else TID.format(next_version)
+    return [str(xmin >> COMMAND_BITS), str(xmax >> COMMAND_BITS), following]
 
 
 def _within(what: str, text: str, low: int, high: int) -> int:

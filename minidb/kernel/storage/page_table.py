@@ -9,7 +9,7 @@ follow by array arithmetic, and one column of all those rows is read by a single
 A page table is built from one list of pages and never changes. The heap builds a new one when its list changes.
 `Heap.fetch_one` does the same job for a single tuple id, and is easier to read first.
 
->>> pages_and_slots(np.array([(2 << ROW_BITS) + 5]))
+>>> pages_and_slots(np.array([(2 << SLOT_BITS) + 5]))
 (array([2]), array([5]))
 """
 
@@ -24,13 +24,13 @@ from minidb.kernel.storage.index_keys import sorting_order
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import HEADER_BYTES, SLOT_MASK, Header, Page
 from minidb.kernel.storage.tuples import TupleBatch
-from minidb.kernel.transactions.snapshots import STAMP, Snapshot
+from minidb.kernel.transactions.snapshots import COMBINED_ID, Snapshot
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Column, Rows, concatenate
-from minidb.kernel.types.identifiers import ROW_BITS
+from minidb.kernel.types.identifiers import SLOT_BITS
 
 # NumPy would convert a Python integer to an array on every use.
-_SLOT_BITS = np.array(ROW_BITS)
+_SLOT_BITS = np.array(SLOT_BITS)
 _SLOT_MASK = np.array(SLOT_MASK)
 
 
@@ -61,13 +61,13 @@ def _groups(numbers: Array) -> Iterator[tuple[int, Array]]:
             yield numbers.item(indices[0]), indices
 
 
-class Directory:
+class PageTable:
     def __init__(self, pages: list[Page], memory: SharedMemory) -> None:
         self.pages = pages  # this reference also keeps the pages allocated
         layouts = {layout: number for number, layout in enumerate({page.layout for page in pages})}
         self.tuples = [TupleBatch(layout, memory.everywhere(layout.dtype), memory) for layout in layouts]
         """For each layout, a batch whose row i is the tuple at address i."""
-        self._header_at = memory.everywhere(STAMP)
+        self._header_at = memory.everywhere(COMBINED_ID)
 
         # These arrays have an entry for each page, and a last entry that stands for every page that no longer exists.
         self._capacity = np.array([page.capacity for page in pages] + [0])
@@ -75,7 +75,7 @@ class Directory:
         self._layout = np.array([layouts[page.layout] for page in pages] + [0])
         self._has_slot_array = np.array([page.slots is not None for page in pages] + [False])
         address = np.array([page.address for page in pages] + [0])
-        self._first_header = [address + field * self._capacity * STAMP.itemsize for field in Header]
+        self._first_header = [address + field * self._capacity * COMBINED_ID.itemsize for field in Header]
         self._first_tuple = address + self._capacity * HEADER_BYTES
         self._any_slot_array = bool(self._has_slot_array.any())
 
@@ -94,8 +94,8 @@ class Directory:
         if not exists.all():
             exists[exists] = self.visible(ids[exists], snapshot)
             return exists
-        xmax = self._header(Header.DELETED, pages, positions)
-        xmin = self._header(Header.CREATED, pages, positions)
+        xmax = self._header(Header.XMAX, pages, positions)
+        xmin = self._header(Header.XMIN, pages, positions)
         return snapshot.sees(xmin, xmax)
 
     def rows(self, ids: Array) -> Batch:
@@ -122,7 +122,7 @@ class Directory:
         return pages, positions
 
     def _header(self, field: Header, pages: Array, positions: Array) -> Array:
-        addresses = self._first_header[field][pages] + positions * STAMP.itemsize
+        addresses = self._first_header[field][pages] + positions * COMBINED_ID.itemsize
         return np.asarray(self._header_at[addresses])
 
 
@@ -130,7 +130,7 @@ class Directory:
 class _Fetched(Batch):
     """Tuples at scattered addresses. A column is copied out of them only when it is first asked for."""
 
-    directory: Directory
+    page_table: PageTable
     addresses: Array
     layouts: Array | None
     """The number of each row's layout, or None if the heap has only one layout."""
@@ -141,10 +141,10 @@ class _Fetched(Batch):
 
     @property
     def width(self) -> int:
-        return self.directory.tuples[0].width
+        return self.page_table.tuples[0].width
 
     def __getitem__(self, rows: Rows) -> Batch:
-        return _Fetched(self.directory, self.addresses[rows], None if self.layouts is None else self.layouts[rows])
+        return _Fetched(self.page_table, self.addresses[rows], None if self.layouts is None else self.layouts[rows])
 
     def column(self, index: int) -> Column:
         if index not in self._read:
@@ -152,7 +152,7 @@ class _Fetched(Batch):
         return self._read[index]
 
     def _gather(self, index: int) -> Column:
-        tuples = self.directory.tuples
+        tuples = self.page_table.tuples
         if self.layouts is None or not len(self):
             return tuples[0][self.addresses].column(index)
 
