@@ -72,7 +72,8 @@ TEMPLATES = {
         REGEXP_REPLACE(<s>, <regexp>, '-\\0'); REGEXP_SUBSTR(<s>, <regexp>); HEX(<s>); MD5(<s>)"""),
     "d": choices("""DATE_ADD(<d>, INTERVAL <k> <unit>); DATE_SUB(<d>, INTERVAL y <unit>); <d> + INTERVAL <k> <unit>
         <d> - INTERVAL '2' <unit>; ADDDATE(<d>, <k>); TIMESTAMPADD(<unit>, <k>, <d>); DATE(<d>); LAST_DAY(<d>)
-        CAST(<d> AS DATE); CAST(<d> AS DATETIME); IF(<b>, <d>, <d>); COALESCE(<d>, <d>); GREATEST(d, e)"""),
+        CAST(<d> AS DATE); CAST(<d> AS DATETIME); IF(<b>, <d>, <d>); COALESCE(<d>, <d>); GREATEST(d, e)
+        STR_TO_DATE(DATE_FORMAT(<d>, '%e %b %Y %H:%i'), '%e %b %Y %H:%i')"""),
     "b": choices("""<n> <cmp> <n>; <n> <cmp> <n>; <s> <cmp> <s>; <s> <cmp> <s>; <d> <cmp> <d>; <n> <cmp> <s>; NOT <b>
         <b> AND <b>; <b> OR <b>; <b> && <b>; <b> || <b>; <b> XOR <b>; ! <b>; <n> IS NULL; <s> IS NOT NULL; <n> IS TRUE
         <b> IS NOT FALSE; ISNULL(<s>); <n> BETWEEN <n> AND <n>; <s> NOT BETWEEN <s> AND <s>; <d> BETWEEN <d> AND <d>
@@ -107,6 +108,7 @@ QUERIES = choices("""SELECT <a>, <a> FROM t WHERE <b>
     SELECT t.id, u.id FROM t LEFT JOIN u ON <col> = name ORDER BY 1, 2
     SELECT t.id, u.id FROM t JOIN u ON c = code OR i = k ORDER BY 1, 2
     SELECT n / 3, a FROM (SELECT SUM(<exact>) AS n, <col> AS a FROM t GROUP BY a) AS s ORDER BY a
+    SELECT flag, SUM(<exact> / 7), AVG(<exact> / id) FROM t GROUP BY flag
     SELECT <w> FROM t ORDER BY id""")
 
 

@@ -9,9 +9,10 @@ The parser builds the engine's kinds of nodes, and `translation` then gives them
 """
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from itertools import groupby, takewhile
 
-from attrs import frozen
+from attrs import evolve, frozen
 from sly.lex import Token
 
 from minidb.features import load_features
@@ -25,8 +26,8 @@ from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import decoded
 from minidb.tools.mysql.dialect import commands, definitions, operators, queries
 from minidb.tools.mysql.dialect.lexer import tokenize
-from minidb.tools.mysql.dialect.nodes import Slot, Tree
-from minidb.tools.mysql.translation import translate
+from minidb.tools.mysql.dialect.nodes import SetVariables, Slot, Tree
+from minidb.tools.mysql.translation import translate, with_all_digits
 
 load_features()
 _TOPICS = (queries, operators, definitions, commands)
@@ -35,6 +36,7 @@ _ADDED = [value for topic in _TOPICS for value in vars(topic).values() if isinst
 MYSQL = Language("mysql", [rule for rule in grammar.RULES if rule not in _REPLACED] + _ADDED, operators.PRECEDENCE)
 
 SESSION_FUNCTIONS = ("connection_id", "database", "last_insert_id", "row_count", "schema", "user", "version")
+_ENDS_AN_EXPRESSION = (")", "WORD", "QUOTED_WORD", "NUMBER", "END", "NAME")
 
 
 @frozen
@@ -65,10 +67,31 @@ def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list
     for is_end, tokens in groupby(tokenize(sql, encoding, insert_shortcut), lambda token: token.type == ";"):
         if not is_end:
             slots: list[str] = []
-            (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(tokens), slots))
+            (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(_with_alias_marks(tokens)), slots))
             labels = tuple(_label(item, sql) for item in _select_list(tree))
-            statements.append(Statement(translate(tree, sql), tuple(slots), labels))
+            statements.append(Statement(_translated(tree, sql), tuple(slots), labels))
     return statements
+
+
+def _translated(tree: Tree, sql: str) -> Tree:
+    """A user's variable keeps the digits that a quotient does not show."""
+    if not isinstance(tree := translate(tree, sql), SetVariables):
+        return tree
+    items = [(name, value if name.startswith("@@") else with_all_digits(value)) for name, value in tree.items]
+    return evolve(tree, items=tuple(items))
+
+
+def _with_alias_marks(tokens: Iterable[Token]) -> Iterator[Token]:
+    """Put in the AS that `SELECT count(*) 'Total'` leaves out. The grammar would take that for a typed literal."""
+    in_query = may_have_alias = False
+    for token in tokens:
+        if token.type == "STRING" and may_have_alias:
+            mark = copy(token)
+            mark.type = "AS"
+            yield mark
+        yield token
+        in_query = in_query or token.type == "SELECT"
+        may_have_alias = in_query and token.type in _ENDS_AN_EXPRESSION and token.value.value != "date"
 
 
 def _with_calls_read(tokens: Iterable[Token]) -> Iterator[Token]:

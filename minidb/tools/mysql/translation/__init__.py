@@ -19,6 +19,6 @@ engine's own `=`, and can use an index. A view or a check keeps the names, and s
 """
 
 from minidb.tools.mysql.translation import aggregates, dates, numbers, operators, strings  # noqa: F401 - they register
-from minidb.tools.mysql.translation.statements import translate
+from minidb.tools.mysql.translation.statements import translate, with_all_digits
 
-__all__ = ["translate"]
+__all__ = ["translate", "with_all_digits"]

@@ -54,6 +54,13 @@ def _total(aggregate: Expression) -> Expression:
     return rounded(total if total.type == DOUBLE else coerce(total, NUMERIC), scale_of(_argument(aggregate)))
 
 
+@special_form("mysql_total_as_shown")
+def _total_as_shown(aggregate: Expression) -> Expression:
+    if aggregate.type == DOUBLE:
+        return _total(aggregate)
+    return rounded(coerce(aggregate, NUMERIC), scale_of(_argument(aggregate)))
+
+
 @special_form("mysql_spread")
 def _spread(aggregate: Expression) -> Expression:
     """A variance or a standard deviation is a double, which shows as many places as an average would."""
@@ -72,6 +79,16 @@ def _chosen(aggregate: Expression) -> Expression:
     if kind_of(argument) in (Kind.DATETIME, Kind.TIME) and argument.type.modifiers:
         return coerce(aggregate, argument.type)
     return aggregate
+
+
+@special_form("mysql_extreme")
+def _extreme(aggregate: Expression) -> Expression:
+    argument = _argument(aggregate)
+    return (
+        _chosen(aggregate)
+        if unrounded(argument) is argument
+        else rounded(_of_all_digits(aggregate), scale_of(argument))
+    )
 
 
 @special_form("mysql_listed")

@@ -72,12 +72,26 @@ def where_and_having(select: ast.Select) -> tuple[Expression | None, Expression 
     return where, having
 
 
+def sums_as_shown(select: ast.Select) -> bool:
+    """Whether SUM rounds each quotient before it adds it.
+
+    MariaDB does so when it keeps the running totals of groups in a temporary table. It cannot use one for ROLLUP or for
+    the aggregates that need a whole group at once.
+    """
+    if not select.group_by or any(isinstance(item, ast.Rollup) for item in select.group_by):
+        return False
+    calls = [node for node in _walk((select.targets, select.having)) if isinstance(node, ast.Call)]
+    return not any(call.distinct or call.name == "group_concat" for call in calls)
+
+
 def check_column_order(select: ast.Select) -> None:
-    """After a RIGHT JOIN on common columns, MariaDB's star has the tables in the other order."""
+    """After these joins, MariaDB's star has the columns in another order than the engine's."""
     if any(isinstance(target.expression, ast.Star) and not target.expression.table for target in select.targets):
-        for node in _walk(select.source):
-            if isinstance(node, ast.Join) and node.kind == "right" and (node.using or node.natural):
-                refuse("SELECT * from a RIGHT JOIN with USING or NATURAL", node)
+        for join in (node for node in _walk(select.source) if isinstance(node, ast.Join)):
+            if join.kind == "right" and (join.using or join.natural):
+                refuse("SELECT * from a RIGHT JOIN with USING or NATURAL", join)
+            if len(join.using) > 1:
+                refuse("SELECT * from a join USING several columns", join)
 
 
 def _both(first: Expression | None, second: Expression) -> Expression:

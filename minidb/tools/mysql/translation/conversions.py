@@ -27,7 +27,7 @@ from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall
+from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, calls_to
 from minidb.kernel.expressions.registry import OVERLOADS, column_function, scalar_function, scalar_function_named
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.types.base import Category, SqlType
@@ -141,7 +141,7 @@ def as_number(value: Expression) -> Expression:
         case Kind.DOUBLE | Kind.NULL:
             return coerce(unrounded(value), DOUBLE)
         case Kind.TEXT:
-            return call("mysql_read_double", as_text(value), FALSE)
+            return _read("mysql_read_double", value)
     hint = "DATEDIFF, DATE_ADD and YEAR compute with dates." if kind_of(value) in MOMENTS else None
     raise unsupported(f"a value of type {value.type.name} as a number", hint=hint)
 
@@ -152,7 +152,7 @@ def as_double(value: Expression) -> Expression:
 
 def as_decimal(value: Expression) -> Expression:
     if kind_of(value) is Kind.TEXT:
-        return call("mysql_read_decimal", as_text(value), FALSE)
+        return _read("mysql_read_decimal", value)
     number = as_number(value)
     return call("mysql_exact_decimal", number) if number.type == DOUBLE else coerce(number, NUMERIC)
 
@@ -160,8 +160,15 @@ def as_decimal(value: Expression) -> Expression:
 def as_integer(value: Expression) -> Expression:
     """A number is rounded, but text is read only up to its point."""
     if kind_of(value) is Kind.TEXT:
-        return coerce(call("mysql_read_integer", as_text(value), FALSE), BIGINT)
+        return coerce(_read("mysql_read_integer", value), BIGINT)
     return coerce(as_number(value), BIGINT)
+
+
+def _read(name: str, text: Expression) -> Expression:
+    """Where a number is wanted, MariaDB's GREATEST and LEAST compare their strings as numbers."""
+    if any(kind_of(choice) is Kind.TEXT for choice in calls_to([text], "greatest", "least")):
+        raise unsupported("GREATEST or LEAST of strings as a number")
+    return call(name, as_text(text), FALSE)
 
 
 def _is_rounded(value: Expression) -> bool:

@@ -170,6 +170,31 @@ def _date_format(moment: Moment, layout: str) -> str | None:
     return re.sub(r"(?s)%(.)", fill, layout) if layout else None
 
 
+_READING_CODES = dict(zip("YmcdeMbHkisS", "YmmddBbHHMSS", strict=True))
+"""Python's code for each that STR_TO_DATE accepts."""
+
+
+@form("str_to_date")
+def _str_to_date(text: Expression, layout: Expression) -> Expression:
+    if not (isinstance(layout, Constant) and isinstance(layout.value, str)):
+        raise refusal("STR_TO_DATE with a format that is not a literal", layout)
+    codes = [_READING_CODES.get(code, "?") for code in re.findall("(?s)%(.?)", layout.value)]
+    found = "".join(sorted("m" if code in "Bb" else code for code in codes))
+    if found not in ("Ydm", "HMYdm", "HMSYdm"):
+        raise unsupported(f"STR_TO_DATE with the format '{layout.value}'")
+    python_layout = re.sub("%(.)", lambda code: "%" + _READING_CODES[code[1]], layout.value)
+    moment = call("mysql_parse_by_layout", as_text(text), Constant(TEXT, python_layout))
+    return coerce(moment, DATE if found == "Ydm" else TIMESTAMP.modified((0,)))
+
+
+@scalar_function
+def mysql_parse_by_layout(text: str, layout: str) -> Moment:
+    try:
+        return microseconds(datetime.strptime(text, layout))
+    except ValueError:
+        raise SqlError(SqlState.INVALID_DATETIME_FORMAT, f'"{text}" does not fit the format of STR_TO_DATE') from None
+
+
 # Arithmetic
 
 
@@ -215,10 +240,10 @@ def _digits_of_text(text: Expression) -> int:
     """The decimal places of a second that MariaDB expects. For text that comes from a row it allows for all six."""
     if isinstance(text, Constant):
         return fraction_digits(as_moment(text)) if text.value else 0
-    if variables_in([text]):
-        return MAX_PRECISION
     if isinstance(text, FunctionCall) and text.function.name == "mysql_shift_text":
         return constant_integer(text.arguments[-1], "a precision")
+    if variables_in([text]):
+        return MAX_PRECISION
     raise refusal("adding an interval to computed text", text, hint="Cast the text to DATE or DATETIME.")
 
 

@@ -44,6 +44,7 @@ def refuse(feature: str, place: ast.Node) -> NoReturn:
 class ExpressionTranslator:
     query: Callable[[ast.Query], ast.Query]
     """Translates a subquery."""
+    sums_as_shown: bool
 
     def translate(self, node: Expression) -> Expression:  # noqa: C901 - one case for each kind of node
         check_interrupts()
@@ -181,6 +182,8 @@ class ExpressionTranslator:
                 return self._shifted("date_add", moment, count, unit)
             case "timestampdiff", (unit, start, end):
                 return form("timestampdiff", node, _unit(unit), self.translate(start), self.translate(end))
+            case "convert", (value, ast.ColumnName(name, None) as place):
+                return self._cast(ast.Cast(value, ast.TypeName(name, span=place.span), span=node.span))
             case "extract", (unit, moment):
                 return form(_unit(unit).value, node, self.translate(moment))
             case name, arguments if name in FUNCTIONS:
@@ -206,12 +209,17 @@ class ExpressionTranslator:
                 return engine_call("count", *map(self.key if node.distinct else self.translate, node.arguments))
             case "sum" | "avg", (value,):
                 number = form("number", value, self.translate(value))
-                total = form("total", node, engine_call("sum", number))
+                total = form(
+                    "total_as_shown" if self.sums_as_shown and not node.over else "total",
+                    node,
+                    engine_call("sum", number),
+                )
                 return total if node.name == "sum" else form("divide", node, total, engine_call("count", number))
             case name, (value,) if name in _SPREADS:
                 return form("spread", node, engine_call(_SPREADS[name], form("number", value, self.translate(value))))
             case "min" | "max", (value,):
-                return form("chosen", node, engine_call(node.name, form("key", value, self.translate(value))))
+                extreme = engine_call(node.name, form("key", value, self.translate(value)))
+                return form("chosen" if self.sums_as_shown or node.over else "extreme", node, extreme)
             case name, (value, *rest) if name in _NEIGHBOURS and len(rest) < 2:
                 arguments = form("value", value, self.translate(value)), *map(self._values, rest)
                 return form("chosen", node, engine_call(name, *arguments))

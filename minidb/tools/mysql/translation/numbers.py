@@ -12,7 +12,7 @@ from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import column_function, scalar_function, scalar_function_named
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
@@ -57,7 +57,18 @@ def _widened(*values: Expression) -> list[Expression]:
 
 def _arithmetic(name: str, combine: Callable[[list[int]], int], first: Expression, *rest: Expression) -> Expression:
     operands = first, *rest
-    return rounded(call(name, *_widened(*operands)), combined_scale(combine, operands))
+    result = call(name, *_widened(*operands))
+    if rest and result.type == BIGINT and any(map(_is_unsigned, operands)):
+        return _unsigned(result)
+    return rounded(result, combined_scale(combine, operands))
+
+
+def _is_unsigned(value: Expression) -> bool:
+    return isinstance(value, FunctionCall) and value.function.name == "mysql_not_negative"
+
+
+def _unsigned(value: Expression) -> Expression:
+    return call("mysql_not_negative", as_integer(value))
 
 
 special_form("mysql_add")(partial(_arithmetic, "+", max))
@@ -140,7 +151,7 @@ def _register_bit_operator(name: str, operation: Callable[[int, int], int]) -> N
     def bind(left: Expression, right: Expression) -> Expression:
         if kinds_of([left, right]) - {Kind.INTEGER}:
             raise refusal("a bit operator on anything but integers", left, right)
-        return call(name, as_integer(left), as_integer(right))
+        return _unsigned(call(name, as_integer(left), as_integer(right)))
 
 
 _register_bit_operator("mysql_bitwise_and", operator.and_)
@@ -208,7 +219,7 @@ def mysql_with_commas(number: Decimal, places: int) -> str:
 form("sign")(lambda value: coerce(call("sign", as_double(value)), INTEGER))
 special_form("mysql_cast_signed", "mysql_cast_int", "mysql_cast_integer")(as_integer)
 special_form("mysql_cast_double")(as_double)
-special_form("mysql_cast_unsigned")(lambda value: call("mysql_not_negative", as_integer(value)))
+special_form("mysql_cast_unsigned")(_unsigned)
 
 
 @special_form("mysql_cast_decimal")
@@ -223,7 +234,7 @@ def _cast_decimal(value: Expression, *modifiers: Expression) -> Expression:
 @scalar_function
 def mysql_not_negative(number: int) -> int:
     if number < 0:
-        raise unsupported("a cast of a negative number to UNSIGNED")
+        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "BIGINT UNSIGNED out of range")
     return number
 
 

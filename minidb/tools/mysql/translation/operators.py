@@ -59,7 +59,7 @@ def comparable(*values: Expression) -> Sequence[Expression]:
         return [conversions.as_time(value) for value in values]
     if kinds & MOMENTS:
         return [_without_midnight(conversions.as_moment(value), kinds) for value in values]
-    if Kind.DOUBLE in kinds or (Kind.TEXT in kinds and len(values) > 2):
+    if Kind.DOUBLE in kinds:
         return [conversions.as_double(value) for value in values]
     return [_exact_number(value, values) for value in values]
 
@@ -275,6 +275,13 @@ def as_value(value: Expression) -> Expression:
     if isinstance(value, Constant) and value.value is not None:
         return rounded(value, conversions.scale_of(value)) if kind_of(value) is Kind.DECIMAL else known(value)
     return value
+
+
+@special_form("mysql_anchor")
+def _anchor(value: Expression) -> Expression:
+    """The first rows of a recursive query fix its types, so they must have room for what arithmetic returns."""
+    kind = kind_of(value)
+    return as_key(convert(value, kind.value) if kind in (Kind.INTEGER, Kind.TEXT) else value)
 
 
 @special_form("mysql_key")

@@ -1,7 +1,7 @@
 """Finds every expression in a statement, and translates it as its place requires."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from attrs import evolve, fields, frozen
 
@@ -13,6 +13,10 @@ from minidb.tools.mysql.translation import clauses
 from minidb.tools.mysql.translation.expressions import LEAVES, ExpressionTranslator, form, refuse
 
 Tree = TypeVar("Tree", bound=ast.Node)
+Role = Literal["key", "value", "anchor"]
+"""The form that a select list's items go through. A `key` has a collation, and a `value` gets that of the left side of
+its UNION. An `anchor` starts a recursive query.
+"""
 
 _CONDITIONS = {"where", "on", "condition"}
 """The fields of nodes that hold a condition."""
@@ -24,15 +28,20 @@ def translate(tree: Tree, sql: str) -> Tree:
     return translated
 
 
+def with_all_digits(value: Expression) -> Expression:
+    return value if isinstance(value, LEAVES) else form("unrounded", value, value)
+
+
 @frozen
 class Translator:
     sql: str
     is_strict: bool
     """Whether the statement writes. What MariaDB only warns of in a query is then an error."""
+    sums_as_shown: bool = False
 
     @property
     def _expressions(self) -> ExpressionTranslator:
-        return ExpressionTranslator(self._query)
+        return ExpressionTranslator(self._query, self.sums_as_shown)
 
     def translate(self, part: Any) -> Any:
         """Translate any part of a statement: a node, a tuple of parts, or a plain value."""
@@ -46,7 +55,9 @@ class Translator:
             case ast.Query():
                 return self._query(part)
             case ast.Target():
-                return self._target(part, needs_collation=True)
+                return self._target(part, "key")
+            case ast.With(tables, recursive=True):
+                return evolve(part, tables=tuple(evolve(t, query=self._query(t.query, "anchor")) for t in tables))
             case ast.Join("full"):
                 refuse("FULL JOIN", part)
             case ast.FromFunction(ast.Call(name, arguments) as call):
@@ -69,16 +80,18 @@ class Translator:
 
     # Queries
 
-    def _query(self, query: ast.Query, needs_collation: bool = True) -> ast.Query:
-        """The right side of a set operation needs no collation, because it gets that of the left."""
+    def _query(self, query: ast.Query, role: Role = "key") -> ast.Query:
+        sums_as_shown = isinstance(query.body, ast.Select) and clauses.sums_as_shown(query.body)
+        if sums_as_shown != self.sums_as_shown:
+            return evolve(self, sums_as_shown=sums_as_shown)._query(query, role)
         order_by = query.order_by
         body: ast.Select | ast.Values | ast.SetOperation
         match query.body:
             case ast.Select() as select:
                 order_by = order_by or clauses.order_of_groups(select)
-                body = self._select(select, needs_collation)
+                body = self._select(select, "key" if select.group_by else role)
             case ast.SetOperation(_, left, right) as operation:
-                body = evolve(operation, left=self._query(left, needs_collation), right=self._query(right, False))
+                body = evolve(operation, left=self._query(left, role), right=self._query(right, "value"))
             case values:
                 body = self.translate(values)
         sorting = [item for item in order_by if not isinstance(item.expression, ast.String | ast.Keyword)]
@@ -86,14 +99,14 @@ class Translator:
         limit, offset, with_ = self.translate((query.limit, query.offset, query.with_))
         return evolve(query, body=body, order_by=order_by, limit=limit, offset=offset, with_=with_)
 
-    def _select(self, select: ast.Select, needs_collation: bool) -> ast.Select:
+    def _select(self, select: ast.Select, role: Role) -> ast.Select:
         if select.distinct_on:
             refuse("DISTINCT ON", select)
         clauses.check_column_order(select)
         where, having = clauses.where_and_having(select)
         return evolve(
             select,
-            targets=tuple(self._target(target, needs_collation or bool(select.group_by)) for target in select.targets),
+            targets=tuple(self._target(target, role) for target in select.targets),
             source=self.translate(select.source),
             where=self._condition(where),
             group_by=tuple(map(self._key, select.group_by)),
@@ -101,13 +114,15 @@ class Translator:
             windows=tuple((name, self._expressions.window(window)) for name, window in select.windows),
         )
 
-    def _target(self, target: ast.Target, needs_collation: bool) -> ast.Target:
+    def _target(self, target: ast.Target, role: Role) -> ast.Target:
         """A computed column is named by its text, which matters to a view or a new table."""
         node = target.expression
+        if isinstance(node, ast.ColumnName) and role == "anchor":
+            return evolve(target, expression=form(role, node, node), alias=target.alias or node.name)
         if isinstance(node, ast.Star | ast.ColumnName):
             return target
         written = node.value if isinstance(node, ast.String) else self.sql[target.span.start : target.span.end]
-        value = form("key" if needs_collation else "value", node, self._expressions.translate(node))
+        value = form(role, node, self._expressions.translate(node))
         alias = target.alias or truncate(written[:256].encode(errors="replace").lower())
         return evolve(target, expression=self._checked(value), alias=alias)
 

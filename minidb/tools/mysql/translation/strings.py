@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
@@ -53,8 +53,13 @@ _MAX_COPIES = 10_000  # `regex` writes a group out once for each time that it mu
 @form("concat")
 def concat(first: Expression, *rest: Expression) -> Expression:
     values = first, *rest
-    parts = map(as_bytes if Kind.BYTES in kinds_of(values) else as_text, values)
-    return reduce(lambda left, right: call("||", left, right), parts)
+    return _joined([*map(as_bytes if Kind.BYTES in kinds_of(values) else as_text, values)])
+
+
+def _joined(parts: list[Expression]) -> Expression:
+    """Join by halves, so that many arguments do not make a deep tree."""
+    middle = len(parts) // 2
+    return call("||", _joined(parts[:middle]), _joined(parts[middle:])) if middle else parts[0]
 
 
 @form("concat_ws")
@@ -120,10 +125,16 @@ def _lower(text: str) -> str:
 
 
 @function("replace")
-def _replace(text: str, old: str, new: str) -> str:
-    """Case counts here, whatever the collation."""
-    check_size(len(text) + text.count(old) * len(new) if old else 0)
-    return text.replace(old, new) if old else text
+def _replace(text: str | None, old: str | None, new: str | None) -> str | None:
+    """Case counts here, whatever the collation. A NULL replacement matters only where it is used."""
+    if text is None or old is None:
+        return None
+    if not old or old not in text:
+        return text
+    if new is None:
+        return None
+    check_size(len(text) + text.count(old) * len(new))
+    return text.replace(old, new)
 
 
 @function("repeat")
@@ -221,6 +232,8 @@ def _locate(part: Expression, text: Expression, start: Expression | None = None)
 
 @scalar_function
 def mysql_find_from(text: str, part: str, start: int, *, collation: Collation) -> int:
+    if not part and not text.isascii():  # MariaDB then counts bytes
+        raise unsupported("LOCATE of an empty string from a position")
     position = mysql_find(text[start - 1 :], part, collation=collation) if 1 <= start <= len(text) else 0
     return position and position + start - 1
 
