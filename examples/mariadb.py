@@ -20,7 +20,7 @@ def find_server() -> str | None:
 
 @contextmanager
 def running_mariadb(**settings: str) -> Iterator[int]:
-    """Start a new server with minidb's defaults (utf8mb4, binary order, UTC, any user name), and give its port.
+    """Start a new server with minidb's defaults (utf8mb4, UTC, names in lower case, any user), and give its port.
 
     It has no databases yet, not even its own one of accounts, which takes seconds to install.
     """
@@ -28,7 +28,8 @@ def running_mariadb(**settings: str) -> Iterator[int]:
         port, log = free_port(), Path(directory, "log")
         place = {"datadir": directory, "tmpdir": directory, "socket": f"{directory}/socket", "log_error": log}
         access = {"bind_address": "127.0.0.1", "port": port, "skip_grant_tables": "on", "secure_file_priv": directory}
-        defaults = {"character_set_server": "utf8mb4", "collation_server": "utf8mb4_bin", "default_time_zone": "+00:00"}
+        defaults = {"character_set_server": "utf8mb4", "collation_server": "utf8mb4_general_ci"}
+        defaults |= {"default_time_zone": "+00:00", "lower_case_table_names": "1"}
         options = {**place, **access, **defaults, "innodb_flush_log_at_trx_commit": "0", **settings}
         if os.geteuid() == 0:
             options["user"] = getpass.getuser()  # MariaDB runs as root only if told to

@@ -18,7 +18,12 @@ transactions  the ones that MySQL's clients expect
 prepared      statements that a client keeps
 variables     @@name and @name
 listings      SHOW and DESCRIBE
-storing       AUTO_INCREMENT, and values that MySQL would convert on their way into a column
+storing       what INSERT and UPDATE store
+converting    how a string becomes a number or a date on its way into a column
+schema        runs CREATE, ALTER and DROP
+column_types  how each of MySQL's types is stored
+references    foreign keys to tables that do not exist yet
+views         views whose tables have been dropped
 
 On the server's listener:
 

@@ -5,13 +5,17 @@ character, so a client may write in UTF-8 or latin1 and in nothing else.
 """
 
 import re
+from collections.abc import Iterable
 
 from minidb.features.bytea.type import Verbatim
 from minidb.kernel.guard import paced
+from minidb.kernel.parser import ast
+from minidb.kernel.types.collation import MYSQL_LOCALES, Collation
 from minidb.kernel.types.encodings import MYSQL_LATIN1, UTF8, Encoding, find_character_set
 from minidb.tools.mysql.errors import MysqlError, Number
 
 BINARY_ID = 63
+SERVER_COLLATION = "utf8mb4_general_ci"
 _COLLATION_IDS: dict[str, list[int]] = {
     "utf8mb4": [45, 46, *range(224, 248), 255, 33, 76, 83, *range(192, 216), 223],
     "latin1": [8, 5, 15, 31, 47, 48, 49, 94],
@@ -38,6 +42,30 @@ def character_set(name: str, of_client: bool = False) -> Encoding:
     if of_client and encoding not in (UTF8, MYSQL_LATIN1):
         raise MysqlError(Number.WRONG_VALUE, f'a client cannot write in the character set "{name}"')
     return encoding
+
+
+def usual_collation(name: str) -> str:
+    """The collation that a character set has unless another is asked for."""
+    return "latin1_swedish_ci" if character_set(name) == MYSQL_LATIN1 else SERVER_COLLATION
+
+
+def database_collation(collation: Collation) -> str:
+    """The default that a database has on this port. One that was made on the other port may have none of MySQL's."""
+    if collation.name in MYSQL_LOCALES:
+        return collation.name
+    return usual_collation((collation.encoding or UTF8).mysql_name or "utf8mb4")
+
+
+def chosen_collation(options: Iterable[ast.Option]) -> str | None:
+    """The collation that the options COLLATE and CHARACTER SET ask for, if they are there."""
+    given = {option.name: str(option.value).lower() for option in options if option.value}
+    if "character_set" not in given:
+        return given.get("collate")
+    name = given["character_set"]
+    collation = given.get("collate", usual_collation(name))
+    if find_character_set(collation.partition("_")[0]) != character_set(name):
+        raise MysqlError(Number.WRONG_COLLATION, f'the collation "{collation}" is not of the character set "{name}"')
+    return collation
 
 
 def decoded(data: bytes, encoding: Encoding) -> str:

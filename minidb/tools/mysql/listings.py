@@ -38,6 +38,7 @@ _TYPE_NAMES = {
     "bpchar": "char",
     "bytea": "blob",
     "timestamp": "datetime",
+    "timestamptz": "timestamp",
 }
 
 
@@ -88,8 +89,7 @@ class Lister:
                 yield item.name, "VIEW" if isinstance(item, View) else "BASE TABLE"
 
     def _variable_row(self, name: str) -> tuple[str, str]:
-        value = self.variables.value(name)
-        return name, ("ON" if value else "OFF") if name == "autocommit" else "" if value is None else str(value)
+        return name, self.variables.shown(name)
 
 
 def _column_row(relation: Relation, position: int, names: Namespace) -> tuple[str | None, ...]:

@@ -65,7 +65,8 @@ class MysqlProtocol:
         encoding = character_set(client_set := name_with_id(login.collation), of_client=True)
         check_characters(user := decoded(login.user, encoding))
         name = folded(decoded(login.database, encoding)) or DEFAULT_DATABASE
-        with closing(MysqlSession(self._database, user, name, client_set, number, self._kill)) as session:
+        found_rows = Capability.FOUND_ROWS in login.capabilities
+        with closing(MysqlSession(self._database, user, name, client_set, number, self._kill, found_rows)) as session:
             self._admit(channel.peer, session.engine)
             Connection(channel, session, Capability.MULTI_STATEMENTS in login.capabilities).serve()
 

@@ -19,9 +19,10 @@ from minidb.kernel.types.base import Category, Field, TypedValue
 from minidb.kernel.types.integers import BIGINT
 from minidb.tools.mysql import dialect
 from minidb.tools.mysql.dialect import Statement
-from minidb.tools.mysql.dialect.nodes import Kill, Listing, SetVariables, Steps, Tree, Use
+from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
 from minidb.tools.mysql.errors import Number, message_of, number_of
 from minidb.tools.mysql.listings import Lister, Message
+from minidb.tools.mysql.schema import Definer
 from minidb.tools.mysql.storing import MysqlAssigner
 from minidb.tools.mysql.transactions import BEGIN, COMMIT, ROLLBACK, Transactions
 from minidb.tools.mysql.variables import SERVER_VERSION, Variables
@@ -42,28 +43,34 @@ class MysqlSession:
         client_set: str = "utf8mb4",
         number: int = 0,
         kill: Callable[[int, bool], None] = lambda connection, only_query: None,
+        counts_found_rows: bool = False,
     ) -> None:
+        """An UPDATE counts the rows that it changed, or with `counts_found_rows` all that it matched."""
         self._database, self._number, self._kill = database, number, kill
-        self._assigner = MysqlAssigner()
+        self._assigner = MysqlAssigner(counts_found_rows)
         self.engine = Session(database, self, user, None, database_name, cross_database=True, assigner=self._assigner)
         self._client_set = client_set
         self._start()
 
     def _start(self) -> None:
-        self.transactions = Transactions(self.engine)
         self.variables = Variables(self.engine, self._client_set)
+        self.transactions = Transactions(self.engine, self.variables)
         self.messages: list[Message] = []
         self.row_count = self.insert_id = self._last_drawn = 0
 
     def reset(self) -> None:
         """Make it as new, for the next user of a pool."""
+        self.transactions.unlock()
         self.transactions.control(ROLLBACK)
         with self.transactions.alone():
             self.engine.execute(ast.Reset(None, span=ROLLBACK.span))
         self._start()
 
     def close(self) -> None:
-        self.engine.close()
+        try:
+            self.transactions.unlock()
+        finally:
+            self.engine.close()
 
     def parse(self, text: bytes) -> list[Statement]:
         self.engine.resume()
@@ -95,6 +102,8 @@ class MysqlSession:
             self.transactions.start(None if self.variables.autocommit else BEGIN)
         elif isinstance(tree, Steps | ast.Definition | ast.Vacuum):
             self.transactions.control(COMMIT)
+        if isinstance(tree, ast.Query):
+            self.transactions.before_query(tree)
         if self._run_on_session(tree, parameters):
             yield (result := Result("OK"))
         else:
@@ -105,6 +114,8 @@ class MysqlSession:
             ):
                 result.fields = statement.labelled(result.fields)
                 yield result
+            if isinstance(tree, Steps | ast.Definition):  # it ran in a transaction if tables are locked
+                self.transactions.control(COMMIT)
         self.row_count = -1 if result.fields else result.row_count or 0
         drawn, given = (self._assigner.first_drawn, self._assigner.last_given) if result.row_count else (0, 0)
         self.insert_id, self._last_drawn = drawn or given, drawn or self._last_drawn
@@ -125,6 +136,15 @@ class MysqlSession:
             case SetVariables(items):
                 for name, value in [(name, self._evaluate(name, node, parameters)) for name, node in items]:
                     self._set(name, value)
+            case LockTables(tables):
+                names = self.engine.names(as_query=False)
+                for table in tables:
+                    names.relation(table.name, table.schema)  # for its error
+                self.transactions.lock(tuple(evolve(table, schema=table.schema or names.alias) for table in tables))
+            case ast.SetTransaction(isolation, read_only, as_default=True):
+                for name, mode in ("@@tx_isolation", isolation), ("@@tx_read_only", read_only):
+                    if mode is not None:
+                        self._set(name, python_parameter(str(mode)))
             case _ if isinstance(tree, ast.TransactionControl):
                 self.transactions.control(tree)
             case _:
@@ -135,22 +155,16 @@ class MysqlSession:
         match tree := statement.tree:
             case Listing():
                 return Lister(self._database, self.engine.names(False), self.variables, self.messages).run(tree)
-            case Steps((ast.CreateTable(table, if_not_exists=True) as create, *_)) if self._exists(table):
-                return self.engine.execute(create)
-            case Steps(steps):
-                return [self.engine.execute(step, parameters) for step in steps][-1]
             case ast.Drop("database", (ast.TableName(name),)) if name == self.engine.database_name:
                 with self._in_database(DEFAULT_DATABASE):  # the engine drops none that a session is in
                     return self.engine.execute(tree)
+        if isinstance(tree, Steps | ast.Definition):
+            return Definer(self.engine, parameters).run(tree)
         assert isinstance(tree, ast.Statement)
         what = statement.prepared or tree
         while (result := self.engine.execute(what, parameters)).lost_rows and not result.row_count:
             result.close()  # MySQL would find a row that was deleted and then inserted again while it waited
         return result
-
-    def _exists(self, table: ast.TableName) -> bool:
-        names = self.engine.names(as_query=False).named(table.schema)
-        return names.find(table.name, names.unaliased(table.schema)) is not None
 
     @contextmanager
     def _in_database(self, name: str | None) -> Iterator[None]:

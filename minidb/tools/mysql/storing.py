@@ -1,32 +1,56 @@
-"""AUTO_INCREMENT, and the values that MySQL would convert on their way into a column.
+"""What INSERT and UPDATE store: values converted for their columns, assignments in order, and AUTO_INCREMENT.
 
 An AUTO_INCREMENT column is an identity column. But where PostgreSQL draws a number only for a row that gives none,
 MySQL also draws one for NULL and for 0, and a row that brings its own moves the counter past it.
 """
 
+import re
 from itertools import pairwise
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from minidb.features.bytea.type import BYTEA
+from minidb.features.dates.times import TIME, TimeType
+from minidb.features.dates.timestamps import TIMESTAMP
+from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.binder.coercion import coerce
+from minidb.kernel.binder.comparisons import is_distinct
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Assigner
-from minidb.kernel.catalog.table import TableColumn
+from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.errors import unsupported
 from minidb.kernel.expressions.context import Context, session_of
-from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
+from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.types.base import Category
+from minidb.kernel.parser import ast
+from minidb.kernel.planner.conditions import is_volatile
+from minidb.kernel.planner.logical import Variable, substitute, variables_in
+from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.collation import C
+from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
-from minidb.kernel.types.text import TEXT
+from minidb.kernel.types.text import TEXT, UNKNOWN
+from minidb.tools.mysql.converting import Spelled, precision, spelled
+from minidb.tools.mysql.translation.conversions import as_decimal, as_number, as_text
+
+_PARSED = (Category.NUMBER, Category.DATETIME)
+_HOURS = rb"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d"
+_READ_ALIKE = {
+    Category.NUMBER: rb"-?[\d.]++|'-?[\d.]++'",
+    Category.DATETIME: rb"'\d{4}-\d\d-\d\d(?: %b)?'|'%b'" % (_HOURS, _HOURS),
+    Category.STRING: rb"-?[\d.]++|(?:'[^']*+')++",
+}
+"""The literals that the engine stores just as MariaDB does, by the category of the column."""
 
 
 class MysqlAssigner(Assigner):
-    def __init__(self) -> None:
+    fills_short_rows = False
+
+    def __init__(self, counts_found_rows: bool) -> None:
+        self._counts_found_rows = counts_found_rows
         self.start(zero_draws=True)
 
     def start(self, zero_draws: bool) -> None:
@@ -34,20 +58,14 @@ class MysqlAssigner(Assigner):
         self.first_drawn = self.last_given = 0
         """The numbers of the running statement's rows, or 0."""
 
+    def takes_literals(self, cells: Array, column: TableColumn) -> bool:
+        alike = _READ_ALIKE.get(column.type.category)
+        return not alike or bool(re.fullmatch(rb"(?i)(?:(?:null|%b),)*+" % alike, b",".join([*cells.tolist(), b""])))
+
     def assigned(self, value: Expression, column: TableColumn) -> Expression:
-        """To MySQL a truth value is a number, and bytes are a kind of string."""
-        source, target = value.type, column.type
-        if value is column.default and _sequence_of(column):
-            return Constant(target, None)  # `inserted` draws it, in its turn
-        if source == BOOLEAN and target.category is Category.NUMBER:
-            return coerce(value, INTEGER, explicit=True)
-        if isinstance(source, IntegerType) and target == BOOLEAN:
-            return coerce(coerce(value, TEXT), BOOLEAN, explicit=True)  # which refuses all but 0 and 1
-        if source == BYTEA and target.category is Category.STRING:
-            return call("convert_from", value, Constant(TEXT, "UTF8"))
-        if source.category is Category.STRING and target == BYTEA:
-            return call("convert_to", value, Constant(TEXT, "UTF8"))
-        return value
+        if value is column.default:
+            return Constant(column.type, None) if _sequence_of(column) else value  # `inserted` draws it, in its turn
+        return _converted(value, column.type)
 
     def inserted(self, value: Expression, column: TableColumn) -> Expression:
         if not (sequence := _sequence_of(column)):
@@ -55,11 +73,90 @@ class MysqlAssigner(Assigner):
         given = Constant(BIGINT, None) if value is column.default else coerce(value, BIGINT)
         return coerce(AutoIncrement(BIGINT, sequence, self, arguments=(given,)), column.type)
 
+    def updated(self, table: Table, old: dict[str, Variable], given: dict[str, Expression]) -> dict[str, Expression]:
+        """Each assignment sees those before it, so `SET a = b, b = a` swaps nothing."""
+        earlier: dict[Variable, Expression] = {}
+        for name, value in given.items():
+            for variable in variables_in([value]) if earlier else ():
+                if variable not in old.values():
+                    raise unsupported("reading a view's column after an assignment", hint="Update the table itself.")
+                if variable in earlier and is_volatile(earlier[variable]):
+                    raise unsupported("reading a column that the same UPDATE has set to a volatile value")
+            earlier[old[name]] = substitute(value, earlier)
+        new = {name: earlier[old[name]] for name in given}
+        for column in table.columns:
+            if column.name in new and (sequence := _sequence_of(column)):
+                number = coerce(new[column.name], BIGINT)
+                new[column.name] = coerce(AutoIncrement(BIGINT, sequence, None, arguments=(number,)), column.type)
+        return new
+
+    def is_written(self, old: dict[str, Variable], new: dict[str, Variable]) -> Expression | None:
+        """MySQL leaves a row alone if its bytes would stay the same, and does not count it."""
+        if self._counts_found_rows:
+            return None
+        return is_distinct([_as_bytes(old[name]) for name in new], [*map(_as_bytes, new.values())])
+
+
+def _as_bytes(value: Expression) -> Expression:
+    return Collate(value.type, C, arguments=(value,)) if value.type.category is Category.STRING else value
+
+
+def _converted(value: Expression, target: SqlType) -> Expression:
+    """To MySQL a truth value is a number, and bytes are a kind of string."""
+    source = value.type
+    if source == BOOLEAN and target != BOOLEAN:
+        return _converted(coerce(value, INTEGER, explicit=True), target)
+    if isinstance(source, IntegerType) and target == BOOLEAN:
+        return coerce(coerce(value, TEXT), BOOLEAN, explicit=True)  # which refuses all but 0 and 1
+    if source == BYTEA and target.category is Category.STRING:
+        return call("convert_from", value, Constant(TEXT, "UTF8"))
+    if source.category is Category.STRING and target == BYTEA:
+        return call("convert_to", value, Constant(TEXT, "UTF8"))
+    if source.category in _PARSED and target.category is Category.STRING:
+        return as_text(as_decimal(value) if source.unmodified == NUMERIC else value)  # with the digits that it hides
+    if source.category is target.category is Category.NUMBER:
+        return as_decimal(value) if target.unmodified == NUMERIC else as_number(value)
+    if not _goes_by_text(source, target):
+        return value
+    if isinstance(value, Constant) and isinstance(value.value, str):
+        return Constant(UNKNOWN, spelled(value.value, target), span=value.span)
+    if isinstance(value, Constant) and value.value is None:
+        return Constant(target, None)
+    if source.category is Category.DATETIME:
+        value = coerce(value, TIME if isinstance(target, TimeType) else TIMESTAMP)  # which takes off any zone
+    text = coerce(value, TEXT)
+    return coerce(Spelled(TEXT, target, arguments=(text,)), target.unmodified, explicit=True)
+
+
+def _goes_by_text(source: SqlType, target: SqlType) -> bool:
+    if source.category in (Category.STRING, Category.UNKNOWN):
+        return target.category in _PARSED
+    if target.category is not Category.DATETIME:
+        return False
+    if isinstance(source, IntegerType):
+        return True
+    if source.category is not Category.DATETIME or (isinstance(source, TimeType) and not isinstance(target, TimeType)):
+        return False
+    return bool(target.modifiers) and precision(source) > precision(target)  # the engine would round the seconds
+
+
+def stored_default(default: ast.Expression, target: SqlType) -> ast.Expression:
+    """A literal after DEFAULT, converted as it would be in an INSERT."""
+    match default:
+        case ast.Keyword(bool(truth)) if target != BOOLEAN:
+            return stored_default(ast.Number(str(int(truth)), span=default.span), target)
+        case ast.String(text) if target.category in _PARSED:
+            return evolve(default, value=spelled(text, target))
+        case ast.Number(text) if target.category is Category.DATETIME:
+            return ast.String(spelled(text, target), span=default.span)
+    return default
+
 
 @frozen(slots=False)
 class AutoIncrement(Expression):
     sequence: str
-    assigner: MysqlAssigner = field(eq=False)
+    assigner: MysqlAssigner | None = field(eq=False)
+    """None in an UPDATE, which draws no number, but moves the counter as an INSERT does."""
 
     @property
     def volatility(self) -> Volatility:
@@ -68,6 +165,9 @@ class AutoIncrement(Expression):
     def evaluate(self, batch: Batch, context: Context) -> Column:
         """The rows are taken in order, a run at a time: NULL, 10, NULL gives 1, 10, 11."""
         given, session, assigner = self.arguments[0].evaluate(batch, context), session_of(context), self.assigner
+        if assigner is None:
+            session.skip_values(self.sequence, int(given.values[~given.null_mask()].max(initial=0)))
+            return given
         numbers, draws = given.values.copy(), given.null_mask() | ((given.values == 0) & assigner.zero_draws)
         for start, stop in pairwise([*np.flatnonzero(np.diff(draws, prepend=~draws[:1])).tolist(), len(numbers)]):
             if draws[start]:

@@ -5,19 +5,27 @@
     a transaction starts with BEGIN         or with any statement, if autocommit is off
     CREATE and DROP can be rolled back      they first commit what is open, and so does BEGIN
     SET can be rolled back                  it cannot
+    REPEATABLE READ takes its snapshot      it takes it at the first plain query, and until then is READ COMMITTED
+    at the first statement
+    a table's lock ends with a transaction  LOCK TABLES lasts until UNLOCK TABLES
 
-The engine is told none of this. Each statement of a transaction simply runs under a savepoint of its own.
+The engine is told little of this. Each statement of a transaction simply runs under a savepoint of its own. While
+tables are locked, one transaction of the engine stays open to hold the locks, even with autocommit on.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from attrs import evolve
+
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.limits import nodes_in
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.session.blocks import TransactionStatus
 from minidb.kernel.session.session import Session
 from minidb.tools.mysql.errors import Number, number_of
+from minidb.tools.mysql.variables import Variables, engine_level
 
 BEGIN, COMMIT, ROLLBACK = ast.Begin(span=NOWHERE), ast.Commit(span=NOWHERE), ast.Rollback(span=NOWHERE)
 _NO_NAME = ast.Name("", span=NOWHERE)  # no client can spell it
@@ -27,21 +35,53 @@ _RELEASE = ast.Savepoint("RELEASE", _NO_NAME, span=NOWHERE)
 
 
 class Transactions:
-    def __init__(self, engine: Session) -> None:
-        self._engine = engine
+    def __init__(self, engine: Session, variables: Variables) -> None:
+        self._engine, self._variables = engine, variables
         self._next_modes: ast.SetTransaction | None = None
         self._unsaved: dict[str, ast.Set] = {}  # the settings that a rollback would put back
+        self._locked: tuple[ast.TableName, ...] = ()
+        self._wants_snapshot = False
 
     @property
     def is_open(self) -> bool:
+        """Whether the client is in a transaction."""
+        return self._is_in_block and not (self._locked and self._variables.autocommit)
+
+    @property
+    def _is_in_block(self) -> bool:
         return self._engine.status is not TransactionStatus.IDLE
 
     def start(self, begin: ast.Begin | None) -> None:
         """Unless one is open. Without `begin` it lasts for one statement."""
-        if not self.is_open:
-            modes, self._next_modes = self._next_modes, None
-            for statement in filter(None, [modes, begin]):
-                self._engine.execute(statement)
+        if self._is_in_block:
+            return
+        modes, self._next_modes = self._next_modes, None
+        isolation = (modes and modes.isolation) or self._variables.isolation
+        self._wants_snapshot = isolation == "repeatable read" and begin is not None
+        if modes:
+            self._engine.execute(evolve(modes, isolation=engine_level(isolation)))
+        if begin:
+            self._engine.execute(begin)
+
+    def before_query(self, query: ast.Query) -> None:
+        """The first query that reads a table and locks nothing fixes what REPEATABLE READ sees."""
+        is_due = self._wants_snapshot and self.is_open and not query.locks
+        if is_due and any(isinstance(node, ast.FromTable) for node, _ in nodes_in(query)):
+            self._engine.keep_snapshot()
+            self._wants_snapshot = False
+
+    def lock(self, tables: tuple[ast.TableName, ...]) -> None:
+        """Give up the tables that are locked, and lock these."""
+        if tables or self._locked:
+            self._locked = tables
+            self.control(COMMIT)
+
+    def unlock(self) -> None:
+        """The client has left without UNLOCK TABLES. What it wrote with autocommit on must stay."""
+        if self._locked:
+            ending = ROLLBACK if self.is_open else COMMIT
+            self._locked = ()
+            self.control(ending)
 
     def control(self, statement: ast.TransactionControl) -> None:
         try:
@@ -50,46 +90,60 @@ class Transactions:
             for setting in list(self._unsaved.values()):
                 self._engine.execute(setting)
             self._engine.sync()
-            if not self.is_open:
+            if not self._is_in_block:
                 self._unsaved.clear()
+                self._take_locks()
 
     def _control(self, statement: ast.TransactionControl) -> None:
         match statement:
             case ast.Begin():
+                self._locked = ()
                 self.control(COMMIT)
                 self.start(statement)
-            case ast.SetTransaction(as_default=True):
-                for name, value in ("isolation", statement.isolation), ("read_only", statement.read_only):
-                    if value is not None:
-                        self.set(f"default_transaction_{name}", str(value))
             case ast.SetTransaction() if self.is_open:
                 raise SqlError(SqlState.ACTIVE_SQL_TRANSACTION, "SET TRANSACTION must come before its transaction")
             case ast.SetTransaction():
+                engine_level(statement.isolation or self._variables.isolation)  # for its error
                 self._next_modes = statement
             case ast.Savepoint(verb="ROLLBACK" | "RELEASE"):
                 with self.alone(then=None):  # which releases every later savepoint, and so ours
                     self._engine.execute(statement)
-            case _ if self.is_open:
+            case ast.Rollback() if self._locked and self._variables.autocommit:
+                pass
+            case _ if self._is_in_block:
                 self._engine.execute(statement)
+
+    def _take_locks(self) -> None:
+        """An ALTER TABLE that changes nothing still keeps other writers out of its table."""
+        tables, self._locked = self._locked, ()
+        if tables:
+            self.start(BEGIN)
+            try:
+                for table in tables:
+                    self._engine.execute(ast.Alter("table", table, (), if_exists=True, span=table.span))
+            except SqlError:
+                self.control(ROLLBACK)
+                raise
+            self._locked = tables
 
     def set(self, name: str, value: str | None) -> None:
         setting = ast.Set(ast.Name(name, span=NOWHERE), value, span=NOWHERE)
         with self.alone():
             self._engine.execute(setting)
-        if self.is_open:
+        if self._is_in_block:
             self._unsaved[name] = setting
 
     @contextmanager
     def alone(self, then: ast.Savepoint | None = _RELEASE) -> Iterator[None]:
         """What runs in here succeeds or fails on its own."""
-        if was_open := self.is_open:
+        if was_open := self._is_in_block:
             self._engine.execute(_SAVE)
         try:
             yield
         except Exception as error:
             if not was_open:
                 self._engine.fail()
-            elif isinstance(error, SqlError) and number_of(error) is Number.DEADLOCK:
+            elif isinstance(error, SqlError) and number_of(error) is Number.DEADLOCK and self.is_open:
                 self.control(ROLLBACK)
             else:
                 self._engine.execute(_UNDO)

@@ -163,13 +163,50 @@ def test_an_integer_keeps_to_its_range(run, kind, low, high):
 @pytest.mark.parametrize(
     "sql",
     [
-        *(f"CREATE TABLE t (a {kind})" for kind in ("ENUM('a')", "BINARY(2)", "INT ZEROFILL")),
-        *("SELECT CAST(-1 AS UNSIGNED)", "INSERT IGNORE INTO t VALUES (1)", "SET GLOBAL autocommit = 0"),
+        *(f"CREATE TABLE t (a {kind})" for kind in ("ENUM('a')", "SET('a')", "BINARY(2)", "INT ZEROFILL", "YEAR")),
+        *(f"CREATE TABLE t (a {kind})" for kind in ("FLOAT(5, 2)", "DOUBLE(5, 2)", "SERIAL", "VARCHAR", "bytea")),
+        *("CREATE TABLE t (a INT GENERATED ALWAYS AS IDENTITY)", "CREATE TABLE t (a INT) ENGINE=BLACKHOLE"),
+        *("CREATE TABLE t (a INT REFERENCES u) ENGINE=MyISAM", "CREATE TABLE t (a TEXT, FULLTEXT KEY (a))"),
+        *("CREATE TABLE t (a INT REFERENCES u ON DELETE SET DEFAULT)", "CREATE DATABASE d TEMPLATE template0"),
+        *("ALTER TABLE t MODIFY a TEXT", "ALTER TABLE t ALTER a TYPE TEXT", "DROP TABLE t CASCADE", "RESET ALL"),
+        *("CREATE SEQUENCE s", "COMMENT ON TABLE t IS 'a'", "DECLARE c CURSOR FOR SELECT 1", "FLUSH TABLES"),
+        *("INSERT IGNORE INTO t VALUES (1)", "UPDATE t SET a = 1 FROM u", "UPDATE t SET (a, b) = (SELECT 1, 2)"),
+        *("UPDATE t JOIN u ON a = b SET a = 1", "DELETE t FROM t", "DELETE FROM t LIMIT 1", "INSERT INTO t SET a = 1"),
+        *("CREATE TABLE t (a DATETIME DEFAULT now() ON UPDATE now())", "ALTER TABLE t ADD a INT AFTER b"),
+        *("DELETE FROM t USING u", "SELECT * FROM INFORMATION_SCHEMA.tables WHERE table_schema = 'minidb'"),
+        *("SET GLOBAL autocommit = 0", "SET sql_select_limit = 1", "SET sql_safe_updates = 1"),
+        *("SET sql_mode = 'PIPES_AS_CONCAT'", "SET NAMES utf8mb4 COLLATE utf8mb4_bin"),
+        *("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "SET tx_isolation = 'READ-UNCOMMITTED'"),
     ],
 )
 def test_what_would_mean_something_else_is_refused(run, sql):
     with fails(1235):
         run(sql)
+
+
+def test_what_mariadb_would_not_store_is_an_error(run):
+    run("CREATE TABLE t (a INT, b TINYTEXT, UNIQUE KEY (a, b))")
+    for sql in (
+        "INSERT INTO t VALUES (1)",
+        f"INSERT INTO t VALUES (1, '{'é' * 128}')",
+        "ALTER TABLE t DROP b",
+        "UPDATE t SET a = rand() * 9, b = a",
+    ):
+        with fails("(1064|4025|1235)"):
+            run(sql)
+
+
+def test_what_lacks_its_table_gives_an_error(run):
+    run("CREATE TABLE parent (a INT PRIMARY KEY)"), run("CREATE TABLE child (a INT REFERENCES parent (a))")
+    run("CREATE VIEW v AS SELECT a FROM parent")
+    with fails(1105):
+        run("DROP TABLE parent")
+    assert run("SELECT * FROM v") == []
+    run("SET foreign_key_checks = 0"), run("DROP TABLE parent"), run("SET foreign_key_checks = 1")
+    with pytest.raises(pymysql.Error, match="has been dropped"):
+        run("SELECT count(*) FROM v")
+    with pytest.raises(pymysql.Error, match="child_ibfk_1"):
+        run("INSERT INTO child VALUES (1)")
 
 
 # Prepared statements
@@ -276,10 +313,34 @@ def test_a_write_finds_a_row_that_was_replaced_while_it_waited(server, connect, 
     for sql in "CREATE TABLE t (a INT PRIMARY KEY)", "INSERT INTO t VALUES (1)", "BEGIN", "DELETE FROM t":
         run(sql)
     thread = in_background(waiter, "DELETE FROM t WHERE a = 1")
-    while not any(peer.session.is_waiting for peer in server._peers):
-        time.sleep(0.01)
+    wait_until_one_waits(server)
     run("INSERT INTO t VALUES (1)"), run("COMMIT"), thread.join()
     assert waiter.rowcount == 1
+
+
+def wait_until_one_waits(server):
+    while not any(peer.session and peer.session.is_waiting for peer in list(server._peers)):
+        time.sleep(0.01)
+
+
+def test_a_locked_table_keeps_writers_out_until_its_client_leaves(server, connect, wire, run):
+    run("CREATE TABLE t (a INT)")
+    holder = wire()
+    for sql in "LOCK TABLES t WRITE", "INSERT INTO t VALUES (1)", "COMMIT", "INSERT INTO t VALUES (2)":
+        holder.query(sql)
+    thread = in_background(connect(), "UPDATE t SET a = a * 10")
+    wait_until_one_waits(server)
+    holder.query("INSERT INTO t VALUES (3)"), holder.close(), thread.join()
+    assert run("SELECT a FROM t ORDER BY a") == [(10,), (20,), (30,)]
+
+
+def test_an_update_locks_a_row_that_it_does_not_change(server, connect, run):
+    for sql in "CREATE TABLE t (a INT)", "INSERT INTO t VALUES (1)", "BEGIN", "UPDATE t SET a = 1":
+        run(sql)
+    thread = in_background(connect(), "UPDATE t SET a = a + 1")
+    wait_until_one_waits(server)
+    run("UPDATE t SET a = 5"), run("COMMIT"), thread.join()
+    assert run("SELECT a FROM t") == [(6,)]
 
 
 def test_a_client_that_hangs_up_or_sits_idle_is_rolled_back(wire, run):

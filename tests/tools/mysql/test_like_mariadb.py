@@ -2,6 +2,7 @@
 
 import pymysql
 import pytest
+from pymysql.constants import CLIENT
 
 SCRIPTS = {
     "strings and comments": r"""
@@ -170,6 +171,134 @@ SCRIPTS = {
         SHOW VARIABLES LIKE 'autoc%'
         SET NAMES 'utf8mb4' COLLATE 'utf8mb4_general_ci', autocommit = DEFAULT
         KILL QUERY 999999
+        SET SESSION TRANSACTION READ ONLY
+        CREATE TABLE t (a INT)
+        SET tx_read_only = 0, tx_isolation = DEFAULT, foreign_key_checks = OFF, unique_checks = 0, wait_timeout = 99
+        SELECT @@tx_isolation, @@foreign_key_checks, @@global.foreign_key_checks, @@unique_checks, @@wait_timeout
+        SET foreign_key_checks = 2
+        SET sql_select_limit = DEFAULT, sql_safe_updates = 0, sql_auto_is_null = OFF, default_storage_engine = innodb
+        SELECT @@sql_mode, @@sql_select_limit, @@sql_safe_updates, @@collation_server, @@lower_case_table_names
+        SET NAMES latin1
+        SELECT @@character_set_connection, @@collation_connection, @@default_storage_engine
+        SHOW VARIABLES LIKE 'foreign_key%'
+    """,
+    "types that PostgreSQL has with another meaning": """
+        CREATE TABLE t (r REAL, f FLOAT, d DECIMAL, e NUMERIC(5), b BOOLEAN, c CHAR(5), v VARCHAR(5), s TIMESTAMP NULL)
+        INSERT INTO t VALUES (0.123456789012, 0.1, 2.5, -2.5, 7, 'a ', 'a ', '2024-01-01 00:00:00')
+        INSERT INTO t (f, b) VALUES (0.5, TRUE)
+        UPDATE t SET r = f WHERE b = 1
+        INSERT INTO t (d) VALUES (12345678901)
+        SET time_zone = '+02:00'
+        UPDATE t SET s = '2024-01-01 00:00:00' WHERE b = 1
+        SELECT * FROM t ORDER BY b
+        SET time_zone = '+00:00'
+        SELECT s FROM t ORDER BY b
+        CREATE TABLE serious (a FLOAT, b DOUBLE)
+        INSERT INTO serious VALUES (0.1, 0)
+        UPDATE serious SET b = a
+        SELECT b FROM serious
+    """,
+    "defaults": """
+        CREATE TABLE t (n INT, d DATE DEFAULT '03-04-05', i INT DEFAULT '1.5', v VARCHAR(9) DEFAULT TRUE)
+        ALTER TABLE t ADD m DATETIME DEFAULT '2024-01-02 03:04:05.9', ADD e DATE DEFAULT 20240102
+        INSERT INTO t (n) VALUES (1)
+        ALTER TABLE t ALTER d SET DEFAULT '70-1-2'
+        INSERT INTO t (n) VALUES (2)
+        SELECT * FROM t ORDER BY n
+        ALTER TABLE t ADD k INT NOT NULL DEFAULT 4
+        CREATE TABLE copied AS SELECT one.n, other.i AS j, one.k, one.k + 1 AS l FROM t one JOIN t other USING (d)
+        INSERT INTO copied (n, l) VALUES (3, 0)
+        INSERT INTO copied (k, l) VALUES (NULL, 0)
+        SELECT * FROM copied ORDER BY n
+    """,
+    "default collations": """
+        CREATE TABLE t (a VARCHAR(9) UNIQUE, b CHAR(3) CHARSET utf8mb4, c TEXT CHARSET latin1)
+        INSERT INTO t VALUES ('Oslo', 'É', 'Ä')
+        INSERT INTO t (a) VALUES ('OSLO')
+        SELECT a FROM t WHERE a = 'oslo' AND b = 'e' AND c = 'ä' AND c <> 'a'
+        CREATE TABLE u (n INT) COLLATE utf8mb4_bin
+        ALTER TABLE u RENAME TO exact
+        ALTER TABLE exact ADD a VARCHAR(9) UNIQUE
+        INSERT INTO exact (a) VALUES ('a'), ('A')
+        CREATE TABLE narrow (n INT) CHARSET latin1
+        ALTER TABLE narrow ADD a TEXT
+        INSERT INTO narrow (a) VALUES ('ł')
+        CREATE TABLE wrong (a TEXT) CHARSET latin1 COLLATE utf8mb4_bin
+        DROP DATABASE IF EXISTS old
+        CREATE DATABASE old CHARACTER SET latin1
+        USE old
+        SELECT @@collation_database
+    """,
+    "updates": """
+        CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, a INT, b INT, s VARCHAR(9), d DECIMAL(4, 1))
+        INSERT INTO t (a, b, s) VALUES (1, 2, 'x'), (3, 3, 'X'), (NULL, NULL, NULL)
+        UPDATE t SET a = b, b = a
+        UPDATE t SET a = 1.6, d = a, b = (SELECT t.a + 10) WHERE id = 1
+        SELECT * FROM t ORDER BY id
+        UPDATE t SET s = 'x'
+        UPDATE t SET s = 'x', d = 2.04
+        UPDATE t SET a = a
+        SELECT ROW_COUNT()
+        UPDATE t SET id = 20 WHERE id = 3
+        INSERT INTO t (a) VALUES (5)
+        SELECT * FROM t ORDER BY id
+    """,
+    "foreign_key_checks": """
+        CREATE TABLE parent (a INT, b INT, PRIMARY KEY (a, b))
+        CREATE TABLE child (x INT, y INT, FOREIGN KEY (x, y) REFERENCES parent (a, b) ON DELETE CASCADE)
+        INSERT INTO parent VALUES (1, 2), (3, 4)
+        INSERT INTO child VALUES (1, 2), (3, 4)
+        SET foreign_key_checks = 0
+        DELETE FROM parent WHERE a = 1
+        INSERT INTO child VALUES (8, 9)
+        TRUNCATE parent
+        DROP TABLE parent
+        CREATE TABLE early (id INT, CONSTRAINT named FOREIGN KEY (id) REFERENCES late (id) ON UPDATE CASCADE)
+        INSERT INTO early VALUES (1), (7)
+        SET foreign_key_checks = 1
+        INSERT INTO early VALUES (NULL)
+        CREATE TABLE parent (a INT, b INT, PRIMARY KEY (a, b))
+        CREATE TABLE late (id INT, UNIQUE KEY k (id))
+        INSERT INTO parent VALUES (3, 4), (5, 6)
+        INSERT INTO late VALUES (1)
+        INSERT INTO child VALUES (5, 6)
+        INSERT INTO child VALUES (6, 5)
+        DELETE FROM parent WHERE a = 3
+        UPDATE late SET id = 2
+        SELECT * FROM child ORDER BY x
+        SELECT * FROM early WHERE id > 0 ORDER BY id
+        ALTER TABLE child DROP FOREIGN KEY child_ibfk_1
+        INSERT INTO child VALUES (6, 5)
+    """,
+    "views outlive their tables": """
+        CREATE TABLE t (a INT)
+        CREATE ALGORITHM=UNDEFINED SQL SECURITY INVOKER VIEW low AS SELECT a FROM t WHERE a > 1
+        CREATE VIEW high AS SELECT a + 1 AS b FROM low
+        DROP TABLE t
+        SHOW FULL TABLES
+        CREATE TABLE t (z INT, a DECIMAL(3, 1))
+        INSERT INTO t VALUES (0, 1.5), (0, 0)
+        SELECT * FROM high
+        CREATE OR REPLACE VIEW low AS SELECT 7 AS a
+        SELECT * FROM high
+    """,
+    "locked tables": """
+        CREATE TABLE t (a INT PRIMARY KEY)
+        LOCK TABLES missing WRITE
+        LOCK TABLES t WRITE
+        ALTER TABLE t DISABLE KEYS
+        INSERT INTO t VALUES (1)
+        INSERT INTO t VALUES (2), (1)
+        ROLLBACK
+        ALTER TABLE t ENABLE KEYS
+        INSERT INTO t VALUES (3)
+        UNLOCK TABLES
+        SET autocommit = 0
+        LOCK TABLE t WRITE
+        INSERT INTO t VALUES (4)
+        UNLOCK TABLES
+        ROLLBACK
+        SELECT * FROM t ORDER BY a
     """,
 }
 
@@ -185,12 +314,73 @@ def outcome(cursor, sql):
     return is_write and (cursor.rowcount, cursor.lastrowid), cursor.connection.server_status & 3
 
 
+@pytest.fixture
+def both(connect, mariadb_port):
+    """A function that opens a cursor on each server. Both are in a database that was empty when the test began."""
+    for cursor in connect(), connect(port=mariadb_port):
+        cursor.execute("DROP DATABASE IF EXISTS script")
+        cursor.execute("CREATE DATABASE script")
+    return lambda **options: [connect(database="script", **options, **port) for port in ({}, {"port": mariadb_port})]
+
+
+def differences(steps):
+    outcomes = [(sql, outcome(ours, sql), outcome(theirs, sql)) for (ours, theirs), sql in steps]
+    return [each for each in outcomes if each[1] != each[2]]
+
+
 @pytest.mark.parametrize("name", SCRIPTS)
-def test_script(name, connect, mariadb_port):
-    ours, theirs = connect(), connect(port=mariadb_port)
+def test_script(name, both):
+    cursors = both()
+    assert differences((cursors, line.strip()) for line in SCRIPTS[name].strip().splitlines()) == []
+
+
+def test_a_client_may_ask_for_the_rows_that_an_update_matched(both):
+    cursors = both(client_flag=CLIENT.FOUND_ROWS)
+    script = "CREATE TABLE t (a INT)", "INSERT INTO t VALUES (1), (2)", "UPDATE t SET a = 1"
+    assert differences((cursors, sql) for sql in script) == []
+    assert cursors[0].rowcount == 2
+
+
+def test_a_transaction_keeps_the_snapshot_of_its_first_query(both):
+    one, other, read = both(), both(), "SELECT * FROM t ORDER BY a"
+    steps = [
+        *[(one, "CREATE TABLE t (a INT PRIMARY KEY, b INT)"), (one, "INSERT INTO t VALUES (1, 0), (2, 0)")],
+        *[(one, "BEGIN"), (one, "SELECT 1"), (one, "UPDATE t SET b = 1 WHERE a = 1")],
+        *[(other, "UPDATE t SET b = 5 WHERE a = 2"), (one, "UPDATE t SET b = b + 1 WHERE a = 2"), (one, read)],
+        *[(other, "INSERT INTO t VALUES (3, 0)"), (one, read), (one, "COMMIT"), (one, read)],
+        *[(one, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"), (one, "BEGIN"), (one, read)],
+        *[(other, "INSERT INTO t VALUES (4, 0)"), (one, read), (one, "COMMIT")],
+    ]
+    assert differences(steps) == []
+
+
+COLUMN_TYPES = [
+    *("INT", "TINYINT UNSIGNED", "DECIMAL(20, 2)", "DOUBLE", "VARCHAR(30)", "CHAR(4)", "TINYTEXT", "VARBINARY(4)"),
+    *("DATE", "DATETIME", "DATETIME(2)", "TIME", "TIME(1)"),
+]
+VALUES = """
+    1 | -1 | 2.5 | -2.50 | 007 | 1.005 | 2.5e0 | 1e3 | 1e20 | 0.1e0 + 0.2e0 | 1.005e0 | TRUE | 1 < 2 | NULL | X'41'
+    '' | ' 7' | '7 ' | '2.5' | '-.5' | '1e2' | '12abc' | 'NaN' | 'Infinity' | '0x10' | 'abc     ' | 'now' | 'today'
+    '03-04-05' | '69-1-2' | '70/1/2' | '2024.1.2 3:4' | '20240102' | '240102' | 20240102 | 20240102030405 | 101112
+    '2024-02-30' | '2024-01-02T03:04:05' | '2024-12-31 23:59:59.999' | '2024-01-02 24:00:00' | '2024-01-02 03:04:60'
+    '2024-01-02 03:04:05+02' | 'Jan 2 2024' | '1/2/2024' | '10:11:12' | '10:11' | '23:59:59.96' | '10:11 pm'
+    DATE '2024-01-02' | TIMESTAMP '2024-01-02 03:04:05.678' | TIME '03:04:05.67' | concat('03-04', '-05')
+    2 / 3 | 1 / 2 | round(2 / 3, 2) | round(1.5, 3) | 1.50 * 2 | coalesce(1, 2.50)
+"""
+
+
+@pytest.mark.parametrize("kind", COLUMN_TYPES)
+def test_a_value_is_stored_as_in_mariadb_or_not_at_all(both, kind):
+    def stored(cursor, value, copies):
+        """Many rows of literals take the shortcut."""
+        rows = outcome(cursor, f"INSERT INTO t VALUES {', '.join([f'({value})'] * copies)} RETURNING a")
+        return None if isinstance(rows, int) else rows[1][0]
+
+    ours, theirs = both()
     for cursor in ours, theirs:
-        for sql in "DROP DATABASE IF EXISTS script", "CREATE DATABASE script", "USE script":
-            cursor.execute(sql)
-    lines = [line.strip() for line in SCRIPTS[name].strip().splitlines()]
-    outcomes = [(sql, outcome(ours, sql), outcome(theirs, sql)) for sql in lines]
-    assert [each for each in outcomes if each[1] != each[2]] == []
+        cursor.execute(f"CREATE TABLE t (a {kind})")
+    values = [value.strip() for line in VALUES.strip().splitlines() for value in line.split("|")]
+    expected = {value: stored(theirs, value, 1) for value in values}
+    found = [(value, stored(ours, value, copies), expected[value]) for value in values for copies in (1, 8)]
+    assert [each for each in found if each[1] not in (None, each[2])] == []
+    assert sum(mine is not None for _, mine, _ in found) >= 12

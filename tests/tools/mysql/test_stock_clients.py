@@ -126,6 +126,57 @@ def test_the_cases_that_other_engines_got_wrong(shared, connector):
         assert json.loads(json.dumps(cursor.fetchall(), default=str)) == case["expected_rows"], case["fault"]
 
 
+def test_the_variables_that_drivers_ask_for(shared, run):
+    cases = json.loads((shared / "failing.json").read_text())
+    cases = [case for case in cases if "@@" in json.dumps(case)]
+    assert cases
+    for case in cases:
+        rows = [run(sql) for sql in [*case["setup"], case["query"]]][-1]
+        assert [list(row) for row in rows] == case["expected_rows"]
+
+
+SHOP = r"""
+    CREATE TABLE office (code CHAR(3) PRIMARY KEY, city VARCHAR(20) NOT NULL DEFAULT '', area DECIMAL(10, 2));
+    CREATE TABLE employee (
+        id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(20) UNIQUE, boss INT, office CHAR(3), active BOOL DEFAULT TRUE,
+        hired DATE, seen TIMESTAMP NULL DEFAULT CURRENT_TIMESTAMP, photo MEDIUMBLOB, notes MEDIUMTEXT COMMENT 'any',
+        FOREIGN KEY (boss) REFERENCES employee (id), FOREIGN KEY (office) REFERENCES office (code) ON DELETE CASCADE
+    );
+    CREATE TABLE bonus (
+        employee INT REFERENCES employee (id) ON DELETE CASCADE, n SMALLINT UNSIGNED, amount DOUBLE CHECK (amount > 0),
+        reason VARCHAR(9), PRIMARY KEY (employee, n)
+    ) CHARSET latin1;
+    INSERT INTO office VALUES ('OSL', 'Oslo', 12.5), ('ŁDZ', 'Łódź', NULL);
+    INSERT INTO employee VALUES (9, 'O''Neil', NULL, 'OSL', 1, '2003-04-05', '2024-01-02 03:04:05', X'00ff27', 'a\b
+'),
+        (2, 'Åse', 9, 'ŁDZ', 0, NULL, NULL, '', '"; --');
+    INSERT INTO bonus SELECT 2, seq, seq / 8, 'café' FROM seq_1_to_20;
+    CREATE VIEW staff AS SELECT e.id, upper(name) AS name, city FROM employee e JOIN office ON code = office;
+    CREATE VIEW census AS SELECT city, count(*) AS n, max(id) + 1 AS next FROM staff WHERE id > 0 GROUP BY city;
+"""
+SHOP_QUERIES = """
+    SHOW FULL TABLES;
+    SELECT * FROM office ORDER BY 1; SELECT * FROM bonus ORDER BY 1, 2; SELECT * FROM staff ORDER BY 1;
+    SELECT id, name, boss, office, active, hired, seen, photo = X'00ff27', notes FROM employee ORDER BY id;
+    SELECT * FROM census ORDER BY 1;
+    INSERT INTO employee (name) VALUES ('new'); SELECT id, active FROM employee WHERE seen > '2025-01-01';
+    DELETE FROM office WHERE city = 'ŁÓDŹ'; SELECT count(*) FROM employee; SELECT count(*) FROM bonus;
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["--databases", "--hex-blob"]])
+def test_a_dump_of_mariadb_loads_whole(mariadb, mariadb_command, mariadb_port, options):
+    """Its keys and views refer to tables that come later. The second load replaces what the first one made."""
+    real = [*mariadb_command, f"--port={mariadb_port}"]
+    output(real, f"DROP DATABASE IF EXISTS shop; CREATE DATABASE shop; USE shop; {SHOP}")
+    dump = subprocess.check_output([program("mariadb-dump"), *real[1:], *options, "shop"])
+    mariadb("CREATE DATABASE shop")
+    for _ in range(2):
+        loaded = subprocess.run([*mariadb_command, "shop"], input=dump, capture_output=True, check=False)
+        assert loaded.returncode == 0, loaded.stderr
+    assert mariadb(SHOP_QUERIES, "-N", "shop") == output([*real, "-N", "shop"], SHOP_QUERIES)
+
+
 def test_the_command_opens_the_port():
     command = [sys.executable, "-m", "minidb", "serve", "--port=0", "--mysql-port=0", "--trace"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

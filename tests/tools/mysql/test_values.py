@@ -88,7 +88,7 @@ def test_rows_built_together_equal_rows_built_alone(is_binary, rows):
 SAMPLE = [
     """CREATE OR REPLACE TABLE t (a BIGINT, b INT, c SMALLINT, d DECIMAL(10, 2), e DOUBLE, f DATE, g DATETIME,
         h DATETIME(3), i TIME, j TIME(6), k VARCHAR(200), l CHAR(3) CHARSET latin1,
-        m LONGBLOB, né BOOLEAN)""",
+        m LONGBLOB, né SMALLINT)""",
     f"""INSERT INTO t VALUES (42, -7, 0, -1.5, 0.25, '2024-01-02', '2024-01-02', '2024-01-02 03:04:05.6', '00:00:00',
         '24:00:00', 'café €', 'é', X'00e9', 1), (-9223372036854775808, NULL, 9, 0, -3, '0001-01-01',
         '9999-12-31 23:59:59', NULL, '12:34:56', '01:02:03.000004', '{"x" * 63}', '', '', 0)""",

@@ -24,13 +24,14 @@ from minidb.kernel.session.plans import Prepared
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import decoded
-from minidb.tools.mysql.dialect import commands, definitions, operators, queries
+from minidb.tools.mysql.dialect import columns, commands, definitions, operators, queries
+from minidb.tools.mysql.dialect.allowed import check_allowed
 from minidb.tools.mysql.dialect.lexer import tokenize
 from minidb.tools.mysql.dialect.nodes import SetVariables, Slot, Tree
 from minidb.tools.mysql.translation import translate, with_all_digits
 
 load_features()
-_TOPICS = (queries, operators, definitions, commands)
+_TOPICS = (queries, operators, columns, definitions, commands)
 _REPLACED = [rule for topic in _TOPICS for rule in topic.REPLACED]
 _ADDED = [value for topic in _TOPICS for value in vars(topic).values() if isinstance(value, Rule)]
 MYSQL = Language("mysql", [rule for rule in grammar.RULES if rule not in _REPLACED] + _ADDED, operators.PRECEDENCE)
@@ -68,6 +69,7 @@ def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list
         if not is_end:
             slots: list[str] = []
             (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(_with_alias_marks(tokens)), slots))
+            check_allowed(tree, sql)
             labels = tuple(_label(item, sql) for item in _select_list(tree))
             statements.append(Statement(_translated(tree, sql), tuple(slots), labels))
     return statements

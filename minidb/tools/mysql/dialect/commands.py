@@ -1,10 +1,10 @@
-"""MySQL's statements about the session: USE, KILL, SET, SHOW and DESCRIBE."""
+"""MySQL's statements about the session: USE, KILL, LOCK TABLES, SET, SHOW and DESCRIBE."""
 
-from minidb.kernel.errors import Span, SqlError, SqlState
+from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import commands
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, rule
-from minidb.tools.mysql.dialect.nodes import Kill, Listing, SetVariables, Slot, Use
+from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Slot, Use
 
 Items = tuple[tuple[str, ast.Expression], ...]
 
@@ -13,6 +13,15 @@ REPLACED = [commands.set_setting, commands.set_by_phrase, commands.set_transacti
 SET_TRANSACTION = Rule(("statement: SET [@SESSION] TRANSACTION modes",), commands.set_transaction.build)
 VALUE = passing("variable_value: expression")
 LACKING = lacking("SHOW {}", "statement: SHOW @(CREATE | TABLE | INDEX)")
+LOCKED_TABLE = passing("locked_table: table_name (READ [LOCAL] | WRITE)")
+LACKING_JOINS = lacking(
+    "changing several tables in one statement",
+    "update: UPDATE changed_table @(',' | JOIN | INNER | LEFT)",
+    "delete: DELETE @(WORD | QUOTED_WORD)",
+)
+LACKING_CLAUSES = lacking("{} in a write", "change: (update | delete) @(ORDER | LIMIT)", "insert_source: @SET")
+LACKING_CHECK = lacking("CHECK TABLE", "statement: @CHECK TABLE")
+_LACKING_COMMANDS = ("backup", "checksum", "flush", "handler", "install", "optimize", "purge", "repair", "xa")
 
 
 @rule("statement: USE name")
@@ -25,6 +34,26 @@ def kill(span: Span, word: Lexeme | None, connection: int) -> Kill:
     if word and word.value != "query":
         raise SqlError(SqlState.SYNTAX_ERROR, "KILL takes QUERY or CONNECTION", word.span)
     return Kill(connection, only_query=bool(word), span=span)
+
+
+@rule("statement: LOCK (TABLE | @WORD) locked_table,...")
+def lock_tables(span: Span, word: Lexeme | None, tables: tuple[ast.TableName, ...]) -> LockTables:
+    if word and word.value != "tables":
+        raise _unexpected(word)
+    return LockTables(tables, span=span)
+
+
+@rule("statement: @WORD @(WORD | TABLE | START | BEGIN)")
+def unlock_tables(span: Span, verb: Lexeme, noun: Lexeme) -> LockTables:
+    if verb.value in _LACKING_COMMANDS:
+        raise unsupported(verb.value.upper(), verb.span)
+    if verb.value != "unlock" or noun.value not in ("table", "tables"):
+        raise _unexpected(verb)
+    return LockTables((), span=span)
+
+
+def _unexpected(word: Lexeme) -> SqlError:
+    return SqlError(SqlState.SYNTAX_ERROR, f'syntax error at or near "{word.value}"', word.span)
 
 
 @rule("statement: SET variable_items,...")
@@ -52,7 +81,8 @@ def reserved_value(span: Span, word: Lexeme) -> ast.String:
 @rule("variable_items: (NAMES | CHARACTER SET) (option_value | DEFAULT) [COLLATE option_value]")
 def set_names(span: Span, name: ast.Name | None, collation: ast.Name | None) -> Items:
     value = ast.String(name.text if name else "utf8mb4", span=span)
-    return tuple((f"@@character_set_{part}", value) for part in ("client", "results"))
+    items: Items = tuple((f"@@character_set_{part}", value) for part in ("client", "results", "connection"))
+    return (*items, ("@@collation_connection", ast.String(collation.text, span=span))) if collation else items
 
 
 @rule("statement: SHOW [SESSION | GLOBAL | @FULL] name [(FROM | IN) table_name] [LIKE @STRING]")

@@ -30,6 +30,7 @@ _RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD", "INTERVAL": "INTERVAL_OF"}
 
 _QUOTED = {quote: re.compile(rf"(?s)((?:[^{quote}\\]++|\\.|{quote}{quote})*+){quote}") for quote in "'\""}
 _QUOTED["`"] = re.compile("((?:[^`]++|``)*+)`")
+_EXPONENT = re.compile(r"[eE](?<=[0-9.].)[-+]?[0-9]++\s*+[,)]")
 _ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
 _OPERATORS = {"!=": "<>", "&&": "AND", "||": "OR"}
 
@@ -37,7 +38,10 @@ _OPERATORS = {"!=": "<>", "&&": "AND", "||": "OR"}
 class Lexer(lexer.Lexer):
     tokens = ()
     ignore = scripts.WHITE_SPACE + "\v"
-    ignore_comment = r"(?:\#|--(?![^\x00-\x20\x7f]))[^\n]*+"  # without a space after them, two dashes subtract
+    ignore_comment = (
+        r"(?:\#|--(?![^\x00-\x20\x7f]))[^\n]*+"  # without a space after them, two dashes subtract
+        r"|DEFINER=(?:`[^`]*+`@`[^`]*+`|``(?= ))"  # a dump names the owner of each view, and minidb has no owners
+    )
 
     def __init__(self, encoding: Encoding, insert_shortcut: bool) -> None:
         super().__init__(qmark=False, insert_shortcut=insert_shortcut)
@@ -49,8 +53,7 @@ class Lexer(lexer.Lexer):
         self.refuse_junk(token, "numeric literal")
         if (digits := token.value.removeprefix("0x")) != token.value:
             return self.emit(token, "BYTES", bytes.fromhex("0" * (len(digits) % 2) + digits))
-        is_float = "e" in digits.lower() and not self.rows.in_values  # there, its column gives it a type
-        return self.emit(token, "FLOAT_NUMBER" if is_float else "NUMBER", digits)
+        return self.emit(token, "FLOAT_NUMBER" if "e" in digits.lower() else "NUMBER", digits)
 
     @pattern(r"\?|@@?[\w.$]++")
     def parameter(self, token: Token) -> Token:
@@ -123,8 +126,8 @@ class Lexer(lexer.Lexer):
 
 
 def tokenize(sql: str, encoding: Encoding, insert_shortcut: bool = False) -> Iterator[Token]:
-    """The engine's shortcut for rows of literals knows no backslashes and no bytes, so it is for text without them."""
-    is_plain = insert_shortcut and reads_alike(sql, encoding) and is_text(sql)
+    """The engine's shortcut for rows of literals knows no backslashes, bytes or doubles, so it is for other text."""
+    is_plain = insert_shortcut and reads_alike(sql, encoding) and is_text(sql) and not _EXPONENT.search(sql)
     reader = Lexer(encoding, is_plain)
     for count, token in enumerate(lexer.with_suffixes(reader.tokenize(sql))):
         if count == MAX_TOKENS:

@@ -20,6 +20,14 @@ class Steps(ast.Node):
     """One statement of MySQL's that is several of the engine's. They succeed or fail together."""
 
     steps: tuple[ast.Definition, ...]
+    collation: str | None = None
+    """The default that CREATE TABLE asks for."""
+
+
+@frozen
+class LockTables(ast.Node):
+    tables: tuple[ast.TableName, ...]
+    """UNLOCK TABLES names none."""
 
 
 @frozen
@@ -49,4 +57,4 @@ class Listing(ast.Node):
     full: bool = False
 
 
-Tree: TypeAlias = ast.Statement | Steps | Use | Kill | SetVariables | Listing
+Tree: TypeAlias = ast.Statement | Steps | LockTables | Use | Kill | SetVariables | Listing

@@ -1,0 +1,110 @@
+"""The statements and clauses that may run on this port.
+
+The grammar is the engine's, so it also reads much that MariaDB lacks, or has with another meaning. Only what is listed
+here gets through. `translation` does the same for expressions and queries.
+"""
+
+import re
+
+from minidb.kernel.errors import unsupported
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.limits import nodes_in
+from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
+
+_ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
+    **dict.fromkeys([ast.Query, Use, Kill, SetVariables, Listing, LockTables, Steps], ()),
+    **dict.fromkeys([ast.Commit, ast.Rollback, ast.Savepoint, ast.SetTransaction], ()),
+    **dict.fromkeys([ast.CreateDatabase, ast.CreateTable, ast.CreateTableAs, ast.CreateView, ast.CreateIndex], ()),
+    **dict.fromkeys([ast.Alter, ast.AddColumn, ast.SetDefault, ast.Rename], ()),
+    **dict.fromkeys([ast.ColumnDefinition, ast.Key, ast.Check, ast.Option, ast.Assignment], ()),
+    **dict.fromkeys([ast.Explain, ast.Analyze, ast.Vacuum], ()),  # these are minidb's own, and change no answer
+    **dict.fromkeys([ast.Drop, ast.DropMember, ast.Truncate], ("cascade",)),
+    ast.Begin: ("isolation",),
+    ast.Insert: ("with_", "overriding"),
+    ast.Update: ("with_", "source", "returning"),
+    ast.Delete: ("with_", "source"),
+    ast.ForeignKey: ("match_full",),
+    ast.Identity: ("always",),
+}
+"""Each kind of node that may run, with the clauses that it must not have."""
+_NAMES = {
+    "source": "several tables",
+    "with_": "WITH",
+    "CreateSequence": "sequences",
+    "SequenceOption": "sequences",
+    "Comment": "COMMENT ON",
+    "CopyFrom": "COPY",
+    "CopyTo": "COPY",
+    "RowAssignment": "several columns in one assignment",
+}
+
+
+def check_allowed(tree: Tree, sql: str) -> None:
+    _check(tree)
+    for node, _ in nodes_in(tree) if "information_schema" in sql.lower() else ():
+        if isinstance(node, ast.TableName) and node.schema == "information_schema":
+            hint = "Use SHOW TABLES and DESCRIBE, or PostgreSQL's port."
+            raise unsupported("information_schema on MySQL's port", node.span, hint)
+
+
+def _check(node: ast.Node) -> None:
+    if not _is_allowed(node):
+        raise unsupported(f"{_name_of(node)} on MySQL's port", node.span)
+    for clause in _ALLOWED[type(node)]:
+        if getattr(node, clause):
+            raise unsupported(f"{_name_of(node)} with {_NAMES.get(clause, _words(clause))} on MySQL's port", node.span)
+    for part in _parts(node):
+        _check(part)
+
+
+def _is_allowed(node: ast.Node) -> bool:
+    match node:
+        case ast.Drop(kind):
+            return kind in ("table", "view", "index", "database")
+        case ast.Alter(kind):
+            return kind == "table"
+        case ast.Option(name):
+            return name in ("character_set", "collate")
+        case ast.Rename(kind):
+            return kind != "constraint"
+        case ast.CreateTableAs():
+            return node.with_data and not node.columns
+        case ast.ForeignKey():
+            return "set default" not in (node.on_delete, node.on_update)
+    return type(node) in _ALLOWED
+
+
+def _parts(node: ast.Node) -> tuple[ast.Node, ...]:
+    match node:
+        case Steps(parts) | ast.Alter(changes=parts) | ast.Update(assignments=parts):
+            return parts
+        case ast.CreateDatabase():
+            return node.options
+        case ast.CreateTable():
+            return (*node.columns, *node.constraints)
+        case ast.ColumnDefinition():
+            return (*node.constraints, *filter(None, [node.identity]))
+        case ast.Explain(part) | ast.AddColumn(part):
+            return (part,)
+    return ()
+
+
+def _name_of(node: ast.Node) -> str:
+    name = type(node).__name__
+    match node:
+        case ast.Drop(kind) | ast.Alter(kind):
+            return _words(f"{name} {kind}")
+        case ast.Option(option):
+            return f"the option {_words(option)}"
+        case ast.ForeignKey(match_full=False) | ast.CreateTableAs() | ast.Rename():
+            return f"this form of {_words(name)}"
+    return _NAMES.get(name, _words(name))
+
+
+def _words(name: str) -> str:
+    """The name of a node or a field, as SQL would spell it.
+
+    >>> _words("SetNotNull"), _words("match_full")
+    ('SET NOT NULL', 'MATCH FULL')
+    """
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).upper()

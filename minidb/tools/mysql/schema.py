@@ -1,0 +1,186 @@
+"""Runs CREATE, ALTER and DROP, with the parts of MySQL's meaning that depend on what the catalog holds.
+
+A text column that names no collation takes its table's default, and a table takes its database's. The engine has no
+default for a table, so one that differs from the database's is kept as the table's comment.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+
+from attrs import evolve, frozen
+
+from minidb.kernel.binder.expressions import bind_type
+from minidb.kernel.catalog.catalog import Address
+from minidb.kernel.catalog.namespace import Namespace, position_of
+from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.errors import unsupported
+from minidb.kernel.expressions.nodes import InputColumn
+from minidb.kernel.parser import ast
+from minidb.kernel.session.result import Result
+from minidb.kernel.session.session import Session
+from minidb.kernel.types.base import Category, TypedValue
+from minidb.tools.mysql import references, views
+from minidb.tools.mysql.charsets import SERVER_COLLATION, chosen_collation, database_collation
+from minidb.tools.mysql.column_types import with_engine_type
+from minidb.tools.mysql.dialect.nodes import Steps
+from minidb.tools.mysql.storing import stored_default
+
+_COLLATE = "COLLATE="
+
+
+@frozen
+class Definer:
+    """Runs one statement. Each step is planned only after those before it have run, and so sees their work."""
+
+    engine: Session
+    parameters: Sequence[TypedValue]
+
+    def run(self, tree: Steps | ast.Definition) -> Result:
+        steps, collation = (tree.steps, tree.collation) if isinstance(tree, Steps) else ((tree,), None)
+        first = steps[0]
+        if isinstance(first, ast.CreateTable) and first.if_not_exists and self._find(first.table):
+            return self.engine.execute(first)
+        keys: list[tuple[ast.TableName, ast.ForeignKey]] = []  # they come last, after any index that they need
+        results = []
+        for written in steps:
+            for step in self._steps(written, collation, keys):
+                results.append(self.engine.execute(step, self.parameters))
+        for table, key in keys:
+            self._run_all(references.adding(table, key, self._names(table), self._checks_keys))
+        for step in steps:
+            match step:
+                case ast.CreateTable(name) | ast.CreateTableAs(name) | ast.CreateView(name) | ast.Alter("table", name):
+                    self._run_all(references.resolving(self._names(name), name.schema))
+                    self._run_all(views.restoring(partial(self._names, name), name.schema))
+        return next((result for result in results if result.row_count), results[-1])
+
+    def _run_all(self, steps: Iterator[ast.Statement]) -> None:
+        for step in steps:
+            self.engine.execute(step)
+
+    def _steps(
+        self, step: ast.Definition, collation: str | None, keys: list[tuple[ast.TableName, ast.ForeignKey]]
+    ) -> Iterator[ast.Definition]:
+        """The engine's statements for one step. Its foreign keys are put in `keys` instead."""
+        match step:
+            case ast.CreateDatabase(options=options):
+                option = ast.Option("collate", chosen_collation(options) or SERVER_COLLATION, span=step.span)
+                yield evolve(step, options=(option,))
+            case ast.CreateTable(name):
+                inherited = database_collation(self._names(name).catalog.collation)
+                columns = tuple(_completed(column, collation or inherited) for column in step.columns)
+                step, found = references.without_keys(evolve(step, columns=columns))
+                keys += [(name, key) for key in found]
+                yield step
+                if collation not in (None, inherited):
+                    yield ast.Comment("table", name, None, f"{_COLLATE}{collation}", span=step.span)
+            case ast.CreateTableAs(name, query=ast.Query(ast.Select() as select, with_=None)) if not self._find(name):
+                yield step
+                yield ast.Alter("table", name, tuple(self._inherited(select)), span=step.span)
+            case ast.Alter("table", name) if table := self._find(name):
+                step = evolve(step, changes=tuple(self._change(change, table) for change in step.changes))
+                step, found = references.without_keys(step)
+                renamed = [each.new.text for each in step.changes if isinstance(each, ast.Rename) and not each.old]
+                keys += [(evolve(name, name=renamed[0]) if renamed else name, key) for key in found]
+                yield step
+            case ast.Drop("table" | "view" as kind, names):
+                if step.if_exists:  # a dump drops each view as a table first, and expects no error
+                    names = tuple(name for name in names if self._kind_of(name) in (None, kind))
+                for name in names:
+                    yield from self._before_dropping(name)
+                yield evolve(step, names=names)
+            case ast.CreateView(name, or_replace=True):  # the engine would not let its columns change
+                yield from self._before_dropping(name)
+                yield ast.Drop("view", (name,), if_exists=True, span=step.span)
+                yield step
+            case _:
+                yield step
+
+    def _before_dropping(self, name: ast.TableName) -> Iterator[ast.Definition]:
+        names = self._names(name)
+        if address := names.find(name.name, names.unaliased(name.schema)):
+            yield from views.setting_aside(address.oid, partial(self._names, name), name.schema)
+        if not self._checks_keys and (parent := self._find(name)):
+            yield from references.unresolving(parent, names, name.schema)
+
+    def _inherited(self, select: ast.Select) -> Iterator[ast.Alteration]:
+        """A column that CREATE TABLE AS copies from a table keeps its default and its NOT NULL."""
+        items = list(_from_items(select.source))
+        may_add_nulls = any(isinstance(item, ast.Join) and item.kind != "inner" for item in items)
+        for item in items:
+            if isinstance(item, ast.FromTable) and (table := self._find(item.table)):
+                for name, column in _copied(select, item.alias.name if item.alias else table.name, table):
+                    if column.default and column.default_source and not column.identity:
+                        yield ast.SetDefault(name, column.default_source, span=name.span)
+                    if column.not_null and not may_add_nulls:
+                        yield ast.SetNotNull(name, True, span=name.span)
+
+    def _change(self, change: ast.Alteration, table: Table) -> ast.Alteration:
+        match change:
+            case ast.AddColumn(column):
+                catalog = self.engine.names(as_query=False).having(table.oid).catalog
+                comment = catalog.comments.get(Address(table.oid), "")
+                own = comment.removeprefix(_COLLATE) if comment.startswith(_COLLATE) else None
+                return evolve(change, column=_completed(column, own or database_collation(catalog.collation)))
+            case ast.SetDefault(name, default) if default:
+                column_type = table.columns[position_of(table, name.text, name.span)].type
+                return evolve(change, default=stored_default(default, column_type))
+            case ast.DropMember("column", name) if _is_shared(table, name.text):
+                hint = "Drop the index or the constraint first."
+                raise unsupported("dropping a column of a foreign key or a compound rule", name.span, hint)
+        return change
+
+    @property
+    def _checks_keys(self) -> bool:
+        return self.engine.settings.check_foreign_keys
+
+    def _names(self, name: ast.TableName) -> Namespace:
+        return self.engine.names(as_query=False).named(name.schema)
+
+    def _kind_of(self, name: ast.TableName) -> str | None:
+        names = self._names(name)
+        address = names.find(name.name, names.unaliased(name.schema))
+        return names.catalog.kind(address) if address and address.oid in names.catalog.items else None
+
+    def _find(self, name: ast.TableName) -> Table | None:
+        return references.find_table(name, self._names(name))
+
+
+def _completed(column: ast.ColumnDefinition, collation: str) -> ast.ColumnDefinition:
+    """The column with the engine's type, a collation if it holds text, and its default read as MariaDB reads it."""
+    column = with_engine_type(column)
+    column_type = bind_type(column.type)
+    column = evolve(column, default=column.default and stored_default(column.default, column_type))
+    if column_type.category is not Category.STRING:
+        return column
+    options = [column.encoding] if column.encoding else []
+    if column.collation:
+        options.append(ast.Option("collate", column.collation.text, span=column.span))
+    return evolve(column, collation=ast.CollationName(chosen_collation(options) or collation, span=column.span))
+
+
+def _from_items(item: ast.FromItem | None) -> Iterator[ast.FromItem]:
+    if item:
+        yield item
+    if isinstance(item, ast.Join):
+        yield from _from_items(item.left)
+        yield from _from_items(item.right)
+
+
+def _copied(select: ast.Select, alias: str, table: Table) -> Iterator[tuple[ast.Name, TableColumn]]:
+    """The columns of a table that a select list gives as they are, each with its new name."""
+    for target, column in product(select.targets, table.columns):
+        node = target.expression
+        is_selected = isinstance(node, ast.Star) or (isinstance(node, ast.ColumnName) and node.name == column.name)
+        if isinstance(node, ast.Star | ast.ColumnName) and is_selected and node.table in (None, alias):
+            yield ast.Name(target.alias or column.name, span=target.span), column
+
+
+def _is_shared(table: Table, name: str) -> bool:
+    """Whether the engine would drop a rule along with this column, where MariaDB keeps the rule or refuses."""
+    rules = [{key.position for key in index.keys} for index in table.indexes if index.unique]
+    for check in table.checks:
+        rules.append({node.index for node in check.condition.walk() if isinstance(node, InputColumn)})
+    shared = [*(rule for rule in rules if len(rule) > 1), *(key.columns for key in table.foreign_keys)]
+    return any(table.columns[position].name == name for rule in shared for position in rule)

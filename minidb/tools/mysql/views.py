@@ -1,0 +1,77 @@
+"""Views whose tables have been dropped. MariaDB keeps such a view, and it works again once the tables are back.
+
+A dump relies on that when it replaces tables, and when it creates views in the order of their names. The engine drops
+nothing that a view needs. So the view is first replaced by a stand-in that gives an error whenever it is read, and its
+query is kept as the stand-in's comment.
+"""
+
+from collections.abc import Callable, Iterator
+
+from minidb.features.deparser.tables import view_definition
+from minidb.features.views.view import View
+from minidb.kernel.binder.queries import bind_query
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.catalog.catalog import PUBLIC, Address
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.errors import SqlError
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.parser.parser import NOWHERE, parse
+
+_STANDS_IN = "Stands in for the view "
+_FAILING = "WHERE CAST(CAST('a table or view that this view needs has been dropped' AS text) AS integer) = 0"
+
+
+def setting_aside(oid: int, names: Callable[[], Namespace], database: str | None) -> Iterator[ast.Definition]:
+    """The statements that replace each view that needs a relation with a stand-in, the topmost views first."""
+    while view := next((each for each in _views(names()) if _reads(each, oid)), None):
+        query = view_definition(view, names())
+        yield from setting_aside(view.oid, names, database)
+        nulls = ", ".join(f"NULL AS {quote_identifier(column.name)}" for column in view.columns)
+        yield from _replacing(view, _parsed(f"SELECT {nulls} {_FAILING}"), database)
+        yield ast.Comment("view", _name(view, database), None, _STANDS_IN + query, span=NOWHERE)
+
+
+def restoring(names: Callable[[], Namespace], database: str | None) -> Iterator[ast.Definition]:
+    """The statements that bring back each view whose query works again."""
+    while found := next(_restorable(names()), None):
+        view, query = found
+        yield from setting_aside(view.oid, names, database)
+        yield from _replacing(view, query, database)
+
+
+def _restorable(names: Namespace) -> Iterator[tuple[View, ast.Query]]:
+    comments = {view: names.catalog.comments.get(Address(view.oid), "") for view in _views(names)}
+    waiting = {view: comment for view, comment in comments.items() if comment.startswith(_STANDS_IN)}
+    for view, comment in waiting.items():
+        query, scope = _parsed(comment.removeprefix(_STANDS_IN)), Scope(Namespace(names.catalog))
+        try:
+            bind_query(query, scope)
+        except SqlError:
+            continue
+        if not any(relation in waiting for relation in scope.usage.relations.values() if isinstance(relation, View)):
+            yield view, query
+
+
+def _replacing(view: View, query: ast.Query, database: str | None) -> Iterator[ast.Definition]:
+    columns = tuple(ast.Name(column.name, span=NOWHERE) for column in view.columns)
+    yield ast.Drop("view", (_name(view, database),), span=NOWHERE)
+    yield ast.CreateView(_name(view, database), columns, query, span=NOWHERE)
+
+
+def _views(names: Namespace) -> list[View]:
+    return [item for item in names.catalog.items.values() if isinstance(item, View) and item.schema == PUBLIC]
+
+
+def _reads(view: View, oid: int) -> bool:
+    return any(relation.oid == oid for relation in view.relations.values())
+
+
+def _name(view: View, database: str | None) -> ast.TableName:
+    return ast.TableName(view.name, database, span=NOWHERE)
+
+
+def _parsed(sql: str) -> ast.Query:
+    (query,) = parse(sql)
+    assert isinstance(query, ast.Query)
+    return query
