@@ -3,6 +3,7 @@
 The front end calls `sync` to end an implicit transaction. `blocks` has the rules for the explicit ones.
 """
 
+import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -132,6 +133,11 @@ class Session:
     def on_wait(self, call: Callable[[], None]) -> None:
         """Have a function called before each wait for another transaction, and now and then during it."""
         self._state.on_wait = call
+
+    def restart_clock(self) -> None:
+        """Make `now()` give this moment. Otherwise it gives the start of the open transaction."""
+        if transaction := self._state.transaction:
+            transaction.start_time = time.time()
 
     def snapshot(self) -> Snapshot:
         """What the next statement would see. Asking fixes nothing, and holds nothing back from VACUUM."""

@@ -138,6 +138,7 @@ class Transactions:
         """What runs in here succeeds or fails on its own."""
         if was_open := self._is_in_block:
             self._engine.execute(_SAVE)
+            self._engine.restart_clock()  # NOW() is the start of the statement
         try:
             yield
         except Exception as error:

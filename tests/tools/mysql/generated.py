@@ -8,7 +8,7 @@ import re
 
 SETUP = [
     """CREATE TABLE t (id INT PRIMARY KEY, i INT, g BIGINT, y TINYINT, flag BOOLEAN, m DECIMAL(10, 2), w DECIMAL(6, 1),
-        f DOUBLE, r FLOAT(24), v VARCHAR(30), c CHAR(10), x TEXT, d DATE, e DATETIME, h TIME, KEY (i), KEY (v), KEY (d)
+        f DOUBLE, r FLOAT, v VARCHAR(30), c CHAR(10), x TEXT, d DATE, e DATETIME, h TIME, KEY (i), KEY (v), KEY (d)
     ) COLLATE utf8mb4_general_ci""",
     """INSERT INTO t VALUES
         (1, 7, 3000000000, 1, 1, 12.50, 0.5, 1.5, 1.1, 'Oslo', 'Oslo', '12 apples', '2003-04-05', '2003-04-05 10:11:12',
@@ -61,7 +61,7 @@ TEMPLATES = {
         INSTR(<s>, <s>); POSITION('o' IN v); STRCMP(<s>, <s>); FIELD(<s>, <s>, <s>); YEAR(<d>); MONTH(<d>); DAY(<d>)
         QUARTER(<d>); WEEK(<d>); WEEK(<d>, 1); WEEKDAY(<d>); DAYOFWEEK(<d>); DAYOFYEAR(<d>); WEEKOFYEAR(<d>); HOUR(e)
         MINUTE(h); SECOND(e); EXTRACT(<unit> FROM e); DATEDIFF(<d>, <d>); TIMESTAMPDIFF(<unit>, <d>, <d>)
-        (SELECT MAX(k) FROM u WHERE u.id <cmp> t.id)"""),
+        (SELECT MAX(k) FROM u WHERE u.id <cmp> t.id); (SELECT AVG(k) FROM u)"""),
     "s": choices(r"""CONCAT(<s>, <s>); CONCAT(<n>); CONCAT(<s>, <n>, <d>); CONCAT_WS(<s>, <s>, <n>); UPPER(<s>)
         LOWER(<s>); LEFT(<s>, <k>); RIGHT(<s>, <k>); SUBSTRING(<s>, <k>); SUBSTR(<s>, <k>, <k>); MID(<s>, id, 2)
         SUBSTRING(<s> FROM <k> FOR <k>); SUBSTRING_INDEX(<s>, <s>, <k>); TRIM(<s>); LTRIM(<s>); RTRIM(<s>); SPACE(<k>)
@@ -84,8 +84,8 @@ TEMPLATES = {
         m > ALL (SELECT k FROM u WHERE k); EXISTS (SELECT * FROM u WHERE name = <s>)"""),
     "a": choices("""COUNT(*); COUNT(<n>); COUNT(DISTINCT <s>); SUM(<exact>); SUM(f); SUM(<b>); SUM(DISTINCT <exact>)
         AVG(<exact>); AVG(r); AVG(x); MIN(<n>); MAX(<n>); MIN(<s>); MAX(<d>); STDDEV(y); VARIANCE(w); STDDEV_SAMP(f)
-        ROUND(AVG(<exact>), 1); SUM(m) / COUNT(*); GROUP_CONCAT(<s> ORDER BY i<way>, id); CONCAT(SUM(m), '/', MAX(w))
-        GROUP_CONCAT(DISTINCT y ORDER BY y<way> SEPARATOR ' + '); GROUP_CONCAT(id, ':', <n> ORDER BY id)"""),
+        ROUND(AVG(<exact>), 1); SUM(m) / COUNT(*); GROUP_CONCAT(id ORDER BY <col><way>, id); CONCAT(SUM(m), '/', MAX(w))
+        GROUP_CONCAT(DISTINCT y ORDER BY y<way> SEPARATOR ' + '); GROUP_CONCAT(<s>, ':', <n> ORDER BY id)"""),
     "w": choices("""ROW_NUMBER() OVER (ORDER BY <col><way>, id); RANK() OVER (ORDER BY <col><way>)
         SUM(<exact>) OVER (ORDER BY <col><way>); AVG(<exact>) OVER (PARTITION BY <col>)
         LAG(<col>) OVER (ORDER BY <col><way>, id); COUNT(*) OVER (PARTITION BY <s>)

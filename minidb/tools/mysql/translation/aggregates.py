@@ -11,8 +11,10 @@ from minidb.features.windows.calls import WindowCall
 from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.expressions.calls import AggregateCall
-from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.conditional import Coalesce
+from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.types.floats import DOUBLE
+from minidb.kernel.types.text import UNKNOWN
 from minidb.tools.mysql.translation.conversions import (
     NUMBERS,
     Kind,
@@ -25,6 +27,7 @@ from minidb.tools.mysql.translation.conversions import (
     unrounded,
 )
 from minidb.tools.mysql.translation.numbers import EXTRA_SCALE
+from minidb.tools.mysql.translation.operators import as_value
 from minidb.tools.mysql.translation.strings import concat
 
 
@@ -96,6 +99,16 @@ def _listed(first: Expression, *rest: Expression) -> Expression:
     """What GROUP_CONCAT lists for a row. A collation makes no difference to the text of a number."""
     text = concat(first, *rest)
     return collated(text)[0] if kind_of(first) is Kind.TEXT else text
+
+
+@special_form("mysql_null_as_zero")
+def _null_as_zero(key: Expression) -> Expression:
+    """In the ORDER BY of GROUP_CONCAT, MariaDB sorts NULL as 0 or as the empty string."""
+    if kind_of(key) not in (*NUMBERS, Kind.TEXT):
+        return key
+    key = as_value(key)
+    zero = coerce(Constant(UNKNOWN, "" if kind_of(key) is Kind.TEXT else "0"), key.type.unmodified)
+    return Coalesce(zero.type, arguments=(key, zero))
 
 
 @special_form("mysql_fraction")

@@ -190,6 +190,12 @@ def rounded(exact: Expression, scale: int | None) -> Expression:
     return evolve(shown, type=NUMERIC.modified((MAX_DIGITS, scale))) if shown.type == NUMERIC else shown
 
 
+@special_form("mysql_shown_like")
+def _shown_like(exact: Expression, shown: Expression) -> Expression:
+    scale = scale_of(shown)
+    return shown if scale is None or kind_of(shown) is not Kind.DECIMAL else rounded(exact, scale)
+
+
 def scale_of(value: Expression) -> int | None:
     """How many decimal places a number shows. None if that depends on the value, as it does for most doubles."""
     if _is_rounded(value):

@@ -10,6 +10,7 @@ from minidb.kernel.errors import unsupported
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.limits import nodes_in
 from minidb.tools.mysql.translation.conversions import FUNCTIONS
 from minidb.tools.mysql.translation.dates import UNITS
 from minidb.tools.mysql.translation.operators import COMPARISONS
@@ -81,7 +82,9 @@ class ExpressionTranslator:
                 return evolve(node, operand=translate(node.operand))
             case ast.Call():
                 return self._call(node)
-            case ast.Subquery() | ast.Exists():
+            case ast.Subquery():
+                return _keeping_digits(evolve(node, query=self.query(node.query)))
+            case ast.Exists():
                 return evolve(node, query=self.query(node.query))
             case ast.Quantified(operator, operand, _, ast.Query() as query) if operator in COMPARISONS:
                 return evolve(node, operand=self._values(operand), source=self.query(query))
@@ -136,7 +139,7 @@ class ExpressionTranslator:
             case "!~~", _:
                 return ast.Not(self._operation(evolve(node, operator="~~")), span=node.span)
             case operator, (ast.Row() as row, ast.Subquery() as subquery) if operator in COMPARISONS:
-                return evolve(node, operands=(self._values(row), translate(subquery)))
+                return evolve(node, operands=(self._values(row), evolve(subquery, query=self.query(subquery.query))))
             case "=" | "<>", (ast.Row(left), ast.Row(right)) if len(left) == len(right):
                 tests = [translate(evolve(node, operands=pair)) for pair in zip(left, right, strict=True)]
                 return ast.Logical("and" if node.operator == "=" else "or", tuple(tests), span=node.span)
@@ -240,7 +243,9 @@ class ExpressionTranslator:
             refuse("a position in the ORDER BY of GROUP_CONCAT", node)
         text = form("listed", node, *map(self.translate, values))
         sorting = node.order_by or (ast.OrderItem(values[0], span=node.span),) * node.distinct
-        order_by = tuple(self.order(item, self.key(item.expression)) for item in sorting)
+        keys = [self.key(item.expression) for item in sorting]
+        keys = keys if node.distinct else [form("null_as_zero", node, key) for key in keys]
+        order_by = tuple(map(self.order, sorting, keys))
         return evolve(node, name="string_agg", arguments=(text, separator), order_by=order_by)
 
 
@@ -251,6 +256,21 @@ _FOREIGN_SYNTAX: dict[type, str] = {
     ast.Star: "a star in this place",
     **dict.fromkeys([ast.ArrayList, ast.ArrayQuery, ast.Subscript, ast.Quantified], "arrays"),
 }
+
+
+def _keeping_digits(subquery: ast.Subquery) -> Expression:
+    """A subquery such as `(SELECT AVG(a) FROM t)` passes on the digits that its quotient does not show.
+
+    One copy of it gives those digits. The other is bound only for its scale, and never runs.
+    """
+    match subquery.query:
+        case ast.Query(ast.Select((target,), group_by=(), distinct=False) as select, order_by=()):
+            divides = any(isinstance(node, ast.Call) and node.name == "mysql_divide" for node, _ in nodes_in(target))
+            if divides and not any(isinstance(node, ast.Query) for node, _ in nodes_in(select)):
+                exact = evolve(target, expression=form("unrounded", target, target.expression))
+                query = evolve(subquery.query, body=evolve(select, targets=(exact,)))
+                return form("shown_like", subquery, evolve(subquery, query=query), subquery)
+    return subquery
 
 
 def _unit(node: Expression) -> ast.String:

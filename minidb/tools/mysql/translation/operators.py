@@ -269,9 +269,11 @@ def _field(value: Expression, first: Expression, *rest: Expression) -> Expressio
 
 @special_form("mysql_value")
 def as_value(value: Expression) -> Expression:
-    """A truth value is an integer, and a quoted literal is text whatever it meets later."""
+    """A truth value is an integer. A CHAR or a quoted literal is plain text, whatever it meets later."""
     if value.type == BOOLEAN:
         return as_number(value)
+    if value.type.unmodified == CHAR:
+        return as_text(value)
     if isinstance(value, Constant) and value.value is not None:
         return rounded(value, conversions.scale_of(value)) if kind_of(value) is Kind.DECIMAL else known(value)
     return value
@@ -284,7 +286,7 @@ def _anchor(value: Expression) -> Expression:
     return as_key(convert(value, kind.value) if kind in (Kind.INTEGER, Kind.TEXT) else value)
 
 
-@special_form("mysql_key")
+@special_form("mysql_key", "mysql_first")
 def as_key(value: Expression) -> Expression:
     return collated(as_value(value))[0]
 

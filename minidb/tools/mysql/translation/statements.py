@@ -13,9 +13,13 @@ from minidb.tools.mysql.translation import clauses
 from minidb.tools.mysql.translation.expressions import LEAVES, ExpressionTranslator, form, refuse
 
 Tree = TypeVar("Tree", bound=ast.Node)
-Role = Literal["key", "value", "anchor"]
-"""The form that a select list's items go through. A `key` has a collation, and a `value` gets that of the left side of
-its UNION. An `anchor` starts a recursive query.
+Role = Literal["key", "first", "value", "anchor"]
+"""The form that the items of a select list go through.
+
+key     In an ordinary query. It gives text a collation, and a bare column needs none.
+first   The same on the left of a UNION, where a column may have to change its type too.
+value   On the right of a UNION, which has the collation of the left.
+anchor  In the first part of a recursive query.
 """
 
 _CONDITIONS = {"where", "on", "condition"}
@@ -89,8 +93,9 @@ class Translator:
         match query.body:
             case ast.Select() as select:
                 order_by = order_by or clauses.order_of_groups(select)
-                body = self._select(select, "key" if select.group_by else role)
+                body = self._select(select, "first" if select.group_by and role == "value" else role)
             case ast.SetOperation(_, left, right) as operation:
+                role = "first" if role == "key" else role
                 body = evolve(operation, left=self._query(left, role), right=self._query(right, "value"))
             case values:
                 body = self.translate(values)
@@ -117,7 +122,7 @@ class Translator:
     def _target(self, target: ast.Target, role: Role) -> ast.Target:
         """A computed column is named by its text, which matters to a view or a new table."""
         node = target.expression
-        if isinstance(node, ast.ColumnName) and role == "anchor":
+        if isinstance(node, ast.ColumnName) and role != "key":
             return evolve(target, expression=form(role, node, node), alias=target.alias or node.name)
         if isinstance(node, ast.Star | ast.ColumnName):
             return target

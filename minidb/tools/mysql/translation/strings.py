@@ -126,10 +126,10 @@ def _lower(text: str) -> str:
 
 @function("replace")
 def _replace(text: str | None, old: str | None, new: str | None) -> str | None:
-    """Case counts here, whatever the collation. A NULL replacement matters only where it is used."""
+    """Case counts here, whatever the collation. With nothing to look for, even a NULL replacement is ignored."""
     if text is None or old is None:
         return None
-    if not old or old not in text:
+    if not old:
         return text
     if new is None:
         return None
