@@ -28,6 +28,7 @@ from psycopg.pq import DiagnosticField, ExecStatus
 
 from minidb.features.dates.zones import Clock
 from minidb.kernel.errors import SqlError
+from minidb.kernel.session.state import Client
 
 FOLDER = Path(__file__).parent / "golden"
 PROMPT = re.compile(r"(c\d+)?> (.*)")
@@ -104,7 +105,7 @@ def show_copied(piece):
     return show_value(bytes(piece).decode().removesuffix("\n"))
 
 
-class ScriptClient:
+class ScriptClient(Client):
     """The front end of a script's sessions. It holds the input and the output of the step that is running."""
 
     def __init__(self):
@@ -172,10 +173,8 @@ def minidb_runner(**options):
             session, client = sessions[step.session], clients[step.session]
             client.copy_data, client.output = step.copy_data, []
             try:
-                for statement in session.parse(step.sql):
-                    result = session.execute(statement)
+                for result in session.run(step.sql):
                     client.output.extend(show_minidb_result(result, Clock(session.settings.timezone)))
-                session.sync()
             except SqlError as error:
                 return [*client.output, f"ERROR {error.state}"], error.render(step.sql)
             return client.output, ""

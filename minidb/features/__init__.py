@@ -37,6 +37,7 @@ FEATURES = (
     "upsert",
     "copy",
     "cursors",
+    "drivers",
     "explain_formats",
     "system_views",
     "unsupported",

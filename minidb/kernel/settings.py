@@ -10,8 +10,6 @@ from datetime import timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, Self
 
-from attrs import evolve, field, fields_dict, frozen
-
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 
 
@@ -128,8 +126,23 @@ def _only(value: str, *spellings: str, unless: str = "It has no other value.") -
     return _setting(value, Kind(parse), f"For PostgreSQL's clients. {unless}")
 
 
+class Setting(NamedTuple):
+    default: Any
+    kind: Kind
+    description: str
+
+
+SETTINGS: dict[str, Setting] = {}
+"""Every setting by its name: the kernel's, which are declared in `Settings` below, and those of features."""
+
+
 def _setting(default: Any, kind: Kind, description: str) -> Any:
-    return field(default=default, metadata={"kind": kind, "description": description})
+    return Setting(default, kind, description)
+
+
+def add_setting(name: str, default: Any, kind: Kind, description: str) -> None:
+    """Extension point: a feature adds a setting of its own, and reads it as `settings[name]`."""
+    SETTINGS[name] = Setting(default, kind, description)
 
 
 MESSAGE_LEVELS = ("debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error")
@@ -152,7 +165,6 @@ _LACKING = re.compile(
 _SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
 
 
-@frozen
 class Settings:
     enable_zero_copy: bool = _setting(True, SWITCH, "Workers write tuples from the page straight into their ring.")
     enable_c_locale_shortcut: bool = _setting(True, SWITCH, "The C collation compares stored bytes, without keys.")
@@ -160,6 +172,7 @@ class Settings:
     enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
     enable_insert_shortcut: bool = _setting(True, SWITCH, "An INSERT's rows of literals go straight into columns.")
     enable_row_executor: bool = _setting(True, SWITCH, "A statement that reads few rows runs one row at a time.")
+    enable_plan_cache: bool = _setting(True, SWITCH, "Texts that differ only in their literals share a plan.")
 
     enable_cte_inlining: bool = _setting(True, SWITCH, "A WITH query that is read once is planned where it is read.")
     enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
@@ -222,6 +235,18 @@ class Settings:
     server_version_num: str = _setting("150000", READ_ONLY, "The same release, as a number.")
     session_user: str = _setting("minidb", READ_ONLY, "The name that the client connected with.")
 
+    def __init__(self, **values: Any) -> None:
+        vars(self).update({name: setting.default for name, setting in SETTINGS.items()}, **values)
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Settings) and vars(self) == vars(other)
+
+    def replace(self, **values: Any) -> Self:
+        return type(self)(**vars(self) | values)
+
     @property
     def schemas(self) -> tuple[str, ...]:
         """The search path as a list."""
@@ -229,23 +254,25 @@ class Settings:
 
     def show(self, name: str) -> str:
         name = _resolve(name)
-        return _kind(name).show(getattr(self, name))
+        return SETTINGS[name].kind.show(getattr(self, name))
 
     def changed(self, name: str, text: str) -> Self:
         name = _resolve(name)
-        parse = _kind(name).parse
+        parse = SETTINGS[name].kind.parse
         if parse is None:
             raise SqlError(SqlState.CANT_CHANGE_RUNTIME_PARAM, f'parameter "{name}" cannot be changed')
         try:
-            return evolve(self, **{name: parse(text)})
+            return self.replace(**{name: parse(text)})
         except ValueError as expected:
             message = f'invalid value for parameter "{name}": "{text}"'
             raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message, hint=str(expected)) from None
 
     def listing(self) -> list[tuple[str, str, str]]:
         """The name, value and description of every setting."""
-        described = sorted(fields_dict(Settings).items())
-        return [(name, self.show(name), setting.metadata["description"]) for name, setting in described]
+        return [(name, self.show(name), SETTINGS[name].description) for name in sorted(SETTINGS)]
+
+
+SETTINGS.update({name: value for name, value in vars(Settings).items() if isinstance(value, Setting)})
 
 
 @lru_cache(256)
@@ -258,16 +285,11 @@ def spelled(name: str) -> str:
     return {"datestyle": "DateStyle", "intervalstyle": "IntervalStyle", "timezone": "TimeZone"}.get(name, name)
 
 
-def _kind(name: str) -> Kind:
-    kind: Kind = fields_dict(Settings)[name].metadata["kind"]
-    return kind
-
-
 def _resolve(name: str) -> str:
     name = _SYNONYMS.get(name.lower(), name.lower())
-    if name in fields_dict(Settings):
+    if name in SETTINGS:
         return name
-    hint = did_you_mean(name, fields_dict(Settings))
+    hint = did_you_mean(name, SETTINGS)
     if _LACKING.fullmatch(name):
         raise unsupported(f'the setting "{name}"', hint=hint)
     raise SqlError(SqlState.UNDEFINED_OBJECT, f'unrecognized configuration parameter "{name}"', hint=hint)

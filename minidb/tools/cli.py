@@ -105,7 +105,7 @@ def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -
 
 
 def _serve(shell: Shell, options: argparse.Namespace) -> None:
-    from minidb.kernel.server import Server
+    from minidb.kernel.server.server import Server
 
     if options.dump_on_exit is not None:
         from minidb.tools.files import check_writable

@@ -27,6 +27,7 @@ from typing import Literal, NamedTuple
 from sly.lex import Token
 
 from minidb.features import load_features
+from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import COLUMN_NAMES, KEYWORDS, RESERVED
@@ -120,7 +121,7 @@ def inserted_table(sql: str) -> str | None:
 
 def _is_reading_kind(statement: ast.Statement) -> bool:
     match statement:
-        case ast.Query() | ast.CopyTo(path=None):
+        case ast.Query() | CopyTo(path=None):
             return True
         case ast.Show(name):
             return not name or name.text.lower() not in _ROLE_SETTINGS
@@ -133,7 +134,7 @@ def _written_table(statement: ast.Statement) -> str | None:
     match statement:
         case ast.Insert(target) | ast.Update(target) | ast.Delete(target):
             return target.table.name
-        case ast.CopyFrom(table) | ast.CreateTable(table) | ast.CreateTableAs(table) | ast.CreateIndex(table=table):
+        case CopyFrom(table) | ast.CreateTable(table) | ast.CreateTableAs(table) | ast.CreateIndex(table=table):
             return table.name
         case ast.Truncate([table, *_]) | ast.Drop("table", [table, *_]) | ast.Alter("table", table):
             return table.name

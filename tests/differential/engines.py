@@ -17,6 +17,7 @@ from minidb.features import load_features
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.state import Client
 from minidb.tools.files import read_file
 
 load_features()
@@ -86,7 +87,7 @@ class Engine:
         return outcome
 
 
-class QuietClient:
+class QuietClient(Client):
     def notify(self, notice):
         pass
 
@@ -105,7 +106,7 @@ class InProcess(Engine):
         try:
             for statement in self.session.parse(sql):
                 answer = self.read(self.session.execute(statement))
-            self.session.sync()
+            self.session.commit_implicit()
         except SqlError as error:
             cause = error.__cause__ or error.__context__
             crashed = error.state == INTERNAL_ERROR and cause

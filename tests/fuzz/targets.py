@@ -22,6 +22,7 @@ from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.state import Client
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.names import ALL_TYPES
 from minidb.kernel.types.text import TEXT
@@ -143,7 +144,7 @@ def _show(column):
     to_cells(column, BinaryWriter())
 
 
-class _Client:
+class _Client(Client):
     """It never opens a file, whatever path a statement names."""
 
     def notify(self, notice):
@@ -165,7 +166,7 @@ def _database():
     with closing(Session(database, _Client())) as session:
         for statement in session.parse(SCHEMA):
             session.execute(statement)
-        session.sync()
+        session.commit_implicit()
     return database
 
 

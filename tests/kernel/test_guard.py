@@ -161,7 +161,7 @@ def run(session, sql):
         rows = [sum(map(len, session.execute(statement))) for statement in session.parse(sql)]
     except SqlError as error:
         return error.state
-    session.sync()
+    session.commit_implicit()
     return rows[-1]
 
 

@@ -3,28 +3,33 @@
 from collections.abc import Iterator, Sequence
 
 from minidb.features.copy.binary import read_binary, write_binary
+from minidb.features.copy.clients import CopyShape, copy_client
+from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.copy.options import CopyOptions, copy_options
 from minidb.features.copy.reader import read_rows
 from minidb.features.copy.writer import write_rows
 from minidb.features.sequences.sequence import need_row_order
 from minidb.kernel.binder.queries import bind_query
-from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.writes import named_columns
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import Writer
 from minidb.kernel.expressions.nodes import clock_of
-from minidb.kernel.parser import ast
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.protocol.writers import localized
-from minidb.kernel.session.client import Client, CopyShape
+from minidb.kernel.session.commands import run_command
+from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.result import Result
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch, Columns
 
 
-def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: Client) -> Result:
+@run_command.register
+def copy_from(statement: CopyFrom, execution: Execution) -> Result:
+    execution.state.check_writable()
+    context, client = execution.new_context(), copy_client(execution.state.client)
+    scope = execution.scope(context)
     if not isinstance(table := scope.relation(statement.table), Table):
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'cannot copy to view "{table.name}"', statement.table.span)
     columns = named_columns(table, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
@@ -49,7 +54,10 @@ def copy_from(statement: ast.CopyFrom, scope: Scope, context: Context, client: C
     return Result("COPY", count)
 
 
-def copy_to(statement: ast.CopyTo, scope: Scope, context: Context, client: Client) -> Result:
+@run_command.register
+def copy_to(statement: CopyTo, execution: Execution) -> Result:
+    context, client = execution.new_context(), copy_client(execution.state.client)
+    scope = execution.scope(context)
     query = bind_query(statement.query, scope)
     names = [column.name for column in query.columns]
     options = _options(statement, names, context, reading=False)
@@ -67,9 +75,7 @@ def copy_to(statement: ast.CopyTo, scope: Scope, context: Context, client: Clien
     return Result("COPY", count)
 
 
-def _options(
-    statement: ast.CopyFrom | ast.CopyTo, names: Sequence[str], context: Context, reading: bool
-) -> CopyOptions:
+def _options(statement: CopyFrom | CopyTo, names: Sequence[str], context: Context, reading: bool) -> CopyOptions:
     pairs = [
         (option.name, tuple(name.text for name in option.value) if isinstance(option.value, tuple) else option.value)
         for option in statement.options

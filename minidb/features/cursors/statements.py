@@ -1,52 +1,61 @@
 """DECLARE, FETCH, MOVE and CLOSE, which are SQL's way to reach a portal. A cursor only goes forward."""
 
-from collections.abc import Callable, Sequence
 from sys import getsizeof
 
 from attrs import evolve
 
+from minidb.features.cursors.grammar import Close, Declare, Fetch
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.writes import bind_statement
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.protocol.requests import Format
-from minidb.kernel.session.blocks import Block, TransactionStatus
-from minidb.kernel.session.plans import Prepared
+from minidb.kernel.session.commands import command_fields, run_command
+from minidb.kernel.session.execution import Execution
+from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.portals import Portal
 from minidb.kernel.session.result import Result
-from minidb.kernel.types.base import TypedValue
-
-Execute = Callable[[ast.Statement | Prepared, Sequence[TypedValue]], Result]
-
-
-def run_on_cursor(
-    statement: ast.CursorCommand, parameters: Sequence[TypedValue], block: Block, execute: Execute
-) -> Result:
-    match statement:
-        case ast.Declare():
-            return _declare(statement, parameters, block, execute)
-        case ast.Fetch():
-            return _fetch(statement, block.portals[statement.cursor.text])
-    if statement.cursor is None:
-        block.portals.close_all(lambda portal: not (portal.prepared and portal.prepared.statement is statement))
-        return Result("CLOSE CURSOR ALL")
-    closed = block.portals[statement.cursor.text]
-    block.portals.close_all(lambda portal: portal is closed)
-    return Result("CLOSE CURSOR")
+from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
+from minidb.kernel.types.base import Field
 
 
-def _declare(statement: ast.Declare, parameters: Sequence[TypedValue], block: Block, execute: Execute) -> Result:
-    if block.status is TransactionStatus.IDLE:
+@run_command.register
+def _declare(statement: Declare, execution: Execution) -> Result:
+    if execution.block.status is TransactionStatus.IDLE:
         raise SqlError(SqlState.NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks")
-    query = statement.query
+    query, parameters = statement.query, execution.parameters
     if query.locks and not query.limit:  # under a LIMIT, even ALL, a row is locked only when it is fetched
         query = evolve(query, limit=ast.Keyword(None, span=query.span))
-    result = execute(query, parameters)
+    result = execution.execute(query, parameters)
+    prepared = Prepared(statement.query)
+    prepared.fields = result.fields
     formats, size = (Format.TEXT,) * len(result.fields or ()), sum(getsizeof(given.value) for given in parameters)
-    portal = Portal(Prepared(statement.query, (), result.fields), parameters, formats, size, result)
-    block.portals.add(statement.cursor.text, portal)
+    execution.block.portals.add(statement.cursor.text, Portal(prepared, parameters, formats, size, result))
     return Result("DECLARE CURSOR")
 
 
-def _fetch(statement: ast.Fetch, portal: Portal) -> Result:
+@command_fields.register
+def _describe(statement: Declare | Fetch, scope: Scope, block: TransactionBlock) -> tuple[Field, ...] | None:
+    if isinstance(statement, Declare):
+        bind_statement(statement.query, scope)
+        return None
+    return None if statement.only_moves else block.portals[statement.cursor.text].fields
+
+
+@run_command.register
+def _close(statement: Close, execution: Execution) -> Result:
+    portals = execution.block.portals
+    if statement.cursor is None:
+        portals.close_all(lambda portal: not (portal.prepared and portal.prepared.tree is statement))
+        return Result("CLOSE CURSOR ALL")
+    closed = portals[statement.cursor.text]
+    portals.close_all(lambda portal: portal is closed)
+    return Result("CLOSE CURSOR")
+
+
+@run_command.register
+def _fetch(statement: Fetch, execution: Execution) -> Result:
+    portal = execution.block.portals[statement.cursor.text]
     if portal.result is None or portal.fields is None:
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{statement.cursor.text}" cannot be run')
     try:

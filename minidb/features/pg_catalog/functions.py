@@ -19,7 +19,7 @@ from minidb.kernel.catalog.table import Check, Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import Integer, scalar_function, scalar_function_named
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.session.state import Access
+from minidb.kernel.session.access import Access
 from minidb.kernel.types.names import TYPES_BY_OID
 from minidb.kernel.types.text import VarcharType
 

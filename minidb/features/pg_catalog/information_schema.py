@@ -13,7 +13,7 @@ from minidb.features.pg_catalog.views import Recipe, system_view
 from minidb.features.system_views.view import PG_CATALOG
 from minidb.kernel.catalog.catalog import PUBLIC
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.session.state import Access
+from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.integers import INTEGER, IntegerType

@@ -21,7 +21,7 @@ from minidb.kernel.catalog.catalog import Address, Catalog, Schema
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
 from minidb.kernel.expressions.nodes import InputColumn
-from minidb.kernel.session.state import Access
+from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, C, Collation
 

@@ -7,7 +7,7 @@ from minidb.features.system_views.view import PG_CATALOG, SystemView, register_v
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.expressions.context import SessionAccess
 from minidb.kernel.guard import paced
-from minidb.kernel.session.state import Access
+from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.collation import DEFAULT, C

@@ -55,7 +55,7 @@ class ExpressionBinder:
     def _bind(self, node: ast.Expression) -> Expression:  # noqa: C901 - one case for each kind of node
         match node:
             case ast.Number():
-                return _number(node)
+                return number_constant(node)
             case ast.String():
                 return Constant(UNKNOWN, node.value, span=node.span)
             case ast.Keyword():
@@ -217,7 +217,7 @@ def bind_collation(name: ast.CollationName, sql_type: SqlType, names: Namespace)
         raise error.at(name.span) from None
 
 
-def _number(node: ast.Number) -> Constant:
+def number_constant(node: ast.Number) -> Constant:
     """The narrowest of integer, bigint and numeric that holds it."""
     if len(node.text) <= 20 and node.text.lstrip("-").isdigit():
         for integer_type in INTEGER, BIGINT:

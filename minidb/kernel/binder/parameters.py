@@ -48,13 +48,10 @@ class OpenParameters(Parameters):
     def note_use(self, number: int, sql_type: SqlType) -> None:
         self.conversions.add((number, sql_type))
 
-    def accepts(self, values: Sequence[TypedValue]) -> bool:
-        try:
-            for number, sql_type in self.conversions:
-                _converted(values[number - 1], sql_type)
-        except SqlError:
-            return False
-        return True
+    def check(self, values: Sequence[TypedValue]) -> None:
+        """Raise an error unless each value can be read as every type that the plan needs."""
+        for number, sql_type in self.conversions:
+            _converted(values[number - 1], sql_type)
 
 
 @frozen

@@ -28,9 +28,10 @@ from minidb.kernel.planner.logical import Modify, Plan, Variable
 from minidb.kernel.transactions.locks import RowLock
 
 
-def bind_statement(statement: ast.Plannable, scope: Scope) -> Bound:
+def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
     if isinstance(statement, ast.Query):
         return bind_query(statement, scope)
+    assert isinstance(statement, ast.Insert | ast.Update | ast.Delete)
     scope, body = evolve(scope, bind_query=bind_query), partial(_bind_write, statement)
     return with_common_tables(statement.with_, scope, lambda inner: inner.bind(body))
 

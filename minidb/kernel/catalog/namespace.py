@@ -28,6 +28,10 @@ class Namespace:
     neighbours: Callable[[], Iterable["Namespace"]] = tuple
     """And these are the other databases."""
 
+    def catalogs(self) -> list[Catalog]:
+        """Return every catalog that a name can refer to."""
+        return [self.catalog, *(other.catalog for other in self.neighbours())]
+
     def unaliased(self, schema: str | None) -> str | None:
         return PUBLIC if schema and schema == self.alias and not self.find(schema, NO_SCHEMA) else schema
 

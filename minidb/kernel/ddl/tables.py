@@ -22,7 +22,6 @@ from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import required_collation
 from minidb.kernel.planner.physical import optimize
-from minidb.kernel.session.queries import run_to_end
 from minidb.kernel.session.result import Result
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.vacuum import compact
@@ -59,7 +58,7 @@ def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
         if statement.with_data:
             given = {column.name: value for column, value in zip(columns, query.plan.outputs, strict=True)}
             operator = optimize(insert_plan(table, given, query.plan), editor.context, parallel=True)
-            return Result("SELECT", run_to_end(operator, editor.context))
+            return Result("SELECT", sum(map(len, operator.batches(editor.context))))
     return Result("CREATE TABLE AS")
 
 

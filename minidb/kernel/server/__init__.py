@@ -20,7 +20,3 @@ extended    prepared statements and portals
 sender      a result as rows on the wire
 client      what a running statement asks of the client: notices and COPY
 """
-
-from minidb.kernel.server.server import Server
-
-__all__ = ["Server"]

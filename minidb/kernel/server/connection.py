@@ -6,8 +6,6 @@ before it sends the next message. So after an error the server skips to the next
 between counted on a success.
 """
 
-from contextlib import closing
-
 from minidb.kernel.errors import as_sql_error
 from minidb.kernel.protocol import responses
 from minidb.kernel.protocol.framing import LIMITS, FatalError
@@ -57,7 +55,7 @@ class Connection:
         self._peer = channel.peer
         client = RemoteClient(channel, lambda name: self._extended.deallocate(name))
         name = database.name_for_login(login.database, login.user)
-        self.session = Session(database, client, login.user, login.settings, name, transcodes=True)
+        self.session = Session(database, client, login.user, login.settings, name)
         self._extended: ExtendedProtocol = ExtendedProtocol(channel, self.session)
         self._reported: Settings | None = None
 
@@ -104,26 +102,20 @@ class Connection:
             case Flush():
                 self._flush()
             case Sync():
-                self.session.sync()
+                self.session.commit_implicit()
 
     def _simple_query(self, sql: str) -> None:
         self._extended.forget_unnamed()
-        statements = self.session.parse(sql)
-        if not statements:
-            self.session.sync()
-            self._channel.send(responses.EMPTY_QUERY)
-        for number, statement in enumerate(statements, 1):
-            self._peer.check()
-            with closing(self.session.execute(statement)) as result:
-                formats = (Format.TEXT,) * len(result.fields or ())
-                if result.fields is not None:
-                    self._channel.send(responses.row_description(result.fields, formats, self._channel.encoding))
-                completion = send_rows(
-                    Portal(None, formats=formats, result=result), self._channel, self.session.settings
-                )
-            if number == len(statements):
-                self.session.sync()  # first, since a commit can fail
-            self._channel.send(completion)
+        completion = responses.EMPTY_QUERY
+        for result in self.session.run(sql):
+            formats = (Format.TEXT,) * len(result.fields or ())
+            if result.fields is not None:
+                self._channel.send(responses.row_description(result.fields, formats, self._channel.encoding))
+            completion = send_rows(Portal(None, formats=formats, result=result), self._channel, self.session.settings)
+            if not result.is_last:  # the last one waits for the commit, which can fail
+                self._channel.send(completion)
+                self._peer.check()
+        self._channel.send(completion)
 
     def _fail(self, error: Exception) -> None:
         self.session.fail()

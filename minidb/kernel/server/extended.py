@@ -17,7 +17,7 @@ from minidb.kernel.protocol.parameters import decode_parameter
 from minidb.kernel.protocol.requests import Bind, Close, Describe, Execute, Format, Parse
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.server.sender import send_rows
-from minidb.kernel.session.plans import Prepared
+from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.portals import Portal, check_room
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
@@ -64,19 +64,19 @@ class ExtendedProtocol:
 
     def bind(self, request: Bind) -> None:
         prepared, types, fields, _ = self._parsed(request.statement)
-        statement = prepared.statement if prepared else None
-        self._session.check_not_failed(statement)
+        statement = prepared.tree if prepared else None
+        self._session.block.check_not_failed(statement)
         formats = () if fields is None else _one_each(request.result_formats, len(fields), "columns")
         size = len(request.portal) + sum(map(len, filter(None, request.parameters)))
         portal = Portal(prepared, self._parameters(request, types), formats, size)
-        self._session.portals.add(request.portal, portal)
+        self._session.block.portals.add(request.portal, portal)
         if isinstance(statement, ast.Query):  # it sees the data as of now, but reads none before Execute
             self._start(portal)
         self._channel.send(responses.BIND_COMPLETE)
 
     def describe(self, request: Describe) -> None:
         if request.is_portal:
-            portal = self._session.portals[request.name]
+            portal = self._session.block.portals[request.name]
             self._describe_rows(portal.fields, portal.formats)
         else:
             _, types, fields, _ = self._parsed(request.name)
@@ -84,14 +84,14 @@ class ExtendedProtocol:
             self._describe_rows(fields, (Format.TEXT,) * len(fields or ()))
 
     def execute(self, request: Execute) -> None:
-        portal = self._session.portals[request.portal]
+        portal = self._session.block.portals[request.portal]
         if portal.prepared is None:
             self._channel.send(responses.EMPTY_QUERY)
             return
-        self._session.check_not_failed(portal.prepared.statement)
+        self._session.block.check_not_failed(portal.prepared.tree)
         if portal.result and portal.fields is None:
             raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{request.portal}" cannot be run')
-        self._session.resume()
+        self._session.state.restart_timeout()
         result, limit = portal.result or self._start(portal), request.row_limit if request.row_limit > 0 else None
         try:
             self._channel.send(send_rows(portal, self._channel, self._session.settings, limit))
@@ -101,7 +101,7 @@ class ExtendedProtocol:
 
     def close(self, request: Close) -> None:
         if request.is_portal:
-            self._session.portals.close(request.name)
+            self._session.block.portals.close(request.name)
         else:
             self._statements.pop(request.name, None)
         self._channel.send(responses.CLOSE_COMPLETE)
@@ -115,7 +115,7 @@ class ExtendedProtocol:
 
     def forget_unnamed(self) -> None:
         self._statements.pop("", None)
-        self._session.portals.close("")
+        self._session.block.portals.close("")
 
     def _start(self, portal: Portal) -> Result:
         assert portal.prepared is not None

@@ -13,8 +13,8 @@ from contextlib import suppress
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.server.trace import Trace
 from minidb.kernel.server.turns import Turns
-from minidb.kernel.session.blocks import TransactionStatus
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.transactions.locks import Signal
 
 RECEIVE_BYTES = 2**16
@@ -85,7 +85,7 @@ class Peer:
         if self.ending:
             raise self.ending
         if in_statement and self.session:
-            self.session.check_interrupts()
+            self.session.state.interrupts.check()
 
     def receive(self, in_statement: bool = False) -> bytes:
         self.end_turn()

@@ -38,7 +38,7 @@ class PostgresProtocol:
         with closing(Connection(channel, self._database, opening)) as connection:
             self._admit(peer, connection.session)
             # Clients take the first half for a process id. The second is secret, so that only they can cancel.
-            key = connection.session.number.to_bytes(4) + os.urandom(4)
+            key = connection.session.state.number.to_bytes(4) + os.urandom(4)
             self._sessions[key] = connection.session
             try:
                 connection.serve(key)

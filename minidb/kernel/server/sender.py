@@ -1,7 +1,5 @@
 """Sends a portal's rows as DataRow messages, all at once or a few at a time."""
 
-from attrs import evolve
-
 from minidb.kernel.protocol import responses
 from minidb.kernel.protocol.framing import Frame
 from minidb.kernel.protocol.requests import Format
@@ -9,6 +7,7 @@ from minidb.kernel.protocol.rows import WireWriter, data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.session.portals import Portal
+from minidb.kernel.session.result import command_tag
 from minidb.kernel.settings import Settings
 
 
@@ -16,6 +15,7 @@ def send_rows(portal: Portal, channel: Channel, settings: Settings, limit: int |
     """Return the message that is to follow the rows."""
     result, sent = portal.result, 0
     assert result is not None
+    row_count = result.row_count
     if result.fields is not None:
         text = TextWriter(settings.enable_direct_send, channel.encoding)
         writers: list[WireWriter] = [text if form is Format.TEXT else BinaryWriter(text) for form in portal.formats]
@@ -25,7 +25,7 @@ def send_rows(portal: Portal, channel: Channel, settings: Settings, limit: int |
             sent += len(batch)
         if sent == limit:
             return responses.PORTAL_SUSPENDED
-        if result.row_count not in (None, sent):  # the tag counts only the rows of this Execute
-            result = evolve(result, row_count=sent)
+        if row_count is not None:  # the tag counts only the rows of this Execute
+            row_count = sent
     channel.peer.drain(in_statement=True)
-    return responses.command_complete(result.tag)
+    return responses.command_complete(command_tag(result.command, row_count))

@@ -1,1 +1,13 @@
-"""Runs statements. A front end opens a `Session` on a `Database`, and gets a `Result` for each statement."""
+"""Sessions, which take each statement from its text to its commit.
+
+A `Database` holds what all clients share. Each client has a `Session` on it, and gets a `Result` for each statement.
+
+session            `Session.run` is the life of a statement. Read it first.
+execution          One run of one statement: its snapshot, its memory, and the rows that it gives.
+transaction_block  What BEGIN, SAVEPOINT, COMMIT, ROLLBACK and an error do.
+plan_cache         Lets a repeated statement skip the binder and the planner.
+text_cache         Lets a statement that differs from an earlier one only in its literals skip the parser too.
+commands, explain  The statements that have no plan of their own, such as SET and VACUUM.
+state              The settings of a session, and how a rollback restores them.
+portals            Results that a client reads a few rows at a time.
+"""

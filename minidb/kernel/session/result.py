@@ -1,51 +1,69 @@
-"""What a statement gives back."""
+"""What a statement gives back: a command tag such as `INSERT 0 2`, and perhaps rows."""
 
-from collections.abc import Callable, Generator, Iterator
-
-from attrs import define
+from collections.abc import Iterator, Sequence
 
 from minidb.kernel.types.base import Field
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.text import TEXT
 
 
-@define(eq=False)
 class Result:
-    """Iterate over it for the rows, in borrowed batches.
+    """Iterate over a result for its rows. Each batch is borrowed: it is valid until the next one is requested.
 
-    A query runs only as its rows are asked for, so iterating can raise `SqlError`. Any other statement has
-    already done its work.
+    A query runs only as its rows are read, so iterating can raise `SqlError`. Any other statement has already done
+    its work.
     """
 
-    command: str
-    """SELECT, INSERT, CREATE TABLE and so on."""
-    row_count: int | None = None
-    """The rows written, or read so far. None for a command that has no count."""
-    fields: tuple[Field, ...] | None = None
-    """None if the statement returns no rows."""
-    batches: Generator[Batch, None, None] | None = None
-    is_void: bool = False
-    """Whether its rows ended early, because it failed or its transaction ended or rolled back."""
-    on_close: Callable[[], None] | None = None
-    lost_rows: bool = False
-    """Whether a write found rows that were gone by the time that it could lock them."""
+    is_last = True
+    """Whether no other statement follows it in the same text."""
+    is_void = False
+    """Whether its rows ended early, because it failed or because its transaction ended or rolled back."""
+    lost_rows = False
+    """Whether a write skipped rows because another transaction had deleted them while it waited for their locks."""
+
+    def __init__(
+        self,
+        command: str,
+        row_count: int | None = None,
+        fields: tuple[Field, ...] | None = None,
+        batches: Iterator[Batch] | None = None,
+    ) -> None:
+        self.command = command
+        """SELECT, INSERT, CREATE TABLE and so on."""
+        self.row_count = row_count
+        """The rows written, or the rows read so far. It is None for a command that has no count."""
+        self.fields = fields
+        """The columns, or None if the statement returns no rows."""
+        self._batches = batches
 
     def __iter__(self) -> Iterator[Batch]:
-        return self.batches or iter(())
+        return self._batches or iter(())
 
     def close(self) -> None:
-        """Stop a query whose other rows are not wanted, and free its workers and its snapshot."""
-        on_close, self.on_close = self.on_close, None
-        if on_close:
-            on_close()
+        """Say that the remaining rows are not wanted."""
 
     def abandon(self) -> None:
-        """Close it in a way that leaves nobody thinking that they have read all its rows."""
+        """Close the result so that a reader gets an error, and cannot think that it has seen all the rows."""
         self.is_void = True
         self.close()
 
     @property
     def tag(self) -> str:
-        """How PostgreSQL reports that the statement is done. INSERT's zero once was a row's object id."""
-        if self.row_count is None:
-            return self.command
-        return f"INSERT 0 {self.row_count}" if self.command == "INSERT" else f"{self.command} {self.row_count}"
+        return command_tag(self.command, self.row_count)
+
+
+def command_tag(command: str, row_count: int | None) -> str:
+    """Return the words with which PostgreSQL reports that a statement is done. INSERT's zero once was a row's id.
+
+    >>> command_tag("BEGIN", None), command_tag("SELECT", 3), command_tag("INSERT", 2)
+    ('BEGIN', 'SELECT 3', 'INSERT 0 2')
+    """
+    if row_count is None:
+        return command
+    return f"INSERT 0 {row_count}" if command == "INSERT" else f"{command} {row_count}"
+
+
+def text_result(command: str, fields: tuple[Field, ...], rows: Sequence[Sequence[str]]) -> Result:
+    """Make a result from some rows of strings."""
+    batch = Columns([TEXT.column(column) for column in zip(*rows, strict=True)], len(rows))
+    return Result(command, None, fields, iter(batch.split()))

@@ -160,7 +160,7 @@ def _store(shell: Shell, table: str, columns: dict[str, Reading]) -> int:
                 ctrl_c.check()
                 with closing(session.execute(statement)) as result:
                     rows = result.row_count or 0
-            session.sync()
+            session.commit_implicit()
     finally:
         shell.scripts.pop()
     return rows

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 
-from minidb.kernel.errors import Notice, SqlError, SqlState, unsupported
-from minidb.kernel.session.client import CopyShape
+from minidb.features.copy.clients import CopyShape
+from minidb.kernel.errors import Notice, unsupported
+from minidb.kernel.session.state import Client
 from minidb.tools.files import read_file, write_file
 
 
-class LocalClient:
+class LocalClient(Client):
     """The program is the user, so COPY may reach any file that the program can."""
 
     def __init__(self, notices: deque[Notice]) -> None:
@@ -28,7 +29,3 @@ class LocalClient:
         if path is None:
             raise unsupported("COPY TO STDOUT in the Python API", hint="Name a file instead.")
         write_file(path, pieces)
-
-    def deallocate(self, name: str | None) -> None:
-        if name is not None:
-            raise SqlError(SqlState.INVALID_SQL_STATEMENT_NAME, f'prepared statement "{name}" does not exist')

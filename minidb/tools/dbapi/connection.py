@@ -21,11 +21,11 @@ from minidb.features.python_values.conversions import python_parameter, python_r
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.protocol.writers import localized
-from minidb.kernel.session.blocks import TransactionStatus
 from minidb.kernel.session.database import Database
-from minidb.kernel.session.plans import Prepared
+from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.base import Field, TypedValue
 from minidb.kernel.types.batch import Batch
 from minidb.tools.dbapi.client import LocalClient
@@ -50,7 +50,7 @@ class Script:
 
     @cached_property
     def parameter_count(self) -> int:
-        return _last_parameter([prepared.statement for prepared in self.statements])
+        return _last_parameter([prepared.tree for prepared in self.statements])
 
 
 def connect(*, autocommit: bool = False, max_memory: int | None = None) -> Connection:
@@ -118,12 +118,12 @@ class Connection:
         if self._session.status is not TransactionStatus.IDLE:
             with translating_errors(), CtrlC(self._session):
                 self._execute(Prepared(how(span=Span(0, 0))))
-                self._session.sync()
+                self._session.commit_implicit()
 
     def _execute(self, prepared: Prepared, parameters: Sequence[TypedValue] = ()) -> Result:
         """COMMIT rolls a failed transaction back, and only its tag says so. A program sees no tags, so this raises."""
         result = self._session.execute(prepared, parameters)
-        if isinstance(prepared.statement, ast.Commit) and result.tag == "ROLLBACK":
+        if isinstance(prepared.tree, ast.Commit) and result.tag == "ROLLBACK":
             message = "nothing was committed, because an earlier error aborted the transaction"
             hint = "To keep the work before an error, set a SAVEPOINT first, and ROLLBACK TO it afterwards."
             raise SqlError(SqlState.IN_FAILED_SQL_TRANSACTION, message, hint=hint)
@@ -140,14 +140,14 @@ class Connection:
         with CtrlC(self._session) as ctrl_c:
             for parameters in parameter_rows:
                 for prepared in script.statements:
-                    self._begin_before(prepared.statement)
+                    self._begin_before(prepared.tree)
                     ctrl_c.check()
                     if self._canceled:
                         raise SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
                     with closing(self._execute(prepared, parameters)) as result:
                         last = result, self._all_batches(result)
                     counts.append(result.row_count)
-            self._session.sync()
+            self._session.commit_implicit()
         return counts, last
 
     def _parse(self, sql: str) -> Script:

@@ -7,9 +7,7 @@ whole stands between `\if true` and `\endif`.
 import re
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from typing import cast
 
-from minidb.kernel.session.client import Client
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.collation import STANDARD
@@ -21,7 +19,6 @@ _START = f"""{DUMP_MARK}{DUMP_FORMAT}
 -- Load it with `minidb -f FILE` or `psql -v ON_ERROR_STOP=1 -f FILE`.
 \\if true
 {_SETTINGS}"""
-_NO_CLIENT = cast(Client, None)  # these sessions only read, so they have no notices and no COPY
 
 
 def dump_pieces(database: Database, keeps_names: bool = False) -> Generator[bytes, None, None]:
@@ -32,7 +29,7 @@ def dump_pieces(database: Database, keeps_names: bool = False) -> Generator[byte
     """
     names = sorted(filter(database.has_been_used, database.catalogs), key=lambda name: (name != DEFAULT_DATABASE, name))
     with ExitStack() as stack:
-        sessions = [stack.enter_context(closing(Session(database, _NO_CLIENT, database_name=name))) for name in names]
+        sessions = [stack.enter_context(closing(Session(database, database_name=name))) for name in names]
         dumps = list(map(DatabaseDump, sessions))  # every snapshot is taken before anything is written
         yield _START.encode()
         for name, dump in zip(names, dumps, strict=True):

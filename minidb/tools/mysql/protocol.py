@@ -13,9 +13,9 @@ from hashlib import sha1
 
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.parser.escapes import check_characters
-from minidb.kernel.server import Server
 from minidb.kernel.server.access import require_same_user
 from minidb.kernel.server.peer import Peer
+from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.session import Session
 from minidb.tools.mysql.channel import Channel

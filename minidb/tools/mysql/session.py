@@ -6,18 +6,20 @@ from typing import NoReturn
 
 from attrs import evolve
 
+from minidb.features.copy.clients import CopyShape
 from minidb.features.python_values.conversions import python_parameter
 from minidb.kernel.errors import Notice, SqlError, SqlState, unsupported
 from minidb.kernel.guard import Guard
 from minidb.kernel.parser import ast
-from minidb.kernel.session.client import CopyShape
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
-from minidb.kernel.session.plans import Prepared
+from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.state import Client
 from minidb.kernel.types.base import Category, Field, TypedValue
 from minidb.kernel.types.integers import BIGINT
 from minidb.tools.mysql import dialect
+from minidb.tools.mysql.databases import MysqlDialect
 from minidb.tools.mysql.dialect import Statement
 from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
 from minidb.tools.mysql.errors import Number, message_of, number_of
@@ -34,7 +36,7 @@ _DEPENDS_ON_TYPES = (
 )
 
 
-class MysqlSession:
+class MysqlSession(Client):
     def __init__(
         self,
         database: Database,
@@ -48,7 +50,7 @@ class MysqlSession:
         """An UPDATE counts the rows that it changed, or with `counts_found_rows` all that it matched."""
         self._database, self._number, self._kill = database, number, kill
         self._assigner = MysqlAssigner(counts_found_rows)
-        self.engine = Session(database, self, user, None, database_name, cross_database=True, assigner=self._assigner)
+        self.engine = Session(database, self, user, None, database_name, MysqlDialect(self._assigner))
         self._client_set = client_set
         self._start()
 
@@ -73,8 +75,8 @@ class MysqlSession:
             self.engine.close()
 
     def parse(self, text: bytes) -> list[Statement]:
-        self.engine.resume()
-        with Guard(self.engine.check_interrupts, 0).in_force():
+        self.engine.state.restart_timeout()
+        with Guard(self.engine.state.interrupts.check, 0).in_force():
             return dialect.parse(text, self.variables.client_encoding, self.engine.settings.enable_insert_shortcut)
 
     def prepare(self, statement: Statement) -> Statement:
@@ -130,7 +132,7 @@ class MysqlSession:
         """Return whether it is a statement of that kind."""
         match tree:
             case Use(database):
-                self.engine.use(database)
+                self.engine.state.connect(database)
             case Kill(connection, only_query):
                 self._kill(connection, only_query)
             case SetVariables(items):
@@ -171,12 +173,12 @@ class MysqlSession:
         if name in (None, before := self.engine.database_name):
             yield
             return
-        self.engine.use(str(name))
+        self.engine.state.connect(str(name))
         try:
             yield
         finally:
             if before in self._database.catalogs:
-                self.engine.use(before)
+                self.engine.state.connect(before)
 
     # Variables
 

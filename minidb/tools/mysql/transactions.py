@@ -13,6 +13,7 @@ The engine is told little of this. Each statement of a transaction simply runs u
 tables are locked, one transaction of the engine stays open to hold the locks, even with autocommit on.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,8 +23,8 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
 from minidb.kernel.parser.parser import NOWHERE
-from minidb.kernel.session.blocks import TransactionStatus
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.tools.mysql.errors import Number, number_of
 from minidb.tools.mysql.variables import Variables, engine_level
 
@@ -67,7 +68,7 @@ class Transactions:
         """The first query that reads a table and locks nothing fixes what REPEATABLE READ sees."""
         is_due = self._wants_snapshot and self.is_open and not query.locks
         if is_due and any(isinstance(node, ast.FromTable) for node, _ in nodes_in(query)):
-            self._engine.keep_snapshot()
+            self._engine.block.keep_snapshot()
             self._wants_snapshot = False
 
     def lock(self, tables: tuple[ast.TableName, ...]) -> None:
@@ -89,7 +90,7 @@ class Transactions:
         finally:
             for setting in list(self._unsaved.values()):
                 self._engine.execute(setting)
-            self._engine.sync()
+            self._engine.commit_implicit()
             if not self._is_in_block:
                 self._unsaved.clear()
                 self._take_locks()
@@ -138,7 +139,8 @@ class Transactions:
         """What runs in here succeeds or fails on its own."""
         if was_open := self._is_in_block:
             self._engine.execute(_SAVE)
-            self._engine.restart_clock()  # NOW() is the start of the statement
+            if transaction := self._engine.state.transaction:  # MySQL's now() is the start of the statement
+                transaction.start_time = time.time()
         try:
             yield
         except Exception as error:
@@ -152,4 +154,4 @@ class Transactions:
             raise
         if was_open and then:
             self._engine.execute(then)
-        self._engine.sync()
+        self._engine.commit_implicit()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from minidb.kernel.errors import Notice, Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser.scripts import statement_end
-from minidb.kernel.session.blocks import TransactionStatus
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.tools.repl import describe
 from minidb.tools.repl.script import is_outside_brackets

@@ -11,8 +11,8 @@ from threading import Thread
 from typing import TypeAlias
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.session.blocks import TransactionStatus
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.transaction_block import TransactionStatus
 
 Report: TypeAlias = Callable[[], None]
 """It prints what a statement gave."""

@@ -24,7 +24,7 @@ from rich.console import Console
 
 from minidb import __version__
 from minidb.kernel.errors import SqlError
-from minidb.kernel.session.blocks import TransactionStatus
+from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.tools.files import state_folder
 from minidb.tools.repl.completion import SqlCompleter
 from minidb.tools.repl.script import Script, is_complete, last_piece, typed_text

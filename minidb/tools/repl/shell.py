@@ -7,14 +7,16 @@ from contextlib import closing, contextmanager
 from functools import partial
 from time import perf_counter
 
+from minidb.features.copy.clients import CopyShape
+from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState, as_sql_error, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.protocol.writers import localized
-from minidb.kernel.session.blocks import TransactionStatus
-from minidb.kernel.session.client import CopyShape
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.state import Client
+from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.batch import Batch
 from minidb.tools.files import (
     DUMP_MARK,
@@ -44,7 +46,7 @@ class ReportedError(Exception):
         self.error = error
 
 
-class Shell:
+class Shell(Client):
     def __init__(self, database: Database, output: Output) -> None:
         self.database = database
         self.connections = Connections(Session(database, self))
@@ -154,7 +156,7 @@ class Shell:
     def execute(self, sql: str) -> None:
         started, session = perf_counter(), self.session
         for statement in session.parse(sql):
-            reads_input = isinstance(statement, ast.CopyFrom) and statement.path is None  # which cannot be put off
+            reads_input = isinstance(statement, CopyFrom) and statement.path is None  # which cannot be put off
             if self.connections.could_block and not reads_input:
                 work = partial(self._run_apart, session, statement, started)
                 self.connections.tasks[self.connections.current] = Task(session, sql, work)
@@ -165,7 +167,7 @@ class Shell:
                     self._engine_seconds = perf_counter() - started
                     if result.fields is not None:
                         self.output.rows(result.fields, self._timed(_batches(result, session)))
-                session.sync()
+                session.commit_implicit()
                 self._report(statement, result, self._engine_seconds)
 
     def resume_ready(self, script: Script, start: int = 0) -> None:
@@ -199,7 +201,7 @@ class Shell:
         guard = session.guard_for_kept_rows()
         with closing(session.execute(statement)) as result, guard.in_force():
             batches = [batch.copy() for batch in _batches(result, session)]
-        session.sync()
+        session.commit_implicit()
         seconds = perf_counter() - started
 
         def report() -> None:
@@ -211,7 +213,7 @@ class Shell:
 
     def _report(self, statement: ast.Statement, result: Result, seconds: float) -> None:
         is_query = result.fields is not None and not isinstance(statement, ast.Insert | ast.Update | ast.Delete)
-        if not (is_query or (isinstance(statement, ast.CopyTo) and statement.path in (None, "/dev/stdout"))):
+        if not (is_query or (isinstance(statement, CopyTo) and statement.path in (None, "/dev/stdout"))):
             self.output.tag(result.tag)
         if self.timing:
             self.output.say(f"Time: {seconds * 1000:.3f} ms", "dim")

@@ -38,7 +38,7 @@ def run():
         pipe.data = data
         for statement in session.parse(sql):
             session.execute(statement)
-        session.sync()
+        session.commit_implicit()
         return pipe.data
 
     yield run

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from minidb.kernel.server import Server
+from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import Database
 
 

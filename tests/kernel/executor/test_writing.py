@@ -82,7 +82,7 @@ def test_a_reader_sees_only_committed_rows_through_an_index_that_is_being_writte
     def run(session, sql):
         for statement in session.parse(sql):
             rows = [value for batch in session.execute(statement) for value in batch.column(0).to_list()]
-        session.sync()
+        session.commit_implicit()
         return rows
 
     def write():

@@ -56,7 +56,7 @@ def engine():
             return session.execute(*session.parse(sql))
 
         run(CREATE)
-        session.sync()
+        session.commit_implicit()
         yield database.workers, run
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import psycopg
 import pytest
 
-from minidb.kernel.server import Server
+from minidb.kernel.server.server import Server
 
 
 @pytest.fixture

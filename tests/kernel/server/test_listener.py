@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 from minidb.kernel.errors import SqlError
-from minidb.kernel.server import Server
+from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import Database
 
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"

@@ -11,7 +11,8 @@ import psycopg
 import pymysql
 import pytest
 
-from minidb.kernel.server import Server, access
+from minidb.kernel.server import access
+from minidb.kernel.server.server import Server
 from minidb.tools.mysql.protocol import open_port
 from minidb.tools.proxy import Address, Proxy
 

@@ -2,15 +2,13 @@ from minidb.kernel.session.session import Session
 from tests.golden_scripts import ScriptClient
 
 
-def connect(database, cross_database=False, **settings):
+def connect(database, dialect=None, **settings):
     """A function that runs SQL in a session of its own, and gives the last statement's rows."""
-    session = Session(database, ScriptClient(), options=settings, cross_database=cross_database)
+    session = Session(database, ScriptClient(), options=settings, dialect=dialect)
 
     def run(sql):
-        for statement in session.parse(sql):
-            batches = session.execute(statement)
+        for batches in session.run(sql):
             rows = [row for batch in batches for row in zip(*(item.to_list() for item in batch.columns), strict=True)]
-        session.sync()
         return [row[0] if len(row) == 1 else row for row in rows]
 
     run.session = session

@@ -3,12 +3,13 @@
 import pytest
 
 from minidb.kernel.errors import SqlError
+from minidb.tools.mysql.databases import MysqlDialect
 from tests.kernel.session.sessions import connect
 
 
 @pytest.fixture
 def run(database):
-    run = connect(database, cross_database=True)
+    run = connect(database, dialect=MysqlDialect())
     run("CREATE DATABASE a")
     run("CREATE DATABASE b")
     run("CREATE TABLE t AS SELECT 'home' AS word")
@@ -27,9 +28,9 @@ def test_one_transaction_reads_and_writes_several(run):
 
 def test_foreign_keys_and_views_work_from_outside(run):
     run("CREATE TABLE a.child (id int REFERENCES t ON DELETE CASCADE)")
-    run.session.use("a")
+    run.session.state.connect("a")
     run("CREATE VIEW v AS SELECT count(*) FROM a.child")
-    run.session.use("b")
+    run.session.state.connect("b")
     assert run("INSERT INTO a.t DEFAULT VALUES; INSERT INTO a.child VALUES (lastval()); TABLE a.v") == [1]
     assert run("DELETE FROM a.t; TABLE a.v") == [0]
 

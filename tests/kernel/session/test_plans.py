@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 from minidb.features.python_values.conversions import python_parameter, python_rows
 from minidb.kernel.errors import SqlError
-from minidb.kernel.session import plans
+from minidb.kernel.session import plan_cache as plans
+from minidb.kernel.session import session
 from minidb.kernel.session.database import Database
+from minidb.tools.mysql.databases import MysqlDialect
 from tests.kernel.session.sessions import connect
 
 TABLES = """
@@ -74,7 +76,7 @@ def outcome(run, statement, *values):
     try:
         result = run.session.execute(statement, [python_parameter(value) for value in values])
         rows = sorted(repr(row) for batch in result for row in python_rows(batch))
-        run.session.sync()
+        run.session.commit_implicit()
     except SqlError as error:
         return error.state, error.message
     return rows, result.fields, result.tag
@@ -88,7 +90,8 @@ def prepare(run, sql):
 def plannings(monkeypatch):
     """A list that grows whenever a statement is bound."""
     bound, bind = [], plans.bind_statement
-    monkeypatch.setattr(plans, "bind_statement", lambda *given: bound.append(1) or bind(*given))
+    for module in plans, session:
+        monkeypatch.setattr(module, "bind_statement", lambda *given: bound.append(1) or bind(*given))
     return bound
 
 
@@ -104,7 +107,7 @@ def test_cached_and_fresh_plans_agree(sql, data):
         prepared = prepare(cached, sql)
         for rows, events in steps:
             for values in rows:
-                assert outcome(cached, prepared, *values) == outcome(fresh, prepared.statement, *values)
+                assert outcome(cached, prepared, *values) == outcome(fresh, prepared.tree, *values)
             for statement in cached.session.parse(";".join(events)):
                 assert outcome(cached, statement) == outcome(fresh, statement)
 
@@ -154,7 +157,7 @@ def test_ddl_counts_only_for_those_who_see_it(run, database):
 
 
 def test_ddl_in_another_database_is_noticed(database):
-    run = connect(database, cross_database=True)
+    run = connect(database, dialect=MysqlDialect())
     run("CREATE DATABASE a")
     run("CREATE TABLE a.t AS SELECT 1")
     prepared = warmed(run, "TABLE a.t")

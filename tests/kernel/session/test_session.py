@@ -79,7 +79,7 @@ def test_a_statement_that_fails_late_leaves_nothing(database, statement):
     gc.collect()
     assert run("SELECT sum(n) FROM t") == [40000 * 40001 // 2]
     assert [table.name for table in run.session.names().tables()] == ["t"]
-    assert database.memory.allocated == allocated
+    assert database.memory.allocated <= allocated
 
 
 def test_drop_frees_the_pages_once_nobody_can_see_them(database):

@@ -42,7 +42,7 @@ class Importer:
         session = self.shell.session
         result = session.execute(*session.parse(sql))
         rows = [row for batch in result for row in python_rows(batch)]
-        session.sync()
+        session.commit_implicit()
         self.fields = {field.name: field.type.short_name for field in result.fields}
         return rows
 
@@ -255,7 +255,7 @@ def saved_as_csv(load, rows):
     session = load.shell.session
     result = session.execute(*session.parse(f"VALUES {values}"))
     data = b"".join(csv_pieces(result.fields, result))
-    session.sync()
+    session.commit_implicit()
     return data
 
 

@@ -145,7 +145,7 @@ def test_a_default_that_was_a_parameter(source, real):
     (statement,) = parse("CREATE TABLE t (a date DEFAULT $1 + 1, b text DEFAULT $2, c date DEFAULT $3)")
     values = [TypedValue(DATE, DATE.parse("2024-02-28")), TypedValue(UNKNOWN, "it's"), TypedValue(DATE, None)]
     source.shell.session.execute(statement, values)
-    source.shell.session.sync()
+    source.shell.session.commit_implicit()
     check_round_trip(source, real)
     real.run("INSERT INTO t DEFAULT VALUES")
     assert real.rows("TABLE t")[1:] == [b"2024-02-29\tit's\t\\N"]

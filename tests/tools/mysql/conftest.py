@@ -8,7 +8,7 @@ import pymysql
 import pytest
 
 from examples.mariadb import find_server, running_mariadb
-from minidb.kernel.server import Server
+from minidb.kernel.server.server import Server
 from minidb.tools.mysql.protocol import open_port
 from tests.tools.mysql.wire import Wire
 

@@ -14,7 +14,7 @@ import pytest
 
 import minidb
 from examples.pgpool import find_pgpool, running_pgpool, running_proxy
-from minidb.kernel.server import Server
+from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import Database
 from minidb.tools import harmless
 from tests.tools.test_routing import OTHERS_FOR_THE_PRIMARY, READS

@@ -90,24 +90,6 @@ class Option(Node):
     value: str | tuple[Name, ...] | None = None
 
 
-@frozen
-class CopyFrom(Statement):
-    table: TableName
-    columns: tuple[Name, ...]
-    path: str | None
-    """None for STDIN."""
-    options: tuple[Option, ...] = ()
-
-
-@frozen
-class CopyTo(Statement):
-    query: Query
-    """`COPY t (a, b) TO` arrives as `SELECT a, b FROM t`."""
-    path: str | None
-    """None for STDOUT."""
-    options: tuple[Option, ...] = ()
-
-
 # Statements about the session
 
 
@@ -145,8 +127,12 @@ class Rollback(Statement):
     chain: bool = False
 
 
+class SessionCommand(Statement):
+    """A command that concerns only the session, and so needs no snapshot."""
+
+
 @frozen
-class Set(Statement):
+class Set(SessionCommand):
     name: Name
     value: str | None
     """None for DEFAULT. A list of values arrives joined by commas."""
@@ -154,46 +140,14 @@ class Set(Statement):
 
 
 @frozen
-class Reset(Statement):
+class Reset(SessionCommand):
     name: Name | None
     """None for ALL."""
 
 
 @frozen
-class Show(Statement):
+class Show(SessionCommand):
     name: Name | None
-    """None for ALL."""
-
-
-@frozen
-class Deallocate(Statement):
-    name: Name | None
-    """None for ALL."""
-
-
-@frozen
-class Unlisten(Statement):
-    channel: Name | None
-    """None for `*`."""
-
-
-@frozen
-class Declare(Statement):
-    cursor: Name
-    query: Query
-
-
-@frozen
-class Fetch(Statement):
-    cursor: Name
-    count: int | None
-    """None for ALL."""
-    only_moves: bool = False
-
-
-@frozen
-class Close(Statement):
-    cursor: Name | None
     """None for ALL."""
 
 
@@ -219,5 +173,3 @@ class Vacuum(Statement):
 
 Plannable: TypeAlias = Query | Insert | Update | Delete
 TransactionControl: TypeAlias = Begin | SetTransaction | Savepoint | Commit | Rollback
-SessionCommand: TypeAlias = Set | Reset | Show | Deallocate | Unlisten
-CursorCommand: TypeAlias = Declare | Fetch | Close

@@ -1,11 +1,10 @@
-"""Statements that steer the session: transactions, settings, EXPLAIN, ANALYZE, VACUUM and COPY."""
+"""Statements that steer the session: transactions, settings, EXPLAIN, ANALYZE and VACUUM."""
 
 from typing import Any
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.grammar.queries import select_from
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
 
@@ -111,22 +110,12 @@ def show(span: Span, name: ast.Name | None) -> ast.Show:
     return ast.Show(name, span=span)
 
 
-@rule("statement: DEALLOCATE [PREPARE] (name | ALL)")
-def deallocate(span: Span, name: ast.Name | None) -> ast.Deallocate:
-    return ast.Deallocate(name, span=span)
-
-
-@rule("statement: UNLISTEN (name | '*')")
-def unlisten(span: Span, channel: ast.Name | None) -> ast.Unlisten:
-    return ast.Unlisten(channel, span=span)
-
-
 @rule("signed_number: ['+' | @'-'] @NUMBER")
 def signed_number(span: Span, minus: Lexeme | None, number: Lexeme) -> Lexeme:
     return Located("-" + number.value if minus else number.value, span)
 
 
-@rule("option_value: (@(STRING | TRUE | FALSE | ON) | signed_number)", "star: @'*'")
+@rule("option_value: (@(STRING | TRUE | FALSE | ON) | signed_number)")
 def option_value(span: Span, token: Lexeme) -> ast.Name:
     return ast.Name(token.value, span=span)
 
@@ -134,19 +123,16 @@ def option_value(span: Span, token: Lexeme) -> ast.Name:
 WORD_VALUE = passing("option_value: unreserved_word")
 
 
-# EXPLAIN, ANALYZE, VACUUM and COPY
+# EXPLAIN, ANALYZE and VACUUM
 
 OPTION_LISTS = passing(
     "explain_options: '(' explain_option,... ')'",
-    "copy_options: [WITH] ['(' copy_option,... ')' | old_copy_option...]",
     "analyzed_table: table_name [column_list]",
-    "copy_file: (@STRING | STDIN | STDOUT)",
 )
 
 
 @rule(
     "explain_option: unreserved_word [option_value]",
-    "copy_option: label [option_value | star | '(' option_value,... ')']",
 )
 def option(span: Span, name: ast.Name, value: ast.Name | Names | None) -> ast.Option:
     return ast.Option(name.text, value.text if isinstance(value, ast.Name) else value or None, span=span)
@@ -184,39 +170,3 @@ def vacuum(span: Span, options: Options, tables: tuple[tuple[ast.TableName, Name
             raise SqlError(SqlState.SYNTAX_ERROR, f'unrecognized VACUUM option "{option.name}"', option.span)
     chosen = {option.name for option in options if str(option.value).lower() not in ("false", "off", "0")}
     return ast.Vacuum(tuple(table for table, _ in tables), *(name in chosen for name in VACUUM_OPTIONS[:3]), span=span)
-
-
-@rule("old_copy_option: @(CSV | BINARY)")
-def old_format(span: Span, word: Lexeme) -> ast.Option:
-    return ast.Option("format", word.value, span=span)
-
-
-@rule(
-    "old_copy_option: @(HEADER | FREEZE)",
-    "old_copy_option: (@(DELIMITER | NULL | QUOTE | ESCAPE) [AS] | @ENCODING) @STRING",
-)
-def old_option(span: Span, word: Lexeme, value: Lexeme | None = None) -> ast.Option:
-    return ast.Option(word.value, value.value if value else None, span=span)
-
-
-@rule("old_copy_option: FORCE (@QUOTE (name,... | '*') | @(NULL | NOT NULL) name,...)")
-def old_force_option(span: Span, word: Lexeme, columns: Names) -> ast.Option:
-    return ast.Option("force_not_null" if word.value == "not" else f"force_{word.value}", columns or "*", span=span)
-
-
-@rule("statement: COPY table_name ['(' name,... ')'] FROM copy_file copy_options")
-def copy_from(span: Span, table: ast.TableName, columns: Names, file: Lexeme | None, options: Options) -> ast.CopyFrom:
-    return ast.CopyFrom(table, columns, file.value if file else None, options, span=span)
-
-
-@rule("copy_source: table_name ['(' name,... ')']")
-def copied_table(span: Span, table: ast.TableName, columns: Names) -> ast.Query:
-    for position, column in enumerate(columns):
-        if columns.index(column) < position:
-            raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{column.text}" specified more than once', column.span)
-    return select_from(ast.FromTable(table, span=table.span), columns, span)
-
-
-@rule("statement: COPY (copy_source | '(' query ')') TO copy_file copy_options")
-def copy_to(span: Span, query: ast.Query, file: Lexeme | None, options: Options) -> ast.CopyTo:
-    return ast.CopyTo(query, file.value if file else None, options, span=span)

@@ -20,7 +20,7 @@ from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, grammar
 from minidb.kernel.parser.parser import Language
 from minidb.kernel.parser.rules import Located, Rule
-from minidb.kernel.session.plans import Prepared
+from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import decoded

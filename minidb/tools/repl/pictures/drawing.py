@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
+from minidb.kernel.session.session import Session
+from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.types.batch import Batch
 from minidb.tools.repl.output import Output, Styled
 from minidb.tools.repl.tables import clip
@@ -54,3 +56,9 @@ def row_texts(rows: Batch) -> list[str]:
     """Each row's values, with commas between them."""
     cells = [["NULL" if v is None else clip(c.type.format(v), 24) for v in c.to_list()] for c in rows.columns]
     return [", ".join(column[row] for column in cells) for row in range(len(rows))]
+
+
+def next_snapshot(session: Session) -> Snapshot:
+    """Return what the session's next statement would see. Asking fixes nothing, and holds nothing back from VACUUM."""
+    now, transaction = session.state.database.transactions.snapshot(), session.state.transaction
+    return transaction.with_own_writes(transaction.transaction_snapshot or now) if transaction else now

@@ -17,7 +17,7 @@ from minidb.kernel.storage.btree import Inner, Leaf
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.identifiers import TID
-from minidb.tools.repl.pictures.drawing import Branch, legend, row_texts, show, tree
+from minidb.tools.repl.pictures.drawing import Branch, legend, next_snapshot, row_texts, show, tree
 from minidb.tools.repl.shell import Shell
 from minidb.tools.repl.tables import counted
 
@@ -37,7 +37,7 @@ def draw(shell: Shell, name: str, *key: str) -> None:
     values = [sql_type.column([sql_type.parse(text)]) for sql_type, text in zip(types, key, strict=False)]
     with table.heap.latch:  # so that VACUUM stays out
         found = next(index.scan(values[:-1], Limit(values[-1], inclusive=True), None), None) if key else None
-        painter = Painter(index, shell.session.snapshot(), timezone, None if found is None else int(found[0]))
+        painter = Painter(index, next_snapshot(shell.session), timezone, None if found is None else int(found[0]))
         roots = zip(("root", "keys with a NULL: root"), (part.tree.root for part in index.parts), strict=True)
         branches = [painter.node(root, f"{role} ", is_open=True) for role, root in roots if root]
     show(shell.output, (title, "bold"), "" if branches else " is empty.")

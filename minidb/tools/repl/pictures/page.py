@@ -11,7 +11,7 @@ from minidb.kernel.storage.page import GONE, HEADER_BYTES, SLOT_MASK, Page
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import TID
-from minidb.tools.repl.pictures.drawing import grid, legend, row_texts, show
+from minidb.tools.repl.pictures.drawing import grid, legend, next_snapshot, row_texts, show
 from minidb.tools.repl.shell import Shell
 from minidb.tools.repl.tables import counted
 
@@ -48,7 +48,7 @@ def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
             return output.say(f"Page {page_number} is empty, and VACUUM has given its memory back.")
         slots = page.ids_at(np.arange(max(page.used, 1))) & SLOT_MASK
         first = int(slots.searchsorted(_within("slot", slot, 1, slots[-1] + 1) - 1))
-        states = _states(page, shell.session.snapshot())
+        states = _states(page, next_snapshot(shell.session))
         ids = page.ids_at(np.arange(first, min(first + SLOTS_SHOWN, page.used)))
         rows = []
         for place, tuple_id in enumerate(ids.tolist(), first):

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.session.blocks import TransactionStatus
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.tools.interrupts import CtrlC
 
 

@@ -1,22 +1,26 @@
 """Transaction blocks: what BEGIN, SAVEPOINT, COMMIT, ROLLBACK and an error do to a session.
 
-Every statement runs in a transaction. Outside BEGIN ... COMMIT that is an implicit one. An error rolls back at once, to
-the last savepoint if there is one, so that nobody waits for the locks of a transaction that has failed. A block then
-refuses everything until the client rolls back too, so that half of it can never be committed by mistake.
+Every statement runs in a transaction. Outside BEGIN ... COMMIT that is an *implicit* one, which commits by itself.
+
+    IDLE --BEGIN--> IN_BLOCK --an error--> FAILED
+      ^                |   ^                |  |
+      |                |   +--ROLLBACK TO---+  |
+      +----------------+---COMMIT, ROLLBACK----+
+
+An error rolls back at once, to the last savepoint if there is one, so that nobody waits for the locks of a transaction
+that has failed. The block then refuses every statement until the client rolls back too. In this way half of a
+transaction can never be committed by mistake.
 """
 
-from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.parser import ast
-from minidb.kernel.session.database import Database
 from minidb.kernel.session.portals import Portals
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.state import SavedSettings, SessionState
 from minidb.kernel.storage.heap import Heap
-from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
 
 
@@ -32,34 +36,48 @@ class Savepoint(NamedTuple):
     settings: SavedSettings
 
 
-class Block:
-    def __init__(self, database: Database, state: SessionState, while_waiting: Callable[[float], None]) -> None:
+class TransactionBlock:
+    def __init__(self, state: SessionState) -> None:
         self.status = TransactionStatus.IDLE
-        self._queries: dict[Result, int] = {}
-        """Those whose rows are still being read, each with the number of its statement."""
+        self.state = state
         self.portals = Portals(state)
-        self._database, self._state, self._while_waiting = database, state, while_waiting
+        self._queries: dict[Result, int] = {}
+        """The queries whose rows are still being read, each with the command id that it started under."""
         self._savepoints: list[Savepoint] = []
 
     def open(self) -> Transaction:
-        if self._state.transaction is None:
-            self._state.transaction = Transaction(self._database.transactions, self._while_waiting)
-        return self._state.transaction
+        """Return the session's transaction, after starting one if there is none."""
+        state = self.state
+        if state.transaction is None:
+            state.transaction = Transaction(state.database.transactions, state.while_waiting)
+        return state.transaction
 
-    def keep_running(self, query: Result, snapshot: Snapshot) -> None:
-        """Its snapshot stays in use until it is closed, which the end of the transaction does if nobody else has."""
-        transaction, batches = self.open(), query.batches
-        assert batches is not None
+    @property
+    def is_open(self) -> bool:
+        """Whether the session is inside a block, or an earlier statement of the same text has begun a transaction."""
+        return self.state.transaction is not None or self.status is not TransactionStatus.IDLE
 
-        def stop() -> None:
+    def keep_snapshot(self) -> None:
+        """Make the open transaction keep one snapshot from now on, as if REPEATABLE READ had begun here."""
+        transaction = self.open()
+        if not transaction.transaction_snapshot:
+            transaction.has_read = False
+            transaction.active_snapshots.remove(transaction.start_statement("repeatable read"))
+
+    def add_query(self, query: Result) -> None:
+        """Remember a running query, because the end of the transaction must stop it."""
+        self._queries[query] = self.open().command_id
+
+    def remove_query(self, query: Result) -> None:
+        del self._queries[query]
+
+    def commit_implicit(self) -> None:
+        if self.status is TransactionStatus.IDLE:
             try:
-                batches.close()
-            finally:
-                del self._queries[query]
-                transaction.active_snapshots.remove(snapshot)
-
-        transaction.active_snapshots.append(snapshot)
-        self._queries[query], query.on_close = transaction.command_id, stop
+                self.end(commit=True)
+            except (Exception, KeyboardInterrupt) as error:
+                self.fail()
+                raise as_sql_error(error) from error.__cause__
 
     def run(self, statement: ast.TransactionControl) -> Result:
         match statement:
@@ -78,6 +96,7 @@ class Block:
         return self._end_block(isinstance(statement, ast.Commit), statement.chain)
 
     def check_not_failed(self, statement: ast.Statement | None) -> None:
+        """A failed block takes only the statements that end it or return to a savepoint."""
         if self.status is not TransactionStatus.FAILED or isinstance(statement, ast.Commit | ast.Rollback):
             return
         if not (isinstance(statement, ast.Savepoint) and statement.verb == "ROLLBACK"):
@@ -97,22 +116,24 @@ class Block:
 
     def end(self, commit: bool) -> None:
         """A commit that is refused raises an error, after which `fail` rolls back."""
-        self._close_queries(since=0)
+        if self._queries:
+            self._close_queries(since=0)
         if self.status is TransactionStatus.IDLE:  # those of a failed block stay, to be refused
             self.portals.close_all()
         self._savepoints.clear()
-        transaction, written = self._state.transaction, self.written()
+        transaction, written = self.state.transaction, self.written()
         if transaction:
             has_written = bool(transaction.participants)
             transaction.commit() if commit else transaction.rollback()
             if commit and has_written:
-                self._database.writing_commits += 1
-        self._state.end_transaction(commit)
+                self.state.database.writing_commits += 1
+        self.state.end_transaction(commit)
         if transaction:
-            self._database.tidy(written)
+            self.state.database.tidy(written)
 
     def written(self) -> list[Heap]:
-        participants = self._state.transaction.participants if self._state.transaction else ()
+        """Return the heaps that the open transaction has changed."""
+        participants = self.state.transaction.participants if self.state.transaction else ()
         return [heap for heap in participants if isinstance(heap, Heap)]
 
     def _begin(self, isolation: str | None, read_only: bool | None) -> None:
@@ -123,14 +144,14 @@ class Block:
     def _set_modes(self, isolation: str | None, read_only: bool | None, prefix: str = "") -> None:
         for name, value in ("transaction_isolation", isolation), ("transaction_read_only", read_only):
             if value is not None:
-                self._state.set(prefix + name, str(value), local=False)
+                self.state.set(prefix + name, str(value), local=False)
 
     def _end_block(self, commit: bool, chain: bool) -> Result:
         if self.status is TransactionStatus.IDLE:
             if chain:
                 raise SqlError(SqlState.NO_ACTIVE_SQL_TRANSACTION, "AND CHAIN can only be used in transaction blocks")
             self._warn(SqlState.NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress")
-        commit, settings = commit and self.status is not TransactionStatus.FAILED, self._state.settings
+        commit, settings = commit and self.status is not TransactionStatus.FAILED, self.state.settings
         self.status = TransactionStatus.IDLE
         self.end(commit)
         if chain:
@@ -141,7 +162,7 @@ class Block:
         if self.status is TransactionStatus.IDLE:
             raise SqlError(SqlState.NO_ACTIVE_SQL_TRANSACTION, "savepoints can only be used in transaction blocks")
         if verb == "SAVEPOINT":
-            self._savepoints.append(Savepoint(name, self.open().savepoint(), self._state.saved()))
+            self._savepoints.append(Savepoint(name, self.open().savepoint(), self.state.saved()))
             return Result(verb)
         places = (place for place in reversed(range(len(self._savepoints))) if self._savepoints[place].name == name)
         if (place := next(places, None)) is None:
@@ -151,34 +172,18 @@ class Block:
             self.portals.roll_back_to(self._savepoints[place].statement)
             self.status, place = TransactionStatus.IN_BLOCK, place + 1
         else:
-            self._state.restore_read_only(self._savepoints[place].settings)
+            self.state.restore_read_only(self._savepoints[place].settings)
         del self._savepoints[place:], self.open().savepoints[place:]
         return Result(verb)
 
     def _roll_back_to(self, savepoint: Savepoint) -> None:
         self._close_queries(savepoint.statement)
         self.open().undo(savepoint.statement)
-        self._state.restore(savepoint.settings)
+        self.state.restore(savepoint.settings)
 
     def _close_queries(self, since: int) -> None:
         for result in [result for result, statement in self._queries.items() if statement >= since]:
             result.abandon()
 
     def _warn(self, state: SqlState, message: str) -> None:
-        self._state.notify(message, state, "WARNING")
-
-
-class FailingOnError:
-    """Around any work for a session. Whatever goes wrong fails the transaction, and comes out as an `SqlError`."""
-
-    def __init__(self, block: Block) -> None:
-        self._block = block
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if error is not None and isinstance(error, Exception | KeyboardInterrupt):
-            self._block.fail()
-            if not isinstance(error, SqlError):
-                raise as_sql_error(error) from error
+        self.state.notify(message, state, "WARNING")

@@ -1,0 +1,201 @@
+"""An execution: one run of one statement, from its snapshot to its last row.
+
+All the work of a statement is done inside `with execution:`, which has three effects.
+
+- Code at any depth can check for a cancel or a timeout, and count its memory against this statement.
+- Any error fails the transaction, and comes out as an `SqlError`.
+- The statement's snapshots are released at the end, so that VACUUM may remove what only they could see.
+
+A query is lazy. It enters the `with` again for each batch, and keeps its snapshot until its result is closed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from operator import methodcaller
+from types import GeneratorType
+
+from minidb.kernel.binder.parameters import Parameters
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.errors import SqlError, SqlState, as_sql_error
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.guard import Guard
+from minidb.kernel.parser import ast
+from minidb.kernel.session.access import Access
+from minidb.kernel.session.plan_cache import Plan, Prepared
+from minidb.kernel.session.result import Result
+from minidb.kernel.session.transaction_block import TransactionBlock
+from minidb.kernel.transactions.snapshots import Snapshot
+from minidb.kernel.transactions.transactions import StaleError
+from minidb.kernel.types.base import TypedValue
+from minidb.kernel.types.batch import Batch
+
+Execute = Callable[[ast.Statement, Sequence[TypedValue]], Result]
+
+
+class Work:
+    """A context manager around any work for a session. It puts the limits in force, and handles errors."""
+
+    def __init__(self, block: TransactionBlock, statement: Prepared | None = None) -> None:
+        """There is no `statement` while the parser is at work."""
+        state = block.state
+        state.restart_timeout()
+        self._block = block
+        self._statement = statement
+        self.limits = Guard(
+            state.interrupts.check, state.settings.max_query_memory, state.database.memory.charge
+        ).in_force()
+
+    def __enter__(self) -> None:
+        self.limits.__enter__()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.limits.__exit__(kind, error, traceback)
+        if error is not None and isinstance(error, Exception | KeyboardInterrupt):
+            self._block.fail()
+            if not isinstance(error, SqlError):
+                raise as_sql_error(error) from error
+            if self._statement and error.span:
+                error.span = self._statement.span_in_text(error.span)
+
+
+class Execution:
+    def __init__(
+        self, block: TransactionBlock, statement: Prepared, parameters: Sequence[TypedValue], execute: Execute
+    ) -> None:
+        block.check_not_failed(statement.tree)
+        self.block = block
+        self.state = block.state
+        self.parameters = parameters
+        self.execute = execute
+        """With this, a statement can run another one inside itself."""
+        self.work = Work(block, statement)
+        self.result: Result | None = None
+        self.is_retry = False
+        self._snapshots: list[Snapshot] = []
+        self._first_command = 0
+
+    def __enter__(self) -> None:
+        self.work.__enter__()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        """Return True, which swallows the error, if the statement should start again."""
+        if self._snapshots:
+            self.release(self._take_snapshots())
+        transaction = self.state.transaction
+        if kind is StaleError and transaction and not transaction.transaction_snapshot:
+            self.work.__exit__(None, None, None)
+            # Keep the table locks, so that DDL cannot invalidate the retry.
+            transaction.undo(self._first_command, release_table_locks=False)
+            self.is_retry = True
+            return True
+        self.work.__exit__(kind, error, traceback)
+        return False
+
+    def new_context(self) -> Context:
+        """Take a snapshot, and gather all that operators need.
+
+        DDL calls this once for each of its steps. A later step sees the earlier ones, and nothing else that is new.
+        """
+        state, transaction = self.state, self.block.open()
+        if not self._snapshots:
+            self._first_command = transaction.command_id + 1
+        snapshot = transaction.start_statement(state.settings.transaction_isolation, *self._snapshots[:1])
+        self._snapshots.append(snapshot)
+        if transaction.participants and len(self._snapshots) == 1:
+            state.database.autovacuum.visit(self.block.written())
+        names = state.dialect.namespace(state, snapshot)
+        return Context(
+            snapshot,
+            state.settings,
+            transaction.start_time,
+            state.database.memory,
+            state.interrupts.check,
+            transaction,
+            names,
+            Access(state, names),
+            state.database.workers,
+            self.parameters,
+        )
+
+    def scope(self, context: Context, parameters: Parameters | None = None) -> Scope:
+        """Return what the binder needs. Unless `parameters` says otherwise, `$1` and its like become constants."""
+        assert context.names is not None
+        return Scope(context.names, parameters or Parameters(self.parameters), assigner=self.state.dialect.assigner)
+
+    def start(self, plan: Plan, context: Context) -> None:
+        """Start a plan, and set `result`."""
+        if plan.command == "SELECT":
+            self.result = QueryResult(self, plan, context, self._take_snapshots())
+            return
+
+        # A write runs to its end at once, whether or not anybody reads what it returns.
+        batches = plan.operator.batches(context)
+        if plan.fields is None:
+            self.result = Result(plan.command, sum(map(len, batches)))
+        else:
+            returned = [batch.copy() for batch in batches]
+            self.result = Result(plan.command, sum(map(len, returned)), plan.fields, _in_parts(iter(returned)))
+        self.result.lost_rows = bool(context.lost)
+
+    def release(self, snapshots: list[Snapshot]) -> None:
+        transaction = self.block.open()
+        for snapshot in snapshots:
+            transaction.active_snapshots.remove(snapshot)
+
+    def _take_snapshots(self) -> list[Snapshot]:
+        snapshots, self._snapshots = self._snapshots, []
+        return snapshots
+
+
+class QueryResult(Result):
+    """The result of a query that is still running. Each `next` makes the plan's operators produce one more batch."""
+
+    def __init__(self, execution: Execution, plan: Plan, context: Context, snapshots: list[Snapshot]) -> None:
+        super().__init__("SELECT", 0, plan.fields)
+        self._execution: Execution | None = execution
+        self._snapshots = snapshots
+        self._operator = plan.operator.batches(context)
+        self._parts = _in_parts(self._operator)
+        execution.block.add_query(self)
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self
+
+    def __next__(self) -> Batch:
+        execution = self._execution
+        if execution is None:
+            if self.is_void:
+                raise SqlError(SqlState.INVALID_CURSOR_NAME, "the query was ended before all its rows were read")
+            raise StopIteration
+        with execution.work:
+            try:
+                execution.state.interrupts.check()
+                batch = next(self._parts, None)
+            except BaseException:
+                self.abandon()
+                raise
+        if batch is None:
+            self.close()
+            raise StopIteration
+        self.row_count = (self.row_count or 0) + len(batch)
+        return batch
+
+    def close(self) -> None:
+        """Stop the operators, which frees their workers, and release the snapshot."""
+        execution, self._execution = self._execution, None
+        if execution is None:
+            return
+        try:
+            if isinstance(self._operator, GeneratorType):
+                self._operator.close()
+        finally:
+            self._operator = self._parts = iter(())
+            execution.block.remove_query(self)
+            execution.release(self._snapshots)
+
+
+def _in_parts(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Cut batches that are too large to send in one step."""
+    return chain.from_iterable(map(methodcaller("split_evenly"), batches))

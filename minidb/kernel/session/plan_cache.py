@@ -1,0 +1,169 @@
+"""The plan cache, which lets a statement that runs many times skip the binder and the planner.
+
+A statement first runs with its parameters as constants, which gives the best plan for those values. When it comes
+again it gets a *generic plan*, in which `$1` stays open, and from then on that plan is reused.
+
+Nobody has to tell the cache about a change. Catalogs and settings are immutable, so a plan is valid for any statement
+that has the very same catalog and settings that the plan was made with. That also covers DDL which is not committed
+yet, and DDL which is rolled back. When a generic plan cannot be used, the statement is planned afresh.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
+
+from minidb.kernel.binder.parameters import OpenParameters, Parameters, Placeholder
+from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.writes import bind_statement
+from minidb.kernel.errors import Span, SqlError
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.executor.rows.expressions import compile_all
+from minidb.kernel.executor.rows.planning import with_row_executor
+from minidb.kernel.expressions.nodes import Cast
+from minidb.kernel.on_demand import change_count
+from minidb.kernel.parser import ast
+from minidb.kernel.planner.physical import choose_operators, optimize
+from minidb.kernel.settings import Settings
+from minidb.kernel.storage.heap import Heap
+from minidb.kernel.types.base import Field, SqlType, TypedValue
+
+MakeScope: TypeAlias = Callable[[Context, Parameters], Scope]
+
+COMMANDS = {ast.Query: "SELECT", ast.Insert: "INSERT", ast.Update: "UPDATE", ast.Delete: "DELETE"}
+"""The statements that have a plan."""
+MOST_VARIANTS = 16
+"""How many plans one statement keeps, each for other types of parameters."""
+LONG_SCAN_ROWS = 50_000
+"""Scanning this many rows takes about as long as planning does."""
+SLACK_ROWS = 100
+
+
+class Plan(NamedTuple):
+    command: str
+    operator: Operator
+    fields: tuple[Field, ...] | None
+
+
+def make_plan(tree: ast.Statement, bound: Bound, context: Context) -> Plan:
+    """Plan a statement for one run. Only a query may use parallel workers."""
+    operator = optimize(bound.plan, context, parallel=isinstance(tree, ast.Query))
+    return Plan(COMMANDS[type(tree)], with_row_executor(operator, bound.fields, context), bound.fields)
+
+
+class Prepared:
+    """A statement that has been parsed, and may run any number of times."""
+
+    parameter_types: tuple[SqlType, ...] = ()
+    fields: tuple[Field, ...] | None = None
+    """These two are what `Session.prepare` found. A run may be given other types, and then have other fields."""
+
+    def __init__(
+        self,
+        tree: ast.Statement,
+        plans: PlanCache | None = None,
+        literals: Sequence[TypedValue] = (),
+        move: Callable[[int], int] = int,
+    ) -> None:
+        """The last three arguments are for the text cache, whose trees were parsed from other texts."""
+        self.tree = tree
+        self.has_plan = type(tree) in COMMANDS
+        self.plans = plans or PlanCache(tree)
+        self.literals = literals
+        self._move = move
+
+    def span_in_text(self, span: Span) -> Span:
+        """Say where a part of the tree stands in the text that the client sent."""
+        return Span(self._move(span.start), self._move(span.end))
+
+
+class GenericPlan:
+    def __init__(self, tree: ast.Statement, make_scope: MakeScope, context: Context) -> None:
+        """The planner's estimates go by the values that the parameters have now."""
+        self._parameters = OpenParameters([TypedValue(given.type, None) for given in context.parameters])
+        bound = bind_statement(tree, make_scope(context, self._parameters))
+        operator, self.footprint = choose_operators(bound.plan, context, parallel=False)
+        self.plan = Plan(COMMANDS[type(tree)], with_row_executor(operator, bound.fields, context), bound.fields)
+        self._limits = [(table.heap, 2 * table.heap.version_count + SLACK_ROWS) for table in self.footprint.read]
+
+        # With constants, `SET name = $1` fails if the value is too long, even if it changes no row. So must this plan.
+        expressions = (expression for node in operator.walk() for expression in node.expressions)
+        casts = [node for expression in expressions for node in expression.walk() if isinstance(node, Cast)]
+        of_parameters = [cast for cast in casts if isinstance(cast.arguments[0], Placeholder)]
+        self._casts = () if isinstance(tree, ast.Insert) else compile_all(of_parameters)
+
+    def accepts(self, context: Context) -> bool:
+        """Whether the parameters fit the types that the plan needs. If not, a fresh plan will raise the error."""
+        try:
+            self._parameters.check(context.parameters)
+            for cast in self._casts:
+                cast((), context)
+        except SqlError:
+            return False
+        return True
+
+    def is_worth_keeping(self, settings: Settings) -> bool:
+        """A plan with a long scan is not: it may need workers, and with other values an index might serve."""
+        return not any(_is_long(table.heap, settings) for table in self.footprint.scanned)
+
+    def is_outgrown(self) -> bool:
+        """Whether a table has grown so much that another plan may now be better."""
+        return any(heap.version_count > limit for heap, limit in self._limits)
+
+
+class PlanCache:
+    """The generic plans of one statement, by the types of its parameters."""
+
+    def __init__(self, tree: ast.Statement) -> None:
+        self._tree = tree
+        self._plans: dict[tuple[SqlType, ...], GenericPlan] = {}
+        self._assumptions: object = None
+        """What the plans were made with."""
+        self._watchers: list[object] = []
+        self._misses = 0
+        self._next_try = 2
+
+    def find(self, context: Context, make_scope: MakeScope) -> Plan | None:
+        """Return a generic plan that is ready to run, or None if the statement must be planned afresh."""
+        assert context.transaction is not None
+        self._check_assumptions(context)
+        types = tuple([given.type for given in context.parameters])
+        generic = self._plans.get(types)
+        if generic is None or generic.is_outgrown():
+            generic = self._make_generic(types, context, make_scope)
+        if generic is None or not generic.accepts(context):
+            return None
+        generic.footprint.declare(context.transaction)
+        return generic.plan
+
+    def _check_assumptions(self, context: Context) -> None:
+        """Drop the plans if the settings, the extensions or a catalog are not those that they were made with."""
+        assert context.names is not None
+        catalogs = context.names.catalogs()
+        assumptions = context.settings, change_count(), context.names.alias, list(map(weakref.ref, catalogs))
+        if assumptions != self._assumptions:
+            self._assumptions, self._misses, self._next_try = assumptions, 0, 2
+            plans = self._plans = {}
+            # The plans must go when a catalog does, or an idle session would keep the pages of dropped tables.
+            self._watchers = [weakref.ref(catalog, lambda _: plans.clear()) for catalog in catalogs]
+
+    def _make_generic(self, types: tuple[SqlType, ...], context: Context, make_scope: MakeScope) -> GenericPlan | None:
+        """An attempt that comes to nothing has cost a planning, so the wait for the next attempt doubles."""
+        self._plans.pop(types, None)
+        self._misses += 1
+        if self._misses < self._next_try or len(self._plans) >= MOST_VARIANTS:
+            return None
+        with suppress(SqlError):
+            generic = GenericPlan(self._tree, make_scope, context)
+            if generic.is_worth_keeping(context.settings):
+                self._plans[types] = generic
+                return generic
+        self._next_try *= 2
+        return None
+
+
+def _is_long(heap: Heap, settings: Settings) -> bool:
+    is_parallel = settings.debug_parallel_query or heap.size >= settings.min_parallel_table_scan_size
+    return is_parallel or heap.version_count >= LONG_SCAN_ROWS
