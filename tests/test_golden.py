@@ -35,6 +35,13 @@ def test_workers(path):
     check(path, minidb_runner(debug_parallel_query="on", debug_expire_batches="on"))
 
 
+@pytest.mark.parametrize("setting", ["enable_row_executor=off", "debug_row_executor=on"])
+@pytest.mark.parametrize("path", PORTABLE_SCRIPTS, ids=script_name)
+def test_each_executor(path, setting):
+    name, value = setting.split("=")
+    check(path, minidb_runner(**{name: value}))
+
+
 @pytest.mark.parametrize("plan", [name for name in PLANS if name not in ("default", "workers")])
 @pytest.mark.parametrize("name", QUERY_SCRIPTS)
 def test_other_plans(name, plan):

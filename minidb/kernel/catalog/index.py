@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from attrs import field, frozen
@@ -22,7 +22,7 @@ from minidb.features.bytea.type import BYTEA
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.storage.btree import NO_IDS, BTree
+from minidb.kernel.storage.btree import NO_IDS, BTree, Key, array_of_one
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys, sorting_order
 from minidb.kernel.transactions.snapshots import Snapshot
@@ -31,6 +31,7 @@ from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.ordered_bytes import AFTER_VALUES
 
 if TYPE_CHECKING:
     from minidb.kernel.catalog.table import Table
@@ -44,7 +45,7 @@ class IndexKey(NamedTuple):
 class Limit(NamedTuple):
     """One end of a range."""
 
-    value: Column
+    value: Any
     inclusive: bool
 
 
@@ -62,6 +63,8 @@ class Index:
     """The constraint, of the same name, that it enforces."""
     parts: tuple[Part, Part] = field(kw_only=True)
     """One tree for the keys with no NULL, which are integers if their types allow, and one for the other keys."""
+    types: tuple[SqlType, ...] = field(kw_only=True)
+    """The types of the key columns."""
     heap: Heap = field(kw_only=True)
     oid: int = 0
     kind: str = "btree"
@@ -74,6 +77,70 @@ class Index:
     def size(self) -> int:
         """The bytes of memory that its entries take."""
         return sum(part.tree.size for part in self.parts)
+
+    # One key at a time
+
+    def find_one(self, values: Sequence[Any]) -> list[int]:
+        """Return the tuple ids of the entries that have these values in all the key columns, oldest first."""
+        if None in values:
+            return []  # NULL equals nothing
+        encoding, tree = self.parts[0]
+        key, _ = self._span_one(encoding, values)
+        return tree.find_one(key)
+
+    def scan(self, equal: Sequence[Any], low: Limit | None, high: Limit | None) -> Iterator[Array]:
+        """Yield, a leaf at a time, the tuple ids whose first columns are `equal` and whose next is within limits."""
+        if None in equal or (low and low.value is None) or (high and high.value is None):
+            return
+        for encoding, tree in self.parts[: 1 if len(equal) == len(self.keys) else 2]:
+            if not tree.root:
+                continue
+            start, stop = self._span_one(encoding, equal)
+            if low:
+                if isinstance(start, bytes):
+                    stop = start + AFTER_VALUES  # NULLs sort last, but are in no range
+                first, last = self._span_one(encoding, [*equal, low.value])
+                start = first if low.inclusive else last
+            if high:
+                first, last = self._span_one(encoding, [*equal, high.value])
+                stop = last if high.inclusive else first
+            with_low = low is None or low.inclusive
+            with_high = high is None or high.inclusive
+            yield from tree.scan(array_of_one(start), array_of_one(stop), with_low, with_high)
+
+    def add_one(self, row: Sequence[Any], tuple_id: int, transaction: Transaction, check_unique: bool = True) -> bool:
+        """Add the entry for a new version of a row. Return whether its key breaks uniqueness.
+
+        If another transaction is adding or removing the same key, wait to see whether it commits.
+        """
+        values = [row[key.position] for key in self.keys]
+        if self.kind != "btree":
+            return self.add(self._as_columns(values), np.array([tuple_id]), transaction) is not None
+        holds_null = None in values
+        encoding, tree = self.parts[1] if holds_null else self.parts[0]
+        key, _ = self._span_one(encoding, values)
+        must_be_unique = self.unique and check_unique and not holds_null
+
+        def attempt() -> bool:
+            with self.heap.latch:
+                rivals = tree.find_one(key) if must_be_unique else []
+                is_duplicate = bool(rivals) and self.heap.alive(np.array(rivals), transaction).any()
+                tree.insert_one(key, tuple_id)
+                return bool(is_duplicate)
+
+        return transaction.wait_for_locks(attempt)
+
+    def _span_one(self, encoding: IntegerKeys | ByteKeys, values: Sequence[Any]) -> tuple[Key, Key]:
+        """Return the lowest and the highest key that begin with these values."""
+        if isinstance(encoding, IntegerKeys):
+            return encoding.span_one(values)
+        lows, highs = encoding.span(self.collated(self._as_columns(values)))
+        return lows.item(), highs.item()
+
+    def _as_columns(self, values: Sequence[Any]) -> list[Column]:
+        return [sql_type.column([value]) for sql_type, value in zip(self.types, values, strict=False)]
+
+    # Many keys at a time
 
     def key_columns(self, rows: Batch) -> list[Column]:
         return [rows.column(key.position) for key in self.keys]
@@ -102,21 +169,6 @@ class Index:
                 found.append((present[order][probes], ids))
         rows, ids = map(np.concatenate, zip((NO_IDS, NO_IDS), *found, strict=True))
         return rows, ids
-
-    def scan(self, equal: list[Column], low: Limit | None, high: Limit | None) -> Iterator[Array]:
-        """The ids whose first keys are `equal` and whose next is within the limits. Each column is one value."""
-        if any(column.is_all_null for column in [*equal, *(limit.value for limit in (low, high) if limit)]):
-            return
-        for encoding, tree in self.parts[: 1 if len(equal) == len(self.keys) else 2]:
-            if not tree.root:
-                continue
-            start, stop = encoding.span(self.collated(equal))
-            if low:
-                start = encoding.span(self.collated([*equal, low.value]))[0 if low.inclusive else 1]
-                stop = encoding.before_null(self.collated(equal))
-            if high:
-                stop = encoding.span(self.collated([*equal, high.value]))[1 if high.inclusive else 0]
-            yield from tree.scan(start, stop, not low or low.inclusive, not high or high.inclusive)
 
     def add(self, columns: Sequence[Column], ids: Array, transaction: Transaction | None) -> int | None:
         """Enter new versions. Return the position of the first that breaks uniqueness, if one does.
@@ -191,7 +243,7 @@ def empty_index(
     general = ByteKeys(len(keys))
     whole, with_nulls = BTree(memory=heap.memory), BTree(memory=heap.memory)
     parts = Part(IntegerKeys.fitting(types) or general, whole), Part(general, with_nulls)
-    return Index(name, keys, unique, constraint, parts=parts, heap=heap)
+    return Index(name, keys, unique, constraint, parts=parts, types=tuple(types), heap=heap)
 
 
 def build_index(

@@ -10,6 +10,7 @@ from minidb.kernel.catalog.index import Index, Limit
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.operator import Context, Operator, Slot
 from minidb.kernel.executor.system_columns import with_system_columns
+from minidb.kernel.executor.values import single_value
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch
 from minidb.kernel.types.column import Array, concatenate
@@ -45,7 +46,7 @@ class IndexScan(Operator):
 
     def _search(self, context: Context) -> Iterator[Array]:
         def limit(bound: Bound | None) -> Limit | None:
-            return Limit(bound.expression.evaluate(ONE_ROW, context), bound.inclusive) if bound else None
+            return Limit(single_value(bound.expression, context), bound.inclusive) if bound else None
 
         equal = [expression.evaluate(ONE_ROW, context) for expression in self.equal]
         if self.any_of:
@@ -55,7 +56,7 @@ class IndexScan(Operator):
         elif self.index.kind != "btree":
             yield self.index.search(self.operator, equal[0])
         else:
-            yield from self.index.scan(equal, limit(self.low), limit(self.high))
+            yield from self.index.scan([column.to_list()[0] for column in equal], limit(self.low), limit(self.high))
 
     def explain(self) -> list[str]:
         return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from attrs import Factory, define, evolve, field, frozen
 
 from minidb.kernel.catalog.namespace import Namespace
@@ -108,13 +109,17 @@ class Context:
     pages: Iterator[Page] | None = None
     """Under a Gather, this process's share of the scan."""
     observations: Observations = Factory(Observations)
-    lost: set[Operator] = Factory(set)
+    lost: set[object] = Factory(set)
     """Those that came to lock a row and found it gone."""
     given: Mapping[Slot, Iterable[Batch]] = Factory(dict)
     pinned: Mapping[Slot, Array] = Factory(dict)
     """While LockRows tests some rows again, the only versions that each of its scans reads."""
     cache: dict[Operator, Any] = Factory(dict)
     """The results of subqueries that need to run only once."""
+
+    def rechecking(self, mark: Slot, tuple_id: int) -> Context:
+        """Return a context in which the scan with this row mark reads only one version."""
+        return evolve(self, pinned={**self.pinned, mark: np.array([tuple_id])})
 
     def giving(self, slot: Slot, rows: Iterable[Batch]) -> Context:
         return evolve(self, given={**self.given, slot: rows})

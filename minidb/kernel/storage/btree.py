@@ -99,8 +99,7 @@ class BTree:
         if self.root:
             nodes = self._insert_one(self.root, key, tuple_id)
         else:
-            keys = np.array([key], np.int64) if isinstance(key, int) else bytes_array([key])
-            nodes = self._as_leaves(keys, np.array([tuple_id], np.int64))
+            nodes = self._as_leaves(array_of_one(key), array_of_one(tuple_id))
         self.root = self._root_above(nodes)
 
     def _insert_one(self, node: Leaf | Inner, key: Key, tuple_id: int) -> list[Leaf | Inner]:
@@ -261,6 +260,10 @@ def _search(node: Leaf | Inner, low: Key, high: Key) -> list[int]:
     for child in node.children[first_child : last_child + 1]:
         ids += _search(child, low, high)
     return ids
+
+
+def array_of_one(key: Key) -> Array:
+    return np.array([key], np.int64) if isinstance(key, int) else bytes_array([key])
 
 
 def _searchable(keys: Array) -> Any:

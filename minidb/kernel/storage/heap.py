@@ -30,7 +30,7 @@ import numpy as np
 
 from minidb.kernel.guard import unguarded
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.storage.page import GONE, LARGEST_PAGE_BYTES, SLOT_MASK, Header, Page, version_bytes
+from minidb.kernel.storage.page import LARGEST_PAGE_BYTES, SLOT_MASK, Header, Page, version_bytes
 from minidb.kernel.storage.page_table import PageTable, by_page
 from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.storage.tuples import Layout
@@ -77,6 +77,8 @@ class Heap:
         self.version_count = 0
         """The positions that a scan has to check, including holes."""
         self.dead_count = 0
+        self.longest_value = 0
+        """The size in bytes of the longest out-of-line value that was ever stored."""
         self.change_count = 0
         """The number of versions ever inserted or deleted. It tells the planner when its `statistics` are stale."""
         self.statistics: object = None
@@ -142,15 +144,20 @@ class Heap:
         tuple_id: int = self.insert(batch_of_one(row, types), transaction).item()
         return tuple_id
 
-    def delete_one(self, tuple_id: int, transaction: Transaction, next_version: int = GONE) -> None:
-        """Set the xmax of a version that the transaction has locked. An UPDATE also gives the next version."""
+    def delete_one(self, tuple_id: int, transaction: Transaction) -> None:
+        """Set the xmax of a version that the transaction has locked."""
         with self.latch:
             page, position = self._locate(tuple_id)
             self._note_write(page, transaction)
             self._all_visible_after = NEVER
             self.change_count += 1
             self.dead_count += 1
-            page.delete_one(position, transaction.combined_id, next_version)
+            page.delete_one(position, transaction.combined_id)
+
+    def set_next_version(self, old: int, new: int) -> None:
+        """Record that an UPDATE has replaced a deleted version by a new one. The caller must hold the latch."""
+        page, position = self._locate(old)
+        page.next_version[position] = new
 
     def _add_record(self, page: Page, record: tuple[Any, ...], xmin: int, transaction: Transaction) -> int:
         self._note_write(page, transaction)
@@ -255,6 +262,7 @@ class Heap:
         positions = page.add(batch, xmin)
         self.version_count += page.used - used_before
         self.size += page.size - size_before
+        self.longest_value = max(self.longest_value, page.out_of_line.longest)
         return page.ids_at(positions)
 
     # Commit and rollback

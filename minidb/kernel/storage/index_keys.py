@@ -21,7 +21,7 @@ from minidb.features.numeric.type import NumericType
 from minidb.kernel.guard import require
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.ordered_bytes import AFTER_NULL, AFTER_VALUES, ordered_bytes
+from minidb.kernel.types.ordered_bytes import AFTER_NULL, ordered_bytes
 from minidb.kernel.types.sorting import stable_order
 
 FEW_KEYS = 2**17
@@ -42,11 +42,6 @@ class ByteKeys:
             return lows, lows
         return lows, lows + AFTER_NULL
 
-    def before_null(self, columns: Sequence[Column]) -> Array:
-        """Return the highest key that begins with these values and whose next value is not NULL."""
-        lows, _ = self.span(columns)
-        return lows + AFTER_VALUES
-
 
 @frozen
 class IntegerKeys:
@@ -62,23 +57,29 @@ class IntegerKeys:
         are_integers = all(item.dtype.kind in "ib" and not isinstance(item, NumericType) for item in types)
         return cls(bits) if are_integers and sum(bits) <= 64 else None
 
+    def span_one(self, values: Sequence[int]) -> tuple[int, int]:
+        """Return the lowest and the highest key that begin with these values."""
+        if not values:
+            return -(2**63), 2**63 - 1
+        key = int(values[0])
+        for position in range(1, len(values)):
+            bits = self.bits[position]
+            bias = 2 ** (bits - 1)  # this makes the value non-negative, so it cannot disturb the columns before it
+            key = (key << bits) + values[position] + bias
+        missing_bits = sum(self.bits[len(values) :])
+        low = key << missing_bits
+        return low, low + (1 << missing_bits) - 1
+
     def span(self, columns: Sequence[Column]) -> tuple[Array, Array]:
-        """For each row, return the lowest and the highest key that begin with its values."""
-        if not columns:
-            return np.array([-(2**63)]), np.array([2**63 - 1])
+        """The array form of `span_one`, for one or more columns."""
         keys = columns[0].values.astype(np.int64)
         for column, bits in zip(columns[1:], self.bits[1:], strict=False):
-            bias = 2 ** (bits - 1)  # this makes the value non-negative, so it cannot disturb the columns before it
-            keys = (keys << bits) + column.values + bias
+            keys = (keys << bits) + column.values + 2 ** (bits - 1)
         missing_bits = sum(self.bits[len(columns) :])
         if not missing_bits:
             return keys, keys
         lows = keys << missing_bits
         return lows, lows + (2**missing_bits - 1)
-
-    def before_null(self, columns: Sequence[Column]) -> Array:
-        _, highs = self.span(columns)
-        return highs
 
 
 def sorting_order(keys: Array) -> Array:

@@ -29,6 +29,8 @@ class OutOfLineStore:
         self.allocated = 0
         self.written = 0
         """The bytes of all the values that were appended, including those whose tuples have been removed."""
+        self.longest = 0
+        """The size of the longest of those values."""
         self._memory = memory
         self._chunks: list[Chunk] = []
         self._free_bytes = 0  # at the end of the last chunk
@@ -49,6 +51,7 @@ class OutOfLineStore:
         chunk.data[start : start + total] = np.frombuffer(b"".join(values), np.uint8)
         self._free_bytes -= total
         self.written += total
+        self.longest = max(self.longest, int(sizes.max()))
         references["address"] = chunk.address + start + np.cumsum(sizes) - sizes
         references["size"] = sizes
         return references

@@ -192,10 +192,10 @@ class Page:
             self.used += 1
         return position
 
-    def delete_one(self, position: int, xmax: int, next_version: int) -> None:
+    def delete_one(self, position: int, xmax: int) -> None:
         self.all_visible_after = NEVER
         self.dead_count += 1
-        self.next_version[position] = next_version
+        self.next_version[position] = GONE
         self.xmax[position] = xmax
 
     # Many versions at a time

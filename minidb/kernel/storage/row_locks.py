@@ -15,17 +15,79 @@ with a serialization error.
 import numpy as np
 
 from minidb.kernel.storage.heap import Heap
-from minidb.kernel.storage.page import GONE, Header
+from minidb.kernel.storage.page import GONE, SLOT_MASK, Header
 from minidb.kernel.storage.page_table import by_page
 from minidb.kernel.transactions.locks import BlockedError, Holder, Locks, PageKey, RowLock
 from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER, Snapshot
 from minidb.kernel.transactions.transactions import Transaction, concurrent_update
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array
+from minidb.kernel.types.identifiers import SLOT_BITS
+
+# One row at a time
+
+
+def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction, skip_locked: bool = False) -> int:
+    """Lock the newest version of a row, and return its tuple id. A deleted or skipped row gives GONE.
+
+    If another transaction holds a conflicting lock, raise BlockedError, so that the caller waits and tries again.
+    """
+    if mode is RowLock.KEY_SHARE:  # this lock may have to cover several versions
+        return int(lock_rows(heap, np.array([tuple_id]), mode, transaction, skip_locked)[0])
+    transaction.ensure_id()
+    with heap.latch:
+        now, others = transaction.current_state()
+        newest = _newest_version(heap, tuple_id, now, may_follow=not transaction.transaction_snapshot)
+        if newest == GONE:
+            return GONE
+        page, slot = (heap, newest >> SLOT_BITS), newest & SLOT_MASK
+        holders = [other for other in others if _conflicts_with(other.locks, page, slot, mode)]
+        if holders and skip_locked:
+            return GONE
+        if holders:
+            raise BlockedError(holders)
+        taken_by = _lock_array(transaction.locks, page, mode)
+        if not taken_by.item(slot):  # a lock that is already held keeps its earlier command id
+            taken_by[slot] = transaction.command_id
+        return newest
+
+
+def link_versions(heap: Heap, old: int, new: int, transaction: Transaction) -> None:
+    """Finish an UPDATE: make the deleted old version point to the new one, which inherits its KEY SHARE locks."""
+    with heap.latch:
+        heap.set_next_version(old, new)
+        _, others = transaction.current_state()
+        for other in others:
+            if RowLock.KEY_SHARE in other.locks.rows.get((heap, old >> SLOT_BITS), ()):
+                _copy_key_share_locks(heap, np.array([old]), np.array([new]), other.locks)
+
+
+def _newest_version(heap: Heap, tuple_id: int, now: Snapshot, may_follow: bool) -> int:
+    """Follow a row's chain of committed updates to its end. A row that was deleted gives GONE."""
+    while tuple_id != GONE:
+        xmax = heap.header_one(Header.XMAX, tuple_id)
+        if xmax >> COMMAND_BITS == now.own >> COMMAND_BITS:
+            return GONE  # this transaction has deleted or updated it, and one statement must not change a row twice
+        if not now.includes_one(xmax):
+            break
+        if not may_follow:
+            raise concurrent_update()
+        tuple_id = heap.header_one(Header.NEXT_VERSION, tuple_id)
+    return tuple_id
+
+
+def _conflicts_with(locks: Locks, page: PageKey, slot: int, mode: RowLock) -> bool:
+    """Say whether a transaction has locked the version in a mode that conflicts with `mode`."""
+    if page not in locks.rows:
+        return False
+    return any(taken_by.item(slot) and mode.conflicts_with(held) for held, taken_by in list(locks.rows[page].items()))
+
+
+# Many rows at a time
 
 
 def lock_rows(heap: Heap, ids: Array, mode: RowLock, transaction: Transaction, skip_locked: bool = False) -> Array:
-    """Lock the newest version of each row, and return its tuple id. A deleted or skipped row gives GONE.
+    """The array form of `lock_row`.
 
     If another transaction holds one of the rows, lock the rows before it and raise BlockedError. So rows are locked in
     the order given, as they would be one at a time.
@@ -89,10 +151,7 @@ def lockers(heap: Heap, ids: Array, transaction: Transaction) -> Array:
 
 
 def _newest_versions(heap: Heap, ids: Array, now: Snapshot, may_follow: bool) -> Array:
-    """Follow each row's chain of committed updates to its end. A row that was deleted gives GONE.
-
-    So does a version that this transaction has deleted or updated. Otherwise one statement could change a row twice.
-    """
+    """The array form of `_newest_version`."""
     ids = ids.copy()
     unsettled = (ids != GONE).nonzero()[0]
     while len(unsettled) and heap.dead_count:

@@ -65,11 +65,13 @@ def test_lookups_and_scans_find_the_matching_rows(kinds, data):
     expected, limits = matching(probe, last), []
     for comparisons in (operator.gt, operator.ge), (operator.lt, operator.le):
         inclusive, end = data.draw(st.none() | st.booleans()), data.draw(a_row)
-        limits.append(None if inclusive is None else Limit(columns([end], width)[last], inclusive))
+        limits.append(None if inclusive is None else Limit(columns([end], width)[last].to_list()[0], inclusive))
         if inclusive is not None:
             pairs = {n: (rows[n][last], end[last]) for n in expected}
             expected = [n for n, pair in pairs.items() if None not in pair and comparisons[inclusive](*pair)]
-    assert sorted(n for ids in index.scan(columns([probe], last), *limits) for n in ids) == expected
+    values = [column.to_list()[0] for column in columns([probe], len(kinds))]
+    assert sorted(index.find_one(values)) == matching(probe, len(kinds))
+    assert sorted(n for ids in index.scan(values[:last], *limits) for n in ids) == expected
 
 
 def test_a_key_that_is_named_by_a_keyword_is_quoted(db):

@@ -148,7 +148,8 @@ def test_the_one_row_methods_agree_with_the_batch_methods_before_and_after_compa
     stored = {heap.insert_one(row, TYPES, transaction): row for row in first}
     deleted = data.draw(st.sets(st.sampled_from(list(stored))))
     for tuple_id in deleted:
-        heap.delete_one(tuple_id, transaction, next_version=7)
+        heap.delete_one(tuple_id, transaction)
+        heap.set_next_version(tuple_id, 7)
         assert heap.header_one(Header.NEXT_VERSION, tuple_id) == 7
         assert repr(heap.read_one(tuple_id)) == repr(stored.pop(tuple_id))
     transaction.commit()

@@ -22,9 +22,11 @@ from minidb.kernel.executor.joins.index_join import IndexJoin
 from minidb.kernel.executor.joins.join import Join
 from minidb.kernel.executor.joins.nested_loop import NestedLoop
 from minidb.kernel.executor.limit import Limit
+from minidb.kernel.executor.lock_rows import LockRows
+from minidb.kernel.executor.modify import Modify
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.project import Project
-from minidb.kernel.executor.rows import operators, scans
+from minidb.kernel.executor.rows import operators, scans, writes
 from minidb.kernel.executor.rows.expressions import compile_all, compile_conditions, compile_expression, needs_batch
 from minidb.kernel.executor.rows.operators import RowOperator, Source
 from minidb.kernel.executor.rows.scans import FEW_ROWS
@@ -89,9 +91,13 @@ def with_row_executor(plan: Operator, fields: Sequence[Field] | None, context: C
     types = [field.type for field in fields or ()]
     if XID in types or any(node.type is XID for node in nodes):
         return plan  # the row scans leave out the system columns xmin and xmax
-    # An expression that runs on a batch of one row pays the fixed cost of a batch for every row.
-    row_limit = 1 if any(map(needs_batch, nodes)) else FEW_ROWS
-    sources = [operator for operator in root.walk() if isinstance(operator, Source)]
+    row_operators = list(root.walk())
+    row_limit = FEW_ROWS
+    if any(map(needs_batch, nodes)):
+        row_limit = 1  # such an expression pays the fixed cost of a batch for every row
+    if any(isinstance(operator, writes.Insert) for operator in row_operators):
+        row_limit = 1  # a batch gets one page that fits all its rows, while single rows may each need a wider page
+    sources = [operator for operator in row_operators if isinstance(operator, Source)]
     return RowPlan(plan, root, sources, types, row_limit)
 
 
@@ -166,6 +172,29 @@ def _padding(plan: Join) -> Row | None:
     if plan.kind.keeps_right:
         raise NeedsBatchesError
     return (None,) * len(plan.right_types) if plan.kind.keeps_left else None
+
+
+@row_operator.register
+def _lock_rows(plan: LockRows) -> RowOperator:
+    if any(isinstance(operator, Join) for operator in plan.walk()):  # a join could give one version several times
+        raise NeedsBatchesError
+    (locked,) = plan.tables
+    return writes.LockRows(row_operator(plan.child), compile_expression(locked.expression), locked)
+
+
+@row_operator.register
+def _modify(plan: Modify) -> RowOperator:
+    if plan.on_conflict:
+        raise NeedsBatchesError
+    child, table = row_operator(plan.child), plan.table
+    if not plan.inserts:
+        return writes.Delete(child, table, checks=())
+    by_name = sorted(table.checks, key=lambda check: check.name)
+    checks = tuple((check, compile_expression(check.condition)) for check in by_name)
+    if not plan.deletes:
+        return writes.Insert(child, table, checks)
+    key_positions = {key.position for index in table.indexes if index.unique for key in index.keys}
+    return writes.Update(child, table, checks, tuple(key_positions))
 
 
 @row_operator.register

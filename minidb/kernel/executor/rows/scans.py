@@ -1,15 +1,18 @@
 """The row operators that read a table: SeqScan, IndexScan, and the join that runs an index scan for each row.
 
-A table's heap holds every version of every row, and each version has a tuple id that says where it is. The two scans
-differ only in how they come by tuple ids. SeqScan takes all of them, and IndexScan asks a B+tree. Both then check
-which of those versions the statement's snapshot can see, and read these from the heap.
+A table's heap holds every version of every row, and each version has a tuple id that says where it is. SeqScan looks
+at all the versions. IndexScan asks a B+tree for the tuple ids that have some key. Both then read only the versions
+that the statement's snapshot sees. After `UPDATE t SET n = 2 WHERE id = 7`, a lookup of 7 goes like this:
+
+    B+tree                heap
+    7 -> tuple id 0       0: (7, 1)    its deletion has committed, so the snapshot does not see it
+    7 -> tuple id 1       1: (7, 2)    the snapshot sees it, so the scan yields (7, 2)
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
 from attrs import frozen
 
 from minidb.kernel.catalog.index import Index, Limit
@@ -23,20 +26,20 @@ FEW_ROWS = 16
 """Up to about this many rows, the row executor is faster than the batch executor."""
 
 
+def with_tuple_id(row: Row, tuple_id: int) -> Row:
+    """Append the system columns ctid, xmin and xmax. A plan that reads the last two runs in the batch executor."""
+    return (*row, tuple_id, None, None)
+
+
 @frozen(eq=False)
 class Scan(Source):
     table: Table
     mark: Slot | None
-    """A scan has a row mark if the plan needs to know which version each row is, as UPDATE does."""
+    """A scan has a row mark if the plan needs the tuple id of each row, as an UPDATE does to lock it."""
 
-    def fetch(self, tuple_ids: Iterable[int], context: Context) -> Iterator[Row]:
-        """Read the versions that the snapshot sees."""
-        heap = self.table.heap
-        for tuple_id in tuple_ids:
-            context.check_interrupts()
-            if len(heap.page_table.visible(np.array([tuple_id]), context.snapshot).nonzero()[0]):
-                row = tuple(column.to_list()[0] for column in heap.page_table.rows(np.array([tuple_id])).columns)
-                yield (*row, tuple_id, None, None) if self.mark else row
+    def weight(self) -> int:
+        """Return how many ordinary rows one row of this table counts as. A scan here reads every column."""
+        return 1 + len(self.table.columns) // 64 + self.table.heap.longest_value // 16_384
 
 
 @frozen(eq=False)
@@ -44,10 +47,17 @@ class SeqScan(Scan):
     """Read the whole table."""
 
     def rows(self, context: Context) -> Iterator[Row]:
-        return self.fetch(self.table.heap.every_version().tolist(), context)
+        heap = self.table.heap
+        if self.mark and self.mark in context.pinned:  # LockRows is rechecking one version
+            tuple_id = int(context.pinned[self.mark][0])
+            yield with_tuple_id(heap.read_one(tuple_id), tuple_id)
+            return
+        for tuple_id, row in heap.scan_rows(context.snapshot):
+            context.check_interrupts()
+            yield with_tuple_id(row, tuple_id) if self.mark else row
 
     def most_rows(self, context: Context) -> int:
-        return self.table.heap.version_count
+        return self.table.heap.version_count * self.weight()
 
 
 class Bound(NamedTuple):
@@ -67,23 +77,48 @@ class IndexScan(Scan):
     high: Bound | None = None
 
     def rows(self, context: Context, outer_row: Row = ()) -> Iterator[Row]:
-        return self.fetch(self._search(outer_row, context), context)
+        heap = self.table.heap
+        tuple_ids = self._search(outer_row, context)
+        if self.mark and self.mark in context.pinned:  # LockRows is rechecking one version, which may have a new key
+            tuple_id = int(context.pinned[self.mark][0])
+            if tuple_id in tuple_ids:
+                yield with_tuple_id(heap.read_one(tuple_id), tuple_id)
+            return
+        for tuple_id in tuple_ids:
+            context.check_interrupts()
+            row = heap.fetch_one(tuple_id, context.snapshot)
+            if row is not None:
+                yield with_tuple_id(row, tuple_id) if self.mark else row
+                if self._sees_one_row_at_most(context):
+                    return
 
     def _search(self, outer_row: Row, context: Context) -> Iterator[int]:
-        types = [self.table.columns[key.position].type for key in self.index.keys]
-        equal = [t.column([compute(outer_row, context)]) for t, compute in zip(types, self.equal, strict=False)]
-        low, high = (
-            bound and Limit(types[len(equal)].column([bound.value(outer_row, context)]), bound.inclusive)
-            for bound in (self.low, self.high)
-        )
-        for ids in self.index.scan(equal, low, high):
-            yield from ids.tolist()
+        equal = [compute(outer_row, context) for compute in self.equal]
+        if self._is_key_lookup():
+            # A busy row has many dead versions, and the visible one is usually the newest. So start with that.
+            return reversed(self.index.find_one(equal))
+        low, high = _limit(self.low, context), _limit(self.high, context)
+        return (tuple_id for leaf in self.index.scan(equal, low, high) for tuple_id in leaf.data)
+
+    def _is_key_lookup(self) -> bool:
+        return self.index.unique and len(self.equal) == len(self.index.keys)
+
+    def _sees_one_row_at_most(self, context: Context) -> bool:
+        """At REPEATABLE READ, a transaction can see a key twice: another may delete it, and this one add it again."""
+        assert context.transaction is not None
+        return self._is_key_lookup() and context.transaction.transaction_snapshot is None
 
     def most_rows(self, context: Context) -> int:
-        if self.index.unique and len(self.equal) == len(self.index.keys):
-            return 1
-        entries = list(islice(self._search((), context), FEW_ROWS + 1))
-        return len(entries) if len(entries) <= FEW_ROWS else self.table.heap.version_count
+        if self._is_key_lookup():
+            return self.weight()
+        entries = len(list(islice(self._search((), context), FEW_ROWS + 1)))
+        if entries > FEW_ROWS:  # there is no need to count the rest
+            entries = self.table.heap.version_count
+        return entries * self.weight()
+
+
+def _limit(bound: Bound | None, context: Context) -> Limit | None:
+    return Limit(bound.value((), context), bound.inclusive) if bound else None
 
 
 @frozen(eq=False)

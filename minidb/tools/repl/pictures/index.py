@@ -34,7 +34,7 @@ def draw(shell: Shell, name: str, *key: str) -> None:
     if len(key) > len(columns):
         raise SqlError(SqlState.SYNTAX_ERROR, f"a key of {index.name} has only {counted(len(columns), 'value')}")
     types = [column.type.localized(Clock(timezone)) for column in columns]
-    values = [sql_type.column([sql_type.parse(text)]) for sql_type, text in zip(types, key, strict=False)]
+    values = [sql_type.parse(text) for sql_type, text in zip(types, key, strict=False)]
     with table.heap.latch:  # so that VACUUM stays out
         found = next(index.scan(values[:-1], Limit(values[-1], inclusive=True), None), None) if key else None
         painter = Painter(index, next_snapshot(shell.session), timezone, None if found is None else int(found[0]))

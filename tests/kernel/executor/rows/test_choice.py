@@ -1,0 +1,102 @@
+"""Which executor runs a statement, and what a client gets from the row executor."""
+
+import json
+import sys
+
+import pytest
+
+SETUP = """
+    CREATE TABLE big (id integer PRIMARY KEY, kind integer, name text);
+    INSERT INTO big SELECT n, n / 5, 'name ' || n FROM generate_series(0, 19999) AS n;
+    CREATE INDEX ON big (kind);
+    CREATE TABLE small (id integer PRIMARY KEY, big_id integer);
+    INSERT INTO small VALUES (1, 10), (2, 20), (3, NULL)
+"""
+
+
+@pytest.fixture
+def loaded(db):
+    db.execute(SETUP)
+    return db
+
+
+def plan(db, sql):
+    return [line for (line,) in db.execute(f"EXPLAIN {sql}")]
+
+
+def python_calls(work):
+    """Count the calls, which unlike a time does not depend on the machine."""
+    calls = []
+    sys.setprofile(lambda frame, event, argument: calls.append(event == "call"))
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return sum(calls)
+
+
+def test_small_work_runs_in_rows_and_the_rest_in_batches(loaded):
+    executors = {
+        "SELECT 1": "row",
+        "SELECT name FROM big WHERE id = 7": "row",
+        "SELECT upper(name) FROM big WHERE id = 7": "row",
+        "SELECT name FROM big WHERE kind = 7": "row",
+        "SELECT name FROM big WHERE id BETWEEN 7 AND 22": "row",
+        "SELECT * FROM small a JOIN small b ON a.id < b.id": "row",
+        "SELECT name FROM small JOIN big ON big.id = big_id": "row",
+        "INSERT INTO small VALUES (4, 4)": "row",
+        "UPDATE big SET kind = kind + 1 WHERE id = 7": "row",
+        "DELETE FROM small": "row",
+        "SELECT name FROM big WHERE id BETWEEN 7 AND 23": "batch",
+        "SELECT upper(name) FROM big WHERE kind = 7": "batch",
+        "SELECT name FROM big WHERE name = 'name 7'": "batch",
+        "SELECT * FROM small a, small b, small c": "batch",
+        "INSERT INTO small VALUES (4, 4), (5, 5)": "batch",
+        "SELECT count(*) FROM small": "batch",
+        "SELECT xmin FROM small": "batch",
+    }
+    assert {sql: plan(loaded, sql)[-1].removeprefix("Executor: ") for sql in executors} == executors
+
+
+def test_a_small_table_is_searched_by_its_key_unless_the_row_executor_is_off(loaded):
+    assert plan(loaded, "(COSTS off) SELECT * FROM small WHERE id = 2") == [
+        "Index Scan using small_pkey on small",
+        "  Index Cond: (id = 2)",
+        "Executor: row",
+    ]
+    loaded.execute("SET enable_row_executor = off")
+    assert plan(loaded, "(COSTS off) SELECT * FROM small WHERE id = 2") == [
+        "Filter: (id = 2)",
+        "  ->  Seq Scan on small",
+        "Executor: batch",
+    ]
+
+
+def test_explain_analyze_shows_that_a_limit_stops_the_scan(loaded):
+    loaded.execute("SET debug_row_executor = on")
+    (text,) = plan(loaded, "(ANALYZE, FORMAT JSON) SELECT * FROM big LIMIT 3")
+    (whole,) = json.loads(text)
+    assert (whole["Executor"], whole["Plan"]["Plans"][0]["Actual Rows"]) == ("row", 3)
+
+
+def test_a_prepared_plan_goes_back_to_batches_for_a_wide_range(loaded):
+    sql = "SELECT id FROM big WHERE id BETWEEN ? AND ? AND kind % 4000 = 0"
+    for _ in range(5):
+        assert len(loaded.execute(sql, [1, 2]).fetchall()) == 2
+    assert python_calls(lambda: loaded.execute(sql, [0, 19_999]).fetchall()) < 2000
+
+
+def test_a_lookup_does_not_read_a_huge_value_that_it_has_no_use_for(db):
+    db.execute("CREATE TABLE t (id integer PRIMARY KEY, body text); INSERT INTO t VALUES (1, repeat('x', 8000000))")
+    db.execute("SET max_query_memory = '2MB'")
+    assert db.execute("SELECT id FROM t WHERE id = 1").fetchall() == [(1,)]
+
+
+def test_a_lookup_does_not_visit_the_dead_versions_of_its_key(loaded):
+    def calls_after(updates):
+        for _ in range(updates):
+            loaded.execute("UPDATE small SET big_id = big_id + 1 WHERE id = 1")
+        return python_calls(lambda: loaded.execute("SELECT * FROM small WHERE id = 1").fetchall())
+
+    before = min(calls_after(1) for _ in range(4))
+    assert calls_after(60) < before + 30
