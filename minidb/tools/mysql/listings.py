@@ -66,7 +66,7 @@ class Lister:
             case Listing("tables", source):
                 name = source.name if source else str(self.names.alias)
                 return [f"Tables_in_{name}", "Table_type"][: 1 + listing.full], sorted(self._relations(name))
-            case Listing("columns" | "fields", ast.TableName() as source):
+            case Listing("columns" | "fields", ast.TableName() as source, full=False):
                 names = self.names.named(source.schema)
                 relation = names.relation(source.name, source.schema)
                 rows = (_column_row(relation, at, names) for at in range(len(relation.columns)))

@@ -173,6 +173,7 @@ def test_an_integer_keeps_to_its_range(run, kind, low, high):
         *("INSERT IGNORE INTO t VALUES (1)", "UPDATE t SET a = 1 FROM u", "UPDATE t SET (a, b) = (SELECT 1, 2)"),
         *("UPDATE t JOIN u ON a = b SET a = 1", "DELETE t FROM t", "DELETE FROM t LIMIT 1", "INSERT INTO t SET a = 1"),
         *("CREATE TABLE t (a DATETIME DEFAULT now() ON UPDATE now())", "ALTER TABLE t ADD a INT AFTER b"),
+        *("CREATE TABLE t (a INT, b INT AUTO_INCREMENT, PRIMARY KEY (a, b)) ENGINE=Aria", "SHOW FULL COLUMNS FROM t"),
         *("DELETE FROM t USING u", "SELECT * FROM INFORMATION_SCHEMA.tables WHERE table_schema = 'minidb'"),
         *("SET GLOBAL autocommit = 0", "SET sql_select_limit = 1", "SET sql_safe_updates = 1"),
         *("SET sql_mode = 'PIPES_AS_CONCAT'", "SET NAMES utf8mb4 COLLATE utf8mb4_bin"),

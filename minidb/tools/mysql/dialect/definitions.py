@@ -26,7 +26,7 @@ REPLACED = [
 
 _HARMLESS_OPTIONS = ("engine", "row_format", "comment", "key_block_size", "max_rows")
 _OTHER_ENGINES = ("myisam", "aria", "memory", "heap")
-"""Every table works as InnoDB's do. These engines would ignore a foreign key."""
+"""These are accepted, but every table works as InnoDB's do."""
 
 PARTS = passing(
     "new_table: CREATE OR @REPLACE TABLE table_name",
@@ -126,10 +126,17 @@ def create_table(span: Span, new: NewTable, elements: tuple[object, ...], option
     indexes = [_on_table(each, new[1]) for each in elements if isinstance(each, ast.CreateIndex)]
     others = [_with_start(each, given) for each in elements if not isinstance(each, ast.CreateIndex)]
     steps = _creating(new, definitions.create_table.build(span, new, others, None), indexes)
-    engine = given.get("engine")
-    if engine and engine.value in _OTHER_ENGINES and any(isinstance(n, ast.ForeignKey) for n, _ in nodes_in(steps)):
-        raise unsupported(f"foreign keys with the storage engine {engine.value}", engine.span, "Use InnoDB.")
+    if (engine := given.get("engine")) and engine.value in _OTHER_ENGINES:
+        _check_like_innodb([node for node, _ in nodes_in(steps)], engine)
     return evolve(steps, collation=chosen_collation(given.values()))
+
+
+def _check_like_innodb(nodes: list[ast.Node], engine: ast.Option) -> None:
+    """Other engines ignore a foreign key. If AUTO_INCREMENT comes late in a key, MyISAM counts within each group."""
+    counted = {node.name for node in nodes if isinstance(node, ast.ColumnDefinition) and node.identity}
+    for node in nodes:
+        if isinstance(node, ast.ForeignKey) or (isinstance(node, ast.Key) and counted & {*node.columns[1:]}):
+            raise unsupported(f"this key with the storage engine {engine.value}", node.span, "Use InnoDB.")
 
 
 @rule(*definitions.create_table_as.productions)
