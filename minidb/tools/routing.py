@@ -146,7 +146,7 @@ def _written_table(statement: ast.Statement) -> str | None:
 def _needs_primary(statement: ast.Statement, writers: re.Pattern[str]) -> bool:
     for node, _ in nodes_in(statement):
         match node:
-            case ast.Locking() | ast.Insert() | ast.Update() | ast.Delete():
+            case ast.Clause(locks_rows=True) | ast.Insert() | ast.Update() | ast.Delete():
                 return True
             case ast.TableName(name, schema) if schema == "pg_temp" or _LOCAL_VIEWS.fullmatch(name):
                 return True

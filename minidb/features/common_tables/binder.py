@@ -7,7 +7,10 @@ from typing import NoReturn
 
 from attrs import evolve
 
+from minidb.features.common_tables.grammar import CommonTable, WithClause
 from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
+from minidb.features.set_operations.grammar import SetOperation
+from minidb.kernel.binder.queries import BindRest, bind_inside, bind_leading_clause
 from minidb.kernel.binder.scope import Bound, Scope, renamed
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.joins.join import JoinKind
@@ -18,10 +21,9 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan, Variable
 
 
-def with_common_tables(node: ast.With | None, scope: Scope, bind_body: Callable[[Scope], Bound]) -> Bound:
+@bind_leading_clause.register
+def _bind_with(node: WithClause, bind_rest: BindRest, scope: Scope) -> Bound:
     """Each query sees those before it, and with RECURSIVE, itself and all the others."""
-    if node is None:
-        return bind_body(scope)
     tables = {table.name.text: table for table in node.tables}
     for table in node.tables:
         if tables[table.name.text] is not table:
@@ -40,11 +42,11 @@ def with_common_tables(node: ast.With | None, scope: Scope, bind_body: Callable[
         return _reading(*done[name])
 
     def seeing(*names: str) -> Scope:
-        return evolve(scope, common_tables={**scope.common_tables, **{name: partial(read, name) for name in names}})
+        return evolve(scope, local_tables={**scope.local_tables, **{name: partial(read, name) for name in names}})
 
     for name in tables:
         read(name)
-    body = bind_body(seeing(*tables))
+    body = bind_rest(seeing(*tables))
     plan = body.plan
     for name, (definition, slot) in reversed(done.items()):
         may_inline = not tables[name].materialized and definition.plan.volatility < Volatility.VOLATILE
@@ -57,25 +59,26 @@ def _reading(definition: Bound, slot: Slot) -> Bound:
     return Bound(logical.SlotScan(columns, slot), definition.names)
 
 
-def _bind_plain(table: ast.CommonTable, scope: Scope) -> Bound:
+def _bind_plain(table: CommonTable, scope: Scope) -> Bound:
     return _named(table, scope.query(table.query))
 
 
-def _named(table: ast.CommonTable, bound: Bound) -> Bound:
+def _named(table: CommonTable, bound: Bound) -> Bound:
     columns = renamed(bound.columns, table.columns, f'WITH query "{table.name.text}"')
     return bound._replace(names=[column.name for column in columns])
 
 
-def _bind_recursive(table: ast.CommonTable, scope: Scope) -> Bound:
+def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
     """`start UNION step`, where `step` may read the rows of the round before under the query's own name."""
     name, query = table.name.text, table.query
 
     def meaning(read: Callable[[], Bound], scope: Scope) -> Scope:
-        is_hidden = query.with_ and any(inner.name == table.name for inner in query.with_.tables)
-        return scope if is_hidden else evolve(scope, common_tables={**scope.common_tables, name: read})
+        inner = ast.find_clause(query.clauses, WithClause)
+        is_hidden = inner and any(other.name == table.name for other in inner.tables)
+        return scope if is_hidden else evolve(scope, local_tables={**scope.local_tables, name: read})
 
     union = query.body
-    if not (isinstance(union, ast.SetOperation) and union.operator == "union"):
+    if not (isinstance(union, SetOperation) and union.operator == "union"):
         return _bind_plain(table, meaning(partial(_refuse, table, "unless it has the form start UNION step"), scope))
     slot, readings = Slot(f"WorkTable Scan on {name}"), list[Bound]()
 
@@ -98,14 +101,14 @@ def _bind_recursive(table: ast.CommonTable, scope: Scope) -> Bound:
         _check_columns(table, start.plan.outputs, columns)
         return Bound(logical.RecursiveUnion(columns, first, rest, slot, not union.keeps_duplicates), start.names)
 
-    bound = with_common_tables(query.with_, scope, bind_union)
+    bound = bind_inside(query.clauses, bind_union, scope)
     if readings:
         return bound
     scope.repeats.add(query)
     return _bind_plain(table, scope)  # a union that never reads itself is an ordinary query
 
 
-def _check_columns(table: ast.CommonTable, start: Sequence[Variable], union: Sequence[Variable]) -> None:
+def _check_columns(table: CommonTable, start: Sequence[Variable], union: Sequence[Variable]) -> None:
     """The step was bound to read the start's columns, so the union of the two may not change them."""
     for number, (given, overall) in enumerate(zip(start, union, strict=True), 1):
         column = f'recursive query "{table.name.text}" column {number}'
@@ -119,7 +122,7 @@ def _check_columns(table: ast.CommonTable, start: Sequence[Variable], union: Seq
             raise SqlError(SqlState.COLLATION_MISMATCH, message, table.name.span, hint=hint)
 
 
-def _check_step(table: ast.CommonTable, step: Plan, reading: Plan) -> None:
+def _check_step(table: CommonTable, step: Plan, reading: Plan) -> None:
     """A round sees only the rows of the round before, so nothing that needs all the rows may be done to them."""
     path = list(_path(step, reading))
     if not path:
@@ -139,6 +142,6 @@ def _path(plan: Plan, goal: Plan) -> Iterator[Plan]:
     return (node for node in plan.walk() if goal in node.walk())
 
 
-def _refuse(table: ast.CommonTable, where: str) -> NoReturn:
+def _refuse(table: CommonTable, where: str) -> NoReturn:
     message = f'recursive reference to query "{table.name.text}" must not appear {where}'
     raise SqlError(SqlState.INVALID_RECURSION, message, table.name.span)

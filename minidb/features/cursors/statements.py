@@ -24,7 +24,8 @@ def _declare(statement: Declare, execution: Execution) -> Result:
     if execution.block.status is TransactionStatus.IDLE:
         raise SqlError(SqlState.NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks")
     query, parameters = statement.query, execution.parameters
-    if query.locks and not query.limit:  # under a LIMIT, even ALL, a row is locked only when it is fetched
+    locks_rows = any(clause.locks_rows for clause in query.clauses)
+    if locks_rows and not query.limit:  # under a LIMIT, even ALL, a row is locked only when it is fetched
         query = evolve(query, limit=ast.Keyword(None, span=query.span))
     result = execution.execute(query, parameters)
     prepared = Prepared(statement.query)

@@ -17,7 +17,7 @@ from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.names import find_type
 
 # Calls that SQL spells with a keyword. In quotes they would name functions that PostgreSQL does not have.
-_KEYWORD_CALLS = {"coalesce", "greatest", "least", "nullif", "grouping"}
+_KEYWORD_CALLS = {"coalesce", "greatest", "least", "nullif"}
 _KEYWORD_VALUES = {"current_date", "current_timestamp", "localtime", "localtimestamp"}
 _KEYWORD_VALUES |= {"current_user", "session_user", "user", "current_catalog"}
 _FIELDS = {"year", "month", "day", "hour", "minute", "second"}
@@ -72,13 +72,13 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
         case ast.Star():
             return f"{quote_path(node.schema, node.table)}.*" if node.table else "*"
         case ast.Operation(operator, operands):
-            return f"({_words(*map(text, operands[:-1]), operator, text(operands[-1]))})"
+            return f"({join_words(*map(text, operands[:-1]), operator, text(operands[-1]))})"
         case ast.Logical():
             return "(" + f" {node.operator.upper()} ".join(map(text, node.operands)) + ")"
         case ast.Not(ast.Is(operand, test)):
             return f"({text(operand)} IS NOT {test.upper()})"
         case ast.Not(ast.InList(operand, items)):
-            return f"({text(operand)} NOT IN ({_list(items)}))"
+            return f"({text(operand)} NOT IN ({list_text(items)}))"
         case ast.Not():
             return f"(NOT {text(node.operand)})"
         case ast.Is():
@@ -88,10 +88,10 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
         case ast.Between(operand, low, high, symmetric):
             return f"({text(operand)} BETWEEN {'SYMMETRIC ' * symmetric}{text(low)} AND {text(high)})"
         case ast.InList():
-            return f"({text(node.operand)} IN ({_list(node.items)}))"
+            return f"({text(node.operand)} IN ({list_text(node.items)}))"
         case ast.Case(operand, branches, otherwise):
             whens = [f"WHEN {text(condition)} THEN {text(result)}" for condition, result in branches]
-            return _words(_clause("CASE", operand) or "CASE", *whens, _clause("ELSE", otherwise), "END")
+            return join_words(keyword_text("CASE", operand) or "CASE", *whens, keyword_text("ELSE", otherwise), "END")
         case ast.Cast():
             return _cast(node)
         case ast.Collate():
@@ -99,9 +99,9 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
         case ast.Call():
             return _call(node)
         case ast.Row():
-            return f"{'ROW' * (len(node.items) == 1)}({_list(node.items)})"
+            return f"{'ROW' * (len(node.items) == 1)}({list_text(node.items)})"
         case ast.ArrayList():
-            return f"ARRAY[{_list(node.items)}]"
+            return f"ARRAY[{list_text(node.items)}]"
         case ast.ArrayQuery():
             return f"ARRAY({query_text(node.query)})"
         case ast.Subscript():
@@ -144,81 +144,57 @@ def _call(node: ast.Call) -> str:
         case "extract", (ast.String(field), moment) if field in _FIELDS:
             return f"EXTRACT({field} FROM {expression_text(moment)})"
     name = node.name.upper() if node.name in _KEYWORD_CALLS else quote_identifier(node.name)
-    inside = _words("DISTINCT" * node.distinct, "*" * node.star, _list(node.arguments), _order(node.order_by))
+    inside = join_words(
+        "DISTINCT" * node.distinct, "*" * node.star, list_text(node.arguments), order_text(node.order_by)
+    )
     condition = f"FILTER (WHERE {expression_text(node.filter)})" if node.filter else ""
-    return _words(f"{name}({inside})", condition, f"OVER {_window(node.over)}" if node.over else "")
-
-
-def _window(node: ast.Window | ast.Name) -> str:
-    def edge(edge: ast.FrameEdge) -> str:
-        distance = expression_text(edge.offset) if edge.offset else "UNBOUNDED" * (edge.side != "current row")
-        return _words(distance, edge.side.upper())
-
-    if isinstance(node, ast.Name):
-        return quote_identifier(node.text)
-    base = quote_identifier(node.base.text) if node.base else None
-    base = f'"{base}"' if base in ("partition", "rows", "range", "groups") else base  # only here are they keywords
-    parts = [base, _clause("PARTITION BY", *node.partition_by), _order(node.order_by)]
-    if frame := node.frame:
-        parts.append(f"{frame.unit.upper()} BETWEEN {edge(frame.start)} AND {edge(frame.end)}")
-        parts.append(frame.exclude and f"EXCLUDE {frame.exclude.upper()}")
-    return f"({_words(*parts)})"
+    return join_words(f"{name}({inside})", condition)
 
 
 # Queries
 
 
 def query_text(query: ast.Query, between: str = " ") -> str:
-    """`between` parts the outermost clauses."""
-    match body := query.body:
-        case ast.Select():
-            clauses = _select(body)
-        case ast.Values():
-            clauses = ["VALUES " + ", ".join(f"({_list(row)})" for row in each_row(body))]
-        case ast.SetOperation():
-            operator = _words(body.operator.upper(), "ALL" * body.keeps_duplicates)
-            clauses = [_side(body.left, between), operator, _side(body.right, between)]
-    limit = _clause("LIMIT", query.limit)
-    if query.limit and query.with_ties:
-        limit = f"FETCH FIRST ({expression_text(query.limit)}) ROWS WITH TIES"
-    after = [_order(query.order_by), _clause("OFFSET", query.offset), limit, *map(_locking, query.locks)]
-    return between.join(filter(None, [_with(query.with_), *clauses, *after]))
+    """`between` separates the outermost clauses."""
+    first, last = _added_clauses(query.clauses)
+    ending = [order_text(query.order_by), keyword_text("OFFSET", query.offset), keyword_text("LIMIT", query.limit)]
+    return between.join(filter(None, [*first, body_text(query.body, between), *ending, *last]))
 
 
-def _locking(node: ast.Locking) -> str:
-    tables = ", ".join(quote_identifier(name.text) for name in node.tables)
-    return _words("FOR", node.mode.upper(), tables and f"OF {tables}", node.if_held.upper() * (node.if_held != "wait"))
+def _added_clauses(clauses: tuple[ast.Clause, ...]) -> tuple[list[str], list[str]]:
+    """The texts of the clauses that features have added: those that are written first, and those that come last."""
+    first = [clause_text(clause) for clause in clauses if clause.is_leading]
+    last = [clause_text(clause) for clause in clauses if not clause.is_leading]
+    return first, last
 
 
-def _side(query: ast.Query, between: str) -> str:
-    is_bare = not isinstance(query.body, ast.SetOperation) and query == ast.Query(query.body, span=query.span)
-    return query_text(query, between) if is_bare else f"({query_text(query, between)})"
+@singledispatch
+def body_text(node: ast.QueryBody, between: str) -> str:
+    """Extension point: a feature registers a function here for each kind of query that it adds."""
+    raise TypeError(f"nothing prints a {type(node).__name__}")
 
 
-def _with(node: ast.With | None) -> str:
-    def definition(table: ast.CommonTable) -> str:
-        hint = {None: "", True: "MATERIALIZED ", False: "NOT MATERIALIZED "}[table.materialized]
-        return f"{_alias(table.name.text, table.columns)} AS {hint}({query_text(table.query)})"
-
-    return f"WITH {'RECURSIVE ' * node.recursive}{', '.join(map(definition, node.tables))}" if node else ""
+@body_text.register
+def _values(node: ast.Values, between: str) -> str:
+    return "VALUES " + ", ".join(f"({list_text(row)})" for row in each_row(node))
 
 
-def _select(node: ast.Select) -> list[str]:
+@body_text.register
+def _select(node: ast.Select, between: str) -> str:
     targets = [
-        _words(expression_text(target.expression), target.alias and f"AS {quote_identifier(target.alias)}")
+        join_words(expression_text(target.expression), target.alias and f"AS {quote_identifier(target.alias)}")
         for target in node.targets
     ]
-    distinct = f"DISTINCT ON ({_list(node.distinct_on)})" if node.distinct_on else "DISTINCT" * node.distinct
-    keys = [f"ROLLUP ({_list(k.items)})" if isinstance(k, ast.Rollup) else expression_text(k) for k in node.group_by]
-    windows = [f"{_window(name)} AS {_window(window)}" for name, window in node.windows]
-    return [
-        _words("SELECT", distinct, ", ".join(targets)),
+    first, last = _added_clauses(node.clauses)
+    clauses = [
+        join_words("SELECT", "DISTINCT" * node.distinct, *first, ", ".join(targets)),
         f"FROM {_source(node.source)}" if node.source else "",
-        _clause("WHERE", node.where),
-        f"GROUP BY {', '.join(keys)}" if keys else "",
-        _clause("HAVING", node.having),
-        f"WINDOW {', '.join(windows)}" if windows else "",
+        keyword_text("WHERE", node.where),
+        keyword_text("GROUP BY", *node.group_by),
+        keyword_text("HAVING", node.having),
+        *last,
     ]
+    return between.join(filter(None, clauses))
 
 
 def _source(node: ast.FromItem) -> str:
@@ -231,34 +207,40 @@ def _source(node: ast.FromItem) -> str:
             text = "LATERAL " * node.lateral + f"({query_text(node.query)})"
         case ast.Join():
             text = f"({_join(node)})" if node.alias else _join(node)
-    return f"{text} AS {_alias(node.alias.name, node.alias.columns)}" if node.alias else text
+    return f"{text} AS {alias_text(node.alias.name, node.alias.columns)}" if node.alias else text
 
 
 def _join(node: ast.Join) -> str:
-    condition = _clause("ON", node.on) or ("USING" + quote_names(name.text for name in node.using)) * bool(node.using)
+    condition = keyword_text("ON", node.on) or ("USING" + quote_names(name.text for name in node.using)) * bool(
+        node.using
+    )
     kind = node.kind.upper() if node.kind != "inner" else "" if condition or node.natural else "CROSS"
     right = f"({_join(node.right)})" if isinstance(node.right, ast.Join) and not node.right.alias else None
-    return _words(_source(node.left), "NATURAL" * node.natural, kind, "JOIN", right or _source(node.right), condition)
+    return join_words(
+        _source(node.left), "NATURAL" * node.natural, kind, "JOIN", right or _source(node.right), condition
+    )
 
 
-def _alias(name: str, columns: Iterable[ast.Name]) -> str:
+def alias_text(name: str, columns: Iterable[ast.Name]) -> str:
     return quote_identifier(name) + quote_names(column.text for column in columns)
 
 
-def _order(items: Iterable[ast.OrderItem]) -> str:
+def order_text(items: Iterable[ast.OrderItem]) -> str:
     nulls = {None: "", True: "NULLS FIRST", False: "NULLS LAST"}
-    keys = [_words(expression_text(key.expression), "DESC" * key.descending, nulls[key.nulls_first]) for key in items]
+    keys = [
+        join_words(expression_text(key.expression), "DESC" * key.descending, nulls[key.nulls_first]) for key in items
+    ]
     return f"ORDER BY {', '.join(keys)}" if keys else ""
 
 
-def _clause(keyword: str, *nodes: ast.Expression | None) -> str:
-    listed = _list(filter(None, nodes))
+def keyword_text(keyword: str, *nodes: ast.Expression | None) -> str:
+    listed = list_text(filter(None, nodes))
     return listed and f"{keyword} {listed}"
 
 
-def _list(nodes: Iterable[ast.Expression]) -> str:
+def list_text(nodes: Iterable[ast.Expression]) -> str:
     return ", ".join(map(expression_text, nodes))
 
 
-def _words(*words: str | None) -> str:
+def join_words(*words: str | None) -> str:
     return " ".join(filter(None, words))

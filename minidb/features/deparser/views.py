@@ -10,6 +10,7 @@ each star and NATURAL join, and by giving it another name if the query might fin
 """
 
 from collections.abc import Iterable, Mapping
+from functools import singledispatch
 from itertools import count
 
 from attrs import Factory, evolve, field, frozen
@@ -29,7 +30,7 @@ from minidb.kernel.planner.logical import Variable
 
 def current_query(view: View, names: Namespace) -> ast.Query:
     bind_query(view.query, witness := _Witness(names, then=view.relations))
-    query: ast.Query = map_nodes(view.query, _Restater(view, witness).restate)
+    query: ast.Query = map_nodes(view.query, Restater(view, witness).restate)
     return query
 
 
@@ -46,6 +47,8 @@ class _Witness(Scope):
     then: Mapping[ast.TableName, Relation] = field(kw_only=True)
     tables: dict[Span, Relation] = Factory(dict)
     """The name of a WITH query is not among them."""
+    local_names: set[str] = Factory(set)
+    """The names of the WITH queries that could hide one of those tables."""
     qualifiers: dict[Span, Source] = Factory(dict)
     spelled: dict[Span, dict[str, None]] = Factory(dict)
     """The names of the columns sought at each place, in order. At a NATURAL join, they are those that it matches."""
@@ -53,6 +56,7 @@ class _Witness(Scope):
     """Those whose every column can be reached by a name."""
 
     def relation(self, name: ast.TableName) -> Relation:
+        self.local_names.update(self.local_tables)
         return self.tables.setdefault(name.span, self.then[name])
 
     def column(self, node: ast.ColumnName) -> Variable:
@@ -75,7 +79,7 @@ class _Witness(Scope):
             self.qualifiers[node.span] = self._source(node.table, node.schema, node)
 
 
-class _Restater:
+class Restater:
     def __init__(self, view: View, witness: _Witness) -> None:
         self.names, self.witness = witness.names, witness
         nodes = _nodes(view.query)
@@ -83,7 +87,8 @@ class _Restater:
         self.taken |= {name for names in witness.spelled.values() for name in names}
         self.taken |= {node.text for node in nodes if isinstance(node, ast.Name)}
         self.taken |= {column.name for relation in view.relations.values() for column in relation.columns}
-        self.common_tables = {node.name.text for node in nodes if isinstance(node, ast.CommonTable)}
+        tables = [node.table for node in nodes if isinstance(node, ast.FromTable)]
+        self.local_names = witness.local_names | {table.name for table in tables if table.span not in witness.tables}
         bare = [node for node in nodes if isinstance(node, ast.FromTable) and not node.alias]
         self.unaliased = {node.span: old for node in bare if (old := witness.tables.get(node.table.span))}
         self.labels = self._labels(nodes)
@@ -108,14 +113,13 @@ class _Restater:
                     node = evolve(node, source=self._narrowed(node.source))
                 return evolve(node, targets=targets)
             case ast.Query(ast.Select() as select):
-                windows = select.windows and _used_windows(select, node.order_by)
-                locks = tuple(self._relabelled(lock, select.source) for lock in node.locks)
-                return evolve(node, body=evolve(select, windows=windows), locks=locks)
+                body = evolve(select, clauses=self._restate_clauses(select.clauses, node))
+                return evolve(node, body=body, clauses=self._restate_clauses(node.clauses, node))
         return node
 
     def _labels(self, nodes: list[ast.Node]) -> dict[tuple[str | None, str], str]:
         """What to call each table that has no alias, by its old schema and name: its name, if nothing can hide that."""
-        rivals = self.common_tables | {node.name for node in nodes if isinstance(node, ast.Alias)}
+        rivals = self.local_names | {node.name for node in nodes if isinstance(node, ast.Alias)}
         rivals |= {node.call.name for node in nodes if isinstance(node, ast.FromFunction)}
         uses_schemas = any(isinstance(node, ast.ColumnName | ast.Star) and node.schema for node in nodes)
         labels: dict[tuple[str | None, str], str] = {}
@@ -129,16 +133,17 @@ class _Restater:
     def _label(self, source: Source) -> str:
         return self.labels.get((source.schema, source.name), source.name)
 
-    def _relabelled(self, lock: ast.Locking, source: ast.FromItem | None) -> ast.Locking:
-        """The tables of FOR UPDATE OF. A name that is NOWHERE in the text has had its turn."""
+    def new_labels(self, source: ast.FromItem | None) -> dict[str, str]:
+        """What each table of a FROM is now called, by its old name. Tables that had an alias are left out."""
         if isinstance(source, ast.Join):
-            return self._relabelled(self._relabelled(lock, source.left), source.right)
+            return self.new_labels(source.right) | self.new_labels(source.left)
         if source is None or source.span not in self.unaliased:
-            return lock
+            return {}
         old = self.unaliased[source.span]
-        label = ast.Name(self.labels[old.schema, old.name], span=NOWHERE)
-        tables = [label if name.span != NOWHERE and name.text == old.name else name for name in lock.tables]
-        return evolve(lock, tables=tuple(tables))
+        return {old.name: self.labels[old.schema, old.name]}
+
+    def _restate_clauses(self, clauses: tuple[ast.Clause, ...], query: ast.Query) -> tuple[ast.Clause, ...]:
+        return tuple(restate_clause(clause, query, self) for clause in clauses)
 
     def _spelled_out(self, target: ast.Target) -> list[ast.Target]:
         if not (isinstance(star := target.expression, ast.Star) and star.span in self.witness.stars):
@@ -154,7 +159,7 @@ class _Restater:
             self.old_columns[node.span] = wanted[: sum(column.number in known for column in new.columns)]
         while wanted and wanted[-1] == new.columns[len(wanted) - 1].name:
             wanted.pop()
-        schema = new.schema if new.name in self.common_tables else needed_schema(new, self.names)
+        schema = new.schema if new.name in self.local_names else needed_schema(new, self.names)
         alias = _alias(label, wanted) if node.alias or wanted or label != new.name else None
         return evolve(node, table=evolve(node.table, name=new.name, schema=schema), alias=alias)
 
@@ -171,15 +176,10 @@ class _Restater:
         return ast.FromQuery(ast.Query(select, span=NOWHERE), _alias(label, names), span=node.span)
 
 
-def _used_windows(select: ast.Select, order_by: tuple[ast.OrderItem, ...]) -> tuple[tuple[ast.Name, ast.Window], ...]:
-    """The others are never bound, so they may hold anything."""
-    nodes = _nodes(*select.targets, *select.distinct_on, *order_by)
-    used = {node.over for node in nodes if isinstance(node, ast.Call)}
-    used |= {node.base for node in nodes if isinstance(node, ast.Window)}
-    for name, window in reversed(select.windows):
-        if name in used:
-            used.add(window.base)
-    return tuple(definition for definition in select.windows if definition[0] in used)
+@singledispatch
+def restate_clause(clause: ast.Clause, query: ast.Query, restater: Restater) -> ast.Clause:
+    """Extension point: restates a feature's clause, if it names tables or has parts that the binder may skip."""
+    return clause
 
 
 def _is_alone(column: Named, columns: Iterable[Named]) -> bool:

@@ -1,10 +1,12 @@
-"""Binding FOR UPDATE and its kin: a LockRows goes just under the LIMIT, and each row brings its ids up to it."""
+"""Binding FOR UPDATE. A LockRows goes just below the Limit, and each table's ctid is passed up to it."""
 
 from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
+from minidb.features.for_update.grammar import Locking
 from minidb.kernel.binder.scope import Source
+from minidb.kernel.binder.select import SelectState, add_stage, finish_columns
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.joins.join import JoinKind
 from minidb.kernel.executor.lock_rows import Locked
@@ -13,54 +15,67 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan, Scan, passed_on
 from minidb.kernel.transactions.locks import RowLock
 
-_PATIENCE = ("wait", "skip locked", "nowait")
+_STREAMING = (logical.Project, logical.Filter, logical.Limit, logical.LockRows)
+"""The nodes that read a row only when they are asked for one."""
+_WAIT_POLICIES = ("wait", "skip locked", "nowait")
+"""Where several clauses name one table, the policy that is last in this list counts, and so does the strongest lock."""
 
 
-def bind_locks(plan: Plan, query: ast.Query, sources: Sequence[Source]) -> Plan:
-    """Where several clauses name one table, the strongest and the least patient count."""
-    select, first = query.body, query.locks[0]
-    if not isinstance(select, ast.Select) or select.distinct or select.distinct_on or query.with_ties:
-        raise _not_allowed(first, "DISTINCT, WITH TIES, VALUES or a set operation")
-    clauses: dict[Plan, list[ast.Locking]] = {}
-    for clause in query.locks:
+@add_stage(after=finish_columns)
+def lock_rows(state: SelectState) -> None:
+    clauses = [clause for clause in state.query.clauses if isinstance(clause, Locking)]
+    if clauses:
+        state.plan = _with_locks(state, clauses)
+    outer = state.scope.outer
+    if state.query.limit:
+        state.plan = _locking_lazily(state.plan, _STREAMING)
+    elif outer and isinstance(outer.expression, ast.Exists):  # it drops sorting and grouping from its plan
+        state.plan = _locking_lazily(state.plan, (*_STREAMING, logical.Sort, logical.Aggregate))
+
+
+def _with_locks(state: SelectState, clauses: Sequence[Locking]) -> Plan:
+    query, sources = state.query, state.scope.sources
+    if not isinstance(query.body, ast.Select) or state.select.distinct:
+        raise _not_allowed(clauses[0], "DISTINCT, VALUES or a set operation")
+    locked: dict[Plan, list[Locking]] = {}
+    for clause in clauses:
         for source in [_named(name, sources, clause) for name in clause.tables] or sources:
             for node in source.plan.walk() if source.plan else ():
-                clauses.setdefault(node, []).append(clause)
+                locked.setdefault(node, []).append(clause)
 
-    def under_limit(node: Plan, is_limited: bool) -> Plan:
-        if is_limited and isinstance(node, logical.Project | logical.Limit):
+    def under_limit(node: Plan, has_limit: bool) -> Plan:
+        if has_limit and isinstance(node, logical.Project | logical.Limit):
             return evolve(node, child=under_limit(node.child, not isinstance(node, logical.Limit)))
-        node, tables = _with_ids(node, clauses, first)
-        return logical.LockRows(node, tables, one_by_one=bool(query.limit)) if tables else node
+        node, tables = _with_ids(node, locked, clauses[0])
+        return logical.LockRows(node, tables) if tables else node
 
-    return logical.Project(under_limit(plan, bool(query.limit or query.offset)), passed_on(plan.outputs))
-
-
-def locking_lazily(plan: Plan) -> Plan:
-    """For a reader that may stop early: a subquery's FOR UPDATE then takes no row before it is asked for."""
-    match plan:
-        case logical.LockRows():
-            return evolve(plan, one_by_one=True)
-        case logical.Project() | logical.Filter() | logical.Limit():
-            return plan.map_children(locking_lazily)
-    return plan
+    plan = under_limit(state.plan, bool(query.limit or query.offset))
+    return logical.Project(plan, passed_on(state.plan.outputs))
 
 
-def _named(name: ast.Name, sources: Sequence[Source], clause: ast.Locking) -> Source:
+def _locking_lazily(plan: Plan, through: tuple[type[logical.Unary], ...]) -> Plan:
+    """LIMIT and EXISTS may stop reading early, so below them a row must not be locked until it is asked for."""
+    if not isinstance(plan, through):
+        return plan
+    child = _locking_lazily(plan.child, through)
+    if isinstance(plan, logical.LockRows):
+        return evolve(plan, child=child, one_by_one=True)
+    return plan if child is plan.child else evolve(plan, child=child)
+
+
+def _named(name: ast.Name, sources: Sequence[Source], clause: Locking) -> Source:
     if found := next((source for source in sources if source.name == name.text), None):
         return found
     message = f'relation "{name.text}" in FOR {clause.mode.upper()} clause not found in FROM clause'
     raise SqlError(SqlState.UNDEFINED_TABLE, message, name.span)
 
 
-def _with_ids(
-    plan: Plan, clauses: Mapping[Plan, list[ast.Locking]], place: ast.Locking
-) -> tuple[Plan, tuple[Locked, ...]]:
+def _with_ids(plan: Plan, clauses: Mapping[Plan, list[Locking]], place: Locking) -> tuple[Plan, tuple[Locked, ...]]:
     """The same plan, with the ctid of each table to lock among its outputs."""
     match plan:
         case Scan() if plan in clauses:
             mode = max(RowLock[clause.mode.upper().replace(" ", "_")] for clause in clauses[plan])
-            if_held = max((clause.if_held for clause in clauses[plan]), key=_PATIENCE.index)
+            if_held = max((clause.if_held for clause in clauses[plan]), key=_WAIT_POLICIES.index)
             scan = plan.with_system_columns()
             return scan, (scan.locked(mode)._replace(if_held=if_held),)
         case logical.Join():
@@ -68,8 +83,8 @@ def _with_ids(
             if (in_right and plan.kind.keeps_left) or (in_left and plan.kind is JoinKind.FULL):
                 raise _not_allowed(place, "the nullable side of an outer join")
             return evolve(plan, left=left, right=right), in_left + in_right
-        case logical.Aggregate() | logical.Window() | logical.Append() if not clauses.keys().isdisjoint(plan.walk()):
-            raise _not_allowed(place, "grouping, window functions or a set operation")
+        case logical.Unary(combines_rows=True) | logical.Source() if not clauses.keys().isdisjoint(_nodes_below(plan)):
+            raise _not_allowed(place, "grouping, DISTINCT, window functions, WITH TIES or a set operation")
         case logical.Unary():
             child, tables = _with_ids(plan.child, clauses, place)
             if isinstance(plan, logical.Project):
@@ -79,7 +94,11 @@ def _with_ids(
     return plan, ()
 
 
-def _not_allowed(clause: ast.Locking, what: str) -> SqlError:
+def _nodes_below(plan: Plan) -> list[Plan]:
+    return [node for child in plan.children for node in child.walk()]
+
+
+def _not_allowed(clause: Locking, what: str) -> SqlError:
     return SqlError(
         SqlState.FEATURE_NOT_SUPPORTED, f"FOR {clause.mode.upper()} is not allowed with {what}", clause.span
     )

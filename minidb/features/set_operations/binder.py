@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
+from minidb.features.set_operations.grammar import SetOperation
 from minidb.kernel.binder.coercion import unify
 from minidb.kernel.binder.lifting import define
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.binder.scope import Bound
+from minidb.kernel.binder.queries import bind_body
+from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, distinct
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import check_collation, derive
 from minidb.kernel.planner.conditions import all_of
@@ -29,7 +31,20 @@ class SideCounts(logical.Aggregate):
     """For each side, whether its rows must all be there at once. A recursion cannot go through such a side."""
 
 
-def bind_set_operation(node: ast.SetOperation, left: Bound, right: Bound) -> Bound:
+@bind_body.register
+def _bind_sides(node: SetOperation, scope: Scope) -> Bound:
+    return bind_set_operation(node, scope.query(node.left), scope.query(node.right))
+
+
+@add_stage(after=bind_order_by)
+def check_order_by(state: SelectState) -> None:
+    if isinstance(state.query.body, SetOperation) and len(state.columns) > len(state.targets):
+        item = state.query.order_by[state.keys["ORDER BY"].index(len(state.targets))]
+        message = "ORDER BY after UNION, INTERSECT or EXCEPT can use only the names of result columns"
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, item.expression.span)
+
+
+def bind_set_operation(node: SetOperation, left: Bound, right: Bound) -> Bound:
     columns, sides = aligned(node, left, right)
     if node.operator != "union":
         return Bound(_by_counting(node, columns, sides), left.names)
@@ -49,13 +64,7 @@ def _branches(side: Plan, merged: list[Collation | None] | None) -> Sequence[Pla
     return [side]
 
 
-def distinct(plan: Plan) -> Plan:
-    if not plan.outputs:  # with no keys, an aggregate would make a row out of none
-        return logical.Limit(plan, Constant(BIGINT, 1))
-    return logical.Aggregate(plan, passed_on(plan.outputs))
-
-
-def aligned(node: ast.SetOperation, left: Bound, right: Bound) -> tuple[tuple[Variable, ...], list[Plan]]:
+def aligned(node: SetOperation, left: Bound, right: Bound) -> tuple[tuple[Variable, ...], list[Plan]]:
     """The result's columns, and the two sides with their values cast to fit."""
     name = node.operator.upper()
     if len(left.values) != len(right.values):
@@ -77,7 +86,7 @@ def _giving(plan: Plan, values: Sequence[Expression]) -> Plan:
     return plan if tuple(values) == plan.outputs else logical.Project(plan, tuple(map(define, values)))
 
 
-def _by_counting(node: ast.SetOperation, columns: tuple[Variable, ...], sides: Sequence[Plan]) -> Plan:
+def _by_counting(node: SetOperation, columns: tuple[Variable, ...], sides: Sequence[Plan]) -> Plan:
     """Count how often each row comes from either side. Those two numbers say how often it is in the result."""
     is_left = Variable(BOOLEAN, "is_left")
     marked = [_giving(side, [*side.outputs, Constant(BOOLEAN, side is sides[0])]) for side in sides]

@@ -1,19 +1,24 @@
 """Binding calls with OVER, and lifting them into plan nodes that each sit on a sort."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence
 
 from attrs import astuple, evolve
 
 from minidb.features.dates.intervals import INTERVAL
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
+from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, WindowDefinition
 from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, known
+from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
 from minidb.kernel.binder.lifting import contains, define, refuse, stand_in
 from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, filter_groups
+from minidb.kernel.binder.targets import own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.expressions.registry import ANY, OVERLOADS, Aggregate
+from minidb.kernel.expressions.registry import ANY, OVERLOADS, Aggregate, find_overload
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.types.base import Category, SqlType
@@ -25,17 +30,40 @@ from minidb.kernel.types.text import UNKNOWN
 Bind = Callable[[ast.Expression], Expression]
 
 
-def named_windows(definitions: Iterable[tuple[ast.Name, ast.Window]]) -> Mapping[str, ast.Window]:
+@add_stage(after=bind_group_by)
+def check_windows(state: SelectState) -> None:
+    """Windows are computed after the groups, so neither a key nor an aggregate can use one."""
+    if state.select.clauses:
+        _named_windows(state.select)  # the clause must be valid even if no call uses it
+    if state.is_grouped:
+        refuse(WindowCall, state.group_keys, SqlState.WINDOWING_ERROR, "window functions are not allowed in GROUP BY")
+        aggregates = [node for value in state.expressions for node in value.walk() if isinstance(node, AggregateCall)]
+        refuse(WindowCall, aggregates, SqlState.GROUPING_ERROR, "an aggregate cannot contain window function calls")
+
+
+@add_stage(after=filter_groups)
+def compute_windows(state: SelectState) -> None:
+    if contains(state.expressions, WindowCall):
+        state.lift(_lift_windows)
+
+
+@own_name.register
+def _function_name(node: CallOver, scope: Scope) -> str:
+    return node.call.name
+
+
+def _named_windows(select: ast.Select) -> Mapping[str, WindowDefinition]:
     """The WINDOW clause. Each window may build on an earlier one."""
-    named: dict[str, ast.Window] = {}
-    for name, window in definitions:
+    named: dict[str, WindowDefinition] = {}
+    clause = ast.find_clause(select.clauses, WindowClause)
+    for name, window in clause.windows if clause else ():
         if name.text in named:
             raise SqlError(SqlState.WINDOWING_ERROR, f'window "{name.text}" is already defined', name.span)
         named[name.text] = _spelled_out(window, named)
     return named
 
 
-def _spelled_out(window: ast.Window | ast.Name, named: Mapping[str, ast.Window]) -> ast.Window:
+def _spelled_out(window: WindowDefinition | ast.Name, named: Mapping[str, WindowDefinition]) -> WindowDefinition:
     """The window with whatever it inherits. `OVER w` is `w` itself, while `OVER (w)` may not take its frame."""
     if isinstance(window, ast.Name):
         if window.text not in named:
@@ -57,18 +85,18 @@ def _spelled_out(window: ast.Window | ast.Name, named: Mapping[str, ast.Window])
 
 def _refuse_windows(syntax: object, message: str) -> None:
     """This looks at the syntax, since binding a window that mentions itself would never end."""
-    if isinstance(syntax, ast.Call) and syntax.over:
+    if isinstance(syntax, CallOver):
         raise SqlError(SqlState.WINDOWING_ERROR, message, syntax.span)
     if isinstance(syntax, tuple | ast.Node) and not isinstance(syntax, ast.Query):
         for part in syntax if isinstance(syntax, tuple) else astuple(syntax, recurse=False):
             _refuse_windows(part, message)
 
 
-def bind_window_call(
-    node: ast.Call, bind: Bind, named: Mapping[str, ast.Window], columns: Set[logical.Variable]
-) -> Expression:
-    """`columns` are those of this query. A frame's offset may read only an outer query's."""
-    assert node.over
+@bind_expression.register
+def _bind_window_call(syntax: CallOver, binder: ExpressionBinder) -> Expression:
+    if binder.select is None:
+        raise SqlError(SqlState.WINDOWING_ERROR, f"window functions are not allowed in {binder.clause}")
+    node, bind = syntax.call, binder.bind
     _refuse_windows(node.arguments, "window function calls cannot be nested")
     _refuse_windows(node.filter, "window functions are not allowed in FILTER")
     function, result, inputs = _resolve(node.name, [bind(argument) for argument in node.arguments])
@@ -80,10 +108,10 @@ def bind_window_call(
         message = f"{node.name}(*) must be used to call a parameterless aggregate function"
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
     condition = _without_aggregates(bind(node.filter), "FILTER") if node.filter else EVERY_ROW
-    over = _bind_over(_spelled_out(node.over, named), bind)
-    if not columns.isdisjoint(logical.variables_in(over.offsets)):
+    over = _bind_over(_spelled_out(syntax.window, _named_windows(binder.select)), bind)
+    if binder.scope.is_read_by(over.offsets):  # an offset may read only the columns of an outer query
         message = f"argument of {over.frame.unit.upper()} must not contain variables"
-        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, node.over.span)
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, syntax.window.span)
     arguments = (*inputs, argument_of("FILTER", condition, BOOLEAN), over)
     if contains(arguments, TableCall):
         raise unsupported("set-returning functions in a window call")
@@ -119,10 +147,10 @@ def _shared_type(name: str, inputs: Sequence[Expression], parameters: Sequence[S
         raise SqlError(SqlState.UNDEFINED_FUNCTION, f"function {name}({types}) does not exist") from None
 
 
-def _bind_over(window: ast.Window, bind: Bind) -> Over:
+def _bind_over(window: WindowDefinition, bind: Bind) -> Over:
     partition_by = [known(bind(key)) for key in window.partition_by]
     order_by = [known(bind(item.expression)) for item in window.order_by]
-    directions = tuple(map(direction_of, window.order_by))
+    directions = tuple(Direction(item.descending, item.puts_nulls_first) for item in window.order_by)
     frame, offsets = Frame(), [Constant(BIGINT, 0)] * 2
     if not window.frame:
         return Over(UNKNOWN, directions, frame, arguments=(*partition_by, *order_by, *offsets))
@@ -133,12 +161,7 @@ def _bind_over(window: ast.Window, bind: Bind) -> Over:
     return Over(UNKNOWN, directions, frame, arguments=(*partition_by, *order_by, *bound))
 
 
-def direction_of(item: ast.OrderItem) -> Direction:
-    """NULL counts as the greatest value, unless the query says where it goes."""
-    return Direction(item.descending, item.descending if item.nulls_first is None else item.nulls_first)
-
-
-def _edge(edge: ast.FrameEdge) -> Edge:
+def _edge(edge: FrameEdge) -> Edge:
     return Edge({"preceding": -1, "current row": 0, "following": 1}[edge.side] * (1 if edge.offset else 2))
 
 
@@ -181,7 +204,7 @@ def _without_aggregates(expression: Expression, clause: str) -> Expression:
     return expression
 
 
-def lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tuple[logical.Plan, list[Expression]]:
+def _lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tuple[logical.Plan, list[Expression]]:
     """Compute the window calls on top of `plan`, and rewrite `expressions` to read their results."""
     keys: dict[Expression, logical.Definition] = {}
     calls: dict[Expression, logical.Definition] = {}
@@ -202,8 +225,6 @@ def lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tuple
             by_order.setdefault(order, []).append(calls[expression])
         return stand_in(calls[expression])
 
-    if not contains(expressions, WindowCall):
-        return plan, list(expressions)
     rewritten = [rewrite(expression) for expression in expressions]
     if keys:
         plan = logical.Project(plan, (*logical.passed_on(plan.outputs), *keys.values()))
@@ -212,3 +233,14 @@ def lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tuple
         served = [item for length in range(len(order) + 1) for item in by_order.pop(order[:length], ())]
         plan = logical.Window(logical.Sort(plan, order) if order else plan, tuple(served))
     return plan, rewritten
+
+
+def numbered(
+    plan: logical.Plan, name: str, partition_by: Sequence[Expression], order: Sequence[logical.Ordering]
+) -> logical.Plan:
+    """Add a column from a ranking function to rows that are sorted already."""
+    function = find_overload(name, ())
+    assert isinstance(function, WindowFunction)
+    keys, zero = (*partition_by, *(item.expression for item in order)), Constant(BIGINT, 0)
+    over = Over(UNKNOWN, tuple(Direction(*item[1:]) for item in order), Frame(), arguments=(*keys, zero, zero))
+    return logical.Window(plan, (define(WindowCall(BIGINT, function, arguments=(EVERY_ROW, over)), f"{name}()"),))

@@ -6,20 +6,17 @@ from inspect import signature
 
 from attrs import evolve
 
-from minidb.features.windows.binder import direction_of
-from minidb.features.windows.calls import WindowCall
 from minidb.kernel.binder.coercion import coerce, known, same_family, unify
 from minidb.kernel.binder.comparisons import once
 from minidb.kernel.binder.lifting import refuse
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.calls import AggregateCall, Direction, Grouping, TableCall
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.on_demand import load_extensions
 from minidb.kernel.parser import ast
-from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.names import ALL_TYPES, find_type
 
 SpecialForm = Callable[..., Expression]
@@ -74,13 +71,6 @@ special_form("greatest")(partial(_extreme, "greatest"))
 special_form("least")(partial(_extreme, "least"))
 
 
-@special_form("grouping")
-def _grouping(first: Expression, *rest: Expression) -> Expression:
-    if len(rest) >= 31:
-        raise unsupported("GROUPING with more than 31 arguments")
-    return Grouping(INTEGER, arguments=(first, *rest))
-
-
 @special_form("nullif")
 def _null_if(value: Expression, other: Expression) -> Expression:
     """The result has the type in which the two are compared, unless that is only a wider one of the same kind."""
@@ -100,7 +90,9 @@ def complete_aggregate(
     if not node.arguments and not node.star:
         message = f"{node.name}(*) must be used to call a parameterless aggregate function"
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
-    order = [(known(bind(item.expression)), direction_of(item)) for item in node.order_by]
+    order = [
+        (known(bind(item.expression)), Direction(item.descending, item.puts_nulls_first)) for item in node.order_by
+    ]
     if node.distinct:
         if any(
             key not in bound.arguments and coerce(key, bound.arguments[0].type) not in bound.arguments
@@ -112,9 +104,7 @@ def complete_aggregate(
             order += [(argument, Direction()) for argument in bound.arguments]
     arguments = *bound.arguments, *(key for key, _ in order), *condition
     refuse(TableCall, arguments, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")
-    refuse(WindowCall, arguments, SqlState.GROUPING_ERROR, "an aggregate cannot contain window function calls")
-    for kind in AggregateCall, Grouping:
-        refuse(kind, arguments, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
+    refuse(AggregateCall, arguments, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
     directions = tuple(direction for _, direction in order)
     return evolve(bound, arguments=arguments, distinct=node.distinct, has_filter=bool(condition), directions=directions)
 

@@ -1,6 +1,6 @@
 """Binding an expression. Most special forms become calls: `a BETWEEN b AND c` is `a >= b AND a <= c`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import singledispatch
 
 from attrs import evolve, frozen
@@ -8,7 +8,6 @@ from attrs import evolve, frozen
 from minidb.features.arrays import binder as arrays
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.sequences.binder import bind_sequence_call
-from minidb.features.windows.binder import bind_window_call
 from minidb.kernel.binder.calls import bind_function, complete_aggregate, without_sets
 from minidb.kernel.binder.coercion import argument_of, coerce, known, unify
 from minidb.kernel.binder.comparisons import Row, between, compare, in_list, is_distinct, once, with_searches
@@ -17,7 +16,7 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.subqueries import SubqueryBinder
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.calls import AggregateCall, Grouping, TableCall
+from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression
 from minidb.kernel.parser import ast
@@ -39,8 +38,8 @@ class ExpressionBinder:
     """Where the expression stands, for messages."""
     allows_aggregates: bool = False
     allows_sets: bool = False
-    windows: Mapping[str, ast.Window] | None = None
-    """Those of the WINDOW clause. None where no window call may stand."""
+    select: ast.Select | None = None
+    """The SELECT whose select list or ORDER BY is being bound. It is None in every other clause."""
 
     def bind(self, node: ast.Expression) -> Expression:
         try:
@@ -67,7 +66,7 @@ class ExpressionBinder:
             case ast.Operation(operands=(ast.Row() as left, ast.Row() as right)):
                 return compare(node.operator, self._row(left), self._row(right))
             case ast.Operation(operands=(ast.Row() as left, ast.Subquery(query))):
-                return self._subquery().compared_row(node.operator, self._row(left), query)
+                return self._subquery(node).compared_row(node.operator, self._row(left), query)
             case ast.Operation():
                 return arrays.operation(node.operator, [self.bind(operand) for operand in node.operands])
             case ast.Logical():
@@ -94,17 +93,17 @@ class ExpressionBinder:
                     self.bind(node.array), argument_of("a subscript", self.bind(node.index), INTEGER)
                 )
             case ast.ArrayQuery():
-                return self.scope.subqueries.setdefault(node, self._subquery().array(node.query))
+                return self.scope.subqueries.setdefault(node, self._subquery(node).array(node.query))
             case ast.Cast():
                 return coerce(self.bind(node.operand), bind_type(node.type), explicit=True)
             case ast.Collate():
                 return self._collate(known(self.bind(node.operand)), node.collation)
             case ast.Call():
-                return self._window_call(node) if node.over else self._call(node)
+                return self._call(node)
             case ast.Subquery():
-                return self.scope.subqueries.setdefault(node, self._subquery().scalar(node.query))
+                return self.scope.subqueries.setdefault(node, self._subquery(node).scalar(node.query))
             case ast.Exists():
-                return self.scope.subqueries.setdefault(node, self._subquery().exists(node.query))
+                return self.scope.subqueries.setdefault(node, self._subquery(node).exists(node.query))
             case ast.Quantified():
                 return self.scope.subqueries.setdefault(node, self._quantified(node))
             case ast.Default():
@@ -116,19 +115,19 @@ class ExpressionBinder:
     def _row(self, node: ast.Expression) -> Row:
         return [self.bind(item) for item in (node.items if isinstance(node, ast.Row) else [node])]
 
-    def _subquery(self) -> SubqueryBinder:
-        return SubqueryBinder(self.scope, self.clause, self._place_aggregate)
+    def _subquery(self, node: ast.Expression) -> SubqueryBinder:
+        return SubqueryBinder(node, self.scope, self.clause, self.place_aggregate)
 
     def _quantified(self, node: ast.Quantified) -> Expression:
         operand = self._row(node.operand)
         if isinstance(node.source, ast.Query):
-            return self._subquery().quantified(node.operator, operand, node.is_all, node.source)
+            return self._subquery(node).quantified(node.operator, operand, node.is_all, node.source)
         if listed := arrays.listed_items(node.source):  # these may be of any type, since no array is made
             _, items = unify("ARRAY", [self.bind(item) for item in listed])
         else:
             array = arrays.as_array(self.bind(node.source), operand[0])
             if not (isinstance(array, Constant) and array.value and array.type.element):
-                return self._subquery().quantified_array(node.operator, operand, node.is_all, array)
+                return self._subquery(node).quantified_array(node.operator, operand, node.is_all, array)
             items = tuple(Constant(array.type.element, value) for value in array.value)
         if (node.operator, node.is_all) == ("=", False):
             return in_list(operand, [[item] for item in items])
@@ -163,26 +162,21 @@ class ExpressionBinder:
         operand = known(self.bind(node.operand))
         return once(operand, lambda subject: build(lambda value: call("=", subject, self.bind(value))))
 
-    def _window_call(self, node: ast.Call) -> Expression:
-        if self.windows is None:
-            raise SqlError(SqlState.WINDOWING_ERROR, f"window functions are not allowed in {self.clause}")
-        return bind_window_call(node, self.bind, self.windows, self.scope.variables)
-
     def _call(self, node: ast.Call) -> Expression:
         bound = bind_sequence_call(node, self.bind, self.scope.names)
         bound = bound or bind_function(node.name, [self.bind(argument) for argument in node.arguments])
         if isinstance(bound, AggregateCall):
             condition = [ExpressionBinder(self.scope, "FILTER").condition(node.filter)] if node.filter else []
-            return self._place_aggregate(complete_aggregate(node, bound, self.bind, condition))
+            return self.place_aggregate(complete_aggregate(node, bound, self.bind, condition))
         extras = {"*": node.star, "DISTINCT": node.distinct, "ORDER BY": node.order_by, "FILTER": node.filter}
         for written in filter(extras.get, extras):
             message = f"{written} specified, but {node.name} is not an aggregate function"
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
         if isinstance(bound, TableCall) and not self.allows_sets:
             raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"set-returning functions are not allowed in {self.clause}")
-        return self._place_aggregate(bound) if isinstance(bound, Grouping) else bound
+        return bound
 
-    def _place_aggregate(self, aggregate: Expression) -> Expression:
+    def place_aggregate(self, aggregate: Expression) -> Expression:
         """An aggregate belongs to the innermost query whose columns it reads."""
         variables = variables_in([aggregate])
         if variables and self.scope.outer and self.scope.variables.isdisjoint(variables):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.logical import Plan, Scan, SystemScan, Variable
+from minidb.kernel.planner.logical import Plan, Scan, SystemScan, Variable, variables_in
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.column import Array
@@ -122,6 +122,8 @@ class Enclosing(NamedTuple):
     scope: Scope
     take_aggregate: Callable[[Expression], Expression]
     """An aggregate of nothing but outer columns belongs to the outer query. This gives what stands for it here."""
+    expression: ast.Expression | None = None
+    """The expression of the outer query that the subquery is a part of, such as an EXISTS."""
 
 
 @frozen(slots=False)
@@ -132,7 +134,8 @@ class Scope:
     columns: tuple[Named, ...] = ()
     """What `*` and a bare name can mean. A column of USING is here once, though two sources have it."""
     outer: Enclosing | None = None
-    common_tables: Mapping[str, Callable[[], Bound]] = Factory(dict)
+    local_tables: Mapping[str, Callable[[], Bound]] = Factory(dict)
+    """Extension point: tables that exist only within the statement, such as WITH queries. They hide the catalog's."""
     pinned: Mapping[ast.TableName, Relation] = Factory(dict)
     """Inside a view, the relations as they were when it was made."""
     usage: Usage = Factory(Usage)
@@ -159,6 +162,10 @@ class Scope:
         """Those of this query, and not of an outer one."""
         hidden = (column for source in self.sources for column in (*source.columns, *source.system))
         return {column.variable for column in (*self.columns, *hidden)}
+
+    def is_read_by(self, expressions: Iterable[Expression]) -> bool:
+        """Whether any of the expressions reads a column of this query."""
+        return not self.variables.isdisjoint(variables_in(expressions))
 
     @cached_property
     def subqueries(self) -> dict[ast.Expression, Expression]:

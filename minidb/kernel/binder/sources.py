@@ -43,8 +43,8 @@ def bind_from(item: ast.FromItem | None, scope: Scope, qualified: bool = False) 
         case ast.FromQuery():
             bound = scope.query(item.query)
             plan, source = bound.plan, Source(item.alias.name, bound.columns, plan=bound.plan)
-        case ast.FromTable(table=ast.TableName(name, None)) if name in scope.common_tables:
-            bound = scope.common_tables[name]()
+        case ast.FromTable(table=ast.TableName(name, None)) if name in scope.local_tables:
+            bound = scope.local_tables[name]()
             plan, source = bound.plan, Source(name, bound.columns)
         case ast.FromTable():
             plan, source = _relation(item, scope, qualified or scope.outer is not None)

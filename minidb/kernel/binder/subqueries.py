@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from attrs import Factory, evolve, frozen
 
-from minidb.features.for_update.binder import locking_lazily
 from minidb.kernel.binder.coercion import argument_of
 from minidb.kernel.binder.comparisons import Row, alike, compare, once, paired
 from minidb.kernel.binder.lifting import define, lift_sets, stand_in
@@ -27,6 +26,7 @@ from minidb.kernel.types.text import UNKNOWN
 class SubqueryBinder:
     """For one subquery."""
 
+    node: ast.Expression
     scope: Scope
     clause: str
     place_aggregate: Callable[[Expression], Expression]
@@ -95,7 +95,7 @@ class SubqueryBinder:
 
     def _bind(self, query: ast.Query, width: int | None = None) -> Bound:
         self._check_allowed()
-        bound = evolve(self.scope, outer=Enclosing(self.scope, self._take_aggregate)).query(query)
+        bound = evolve(self.scope, outer=Enclosing(self.scope, self._take_aggregate, self.node)).query(query)
         if width not in (None, len(bound.columns)):
             raise SqlError(
                 SqlState.SYNTAX_ERROR, f"subquery gives {len(bound.columns)} columns where {width} must stand"
@@ -132,4 +132,4 @@ def _just_rows(plan: Plan) -> Plan:
     match plan:
         case logical.Project() | logical.Sort() | logical.Aggregate(keys=(_, *_)):
             return _just_rows(plan.child)
-    return logical.Project(locking_lazily(plan), ())
+    return logical.Project(plan, ())

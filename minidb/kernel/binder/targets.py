@@ -1,6 +1,7 @@
 """The select list: expanding `*`, naming the columns, and finding them again from ORDER BY and GROUP BY."""
 
 from collections.abc import Sequence
+from functools import singledispatch
 from typing import NamedTuple
 
 from minidb.kernel.binder.expressions import ExpressionBinder
@@ -25,7 +26,7 @@ def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[
             targets += [Target(*column) for column in binder.scope.star(node.expression)]
         else:
             value = binder.bind(node.expression)
-            name = node.alias or _own_name(node.expression, binder.scope) or _fallback_name(node.expression)
+            name = node.alias or own_name(node.expression, binder.scope) or _fallback_name(node.expression)
             targets.append(Target(name, value))
     if len(targets) > MOST_TARGETS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"target lists can have at most {MOST_TARGETS} entries")
@@ -50,19 +51,20 @@ def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) ->
     return None
 
 
-def _own_name(node: ast.Expression | None, scope: Scope) -> str | None:
-    """The name of the column or function that the value comes from."""
+@singledispatch
+def own_name(node: ast.Expression | None, scope: Scope) -> str | None:
+    """Extension point: the name of the column or function that a value comes from, which names a result column."""
     match node:
         case ast.Call(name="interval_field"):
             return None
         case ast.ColumnName() | ast.Call():
             return node.name
         case ast.Cast() | ast.Collate():
-            return _own_name(node.operand, scope)
+            return own_name(node.operand, scope)
         case ast.Case():
-            return _own_name(node.otherwise, scope)
+            return own_name(node.otherwise, scope)
         case ast.Subscript():
-            return _own_name(node.array, scope)
+            return own_name(node.array, scope)
         case ast.ArrayList() | ast.ArrayQuery():
             return "array"
         case ast.Exists():

@@ -5,11 +5,10 @@ from functools import partial
 
 from attrs import evolve
 
-from minidb.features.common_tables.binder import with_common_tables
 from minidb.kernel.binder.coercion import known
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.lifting import define
-from minidb.kernel.binder.queries import bind_query
+from minidb.kernel.binder.queries import bind_inside, bind_query
 from minidb.kernel.binder.rows import stored
 from minidb.kernel.binder.scope import Bound, Enclosing, Scope, Source, table_columns
 from minidb.kernel.binder.sources import bind_from, side_by_side
@@ -33,7 +32,7 @@ def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
         return bind_query(statement, scope)
     assert isinstance(statement, ast.Insert | ast.Update | ast.Delete)
     scope, body = evolve(scope, bind_query=bind_query), partial(_bind_write, statement)
-    return with_common_tables(statement.with_, scope, lambda inner: inner.bind(body))
+    return bind_inside(statement.clauses, lambda inner: inner.bind(body), scope)
 
 
 def _bind_write(statement: ast.Insert | ast.Update | ast.Delete, scope: Scope) -> Bound:
@@ -83,7 +82,7 @@ def _insert(statement: ast.Insert, written: Written, scope: Scope) -> Plan:
     match statement.source:
         case None:
             source, values, columns, explicit = logical.ONE_ROW, [], [], []
-        case ast.Query(body=ast.Values(rows) as body, order_by=(), limit=None, offset=None, with_=None):
+        case ast.Query(body=ast.Values(rows) as body, order_by=(), limit=None, offset=None, clauses=()):
             columns = written.stored_in(_filled(statement, columns, check_row_lengths(body), scope))
             source, values = _values(body, [evolve(c, default=None) if c in ignored else c for c in columns], scope)
             explicit = [column for at, column in enumerate(columns) if not all(_is_default(row, at) for row in rows)]

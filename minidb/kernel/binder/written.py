@@ -92,7 +92,7 @@ class Written:
             above.insert(0, plan)
             plan = plan.child
         match plan, isinstance(view, View) and view.query:
-            case logical.Scan() as scan, ast.Query(ast.Select(source=ast.FromTable()), with_=None):
+            case logical.Scan() as scan, ast.Query(ast.Select(source=ast.FromTable()), clauses=()):
                 return Steps(scan, above)
         hint = "That needs a view of one table, with no grouping, DISTINCT, window, LIMIT, set operation or WITH."
         message = f'cannot write through view "{view.name}"'

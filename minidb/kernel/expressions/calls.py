@@ -46,14 +46,6 @@ class TableCall(Lifted):
 
 
 @frozen(slots=False)
-class Grouping(Lifted):
-    """`GROUPING(a, b)`: a bit for each argument, which is set in the rows where ROLLUP has left that key out."""
-
-    def __str__(self) -> str:
-        return f"GROUPING({', '.join(map(str, self.arguments))})"
-
-
-@frozen(slots=False)
 class AggregateCall(Lifted):
     """Its arguments are the function's inputs, then a sort key for each direction, then FILTER's condition."""
 

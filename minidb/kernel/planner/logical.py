@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from attrs import Factory, evolve, field, frozen
 
@@ -260,6 +260,9 @@ class Unary(Plan):
 
     child: Plan
 
+    combines_rows: ClassVar[bool] = False
+    """Whether what it gives for one input row depends on the other rows. LockRows cannot recheck a row through it."""
+
     @property
     def outputs(self) -> tuple[Variable, ...]:
         return self.child.outputs
@@ -304,11 +307,15 @@ class ProjectSet(WithCalls):
 class Window(WithCalls):
     """Its input must be sorted as the calls need it."""
 
+    combines_rows = True
+
 
 @frozen(eq=False, slots=False)
 class Aggregate(Unary):
     keys: tuple[Definition, ...]
     calls: tuple[Definition, ...] = ()
+
+    combines_rows = True
 
     @property
     def outputs(self) -> tuple[Variable, ...]:

@@ -75,7 +75,7 @@ class Definer:
                 yield step
                 if collation not in (None, inherited):
                     yield ast.Comment("table", name, None, f"{_COLLATE}{collation}", span=step.span)
-            case ast.CreateTableAs(name, query=ast.Query(ast.Select() as select, with_=None)) if not self._find(name):
+            case ast.CreateTableAs(name, query=ast.Query(ast.Select() as select, clauses=())) if not self._find(name):
                 yield step
                 yield ast.Alter("table", name, tuple(self._inherited(select)), span=step.span)
             case ast.Alter("table", name) if table := self._find(name):

@@ -66,7 +66,8 @@ class Transactions:
 
     def before_query(self, query: ast.Query) -> None:
         """The first query that reads a table and locks nothing fixes what REPEATABLE READ sees."""
-        is_due = self._wants_snapshot and self.is_open and not query.locks
+        locks_rows = any(clause.locks_rows for clause in query.clauses)
+        is_due = self._wants_snapshot and self.is_open and not locks_rows
         if is_due and any(isinstance(node, ast.FromTable) for node, _ in nodes_in(query)):
             self._engine.block.keep_snapshot()
             self._wants_snapshot = False

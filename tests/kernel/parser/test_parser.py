@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from minidb.features.rollup.grammar import Rollup
+from minidb.features.windows.grammar import FrameClause, FrameEdge
 from minidb.kernel.errors import Span, SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import KEYWORDS
@@ -158,18 +160,20 @@ def test_query_clauses_reach_their_fields():
         "WINDOW w AS (v GROUPS BETWEEN UNBOUNDED PRECEDING AND 2 FOLLOWING EXCLUDE CURRENT ROW) "
         "ORDER BY 1 FETCH FIRST 3 ROWS WITH TIES"
     )
-    assert (query.with_.recursive, query.with_.tables[0].materialized) == (True, False)
-    assert (query.limit.text, query.with_ties, query.body.left.limit.text) == ("3", True, "1")
+    with_, ties = query.clauses
+    assert (with_.recursive, with_.tables[0].materialized) == (True, False)
+    assert (query.limit, ties.count.text, query.body.left.limit.text) == (None, "3", "1")
     assert (query.body.operator, query.body.keeps_duplicates) == ("except", True)
     select = query.body.right.body
-    assert (select.distinct, select.distinct_on) == (False, (expression("c"),))
+    distinct_on, windows = select.clauses
+    assert (select.distinct, distinct_on.keys) == (False, (expression("c"),))
     assert select.targets[0].expression == ast.ColumnName("d", "t", "s", **ANYWHERE)
     assert (select.source.kind, select.source.on, select.source.using[0].text) == ("full", None, "g")
-    assert select.group_by == (ast.Rollup((expression("h"),), **ANYWHERE), expression("row()"))
-    ((name, window),) = select.windows
-    edges = ast.FrameEdge("preceding", **ANYWHERE), ast.FrameEdge("following", expression("2"), **ANYWHERE)
+    assert select.group_by == (Rollup((expression("h"),), **ANYWHERE), expression("row()"))
+    ((name, window),) = windows.windows
+    edges = FrameEdge("preceding", **ANYWHERE), FrameEdge("following", expression("2"), **ANYWHERE)
     assert (name.text, window.base.text) == ("w", "v")
-    assert window.frame == ast.Frame("groups", *edges, "current row", **ANYWHERE)
+    assert window.frame == FrameClause("groups", *edges, "current row", **ANYWHERE)
 
 
 def test_clauses_of_an_insert_reach_their_fields():
@@ -178,7 +182,7 @@ def test_clauses_of_an_insert_reach_their_fields():
         "ON CONFLICT ON CONSTRAINT c DO UPDATE SET a = 1 WHERE b"
     )
     conflict = insert.on_conflict
-    assert (insert.with_.tables[0].name.text, insert.source.with_, insert.overriding) == ("w", None, "user")
+    assert (insert.clauses[0].tables[0].name.text, insert.source.clauses, insert.overriding) == ("w", (), "user")
     assert (conflict.columns, conflict.constraint.text, conflict.where) == ((), "c", expression("b"))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias, TypeVar
+from typing import ClassVar, Literal, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
@@ -26,6 +26,11 @@ class Clause(Node):
     A node keeps these in its field `clauses`, in the order in which they were written. The kernel does not look
     inside them. Each feature picks out its own with `find_clause`.
     """
+
+    is_leading: ClassVar[bool] = False
+    """Whether it is written first, as WITH is in a query and DISTINCT ON is in a SELECT. Most clauses come last."""
+    locks_rows: ClassVar[bool] = False
+    """Whether a query with this clause takes row locks, and so does more than read."""
 
 
 SomeClause = TypeVar("SomeClause", bound=Clause)
@@ -194,31 +199,6 @@ class Call(Expression):
     distinct: bool = False
     filter: Expression | None = None
     order_by: tuple[OrderItem, ...] = ()
-    over: Window | Name | None = None
-    clauses: tuple[Clause, ...] = ()
-
-
-@frozen
-class FrameEdge(Node):
-    side: Literal["preceding", "current row", "following"]
-    offset: Expression | None = None
-    """None for UNBOUNDED, and for the current row."""
-
-
-@frozen
-class Frame(Node):
-    unit: Literal["rows", "range", "groups"]
-    start: FrameEdge
-    end: FrameEdge
-    exclude: Literal["current row", "group", "ties"] | None = None
-
-
-@frozen
-class Window(Node):
-    base: Name | None = None
-    partition_by: tuple[Expression, ...] = ()
-    order_by: tuple[OrderItem, ...] = ()
-    frame: Frame | None = None
 
 
 @frozen
@@ -321,22 +301,18 @@ class Target(Node):
     alias: str | None = None
 
 
-@frozen
-class Rollup(Node):
-    items: tuple[Expression, ...]
-    """A `Row` among them rolls up as one."""
+class QueryBody(Node):
+    """A query without its ORDER BY and LIMIT."""
 
 
 @frozen
-class Select(Node):
+class Select(QueryBody):
     targets: tuple[Target, ...]
     source: FromItem | None = None
     where: Expression | None = None
-    group_by: tuple[Expression | Rollup, ...] = ()
+    group_by: tuple[Expression, ...] = ()
     having: Expression | None = None
     distinct: bool = False
-    distinct_on: tuple[Expression, ...] = ()
-    windows: tuple[tuple[Name, Window], ...] = ()
     clauses: tuple[Clause, ...] = ()
 
 
@@ -353,7 +329,7 @@ class LiteralRows(Node):
 
 
 @frozen
-class Values(Node):
+class Values(QueryBody):
     rows: tuple[Cells | LiteralRows, ...]
 
 
@@ -363,46 +339,16 @@ class OrderItem(Node):
     descending: bool = False
     nulls_first: bool | None = None
 
-
-@frozen
-class SetOperation(Node):
-    operator: Literal["union", "intersect", "except"]
-    left: Query
-    right: Query
-    keeps_duplicates: bool = False
-
-
-@frozen
-class CommonTable(Node):
-    name: Name
-    columns: tuple[Name, ...]
-    query: Query
-    materialized: bool | None = None
-
-
-@frozen
-class With(Node):
-    tables: tuple[CommonTable, ...]
-    recursive: bool = False
-
-
-@frozen
-class Locking(Node):
-    """FOR UPDATE, or one of its weaker kin."""
-
-    mode: Literal["update", "no key update", "share", "key share"]
-    tables: tuple[Name, ...] = ()
-    """None named means all."""
-    if_held: Literal["wait", "nowait", "skip locked"] = "wait"
+    @property
+    def puts_nulls_first(self) -> bool:
+        """NULL counts as the greatest value, unless the query says where it goes."""
+        return self.descending if self.nulls_first is None else self.nulls_first
 
 
 @frozen
 class Query(Statement):
-    body: Select | Values | SetOperation
+    body: QueryBody
     order_by: tuple[OrderItem, ...] = ()
     limit: Expression | None = None
     offset: Expression | None = None
-    with_ties: bool = False
-    with_: With | None = None
-    locks: tuple[Locking, ...] = ()
     clauses: tuple[Clause, ...] = ()

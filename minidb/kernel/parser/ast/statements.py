@@ -17,7 +17,6 @@ from minidb.kernel.parser.ast.queries import (
     Statement,
     TableName,
     Target,
-    With,
 )
 
 # Statements that change rows
@@ -57,7 +56,6 @@ class Insert(Statement):
     returning: tuple[Target, ...] = ()
     on_conflict: OnConflict | None = None
     overriding: Literal["system", "user"] | None = None
-    with_: With | None = None
     clauses: tuple[Clause, ...] = ()
 
 
@@ -68,7 +66,6 @@ class Update(Statement):
     where: Expression | None = None
     returning: tuple[Target, ...] = ()
     source: FromItem | None = None
-    with_: With | None = None
     clauses: tuple[Clause, ...] = ()
 
 
@@ -78,7 +75,6 @@ class Delete(Statement):
     where: Expression | None = None
     returning: tuple[Target, ...] = ()
     source: FromItem | None = None
-    with_: With | None = None
     clauses: tuple[Clause, ...] = ()
 
 

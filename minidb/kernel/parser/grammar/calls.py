@@ -33,7 +33,7 @@ def filtered_call(span: Span, aggregate: ast.Call, condition: Expression) -> ast
 
 
 @rule(
-    "special_call: @(COALESCE | GREATEST | LEAST | GROUPING) '(' expression,... ')'",
+    "special_call: @(COALESCE | GREATEST | LEAST) '(' expression,... ')'",
     "special_call: @(SUBSTRING | OVERLAY) '(' [expression,...] ')'",
 )
 def keyword_call(span: Span, word: Lexeme, arguments: Expressions) -> ast.Call:

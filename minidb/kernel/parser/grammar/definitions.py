@@ -5,7 +5,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.calls import Ordering
 from minidb.kernel.parser.grammar.columns import SequenceOptions
 from minidb.kernel.parser.grammar.names import Names, qualified_name
-from minidb.kernel.parser.grammar.queries import Limits, whole_select, with_clauses
+from minidb.kernel.parser.grammar.queries import Ending, whole_select, with_ending
 from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
 
 TableNames = tuple[ast.TableName, ...]
@@ -52,16 +52,15 @@ def create_table_as(
     return ast.CreateTableAs(table, columns, query, bool(if_not_exists), not no_data, span=span)
 
 
-@rule("statement: select_list INTO [UNLOGGED] [TABLE] table_name select_clauses [order_by] [limits]")
+@rule("statement: select_list INTO [UNLOGGED] [TABLE] table_name select_clauses [ending]")
 def select_into(
     span: Span,
     head: ast.Select,
     table: ast.TableName,
     clauses: ast.Select,
-    order_by: Ordering | None,
-    limits: Limits | None,
+    ending: Ending | None,
 ) -> ast.CreateTableAs:
-    query = with_clauses(whole_select(head, clauses, span), span, order_by=order_by, **limits or {})
+    query = with_ending(whole_select(head, clauses, span), ending)
     return ast.CreateTableAs(table, (), query, span=span)
 
 

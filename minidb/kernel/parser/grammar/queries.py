@@ -1,24 +1,26 @@
-"""Queries: SELECT, VALUES and TABLE, combined by set operations, with WITH, ordering and limits.
+"""The grammar of queries: SELECT and VALUES, followed by ORDER BY and LIMIT.
+
+    query            any query, with or without parentheses
+    simple_query     SELECT ... FROM ... WHERE ... GROUP BY ... HAVING ..., or VALUES ...
+    query_term       a simple query, or any query in parentheses
+    ending           ORDER BY ... LIMIT ... OFFSET ..., which may follow a query term
 
 In `((SELECT 1))` the outer parentheses could belong to the query or to an expression around it, and the parser
 cannot see far enough to know. So `parenthesised_query` takes every pair that it can.
+
+No rule here makes a `select_clause`. That symbol is for features: a clause such as WINDOW, which comes after HAVING.
 """
 
-from typing import Any, Literal
+from typing import TypeVar
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar.calls import Expressions, Ordering
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.rules import Lexeme, Located, passing, phrase, rule
-
-Limits = dict[str, Any]
-"""Fields of `Query`."""
-
-CLAUSE_NAMES = {"with_": "WITH", "order_by": "ORDER BY", "limit": "LIMIT", "offset": "OFFSET"}
+from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
 
 QUERIES = passing(
     "query: (bare_query | parenthesised_query)",
@@ -26,58 +28,58 @@ QUERIES = passing(
     "bare_query: simple_query",
     "query_term: (simple_query | parenthesised_query)",
     "order_by: ORDER BY order_item,...",
+    "ending: limits",
+    "limits: range",
 )
 
 
-@rule("bare_query: [with] query_term order_by [limits]")
-def ordered_query(
-    span: Span, with_: ast.With | None, query: ast.Query, order_by: Ordering, limits: Limits | None
-) -> ast.Query:
-    return with_clauses(query, span, with_=with_, order_by=order_by, **limits or {})
+# ORDER BY, LIMIT and OFFSET
 
 
-@rule("bare_query: ([with] query_term limits | with query_term)")
-def unordered_query(span: Span, with_: ast.With | None, query: ast.Query, limits: Limits | None) -> ast.Query:
-    return with_clauses(query, span, with_=with_, **limits or {})
+@frozen
+class Ending:
+    """Some of the clauses that may end a query. The fields are those of `ast.Query`."""
+
+    order_by: Ordering = ()
+    limit: Expression | None = None
+    offset: Expression | None = None
+    clauses: tuple[ast.Clause, ...] = ()
 
 
-def with_clauses(query: ast.Query, span: Span, **clauses: Any) -> ast.Query:
-    """Clauses around a query's parentheses count as if they stood inside them."""
-    clauses = {field: clause for field, clause in clauses.items() if clause}
-    for field, name in CLAUSE_NAMES.items():
-        if field in clauses and getattr(query, field):
-            repeated = clauses[field][0] if field == "order_by" else clauses[field]
-            raise SqlError(SqlState.SYNTAX_ERROR, f"multiple {name} clauses not allowed", repeated.span)
-    query = evolve(query, **clauses | {"locks": query.locks + clauses.get("locks", ())}, span=span)
-    if query.with_ties and not query.order_by:
-        raise SqlError(SqlState.SYNTAX_ERROR, "WITH TIES cannot be specified without ORDER BY clause", span)
-    return query
+Ended = TypeVar("Ended", ast.Query, Ending)
 
 
-@rule(
-    "simple_query: query_term @(UNION | EXCEPT) [@ALL | DISTINCT] query_term %prec UNION",
-    "simple_query: query_term @INTERSECT [@ALL | DISTINCT] query_term %prec INTERSECT",
-)
-def set_operation(
-    span: Span,
-    left: ast.Query,
-    word: Located[Literal["union", "intersect", "except"]],
-    keeps_duplicates: Lexeme | None,
-    right: ast.Query,
-) -> ast.Query:
-    return ast.Query(ast.SetOperation(word.value, left, right, bool(keeps_duplicates), span=word.span), span=span)
+def with_ending(first: Ended, second: Ending | None) -> Ended:
+    """Add the clauses of `second`. They count as if they stood inside a query's parentheses, so none may repeat."""
+    if second is None:
+        return first
+    if first.order_by and second.order_by:
+        raise repeated_clause("ORDER BY", second.order_by[0])
+    if first.limit and second.limit:
+        raise repeated_clause("LIMIT", second.limit)
+    if first.offset and second.offset:
+        raise repeated_clause("OFFSET", second.offset)
+    return evolve(
+        first,
+        order_by=first.order_by or second.order_by,
+        limit=first.limit or second.limit,
+        offset=first.offset or second.offset,
+        clauses=first.clauses + second.clauses,
+    )
 
 
-@rule("with: (WITH | SUFFIX_WITH) [@RECURSIVE] common_table,...")
-def with_clause(span: Span, recursive: Lexeme | None, tables: tuple[ast.CommonTable, ...]) -> ast.With:
-    return ast.With(tables, bool(recursive), span=span)
+def repeated_clause(name: str, place: ast.Node) -> SqlError:
+    return SqlError(SqlState.SYNTAX_ERROR, f"multiple {name} clauses not allowed", place.span)
 
 
-@rule("common_table: name [column_list] AS [@(MATERIALIZED | NOT MATERIALIZED)] '(' query ')'")
-def common_table(
-    span: Span, name: ast.Name, columns: Names | None, word: Lexeme | None, query: ast.Query
-) -> ast.CommonTable:
-    return ast.CommonTable(name, columns or (), query, word.value != "not" if word else None, span=span)
+@rule("bare_query: query_term ending")
+def ended_query(span: Span, query: ast.Query, ending: Ending) -> ast.Query:
+    return evolve(with_ending(query, ending), span=span)
+
+
+@rule("ending: order_by [limits]")
+def ordering(span: Span, order_by: Ordering, limits: Ending | None) -> Ending:
+    return with_ending(Ending(order_by), limits)
 
 
 @rule("order_item: expression [ASC | @DESC] [NULLS @(FIRST | LAST)]")
@@ -85,46 +87,23 @@ def order_item(span: Span, key: Expression, descending: Lexeme | None, nulls: Le
     return ast.OrderItem(key, bool(descending), nulls.value == "first" if nulls else None, span=span)
 
 
-@rule("limits: (range [locks] | locks [range])", "range: (limit [offset] | offset [limit])")
-def limits(span: Span, first: Limits, second: Limits | None) -> Limits:
-    return first | (second or {})
-
-
-@rule("locks: (locking... | FOR READ ONLY)")
-def locks(span: Span, clauses: tuple[ast.Locking, ...]) -> Limits:
-    return {"locks": clauses}
-
-
-LOCK_WORDS = phrase("lock_mode: (@UPDATE | @NO @KEY @UPDATE | [@KEY] @SHARE)", "if_held: (@NOWAIT | @SKIP @LOCKED)")
-
-
-@rule("locking: FOR lock_mode [OF name,...] [if_held]")
-def locking(span: Span, mode: Any, tables: Names, if_held: Any) -> ast.Locking:
-    return ast.Locking(mode, tables, if_held or "wait", span=span)
-
-
-@rule("offset: OFFSET expression [ROW | ROWS]")
-def offset(span: Span, count: Expression) -> Limits:
-    return {"offset": count}
+@rule("range: (limit [offset] | offset [limit])")
+def limit_and_offset(span: Span, first: Ending, second: Ending | None) -> Ending:
+    return with_ending(first, second)
 
 
 @rule("limit: LIMIT (expression | ALL)")
-def limit(span: Span, count: Expression | None) -> Limits:
-    return {"limit": count or ast.Keyword(None, span=span)}
+def limit(span: Span, count: Expression | None) -> Ending:
+    """LIMIT ALL means the same as LIMIT NULL, which is no limit."""
+    return Ending(limit=count or ast.Keyword(None, span=span))
 
 
-@rule("limit: LIMIT expression ',' expression")
-def limit_with_comma(span: Span, offset: Expression, count: Expression) -> None:
-    hint = "Use separate LIMIT and OFFSET clauses."
-    raise SqlError(SqlState.SYNTAX_ERROR, "LIMIT #,# syntax is not supported", span, hint=hint)
+@rule("offset: OFFSET expression [ROW | ROWS]")
+def offset(span: Span, count: Expression) -> Ending:
+    return Ending(offset=count)
 
 
-@rule("limit: FETCH (FIRST | NEXT) [simple_expression] (ROW | ROWS) (ONLY | WITH @TIES)")
-def fetch_first(span: Span, count: Expression | None, ties: Lexeme | None) -> Limits:
-    return {"limit": count or ast.Number("1", span=span), "with_ties": bool(ties)}
-
-
-# SELECT, VALUES and TABLE
+# SELECT
 
 CLAUSES = passing(
     "from: [FROM from_list]",
@@ -132,11 +111,18 @@ CLAUSES = passing(
     "group_by: GROUP BY [ALL] group_item,...",
     "group_item: expression",
     "having: [HAVING expression]",
-    "named_window: name AS window",
-    "row: '(' expression,... ')'",
-    "values_item: row",
-    "column_list: '(' name,... ')'",
 )
+
+
+@rule("simple_query: select_list select_clauses")
+def select(span: Span, head: ast.Select, rest: ast.Select) -> ast.Query:
+    return whole_select(head, rest, span)
+
+
+def whole_select(head: ast.Select, rest: ast.Select, span: Span) -> ast.Query:
+    """A SELECT is parsed in two halves, since INTO may come between them."""
+    body = evolve(rest, targets=head.targets, distinct=head.distinct, clauses=head.clauses + rest.clauses, span=span)
+    return ast.Query(body, span=span)
 
 
 @rule("select_list: SELECT [ALL] [target,...]")
@@ -144,45 +130,24 @@ def select_list(span: Span, targets: tuple[ast.Target, ...]) -> ast.Select:
     return ast.Select(targets, span=span)
 
 
-@rule("select_list: SELECT DISTINCT [ON '(' expression,... ')'] target,...")
-def distinct_select_list(span: Span, keys: Expressions, targets: tuple[ast.Target, ...]) -> ast.Select:
-    return ast.Select(targets, distinct=not keys, distinct_on=keys, span=span)
+@rule("select_list: SELECT DISTINCT target,...")
+def distinct_select_list(span: Span, targets: tuple[ast.Target, ...]) -> ast.Select:
+    return ast.Select(targets, distinct=True, span=span)
 
 
-@rule("select_clauses: from where [group_by] having [WINDOW named_window,...]")
+@rule("select_clauses: from where [group_by] having [select_clause...]")
 def select_clauses(
     span: Span,
     source: ast.FromItem | None,
     where: Expression | None,
-    group_by: tuple[Expression | ast.Rollup, ...] | None,
+    group_by: Expressions | None,
     having: Expression | None,
-    windows: tuple[tuple[ast.Name, ast.Window], ...],
+    clauses: tuple[ast.Clause, ...],
 ) -> ast.Select:
-    return ast.Select((), source, where, group_by or (), having, windows=windows, span=span)
-
-
-@rule("group_by: GROUP BY @DISTINCT group_item,...")
-def distinct_group_by(span: Span, word: Lexeme, items: tuple[Expression | ast.Rollup, ...]) -> object:
-    """DISTINCT drops repeated grouping sets, and without ROLLUP there is only one."""
-    if any(isinstance(item, ast.Rollup) for item in items):
-        raise unsupported("GROUP BY DISTINCT with ROLLUP", word.span)
-    return items
-
-
-@rule("group_item: ROLLUP '(' expression,... ')'")
-def rollup(span: Span, items: Expressions) -> ast.Rollup:
-    return ast.Rollup(items, span=span)
-
-
-@rule("simple_query: select_list select_clauses")
-def select(span: Span, head: ast.Select, clauses: ast.Select) -> ast.Query:
-    return whole_select(head, clauses, span)
-
-
-def whole_select(head: ast.Select, clauses: ast.Select, span: Span) -> ast.Query:
-    """A SELECT is parsed in two halves, since INTO may come between them."""
-    body = evolve(clauses, targets=head.targets, distinct=head.distinct, distinct_on=head.distinct_on, span=span)
-    return ast.Query(body, span=span)
+    for clause in clauses:
+        if ast.find_clause(clauses, type(clause)) is not clause:
+            raise SqlError(SqlState.SYNTAX_ERROR, "a SELECT can have this clause only once", clause.span)
+    return ast.Select((), source, where, group_by or (), having, clauses=clauses, span=span)
 
 
 @rule("target: expression [AS label | bare_label]")
@@ -193,6 +158,11 @@ def target(span: Span, expression: Expression, alias: ast.Name | None) -> ast.Ta
 @rule("target: '*'")
 def star(span: Span) -> ast.Target:
     return ast.Target(ast.Star(span=span), span=span)
+
+
+# VALUES and TABLE
+
+LISTS = passing("row: '(' expression,... ')'", "values_item: row", "column_list: '(' name,... ')'")
 
 
 @rule("simple_query: VALUES values_item,...")
@@ -211,7 +181,7 @@ def table_query(span: Span, table: ast.TableName) -> ast.Query:
 
 
 def select_from(source: ast.FromItem, columns: Names, span: Span) -> ast.Query:
-    """`SELECT columns FROM source`, with a star if there are none."""
+    """Make `SELECT columns FROM source`, with a star if there are no columns."""
     wanted: list[Expression] = [ast.ColumnName(column.text, span=column.span) for column in columns]
     targets = tuple(ast.Target(each, span=each.span) for each in wanted or [ast.Star(span=span)])
     return ast.Query(ast.Select(targets, source, span=span), span=span)

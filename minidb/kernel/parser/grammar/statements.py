@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from attrs import evolve
-
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
@@ -33,9 +31,7 @@ STATEMENTS = passing("statement: plannable", "plannable: (query | change)", "ret
 # INSERT, UPDATE and DELETE
 
 
-@rule("change: [with] (insert | update | delete)")
-def change(span: Span, with_: ast.With | None, statement: Change) -> Change:
-    return evolve(statement, with_=with_, span=span) if with_ else statement
+CHANGES = passing("change: (insert | update | delete)")
 
 
 @rule("insert_table: table_name [AS name]", "changed_table: relation [[AS] name] %prec SIGN")

@@ -17,7 +17,7 @@ PARTS = passing(
 )
 
 
-@rule("row_value: ROW '(' [expression,...] ')'", "group_item: '(' ')'")
+@rule("row_value: ROW '(' [expression,...] ')'")
 def row(span: Span, items: Expressions = ()) -> ast.Row:
     return ast.Row(items, span=span)
 

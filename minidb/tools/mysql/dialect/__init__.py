@@ -16,6 +16,7 @@ from attrs import evolve, frozen
 from sly.lex import Token
 
 from minidb.features import load_features
+from minidb.features.set_operations.grammar import SetOperation
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, grammar
 from minidb.kernel.parser.parser import Language
@@ -119,7 +120,7 @@ def _numbered(tokens: Iterable[Token], slots: list[str]) -> Iterator[Token]:
 
 
 def _select_list(tree: Tree) -> tuple[ast.Target, ...]:
-    while isinstance(tree, ast.Query) and isinstance(tree.body, ast.SetOperation):
+    while isinstance(tree, ast.Query) and isinstance(tree.body, SetOperation):
         tree = tree.body.left
     return tree.body.targets if isinstance(tree, ast.Query) and isinstance(tree.body, ast.Select) else ()
 

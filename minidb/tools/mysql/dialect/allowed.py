@@ -6,6 +6,7 @@ here gets through. `translation` does the same for expressions and queries.
 
 import re
 
+from minidb.features.common_tables.grammar import WithClause
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
@@ -20,16 +21,15 @@ _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     **dict.fromkeys([ast.Explain, ast.Analyze, ast.Vacuum], ()),  # these are minidb's own, and change no answer
     **dict.fromkeys([ast.Drop, ast.DropMember, ast.Truncate], ("cascade",)),
     ast.Begin: ("isolation",),
-    ast.Insert: ("with_", "overriding"),
-    ast.Update: ("with_", "source", "returning"),
-    ast.Delete: ("with_", "source"),
+    ast.Insert: ("overriding",),
+    ast.Update: ("source", "returning"),
+    ast.Delete: ("source",),
     ast.ForeignKey: ("match_full",),
     ast.Identity: ("always",),
 }
 """Each kind of node that may run, with the clauses that it must not have."""
 _NAMES = {
     "source": "several tables",
-    "with_": "WITH",
     "CreateSequence": "sequences",
     "SequenceOption": "sequences",
     "Comment": "COMMENT ON",
@@ -53,6 +53,8 @@ def _check(node: ast.Node) -> None:
     for clause in _ALLOWED[type(node)]:
         if getattr(node, clause):
             raise unsupported(f"{_name_of(node)} with {_NAMES.get(clause, _words(clause))} on MySQL's port", node.span)
+    if isinstance(node, ast.Insert | ast.Update | ast.Delete) and ast.find_clause(node.clauses, WithClause):
+        raise unsupported(f"{_name_of(node)} with WITH on MySQL's port", node.span)
     for part in _parts(node):
         _check(part)
 

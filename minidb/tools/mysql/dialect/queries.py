@@ -1,5 +1,7 @@
 """MySQL's spellings in names, literals and queries."""
 
+from minidb.features.fetch_first import grammar as fetch_first
+from minidb.features.rollup.grammar import Rollup
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, keywords
 from minidb.kernel.parser.grammar import calls, names, queries
@@ -7,7 +9,7 @@ from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, one_of, p
 from minidb.tools.mysql.dialect import lexer
 from minidb.tools.mysql.dialect.nodes import Slot
 
-REPLACED = [names.word, queries.limit_with_comma]
+REPLACED = [names.word, fetch_first.limit_with_comma]
 
 _STARTS_AN_INDEX = {"KEY", "INDEX"}
 """In CREATE TABLE these stand where a column's name could, so they are reserved."""
@@ -58,15 +60,15 @@ def quoted_collation(span: Span, name: Lexeme) -> ast.CollationName:
 
 
 @rule("group_by: GROUP BY group_item,... WITH_ROLLUP")
-def with_rollup(span: Span, keys: calls.Expressions) -> tuple[ast.Rollup]:
-    return (ast.Rollup(keys, span=span),)
+def with_rollup(span: Span, keys: calls.Expressions) -> tuple[Rollup]:
+    return (Rollup(keys, span=span),)
 
 
 @rule("limit: LIMIT expression ',' expression")
-def limit_with_comma(span: Span, offset: ast.Expression, count: ast.Expression) -> queries.Limits:
+def limit_with_comma(span: Span, offset: ast.Expression, count: ast.Expression) -> queries.Ending:
     """MySQL has no OFFSET without a LIMIT, and its manual says to give the greatest count for that."""
     is_endless = isinstance(count, ast.Number) and count.text == str(2**64 - 1)
-    return {"offset": offset} if is_endless else {"offset": offset, "limit": count}
+    return queries.Ending(offset=offset, limit=None if is_endless else count)
 
 
 @rule("insert_source: ['(' ')'] VALUES '(' ')'")

@@ -5,6 +5,8 @@ from typing import Any
 
 from attrs import astuple, evolve, fields
 
+from minidb.features.rollup.grammar import GroupingCall, Rollup
+from minidb.features.windows.grammar import CallOver
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.tools.mysql.translation.expressions import AGGREGATES, refuse
@@ -16,10 +18,10 @@ def order_of_groups(select: ast.Select) -> Ordering:
     """GROUP BY also sorts. WITH ROLLUP puts each total after the rows that it sums up."""
     keys: list[Expression] = []
     for item in select.group_by:
-        if isinstance(item, ast.Rollup):
+        if isinstance(item, Rollup):
             for key in item.items:
                 meant = _meaning(key, select)
-                keys += [ast.Call("grouping", (meant,), span=key.span), meant]
+                keys += [GroupingCall((meant,), span=key.span), meant]
         else:
             keys.append(_meaning(item, select))
     if select.distinct:
@@ -67,7 +69,7 @@ def where_and_having(select: ast.Select) -> tuple[Expression | None, Expression 
             refuse("RAND in HAVING", select.having or select)
         if not (select.group_by or _has_aggregate((having, select.targets))):
             return _both(where, having), None
-    if any(isinstance(item, ast.Rollup) for item in select.group_by):  # no rows have no total
+    if any(isinstance(item, Rollup) for item in select.group_by):  # no rows have no total
         having = _both(having, ast.Call("count", star=True, span=select.span))
     return where, having
 
@@ -78,7 +80,7 @@ def sums_as_shown(select: ast.Select) -> bool:
     MariaDB does so when it keeps the running totals of groups in a temporary table. It cannot use one for ROLLUP or for
     the aggregates that need a whole group at once.
     """
-    if not select.group_by or any(isinstance(item, ast.Rollup) for item in select.group_by):
+    if not select.group_by or any(isinstance(item, Rollup) for item in select.group_by):
         return False
     calls = [node for node in _walk((select.targets, select.having)) if isinstance(node, ast.Call)]
     return not any(call.distinct or call.name == "group_concat" for call in calls)
@@ -103,11 +105,11 @@ def _aliases(select: ast.Select) -> dict[str, Expression]:
 
 
 def _group_keys(select: ast.Select) -> list[Expression]:
-    return [key for item in select.group_by for key in (item.items if isinstance(item, ast.Rollup) else [item])]
+    return [key for item in select.group_by for key in (item.items if isinstance(item, Rollup) else [item])]
 
 
 def _is_aggregate(node: object) -> bool:
-    return isinstance(node, ast.Call) and node.name in AGGREGATES and not node.over
+    return isinstance(node, ast.Call) and node.name in AGGREGATES
 
 
 def _has_aggregate(part: object) -> bool:
@@ -125,6 +127,8 @@ def _walk(part: Any) -> Iterator[ast.Node]:
         part = waiting.pop()
         if isinstance(part, tuple):
             waiting += part
+        elif isinstance(part, CallOver):  # its call is no aggregate of the query
+            waiting += [*astuple(part.call, recurse=False), part.window]
         elif isinstance(part, ast.Node) and not isinstance(part, ast.Query):
             yield part
             waiting += astuple(part, recurse=False)

@@ -6,6 +6,8 @@ from typing import NoReturn
 from attrs import evolve, frozen
 
 from minidb.extend.functions import is_user_defined
+from minidb.features.rollup.grammar import GroupingCall
+from minidb.features.windows.grammar import CallOver, WindowDefinition
 from minidb.kernel.errors import unsupported
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser import ast
@@ -80,6 +82,8 @@ class ExpressionTranslator:
                 return self._cast(node)
             case ast.Collate():
                 return evolve(node, operand=translate(node.operand))
+            case CallOver(call, window):
+                return self._call(call, self.window(window) if isinstance(window, WindowDefinition) else window)
             case ast.Call():
                 return self._call(node)
             case ast.Subquery():
@@ -106,7 +110,7 @@ class ExpressionTranslator:
         nulls_first = not item.descending if item.nulls_first is None else item.nulls_first
         return evolve(item, expression=key, nulls_first=nulls_first)
 
-    def window(self, node: ast.Window) -> ast.Window:
+    def window(self, node: WindowDefinition) -> WindowDefinition:
         edges = (node.frame.start, node.frame.end) if node.frame else ()
         if any(edge.offset and not isinstance(edge.offset, ast.Number) for edge in edges):
             refuse("a frame whose offset is not a number", node)
@@ -167,11 +171,11 @@ class ExpressionTranslator:
         modifiers = [ast.Number(str(number), span=node.span) for number in node.type.modifiers]
         return form(f"cast_{name}", node, self.translate(node.operand), *modifiers)
 
-    def _call(self, node: ast.Call) -> Expression:
+    def _call(self, node: ast.Call, over: WindowDefinition | ast.Name | None = None) -> Expression:
         if node.filter:
             refuse("FILTER", node)
-        if node.name in AGGREGATES or node.over:
-            return self._aggregate(node)
+        if node.name in AGGREGATES or over:
+            return self._aggregate(node, over)
         match node.name, node.arguments:
             case name, _ if is_user_defined(name):
                 return evolve(node, arguments=tuple(map(self.translate, node.arguments)))
@@ -196,15 +200,13 @@ class ExpressionTranslator:
     def _shifted(self, name: str, moment: Expression, count: Expression, unit: Expression) -> Expression:
         return form(name, moment, self.translate(moment), self.translate(count), _unit(unit))
 
-    def _aggregate(self, node: ast.Call) -> Expression:
-        if isinstance(node.over, ast.Window):
-            node = evolve(node, over=self.window(node.over))
-
-        def engine_call(name: str, *arguments: Expression) -> ast.Call:
-            return evolve(node, name=name, arguments=arguments)
+    def _aggregate(self, node: ast.Call, over: WindowDefinition | ast.Name | None) -> Expression:
+        def engine_call(name: str, *arguments: Expression) -> Expression:
+            call = evolve(node, name=name, arguments=arguments)
+            return CallOver(call, over, span=node.span) if over else call
 
         match node.name, node.arguments:
-            case "group_concat", (_, *_) if not node.over:
+            case "group_concat", (_, *_) if not over:
                 return self._group_concat(node)
             case _ if node.order_by:
                 pass
@@ -213,7 +215,7 @@ class ExpressionTranslator:
             case "sum" | "avg", (value,):
                 number = form("number", value, self.translate(value))
                 total = form(
-                    "total_as_shown" if self.sums_as_shown and not node.over else "total",
+                    "total_as_shown" if self.sums_as_shown and not over else "total",
                     node,
                     engine_call("sum", number),
                 )
@@ -222,14 +224,14 @@ class ExpressionTranslator:
                 return form("spread", node, engine_call(_SPREADS[name], form("number", value, self.translate(value))))
             case "min" | "max", (value,):
                 extreme = engine_call(node.name, form("key", value, self.translate(value)))
-                return form("chosen" if self.sums_as_shown or node.over else "extreme", node, extreme)
+                return form("chosen" if self.sums_as_shown or over else "extreme", node, extreme)
             case name, (value, *rest) if name in _NEIGHBOURS and len(rest) < 2:
                 arguments = form("value", value, self.translate(value)), *map(self._values, rest)
                 return form("chosen", node, engine_call(name, *arguments))
             case name, arguments if name in _RANKS:
                 return engine_call(name, *map(self._values, arguments))
             case "percent_rank" | "cume_dist", ():
-                return form("fraction", node, node)
+                return form("fraction", node, engine_call(node.name))
         refuse(f"this call of {node.name.upper()}", node)
 
     def _group_concat(self, node: ast.Call) -> Expression:
@@ -253,6 +255,7 @@ _FOREIGN_SYNTAX: dict[type, str] = {
     ast.IsDistinct: "IS DISTINCT FROM",
     ast.Between: "BETWEEN SYMMETRIC",
     ast.Row: "a row in this place",
+    GroupingCall: "the function GROUPING",
     ast.Star: "a star in this place",
     **dict.fromkeys([ast.ArrayList, ast.ArrayQuery, ast.Subscript, ast.Quantified], "arrays"),
 }

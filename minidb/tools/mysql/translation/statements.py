@@ -6,6 +6,11 @@ from typing import Any, Literal, TypeVar
 from attrs import evolve, fields, frozen
 
 from minidb.extend.functions import is_user_defined
+from minidb.features.common_tables.grammar import WithClause
+from minidb.features.distinct_on.grammar import DistinctOn
+from minidb.features.rollup.grammar import GroupingCall, Rollup
+from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.windows.grammar import WindowDefinition
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.lexer import truncate
@@ -60,8 +65,10 @@ class Translator:
                 return self._query(part)
             case ast.Target():
                 return self._target(part, "key")
-            case ast.With(tables, recursive=True):
+            case WithClause(tables, recursive=True):
                 return evolve(part, tables=tuple(evolve(t, query=self._query(t.query, "anchor")) for t in tables))
+            case WindowDefinition():
+                return self._expressions.window(part)
             case ast.Join("full"):
                 refuse("FULL JOIN", part)
             case ast.FromFunction(ast.Call(name, arguments) as call):
@@ -89,23 +96,23 @@ class Translator:
         if sums_as_shown != self.sums_as_shown:
             return evolve(self, sums_as_shown=sums_as_shown)._query(query, role)
         order_by = query.order_by
-        body: ast.Select | ast.Values | ast.SetOperation
+        body: ast.QueryBody
         match query.body:
             case ast.Select() as select:
                 order_by = order_by or clauses.order_of_groups(select)
                 body = self._select(select, "first" if select.group_by and role == "value" else role)
-            case ast.SetOperation(_, left, right) as operation:
+            case SetOperation(_, left, right) as operation:
                 role = "first" if role == "key" else role
                 body = evolve(operation, left=self._query(left, role), right=self._query(right, "value"))
             case values:
                 body = self.translate(values)
         sorting = [item for item in order_by if not isinstance(item.expression, ast.String | ast.Keyword)]
         order_by = tuple(self._expressions.order(item, self._key(item.expression)) for item in sorting)
-        limit, offset, with_ = self.translate((query.limit, query.offset, query.with_))
-        return evolve(query, body=body, order_by=order_by, limit=limit, offset=offset, with_=with_)
+        limit, offset, added = self.translate((query.limit, query.offset, query.clauses))
+        return evolve(query, body=body, order_by=order_by, limit=limit, offset=offset, clauses=added)
 
     def _select(self, select: ast.Select, role: Role) -> ast.Select:
-        if select.distinct_on:
+        if ast.find_clause(select.clauses, DistinctOn):
             refuse("DISTINCT ON", select)
         clauses.check_column_order(select)
         where, having = clauses.where_and_having(select)
@@ -116,7 +123,7 @@ class Translator:
             where=self._condition(where),
             group_by=tuple(map(self._key, select.group_by)),
             having=self._condition(having),
-            windows=tuple((name, self._expressions.window(window)) for name, window in select.windows),
+            clauses=self.translate(select.clauses),
         )
 
     def _target(self, target: ast.Target, role: Role) -> ast.Target:
@@ -134,12 +141,12 @@ class Translator:
     def _key(self, node: Any) -> Any:
         """An item of GROUP BY or ORDER BY. A bare name or a position may refer to the select list."""
         match node:
-            case ast.Rollup(items):
+            case Rollup(items):
                 return evolve(node, items=tuple(map(self._key, items)))
             case ast.Number():
                 return node
-            case ast.Call("grouping", keys):
-                return evolve(node, arguments=tuple(map(self._key, keys)))
+            case GroupingCall(keys):
+                return evolve(node, keys=tuple(map(self._key, keys)))
         return self._checked(self._expressions.key(node))
 
 

@@ -187,7 +187,6 @@ select * from a outer join b on true
 select 1 order by 1 union select 2
 select 1 union
 select 1 union with a as (select 1) select 2
-select 1 fetch first 1 row with ties
 with a as (select 1) (with b as (select 2) select 3)
 with a as select 1 select 2
 select exists (1)

@@ -1,0 +1,40 @@
+"""The two stages of DISTINCT ON. One binds its keys as those of ORDER BY are bound, and one adds the plan nodes."""
+
+from minidb.features.distinct_on.grammar import DistinctOn
+from minidb.features.windows.binder import numbered
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, sort_rows
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.nodes import Constant
+from minidb.kernel.parser import ast
+from minidb.kernel.planner import logical
+from minidb.kernel.types.integers import BIGINT
+
+
+@add_stage(after=bind_order_by)
+def bind_distinct_on(state: SelectState) -> None:
+    clause = ast.find_clause(state.select.clauses, DistinctOn)
+    if clause is None:
+        return
+    state.add_keys("DISTINCT ON", clause.keys)
+
+    # The sort must bring equal keys together, so ORDER BY must start with them.
+    keys = set(state.keys["DISTINCT ON"])
+    sorted_by = list(dict.fromkeys(state.keys["ORDER BY"]))
+    if not keys.issuperset(sorted_by[: len(keys)]):
+        message = "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, clause.keys[0].span)
+    if not sorted_by:  # PostgreSQL then computes every column before it drops rows, so none may be postponed
+        state.keys["SELECT"] = list(range(len(state.columns)))
+
+
+@add_stage(after=sort_rows)
+def keep_first_rows(state: SelectState) -> None:
+    """Replace the Sort of ORDER BY, if there is one, with a Sort that also has the keys which ORDER BY lacks."""
+    if "DISTINCT ON" not in state.keys:
+        return
+    keys, ordered = state.key_columns("DISTINCT ON"), state.key_columns("ORDER BY")
+    order = state.sort_keys() + tuple(logical.Ordering(key) for key in keys if key not in ordered)
+    rows = state.plan.child if isinstance(state.plan, logical.Sort) else state.plan
+    plan = numbered(logical.Sort(rows, order), "row_number", keys, ())
+    state.plan = logical.Filter(plan, (call("=", plan.outputs[-1], Constant(BIGINT, 1)),))

@@ -1,0 +1,158 @@
+"""Binding ROLLUP. For `SELECT a, sum(x) FROM t GROUP BY ROLLUP (a)`, the kernel's plan is replaced like this:
+
+    Aggregate a; sum(x)        With: Scan t
+      Scan t                     Append
+                                   Project a, sum(x)     over  Aggregate a; sum(x)  over  the rows of the With
+                                   Project NULL, sum(x)  over  Aggregate sum(x)     over  the rows of the With
+
+The Append has the same output variables as the Aggregate that it replaces, so the later stages notice nothing.
+"""
+
+from collections.abc import Iterable, Sequence, Set
+from itertools import chain, count, product
+
+from attrs import evolve, field, frozen
+
+from minidb.features.rollup.grammar import GroupingCall, Rollup
+from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
+from minidb.kernel.binder.grouping import determined_columns, ungrouped_column
+from minidb.kernel.binder.lifting import define
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, group_rows
+from minidb.kernel.binder.targets import own_name
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.operator import Slot
+from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.guard import paced
+from minidb.kernel.parser import ast
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.logical import Plan
+from minidb.kernel.types.integers import INTEGER
+
+MOST_GROUPING_SETS = 4096
+
+
+@frozen(slots=False)
+class Grouping(AggregateCall):
+    """`GROUPING(a, b)`: a bit for each argument, which is 1 in the rows of a set that leaves that key out.
+
+    It has one value for each group, so it may stand wherever an aggregate may. But no function computes it: in each
+    grouping set it is a constant.
+    """
+
+    function: None = field(default=None, init=False)  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        return f"GROUPING({', '.join(map(str, self.arguments))})"
+
+
+class GroupingInput(logical.With):
+    """The rows that all the grouping sets read."""
+
+    combines_rows = True
+
+
+@bind_expression.register
+def _bind_grouping(node: GroupingCall, binder: ExpressionBinder) -> Expression:
+    if len(node.keys) >= 32:
+        raise unsupported("GROUPING with more than 31 arguments")
+    return binder.place_aggregate(Grouping(INTEGER, arguments=tuple(map(binder.bind, node.keys))))
+
+
+@own_name.register
+def _grouping_name(node: GroupingCall, scope: Scope) -> str:
+    return "grouping"
+
+
+@add_stage(before=bind_group_by)
+def list_keys(state: SelectState) -> None:
+    """Turn `GROUP BY a, ROLLUP (b, (c, d))` into `GROUP BY a, b, c, d`, which the kernel can bind."""
+    if state.select.group_by:
+        state.select = evolve(state.select, group_by=tuple(_keys_in(state.select.group_by)))
+
+
+def _keys_in(items: Iterable[ast.Expression]) -> Iterable[ast.Expression]:
+    for item in items:
+        if isinstance(item, Rollup | ast.Row):
+            yield from _keys_in(item.items)
+        else:
+            yield item
+
+
+def grouping_sets(items: Sequence[ast.Expression]) -> list[list[int]]:
+    """The grouping sets that the items of a GROUP BY ask for. Keys are numbered in the order they are written in.
+
+    So `a, ROLLUP (b, c)` gives [0, 1, 2], [0, 1] and [0].
+    """
+    numbers = count()
+
+    def numbered(item: ast.Expression) -> list[int]:
+        return [next(numbers) for _ in _keys_in([item])]
+
+    def choices(item: ast.Expression) -> list[list[int]]:
+        if isinstance(item, Rollup):
+            parts = [numbered(part) for part in item.items]
+            return [list(chain(*parts[:length])) for length in range(len(parts), -1, -1)]
+        return [numbered(item)]
+
+    sets: list[list[int]] = [[]]
+    for more in map(choices, items):
+        if len(sets) * len(more) > MOST_GROUPING_SETS:
+            raise SqlError(SqlState.STATEMENT_TOO_COMPLEX, f"too many grouping sets (maximum {MOST_GROUPING_SETS})")
+        sets = [before + choice for before, choice in product(sets, more)]
+    return sets
+
+
+@add_stage(after=group_rows)
+def group_by_each_set(state: SelectState) -> None:
+    if not state.is_grouped:
+        return
+    aggregate, written = state.plan, state.query.body
+    assert isinstance(aggregate, logical.Aggregate)
+    items = written.group_by if isinstance(written, ast.Select) else ()
+    sets = [{state.group_keys[number] for number in numbers} for numbers in grouping_sets(items)]
+    groupings = [call for _, call in aggregate.calls if isinstance(call, Grouping)]
+    if len(sets) > 1 or groupings:
+        _check_keys(aggregate, sets, groupings, state)
+        left_out = [set(state.group_keys) - chosen for chosen in paced(sets, 1)]
+        state.plan = _plan_sets(aggregate, left_out)
+
+
+def _check_keys(
+    aggregate: logical.Aggregate, sets: Sequence[Set[Expression]], groupings: Sequence[Grouping], state: SelectState
+) -> None:
+    """A primary key determines the other columns of its table only if it is in every set."""
+    in_every_set = [key for key in state.group_keys if all(key in chosen for chosen in sets)]
+    determined = determined_columns(in_every_set, state.scope)
+    for _, key in aggregate.keys:
+        if key not in state.group_keys and key not in determined:
+            raise ungrouped_column(key)
+    for grouping in groupings:
+        if not all(argument in state.group_keys for argument in grouping.arguments):
+            message = "arguments to GROUPING must be grouping expressions of the associated query level"
+            raise SqlError(SqlState.GROUPING_ERROR, message, grouping.span)
+
+
+def _plan_sets(aggregate: logical.Aggregate, left_out: Sequence[Set[Expression]]) -> Plan:
+    """`left_out` has, for each grouping set, the keys that are not in it."""
+    rows = logical.SlotScan(aggregate.child.outputs, Slot("Grouping Input Scan"))
+    branches = tuple(_plan_one_set(aggregate, rows, absent) for absent in left_out)
+    return GroupingInput(logical.Append(aggregate.outputs, branches), aggregate.child, rows.slot, may_inline=True)
+
+
+def _plan_one_set(aggregate: logical.Aggregate, rows: Plan, absent: Set[Expression]) -> Plan:
+    keys = {key: define(key) for _, key in aggregate.keys if key not in absent}
+    calls = {call: define(call) for _, call in aggregate.calls if not isinstance(call, Grouping)}
+    values: list[Expression] = []
+    for _, key in aggregate.keys:
+        values.append(keys[key].variable if key in keys else Constant(key.type, None))
+    for _, call in aggregate.calls:
+        values.append(calls[call].variable if call in calls else Constant(INTEGER, grouping_bits(call, absent)))
+    groups = logical.Aggregate(rows, tuple(keys.values()), tuple(calls.values()))
+    return logical.Project(groups, tuple(map(define, values)))
+
+
+def grouping_bits(grouping: Expression, absent: Set[Expression]) -> int:
+    """The value of GROUPING in one set. Its last argument has the lowest bit."""
+    return sum(2**place for place, key in enumerate(reversed(grouping.arguments)) if key in absent)

@@ -1,0 +1,301 @@
+"""Binding a SELECT, as a list of stages.
+
+SQL is not evaluated in the order in which it is written. `STAGES`, at the end of this file, lists the clauses in the
+order in which they take effect. Each stage is a function that changes one `SelectState`. Most stages put one node on
+top of the plan, so the plan grows upward:
+
+    SELECT place, max(celsius) FROM reading WHERE id < 9 GROUP BY place ORDER BY 2 LIMIT 3
+
+    stage              node that it adds               `columns` afterwards
+    read_from          Scan reading
+    filter_rows        Filter id < 9
+    bind_select_list                                   place, max(celsius)
+    group_rows         Aggregate place; max(celsius)   the two outputs of the Aggregate
+    compute_columns    Project                         the two outputs of the Project
+    sort_rows          Sort
+    limit_rows         Limit 3
+
+The select list is bound early, because GROUP BY and ORDER BY may refer to it by name or by position. It is computed
+late. In between, `columns` always holds expressions that can be computed from the top of the plan.
+
+A feature adds a clause by inserting a stage with `add_stage`. For example, window functions come after HAVING.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+
+from attrs import Factory, define, evolve, field
+
+from minidb.kernel.binder import lifting
+from minidb.kernel.binder.coercion import argument_of, known
+from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.grouping import lift_aggregates
+from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.sources import bind_from
+from minidb.kernel.binder.targets import Target, bind_targets, find_target
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.calls import AggregateCall, TableCall
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.parser import ast
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.collations import check_collation
+from minidb.kernel.planner.conditions import is_risky, is_volatile
+from minidb.kernel.planner.logical import Ordering, Plan, Variable
+from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.text import TEXT, UNKNOWN
+
+Lift = Callable[[Plan, Sequence[Expression]], tuple[Plan, list[Expression]]]
+"""Adds nodes to a plan, and rewrites some expressions to read the outputs of those nodes. See `lifting`."""
+
+
+@define
+class SelectState:
+    """What the stages have made of one SELECT so far."""
+
+    query: ast.Query
+    """It has ORDER BY and LIMIT."""
+    select: ast.Select
+    scope: Scope
+    plan: Plan = logical.ONE_ROW
+    binder: ExpressionBinder = field(init=False)
+    """The binder for the select list and for ORDER BY."""
+    targets: list[Target] = Factory(list)
+    """The select list as it was first bound. No stage rewrites it."""
+    columns: list[Expression] = Factory(list)
+    """A column for each target, followed by the columns that are sorted by but not selected."""
+    keys: dict[str, list[int]] = Factory(dict)
+    """For each clause that compares rows, such as ORDER BY, the positions in `columns` of the values it compares."""
+    conditions: dict[str, Expression] = Factory(dict)
+    """The conditions that are bound but not yet applied, by the name of their clause, such as HAVING."""
+    group_keys: list[Expression] = Factory(list)
+    is_grouped: bool = False
+    is_limited: bool = False
+
+    def add_keys(self, clause: str, nodes: Sequence[ast.Expression]) -> None:
+        """Find the column that each item of a clause means. An expression that is not selected gets an extra column."""
+        self.keys[clause] = []
+        for node in nodes:
+            position = find_target(node, self.targets, clause)
+            if position is None:
+                value = known(self.binder.bind(node))
+                if value not in self.columns:
+                    self.columns.append(value)
+                position = self.columns.index(value)
+            self.keys[clause].append(position)
+
+    def key_columns(self, clause: str) -> list[Expression]:
+        return [self.columns[position] for position in self.keys[clause]]
+
+    def sort_keys(self) -> tuple[Ordering, ...]:
+        pairs = zip(self.key_columns("ORDER BY"), self.query.order_by, strict=True)
+        return tuple(Ordering(column, item.descending, item.puts_nulls_first) for column, item in pairs)
+
+    @property
+    def expressions(self) -> list[Expression]:
+        """Everything that has yet to be computed."""
+        return [*self.columns, *self.conditions.values()]
+
+    def lift(self, lift: Lift) -> None:
+        """Move some calls out of the columns and conditions, into new nodes of the plan."""
+        self.plan, rewritten = lift(self.plan, self.expressions)
+        count = len(self.columns)
+        self.columns = rewritten[:count]
+        self.conditions = dict(zip(self.conditions, rewritten[count:], strict=True))
+
+    def apply_condition(self, clause: str) -> None:
+        if clause in self.conditions:
+            self.plan = logical.Filter(self.plan, (self.conditions.pop(clause),))
+
+    def project(self, postponed: Collection[int] = ()) -> None:
+        """Add a Project that computes the columns. For a postponed column, it passes on what that column reads."""
+        definitions = []
+        for position, value in enumerate(self.columns):
+            if position not in postponed:
+                definitions.append(lifting.define(value, self._label(position)))
+                self.columns[position] = definitions[-1].variable
+        read_later = logical.variables_in(self.columns[position] for position in postponed)
+        carried = logical.passed_on(variable for variable in read_later if variable in self.plan.outputs)
+        self.plan = logical.Project(self.plan, (*definitions, *carried))
+
+    def _label(self, position: int) -> str | None:
+        """The name that EXPLAIN shows for a column. With None, it shows the expression."""
+        value = self.columns[position]
+        if isinstance(value, Variable):
+            return value.name
+        if position < len(self.targets) and self.targets[position].name != "?column?":
+            return self.targets[position].name
+        return None
+
+
+def bind_select(query: ast.Query, select: ast.Select, scope: Scope) -> Bound:
+    state = SelectState(query, select, scope, is_grouped=bool(select.group_by), is_limited=bool(query.limit))
+    for stage in STAGES:
+        stage(state)
+
+    as_written: dict[Variable, Expression] = {}
+    for output, (_, value) in zip(state.plan.outputs, state.targets, strict=True):
+        as_written[output] = value if value.type == UNKNOWN else lifting.stand_in(logical.Definition(output, value))
+    return Bound(state.plan, [target.name for target in state.targets], as_written)
+
+
+# The stages
+
+
+def read_from(state: SelectState) -> None:
+    """FROM comes first, because it brings in the names that every other clause uses."""
+    state.plan, state.scope, _ = bind_from(state.select.source, state.scope)
+    state.binder = ExpressionBinder(state.scope, "SELECT", allows_aggregates=True, select=state.select)
+
+
+def filter_rows(state: SelectState) -> None:
+    if state.select.where:
+        condition = ExpressionBinder(state.scope, "WHERE").condition(state.select.where)
+        state.plan = logical.Filter(state.plan, (condition,))
+
+
+def bind_select_list(state: SelectState) -> None:
+    """A quoted literal that nothing has given a type becomes text."""
+    state.targets = bind_targets(state.select.targets, state.binder)
+    state.columns = [evolve(value, type=TEXT) if value.type == UNKNOWN else value for _, value in state.targets]
+    if state.select.distinct:
+        state.keys["DISTINCT"] = list(range(len(state.columns)))
+
+
+def bind_order_by(state: SelectState) -> None:
+    state.add_keys("ORDER BY", [item.expression for item in state.query.order_by])
+    if state.select.distinct and len(state.columns) > len(state.targets):
+        # DISTINCT merges rows that may differ in the extra column, so a merged row has no one value to sort by.
+        item = state.query.order_by[state.keys["ORDER BY"].index(len(state.targets))]
+        message = "for SELECT DISTINCT, ORDER BY expressions must appear in select list"
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, item.expression.span)
+
+
+def bind_having(state: SelectState) -> None:
+    """HAVING without GROUP BY makes all the rows one group."""
+    if state.select.having:
+        binder = ExpressionBinder(state.scope, "HAVING", allows_aggregates=True)
+        state.conditions["HAVING"] = binder.condition(state.select.having)
+        state.is_grouped = True
+
+
+def bind_group_by(state: SelectState) -> None:
+    """An aggregate without GROUP BY also makes all the rows one group."""
+    state.group_keys = [_group_key(node, state) for node in state.select.group_by]
+    if lifting.contains(state.expressions, AggregateCall):
+        state.is_grouped = True
+
+
+def _group_key(node: ast.Expression, state: SelectState) -> Expression:
+    """Unlike in ORDER BY, a bare name means an input column if there is one, and only then a column of the result."""
+    is_input = isinstance(node, ast.ColumnName) and any(column.name == node.name for column in state.scope.columns)
+    position = None if is_input else find_target(node, state.targets, "GROUP BY")
+    if position is None:
+        return known(ExpressionBinder(state.scope, "GROUP BY", allows_sets=state.binder.allows_sets).bind(node))
+    key = state.columns[position]
+    lifting.refuse(AggregateCall, [key], SqlState.GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY")
+    return key
+
+
+def group_rows(state: SelectState) -> None:
+    if state.is_grouped:
+        state.lift(lambda plan, expressions: lift_aggregates(plan, state.group_keys, expressions, state.scope))
+
+
+def filter_groups(state: SelectState) -> None:
+    state.apply_condition("HAVING")
+
+
+def compute_columns(state: SelectState) -> None:
+    """Compute the select list, except for the columns that must wait until the rows are sorted and limited.
+
+    Waiting lets `nextval` number the rows in their final order, and keeps `1 / x` from failing on a row that is past
+    the limit. A column cannot wait if rows are compared by it.
+    """
+
+    def must_wait(value: Expression) -> bool:
+        if is_volatile(value) or lifting.contains([value], TableCall):
+            return True
+        return state.is_limited and is_risky(value)
+
+    postponed = []
+    if state.query.order_by or state.is_limited:
+        compared = {position for positions in state.keys.values() for position in positions}
+        postponed = [at for at, value in enumerate(state.columns) if at not in compared and must_wait(value)]
+    state.project(postponed)
+
+
+def remove_duplicates(state: SelectState) -> None:
+    if state.select.distinct:
+        state.plan = distinct(state.plan)
+
+
+def distinct(plan: Plan) -> Plan:
+    """DISTINCT is grouping by every column."""
+    if not plan.outputs:  # with no keys, an Aggregate would make a row even if there is none
+        return logical.Limit(plan, Constant(BIGINT, 1))
+    return logical.Aggregate(plan, logical.passed_on(plan.outputs))
+
+
+def sort_rows(state: SelectState) -> None:
+    if state.query.order_by:
+        for column, item in zip(state.key_columns("ORDER BY"), state.query.order_by, strict=True):
+            check_collation(column, item.span)
+        state.plan = logical.Sort(state.plan, state.sort_keys())
+
+
+def limit_rows(state: SelectState) -> None:
+    count = bind_row_count(state.query.limit, "LIMIT", state.scope)
+    offset = bind_row_count(state.query.offset, "OFFSET", state.scope)
+    if offset and any(map(is_volatile, state.columns)):
+        state.project()  # as in PostgreSQL, the rows that OFFSET skips call `nextval` too
+    if count or offset:
+        state.plan = logical.Limit(state.plan, count, offset)
+
+
+def bind_row_count(node: ast.Expression | None, clause: str, scope: Scope) -> Expression | None:
+    """Bind the number after LIMIT or OFFSET. It is computed once, so it cannot read a column of this query."""
+    if node is None:
+        return None
+    count = argument_of(clause, ExpressionBinder(scope, clause).bind(node), BIGINT)
+    if scope.is_read_by([count]):
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, f"argument of {clause} must not contain variables", node.span)
+    return count
+
+
+def finish_columns(state: SelectState) -> None:
+    """Drop the extra columns, and compute the postponed ones."""
+    del state.columns[len(state.targets) :]
+    if tuple(state.columns) != state.plan.outputs:
+        state.project()
+
+
+Stage = Callable[[SelectState], None]
+
+STAGES: list[Stage] = [
+    read_from,  # FROM
+    filter_rows,  # WHERE
+    # These four look up names and types. They add no node to the plan.
+    bind_select_list,
+    bind_order_by,
+    bind_having,
+    bind_group_by,
+    group_rows,  # GROUP BY
+    filter_groups,  # HAVING
+    compute_columns,  # SELECT
+    remove_duplicates,  # DISTINCT
+    sort_rows,  # ORDER BY
+    limit_rows,  # LIMIT and OFFSET
+    finish_columns,
+]
+
+
+def add_stage(*, before: Stage | None = None, after: Stage | None = None) -> Callable[[Stage], Stage]:
+    """Extension point: a decorator that inserts a feature's stage just before, or just after, another stage."""
+
+    def insert(stage: Stage) -> Stage:
+        if after:
+            STAGES.insert(STAGES.index(after) + 1, stage)
+        else:
+            STAGES.insert(STAGES.index(before or finish_columns), stage)
+        return stage
+
+    return insert
