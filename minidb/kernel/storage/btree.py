@@ -206,7 +206,7 @@ class BTree:
     def _remove(self, node: Leaf | Inner, keys: Array, ids: Array) -> list[Leaf | Inner]:
         """Return the node that replaces `node`, or no node if it is left empty."""
         if isinstance(node, Leaf):
-            stays = ~np.isin(node.ids, ids)
+            stays = _not_among(node.ids, ids)
             return self._as_leaves(node.keys[stays], node.ids[stays])
         check_interrupts()
         children: list[Leaf | Inner] = []
@@ -264,6 +264,16 @@ def _search(node: Leaf | Inner, low: Key, high: Key) -> list[int]:
 
 def array_of_one(key: Key) -> Array:
     return np.array([key], np.int64) if isinstance(key, int) else bytes_array([key])
+
+
+def _not_among(ids: Array, removed: Array) -> Array:
+    """Return whether each id is absent from `removed`. For a few ids, comparing each is much faster than `np.isin`."""
+    if len(removed) > 8:
+        return ~np.isin(ids, removed)
+    is_absent = np.ones(len(ids), bool)
+    for tuple_id in removed.tolist():
+        is_absent &= ids != tuple_id
+    return is_absent
 
 
 def _searchable(keys: Array) -> Any:

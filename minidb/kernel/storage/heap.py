@@ -114,12 +114,11 @@ class Heap:
             return None
         return page.read_one(position)
 
-    def scan_rows(self, snapshot: Snapshot) -> Iterator[tuple[int, Row]]:
-        """Yield the tuple id and the values of each version that `snapshot` sees."""
+    def tuple_ids(self) -> Iterator[int]:
+        """Yield the tuple id of every slot that has been used, page by page."""
         for page in self.pages:
             for position in range(page.used):
-                if page.is_visible(position, snapshot):
-                    yield page.id_at(position), page.read_one(position)
+                yield page.id_at(position)
 
     def read_one(self, tuple_id: int) -> Row:
         """Return a version that is known to exist, without checking its visibility."""

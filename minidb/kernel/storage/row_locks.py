@@ -56,8 +56,7 @@ def link_versions(heap: Heap, old: int, new: int, transaction: Transaction) -> N
     """Finish an UPDATE: make the deleted old version point to the new one, which inherits its KEY SHARE locks."""
     with heap.latch:
         heap.set_next_version(old, new)
-        _, others = transaction.current_state()
-        for other in others:
+        for other in transaction.others():
             if RowLock.KEY_SHARE in other.locks.rows.get((heap, old >> SLOT_BITS), ()):
                 _copy_key_share_locks(heap, np.array([old]), np.array([new]), other.locks)
 

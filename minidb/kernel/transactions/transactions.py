@@ -159,7 +159,7 @@ class Transaction:
         Locks and constraints use these, because they must respect the latest versions at every isolation level.
         """
         with self._manager.mutex:
-            return self._manager.snapshot(self._own(self.command_id + 1)), self._others()
+            return self._manager.snapshot(self._own(self.command_id + 1)), self.others()
 
     def snapshots_in_use(self) -> list[Snapshot]:
         """Return its snapshots. A savepoint counts as one, because a rollback makes its versions visible again."""
@@ -170,10 +170,12 @@ class Transaction:
             snapshots.append(self.transaction_snapshot)
         return snapshots
 
-    def _others(self) -> list[Holder]:
-        return [
-            Holder(other.id, other.locks, other.locks.released) for other in self._manager.open if other is not self
-        ]
+    def others(self) -> list[Holder]:
+        """Return the other open transactions."""
+        with self._manager.mutex:
+            return [
+                Holder(other.id, other.locks, other.locks.released) for other in self._manager.open if other is not self
+            ]
 
     def _own(self, command_id: int) -> int:
         """The value of `Snapshot.own` for one of its commands."""
@@ -239,7 +241,7 @@ class Transaction:
         must_queue = lock.mode is not TableLockMode.EXCLUSIVE and not holds_another_mode
         with self._manager.mutex:
             blockers = []
-            for other in self._others():
+            for other in self.others():
                 has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
                 if has_conflict or (must_queue and other.locks.queued_for == lock.target):
                     blockers.append(other)

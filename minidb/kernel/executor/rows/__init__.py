@@ -30,7 +30,7 @@ A write is a plan too. This is the plan for `UPDATE student SET year = year + 1 
 Read the files in this order:
 
     operators.py     Values, Filter, Project, Limit and the nested loop joins
-    scans.py         SeqScan and IndexScan, which read tables
+    scans.py         SeqScan, KeyLookup and IndexScan, which read tables
     expressions.py   how `year = 3` becomes a Python function of a row
     writes.py        LockRows, Insert, Update and Delete
     planning.py      which statements run here

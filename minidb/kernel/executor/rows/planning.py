@@ -10,12 +10,13 @@ executor if both of these hold:
    guess, so a large job never ends up in the row executor.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from functools import singledispatch
 from itertools import islice
 
 from attrs import frozen
 
+from minidb.kernel.catalog.index import Index
 from minidb.kernel.executor import explain, index_scan
 from minidb.kernel.executor.filter import Filter
 from minidb.kernel.executor.joins.index_join import IndexJoin
@@ -129,8 +130,14 @@ def _seq_scan(plan: SeqScan) -> RowOperator:
 def _index_scan(plan: index_scan.IndexScan) -> RowOperator:
     if plan.index.kind != "btree" or plan.any_of:
         raise NeedsBatchesError
-    low, high = _bound(plan.low), _bound(plan.high)
-    return scans.IndexScan(plan.table, plan.mark, plan.index, compile_all(plan.equal), low, high)
+    equal = compile_all(plan.equal)
+    if _is_whole_unique_key(plan.index, equal):
+        return scans.KeyLookup(plan.table, plan.mark, plan.index, equal)
+    return scans.IndexScan(plan.table, plan.mark, plan.index, equal, _bound(plan.low), _bound(plan.high))
+
+
+def _is_whole_unique_key(index: Index, values: Sized) -> bool:
+    return index.kind == "btree" and index.unique and len(values) == len(index.keys)
 
 
 def _bound(bound: index_scan.Bound | None) -> scans.Bound | None:
@@ -162,9 +169,9 @@ def _nested_loop(plan: NestedLoop) -> RowOperator:
 @row_operator.register
 def _index_join(plan: IndexJoin) -> RowOperator:
     """Only a whole unique key is sure to find few rows for each outer row."""
-    if plan.index.kind != "btree" or not plan.index.unique or len(plan.keys) < len(plan.index.keys):
+    if not _is_whole_unique_key(plan.index, plan.keys):
         raise NeedsBatchesError
-    inner = scans.IndexScan(plan.table, plan.mark, plan.index, compile_all(plan.keys))
+    inner = scans.KeyLookup(plan.table, plan.mark, plan.index, compile_all(plan.keys))
     return scans.IndexNestedLoop(row_operator(plan.left), compile_conditions(plan.conditions), _padding(plan), inner)
 
 

@@ -1,15 +1,15 @@
-"""The row operators that read a table: SeqScan, IndexScan, and the join that runs an index scan for each row.
+"""The row operators that read a table: SeqScan, KeyLookup, IndexScan, and the join that uses an index.
 
-A table's heap holds every version of every row, and each version has a tuple id that says where it is. SeqScan looks
-at all the versions. IndexScan asks a B+tree for the tuple ids that have some key. Both then read only the versions
-that the statement's snapshot sees. After `UPDATE t SET n = 2 WHERE id = 7`, a lookup of 7 goes like this:
+A table's heap holds every version of every row, and each version has a tuple id that says where it is. The scans
+differ only in how they get tuple ids: SeqScan takes them all, and the other two ask a B+tree. All then read only the
+versions that the statement's snapshot sees. After `UPDATE t SET n = 2 WHERE id = 7`, a lookup of 7 finds this:
 
     B+tree                heap
     7 -> tuple id 0       0: (7, 1)    its deletion has committed, so the snapshot does not see it
     7 -> tuple id 1       1: (7, 2)    the snapshot sees it, so the scan yields (7, 2)
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -37,6 +37,19 @@ class Scan(Source):
     mark: Slot | None
     """A scan has a row mark if the plan needs the tuple id of each row, as an UPDATE does to lock it."""
 
+    def fetch(self, tuple_ids: Iterable[int], context: Context) -> Iterator[Row]:
+        """Read the versions that the snapshot sees, or during a recheck, just the version that is being rechecked."""
+        heap = self.table.heap
+        rechecked = context.pinned.get(self.mark) if self.mark else None
+        for tuple_id in tuple_ids:
+            context.check_interrupts()
+            if rechecked is None:
+                row = heap.fetch_one(tuple_id, context.snapshot)
+            else:
+                row = heap.read_one(tuple_id) if tuple_id in rechecked else None
+            if row is not None:
+                yield with_tuple_id(row, tuple_id) if self.mark else row
+
     def weight(self) -> int:
         """Return how many ordinary rows one row of this table counts as. A scan here reads every column."""
         return 1 + len(self.table.columns) // 64 + self.table.heap.longest_value // 16_384
@@ -47,17 +60,31 @@ class SeqScan(Scan):
     """Read the whole table."""
 
     def rows(self, context: Context) -> Iterator[Row]:
-        heap = self.table.heap
-        if self.mark and self.mark in context.pinned:  # LockRows is rechecking one version
-            tuple_id = int(context.pinned[self.mark][0])
-            yield with_tuple_id(heap.read_one(tuple_id), tuple_id)
-            return
-        for tuple_id, row in heap.scan_rows(context.snapshot):
-            context.check_interrupts()
-            yield with_tuple_id(row, tuple_id) if self.mark else row
+        return self.fetch(self.table.heap.tuple_ids(), context)
 
     def most_rows(self, context: Context) -> int:
         return self.table.heap.version_count * self.weight()
+
+
+@frozen(eq=False)
+class KeyLookup(Scan):
+    """Read the row that has a given key in a unique index. EXPLAIN shows this as an Index Scan."""
+
+    index: Index
+    key: tuple[RowFunction, ...]
+
+    def rows(self, context: Context, outer_row: Row = ()) -> Iterator[Row]:
+        tuple_ids = self.index.find_one([compute(outer_row, context) for compute in self.key])
+        # A busy row has many dead versions, and the visible one is usually the newest. So start with the newest.
+        for row in self.fetch(reversed(tuple_ids), context):
+            yield row
+            # At READ COMMITTED, no other version can be visible. A transaction that keeps its snapshot can see a key
+            # twice, if another transaction deletes the row and this one inserts the key again.
+            if context.transaction and not context.transaction.transaction_snapshot:
+                return
+
+    def most_rows(self, context: Context) -> int:
+        return self.weight()
 
 
 class Bound(NamedTuple):
@@ -73,45 +100,19 @@ class IndexScan(Scan):
 
     index: Index
     equal: tuple[RowFunction, ...]
-    low: Bound | None = None
-    high: Bound | None = None
+    low: Bound | None
+    high: Bound | None
 
-    def rows(self, context: Context, outer_row: Row = ()) -> Iterator[Row]:
-        heap = self.table.heap
-        tuple_ids = self._search(outer_row, context)
-        if self.mark and self.mark in context.pinned:  # LockRows is rechecking one version, which may have a new key
-            tuple_id = int(context.pinned[self.mark][0])
-            if tuple_id in tuple_ids:
-                yield with_tuple_id(heap.read_one(tuple_id), tuple_id)
-            return
-        for tuple_id in tuple_ids:
-            context.check_interrupts()
-            row = heap.fetch_one(tuple_id, context.snapshot)
-            if row is not None:
-                yield with_tuple_id(row, tuple_id) if self.mark else row
-                if self._sees_one_row_at_most(context):
-                    return
+    def rows(self, context: Context) -> Iterator[Row]:
+        return self.fetch(self._search(context), context)
 
-    def _search(self, outer_row: Row, context: Context) -> Iterator[int]:
-        equal = [compute(outer_row, context) for compute in self.equal]
-        if self._is_key_lookup():
-            # A busy row has many dead versions, and the visible one is usually the newest. So start with that.
-            return reversed(self.index.find_one(equal))
-        low, high = _limit(self.low, context), _limit(self.high, context)
-        return (tuple_id for leaf in self.index.scan(equal, low, high) for tuple_id in leaf.data)
-
-    def _is_key_lookup(self) -> bool:
-        return self.index.unique and len(self.equal) == len(self.index.keys)
-
-    def _sees_one_row_at_most(self, context: Context) -> bool:
-        """At REPEATABLE READ, a transaction can see a key twice: another may delete it, and this one add it again."""
-        assert context.transaction is not None
-        return self._is_key_lookup() and context.transaction.transaction_snapshot is None
+    def _search(self, context: Context) -> Iterator[int]:
+        equal = [compute((), context) for compute in self.equal]
+        for ids_in_leaf in self.index.scan(equal, _limit(self.low, context), _limit(self.high, context)):
+            yield from ids_in_leaf.data
 
     def most_rows(self, context: Context) -> int:
-        if self._is_key_lookup():
-            return self.weight()
-        entries = len(list(islice(self._search((), context), FEW_ROWS + 1)))
+        entries = len(list(islice(self._search(context), FEW_ROWS + 1)))
         if entries > FEW_ROWS:  # there is no need to count the rest
             entries = self.table.heap.version_count
         return entries * self.weight()
@@ -123,9 +124,9 @@ def _limit(bound: Bound | None, context: Context) -> Limit | None:
 
 @frozen(eq=False)
 class IndexNestedLoop(Join):
-    """For each outer row, look up the matching inner rows in an index. The scan's key is computed from that row."""
+    """For each outer row, look up the matching inner row in an index. The key is computed from the outer row."""
 
-    inner: IndexScan
+    inner: KeyLookup
 
     def rows(self, context: Context) -> Iterator[Row]:
         for outer_row in self.outer.rows(context):
