@@ -23,7 +23,14 @@ def python(*arguments, cwd=ROOT):
 
 @pytest.mark.parametrize(
     ("name", "races"),
-    [("zero_copy", 2), ("c_locale", 2), ("ascii_weights", 9), ("direct_send", 2), ("insert_shortcut", 2)],
+    [
+        ("zero_copy", 2),
+        ("c_locale", 2),
+        ("ascii_weights", 9),
+        ("direct_send", 2),
+        ("insert_shortcut", 2),
+        ("row_executor", 3),
+    ],
 )
 def test_each_runs_on_an_awkward_list_of_words(name, races, tmp_path):
     words = tmp_path / "words.txt"
