@@ -60,7 +60,7 @@ def _arithmetic(name: str, combine: Callable[[list[int]], int], first: Expressio
     result = call(name, *_widened(*operands))
     if rest and result.type == BIGINT and any(map(_is_unsigned, operands)):
         return _unsigned(result)
-    return rounded(result, combined_scale(combine, operands))
+    return rounded(result, combined_scale(max if result.type == DOUBLE else combine, operands))
 
 
 def _is_unsigned(value: Expression) -> bool:

@@ -88,6 +88,8 @@ def _exact_number(value: Expression, values: Sequence[Expression]) -> Expression
 def _as_shown(left: Expression, right: Expression) -> Sequence[Expression]:
     """`=` and its kin compare numbers as they show, so `1 / 3 = 0.3333`. IN and BETWEEN see all the digits."""
     pair = left, right
+    if isinstance(left.type, IntegerType) and isinstance(right.type, IntegerType):  # the usual lookup by key
+        return pair
     if (unrounded(left) is left and unrounded(right) is right) or not kinds_of(pair) <= NUMBERS:
         return comparable(*pair)
     if Kind.DOUBLE not in kinds_of(pair):
