@@ -18,6 +18,8 @@ ELSEWHERE = {
     "pg_stats",
     "idle_session_timeout",
     "run_autograder",
+    "_bin",
+    "_cs",
     "general_cs",
     "german1_ci",
     "t_i",
