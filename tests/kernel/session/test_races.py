@@ -21,6 +21,7 @@ LEVELS = "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"
 def restless(monkeypatch):
     monkeypatch.setattr("minidb.kernel.storage.vacuum.WORTH_ROWS", 4)
     monkeypatch.setattr("minidb.kernel.storage.vacuum.QUICK_ROWS", 8)
+    monkeypatch.setattr("minidb.kernel.storage.vacuum.ALLOWANCE_BYTES", 0)
     usual = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     yield

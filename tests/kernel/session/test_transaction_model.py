@@ -53,11 +53,12 @@ class Transactions(RuleBasedStateMachine):
         super().__init__()
         self.cleanup = ExitStack()
         for name, value in {
-            "vacuum.WORTH_ROWS": 3,
-            "heap.SMALLEST_PAGE_ROWS": 2,
-            "transactions.POLL_SECONDS": 0.001,
+            "storage.vacuum.WORTH_ROWS": 3,
+            "storage.vacuum.ALLOWANCE_BYTES": 0,
+            "storage.heap.SMALLEST_PAGE_ROWS": 2,
+            "transactions.transactions.POLL_SECONDS": 0.001,
         }.items():
-            self.cleanup.enter_context(patch(f"minidb.kernel.storage.{name}", value))
+            self.cleanup.enter_context(patch(f"minidb.kernel.{name}", value))
         self.cleanup.enter_context(patch.object(BTree.__init__, "__defaults__", (48, 3, None)))
         database = self.cleanup.enter_context(closing(Database()))
         self.admin, *self.clients = (connect(database, lock_timeout="1", enable_seqscan="off") for _ in range(4))
@@ -156,6 +157,11 @@ class Transactions(RuleBasedStateMachine):
 
     @rule(who=WHO, keys=st.sets(KEYS, min_size=1, max_size=3), length=st.sampled_from([1, 30, 300]))
     def insert(self, who, keys, length):
+        # If another transaction has inserted a key and deleted it again, we wait unless VACUUM has removed it.
+        withdrawn = {key for other in self.others(who) for key, row in other.writes.items() if not row}
+        if keys & (withdrawn - self.committed.keys()):
+            return
+
         def model(mine, work):
             self.claim(mine, work, writes=True)
             present = self.committed | work.writes
