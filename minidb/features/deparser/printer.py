@@ -198,27 +198,33 @@ def _select(node: ast.Select, between: str) -> str:
 
 
 def _source(node: ast.FromItem) -> str:
+    text = from_item_text(node)
+    if not node.alias:
+        return text
+    text = f"({text})" if isinstance(node, ast.Join) else text
+    return f"{text} AS {alias_text(node.alias.name, node.alias.columns)}"
+
+
+@singledispatch
+def from_item_text(node: ast.FromItem) -> str:
+    """Extension point: prints an item of FROM without its alias. A feature registers each subclass that it adds."""
     match node:
         case ast.FromTable():
-            text = quote_path(node.table.schema, node.table.name)
+            return quote_path(node.table.schema, node.table.name)
         case ast.FromFunction():
-            text = _call(node.call) + " WITH ORDINALITY" * node.with_ordinality
+            return _call(node.call)
         case ast.FromQuery():
-            text = "LATERAL " * node.lateral + f"({query_text(node.query)})"
-        case ast.Join():
-            text = f"({_join(node)})" if node.alias else _join(node)
-    return f"{text} AS {alias_text(node.alias.name, node.alias.columns)}" if node.alias else text
+            return f"({query_text(node.query)})"
+    return join_text(node, "CROSS" if node.kind == "inner" and not node.on else "", keyword_text("ON", node.on))
 
 
-def _join(node: ast.Join) -> str:
-    condition = keyword_text("ON", node.on) or ("USING" + quote_names(name.text for name in node.using)) * bool(
-        node.using
-    )
-    kind = node.kind.upper() if node.kind != "inner" else "" if condition or node.natural else "CROSS"
-    right = f"({_join(node.right)})" if isinstance(node.right, ast.Join) and not node.right.alias else None
-    return join_words(
-        _source(node.left), "NATURAL" * node.natural, kind, "JOIN", right or _source(node.right), condition
-    )
+def join_text(node: ast.Join, prefix: str, condition: str) -> str:
+    """`prefix` is a word such as CROSS, which stands before the kind of the join."""
+    kind = "" if node.kind == "inner" else node.kind.upper()
+    right = _source(node.right)
+    if isinstance(node.right, ast.Join) and not node.right.alias:
+        right = f"({right})"
+    return join_words(_source(node.left), prefix, kind, "JOIN", right, condition)
 
 
 def alias_text(name: str, columns: Iterable[ast.Name]) -> str:

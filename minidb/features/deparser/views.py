@@ -101,12 +101,9 @@ class Restater:
                 return evolve(node, table=self._label(self.witness.qualifiers[node.span]), schema=None)
             case ast.FromTable() if node.table.span in self.witness.tables:
                 return self._table(node, self.witness.tables[node.table.span])
-            case ast.Join(natural=True):
-                using = _names(self.witness.spelled.get(node.span, ()))
-                on = None if using else ast.Keyword(True, span=NOWHERE)
-                return self.restate(evolve(node, natural=False, using=using, on=on))
-            case ast.Join() if node.alias:  # it may rename its columns by position
-                return self._narrowed(node)
+            case ast.Join():  # an alias may rename its columns by position
+                join = restate_join(node, self)
+                return self._narrowed(join) if join.alias else join
             case ast.Select():
                 targets = tuple(new for target in node.targets for new in self._spelled_out(target))
                 if node.source and any(isinstance(target.expression, ast.Star) for target in targets):
@@ -180,6 +177,12 @@ class Restater:
 def restate_clause(clause: ast.Clause, query: ast.Query, restater: Restater) -> ast.Clause:
     """Extension point: restates a feature's clause, if it names tables or has parts that the binder may skip."""
     return clause
+
+
+@singledispatch
+def restate_join(node: ast.Join, restater: Restater) -> ast.Join:
+    """Extension point: restates a feature's kind of join, if its meaning depends on which columns the tables have."""
+    return node
 
 
 def _is_alone(column: Named, columns: Iterable[Named]) -> bool:

@@ -1,45 +1,67 @@
-"""Binding FROM: tables, views, functions, derived tables, and joins of them."""
+"""Binding FROM: tables, subqueries, functions, and joins of them.
 
-from collections.abc import Sequence
+Each item of FROM gives two things: a plan that produces its rows, and a scope that has the names of its columns. A
+join combines the plans of its two sides in a Join node, and their scopes by putting the names side by side:
+
+    FROM a JOIN b ON a.x = b.y        plan    Join on x = y         scope    a: x, ...
+                                                Scan a                       b: y, ...
+                                                Scan b
+
+The two sides of a join usually cannot see each other. The exception is a *lateral* item, such as the function in
+`FROM t, generate_series(1, t.n)`, which reads the columns to its left. Its plan is built on top of the left side's.
+"""
+
+from functools import singledispatch
+from itertools import product
 from typing import NamedTuple
 
 from attrs import evolve
 
-from minidb.kernel.binder.coercion import known, unify
+from minidb.kernel.binder.coercion import known
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.lifting import define, lift_sets
-from minidb.kernel.binder.overloads import call
-from minidb.kernel.binder.scope import Enclosing, Named, Scope, Source, aliased, system_columns, table_columns
+from minidb.kernel.binder.scope import Named, Scope, Source, aliased, system_columns, table_columns
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.joins.join import JoinKind
-from minidb.kernel.expressions.calls import ORDINALITY, TableCall
-from minidb.kernel.expressions.conditional import Coalesce
-from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
+from minidb.kernel.expressions.calls import TableCall
+from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.collations import derive
-from minidb.kernel.planner.logical import Definition, Plan, Variable, passed_on, variables_in
-from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.planner.logical import Plan, Variable, passed_on
 
 
 class From(NamedTuple):
+    """A bound part of FROM."""
+
     plan: Plan
     scope: Scope
-    """With the names that this part of FROM brings in."""
-    includes_left: bool = False
-    """Whether it reads the other side of its join, and so has that side within its plan."""
+    """It has the names that this part brings in."""
+    is_lateral: bool = False
+    """Whether it reads the left side of its join. If so, its plan has that side's columns too."""
 
 
 def bind_from(item: ast.FromItem | None, scope: Scope, qualified: bool = False) -> From:
-    """If `qualified`, EXPLAIN will show each column with its table's name."""
+    """A query without FROM reads one row that has no columns.
+
+    If `qualified`, EXPLAIN will show each column with the name of its table.
+    """
+    nothing = From(logical.ONE_ROW, scope.with_sources())
+    return bind_from_item(item, nothing, qualified) if item else nothing
+
+
+@singledispatch
+def bind_from_item(item: ast.FromItem, left: From, qualified: bool) -> From:
+    """Extension point: a feature registers a function here for each subclass of a FROM item that it adds.
+
+    `left` is the other side of the join, if the item is the right side of one. Only a lateral item reads it.
+    """
+    scope = left.scope
     match item:
-        case None:
-            return From(logical.ONE_ROW, scope.with_sources())
         case ast.Join():
-            return _join(item, scope)
+            return _bind_join(item, scope)
         case ast.FromFunction():
-            return _function(item, From(logical.ONE_ROW, scope.with_sources()))
+            return bind_from_function(item, left)
         case ast.FromQuery():
             bound = scope.query(item.query)
             plan, source = bound.plan, Source(item.alias.name, bound.columns, plan=bound.plan)
@@ -71,121 +93,57 @@ def _relation(item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan,
     return plan, Source(written.name, columns, item.table.schema or written.schema, key, system, plan)
 
 
-def _function(item: ast.FromFunction, left: From) -> From:
-    """A function may read the columns to its left. Its rows then come beside the row that it read."""
+def bind_from_function(item: ast.FromFunction, left: From) -> From:
+    """The plan is a Project over a ProjectSet, which calls the function for each row below it."""
     if item.call.name == "unnest" and len(item.call.arguments) > 1:  # this is syntax, and valid only in FROM
         raise unsupported("unnest of several arrays", item.call.span)
     name = item.alias.name if item.alias else item.call.name
-    value = ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call)
-    is_lateral = not left.scope.variables.isdisjoint(variables_in([value]))
-    base = left.plan if is_lateral else logical.ONE_ROW
-    fields = value.function.fields if isinstance(value, TableCall) else ()
-    plan, (value,) = lift_sets(base, [known(value)])
-    parts = [define(FunctionCall(field.returns, field, arguments=(value,)), field.name) for field in fields]
-    columns = parts or [define(value, name)]
-    if item.with_ordinality:
-        number: Expression = Constant(BIGINT, 1)
-        if isinstance(plan, logical.ProjectSet) and plan is not base:
-            counter = define(TableCall(BIGINT, ORDINALITY))
-            plan, number = evolve(plan, calls=(*plan.calls, counter)), counter.variable
-        columns.append(define(number, "ordinality"))
+    call = known(ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call))
+    is_lateral = left.scope.is_read_by([call])
+    rows = left.plan if is_lateral else logical.ONE_ROW
+    plan, (value,) = lift_sets(rows, [call])
+
+    # A function that returns records gives a column for each field. Any other gives one column.
+    fields = call.function.fields if isinstance(call, TableCall) else ()
+    columns = [define(FunctionCall(field.returns, field, arguments=(value,)), field.name) for field in fields]
+    columns = columns or [define(value, name)]
+    plan = logical.Project(plan, (*passed_on(rows.outputs), *columns))
     source = Source(name, [Named(variable.name, variable) for variable, _ in columns])
-    plan = logical.Project(plan, (*passed_on(base.outputs), *columns))
     return From(plan, left.scope.with_sources(aliased(source, item.alias)), is_lateral)
 
 
-def _lateral(item: ast.FromQuery, left: From) -> From:
-    """A subquery without a FROM reads one empty row. Given the left side's rows instead, it sees their columns."""
-
-    def refuse_aggregate(aggregate: Expression) -> Expression:
-        raise SqlError(SqlState.GROUPING_ERROR, "aggregate functions are not allowed in FROM of their own query")
-
-    def over_left(plan: Plan) -> Plan:
-        match plan:
-            case logical.Project():
-                return logical.Project(over_left(plan.child), passed_on(left.plan.outputs) + plan.columns)
-            case logical.Filter() | logical.ProjectSet():
-                return evolve(plan, child=over_left(plan.child))
-            case logical.Values(columns=(), rows=[()]):
-                return left.plan
-        raise unsupported("a LATERAL subquery with more than a select list and WHERE", item.span)
-
-    bound = evolve(left.scope, outer=Enclosing(left.scope, refuse_aggregate)).query(item.query)
-    is_lateral = not left.scope.variables.isdisjoint(bound.plan.free_variables())
-    source = aliased(Source(item.alias.name, bound.columns, plan=bound.plan), item.alias)
-    return From(over_left(bound.plan) if is_lateral else bound.plan, left.scope.with_sources(source), is_lateral)
-
-
-def _join(node: ast.Join, scope: Scope) -> From:
-    left = bind_from(node.left, scope, qualified=True)
-    if isinstance(node.right, ast.FromFunction):
-        right = _function(node.right, left)
-    elif isinstance(node.right, ast.FromQuery) and node.right.lateral:
-        right = _lateral(node.right, left)
-    else:
-        right = bind_from(node.right, scope, qualified=True)
+def _bind_join(node: ast.Join, scope: Scope) -> From:
+    left, right = bind_sides(node, scope)
     both = side_by_side(left.scope, right.scope, node)
-    merges = [_merge(name, left.scope, right.scope, node) for name in _shared_names(node, left.scope, right.scope)]
-    conditions = tuple(merge.condition for merge in merges)
-    if node.on:
-        conditions = (ExpressionBinder(both, "JOIN conditions").condition(node.on, "JOIN/ON"),)
+    conditions = (ExpressionBinder(both, "JOIN conditions").condition(node.on, "JOIN/ON"),) if node.on else ()
+    return named_join(join_plan(node, left, right, conditions), both, node.alias)
 
-    if right.includes_left:
+
+def bind_sides(node: ast.Join, scope: Scope) -> tuple[From, From]:
+    left = bind_from(node.left, scope, qualified=True)
+    return left, bind_from_item(node.right, left, True)
+
+
+def join_plan(node: ast.Join, left: From, right: From, conditions: tuple[Expression, ...]) -> Plan:
+    if right.is_lateral:
         if node.kind != "inner":
             raise unsupported("an outer join whose right side reads its left", node.right.span)
-        plan = logical.filtered(right.plan, conditions)
-    elif node.kind == "right":
-        plan = logical.Join(right.plan, left.plan, JoinKind.LEFT, conditions)
-    else:
-        plan = logical.Join(left.plan, right.plan, JoinKind[node.kind.upper()], conditions)
+        return logical.filtered(right.plan, conditions)
+    if node.kind == "right":  # it is a left join with the sides swapped, so later stages have one kind fewer to handle
+        return logical.Join(right.plan, left.plan, JoinKind.LEFT, conditions)
+    return logical.Join(left.plan, right.plan, JoinKind[node.kind.upper()], conditions)
 
-    if computed := tuple(merge.column for merge in merges if merge.column.variable != merge.column.expression):
-        plan = logical.Project(plan, passed_on(plan.outputs) + computed)
-    merged = {merge.name: merge.column.variable for merge in merges}
-    columns = (*map(Named, merged, merged.values()), *(column for column in both.columns if column.name not in merged))
-    if node.alias:
-        return From(plan, scope.with_sources(aliased(Source(node.alias.name, columns, plan=plan), node.alias)))
-    return From(plan, evolve(both, columns=columns))
+
+def named_join(plan: Plan, scope: Scope, alias: ast.Alias | None) -> From:
+    """In `(a JOIN b ON ...) AS j`, the alias hides the names `a` and `b`."""
+    if alias:
+        scope = scope.with_sources(aliased(Source(alias.name, scope.columns, plan=plan), alias))
+    return From(plan, scope)
 
 
 def side_by_side(left: Scope, right: Scope, place: ast.Node) -> Scope:
-    """Two tables of one name may meet only if they are in different schemas."""
-    for first, second in ((a, b) for b in right.sources for a in left.sources if a.name == b.name):
-        if first.schema == second.schema or None in (first.schema, second.schema):
+    """Make a scope that has the names of both. Two tables may share a name only if they are in different schemas."""
+    for second, first in product(right.sources, left.sources):
+        if first.name == second.name and (first.schema == second.schema or None in (first.schema, second.schema)):
             raise SqlError(SqlState.DUPLICATE_ALIAS, f'table name "{first.name}" specified more than once', place.span)
     return evolve(left, sources=left.sources + right.sources, columns=left.columns + right.columns)
-
-
-def _shared_names(node: ast.Join, left: Scope, right: Scope) -> Sequence[ast.Name]:
-    if node.natural:
-        names = {column.name for column in right.columns}
-        return [ast.Name(column.name, span=node.span) for column in left.columns if column.name in names]
-    for position, name in enumerate(node.using):
-        if name in node.using[:position]:
-            message = f'column name "{name.text}" appears more than once in USING clause'
-            raise SqlError(SqlState.DUPLICATE_COLUMN, message, name.span)
-    return node.using
-
-
-class _Merge(NamedTuple):
-    """A column of USING."""
-
-    name: str
-    condition: Expression
-    column: Definition
-
-
-def _merge(name: ast.Name, left: Scope, right: Scope, node: ast.Join) -> _Merge:
-    """The merged column takes its value from the side that is sure to have one."""
-    sides = [evolve(side, outer=None).column(ast.ColumnName(name.text, span=name.span)) for side in (left, right)]
-    common, (first, second) = unify("JOIN/USING", sides)
-    if node.kind == "full":
-        value: Expression = Coalesce(common, arguments=(first, second))
-    elif node.kind == "inner":  # both are, so the one that needs no cast is preferred
-        value = second if sides[0].type != common == sides[1].type else first
-    else:
-        value = first if node.kind == "left" else second
-    merged = Variable(common, name.text, derive(sides).collation)
-    if isinstance(value, Variable) and (value.type, value.collation) == (merged.type, merged.collation):
-        merged = value
-    return _Merge(name.text, call("=", *sides), Definition(merged, value))

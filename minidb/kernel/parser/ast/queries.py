@@ -267,26 +267,25 @@ class FromTable(Node):
 class FromFunction(Node):
     call: Call
     alias: Alias | None = None
-    with_ordinality: bool = False
 
 
 @frozen
 class FromQuery(Node):
     query: Query
     alias: Alias
-    lateral: bool = False
+
+
+JoinKind: TypeAlias = Literal["inner", "left", "right", "full"]
 
 
 @frozen
 class Join(Node):
     """A comma and CROSS JOIN are inner joins on nothing."""
 
-    kind: Literal["inner", "left", "right", "full"]
+    kind: JoinKind
     left: FromItem
     right: FromItem
     on: Expression | None = None
-    using: tuple[Name, ...] = ()
-    natural: bool = False
     alias: Alias | None = None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from attrs import astuple, evolve, fields
 
 from minidb.features.rollup.grammar import GroupingCall, Rollup
+from minidb.features.using_joins.grammar import UsingJoin
 from minidb.features.windows.grammar import CallOver
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
@@ -89,8 +90,8 @@ def sums_as_shown(select: ast.Select) -> bool:
 def check_column_order(select: ast.Select) -> None:
     """After these joins, MariaDB's star has the columns in another order than the engine's."""
     if any(isinstance(target.expression, ast.Star) and not target.expression.table for target in select.targets):
-        for join in (node for node in _walk(select.source) if isinstance(node, ast.Join)):
-            if join.kind == "right" and (join.using or join.natural):
+        for join in (node for node in _walk(select.source) if isinstance(node, UsingJoin)):
+            if join.kind == "right":
                 refuse("SELECT * from a RIGHT JOIN with USING or NATURAL", join)
             if len(join.using) > 1:
                 refuse("SELECT * from a join USING several columns", join)

@@ -1,0 +1,31 @@
+"""Binding WITH ORDINALITY. The kernel binds the function, and one more column is then added to its plan."""
+
+from attrs import evolve
+
+from minidb.features.ordinality.grammar import NumberedFunction
+from minidb.kernel.binder.lifting import define
+from minidb.kernel.binder.scope import Named, aliased
+from minidb.kernel.binder.sources import From, bind_from_function, bind_from_item
+from minidb.kernel.expressions.calls import ORDINALITY, TableCall
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.planner import logical
+from minidb.kernel.types.integers import BIGINT
+
+
+@bind_from_item.register
+def _bind_numbered(item: NumberedFunction, left: From, qualified: bool) -> From:
+    alias = item.alias and evolve(item.alias, columns=())  # its list may name the new column too, so that comes last
+    plan, scope, is_lateral = bind_from_function(evolve(item, alias=alias), left)
+    assert isinstance(plan, logical.Project)
+
+    rows = plan.child
+    number: Expression = Constant(BIGINT, 1)  # an ordinary function gives one row
+    if isinstance(rows, logical.ProjectSet) and rows is not left.plan:
+        counter = define(TableCall(BIGINT, ORDINALITY))
+        rows, number = evolve(rows, calls=(*rows.calls, counter)), counter.variable
+    column = define(number, "ordinality")
+
+    (source,) = scope.sources
+    source = source._replace(columns=[*source.columns, Named("ordinality", column.variable)])
+    plan = logical.Project(rows, (*plan.columns, column))
+    return From(plan, scope.with_sources(aliased(source, item.alias)), is_lateral)

@@ -1,0 +1,46 @@
+"""The syntax of USING and NATURAL."""
+
+from attrs import evolve, frozen
+
+from minidb.features.deparser.printer import from_item_text, join_text, quote_names
+from minidb.features.deparser.views import Restater, restate_join
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar.names import Names
+from minidb.kernel.parser.rules import Located, rule
+
+Kind = Located[ast.JoinKind] | None
+
+
+@frozen
+class UsingJoin(ast.Join):
+    using: Names = ()
+    """It is empty for a NATURAL join."""
+
+
+@rule("join: from_item join_kind from_item USING column_list")
+def using_join(span: Span, left: ast.FromItem, kind: Kind, right: ast.FromItem, names: Names) -> UsingJoin:
+    return UsingJoin(kind.value if kind else "inner", left, right, using=names, span=span)
+
+
+@rule("join: from_item NATURAL join_kind from_item %prec JOIN")
+def natural_join(span: Span, left: ast.FromItem, kind: Kind, right: ast.FromItem) -> UsingJoin:
+    return UsingJoin(kind.value if kind else "inner", left, right, span=span)
+
+
+@from_item_text.register
+def _join_text(node: UsingJoin) -> str:
+    if node.using:
+        return join_text(node, "", "USING" + quote_names(name.text for name in node.using))
+    return join_text(node, "NATURAL", "")
+
+
+@restate_join.register
+def _spell_out_natural(node: UsingJoin, restater: Restater) -> ast.Join:
+    """A view's NATURAL join must not start to match on a column that was added to its tables later."""
+    if node.using:
+        return node
+    shared = tuple(ast.Name(name, span=node.span) for name in restater.witness.spelled.get(node.span, ()))
+    if shared:
+        return evolve(node, using=shared)
+    return ast.Join(node.kind, node.left, node.right, ast.Keyword(True, span=node.span), node.alias, span=node.span)
