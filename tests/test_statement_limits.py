@@ -177,7 +177,7 @@ def test_parsing_asks_whether_to_stop(sql):
         if next(turns, None) is None:
             raise SqlError(SqlState.QUERY_CANCELED, "stopped")
 
-    with pytest.raises(SqlError, match="stopped"), Guard(check, 0).in_force():
+    with pytest.raises(SqlError, match="stopped"), Guard(check, 0):
         parse(sql)
 
 

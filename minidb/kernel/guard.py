@@ -44,29 +44,22 @@ class Guard:
             self._total(change, self.held + change)
             self.held += change
 
-    def in_force(self) -> "InForce":
-        return InForce(self)
+    def __enter__(self) -> None:
+        """Put the guard in force for this thread."""
+        self._before = _current.set(self)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _current.reset(self._before)
+        if error and isinstance(error, SqlError) and error.state in (SqlState.OUT_OF_MEMORY, SqlState.QUERY_CANCELED):
+            error.__traceback__ = None  # or whoever keeps the error would keep all of a runaway's rows
 
 
 _current: ContextVar[Guard | None] = ContextVar("guard", default=None)
 
 
-class InForce:
-    def __init__(self, guard: Guard) -> None:
-        self._guard = guard
-
-    def __enter__(self) -> None:
-        self._before = _current.set(self._guard)
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        _current.reset(self._before)
-        if isinstance(error, SqlError) and error.state in (SqlState.OUT_OF_MEMORY, SqlState.QUERY_CANCELED):
-            error.__traceback__ = None  # or whoever keeps the error would keep all of a runaway's rows
-
-
-def unguarded() -> InForce:
+def unguarded() -> Guard:
     """For work that must not be stopped half way, such as a rollback."""
-    return Guard(lambda: None, 0).in_force()
+    return Guard(lambda: None, 0)
 
 
 def check_interrupts() -> None:
@@ -74,10 +67,10 @@ def check_interrupts() -> None:
         guard.check()
 
 
-def uncounted() -> InForce:
+def uncounted() -> Guard:
     """For work that makes room, and so must not be refused for want of it. It can still be stopped."""
     guard = _current.get()
-    return Guard(guard.check if guard else lambda: None, 0).in_force()
+    return Guard(guard.check if guard else lambda: None, 0)
 
 
 class Hold:

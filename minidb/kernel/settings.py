@@ -136,6 +136,13 @@ SETTINGS: dict[str, Setting] = {}
 """Every setting by its name: the kernel's, which are declared in `Settings` below, and those of features."""
 
 
+REPORTED = [
+    *("application_name", "client_encoding", "datestyle", "integer_datetimes", "intervalstyle", "server_encoding"),
+    *("server_version", "standard_conforming_strings", "timezone"),
+]
+"""The settings that the server tells each client about. A feature may add its own."""
+
+
 def _setting(default: Any, kind: Kind, description: str) -> Any:
     return Setting(default, kind, description)
 

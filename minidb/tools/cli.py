@@ -106,6 +106,7 @@ def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -
 
 def _serve(shell: Shell, options: argparse.Namespace) -> None:
     from minidb.kernel.server.server import Server
+    from minidb.tools.tracing import Tracer
 
     if options.dump_on_exit is not None:
         from minidb.tools.files import check_writable
@@ -115,7 +116,7 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
     for stop in stops:
         signal.signal(stop, signal.default_int_handler)
     # Listen first, so that a busy port wastes no load. A load that fails leaves the last dump as it is.
-    trace = sys.stderr if options.trace else None
+    trace = Tracer(sys.stderr).for_connection if options.trace else None
     password = _password(options)
     with Server(shell.database, options.host, options.port, password, options.max_connections, trace) as server:
         if options.mysql_port is not None:

@@ -8,7 +8,6 @@ from minidb.kernel.protocol import responses
 from minidb.kernel.protocol.framing import FatalError
 from minidb.kernel.protocol.requests import CopyData, CopyDone, CopyFail, Flush, Sync, decode
 from minidb.kernel.server.channel import Channel
-from minidb.kernel.server.client import RemoteClient
 from minidb.kernel.session.state import Client
 
 
@@ -27,8 +26,9 @@ class CopyClient(Protocol):
 
 
 def copy_client(client: Client) -> CopyClient:
-    if isinstance(client, RemoteClient):
-        return SocketCopy(client.channel)
+    channel = getattr(client, "channel", None)  # a connection of the server has one
+    if isinstance(channel, Channel):
+        return SocketCopy(channel)
     if isinstance(client, CopyClient):
         return client
     raise unsupported("COPY for this client")

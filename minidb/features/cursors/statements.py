@@ -28,10 +28,9 @@ def _declare(statement: Declare, execution: Execution) -> Result:
     if locks_rows and not query.limit:  # under a LIMIT, even ALL, a row is locked only when it is fetched
         query = evolve(query, limit=ast.Keyword(None, span=query.span))
     result = execution.execute(query, parameters)
-    prepared = Prepared(statement.query)
-    prepared.fields = result.fields
     formats, size = (Format.TEXT,) * len(result.fields or ()), sum(getsizeof(given.value) for given in parameters)
-    execution.block.portals.add(statement.cursor.text, Portal(prepared, parameters, formats, size, result))
+    portal = Portal(Prepared(statement.query), result.fields, parameters, formats, size, result)
+    execution.block.portals.add(statement.cursor.text, portal)
     return Result("DECLARE CURSOR")
 
 

@@ -92,7 +92,7 @@ class Slot:
     title: str
 
 
-@frozen
+@define
 class Context:
     snapshot: Snapshot
     settings: Settings

@@ -49,7 +49,7 @@ class Job:
             task.snapshot, task.settings, task.transaction_start, self._memory, self._catch_up, pages=self._pages()
         )
         try:
-            with self._guard.in_force():
+            with self._guard:
                 for batch in task.plan.batches(context):
                     sender.send(batch)
         except _Stopped:

@@ -16,6 +16,9 @@ INT32 = Struct(">i")
 UINT16 = Struct(">H")
 
 STARTUP = b""
+_KINDS = [bytes([byte]) for byte in range(256)]
+_HEADER_BYTES = 5
+
 SMALL_LIMIT = 10_000
 LARGE_LIMIT = 2**28
 LIMITS = {
@@ -64,27 +67,29 @@ class Decoder:
 
     def next_frame(self, startup: bool = False) -> Frame | None:
         """The next message, or None until all of it has arrived."""
-        if not self._buffer:
+        buffer = self._buffer
+        if not buffer:
             return None
-        kind = STARTUP if startup else bytes(self._buffer[:1])
+        kind = STARTUP if startup else _KINDS[buffer[0]]
         end = self.next_size(kind)
-        if end is None or len(self._buffer) < end:
+        if end is None or len(buffer) < end:
             return None
-        body = bytes(memoryview(self._buffer)[len(kind) + INT32.size : end])
-        del self._buffer[:end]  # a bytearray drops its front without moving the rest
+        body = bytes(memoryview(buffer)[_HEADER_BYTES - startup : end])
+        del buffer[:end]  # a bytearray drops its front without moving the rest
         return Frame(kind, body)
 
     def next_size(self, kind: bytes) -> int | None:
         """How many bytes the next message takes in all, or None until its header has arrived."""
-        if kind not in self.limits:
+        limit, start = self.limits.get(kind), len(kind)
+        if limit is None:
             raise FatalError(SqlState.PROTOCOL_VIOLATION, f"invalid frontend message type {kind[0]}")
-        if len(self._buffer) < len(kind) + INT32.size:
+        if len(self._buffer) < start + 4:
             return None
-        (length,) = INT32.unpack_from(self._buffer, len(kind))
-        if not INT32.size <= length <= self.limits[kind]:
-            detail = f"The message claims {length} bytes, and the limit for its kind is {self.limits[kind]}."
+        length: int = INT32.unpack_from(self._buffer, start)[0]
+        if not 4 <= length <= limit:
+            detail = f"The message claims {length} bytes, and the limit for its kind is {limit}."
             raise FatalError(SqlState.PROTOCOL_VIOLATION, "invalid message length", detail=detail)
-        return len(kind) + int(length)
+        return start + length
 
 
 def frames_in(messages: bytes | memoryview) -> Iterator[Frame]:

@@ -1,14 +1,15 @@
 """What a client sends, in version 3.0 of PostgreSQL's protocol."""
 
+import struct
 from collections.abc import Callable
 from enum import IntEnum
 from functools import lru_cache
 from typing import TypeAlias
 
-from attrs import frozen
+from attrs import define, frozen
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.protocol.framing import STARTUP, Frame, Reader, violation
+from minidb.kernel.protocol.framing import INT32, STARTUP, UINT16, Frame, Reader, violation
 from minidb.kernel.types.encodings import UTF8, Encoding
 
 # These stand where a start-up message has its version, under a major version that will never exist.
@@ -48,7 +49,7 @@ class CancelRequest:
 # The simple protocol
 
 
-@frozen
+@define
 class Query:
     sql: str
 
@@ -68,7 +69,7 @@ class Parse:
     type_oids: tuple[int, ...]
 
 
-@frozen
+@define
 class Bind:
     portal: str
     statement: str
@@ -135,8 +136,11 @@ def decode(frame: Frame, encoding: Encoding = UTF8) -> Request:
     >>> decode(Frame(b"E", b"page\0\0\0\0\x0a"))
     Execute(portal='page', row_limit=10)
     """
-    if len(frame.body) <= REPEATED_BYTES and frame.kind in REPEATED_KINDS and frame.body.isascii():
+    kind, body = frame
+    if kind in REPEATED_KINDS and len(body) <= REPEATED_BYTES and body.isascii():
         return _remembered(frame)
+    if kind == b"B":
+        return _bind(body, encoding)
     return _read(frame, encoding)
 
 
@@ -162,15 +166,46 @@ def _opening(body: Reader) -> Opening:
     return Startup(minor, {name: body.string() for name in iter(body.string, "")})
 
 
-def _formats(body: Reader) -> tuple[Format, ...]:
-    codes = body.numbers(2)
+def _bind(body: bytes, encoding: Encoding) -> Bind:
+    """Bind is the most frequent message that differs each time, so it is read by position and not with a `Reader`."""
+    try:
+        middle = body.index(0)
+        end = body.index(0, middle + 1)
+    except ValueError:
+        raise violation("invalid string in message") from None
+    portal = encoding.read(body[:middle]) if middle else ""
+    statement = encoding.read(body[middle + 1 : end])
+    try:
+        position = end + 3 + 2 * UINT16.unpack_from(body, end + 1)[0]
+        parameter_formats = _formats(body[end + 1 : position])
+        (count,) = UINT16.unpack_from(body, position)
+        position += 2
+        values: list[bytes | None] = []
+        for _ in range(count):
+            (length,) = INT32.unpack_from(body, position)
+            position += 4
+            if length == -1:
+                values.append(None)
+                continue
+            if length < 0:
+                raise struct.error
+            values.append(body[position : position + length])
+            position += length
+        return Bind(portal, statement, parameter_formats, tuple(values), _formats(body[position:]))
+    except struct.error:
+        raise violation("insufficient data left in message") from None
+
+
+@lru_cache(64)
+def _formats(data: bytes) -> tuple[Format, ...]:
+    """Read a count, and then that many format codes."""
+    reader = Reader(data)
+    codes = reader.numbers(2)
     if codes and max(codes) > Format.BINARY:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"unsupported format code: {max(codes)}")
+    if reader.remaining:
+        raise violation("invalid message format")
     return tuple(map(Format, codes))
-
-
-def _values(body: Reader) -> tuple[bytes | None, ...]:
-    return tuple([body.value() for _ in range(body.unsigned(2))])
 
 
 def _is_portal(body: Reader) -> bool:
@@ -189,7 +224,6 @@ _LAYOUTS: dict[bytes, Callable[[Reader], Request]] = {
     b"Q": lambda body: Query(body.string()),
     b"X": lambda body: Terminate(),
     b"P": lambda body: Parse(body.string(), body.string(), body.numbers(4)),
-    b"B": lambda body: Bind(body.string(), body.string(), _formats(body), _values(body), _formats(body)),
     b"D": lambda body: Describe(_is_portal(body), body.string()),
     b"E": lambda body: Execute(body.string(), body.signed(4)),
     b"C": lambda body: Close(_is_portal(body), body.string()),

@@ -71,7 +71,6 @@ def parameter_description(types: Sequence[SqlType]) -> Frame:
     return Frame(b"t", UINT16.pack(len(types)) + b"".join(INT32.pack(sql_type.oid) for sql_type in types))
 
 
-@lru_cache(256)
 def row_description(fields: tuple[Field, ...], formats: tuple[Format, ...], encoding: Encoding) -> Frame:
     described = [
         encoding.from_utf8(name.encode())

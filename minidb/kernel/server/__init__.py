@@ -1,22 +1,17 @@
 """The server: PostgreSQL's protocol on a socket, so that psql and the stock drivers can connect.
 
-These know no protocol:
+A query passes through these files:
 
-server      puts the parts together, and decides who may listen where
-access      without a password, lets in only the user who started the server
-listener    accepts connections, gives each a thread, and watches over them
-peer        one client's socket, on which every wait can be cut short
-turns       keeps many short statements from getting in each other's way
-trace       prints the messages, for `--trace`
+connection     The loop that answers one client, and the simple protocol. Read it first.
+extended       The extended protocol: prepared statements and portals.
+channel        Sends and receives whole messages, and turns a result into DataRow messages.
+client_socket  One client's socket, on which every wait can be cut short.
+admission      Keeps many short statements from getting in each other's way.
 
-These speak PostgreSQL's:
+These set a connection up:
 
-postgres    a connection from its first byte to its last
-channel     sends and receives whole messages
-startup     the first exchange, in which the client says who it is
-scram       the check of its password
-connection  the loop that answers one client, and the simple protocol
-extended    prepared statements and portals
-sender      a result as rows on the wire
-client      what a running statement asks of the client: notices and COPY
+server         Puts the parts together, and takes a connection from its first byte to its last.
+listener       Accepts connections, gives each a thread, and watches over them.
+startup        The first exchange, in which the client says who it is.
+access, scram  The check of the client's operating-system user, or of its password.
 """

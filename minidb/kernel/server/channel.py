@@ -1,39 +1,85 @@
-"""Sends and receives whole messages."""
+"""A channel sends and receives whole messages over a client's socket.
 
-from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Frame, frames_in
-from minidb.kernel.protocol.tracing import show_request, show_response
-from minidb.kernel.server.peer import Peer
+It also turns a result into messages. The rows of `SELECT 7 AS n` leave as these three:
+
+    RowDescription   one column, named n, of type int4
+    DataRow          7
+    CommandComplete  SELECT 1
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from minidb.kernel.protocol import responses
+from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Frame
+from minidb.kernel.protocol.requests import Format
+from minidb.kernel.protocol.rows import WireWriter, data_rows
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.session.state import encoding_named
-from minidb.kernel.types.encodings import UTF8, Encoding
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import Field
+from minidb.kernel.types.batch import Batch
+
+MOST_SHAPES = 64
+
+
+class Shape(NamedTuple):
+    """How the rows of one result are sent."""
+
+    fields: tuple[Field, ...]
+    description: Frame
+    writers: list[WireWriter]
 
 
 class Channel:
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: ClientSocket) -> None:
         self.peer = peer
         self.decoder = Decoder(LOGIN_LIMITS)
+        self._shapes: dict[tuple[int, tuple[Format, ...]], Shape] = {}
+        self.follow(Settings())
 
-    @property
-    def encoding(self) -> Encoding:
-        """That of all the text in the messages."""
-        return encoding_named(self.peer.session.settings.client_encoding) if self.peer.session else UTF8
+    def follow(self, settings: Settings) -> None:
+        """Read and write as these settings say."""
+        self.settings = settings
+        self.encoding = encoding_named(settings.client_encoding)
+        self._shapes.clear()
 
     def receive(self, startup: bool = False, in_statement: bool = False) -> Frame:
-        self.peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
+        peer = self.peer
+        peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
         while (frame := self.decoder.next_frame(startup)) is None:
-            self.decoder.feed(self.peer.receive(in_statement))
-        self.peer.check()
-        if self.peer.trace:
-            self.peer.trace(">", show_request(frame, self.encoding))
+            self.decoder.feed(peer.receive(in_statement))
+        peer.check()
+        if peer.trace:
+            peer.trace(">", (frame, self.encoding))
         return frame
 
     def send(self, frame: Frame) -> None:
-        if self.peer.trace:
-            self.peer.trace("<", show_response(frame))
-        self.peer.write(frame.encode())
+        self.send_encoded(frame.encode())
 
-    def send_rows(self, messages: bytes | memoryview) -> None:
+    def send_encoded(self, messages: bytes | memoryview) -> None:
         if self.peer.trace:
-            for frame in frames_in(messages):
-                self.peer.trace("<", show_response(frame))
+            self.peer.trace("<", messages)
         self.peer.write(messages)
-        self.peer.drain(in_statement=True)
+
+    def shape(self, fields: tuple[Field, ...], formats: tuple[Format, ...]) -> Shape:
+        """A cached plan gives the very same `fields` each time, so its shape is worked out only once."""
+        key = id(fields), formats  # the shape keeps `fields` alive, so no other tuple can get this id
+        if key not in self._shapes:
+            if len(self._shapes) == MOST_SHAPES:
+                self._shapes.clear()
+            text = TextWriter(self.settings.enable_direct_send, self.encoding)
+            writers: list[WireWriter] = [text if form is Format.TEXT else BinaryWriter(text) for form in formats]
+            self._shapes[key] = Shape(fields, responses.row_description(fields, formats, self.encoding), writers)
+        return self._shapes[key]
+
+    def send_rows(self, batches: Iterable[Batch], shape: Shape) -> int:
+        """Send a DataRow for each row, and return their number."""
+        count = 0
+        for batch in batches:
+            for messages in data_rows(localized(batch, self.settings.timezone), shape.writers):
+                self.send_encoded(messages)
+                self.peer.drain(in_statement=True)
+            count += len(batch)
+        return count

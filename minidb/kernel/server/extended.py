@@ -1,8 +1,13 @@
 """The extended protocol, which takes a statement through its steps one message at a time.
 
+    > Parse    "find" is SELECT name FROM student WHERE id = $1     < ParseComplete
+    > Bind     "find" with 3                                        < BindComplete
+    > Execute                                                       < DataRow, CommandComplete
+    > Sync                                                          < ReadyForQuery
+
 Parse makes a *prepared statement* from SQL. Bind fills in its parameters, which makes a *portal*. Execute runs a
 portal, perhaps for only some of its rows. A prepared statement lasts until it is closed, and a portal until its
-transaction ends. The unnamed one of each kind is replaced by the next.
+transaction ends. The unnamed statement and the unnamed portal are each replaced by the next one.
 """
 
 from collections.abc import Sequence
@@ -16,10 +21,9 @@ from minidb.kernel.protocol.framing import violation
 from minidb.kernel.protocol.parameters import decode_parameter
 from minidb.kernel.protocol.requests import Bind, Close, Describe, Execute, Format, Parse
 from minidb.kernel.server.channel import Channel
-from minidb.kernel.server.sender import send_rows
 from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.portals import Portal, check_room
-from minidb.kernel.session.result import Result
+from minidb.kernel.session.result import Result, command_tag
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Field, SqlType, TypedValue
 from minidb.kernel.types.names import type_with_oid
@@ -39,6 +43,8 @@ class ExtendedProtocol:
     def __init__(self, channel: Channel, session: Session) -> None:
         self._channel = channel
         self._session = session
+        self._block = session.block
+        self._portals = session.block.portals
         self._statements: dict[str, Parsed] = {}
 
     def parse(self, request: Parse) -> None:
@@ -65,18 +71,18 @@ class ExtendedProtocol:
     def bind(self, request: Bind) -> None:
         prepared, types, fields, _ = self._parsed(request.statement)
         statement = prepared.tree if prepared else None
-        self._session.block.check_not_failed(statement)
+        self._block.check_not_failed(statement)
         formats = () if fields is None else _one_each(request.result_formats, len(fields), "columns")
         size = len(request.portal) + sum(map(len, filter(None, request.parameters)))
-        portal = Portal(prepared, self._parameters(request, types), formats, size)
-        self._session.block.portals.add(request.portal, portal)
+        portal = Portal(prepared, fields, self._parameters(request, types), formats, size)
+        self._portals.add(request.portal, portal)
         if isinstance(statement, ast.Query):  # it sees the data as of now, but reads none before Execute
             self._start(portal)
         self._channel.send(responses.BIND_COMPLETE)
 
     def describe(self, request: Describe) -> None:
         if request.is_portal:
-            portal = self._session.block.portals[request.name]
+            portal = self._portals[request.name]
             self._describe_rows(portal.fields, portal.formats)
         else:
             _, types, fields, _ = self._parsed(request.name)
@@ -84,24 +90,34 @@ class ExtendedProtocol:
             self._describe_rows(fields, (Format.TEXT,) * len(fields or ()))
 
     def execute(self, request: Execute) -> None:
-        portal = self._session.block.portals[request.portal]
+        portal = self._portals[request.portal]
         if portal.prepared is None:
             self._channel.send(responses.EMPTY_QUERY)
             return
-        self._session.block.check_not_failed(portal.prepared.tree)
+        self._block.check_not_failed(portal.prepared.tree)
         if portal.result and portal.fields is None:
             raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{request.portal}" cannot be run')
         self._session.state.restart_timeout()
-        result, limit = portal.result or self._start(portal), request.row_limit if request.row_limit > 0 else None
+        result = portal.result or self._start(portal)
+        if portal.fields is None:
+            self._channel.send(responses.command_complete(result.tag))
+            return
+
+        limit = request.row_limit if request.row_limit > 0 else None
         try:
-            self._channel.send(send_rows(portal, self._channel, self._session.settings, limit))
+            sent = self._channel.send_rows(portal.take(limit), self._channel.shape(portal.fields, portal.formats))
         except Exception:
             result.abandon()
             raise
+        if sent == limit:
+            self._channel.send(responses.PORTAL_SUSPENDED)
+        else:  # the tag counts only the rows of this Execute
+            count = None if result.row_count is None else sent
+            self._channel.send(responses.command_complete(command_tag(result.command, count)))
 
     def close(self, request: Close) -> None:
         if request.is_portal:
-            self._session.block.portals.close(request.name)
+            self._portals.close(request.name)
         else:
             self._statements.pop(request.name, None)
         self._channel.send(responses.CLOSE_COMPLETE)
@@ -115,7 +131,7 @@ class ExtendedProtocol:
 
     def forget_unnamed(self) -> None:
         self._statements.pop("", None)
-        self._session.block.portals.close("")
+        self._portals.close("")
 
     def _start(self, portal: Portal) -> Result:
         assert portal.prepared is not None
@@ -126,10 +142,7 @@ class ExtendedProtocol:
         return result
 
     def _describe_rows(self, fields: tuple[Field, ...] | None, formats: tuple[Format, ...]) -> None:
-        channel = self._channel
-        channel.send(
-            responses.NO_DATA if fields is None else responses.row_description(fields, formats, channel.encoding)
-        )
+        self._channel.send(responses.NO_DATA if fields is None else self._channel.shape(fields, formats).description)
 
     def _parsed(self, name: str) -> Parsed:
         if name not in self._statements:
@@ -141,7 +154,7 @@ class ExtendedProtocol:
             wanted = f'prepared statement "{request.statement}" requires {len(types)}'
             raise violation(f"bind message supplies {given} parameters, but {wanted}")
         formats = _one_each(request.parameter_formats, given, "parameters")
-        clock, encoding = Clock(self._session.settings.timezone), self._channel.encoding
+        clock, encoding = Clock(self._channel.settings.timezone), self._channel.encoding
         parameters: list[TypedValue] = []
         try:
             for sql_type, data, format in zip(types, request.parameters, formats, strict=True):

@@ -4,8 +4,8 @@ Threads suit this engine: a connection spends its time in NumPy, in the kernel o
 those let other threads run. But a thread that runs a statement does not look at its socket, so the listener looks
 for it, and stops the statement of a client that has gone.
 
-Only a client that has logged in counts as a connection. The others wait in a lobby, where a newcomer pushes out the
-oldest. So neither a full server nor a crowd of silent sockets can keep out a request to cancel.
+Only a client that has logged in counts as a connection. The others are *pending*, and when there are too many of those
+a new one pushes out the oldest. So neither a full server nor a crowd of silent sockets can keep out a cancel request.
 """
 
 import os
@@ -14,17 +14,17 @@ import select
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol, Self, TextIO
+from typing import Protocol, Self
 
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
-from minidb.kernel.server.peer import HUNG_UP, Peer, lost
-from minidb.kernel.server.trace import Tracer
-from minidb.kernel.server.turns import Turns
+from minidb.kernel.server.admission import AdmissionControl
+from minidb.kernel.server.client_socket import HUNG_UP, ClientSocket, Trace, lost
 from minidb.kernel.session.session import Session
 
-LOBBY_SIZE = 200
-SPARE_DESCRIPTORS = 8  # no connection gets the last few, which are for the lobby and for imports
+MOST_PENDING = 200
+SPARE_DESCRIPTORS = 8  # no connection gets the last few, which are for pending clients and for imports
 STARTUP_SECONDS = 60
 WATCH_SECONDS = 0.1
 CLOSING_SECONDS = 5
@@ -33,7 +33,7 @@ NO_THREAD = "The server cannot start another thread."
 
 
 class WireProtocol(Protocol):
-    def converse(self, peer: Peer) -> None:
+    def converse(self, peer: ClientSocket) -> None:
         """Serve one client until it leaves, and roll it back however that happens."""
 
     def farewell(self, error: SqlError) -> bytes:
@@ -41,17 +41,18 @@ class WireProtocol(Protocol):
 
 
 class Listener:
-    def __init__(self, max_connections: int, trace: TextIO | None = None) -> None:
-        self._tracer = Tracer(trace) if trace else None
+    def __init__(self, max_connections: int, new_trace: Callable[[], Trace] | None = None) -> None:
+        """`new_trace` is called for each connection, if the messages are to be traced."""
+        self._new_trace = new_trace
         self._max_connections = max_connections
         self._ports: dict[socket.socket, WireProtocol] = {}
-        self._turns = Turns()
+        self._admission = AdmissionControl()
         self._is_stopping = False
         self._accepting = threading.RLock()
         self._lock = threading.Lock()  # guards the list of peers, and keeps their sockets open
-        self._peers: list[Peer] = []
-        self._hung_up: set[Peer] = set()
-        self._threadless: Peer | None = None
+        self._peers: list[ClientSocket] = []
+        self._hung_up: set[ClientSocket] = set()
+        self._threadless: ClientSocket | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -64,23 +65,25 @@ class Listener:
         if not 0 <= port < 2**16:
             raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"port {port} is not from 0 to 65535")
         try:
-            door = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+            listening = socket.create_server(
+                (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+            )
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such host"
             hint = "Give an address of this machine and a free port. Port 0 takes any free one."
             message = f"could not listen on {address} port {port}: {cause}"
             raise SqlError(SqlState.SYSTEM_ERROR, message, hint=hint) from None
-        door.setblocking(False)
-        self._ports[door] = protocol
-        return int(door.getsockname()[1])
+        listening.setblocking(False)
+        self._ports[listening] = protocol
+        return int(listening.getsockname()[1])
 
     def serve_forever(self) -> None:
         """Accept clients until `stop` or `close` is called."""
         with self._accepting:
             next_watch = 0.0
             while not self._is_stopping:
-                for door in _ready(list(self._ports), select.POLLIN, WATCH_SECONDS):
-                    self._accept(door)
+                for listening in _ready(list(self._ports), select.POLLIN, WATCH_SECONDS):
+                    self._accept(listening)
                 if time.monotonic() >= next_watch:
                     self._watch()
                     next_watch = time.monotonic() + WATCH_SECONDS
@@ -93,8 +96,8 @@ class Listener:
         """Stop listening, disconnect every client and wait for its transaction to roll back."""
         self.stop()
         with self._accepting:
-            for door in self._ports:
-                door.close()
+            for listening in self._ports:
+                listening.close()
         deadline = time.monotonic() + CLOSING_SECONDS
         while self._peers and time.monotonic() < deadline:
             with self._lock:
@@ -102,7 +105,7 @@ class Listener:
                     peer.end(SqlError(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command"))
             time.sleep(WATCH_SECONDS / 20)
 
-    def admit(self, peer: Peer, session: Session | None = None) -> None:
+    def admit(self, peer: ClientSocket, session: Session | None = None) -> None:
         """Count a client that has logged in as a connection, if there is room for one."""
         with self._lock:
             if sum(other.is_admitted for other in self._peers) >= self._max_connections:
@@ -113,30 +116,30 @@ class Listener:
                 raise _too_many(NO_THREAD)
             peer.is_admitted = True
             if session:
-                peer.begin(session, self._turns)
+                peer.begin(session, self._admission)
         peer.clear_deadline()
 
-    def _accept(self, door: socket.socket) -> None:
+    def _accept(self, listening: socket.socket) -> None:
         try:
-            peer = Peer(door.accept()[0], self._tracer.for_connection() if self._tracer else None)
+            peer = ClientSocket(listening.accept()[0], self._new_trace() if self._new_trace else None)
         except OSError:  # the client gave up, or there are no file descriptors until another leaves
             time.sleep(WATCH_SECONDS / 10)
             return
         peer.set_deadline(STARTUP_SECONDS, SqlError(SqlState.QUERY_CANCELED, "the client took too long to log in"))
         with self._lock:
-            lobby = [other for other in self._peers if not other.is_admitted and not other.ending]
-            if lobby and (len(lobby) >= LOBBY_SIZE or _is_short_of_descriptors(peer)):
-                lobby[0].end(_too_many("Too many are logging in at once."))
+            pending = [other for other in self._peers if not other.is_admitted and not other.ending]
+            if pending and (len(pending) >= MOST_PENDING or _is_short_of_descriptors(peer)):
+                pending[0].end(_too_many("Too many are logging in at once."))
             self._peers.append(peer)
-        protocol = self._ports[door]
+        protocol = self._ports[listening]
         try:
             threading.Thread(target=self._serve, args=(peer, protocol), name="minidb connection", daemon=True).start()
-        except (RuntimeError, MemoryError):  # hear it out here, briefly, in case it only wants to cancel
+        except (RuntimeError, MemoryError):  # serve it briefly on this thread, in case it only wants to cancel
             self._threadless = peer
             peer.set_deadline(THREADLESS_SECONDS, _too_many(NO_THREAD))
             self._serve(peer, protocol)
 
-    def _serve(self, peer: Peer, protocol: WireProtocol) -> None:
+    def _serve(self, peer: ClientSocket, protocol: WireProtocol) -> None:
         farewell = b""
         try:
             protocol.converse(peer)
@@ -145,9 +148,9 @@ class Listener:
             if peer.trace:
                 peer.trace("<", f"FATAL {reason.state} {reason.message}")
         finally:
-            self._part(peer, farewell)
+            self._disconnect(peer, farewell)
 
-    def _part(self, peer: Peer, farewell: bytes) -> None:
+    def _disconnect(self, peer: ClientSocket, farewell: bytes) -> None:
         peer.end(lost())  # so that the flush does not wait for a client that is not reading
         peer.end_turn()
         peer.write(farewell)
@@ -178,7 +181,7 @@ def _ready(sockets: list[socket.socket], events: int, seconds: float) -> list[so
     return [each for each in sockets if each.fileno() in descriptors]
 
 
-def _is_short_of_descriptors(peer: Peer) -> bool:
+def _is_short_of_descriptors(peer: ClientSocket) -> bool:
     """The system gives out the lowest free descriptor, so a high one means that few are left."""
     limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     return limit != resource.RLIM_INFINITY and peer.socket.fileno() >= limit - SPARE_DESCRIPTORS

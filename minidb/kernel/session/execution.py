@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from operator import methodcaller
 from types import GeneratorType
+from typing import Self
 
 from minidb.kernel.binder.parameters import Parameters
 from minidb.kernel.binder.scope import Scope
@@ -37,61 +38,62 @@ Execute = Callable[[ast.Statement, Sequence[TypedValue]], Result]
 class Work:
     """A context manager around any work for a session. It puts the limits in force, and handles errors."""
 
-    def __init__(self, block: TransactionBlock, statement: Prepared | None = None) -> None:
-        """There is no `statement` while the parser is at work."""
-        state = block.state
-        state.restart_timeout()
-        self._block = block
-        self._statement = statement
-        self.limits = Guard(
-            state.interrupts.check, state.settings.max_query_memory, state.database.memory.charge
-        ).in_force()
+    statement: Prepared | None = None
 
-    def __enter__(self) -> None:
-        self.limits.__enter__()
+    def __init__(self, block: TransactionBlock) -> None:
+        self.block = block
+        self.state = state = block.state
+        state.restart_timeout()
+        self._guard = Guard(state.interrupts.check, state.settings.max_query_memory, state.database.memory.charge)
+        self._snapshots: list[Snapshot] = []
+
+    def __enter__(self) -> Self:
+        self._guard.__enter__()
+        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.limits.__exit__(kind, error, traceback)
-        if error is not None and isinstance(error, Exception | KeyboardInterrupt):
-            self._block.fail()
+        self._guard.__exit__(kind, error, traceback)
+        if self._snapshots:
+            self.release(self._take_snapshots())
+        if error and isinstance(error, Exception | KeyboardInterrupt):
+            self.block.fail()
             if not isinstance(error, SqlError):
                 raise as_sql_error(error) from error
-            if self._statement and error.span:
-                error.span = self._statement.span_in_text(error.span)
+            if self.statement and error.span:
+                error.span = self.statement.span_in_text(error.span)
+
+    def release(self, snapshots: list[Snapshot]) -> None:
+        transaction = self.block.open()
+        for snapshot in snapshots:
+            transaction.active_snapshots.remove(snapshot)
+
+    def _take_snapshots(self) -> list[Snapshot]:
+        snapshots, self._snapshots = self._snapshots, []
+        return snapshots
 
 
-class Execution:
+class Execution(Work):
+    is_retry = False
+
     def __init__(
         self, block: TransactionBlock, statement: Prepared, parameters: Sequence[TypedValue], execute: Execute
     ) -> None:
         block.check_not_failed(statement.tree)
-        self.block = block
-        self.state = block.state
+        super().__init__(block)
+        self.statement = statement
         self.parameters = parameters
         self.execute = execute
         """With this, a statement can run another one inside itself."""
-        self.work = Work(block, statement)
-        self.result: Result | None = None
-        self.is_retry = False
-        self._snapshots: list[Snapshot] = []
-        self._first_command = 0
 
-    def __enter__(self) -> None:
-        self.work.__enter__()
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        """Return True, which swallows the error, if the statement should start again."""
-        if self._snapshots:
-            self.release(self._take_snapshots())
-        transaction = self.state.transaction
-        if kind is StaleError and transaction and not transaction.transaction_snapshot:
-            self.work.__exit__(None, None, None)
-            # Keep the table locks, so that DDL cannot invalidate the retry.
-            transaction.undo(self._first_command, release_table_locks=False)
-            self.is_retry = True
-            return True
-        self.work.__exit__(kind, error, traceback)
-        return False
+    def start_again(self, error: StaleError) -> None:
+        """Undo the statement's work, so that it can run under a new snapshot. Above READ COMMITTED it has to fail."""
+        transaction = self.block.open()
+        if transaction.transaction_snapshot:
+            raise error
+        self.release(self._take_snapshots())
+        # Keep the table locks, so that DDL cannot invalidate the retry.
+        transaction.undo(self._first_command, release_table_locks=False)
+        self.is_retry = True
 
     def new_context(self) -> Context:
         """Take a snapshot, and gather all that operators need.
@@ -124,29 +126,19 @@ class Execution:
         assert context.names is not None
         return Scope(context.names, parameters or Parameters(self.parameters), assigner=self.state.dialect.assigner)
 
-    def start(self, plan: Plan, context: Context) -> None:
-        """Start a plan, and set `result`."""
+    def start(self, plan: Plan, context: Context) -> Result:
+        """Start a query. A write runs to its end at once, whether or not anybody reads what it returns."""
         if plan.command == "SELECT":
-            self.result = QueryResult(self, plan, context, self._take_snapshots())
-            return
+            return QueryResult(self, plan, context, self._take_snapshots())
 
-        # A write runs to its end at once, whether or not anybody reads what it returns.
         batches = plan.operator.batches(context)
         if plan.fields is None:
-            self.result = Result(plan.command, sum(map(len, batches)))
+            result = Result(plan.command, sum(map(len, batches)))
         else:
             returned = [batch.copy() for batch in batches]
-            self.result = Result(plan.command, sum(map(len, returned)), plan.fields, _in_parts(iter(returned)))
-        self.result.lost_rows = bool(context.lost)
-
-    def release(self, snapshots: list[Snapshot]) -> None:
-        transaction = self.block.open()
-        for snapshot in snapshots:
-            transaction.active_snapshots.remove(snapshot)
-
-    def _take_snapshots(self) -> list[Snapshot]:
-        snapshots, self._snapshots = self._snapshots, []
-        return snapshots
+            result = Result(plan.command, sum(map(len, returned)), plan.fields, _in_parts(iter(returned)))
+        result.lost_rows = bool(context.lost)
+        return result
 
 
 class QueryResult(Result):
@@ -169,7 +161,7 @@ class QueryResult(Result):
             if self.is_void:
                 raise SqlError(SqlState.INVALID_CURSOR_NAME, "the query was ended before all its rows were read")
             raise StopIteration
-        with execution.work:
+        with execution:
             try:
                 execution.state.interrupts.check()
                 batch = next(self._parts, None)
@@ -179,6 +171,8 @@ class QueryResult(Result):
         if batch is None:
             self.close()
             raise StopIteration
+        if batch.is_last:  # this spares a short query a second call into its operators
+            self.close()
         self.row_count = (self.row_count or 0) + len(batch)
         return batch
 

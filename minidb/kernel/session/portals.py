@@ -26,23 +26,24 @@ MOST_BYTES = 2**28  # in the parameters of a session's portals, and again in the
 class Portal:
     prepared: Prepared | None
     """None if the text held no statement."""
+    fields: tuple[Field, ...] | None
     parameters: Sequence[TypedValue] = ()
     formats: tuple[Format, ...] = ()
     """How each column is to be sent."""
     size: int = 0
     result: Result | None = None
     """None until the statement has started."""
-    born: int = 0
-    """The number of the transaction's latest statement when it was made."""
+    command_id: int = 0
+    """The transaction's command id when the portal was made."""
     _unread: Batch | None = None
-    """The rest of a batch that a limit cut. It is borrowed, so no other is asked for until this has gone."""
-
-    @property
-    def fields(self) -> tuple[Field, ...] | None:
-        return self.prepared.fields if self.prepared else None
+    """The rest of a batch that a limit has cut. It is borrowed, so it must be sent before another is requested."""
 
     def take(self, limit: int | None) -> Iterator[Batch]:
-        """The next rows: as many as `limit`, or all."""
+        """Return the next rows: as many as `limit`, or all of them."""
+        assert self.result is not None
+        return iter(self.result) if limit is None and self._unread is None else self._take_some(limit)
+
+    def _take_some(self, limit: int | None) -> Iterator[Batch]:
         assert self.result is not None
         unread, self._unread = self._unread, None
         for batch in self.result if unread is None else chain([unread], self.result):
@@ -71,7 +72,7 @@ class Portals:
             raise SqlError(SqlState.DUPLICATE_CURSOR, f'cursor "{name}" already exists')
         else:
             check_room(self._by_name.values(), portal.size, MOST_PORTALS, "portals")
-        portal.born = self._state.transaction.command_id if self._state.transaction else 0
+        portal.command_id = self._state.transaction.command_id if self._state.transaction else 0
         self._by_name[name] = portal
 
     def close(self, name: str) -> None:
@@ -85,8 +86,8 @@ class Portals:
                 self.close(name)
 
     def roll_back_to(self, statement: int) -> None:
-        """An older one that has failed goes too, since it has lost rows."""
-        self.close_all(lambda portal: portal.born >= statement or bool(portal.result and portal.result.is_void))
+        """Close the portals made since a savepoint. An older portal that has failed goes too: it has lost rows."""
+        self.close_all(lambda portal: portal.command_id >= statement or bool(portal.result and portal.result.is_void))
 
 
 class _Held(Protocol):

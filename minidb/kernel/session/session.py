@@ -28,6 +28,7 @@ from minidb.kernel.session.state import Client, Dialect, SessionState
 from minidb.kernel.session.text_cache import TextCache
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.settings import Settings
+from minidb.kernel.transactions.transactions import StaleError
 from minidb.kernel.types.base import SqlType, TypedValue
 
 
@@ -55,27 +56,29 @@ class Session:
         statements = self._parse_cached(source) if isinstance(source, str) else [source]
 
         for statement in statements:
-            execution = Execution(self.block, statement, statement.literals or parameters, self.execute)
-            while execution.result is None:  # it starts again if another transaction has just redefined its table
-                with execution:
-                    if not statement.has_plan:  # BEGIN, SET, CREATE TABLE and so on
-                        execution.result = run_command(statement.tree, execution)
-                        continue
+            result = None
+            with Execution(self.block, statement, statement.literals or parameters, self.execute) as execution:
+                while result is None:
+                    try:
+                        if not statement.has_plan:  # BEGIN, SET, CREATE TABLE and so on
+                            result = run_command(statement.tree, execution)
+                            break
 
-                    if not isinstance(statement.tree, ast.Query):
-                        self.state.check_writable()
-                    context = execution.new_context()  # the snapshot decides which rows and tables the statement sees
-                    plan = statement.plans.find(context, execution.scope)
-                    if plan is None:
-                        # 2. Bind: every name gets its meaning, and every expression its type.
-                        bound = bind_statement(statement.tree, execution.scope(context))
-                        # 3. Plan: the planner rewrites the logical plan and chooses operators for it.
-                        plan = make_plan(statement.tree, bound, context)
+                        if not isinstance(statement.tree, ast.Query):
+                            self.state.check_writable()
+                        context = execution.new_context()  # its snapshot says which tables and rows can be seen
+                        plan = statement.plans.find(context, execution.scope)
+                        if plan is None:
+                            # 2. Bind: every name gets its meaning, and every expression its type.
+                            bound = bind_statement(statement.tree, execution.scope(context))
+                            # 3. Plan: the planner rewrites the logical plan, and chooses operators for it.
+                            plan = make_plan(statement.tree, bound, context)
 
-                    # 4. Execute: a write runs to its end now. A query runs as the caller reads its rows.
-                    execution.start(plan, context)
+                        # 4. Execute: a write runs to its end now. A query runs as the caller reads its rows.
+                        result = execution.start(plan, context)
+                    except StaleError as error:  # another transaction has just redefined one of its tables
+                        execution.start_again(error)
 
-            result = execution.result
             result.is_last = statement is statements[-1]
             yield result
 

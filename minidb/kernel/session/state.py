@@ -36,6 +36,9 @@ class Client:
     def notify(self, notice: Notice) -> None:
         """Show a notice or a warning."""
 
+    def settings_changed(self, settings: Settings) -> None:
+        """Take note of the session's new settings."""
+
     def deallocate(self, name: str | None) -> None:
         """Forget a prepared statement, or all of them."""
         if name is not None:
@@ -92,9 +95,8 @@ class SessionState:
         collation = self.history.at().collation
         described = {"server_encoding": (collation.encoding or UTF8).name, "lc_collate": collation.name}
         versions = self.settings, self._initial, self._on_commit, self._on_rollback
-        self.settings, self._initial, self._on_commit, self._on_rollback = (
-            version.replace(**described) for version in versions
-        )
+        now, self._initial, self._on_commit, self._on_rollback = (version.replace(**described) for version in versions)
+        self._use(now)
 
     def next_namespace(self, as_query: bool) -> Namespace:
         """Return the catalog as the next statement would see it. `as_query` fixes the transaction's snapshot."""
@@ -137,7 +139,7 @@ class SessionState:
 
         settings = changed(self.settings)
         self._check_modes(settings)
-        self.settings = settings
+        self._use(settings)
         if not local:
             self._on_commit = changed(self._on_commit)
 
@@ -145,16 +147,22 @@ class SessionState:
         return SavedSettings(self.settings, self._on_commit)
 
     def restore(self, saved: SavedSettings) -> None:
-        self.settings, self._on_commit = saved
+        self._use(saved.now)
+        self._on_commit = saved.on_commit
 
     def restore_read_only(self, saved: SavedSettings) -> None:
         """Unlike other settings, READ ONLY ends with the savepoint that it was set under."""
-        self.settings = _with_modes(self.settings, saved.now.transaction_isolation, saved.now.transaction_read_only)
+        self._use(_with_modes(self.settings, saved.now.transaction_isolation, saved.now.transaction_read_only))
 
     def end_transaction(self, commit: bool) -> None:
         self.transaction = None
-        self.settings = _with_default_modes(self._on_commit if commit else self._on_rollback)
-        self._on_commit = self._on_rollback = self.settings
+        if not (self.settings is self._on_commit is self._on_rollback):  # the transaction has changed a setting
+            self._use(_with_default_modes(self._on_commit if commit else self._on_rollback))
+            self._on_commit = self._on_rollback = self.settings
+
+    def _use(self, settings: Settings) -> None:
+        self.settings = settings
+        self.client.settings_changed(settings)
 
     def _changed(self, settings: Settings, name: str, value: str) -> Settings:
         if self.client.transcodes and name.lower() == "client_encoding":

@@ -32,6 +32,11 @@ class Batch(ABC):
 
     __slots__ = ()
 
+    @property
+    def is_last(self) -> bool:
+        """Whether it is known that no batch follows this one."""
+        return False
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -165,6 +170,7 @@ class RowBatch(Batch):
 
     rows: list[Row]
     types: Sequence[SqlType]
+    is_last: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -162,7 +162,7 @@ class Connection:
     def _all_batches(self, result: Result) -> list[Batch]:
         """They count as a statement's memory does, until they are fetched."""
         timezone = self._session.settings.timezone
-        with self._session.guard_for_kept_rows().in_force():
+        with self._session.guard_for_kept_rows():
             return [localized(batch, timezone).copy() for batch in result]
 
     def _begin_before(self, statement: ast.Statement) -> None:

@@ -1,7 +1,7 @@
 """Sends and receives whole messages, and keeps count of the packets. Each command starts the count again."""
 
 from minidb.kernel.protocol.framing import SMALL_LIMIT
-from minidb.kernel.server.peer import Peer
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.encodings import UTF8
 from minidb.tools.mysql.errors import MysqlError
@@ -11,7 +11,7 @@ from minidb.tools.mysql.rows import RowFormat
 
 
 class Channel:
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: ClientSocket) -> None:
         self.peer = peer
         self.decoder = Decoder(SMALL_LIMIT)
         self.sequence = 0

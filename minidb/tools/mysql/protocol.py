@@ -14,7 +14,7 @@ from hashlib import sha1
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.parser.escapes import check_characters
 from minidb.kernel.server.access import require_same_user
-from minidb.kernel.server.peer import Peer
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.session import Session
@@ -38,15 +38,17 @@ def open_port(server: Server, port: int) -> int:
 
 
 class MysqlProtocol:
-    def __init__(self, database: Database, password: str | None, admit: Callable[[Peer, Session], None]) -> None:
+    def __init__(
+        self, database: Database, password: str | None, admit: Callable[[ClientSocket, Session], None]
+    ) -> None:
         self._database = database
         self._password = password
         self._admit = admit
         self._numbers = itertools.count(1)
-        self._peers: dict[int, Peer] = {}  # by the number that KILL takes
+        self._peers: dict[int, ClientSocket] = {}  # by the number that KILL takes
         assert MYSQL.machine  # building the parser's tables takes seconds the first time, and no client should wait
 
-    def converse(self, peer: Peer) -> None:
+    def converse(self, peer: ClientSocket) -> None:
         channel, number = Channel(peer), next(self._numbers)
         self._peers[number] = peer
         try:

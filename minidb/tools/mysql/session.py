@@ -76,7 +76,7 @@ class MysqlSession(Client):
 
     def parse(self, text: bytes) -> list[Statement]:
         self.engine.state.restart_timeout()
-        with Guard(self.engine.state.interrupts.check, 0).in_force():
+        with Guard(self.engine.state.interrupts.check, 0):
             return dialect.parse(text, self.variables.client_encoding, self.engine.settings.enable_insert_shortcut)
 
     def prepare(self, statement: Statement) -> Statement:

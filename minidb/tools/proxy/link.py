@@ -7,7 +7,7 @@ from typing import NamedTuple
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.framing import INT32, STARTUP, Frame
 from minidb.kernel.protocol.requests import CANCEL_MINOR, SPECIAL_MAJOR
-from minidb.kernel.server.peer import Peer
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.startup import Login
 from minidb.tools.proxy.pieces import HEADER_BYTES, Cutter, Piece
 
@@ -31,10 +31,10 @@ class LinkError(SqlError):
         super().__init__(SqlState.CONNECTION_FAILURE, f"the server at {address} {cause}")
 
 
-class Link(Peer):
+class Link(ClientSocket):
     """Every wait on it is cut short when the client's connection has to end."""
 
-    def __init__(self, address: Address, client: Peer, login: Login) -> None:
+    def __init__(self, address: Address, client: ClientSocket, login: Login) -> None:
         try:
             super().__init__(socket.create_connection(address, CONNECT_SECONDS))
         except (OSError, UnicodeError) as error:

@@ -16,7 +16,7 @@ from collections.abc import Callable
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol import responses
-from minidb.kernel.server.peer import TICK_SECONDS, Peer
+from minidb.kernel.server.client_socket import TICK_SECONDS, ClientSocket
 from minidb.kernel.server.startup import Login
 from minidb.tools.proxy import positions
 from minidb.tools.proxy.ledger import Ledger
@@ -42,7 +42,7 @@ from minidb.tools.proxy.requests import (
 class Relay:
     def __init__(
         self,
-        client: Peer,
+        client: ClientSocket,
         login: Login,
         primary: Link,
         replicas: Replicas,

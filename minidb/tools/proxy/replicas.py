@@ -13,7 +13,7 @@ from contextlib import ExitStack
 
 from minidb.kernel.errors import SqlState
 from minidb.kernel.protocol.framing import Frame
-from minidb.kernel.server.peer import Peer
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.startup import Login
 from minidb.tools.proxy import positions
 from minidb.tools.proxy.ledger import Ledger
@@ -30,7 +30,7 @@ log = logging.getLogger("minidb.proxy")
 
 
 class Replica(Link):
-    def __init__(self, address: Address, client: Peer, login: Login) -> None:
+    def __init__(self, address: Address, client: ClientSocket, login: Login) -> None:
         super().__init__(address, client, login)
         self._settings_run = self._replayed = 0
         self._statements: dict[bytes, Piece] = {}
@@ -126,7 +126,7 @@ class Replicas:
     def __len__(self) -> int:
         return len(self._addresses)
 
-    def connect(self, client: Peer, login: Login) -> Replica | None:
+    def connect(self, client: ClientSocket, login: Login) -> Replica | None:
         first = next(self._turns) % max(len(self._addresses), 1)
         for address in self._addresses[first:] + self._addresses[:first]:
             attempt = address, login.user, login.database

@@ -14,8 +14,8 @@ from minidb.kernel.protocol.framing import LIMITS, LOGIN_LIMITS
 from minidb.kernel.protocol.requests import CancelRequest
 from minidb.kernel.server.access import password_to_require, require_same_user
 from minidb.kernel.server.channel import Channel
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.listener import Listener
-from minidb.kernel.server.peer import Peer
 from minidb.kernel.server.scram import Verifier, authenticate
 from minidb.kernel.server.startup import greet
 from minidb.tools.proxy.link import ERROR, READY, Address, Link, wants_password
@@ -60,7 +60,7 @@ class Proxy(Listener):
             self.close()
             raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"port {self.port} is the proxy's own, and not a server's")
 
-    def converse(self, peer: Peer) -> None:
+    def converse(self, peer: ClientSocket) -> None:
         channel = Channel(peer)
         channel.decoder = requests = Cutter(LOGIN_LIMITS, row_kinds=b"d")
         opening = greet(channel)

@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from minidb.kernel.server.server import Server
+from minidb.tools.tracing import Tracer
 
 
 @pytest.fixture
@@ -19,7 +20,9 @@ def server_options():
 
 @pytest.fixture
 def server(database, server_options, capfd):
-    with Server(database, port=0, **server_options) as server:
+    options = dict(server_options)
+    new_trace = Tracer(options.pop("trace")).for_connection if "trace" in options else None
+    with Server(database, port=0, new_trace=new_trace, **options) as server:
         thread = threading.Thread(target=server.serve_forever)
         thread.start()
         yield server

@@ -216,7 +216,7 @@ def test_answers_are_postgresqls(name, wire, postgres):
 
 
 def test_a_byte_at_a_time_gets_the_same_answers(wire, postgres, monkeypatch):
-    monkeypatch.setattr("minidb.kernel.server.peer.RECEIVE_BYTES", 1)
+    monkeypatch.setattr("minidb.kernel.server.client_socket.RECEIVE_BYTES", 1)
     messages = [message for name in ("inferred types", "copy out", "binary copy in") for message in CONVERSATIONS[name]]
     assert converse(wire(), messages) == converse(wire(postgres.info.port), messages)
 

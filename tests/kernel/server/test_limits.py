@@ -16,7 +16,7 @@ ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"
 
 @pytest.mark.parametrize("server_options", [{"max_connections": 1}])
 def test_a_full_server_refuses_clients_but_takes_a_cancel(wire, connect, monkeypatch):
-    monkeypatch.setattr(listener, "LOBBY_SIZE", 3)
+    monkeypatch.setattr(listener, "MOST_PENDING", 3)
     busy = wire()
     key = dict(busy.log_in())[b"K"]
     busy.query("SELECT generate_series(1, 1000000000000000)")

@@ -10,6 +10,7 @@ import pytest
 from examples.mariadb import find_server, running_mariadb
 from minidb.kernel.server.server import Server
 from minidb.tools.mysql.protocol import open_port
+from minidb.tools.tracing import Tracer
 from tests.tools.mysql.wire import Wire
 
 
@@ -22,7 +23,9 @@ def server_options():
 @pytest.fixture
 def server(db, server_options, capfd):
     """It serves the data of `db`, which is thus a local client of it."""
-    with Server(db._database, port=0, **server_options) as server:
+    options = dict(server_options)
+    new_trace = Tracer(options.pop("trace")).for_connection if "trace" in options else None
+    with Server(db._database, port=0, new_trace=new_trace, **options) as server:
         server.mysql_port = open_port(server, 0)
         thread = threading.Thread(target=server.serve_forever)
         thread.start()

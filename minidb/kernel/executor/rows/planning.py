@@ -74,7 +74,7 @@ class RowPlan(Operator):
             return
         rows = self.root.rows(context)
         while some_rows := list(islice(rows, BATCH_ROWS)):
-            yield RowBatch(some_rows, self.types)
+            yield RowBatch(some_rows, self.types, is_last=len(some_rows) < BATCH_ROWS)
 
 
 def with_row_executor(plan: Operator, fields: Sequence[Field] | None, context: Context) -> Operator:

@@ -1,17 +1,53 @@
-"""Messages as a person would read them. Secrets are left out, and long values are cut."""
+"""`serve --trace`: each message as a line that a person can read. Secrets are left out, and long values are cut."""
 
+import itertools
 import reprlib
+import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TextIO
 
 from attrs import asdict
 
 from minidb.kernel.errors import SqlError
-from minidb.kernel.protocol.framing import Frame, Reader
+from minidb.kernel.protocol.framing import Frame, Reader, frames_in
 from minidb.kernel.protocol.requests import CancelRequest, Format, decode
+from minidb.kernel.server.client_socket import Trace
 from minidb.kernel.types.encodings import Encoding
 
+LONGEST_LINE = 400
 PASSWORD = b"p"
 _AUTHENTICATION = {0: "Ok", 10: "SASL", 11: "SASLContinue", 12: "SASLFinal"}
+
+
+class Tracer:
+    """Prints each line after the number of its connection, and `>` if the message came from the client."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._numbers = itertools.count(1)
+        self._lock = threading.Lock()
+
+    def for_connection(self) -> Trace:
+        return partial(self._trace, next(self._numbers))
+
+    def _trace(self, number: int, direction: str, message: object) -> None:
+        match message:
+            case (Frame() as frame, Encoding() as encoding):
+                self._print(number, direction, show_request(frame, encoding))
+            case bytes() | memoryview():
+                for frame in frames_in(message):
+                    self._print(number, direction, show_response(frame))
+            case _:
+                self._print(number, direction, str(message))
+
+    def _print(self, number: int, direction: str, text: str) -> None:
+        """Clients chose this text, and must not get to steer the terminal with it."""
+        harmless = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text[:LONGEST_LINE])
+        with self._lock, suppress(OSError, UnicodeError):  # a trace that nobody can read must not end a connection
+            self._stream.write(f"{number} {direction} {harmless}{'...' * (len(text) > LONGEST_LINE)}\n")
+            self._stream.flush()
 
 
 class _Brief(reprlib.Repr):

@@ -1,21 +1,25 @@
 """One client's socket, on which every wait can be cut short.
 
-Writing only adds to a buffer, so a short answer is one packet. Whoever makes a long one calls `drain`, which waits
-while the client is not reading, so a query runs no faster than its rows are taken. An interrupted wait keeps what it
-could not send. The statement can thus fail and let go of its locks at once, and the client still gets whole messages.
+`write` only adds to a buffer, so a short answer of several messages leaves in one packet. Code that makes a long answer
+calls `drain` now and then, which waits while the client is not reading. A query therefore runs no faster than its rows
+are taken.
+
+No call on the socket waits longer than `TICK_SECONDS`. Between two calls we check for a cancel, a timeout or a
+shutdown. An interrupted `flush` keeps what it could not send, so the statement can fail and release its locks at once,
+and the client still gets whole messages.
 """
 
 import select
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from threading import Lock
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.server.trace import Trace
-from minidb.kernel.server.turns import Turns
+from minidb.kernel.server.admission import AdmissionControl
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
-from minidb.kernel.transactions.locks import Signal
 
 RECEIVE_BYTES = 2**16
 BUFFER_BYTES = 2**15
@@ -26,7 +30,11 @@ KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPCNT": 3, "TCP_KEE
 HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
 
 
-class Peer:
+Trace = Callable[[str, object], None]
+"""It is told of each message, and of its direction: `>` from the client, or `<` to it."""
+
+
+class ClientSocket:
     def __init__(self, connection: socket.socket, trace: Trace | None = None) -> None:
         self.socket = connection
         self.is_admitted = False
@@ -35,8 +43,8 @@ class Peer:
         """None until the client has logged in, and for one whose statements run elsewhere."""
         self.ending: SqlError | None = None
         """Why the connection has to end, once it has to."""
-        self._turns: Turns | None = None
-        self._turn: Signal | None = None
+        self._admission: AdmissionControl | None = None
+        self._turn: Lock | None = None
         self._deadline: tuple[float, SqlError] | None = None
         self._unsent: list[bytes | memoryview] = []
         self._unsent_bytes = 0
@@ -47,14 +55,15 @@ class Peer:
             for name in KEEPALIVE.keys() & vars(socket).keys():
                 connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), KEEPALIVE[name])
 
-    def begin(self, session: Session, turns: Turns) -> None:
-        """From now on, it handles what it receives in a turn of its own."""
-        self.session, self._turns = session, turns
+    def begin(self, session: Session, admission: AdmissionControl) -> None:
+        """The client has logged in. From now on, it waits for its turn before it handles what it receives."""
+        self.session, self._admission = session, admission
         session.on_wait(self.end_turn)
 
     def end_turn(self) -> None:
-        if self._turn:
-            self._turn.set()
+        turn, self._turn = self._turn, None
+        if turn:
+            turn.release()
 
     def end(self, reason: SqlError) -> None:
         """Make the connection's thread give up, whether it runs a statement or waits. Any thread may call this."""
@@ -68,9 +77,9 @@ class Peer:
         self._deadline = time.monotonic() + seconds, reason
 
     def limit_idleness(self) -> None:
-        """It is the client's turn, and inside a transaction block its time may be limited."""
+        """The server now waits for the client. Inside a transaction block, a setting may limit that wait."""
         assert self.session is not None
-        milliseconds = self.session.settings.idle_in_transaction_session_timeout
+        milliseconds = self.session.state.settings.idle_in_transaction_session_timeout
         if milliseconds and self.session.status is not TransactionStatus.IDLE:
             message = "terminating connection due to idle-in-transaction timeout"
             self.set_deadline(milliseconds / 1000, SqlError(SqlState.IDLE_IN_TRANSACTION_SESSION_TIMEOUT, message))
@@ -88,24 +97,29 @@ class Peer:
             self.session.state.interrupts.check()
 
     def receive(self, in_statement: bool = False) -> bytes:
+        """Wait for some bytes, and then for the turn to handle them."""
         self.end_turn()
         while True:
             self.check(in_statement)
             try:
-                if data := self.socket.recv(RECEIVE_BYTES):
-                    if self._turns and len(data) < RECEIVE_BYTES:  # a long message does not queue for each piece
-                        self._turn = self._turns.take()
-                    return data
+                data = self.socket.recv(RECEIVE_BYTES)
             except OSError as error:
                 if _is_tick(error):
                     continue
+                data = b""
+            if data:
+                break
             self.end(lost())
+        if self._admission and len(data) < RECEIVE_BYTES:  # a long message does not queue for each of its pieces
+            self._turn = self._admission.wait_for_turn()
+        return data
 
     def write(self, data: bytes | memoryview) -> None:
         self._unsent.append(data)
         self._unsent_bytes += len(data)
 
     def drain(self, in_statement: bool = False) -> None:
+        """Flush if the buffer is full."""
         if self._unsent_bytes >= BUFFER_BYTES:
             self.flush(in_statement)
 
@@ -129,5 +143,5 @@ def lost() -> SqlError:
 
 
 def _is_tick(error: OSError) -> bool:
-    """Our own timeout has no number. The one that has is the kernel's, which found the client dead."""
+    """Our own timeout has no error number. A timeout with a number is the kernel's, which found the client dead."""
     return error.errno is None
