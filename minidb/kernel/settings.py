@@ -1,7 +1,11 @@
 """Settings: what SET changes and SHOW reads.
 
-`Settings` is immutable. SET makes a new one, so ROLLBACK only has to put the old one back, and a worker can be
-sent the very settings that its leader has.
+A `Settings` object is immutable. SET makes a new one, so ROLLBACK only has to put the old one back, and a worker can be
+sent the very settings that its leader has. Each setting has a `Kind`, which reads its value from text and shows it.
+
+>>> settings = Settings().changed("statement_timeout", "1.5min")
+>>> settings.statement_timeout, settings.show("statement_timeout")
+(90000, '90s')
 """
 
 import re
@@ -115,8 +119,8 @@ def _place_names() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones()}
 
 
-def _only(value: str, *spellings: str, unless: str = "It has no other value.") -> Any:
-    """A setting that clients send out of habit, of which minidb has just one value."""
+def one_value(value: str, *spellings: str, unless: str = "It has no other value.") -> Any:
+    """Make a setting that clients send out of habit, of which minidb has just one value."""
 
     def parse(text: str) -> str:
         if re.sub(r"[\s'_-]", "", text.lower()) not in (re.sub(r"[\s_-]", "", value.lower()), *spellings):
@@ -137,8 +141,12 @@ SETTINGS: dict[str, Setting] = {}
 
 
 REPORTED = [
-    *("application_name", "client_encoding", "datestyle", "integer_datetimes", "intervalstyle", "server_encoding"),
-    *("server_version", "standard_conforming_strings", "timezone"),
+    "application_name",
+    "client_encoding",
+    "server_encoding",
+    "server_version",
+    "standard_conforming_strings",
+    "timezone",
 ]
 """The settings that the server tells each client about. A feature may add its own."""
 
@@ -191,10 +199,6 @@ class Settings:
     enable_indexscan: bool = _setting(True, SWITCH, "Plans may use indexes.")
     enable_hashjoin: bool = _setting(True, SWITCH, "Plans may use hash joins.")
     enable_nestloop: bool = _setting(True, SWITCH, "Off, a nested loop is used only if nothing else can do the join.")
-    enable_mergejoin: str = _only("off", "false")
-    enable_bitmapscan: str = _only("off", "false")
-    enable_indexonlyscan: str = _only("off", "false")
-    jit: str = _only("off", "false")
 
     max_parallel_workers_per_gather: int = _setting(2, _quantity(1024), "The workers that one Gather asks for.")
     min_parallel_table_scan_size: int = _setting(8 * 2**20, BYTES, "The smallest table that is scanned in parallel.")
@@ -218,24 +222,10 @@ class Settings:
     search_path: str = _setting('"$user", public', Kind(_parse_path), "The schemas in which a bare name is looked for.")
     client_min_messages: str = _setting("notice", MESSAGE_LEVEL, "The least grave message that is sent.")
     application_name: str = _setting("", STRING, "The name that the client gives itself.")
-    extra_float_digits: str = _only("1", "2", "3")  # any positive number asks for the shortest exact digits
-    bytea_output: str = _only("hex")
-    client_encoding: str = _only("UTF8", "unicode", "sqlascii", unless="A client of the server may choose another.")
-    datestyle: str = _only("ISO, MDY", "iso", "mdy", "iso,us")
-    intervalstyle: str = _only("postgres")
-    standard_conforming_strings: str = _only("on", "true")
+    client_encoding: str = one_value("UTF8", "unicode", "sqlascii", unless="A client of the server may choose another.")
+    standard_conforming_strings: str = one_value("on", "true")
     timezone: str = _setting("UTC", Kind(_parse_zone), "The zone in which a timestamptz is read and shown.")
 
-    # pg_dump sets these.
-    check_function_bodies: bool = _setting(True, SWITCH, "No effect: there is no CREATE FUNCTION.")
-    row_security: bool = _setting(True, SWITCH, "No effect: there are no policies.")
-    default_table_access_method: str = _only("heap")
-    default_tablespace: str = _only("", '""')
-    default_with_oids: str = _only("off", "false")
-    transaction_timeout: str = _only("0")
-    xmloption: str = _only("content")
-
-    integer_datetimes: str = _setting("on", READ_ONLY, "Times are whole microseconds.")
     lc_collate: str = _setting("C", READ_ONLY, "The database's default collation.")
     server_encoding: str = _setting("UTF8", READ_ONLY, "The database's default encoding for stored text.")
     server_version: str = _setting("15.0 (minidb)", READ_ONLY, "The PostgreSQL release whose behaviour minidb follows.")

@@ -114,7 +114,7 @@ class Connection(Client):
     def _report_settings(self) -> None:
         """Drivers need some settings in order to read values, so they are told at the start and after each change."""
         old, new = self._reported, self.session.settings
-        for name in REPORTED:
+        for name in sorted(REPORTED):
             if old is None or old.show(name) != new.show(name):
                 self.channel.send(responses.parameter_status(spelled(name), new.show(name), self.channel.encoding))
         self._reported = new
