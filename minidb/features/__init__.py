@@ -41,6 +41,8 @@ FEATURES = (
     "foreign_keys",
     "views",
     "alter",
+    "returning",
+    "row_assignments",
     "upsert",
     "copy",
     "cursors",

@@ -11,7 +11,8 @@ from minidb.features.locales.ddl import column_collation
 from minidb.features.sequences.ddl import altered, given_options, with_sequence
 from minidb.features.sequences.sequence import Sequence
 from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.binder.rows import as_default, bind_row_expression, stored
+from minidb.kernel.binder.rows import as_default, bind_row_expression
+from minidb.kernel.binder.values import stored
 from minidb.kernel.catalog.catalog import Address
 from minidb.kernel.catalog.dependencies import dependents
 from minidb.kernel.catalog.namespace import Relation, position_of

@@ -89,6 +89,10 @@ class IntervalType(PreciseType):
     category = Category.TIMESPAN
     zero = Interval()
 
+    @property
+    def has_several_spellings(self) -> bool:
+        return True  # 1 day and 24 hours
+
     def parse(self, text: str, bare_unit: str = "second") -> Interval:
         """`bare_unit` is the unit of a last number that names none."""
         if len(text) > LONGEST_TEXT or not text.isascii():

@@ -9,7 +9,7 @@ from minidb.kernel.binder.scope import Source
 from minidb.kernel.binder.select import SelectState, add_stage, finish_columns
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.joins.join import JoinKind
-from minidb.kernel.executor.lock_rows import Locked
+from minidb.kernel.executor.lock_rows import LockedTable
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan, Scan, passed_on
@@ -70,7 +70,9 @@ def _named(name: ast.Name, sources: Sequence[Source], clause: Locking) -> Source
     raise SqlError(SqlState.UNDEFINED_TABLE, message, name.span)
 
 
-def _with_ids(plan: Plan, clauses: Mapping[Plan, list[Locking]], place: Locking) -> tuple[Plan, tuple[Locked, ...]]:
+def _with_ids(
+    plan: Plan, clauses: Mapping[Plan, list[Locking]], place: Locking
+) -> tuple[Plan, tuple[LockedTable, ...]]:
     """The same plan, with the ctid of each table to lock among its outputs."""
     match plan:
         case Scan() if plan in clauses:

@@ -85,7 +85,7 @@ class Finder:
         return index
 
 
-class Reference(NamedTuple):
+class ForeignKeyCheck(NamedTuple):
     """A foreign key with both of its tables. Keys are compared in the parent's types and collations."""
 
     key: ForeignKey
@@ -96,7 +96,7 @@ class Reference(NamedTuple):
     context: Context
 
     @classmethod
-    def of(cls, child: Table, key: ForeignKey, context: Context) -> "Reference":
+    def of(cls, child: Table, key: ForeignKey, context: Context) -> "ForeignKeyCheck":
         assert context.names is not None
         parent = child if key.parent_oid == child.oid else context.names.by_oid(key.parent_oid)
         assert isinstance(parent, Table)

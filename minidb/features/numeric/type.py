@@ -35,6 +35,10 @@ class NumericType(SqlType):
     category = Category.NUMBER
     zero = ZERO
 
+    @property
+    def has_several_spellings(self) -> bool:
+        return not self.modifiers
+
     def parse(self, text: str) -> Decimal:
         stripped = text.strip(BLANKS)
         if re.fullmatch(r"(?ai)nan|[+-]?inf(inity)?", stripped):

@@ -56,8 +56,6 @@ EXPRESSIONS = [
 STATEMENTS = [
     lacking("{}", f"statement: @{STATEMENT}", "plannable: @(EXECUTE | MERGE | REFRESH)"),
     lacking("{}", "statement: @LOCK", hint="Readers never wait. To keep writers out, use SELECT ... FOR UPDATE."),
-    lacking("this ON CONFLICT target", "conflict_column: ('(' | call | name (COLLATE | WORD))"),
-    lacking("partial indexes", "conflict_columns: '(' conflict_column,... ')' @WHERE"),
     lacking("{}", "plannable: with @MERGE"),
     lacking("ANALYZE with options", "statement: (ANALYZE | ANALYSE) @'('"),
     lacking("{} cursors", "cursor_option: @(SCROLL | BINARY)"),

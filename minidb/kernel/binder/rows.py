@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from minidb.kernel.binder.coercion import can_coerce, coerce
+from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.scope import Scope, Source, table_columns
+from minidb.kernel.binder.values import stored
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, Expression
-from minidb.kernel.expressions.registry import Coercion
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.placing import placed
@@ -44,15 +44,6 @@ def as_default(value: Expression, column: TableColumn) -> Expression:
     route = find_cast(value.type, column.type)
     assert route is not None
     return value if value.type == column.type else Cast(column.type, route.convert, explicit=False, arguments=(value,))
-
-
-def stored(value: Expression, column: TableColumn) -> Expression:
-    """`value` as the column's type."""
-    if not can_coerce(value.type, column.type, Coercion.ASSIGNMENT):
-        message = f'column "{column.name}" is of type {column.type.name} but expression is of type {value.type.name}'
-        hint = "You will need to rewrite or cast the expression."
-        raise SqlError(SqlState.DATATYPE_MISMATCH, message, value.span, hint=hint)
-    return coerce(value, column.type)
 
 
 def _collator(scope: Scope) -> Collator:

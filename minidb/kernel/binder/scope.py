@@ -13,7 +13,7 @@ from minidb.features.views.view import View
 from minidb.kernel.binder.parameters import Parameters
 from minidb.kernel.binder.repeats import Repeats
 from minidb.kernel.catalog.namespace import Namespace, Relation
-from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.nodes import Expression
@@ -90,30 +90,15 @@ class Usage:
 
 
 class Assigner:
-    """A dialect's say in what INSERT and UPDATE store. PostgreSQL's has nothing to add to the assignment casts."""
+    """How a SQL dialect converts values on their way into a column. PostgreSQL's needs only the assignment casts."""
 
-    fills_short_rows = True
-    """Whether an INSERT with no column list may give fewer values than the table has columns."""
+    def converted(self, value: Expression, column: TableColumn) -> Expression:
+        """Return what to cast to the column's type in place of `value`."""
+        return value
 
     def takes_literals(self, cells: Array, column: TableColumn) -> bool:
-        """Whether these literals of an INSERT may go into the column all at once, without a call to `assigned`."""
+        """Say whether these literals of an INSERT may go into the column all at once, without `converted`."""
         return True
-
-    def assigned(self, value: Expression, column: TableColumn) -> Expression:
-        """What to cast to the column's type in place of `value`."""
-        return value
-
-    def inserted(self, value: Expression, column: TableColumn) -> Expression:
-        """What a new row gets in place of `value`, which has the column's type and may be its default."""
-        return value
-
-    def updated(self, table: Table, old: dict[str, Variable], given: dict[str, Expression]) -> dict[str, Expression]:
-        """What an UPDATE assigns in place of `given`, which is in the order of its SET clause."""
-        return given
-
-    def is_written(self, old: dict[str, Variable], new: dict[str, Variable]) -> Expression | None:
-        """The condition on which an UPDATE writes and counts a row that it has locked. None means always."""
-        return None
 
 
 class Enclosing(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minidb.features.foreign_keys.checks import Reference
+from minidb.features.foreign_keys.checks import ForeignKeyCheck
 from minidb.kernel.catalog.index import Index, first_values
 from minidb.kernel.catalog.table import Check, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, Violated
@@ -88,7 +88,7 @@ def validate(table: Table, context: Context) -> None:
         context.check_interrupts()
         raise_first([first_bad_row(table, rows, context, altering=True)])
     for key in table.foreign_keys:
-        reference = Reference.of(table, key, context)
+        reference = ForeignKeyCheck.of(table, key, context)
         for rows in pages:
             context.check_interrupts()
             raise_first([reference.first_orphan(rows)])

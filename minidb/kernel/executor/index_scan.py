@@ -34,14 +34,14 @@ class IndexScan(Operator):
     title: str
     """The table, and its alias if it has one."""
     description: str
-    mark: Slot | None = None
+    row_mark: Slot | None = None
     any_of: tuple[Expression, ...] = ()
     operator: str = "="
     """An index of an extension's kind may be asked for something other than equality."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
         for found in self._search(context):
-            for _, rows in fetched(self.table, found, self.mark, context):
+            for _, rows in fetched(self.table, found, self.row_mark, context):
                 yield rows
 
     def _search(self, context: Context) -> Iterator[Array]:
@@ -62,15 +62,15 @@ class IndexScan(Operator):
         return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]
 
 
-def fetched(table: Table, found: Array, mark: Slot | None, context: Context) -> Iterator[tuple[Array, Batch]]:
+def fetched(table: Table, found: Array, row_mark: Slot | None, context: Context) -> Iterator[tuple[Array, Batch]]:
     """The visible rows among the ids that an index found, a batch at a time, after their positions in `found`."""
     for start in range(0, len(found), BATCH_ROWS):
         context.check_interrupts()
         ids = found[start : start + BATCH_ROWS]
-        if mark and mark in context.pinned:
-            visible = np.flatnonzero(np.isin(ids, context.pinned[mark]))
+        if row_mark and row_mark in context.recheck:
+            visible = np.flatnonzero(np.isin(ids, context.recheck[row_mark]))
             rows = table.heap.page_table.rows(ids[visible])
         else:
             visible, rows = table.heap.fetch(ids, context.snapshot)
         if len(rows):
-            yield start + visible, with_system_columns(rows, table.heap, ids[visible], context) if mark else rows
+            yield start + visible, with_system_columns(rows, table.heap, ids[visible], context) if row_mark else rows

@@ -1,8 +1,20 @@
-"""LockRows: lock the rows that pass through it. It is FOR UPDATE, and it is also under every UPDATE and DELETE.
+"""LockRows: lock each row that passes through. It is under every UPDATE and DELETE, and it is also FOR UPDATE.
 
-By the time it has a lock, another transaction may have replaced the version that the scan found. The new one may fail
-the WHERE, and any value computed from the old one is stale. So the plan below runs once more, with its scan *pinned*
-to just the new versions, and what comes out takes the place of the stale rows. PostgreSQL calls this EvalPlanQual.
+The scan below reads a snapshot. By the time that LockRows has a row's lock, another transaction may have replaced the
+version that the scan found. At READ COMMITTED, the lock then goes to the newest version. That version may fail the
+WHERE, and any value computed from the old one is out of date. So the plan below runs once more, while its scan reads
+only the newest versions. This is the *recheck*. PostgreSQL calls it EvalPlanQual.
+
+    UPDATE t SET n = n + 1 WHERE n < 10
+
+    version found   version locked   result
+    3 (n = 5)       3                the row is passed on as it is
+    4 (n = 5)       8 (n = 7)        the recheck gives n + 1 = 8, which takes the place of the stale row
+    5 (n = 5)       9 (n = 20)       the recheck gives nothing, so the row is dropped
+    6 (n = 5)       GONE             the row was deleted, so it is dropped
+
+A scan whose rows will be locked has a *row mark*. Such a scan adds each row's tuple id to its output, and during a
+recheck it finds the versions that it should read under its row mark in the context.
 """
 
 from collections import deque
@@ -23,15 +35,15 @@ from minidb.kernel.types.batch import Batch, combine
 from minidb.kernel.types.column import Array
 
 Ids = TypeVar("Ids", int, Array)
+Versions = tuple[int, ...]
+"""The tuple ids behind one input row: one for each locked table."""
 
 
-class Locked(NamedTuple):
-    """One of the tables that the rows come from."""
-
+class LockedTable(NamedTuple):
     expression: Expression
-    """Its ctid."""
+    """It gives the tuple id of the table's version in each input row."""
     table: Table
-    mark: Slot
+    row_mark: Slot
     mode: RowLock
     if_held: Literal["wait", "nowait", "skip locked"] = "wait"
 
@@ -39,57 +51,74 @@ class Locked(NamedTuple):
 @frozen(eq=False)
 class LockRows(Operator):
     child: Operator
-    tables: tuple[Locked, ...]
+    tables: tuple[LockedTable, ...]
     one_by_one: bool = False
-    """Under a LIMIT, a row is not locked until it is asked for."""
+    """Under a LIMIT, a row must not be locked until it is asked for."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
         if context.settings.transaction_read_only:
             raise SqlError(SqlState.READ_ONLY_SQL_TRANSACTION, "cannot lock rows in a read-only transaction")
-        retested: dict[tuple[int, ...], deque[Batch]] = {}
+        rechecked: dict[Versions, deque[Batch]] = {}
         for whole in self.child.batches(context):
             for batch in whole.split(1) if self.one_by_one else [whole]:
                 context.check_interrupts()
-                found = self._ids(batch, context)
-                newest = found.copy()
-                for place, locked in enumerate(self.tables):
-                    newest[:, place] = wait_for_row_lock(lock_rows, locked, newest[:, place], context)
-                    newest[newest[:, place] == GONE] = GONE
+                found = self._tuple_ids(batch, context)
+                newest = self._lock(found, context)
                 if (newest == found).all():
                     yield batch
                     continue
                 if (newest == GONE).any():
                     context.lost.add(self)
-                if parts := self._with_replacements(batch, found, newest, retested, context):
+                positions = np.flatnonzero((newest != found).any(axis=1))
+                stale = dict(zip(positions.tolist(), map(tuple, newest[positions].tolist()), strict=True))
+                due = {ids for ids in stale.values() if GONE not in ids and ids not in rechecked}
+                self._recheck(due, rechecked, context)
+                if parts := _with_replacements(batch, stale, rechecked):
                     yield combine(parts)
 
-    def _ids(self, batch: Batch, context: Context) -> Array:
-        """A row for each row, and a column for each table."""
+    def _tuple_ids(self, batch: Batch, context: Context) -> Array:
+        """Return a matrix with a row for each input row, and a column for each locked table."""
         return np.column_stack([locked.expression.evaluate(batch, context).values for locked in self.tables])
 
-    def _with_replacements(
-        self, batch: Batch, found: Array, newest: Array, retested: dict[tuple[int, ...], deque[Batch]], context: Context
-    ) -> list[Batch]:
-        """Each replacement stands where the stale row did, so that an ORDER BY below still holds."""
-        changed = np.flatnonzero((newest != found).any(axis=1))
-        keys = [tuple(ids) for ids in newest[changed].tolist()]
-        if untested := {key for key in keys if GONE not in key and key not in retested}:
-            pins = {locked.mark: np.unique([key[at] for key in untested]) for at, locked in enumerate(self.tables)}
-            retested.update((key, deque()) for key in untested)
-            for rows in self.child.lasting_batches(evolve(context, pinned={**context.pinned, **pins})):
-                for row, ids in enumerate(self._ids(rows, context).tolist()):
-                    if tuple(ids) in untested:  # a join may give the same version several times
-                        retested[tuple(ids)].append(rows[row : row + 1])
-        parts, start = [], 0
-        for row, key in zip(changed.tolist(), keys, strict=True):
-            parts += [batch[start:row]] if start < row else []
-            parts += [retested[key].popleft()] if retested.get(key) else []
-            start = row + 1
-        return [*parts, batch[start:]] if start < len(batch) else parts
+    def _lock(self, found: Array, context: Context) -> Array:
+        """Lock the newest versions, and return their tuple ids. A row that is gone in one table is gone in all."""
+        newest = found.copy()
+        for column, locked in enumerate(self.tables):
+            newest[:, column] = wait_for_row_lock(lock_rows, locked, newest[:, column], context)
+            newest[newest[:, column] == GONE] = GONE
+        return newest
+
+    def _recheck(self, wanted: set[Versions], rechecked: dict[Versions, deque[Batch]], context: Context) -> None:
+        """Run the plan below on the wanted versions, and add the rows that it gives to `rechecked`.
+
+        A join may give several rows for the same versions, and their stale twins may come in later batches.
+        """
+        if not wanted:
+            return
+        only = {locked.row_mark: np.unique([ids[at] for ids in wanted]) for at, locked in enumerate(self.tables)}
+        rechecked.update((ids, deque()) for ids in wanted)
+        for rows in self.child.lasting_batches(evolve(context, recheck={**context.recheck, **only})):
+            for row, ids in enumerate(map(tuple, self._tuple_ids(rows, context).tolist())):
+                if ids in wanted:
+                    rechecked[ids].append(rows[row : row + 1])
 
 
-def wait_for_row_lock(lock: Callable[..., Ids], locked: Locked, ids: Ids, context: Context) -> Ids:
-    """Call `lock` until no other transaction blocks it, or fail at once under NOWAIT."""
+def _with_replacements(
+    batch: Batch, stale: dict[int, Versions], rechecked: dict[Versions, deque[Batch]]
+) -> list[Batch]:
+    """Cut the stale rows out of a batch. Each replacement goes where its stale row was, to keep the order."""
+    parts, start = [], 0
+    for position, newest in stale.items():
+        parts.append(batch[start:position])
+        if rechecked.get(newest):
+            parts.append(rechecked[newest].popleft())
+        start = position + 1
+    parts.append(batch[start:])
+    return [part for part in parts if len(part)]
+
+
+def wait_for_row_lock(lock: Callable[..., Ids], locked: LockedTable, ids: Ids, context: Context) -> Ids:
+    """Call `lock` until no other transaction blocks it, or fail at once under NOWAIT. Both executors use this."""
     transaction = context.transaction
     assert transaction is not None
 

@@ -112,14 +112,14 @@ class Context:
     lost: set[object] = Factory(set)
     """Those that came to lock a row and found it gone."""
     given: Mapping[Slot, Iterable[Batch]] = Factory(dict)
-    pinned: Mapping[Slot, Array] = Factory(dict)
-    """While LockRows tests some rows again, the only versions that each of its scans reads."""
+    recheck: Mapping[Slot, Array] = Factory(dict)
+    """During a recheck by LockRows, the only versions that the scan with each row mark reads."""
     cache: dict[Operator, Any] = Factory(dict)
     """The results of subqueries that need to run only once."""
 
-    def rechecking(self, mark: Slot, tuple_id: int) -> Context:
+    def rechecking(self, row_mark: Slot, tuple_id: int) -> Context:
         """Return a context in which the scan with this row mark reads only one version."""
-        return evolve(self, pinned={**self.pinned, mark: np.array([tuple_id])})
+        return evolve(self, recheck={**self.recheck, row_mark: np.array([tuple_id])})
 
     def giving(self, slot: Slot, rows: Iterable[Batch]) -> Context:
         return evolve(self, given={**self.given, slot: rows})

@@ -15,18 +15,18 @@ class SeqScan(Operator):
     table: Table
     title: str
     """The table, and its alias if it has one."""
-    mark: Slot | None = None
-    """A scan with a mark adds the system columns, and LockRows can pin it to certain versions."""
+    row_mark: Slot | None = None
+    """A scan with a row mark adds the system columns. In a recheck by LockRows, it reads only certain versions."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
         heap = self.table.heap
-        if self.mark and (ids := context.pinned.get(self.mark)) is not None:
+        if self.row_mark and (ids := context.recheck.get(self.row_mark)) is not None:
             yield with_system_columns(heap.page_table.rows(ids), heap, ids, context)
             return
         for page in heap.pages:
             context.check_interrupts()
             if len(rows := page.read(context.snapshot)):
-                yield with_system_columns(rows, heap, page.ids_at(rows.positions), context) if self.mark else rows
+                yield with_system_columns(rows, heap, page.ids_at(rows.positions), context) if self.row_mark else rows
 
     def explain(self) -> list[str]:
         return [f"Seq Scan on {self.title}"]

@@ -15,10 +15,9 @@ from typing import ClassVar, NamedTuple, Self
 from attrs import Factory, evolve, field, frozen
 
 from minidb.features.system_views.view import SystemView
-from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.joins.join import JoinKind
-from minidb.kernel.executor.lock_rows import Locked
+from minidb.kernel.executor.lock_rows import LockedTable
 from minidb.kernel.executor.operator import Operator, Slot
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.calls import Lifted
@@ -159,18 +158,20 @@ class Source(Plan):
 
 @frozen(eq=False, slots=False)
 class Scan(Source):
-    """If it has a mark, the system columns follow those of its table."""
+    """If it has a row mark, the system columns follow those of its table."""
 
     table: Table
     alias: str | None = None
-    mark: Slot | None = None
+    row_mark: Slot | None = None
 
     def with_system_columns(self) -> Scan:
-        return self if self.mark else evolve(self, columns=self.columns + system_variables(), mark=Slot(self.title))
+        if self.row_mark:
+            return self
+        return evolve(self, columns=self.columns + system_variables(), row_mark=Slot(self.title))
 
-    def locked(self, mode: RowLock) -> Locked:
-        assert self.mark is not None
-        return Locked(self.columns[len(self.table.columns)], self.table, self.mark, mode)
+    def locked(self, mode: RowLock) -> LockedTable:
+        assert self.row_mark is not None
+        return LockedTable(self.columns[len(self.table.columns)], self.table, self.row_mark, mode)
 
     @property
     def title(self) -> str:
@@ -342,7 +343,7 @@ class Custom(Unary):
 
 @frozen(eq=False, slots=False)
 class LockRows(Unary):
-    tables: tuple[Locked, ...]
+    tables: tuple[LockedTable, ...]
     one_by_one: bool = False
 
 
@@ -353,11 +354,6 @@ class Modify(Unary):
     table: Table
     deletes: bool
     inserts: bool
-    arbiters: tuple[Index, ...] | None = None
-    """For ON CONFLICT. The other fields are for DO UPDATE, and read the existing row and then the excluded one."""
-    conflict_columns: tuple[Variable, ...] = ()
-    conflict_row: tuple[Expression, ...] | None = None
-    conflict_condition: Expression | None = None
     system: list[Variable] = Factory(lambda: list(system_variables()))
     """Of the versions that it writes or deletes. This is a list, so that no walk takes them for something it reads."""
 

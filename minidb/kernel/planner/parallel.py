@@ -59,7 +59,7 @@ def parallelize(plan: Operator, settings: Settings, in_place: bool = False) -> O
 def _heap_under(plan: Operator) -> Heap | None:
     """The heap that `plan` scans, if all that it does can be done page by page."""
     match plan:
-        case SeqScan(mark=None):
+        case SeqScan(row_mark=None):
             return plan.table.heap
         case Filter() | Project() | ProjectSet():
             return _heap_under(plan.child)

@@ -1,6 +1,7 @@
 """From the logical plan to operators."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import singledispatch
 from itertools import count
 from typing import NamedTuple, TypeVar
 
@@ -8,7 +9,6 @@ from attrs import Factory, evolve, frozen
 
 from minidb.features.common_tables.operators import RecursiveUnion, SlotScan, With
 from minidb.features.system_views.operator import SystemScan
-from minidb.features.upsert.operator import OnConflict
 from minidb.features.windows.calls import WindowCall
 from minidb.features.windows.operator import WindowAgg
 from minidb.kernel.executor.aggregate import HashAggregate
@@ -21,7 +21,6 @@ from minidb.kernel.executor.joins.index_join import IndexJoin
 from minidb.kernel.executor.joins.nested_loop import NestedLoop
 from minidb.kernel.executor.limit import Limit
 from minidb.kernel.executor.lock_rows import LockRows
-from minidb.kernel.executor.modify import Modify
 from minidb.kernel.executor.operator import Context, Operator, Slot
 from minidb.kernel.executor.ordering import SortKey
 from minidb.kernel.executor.project import Project
@@ -30,6 +29,7 @@ from minidb.kernel.executor.scan import SeqScan
 from minidb.kernel.executor.sort import Sort
 from minidb.kernel.executor.subplan import AnyPlan, ExistsPlan, OuterValue, ScalarPlan
 from minidb.kernel.executor.values import Values
+from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
 from minidb.kernel.expressions.registry import Volatility
@@ -105,7 +105,9 @@ class Planner:
         """`rows_wanted` says that a LIMIT just above will read no more than that."""
         if isinstance(plan, logical.Join):
             return self._join(plan_joins(plan, self.estimator, self.context.settings), plan)
-        if isinstance(plan, logical.Scan | logical.Filter) and (read := table_read(plan)):
+        if type(plan) in plan_operator.registry:
+            operator, outputs = plan_operator(plan, self)
+        elif isinstance(plan, logical.Scan | logical.Filter) and (read := table_read(plan)):
             operator, outputs = self._read(read), read.scan.columns
         elif isinstance(plan, logical.Unary):
             operator, outputs = self._unary(plan, rows_wanted)
@@ -116,7 +118,7 @@ class Planner:
     def _source(self, plan: Plan) -> Operator:
         match plan:
             case logical.Values():
-                return Values(plan.map_expressions(lambda cell: self._placed([cell], (), logical.ONE_ROW)[0]).rows)
+                return Values(plan.map_expressions(lambda cell: self.placed([cell], (), logical.ONE_ROW)[0]).rows)
             case logical.SystemScan():
                 return SystemScan(plan.view, plan.positions)
             case logical.SlotScan():
@@ -154,7 +156,7 @@ class Planner:
             case logical.Sort():
                 return self._sort(planned, plan, rows_wanted)
             case logical.Limit():
-                offset, limit = (item and self._placed([item], (), below)[0] for item in (plan.offset, plan.count))
+                offset, limit = (item and self.placed([item], (), below)[0] for item in (plan.offset, plan.count))
                 return Planned(Limit(child, offset, limit), inputs)
             case logical.Custom():
                 return Planned(plan.operator_over(self._project(planned, below.outputs, below)), plan.outputs)
@@ -162,7 +164,7 @@ class Planner:
                 return Planned(self._lock_rows(planned, plan), inputs)
             case logical.Modify():
                 rows = self._project(planned, below.outputs, below)
-                return Planned(Modify(rows, plan.table, plan.deletes, plan.inserts, self._conflict(plan)), plan.outputs)
+                return Planned(Modify(rows, plan.table, plan.deletes, plan.inserts), plan.outputs)
         raise AssertionError(f"no operator for {plan}")
 
     def _read(self, read: TableRead) -> Operator:
@@ -171,11 +173,11 @@ class Planner:
         _, path = best_path(read, self.estimator, self.context.settings)
         if path is None:
             self.footprint.scanned.append(scan.table)
-            operator: Operator = SeqScan(scan.table, scan.title, scan.mark)
+            operator: Operator = SeqScan(scan.table, scan.title, scan.row_mark)
             return self._filter(Planned(self._marked(operator, scan), scan.columns), conditions, scan)
 
         def values(expressions: Iterable[Expression]) -> tuple[Expression, ...]:
-            return self._placed(expressions, (), logical.ONE_ROW)
+            return self.placed(expressions, (), logical.ONE_ROW)
 
         low, high = (
             bound and Bound(values([bound.expression])[0], bound.inclusive)
@@ -184,7 +186,7 @@ class Planner:
         equal = values(item.values[0] for item in path.equal)
         listed = values(value for item in path.last if item.operator == "in" for value in item.values)
         description = " AND ".join(map(str, path.conditions))
-        operator = IndexScan(scan.table, path.index, equal, low, high, scan.title, description, scan.mark, listed)
+        operator = IndexScan(scan.table, path.index, equal, low, high, scan.title, description, scan.row_mark, listed)
         if path.search:
             operator = evolve(operator, equal=values(path.search.values), operator=path.search.operator)
         found = logical.filtered(scan, path.conditions)
@@ -196,7 +198,7 @@ class Planner:
         operator, inputs = child
         cheap = next((at for at, item in enumerate(conditions) if is_correlated(item)), len(conditions))
         for part in filter(None, (conditions[:cheap], conditions[cheap:])):
-            operator = Filter(_buffered(operator, part), self._placed(part, inputs, below))
+            operator = Filter(_buffered(operator, part), self.placed(part, inputs, below))
             operator = self._marked(operator, below := logical.filtered(below, part))
         return operator
 
@@ -207,7 +209,7 @@ class Planner:
         operator, inputs = child
         if tuple(expressions) == inputs:
             return operator
-        columns = self._placed(expressions, inputs, below)
+        columns = self.placed(expressions, inputs, below)
         if isinstance(operator, Project) and (_only_picks(operator.columns) or _picks_each_once(columns)):
             columns, operator = tuple(_through(item, operator.columns) for item in columns), operator.child
         return self._marked(Project(_buffered(operator, expressions), columns), below)
@@ -241,16 +243,16 @@ class Planner:
             rest = [condition for condition in tree.conditions if condition not in keys]
         outputs = left.outputs + right_outputs
         left_types, right_types = (tuple(item.type for item in side) for side in (left.outputs, right_outputs))
-        common = left.operator, tree.kind, self._placed(rest, outputs, whole), left_types, right_types
+        common = left.operator, tree.kind, self.placed(rest, outputs, whole), left_types, right_types
         operator: Operator
         if tree.path and read:
-            probes = self._placed([item.values[0] for item in tree.path.equal], left.outputs, whole)
+            probes = self.placed([item.values[0] for item in tree.path.equal], left.outputs, whole)
             scan, at_once = read.scan, int(MOST_FOUND_AT_ONCE / tree.fetched) + 1
-            operator = IndexJoin(*common, scan.table, scan.title, tree.path.index, probes, scan.mark, at_once)
+            operator = IndexJoin(*common, scan.table, scan.title, tree.path.index, probes, scan.row_mark, at_once)
         elif keys:
             pairs = [self._collator.for_equality(*pair) for pair in keys.values()]
-            left_keys = self._placed([pair[0] for pair in pairs], left.outputs, whole)
-            right_keys = self._placed([pair[1] for pair in pairs], right.outputs, whole)
+            left_keys = self.placed([pair[0] for pair in pairs], left.outputs, whole)
+            right_keys = self.placed([pair[1] for pair in pairs], right.outputs, whole)
             operator = HashJoin(*common, right.operator, left_keys, right_keys)
         else:
             operator = NestedLoop(*common, right.operator)
@@ -258,26 +260,19 @@ class Planner:
 
     def _lock_rows(self, child: Planned, plan: logical.LockRows) -> Operator:
         self.footprint.locked.extend(locked.table for locked in plan.tables)
-        tables = plan.map_expressions(lambda ctid: self._placed([ctid], child.outputs, plan)[0]).tables
+        tables = plan.map_expressions(lambda ctid: self.placed([ctid], child.outputs, plan)[0]).tables
         return LockRows(child.operator, tables, plan.one_by_one)
-
-    def _conflict(self, plan: logical.Modify) -> OnConflict | None:
-        if plan.arbiters is None:
-            return None
-        row, test, inputs = plan.conflict_row, plan.conflict_condition, plan.conflict_columns
-        condition = test and self._placed([test], inputs, plan)[0]
-        return OnConflict(plan.arbiters, row and self._placed(row, inputs, plan), condition)
 
     def _calls(
         self, definitions: Sequence[Definition], kind: type[Call], inputs: Sequence[Variable], below: Plan
     ) -> tuple[Call, ...]:
-        calls = self._placed([definition.expression for definition in definitions], inputs, below)
+        calls = self.placed([definition.expression for definition in definitions], inputs, below)
         return tuple(call for call in calls if isinstance(call, kind))
 
     def _keys(self, values: Sequence[Expression], inputs: Sequence[Variable], below: Plan) -> tuple[Expression, ...]:
-        return self._placed(self._collator.for_grouping(values), inputs, below)
+        return self.placed(self._collator.for_grouping(values), inputs, below)
 
-    def _placed(
+    def placed(
         self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
     ) -> tuple[Expression, ...]:
         """`below` gives the rows that the expressions are evaluated for."""
@@ -314,6 +309,12 @@ class Planner:
         if self.estimates and operator.estimated_rows is None:
             return evolve(operator, estimated_rows=self.estimator.rows(plan))
         return operator
+
+
+@singledispatch
+def plan_operator(plan: Plan, planner: Planner) -> Planned:
+    """Extension point: a feature registers a function here that makes the operator for a logical node of its own."""
+    raise TypeError(f"no operator for a {type(plan).__name__}")
 
 
 def _rows_read(plan: logical.Limit) -> int | None:

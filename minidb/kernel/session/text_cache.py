@@ -153,10 +153,7 @@ def _at_safe_places(tree: ast.Statement, change: Callable[[ast.Expression], ast.
         case ast.Insert(source=ast.Query(body=ast.Values(rows=(tuple() as row,)) as values) as query):
             return evolve(tree, source=evolve(query, body=evolve(values, rows=(tuple(map(change, row)),))))
         case ast.Update(source=None, where=ast.Expression() as where):
-            assignments = tuple(
-                evolve(item, value=change(beside_columns(item.value))) if isinstance(item, ast.Assignment) else item
-                for item in tree.assignments
-            )
+            assignments = tuple(evolve(item, value=change(beside_columns(item.value))) for item in tree.assignments)
             return evolve(tree, assignments=assignments, where=beside_columns(where))
         case ast.Delete(source=None, where=ast.Expression() as where):
             return evolve(tree, where=beside_columns(where))

@@ -65,6 +65,11 @@ class SqlType(ABC):
     """Whether its values name things in the catalog. A cast to it then calls the function that has its name."""
 
     @property
+    def has_several_spellings(self) -> bool:
+        """Whether two values can be equal and yet print differently, as 1.0 and 1.00 do."""
+        return False
+
+    @property
     def element(self) -> "SqlType | None":
         """What an array holds."""
         return None

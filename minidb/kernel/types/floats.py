@@ -25,6 +25,10 @@ class FloatType(SqlType):
     zero = 0.0
 
     @property
+    def has_several_spellings(self) -> bool:
+        return True  # 0 and -0
+
+    @property
     def digits(self) -> int:
         """How many decimal digits always survive being stored."""
         return 15 if self.dtype.itemsize == 8 else 6

@@ -75,6 +75,10 @@ class VarcharType(TextType):
 class CharType(VarcharType):
     """Text padded with spaces to its length. The spaces are stored and shown, but never compared."""
 
+    @property
+    def has_several_spellings(self) -> bool:
+        return not self.modifiers
+
     def fit(self, column: Column, explicit: bool) -> Column:
         column, (length,) = super().fit(column, explicit), self.modifiers
         if column.is_packed and len(column) and length <= MAX_PACKED_BYTES and column.values.tobytes().isascii():

@@ -17,13 +17,15 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.comparisons import is_distinct
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.binder.scope import Assigner
+from minidb.kernel.binder.scope import Assigner, Bound
+from minidb.kernel.binder.writes import Write, bind_write_clause, write_plan
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.errors import unsupported
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.context import Context, session_of
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
+from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import is_volatile
 from minidb.kernel.planner.logical import Variable, substitute, variables_in
 from minidb.kernel.types.base import Category, SqlType
@@ -35,6 +37,7 @@ from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
 from minidb.kernel.types.text import TEXT, UNKNOWN
 from minidb.tools.mysql.converting import Spelled, precision, spelled
 from minidb.tools.mysql.translation.conversions import as_decimal, as_number, as_text
+from minidb.tools.mysql.translation.statements import StoringRules
 
 _PARSED = (Category.NUMBER, Category.DATETIME)
 _HOURS = rb"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d"
@@ -47,10 +50,8 @@ _READ_ALIKE = {
 
 
 class MysqlAssigner(Assigner):
-    fills_short_rows = False
-
     def __init__(self, counts_found_rows: bool) -> None:
-        self._counts_found_rows = counts_found_rows
+        self.counts_found_rows = counts_found_rows
         self.start(zero_draws=True)
 
     def start(self, zero_draws: bool) -> None:
@@ -62,7 +63,7 @@ class MysqlAssigner(Assigner):
         alike = _READ_ALIKE.get(column.type.category)
         return not alike or bool(re.fullmatch(rb"(?i)(?:(?:null|%b),)*+" % alike, b",".join([*cells.tolist(), b""])))
 
-    def assigned(self, value: Expression, column: TableColumn) -> Expression:
+    def converted(self, value: Expression, column: TableColumn) -> Expression:
         if value is column.default:
             return Constant(column.type, None) if _sequence_of(column) else value  # `inserted` draws it, in its turn
         return _converted(value, column.type)
@@ -90,11 +91,34 @@ class MysqlAssigner(Assigner):
                 new[column.name] = coerce(AutoIncrement(BIGINT, sequence, None, arguments=(number,)), column.type)
         return new
 
-    def is_written(self, old: dict[str, Variable], new: dict[str, Variable]) -> Expression | None:
-        """MySQL leaves a row alone if its bytes would stay the same, and does not count it."""
-        if self._counts_found_rows:
-            return None
-        return is_distinct([_as_bytes(old[name]) for name in new], [*map(_as_bytes, new.values())])
+
+@bind_write_clause.register
+def bind_storing_rules(clause: StoringRules, write: Write, bound: Bound) -> Bound:
+    """Change the values that the kernel has bound, and build the plan again."""
+    assigner, table, statement = write.joined.scope.assigner, write.target.table, write.statement
+    assert isinstance(assigner, MysqlAssigner)
+    if isinstance(statement, ast.Insert):
+        if not statement.columns and 0 < len(write.new) < len(write.target.relation.columns):
+            message = "INSERT has more target columns than expressions"
+            raise SqlError(SqlState.SYNTAX_ERROR, message, statement.table.span)
+        for column in table.columns:
+            write.new[column.name] = assigner.inserted(write.new.get(column.name) or column.fallback, column)
+        return Bound(write_plan(write), None)
+    write.new = assigner.updated(table, write.old, write.new)
+    plan = write_plan(write)
+    return Bound(plan if assigner.counts_found_rows else _skipping_unchanged_rows(plan, write), None)
+
+
+def _skipping_unchanged_rows(plan: logical.Modify, write: Write) -> logical.Modify:
+    """MySQL locks a row whose bytes would stay the same, but neither writes nor counts it."""
+    lock = plan.child
+    assert isinstance(lock, logical.LockRows) and isinstance(lock.child, logical.Project)
+    new_row = dict(zip(write.old, lock.child.outputs, strict=False))
+    old, new = [write.old[name] for name in write.new], [new_row[name] for name in write.new]
+    lock = evolve(lock, child=evolve(lock.child, columns=lock.child.columns + logical.passed_on(old)))
+    is_changed = is_distinct([*map(_as_bytes, old)], [*map(_as_bytes, new)])
+    barrier = logical.Limit(lock, None, None)  # it keeps the filter from being pushed below the locks
+    return evolve(plan, child=logical.Filter(barrier, (is_changed,)))
 
 
 def _as_bytes(value: Expression) -> Expression:

@@ -149,7 +149,7 @@ def test_options_reach_their_fields():
     created = statement("CREATE TABLE IF NOT EXISTS t (a) AS SELECT 1 ORDER BY 1 DESC NULLS LAST, 2 WITH NO DATA")
     assert (created.if_not_exists, created.with_data, created.columns[0].text) == (True, False, "a")
     assert [(item.descending, item.nulls_first) for item in created.query.order_by] == [(True, False), (False, None)]
-    assert statement("INSERT INTO t DEFAULT VALUES").source is None
+    assert statement("INSERT INTO t DEFAULT VALUES").source.body.rows == ((),)
     assert statement("COPY t FROM ''").path == ""
 
 
@@ -176,14 +176,15 @@ def test_query_clauses_reach_their_fields():
     assert window.frame == FrameClause("groups", *edges, "current row", **ANYWHERE)
 
 
-def test_clauses_of_an_insert_reach_their_fields():
+def test_clauses_of_an_insert_are_kept_in_order():
     insert = statement(
         "WITH w AS (SELECT) INSERT INTO t OVERRIDING USER VALUE TABLE w "
-        "ON CONFLICT ON CONSTRAINT c DO UPDATE SET a = 1 WHERE b"
+        "ON CONFLICT ON CONSTRAINT c DO UPDATE SET a = 1 WHERE b RETURNING a"
     )
-    conflict = insert.on_conflict
-    assert (insert.clauses[0].tables[0].name.text, insert.source.clauses, insert.overriding) == ("w", (), "user")
+    with_, overriding, conflict, returning = insert.clauses
+    assert (with_.tables[0].name.text, insert.source.clauses, overriding.kind) == ("w", (), "user")
     assert (conflict.columns, conflict.constraint.text, conflict.where) == ((), "c", expression("b"))
+    assert returning.targets[0].expression == expression("a")
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ class IndexJoin(Join):
     index: Index
     keys: tuple[Expression, ...]
     """What the index's first columns must equal."""
-    mark: Slot | None
+    row_mark: Slot | None
     probes_at_once: int
     """Few enough that what they find fits in memory."""
 
@@ -33,7 +33,7 @@ class IndexJoin(Join):
         keys = [key.evaluate(left, context) for key in self.keys]
         for first in range(0, len(left), self.probes_at_once):
             probes, found = self.index.lookup([key[first : first + self.probes_at_once] for key in keys])
-            for places, rows in fetched(self.table, found, self.mark, context):
+            for places, rows in fetched(self.table, found, self.row_mark, context):
                 yield Pairs(first + probes[places], rows, np.arange(len(rows)))
 
     def explain(self) -> list[str]:

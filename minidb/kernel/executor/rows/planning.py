@@ -24,7 +24,6 @@ from minidb.kernel.executor.joins.join import Join
 from minidb.kernel.executor.joins.nested_loop import NestedLoop
 from minidb.kernel.executor.limit import Limit
 from minidb.kernel.executor.lock_rows import LockRows
-from minidb.kernel.executor.modify import Modify
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.project import Project
 from minidb.kernel.executor.rows import operators, scans, writes
@@ -33,6 +32,7 @@ from minidb.kernel.executor.rows.operators import RowOperator, Source
 from minidb.kernel.executor.rows.scans import FEW_ROWS
 from minidb.kernel.executor.scan import SeqScan
 from minidb.kernel.executor.values import Values
+from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Row, RowBatch
@@ -123,7 +123,7 @@ def _values(plan: Values) -> RowOperator:
 
 @row_operator.register
 def _seq_scan(plan: SeqScan) -> RowOperator:
-    return scans.SeqScan(plan.table, plan.mark)
+    return scans.SeqScan(plan.table, plan.row_mark)
 
 
 @row_operator.register
@@ -132,8 +132,8 @@ def _index_scan(plan: index_scan.IndexScan) -> RowOperator:
         raise NeedsBatchesError
     equal = compile_all(plan.equal)
     if _is_whole_unique_key(plan.index, equal):
-        return scans.KeyLookup(plan.table, plan.mark, plan.index, equal)
-    return scans.IndexScan(plan.table, plan.mark, plan.index, equal, _bound(plan.low), _bound(plan.high))
+        return scans.KeyLookup(plan.table, plan.row_mark, plan.index, equal)
+    return scans.IndexScan(plan.table, plan.row_mark, plan.index, equal, _bound(plan.low), _bound(plan.high))
 
 
 def _is_whole_unique_key(index: Index, values: Sized) -> bool:
@@ -171,7 +171,7 @@ def _index_join(plan: IndexJoin) -> RowOperator:
     """Only a whole unique key is sure to find few rows for each outer row."""
     if not _is_whole_unique_key(plan.index, plan.keys):
         raise NeedsBatchesError
-    inner = scans.KeyLookup(plan.table, plan.mark, plan.index, compile_all(plan.keys))
+    inner = scans.KeyLookup(plan.table, plan.row_mark, plan.index, compile_all(plan.keys))
     return scans.IndexNestedLoop(row_operator(plan.left), compile_conditions(plan.conditions), _padding(plan), inner)
 
 
@@ -191,8 +191,6 @@ def _lock_rows(plan: LockRows) -> RowOperator:
 
 @row_operator.register
 def _modify(plan: Modify) -> RowOperator:
-    if plan.on_conflict:
-        raise NeedsBatchesError
     child, table = row_operator(plan.child), plan.table
     if not plan.inserts:
         return writes.Delete(child, table, checks=())

@@ -34,13 +34,13 @@ def with_tuple_id(row: Row, tuple_id: int) -> Row:
 @frozen(eq=False)
 class Scan(Source):
     table: Table
-    mark: Slot | None
+    row_mark: Slot | None
     """A scan has a row mark if the plan needs the tuple id of each row, as an UPDATE does to lock it."""
 
     def fetch(self, tuple_ids: Iterable[int], context: Context) -> Iterator[Row]:
         """Read the versions that the snapshot sees, or during a recheck, just the version that is being rechecked."""
         heap = self.table.heap
-        rechecked = context.pinned.get(self.mark) if self.mark else None
+        rechecked = context.recheck.get(self.row_mark) if self.row_mark else None
         for tuple_id in tuple_ids:
             context.check_interrupts()
             if rechecked is None:
@@ -48,7 +48,7 @@ class Scan(Source):
             else:
                 row = heap.read_one(tuple_id) if tuple_id in rechecked else None
             if row is not None:
-                yield with_tuple_id(row, tuple_id) if self.mark else row
+                yield with_tuple_id(row, tuple_id) if self.row_mark else row
 
     def weight(self) -> int:
         """Return how many ordinary rows one row of this table counts as. A scan here reads every column."""

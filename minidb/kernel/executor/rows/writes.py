@@ -23,7 +23,7 @@ from attrs import frozen
 from minidb.kernel.catalog.table import Check, Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import check_violation, not_null_violation, unique_violation
-from minidb.kernel.executor.lock_rows import Locked, wait_for_row_lock
+from minidb.kernel.executor.lock_rows import LockedTable, wait_for_row_lock
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import RowFunction
 from minidb.kernel.executor.rows.operators import RowOperator
@@ -47,7 +47,7 @@ class LockRows(RowOperator):
 
     child: RowOperator
     tuple_id: RowFunction
-    locked: Locked
+    locked: LockedTable
     """The table, the lock mode, and what to do if the row is locked already."""
 
     def rows(self, context: Context) -> Iterator[Row]:
@@ -61,7 +61,7 @@ class LockRows(RowOperator):
             elif newest == GONE:  # it was deleted, or SKIP LOCKED passed over it
                 context.lost.add(self)
             else:
-                yield from self.child.rows(context.rechecking(self.locked.mark, newest))
+                yield from self.child.rows(context.rechecking(self.locked.row_mark, newest))
 
 
 @frozen(eq=False)

@@ -16,7 +16,6 @@ from minidb.kernel.parser.ast.queries import (
     Query,
     Statement,
     TableName,
-    Target,
 )
 
 # Statements that change rows
@@ -24,58 +23,41 @@ from minidb.kernel.parser.ast.queries import (
 
 @frozen
 class Assignment(Node):
-    """`SET (a, b) = (1, 2)` arrives as two of these."""
+    """One `column = value` of a SET clause."""
 
     column: Name
     value: Expression
 
 
 @frozen
-class RowAssignment(Node):
-    """`SET (a, b) = (SELECT ...)`."""
-
-    columns: tuple[Name, ...]
-    query: Query
-
-
-@frozen
-class OnConflict(Node):
-    columns: tuple[Name, ...]
-    constraint: Name | None
-    assignments: tuple[Assignment | RowAssignment, ...]
-    """Empty for DO NOTHING."""
-    where: Expression | None = None
-
-
-@frozen
 class Insert(Statement):
     table: FromTable
     columns: tuple[Name, ...]
-    source: Query | None
-    """None for DEFAULT VALUES."""
-    returning: tuple[Target, ...] = ()
-    on_conflict: OnConflict | None = None
-    overriding: Literal["system", "user"] | None = None
+    source: Query
+    """`VALUES (1), (2)` is a query too."""
     clauses: tuple[Clause, ...] = ()
 
 
 @frozen
 class Update(Statement):
     table: FromTable
-    assignments: tuple[Assignment | RowAssignment, ...]
-    where: Expression | None = None
-    returning: tuple[Target, ...] = ()
+    assignments: tuple[Assignment, ...]
     source: FromItem | None = None
+    """The other tables, after FROM."""
+    where: Expression | None = None
     clauses: tuple[Clause, ...] = ()
 
 
 @frozen
 class Delete(Statement):
     table: FromTable
-    where: Expression | None = None
-    returning: tuple[Target, ...] = ()
     source: FromItem | None = None
+    """The other tables, after USING."""
+    where: Expression | None = None
     clauses: tuple[Clause, ...] = ()
+
+
+Write: TypeAlias = Insert | Update | Delete
 
 
 @frozen

@@ -6,7 +6,6 @@ here gets through. `translation` does the same for expressions and queries.
 
 import re
 
-from minidb.features.common_tables.grammar import WithClause
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
@@ -21,21 +20,24 @@ _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     **dict.fromkeys([ast.Explain, ast.Analyze, ast.Vacuum], ()),  # these are minidb's own, and change no answer
     **dict.fromkeys([ast.Drop, ast.DropMember, ast.Truncate], ("cascade",)),
     ast.Begin: ("isolation",),
-    ast.Insert: ("overriding",),
-    ast.Update: ("source", "returning"),
+    ast.Insert: (),
+    ast.Update: ("source",),
     ast.Delete: ("source",),
     ast.ForeignKey: ("match_full",),
     ast.Identity: ("always",),
 }
 """Each kind of node that may run, with the clauses that it must not have."""
+_WRITE_CLAUSES = {ast.Insert: ("OnConflict", "Returning"), ast.Update: (), ast.Delete: ("Returning",)}
+"""The clauses of features that a write may have. They are given by name, so that this port needs none of them."""
 _NAMES = {
+    "WithClause": "WITH",
     "source": "several tables",
     "CreateSequence": "sequences",
     "SequenceOption": "sequences",
     "Comment": "COMMENT ON",
     "CopyFrom": "COPY",
     "CopyTo": "COPY",
-    "RowAssignment": "several columns in one assignment",
+    "SubqueryColumn": "several columns in one assignment",
 }
 
 
@@ -53,8 +55,9 @@ def _check(node: ast.Node) -> None:
     for clause in _ALLOWED[type(node)]:
         if getattr(node, clause):
             raise unsupported(f"{_name_of(node)} with {_NAMES.get(clause, _words(clause))} on MySQL's port", node.span)
-    if isinstance(node, ast.Insert | ast.Update | ast.Delete) and ast.find_clause(node.clauses, WithClause):
-        raise unsupported(f"{_name_of(node)} with WITH on MySQL's port", node.span)
+    for added in node.clauses if isinstance(node, ast.Write) else ():
+        if type(added).__name__ not in _WRITE_CLAUSES[type(node)]:
+            raise unsupported(f"{_name_of(node)} with {_name_of(added)} on MySQL's port", node.span)
     for part in _parts(node):
         _check(part)
 
@@ -80,6 +83,8 @@ def _parts(node: ast.Node) -> tuple[ast.Node, ...]:
     match node:
         case Steps(parts) | ast.Alter(changes=parts) | ast.Update(assignments=parts):
             return parts
+        case ast.Assignment(value=value) if type(value).__name__ in _NAMES:
+            return (value,)
         case ast.CreateDatabase():
             return node.options
         case ast.CreateTable():

@@ -72,5 +72,5 @@ def limit_with_comma(span: Span, offset: ast.Expression, count: ast.Expression) 
 
 
 @rule("insert_source: ['(' ')'] VALUES '(' ')'")
-def row_of_defaults(span: Span) -> tuple[names.Names, None, None]:
-    return (), None, None
+def row_of_defaults(span: Span) -> tuple[names.Names, None, ast.Query]:
+    return (), None, ast.Query(ast.Values(((),), span=span), span=span)

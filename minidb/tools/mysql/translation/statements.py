@@ -31,6 +31,10 @@ _CONDITIONS = {"where", "on", "condition"}
 """The fields of nodes that hold a condition."""
 
 
+class StoringRules(ast.Clause):
+    """Marks an INSERT or UPDATE that follows MySQL's rules for AUTO_INCREMENT and for the order of assignments."""
+
+
 def translate(tree: Tree, sql: str) -> Tree:
     """`sql` is the text that the tree was parsed from."""
     translated: Tree = Translator(sql, is_strict=False).translate(tree)
@@ -60,6 +64,8 @@ class Translator:
             case _ if isinstance(part, LEAVES | ast.LiteralRows | ast.Name) or not isinstance(part, ast.Node):
                 return part
             case ast.Insert() | ast.Update() | ast.Delete() | ast.CreateTableAs() | ast.Check() if not self.is_strict:
+                if isinstance(part, ast.Insert | ast.Update):
+                    part = evolve(part, clauses=(StoringRules(span=part.span), *part.clauses))
                 return evolve(self, is_strict=True).translate(part)
             case ast.Query():
                 return self._query(part)

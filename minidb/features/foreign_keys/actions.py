@@ -1,0 +1,192 @@
+"""What foreign keys do at the end of a statement that has changed a parent table or a child table.
+
+1. For each key that a parent row has lost, the foreign key's action runs on the children. CASCADE, SET NULL and SET
+   DEFAULT change rows, and those rows may be parents too. So this step goes in rounds, until a round changes nothing.
+   At the end of a round, no key that was lost in it may still have a child.
+2. Every key that a child row has gained must have a parent.
+
+    DELETE FROM course WHERE id = 7      round 1 deletes the course's exams, and round 2 deletes their grades
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from minidb.features.foreign_keys.checks import ForeignKeyCheck, assigned
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.constraints import raise_first
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.writing import AFTER_STATEMENT, BEFORE_STATEMENT, Change, Writer, rows_changed
+from minidb.kernel.storage.page import Header
+from minidb.kernel.transactions.locks import RowLock, TableLockMode
+from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.column import Array
+from minidb.kernel.types.ordered_bytes import ordered_bytes
+
+CHECKED_AT_ONCE = 2**18
+"""How many new rows are read back from the heap in one step."""
+
+
+def lock_parents(table: Table, transaction: Transaction) -> None:
+    """Nobody may redefine or empty a parent table while this transaction writes to its child."""
+    for key in table.foreign_keys:
+        transaction.lock_table(key.parent_oid, TableLockMode.SHARE)
+
+
+def enforce_foreign_keys(changes: list[Change], context: Context) -> None:
+    assert context.names is not None
+    table = changes[0].table
+    if not (table.foreign_keys or context.names.referencing(table)) or not context.settings.check_foreign_keys:
+        return
+    actions, changes, all_changes = Actions(context), _merged(changes), []
+    while changes:
+        all_changes += changes
+        changes = actions.run_round(changes)
+    for change in _merged(all_changes):
+        _check_parents(change, context)
+
+
+BEFORE_STATEMENT.append(lock_parents)
+AFTER_STATEMENT.append(enforce_foreign_keys)
+
+
+class Actions:
+    """Runs the ON DELETE and ON UPDATE actions of one statement."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._checks: dict[tuple[int, str], ForeignKeyCheck] = {}
+        self._lost_keys: list[tuple[ForeignKeyCheck, Batch]] = []
+        """Old parent rows that must have no child at the end of the round."""
+        self._cascaded: set[tuple[object, ...]] = set()
+
+    def run_round(self, changes: list[Change]) -> list[Change]:
+        """Run the actions that these changes call for, and return the changes that the actions make.
+
+        As in PostgreSQL, NO ACTION does not wait for a later round, even if that would have removed the child. If
+        the round has just one row, it does not wait for that row's later foreign keys either.
+        """
+        is_one_row = sum(len(change.old) for change in changes if change.old is not None) == 1
+        caused = []
+        for change in changes:
+            self._context.check_interrupts()
+            for check in self._checks_on_children(change.table):
+                if made := self._act(check, change):
+                    caused.append(made)
+                if is_one_row:
+                    self._check_lost_keys()
+        self._check_lost_keys()
+        return caused
+
+    def _checks_on_children(self, parent: Table) -> Iterator[ForeignKeyCheck]:
+        """A check is kept for later rounds, because it may have built an index."""
+        assert self._context.names is not None
+        for child in sorted(self._context.names.referencing(parent), key=lambda table: table.oid):
+            for key in child.foreign_keys:
+                if key.parent_oid == parent.oid:
+                    if (child.oid, key.name) not in self._checks:
+                        self._checks[child.oid, key.name] = ForeignKeyCheck.of(child, key, self._context)
+                    yield self._checks[child.oid, key.name]
+
+    def _check_lost_keys(self) -> None:
+        raise_first(check.first_referenced(rows, unless_replaced=True) for check, rows in self._lost_keys)
+        self._lost_keys.clear()
+
+    def _act(self, check: ForeignKeyCheck, change: Change) -> Change | None:
+        """Run the action of one foreign key for a change to its parent. Return the change that it makes, if any."""
+        if change.old is None:
+            return None
+        key, page_table = check.key, change.table.heap.page_table
+        old, new = page_table.rows(change.old), None
+        if change.new is not None:
+            new = page_table.rows(change.new)
+            rekeyed = np.flatnonzero(rows_changed(old, new, key.parent_columns))
+            old, new = old[rekeyed], new[rekeyed]
+        if not len(old):
+            return None
+
+        action = key.on_delete if new is None else key.on_update
+        if action in ("no action", "set default"):  # the default may be the very key that was lost
+            self._lost_keys.append((check, old))
+        if action == "restrict":
+            raise_first([check.first_referenced(old, unless_replaced=False)])
+        if action in ("no action", "restrict"):
+            return None
+
+        deletes = action == "cascade" and new is None
+        parents, children = check.children_to_change(old, RowLock.UPDATE if deletes else RowLock.NO_KEY_UPDATE)
+        if not len(children):
+            return None
+        writer = Writer(check.child, self._context)
+        if deletes:
+            return Change(check.child, writer.delete(children), None)
+        if new is not None:
+            self._refuse_circle(check, old[parents[:1]], new[parents[:1]])
+        new_parents = new[parents] if action == "cascade" and new is not None else None
+        new_versions = writer.update(children, self._with_new_keys(check, children, new_parents, action))
+        writer.update_indexes()
+        return Change(check.child, children, new_versions)
+
+    def _with_new_keys(self, check: ForeignKeyCheck, children: Array, parents: Batch | None, action: str) -> Batch:
+        """Return the children with the keys of their new `parents`, or else with their defaults, or else with NULL."""
+        rows = check.child.heap.page_table.rows(children)
+        columns = rows.columns
+        for position, parent_position in zip(check.key.columns, check.key.parent_columns, strict=True):
+            column = check.child.columns[position]
+            if parents is not None:
+                columns[position] = assigned(parents.column(parent_position), column.type, self._context)
+            elif action == "set default":
+                columns[position] = column.fallback.evaluate(rows, self._context)
+            else:
+                columns[position] = column.type.column([None]).repeat(len(rows))
+        return Columns(columns, len(rows))
+
+    def _refuse_circle(self, check: ForeignKeyCheck, old: Batch, new: Batch) -> None:
+        """Two keys that refer to each other and swap their values would cascade for ever."""
+        step = check.children, *ordered_bytes(check.parent_key(old) + check.parent_key(new)).tolist()
+        if step in self._cascaded:
+            message = f'foreign key constraint "{check.key.name}" keeps changing the same rows'
+            raise SqlError(SqlState.TRIGGERED_DATA_CHANGE_VIOLATION, message)
+        self._cascaded.add(step)
+
+
+def _check_parents(change: Change, context: Context) -> None:
+    """Check that the new versions have parents. A key that an UPDATE left alone was checked by an earlier statement."""
+    assert context.transaction is not None
+    table, page_table, this_command = change.table, change.table.heap.page_table, context.transaction.combined_id
+    if change.new is None or not table.foreign_keys:
+        return
+    checks = [ForeignKeyCheck.of(table, key, context) for key in table.foreign_keys]
+    for first in range(0, len(change.new), CHECKED_AT_ONCE):
+        context.check_interrupts()
+        part = slice(first, first + CHECKED_AT_ONCE)
+        rows = page_table.rows(change.new[part])
+        is_live = page_table.header(Header.XMAX, change.new[part]) != this_command  # a cascade may have replaced it
+        violations = []
+        for check in checks:
+            is_due = is_live
+            if change.old is not None:
+                was_unchecked = page_table.header(Header.XMIN, change.old[part]) == this_command
+                has_new_key = rows_changed(page_table.rows(change.old[part]), rows, check.key.columns)
+                is_due = is_live & (was_unchecked | has_new_key)
+            due = np.flatnonzero(is_due)
+            if len(due) and (orphan := check.first_orphan(rows[due])):
+                violations.append((int(due[orphan[0]]), orphan[1]))
+        raise_first(violations)
+
+
+def _merged(changes: Iterable[Change]) -> list[Change]:
+    """Join the changes into one for each table and each of INSERT, UPDATE and DELETE."""
+    kinds: dict[tuple[Table, bool, bool], list[Change]] = {}
+    for change in changes:
+        kinds.setdefault((change.table, change.old is None, change.new is None), []).append(change)
+
+    def joined(parts: list[Array | None]) -> Array | None:
+        return None if parts[0] is None else np.concatenate([part for part in parts if part is not None])
+
+    return [
+        Change(table, joined([each.old for each in alike]), joined([each.new for each in alike]))
+        for (table, _, _), alike in kinds.items()
+    ]

@@ -1,0 +1,38 @@
+"""Binding RETURNING, whose select list reads the written row and the rows that it was joined to."""
+
+from collections.abc import Sequence
+
+from minidb.features.returning.grammar import Returning
+from minidb.kernel.binder.coercion import known
+from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.lifting import define
+from minidb.kernel.binder.scope import Bound
+from minidb.kernel.binder.sources import side_by_side
+from minidb.kernel.binder.targets import bind_targets
+from minidb.kernel.binder.writes import Write, bind_write_clause
+from minidb.kernel.errors import unsupported
+from minidb.kernel.expressions.nodes import Expression, calls_to
+from minidb.kernel.planner import logical
+
+
+@bind_write_clause.register
+def bind_returning(clause: Returning, write: Write, bound: Bound) -> Bound:
+    plan, source = write.target.read_from(bound.plan, filtering=False)
+    others = write.joined.scope
+    scope = side_by_side(others.with_sources(source), others, write.statement)
+    targets = bind_targets(clause.targets, ExpressionBinder(scope, "RETURNING"))
+    columns = tuple(define(known(target.expression)) for target in targets)
+    _refuse_stale_currval(plan, [target.expression for target in targets])
+    return Bound(logical.Project(plan, columns), [target.name for target in targets])
+
+
+def _refuse_stale_currval(plan: logical.Plan, returned: Sequence[Expression]) -> None:
+    """A whole batch draws from its sequence before RETURNING runs, so currval would give every row the last number."""
+    readers = calls_to(returned, "currval", "lastval")
+    if not readers:
+        return
+    nodes = list(plan.walk())
+    is_one_row = all(node is logical.ONE_ROW or isinstance(node, logical.Project | logical.Modify) for node in nodes)
+    if not is_one_row and any(calls_to(node.expressions, "nextval") for node in nodes):
+        what = "currval or lastval in the RETURNING of a statement that may draw several numbers"
+        raise unsupported(what, readers[0].span, hint="Return the column instead.")

@@ -1,0 +1,73 @@
+"""Binding ON CONFLICT, and turning its logical node into an operator."""
+
+from attrs import evolve, frozen
+
+from minidb.features.upsert.grammar import OnConflict
+from minidb.features.upsert.operator import Upsert
+from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.scope import Bound, Source, table_columns
+from minidb.kernel.binder.writes import Write, bind_assignments, bind_write_clause
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.namespace import position_of
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.physical import Planned, Planner, plan_operator
+
+
+@frozen(eq=False, slots=False)
+class UpsertPlan(logical.Modify):
+    """The logical node. All but `arbiters` is for DO UPDATE."""
+
+    arbiters: tuple[Index, ...] = ()
+    inputs: tuple[logical.Variable, ...] = ()
+    """What `new_row` and `condition` read: the columns of the existing row, and then those of the excluded row."""
+    new_row: tuple[Expression, ...] | None = None
+    condition: Expression | None = None
+
+
+@bind_write_clause.register
+def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
+    table = write.target.table
+    if write.target.relation is not table:
+        raise unsupported("ON CONFLICT through a view", clause.span)
+    assert isinstance(bound.plan, logical.Modify)
+    plan = UpsertPlan(bound.plan.child, table, deletes=False, inserts=True, arbiters=tuple(_arbiters(clause, table)))
+    if not clause.assignments:
+        return Bound(plan, None)
+
+    existing, excluded = table_columns(table, f"{table.name}."), table_columns(table, "excluded.")
+    inputs = tuple(column.variable for column in existing + excluded)
+    scope = write.joined.scope.with_sources(write.target.source(inputs), Source("excluded", excluded))
+    update = evolve(write, old=dict(existing))
+    bind_assignments(clause.assignments, update, scope)
+    new_row = tuple((update.old | update.new).values())
+    condition = ExpressionBinder(scope, "WHERE").condition(clause.where) if clause.where else None
+    return Bound(evolve(plan, inputs=inputs, new_row=new_row, condition=condition), None)
+
+
+def _arbiters(clause: OnConflict, table: Table) -> list[Index]:
+    """Return the unique indexes whose conflicts the clause handles."""
+    if name := clause.constraint:
+        if name.text not in table.constraint_names:
+            message = f'constraint "{name.text}" for table "{table.name}" does not exist'
+            raise SqlError(SqlState.UNDEFINED_OBJECT, message, name.span)
+        if not (key := table.key_named(name.text)):
+            raise SqlError(SqlState.WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index")
+        return [key]
+    if not clause.columns:
+        return [index for index in table.indexes if index.unique]
+    positions = {position_of(table, name.text, name.span) for name in clause.columns}
+    if indexes := table.unique_indexes(list(positions)):
+        return indexes
+    message = "there is no unique constraint matching the ON CONFLICT specification"
+    raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, clause.span)
+
+
+@plan_operator.register
+def plan_upsert(plan: UpsertPlan, planner: Planner) -> Planned:
+    proposed = planner.exactly(plan.child)
+    new_row = None if plan.new_row is None else planner.placed(plan.new_row, plan.inputs, plan)
+    conditions = planner.placed([plan.condition] if plan.condition else [], plan.inputs, plan)
+    return Planned(Upsert(proposed, plan.table, plan.arbiters, new_row, conditions), plan.outputs)
