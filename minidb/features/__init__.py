@@ -23,6 +23,8 @@ FEATURES = (
     "dates",
     "python_values",
     "deparser",
+    "row_values",
+    "comparisons",
     "arrays",
     "using_joins",
     "lateral",

@@ -27,6 +27,7 @@ from typing import Literal, NamedTuple
 from sly.lex import Token
 
 from minidb.features import load_features
+from minidb.features.comparisons.grammar import Quantified
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
@@ -159,7 +160,7 @@ def _needs_primary(statement: ast.Statement, writers: re.Pattern[str]) -> bool:
 def _called_name(node: ast.Node, writers: re.Pattern[str]) -> str | None:
     """The function or operator that `node` calls. A schema other than pg_catalog is part of the name."""
     match node:
-        case ast.Call(name) | ast.Operation(name) | ast.Quantified(name):
+        case ast.Call(name) | ast.Operation(name) | Quantified(name):
             return name
         case ast.ColumnName(name, str()) if _is_function_name(name, writers):
             return name

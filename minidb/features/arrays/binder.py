@@ -1,38 +1,146 @@
-"""The syntax of arrays, spelled out as calls. The types and the functions come from an extension."""
+"""Binding the syntax of arrays."""
 
 from collections.abc import Sequence
 
-from minidb.kernel.binder.coercion import coerce, known, unify
+from minidb.features.arrays.grammar import ArrayList, ArrayQuery, Subscript
+from minidb.features.comparisons.binder import compare_with_rows
+from minidb.features.comparisons.grammar import Quantified
+from minidb.features.row_values.binder import bind_row, paired
+from minidb.kernel.binder.coercion import argument_of, coerce, known, unify
+from minidb.kernel.binder.comparisons import in_list, once
+from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression, bind_type, special_case
+from minidb.kernel.binder.lifting import define, lift_sets
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.subqueries import SubqueryBinder
+from minidb.kernel.binder.targets import own_name
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.calls import Lifted
+from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.conditions import all_of, any_of, is_volatile
+from minidb.kernel.planner.logical import Subquery, SubqueryKind
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.names import array_of
 from minidb.kernel.types.text import UNKNOWN
 
+# Making arrays, and taking them apart
 
-def listed_items(node: ast.Expression) -> Sequence[ast.Expression] | None:
-    """The items of `ARRAY[...]`. A cast of the whole is a cast of each."""
+
+@bind_expression.register
+def _bind_list(node: ArrayList, binder: ExpressionBinder) -> Expression:
+    if not node.items:
+        hint = "Explicitly cast to the desired type, for example ARRAY[]::integer[]."
+        raise SqlError(SqlState.INDETERMINATE_DATATYPE, "cannot determine type of empty array", hint=hint)
+    return call("array", *_bind_items(node.items, binder))
+
+
+@special_case(ast.Cast)
+def _bind_cast_of_list(node: ast.Cast, binder: ExpressionBinder) -> Expression | None:
+    items = _listed_items(node)
+    if items is None:
+        return None
+    array_type = bind_type(node.type)
+    return call("array", *_bind_items(items, binder)) if items else Constant(array_type, ())
+
+
+def _bind_items(items: Sequence[ast.Expression], binder: ExpressionBinder) -> Sequence[Expression]:
+    return unify("ARRAY", [binder.bind(item) for item in items])[1]
+
+
+def _listed_items(node: ast.Node) -> Sequence[ast.Expression] | None:
+    """Return the items of `ARRAY[...]`, or None for any other node. A cast of the whole is a cast of each item."""
     match node:
-        case ast.ArrayList(items):
+        case ArrayList(items):
             return items
-        case ast.Cast(operand, ast.TypeName(name, modifiers, True)) if (inner := listed_items(operand)) is not None:
+        case ast.Cast(operand, ast.TypeName(name, modifiers, True)) if (inner := _listed_items(operand)) is not None:
             return [ast.Cast(item, ast.TypeName(name, modifiers, span=node.span), span=item.span) for item in inner]
     return None
 
 
-def build_array(items: Sequence[Expression], array_type: SqlType | None = None) -> Expression:
-    if items:
-        return call("array", *unify("ARRAY", items)[1])
-    if array_type is None:
-        hint = "Explicitly cast to the desired type, for example ARRAY[]::integer[]."
-        raise SqlError(SqlState.INDETERMINATE_DATATYPE, "cannot determine type of empty array", hint=hint)
-    return Constant(array_type, ())
+@bind_expression.register
+def _bind_array_query(node: ArrayQuery, binder: ExpressionBinder) -> Expression:
+    """`ARRAY(query)` is the array_agg of the query's rows, or an empty array if there are none."""
+
+    def gather(inner: SubqueryBinder) -> Expression:
+        plan = inner.bind(node.query, width=1).plan
+        gathered = define(call("array_agg", *plan.outputs))
+        found = inner.finish(SubqueryKind.SCALAR, logical.Aggregate(plan, (), (gathered,)))
+        return Coalesce(found.type, arguments=(found, Constant(found.type, ())))
+
+    return binder.subquery(node, gather)
 
 
-def as_array(value: Expression, element: Expression) -> Expression:
-    """The right side of `element = ANY (value)`."""
+@bind_expression.register
+def _bind_subscript(node: Subscript, binder: ExpressionBinder) -> Expression:
+    array = binder.bind(node.array)
+    index = argument_of("a subscript", binder.bind(node.index), INTEGER)
+    if array.type.element is None:
+        raise SqlError(SqlState.DATATYPE_MISMATCH, f"cannot subscript type {array.type.name}", array.span)
+    return call("{}[{}]", array, index)
+
+
+@special_case(ast.Operation)
+def _bind_concatenation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
+    """`||` takes text beside any type, so its overloads alone cannot tell when it is meant for an array."""
+    if node.operator != "||" or len(node.operands) != 2:
+        return None
+    operands = [binder.bind(operand) for operand in node.operands]
+    if not any(operand.type.element for operand in operands):
+        return call("||", *operands)
+    left, right = (operand.type == UNKNOWN or operand.type.element for operand in operands)
+    return call("array_cat" if left and right else "array_append" if left else "array_prepend", *operands)
+
+
+@special_case(ast.Call)
+def _refuse_unnest_of_several(node: ast.Call, binder: ExpressionBinder) -> None:
+    """In PostgreSQL this is syntax rather than a function, and it is valid only in FROM."""
+    if node.name == "unnest" and len(node.arguments) > 1 and binder.clause == "functions in FROM":
+        raise unsupported("unnest of several arrays")
+
+
+@own_name.register
+def _array_name(node: ArrayList | ArrayQuery, scope: Scope) -> str:
+    return "array"
+
+
+@own_name.register
+def _element_name(node: Subscript, scope: Scope) -> str | None:
+    return own_name(node.array, scope)
+
+
+# ANY and ALL
+
+
+@special_case(Quantified)
+def _bind_any_or_all(node: Quantified, binder: ExpressionBinder) -> Expression | None:
+    """If the elements are known now, the comparisons are spelled out. Otherwise a subquery unnests the array."""
+    if isinstance(node.source, ast.Query):
+        return None
+    row = bind_row(node.operand, binder)
+    if listed := _listed_items(node.source):  # these may be of any type, since no array is made
+        items = _bind_items(listed, binder)
+    else:
+        array = _as_array(binder.bind(node.source), row[0])
+        if not (isinstance(array, Constant) and array.value and array.type.element):
+            ((value, _),) = paired(row, [array])
+            return binder.subquery(node, lambda inner: _compare_with_unnested(node, value, array, inner))
+        items = [Constant(array.type.element, element) for element in array.value]
+
+    ((value, _),) = paired(row, items[:1])
+    if (node.operator, node.is_all) == ("=", False):
+        return in_list(value, items)
+    if (node.operator, node.is_all) == ("<>", True):
+        return call("NOT {}", in_list(value, items))
+    tests = [argument_of("ANY or ALL", call(node.operator, value, item), BOOLEAN) for item in items]
+    return all_of(tests) if node.is_all else any_of(tests)
+
+
+def _as_array(value: Expression, element: Expression) -> Expression:
+    """Check the right side of `element = ANY (value)`. A quoted literal is read as an array of the element's type."""
     if value.type == UNKNOWN:
         return coerce(value, array_of(known(element).type))
     if value.type.element is None:
@@ -40,15 +148,16 @@ def as_array(value: Expression, element: Expression) -> Expression:
     return value
 
 
-def subscript(array: Expression, index: Expression) -> Expression:
-    if array.type.element is None:
-        raise SqlError(SqlState.DATATYPE_MISMATCH, f"cannot subscript type {array.type.name}", array.span)
-    return call("{}[{}]", array, index)
+def _compare_with_unnested(node: Quantified, value: Expression, array: Expression, inner: SubqueryBinder) -> Expression:
+    """`x = ANY (array)` is `x = ANY (SELECT unnest(array))`, except that it is NULL if the array is."""
+    inner.check_allowed()
 
+    def test(array_outside: Expression, array_inside: Expression) -> Expression:
+        plan, _ = lift_sets(logical.ONE_ROW, [call("unnest", array_inside)])
+        found = compare_with_rows(node, [value], plan, inner)
+        return Case(BOOLEAN, arguments=(call("{} IS NULL", array_outside), Constant(BOOLEAN, None), found))
 
-def operation(operator: str, operands: Sequence[Expression]) -> Expression:
-    """`||` takes text beside any type, so overloads alone cannot tell when it is meant for an array."""
-    if operator == "||" and len(operands) == 2 and any(operand.type.element for operand in operands):
-        left, right = (operand.type == UNKNOWN or operand.type.element for operand in operands)
-        operator = "array_cat" if left and right else "array_append" if left else "array_prepend"
-    return call(operator, *operands)
+    reads_row = any(isinstance(part, Lifted) and not isinstance(part, Subquery) for part in array.walk())
+    if reads_row or is_volatile(array):
+        return once(array, lambda subject: test(subject, inner.pass_in(subject)))
+    return test(array, array)  # it is the same for all rows, so it is unnested only once

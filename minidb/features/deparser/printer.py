@@ -83,10 +83,8 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
             return f"(NOT {text(node.operand)})"
         case ast.Is():
             return f"({text(node.operand)} IS {node.test.upper()})"
-        case ast.IsDistinct():
-            return f"({text(node.left)} IS DISTINCT FROM {text(node.right)})"
-        case ast.Between(operand, low, high, symmetric):
-            return f"({text(operand)} BETWEEN {'SYMMETRIC ' * symmetric}{text(low)} AND {text(high)})"
+        case ast.Between(operand, low, high):
+            return f"({text(operand)} BETWEEN {text(low)} AND {text(high)})"
         case ast.InList():
             return f"({text(node.operand)} IN ({list_text(node.items)}))"
         case ast.Case(operand, branches, otherwise):
@@ -98,23 +96,12 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
             return f"({text(node.operand)} COLLATE {quote_path(node.collation.schema, node.collation.text)})"
         case ast.Call():
             return _call(node)
-        case ast.Row():
-            return f"{'ROW' * (len(node.items) == 1)}({list_text(node.items)})"
-        case ast.ArrayList():
-            return f"ARRAY[{list_text(node.items)}]"
-        case ast.ArrayQuery():
-            return f"ARRAY({query_text(node.query)})"
-        case ast.Subscript():
-            return f"({text(node.array)})[{text(node.index)}]"
         case ast.Subquery():
             return f"({query_text(node.query)})"
         case ast.Exists():
             return f"(EXISTS ({query_text(node.query)}))"
-        case ast.Quantified("=", operand, False, ast.Query() as query):
-            return f"({text(operand)} IN ({query_text(query)}))"
-        case ast.Quantified(operator, operand, is_all, source):
-            values = query_text(source) if isinstance(source, ast.Query) else text(source)
-            return f"({text(operand)} {operator} {'ALL' if is_all else 'ANY'} ({values}))"
+        case ast.InQuery():
+            return f"({text(node.operand)} IN ({query_text(node.query)}))"
     raise TypeError(f"nothing prints a {type(node).__name__}")
 
 

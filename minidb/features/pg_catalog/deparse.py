@@ -17,6 +17,7 @@ from attrs import frozen
 from minidb.features.deparser.printer import expression_text, type_text
 from minidb.features.deparser.tables import up_to_date
 from minidb.features.numeric.type import NUMERIC
+from minidb.features.row_values.grammar import Row
 from minidb.kernel.binder.coercion import common_type, same_family
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.overloads import call
@@ -77,7 +78,7 @@ class _Deparser:
                     return Printed(_constant(constant))
             case ast.Cast(operand) if not isinstance(operand, ast.Call) or operand.name != "interval_field":
                 return self.converted(operand, self.bind(node).type)
-            case ast.Operation(operator, operands) if not isinstance(operands[0], ast.Row):
+            case ast.Operation(operator, operands) if not isinstance(operands[0], Row):
                 *left, right = self.arguments(operands, self.bind(node), is_operator=True)
                 return self.operation(operator, *left, right)
             case ast.Logical(operator, operands):
@@ -87,7 +88,7 @@ class _Deparser:
                 return self.enclosed(f"{self.operand(self.print(operand), 'IS')} {words}", "IS")
             case ast.InList(operand, items) | ast.Not(ast.InList(operand, items)):
                 return self.membership(node, operand, items, "<>" if isinstance(node, ast.Not) else "=")
-            case ast.Between(operand, low, high, False):
+            case ast.Between(operand, low, high):
                 ends = (
                     ast.Operation(sign, (operand, end), span=node.span) for sign, end in ((">=", low), ("<=", high))
                 )
@@ -125,7 +126,7 @@ class _Deparser:
         tests = [ast.Operation(operator, (operand, item), span=node.span) for item in items]
         if len(items) == 1:
             return self.print(tests[0])
-        if isinstance(operand, ast.Row) or not all(isinstance(item, ast.Number | ast.String) for item in items):
+        if isinstance(operand, Row) or not all(isinstance(item, ast.Number | ast.String) for item in items):
             return self.print(ast.Logical("or" if operator == "=" else "and", tuple(tests), span=node.span))
         element = common_type("IN", [self.bind(item) for item in (operand, *items)]).unmodified
         comparison = cast(FunctionCall, call(operator, self.bind(operand), Constant(element, None)))

@@ -8,4 +8,4 @@ The feature inserts two stages with `add_stage`. The first hands the kernel a pl
 replaces the kernel's Aggregate with one for each set. They all read the same input, which is computed only once.
 """
 
-NEEDS = ("common_tables", "deparser", "set_operations")
+NEEDS = ("common_tables", "deparser", "row_values", "set_operations")

@@ -14,6 +14,7 @@ from itertools import chain, count, product
 from attrs import evolve, field, frozen
 
 from minidb.features.rollup.grammar import GroupingCall, Rollup
+from minidb.features.row_values.grammar import Row
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
 from minidb.kernel.binder.grouping import determined_columns, ungrouped_column
 from minidb.kernel.binder.lifting import define
@@ -74,7 +75,7 @@ def list_keys(state: SelectState) -> None:
 
 def _keys_in(items: Iterable[ast.Expression]) -> Iterable[ast.Expression]:
     for item in items:
-        if isinstance(item, Rollup | ast.Row):
+        if isinstance(item, Rollup | Row):
             yield from _keys_in(item.items)
         else:
             yield item

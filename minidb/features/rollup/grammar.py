@@ -3,6 +3,7 @@
 from attrs import frozen
 
 from minidb.features.deparser.printer import expression_text, list_text
+from minidb.features.row_values.grammar import Row
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.calls import Expressions
@@ -30,8 +31,8 @@ def rollup(span: Span, items: Expressions) -> Rollup:
 
 
 @rule("group_item: '(' ')'")
-def empty_set(span: Span) -> ast.Row:
-    return ast.Row((), span=span)
+def empty_set(span: Span) -> Row:
+    return Row((), span=span)
 
 
 @rule("group_by: GROUP BY @DISTINCT group_item,...")

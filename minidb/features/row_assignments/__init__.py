@@ -6,3 +6,5 @@ The grammar turns such an item into one ordinary assignment for each column, so 
 
 The feature uses these extension points: the grammar and `bind_expression`.
 """
+
+NEEDS = ("row_values",)

@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from minidb.features.row_values.grammar import Row
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
@@ -24,7 +25,7 @@ class SubqueryColumn(ast.Expression):
 def row_assignment(span: Span, columns: Names, source: ast.Expression) -> Assignments:
     values: tuple[ast.Expression, ...]
     match source:
-        case ast.Row():
+        case Row():
             values = source.items
         case ast.Subquery(query):
             values = tuple(SubqueryColumn(query, columns, at, span=query.span) for at in range(len(columns)))

@@ -1,9 +1,8 @@
 """Calls of nextval, currval and setval. A sequence that is named by a literal is looked up once, while binding."""
 
-from collections.abc import Callable
-
 from minidb.features.sequences.functions import SequenceName
 from minidb.features.sequences.sequence import Sequence
+from minidb.kernel.binder.expressions import ExpressionBinder, check_plain_call, special_case
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.expressions.nodes import Expression
@@ -12,12 +11,13 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.types.text import TEXT
 
 
-def bind_sequence_call(
-    node: ast.Call, bind: Callable[[ast.Expression], Expression], names: Namespace
-) -> Expression | None:
+@special_case(ast.Call)
+def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
     """None for a call of any other function."""
     if (argument := sequence_argument(node)) is None:
         return None
+    check_plain_call(node)
+    names, bind = binder.scope.names, binder.bind
     first = sequence_name(names.sequence(argument.value), names) if isinstance(argument, ast.String) else bind(argument)
     return call(node.name, first, *map(bind, node.arguments[1:]))
 

@@ -1,7 +1,11 @@
-"""Lifting calls out of expressions.
+"""Lifting calls out of expressions and into plan nodes.
 
-`SELECT a, generate_series(1, b) + 1` cannot be evaluated a row for a row. The call moves into a plan node of its own,
-and what is left of the expression reads that node's output. Aggregates and windows are lifted in the same way.
+Most calls give one value for each row, so they can be evaluated where they stand. An aggregate such as `sum(x)` gives
+one value for many rows, and a set-returning function such as `generate_series(1, n)` gives many values for one row.
+Each of these needs an operator. The binder *lifts* the call out of its expression: it defines a new variable for the
+call, adds a plan node that computes that variable, and puts the variable where the call was.
+
+    sum(x) + 1        becomes        s + 1, over an Aggregate that defines s = sum(x)
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,7 +23,7 @@ LONGEST_LABEL = 500
 
 
 def define(expression: Expression, name: str | None = None) -> Definition:
-    """A new variable for the value of `expression`."""
+    """Make a new variable for the value of `expression`. Only EXPLAIN uses its name."""
     name = name or str(expression)
     if len(name) > LONGEST_LABEL:
         name = name[:LONGEST_LABEL] + "..."
@@ -27,7 +31,7 @@ def define(expression: Expression, name: str | None = None) -> Definition:
 
 
 def stand_in(definition: Definition) -> Expression:
-    """The variable in place of its expression. A COLLATE clause in there must keep its force."""
+    """Return the variable, for use in place of its expression. An explicit COLLATE in the expression stays explicit."""
     variable, expression = definition
     collation, is_explicit = derive([expression])
     if collation and is_explicit:
@@ -40,8 +44,11 @@ def contains(expressions: Iterable[Expression], kind: type[Expression]) -> bool:
 
 
 def refuse(kind: type[Expression], expressions: Iterable[Expression], state: SqlState, message: str) -> None:
-    for node in (node for expression in expressions for node in expression.walk() if isinstance(node, kind)):
-        raise SqlError(state, message, node.span)
+    """Raise an error at the first node of the given kind, if there is one."""
+    for expression in expressions:
+        for node in expression.walk():
+            if isinstance(node, kind):
+                raise SqlError(state, message, node.span)
 
 
 def lift_sets(plan: Plan, expressions: Sequence[Expression]) -> tuple[Plan, list[Expression]]:

@@ -95,8 +95,6 @@ def _relation(item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan,
 
 def bind_from_function(item: ast.FromFunction, left: From) -> From:
     """The plan is a Project over a ProjectSet, which calls the function for each row below it."""
-    if item.call.name == "unnest" and len(item.call.arguments) > 1:  # this is syntax, and valid only in FROM
-        raise unsupported("unnest of several arrays", item.call.span)
     name = item.alias.name if item.alias else item.call.name
     call = known(ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call))
     is_lateral = left.scope.is_read_by([call])

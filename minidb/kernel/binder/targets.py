@@ -1,4 +1,9 @@
-"""The select list: expanding `*`, naming the columns, and finding them again from ORDER BY and GROUP BY."""
+"""The select list: expanding `*`, naming the columns, and finding them again from ORDER BY and GROUP BY.
+
+An item of the select list is called a *target*, as it is in PostgreSQL. Without AS, it is named after its expression:
+
+    SELECT a, max(b), c::text, 1::text, 1 + 1        gives the names        a, max, c, text, ?column?
+"""
 
 from collections.abc import Sequence
 from functools import singledispatch
@@ -34,7 +39,7 @@ def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[
 
 
 def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) -> int | None:
-    """The target that a bare name or a position stands for. None if `node` is an expression of its own."""
+    """Return the position of the target that a bare name or a number means, or None for any other expression."""
     match node:
         case ast.ColumnName(table=None):
             found = [index for index, target in enumerate(targets) if target.name == node.name]
@@ -63,18 +68,16 @@ def own_name(node: ast.Expression | None, scope: Scope) -> str | None:
             return own_name(node.operand, scope)
         case ast.Case():
             return own_name(node.otherwise, scope)
-        case ast.Subscript():
-            return own_name(node.array, scope)
-        case ast.ArrayList() | ast.ArrayQuery():
-            return "array"
         case ast.Exists():
             return "exists"
-        case ast.Subquery() if isinstance(bound := scope.subqueries[node], Subquery):
-            return bound.label
+        case ast.Subquery():
+            bound = scope.subqueries[node]
+            return bound.label if isinstance(bound, Subquery) else None
     return None
 
 
 def _fallback_name(node: ast.Expression) -> str:
+    """Name a value that comes from no column and no function."""
     match node:
         case ast.Cast():
             return node.type.name

@@ -11,11 +11,11 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from minidb.features.bytea.type import BYTEA
+from minidb.features.comparisons.binder import is_distinct
 from minidb.features.dates.times import TIME, TimeType
 from minidb.features.dates.timestamps import TIMESTAMP
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.binder.coercion import coerce
-from minidb.kernel.binder.comparisons import is_distinct
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Assigner, Bound
 from minidb.kernel.binder.writes import Write, bind_write_clause, write_plan

@@ -1,4 +1,17 @@
-"""Names, expressions and queries, which nest in each other."""
+"""The syntax nodes of names, expressions and queries. They share a file because they nest in each other.
+
+A node records what was written and nothing more. Whether a table exists, or what type a value has, is for the binder
+to find out. `SELECT a + 1 FROM t LIMIT 3` becomes:
+
+    Query
+      body: Select
+        targets: Target of Operation "+" (ColumnName "a", Number "1")
+        source: FromTable of TableName "t"
+      limit: Number "3"
+
+Nodes cannot be changed, and two nodes are equal if they are written alike, wherever in the text they stand. A feature
+adds its own nodes as subclasses of `Expression`, `Clause`, `QueryBody` or one of the items of FROM.
+"""
 
 from __future__ import annotations
 
@@ -69,7 +82,7 @@ class TypeName(Node):
 
 
 class Expression(Node):
-    """Anything that stands for a value."""
+    """Any syntax that stands for a value."""
 
 
 @frozen
@@ -93,7 +106,7 @@ class Keyword(Expression):
 @frozen
 class Parameter(Expression):
     number: int
-    """From 1: `$1`, or the first `?`."""
+    """Parameters are numbered from 1, which is `$1` or the first `?`."""
 
 
 @frozen
@@ -103,6 +116,8 @@ class Default(Expression):
 
 @frozen
 class ColumnName(Expression):
+    """`name`, `table.name` or `schema.table.name`."""
+
     name: str
     table: str | None = None
     schema: str | None = None
@@ -110,6 +125,8 @@ class ColumnName(Expression):
 
 @frozen
 class Star(Expression):
+    """`*` or `table.*`."""
+
     table: str | None = None
     schema: str | None = None
 
@@ -132,7 +149,7 @@ class Logical(Expression):
 
 @frozen
 class Not(Expression):
-    """Also wraps the negated forms: NOT IN, NOT BETWEEN, IS NOT NULL, IS NOT DISTINCT FROM."""
+    """NOT. The parser also puts it around a negated test, so `a NOT IN (...)` is `NOT (a IN (...))`."""
 
     operand: Expression
 
@@ -144,17 +161,10 @@ class Is(Expression):
 
 
 @frozen
-class IsDistinct(Expression):
-    left: Expression
-    right: Expression
-
-
-@frozen
 class Between(Expression):
     operand: Expression
     low: Expression
     high: Expression
-    symmetric: bool = False
 
 
 @frozen
@@ -165,6 +175,8 @@ class InList(Expression):
 
 @frozen
 class Case(Expression):
+    """`CASE operand WHEN a THEN b ... ELSE otherwise END`. Without an operand, each WHEN is a condition."""
+
     operand: Expression | None
     branches: tuple[tuple[Expression, Expression], ...]
     otherwise: Expression | None
@@ -180,7 +192,7 @@ class Cast(Expression):
 class CollationName(Name):
     schema: str | None = None
     oid: int | None = None
-    """In a tree that the catalog keeps, which one of CREATE COLLATION's it meant."""
+    """Set in a tree that the catalog stores, if the name meant a collation that a user had created."""
 
 
 @frozen
@@ -191,7 +203,7 @@ class Collate(Expression):
 
 @frozen
 class Call(Expression):
-    """A function or aggregate, COALESCE and its like included. Its span is the name alone."""
+    """A call of a function, an aggregate or a special form such as COALESCE. Its span is the name alone."""
 
     name: str
     arguments: tuple[Expression, ...] = ()
@@ -202,34 +214,9 @@ class Call(Expression):
 
 
 @frozen
-class Row(Expression):
-    """`(a, b)` or `ROW(a, b)`."""
-
-    items: tuple[Expression, ...]
-
-
-@frozen
-class ArrayList(Expression):
-    """`ARRAY[1, 2]`."""
-
-    items: tuple[Expression, ...]
-
-
-@frozen
-class ArrayQuery(Expression):
-    """`ARRAY(SELECT ...)`."""
-
-    query: Query
-
-
-@frozen
-class Subscript(Expression):
-    array: Expression
-    index: Expression
-
-
-@frozen
 class Subquery(Expression):
+    """A scalar subquery: a query in parentheses that stands for its one value."""
+
     query: Query
 
 
@@ -239,13 +226,11 @@ class Exists(Expression):
 
 
 @frozen
-class Quantified(Expression):
-    """`x > ALL (...)`, over a query or over an array. `x IN (query)` arrives as `= ANY`."""
+class InQuery(Expression):
+    """`operand IN (query)`. Its span is the word IN alone."""
 
-    operator: str
     operand: Expression
-    is_all: bool
-    source: Query | Expression
+    query: Query
 
 
 # Queries
@@ -253,6 +238,8 @@ class Quantified(Expression):
 
 @frozen
 class Alias(Node):
+    """`AS name (columns)`."""
+
     name: str
     columns: tuple[Name, ...] = ()
 
@@ -280,7 +267,7 @@ JoinKind: TypeAlias = Literal["inner", "left", "right", "full"]
 
 @frozen
 class Join(Node):
-    """A comma and CROSS JOIN are inner joins on nothing."""
+    """A comma and CROSS JOIN are inner joins that have no condition."""
 
     kind: JoinKind
     left: FromItem
@@ -306,6 +293,8 @@ class QueryBody(Node):
 
 @frozen
 class Select(QueryBody):
+    """`SELECT targets FROM source WHERE ... GROUP BY ... HAVING ...`."""
+
     targets: tuple[Target, ...]
     source: FromItem | None = None
     where: Expression | None = None
@@ -334,6 +323,8 @@ class Values(QueryBody):
 
 @frozen
 class OrderItem(Node):
+    """An item of ORDER BY."""
+
     expression: Expression
     descending: bool = False
     nulls_first: bool | None = None

@@ -12,7 +12,6 @@ from minidb.kernel.parser.grammar import (
     names,
     queries,
     statements,
-    subqueries,
     types,
 )
 from minidb.kernel.parser.rules import Rule
@@ -29,7 +28,7 @@ def add_rules(module: ModuleType) -> None:
                 RULES.append(item)
 
 
-for topic in statements, commands, definitions, columns, queries, joins, subqueries, expressions, calls, types, names:
+for topic in statements, commands, definitions, columns, queries, joins, expressions, calls, types, names:
     add_rules(topic)
 
 PRECEDENCE = (

@@ -1,7 +1,14 @@
-"""Expressions. The productions are ambiguous on purpose, and `PRECEDENCE` says how operators group.
+"""The grammar of expressions.
 
-A `primary` has no operators outside parentheses. A `simple_expression` has none that are words, so it can stand
-where AND, IN or NOT comes next with another meaning: `BETWEEN 1 AND 2`, `DEFAULT 0 NOT NULL`.
+The productions are ambiguous on purpose: `expression '+' expression` does not say how `1 + 2 * 3` groups. The table
+`PRECEDENCE` decides that, which takes far fewer rules than a symbol for each level would.
+
+    primary              has no operator outside parentheses: a literal, a column, a call, a subquery
+    simple_expression    has operators, but none that are words, such as AND, IN or NOT
+    expression           has any operator
+
+A `simple_expression` can stand where such a word comes next with another meaning, as in `BETWEEN 1 AND 2` and in
+`DEFAULT 0 NOT NULL`.
 """
 
 from typing import Literal
@@ -18,7 +25,7 @@ PATTERN_OPERATORS = {"like": "~~", "ilike": "~~*", "similar": "~"}
 
 
 def in_both(production: str) -> tuple[str, str]:
-    """A production for `expression`, and its twin for `simple_expression`."""
+    """Return a production for `expression`, and the same production for `simple_expression`."""
     return production, production.replace("expression", "simple_expression")
 
 
@@ -77,25 +84,17 @@ def qualified_star(span: Span, table: ast.Name | Names) -> ast.Star:
 # Operators
 
 
-@rule(
-    *in_both(f"expression: expression @{OPERATOR} expression"),
-    *in_both("expression: expression named_operator expression %prec OTHER_OPERATOR"),
-)
+@rule(*in_both(f"expression: expression @{OPERATOR} expression"))
 def infix(span: Span, left: Expression, operator: Lexeme, right: Expression) -> ast.Operation:
     return ast.Operation(operator.value, (left, right), span=operator.span)
 
 
-@rule(f"named_operator: OPERATOR '(' [name '.'] @{OPERATOR} ')'")
-def named_operator(span: Span, schema: ast.Name | None, operator: Lexeme) -> Lexeme:
-    qualifier = f"{schema.text}." if schema and schema.text != "pg_catalog" else ""
-    return Located(qualifier + operator.value, span)
-
-
 @rule(
     *in_both("expression: @('+' | '-') expression %prec SIGN"),
-    *in_both("expression: (@OTHER_OPERATOR | named_operator) expression %prec OTHER_OPERATOR"),
+    *in_both("expression: @OTHER_OPERATOR expression"),
 )
 def prefix(span: Span, operator: Lexeme, operand: Expression) -> Expression:
+    """A minus sign becomes part of a number. Otherwise -2147483648 would be a bigint, as 2147483648 is."""
     if operator.value == "-" and isinstance(operand, ast.Number):
         return ast.Number(operand.text[1:] if operand.text[0] == "-" else "-" + operand.text, span=span)
     return ast.Operation(operator.value, (operand,), span=operator.span)
@@ -119,6 +118,9 @@ def at_time_zone(span: Span, moment: Expression, word: Lexeme, zone: Expression)
 
 
 # Conditions
+#
+# A chain such as `a OR b OR c` is collected in a list and becomes one node. Programs write chains of thousands of
+# conditions, and a tree that deep would overflow the stack in the binder.
 
 
 @rule("and_chain: expression AND expression", "or_chain: expression OR expression")
@@ -143,8 +145,9 @@ def disjunction(span: Span, operands: list[Expression]) -> ast.Logical:
 
 
 def chained(operator: Literal["and", "or"], operands: list[Expression], span: Span) -> ast.Logical:
-    """Programs that write SQL like to put `((a OR b) OR c) OR d`, which is one chain all the same."""
-    if isinstance(first := operands[0], ast.Logical) and first.operator == operator:
+    """`((a OR b) OR c) OR d` also becomes one chain. Programs that write SQL often use this form."""
+    first = operands[0]
+    if isinstance(first, ast.Logical) and first.operator == operator:
         operands[:1] = first.operands
     return ast.Logical(operator, tuple(operands), span=span)
 
@@ -161,22 +164,9 @@ def is_test(
     return negated_if(negation, ast.Is(operand, test.value, span=span))
 
 
-@rule("expression: expression (ISNULL | @NOTNULL)")
-def null_test(span: Span, operand: Expression, negation: Lexeme | None) -> Expression:
-    return negated_if(negation, ast.Is(operand, "null", span=span))
-
-
-@rule(*in_both("expression: expression IS [@NOT] DISTINCT FROM expression %prec IS"))
-def is_distinct(span: Span, left: Expression, negation: Lexeme | None, right: Expression) -> Expression:
-    return negated_if(negation, ast.IsDistinct(left, right, span=span))
-
-
-@rule("expression: expression [@NOT] BETWEEN [@SYMMETRIC | ASYMMETRIC] simple_expression AND expression %prec BETWEEN")
-def between(
-    span: Span, operand: Expression, negation: Lexeme | None, symmetric: Lexeme | None, *bounds: Expression
-) -> Expression:
-    low, high = bounds
-    return negated_if(negation, ast.Between(operand, low, high, bool(symmetric), span=span))
+@rule("expression: expression [@NOT] BETWEEN [ASYMMETRIC] simple_expression AND expression %prec BETWEEN")
+def between(span: Span, operand: Expression, negation: Lexeme | None, low: Expression, high: Expression) -> Expression:
+    return negated_if(negation, ast.Between(operand, low, high, span=span))
 
 
 @rule("expression: expression [@NOT] IN '(' expression,... ')'")
@@ -210,3 +200,27 @@ def case(
     otherwise: Expression | None,
 ) -> ast.Case:
     return ast.Case(operand, branches, otherwise, span=span)
+
+
+# Subqueries
+
+
+@rule("primary: parenthesised_query %prec SIGN")
+def subquery(span: Span, query: ast.Query) -> ast.Subquery:
+    return ast.Subquery(query, span=span)
+
+
+@rule("primary: EXISTS parenthesised_query")
+def exists(span: Span, query: ast.Query) -> ast.Exists:
+    return ast.Exists(query, span=span)
+
+
+@rule("expression: expression [@NOT] @IN parenthesised_query")
+def in_query(span: Span, operand: Expression, negation: Lexeme | None, word: Lexeme, query: ast.Query) -> Expression:
+    return negated_if(negation, ast.InQuery(operand, query, span=word.span))
+
+
+@rule("quantified_operator: [@NOT] @(LIKE | ILIKE)")
+def quantified_like(span: Span, negation: Lexeme | None, word: Lexeme) -> Lexeme:
+    """The operator of `a LIKE ANY (...)`."""
+    return word._replace(value=like_operator(negation, word))

@@ -6,7 +6,10 @@ from typing import NoReturn
 from attrs import evolve, frozen
 
 from minidb.extend.functions import is_user_defined
+from minidb.features.arrays.grammar import ArrayList, ArrayQuery, Subscript
+from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
 from minidb.features.rollup.grammar import GroupingCall
+from minidb.features.row_values.grammar import Row
 from minidb.features.windows.grammar import CallOver, WindowDefinition
 from minidb.kernel.errors import unsupported
 from minidb.kernel.guard import check_interrupts
@@ -65,11 +68,11 @@ class ExpressionTranslator:
                 return evolve(node, operand=translate(operand), test="null")
             case ast.Is():
                 return evolve(node, operand=self.condition(node.operand))
-            case ast.Between(operand, low, high, symmetric=False):
+            case ast.Between(operand, low, high):
                 return form("between", node, translate(operand), translate(low), translate(high))
-            case ast.InList(ast.Row() as row, items):
+            case ast.InList(Row() as row, items):
                 # MariaDB finds one type for each column of the list, so the rows must agree.
-                shapes = {tuple(map(type, item.items)) for item in items if isinstance(item, ast.Row)}
+                shapes = {tuple(map(type, item.items)) for item in items if isinstance(item, Row)}
                 if len(shapes) != 1 or not {*shapes.pop()} <= {ast.Number, ast.String, ast.Parameter}:
                     refuse("IN with rows of anything but literals of the same kinds", node)
                 tests = [ast.Operation("=", (row, item), span=node.span) for item in items]
@@ -90,13 +93,15 @@ class ExpressionTranslator:
                 return _keeping_digits(evolve(node, query=self.query(node.query)))
             case ast.Exists():
                 return evolve(node, query=self.query(node.query))
-            case ast.Quantified(operator, operand, _, ast.Query() as query) if operator in COMPARISONS:
+            case ast.InQuery(operand, query):
+                return evolve(node, operand=self._values(operand), query=self.query(query))
+            case Quantified(operator, operand, _, ast.Query() as query) if operator in COMPARISONS:
                 return evolve(node, operand=self._values(operand), source=self.query(query))
         refuse(_FOREIGN_SYNTAX.get(type(node), "this expression"), node)
 
     def condition(self, node: Expression) -> Expression:
         translated = self.translate(node)
-        is_boolean = isinstance(translated, ast.Logical | ast.Not | ast.Is | ast.Exists | ast.Quantified)
+        is_boolean = isinstance(translated, ast.Logical | ast.Not | ast.Is | ast.Exists | ast.InQuery | Quantified)
         if is_boolean or (isinstance(translated, ast.Call) and translated.name in _CONDITIONS):
             return translated
         return form("true", node, translated)
@@ -119,7 +124,7 @@ class ExpressionTranslator:
 
     def _values(self, node: Expression) -> Expression:
         """One value or a row of them, to be compared with the rows of a subquery."""
-        if isinstance(node, ast.Row):
+        if isinstance(node, Row):
             return evolve(node, items=tuple(map(self._values, node.items)))
         return node if isinstance(node, ast.ColumnName) else form("value", node, self.translate(node))
 
@@ -142,9 +147,9 @@ class ExpressionTranslator:
                 return form("like", node, translate(text), translate(pattern))
             case "!~~", _:
                 return ast.Not(self._operation(evolve(node, operator="~~")), span=node.span)
-            case operator, (ast.Row() as row, ast.Subquery() as subquery) if operator in COMPARISONS:
+            case operator, (Row() as row, ast.Subquery() as subquery) if operator in COMPARISONS:
                 return evolve(node, operands=(self._values(row), evolve(subquery, query=self.query(subquery.query))))
-            case "=" | "<>", (ast.Row(left), ast.Row(right)) if len(left) == len(right):
+            case "=" | "<>", (Row(left), Row(right)) if len(left) == len(right):
                 tests = [translate(evolve(node, operands=pair)) for pair in zip(left, right, strict=True)]
                 return ast.Logical("and" if node.operator == "=" else "or", tuple(tests), span=node.span)
             case operator, (left, right) if operator in _OPERATORS:
@@ -252,12 +257,12 @@ class ExpressionTranslator:
 
 
 _FOREIGN_SYNTAX: dict[type, str] = {
-    ast.IsDistinct: "IS DISTINCT FROM",
-    ast.Between: "BETWEEN SYMMETRIC",
-    ast.Row: "a row in this place",
+    IsDistinct: "IS DISTINCT FROM",
+    SymmetricBetween: "BETWEEN SYMMETRIC",
+    Row: "a row in this place",
     GroupingCall: "the function GROUPING",
     ast.Star: "a star in this place",
-    **dict.fromkeys([ast.ArrayList, ast.ArrayQuery, ast.Subscript, ast.Quantified], "arrays"),
+    **dict.fromkeys([ArrayList, ArrayQuery, Subscript, Quantified], "arrays"),
 }
 
 

@@ -1,0 +1,67 @@
+"""The syntax of arrays."""
+
+from attrs import frozen
+
+from minidb.features.deparser.printer import expression_text, list_text, query_text
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar.calls import Expressions
+from minidb.kernel.parser.rules import passing, rule
+
+
+@frozen
+class ArrayList(ast.Expression):
+    """`ARRAY[1, 2]`."""
+
+    items: Expressions
+
+
+@frozen
+class ArrayQuery(ast.Expression):
+    """`ARRAY(SELECT ...)`."""
+
+    query: ast.Query
+
+
+@frozen
+class Subscript(ast.Expression):
+    array: ast.Expression
+    index: ast.Expression
+
+
+PARTS = passing(
+    "quantifier: (ANY | SOME | @ALL) '(' expression ')'",
+    "subscripted: (column | '(' expression ')' | parenthesised_query)",
+)
+
+
+@rule("primary: ARRAY '[' [expression,...] ']'")
+def array(span: Span, items: Expressions) -> ArrayList:
+    return ArrayList(items, span=span)
+
+
+@rule("primary: ARRAY parenthesised_query")
+def array_query(span: Span, query: ast.Query) -> ArrayQuery:
+    return ArrayQuery(query, span=span)
+
+
+@rule("primary: subscripted '[' expression ']'")
+def subscript(span: Span, value: ast.Expression | ast.Query, index: ast.Expression) -> Subscript:
+    if isinstance(value, ast.Query):
+        value = ast.Subquery(value, span=value.span)
+    return Subscript(value, index, span=span)
+
+
+@expression_text.register
+def _list_text(node: ArrayList) -> str:
+    return f"ARRAY[{list_text(node.items)}]"
+
+
+@expression_text.register
+def _query_text(node: ArrayQuery) -> str:
+    return f"ARRAY({query_text(node.query)})"
+
+
+@expression_text.register
+def _subscript_text(node: Subscript) -> str:
+    return f"({expression_text(node.array)})[{expression_text(node.index)}]"

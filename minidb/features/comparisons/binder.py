@@ -1,0 +1,73 @@
+"""Binding these comparisons. Each of them takes rows as well as single values."""
+
+from itertools import groupby
+
+from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
+from minidb.features.row_values.binder import BoundRow, between, bind_row, compare, paired
+from minidb.kernel.binder.coercion import argument_of
+from minidb.kernel.binder.comparisons import alike, search_among
+from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression, special_case
+from minidb.kernel.binder.lifting import define, stand_in
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.subqueries import SubqueryBinder
+from minidb.kernel.expressions.conditional import SHORT_LIST
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.parser import ast
+from minidb.kernel.planner.conditions import any_of, equated
+from minidb.kernel.planner.logical import Plan, SubqueryKind
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.text import UNKNOWN
+
+
+@bind_expression.register
+def _bind_is_distinct(node: IsDistinct, binder: ExpressionBinder) -> Expression:
+    return is_distinct(bind_row(node.left, binder), bind_row(node.right, binder))
+
+
+def is_distinct(left: BoundRow, right: BoundRow) -> Expression:
+    return any_of([call("{} IS DISTINCT FROM {}", *alike(*pair)) for pair in paired(left, right)])
+
+
+@bind_expression.register
+def _bind_between(node: SymmetricBetween, binder: ExpressionBinder) -> Expression:
+    row, first, second = (bind_row(part, binder) for part in (node.operand, node.first, node.second))
+    return any_of([between(row, first, second), between(row, second, first)])
+
+
+@bind_expression.register
+def _bind_quantified(node: Quantified, binder: ExpressionBinder) -> Expression:
+    row, query = bind_row(node.operand, binder), node.source
+    assert isinstance(query, ast.Query)  # the feature that adds any other source binds it too
+    return binder.subquery(node, lambda inner: compare_with_rows(node, row, inner.bind(query, len(row)).plan, inner))
+
+
+def compare_with_rows(node: Quantified, row: BoundRow, plan: Plan, inner: SubqueryBinder) -> Expression:
+    """A test holds for ALL rows if there is not ANY row for which it fails. So `<> ALL` is NOT IN."""
+    if node.operator == ("<>" if node.is_all else "="):
+        found = inner.is_among(row, plan)
+    else:
+        operands = [define(item) for item in row if item.type != UNKNOWN]  # a literal must stay free to take a type
+        variables = map(stand_in, operands)
+        left = [item if item.type == UNKNOWN else next(variables) for item in row]
+        test = argument_of("ANY or ALL", compare(node.operator, left, plan.outputs), BOOLEAN)
+        found = inner.finish(SubqueryKind.ANY, plan, operands, call("NOT {}", test) if node.is_all else test)
+    return call("NOT {}", found) if node.is_all else found
+
+
+@special_case(ast.Logical)
+def _bind_long_or(node: ast.Logical, binder: ExpressionBinder) -> Expression | None:
+    """Each long run of tests that compare one value with constants becomes one search."""
+    if node.operator != "or" or len(node.operands) <= SHORT_LIST:
+        return None
+    alternatives: list[Expression] = []
+    for value, run in groupby([binder.condition(operand, "OR") for operand in node.operands], _compared_value):
+        tests = list(run)
+        search = value and len(tests) > SHORT_LIST and search_among(value, [test.arguments[1] for test in tests])
+        alternatives += [search] if search else tests
+    return any_of(alternatives)
+
+
+def _compared_value(test: Expression) -> Expression | None:
+    """Return the `x` of `x = constant`, or None for any other test."""
+    sides = equated(test)
+    return sides[0] if sides and isinstance(sides[1], Constant) else None

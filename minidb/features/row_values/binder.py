@@ -1,0 +1,102 @@
+"""Binding the comparisons that have a row on either side."""
+
+from collections.abc import Sequence
+
+from minidb.features.row_values.grammar import Row
+from minidb.kernel.binder.comparisons import in_list
+from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression, special_case
+from minidb.kernel.binder.lifting import define
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.subqueries import SubqueryBinder
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.parser import ast
+from minidb.kernel.planner.conditions import all_of, any_of
+from minidb.kernel.planner.logical import Project, SubqueryKind
+
+BoundRow = Sequence[Expression]
+
+
+def bind_row(node: ast.Expression, binder: ExpressionBinder) -> BoundRow:
+    """A single value counts as a row of one."""
+    items = node.items if isinstance(node, Row) else [node]
+    if not items:
+        raise unsupported("comparing rows of zero length")
+    return [binder.bind(item) for item in items]
+
+
+def paired(left: BoundRow, right: BoundRow) -> list[tuple[Expression, Expression]]:
+    if len(left) != len(right):
+        raise SqlError(SqlState.SYNTAX_ERROR, "unequal number of entries in row expressions")
+    return list(zip(left, right, strict=True))
+
+
+def compare(operator: str, left: BoundRow, right: BoundRow) -> Expression:
+    *earlier, last = pairs = paired(left, right)
+    if not earlier:
+        return call(operator, *last)
+    match operator:
+        case "=":
+            return all_of([call("=", *pair) for pair in pairs])
+        case "<>":
+            return any_of([call("<>", *pair) for pair in pairs])
+        case "<" | "<=" | ">" | ">=":
+            test = call(operator, *last)
+            for pair in reversed(earlier):
+                test = any_of([call(operator[0], *pair), all_of([call("=", *pair), test])])
+            return test
+    raise unsupported(f"the operator {operator} between rows")
+
+
+def between(row: BoundRow, low: BoundRow, high: BoundRow) -> Expression:
+    return all_of([compare(">=", row, low), compare("<=", row, high)])
+
+
+@bind_expression.register
+def _refuse_lone_row(node: Row, binder: ExpressionBinder) -> Expression:
+    raise unsupported("a whole row as a value")
+
+
+@special_case(ast.Operation)
+def _bind_operation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
+    match node.operands:
+        case Row() as left, Row() as right:
+            return compare(node.operator, bind_row(left, binder), bind_row(right, binder))
+        case Row() as left, ast.Subquery(query):
+            row = bind_row(left, binder)
+            return binder.subquery(node, lambda inner: _compare_with_query(node.operator, row, query, inner))
+    return None
+
+
+def _compare_with_query(operator: str, row: BoundRow, query: ast.Query, inner: SubqueryBinder) -> Expression:
+    """`(a, b) < (SELECT x, y ...)` is `(SELECT (a, b) < (x, y) ...)`."""
+    plan = inner.bind(query, len(row)).plan
+    test = compare(operator, [inner.pass_in(item) for item in row], plan.outputs)
+    return inner.finish(SubqueryKind.SCALAR, Project(plan, (define(test),)))
+
+
+@special_case(ast.Between)
+def _bind_between(node: ast.Between, binder: ExpressionBinder) -> Expression | None:
+    parts = node.operand, node.low, node.high
+    return between(*[bind_row(part, binder) for part in parts]) if _has_row(parts) else None
+
+
+@special_case(ast.InList)
+def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression | None:
+    if not _has_row([node.operand, *node.items]):
+        return None
+    row, items = bind_row(node.operand, binder), [bind_row(item, binder) for item in node.items]
+    if all(len(item) == 1 for item in [row, *items]):
+        return in_list(row[0], [item[0] for item in items])
+    return any_of([compare("=", row, item) for item in items])
+
+
+@special_case(ast.InQuery)
+def _bind_in_query(node: ast.InQuery, binder: ExpressionBinder) -> Expression | None:
+    if not isinstance(node.operand, Row):
+        return None
+    return binder.subquery(node, lambda inner: inner.membership(bind_row(node.operand, binder), node.query))
+
+
+def _has_row(nodes: Sequence[ast.Expression]) -> bool:
+    return any(isinstance(node, Row) for node in nodes)
