@@ -5,8 +5,10 @@ from functools import partial
 
 from attrs import evolve
 
+from minidb.features.comparisons.binder import is_distinct
 from minidb.features.dates.calendar import DAY
 from minidb.features.dates.dates import DATE
+from minidb.features.row_values.binder import between
 from minidb.kernel.binder import comparisons
 from minidb.kernel.binder.calls import SpecialForm, special_form
 from minidb.kernel.binder.coercion import coerce, known
@@ -108,13 +110,13 @@ for _operator, _name in COMPARISONS.items():
 @special_form("mysql_null_safe_equal")
 def _null_safe_equal(left: Expression, right: Expression) -> Expression:
     left, right = _as_shown(left, right)
-    return call("NOT {}", comparisons.is_distinct([left], [right]))
+    return call("NOT {}", is_distinct([left], [right]))
 
 
 @special_form("mysql_between")
 def _between(value: Expression, low: Expression, high: Expression) -> Expression:
     value, low, high = comparable(value, low, high)
-    return _once(value, lambda subject: comparisons.between([subject], [low], [high], symmetric=False))
+    return _once(value, lambda subject: between([subject], [low], [high]))
 
 
 @special_form("mysql_in")
@@ -133,7 +135,7 @@ def _search(value: Expression, items: Sequence[Expression]) -> Expression:
         value, items = as_number(value), [_exact_number(item, [value]) for item in items]
     else:
         value, *items = comparable(value, *items)
-    return comparisons.in_list([value], [[item] for item in items])
+    return comparisons.in_list(value, items)
 
 
 @form("strcmp")
