@@ -76,7 +76,8 @@ class Upsert(Operator):
             if len(ids := written[written != NO_TUPLE]):
                 yield ids
             start += len(existing)
-            step = 2 * len(existing)  # to look at all the remaining rows after every change of key would be quadratic
+            # To look at all the remaining rows after each change of key would be quadratic. So the step adapts.
+            step = 2 * step if len(existing) == len(part) else len(existing)
 
     def _find_or_insert(self, rows: Batch, writer: Writer, context: Context) -> tuple[Array, Array]:
         """Return the tuple id of the live version that has each row's key, and else that of a newly inserted version.
