@@ -15,6 +15,7 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan, Scan, passed_on
 from minidb.kernel.transactions.locks import RowLock
 
+_COMBINING = "grouping, DISTINCT, window functions, WITH TIES, VALUES or a set operation"
 _STREAMING = (logical.Project, logical.Filter, logical.Limit, logical.LockRows)
 """The nodes that read a row only when they are asked for one."""
 _WAIT_POLICIES = ("wait", "skip locked", "nowait")
@@ -35,8 +36,8 @@ def lock_rows(state: SelectState) -> None:
 
 def _with_locks(state: SelectState, clauses: Sequence[Locking]) -> Plan:
     query, sources = state.query, state.scope.sources
-    if not isinstance(query.body, ast.Select) or state.select.distinct:
-        raise _not_allowed(clauses[0], "DISTINCT, VALUES or a set operation")
+    if not isinstance(query.body, ast.Select) or _combines_rows(state):
+        raise _not_allowed(clauses[0], _COMBINING)
     locked: dict[Plan, list[Locking]] = {}
     for clause in clauses:
         for source in [_named(name, sources, clause) for name in clause.tables] or sources:
@@ -51,6 +52,17 @@ def _with_locks(state: SelectState, clauses: Sequence[Locking]) -> Plan:
 
     plan = under_limit(state.plan, bool(query.limit or query.offset))
     return logical.Project(plan, passed_on(state.plan.outputs))
+
+
+def _combines_rows(state: SelectState) -> bool:
+    """Whether a row of the result may stand for several rows of FROM, or depend on them."""
+    sources = [source.plan for source in state.scope.sources]
+    node = state.plan
+    while isinstance(node, logical.Unary) and node not in sources:
+        if node.combines_rows:
+            return True
+        node = node.child
+    return False
 
 
 def _locking_lazily(plan: Plan, through: tuple[type[logical.Unary], ...]) -> Plan:
@@ -86,7 +98,7 @@ def _with_ids(
                 raise _not_allowed(place, "the nullable side of an outer join")
             return evolve(plan, left=left, right=right), in_left + in_right
         case logical.Unary(combines_rows=True) | logical.Source() if not clauses.keys().isdisjoint(_nodes_below(plan)):
-            raise _not_allowed(place, "grouping, DISTINCT, window functions, WITH TIES or a set operation")
+            raise _not_allowed(place, _COMBINING)
         case logical.Unary():
             child, tables = _with_ids(plan.child, clauses, place)
             if isinstance(plan, logical.Project):

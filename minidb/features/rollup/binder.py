@@ -17,13 +17,13 @@ from minidb.features.rollup.grammar import GroupingCall, Rollup
 from minidb.features.row_values.grammar import Row
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
 from minidb.kernel.binder.grouping import determined_columns, ungrouped_column
-from minidb.kernel.binder.lifting import define
+from minidb.kernel.binder.lifting import define, refuse
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, group_rows
 from minidb.kernel.binder.targets import own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Slot
-from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.guard import paced
 from minidb.kernel.parser import ast
@@ -58,7 +58,9 @@ class GroupingInput(logical.With):
 def _bind_grouping(node: GroupingCall, binder: ExpressionBinder) -> Expression:
     if len(node.keys) >= 32:
         raise unsupported("GROUPING with more than 31 arguments")
-    return binder.place_aggregate(Grouping(INTEGER, arguments=tuple(map(binder.bind, node.keys))))
+    keys = tuple(map(binder.bind, node.keys))
+    refuse(TableCall, keys, SqlState.FEATURE_NOT_SUPPORTED, "GROUPING cannot contain set-returning functions")
+    return binder.place_aggregate(Grouping(INTEGER, arguments=keys))
 
 
 @own_name.register

@@ -1,8 +1,12 @@
-"""`$1` and its like, which a statement can be bound with in three ways.
+"""Parameters: the `$1` and `$2` of a statement whose values are sent apart from its text.
 
-- With their values, they are constants.
-- With no values, binding finds out their types, which a driver wants to know before it sends any.
-- With only the types of their values, they stay open, and the plan is *generic*: it can run again with other values.
+There are three ways to bind `SELECT name FROM student WHERE id = $1`, and a class for each:
+
+    Parameters            The values are known, so `$1` becomes the constant 3. The plan is right for that value only.
+    OpenParameters        Only the types are used. `$1` becomes a `Placeholder`, which gets its value each time that
+                          the plan runs. Such a plan is *generic*, and the plan cache can reuse it.
+    InferredParameters    Nothing is known. Binding finds that `$1` must be an integer, because `id` is one. A driver
+                          asks for these types before it sends any values.
 """
 
 from __future__ import annotations
@@ -39,7 +43,7 @@ class Parameters:
 @frozen
 class OpenParameters(Parameters):
     conversions: set[tuple[int, SqlType]] = Factory(set)
-    """The other types that the plan reads each parameter as."""
+    """Each parameter that the plan reads as another type than it has, by number, together with that type."""
 
     def bind(self, node: ast.Parameter) -> Expression:
         _check(node, len(self.values))
@@ -57,7 +61,7 @@ class OpenParameters(Parameters):
 @frozen
 class InferredParameters(OpenParameters):
     types: list[SqlType] = Factory(list)
-    """Those known so far."""
+    """The type of each parameter, as far as it is known yet."""
 
     def bind(self, node: ast.Parameter) -> Expression:
         _check(node, MOST_PARAMETERS)
@@ -72,6 +76,8 @@ class InferredParameters(OpenParameters):
 
 @frozen(slots=False)
 class Placeholder(Expression):
+    """A parameter in a generic plan."""
+
     number: int
     parameters: OpenParameters = field(eq=False)
 
@@ -80,7 +86,7 @@ class Placeholder(Expression):
         return Volatility.STABLE
 
     def read_as(self, sql_type: SqlType) -> Placeholder:
-        """An untyped one can be read as anything, and an integer as any other, if the value turns out to allow it."""
+        """Give it another type. An untyped parameter can take any type, and an integer can take any integer type."""
         self.parameters.note_use(self.number, sql_type)
         return Placeholder(sql_type, self.number, self.parameters, span=self.span)
 

@@ -52,7 +52,7 @@ class SelectState:
     """What the stages have made of one SELECT so far."""
 
     query: ast.Query
-    """It has ORDER BY and LIMIT."""
+    """The query that has the ORDER BY and the LIMIT."""
     select: ast.Select
     scope: Scope
     plan: Plan = logical.ONE_ROW
