@@ -27,8 +27,11 @@ from typing import Literal, NamedTuple
 from sly.lex import Token
 
 from minidb.features import load_features
+from minidb.features.alter.nodes import Alter
 from minidb.features.comparisons.grammar import Quantified
 from minidb.features.copy.grammar import CopyFrom, CopyTo
+from minidb.features.create_table_as.ddl import CreateTableAs
+from minidb.features.truncate.ddl import Truncate
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import COLUMN_NAMES, KEYWORDS, RESERVED
@@ -135,9 +138,9 @@ def _written_table(statement: ast.Statement) -> str | None:
     match statement:
         case ast.Insert(target) | ast.Update(target) | ast.Delete(target):
             return target.table.name
-        case CopyFrom(table) | ast.CreateTable(table) | ast.CreateTableAs(table) | ast.CreateIndex(table=table):
+        case CopyFrom(table) | ast.CreateTable(table) | CreateTableAs(table) | ast.CreateIndex(table=table):
             return table.name
-        case ast.Truncate([table, *_]) | ast.Drop("table", [table, *_]) | ast.Alter("table", table):
+        case Truncate([table, *_]) | ast.Drop("table", [table, *_]) | Alter("table", table):
             return table.name
         case ast.Explain(explained):
             return _written_table(explained)

@@ -11,6 +11,7 @@ from minidb.features import load_features
 from minidb.features.copy.binary import SIGNATURE, read_binary
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.reader import read_rows
+from minidb.features.databases.statements import CreateDatabase
 from minidb.features.dates.zones import Clock
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
@@ -113,7 +114,7 @@ def engine(data):
         statements = session.parse(sql)
         for statement in statements:
             _run(session, statement)
-    if any(isinstance(each, ast.Commit | ast.CreateDatabase) for each in statements):  # these cannot be undone
+    if any(isinstance(each, ast.Commit | CreateDatabase) for each in statements):  # these cannot be undone
         database.close()
         _database.cache_clear()
 

@@ -1,156 +1,152 @@
-"""ALTER: a list of changes to one thing, made one at a time."""
+"""Running an ALTER: its changes are sorted into phases, and then made one at a time."""
 
 from collections.abc import Iterable
-from enum import IntEnum
+from functools import singledispatch
 
 from attrs import evolve
 
 from minidb.features.alter import columns
-from minidb.features.locales.ddl import collation_address
-from minidb.features.schemas.ddl import rename_schema
-from minidb.features.sequences.ddl import altered, given_options
-from minidb.features.sequences.sequence import Sequence
-from minidb.features.views.view import View
-from minidb.kernel.catalog.catalog import Address, Item, Schema
-from minidb.kernel.catalog.namespace import position_of
-from minidb.kernel.catalog.table import Table
-from minidb.kernel.ddl.constraints import add_constraints, constraint_address, unused_name
-from minidb.kernel.ddl.drop import remove
+from minidb.features.alter.nodes import (
+    AddColumn,
+    AddConstraint,
+    Alter,
+    Alteration,
+    DropMember,
+    Phase,
+    Rename,
+    RenameMember,
+    SetNotNull,
+    SetOwner,
+    SetSchema,
+    SetType,
+)
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject
+from minidb.kernel.catalog.table import Relation, Table
+from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
-from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.ddl.indexes import unused_constraint_name
+from minidb.kernel.ddl.tables import add_constraint
+from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 
 
-class Turn(IntEnum):
-    """However the changes are listed, what is in the way goes first, and a column is there before it is used."""
-
-    DROP_RULES, SET_TYPES, DROP_COLUMNS, ADD_COLUMNS, OTHERS, ADD_FOREIGN_KEYS = range(6)
-
-
 @edit_catalog.register
-def alter(statement: ast.Alter, editor: Editor) -> Result:
-    kind, name = statement.kind, statement.name
-    if kind == "collation":  # only its owner, and there are no roles
-        collation_address(name, statement.if_exists, editor)
-    elif address := editor.find(name, "schema" if kind == "schema" else "relation", statement.if_exists):
-        if kind in ("view", "sequence"):  # ALTER TABLE and ALTER INDEX take any relation that suits the change
-            editor.expect(name, kind)
-        if options := [change for change in statement.changes if isinstance(change, ast.SequenceOption)]:
-            editor.put(altered(editor.names.sequence(str(address.oid)), given_options(options), editor))
-        else:
-            _apply_all(statement.changes, address, editor)
-    return Result(f"ALTER {kind.upper()}")
+def alter(statement: Alter, editor: Editor) -> Result:
+    address = editor.find(statement.name, if_exists=statement.if_exists)
+    if address:
+        if statement.kind not in ("table", "index"):  # these two take any relation that suits the change
+            editor.expect(statement.name, statement.kind)
+        _apply_all(statement.changes, address, editor)
+    return Result(f"ALTER {statement.kind.upper()}")
 
 
-def _apply_all(listed: Iterable[ast.Alteration], address: Address, editor: Editor) -> None:
-    turns: list[list[ast.Alteration]] = [[] for _ in Turn]
+def _apply_all(listed: Iterable[Alteration], address: Address, editor: Editor) -> None:
+    phases: list[list[Alteration]] = [[] for _ in Phase]
     for change in listed:
-        turns[_turn(change)].append(change)
-    is_table = editor.catalog.kind(address) == "table"
-    for changes in turns:
-        if is_table and (retypings := [change for change in changes if isinstance(change, ast.SetType)]):
-            columns.set_types(editor.catalog.table(address.oid), retypings, editor)
+        phases[change.phase].append(change)
+    for changes in phases:
+        new_types = [change for change in changes if isinstance(change, SetType)]
+        if new_types:
+            columns.set_types(altered_table(address, new_types[0], editor), new_types, editor)
             continue
         for change in changes:
-            if is_table and isinstance(change, ast.AddColumn):
-                for constraint in columns.add_column(editor.catalog.table(address.oid), change, editor):
-                    turns[_turn(constraint)].append(constraint)
+            if isinstance(change, AddColumn):
+                for constraint in columns.add_column(altered_table(address, change, editor), change, editor):
+                    later = AddConstraint(constraint, span=constraint.span)
+                    phases[later.phase].append(later)
             else:
-                _apply(change, address, editor)
+                apply_change(change, address, editor)
 
 
-def _turn(change: ast.Alteration) -> Turn:
+@singledispatch
+def apply_change(change: Alteration, address: Address, editor: Editor) -> None:
+    """Extension point: make one change to the relation at `address`."""
+    subject = editor.catalog.objects[address.oid]
     match change:
-        case ast.DropMember(kind="constraint") | ast.SetDefault(default=None):
-            return Turn.DROP_RULES
-        case ast.SetNotNull(not_null=False) | ast.SetIdentity(identity=None):
-            return Turn.DROP_RULES
-        case ast.SetType():
-            return Turn.SET_TYPES
-        case ast.DropMember():
-            return Turn.DROP_COLUMNS
-        case ast.AddColumn():
-            return Turn.ADD_COLUMNS
-    return Turn.ADD_FOREIGN_KEYS if isinstance(change, ast.ForeignKey) else Turn.OTHERS
-
-
-def _apply(change: ast.Alteration, address: Address, editor: Editor) -> None:
-    item = None if address.part else editor.catalog.items[address.oid]
-    match change, item:
-        case ast.SetOwner(), _:
+        case SetOwner():
             pass  # there are no roles
-        case ast.Rename(kind="itself"), None:
+        case Rename() if address.part:
             _rename_part(address, change.new, editor)
-        case ast.Rename(kind="itself"), Schema() as schema:
-            rename_schema(schema, change.new, editor)
-        case ast.Rename(kind="itself"), Table() | View() | Sequence() as relation:
-            editor.is_free(relation.schema, change.new)
-            editor.put(evolve(relation, name=change.new.text))
-        case ast.Rename(kind="column", old=ast.Name() as old), Table() | View() as relation:
-            columns.rename_column(relation, old, change.new, editor)
-        case ast.SetSchema(), Table() | View() | Sequence() as relation:
-            _move(relation, change.schema, editor)
-        case ast.SetDefault(), View():
-            raise unsupported("defaults on a view", change.span)
-        case _, Table() as table:
-            _change_table(change, table, editor)
+        case Rename():
+            editor.is_free(subject.schema, change.new)
+            editor.put(evolve(subject, name=change.new.text))
+        case SetSchema() if not address.part:
+            _move(subject, change.schema, editor)
+        case RenameMember("column") if isinstance(subject, Relation) and not address.part:
+            columns.rename_column(subject, change.old, change.new, editor)
         case _:
-            message = f"this change cannot be made to a relation of kind {editor.catalog.kind(address)}"
-            raise SqlError(SqlState.WRONG_OBJECT_TYPE, message, change.span)
+            _change_table(change, altered_table(address, change, editor), editor)
 
 
-def _change_table(change: ast.Alteration, table: Table, editor: Editor) -> None:
+def _change_table(change: Alteration, table: Table, editor: Editor) -> None:
     match change:
-        case ast.SetDefault():
-            columns.set_default(table, change, editor)
-        case ast.SetNotNull():
-            columns.set_nullability(table, change, editor)
-        case ast.SetIdentity():
-            columns.set_identity(table, change, editor)
-        case ast.AlterIdentity():
-            columns.alter_identity(table, change, editor)
-        case ast.Key() | ast.Check() | ast.ForeignKey():
-            add_constraints(table.oid, [change], editor)
-        case ast.Rename(old=ast.Name() as old):
-            _rename_part(constraint_address(table, old), change.new, editor)
-        case ast.DropMember():
+        case SetNotNull():
+            columns.set_not_null(table, change, editor)
+        case AddConstraint():
+            add_constraint(change.constraint, table, editor)
+        case RenameMember():
+            _rename_part(constraint_address(table, change.old), change.new, editor)
+        case DropMember():
             _drop_member(table, change, editor)
+        case _:
+            raise TypeError(f"nothing applies a {type(change).__name__}")
 
 
-def _drop_member(table: Table, change: ast.DropMember, editor: Editor) -> None:
-    name = change.name
+def altered_table(address: Address, change: Alteration, editor: Editor) -> Table:
+    """Return the subject of a change that only a table can take."""
+    kind = editor.catalog.kind(address)
+    if kind != "table":
+        message = f"this change cannot be made to a relation of kind {kind}"
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, message, change.span)
+    return editor.catalog.table(address.oid)
+
+
+def constraint_address(table: Table, name: ast.Name) -> Address:
+    if name.text not in table.named_constraints:
+        message = f'constraint "{name.text}" of relation "{table.name}" does not exist'
+        hint = did_you_mean(name.text, table.named_constraints)
+        raise SqlError(SqlState.UNDEFINED_OBJECT, message, name.span, hint=hint)
+    return table.address_of(table.named_constraints[name.text])
+
+
+def _drop_member(table: Table, change: DropMember, editor: Editor) -> None:
     try:
         if change.kind == "column":
-            address = Address(table.oid, "column", table.columns[position_of(table, name.text, name.span)].number)
+            address = table.column_address(table.position_of(change.name.text, change.name.span))
         else:
-            address = constraint_address(table, name)
+            address = constraint_address(table, change.name)
     except SqlError as error:
-        editor.refuse(error, or_skip=change.if_exists)
+        editor.refuse_missing(error, change.if_exists)
     else:
-        remove([address], change.cascade, editor)
+        drop_with_dependents([address], change.cascade, editor)
 
 
 def _rename_part(address: Address, name: ast.Name, editor: Editor) -> None:
     """A key and its index have one name, so renaming either renames both."""
     table = editor.catalog.table(address.oid)
-    if address.part == "index":
+    part = table.parts[address]
+    if isinstance(part, Index):
         editor.is_free(table.schema, name)
-    if address.key in table.constraint_names:
-        unused_name(table, name)
-    for field in ["indexes"] if address.part == "index" else ["checks", "foreign_keys"]:
-        parts = [evolve(part, name=name.text) if part.name == address.key else part for part in getattr(table, field)]
-        table = evolve(table, **{field: tuple(parts)})  # type: ignore[arg-type]
-    editor.put(table)
-    editor.set_comment(address._replace(key=name.text), editor.catalog.comments.get(address))
-    editor.set_comment(address, None)
+    if part.name in table.named_constraints:
+        unused_constraint_name(name, table)
+    indexes = [evolve(each, name=name.text) if each is part else each for each in table.indexes]
+    constraints = [evolve(each, name=name.text) if each is part else each for each in table.constraints]
+    editor.put(evolve(table, indexes=tuple(indexes), constraints=tuple(constraints)))
 
 
-def _move(relation: Table | View | Sequence, schema: ast.Name, editor: Editor) -> None:
-    """A table takes its indexes and its own sequences along."""
-    if isinstance(relation, Sequence) and relation.owner:
-        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, "cannot move an owned sequence into another schema")
-    editor.schema_for(ast.TableName(relation.name, schema.text, span=schema.span))
-    moved: list[Item] = [relation, *editor.catalog.owned_sequences(relation.oid)]
-    for item in moved:
-        editor.put(evolve(item, schema=schema.text))
+def _move(subject: CatalogObject, schema: ast.Name, editor: Editor) -> None:
+    """A relation takes along the relations that it owns, such as the sequence of a serial column."""
+    if _owners(subject):
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"cannot move an owned {subject.kind} into another schema")
+    target = editor.schema_for(ast.TableName(subject.name, schema.text, span=schema.span))
+    owned = [user for user in editor.catalog.users.get(subject.oid, []) if subject.oid in _owners(user)]
+    for moved in [subject, *owned]:
+        editor.put(evolve(moved, schema=target))
+
+
+def _owners(owned: CatalogObject) -> list[int]:
+    """Return the oids of the other objects that a member of a schema is dropped with automatically."""
+    needed = [dependency.needed.oid for dependency in owned.dependencies() if dependency.is_automatic]
+    return [oid for oid in needed if oid != owned.oid and owned.schema != NO_SCHEMA]

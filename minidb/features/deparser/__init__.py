@@ -1,1 +1,11 @@
-"""The deparser, which turns syntax trees and the objects of the catalog back into SQL text."""
+"""The deparser: it turns syntax trees and catalog objects back into SQL text.
+
+Dumps, `\\d` and pg_catalog all need the text of a view, a default or a check. The catalog keeps the syntax tree of
+each, and not the text that was typed, because the names in it may change later.
+
+printer.py      Prints a syntax tree. A feature adds its own nodes through `expression_text` and `clause_text`.
+stored.py       Prepares a tree for the catalog, and checks that the printer loses no part of it.
+definitions.py  Prints indexes, constraints and the names of objects.
+"""
+
+NEEDS = ("bytea", "dates")

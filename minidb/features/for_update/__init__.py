@@ -12,4 +12,4 @@ UPDATE and DELETE need it. This feature adds only the clause, and a last stage t
 It uses `add_stage`, `clause_text` and `restate_clause`.
 """
 
-NEEDS = ("deparser",)
+NEEDS = ("deparser", "views")

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from minidb.features.foreign_keys.checks import ForeignKeyCheck, assigned
+from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import raise_first
@@ -31,14 +32,17 @@ CHECKED_AT_ONCE = 2**18
 
 def lock_parents(table: Table, transaction: Transaction) -> None:
     """Nobody may redefine or empty a parent table while this transaction writes to its child."""
-    for key in table.foreign_keys:
+    for key in table.constraints_of(ForeignKey):
         transaction.lock_table(key.parent_oid, TableLockMode.SHARE)
 
 
 def enforce_foreign_keys(changes: list[Change], context: Context) -> None:
     assert context.names is not None
     table = changes[0].table
-    if not (table.foreign_keys or context.names.referencing(table)) or not context.settings.check_foreign_keys:
+    if (
+        not (table.constraints_of(ForeignKey) or referencing(table, context.names))
+        or not context.settings.check_foreign_keys
+    ):
         return
     actions, changes, all_changes = Actions(context), _merged(changes), []
     while changes:
@@ -83,8 +87,8 @@ class Actions:
     def _checks_on_children(self, parent: Table) -> Iterator[ForeignKeyCheck]:
         """A check is kept for later rounds, because it may have built an index."""
         assert self._context.names is not None
-        for child in sorted(self._context.names.referencing(parent), key=lambda table: table.oid):
-            for key in child.foreign_keys:
+        for child in sorted(referencing(parent, self._context.names), key=lambda table: table.oid):
+            for key in child.constraints_of(ForeignKey):
                 if key.parent_oid == parent.oid:
                     if (child.oid, key.name) not in self._checks:
                         self._checks[child.oid, key.name] = ForeignKeyCheck.of(child, key, self._context)
@@ -156,9 +160,9 @@ def _check_parents(change: Change, context: Context) -> None:
     """Check that the new versions have parents. A key that an UPDATE left alone was checked by an earlier statement."""
     assert context.transaction is not None
     table, page_table, this_command = change.table, change.table.heap.page_table, context.transaction.combined_id
-    if change.new is None or not table.foreign_keys:
+    if change.new is None or not table.constraints_of(ForeignKey):
         return
-    checks = [ForeignKeyCheck.of(table, key, context) for key in table.foreign_keys]
+    checks = [ForeignKeyCheck.of(table, key, context) for key in table.constraints_of(ForeignKey)]
     for first in range(0, len(change.new), CHECKED_AT_ONCE):
         context.check_interrupts()
         part = slice(first, first + CHECKED_AT_ONCE)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minidb.features.foreign_keys.key import ForeignKey
 from minidb.kernel.catalog.index import Index, IndexKey, empty_index, first_values, has_null
-from minidb.kernel.catalog.table import ForeignKey, Table, TableColumn
+from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.casts import find_cast

@@ -14,8 +14,10 @@ from typing import Literal, NamedTuple, cast
 
 from attrs import frozen
 
+from minidb.features.checks.check import Check
+from minidb.features.defaults.default import default_tree, uncast_default
 from minidb.features.deparser.printer import expression_text, type_text
-from minidb.features.deparser.tables import up_to_date
+from minidb.features.deparser.stored import up_to_date
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.row_values.grammar import Row
 from minidb.kernel.binder.coercion import common_type, same_family
@@ -23,7 +25,7 @@ from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope, Source, table_columns
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.table import Check, Table, TableColumn
+from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import ANY
 from minidb.kernel.parser import ast
@@ -45,11 +47,12 @@ class Printed(NamedTuple):
 
 
 def default_text(column: TableColumn, names: Namespace, pretty: bool) -> str | None:
-    if column.default is None or column.default_source is None or column.identity:
+    tree = default_tree(column)
+    if tree is None:
         return None
     deparser = _Deparser(Scope(names), pretty)
-    printed = deparser.print(up_to_date(column.default_source, names), column.type)
-    is_cast = column.written_default is not column.default  # the cast is not shown, but its parentheses are
+    printed = deparser.print(up_to_date(tree, names), column.type)
+    is_cast = uncast_default(column) is not column.default  # the cast is not shown, but its parentheses are
     return deparser.operand(printed, "::") if is_cast else printed.text
 
 

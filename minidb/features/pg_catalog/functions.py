@@ -3,9 +3,11 @@
 from contextlib import suppress
 from typing import Annotated
 
+from minidb.features.checks.check import Check
+from minidb.features.comments.ddl import DATABASE, comment_text
 from minidb.features.dates.intervals import ALL_FIELDS, INTERVAL
+from minidb.features.deparser.definitions import constraint_definition, create_index_text, index_keys
 from minidb.features.deparser.printer import quote_path, type_text
-from minidb.features.deparser.tables import constraint_definition, create_index_text, index_keys, view_definition
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.arrays import NAMES, Items
 from minidb.features.pg_catalog.deparse import check_text, default_text
@@ -13,9 +15,9 @@ from minidb.features.pg_catalog.inventory import collation_oid, inventory
 from minidb.features.pg_catalog.references import RelationName, is_visible
 from minidb.features.pg_catalog.server import ENCODING_NUMBERS, roles
 from minidb.features.pg_catalog.types import Name, Oid
+from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
-from minidb.kernel.catalog.catalog import DATABASE
-from minidb.kernel.catalog.table import Check, Table
+from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import Integer, scalar_function, scalar_function_named
 from minidb.kernel.parser.keywords import quote_identifier
@@ -112,7 +114,7 @@ def pg_get_constraintdef(oid: Oid, pretty: bool = False, *, session: Access) -> 
         return None
     if isinstance(constraint.rule, Check):
         return f"CHECK ({check_text(constraint.table, constraint.rule, session.names, pretty)})"
-    return constraint_definition(constraint.table, constraint.rule, session.names, pretty)
+    return constraint_definition(constraint.rule, constraint.table, session.names, pretty)
 
 
 @scalar_function_named("pg_get_indexdef")
@@ -130,7 +132,7 @@ def index_text(oid: Oid, column: Integer = 0, pretty: bool = False, *, session: 
 
 @scalar_function_named("pg_get_viewdef")
 def view_text(oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
-    view = session.names.catalog.items.get(oid)
+    view = session.names.catalog.objects.get(oid)
     return f" {view_definition(view, session.names)};" if isinstance(view, View) else None
 
 
@@ -156,7 +158,7 @@ def col_description(oid: Oid, column: Integer, *, session: Access) -> str | None
 @scalar_function
 def shobj_description(oid: Oid, view: Name, *, session: Access) -> str | None:
     catalogs = {each.oid: each.at() for each in list(session.database.catalogs.values())}
-    return catalogs[oid].comments.get(DATABASE) if view == "pg_database" and oid in catalogs else None
+    return comment_text(DATABASE, catalogs[oid]) if view == "pg_database" and oid in catalogs else None
 
 
 # Sizes
@@ -191,13 +193,13 @@ def pg_total_relation_size(name: RelationName, *, session: Access) -> int | None
 
 @scalar_function
 def pg_database_size(name: Name, *, session: Access) -> int:
-    return sum(table.size + table.indexes_size for table in session.database.history(name).at().tables)
+    return sum(table.size + table.indexes_size for table in session.database.versions_of(name).at().every(Table))
 
 
 @scalar_function
 def has_database_privilege(name: str, privilege: str, *, session: Access) -> bool:
     """There are no roles, so everybody may do everything."""
-    session.database.history(name)
+    session.database.versions_of(name)
     if not {word.strip().upper() for word in privilege.split(",")} <= {"CREATE", "CONNECT", "TEMP", "TEMPORARY"}:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'unrecognized privilege type: "{privilege}"')
     return True

@@ -10,8 +10,9 @@ from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Attribute
 from minidb.features.pg_catalog.server import roles
 from minidb.features.pg_catalog.types import NAME
 from minidb.features.pg_catalog.views import Recipe, system_view
-from minidb.features.system_views.view import PG_CATALOG
-from minidb.kernel.catalog.catalog import PUBLIC
+from minidb.features.sequences.sequence import identity_of
+from minidb.kernel.catalog.namespace import PG_CATALOG
+from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import SqlType
@@ -108,8 +109,8 @@ system_view(
     udt_catalog=DATABASE,
     udt_schema=(NAME, PG_CATALOG),
     udt_name=(NAME, lambda it: it.column.type.short_name),
-    is_identity=(YES_OR_NO, lambda it: _yes_or_no(it.column.identity)),
-    identity_generation=(VARCHAR, lambda it: it.column.identity and it.column.identity.upper()),
+    is_identity=(YES_OR_NO, lambda it: _yes_or_no(identity_of(it.column))),
+    identity_generation=(VARCHAR, lambda it: identity_of(it.column) and identity_of(it.column).upper()),
     is_generated=(VARCHAR, "NEVER"),
 )
 

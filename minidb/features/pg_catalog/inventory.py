@@ -13,13 +13,20 @@ from weakref import WeakKeyDictionary
 
 from attrs import evolve, frozen
 
+from minidb.features.checks.check import Check
+from minidb.features.comments.ddl import Comment
+from minidb.features.defaults.default import default_tree
+from minidb.features.foreign_keys.key import ForeignKey
+from minidb.features.locales.collation import NamedCollation
 from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import Sequence
-from minidb.features.system_views.view import INFORMATION_SCHEMA, PG_CATALOG, SYSTEM_VIEWS, SystemView
+from minidb.features.system_views.view import SystemView
 from minidb.features.views.view import View
-from minidb.kernel.catalog.catalog import Address, Catalog, Schema
+from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
-from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
+from minidb.kernel.catalog.namespace import INFORMATION_SCHEMA, PG_CATALOG, SYSTEM_RELATIONS
+from minidb.kernel.catalog.objects import Address, Schema
+from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import InputColumn
 from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import Category
@@ -56,7 +63,7 @@ class Relation:
 
     @property
     def address(self) -> Address:
-        return Address(self.item.oid, "index", self.name) if self.index else Address(self.oid)
+        return Address(self.item.oid, "index", self.oid) if self.index else Address(self.oid)
 
     @property
     def columns(self) -> tuple[TableColumn, ...]:
@@ -75,7 +82,7 @@ class Attribute:
 
     @property
     def has_default(self) -> bool:
-        return self.column.default is not None and not self.column.identity
+        return default_tree(self.column) is not None
 
     @property
     def collation(self) -> Collation | None:
@@ -130,13 +137,13 @@ class Constraint:
 
 class Inventory:
     def __init__(self, catalog: Catalog) -> None:
-        self._items, self._comments, self._made = catalog.items, catalog.comments, catalog.collations
+        self._items, self._comments, self._made = catalog.objects, catalog.every(Comment), catalog.every(NamedCollation)
         own = {item.name: item.oid for item in self._items.values() if isinstance(item, Schema)}
         self.schemas = SYSTEM_SCHEMA_OIDS | own
         self.relations = {relation.oid: relation for relation in self._relations()}
 
     def _relations(self) -> Iterator[Relation]:
-        for item in *self._items.values(), *SYSTEM_VIEWS.values():
+        for item in *self._items.values(), *SYSTEM_RELATIONS.values():
             if isinstance(item, Table | View | SystemView | Sequence):
                 yield Relation(item.oid, item.name, self.schemas[item.schema], item)
                 for index in item.indexes if isinstance(item, Table) else ():
@@ -152,9 +159,10 @@ class Inventory:
         for relation in self.relations.values():
             if table := relation.table:
                 found += [Constraint(relation, table, index) for index in table.indexes if index.constraint]
-                found += [Constraint(relation, table, check) for check in table.checks]
+                found += [Constraint(relation, table, check) for check in table.constraints_of(Check)]
                 found += [
-                    Constraint(relation, table, key, self.relations[key.parent_oid].table) for key in table.foreign_keys
+                    Constraint(relation, table, key, self.relations[key.parent_oid].table)
+                    for key in table.constraints_of(ForeignKey)
                 ]
         return {constraint.rule.oid: constraint for constraint in found}
 
@@ -162,7 +170,7 @@ class Inventory:
     def collations(self) -> list[Collation]:
         """There is one for every locale, so of the built-in ones only those in use are listed."""
         used = [attribute.collation for attribute in self.attributes if attribute.collation]
-        made = [item.collation for item in self._made.values()]
+        made = [item.collation for item in self._made]
         return list(dict.fromkeys([DEFAULT, C, evolve(C, name="POSIX"), *made, *used]))
 
     def schema_of(self, collation: Collation) -> int:
@@ -174,10 +182,10 @@ class Inventory:
         places = {Address(oid): (oid, "pg_namespace", 0) for oid in self.schemas.values()}
         places |= {relation.address: (oid, "pg_class", 0) for oid, relation in self.relations.items()}
         for oid, constraint in self.constraints.items():
-            places[Address(constraint.table.oid, "constraint", constraint.rule.name)] = oid, "pg_constraint", 0
+            places[Address(constraint.table.oid, "constraint", constraint.rule.oid)] = oid, "pg_constraint", 0
         for oid, number in ((it.relation.oid, it.column.number) for it in self.attributes):
             places[Address(oid, "column", number)] = oid, "pg_class", number
-        return {places[address]: text for address, text in self._comments.items() if address in places}
+        return {places[each.subject]: each.text for each in self._comments if each.subject in places}
 
 
 _KEPT: WeakKeyDictionary[Catalog, Inventory] = WeakKeyDictionary()

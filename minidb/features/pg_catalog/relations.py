@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 
+from minidb.features.checks.check import Check
+from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.pg_catalog.arrays import INT2VECTOR, OIDVECTOR, SMALLINTS, TEXTS
 from minidb.features.pg_catalog.functions import index_text, view_text
 from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Relation, collation_oid, inventory, relations
 from minidb.features.pg_catalog.server import BTREE, HEAP, storage_of
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
 from minidb.features.pg_catalog.views import system_view
-from minidb.features.sequences.sequence import Sequence
-from minidb.kernel.catalog.catalog import PUBLIC
+from minidb.features.sequences.sequence import Sequence, identity_of
+from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.session.access import Access
 from minidb.kernel.types.boolean import BOOLEAN
@@ -24,7 +26,7 @@ NO, YES = (BOOLEAN, False), (BOOLEAN, True)
 
 def _has_triggers(relation: Relation, session: Access) -> bool:
     """PostgreSQL enforces foreign keys with triggers, and psql looks for the keys only where it is told of those."""
-    return bool((table := relation.table) and (table.foreign_keys or session.names.referencing(table)))
+    return bool((table := relation.table) and (table.constraints_of(ForeignKey) or referencing(table, session.names)))
 
 
 def _numbers(columns: Iterable[TableColumn]) -> tuple[int, ...] | None:
@@ -63,7 +65,7 @@ system_view(
     relpersistence=(LETTER, "p"),
     relkind=(LETTER, lambda it: it.kind),
     relnatts=(SMALLINT, lambda it: max(_numbers(it.columns) or [0])),
-    relchecks=(SMALLINT, lambda it: len(it.table.checks) if it.table else 0),
+    relchecks=(SMALLINT, lambda it: len(it.table.constraints_of(Check)) if it.table else 0),
     relhasrules=(BOOLEAN, lambda it: it.kind == "v"),
     relhastriggers=(BOOLEAN, _has_triggers),
     relhassubclass=NO,
@@ -90,7 +92,7 @@ system_view(
     attcompression=(LETTER, ""),
     attnotnull=(BOOLEAN, lambda it: it.column.not_null),
     atthasdef=(BOOLEAN, lambda it: it.has_default),
-    attidentity=(LETTER, lambda it: {"always": "a", "by default": "d", None: ""}[it.column.identity]),
+    attidentity=(LETTER, lambda it: {"always": "a", "by default": "d", None: ""}[identity_of(it.column)]),
     attgenerated=(LETTER, ""),
     attisdropped=NO,
     attislocal=YES,
@@ -170,13 +172,13 @@ system_view(
 system_view(
     "pg_depend",  # only which column owns each sequence
     2608,
-    lambda session: [it for it in session.names.catalog.items.values() if isinstance(it, Sequence) and it.owner],
+    lambda session: [it for it in session.names.catalog.objects.values() if isinstance(it, Sequence) and it.owner],
     classid=(OID, PG_CLASS),
     objid=(OID, lambda sequence: sequence.oid),
     objsubid=(INTEGER, 0),
     refclassid=(OID, PG_CLASS),
-    refobjid=(OID, lambda sequence: sequence.owner[0]),
-    refobjsubid=(INTEGER, lambda sequence: sequence.owner[1]),
+    refobjid=(OID, lambda sequence: sequence.owner.oid),
+    refobjsubid=(INTEGER, lambda sequence: sequence.owner.number),
     deptype=(LETTER, lambda sequence: "i" if sequence.is_identity else "a"),
 )
 system_view(

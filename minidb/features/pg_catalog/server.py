@@ -6,7 +6,7 @@ from minidb.features.pg_catalog.arrays import TEXTS, VECTORS
 from minidb.features.pg_catalog.inventory import DATABASE_OWNER, SYSTEM_SCHEMA_OIDS, USER, collation_oid, inventory
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
 from minidb.features.pg_catalog.views import system_view
-from minidb.features.system_views.view import PG_CATALOG
+from minidb.kernel.catalog.namespace import PG_CATALOG
 from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.boolean import BOOLEAN

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from minidb.features.system_views.view import PG_CATALOG, SystemView, register_view
+from minidb.features.system_views.view import SystemView
+from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.expressions.context import SessionAccess
 from minidb.kernel.guard import paced
@@ -31,7 +32,7 @@ def system_view(name: str, number: int, subjects: Callable[[Access], Iterable[ob
         for at, (column, (sql_type, _)) in enumerate(columns.items(), 1)
     )
     schema, _, name = name.rpartition(".")
-    register_view(SystemView(number, schema or PG_CATALOG, name, described, read))
+    SYSTEM_RELATIONS[number] = SystemView(number, schema or PG_CATALOG, name, described, read)
 
 
 def _column(sql_type: SqlType, value: Any, rows: list[Any], session: Access) -> Column:

@@ -1,54 +1,80 @@
-"""Schemas, and the comments that can be put on anything."""
+"""Creating, renaming and dropping schemas."""
 
-from attrs import evolve
+from collections.abc import Iterable
 
-from minidb.kernel.catalog.catalog import DATABASE, NO_SCHEMA, Address, Schema
-from minidb.kernel.catalog.namespace import SYSTEM_SCHEMAS, position_of
-from minidb.kernel.ddl.constraints import constraint_address
+from attrs import evolve, frozen
+
+from minidb.features.alter.nodes import Alteration, Rename
+from minidb.kernel.catalog.namespace import SYSTEM_SCHEMAS
+from minidb.kernel.catalog.objects import NO_SCHEMA, CatalogObject, Schema
+from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 
 
+@frozen
+class CreateSchema(ast.Definition):
+    name: ast.Name
+    if_not_exists: bool = False
+
+
+@frozen
+class AlterSchema(ast.Definition):
+    name: ast.Name
+    change: Alteration
+
+
+@frozen
+class DropSchema(ast.Definition):
+    names: tuple[ast.Name, ...]
+    if_exists: bool = False
+    cascade: bool = False
+
+
 @edit_catalog.register
-def create_schema(statement: ast.CreateSchema, editor: Editor) -> Result:
-    if editor.is_free(NO_SCHEMA, _unreserved(statement.name), statement.if_not_exists):
-        editor.put(Schema(editor.new_oid(), statement.name.text))
+def create_schema(statement: CreateSchema, editor: Editor) -> Result:
+    if _is_free(statement.name, editor, statement.if_not_exists):
+        editor.put(Schema(editor.new_oid(), NO_SCHEMA, statement.name.text))
     return Result("CREATE SCHEMA")
 
 
-def rename_schema(schema: Schema, name: ast.Name, editor: Editor) -> None:
-    editor.is_free(NO_SCHEMA, _unreserved(name))
-    editor.put(evolve(schema, name=name.text))
-    for item in editor.catalog.items.values():
-        if item.schema == schema.name:
-            editor.put(evolve(item, schema=name.text))
+@edit_catalog.register
+def alter_schema(statement: AlterSchema, editor: Editor) -> Result:
+    (schema,) = _existing([statement.name], editor)
+    if isinstance(statement.change, Rename):  # OWNER TO does nothing, because there are no roles
+        new = statement.change.new
+        _is_free(new, editor)
+        editor.put(evolve(schema, name=new.text))
+        for member in editor.catalog.objects.values():
+            if member.schema == schema.name:
+                editor.put(evolve(member, schema=new.text))
+    return Result("ALTER SCHEMA")
 
 
 @edit_catalog.register
-def comment_on(statement: ast.Comment, editor: Editor) -> Result:
-    name, member = statement.name, statement.member
-    match statement.kind:
-        case "database":
-            if name.name != editor.state.database_name:  # no error, since a dump may be loaded under another name
-                message = f'database "{name.name}" is not the current one, skipping its comment'
-                editor.state.notify(message, SqlState.FEATURE_NOT_SUPPORTED, "WARNING")
-                return Result("COMMENT")
-            address = DATABASE
-        case "column" if member:
-            relation = editor.names.by_oid(editor.expect(name, "table", "view").oid)
-            column = relation.columns[position_of(relation, member.text, member.span)]
-            address = Address(relation.oid, "column", column.number)
-        case "constraint" if member:
-            address = constraint_address(editor.table(name), member)
-        case kind:
-            address = editor.expect(name, kind)
-    editor.set_comment(address, statement.text)
-    return Result("COMMENT")
+def drop_schema(statement: DropSchema, editor: Editor) -> Result:
+    schemas = _existing(statement.names, editor, statement.if_exists)
+    drop_with_dependents([schema.address for schema in schemas], statement.cascade, editor)
+    return Result("DROP SCHEMA")
 
 
-def _unreserved(name: ast.Name) -> ast.Name:
+def _existing(names: Iterable[ast.Name], editor: Editor, if_exists: bool = False) -> list[CatalogObject]:
+    schemas = []
+    for name in names:
+        try:
+            schemas.append(editor.names.schema(name.text))
+        except SqlError as error:
+            editor.refuse_missing(error.at(name.span), if_exists)
+    return schemas
+
+
+def _is_free(name: ast.Name, editor: Editor, if_not_exists: bool = False) -> bool:
     if name.text.startswith("pg_") or name.text in SYSTEM_SCHEMAS:
         raise SqlError(SqlState.RESERVED_NAME, f'unacceptable schema name "{name.text}"', name.span)
-    return name
+    if not editor.names.has_schema(name.text):
+        return True
+    error = SqlError(SqlState.DUPLICATE_SCHEMA, f'schema "{name.text}" already exists', name.span)
+    editor.refuse_duplicate(error, if_not_exists)
+    return False

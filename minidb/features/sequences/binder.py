@@ -1,7 +1,7 @@
 """Calls of nextval, currval and setval. A sequence that is named by a literal is looked up once, while binding."""
 
 from minidb.features.sequences.functions import SequenceName
-from minidb.features.sequences.sequence import Sequence
+from minidb.features.sequences.sequence import Sequence, find_sequence
 from minidb.kernel.binder.expressions import ExpressionBinder, check_plain_call, special_case
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.catalog.namespace import Namespace
@@ -18,7 +18,11 @@ def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression |
         return None
     check_plain_call(node)
     names, bind = binder.scope.names, binder.bind
-    first = sequence_name(names.sequence(argument.value), names) if isinstance(argument, ast.String) else bind(argument)
+    first = (
+        sequence_name(find_sequence(argument.value, names), names)
+        if isinstance(argument, ast.String)
+        else bind(argument)
+    )
     return call(node.name, first, *map(bind, node.arguments[1:]))
 
 

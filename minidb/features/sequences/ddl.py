@@ -1,46 +1,42 @@
-"""Defining sequences, on their own or for a serial or identity column."""
+"""CREATE SEQUENCE and ALTER SEQUENCE, and the name of a sequence in a stored expression."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from minidb.features.sequences.sequence import Counter, Sequence
+from minidb.features.alter.ddl import apply_change
+from minidb.features.deparser.definitions import name_of
+from minidb.features.deparser.stored import PINNERS, ObjectReference
+from minidb.features.sequences.binder import sequence_argument
+from minidb.features.sequences.nodes import CreateSequence, SequenceOption, SetOptions
+from minidb.features.sequences.sequence import Counter, Sequence, find_sequence
 from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.catalog.namespace import position_of
-from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.ddl.constraints import with_default
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.session.result import Result
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT, IntegerType
 
 
 @edit_catalog.register
-def create_sequence(statement: ast.CreateSequence, editor: Editor) -> Result:
+def create_sequence(statement: CreateSequence, editor: Editor) -> Result:
     name, schema = statement.sequence, editor.schema_for(statement.sequence)
     if editor.is_free(schema, name, statement.if_not_exists):
-        editor.put(_new(schema, name.name, BIGINT, given_options(statement.options), editor))
+        editor.put(new_sequence(schema, name.name, BIGINT, given_options(statement.options), editor))
     return Result("CREATE SEQUENCE")
 
 
-def with_sequence(column: TableColumn, table: Table, identity: ast.Identity | None, editor: Editor) -> TableColumn:
-    """Make a sequence that the column owns, and draws its default from. Without `identity` it is a serial."""
-    given = given_options(identity.options if identity else ())
-    if "as" in given:
-        raise SqlError(SqlState.SYNTAX_ERROR, "conflicting or redundant options")
-    name = given.pop("name").name if "name" in given else editor.choose_name(table, [column.name], "seq")
-    sequence = _new(table.schema, name, column.type, given, editor)
-    editor.put(evolve(sequence, owner=(table.oid, column.number), is_identity=bool(identity)))
-    draw = ast.Call("nextval", (ast.String(str(sequence.oid), span=NOWHERE),), span=NOWHERE)
-    column = evolve(with_default(column, draw, editor), not_null=True)
-    return evolve(column, identity="always" if identity.always else "by default") if identity else column
+@apply_change.register
+def set_options(change: SetOptions, address: Address, editor: Editor) -> None:
+    sequence = find_sequence(str(address.oid), editor.names)
+    editor.put(altered(sequence, given_options(change.options), editor))
 
 
-def given_options(options: Iterable[ast.SequenceOption]) -> dict[str, Any]:
+def given_options(options: Iterable[SequenceOption]) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for option in options:
         if option.name in given:
@@ -89,14 +85,14 @@ def altered(old: Sequence, given: dict[str, Any], editor: Editor) -> Sequence:
     )
 
 
-def _new(schema: str, name: str, sql_type: SqlType, given: dict[str, Any], editor: Editor) -> Sequence:
+def new_sequence(schema: str, name: str, sql_type: SqlType, given: dict[str, Any], editor: Editor) -> Sequence:
     blank = Sequence(editor.new_oid(), schema, name, BIGINT, 1, 1, BIGINT.high, 1, Counter(1))
     return altered(
         blank, {"as": sql_type, **dict.fromkeys(["minvalue", "maxvalue", "start", "restart"]), **given}, editor
     )
 
 
-def _owner(sequence: Sequence, name: ast.ColumnName | None, editor: Editor) -> tuple[int, int] | None:
+def _owner(sequence: Sequence, name: ast.ColumnName | None, editor: Editor) -> Address | None:
     if sequence.is_identity:
         raise unsupported("changing the owner of an identity column's sequence")
     if name is None:
@@ -107,9 +103,34 @@ def _owner(sequence: Sequence, name: ast.ColumnName | None, editor: Editor) -> t
     if table.schema != sequence.schema:
         message = "sequence must be in same schema as table it is linked to"
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, name.span)
-    return table.oid, table.columns[position_of(table, name.name, name.span)].number
+    return table.column_address(table.position_of(name.name, name.span))
 
 
 def _require(condition: bool, message: str) -> None:
     if not condition:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message)
+
+
+@frozen
+class PinnedSequence(ast.String, ObjectReference):
+    """The first argument of a stored `nextval('s')`. Its text is the oid, which `find_sequence` also accepts."""
+
+    oid: int
+
+    def by_name(self, names: Namespace) -> ast.Node:
+        name = ast.String(name_of(names.by_oid(self.oid), names), span=self.span)
+        return ast.Cast(name, ast.TypeName("regclass", span=self.span), span=self.span)
+
+
+def pin_sequence(node: ast.Node, names: Namespace) -> ast.Node:
+    name = sequence_argument(node)
+    if not (isinstance(node, ast.Call) and isinstance(name, ast.String)):
+        return node
+    try:
+        oid = find_sequence(name.value, names).oid
+    except SqlError as error:
+        raise error.at(name.span) from None
+    return evolve(node, arguments=(PinnedSequence(str(oid), oid, span=name.span), *node.arguments[1:]))
+
+
+PINNERS.append(pin_sequence)

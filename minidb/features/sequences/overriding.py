@@ -7,6 +7,7 @@ A column that is GENERATED ALWAYS takes no value but DEFAULT. An INSERT can chan
 """
 
 from minidb.features.sequences.grammar import Overriding
+from minidb.features.sequences.sequence import identity_of
 from minidb.kernel.binder.writes import ASSIGNMENT_HOOKS, Write
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.errors import SqlError, SqlState
@@ -19,11 +20,11 @@ def check_identity_columns(write: Write) -> None:
     is_update = bool(write.old)
     overriding = None if is_update else ast.find_clause(write.statement.clauses, Overriding)
     for column in write.target.table.columns:
-        if column.name not in write.new or not column.identity:
+        if column.name not in write.new or not identity_of(column):
             continue
         if overriding and overriding.kind == "user":
             _ignore_given_values(write, column)
-        elif column.identity == "always" and not overriding and not _gives_only_default(write, column):
+        elif identity_of(column) == "always" and not overriding and not _gives_only_default(write, column):
             message = f'column "{column.name}" is an identity column defined as GENERATED ALWAYS'
             hint = "It can only be updated to DEFAULT." if is_update else "Use OVERRIDING SYSTEM VALUE to override."
             raise SqlError(SqlState.GENERATED_ALWAYS, message, write.statement.table.span, hint=hint)

@@ -6,11 +6,16 @@ will be used, and a failed INSERT leaves a gap.
 
 import threading
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 from attrs import define, field, frozen
 
 from minidb.features.sequences.functions import SequenceName
+from minidb.kernel.catalog.catalog import Catalog
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import Address, CatalogObject, Dependency
+from minidb.kernel.catalog.table import ColumnProperty, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.types.column import Array
@@ -26,10 +31,10 @@ class Counter:
 
 
 @frozen(eq=False)
-class Sequence:
-    oid: int
-    schema: str
-    name: str
+class Sequence(CatalogObject):
+    kind = "sequence"
+    usage_hint = "Use nextval, currval and setval."
+
     type: IntegerType
     increment: int
     low: int
@@ -37,10 +42,16 @@ class Sequence:
     start: int
     counter: Counter
     cycles: bool = False
-    owner: tuple[int, int] | None = None
-    """The (oid, column number) that it is dropped with."""
+    owner: Address | None = None
+    """The column that it is dropped with."""
     is_identity: bool = False
     """Whether its owner is an identity column, which cannot be without it."""
+
+    def dependencies(self) -> list[Dependency]:
+        return [Dependency(self.address, self.owner, is_automatic=True)] if self.owner else []
+
+    def required_by(self, address: Address) -> Address | None:
+        return self.owner if self.is_identity else None
 
     def take(self, count: int) -> Array:
         """The next numbers, a whole run of them in one step."""
@@ -72,6 +83,41 @@ class Sequence:
             raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message)
         with self.counter.lock:
             self.counter.last, self.counter.is_called = value, is_called
+
+
+@frozen
+class Identity(ColumnProperty):
+    """Marks an identity column. Its default draws from a sequence that it owns."""
+
+    kind = "identity"
+    generates_values = True
+
+    always: bool
+
+
+def identity_of(column: TableColumn) -> Literal["always", "by default"] | None:
+    if identity := column.get(Identity):
+        return "always" if identity.always else "by default"
+    return None
+
+
+def find_sequence(text: str, names: Namespace) -> Sequence:
+    """Look up the sequence that a string names, or gives the oid of."""
+    found = names.by_oid(names.named_by(text).oid)
+    if not isinstance(found, Sequence):
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{text}" is not a sequence')
+    return found
+
+
+def owned_sequences(owner: Address, catalog: Catalog) -> list[Sequence]:
+    """Return the sequences that a column owns, or those of all the columns of a table."""
+    sequences = [user for user in catalog.users.get(owner.oid, ()) if isinstance(user, Sequence)]
+    return [each for each in sequences if each.owner and owner in (each.owner, each.owner.whole)]
+
+
+def identity_sequence(table: Table, column: TableColumn, catalog: Catalog) -> Sequence:
+    owned = owned_sequences(Address(table.oid, "column", column.number), catalog)
+    return next(sequence for sequence in owned if sequence.is_identity)
 
 
 def need_row_order(expressions: Iterable[Expression]) -> bool:

@@ -8,7 +8,6 @@ from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.scope import Bound, Source, table_columns
 from minidb.kernel.binder.writes import Write, bind_assignments, bind_write_clause
 from minidb.kernel.catalog.index import Index
-from minidb.kernel.catalog.namespace import position_of
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
@@ -50,15 +49,15 @@ def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
 def _arbiters(clause: OnConflict, table: Table) -> list[Index]:
     """Return the unique indexes whose conflicts the clause handles."""
     if name := clause.constraint:
-        if name.text not in table.constraint_names:
+        if name.text not in table.named_constraints:
             message = f'constraint "{name.text}" for table "{table.name}" does not exist'
             raise SqlError(SqlState.UNDEFINED_OBJECT, message, name.span)
-        if not (key := table.key_named(name.text)):
+        if not isinstance(key := table.named_constraints[name.text], Index):
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index")
         return [key]
     if not clause.columns:
         return [index for index in table.indexes if index.unique]
-    positions = {position_of(table, name.text, name.span) for name in clause.columns}
+    positions = {table.position_of(name.text, name.span) for name in clause.columns}
     if indexes := table.unique_indexes(list(positions)):
         return indexes
     message = "there is no unique constraint matching the ON CONFLICT specification"

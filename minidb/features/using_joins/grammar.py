@@ -3,7 +3,7 @@
 from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import from_item_text, join_text, quote_names
-from minidb.features.deparser.views import Restater, restate_join
+from minidb.features.views.definition import Restater, restate_join
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names

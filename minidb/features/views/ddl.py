@@ -1,41 +1,45 @@
-"""CREATE VIEW. The query is bound once now, to learn its columns and what it needs."""
+"""CREATE VIEW. The query is bound once now, to learn its columns and what it depends on."""
 
-from attrs import evolve
+from collections.abc import Iterator
 
-from minidb.features.deparser.trees import pin_names, pin_strings
+from attrs import evolve, frozen
+
+from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
+from minidb.features.create_table_as.ddl import result_columns
+from minidb.features.deparser.stored import store
+from minidb.features.views.binder import RecordingScope
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query
-from minidb.kernel.binder.scope import Scope
-from minidb.kernel.catalog.catalog import Address
-from minidb.kernel.catalog.dependencies import doomed
-from minidb.kernel.catalog.namespace import Relation
+from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table
+from minidb.kernel.ddl.drop import all_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
-from minidb.kernel.ddl.tables import result_columns
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
-from minidb.kernel.storage.heap import Heap
+
+
+@frozen
+class CreateView(ast.Definition):
+    view: ast.TableName
+    columns: tuple[ast.Name, ...]
+    query: ast.Query
+    or_replace: bool = False
 
 
 @edit_catalog.register
-def create_view(statement: ast.CreateView, editor: Editor) -> Result:
-    name, scope = statement.view, Scope(editor.names)
-    query, pinned = pin_names(statement.query, editor.names)
-    query = pin_strings(query, lambda tree: bind_query(tree, Scope(editor.names)), editor.clock)
-    columns = result_columns(bind_query(query, scope), statement.columns, name, editor)
-    # The view needs only the shape that its tables had. Holding their rows would keep TRUNCATE from freeing them.
-    relations = {
-        written: evolve(relation, heap=Heap(editor.context.memory), indexes=())
-        if isinstance(relation, Table)
-        else relation
-        for written, relation in scope.usage.relations.items()
-    }
+def create_view(statement: CreateView, editor: Editor) -> Result:
+    def bind(query: ast.Query) -> tuple[Bound, RecordingScope]:
+        scope = RecordingScope(editor.names)
+        return bind_query(query, scope), scope
+
+    name = statement.view
+    query, (bound, scope), named_objects = store(statement.query, bind, editor)
+    columns = result_columns(bound, statement.columns, name, editor)
     schema = editor.schema_for(name)
-    keyed = frozenset(item.oid for item in scope.usage.relations.values() if _needs_key(query, item, editor))
-    view = View(
-        editor.new_oid(), schema, name.name, columns, query, relations, frozenset(scope.usage.columns), pinned, keyed
-    )
+    needs = frozenset([*scope.needs(), *named_objects, *_needed_keys(query, scope, editor)])
+    view = View(editor.new_oid(), schema, name.name, columns, query, scope.relations, needs)
     if statement.or_replace and editor.names.find(name.name, schema):
         view = evolve(view, oid=editor.expect(evolve(name, schema=schema), "view").oid)
         _check_replacement(view, editor)
@@ -45,29 +49,47 @@ def create_view(statement: ast.CreateView, editor: Editor) -> Result:
     return Result("CREATE VIEW")
 
 
-def _needs_key(query: ast.Query, relation: Relation, editor: Editor) -> bool:
-    """`SELECT name ... GROUP BY id` is valid only while `id` is the primary key. To find out, try it without."""
-    if isinstance(relation, Table) and relation.primary_key:
-        keyless = editor.catalog.with_item(evolve(relation, indexes=()))
-        try:
-            bind_query(query, Scope(evolve(editor.names, catalog=keyless)))
-        except SqlError:
-            return True
-    return False
+def _needed_keys(query: ast.Query, scope: RecordingScope, editor: Editor) -> Iterator[Address]:
+    """`SELECT name ... GROUP BY id` is valid only while `id` is the primary key. To find out, try without it."""
+    for relation in scope.relations.values():
+        table = editor.names.by_oid(relation.oid)
+        if isinstance(table, Table) and table.primary_key:
+            keyless = editor.catalog.with_object(evolve(table, indexes=()))
+            try:
+                bind_query(query, Scope(evolve(editor.names, catalog=keyless)))
+            except SqlError:
+                yield table.address_of(table.primary_key)
 
 
 def _check_replacement(view: View, editor: Editor) -> None:
     """Other views count on the old columns, so a new query may only add more at the end."""
-    old_columns, state = editor.names.by_oid(view.oid).columns, SqlState.INVALID_TABLE_DEFINITION
-    if len(view.columns) < len(old_columns):
+    replaced = editor.names.by_oid(view.oid)
+    assert isinstance(replaced, View)
+    state = SqlState.INVALID_TABLE_DEFINITION
+    if len(view.columns) < len(replaced.columns):
         raise SqlError(state, "cannot drop columns from view")
-    for old, new in zip(old_columns, view.columns, strict=False):
+    for old, new in zip(replaced.columns, view.columns, strict=False):
         if new.name != old.name:
             raise SqlError(state, f'cannot change name of view column "{old.name}" to "{new.name}"')
         if new.type != old.type:
             raise SqlError(state, f'cannot change data type of view column "{old.name}" from {old.type} to {new.type}')
         if new.collation != old.collation:
             raise SqlError(state, f'cannot change collation of view column "{old.name}"')
-    built_on_it = doomed(editor.catalog, [Address(view.oid)])
-    if any(Address(relation.oid) in built_on_it for relation in view.relations.values()):
+    built_on_it = all_dependents(editor.catalog, [view.address])
+    if any(relation.address in built_on_it for relation in view.relations.values()):
         raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, f'view "{view.name}" would be defined in terms of itself')
+
+
+def refuse_new_types(table: Table, change: ColumnChange, editor: Editor) -> Table:
+    """A view's columns have fixed types, so a column that it reads must keep its own."""
+    for position in change.retyped:
+        for dependency in editor.catalog.dependents(table.column_address(position)):
+            view = editor.catalog.objects[dependency.dependent.oid]
+            if isinstance(view, View):
+                message = "cannot alter type of a column used by a view"
+                detail = f'View "{view.name}" depends on column "{table.columns[position].name}".'
+                raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, detail=detail)
+    return table
+
+
+BEFORE_COLUMN_CHANGE.insert(0, refuse_new_types)

@@ -1,32 +1,28 @@
-"""A view: a query with a name, bound anew wherever it is used."""
-
-from __future__ import annotations
+"""A view, as the catalog keeps it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from minidb.features.system_views.view import SystemView
-from minidb.kernel.catalog.table import Table, TableColumn
-
-if TYPE_CHECKING:
-    from minidb.kernel.parser import ast
+from minidb.kernel.catalog.objects import Address, Dependency
+from minidb.kernel.catalog.table import Relation
+from minidb.kernel.parser import ast
 
 
 @frozen(eq=False)
-class View:
-    oid: int
-    schema: str
-    name: str
-    columns: tuple[TableColumn, ...]
+class RememberedRelation(Relation):
+    """A relation with the name and the columns that it had when a view was made. Its oid leads to today's."""
+
+
+@frozen(eq=False)
+class View(Relation):
+    kind = "view"
+
     query: ast.Query
-    relations: Mapping[ast.TableName, Table | View | SystemView]
-    """What each name in the query meant when the view was made. So renaming a table or adding a column to it
-    changes nothing here."""
-    read_columns: frozenset[tuple[int, int]]
-    """The (oid, column number) of every column that it needs."""
-    pinned: frozenset[int] = frozenset()
-    """The oids of the sequences and collations that it names."""
-    keyed_tables: frozenset[int] = frozenset()
-    """The oids of those whose primary key lets it read a column that it does not group by."""
+    relations: Mapping[ast.TableName, RememberedRelation]
+    """What each name in the query meant when the view was made."""
+    needs: frozenset[Address]
+    """The relations, columns, keys and other objects that the query uses."""
+
+    def dependencies(self) -> list[Dependency]:
+        return [Dependency(self.address, needed) for needed in self.needs]

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
+from minidb.features.views.binder import view_plan
 from minidb.features.views.view import View
 from minidb.kernel.binder.scope import Scope, Source, system_columns
 from minidb.kernel.binder.writes import WriteTarget, write_target
@@ -69,7 +70,7 @@ def view_target(view: View, item: ast.FromTable, scope: Scope) -> WriteTarget:
 
 def _split_plan(view: View, item: ast.FromTable, scope: Scope) -> tuple[logical.Scan, list[Plan]]:
     """Return the view's scan and the nodes above it, from the bottom up. Each call makes new variables."""
-    plan = scope.view_plan(view)
+    plan = view_plan(view, scope)
     above: list[Plan] = []
     while isinstance(plan, logical.Project | logical.Filter | logical.Sort):
         above.insert(0, plan)

@@ -14,5 +14,5 @@ then adds a column for each call.
 The feature uses `bind_expression`, `own_name`, `add_stage`, the printer's points and the planner's.
 """
 
-NEEDS = ("dates", "deparser", "numeric")
+NEEDS = ("dates", "deparser", "numeric", "views")
 IN_WORKERS = ("functions",)

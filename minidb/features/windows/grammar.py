@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import clause_text, expression_text, join_words, keyword_text, order_text
-from minidb.features.deparser.views import Restater, restate_clause
+from minidb.features.views.definition import Restater, restate_clause
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.calls import Expressions, Ordering

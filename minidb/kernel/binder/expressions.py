@@ -23,7 +23,7 @@ from minidb.kernel.binder.comparisons import in_list, once
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.subqueries import SubqueryBinder
-from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.conditional import Case
@@ -34,7 +34,7 @@ from minidb.kernel.planner.conditions import all_of, any_of
 from minidb.kernel.planner.logical import variables_in
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.collation import Collation, find_collation
 from minidb.kernel.types.integers import BIGINT, INTEGER
 from minidb.kernel.types.names import array_of, find_type
 from minidb.kernel.types.text import UNKNOWN
@@ -215,8 +215,19 @@ def bind_type(node: ast.TypeName) -> SqlType:
 def bind_collation(name: ast.CollationName, sql_type: SqlType, names: Namespace) -> Collation:
     if sql_type.category is not Category.STRING:
         raise SqlError(SqlState.DATATYPE_MISMATCH, f"collations are not supported by type {sql_type.name}", name.span)
+    return named_collation(name, names)
+
+
+COLLATION_FINDERS: list[Callable[[ast.CollationName, Namespace], Collation | None]] = []
+"""Extension point: functions that look for a collation before the built-in ones are tried."""
+
+
+def named_collation(name: ast.CollationName, names: Namespace) -> Collation:
     try:
-        return names.collation(name.text, name.schema, name.oid)
+        for find in COLLATION_FINDERS:
+            if collation := find(name, names):
+                return collation
+        return find_collation(name.text if name.schema in (None, PG_CATALOG) else f"{name.schema}.{name.text}")
     except SqlError as error:
         raise error.at(name.span) from None
 

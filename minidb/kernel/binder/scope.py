@@ -8,17 +8,15 @@ from typing import NamedTuple
 
 from attrs import Factory, evolve, frozen
 
-from minidb.features.system_views.view import SystemView
-from minidb.features.views.view import View
 from minidb.kernel.binder.parameters import Parameters
 from minidb.kernel.binder.repeats import Repeats
-from minidb.kernel.catalog.namespace import Namespace, Relation
-from minidb.kernel.catalog.table import TableColumn
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.table import Relation, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.logical import Plan, Scan, SystemScan, Variable, variables_in
+from minidb.kernel.planner.logical import Plan, Scan, Variable, variables_in
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.column import Array
@@ -75,20 +73,6 @@ class Bound(NamedTuple):
         return tuple(Field(name, each.type, (each.collation or DEFAULT).encoding) for name, each in self.columns)
 
 
-@frozen
-class Usage:
-    """What a statement reads, which a view must remember."""
-
-    relations: dict[ast.TableName, Relation] = Factory(dict)
-    origins: dict[Variable, tuple[int, int]] = Factory(dict)
-    """The oid and column number behind each variable of a relation."""
-    variables: set[Variable] = Factory(set)
-
-    @property
-    def columns(self) -> set[tuple[int, int]]:
-        return {origin for variable, origin in self.origins.items() if variable in self.variables}
-
-
 class Assigner:
     """How a SQL dialect converts values on their way into a column. PostgreSQL's needs only the assignment casts."""
 
@@ -121,9 +105,6 @@ class Scope:
     outer: Enclosing | None = None
     local_tables: Mapping[str, Callable[[], Bound]] = Factory(dict)
     """Extension point: tables that exist only within the statement, such as WITH queries. They hide the catalog's."""
-    pinned: Mapping[ast.TableName, Relation] = Factory(dict)
-    """Inside a view, the relations as they were when it was made."""
-    usage: Usage = Factory(Usage)
     bind_query: Callable[[ast.Query, Scope], Bound] | None = None
     """Expressions and queries nest in each other, and this closes the loop. None where no subquery may stand."""
     repeats: Repeats = Factory(Repeats)
@@ -161,15 +142,6 @@ class Scope:
         assert self.bind_query is not None
         return self.bind_query(node, self)
 
-    def view_plan(self, view: View | SystemView) -> Plan:
-        """A view sees none of the names around it, and its own as they were when it was made."""
-        if isinstance(view, SystemView):
-            variables = tuple(column.variable for column in table_columns(view))
-            return SystemScan(variables, view, tuple(range(len(variables))))
-        self.repeats.add(view.query)
-        inside = Scope(self.names, pinned=view.relations, bind_query=self.bind_query, repeats=self.repeats)
-        return inside.query(view.query).plan
-
     def relation(self, name: ast.TableName) -> Relation:
         try:
             return self.names.relation(name.name, name.schema)
@@ -180,7 +152,6 @@ class Scope:
         if not (node.table or self.sources):
             raise SqlError(SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid", node.span)
         columns = self._source(node.table, node.schema, node).columns if node.table else self.columns
-        self.usage.variables.update(column.variable for column in columns)
         return [Named(name, evolve(variable, span=node.span)) for name, variable in columns]
 
     def column(self, node: ast.ColumnName) -> Variable:
@@ -190,7 +161,6 @@ class Scope:
         for level in levels:
             match _variables_named(node, level):
                 case [variable]:
-                    self.usage.variables.add(variable)
                     return Variable(variable.type, variable.name, variable.collation, variable.identity, span=node.span)
                 case [_, *_]:
                     raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'column reference "{node.name}" is ambiguous', node.span)

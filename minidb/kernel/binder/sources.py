@@ -21,14 +21,14 @@ from minidb.kernel.binder.coercion import known
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.lifting import define, lift_sets
 from minidb.kernel.binder.scope import Named, Scope, Source, aliased, system_columns, table_columns
-from minidb.kernel.catalog.table import Table
+from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.joins.join import JoinKind
 from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.logical import Plan, Variable, passed_on
+from minidb.kernel.planner.logical import Plan, passed_on
 
 
 class From(NamedTuple):
@@ -69,28 +69,21 @@ def bind_from_item(item: ast.FromItem, left: From, qualified: bool) -> From:
             bound = scope.local_tables[name]()
             plan, source = bound.plan, Source(name, bound.columns)
         case ast.FromTable():
-            plan, source = _relation(item, scope, qualified or scope.outer is not None)
+            plan, source = bind_relation(scope.relation(item.table), item, scope, qualified or scope.outer is not None)
     return From(plan, scope.with_sources(aliased(source, item.alias)))
 
 
-def _relation(item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan, Source]:
-    """A view knows its tables by their old names and columns, which are matched to today's by number."""
-    written = scope.usage.relations[item.table] = scope.pinned.get(item.table) or scope.relation(item.table)
-    relation = scope.names.by_oid(written.oid)
-    name = item.alias.name if item.alias else relation.name
-    if isinstance(relation, Table):
-        variables = tuple(column.variable for column in table_columns(relation, f"{name}." * qualified))
-        scan = logical.Scan(variables, relation, name)
-        plan: Plan = scan.with_system_columns() if scope.has_system_columns else scan
-        key = [variables[key.position] for key in relation.primary_key.keys] if relation.primary_key else []
-    else:
-        plan = scope.view_plan(relation)
-        variables, key = plan.outputs, []
-    by_number = {column.number: variable for column, variable in zip(relation.columns, variables, strict=True)}
-    scope.usage.origins.update({variable: (relation.oid, number) for number, variable in by_number.items()})
-    columns = [Named(old.name, by_number.get(old.number) or Variable(old.type, old.name)) for old in written.columns]
-    system = system_columns(plan.outputs) if len(plan.outputs) > len(variables) else ()
-    return plan, Source(written.name, columns, item.table.schema or written.schema, key, system, plan)
+@singledispatch
+def bind_relation(relation: Relation, item: ast.FromTable, scope: Scope, qualified: bool) -> tuple[Plan, Source]:
+    """Extension point: return the plan that reads a relation, and the names that it brings into scope."""
+    assert isinstance(relation, Table), f"nothing reads a {type(relation).__name__}"
+    label = item.alias.name if item.alias else relation.name
+    columns = table_columns(relation, f"{label}." if qualified else "")
+    scan = logical.Scan(tuple(column.variable for column in columns), relation, label)
+    plan = scan.with_system_columns() if scope.has_system_columns else scan
+    system = system_columns(plan.outputs) if scope.has_system_columns else ()
+    key = [columns[key.position].variable for key in relation.primary_key.keys] if relation.primary_key else []
+    return plan, Source(relation.name, columns, item.table.schema or relation.schema, key, system, plan)
 
 
 def bind_from_function(item: ast.FromFunction, left: From) -> From:

@@ -25,8 +25,7 @@ from minidb.kernel.binder.queries import bind_inside, bind_query
 from minidb.kernel.binder.scope import Bound, Named, Scope, Source, aliased, system_columns, table_columns
 from minidb.kernel.binder.sources import From, bind_from, side_by_side
 from minidb.kernel.binder.values import assigned, bind_insert_values, check_row_lengths
-from minidb.kernel.catalog.namespace import Relation, position_of
-from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
@@ -184,7 +183,7 @@ def named_columns(relation: Relation, names: Sequence[ast.Name], twice: SqlState
     for position, name in enumerate(names):
         if name in names[:position]:
             raise SqlError(twice, f'column "{name.text}" specified more than once', name.span)
-    return [relation.columns[position_of(relation, name.text, name.span)] for name in names] or list(relation.columns)
+    return [relation.columns[relation.position_of(name.text, name.span)] for name in names] or list(relation.columns)
 
 
 def write_plan(write: Write) -> Modify:

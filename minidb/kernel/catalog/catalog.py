@@ -1,149 +1,123 @@
-"""The catalog: every object of one database, by number and by name.
+"""A catalog: all the objects of one database at one moment, by oid and by name.
 
-A `Catalog` is a value, and a change makes a new one. `history` says which of them a transaction sees.
+A catalog is immutable. A change returns a new catalog, which shares the unchanged objects with the old one. So a
+running statement needs no lock to read its catalog, and a rollback only has to forget the new one.
+
+>>> old = Catalog()
+>>> new = old.with_object(Schema(7, NO_SCHEMA, "shop"))
+>>> old.addresses, list(new.addresses)
+({}, [('schema', '', 'shop')])
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Self, TypeVar
 
 from attrs import Factory, evolve, frozen
 
-from minidb.features.sequences.sequence import Sequence
-from minidb.features.views.view import View
+from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Dependency, FullName, Schema
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.collation import STANDARD, Collation
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-PUBLIC = "public"
-NO_SCHEMA = ""
-"""What a schema itself is in."""
-
-
-@frozen
-class Schema:
-    oid: int
-    name: str
-    schema: str = NO_SCHEMA
-
-
-@frozen
-class NamedCollation:
-    """From CREATE COLLATION. Each column that uses it keeps the `Collation`, which has the same oid."""
-
-    oid: int
-    schema: str
-    collation: Collation
-
-    @property
-    def name(self) -> str:
-        return self.collation.name
-
-
-Item: TypeAlias = Schema | Table | View | Sequence | NamedCollation
-
-
-class Address(NamedTuple):
-    """An item, or a part of one. A column and its default go by the column's number, and the rest by name."""
-
-    oid: int
-    part: Literal["column", "default", "index", "constraint"] | None = None
-    key: int | str | None = None
-
-    def covers(self, other: "Address") -> bool:
-        return self in (other, Address(other.oid))
-
-
-DATABASE = Address(0)
+SomeObject = TypeVar("SomeObject", bound=CatalogObject)
 
 
 @frozen(eq=False)
 class Catalog:
-    items: Mapping[int, Item] = Factory(dict)
-    addresses: Mapping[tuple[str, str], Address] = Factory(dict)
-    """By schema and name. Tables, views, sequences and indexes all compete for the same names."""
-    comments: Mapping[Address, str] = Factory(dict)
+    objects: Mapping[int, CatalogObject] = Factory(dict)
+    addresses: Mapping[FullName, Address] = Factory(dict)
     collation: Collation = STANDARD
-    """The database's default, with its encoding."""
+    """The database's default collation, with its encoding."""
 
-    def without(self, oid: int) -> Self:
-        items, addresses = {**self.items}, {**self.addresses}
-        for name, _ in _names(items.pop(oid)) if oid in items else ():
-            del addresses[name]
-        return evolve(self, items=items, addresses=addresses)
-
-    def with_item(self, item: Item) -> Self:
-        """Add an item, or replace the one that has its oid."""
-        addresses = {**self.without(item.oid).addresses}
-        for (schema, name), address in _names(item):
-            if (schema, name) in addresses:
-                raise SqlError(SqlState.DUPLICATE_TABLE, f'relation "{name}" already exists')
-            addresses[schema, name] = address
-        return evolve(self, items={**self.items, item.oid: item}, addresses=addresses)
-
-    def with_changes(self, before: "Catalog", after: "Catalog") -> "Catalog":
-        """This catalog, changed in the same way as `before` was."""
-        if self is before:
-            return after
-        return Catalog(
-            _patched(self.items, before.items, after.items),
-            _patched(self.addresses, before.addresses, after.addresses),
-            _patched(self.comments, before.comments, after.comments),
-            self.collation,
-        )
-
-    def kind(self, address: Address) -> str:
-        return address.part or type(self.items[address.oid]).__name__.lower().removeprefix("named")
+    # Reading
 
     def table(self, oid: int) -> Table:
-        table = self.items[oid]
+        table = self.objects[oid]
         assert isinstance(table, Table)
         return table
 
-    @cached_property
-    def tables(self) -> list[Table]:
-        return [item for item in self.items.values() if isinstance(item, Table)]
+    def every(self, kind: type[SomeObject]) -> list[SomeObject]:
+        return [each for each in self.objects.values() if isinstance(each, kind)]
+
+    def kind(self, address: Address) -> str:
+        return address.part or self.objects[address.oid].kind
+
+    def describe(self, address: Address) -> str:
+        return self.objects[address.oid].describe(address)
+
+    # Dependencies
+
+    def dependencies(self, dependent: CatalogObject) -> list[Dependency]:
+        """Return all that an object needs, including its schema."""
+        found = list(dependent.dependencies())
+        if schema := self.addresses.get((Schema.name_space, NO_SCHEMA, dependent.schema)):
+            found.append(Dependency(dependent.address, schema))
+        return found
+
+    def dependents(self, address: Address) -> list[Dependency]:
+        """Return the dependencies on an object or a part. Those on a whole object include those on its parts."""
+        needed = self.objects[address.oid]
+        users = self.users.get(address.oid, [])
+        if isinstance(needed, Schema):
+            users = users + [each for each in self.objects.values() if each.schema == needed.name]
+        edges = [edge for user in users for edge in self.dependencies(user)]
+        return [edge for edge in edges if address in (edge.needed, edge.needed.whole)]
 
     @cached_property
-    def referencing(self) -> Mapping[int, list[Table]]:
-        """For a table's oid, the tables that have a foreign key to it."""
-        children = defaultdict(list)
-        for table in self.tables:
-            for parent in {key.parent_oid for key in table.foreign_keys}:
-                children[parent].append(table)
-        return children
+    def users(self) -> Mapping[int, list[CatalogObject]]:
+        """For each oid, the objects that depend on that object. A schema's members are not listed."""
+        users = defaultdict(list)
+        for user in self.objects.values():
+            for oid in user.needed_oids:
+                users[oid].append(user)
+        return users
 
-    @cached_property
-    def collations(self) -> Mapping[tuple[str, str], NamedCollation]:
-        """By schema and name. Their names are not those of relations."""
-        return {(item.schema, item.name): item for item in self.items.values() if isinstance(item, NamedCollation)}
+    # Changing
 
-    def owned_sequences(self, oid: int, number: int | None = None) -> list[Sequence]:
-        """Those of one column of a table, or of all."""
-        sequences = [item for item in self.items.values() if isinstance(item, Sequence)]
-        return [item for item in sequences if item.owner and item.owner[0] == oid and number in (None, item.owner[1])]
+    def without(self, oid: int) -> Self:
+        objects = dict(self.objects)
+        addresses = dict(self.addresses)
+        for name, _ in objects.pop(oid).full_names():
+            del addresses[name]
+        return evolve(self, objects=objects, addresses=addresses)
+
+    def with_object(self, new: CatalogObject) -> Self:
+        """Add an object, or replace the one that has the same oid."""
+        others = self.without(new.oid) if new.oid in self.objects else self
+        addresses = dict(others.addresses)
+        for name, address in new.full_names():
+            if name in addresses:
+                raise SqlError(SqlState.DUPLICATE_TABLE, f'{new.name_space} "{name[-1]}" already exists')
+            addresses[name] = address
+        return evolve(self, objects={**self.objects, new.oid: new}, addresses=addresses)
+
+    def with_changes(self, before: "Catalog", after: "Catalog") -> "Catalog":
+        """Apply to this catalog the changes that turned `before` into `after`, as `git rebase` would."""
+        if self is before:
+            return after
+        objects = _patched(self.objects, before.objects, after.objects)
+        addresses = _patched(self.addresses, before.addresses, after.addresses)
+        return Catalog(objects, addresses, self.collation)
 
 
 def changed_keys(before: Mapping[Key, Value], after: Mapping[Key, Value]) -> list[Key]:
-    return [key for key in {**before, **after} if before.get(key) != after.get(key)] if before is not after else []
+    """Return the keys that were added, removed or given another value.
+
+    >>> changed_keys({"a": 1, "b": 2, "c": 3}, {"a": 1, "b": 9, "d": 4})
+    ['b', 'c', 'd']
+    """
+    return [key for key in {**before, **after} if before.get(key) != after.get(key)]
 
 
 def _patched(current: Mapping[Key, Value], before: Mapping[Key, Value], after: Mapping[Key, Value]) -> dict[Key, Value]:
-    patched = {**current}
+    patched = dict(current)
     for key in changed_keys(before, after):
         if key in after:
             patched[key] = after[key]
         else:
             patched.pop(key, None)
     return patched
-
-
-def _names(item: Item) -> list[tuple[tuple[str, str], Address]]:
-    if isinstance(item, NamedCollation):
-        return []
-    indexes = item.indexes if isinstance(item, Table) else ()
-    parts = [((item.schema, index.name), Address(item.oid, "index", index.name)) for index in indexes]
-    return [((item.schema, item.name), Address(item.oid)), *parts]

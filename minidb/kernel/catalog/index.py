@@ -13,28 +13,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
 
 from minidb.features.bytea.type import BYTEA
-from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import check_interrupts
-from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.storage.btree import NO_IDS, BTree, Key, array_of_one
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys, sorting_order
-from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.ordered_bytes import AFTER_VALUES
 
-if TYPE_CHECKING:
-    from minidb.kernel.catalog.table import Table
+KeyKind: TypeAlias = Literal["primary key", "unique"]
 
 
 class IndexKey(NamedTuple):
@@ -59,7 +55,7 @@ class Index:
     name: str
     keys: tuple[IndexKey, ...]
     unique: bool = False
-    constraint: Literal["primary key", "unique"] | None = None
+    constraint: KeyKind | None = None
     """The constraint, of the same name, that it enforces."""
     parts: tuple[Part, Part] = field(kw_only=True)
     """One tree for the keys with no NULL, which are integers if their types allow, and one for the other keys."""
@@ -218,11 +214,6 @@ class Index:
                 taken[firsts[probes[self.heap.alive(ids, transaction)]]] = True
         return taken
 
-    def describe_key(self, table: Table, row: Batch) -> str:
-        """`(a, b)=(1, 2)`, for the first of some rows."""
-        names = [quote_identifier(table.columns[key.position].name) for key in self.keys]
-        return f"({', '.join(names)})=({', '.join(first_values(self.key_columns(row)))})"
-
     def collated(self, columns: Sequence[Column]) -> list[Column]:
         """Convert the values of its first key columns to the form in which the index compares them."""
         return [_collation_key(column, key.collation) for key, column in zip(self.keys, columns, strict=False)]
@@ -238,34 +229,12 @@ def empty_index(
     types: Sequence[SqlType],
     heap: Heap,
     unique: bool = False,
-    constraint: Literal["primary key", "unique"] | None = None,
+    constraint: KeyKind | None = None,
 ) -> Index:
     general = ByteKeys(len(keys))
     whole, with_nulls = BTree(memory=heap.memory), BTree(memory=heap.memory)
     parts = Part(IntegerKeys.fitting(types) or general, whole), Part(general, with_nulls)
     return Index(name, keys, unique, constraint, parts=parts, types=tuple(types), heap=heap)
-
-
-def build_index(
-    name: str,
-    keys: tuple[IndexKey, ...],
-    unique: bool,
-    constraint: Literal["primary key", "unique"] | None,
-    table: Table,
-    snapshot: Snapshot,
-    kind: str = "btree",
-) -> Index:
-    """Index the live rows. Dead versions need no entries, because a snapshot that sees them cannot see this index."""
-    types = [table.columns[key.position].type for key in keys]
-    index = INDEX_KINDS[kind](empty_index(name, keys, types, table.heap, unique, constraint), types)
-    if pages := list(table.heap.read(snapshot)):
-        ids = np.concatenate([ids for ids, _ in pages])
-        columns = [concatenate([rows.column(key.position) for _, rows in pages]) for key in keys]
-        if (clash := index.add(columns, ids, None)) is not None:
-            detail = f"Key {index.describe_key(table, table.heap.page_table.rows(ids[clash:]))} is duplicated."
-            message = f'could not create unique index "{name}"'
-            raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(name))
-    return index
 
 
 def has_null(columns: Sequence[Column]) -> Array:

@@ -1,19 +1,26 @@
-"""A table: its columns, the rules that its rows obey, and the heap and indexes that hold them.
+"""A table: its columns, its constraints, and the heap and indexes that hold its rows.
 
-These are values. ALTER TABLE makes a new `Table` with the same `oid`, and older snapshots keep the old one.
+    Table "student"
+      columns       id integer NOT NULL, name text
+      heap          the pages with the rows
+      indexes       student_pkey, a unique index on id. This is how PRIMARY KEY and UNIQUE are enforced.
+      constraints   those that features define, such as CHECK and FOREIGN KEY
+
+A `Table` is immutable, although the rows in its heap change. CREATE INDEX makes a new `Table` with the same oid and the
+same heap, and older snapshots keep the old one.
 """
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, ClassVar, Self, TypeVar
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
-from minidb.kernel.catalog.index import Index
-from minidb.kernel.errors import Violated
-from minidb.kernel.expressions.nodes import Cast, Constant, Expression
+from minidb.kernel.catalog.index import Index, first_values
+from minidb.kernel.catalog.objects import Address, CatalogObject, Dependency, FullName
+from minidb.kernel.errors import Span, SqlError, SqlState, Violated, did_you_mean
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.storage.heap import Heap, batch_of_one
 from minidb.kernel.storage.tuples import EncodedBatch
 from minidb.kernel.transactions.transactions import Transaction
@@ -22,72 +29,112 @@ from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import DEFAULT, Collation
 from minidb.kernel.types.encodings import UTF8, Encoding
 
-if TYPE_CHECKING:
-    from minidb.kernel.parser import ast
 
-Action: TypeAlias = Literal["no action", "restrict", "cascade", "set null", "set default"]
+@frozen
+class ColumnProperty:
+    """Extension point: something that a feature records about a column, such as the text of its DEFAULT."""
+
+    kind: ClassVar[str]
+    """The words for it in messages. They are also the `part` of its address."""
+    generates_values: ClassVar[bool] = False
+    """Whether it decides the column's default and keeps it NOT NULL, so that ALTER TABLE may change neither."""
+
+    needs: frozenset[Address] = field(default=frozenset(), kw_only=True)
+
+
+@frozen
+class Constraint:
+    """Extension point: a named rule that a feature adds to a table, such as a CHECK."""
+
+    name: str
+    oid: int = field(kw_only=True)
+    own_columns: frozenset[Address] = field(kw_only=True)
+    """The columns that it constrains. It is dropped automatically with any of them."""
+    needs: frozenset[Address] = field(kw_only=True)
+
+
+SomeProperty = TypeVar("SomeProperty", bound=ColumnProperty)
+SomeConstraint = TypeVar("SomeConstraint", bound=Constraint)
 
 
 @frozen
 class TableColumn:
     number: int
-    """Stays the same when the column is renamed, or one before it is dropped. Views remember columns by it."""
+    """Unlike its name and its position, a column's number never changes."""
     name: str
     type: SqlType
     collation: Collation = DEFAULT
-    """For text, it also says which encoding is stored."""
+    """For text, the collation also says which encoding is stored."""
     not_null: bool = False
     default: Expression | None = None
-    identity: Literal["always", "by default"] | None = None
-    default_source: ast.Expression | None = None
-    """The default as it was written, to be printed. It means nothing while there is no default."""
+    properties: tuple[ColumnProperty, ...] = ()
 
     @property
     def fallback(self) -> Expression:
-        """What a row gets when it gives no value."""
+        """The value that a new row gets if the INSERT gives none."""
         return self.default or Constant(self.type, None)
 
-    @property
-    def written_default(self) -> Expression | None:
-        """The default before it is cast to the column's type."""
-        is_cast = isinstance(self.default, Cast) and not self.default.explicit
-        return self.default.arguments[0] if self.default and is_cast else self.default
-
-
-@frozen
-class Check:
-    name: str
-    condition: Expression
-    """It reads the table's columns by position."""
-    source: ast.Expression
-    """As it was written, to be bound again when a column moves or changes."""
-    oid: int = 0
-
-
-@frozen
-class ForeignKey:
-    name: str
-    columns: tuple[int, ...]
-    """Positions in the table that has the key."""
-    parent_oid: int
-    parent_columns: tuple[int, ...]
-    """Positions in the parent, which has a unique index on just these columns, in some order."""
-    on_delete: Action = "no action"
-    on_update: Action = "no action"
-    match_full: bool = False
-    oid: int = 0
+    def get(self, kind: type[SomeProperty]) -> SomeProperty | None:
+        return next((each for each in self.properties if isinstance(each, kind)), None)
 
 
 @frozen(eq=False)
-class Table:
-    oid: int
-    schema: str
-    name: str
+class Relation(CatalogObject):
+    """Extension point: an object that a query can read. `bind_relation` makes the plan that produces its rows."""
+
     columns: tuple[TableColumn, ...]
+
+    def position_of(self, column: str, span: Span | None = None) -> int:
+        names = [each.name for each in self.columns]
+        if column not in names:
+            message = f'column "{column}" of relation "{self.name}" does not exist'
+            raise SqlError(SqlState.UNDEFINED_COLUMN, message, span, hint=did_you_mean(column, names))
+        return names.index(column)
+
+    def column_address(self, position: int) -> Address:
+        return Address(self.oid, "column", self.columns[position].number)
+
+    def with_column(self, position: int, column: TableColumn) -> Self:
+        return evolve(self, columns=(*self.columns[:position], column, *self.columns[position + 1 :]))
+
+
+@frozen(eq=False)
+class Table(Relation):
+    kind = "table"
+
     heap: Heap
     indexes: tuple[Index, ...] = ()
-    checks: tuple[Check, ...] = ()
-    foreign_keys: tuple[ForeignKey, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+
+    # Keys and constraints
+
+    @property
+    def primary_key(self) -> Index | None:
+        return next((index for index in self.indexes if index.constraint == "primary key"), None)
+
+    def unique_indexes(self, positions: Sequence[int]) -> list[Index]:
+        """Return the unique indexes on exactly these columns, in any order."""
+        unique = [index for index in self.indexes if index.unique]
+        return [index for index in unique if sorted(key.position for key in index.keys) == sorted(positions)]
+
+    def constraints_of(self, kind: type[SomeConstraint]) -> list[SomeConstraint]:
+        return [constraint for constraint in self.constraints if isinstance(constraint, kind)]
+
+    @cached_property
+    def named_constraints(self) -> dict[str, Index | Constraint]:
+        """All its constraints by name. A PRIMARY KEY or a UNIQUE constraint is represented by its index."""
+        keys = {index.name: index for index in self.indexes if index.constraint}
+        return {**keys, **{constraint.name: constraint for constraint in self.constraints}}
+
+    def violating(self, constraint: str | None = None, column: str | None = None) -> Violated:
+        return Violated(self.schema, self.name, column, constraint)
+
+    def describe_key(self, index: Index, rows: Batch) -> str:
+        """Show the key of the first row as error messages do, such as `(a, b)=(1, 2)`."""
+        names = [quote_identifier(self.columns[key.position].name) for key in index.keys]
+        return f"({', '.join(names)})=({', '.join(first_values(index.key_columns(rows)))})"
+
+    # Rows
 
     @property
     def size(self) -> int:
@@ -105,36 +152,74 @@ class Table:
         tuple_id: int = self.heap.insert(self.encoded(batch_of_one(row, self._types)), transaction).item()
         return tuple_id
 
+    def encoded(self, rows: Batch) -> Batch:
+        """Return the rows with their text in the encodings that the columns store."""
+        return rows if self._encodings is None else EncodedBatch.of(rows, self._encodings)
+
     @cached_property
     def _types(self) -> list[SqlType]:
         return [column.type for column in self.columns]
 
-    @property
-    def primary_key(self) -> Index | None:
-        return next((index for index in self.indexes if index.constraint == "primary key"), None)
-
-    @cached_property
-    def constraint_names(self) -> frozenset[str]:
-        keys = [index.name for index in self.indexes if index.constraint]
-        return frozenset([*keys, *(check.name for check in self.checks), *(key.name for key in self.foreign_keys)])
-
-    def encoded(self, rows: Batch) -> Batch:
-        """The rows as its heap is to store them."""
-        return rows if self._encodings is None else EncodedBatch.of(rows, self._encodings)
-
     @cached_property
     def _encodings(self) -> list[Encoding] | None:
+        """None in the usual case, where all text is in UTF-8 and needs no conversion."""
         encodings = [column.collation.encoding or UTF8 for column in self.columns]
         return encodings if set(encodings) - {UTF8} else None
 
-    def violating(self, constraint: str | None = None, column: str | None = None) -> Violated:
-        return Violated(self.schema, self.name, column, constraint)
+    # The table as a catalog object. Its parts are its columns, their properties, its indexes and its constraints.
 
-    def key_named(self, name: object) -> Index | None:
-        """The index of the PRIMARY KEY or UNIQUE constraint of that name."""
-        return next((index for index in self.indexes if index.constraint and index.name == name), None)
+    def address_of(self, part: Index | Constraint) -> Address:
+        return Address(self.oid, "index" if isinstance(part, Index) else "constraint", part.oid)
 
-    def unique_indexes(self, positions: Sequence[int]) -> list[Index]:
-        """Those on just these columns, in any order."""
-        unique = [index for index in self.indexes if index.unique]
-        return [index for index in unique if sorted(key.position for key in index.keys) == sorted(positions)]
+    @cached_property
+    def parts(self) -> dict[Address, Index | Constraint]:
+        parts: list[Index | Constraint] = [*self.indexes, *self.constraints]
+        return {self.address_of(part): part for part in parts}
+
+    def full_names(self) -> list[tuple[FullName, Address]]:
+        """An index competes with tables for its name."""
+        indexes = [((self.name_space, self.schema, index.name), self.address_of(index)) for index in self.indexes]
+        return super().full_names() + indexes
+
+    def dependencies(self) -> Iterator[Dependency]:
+        for position, column in enumerate(self.columns):
+            address = self.column_address(position)
+            yield from _edges(address, [], _collation_addresses([column.collation]))
+            for each in column.properties:
+                if each.needs:
+                    yield from _edges(address._replace(part=each.kind), [address], each.needs)
+        for index in self.indexes:
+            columns = [self.column_address(key.position) for key in index.keys]
+            yield from _edges(
+                self.address_of(index), columns, _collation_addresses(key.collation for key in index.keys)
+            )
+        for constraint in self.constraints:
+            yield from _edges(self.address_of(constraint), constraint.own_columns, constraint.needs)
+
+    def required_by(self, address: Address) -> Address | None:
+        part = self.parts.get(address)
+        is_key = isinstance(part, Index) and part.constraint
+        return address._replace(part="constraint") if is_key else None
+
+    def describe(self, address: Address) -> str:
+        table = f"table {self.name}"
+        if address.part is None:
+            return table
+        if address.part in ("index", "constraint"):
+            name = next(part.name for part in self.parts.values() if part.oid == address.number)
+            return f"index {name}" if address.part == "index" else f"constraint {name} on {table}"
+        name = next(column.name for column in self.columns if column.number == address.number)
+        return (
+            f"column {name} of {table}" if address.part == "column" else f"{address.part} for column {name} of {table}"
+        )
+
+
+def _edges(part: Address, own_columns: Iterable[Address], others: Iterable[Address]) -> list[Dependency]:
+    """A part is dropped automatically with its own columns. Dropping anything else that it needs takes CASCADE."""
+    automatic = [Dependency(part, column, is_automatic=True) for column in own_columns]
+    return automatic + [Dependency(part, needed) for needed in others]
+
+
+def _collation_addresses(collations: Iterable[Collation]) -> list[Address]:
+    """The built-in collations have no oid, because they are not in the catalog."""
+    return [Address(collation.oid) for collation in collations if collation.oid]

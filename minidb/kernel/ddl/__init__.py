@@ -1,5 +1,10 @@
-"""The statements that change the catalog: CREATE, ALTER, DROP, TRUNCATE and COMMENT.
+"""DDL, the data definition language: the statements that change the catalog.
 
-Each builds new values from the old ones and hands them to an `Editor`. None has any code to undo its work: an error
-rolls the transaction back, and the old catalog is still there.
+editor.py   What all of them need: finding and locking an object, choosing a name, and saving a new catalog.
+tables.py   CREATE TABLE.
+indexes.py  CREATE INDEX, PRIMARY KEY and UNIQUE.
+drop.py     DROP, which follows the dependencies between objects.
+
+Each statement builds new catalog objects and gives them to an `Editor`. No statement has code to undo its work. An
+error rolls the transaction back, and the old catalog is still there.
 """

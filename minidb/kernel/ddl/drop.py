@@ -1,12 +1,17 @@
-"""DROP. `catalog.dependencies` says what else must go, and CASCADE says whether it may."""
+"""DROP. It follows dependencies backwards from its targets, to find everything that would be left broken.
+
+    view v2  --->  view v1  --->  table t
+
+`DROP TABLE t` finds v1, and from there v2. It fails and lists the two views, unless it says CASCADE, in which case it
+drops all three. Automatic dependents, such as the indexes of t, are dropped in either case.
+"""
+
+from collections.abc import Callable
 
 from attrs import evolve
 
-from minidb.features.alter.columns import remove_column, with_column
-from minidb.features.locales.ddl import collation_address
-from minidb.features.sequences.sequence import Sequence
-from minidb.kernel.catalog.catalog import Address, Catalog
-from minidb.kernel.catalog.dependencies import doomed
+from minidb.kernel.catalog.catalog import Catalog
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
@@ -15,78 +20,66 @@ from minidb.kernel.session.result import Result
 
 @edit_catalog.register
 def drop(statement: ast.Drop, editor: Editor) -> Result:
-    kind = statement.kind
-    targets = [address for name in statement.names if (address := _target(name, statement, editor))]
-    for target in targets:
-        if user := _required_by(editor.catalog, target):
-            message = f"cannot drop {_describe(editor.catalog, target)} because {user} requires it"
-            raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, hint=f"You can drop {user} instead.")
-    remove(targets, statement.cascade, editor)
-    return Result(f"DROP {kind.upper()}")
-
-
-def _target(name: ast.TableName, statement: ast.Drop, editor: Editor) -> Address | None:
-    if statement.kind == "collation":
-        return collation_address(name, statement.if_exists, editor)
-    return editor.find(name, statement.kind, statement.if_exists) and editor.expect(name, statement.kind)
-
-
-def remove(targets: list[Address], cascade: bool, editor: Editor) -> None:
+    existing = [name for name in statement.names if editor.find(name, statement.kind, statement.if_exists)]
+    targets = [editor.expect(name, statement.kind) for name in existing]
     catalog = editor.catalog
-    causes = doomed(catalog, targets)
-    others = [(_describe(catalog, address), _describe(catalog, cause)) for address, cause in causes.items() if cause]
-    if others and not cascade:
-        dropped = ", ".join(_describe(catalog, target) for target in targets)
+    for target in targets:
+        if owner := catalog.objects[target.oid].required_by(target):
+            message = f"cannot drop {catalog.describe(target)} because {catalog.describe(owner)} requires it"
+            hint = f"You can drop {catalog.describe(owner)} instead."
+            raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, hint=hint)
+    drop_with_dependents(targets, statement.cascade, editor)
+    return Result(f"DROP {statement.kind.upper()}")
+
+
+def drop_with_dependents(targets: list[Address], cascade: bool, editor: Editor) -> None:
+    describe = editor.catalog.describe
+    causes = all_dependents(editor.catalog, targets)
+    cascaded = [(describe(address), describe(cause)) for address, cause in causes.items() if cause]
+    if cascaded and not cascade:
+        pronoun = "it" if len(targets) == 1 else "them"
         raise SqlError(
             SqlState.DEPENDENT_OBJECTS_STILL_EXIST,
-            f"cannot drop {dropped} because other objects depend on {'it' if len(targets) == 1 else 'them'}",
-            detail="\n".join(f"{other} depends on {cause}" for other, cause in others),
+            f"cannot drop {', '.join(map(describe, targets))} because other objects depend on {pronoun}",
+            detail="\n".join(f"{dependent} depends on {cause}" for dependent, cause in cascaded),
             hint="Use DROP ... CASCADE to drop the dependent objects too.",
         )
-    for other, _ in others:
-        editor.state.notify(f"drop cascades to {other}")
-    kept = {
-        address: text for address, text in catalog.comments.items() if not {address, Address(address.oid)} & {*causes}
-    }
-    editor.save(evolve(catalog, comments=kept))
-    for address in sorted(causes, key=lambda address: address.part == "column"):  # a column goes once nothing uses it
-        _remove_one(address, editor)
+    for dependent, _ in cascaded:
+        editor.state.notify(f"drop cascades to {dependent}")
+
+    # Columns go last, when no index or constraint uses them any more.
+    for address in sorted(causes, key=lambda address: address.part == "column"):
+        if address.part:
+            PART_DROPPERS[address.part](address, editor)
+        else:
+            editor.save(editor.catalog.without(address.oid))
 
 
-def _remove_one(address: Address, editor: Editor) -> None:
-    if address.part is None:
-        return editor.save(editor.catalog.without(address.oid))
-    table, key = editor.catalog.table(address.oid), address.key
-    numbers: list[object] = [column.number for column in table.columns]
-    match address.part:
-        case "column":
-            return remove_column(table, numbers.index(key), editor)
-        case "default":
-            table = with_column(table, numbers.index(key), default=None)
-        case "index":
-            table = evolve(table, indexes=tuple(index for index in table.indexes if index.name != key))
-        case "constraint":
-            table = evolve(table, checks=tuple(check for check in table.checks if check.name != key))
-            table = evolve(table, foreign_keys=tuple(other for other in table.foreign_keys if other.name != key))
-    return editor.put(table)
+def all_dependents(catalog: Catalog, targets: list[Address]) -> dict[Address, Address | None]:
+    """Search breadth first for all that must be dropped with the targets. The result includes the targets.
+
+    Each address that needs CASCADE maps to what it depends on. The others map to None.
+    """
+    causes: dict[Address, Address | None] = dict.fromkeys(targets)
+    queue = list(causes)
+    for address in queue:
+        for dependent, _, is_automatic in catalog.dependents(address):
+            if dependent not in causes and dependent.whole not in causes:
+                queue.append(dependent)
+            causes[dependent] = None if is_automatic else causes.get(dependent, address)
+    # Leave out the parts of objects that are dropped as a whole.
+    return {address: cause for address, cause in causes.items() if not address.part or address.whole not in causes}
 
 
-def _required_by(catalog: Catalog, address: Address) -> str | None:
-    """Some things exist only to serve another, and not even CASCADE drops them alone."""
-    item = catalog.items[address.oid]
-    if isinstance(item, Sequence) and item.is_identity and item.owner:
-        return _describe(catalog, Address(item.owner[0], "column", item.owner[1]))
-    if address.part and catalog.table(item.oid).key_named(address.key):
-        return _describe(catalog, address._replace(part="constraint"))
-    return None
+def _drop_index_or_constraint(address: Address, editor: Editor) -> None:
+    table = editor.catalog.table(address.oid)
+    indexes = tuple(index for index in table.indexes if index.oid != address.number)
+    constraints = tuple(constraint for constraint in table.constraints if constraint.oid != address.number)
+    editor.put(evolve(table, indexes=indexes, constraints=constraints))
 
 
-def _describe(catalog: Catalog, address: Address) -> str:
-    whole = f"{catalog.kind(Address(address.oid))} {catalog.items[address.oid].name}"
-    match address.part:
-        case "column" | "default":
-            name = next(column.name for column in catalog.table(address.oid).columns if column.number == address.key)
-            return f"{'default value for ' if address.part == 'default' else ''}column {name} of {whole}"
-        case "constraint":
-            return f"constraint {address.key} on {whole}"
-    return f"index {address.key}" if address.part else whole
+PART_DROPPERS: dict[str, Callable[[Address, Editor], None]] = {
+    "index": _drop_index_or_constraint,
+    "constraint": _drop_index_or_constraint,
+}
+"""Extension point: for each kind of part that a table can lose, the function that removes it."""

@@ -1,151 +1,123 @@
-"""Making tables, and giving them new heaps."""
+"""CREATE TABLE. It makes the columns, saves the table with an empty heap, and then adds the constraints one by one.
 
-from collections.abc import Sequence
+Everything after a column's type is a *clause*, and a constraint is one kind of clause:
+
+    CREATE TABLE t (id int NOT NULL DEFAULT 0 PRIMARY KEY, CHECK (id >= 0))
+                           -------- --------- -----------  ---------------
+                           kernel   feature   kernel       feature
+
+A feature registers its clause with `apply_column_clause`, or its constraint with `add_constraint`. ALTER TABLE calls
+the same two functions, so it needs no code of its own for them.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import singledispatch
 
 from attrs import evolve
 
-from minidb.features.locales.ddl import column_collation, stored_collation
-from minidb.features.sequences.ddl import altered, with_sequence
-from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.binder.queries import bind_query
-from minidb.kernel.binder.scope import Bound
-from minidb.kernel.binder.writes import insert_plan
-from minidb.kernel.catalog.index import build_index
+from minidb.kernel.binder.expressions import bind_collation, bind_type
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.ddl.constraints import add_constraints, with_default
 from minidb.kernel.ddl.editor import Editor, edit_catalog
+from minidb.kernel.ddl.indexes import add_key, distinct_keys
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.constraints import first_bad_row, raise_first
-from minidb.kernel.executor.project import Project
-from minidb.kernel.executor.scan import SeqScan
-from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.collations import required_collation
-from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.result import Result
 from minidb.kernel.storage.heap import Heap
-from minidb.kernel.storage.vacuum import compact
-from minidb.kernel.transactions.locks import TableLockMode
-from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
+from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.collation import DEFAULT, Collation
 
 MOST_COLUMNS = 1600
-_SERIALS = {
-    **dict.fromkeys(["smallserial", "serial2"], SMALLINT),
-    **dict.fromkeys(["serial", "serial4"], INTEGER),
-    **dict.fromkeys(["bigserial", "serial8"], BIGINT),
-}
+
+TYPE_SHORTHANDS: dict[str, Callable[[ast.ColumnDefinition], ast.ColumnDefinition]] = {}
+"""Extension point: words such as `serial`, which stand for a type and some clauses. The function spells them out."""
 
 
 @edit_catalog.register
 def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
-    name, schema = statement.table, editor.schema_for(statement.table)
+    name = statement.table
+    schema = editor.schema_for(name)
     if editor.is_free(schema, name, statement.if_not_exists):
         table = Table(editor.new_oid(), schema, name.name, (), Heap(editor.context.memory))
         columns = [new_column(node, number, table, editor) for number, node in enumerate(statement.columns, 1)]
         editor.put(evolve(table, columns=checked_columns(columns, name)))
-        written = [*(item for node in statement.columns for item in node.constraints), *statement.constraints]
-        add_constraints(table.oid, sorted(written, key=lambda item: item.span), editor)
+
+        constraints = [constraint for node in statement.columns for constraint in node.constraints]
+        for constraint in _in_order([*constraints, *statement.constraints], table):
+            add_constraint(constraint, editor.catalog.table(table.oid), editor)
     return Result("CREATE TABLE")
 
 
-@edit_catalog.register
-def create_table_as(statement: ast.CreateTableAs, editor: Editor) -> Result:
-    query = bind_query(statement.query, editor.reading_scope())
-    name, schema = statement.table, editor.schema_for(statement.table)
-    if editor.is_free(schema, name, statement.if_not_exists):
-        columns = result_columns(query, statement.columns, name, editor)
-        editor.put(table := Table(editor.new_oid(), schema, name.name, columns, Heap(editor.context.memory)))
-        if statement.with_data:
-            given = {column.name: value for column, value in zip(columns, query.plan.outputs, strict=True)}
-            operator = optimize(insert_plan(table, given, query.plan), editor.context, parallel=True)
-            return Result("SELECT", sum(map(len, operator.batches(editor.context))))
-    return Result("CREATE TABLE AS")
-
-
-@edit_catalog.register
-def truncate(statement: ast.Truncate, editor: Editor) -> Result:
-    tables = list(dict.fromkeys(map(editor.table, statement.tables)))
-    for table in tables if editor.context.settings.check_foreign_keys else ():
-        for child in editor.names.referencing(table):
-            if child not in tables:
-                if not statement.cascade:
-                    raise SqlError(
-                        SqlState.FEATURE_NOT_SUPPORTED,
-                        "cannot truncate a table referenced in a foreign key constraint",
-                        detail=f'Table "{child.name}" references "{table.name}".',
-                        hint=f'Truncate table "{child.name}" at the same time, or use TRUNCATE ... CASCADE.',
-                    )
-                editor.state.notify(f'truncate cascades to table "{child.name}"')
-                tables.append(child)
-    for table in tables:
-        _put_with_heap(table, Heap(editor.context.memory), editor)
-        for sequence in editor.catalog.owned_sequences(table.oid) if statement.restart_identity else ():
-            editor.put(altered(sequence, {"restart": None}, editor))
-    return Result("TRUNCATE TABLE")
-
-
-@edit_catalog.register
-def vacuum_full(statement: ast.Vacuum, editor: Editor) -> Result:
-    """Copy the live rows into new pages, which leaves no holes."""
-    for relation in [*map(editor.scope().relation, statement.tables)] or editor.names.tables():
-        if isinstance(relation, Table):
-            table = editor.catalog.table(relation.oid)
-            rewrite(table, table, [InputColumn(c.type, at, c.name) for at, c in enumerate(table.columns)], editor)
-            compact(editor.catalog.table(relation.oid).heap)
-    return Result("VACUUM")
-
-
-def rewrite(old: Table, new: Table, row: Sequence[Expression], editor: Editor) -> None:
-    """Save `new` with a heap of its own, filled by computing `row` from each row of `old`."""
-    heap = Heap(editor.context.memory)
-    editor.transaction.lock_table(old.oid, TableLockMode.EXCLUSIVE)
-    for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
-        raise_first([first_bad_row(new, batch, editor.context, altering=True)])
-        heap.insert(new.encoded(batch), editor.transaction)
-    _put_with_heap(new, heap, editor)
+# Columns
 
 
 def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Editor) -> TableColumn:
-    serial = _SERIALS.get(node.type.name)
-    column = TableColumn(number, node.name.text, serial or bind_type(node.type), not_null=node.not_null)
-    if serial and node.type.modifiers:
-        raise SqlError(SqlState.SYNTAX_ERROR, "a serial column has no size", node.type.span)
-    column = evolve(column, collation=column_collation(column.type, node, editor.names))
-    if sum(map(bool, [serial, node.identity, node.default])) > 1:
-        message = f'multiple default values specified for column "{column.name}" of table "{table.name}"'
-        raise SqlError(SqlState.SYNTAX_ERROR, message, node.name.span)
-    if serial or node.identity:
-        return with_sequence(column, table, node.identity, editor)
-    return with_default(column, node.default, editor) if node.default else column
+    """Make a column from its type and its clauses. The caller adds its constraints, once the table has the column."""
+    if node.type.name in TYPE_SHORTHANDS:
+        node = TYPE_SHORTHANDS[node.type.name](node)
+    clauses = [clause for clause in node.clauses if not isinstance(clause, ast.Constraint)]
+    for clause in clauses:
+        first = ast.find_clause(node.clauses, type(clause))
+        is_same_nullability = isinstance(clause, ast.NotNull) and clause == first
+        if clause is not first and not is_same_nullability:
+            message = f'conflicting or repeated clauses for column "{node.name.text}"'
+            raise SqlError(SqlState.SYNTAX_ERROR, message, clause.span)
+
+    sql_type = bind_type(node.type)
+    collate = ast.find_clause(node.clauses, ast.ColumnCollation)
+    collation = bind_collation(collate.name, sql_type, editor.names) if collate else DEFAULT
+    column = TableColumn(number, node.name.text, sql_type, stored_collation(sql_type, collation, editor))
+    for clause in clauses:
+        column = apply_column_clause(clause, column, node, table, editor)
+    return column
 
 
-def result_columns(
-    query: Bound, names: Sequence[ast.Name], relation: ast.TableName, editor: Editor
-) -> tuple[TableColumn, ...]:
-    """The columns of a table or view that is defined by a query. `names` renames the first of them."""
-    if extra := names[len(query.columns) :]:
-        raise SqlError(SqlState.SYNTAX_ERROR, "too many column names were specified", extra[0].span)
-    columns = []
-    for at, (name, value) in enumerate(query.columns):
-        collation = stored_collation(value.type, required_collation([value]), editor.names)
-        columns.append(TableColumn(at + 1, names[at].text if at < len(names) else name, value.type, collation))
-    return checked_columns(columns, relation)
+@singledispatch
+def apply_column_clause(
+    clause: ast.Clause, column: TableColumn, definition: ast.ColumnDefinition, table: Table, editor: Editor
+) -> TableColumn:
+    """Extension point: return the column as one of the clauses of its `definition` changes it."""
+    match clause:
+        case ast.NotNull():
+            return evolve(column, not_null=clause.not_null)
+        case ast.ColumnCollation():
+            return column  # `new_column` has applied it first, because other clauses build on it
+    raise TypeError(f"nothing applies a {type(clause).__name__} to a column")
+
+
+def stored_collation(sql_type: SqlType, collation: Collation, editor: Editor) -> Collation:
+    """Return the collation that a column keeps. What it leaves open is taken from the database's default."""
+    if sql_type.category is not Category.STRING:
+        return DEFAULT
+    default = editor.catalog.collation
+    chosen = default if collation in (DEFAULT, default) else evolve(collation, is_default=False)
+    return evolve(chosen, encoding=collation.encoding or default.encoding)
 
 
 def checked_columns(columns: Sequence[TableColumn], place: ast.Node) -> tuple[TableColumn, ...]:
     if len(columns) > MOST_COLUMNS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"tables can have at most {MOST_COLUMNS} columns", place.span)
     names = [column.name for column in columns]
-    if repeated := [column for index, column in enumerate(names) if column in names[:index]]:
-        raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{repeated[0]}" specified more than once', place.span)
+    for position, name in enumerate(names):
+        if name in names[:position]:
+            raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{name}" specified more than once', place.span)
     return tuple(columns)
 
 
-def _put_with_heap(table: Table, heap: Heap, editor: Editor) -> None:
-    """Index entries point into a heap, so another heap needs other indexes."""
-    table, snapshot = evolve(table, heap=heap), editor.transaction.with_own_writes(editor.context.snapshot)
-    indexes = [
-        evolve(build_index(old.name, old.keys, old.unique, old.constraint, table, snapshot, old.kind), oid=old.oid)
-        for old in table.indexes
-    ]
-    editor.put(evolve(table, indexes=tuple(indexes)))
+# Constraints
+
+
+@singledispatch
+def add_constraint(node: ast.Constraint, table: Table, editor: Editor) -> None:
+    """Extension point: check that the table's rows obey a new constraint, and save the table with it."""
+    raise TypeError(f"nothing adds a {type(node).__name__} to a table")
+
+
+add_constraint.register(add_key)
+
+
+def _in_order(constraints: list[ast.Constraint], table: Table) -> list[ast.Constraint]:
+    """Keep the order in which they were written, except that the keys come before the constraints that need them."""
+    written = sorted(constraints, key=lambda node: node.span)
+    keys = distinct_keys([node for node in written if isinstance(node, ast.Key)], table)
+    others = [node for node in written if not isinstance(node, ast.Key)]
+    return [*(node for node in others if not node.needs_keys), *keys, *(node for node in others if node.needs_keys)]

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minidb.features.checks.check import Check
 from minidb.features.foreign_keys.checks import ForeignKeyCheck
+from minidb.features.foreign_keys.key import ForeignKey
 from minidb.kernel.catalog.index import Index, first_values
-from minidb.kernel.catalog.table import Check, Table, TableColumn
+from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, Violated
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.protocol.writers import localized
@@ -71,7 +73,7 @@ def _duplicate_key_error(table: Table, index: Index, rows: Batch, row: int, cont
     assert context.transaction is not None
     context.transaction.check_serializable()  # if it looked first and saw no such key, it should run again
     message = f'duplicate key value violates unique constraint "{index.name}"'
-    detail = f"Key {index.describe_key(table, _shown_row(rows, row, context))} already exists."
+    detail = f"Key {table.describe_key(index, _shown_row(rows, row, context))} already exists."
     return SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(index.name))
 
 
@@ -87,7 +89,7 @@ def validate(table: Table, context: Context) -> None:
     for rows in pages:
         context.check_interrupts()
         raise_first([first_bad_row(table, rows, context, altering=True)])
-    for key in table.foreign_keys:
+    for key in table.constraints_of(ForeignKey):
         reference = ForeignKeyCheck.of(table, key, context)
         for rows in pages:
             context.check_interrupts()
@@ -98,7 +100,7 @@ def _row_faults(table: Table, rows: Batch, context: Context) -> Iterator[_Fault]
     for position, column in enumerate(table.columns):
         if column.not_null and (nulls := rows.column(position).nulls) is not None and nulls.any():
             yield _not_null_fault(table, column, int(nulls.argmax()))
-    for check in sorted(table.checks, key=lambda check: check.name):
+    for check in sorted(table.constraints_of(Check), key=lambda check: check.name):
         verdicts = check.condition.evaluate(rows, context)
         if not (passes := np.logical_or(verdicts.values, verdicts.null_mask())).all():
             yield _check_fault(table, check, int(passes.argmin()))

@@ -2,7 +2,9 @@
 
 from attrs import define
 
-from minidb.kernel.catalog.namespace import Namespace, position_of
+from minidb.features.sequences.sequence import find_sequence, owned_sequences
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser.keywords import quote_identifier
@@ -42,34 +44,32 @@ class Access:
 
     def relation_size(self, name: str) -> int:
         address = self.names.named_by(name)
-        item = self.names.item(address.oid)
+        item = self.names.by_oid(address.oid)
         if not isinstance(item, Table):
             return 0
-        if address.part:
-            return sum(index.size for index in item.indexes if index.name == address.key)
-        return item.size
+        part = item.parts.get(address)
+        return part.size if isinstance(part, Index) else item.size
 
     def serial_sequence(self, table: str, column: str) -> str | None:
-        item = self.names.item(self.names.named_by(table).oid)
+        item = self.names.by_oid(self.names.named_by(table).oid)
         owner = self.names.relation(item.name, item.schema)
-        number = owner.columns[position_of(owner, column)].number
-        for sequence in self.names.catalog.owned_sequences(owner.oid, number):
+        for sequence in owned_sequences(owner.column_address(owner.position_of(column)), self.names.catalog):
             return f"{quote_identifier(sequence.schema)}.{quote_identifier(sequence.name)}"
         return None
 
     def next_values(self, sequence: str, count: int) -> Array:
         self.state.check_writable()
-        found = self.names.sequence(sequence)
+        found = find_sequence(sequence, self.names)
         values = found.take(count)
         self.state.current_values[found.oid], self.state.last_sequence = int(values[-1]), found.oid
         return values
 
     def skip_values(self, sequence: str, up_to: int) -> None:
-        self.names.sequence(sequence).skip(up_to)
+        find_sequence(sequence, self.names).skip(up_to)
 
     def current_value(self, sequence: str | None) -> int:
-        oid = self.state.last_sequence if sequence is None else self.names.sequence(sequence).oid
-        item = self.names.having(oid).catalog.items.get(oid)
+        oid = self.state.last_sequence if sequence is None else find_sequence(sequence, self.names).oid
+        item = self.names.catalog_of(oid).objects.get(oid)
         if item is None or oid not in self.state.current_values:
             subject = f'currval of sequence "{item.name}"' if item else "lastval"
             raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f"{subject} is not yet defined in this session")
@@ -77,7 +77,7 @@ class Access:
 
     def set_value(self, sequence: str, value: int, is_called: bool) -> None:
         self.state.check_writable()
-        found = self.names.sequence(sequence)
+        found = find_sequence(sequence, self.names)
         found.set(value, is_called)
         if is_called:
             self.state.current_values[found.oid] = value

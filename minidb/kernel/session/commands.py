@@ -7,20 +7,18 @@ statement, a feature gives it a grammar rule and a node, and registers a functio
 from collections.abc import Sequence
 from functools import singledispatch
 
-from minidb.kernel.binder.parameters import InferredParameters, Parameters
+from minidb.kernel.binder.parameters import InferredParameters
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.writes import bind_statement
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.ddl import constraints, drop, tables  # noqa: F401 - they register their statements
+from minidb.kernel.ddl import drop, indexes, tables  # noqa: F401 - they register their statements
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.statistics import analyze
-from minidb.kernel.session.database import Database
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.result import Result, text_result
-from minidb.kernel.session.state import SessionState
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.settings import spelled
 from minidb.kernel.storage.vacuum import vacuum
@@ -42,45 +40,17 @@ def _control_transaction(statement: ast.TransactionControl, execution: Execution
 @run_command.register
 def _define(statement: ast.Definition, execution: Execution) -> Result:
     """Run a statement of DDL. An `Editor` collects its changes to the catalog, and then locks what it has changed."""
-    state = execution.state
-    state.check_writable()
-    match statement:
-        case ast.CreateDatabase() | ast.Drop(kind="database") | ast.Alter(kind="database"):
-            return run_on_server(statement, state.database, state, execution.block.is_open)
+    execution.state.check_writable()
     return _edit(statement, execution)
 
 
 def _edit(statement: ast.Statement, execution: Execution) -> Result:
     state = execution.state
-    home = state.dialect.database_changed_by(statement, state)
-    history = state.database.history(home) if home else state.history
-    editor = Editor(history, state, Parameters(execution.parameters), execution.new_context, home)
+    versions, names = state.dialect.database_changed_by(statement, state)
+    editor = Editor(versions, names, state, execution.new_context)
     result = edit_catalog(statement, editor)
-    editor.claim_changes()
+    editor.lock_changes()
     return result
-
-
-def run_on_server(statement: ast.Statement, database: Database, state: SessionState, in_transaction: bool) -> Result:
-    """Making, dropping or renaming a database cannot be rolled back."""
-    tag = {ast.CreateDatabase: "CREATE", ast.Drop: "DROP", ast.Alter: "ALTER"}[type(statement)] + " DATABASE"
-    match statement:
-        case ast.Alter(changes=(ast.SetOwner(),)):
-            database.history(statement.name.name)
-        case _ if in_transaction:
-            raise SqlError(SqlState.ACTIVE_SQL_TRANSACTION, f"{tag} cannot run inside a transaction block")
-        case ast.CreateDatabase(name=new, if_not_exists=True) if new.text in database.catalogs:
-            state.notify(f'database "{new.text}" already exists, skipping', SqlState.DUPLICATE_DATABASE)
-        case ast.CreateDatabase():
-            database.create(statement.name.text, statement.options)
-        case ast.Drop(names=(name,), if_exists=True) if name.name not in database.catalogs:
-            state.notify(f'database "{name.name}" does not exist, skipping')
-        case ast.Drop(names=(name,)):
-            database.drop(name.name)
-        case ast.Alter(changes=(ast.Rename(new=new),)):
-            database.rename(statement.name.name, new.text)
-        case _:
-            raise SqlError(SqlState.SYNTAX_ERROR, f"this is not a form of {tag}", statement.span)
-    return Result(tag)
 
 
 # Settings
@@ -166,9 +136,4 @@ def describe(tree: ast.Statement, parameter_types: Sequence[SqlType], block: Tra
 @singledispatch
 def command_fields(statement: ast.Statement, scope: Scope, block: TransactionBlock) -> tuple[Field, ...] | None:
     """Extension point: a command that returns rows, or can have parameters, registers a function that describes it."""
-    match statement:
-        case ast.Show():
-            return _show_fields(statement)
-        case ast.CreateTableAs():
-            bind_statement(statement.query, scope)
-    return None
+    return _show_fields(statement) if isinstance(statement, ast.Show) else None

@@ -142,12 +142,12 @@ class PlanCache:
         """Drop the plans if the settings, the extensions or a catalog are not those that they were made with."""
         assert context.names is not None
         catalogs = context.names.catalogs()
-        assumptions = context.settings, change_count(), context.names.alias, list(map(weakref.ref, catalogs))
+        assumptions = context.settings, change_count(), list(catalogs), list(map(weakref.ref, catalogs.values()))
         if assumptions != self._assumptions:
             self._assumptions, self._misses, self._next_try = assumptions, 0, 2
             plans = self._plans = {}
             # The plans must go when a catalog does, or an idle session would keep the pages of dropped tables.
-            self._watchers = [weakref.ref(catalog, lambda _: plans.clear()) for catalog in catalogs]
+            self._watchers = [weakref.ref(catalog, lambda _: plans.clear()) for catalog in catalogs.values()]
 
     def _make_generic(self, types: tuple[SqlType, ...], context: Context, make_scope: MakeScope) -> GenericPlan | None:
         """An attempt that comes to nothing has cost a planning, so the wait for the next attempt doubles."""

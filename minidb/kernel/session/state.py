@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import Notice, SqlError, SqlState
 from minidb.kernel.executor.operator import Interrupts
 from minidb.kernel.parser import ast
@@ -52,11 +53,11 @@ class Dialect:
 
     def namespace(self, state: SessionState, snapshot: Snapshot | None) -> Namespace:
         """Return what names mean under a snapshot, or else under the latest one."""
-        return Namespace(state.history.at(snapshot, state.transaction), state.settings.schemas)
+        return Namespace(state.versions.at(snapshot, state.transaction), state.settings.schemas)
 
-    def database_changed_by(self, statement: ast.Statement, state: SessionState) -> str | None:
-        """Return the database that a statement of DDL changes, if the session can reach several."""
-        return None
+    def database_changed_by(self, statement: ast.Statement, state: SessionState) -> tuple[CatalogVersions, Namespace]:
+        """Return the catalog versions and the names of the database that a statement of DDL changes."""
+        return state.versions, state.next_namespace(as_query=False)
 
 
 class SavedSettings(NamedTuple):
@@ -89,10 +90,10 @@ class SessionState:
 
     def connect(self, database_name: str) -> None:
         """Enter a database. The settings and any open transaction come along."""
-        self.history = self.database.connect(database_name, self)
+        self.versions = self.database.connect(database_name, self)
         self.database_name = database_name
         # Two settings only describe the database, so nothing may set them back to those of another.
-        collation = self.history.at().collation
+        collation = self.versions.at().collation
         described = {"server_encoding": (collation.encoding or UTF8).name, "lc_collate": collation.name}
         versions = self.settings, self._initial, self._on_commit, self._on_rollback
         now, self._initial, self._on_commit, self._on_rollback = (version.replace(**described) for version in versions)

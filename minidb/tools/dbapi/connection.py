@@ -167,9 +167,9 @@ class Connection:
 
     def _begin_before(self, statement: ast.Statement) -> None:
         match statement:
-            case ast.Begin() | ast.Commit() | ast.Rollback() | ast.Vacuum() | ast.CreateDatabase():
+            case ast.Begin() | ast.Commit() | ast.Rollback() | ast.Vacuum():
                 return
-            case ast.Drop(kind="database") | ast.Alter(kind="database"):
+            case ast.Definition(can_be_rolled_back=False):
                 return
         if not self.autocommit and self._session.status is TransactionStatus.IDLE:
             self._session.execute(ast.Begin(span=statement.span))

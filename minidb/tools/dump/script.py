@@ -11,28 +11,34 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import TypeVar
 
+from minidb.features.checks.check import Check
+from minidb.features.comments.ddl import DATABASE, comment_text
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.writer import write_rows
+from minidb.features.databases.statements import MAINTENANCE_DATABASE
 from minidb.features.dates.timestamps import TIMESTAMPTZ
-from minidb.features.deparser import collations
-from minidb.features.deparser import tables as definitions
-from minidb.features.deparser.collations import collation_definition
+from minidb.features.defaults.default import default_definition
+from minidb.features.deparser.definitions import constraint_definition, index_definition
 from minidb.features.deparser.printer import quote_literal, quote_names, quote_path, type_text
+from minidb.features.foreign_keys.key import ForeignKey
+from minidb.features.locales.collation import NamedCollation
 from minidb.features.sequences.functions import SequenceName
-from minidb.features.sequences.sequence import Sequence
+from minidb.features.sequences.sequence import Sequence, identity_of, identity_sequence
+from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
-from minidb.kernel.catalog.catalog import DATABASE, PUBLIC, Address, Item, NamedCollation, Schema
 from minidb.kernel.catalog.index import Index
-from minidb.kernel.catalog.namespace import Namespace, Relation
-from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject, Schema
+from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.protocol.writers import localized
-from minidb.kernel.session.database import MAINTENANCE_DATABASE
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.collation import STANDARD, Collation
+from minidb.tools.dump import collations
+from minidb.tools.dump.collations import collation_definition
 
-Kind = TypeVar("Kind", bound=Item)
+Kind = TypeVar("Kind", bound=CatalogObject)
 
 _BEGIN = """BEGIN;
 SET LOCAL search_path = pg_catalog, public;
@@ -98,15 +104,15 @@ class DatabaseDump:
         yield [line for sequence in self._every(Sequence) for line in self._sequence(sequence)]
         for table in self._every(Table):
             yield [*self._late_defaults(table), *self._indexes(table)]
-        if any(table.foreign_keys for table in self._every(Table)):
+        if any(table.constraints_of(ForeignKey) for table in self._every(Table)):
             yield [_KEYS_UNCHECKED]
         for table in self._every(Table):
             yield list(self._rules(table, lasting=True))
         needs = {view.oid: [relation.oid for relation in view.relations.values()] for view in self._every(View)}
         for oid in TopologicalSorter(needs).static_order():
-            if isinstance(view := self.names.item(oid), View):
+            if isinstance(view := self.names.by_oid(oid), View):
                 start = f"CREATE VIEW {_name(view)}{_column_names(view)} AS"
-                yield [f"{start}\n  {definitions.view_definition(view, self.names)};\n", *self._comments(view)]
+                yield [f"{start}\n  {view_definition(view, self.names)};\n", *self._comments(view)]
 
     def _mysql_collations(self, for_postgres: bool) -> str:
         lacking = collations.mysql_collations(self.catalog) if for_postgres else []
@@ -122,17 +128,17 @@ class DatabaseDump:
     def _column(self, table: Table, column: TableColumn, default: Collation, for_postgres: bool) -> str:
         text = f"{quote_path(column.name)} {type_text(column.type)}"
         text += collations.column_clauses(column.collation, default, self.names, for_postgres)
-        if column.identity:
-            (sequence,) = (item for item in self.catalog.owned_sequences(table.oid, column.number) if item.is_identity)
-            text += f" GENERATED {column.identity.upper()} AS IDENTITY (SEQUENCE NAME {_name(sequence)})"
+        if identity := identity_of(column):
+            sequence = identity_sequence(table, column, self.catalog)
+            text += f" GENERATED {identity.upper()} AS IDENTITY (SEQUENCE NAME {_name(sequence)})"
         elif column.default and not _names_relation(column):
-            text += f" DEFAULT {definitions.default_definition(column, self.names)}"
+            text += f" DEFAULT {default_definition(column, self.names)}"
         return text + " NOT NULL" * column.not_null
 
     def _late_defaults(self, table: Table) -> Iterator[str]:
         """What they name may come only with a later table, as the sequence of an identity column does."""
         for column in table.columns:
-            if _names_relation(column) and (default := definitions.default_definition(column, self.names)):
+            if _names_relation(column) and (default := default_definition(column, self.names)):
                 yield f"ALTER TABLE {_name(table)} ALTER COLUMN {quote_path(column.name)} SET DEFAULT {default};\n"
 
     def _rows(self, table: Table) -> Iterator[bytes]:
@@ -157,8 +163,8 @@ class DatabaseDump:
         if is_at_end:  # only then, because it prints a row
             yield f"SELECT setval({quote_literal(_name(sequence))}, {last});\n"
         if sequence.owner and not sequence.is_identity:
-            table = self.catalog.table(sequence.owner[0])
-            (column,) = (column for column in table.columns if column.number == sequence.owner[1])
+            table = self.catalog.table(sequence.owner.oid)
+            (column,) = (column for column in table.columns if column.number == sequence.owner.number)
             yield f"ALTER SEQUENCE {_name(sequence)} OWNED BY {quote_path(table.schema, table.name, column.name)};\n"
         yield from self._comments(sequence)
 
@@ -167,12 +173,15 @@ class DatabaseDump:
             if index.constraint:
                 yield from self._constraint(table, index)
             else:
-                yield f"{definitions.index_definition(table, index, self.names)};\n"
+                yield f"{index_definition(table, index, self.names)};\n"
                 subject = f"INDEX {quote_path(table.schema, index.name)}"
-                yield from self._comment(Address(table.oid, "index", index.name), subject)
+                yield from self._comment(table.address_of(index), subject)
 
     def _rules(self, table: Table, lasting: bool) -> Iterator[str]:
-        rules: list[Check | ForeignKey] = [*sorted(table.checks, key=lambda check: check.name), *table.foreign_keys]
+        rules: list[Check | ForeignKey] = [
+            *sorted(table.constraints_of(Check), key=lambda check: check.name),
+            *table.constraints_of(ForeignKey),
+        ]
         for rule in rules:
             if self._is_lasting(table, rule) == lasting:
                 yield from self._constraint(table, rule)
@@ -188,26 +197,24 @@ class DatabaseDump:
 
     def _constraint(self, table: Table, constraint: Index | Check | ForeignKey) -> Iterator[str]:
         name = f"CONSTRAINT {quote_path(constraint.name)}"
-        text = definitions.constraint_definition(table, constraint, self.names, pretty=True)
+        text = constraint_definition(constraint, table, self.names, pretty=True)
         yield f"ALTER TABLE {_name(table)} ADD {name} {text};\n"
-        address = Address(table.oid, "index" if isinstance(constraint, Index) else "constraint", constraint.name)
-        yield from self._comment(address, f"{name} ON {_name(table)}")
+        yield from self._comment(table.address_of(constraint), f"{name} ON {_name(table)}")
 
-    def _comments(self, item: Item) -> list[str]:
+    def _comments(self, item: CatalogObject) -> list[str]:
         """On the item, and on its columns."""
-        lines = self._comment(Address(item.oid), f"{self.catalog.kind(Address(item.oid)).upper()} {_name(item)}")
+        lines = self._comment(Address(item.oid), f"{item.kind.upper()} {_name(item)}")
         for column in item.columns if isinstance(item, Table | View) else ():
             subject = f"COLUMN {_name(item)}.{quote_path(column.name)}"
             lines += self._comment(Address(item.oid, "column", column.number), subject)
         return lines
 
     def _comment(self, address: Address, subject: str) -> list[str]:
-        text = self.catalog.comments.get(address)
+        text = comment_text(address, self.catalog)
         return [f"COMMENT ON {subject} IS {quote_literal(text)};\n"] if text else []
 
     def _every(self, kind: type[Kind]) -> list[Kind]:
-        items = [item for item in self.catalog.items.values() if isinstance(item, kind)]
-        return sorted(items, key=lambda item: (item.schema, item.name))
+        return sorted(self.catalog.every(kind), key=lambda item: (item.schema, item.name))
 
     def _run(self, sql: str) -> Result:
         (statement,) = self.session.parse(sql)
@@ -225,7 +232,7 @@ def _paragraph(lines: Iterable[str]) -> bytes:
     return (text and f"\n{text}").encode()
 
 
-def _name(item: Item) -> str:
+def _name(item: CatalogObject) -> str:
     return quote_path(item.schema, item.name)
 
 

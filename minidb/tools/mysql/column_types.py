@@ -2,6 +2,7 @@
 
 from attrs import evolve
 
+from minidb.features.checks.ddl import CheckClause
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import NOWHERE
@@ -23,8 +24,8 @@ def with_engine_type(column: ast.ColumnDefinition) -> ast.ColumnDefinition:
     declared, limit = _stored_as(evolve(column.type, name=name), value, bool(unsigned))
     if unsigned and not limit:
         limit = ast.Operation(">=", (value, _number(0)), span=span)
-    checks = [ast.Check(None, limit, span=span)] if limit else []
-    return evolve(column, type=declared, constraints=(*column.constraints, *checks))
+    checks = [CheckClause(None, (), limit, span=span)] if limit else []
+    return evolve(column, type=declared, clauses=(*column.clauses, *checks))
 
 
 def _stored_as(

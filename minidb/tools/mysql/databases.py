@@ -1,46 +1,106 @@
 """MySQL writes `database.table`, so one session reaches all the databases of its server."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
+from attrs import field, frozen
+
+from minidb.features.alter.nodes import Alter
+from minidb.features.comments.ddl import CommentOn
+from minidb.features.create_table_as.ddl import CreateTableAs
+from minidb.features.sequences.nodes import CreateSequence
+from minidb.features.truncate.ddl import Truncate
 from minidb.kernel.binder.scope import Assigner
+from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject
+from minidb.kernel.catalog.table import Relation
+from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
+from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Dialect, SessionState
 from minidb.kernel.transactions.snapshots import Snapshot
+
+
+@frozen
+class MysqlNamespace(Namespace):
+    """The name of a database stands for its public schema. A real schema of that name comes first."""
+
+    database: str = field(kw_only=True)
+    reachable: Callable[[], dict[str, Catalog]] = field(default=dict, kw_only=True)
+    """Returns the catalog of each database by name."""
+
+    def named(self, qualifier: str | None) -> "MysqlNamespace":
+        """Return the namespace of the database that `qualifier.table` is in."""
+        if qualifier is None or self.has_schema(qualifier):
+            return self
+        catalog = self.reachable().get(qualifier)
+        return MysqlNamespace(catalog, database=qualifier) if catalog else self
+
+    def schema(self, name: str) -> CatalogObject:
+        return super().schema(self._real_schema(name))
+
+    def find(self, name: str, schema: str | None = None) -> Address | None:
+        return super().find(name, schema and self._real_schema(schema))
+
+    def relation(self, name: str, schema: str | None = None) -> Relation:
+        return Namespace.relation(self.named(schema), name, schema)
+
+    def catalog_of(self, oid: int) -> Catalog:
+        if oid in self.catalog.objects:
+            return self.catalog
+        return next((catalog for catalog in self.reachable().values() if oid in catalog.objects), self.catalog)
+
+    def catalogs(self) -> dict[str, Catalog]:
+        return super().catalogs() | self.reachable()
+
+    def _real_schema(self, name: str) -> str:
+        return PUBLIC if name == self.database and not self.has_schema(name) else name
+
+
+def mysql_names(session: Session) -> MysqlNamespace:
+    """Return the names that the session's next statement would see."""
+    names = session.names(as_query=False)
+    assert isinstance(names, MysqlNamespace)
+    return names
 
 
 class MysqlDialect(Dialect):
     def __init__(self, assigner: Assigner | None = None) -> None:
         self.assigner = assigner or Assigner()
 
-    def namespace(self, state: SessionState, snapshot: Snapshot | None) -> Namespace:
+    def namespace(self, state: SessionState, snapshot: Snapshot | None) -> MysqlNamespace:
         transaction = state.transaction
 
-        def neighbours() -> Iterator[Namespace]:
-            for name, history in list(state.database.catalogs.items()):
-                yield Namespace(history.at(snapshot, transaction), alias=name)
+        def reachable() -> dict[str, Catalog]:
+            return {
+                name: versions.at(snapshot, transaction) for name, versions in list(state.database.catalogs.items())
+            }
 
-        catalog = state.history.at(snapshot, transaction)
-        return Namespace(catalog, state.settings.schemas, state.database_name, neighbours)
+        catalog = state.versions.at(snapshot, transaction)
+        return MysqlNamespace(catalog, state.settings.schemas, database=state.database_name, reachable=reachable)
 
-    def database_changed_by(self, statement: ast.Statement, state: SessionState) -> str | None:
+    def database_changed_by(self, statement: ast.Statement, state: SessionState) -> tuple[CatalogVersions, Namespace]:
+        """The namespace reaches no other database, because no object may come to depend on one."""
         names = state.next_namespace(as_query=False)
-        homes = {names.named(name.schema).alias for name in _subjects(statement)}
+        assert isinstance(names, MysqlNamespace)
+        homes = {names.named(name.schema).database for name in _subjects(statement)}
         if len(homes) > 1:
             raise unsupported("changing several databases in one statement", statement.span)
-        return homes.pop() if homes else names.alias
+        home = homes.pop() if homes else names.database
+        versions = state.database.versions_of(home)
+        return versions, MysqlNamespace(versions.at(), names.search_path, database=home)
 
 
 def _subjects(statement: ast.Statement) -> list[ast.TableName]:
     """Return the relations that a statement creates, changes or drops."""
     match statement:
-        case ast.Drop(names=names, kind=kind) if kind != "schema":
+        case ast.Drop(names=names):
             return list(names)
-        case ast.Truncate(tables=names) | ast.Vacuum(tables=names):
+        case Truncate(tables=names) | ast.Vacuum(tables=names):
             return list(names)
-        case ast.CreateTable(table=name) | ast.CreateTableAs(table=name) | ast.CreateIndex(table=name):
+        case ast.CreateTable(table=name) | CreateTableAs(table=name) | ast.CreateIndex(table=name):
             return [name]
-        case ast.Alter(name=name) | ast.Comment(name=name) | ast.CreateSequence(sequence=name):
+        case Alter(name=name) | CommentOn(name=name) | CreateSequence(sequence=name):
             return [name]
     return []

@@ -6,12 +6,12 @@ from typing import Any
 
 from attrs import frozen
 
-from minidb.features.deparser.tables import default_definition
+from minidb.features.defaults.default import default_definition, default_tree
 from minidb.features.strings.like import like
 from minidb.features.views.view import View
-from minidb.kernel.catalog.catalog import PUBLIC
-from minidb.kernel.catalog.namespace import Namespace, Relation
-from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import PUBLIC
+from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
@@ -20,6 +20,7 @@ from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT
+from minidb.tools.mysql.databases import MysqlNamespace
 from minidb.tools.mysql.dialect.nodes import Listing
 from minidb.tools.mysql.storing import is_auto_increment
 from minidb.tools.mysql.variables import Variables
@@ -45,7 +46,7 @@ _TYPE_NAMES = {
 @frozen
 class Lister:
     database: Database
-    names: Namespace
+    names: MysqlNamespace
     variables: Variables
     messages: Sequence[Message]
 
@@ -64,7 +65,7 @@ class Lister:
             case Listing("databases" | "schemas", None):
                 return ["Database"], zip(sorted(self.database.catalogs))
             case Listing("tables", source):
-                name = source.name if source else str(self.names.alias)
+                name = source.name if source else self.names.database
                 return [f"Tables_in_{name}", "Table_type"][: 1 + listing.full], sorted(self._relations(name))
             case Listing("columns" | "fields", ast.TableName() as source, full=False):
                 names = self.names.named(source.schema)
@@ -81,10 +82,10 @@ class Lister:
         raise unsupported(f"this form of SHOW {listing.subject.upper()}")
 
     def _relations(self, database: str) -> Iterator[tuple[str, str]]:
-        names = next((each for each in self.names.neighbours() if each.alias == database), None)
-        if names is None:
+        catalog = self.names.reachable().get(database)
+        if catalog is None:
             raise SqlError(SqlState.INVALID_CATALOG_NAME, f'database "{database}" does not exist')
-        for item in names.catalog.items.values():
+        for item in catalog.objects.values():
             if isinstance(item, Table | View) and item.schema == PUBLIC:
                 yield item.name, "VIEW" if isinstance(item, View) else "BASE TABLE"
 
@@ -100,7 +101,7 @@ def _column_row(relation: Relation, position: int, names: Namespace) -> tuple[st
 
 
 def _default(column: TableColumn, names: Namespace) -> str | None:
-    match column.default and column.default_source:
+    match default_tree(column):
         case ast.Cast(ast.String(value)):
             return value
         case ast.Keyword(None):

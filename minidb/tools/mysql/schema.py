@@ -10,9 +10,18 @@ from itertools import product
 
 from attrs import evolve, frozen
 
+from minidb.features.alter.nodes import AddColumn, Alter, Alteration, DropMember, Rename, SetNotNull
+from minidb.features.checks.check import Check
+from minidb.features.comments.ddl import CommentOn, comment_text
+from minidb.features.create_table_as.ddl import CreateTableAs
+from minidb.features.databases.statements import CreateDatabase
+from minidb.features.defaults.ddl import DefaultClause, SetDefault
+from minidb.features.defaults.default import default_tree
+from minidb.features.foreign_keys.ddl import ForeignKeyClause
+from minidb.features.foreign_keys.key import ForeignKey
+from minidb.features.locales.ddl import ColumnEncoding
+from minidb.features.views.ddl import CreateView
 from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.catalog.catalog import Address
-from minidb.kernel.catalog.namespace import Namespace, position_of
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import unsupported
 from minidb.kernel.expressions.nodes import InputColumn
@@ -23,6 +32,7 @@ from minidb.kernel.types.base import Category, TypedValue
 from minidb.tools.mysql import references, views
 from minidb.tools.mysql.charsets import SERVER_COLLATION, chosen_collation, database_collation
 from minidb.tools.mysql.column_types import with_engine_type
+from minidb.tools.mysql.databases import MysqlNamespace, mysql_names
 from minidb.tools.mysql.dialect.nodes import Steps
 from minidb.tools.mysql.storing import stored_default
 
@@ -41,7 +51,7 @@ class Definer:
         first = steps[0]
         if isinstance(first, ast.CreateTable) and first.if_not_exists and self._find(first.table):
             return self.engine.execute(first)
-        keys: list[tuple[ast.TableName, ast.ForeignKey]] = []  # they come last, after any index that they need
+        keys: list[tuple[ast.TableName, ForeignKeyClause]] = []  # they come last, after any index that they need
         results = []
         for written in steps:
             for step in self._steps(written, collation, keys):
@@ -50,7 +60,7 @@ class Definer:
             self._run_all(references.adding(table, key, self._names(table), self._checks_keys))
         for step in steps:
             match step:
-                case ast.CreateTable(name) | ast.CreateTableAs(name) | ast.CreateView(name) | ast.Alter("table", name):
+                case ast.CreateTable(name) | CreateTableAs(name) | CreateView(name) | Alter("table", name):
                     self._run_all(references.resolving(self._names(name), name.schema))
                     self._run_all(views.restoring(partial(self._names, name), name.schema))
         return next((result for result in results if result.row_count), results[-1])
@@ -60,11 +70,11 @@ class Definer:
             self.engine.execute(step)
 
     def _steps(
-        self, step: ast.Definition, collation: str | None, keys: list[tuple[ast.TableName, ast.ForeignKey]]
+        self, step: ast.Definition, collation: str | None, keys: list[tuple[ast.TableName, ForeignKeyClause]]
     ) -> Iterator[ast.Definition]:
         """The engine's statements for one step. Its foreign keys are put in `keys` instead."""
         match step:
-            case ast.CreateDatabase(options=options):
+            case CreateDatabase(options=options):
                 option = ast.Option("collate", chosen_collation(options) or SERVER_COLLATION, span=step.span)
                 yield evolve(step, options=(option,))
             case ast.CreateTable(name):
@@ -74,14 +84,14 @@ class Definer:
                 keys += [(name, key) for key in found]
                 yield step
                 if collation not in (None, inherited):
-                    yield ast.Comment("table", name, None, f"{_COLLATE}{collation}", span=step.span)
-            case ast.CreateTableAs(name, query=ast.Query(ast.Select() as select, clauses=())) if not self._find(name):
+                    yield CommentOn("table", name, None, f"{_COLLATE}{collation}", span=step.span)
+            case CreateTableAs(name, query=ast.Query(ast.Select() as select, clauses=())) if not self._find(name):
                 yield step
-                yield ast.Alter("table", name, tuple(self._inherited(select)), span=step.span)
-            case ast.Alter("table", name) if table := self._find(name):
+                yield Alter("table", name, tuple(self._inherited(select)), span=step.span)
+            case Alter("table", name) if table := self._find(name):
                 step = evolve(step, changes=tuple(self._change(change, table) for change in step.changes))
                 step, found = references.without_keys(step)
-                renamed = [each.new.text for each in step.changes if isinstance(each, ast.Rename) and not each.old]
+                renamed = [each.new.text for each in step.changes if isinstance(each, Rename)]
                 keys += [(evolve(name, name=renamed[0]) if renamed else name, key) for key in found]
                 yield step
             case ast.Drop("table" | "view" as kind, names):
@@ -90,7 +100,7 @@ class Definer:
                 for name in names:
                     yield from self._before_dropping(name)
                 yield evolve(step, names=names)
-            case ast.CreateView(name, or_replace=True):  # the engine would not let its columns change
+            case CreateView(name, or_replace=True):  # the engine would not let its columns change
                 yield from self._before_dropping(name)
                 yield ast.Drop("view", (name,), if_exists=True, span=step.span)
                 yield step
@@ -99,34 +109,34 @@ class Definer:
 
     def _before_dropping(self, name: ast.TableName) -> Iterator[ast.Definition]:
         names = self._names(name)
-        if address := names.find(name.name, names.unaliased(name.schema)):
+        if address := names.find(name.name, name.schema):
             yield from views.setting_aside(address.oid, partial(self._names, name), name.schema)
         if not self._checks_keys and (parent := self._find(name)):
             yield from references.unresolving(parent, names, name.schema)
 
-    def _inherited(self, select: ast.Select) -> Iterator[ast.Alteration]:
+    def _inherited(self, select: ast.Select) -> Iterator[Alteration]:
         """A column that CREATE TABLE AS copies from a table keeps its default and its NOT NULL."""
         items = list(_from_items(select.source))
         may_add_nulls = any(isinstance(item, ast.Join) and item.kind != "inner" for item in items)
         for item in items:
             if isinstance(item, ast.FromTable) and (table := self._find(item.table)):
                 for name, column in _copied(select, item.alias.name if item.alias else table.name, table):
-                    if column.default and column.default_source and not column.identity:
-                        yield ast.SetDefault(name, column.default_source, span=name.span)
+                    if default := default_tree(column):
+                        yield SetDefault(name, default, span=name.span)
                     if column.not_null and not may_add_nulls:
-                        yield ast.SetNotNull(name, True, span=name.span)
+                        yield SetNotNull(name, True, span=name.span)
 
-    def _change(self, change: ast.Alteration, table: Table) -> ast.Alteration:
+    def _change(self, change: Alteration, table: Table) -> Alteration:
         match change:
-            case ast.AddColumn(column):
-                catalog = self.engine.names(as_query=False).having(table.oid).catalog
-                comment = catalog.comments.get(Address(table.oid), "")
+            case AddColumn(column):
+                catalog = self.engine.names(as_query=False).catalog_of(table.oid)
+                comment = comment_text(table.address, catalog) or ""
                 own = comment.removeprefix(_COLLATE) if comment.startswith(_COLLATE) else None
                 return evolve(change, column=_completed(column, own or database_collation(catalog.collation)))
-            case ast.SetDefault(name, default) if default:
-                column_type = table.columns[position_of(table, name.text, name.span)].type
-                return evolve(change, default=stored_default(default, column_type))
-            case ast.DropMember("column", name) if _is_shared(table, name.text):
+            case SetDefault(name, default) if default:
+                column_type = table.columns[table.position_of(name.text, name.span)].type
+                return evolve(change, value=stored_default(default, column_type))
+            case DropMember("column", name) if _is_shared(table, name.text):
                 hint = "Drop the index or the constraint first."
                 raise unsupported("dropping a column of a foreign key or a compound rule", name.span, hint)
         return change
@@ -135,13 +145,13 @@ class Definer:
     def _checks_keys(self) -> bool:
         return self.engine.settings.check_foreign_keys
 
-    def _names(self, name: ast.TableName) -> Namespace:
-        return self.engine.names(as_query=False).named(name.schema)
+    def _names(self, name: ast.TableName) -> MysqlNamespace:
+        return mysql_names(self.engine).named(name.schema)
 
     def _kind_of(self, name: ast.TableName) -> str | None:
         names = self._names(name)
-        address = names.find(name.name, names.unaliased(name.schema))
-        return names.catalog.kind(address) if address and address.oid in names.catalog.items else None
+        address = names.find(name.name, name.schema)
+        return names.catalog.kind(address) if address and address.oid in names.catalog.objects else None
 
     def _find(self, name: ast.TableName) -> Table | None:
         return references.find_table(name, self._names(name))
@@ -151,13 +161,23 @@ def _completed(column: ast.ColumnDefinition, collation: str) -> ast.ColumnDefini
     """The column with the engine's type, a collation if it holds text, and its default read as MariaDB reads it."""
     column = with_engine_type(column)
     column_type = bind_type(column.type)
-    column = evolve(column, default=column.default and stored_default(column.default, column_type))
-    if column_type.category is not Category.STRING:
-        return column
-    options = [column.encoding] if column.encoding else []
-    if column.collation:
-        options.append(ast.Option("collate", column.collation.text, span=column.span))
-    return evolve(column, collation=ast.CollationName(chosen_collation(options) or collation, span=column.span))
+    clauses: list[ast.Clause] = []
+    options = []
+    for clause in column.clauses:
+        match clause:
+            case DefaultClause(value):
+                clauses.append(evolve(clause, value=stored_default(value, column_type)))
+            case ast.ColumnCollation(name) if column_type.category is Category.STRING:
+                options.append(ast.Option("collate", name.text, span=column.span))
+            case ColumnEncoding(option):
+                options.append(option)
+                clauses.append(clause)
+            case _:
+                clauses.append(clause)
+    if column_type.category is Category.STRING:
+        chosen = ast.CollationName(chosen_collation(options) or collation, span=column.span)
+        clauses.append(ast.ColumnCollation(chosen, span=column.span))
+    return evolve(column, clauses=tuple(clauses))
 
 
 def _from_items(item: ast.FromItem | None) -> Iterator[ast.FromItem]:
@@ -180,7 +200,7 @@ def _copied(select: ast.Select, alias: str, table: Table) -> Iterator[tuple[ast.
 def _is_shared(table: Table, name: str) -> bool:
     """Whether the engine would drop a rule along with this column, where MariaDB keeps the rule or refuses."""
     rules = [{key.position for key in index.keys} for index in table.indexes if index.unique]
-    for check in table.checks:
+    for check in table.constraints_of(Check):
         rules.append({node.index for node in check.condition.walk() if isinstance(node, InputColumn)})
-    shared = [*(rule for rule in rules if len(rule) > 1), *(key.columns for key in table.foreign_keys)]
+    shared = [*(rule for rule in rules if len(rule) > 1), *(key.columns for key in table.constraints_of(ForeignKey))]
     return any(table.columns[position].name == name for rule in shared for position in rule)

@@ -7,6 +7,7 @@ from typing import NoReturn
 from attrs import evolve
 
 from minidb.features.copy.clients import CopyShape
+from minidb.features.databases.statements import DropDatabase
 from minidb.features.python_values.conversions import python_parameter
 from minidb.kernel.errors import Notice, SqlError, SqlState, unsupported
 from minidb.kernel.guard import Guard
@@ -19,7 +20,7 @@ from minidb.kernel.session.state import Client
 from minidb.kernel.types.base import Category, Field, TypedValue
 from minidb.kernel.types.integers import BIGINT
 from minidb.tools.mysql import dialect
-from minidb.tools.mysql.databases import MysqlDialect
+from minidb.tools.mysql.databases import MysqlDialect, mysql_names
 from minidb.tools.mysql.dialect import Statement
 from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
 from minidb.tools.mysql.errors import Number, message_of, number_of
@@ -139,10 +140,10 @@ class MysqlSession(Client):
                 for name, value in [(name, self._evaluate(name, node, parameters)) for name, node in items]:
                     self._set(name, value)
             case LockTables(tables):
-                names = self.engine.names(as_query=False)
+                names = mysql_names(self.engine)
                 for table in tables:
                     names.relation(table.name, table.schema)  # for its error
-                self.transactions.lock(tuple(evolve(table, schema=table.schema or names.alias) for table in tables))
+                self.transactions.lock(tuple(evolve(table, schema=table.schema or names.database) for table in tables))
             case ast.SetTransaction(isolation, read_only, as_default=True):
                 for name, mode in ("@@tx_isolation", isolation), ("@@tx_read_only", read_only):
                     if mode is not None:
@@ -156,8 +157,8 @@ class MysqlSession(Client):
     def _run(self, statement: Statement, parameters: Sequence[TypedValue]) -> Result:
         match tree := statement.tree:
             case Listing():
-                return Lister(self._database, self.engine.names(False), self.variables, self.messages).run(tree)
-            case ast.Drop("database", (ast.TableName(name),)) if name == self.engine.database_name:
+                return Lister(self._database, mysql_names(self.engine), self.variables, self.messages).run(tree)
+            case DropDatabase(name) if name == self.engine.database_name:
                 with self._in_database(DEFAULT_DATABASE):  # the engine drops none that a session is in
                     return self.engine.execute(tree)
         if isinstance(tree, Steps | ast.Definition):

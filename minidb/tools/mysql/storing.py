@@ -14,6 +14,7 @@ from minidb.features.bytea.type import BYTEA
 from minidb.features.comparisons.binder import is_distinct
 from minidb.features.dates.times import TIME, TimeType
 from minidb.features.dates.timestamps import TIMESTAMP
+from minidb.features.defaults.default import uncast_default
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
@@ -211,7 +212,7 @@ def is_auto_increment(column: TableColumn) -> bool:
 
 
 def _sequence_of(column: TableColumn) -> str | None:
-    match column.written_default:
+    match uncast_default(column):
         case FunctionCall(arguments=(Constant(value=str(sequence)),)) as draw if draw.function.name == "nextval":
             return sequence if isinstance(column.type, IntegerType) else None
     return None

@@ -19,6 +19,7 @@ from contextlib import contextmanager
 
 from attrs import evolve
 
+from minidb.features.alter.nodes import Alter
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
@@ -122,7 +123,7 @@ class Transactions:
             self.start(BEGIN)
             try:
                 for table in tables:
-                    self._engine.execute(ast.Alter("table", table, (), if_exists=True, span=table.span))
+                    self._engine.execute(Alter("table", table, (), if_exists=True, span=table.span))
             except SqlError:
                 self.control(ROLLBACK)
                 raise

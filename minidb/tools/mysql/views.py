@@ -7,12 +7,14 @@ query is kept as the stand-in's comment.
 
 from collections.abc import Callable, Iterator
 
-from minidb.features.deparser.tables import view_definition
+from minidb.features.comments.ddl import CommentOn, comment_text
+from minidb.features.views.binder import RecordingScope
+from minidb.features.views.ddl import CreateView
+from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query
-from minidb.kernel.binder.scope import Scope
-from minidb.kernel.catalog.catalog import PUBLIC, Address
 from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
@@ -29,7 +31,7 @@ def setting_aside(oid: int, names: Callable[[], Namespace], database: str | None
         yield from setting_aside(view.oid, names, database)
         nulls = ", ".join(f"NULL AS {quote_identifier(column.name)}" for column in view.columns)
         yield from _replacing(view, _parsed(f"SELECT {nulls} {_FAILING}"), database)
-        yield ast.Comment("view", _name(view, database), None, _STANDS_IN + query, span=NOWHERE)
+        yield CommentOn("view", _name(view, database), None, _STANDS_IN + query, span=NOWHERE)
 
 
 def restoring(names: Callable[[], Namespace], database: str | None) -> Iterator[ast.Definition]:
@@ -41,26 +43,26 @@ def restoring(names: Callable[[], Namespace], database: str | None) -> Iterator[
 
 
 def _restorable(names: Namespace) -> Iterator[tuple[View, ast.Query]]:
-    comments = {view: names.catalog.comments.get(Address(view.oid), "") for view in _views(names)}
+    comments = {view: comment_text(view.address, names.catalog) or "" for view in _views(names)}
     waiting = {view: comment for view, comment in comments.items() if comment.startswith(_STANDS_IN)}
     for view, comment in waiting.items():
-        query, scope = _parsed(comment.removeprefix(_STANDS_IN)), Scope(Namespace(names.catalog))
+        query, scope = _parsed(comment.removeprefix(_STANDS_IN)), RecordingScope(Namespace(names.catalog))
         try:
             bind_query(query, scope)
         except SqlError:
             continue
-        if not any(relation in waiting for relation in scope.usage.relations.values() if isinstance(relation, View)):
+        if not any(names.by_oid(relation.oid) in waiting for relation in scope.relations.values()):
             yield view, query
 
 
 def _replacing(view: View, query: ast.Query, database: str | None) -> Iterator[ast.Definition]:
     columns = tuple(ast.Name(column.name, span=NOWHERE) for column in view.columns)
     yield ast.Drop("view", (_name(view, database),), span=NOWHERE)
-    yield ast.CreateView(_name(view, database), columns, query, span=NOWHERE)
+    yield CreateView(_name(view, database), columns, query, span=NOWHERE)
 
 
 def _views(names: Namespace) -> list[View]:
-    return [item for item in names.catalog.items.values() if isinstance(item, View) and item.schema == PUBLIC]
+    return [item for item in names.catalog.objects.values() if isinstance(item, View) and item.schema == PUBLIC]
 
 
 def _reads(view: View, oid: int) -> bool:

@@ -42,7 +42,7 @@ class SqlCompleter(Completer):
     def _candidates(self, word: str, before: list[str], after: list[str]) -> Iterable[tuple[str, str]]:
         session = self.session()
         names = session.names(as_query=False)
-        relations = [item for item in names.catalog.items.values() if isinstance(item, Table | View)]
+        relations = [item for item in names.catalog.objects.values() if isinstance(item, Table | View)]
         previous = before[-1].lower() if before else ""
         mentioned = list(map(_unquoted, before + after))
         if word.startswith("\\"):

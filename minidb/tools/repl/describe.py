@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from minidb.features.deparser.tables import constraint_definition, default_definition, index_keys, view_definition
+from minidb.features.checks.check import Check
+from minidb.features.defaults.default import default_definition
+from minidb.features.deparser.definitions import constraint_definition, index_keys
+from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.sequences import sequence
+from minidb.features.sequences.sequence import identity_of
 from minidb.features.system_views.view import SystemView
+from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
-from minidb.kernel.catalog.catalog import Item, Schema
 from minidb.kernel.catalog.index import Index
-from minidb.kernel.catalog.namespace import Namespace, Relation
-from minidb.kernel.catalog.table import Check, ForeignKey, Table, TableColumn
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import CatalogObject, Schema
+from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.boolean import BOOLEAN
@@ -22,7 +27,7 @@ from minidb.kernel.types.text import TEXT
 if TYPE_CHECKING:
     from minidb.tools.repl.shell import Shell
 
-Kind = TypeVar("Kind", bound=Item)
+Kind = TypeVar("Kind", bound=CatalogObject)
 
 _SCHEMA_AND_NAME: dict[str, SqlType] = {"Schema": TEXT, "Name": TEXT}
 
@@ -37,8 +42,8 @@ def list_schemas(shell: Shell) -> None:
 
 def list_relations(shell: Shell) -> None:
     catalog = shell.session.names().catalog
-    rows = [(*name, catalog.kind(address)) for name, address in catalog.addresses.items()]
-    _show(shell, _SCHEMA_AND_NAME | {"Type": TEXT}, sorted(row for row in rows if row[2] not in ("schema", "index")))
+    rows = [(each.schema, each.name, each.kind) for each in catalog.objects.values() if each.name_space == "relation"]
+    _show(shell, _SCHEMA_AND_NAME | {"Type": TEXT}, sorted(rows))
 
 
 def list_tables(shell: Shell) -> None:
@@ -64,9 +69,9 @@ def describe(shell: Shell, name: str | None = None) -> None:
         return list_relations(shell)
     names = shell.session.names()
     address = names.named_by(name)
-    match names.item(address.oid):
+    match names.by_oid(address.oid):
         case Table() as table if address.part:
-            _show_indexes(shell, [(table, index) for index in table.indexes if index.name == address.key])
+            _show_indexes(shell, [(table, index) for index in table.indexes if index.oid == address.number])
         case sequence.Sequence() as found:
             _show_sequences(shell, [found])
         case Table() | View() | SystemView() as relation:
@@ -86,7 +91,8 @@ def _show_relation(shell: Shell, relation: Relation, names: Namespace) -> None:
 
 def _column_row(column: TableColumn, names: Namespace) -> tuple[str, ...]:
     collation = "" if column.collation.is_default else column.collation.name
-    default = f"generated {column.identity} as identity" if column.identity else default_definition(column, names)
+    identity = identity_of(column)
+    default = f"generated {identity} as identity" if identity else default_definition(column, names)
     return column.name, str(column.type), collation, "not null" if column.not_null else "", default or ""
 
 
@@ -94,12 +100,12 @@ def _rules(table: Table, names: Namespace) -> Iterator[tuple[str, list[str]]]:
     """The sections under a table's columns."""
 
     def line(owner: Table, constraint: Check | ForeignKey) -> str:
-        return f'"{constraint.name}" {constraint_definition(owner, constraint, names, pretty=True)}'
+        return f'"{constraint.name}" {constraint_definition(constraint, owner, names, pretty=True)}'
 
     yield "Indexes", [f'"{index.name}" {_index_text(table, index)}' for index in table.indexes]
-    yield "Check constraints", [line(table, check) for check in table.checks]
-    yield "Foreign-key constraints", [line(table, key) for key in table.foreign_keys]
-    keys = [(child, key) for child in names.referencing(table) for key in child.foreign_keys]
+    yield "Check constraints", [line(table, check) for check in table.constraints_of(Check)]
+    yield "Foreign-key constraints", [line(table, key) for key in table.constraints_of(ForeignKey)]
+    keys = [(child, key) for child in referencing(table, names) for key in child.constraints_of(ForeignKey)]
     incoming = [(child, key) for child, key in keys if key.parent_oid == table.oid]
     yield "Referenced by", [f'TABLE "{child.name}" {line(child, key)}' for child, key in incoming]
 
@@ -122,7 +128,7 @@ def _show_sequences(shell: Shell, sequences: Iterable[sequence.Sequence]) -> Non
 
 
 def _every(kind: type[Kind], shell: Shell) -> list[Kind]:
-    items = [item for item in shell.session.names().catalog.items.values() if isinstance(item, kind)]
+    items = [item for item in shell.session.names().catalog.objects.values() if isinstance(item, kind)]
     return sorted(items, key=lambda item: (item.schema, item.name))
 
 

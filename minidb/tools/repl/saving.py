@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 
+from minidb.features.sequences.sequence import Sequence
 from minidb.kernel.errors import Notice, SqlError, SqlState
 from minidb.kernel.session.database import Database
 from minidb.kernel.storage.memory import SharedMemory
@@ -22,15 +23,15 @@ from minidb.tools.repl.output import Output
 class Saver:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._saved_state = database.state()
+        self._saved_state = _state_of(database)
         self._replaceable: set[FileVersion] = set()
 
     @property
     def has_unsaved_changes(self) -> bool:
-        return self._database.state() != self._saved_state
+        return _state_of(self._database) != self._saved_state
 
     def mark_saved(self) -> None:
-        self._saved_state = self._database.state()
+        self._saved_state = _state_of(self._database)
 
     def allow_replacing(self, version: FileVersion) -> None:
         """All that this version of a file holds is now in the database."""
@@ -40,7 +41,7 @@ class Saver:
         """Write all that is committed, or raise `SqlError` and leave the file as it was."""
         from minidb.tools.dump.files import dump_pieces  # few runs need it, and start-up should be quick
 
-        state = self._database.state()
+        state = _state_of(self._database)
         kept_as = None
 
         def keep_old_file(draft: str, target: str) -> None:
@@ -107,3 +108,11 @@ def _unused_name(path: str) -> str:
 
 def _warning(message: str) -> Notice:
     return Notice("WARNING", SqlState.SUCCESSFUL_COMPLETION, message)
+
+
+def _state_of(database: Database) -> object:
+    """Return a value that changes whenever a dump would. Databases and sequences change outside transactions."""
+    catalogs = dict(database.catalogs)
+    oids = {name: versions.oid for name, versions in catalogs.items()}
+    sequences = [sequence for versions in catalogs.values() for sequence in versions.at().every(Sequence)]
+    return database.writing_commits, oids, [(each.counter.last, each.counter.is_called) for each in sequences]

@@ -11,7 +11,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 import minidb
-from minidb.features.system_views.view import SYSTEM_VIEWS
+from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
 from minidb.kernel.on_demand import load_extensions
 from tests.tools.dump import systems
 
@@ -50,7 +50,7 @@ def test_refusals(db, sql, state):
 def test_every_column_of_every_view_can_be_read(ours):
     load_extensions()
     with psycopg.connect(ours) as connection:
-        for view in SYSTEM_VIEWS.values():
+        for view in SYSTEM_RELATIONS.values():
             cursor = connection.execute(f"TABLE {view.schema}.{view.name}")
             assert [column.name for column in cursor.description] == [column.name for column in view.columns]
 
@@ -60,7 +60,7 @@ def test_columns_have_the_names_and_types_of_postgres(theirs):
     stand_ins = {"pg_node_tree": "text", "_aclitem": "_text"}
     with psycopg.connect(theirs) as connection:
         names = dict(connection.execute("SELECT oid, typname FROM pg_type"))
-        for view in SYSTEM_VIEWS.values():
+        for view in SYSTEM_RELATIONS.values():
             described = connection.execute(f"TABLE {view.schema}.{view.name} LIMIT 0").description
             real = {column.name: names[column.type_code] for column in described}
             own = {column.name: column.type.short_name for column in view.columns}
@@ -134,5 +134,6 @@ def test_it_is_imported_only_when_it_is_used():
         import sys, minidb
         db = minidb.connect()
         db.execute("CREATE TABLE t (a int PRIMARY KEY); SELECT a + 1 FROM t WHERE a = ANY (ARRAY[1, 2])")
-        print("minidb.features.pg_catalog" in sys.modules, db.execute("SELECT tablename FROM pg_tables").fetchall())"""
+        is_imported = "minidb.features.pg_catalog.views" in sys.modules
+        print(is_imported, db.execute("SELECT tablename FROM pg_tables").fetchall())"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False [('t',)]\n"

@@ -4,6 +4,7 @@ import contextlib
 
 import psycopg
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -112,7 +113,7 @@ def test_type_spellings(sql, name, modifiers):
         ("((select 1 limit 2) offset 3) order by 1", "select 1 order by 1 asc limit 2 offset 3"),
         ("select 1 offset 2 rows fetch first row only", "select 1 limit 1 offset 2"),
         ("select distinct a into u from t limit 1", "create table u as select distinct a from t limit 1"),
-        ("create unlogged table t (a int null) with (fillfactor = 70)", "create table t (a int)"),
+        ("create unlogged table t (a int) with (fillfactor = 70)", "create table t (a int)"),
         ("table a union table b intersect table c", "table a union distinct (table b intersect table c)"),
         ("table a except table b union table c limit 1", "((table a except table b) union table c) limit 1"),
         ("with a as (select) (table a limit 1)", "with a as (select) table a limit 1"),
@@ -145,7 +146,8 @@ def test_options_reach_their_fields():
     begin = statement("START TRANSACTION READ ONLY, ISOLATION LEVEL REPEATABLE READ")
     assert begin == ast.Begin("repeatable read", True, "START TRANSACTION", **ANYWHERE)
     (column,) = statement('CREATE TABLE t (a text DEFAULT 1 NOT NULL COLLATE "C")').columns
-    assert (column.default.text, column.not_null, column.collation.text) == ("1", True, "C")
+    default, nullability, collate = column.clauses
+    assert (default.value.text, nullability.not_null, collate.name.text) == ("1", True, "C")
     created = statement("CREATE TABLE IF NOT EXISTS t (a) AS SELECT 1 ORDER BY 1 DESC NULLS LAST, 2 WITH NO DATA")
     assert (created.if_not_exists, created.with_data, created.columns[0].text) == (True, False, "a")
     assert [(item.descending, item.nulls_first) for item in created.query.order_by] == [(True, False), (False, None)]
@@ -202,15 +204,16 @@ def test_clauses_of_an_insert_are_kept_in_order():
 def test_a_constraint_on_a_column_names_that_column(on_column, on_table):
     table = statement(f"create table t (a int {on_column}, {on_table})")
     assert len(table.constraints) == 1
-    assert table.columns[0].constraints == table.constraints
+    assert table.columns[0].constraints == [evolve(table.constraints[0], columns=(table.columns[0].name,))]
 
 
 def test_definitions_reach_their_fields():
-    (key,) = statement("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES u MATCH FULL ON UPDATE SET DEFAULT").changes
+    (change,) = statement("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES u MATCH FULL ON UPDATE SET DEFAULT").changes
+    key = change.constraint
     assert (key.match_full, key.on_delete, key.on_update) == (True, "no action", "set default")
-    options = statement("ALTER SEQUENCE q NO CYCLE MINVALUE -9223372036854775808 RESTART OWNED BY s.t.a").changes
+    (change,) = statement("ALTER SEQUENCE q NO CYCLE MINVALUE -9223372036854775808 RESTART OWNED BY s.t.a").changes
     expected = {"cycle": False, "minvalue": -(2**63), "restart": None, "owned by": expression("s.t.a")}
-    assert {option.name: option.value for option in options} == expected
+    assert {option.name: option.value for option in change.options} == expected
     comment = statement("COMMENT ON COLUMN s.t.a IS ''")
     assert (comment.name.schema, comment.name.name, comment.member.text, comment.text) == ("s", "t", "a", "")
 
@@ -224,8 +227,6 @@ def test_a_search_path_can_be_split_again():
     [
         "update t set (a, b) = (1, 2, 3)",
         "insert into t values (1, 2) on conflict do update set a = 1",
-        "create table u (a int default 1 generated always as identity)",
-        "create table u (a int null generated always as identity)",
         "create sequence q cycle no cycle",
         "create sequence q start 1.5",
         "create sequence q start 9223372036854775808",

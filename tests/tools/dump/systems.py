@@ -53,7 +53,7 @@ class Minidb(System):
         return b"".join(dump_pieces(self.database))
 
     def relations(self, kinds=Table | View):
-        items = self.shell.session.names().catalog.items.values()
+        items = self.shell.session.names().catalog.objects.values()
         return [quote_path(item.schema, item.name) for item in items if isinstance(item, kinds)]
 
     def close(self):

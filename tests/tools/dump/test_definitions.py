@@ -57,7 +57,9 @@ QUERIES = [
 
 def disturb(source):
     """Rename and move every relation, swap its columns' names around, and add columns named like all the others."""
-    relations = [item for item in source.shell.session.names().catalog.items.values() if isinstance(item, Table | View)]
+    relations = [
+        item for item in source.shell.session.names().catalog.objects.values() if isinstance(item, Table | View)
+    ]
     tables = [item for item in relations if isinstance(item, Table)]
     everyones = {"column1", *(column.name for table in tables for column in table.columns)}
     source.run("CREATE SCHEMA moved")

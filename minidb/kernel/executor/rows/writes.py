@@ -20,7 +20,8 @@ from functools import partial
 
 from attrs import frozen
 
-from minidb.kernel.catalog.table import Check, Table
+from minidb.features.checks.check import Check
+from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import check_violation, not_null_violation, unique_violation
 from minidb.kernel.executor.lock_rows import LockedTable, wait_for_row_lock

@@ -191,8 +191,6 @@ class Cast(Expression):
 @frozen
 class CollationName(Name):
     schema: str | None = None
-    oid: int | None = None
-    """Set in a tree that the catalog stores, if the name meant a collation that a user had created."""
 
 
 @frozen

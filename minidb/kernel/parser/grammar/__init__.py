@@ -4,7 +4,6 @@ from types import ModuleType
 
 from minidb.kernel.parser.grammar import (
     calls,
-    columns,
     commands,
     definitions,
     expressions,
@@ -28,7 +27,7 @@ def add_rules(module: ModuleType) -> None:
                 RULES.append(item)
 
 
-for topic in statements, commands, definitions, columns, queries, joins, expressions, calls, types, names:
+for topic in statements, commands, definitions, queries, joins, expressions, calls, types, names:
     add_rules(topic)
 
 PRECEDENCE = (

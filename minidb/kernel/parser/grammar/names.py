@@ -58,6 +58,12 @@ def qualified_name(path: Names) -> ast.TableName:
     return ast.TableName(path[-1].text, path[0].text if len(path) == 2 else None, span=span)
 
 
+@rule("collation: path")
+def collation(span: Span, path: Names) -> ast.CollationName:
+    name = qualified_name(path)
+    return ast.CollationName(name.name, name.schema, span=span)
+
+
 @rule("plain_name: name")
 def plain_name(span: Span, name: ast.Name) -> ast.TableName:
     """The name of a schema or a database."""

@@ -6,6 +6,16 @@ here gets through. `translation` does the same for expressions and queries.
 
 import re
 
+from minidb.features.alter.nodes import AddColumn, AddConstraint, Alter, DropMember, Rename, RenameMember
+from minidb.features.checks.ddl import CheckClause
+from minidb.features.create_table_as.ddl import CreateTableAs
+from minidb.features.databases.statements import CreateDatabase, DropDatabase
+from minidb.features.defaults.ddl import DefaultClause, SetDefault
+from minidb.features.foreign_keys.ddl import ForeignKeyClause
+from minidb.features.locales.ddl import ColumnEncoding
+from minidb.features.sequences.nodes import IdentityClause
+from minidb.features.truncate.ddl import Truncate
+from minidb.features.views.ddl import CreateView
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
@@ -14,17 +24,18 @@ from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVaria
 _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     **dict.fromkeys([ast.Query, Use, Kill, SetVariables, Listing, LockTables, Steps], ()),
     **dict.fromkeys([ast.Commit, ast.Rollback, ast.Savepoint, ast.SetTransaction], ()),
-    **dict.fromkeys([ast.CreateDatabase, ast.CreateTable, ast.CreateTableAs, ast.CreateView, ast.CreateIndex], ()),
-    **dict.fromkeys([ast.Alter, ast.AddColumn, ast.SetDefault, ast.Rename], ()),
-    **dict.fromkeys([ast.ColumnDefinition, ast.Key, ast.Check, ast.Option, ast.Assignment], ()),
+    **dict.fromkeys([CreateDatabase, ast.CreateTable, CreateTableAs, CreateView, ast.CreateIndex], ()),
+    **dict.fromkeys([Alter, AddColumn, AddConstraint, SetDefault, Rename, DropDatabase], ()),
+    **dict.fromkeys([ast.NotNull, ast.ColumnCollation, ColumnEncoding, DefaultClause, RenameMember], ()),
+    **dict.fromkeys([ast.ColumnDefinition, ast.Key, CheckClause, ast.Option, ast.Assignment], ()),
     **dict.fromkeys([ast.Explain, ast.Analyze, ast.Vacuum], ()),  # these are minidb's own, and change no answer
-    **dict.fromkeys([ast.Drop, ast.DropMember, ast.Truncate], ("cascade",)),
+    **dict.fromkeys([ast.Drop, DropMember, Truncate], ("cascade",)),
     ast.Begin: ("isolation",),
     ast.Insert: (),
     ast.Update: ("source",),
     ast.Delete: ("source",),
-    ast.ForeignKey: ("match_full",),
-    ast.Identity: ("always",),
+    ForeignKeyClause: ("match_full",),
+    IdentityClause: ("always",),
 }
 """Each kind of node that may run, with the clauses that it must not have."""
 _WRITE_CLAUSES = {ast.Insert: ("OnConflict", "Returning"), ast.Update: (), ast.Delete: ("Returning",)}
@@ -33,8 +44,7 @@ _NAMES = {
     "WithClause": "WITH",
     "source": "several tables",
     "CreateSequence": "sequences",
-    "SequenceOption": "sequences",
-    "Comment": "COMMENT ON",
+    "RenameMember": "RENAME",
     "CopyFrom": "COPY",
     "CopyTo": "COPY",
     "SubqueryColumn": "several columns in one assignment",
@@ -65,46 +75,46 @@ def _check(node: ast.Node) -> None:
 def _is_allowed(node: ast.Node) -> bool:
     match node:
         case ast.Drop(kind):
-            return kind in ("table", "view", "index", "database")
-        case ast.Alter(kind):
+            return kind in ("table", "view", "index")
+        case Alter(kind):
             return kind == "table"
         case ast.Option(name):
             return name in ("character_set", "collate")
-        case ast.Rename(kind):
+        case RenameMember(kind):
             return kind != "constraint"
-        case ast.CreateTableAs():
+        case CreateTableAs():
             return node.with_data and not node.columns
-        case ast.ForeignKey():
+        case ForeignKeyClause():
             return "set default" not in (node.on_delete, node.on_update)
     return type(node) in _ALLOWED
 
 
 def _parts(node: ast.Node) -> tuple[ast.Node, ...]:
     match node:
-        case Steps(parts) | ast.Alter(changes=parts) | ast.Update(assignments=parts):
+        case Steps(parts) | Alter(changes=parts) | ast.Update(assignments=parts):
             return parts
         case ast.Assignment(value=value) if type(value).__name__ in _NAMES:
             return (value,)
-        case ast.CreateDatabase():
+        case CreateDatabase():
             return node.options
         case ast.CreateTable():
             return (*node.columns, *node.constraints)
         case ast.ColumnDefinition():
-            return (*node.constraints, *filter(None, [node.identity]))
-        case ast.Explain(part) | ast.AddColumn(part):
+            return node.clauses
+        case ast.Explain(part) | AddColumn(part) | AddConstraint(part):
             return (part,)
     return ()
 
 
 def _name_of(node: ast.Node) -> str:
-    name = type(node).__name__
+    name = type(node).__name__.removesuffix("Clause")
     match node:
-        case ast.Drop(kind) | ast.Alter(kind):
+        case ast.Drop(kind) | Alter(kind):
             return _words(f"{name} {kind}")
         case ast.Option(option):
             return f"the option {_words(option)}"
-        case ast.ForeignKey(match_full=False) | ast.CreateTableAs() | ast.Rename():
-            return f"this form of {_words(name)}"
+        case ForeignKeyClause(match_full=False) | CreateTableAs() | RenameMember():
+            return f"this form of {_NAMES.get(name, _words(name))}"
     return _NAMES.get(name, _words(name))
 
 

@@ -2,13 +2,14 @@
 
 from attrs import evolve
 
+from minidb.features.sequences.nodes import IdentityClause
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar import columns, types
+from minidb.kernel.parser.grammar import definitions, types
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, rule
 
 REPLACED = [
-    columns.column_definition,
+    definitions.column_definition,
     *(types.named_type, types.number_type, types.float_type, types.declared_character_type),
 ]
 
@@ -40,8 +41,8 @@ def named_type(span: Span, name: ast.Name, modifiers: object) -> object:
 
 
 @rule("property: AUTO_INCREMENT")
-def auto_increment(span: Span) -> columns.Property:
-    return Located(("identity", ast.Identity(always=False, span=span)), span)
+def auto_increment(span: Span) -> IdentityClause:
+    return IdentityClause(always=False, span=span)
 
 
 @rule("column_definition: name type [@UNSIGNED] [column_item...]")
@@ -49,4 +50,4 @@ def column_definition(
     span: Span, name: ast.Name, written: ast.TypeName, unsigned: Lexeme | None, items: tuple[object, ...]
 ) -> object:
     written = evolve(written, name=f"{written.name} unsigned") if unsigned else written
-    return columns.column_definition.build(span, name, written, items)
+    return definitions.column_definition.build(span, name, written, items)

@@ -4,10 +4,17 @@ from typing import Any
 
 from attrs import evolve
 
+from minidb.features.alter.nodes import Alter, DropMember
+from minidb.features.create_table_as import grammar as create_table_as_grammar
+from minidb.features.foreign_keys.ddl import ForeignKeyClause
 from minidb.features.locales import grammar as collations
+from minidb.features.sequences.nodes import IdentityClause, SequenceOption
+from minidb.features.truncate import grammar as truncate_grammar
+from minidb.features.truncate.ddl import Truncate
+from minidb.features.views import grammar as views_grammar
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar import columns, definitions, types
+from minidb.kernel.parser.grammar import definitions, types
 from minidb.kernel.parser.grammar.calls import Ordering
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.limits import nodes_in
@@ -20,8 +27,13 @@ NewTable = tuple[Lexeme | None, ast.TableName]
 Options = tuple[ast.Option, ...] | None
 
 REPLACED = [
-    definitions.create_view,
-    *(definitions.create_table, definitions.create_table_as, definitions.create_index, definitions.truncate),
+    views_grammar.create_view,
+    *(
+        definitions.create_table,
+        create_table_as_grammar.create_table_as,
+        definitions.create_index,
+        truncate_grammar.truncate,
+    ),
 ]
 
 _HARMLESS_OPTIONS = ("engine", "row_format", "comment", "key_block_size", "max_rows")
@@ -41,7 +53,7 @@ LACKING_DROP = lacking("ALTER TABLE with DROP {}", "alteration: DROP @(INDEX | K
 LACKING_COPY = lacking("CREATE TABLE with {}", "statement: new_table @LIKE")
 LACKING_RENAME = lacking("{} TABLE", "statement: @RENAME TABLE", hint="Use ALTER TABLE ... RENAME TO.")
 CHARSET = Rule(("character_set: CHARSET ['='] option_value",), collations.character_set.build)
-UNIQUE_KEY = Rule(("constraint: (UNIQUE KEY)",), lambda span: columns.column_key.build(span, None))
+UNIQUE_KEY = Rule(("constraint: (UNIQUE KEY)",), lambda span: definitions.key.build(span, None))
 
 
 # Indexes. Each table has its own names for them, where the engine has one set for a schema.
@@ -81,16 +93,16 @@ def drop_index(span: Span, if_exists: Lexeme | None, index: ast.TableName, table
 
 
 @rule("statement: ALTER TABLE relation (DISABLE | ENABLE) @WORD")
-def disable_keys(span: Span, table: ast.TableName, word: Lexeme) -> ast.Alter:
+def disable_keys(span: Span, table: ast.TableName, word: Lexeme) -> Alter:
     """DISABLE KEYS and ENABLE KEYS change nothing, as in InnoDB."""
     if word.value != "keys":
         raise unsupported("this form of ALTER", word.span)
-    return ast.Alter("table", table, (), span=span)
+    return Alter("table", table, (), span=span)
 
 
 @rule("alteration: DROP FOREIGN KEY [@IF EXISTS] name")
-def drop_foreign_key(span: Span, if_exists: Lexeme | None, name: ast.Name) -> ast.DropMember:
-    return ast.DropMember("constraint", name, bool(if_exists), span=span)
+def drop_foreign_key(span: Span, if_exists: Lexeme | None, name: ast.Name) -> DropMember:
+    return DropMember("constraint", name, bool(if_exists), span=span)
 
 
 # Tables and views
@@ -105,7 +117,7 @@ def view_option(span: Span, word: Lexeme) -> None:
 
 @rule("statement: CREATE [OR @REPLACE] [view_option...] VIEW table_name [column_list] AS query")
 def create_view(span: Span, replace: Lexeme | None, options: object, *rest: object) -> object:
-    return definitions.create_view.build(span, replace, *rest)
+    return views_grammar.create_view.build(span, replace, *rest)
 
 
 @rule(
@@ -133,17 +145,18 @@ def create_table(span: Span, new: NewTable, elements: tuple[object, ...], option
 
 def _check_like_innodb(nodes: list[ast.Node], engine: ast.Option) -> None:
     """Other engines ignore a foreign key. If AUTO_INCREMENT comes late in a key, MyISAM counts within each group."""
-    counted = {node.name for node in nodes if isinstance(node, ast.ColumnDefinition) and node.identity}
+    columns = [node for node in nodes if isinstance(node, ast.ColumnDefinition)]
+    counted = {column.name for column in columns if ast.find_clause(column.clauses, IdentityClause)}
     for node in nodes:
-        if isinstance(node, ast.ForeignKey) or (isinstance(node, ast.Key) and counted & {*node.columns[1:]}):
+        if isinstance(node, ForeignKeyClause) or (isinstance(node, ast.Key) and counted & {*node.columns[1:]}):
             raise unsupported(f"this key with the storage engine {engine.value}", node.span, "Use InnoDB.")
 
 
-@rule(*definitions.create_table_as.productions)
+@rule(*create_table_as_grammar.create_table_as.productions)
 def create_table_as(span: Span, new: NewTable, names: Names, options: Options, *rest: object) -> Steps:
     if any(isinstance(option, ast.Option) and option.name not in _HARMLESS_OPTIONS for option in options or ()):
         raise unsupported("this table option together with AS", span)
-    return _creating(new, definitions.create_table_as.build(span, new, names, None, *rest), [])
+    return _creating(new, create_table_as_grammar.create_table_as.build(span, new, names, None, *rest), [])
 
 
 def _creating(new: NewTable, create: Any, indexes: list[ast.CreateIndex]) -> Steps:
@@ -158,14 +171,14 @@ def _with_start(element: object, given: dict[str, ast.Option]) -> object:
     """The engine keeps the first number of AUTO_INCREMENT with the column, and MySQL keeps it with the table."""
     if not isinstance(element, ast.ColumnDefinition):
         return element
-    if element.identity and (option := given.get("auto_increment")):
-        start = ast.SequenceOption(
-            "start", types.whole_number(str(option.value), "bigint", 64, option.span), span=option.span
-        )
-        return evolve(element, identity=evolve(element.identity, options=(start,)))
+    identity = ast.find_clause(element.clauses, IdentityClause)
+    if identity and (option := given.get("auto_increment")):
+        first = types.whole_number(str(option.value), "bigint", 64, option.span)
+        started = evolve(identity, options=(SequenceOption("start", first, span=option.span),))
+        return evolve(element, clauses=tuple(started if each is identity else each for each in element.clauses))
     return element
 
 
-@rule(*definitions.truncate.productions)
-def truncate(span: Span, tables: definitions.TableNames, restart: object, cascade: Lexeme | None) -> ast.Truncate:
-    return ast.Truncate(tables, restart_identity=True, cascade=bool(cascade), span=span)
+@rule(*truncate_grammar.truncate.productions)
+def truncate(span: Span, tables: definitions.TableNames, restart: object, cascade: Lexeme | None) -> Truncate:
+    return Truncate(tables, restart_identity=True, cascade=bool(cascade), span=span)

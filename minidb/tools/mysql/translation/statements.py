@@ -6,7 +6,9 @@ from typing import Any, Literal, TypeVar
 from attrs import evolve, fields, frozen
 
 from minidb.extend.functions import is_user_defined
+from minidb.features.checks.ddl import CheckClause
 from minidb.features.common_tables.grammar import WithClause
+from minidb.features.create_table_as.ddl import CreateTableAs
 from minidb.features.distinct_on.grammar import DistinctOn
 from minidb.features.rollup.grammar import GroupingCall, Rollup
 from minidb.features.set_operations.grammar import SetOperation
@@ -63,7 +65,7 @@ class Translator:
                 return tuple([self.translate(item) for item in part])
             case _ if isinstance(part, LEAVES | ast.LiteralRows | ast.Name) or not isinstance(part, ast.Node):
                 return part
-            case ast.Insert() | ast.Update() | ast.Delete() | ast.CreateTableAs() | ast.Check() if not self.is_strict:
+            case ast.Insert() | ast.Update() | ast.Delete() | CreateTableAs() | CheckClause() if not self.is_strict:
                 if isinstance(part, ast.Insert | ast.Update):
                     part = evolve(part, clauses=(StoringRules(span=part.span), *part.clauses))
                 return evolve(self, is_strict=True).translate(part)

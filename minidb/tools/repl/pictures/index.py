@@ -107,9 +107,9 @@ def _find(shell: Shell, name: str) -> tuple[Table, Index]:
     """The name of a table will do if it has just one index."""
     names = shell.session.names(as_query=False)
     address = names.named_by(name)
-    table = names.item(address.oid)
+    table = names.by_oid(address.oid)
     indexes = table.indexes if isinstance(table, Table) else ()
-    match [index for index in indexes if not address.part or index.name == address.key]:
+    match [index for index in indexes if not address.part or index.oid == address.number]:
         case [index] if isinstance(table, Table):
             return table, index
     hint = f"Its indexes are {', '.join(index.name for index in indexes)}." if indexes else "CREATE INDEX makes one."

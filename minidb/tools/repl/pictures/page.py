@@ -37,7 +37,7 @@ STATES = (
 def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
     names, output = shell.session.names(as_query=False), shell.output
     address = names.named_by(name)
-    if address.part or not isinstance(table := names.item(address.oid), Table):
+    if address.part or not isinstance(table := names.by_oid(address.oid), Table):
         hint = "Use \\index for an index." if address.part else None
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{name}" is not a table', hint=hint)
     with table.heap.latch:  # so that VACUUM stays out

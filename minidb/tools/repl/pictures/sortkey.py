@@ -2,6 +2,9 @@ r"""`\sortkey`: the keys that strings sort by, in the order that those keys give
 
 from itertools import zip_longest
 
+from minidb.kernel.binder.expressions import named_collation
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.types.text import TEXT
 from minidb.tools.repl.pictures.drawing import grid, legend
 from minidb.tools.repl.shell import Shell
@@ -13,7 +16,7 @@ LINE_BYTES = 6
 
 def draw(shell: Shell, name: str, *texts: str) -> None:
     names = shell.session.names(as_query=False)
-    if (collation := names.collation(name.strip('"'))).is_default:
+    if (collation := named_collation(ast.CollationName(name.strip('"'), span=NOWHERE), names)).is_default:
         collation = names.catalog.collation
     keyed = sorted(zip(collation.sort_keys(TEXT.column(texts).values).tolist(), texts, strict=True))
     if collation.is_c or collation.own_key:

@@ -1,38 +1,20 @@
-"""Collations and character sets as SQL text. This is where minidb can say more than PostgreSQL accepts."""
+"""Collations and character sets in a dump. This is where minidb can say more than PostgreSQL accepts."""
 
 from collections.abc import Iterator
 
-from attrs import evolve
-
-from minidb.features.deparser.printer import quote_literal, quote_path
+from minidb.features.checks.check import Check
+from minidb.features.defaults.default import default_tree
+from minidb.features.deparser.definitions import collate_clause
+from minidb.features.deparser.printer import quote_literal
+from minidb.features.deparser.stored import ObjectReference
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
-from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.types.collation import C_UTF8_NAMES, MYSQL_LOCALES, Collation, find_collation
 from minidb.kernel.types.encodings import UTF8, Encoding
-
-
-def collation_name(collation: Collation, names: Namespace) -> ast.CollationName:
-    """PostgreSQL has a name such as `sv_SE` only if its system has that locale. It always has ICU's."""
-    name = ast.CollationName(collation.name, span=NOWHERE)
-    if collation.oid:
-        schema = names.item(collation.oid).schema
-        is_found = schema in names.search_path and names.collation(collation.name) == collation
-        return evolve(name, schema=None if is_found else schema)
-    if collation.name in MYSQL_LOCALES or collation.own_key:
-        return name
-    if collation.is_c_utf8:
-        return evolve(name, text="C.utf8")
-    return evolve(name, text=f"{collation.locale}-x-icu" if collation.locale else collation.name)
-
-
-def collate_clause(collation: Collation, names: Namespace) -> str:
-    name = collation_name(collation, names)
-    return f" COLLATE {quote_path(name.schema, name.text)}"
 
 
 def column_clauses(collation: Collation, default: Collation, names: Namespace, for_postgres: bool) -> str:
@@ -59,7 +41,7 @@ def database_options(catalog: Catalog, for_postgres: bool) -> str:
     """PostgreSQL gets UTF8 unless it has the one encoding that all the text is in, and no locale needs UTF8."""
     default = catalog.collation
     encoding = default.encoding or UTF8
-    used = {column.collation.encoding for table in catalog.tables for column in table.columns} - {None}
+    used = {column.collation.encoding for table in catalog.every(Table) for column in table.columns} - {None}
     needs_utf8 = default.is_c_utf8 or not C_UTF8_NAMES.isdisjoint(_built_in_names(catalog))
     if for_postgres and (encoding.mysql_name or needs_utf8 or used - {encoding}):
         encoding = UTF8
@@ -77,15 +59,18 @@ def mysql_collations(catalog: Catalog) -> list[Collation]:
 
 def _built_in_names(catalog: Catalog) -> Iterator[str]:
     trees: list[ast.Node | None] = []
-    for item in catalog.items.values():
+    for item in catalog.objects.values():
         if isinstance(item, Table):
             keys = [key.collation for index in item.indexes for key in index.keys]
             yield from (each.name for each in [*(column.collation for column in item.columns), *keys] if not each.oid)
-            trees += [column.default_source for column in item.columns] + [check.source for check in item.checks]
+            trees += [default_tree(column) for column in item.columns]
+            trees += [check.source for check in item.constraints_of(Check)]
         elif isinstance(item, View):
             trees.append(item.query)
     nodes = (node for tree in trees if tree for node, _ in nodes_in(tree))
-    yield from (node.text for node in nodes if isinstance(node, ast.CollationName) and not node.oid)
+    yield from (
+        node.text for node in nodes if isinstance(node, ast.CollationName) and not isinstance(node, ObjectReference)
+    )
 
 
 def _implied_encoding(collation: Collation) -> Encoding | None:

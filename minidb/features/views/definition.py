@@ -9,18 +9,21 @@ after `t` became `u`, `b` was renamed, and a third column was added. A new colum
 each star and NATURAL join, and by giving it another name if the query might find it under its own.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import singledispatch
 from itertools import count
 
-from attrs import Factory, evolve, field, frozen
+from attrs import Factory, evolve, frozen
 
-from minidb.features.deparser.trees import map_nodes
+from minidb.features.deparser.definitions import needed_schema
+from minidb.features.deparser.printer import query_text
+from minidb.features.deparser.stored import map_nodes, up_to_date
+from minidb.features.views.binder import ViewScope
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query
-from minidb.kernel.binder.scope import Named, Scope, Source
-from minidb.kernel.catalog.catalog import Item
-from minidb.kernel.catalog.namespace import Namespace, Relation
+from minidb.kernel.binder.scope import Named, Source
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
@@ -28,23 +31,18 @@ from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.planner.logical import Variable
 
 
-def current_query(view: View, names: Namespace) -> ast.Query:
-    bind_query(view.query, witness := _Witness(names, then=view.relations))
-    query: ast.Query = map_nodes(view.query, Restater(view, witness).restate)
-    return query
-
-
-def needed_schema(item: Item | Relation, names: Namespace) -> str | None:
-    """Its schema, unless the search path leads to it."""
-    found = names.find(item.name)
-    return None if found and found.oid == item.oid else item.schema
+def view_definition(view: View, names: Namespace) -> str:
+    """Return the text of the query. The view may have given its columns other names."""
+    witness = _Witness(names, relations=dict(view.relations))
+    bind_query(view.query, witness)
+    query = map_nodes(view.query, Restater(view, witness).restate)
+    return query_text(up_to_date(query, names), "\n  ")
 
 
 @frozen(slots=False)
-class _Witness(Scope):
+class _Witness(ViewScope):
     """A scope that notes what each name meant to the binder, by its place in the text."""
 
-    then: Mapping[ast.TableName, Relation] = field(kw_only=True)
     tables: dict[Span, Relation] = Factory(dict)
     """The name of a WITH query is not among them."""
     local_names: set[str] = Factory(set)
@@ -57,7 +55,7 @@ class _Witness(Scope):
 
     def relation(self, name: ast.TableName) -> Relation:
         self.local_names.update(self.local_tables)
-        return self.tables.setdefault(name.span, self.then[name])
+        return self.tables.setdefault(name.span, super().relation(name))
 
     def column(self, node: ast.ColumnName) -> Variable:
         self._note_qualifier(node)
@@ -148,7 +146,9 @@ class Restater:
         return [_target(name, owner and self._label(owner)) for owner, name in self.witness.stars[star.span]]
 
     def _table(self, node: ast.FromTable, old: Relation) -> ast.FromTable:
-        new, label = self.names.by_oid(old.oid), node.alias.name if node.alias else self.labels[old.schema, old.name]
+        new = self.names.by_oid(old.oid)
+        assert isinstance(new, Relation)
+        label = node.alias.name if node.alias else self.labels[old.schema, old.name]
         known = {column.number: column.name for column in old.columns}
         known |= zip(list(known), (name.text for name in node.alias.columns) if node.alias else (), strict=False)
         wanted = [known.get(column.number) or _unlike(column.name, self.taken) for column in new.columns]

@@ -1,7 +1,16 @@
-"""Editing the syntax trees that the catalog keeps: a view's query, a default and a check's condition."""
+"""The syntax trees that the catalog stores: a view's query, a column's default and a check's condition.
+
+A stored tree must mean the same next year, in another session and in a dump. So `store` *pins* each part whose
+meaning could drift:
+
+    nextval('s')   becomes   nextval(<the oid of s>)   because s may be renamed
+    'today'        becomes   '2024-07-01'              because the date changes
+
+`up_to_date` puts the current names back, for printing.
+"""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from attrs import evolve, fields
 
@@ -9,17 +18,73 @@ from minidb.features.bytea.type import BYTEA, Verbatim
 from minidb.features.dates.parsing import NeedsClockError
 from minidb.features.dates.timestamps import TIMESTAMPTZ
 from minidb.features.dates.zones import Clock
-from minidb.features.sequences.binder import sequence_argument
+from minidb.features.deparser.definitions import collation_name
 from minidb.kernel.binder.coercion import Watched
-from minidb.kernel.binder.expressions import bind_collation
+from minidb.kernel.binder.expressions import named_collation
 from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import Address
+from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.nodes import clock_of
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
 from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.text import TEXT, UNKNOWN
+from minidb.kernel.types.text import UNKNOWN
 
 Tree = TypeVar("Tree", bound=ast.Node)
+BoundTree = TypeVar("BoundTree")
+
+
+class ObjectReference:
+    """A mixin for a syntax node that stands for a catalog object by its oid."""
+
+    __slots__ = ()
+    oid: int
+
+    def by_name(self, names: Namespace) -> ast.Node:
+        """Return the syntax that names the object today."""
+        raise NotImplementedError
+
+
+PINNERS: list[Callable[[ast.Node, Namespace], ast.Node]] = []
+"""Extension point: each function gets every node of a tree, and puts an `ObjectReference` in place of a name."""
+
+
+class Stored(NamedTuple, Generic[Tree, BoundTree]):
+    tree: Tree
+    bound: BoundTree
+    needs: frozenset[Address]
+    """The objects that the tree refers to by oid."""
+
+
+def store(tree: Tree, bind: Callable[[Tree], BoundTree], editor: Editor) -> Stored[Tree, BoundTree]:
+    """Prepare a tree for the catalog. `bind` may be called more than once."""
+    names = editor.names
+
+    def pin_name(node: ast.Node) -> ast.Node:
+        if isinstance(node, ast.Parameter):
+            message = "a view or a check cannot keep a parameter, or a value of the session"
+            raise SqlError(SqlState.UNDEFINED_PARAMETER, message, node.span, hint="Write the value itself.")
+        for pin in PINNERS:
+            node = pin(node, names)
+        return node
+
+    tree = _pin_strings(map_nodes(tree, pin_name), bind, clock_of(editor.context))
+    needs = frozenset(Address(node.oid) for node, _ in nodes_in(tree) if isinstance(node, ObjectReference))
+    return Stored(tree, bind(tree), needs)
+
+
+def up_to_date(tree: ast.Node, names: Namespace) -> Any:
+    """Return a stored tree as it should be printed. An oid would mean nothing in another database."""
+
+    def change(node: ast.Node) -> ast.Node:
+        if isinstance(node, ObjectReference):
+            return node.by_name(names)
+        if isinstance(node, ast.CollationName):
+            return collation_name(named_collation(node, names), names)
+        return node
+
+    return map_nodes(tree, change)
 
 
 def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
@@ -32,30 +97,7 @@ def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
     return change(evolve(tree, **parts))
 
 
-def pin_names(tree: Tree, names: Namespace) -> tuple[Tree, frozenset[int]]:
-    """Put oids in place of the names in `nextval('s')` and `COLLATE c`, and say which they are."""
-    oids = set()
-
-    def pin(node: ast.Node) -> ast.Node:
-        if isinstance(node, ast.Parameter):
-            message = "a view or a check cannot keep a parameter, or a value of the session"
-            raise SqlError(SqlState.UNDEFINED_PARAMETER, message, node.span, hint="Write the value itself.")
-        if isinstance(node, ast.CollationName):
-            if oid := bind_collation(node, TEXT, names).oid:
-                oids.add(oid)
-            return evolve(node, oid=oid)
-        if not (isinstance(node, ast.Call) and isinstance(name := sequence_argument(node), ast.String)):
-            return node
-        try:
-            oids.add(oid := names.sequence(name.value).oid)
-        except SqlError as error:
-            raise error.at(name.span) from None
-        return evolve(node, arguments=(evolve(name, value=str(oid)), *node.arguments[1:]))
-
-    return map_nodes(tree, pin), frozenset(oids)
-
-
-def pin_strings(tree: Tree, bind: Callable[[Tree], object], clock: Clock) -> Tree:
+def _pin_strings(tree: Tree, bind: Callable[[Tree], object], clock: Clock) -> Tree:
     """Spell each quoted literal so that it means the same later, in another session and in a dump.
 
     That depends on its type, which only the binder knows. So the tree is bound once with strings that take note.

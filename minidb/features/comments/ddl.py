@@ -1,0 +1,81 @@
+"""Storing a comment, and finding it again."""
+
+from attrs import frozen
+
+from minidb.features.alter.ddl import constraint_address
+from minidb.kernel.catalog.catalog import Catalog
+from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Dependency
+from minidb.kernel.catalog.table import Relation
+from minidb.kernel.ddl.editor import Editor, edit_catalog
+from minidb.kernel.errors import SqlState
+from minidb.kernel.parser import ast
+from minidb.kernel.session.result import Result
+
+DATABASE = Address(0)
+"""Stands for the database itself, which is not an object of its own catalog."""
+
+
+@frozen
+class CommentOn(ast.Definition):
+    kind: str
+    name: ast.TableName
+    """For a column or a constraint, this is its table."""
+    member: ast.Name | None
+    text: str | None
+
+
+@frozen(eq=False)
+class Comment(CatalogObject):
+    """Its name is its subject's address as text. Names are unique, so a subject has at most one comment."""
+
+    kind = "comment"
+    name_space = "comment"
+
+    subject: Address
+    text: str
+
+    def dependencies(self) -> list[Dependency]:
+        return [Dependency(self.address, self.subject, is_automatic=True)]
+
+
+def comment_text(subject: Address, catalog: Catalog) -> str | None:
+    comment = _find(subject, catalog)
+    return comment.text if comment else None
+
+
+@edit_catalog.register
+def comment_on(statement: CommentOn, editor: Editor) -> Result:
+    if statement.kind == "database" and statement.name.name != editor.state.database_name:
+        # This is not an error, because a dump may be loaded into a database of another name.
+        message = f'database "{statement.name.name}" is not the current one, skipping its comment'
+        editor.state.notify(message, SqlState.FEATURE_NOT_SUPPORTED, "WARNING")
+        return Result("COMMENT")
+
+    subject = _subject(statement, editor)
+    if old := _find(subject, editor.catalog):
+        editor.save(editor.catalog.without(old.oid))
+    if statement.text:
+        editor.put(Comment(editor.new_oid(), NO_SCHEMA, str(subject), subject, statement.text))
+    return Result("COMMENT")
+
+
+def _subject(statement: CommentOn, editor: Editor) -> Address:
+    name, member = statement.name, statement.member
+    match statement.kind:
+        case "database":
+            return DATABASE
+        case "schema":
+            return editor.names.schema(name.name).address
+        case "column" if member:
+            relation = editor.names.by_oid(editor.expect(name, "table", "view").oid)
+            assert isinstance(relation, Relation)
+            return relation.column_address(relation.position_of(member.text, member.span))
+        case "constraint" if member:
+            return constraint_address(editor.table(name), member)
+    return editor.expect(name, statement.kind)
+
+
+def _find(subject: Address, catalog: Catalog) -> Comment | None:
+    address = catalog.addresses.get((Comment.name_space, NO_SCHEMA, str(subject)))
+    comment = catalog.objects[address.oid] if address else None
+    return comment if isinstance(comment, Comment) else None

@@ -1,0 +1,36 @@
+"""A column's default, as the catalog keeps it."""
+
+from attrs import frozen
+
+from minidb.features.deparser.printer import expression_text
+from minidb.features.deparser.stored import up_to_date
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.table import ColumnProperty, TableColumn
+from minidb.kernel.expressions.nodes import Cast, Expression
+from minidb.kernel.parser import ast
+
+
+@frozen
+class DefaultSource(ColumnProperty):
+    kind = "default value"
+
+    tree: ast.Expression
+
+
+def default_tree(column: TableColumn) -> ast.Expression | None:
+    """Return the default as it was written. A column that generates its values has none that a user wrote."""
+    source = column.get(DefaultSource)
+    is_generated = any(each.generates_values for each in column.properties)
+    return source.tree if source and not is_generated else None
+
+
+def default_definition(column: TableColumn, names: Namespace) -> str | None:
+    tree = default_tree(column)
+    return expression_text(up_to_date(tree, names)) if tree else None
+
+
+def uncast_default(column: TableColumn) -> Expression | None:
+    """Return the default as it is before its cast to the column's type."""
+    if isinstance(column.default, Cast) and not column.default.explicit:
+        return column.default.arguments[0]
+    return column.default

@@ -1,0 +1,124 @@
+"""Adding a foreign key to a table, keeping it in step with the columns of both tables, and printing it."""
+
+from collections.abc import Iterable
+
+from attrs import evolve, frozen
+
+from minidb.features.alter.columns import AFTER_COLUMN_CHANGE, ColumnChange
+from minidb.features.deparser.definitions import column_list, constraint_definition, name_of
+from minidb.features.foreign_keys.key import Action, ForeignKey, referencing
+from minidb.kernel.binder.coercion import can_coerce, same_family
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.table import Constraint, Table
+from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.indexes import unused_constraint_name
+from minidb.kernel.ddl.tables import add_constraint
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.constraints import validate
+from minidb.kernel.parser import ast
+
+
+@frozen
+class ForeignKeyClause(ast.Constraint):
+    needs_keys = True
+
+    table: ast.TableName
+    referenced: tuple[ast.Name, ...] = ()
+    on_delete: Action = "no action"
+    on_update: Action = "no action"
+    match_full: bool = False
+
+
+@add_constraint.register
+def add_foreign_key(node: ForeignKeyClause, table: Table, editor: Editor) -> None:
+    parent = editor.table(node.table)  # this locks the parent, whose writers must learn of the new key
+    columns = _positions(table, node.columns)
+    if node.referenced:
+        referenced = _positions(parent, node.referenced)
+    elif parent.primary_key:
+        referenced = tuple(key.position for key in parent.primary_key.keys)
+    else:
+        message = f'there is no primary key for referenced table "{parent.name}"'
+        raise SqlError(SqlState.UNDEFINED_OBJECT, message, node.table.span)
+    if not parent.unique_indexes(referenced):
+        message = f'there is no unique constraint matching given keys for referenced table "{parent.name}"'
+        raise SqlError(SqlState.INVALID_FOREIGN_KEY, message, node.table.span)
+    if len(columns) != len(referenced):
+        message = "number of referencing and referenced columns for foreign key disagree"
+        raise SqlError(SqlState.INVALID_FOREIGN_KEY, message, node.span)
+
+    if node.name:
+        name = unused_constraint_name(node.name, table)
+    else:
+        name = editor.choose_name(table, [each.text for each in node.columns], "fkey", relation=False, constraint=True)
+    parent_index = parent.address_of(parent.unique_indexes(referenced)[0])
+    key = ForeignKey(
+        name,
+        columns,
+        parent.oid,
+        referenced,
+        node.on_delete,
+        node.on_update,
+        node.match_full,
+        oid=editor.new_oid(),
+        own_columns=frozenset(map(table.column_address, columns)),
+        needs=frozenset([*map(parent.column_address, referenced), parent_index]),
+    )
+    _check_foreign_key(table, key, editor)
+    editor.put(evolve(table, constraints=(*table.constraints, key)))
+
+
+def _check_foreign_key(table: Table, key: ForeignKey, editor: Editor) -> None:
+    """Check that its columns can be compared, and that every row has its parent."""
+    for position, parent_position in zip(key.columns, key.parent_columns, strict=True):
+        own, other = table.columns[position], editor.catalog.table(key.parent_oid).columns[parent_position]
+        if not can_coerce(own.type, other.type) and not same_family(own.type, other.type):
+            detail = (
+                f'Key columns "{own.name}" and "{other.name}" are of incompatible types: {own.type} and {other.type}.'
+            )
+            message = f'foreign key constraint "{key.name}" cannot be implemented'
+            raise SqlError(SqlState.DATATYPE_MISMATCH, message, detail=detail)
+    if editor.context.settings.check_foreign_keys:
+        validate(evolve(table, constraints=(key,)), editor.context)
+
+
+def follow_columns(table: Table, change: ColumnChange, editor: Editor) -> None:
+    """Update the table's foreign keys and those that refer to it, after a column was dropped or given a new type."""
+    numbers = [column.number for column in table.columns]
+
+    def moved(positions: tuple[int, ...], oid: int) -> tuple[int, ...]:
+        if oid != table.oid:
+            return positions
+        return tuple(numbers.index(change.old.columns[position].number) for position in positions)
+
+    def followed(key: Constraint, child: Table) -> Constraint:
+        if not isinstance(key, ForeignKey):
+            return key
+        return evolve(
+            key, columns=moved(key.columns, child.oid), parent_columns=moved(key.parent_columns, key.parent_oid)
+        )
+
+    for child in dict.fromkeys([table, *referencing(table, editor.names)]):
+        keys = [key for key in child.constraints_of(ForeignKey) if table.oid in (child.oid, key.parent_oid)]
+        if keys and len(numbers) < len(change.old.columns):
+            editor.put(evolve(child, constraints=tuple(followed(each, child) for each in child.constraints)))
+        for key in keys if change.retyped else ():
+            _check_foreign_key(child, key, editor)
+
+
+AFTER_COLUMN_CHANGE.append(follow_columns)
+
+
+@constraint_definition.register
+def foreign_key_definition(key: ForeignKey, table: Table, names: Namespace, pretty: bool) -> str:
+    parent = names.catalog.table(key.parent_oid)
+    words = ["FOREIGN KEY" + column_list(table, key.columns)]
+    words += ["REFERENCES", name_of(parent, names) + column_list(parent, key.parent_columns).lstrip()]
+    words += ["MATCH FULL"] * key.match_full
+    actions = {"UPDATE": key.on_update, "DELETE": key.on_delete}
+    words += [f"ON {event} {action.upper()}" for event, action in actions.items() if action != "no action"]
+    return " ".join(words)
+
+
+def _positions(table: Table, names: Iterable[ast.Name]) -> tuple[int, ...]:
+    return tuple(table.position_of(name.text, name.span) for name in names)

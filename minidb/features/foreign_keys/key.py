@@ -1,0 +1,31 @@
+"""A foreign key, as the catalog keeps it."""
+
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.table import Constraint, Table
+
+Action: TypeAlias = Literal["no action", "restrict", "cascade", "set null", "set default"]
+
+
+@frozen
+class ForeignKey(Constraint):
+    columns: tuple[int, ...]
+    """Positions in the table that has the key."""
+    parent_oid: int
+    parent_columns: tuple[int, ...]
+    """Positions in the parent, which has a unique index on exactly these columns, in some order."""
+    on_delete: Action = "no action"
+    on_update: Action = "no action"
+    match_full: bool = False
+
+
+def referencing(parent: Table, names: Namespace) -> list[Table]:
+    """Return the tables that have a foreign key to this one."""
+    return [
+        user
+        for user in names.catalog_of(parent.oid).users.get(parent.oid, ())
+        if isinstance(user, Table) and any(key.parent_oid == parent.oid for key in user.constraints_of(ForeignKey))
+    ]

@@ -1,0 +1,19 @@
+"""Running a VACUUM FULL."""
+
+from minidb.features.alter.rewrite import rewrite, same_row
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.ddl.editor import Editor, edit_catalog
+from minidb.kernel.parser import ast
+from minidb.kernel.session.result import Result
+from minidb.kernel.storage.vacuum import compact
+
+
+@edit_catalog.register
+def vacuum_full(statement: ast.Vacuum, editor: Editor) -> Result:
+    named = [editor.scope().relation(name) for name in statement.tables]
+    for relation in named or editor.names.tables():
+        if isinstance(relation, Table):
+            table = editor.catalog.table(relation.oid)
+            rewrite(table, table, same_row(table), editor)
+            compact(editor.catalog.table(relation.oid).heap)
+    return Result("VACUUM")

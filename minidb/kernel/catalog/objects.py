@@ -1,0 +1,97 @@
+"""The base class of everything that a catalog holds.
+
+The kernel defines two kinds of object, schemas and tables. Features add others, such as views and sequences, as
+subclasses. The catalog, DROP and the locks need to know only what `CatalogObject` declares.
+
+An object says what it *depends* on, and DROP uses that to leave no dangling reference. After
+`CREATE TABLE t (a int UNIQUE); CREATE VIEW v AS SELECT a FROM t`, the dependencies are:
+
+    view v  ------------->  column a of t       DROP TABLE t is refused, unless it says CASCADE.
+    index t_a_key  ------>  column a of t       This one is automatic: the index is dropped with its column.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import ClassVar, NamedTuple, TypeAlias
+
+from attrs import frozen
+
+PUBLIC = "public"
+NO_SCHEMA = ""
+"""The `schema` of an object that is not in any schema, such as a schema itself."""
+
+FullName: TypeAlias = tuple[str, str, str]
+"""A name space, a schema and a name, such as `("relation", "public", "student")`. No two objects share one."""
+
+
+class Address(NamedTuple):
+    """Identifies an object, or a part of one. It holds no names, so a rename does not change it."""
+
+    oid: int
+    """The object identifier: a number that no other object of the server has ever had."""
+    part: str | None = None
+    """The kind of part, such as "column", "index" or "constraint". None means the whole object."""
+    number: int = 0
+    """The column's number, or the oid of the index or constraint."""
+
+    @property
+    def whole(self) -> "Address":
+        return Address(self.oid)
+
+
+class Dependency(NamedTuple):
+    dependent: Address
+    needed: Address
+    is_automatic: bool = False
+    """Whether the dependent is dropped with what it needs even if the DROP does not say CASCADE."""
+
+
+@frozen(eq=False)
+class CatalogObject:
+    """Extension point: a feature subclasses this to keep a new kind of object in the catalog.
+
+    An object is immutable. To rename or otherwise change one, DDL saves a copy that has the same oid.
+    """
+
+    kind: ClassVar[str]
+    """The word for it in SQL and in messages, such as "table"."""
+    name_space: ClassVar[str] = "relation"
+    """Objects compete for names only within a name space. A table and a view share one, but a schema has its own."""
+    usage_hint: ClassVar[str | None] = None
+    """What to tell a user who tries to read it as a table."""
+
+    oid: int
+    schema: str
+    name: str
+
+    @property
+    def address(self) -> Address:
+        return Address(self.oid)
+
+    def full_names(self) -> list[tuple[FullName, Address]]:
+        """Return the names that this object and its parts take."""
+        return [((self.name_space, self.schema, self.name), self.address)]
+
+    def dependencies(self) -> Iterable[Dependency]:
+        """Return what this object and its parts need, apart from their schema."""
+        return ()
+
+    @cached_property
+    def needed_oids(self) -> set[int]:
+        return {dependency.needed.oid for dependency in self.dependencies()}
+
+    def required_by(self, address: Address) -> Address | None:
+        """If this object or part exists only to serve another, return that one. Not even CASCADE drops it alone."""
+        return None
+
+    def describe(self, address: Address) -> str:
+        """Return the words for this object, or for a part of it, in a message."""
+        return f"{self.kind} {self.name}"
+
+
+@frozen(eq=False)
+class Schema(CatalogObject):
+    """A folder for other objects. Every database starts with one, which is called `public`."""
+
+    kind = "schema"
+    name_space = "schema"
