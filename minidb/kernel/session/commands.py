@@ -124,7 +124,8 @@ def describe(tree: ast.Statement, parameter_types: Sequence[SqlType], block: Tra
     parameters = InferredParameters(types=list(parameter_types))
     prepared = Prepared(tree)
     takes_snapshot = not isinstance(tree, ast.TransactionControl | ast.SessionCommand)
-    scope = Scope(block.state.next_namespace(as_query=takes_snapshot), parameters)
+    names = block.state.next_namespace(as_query=takes_snapshot)
+    scope = Scope(names, parameters, assigner=block.state.dialect.assigner)
     if prepared.has_plan:
         prepared.fields = bind_statement(tree, scope).fields
     else:
