@@ -235,19 +235,21 @@ class Transaction:
             raise StaleError
 
     def _try_table_lock(self, lock: TableLock) -> None:
-        conflicting = [TableLock(lock.target, mode) for mode in lock.mode.conflicting]
-        # Queue behind a waiting exclusive request, unless we already hold a lock that it is waiting for.
-        holds_another_mode = any((lock.target, mode) in self.locks.tables for mode in TableLockMode)
-        must_queue = lock.mode is not TableLockMode.EXCLUSIVE and not holds_another_mode
+        conflicting = [(lock.target, mode) for mode in lock.mode.conflicting]
         with self._manager.mutex:
             blockers = []
             for other in self.others():
                 has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
-                if has_conflict or (must_queue and other.locks.queued_for == lock.target):
+                if has_conflict or (other.locks.queued_for == lock.target and self._must_queue(lock)):
                     blockers.append(other)
             if blockers:
                 raise BlockedError(blockers)
             self.locks.tables[lock] = self.command_id
+
+    def _must_queue(self, lock: TableLock) -> bool:
+        """We queue behind a waiting exclusive request, unless we already hold a lock that it is waiting for."""
+        holds_another_mode = any((lock.target, mode) in self.locks.tables for mode in TableLockMode)
+        return lock.mode is not TableLockMode.EXCLUSIVE and not holds_another_mode
 
     def _committed_since_snapshot(self, lock: TableLock) -> bool:
         """Whether a transaction that held this lock has committed since our latest snapshot was taken."""

@@ -6,6 +6,7 @@ threshold of autovacuum are tiny, so that places are reused all the time.
 
 from contextlib import ExitStack, closing
 from itertools import count, cycle
+from typing import ClassVar
 from unittest.mock import patch
 
 from attrs import Factory, define, evolve
@@ -49,6 +50,8 @@ class Open:
 
 
 class Transactions(RuleBasedStateMachine):
+    executor: ClassVar = {"enable_row_executor": "off"}
+
     def __init__(self):
         super().__init__()
         self.cleanup = ExitStack()
@@ -61,7 +64,8 @@ class Transactions(RuleBasedStateMachine):
             self.cleanup.enter_context(patch(f"minidb.kernel.{name}", value))
         self.cleanup.enter_context(patch.object(BTree.__init__, "__defaults__", (48, 3, None)))
         database = self.cleanup.enter_context(closing(Database()))
-        self.admin, *self.clients = (connect(database, lock_timeout="1", enable_seqscan="off") for _ in range(4))
+        options = {"lock_timeout": "1", "enable_seqscan": "off", **self.executor}
+        self.admin, *self.clients = (connect(database, **options) for _ in range(4))
         self.admin("CREATE TABLE t (key int PRIMARY KEY, value text)")
         self.committed, self.open, self.clock = {}, {}, count(1)
         self.last_write = self.last_definition = 0
@@ -250,5 +254,10 @@ class Transactions(RuleBasedStateMachine):
         assert set(self.admin("SELECT key FROM t FOR UPDATE SKIP LOCKED")) == free
 
 
-TestTransactions = Transactions.TestCase
-TestTransactions.settings = settings(max_examples=settings().max_examples // 4, stateful_step_count=50)
+class TransactionsInRows(Transactions):
+    executor: ClassVar = {"debug_row_executor": "on"}
+
+
+TestInBatches, TestInRows = Transactions.TestCase, TransactionsInRows.TestCase
+TestInBatches.settings = settings(max_examples=settings().max_examples // 4, stateful_step_count=50)
+TestInRows.settings = TestInBatches.settings

@@ -48,9 +48,9 @@ def compile_conditions(conditions: Sequence[Expression]) -> RowFunction:
 
 def needs_batch(node: Expression) -> bool:
     """Say whether this node, leaving its arguments aside, can only be evaluated on a batch."""
-    if isinstance(node, FunctionCall | Cast):
-        return _value_body(node) is None
-    return compile_node.dispatch(type(node)) is compile_node.dispatch(object)
+    if type(node) not in compile_node.registry:
+        return True
+    return isinstance(node, FunctionCall | Cast) and _value_body(node) is None
 
 
 def _value_body(node: FunctionCall | Cast) -> Callable[..., Any] | None:

@@ -82,25 +82,36 @@ def with_row_executor(plan: Operator, fields: Sequence[Field] | None, context: C
     """Return a `RowPlan` if the row executor can run the plan, and otherwise the plan itself."""
     if not context.settings.enable_row_executor:
         return plan
-    expressions = [expression for operator in plan.walk() for expression in operator.expressions]
+    nodes = list(plan.walk())
+    # A subclass of a node may do something else than its parent class, so it needs a row operator of its own.
+    if any(type(node) not in row_operator.registry for node in nodes):
+        return plan
+    if any(map(_is_long_scan, nodes)) and not context.settings.debug_row_executor:
+        return plan
+    expressions = [expression for node in nodes for expression in node.expressions]
     if sum(expression.size for expression in expressions) > MOST_EXPRESSION_NODES:
         return plan
+    parts = [part for expression in expressions for part in expression.walk()]
+    types = [field.type for field in fields or ()]
+    if XID in types or any(part.type is XID for part in parts):
+        return plan  # the row scans leave out the system columns xmin and xmax
     try:
         root = row_operator(plan)
     except NeedsBatchesError:
         return plan
-    nodes = [node for expression in expressions for node in expression.walk()]
-    types = [field.type for field in fields or ()]
-    if XID in types or any(node.type is XID for node in nodes):
-        return plan  # the row scans leave out the system columns xmin and xmax
-    row_operators = list(root.walk())
+
     row_limit = FEW_ROWS
-    if any(map(needs_batch, nodes)):
+    if any(map(needs_batch, parts)):
         row_limit = 1  # such an expression pays the fixed cost of a batch for every row
-    if any(isinstance(operator, writes.Insert) for operator in row_operators):
-        row_limit = 1  # a batch gets one page that fits all its rows, while single rows may each need a wider page
-    sources = [operator for operator in row_operators if isinstance(operator, Source)]
+    if any(isinstance(node, Modify) and not node.deletes for node in nodes):
+        row_limit = 1  # an INSERT of a batch gets one page that fits all its rows, but each single row may widen it
+    sources = [operator for operator in root.walk() if isinstance(operator, Source)]
     return RowPlan(plan, root, sources, types, row_limit)
+
+
+def _is_long_scan(node: Operator) -> bool:
+    """A plan that is already too large is not worth compiling."""
+    return isinstance(node, SeqScan) and node.table.heap.version_count > FEW_ROWS
 
 
 def executor_name(plan: Operator, context: Context) -> str:

@@ -1,9 +1,11 @@
-"""Which executor runs a statement, and what a client gets from the row executor."""
+"""Which executor runs a statement, and the shortcuts of a lookup by key."""
 
 import json
 import sys
 
 import pytest
+
+from tests.kernel.session.sessions import connect
 
 SETUP = """
     CREATE TABLE big (id integer PRIMARY KEY, kind integer, name text);
@@ -100,3 +102,11 @@ def test_a_lookup_does_not_visit_the_dead_versions_of_its_key(loaded):
 
     before = min(calls_after(1) for _ in range(4))
     assert calls_after(60) < before + 30
+
+
+def test_a_kept_snapshot_sees_a_key_twice_if_it_is_deleted_by_another_and_inserted_again(database):
+    mine, theirs = connect(database), connect(database)
+    mine("CREATE TABLE t (id integer PRIMARY KEY, n integer); INSERT INTO t VALUES (1, 10)")
+    mine("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    theirs("DELETE FROM t")
+    assert sorted(mine("INSERT INTO t VALUES (1, 20); SELECT n FROM t WHERE id = 1")) == [10, 20]
