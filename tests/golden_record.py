@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from examples.postgres import running_postgres
+from minidb.features import load_features
 from tests.golden_scripts import agrees, has_oracle, minidb_runner, postgres_runner, read_script
 
 
@@ -22,6 +23,7 @@ def record(path, run):
 
 
 def main(paths):
+    load_features()
     with ExitStack() as stack:
         address = stack.enter_context(running_postgres()) if any(map(has_oracle, paths)) else None
         for path in paths:
