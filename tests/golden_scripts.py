@@ -26,7 +26,6 @@ import psycopg
 from attrs import Factory, define
 from psycopg.pq import DiagnosticField, ExecStatus
 
-from minidb.features.dates.zones import Clock
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.state import Client
 
@@ -124,8 +123,8 @@ class ScriptClient(Client):
         pass
 
 
-def show_minidb_result(result, clock):
-    types, rows = [field.type.localized(clock) for field in result.fields or ()], []
+def show_minidb_result(result, settings):
+    types, rows = [field.type.in_session(settings) for field in result.fields or ()], []
     for batch in result:
         columns = [column.to_list() for column in batch.columns]
         for row in range(len(batch)):
@@ -174,7 +173,7 @@ def minidb_runner(**options):
             client.copy_data, client.output = step.copy_data, []
             try:
                 for result in session.run(step.sql):
-                    client.output.extend(show_minidb_result(result, Clock(session.settings.timezone)))
+                    client.output.extend(show_minidb_result(result, session.settings))
             except SqlError as error:
                 return [*client.output, f"ERROR {error.state}"], error.render(step.sql)
             return client.output, ""

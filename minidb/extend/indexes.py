@@ -14,6 +14,7 @@ from attrs import Factory, define, field, fields, frozen
 
 from minidb.extend.blame import blaming, definition, wrong_result
 from minidb.extend.values import python_values
+from minidb.features.characters.types import CHAR
 from minidb.features.dates.intervals import INTERVAL
 from minidb.kernel.catalog.index import INDEX_KINDS, Index
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -24,7 +25,6 @@ from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.ordered_bytes import ordered_bytes
-from minidb.kernel.types.text import CHAR
 
 Class = TypeVar("Class", bound=type)
 

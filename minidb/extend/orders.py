@@ -16,18 +16,17 @@ import numpy as np
 
 from minidb.extend.blame import blaming, raised, wrong_result
 from minidb.extend.keys import key_bytes
+from minidb.features.mysql_collations.names import MYSQL_LOCALES
 from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion, cast
 from minidb.kernel.guard import gathered, paced
 from minidb.kernel.on_demand import load_extensions, note_change
-from minidb.kernel.types.base import Category, Encoded, SqlType, bytes_array
-from minidb.kernel.types.collation import ADDED_COLLATIONS, MYSQL_LOCALES, Collation
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.collation import ADDED_COLLATIONS, Collation
+from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.names import TYPES_BY_NAME, register_type
 from minidb.kernel.types.text import TEXT
-from minidb.kernel.types.writer import Writer
 
 Class = TypeVar("Class", bound=type)
 Key = TypeVar("Key", bound=Callable[[str], Any])
@@ -91,9 +90,6 @@ class ClassType(SqlType):
             raise wrong_result(cls.parse, instance, f"a {cls.__name__}")
         return self.stored(instance)
 
-    def receive(self, data: bytes, encoding: Encoding) -> bytes:
-        return self.parse(encoding.to_utf8(data).decode())
-
     def format(self, value: bytes) -> str:
         return value.partition(_BETWEEN)[_TEXT].decode()
 
@@ -105,9 +101,6 @@ class ClassType(SqlType):
 
     def comparable(self, *columns: Column) -> list[Array]:
         return [_part(column.values, _KEY) for column in columns]
-
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_text(Column(TEXT, self.format_all(column), column.nulls))
 
 
 @cache

@@ -17,7 +17,7 @@ from minidb.features.dates.intervals import INTERVAL
 from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.python_values.conversions import LocalWriter, python_parameter
+from minidb.features.python_values.conversions import objects_of, python_parameter
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import paced
 from minidb.kernel.types.base import SqlType
@@ -101,4 +101,4 @@ def python_values(column: Column, cls: Any = None) -> list[Any]:
     """The objects that the Python API would give, but that a data_type's values are instances of its class."""
     if isinstance(column.type, ClassType):
         return column.type.instances(column, cls)
-    return column.type.send(column, LocalWriter())
+    return objects_of(column.type, column)

@@ -16,9 +16,17 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 FEATURES = (
+    "scalar_functions",
     "numeric",
+    "mathematics",
     "bytea",
+    "characters",
     "strings",
+    "aggregates",
+    "encodings",
+    "mysql_collations",
+    "session_functions",
+    "system_columns",
     "regular_expressions",
     "dates",
     "python_values",

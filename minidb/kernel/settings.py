@@ -10,8 +10,7 @@ sent the very settings that its leader has. Each setting has a `Kind`, which rea
 
 import re
 from collections.abc import Callable
-from datetime import timedelta, timezone, tzinfo
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
@@ -77,46 +76,6 @@ def split_names(text: str, separator: str) -> tuple[str, ...] | None:
         return None
     words = re.findall(name, text)
     return tuple(word[1:-1].replace('""', '"') if word[0] == '"' else word.encode().lower().decode() for word in words)
-
-
-def _parse_zone(text: str) -> str:
-    """A bare number is the hours east of UTC.
-
-    >>> _parse_zone("europe/stockholm"), _parse_zone("5.5")
-    ('Europe/Stockholm', '<+05:30>-05:30')
-    """
-    if re.fullmatch(r"(?a)[-+]?\d{1,4}(\.\d*)?", text):
-        minutes, seconds = divmod(int(abs(float(text)) * 3600), 60)
-        amount = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}".removesuffix(":00").removesuffix(":00")
-        text = f"<-{amount}>+{amount}" if float(text) < 0 else f"<+{amount}>-{amount}"
-    zone = named_zone(text)
-    return text.upper() if isinstance(zone, timezone) else str(zone)
-
-
-@lru_cache(256)
-def named_zone(name: str) -> tzinfo:
-    """A place, or a fixed offset as POSIX writes it, which counts westward: `UTC+3` is three hours *behind*."""
-    if name.upper() in ("UTC", "GMT"):
-        return timezone(timedelta(), name.upper())
-    if posix := re.fullmatch(r"(?a)(UTC|GMT|<[-+:\d]+>|)([-+]?)([01]?\d|2[0-3])(:[0-5]\d)?(:[0-5]\d)?", name.upper()):
-        label, sign, hours, minutes, seconds = posix.groups(":0")
-        west = timedelta(hours=int(hours), minutes=int(minutes[1:]), seconds=int(seconds[1:]))
-        return timezone(west if sign == "-" else -west, label.strip("<>"))
-    from zoneinfo import ZoneInfo  # slow to import, and few sessions name a place
-
-    if name.lower() in _place_names():
-        return ZoneInfo(_place_names()[name.lower()])
-    hint = "Name a place, such as 'Asia/Kolkata'. Only the commonest abbreviations are known."
-    if any(map(str.isdigit, name)):
-        raise unsupported(f'POSIX time zones such as "{name}"', hint=hint)
-    raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'time zone "{name}" not recognized', hint=hint)
-
-
-@cache
-def _place_names() -> dict[str, str]:
-    from zoneinfo import available_timezones
-
-    return {name.lower(): name for name in available_timezones()}
 
 
 def one_value(value: str, *spellings: str, unless: str = "It has no other value.") -> Any:
@@ -224,7 +183,7 @@ class Settings:
     application_name: str = _setting("", STRING, "The name that the client gives itself.")
     client_encoding: str = one_value("UTF8", "unicode", "sqlascii", unless="A client of the server may choose another.")
     standard_conforming_strings: str = one_value("on", "true")
-    timezone: str = _setting("UTC", Kind(_parse_zone), "The zone in which a timestamptz is read and shown.")
+    timezone: str = one_value("UTC")
 
     lc_collate: str = _setting("C", READ_ONLY, "The database's default collation.")
     server_encoding: str = _setting("UTF8", READ_ONLY, "The database's default encoding for stored text.")

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, NamedTuple, Self, TypeAlias
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.types.text import invalid_bytes
+from minidb.kernel.types.encodings import invalid_bytes
 
 PIECE_BYTES = 2**20
 DUMP_MARK = "-- minidb dump, format "

@@ -1,5 +1,7 @@
 """Every overload of the text, bytea and pattern functions, called directly and compared with PostgreSQL's."""
 
+from types import SimpleNamespace
+
 import psycopg
 import pytest
 from hypothesis import given, settings
@@ -7,14 +9,15 @@ from hypothesis import strategies as st
 
 from minidb.features.bytea import functions as binary
 from minidb.features.bytea.type import BYTEA
-from minidb.features.dates.zones import Clock
+from minidb.features.characters.types import CHAR
 from minidb.features.regular_expressions import translation as regular_expressions
 from minidb.features.strings import functions as strings
 from minidb.kernel.errors import SqlError
 from minidb.kernel.expressions.registry import find_overload
+from minidb.kernel.settings import Settings
 from minidb.kernel.types.collation import C, Collation
 from minidb.kernel.types.integers import BIGINT, INTEGER
-from minidb.kernel.types.text import CHAR, TEXT
+from minidb.kernel.types.text import TEXT
 
 TYPES = {"t": TEXT, "c": CHAR, "b": BYTEA, "i": INTEGER, "l": BIGINT}
 OVERLOADS = """
@@ -46,7 +49,7 @@ VALUES = {
 def call(name, types, columns, collation=C):
     """The results, or the SQLSTATE."""
     function = find_overload(name, types)
-    extras = {"collation": collation, "rows": len(columns[0]), "clock": Clock("UTC")}
+    extras = {"collation": collation, "rows": len(columns[0]), "context": SimpleNamespace(settings=Settings())}
     try:
         result = function.body(*columns, **{extra: extras[extra] for extra in function.extras})
     except SqlError as error:

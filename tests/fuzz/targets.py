@@ -12,7 +12,6 @@ from minidb.features.copy.binary import SIGNATURE, read_binary
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.reader import read_rows
 from minidb.features.databases.statements import CreateDatabase
-from minidb.features.dates.zones import Clock
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import parse
@@ -20,20 +19,22 @@ from minidb.kernel.protocol.framing import Decoder
 from minidb.kernel.protocol.parameters import decode_parameter
 from minidb.kernel.protocol.requests import Format, decode
 from minidb.kernel.protocol.rows import to_cells
-from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
+from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field
-from minidb.kernel.types.names import ALL_TYPES
+from minidb.kernel.types.batch import in_session
+from minidb.kernel.types.names import BUILT_IN_TYPES
 from minidb.kernel.types.text import TEXT
 from minidb.tools.repl.script import Script, is_complete
 from tests.fuzz.mysql import mysql
 
 load_features()
 
-CLOCK = Clock("Europe/Berlin", 1_700_000_000.0)
-TYPES = list(ALL_TYPES)
+SETTINGS = Settings().changed("timezone", "Europe/Berlin")
+TYPES = list(BUILT_IN_TYPES)
 COPY_OPTIONS = [
     [],
     [("format", "csv")],
@@ -89,7 +90,7 @@ def messages(opens, piece_size, data):
 def parameter(type_number, binary, data):
     """Whatever is let in must be a value that can be stored and shown."""
     with only_sql_errors():
-        sql_type, value = decode_parameter(TYPES[type_number % len(TYPES)], data, Format(binary % 2), CLOCK)
+        sql_type, value = decode_parameter(TYPES[type_number % len(TYPES)], data, Format(binary % 2), SETTINGS)
         _show(sql_type.column([value]))
 
 
@@ -97,7 +98,7 @@ def copy_data(type_number, style, data):
     fields = [Field("a", TYPES[type_number % len(TYPES)]), Field("b", TEXT)]
     options = copy_options(COPY_OPTIONS[style % len(COPY_OPTIONS)], ["a", "b"], reading=True)
     with only_sql_errors():
-        for batch in read_rows(_pieces(data, style), options, "t", fields, CLOCK):
+        for batch in read_rows(_pieces(data, style), options, "t", fields, SETTINGS):
             for column in batch.columns:
                 _show(column)
     with only_sql_errors():  # the same data as one binary value, and as whatever follows that
@@ -177,7 +178,7 @@ def _run(session, statement):
     try:
         session.prepare(statement)
         for batch in session.execute(statement).batches or ():
-            for column in localized(batch, session.settings.timezone).columns:
+            for column in in_session(batch, session.settings).columns:
                 _show(column)
     finally:
         timer.cancel()

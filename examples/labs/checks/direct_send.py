@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from minidb.features.dates.dates import DATE
+from minidb.features.encodings.character_sets import LATIN1
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError
 from minidb.kernel.protocol.rows import to_cells
@@ -15,7 +16,7 @@ from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.digits import format_digits
-from minidb.kernel.types.encodings import LATIN1, Encoding
+from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT

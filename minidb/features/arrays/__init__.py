@@ -6,4 +6,4 @@ is their main user. `x = ANY (a)` matters to drivers too, because it lets one pa
 The feature uses `bind_expression`, `special_case`, `own_name` and `expression_text`.
 """
 
-NEEDS = ("comparisons", "deparser", "row_values")
+NEEDS = ("comparisons", "deparser", "row_values", "strings")

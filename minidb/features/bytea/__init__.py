@@ -1,3 +1,7 @@
-"""The type bytea: strings of bytes, and the functions on them."""
+"""The type bytea: a string of any bytes. The functions on it are in the feature `strings`.
 
-IN_WORKERS = ("functions",)
+This is the smallest example of a new type. It is one subclass of `BinaryType`, and one call of `add_type`.
+"""
+
+NEEDS = ("scalar_functions",)
+IN_WORKERS = ("type",)

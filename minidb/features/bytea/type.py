@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import AnyStr
 
 import numpy as np
 
+from minidb.features.scalar_functions.decorators import PYTHON_TYPES
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.functions import add_type
+from minidb.kernel.expressions.functions.comparisons import register_value_comparisons
 from minidb.kernel.guard import check_interrupts
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Column, object_array
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.text import TEXT
+from minidb.kernel.types.wire import BinaryType, Cells
 
 
 class Verbatim(str):
@@ -18,9 +24,10 @@ class Verbatim(str):
     data: bytes
 
 
-class ByteaType(SqlType):
+class ByteaType(BinaryType):
     category = Category.BINARY
     zero = b""
+    is_ascii = True
 
     def parse(self, text: str) -> bytes:
         if isinstance(text, Verbatim):
@@ -33,11 +40,21 @@ class ByteaType(SqlType):
     def encode(self, values: Sequence[bytes]) -> Column:
         return Column(self, object_array(values))
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_bytea(column)
+    def send(self, value: bytes, encoding: Encoding) -> bytes:
+        return value
+
+    def send_all(self, column: Column, encoding: Encoding) -> Cells:
+        return Cells.of_items(self.decode(column))
+
+    def receive(self, data: bytes, encoding: Encoding) -> bytes:
+        return data
 
 
 BYTEA = ByteaType("bytea", "bytea", 17, np.dtype(object))
+add_type(BYTEA, has_extremes=False)
+register_value_comparisons(BYTEA)
+PYTHON_TYPES[bytes] = BYTEA
+PYTHON_TYPES[AnyStr] = (TEXT, BYTEA)
 
 
 def from_hex(text: str) -> bytes:

@@ -6,14 +6,19 @@ Only walking from one length to the next takes a Python step for each value. The
 from collections.abc import Iterable, Iterator, Sequence
 from struct import Struct
 
+import numpy as np
+
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.guard import paced
 from minidb.kernel.protocol.framing import INT32, LARGE_LIMIT
-from minidb.kernel.protocol.parameters import binary_column
-from minidb.kernel.protocol.rows import NULL_LENGTH, row_bodies
+from minidb.kernel.protocol.parameters import decode_binary
+from minidb.kernel.protocol.rows import row_bodies
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
-from minidb.kernel.types.base import Field
+from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
+from minidb.kernel.types.column import Column
 from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.wire import NULL_LENGTH, FixedWidthType
 
 SIGNATURE = b"PGCOPY\n\xff\r\n\0"
 """Whatever takes the data for text, and changes its line ends or its high bits, is sure to spoil this."""
@@ -44,7 +49,7 @@ def read_binary(
         columns = []
         for field, items in zip(fields, zip(*rows, strict=True), strict=True):
             try:
-                column = binary_column(field.type, items, encoding)
+                column = _binary_column(field.type, items, encoding)
             except SqlError as error:
                 if len(rows) == 1:
                     error.context = f"{context}, line {first_line}, column {field.name}"
@@ -114,3 +119,17 @@ class _Source:
 
 def _bad(message: str) -> SqlError:
     return SqlError(SqlState.BAD_COPY_FILE_FORMAT, message)
+
+
+def _binary_column(sql_type: SqlType, items: Sequence[bytes | None], encoding: Encoding) -> Column:
+    """Read many values at once, and make them fit the type's modifiers."""
+    given = [item for item in items if item is not None]
+    if not given:
+        return sql_type.column([None]).repeat(len(items))
+    if isinstance(sql_type, FixedWidthType) and set(map(len, given)) == {sql_type.dtype.itemsize}:
+        column = sql_type.receive_all(b"".join(given))
+    else:
+        column = sql_type.encode([decode_binary(sql_type, item, encoding) for item in paced(given)])
+    if sql_type.modifiers:
+        column = sql_type.fit(column, explicit=False)
+    return column if len(given) == len(items) else column.spread(np.array([item is not None for item in items]))

@@ -13,12 +13,12 @@ from attrs import evolve
 
 from minidb.features.copy.lines import quoted_pattern, run_pattern, split_lines
 from minidb.features.copy.options import CopyOptions, Header
-from minidb.features.dates.zones import Clock
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Field, bytes_array
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
-from minidb.kernel.types.column import Column
-from minidb.kernel.types.text import decode_utf8
+from minidb.kernel.types.column import Column, bytes_array
+from minidb.kernel.types.encodings import UTF8
 
 QUOTED_BYTES = 100
 """How much of a bad line or value an error repeats."""
@@ -27,10 +27,15 @@ _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"
 
 
 def read_rows(
-    pieces: Iterable[bytes], options: CopyOptions, table_name: str, fields: Sequence[Field], clock: Clock
+    pieces: Iterable[bytes],
+    options: CopyOptions,
+    table_name: str,
+    fields: Sequence[Field],
+    settings: Settings,
+    transaction_start: float | None = None,
 ) -> Iterator[Batch]:
     """The rows in the data, which may arrive in pieces of any size."""
-    reader = _Reader(options, fields, clock)
+    reader = _Reader(options, fields, [field.type.in_session(settings, transaction_start) for field in fields])
     try:
         yield from reader.read(split_lines(pieces, options))
     except SqlError as error:
@@ -39,10 +44,10 @@ def read_rows(
 
 
 class _Reader:
-    def __init__(self, options: CopyOptions, fields: Sequence[Field], clock: Clock) -> None:
+    def __init__(self, options: CopyOptions, fields: Sequence[Field], parsers: Sequence[SqlType]) -> None:
         self.options = options
         self.fields = fields
-        self.clock = clock
+        self.parsers = parsers
         self.field_pattern = re.compile(b"(%b)." % run_pattern(options, options.delimiter))
         self.line_number = 1
 
@@ -113,7 +118,7 @@ class _Reader:
             present = [item != options.null for item in items]
         if present and not (items := list(compress(items, present))):
             return sql_type.column([None]).repeat(len(present))
-        column = evolve(sql_type.localized(self.clock).parse_all(bytes_array(self._unescape(items))), type=sql_type)
+        column = evolve(self.parsers[position].parse_all(bytes_array(self._unescape(items))), type=sql_type)
         if sql_type.modifiers:
             column = sql_type.fit(column, explicit=False)
         return column.spread(np.array(present)) if present else column
@@ -156,7 +161,7 @@ def _without_backslashes(item: bytes) -> bytes:
     if b"\\" not in item:
         return item
     text = re.sub(rb"(?s)\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))", _escaped_byte, item)
-    decode_utf8(text)  # an escape can spell any byte
+    UTF8.read(text)  # an escape can spell any byte
     return text
 
 

@@ -15,14 +15,12 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import Writer
-from minidb.kernel.expressions.nodes import clock_of
 from minidb.kernel.planner.physical import optimize
-from minidb.kernel.protocol.writers import localized
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.result import Result
 from minidb.kernel.types.base import Field
-from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.batch import Batch, Columns, in_session
 
 
 @run_command.register
@@ -41,7 +39,7 @@ def copy_from(statement: CopyFrom, execution: Execution) -> Result:
     if options.binary:
         batches = read_binary(pieces, options.encoding, table.name, fields)
     else:
-        batches = read_rows(pieces, options, table.name, fields, clock_of(context))
+        batches = read_rows(pieces, options, table.name, fields, context.settings, context.transaction_start)
     if need_row_order(column.fallback for column in table.columns if column.name not in names):
         batches = (row for batch in batches for row in batch.split(1))
     for batch in batches:
@@ -68,7 +66,7 @@ def copy_to(statement: CopyTo, execution: Execution) -> Result:
         nonlocal count
         for batch in operator.batches(context):
             count += len(batch)
-            yield localized(batch, context.settings.timezone)
+            yield in_session(batch, context.settings)
 
     pieces = write_binary(counted(), options.encoding) if options.binary else write_rows(counted(), options, names)
     client.copy_out(statement.path, CopyShape(len(names), options.binary), pieces)

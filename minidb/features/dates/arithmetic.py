@@ -18,29 +18,31 @@ from minidb.features.dates.dates import DATE, CalendarType
 from minidb.features.dates.intervals import INTERVAL, Interval
 from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
-from minidb.features.dates.zones import Clock, offset_at, offset_of_local, offsets
+from minidb.features.dates.zones import Clock, ClockType, clock_of, offset_at, offset_of_local, offsets
+from minidb.features.scalar_functions.decorators import scalar_function
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.context import Context
+from minidb.kernel.expressions.functions import add_type
+from minidb.kernel.expressions.functions.aggregates import add_up_exactly, only_totals, register_sum
+from minidb.kernel.expressions.functions.comparisons import register_value_comparisons
 from minidb.kernel.expressions.functions.integers import division_by_zero, zero_step
-from minidb.kernel.expressions.functions.sums import add_up_exactly, register_total
-from minidb.kernel.expressions.registry import (
-    Coercion,
-    Groups,
-    cast,
-    column_function,
-    scalar_function,
-    table_function,
-    value_cast,
-)
+from minidb.kernel.expressions.registry import Coercion, Groups, cast, column_function, table_function, value_cast
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import INT64_MAX, bounds, magnitude
 from minidb.kernel.types.floats import DOUBLE
-from minidb.kernel.types.integers import BIGINT, INTEGER
+from minidb.kernel.types.integers import INTEGER
+from minidb.kernel.types.names import PREFERRED
 from minidb.kernel.types.text import TEXT
 
 IntervalValue = Annotated[Interval, INTERVAL]
 TIMESTAMPS = (TIMESTAMP, TIMESTAMPTZ)
+
+for _type in DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL:
+    add_type(_type)
+register_value_comparisons(DATE, TIME, TIMESTAMP, TIMESTAMPTZ)
+PREFERRED.update([TIMESTAMPTZ, INTERVAL])
 
 
 def exact_sum(*terms: tuple[Array, int]) -> Array:
@@ -90,6 +92,7 @@ def to_instants(local: Column, zone: tzinfo) -> Column:
 
 
 def _zone(column: Column) -> tzinfo:
+    assert isinstance(column.type, ClockType)
     return column.type.clock.zone if column.type.clock else UTC
 
 
@@ -117,10 +120,10 @@ def without_zone(instants: Column) -> Column:
 
 
 @value_cast(TIMESTAMPTZ, TIMESTAMP)
-def value_without_zone(instant: int, *, clock: Clock) -> int:
+def value_without_zone(instant: int, *, context: Context) -> int:
     if instant in (TIMESTAMP.minus_infinity, TIMESTAMP.infinity):
         return instant
-    local = instant + offset_at(instant, clock.zone)
+    local = instant + offset_at(instant, clock_of(context).zone)
     if local not in TIMESTAMP.finite:
         raise out_of_range(TIMESTAMP.noun)
     return local
@@ -368,13 +371,5 @@ def _add_up(groups: Groups, intervals: Column) -> Column:
     return _intervals(*(add_up_exactly(groups, field) for field in _fields(intervals)))
 
 
-def _start(groups: Groups, intervals: Column) -> list[Column]:
-    return [Column(BIGINT, groups.sizes()), _add_up(groups, intervals)]
-
-
-def _merge(groups: Groups, counts: Column, totals: Column) -> list[Column]:
-    return [Column(BIGINT, add_up_exactly(groups, counts.values)), _add_up(groups, totals)]
-
-
-register_total("sum", INTERVAL, INTERVAL, _start, lambda counts, totals: totals, _merge)
-register_total("avg", INTERVAL, INTERVAL, _start, lambda counts, totals: divide(totals, counts), _merge)
+register_sum("sum", INTERVAL, INTERVAL, _add_up, only_totals)
+register_sum("avg", INTERVAL, INTERVAL, _add_up, lambda counts, totals: divide(totals, counts))

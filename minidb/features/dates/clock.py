@@ -12,8 +12,9 @@ from minidb.features.dates.intervals import Interval
 from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
 from minidb.features.dates.zones import Clock, offset_at
+from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.registry import Integer, Volatility, scalar_function, scalar_function_named, value_body
+from minidb.kernel.expressions.registry import Volatility, value_body
 
 Timestamp = Annotated[int, TIMESTAMP]
 Timestamptz = Annotated[int, TIMESTAMPTZ]

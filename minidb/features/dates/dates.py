@@ -7,17 +7,16 @@ import numpy as np
 
 from minidb.features.dates.calendar import UNIX_EPOCH, day_number, month_length, out_of_range, year_month_day
 from minidb.features.dates.parsing import Reading, read_layout, write_layout
+from minidb.features.dates.zones import ClockType
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Category, Encoded, SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import BLANKS
-from minidb.kernel.types.writer import Writer
 
 
-class CalendarType(SqlType):
+class CalendarType(ClockType):
     """A value is *ordinary* if its year has four digits in any zone. Those are printed a column at a time."""
 
-    category = Category.DATETIME
+    family = "calendar"
 
     noun: ClassVar[str]
     per_day: ClassVar[int]
@@ -70,6 +69,11 @@ class CalendarType(SqlType):
             texts[unusual] = others
         return texts
 
+    def receive_all(self, data: bytes) -> Column:
+        column = super().receive_all(data)
+        self.check(column.values[self.is_finite(column.values)])
+        return column
+
     def is_finite(self, values: Array) -> Array:
         return (values > self.minus_infinity) & (values < self.infinity)
 
@@ -96,9 +100,6 @@ class DateType(CalendarType):
 
     def _format_ordinary(self, values: Array) -> Array:
         return write_layout(b"0000-00-00", year_month_day(values))
-
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_date(column)
 
 
 DATE = DateType("date", "date", 1082, np.dtype(np.int32))

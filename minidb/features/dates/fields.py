@@ -32,8 +32,9 @@ from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
 from minidb.features.dates.zones import Clock, find_zone, offset_at, offset_of_local, offsets
 from minidb.features.numeric.type import NUMERIC
+from minidb.features.scalar_functions.decorators import scalar_function
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.registry import column_function, scalar_function
+from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column, concatenate

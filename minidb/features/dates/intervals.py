@@ -6,6 +6,7 @@ ask, as in comparing two intervals or in reading `1.5 months`, is a month taken 
 
 import math
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
@@ -15,9 +16,11 @@ from minidb.features.dates.calendar import DAY, HOUR, MINUTE, SECOND, out_of_ran
 from minidb.features.dates.parsing import LONGEST_TEXT, malformed, split_clock
 from minidb.features.dates.times import PreciseType, format_clock
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Category, Encoded
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.ordered_bytes import integer_bytes, value_bytes
+from minidb.kernel.types.wire import FixedWidthType
 
 
 class Interval(NamedTuple):
@@ -85,13 +88,10 @@ def unit_named(word: str) -> str | None:
     return _UNIT_NAMES.get(word.lower()[:10])
 
 
-class IntervalType(PreciseType):
+class IntervalType(PreciseType, FixedWidthType):
     category = Category.TIMESPAN
     zero = Interval()
-
-    @property
-    def has_several_spellings(self) -> bool:
-        return True  # 1 day and 24 hours
+    equal_means_identical = False  # '1 day' equals '24 hours'
 
     def parse(self, text: str, bare_unit: str = "second") -> Interval:
         """`bare_unit` is the unit of a last number that names none."""
@@ -148,8 +148,16 @@ class IntervalType(PreciseType):
         """The upper half says which fields the interval keeps, and here that is all of them."""
         return ALL_FIELDS << 16 | self.modifiers[0] if self.modifiers else -1
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_interval(column)
+    def send(self, value: Interval, encoding: Encoding) -> bytes:
+        return struct.pack(">qii", *value)
+
+
+@value_bytes.register
+def _interval_bytes(sql_type: IntervalType, column: Column) -> Array:
+    """An index key is the length in whole days, followed by the rest."""
+    values = column.values
+    days, microseconds = np.divmod(values["microseconds"], DAY)
+    return integer_bytes(days + values["days"] + values["months"].astype(np.int64) * 30, microseconds)
 
 
 INTERVAL = IntervalType(

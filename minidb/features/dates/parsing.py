@@ -23,6 +23,7 @@ from minidb.features.dates.calendar import (
 )
 from minidb.features.dates.zones import Clock, find_zone, offset_at
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.types.base import NeedsSessionError
 from minidb.kernel.types.column import Array
 
 LONGEST_TEXT = 256
@@ -38,10 +39,6 @@ _TOKEN = r"""(?ax) [\s,]+
 _MONTHS = {word: number for number, name in enumerate(MONTH_NAMES, 1) for word in (name, name[:3])} | {"sept": 9}
 _WEEKDAYS = {*DAY_NAMES, *(name[:3] for name in DAY_NAMES), "tues", "weds", "thur", "thurs"}
 _DAYS_AHEAD = {"now": 0, "today": 0, "tomorrow": 1, "yesterday": -1}
-
-
-class NeedsClockError(SqlError):
-    """The text is a value, but which one depends on the session, so only a `localized` type can read it."""
 
 
 class Reading:
@@ -77,7 +74,7 @@ class Reading:
     @property
     def clock(self) -> Clock:
         if not self._clock:
-            raise NeedsClockError(SqlState.FEATURE_NOT_SUPPORTED, f'"{self.text}" cannot be read outside a session')
+            raise NeedsSessionError(SqlState.FEATURE_NOT_SUPPORTED, f'"{self.text}" cannot be read outside a session')
         return self._clock
 
     def days(self) -> int:

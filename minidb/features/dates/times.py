@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 from attrs import evolve
 
-from minidb.features.dates.calendar import clock_fields, toward_zero
+from minidb.features.dates.calendar import DAY, clock_fields, out_of_range, toward_zero
 from minidb.features.dates.parsing import Reading
+from minidb.features.dates.zones import ClockType
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.writer import Writer
 
 MAX_PRECISION = 6
 
@@ -35,9 +35,7 @@ class PreciseType(SqlType):
         return toward_zero(nudged, unit) * unit
 
 
-class TimeType(PreciseType):
-    category = Category.DATETIME
-
+class TimeType(ClockType, PreciseType):
     def parse(self, text: str) -> int:
         reading = Reading(text, "time", self.clock)
         if "month" in reading.fields:
@@ -50,8 +48,11 @@ class TimeType(PreciseType):
     def fit(self, column: Column, explicit: bool) -> Column:
         return Column(self, self.rounded(column.values))
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_time(column)
+    def receive_all(self, data: bytes) -> Column:
+        column = super().receive_all(data)
+        if not 0 <= column.values.min() <= column.values.max() <= DAY:
+            raise out_of_range("time")
+        return column
 
 
 TIME = TimeType("time without time zone", "time", 1083, np.dtype(np.int64))

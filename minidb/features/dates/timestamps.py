@@ -13,9 +13,7 @@ from minidb.features.dates.dates import DATE, CalendarType, format_date, is_real
 from minidb.features.dates.parsing import Reading, read_layout, write_layout
 from minidb.features.dates.times import PreciseType, format_clock
 from minidb.features.dates.zones import format_offset, offset_at, offset_of_local, offsets
-from minidb.kernel.types.base import Encoded
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.writer import Writer
 
 _TO_SECONDS = b"0000-00-00 00:00:00"
 _TO_MICROSECONDS = _TO_SECONDS + b".000000"
@@ -50,11 +48,10 @@ class TimestampType(CalendarType, PreciseType):
         finite = self.is_finite(column.values)
         return Column(self, np.where(finite, self.check(self.rounded(column.values * finite)), column.values))
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_timestamp(column)
-
 
 class TimestamptzType(TimestampType):
+    format_reads_session = True
+
     @property
     def zone(self) -> tzinfo:
         """The one in which it prints."""
@@ -79,9 +76,6 @@ class TimestamptzType(TimestampType):
         distinct = np.unique(east)
         suffixes = np.array([format_offset(offset) for offset in distinct.tolist()], "S")
         return np.strings.add(super()._format_ordinary(values + east), suffixes[distinct.searchsorted(east)])
-
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_timestamptz(column)
 
 
 TIMESTAMP = TimestampType("timestamp without time zone", "timestamp", 1114, np.dtype(np.int64))

@@ -11,8 +11,8 @@ from minidb.features.dates.dates import DATE
 from minidb.features.dates.timestamps import TIMESTAMP
 from minidb.features.dates.zones import Clock, as_datetime, format_offset, offset_at, offset_of_local
 from minidb.features.numeric.to_char import check_template
+from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.registry import scalar_function, scalar_function_named
 
 _DIGITS = {"YYYY": 4, "YY": 2, "MM": 2, "DD": 2, "HH24": 2, "HH12": 2, "HH": 2, "MI": 2, "SS": 2, "MS": 3, "US": 6}
 _CALENDAR_DIGITS = {"IYYY": 4, "Q": 1, "WW": 2, "IW": 2, "DDD": 3, "D": 1, "ID": 1}

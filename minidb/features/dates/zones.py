@@ -7,13 +7,19 @@ are rare, so a column asks about each of its days rather than each of its rows.
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from attrs import field, frozen
 
 from minidb.features.dates.calendar import CYCLE, DAY, SECOND, UNIX_EPOCH, clock_fields
-from minidb.kernel.settings import named_zone
+from minidb.features.dates.setting import named_zone
+from minidb.kernel.expressions.context import Context
+from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array
+from minidb.kernel.types.wire import FixedWidthType
 
 MICROSECOND = timedelta(microseconds=1)
 
@@ -39,6 +45,30 @@ class Clock(NamedTuple):
     @property
     def now(self) -> int:
         return round(((self.transaction_start or time.time()) + UNIX_EPOCH * 86_400) * SECOND)
+
+
+def clock_of(context: Context) -> Clock:
+    return Clock(context.settings.timezone, context.transaction_start)
+
+
+CONTEXT_ARGUMENTS["clock"] = clock_of
+
+
+@frozen(cache_hash=True)
+class ClockType(FixedWidthType):
+    """A type whose text may say 'today' or leave out the zone, and so needs a clock to be read."""
+
+    clock: Clock | None = field(default=None, eq=False, repr=False)
+    """Only the result of `in_session` has one."""
+
+    category = Category.DATETIME
+    parse_reads_session = True
+
+    def in_session(self, settings: Settings, transaction_start: float | None = None) -> Self:
+        return self.with_clock(Clock(settings.timezone, transaction_start))
+
+    def with_clock(self, clock: Clock) -> Self:
+        return type(self)(self.name, self.short_name, self.oid, self.dtype, self.modifiers, clock)
 
 
 def find_zone(name: str) -> tzinfo:

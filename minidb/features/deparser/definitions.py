@@ -9,6 +9,7 @@ from functools import singledispatch
 from attrs import evolve
 
 from minidb.features.deparser.printer import quote_names, quote_path
+from minidb.features.mysql_collations.names import MYSQL_LOCALES
 from minidb.kernel.binder.expressions import named_collation
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.namespace import Namespace
@@ -17,7 +18,7 @@ from minidb.kernel.catalog.table import Constraint, Table, TableColumn
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.parser import NOWHERE
-from minidb.kernel.types.collation import DEFAULT, MYSQL_LOCALES, Collation
+from minidb.kernel.types.collation import DEFAULT, Collation
 
 
 def name_of(subject: CatalogObject, names: Namespace) -> str:

@@ -15,9 +15,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from attrs import evolve, fields
 
 from minidb.features.bytea.type import BYTEA, Verbatim
-from minidb.features.dates.parsing import NeedsClockError
 from minidb.features.dates.timestamps import TIMESTAMPTZ
-from minidb.features.dates.zones import Clock
+from minidb.features.dates.zones import Clock, ClockType, clock_of
 from minidb.features.deparser.definitions import collation_name
 from minidb.kernel.binder.coercion import Watched
 from minidb.kernel.binder.expressions import named_collation
@@ -25,10 +24,9 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.nodes import clock_of
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Category, NeedsSessionError, SqlType
 from minidb.kernel.types.text import UNKNOWN
 
 Tree = TypeVar("Tree", bound=ast.Node)
@@ -130,8 +128,9 @@ def _timeless(text: str, types: set[SqlType], clock: Clock) -> str:
     try:
         for sql_type in types:
             sql_type.parse(text)
-    except NeedsClockError:
-        local = (sql_type if len(types) == 1 else TIMESTAMPTZ).localized(clock)
+    except NeedsSessionError:
+        assert isinstance(sql_type, ClockType)
+        local = (sql_type if len(types) == 1 else TIMESTAMPTZ).with_clock(clock)
         return local.format(local.parse(text))
     return text
 

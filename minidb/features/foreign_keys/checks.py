@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minidb.features.characters.types import CHAR
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.kernel.catalog.index import Index, IndexKey, empty_index, first_values, has_null
 from minidb.kernel.catalog.table import Table, TableColumn
@@ -12,17 +13,15 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, InputColumn
-from minidb.kernel.protocol.writers import localized
 from minidb.kernel.storage.row_locks import check_seen, lock_rows
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import concurrent_update
 from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.batch import Batch, Columns, in_session
 from minidb.kernel.types.collation import C
 from minidb.kernel.types.column import Array, Column, concatenate
 from minidb.kernel.types.integers import IntegerType
-from minidb.kernel.types.text import CHAR
 
 
 class Finder:
@@ -161,7 +160,7 @@ class ForeignKeyCheck(NamedTuple):
         return rows
 
     def _describe(self, table: Table, positions: tuple[int, ...], rows: Batch) -> str:
-        row = localized(rows[:1], self.context.settings.timezone)
+        row = in_session(rows[:1], self.context.settings)
         names = ", ".join(table.columns[position].name for position in positions)
         return f"({names})=({', '.join(first_values([row.column(position) for position in positions]))})"
 

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping
 
 from attrs import evolve
 
+from minidb.features.encodings.character_sets import find_character_set, find_encoding, is_ascii_compatible
+from minidb.features.locales.providers import from_locale
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.collation import DEFAULT, C, Collation, find_collation, from_locale
-from minidb.kernel.types.encodings import UTF8, Encoding, find_character_set, find_encoding
+from minidb.kernel.types.collation import DEFAULT, C, Collation, find_collation
+from minidb.kernel.types.encodings import UTF8, Encoding
 
 _LOCALE_OPTIONS = {"locale", "lc_collate", "lc_ctype", "icu_locale", "locale_provider"}
 DATABASE_OPTIONS = {"encoding", "character_set", "collate", *_LOCALE_OPTIONS}
@@ -68,7 +70,7 @@ def stored_encoding(kind: str, name: str) -> Encoding:
     if encoding is None:
         hint = "Try CHARACTER SET utf8mb4 or latin1, or ENCODING 'UTF8' or 'LATIN1'."
         raise SqlError(SqlState.UNDEFINED_OBJECT, f"{name} is not a valid encoding name", hint=hint)
-    if not encoding.is_ascii_compatible or encoding.name == "SQL_ASCII":
+    if not is_ascii_compatible(encoding) or encoding.name == "SQL_ASCII":
         raise unsupported(f"storing text in {name}")
     return encoding
 

@@ -5,20 +5,27 @@ column of scale 2. Any other column holds Decimals, which are about a hundred ti
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_CEILING, ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
+from functools import partial
 from typing import Self
 
 import numpy as np
 from attrs import evolve
 
+from minidb.features.numeric.binary import encode_decimal, encode_scaled, read_decimal
+from minidb.features.scalar_functions.decorators import PYTHON_TYPES
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.expressions.functions import add_type
+from minidb.kernel.expressions.functions.comparisons import nan_last, register_value_comparisons
 from minidb.kernel.guard import gathered, paced, require
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.protocol.framing import Reader
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column, object_array
 from minidb.kernel.types.digits import INT64_MAX, SAFE_DIGITS, format_digits, magnitude, parse_digits
+from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BLANKS
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.wire import BinaryType, Cells, check_width
 
 MAX_WHOLE_DIGITS = 131_072
 MAX_SCALE = 16_383
@@ -31,13 +38,16 @@ ZERO, ONE, INFINITY, NAN = Decimal(0), Decimal(1), Decimal("Infinity"), Decimal(
 _ABOVE_EVERY_NUMBER = Decimal(f"1e{MAX_WHOLE_DIGITS}")
 
 
-class NumericType(SqlType):
+class NumericType(BinaryType):
     category = Category.NUMBER
     zero = ZERO
+    is_ascii = True
+    has_scale = True
 
     @property
-    def has_several_spellings(self) -> bool:
-        return not self.modifiers
+    def equal_means_identical(self) -> bool:
+        """1.0 equals 1.00, but a declared scale leaves only one of them."""
+        return bool(self.modifiers)
 
     def parse(self, text: str) -> Decimal:
         stripped = text.strip(BLANKS)
@@ -81,6 +91,9 @@ class NumericType(SqlType):
         step = unit(column.scale)
         return [EXACT.multiply(item, step) for item in paced(items)]
 
+    def value_decoder(self, scale: int) -> Callable[[int], Decimal]:
+        return partial(EXACT.multiply, unit(scale))
+
     def unpack(self, column: Column) -> Column:
         if not column.is_packed:
             return column
@@ -114,8 +127,20 @@ class NumericType(SqlType):
             for them in unpacked
         ]
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_numeric(column)
+    def send(self, value: Decimal, encoding: Encoding) -> bytes:
+        return encode_decimal(value)
+
+    def send_all(self, column: Column, encoding: Encoding) -> Cells:
+        if not column.is_packed:
+            return super().send_all(column, encoding)
+        words, counts = encode_scaled(column.values, column.scale)
+        return Cells(words.view(np.dtype((np.void, words.shape[1] * words.itemsize)))[:, 0], counts * words.itemsize)
+
+    def receive(self, data: bytes, encoding: Encoding) -> Decimal:
+        reader = Reader(data)
+        value = read_decimal(reader)
+        check_width(data, len(data) - reader.remaining)
+        return value
 
     def modified(self, modifiers: tuple[int, ...]) -> Self:
         most = MAX_DECLARED_DIGITS
@@ -153,6 +178,9 @@ class NumericType(SqlType):
 
 
 NUMERIC = NumericType("numeric", "numeric", 1700, np.dtype(np.int64))
+add_type(NUMERIC)
+register_value_comparisons(NUMERIC, key=nan_last)
+PYTHON_TYPES[Decimal] = NUMERIC
 
 
 def overflow() -> SqlError:

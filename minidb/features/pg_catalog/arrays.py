@@ -9,33 +9,33 @@ import struct
 from collections.abc import Iterator
 from functools import partial
 from itertools import permutations
-from typing import Annotated, Any, TypeAlias, cast
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
 
-from minidb.features.dates.zones import Clock
+from minidb.features.characters.types import VARCHAR
 from minidb.features.pg_catalog.types import LETTER, NAME, OID, SpelledType
-from minidb.features.python_values.conversions import LocalWriter
+from minidb.features.python_values.conversions import objects_of
+from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions import registry
 from minidb.kernel.expressions.casts import CastRoute, find_cast
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
-from minidb.kernel.expressions.registry import Aggregate, Groups, Integer, scalar_function, scalar_function_named
+from minidb.kernel.expressions.registry import Aggregate, Groups
 from minidb.kernel.guard import check_interrupts, paced
 from minidb.kernel.protocol.framing import Reader
-from minidb.kernel.protocol.parameters import decode_parameter
-from minidb.kernel.protocol.requests import Format
-from minidb.kernel.protocol.writers import BinaryWriter
-from minidb.kernel.types.base import Category, Encoded, SqlType, bytes_array
+from minidb.kernel.protocol.parameters import decode_binary
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BIGINT, BLANKS, INTEGER, SMALLINT
 from minidb.kernel.types.names import register_type
-from minidb.kernel.types.text import TEXT, VARCHAR
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.text import TEXT
+from minidb.kernel.types.wire import BinaryType
 
 Items: TypeAlias = tuple[Any, ...]
 
@@ -45,7 +45,7 @@ _ITEM = re.compile(rf"\s*+(?:{_QUOTED}|{_BARE})\s*+(?:,(?!\Z)|\Z)", re.ASCII | r
 
 
 @frozen
-class ArrayType(SpelledType):
+class ArrayType(SpelledType, BinaryType):
     r"""
     >>> TEXTS.parse('{a, "b,c", NULL, "NULL"}')
     ('a', 'b,c', None, 'NULL')
@@ -83,11 +83,12 @@ class ArrayType(SpelledType):
         keys = (["".join(map(_sort_key, items)).encode() for items in paced(self.decode(each))] for each in columns)
         return [bytes_array(column) for column in keys]
 
-    def binary(self, value: Items, writer: BinaryWriter) -> bytes:
+    def send(self, value: Items, encoding: Encoding) -> bytes:
+        writer = BinaryWriter(TextWriter(encoding=encoding))
         header = struct.pack(">iiI", bool(value), None in value, self.element.oid)
         parts = [header, struct.pack(">ii", len(value), self.first)] if value else [header]
         for item in value:
-            data = b"" if item is None else self.element.send(self.element.encode([item]), writer).to_list()[0] or b""
+            data = b"" if item is None else writer.write_value(self.element, item)
             parts += struct.pack(">i", -1 if item is None else len(data)), data
         return b"".join(parts)
 
@@ -100,14 +101,12 @@ class ArrayType(SpelledType):
         cells = [None if (size := reader.unsigned(4)) == 2**32 - 1 else reader.take(size) for _ in paced(range(count))]
         if oid != self.element.oid or reader.remaining:
             raise SqlError(SqlState.INVALID_BINARY_REPRESENTATION, "incorrect binary data format in bind parameter")
-        return tuple(
-            decode_parameter(self.element, cell, Format.BINARY, Clock("UTC"), encoding).value for cell in cells
-        )
+        return tuple(None if cell is None else decode_binary(self.element, cell, encoding) for cell in cells)
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        if isinstance(writer, LocalWriter):
-            return cast(Encoded, column.with_none([list(items) for items in self.decode(column)]))
-        return super().send(column, writer)
+
+@objects_of.register
+def _lists(sql_type: ArrayType, column: Column) -> list[Any]:
+    return column.with_none([list(items) for items in sql_type.decode(column)])
 
 
 class VectorType(ArrayType):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
+from minidb.features.characters.types import VarcharType
 from minidb.features.checks.check import Check
 from minidb.features.comments.ddl import DATABASE, comment_text
 from minidb.features.dates.intervals import ALL_FIELDS, INTERVAL
@@ -15,15 +16,14 @@ from minidb.features.pg_catalog.inventory import collation_oid, inventory
 from minidb.features.pg_catalog.references import RelationName, is_visible
 from minidb.features.pg_catalog.server import ENCODING_NUMBERS, roles
 from minidb.features.pg_catalog.types import Name, Oid
+from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.registry import Integer, scalar_function, scalar_function_named
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.session.access import Access
 from minidb.kernel.types.names import TYPES_BY_OID
-from minidb.kernel.types.text import VarcharType
 
 # Names
 

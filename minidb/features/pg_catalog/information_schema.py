@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from minidb.features.characters.types import VARCHAR, VarcharType
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import default_text
 from minidb.features.pg_catalog.functions import view_text
@@ -18,7 +19,6 @@ from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.integers import INTEGER, IntegerType
-from minidb.kernel.types.text import VARCHAR, VarcharType
 
 YES_OR_NO = VARCHAR.modified((3,))
 DATABASE = NAME, lambda _, session: session.database_name

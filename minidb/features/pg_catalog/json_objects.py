@@ -7,13 +7,12 @@ import numpy as np
 from minidb.features.pg_catalog.types import SpelledType
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import ANY, column_function
-from minidb.kernel.protocol.writers import BinaryWriter
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import IntegerType
 from minidb.kernel.types.names import register_type
-from minidb.kernel.types.text import TEXT, TextType
+from minidb.kernel.types.text import TextType
 
 
 class JsonType(SpelledType):
@@ -29,9 +28,6 @@ class JsonType(SpelledType):
 
     def read(self, spelling: bytes) -> str:
         return spelling.decode()
-
-    def binary(self, value: str, writer: BinaryWriter) -> bytes:
-        return TEXT.send(TEXT.encode([value]), writer).to_list()[0] or b""
 
     def comparable(self, *columns: Column) -> list[Array]:
         raise SqlError(SqlState.UNDEFINED_FUNCTION, "could not identify an equality operator for type json")

@@ -21,14 +21,15 @@ from minidb.kernel.guard import paced
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.parser import parse
-from minidb.kernel.protocol.writers import BinaryWriter
 from minidb.kernel.session.access import Access
 from minidb.kernel.settings import split_names
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.names import TYPES_BY_OID, register_type
 from minidb.kernel.types.text import TEXT
+from minidb.kernel.types.wire import BinaryType
 
 _MISSING = SqlState.UNDEFINED_TABLE, SqlState.UNDEFINED_OBJECT, SqlState.INVALID_SCHEMA_NAME
 
@@ -38,7 +39,7 @@ class Reference(NamedTuple):
     name: str
 
 
-class ReferenceType(SpelledType):
+class ReferenceType(SpelledType, BinaryType):
     category = Category.NUMBER
     zero = Reference(0, "-")
     can_be_stored = False
@@ -57,8 +58,11 @@ class ReferenceType(SpelledType):
         oid, _, name = spelling.decode().partition(" ")
         return Reference(int(oid), name)
 
-    def binary(self, value: Reference, writer: BinaryWriter) -> bytes:
+    def send(self, value: Reference, encoding: Encoding) -> bytes:
         return value.oid.to_bytes(4)
+
+    def receive(self, data: bytes, encoding: Encoding) -> Reference:
+        raise unsupported(f"reading {self.name} in binary")
 
     def comparable(self, *columns: Column) -> list[Array]:
         return [_to_number(OID, column).values for column in columns]

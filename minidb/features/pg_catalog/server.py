@@ -1,6 +1,7 @@
 """The views of pg_catalog that describe the server: its databases, users, types and collations."""
 
 from minidb.features.bytea.type import BYTEA
+from minidb.features.locales.providers import system_locale
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.arrays import TEXTS, VECTORS
 from minidb.features.pg_catalog.inventory import DATABASE_OWNER, SYSTEM_SCHEMA_OIDS, USER, collation_oid, inventory
@@ -65,8 +66,8 @@ system_view(
     datallowconn=(BOOLEAN, True),
     datconnlimit=(INTEGER, -1),
     dattablespace=(OID, TABLESPACE),
-    datcollate=(TEXT, lambda it: it[2].collation.system_locale),
-    datctype=(TEXT, lambda it: it[2].collation.system_locale),
+    datcollate=(TEXT, lambda it: system_locale(it[2].collation)),
+    datctype=(TEXT, lambda it: system_locale(it[2].collation)),
     daticulocale=(TEXT, lambda it: it[2].collation.locale),
     datacl=(TEXTS, None),
 )

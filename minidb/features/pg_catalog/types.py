@@ -1,14 +1,13 @@
 """oid, name and "char", the types of most of pg_catalog's columns."""
 
 import re
-from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import numpy as np
 
-from minidb.features.bytea.type import BYTEA
+from minidb.features.characters.types import CHAR, VARCHAR
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions import registry
 from minidb.kernel.expressions.casts import to_text
@@ -17,19 +16,18 @@ from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion
 from minidb.kernel.guard import paced
 from minidb.kernel.parser.lexer import truncate
-from minidb.kernel.protocol.writers import BinaryWriter
-from minidb.kernel.types.base import Category, Encoded, SqlType, bytes_array
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BIGINT, BLANKS, INTEGER, SMALLINT
 from minidb.kernel.types.names import register_type
-from minidb.kernel.types.text import CHAR, TEXT, VARCHAR, TextType
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.text import TEXT, TextType
+from minidb.kernel.types.wire import BinaryType, FixedWidthType
 
 STRINGS = (TEXT, VARCHAR, CHAR)
 
 
-class OidType(SqlType):
+class OidType(FixedWidthType):
     """An unsigned number of 32 bits. A negative one wraps around."""
 
     category = Category.NUMBER
@@ -43,9 +41,6 @@ class OidType(SqlType):
 
     def format(self, value: int) -> str:
         return str(value)
-
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_integer(column)
 
 
 class NameType(TextType):
@@ -67,10 +62,6 @@ class SpelledType(SqlType):
     def read(self, spelling: bytes) -> Any:
         return self.parse(spelling.decode())
 
-    @abstractmethod
-    def binary(self, value: Any, writer: BinaryWriter) -> bytes:
-        """The value as PostgreSQL's binary format has it."""
-
     def encode(self, values: Sequence[Any]) -> Column:
         return Column(self, bytes_array([self.spell(value) for value in paced(values)]))
 
@@ -79,14 +70,8 @@ class SpelledType(SqlType):
         values = {spelling: self.read(spelling) if spelling else self.zero for spelling in paced(list(set(spellings)))}
         return [values[spelling] for spelling in spellings]
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        if isinstance(writer, BinaryWriter):
-            items = BYTEA.encode([self.binary(value, writer) for value in self.decode(column)])
-            return cast(Encoded, writer.write_bytea(Column(BYTEA, items.values, column.nulls)))
-        return writer.write_text(Column(TEXT, self.format_all(column), column.nulls))
 
-
-class LetterType(SpelledType):
+class LetterType(SpelledType, BinaryType):
     """One character or none. SQL calls it "char", with the quotes."""
 
     category = Category.BINARY
@@ -100,7 +85,7 @@ class LetterType(SpelledType):
     def format(self, value: str) -> str:
         return value
 
-    def binary(self, value: str, writer: BinaryWriter) -> bytes:
+    def send(self, value: str, encoding: Encoding) -> bytes:
         return value.encode() or b"\0"
 
     def receive(self, data: bytes, encoding: Encoding) -> str:

@@ -2,74 +2,83 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
 
 from minidb.features.bytea.type import BYTEA
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.intervals import INTERVAL, Interval
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ, TimestamptzType
+from minidb.features.dates.dates import DATE, DateType
+from minidb.features.dates.intervals import INTERVAL, Interval, IntervalType
+from minidb.features.dates.times import TIME, TimeType
+from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ, TimestampType, TimestamptzType
 from minidb.features.dates.zones import MICROSECOND
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.types.base import TypedValue
+from minidb.kernel.types.base import SqlType, TypedValue
 from minidb.kernel.types.batch import Batch, RowBatch
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.floats import DOUBLE, REAL, FloatType
 from minidb.kernel.types.integers import BIGINT, INTEGER
-from minidb.kernel.types.text import UNKNOWN
+from minidb.kernel.types.text import TEXT, UNKNOWN, TextType
+from minidb.kernel.types.wire import FixedWidthType
 
 EPOCH = datetime(2000, 1, 1)
 _PLAIN_TYPES = {"bool", "int2", "int4", "int8", "float8", "numeric", "text", "varchar", "bpchar", "bytea"}
 """The engine's values of these types are already the objects that a program expects."""
 
 
-class LocalWriter:
-    """Gives a list with an object for each row, and None for NULL."""
-
-    def _write_plain(self, column: Column) -> list[Any]:
+@singledispatch
+def objects_of(sql_type: SqlType, column: Column) -> list[Any]:
+    """Extension point: return a Python object for each row, with None for NULL. By default it is the value's text."""
+    if sql_type.short_name in _PLAIN_TYPES or isinstance(sql_type, TextType | FixedWidthType):
         return column.to_list()
+    return Column(TEXT, sql_type.format_all(column), column.nulls).to_list()
 
-    write_boolean = write_integer = write_numeric = write_text = write_bytea = _write_plain
 
-    def write_tid(self, column: Column) -> list[Any]:
-        return column.with_none([*map(column.type.format, column.values.tolist())])
+@objects_of.register
+def _floats(sql_type: FloatType, column: Column) -> list[Any]:
+    if sql_type != REAL:
+        return column.to_list()
+    # By way of its digits, so that 0.1 does not widen to 0.10000000149011612.
+    return column.with_none([float(text) for text in REAL.format_all(column).tolist()])
 
-    def write_float(self, column: Column) -> list[Any]:
-        if column.type != REAL:
-            return column.to_list()
-        # By way of its digits, so that 0.1 does not widen to 0.10000000149011612.
-        return column.with_none([float(text) for text in REAL.format_all(column).tolist()])
 
-    def write_date(self, column: Column) -> list[Any]:
-        return _moments(column, "D", datetime.min, datetime.max)
+@objects_of.register
+def _dates(sql_type: DateType, column: Column) -> list[Any]:
+    return _moments(column, "D", datetime.min, datetime.max)
 
-    def write_time(self, column: Column) -> list[Any]:
-        moments = _moments(column, "us", EPOCH, datetime.combine(EPOCH, time.max))
-        return [moment and moment.time() for moment in moments]
 
-    def write_timestamp(self, column: Column) -> list[Any]:
-        return _moments(column, "us", datetime.min, datetime.max)
+@objects_of.register
+def _times(sql_type: TimeType, column: Column) -> list[Any]:
+    moments = _moments(column, "us", EPOCH, datetime.combine(EPOCH, time.max))
+    return [moment and moment.time() for moment in moments]
 
-    def write_timestamptz(self, column: Column) -> list[Any]:
-        assert isinstance(column.type, TimestamptzType)
-        zone, moments = column.type.zone, self.write_timestamp(column)
-        try:
-            return [moment and moment.replace(tzinfo=UTC).astimezone(zone) for moment in moments]
-        except OverflowError:
-            raise _beyond_python(column.type.format(max(filter(None, column.to_list()), key=abs))) from None
 
-    def write_interval(self, column: Column) -> list[Any]:
-        return [None if interval is None else _timedelta(interval) for interval in column.to_list()]
+@objects_of.register
+def _timestamps(sql_type: TimestampType, column: Column) -> list[Any]:
+    return _moments(column, "us", datetime.min, datetime.max)
+
+
+@objects_of.register
+def _instants(sql_type: TimestamptzType, column: Column) -> list[Any]:
+    zone, moments = sql_type.zone, _timestamps(sql_type, column)
+    try:
+        return [moment and moment.replace(tzinfo=UTC).astimezone(zone) for moment in moments]
+    except OverflowError:
+        raise _beyond_python(sql_type.format(max(filter(None, column.to_list()), key=abs))) from None
+
+
+@objects_of.register
+def _intervals(sql_type: IntervalType, column: Column) -> list[Any]:
+    return [None if interval is None else _timedelta(interval) for interval in column.to_list()]
 
 
 def python_rows(batch: Batch) -> list[tuple[Any, ...]]:
     if isinstance(batch, RowBatch) and all(sql_type.short_name in _PLAIN_TYPES for sql_type in batch.types):
         return batch.rows
-    columns = [column.type.send(column, LocalWriter()) for column in batch.columns]
+    columns = [objects_of(column.type, column) for column in batch.columns]
     return list(zip(*columns, strict=True)) if columns else [()] * len(batch)
 
 

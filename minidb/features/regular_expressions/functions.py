@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from minidb.features.characters.types import CHAR
 from minidb.features.regular_expressions.translation import Need, compile_pattern, search
+from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
 from minidb.features.strings.functions import check_size
 from minidb.features.strings.like import similar_to_escape
-from minidb.kernel.expressions.registry import column_function, scalar_function, scalar_function_named
+from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Column
-from minidb.kernel.types.text import CHAR, TEXT
+from minidb.kernel.types.text import TEXT
 
 if TYPE_CHECKING:
     import regex

@@ -3,9 +3,10 @@
 import numpy as np
 from attrs import field, frozen
 
+from minidb.features.scalar_functions.decorators import scalar_function_named
 from minidb.kernel.expressions.context import Context, session_of
 from minidb.kernel.expressions.nodes import Constant
-from minidb.kernel.expressions.registry import Volatility, column_function, scalar_function_named
+from minidb.kernel.expressions.registry import Volatility, column_function
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT

@@ -10,18 +10,20 @@ from itertools import takewhile
 from typing import Any, AnyStr
 
 import numpy as np
+from attrs import evolve
 
 from minidb.features.bytea.type import BYTEA
-from minidb.features.dates.zones import Clock
+from minidb.features.characters.types import CHAR
+from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.registry import ANY, Integer, column_function, scalar_function, scalar_function_named
+from minidb.kernel.expressions.casts import to_text
+from minidb.kernel.expressions.context import Context
+from minidb.kernel.expressions.registry import ANY, column_function
 from minidb.kernel.guard import check_interrupts, gathered, paced, require
-from minidb.kernel.types.base import MAX_PACKED_BYTES, bytes_array
-from minidb.kernel.types.collation import Collation, load_icu
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.general_collator import GENERAL_LOCALE
+from minidb.kernel.types.collation import OTHER_COLLATORS, Collation, load_icu
+from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
 from minidb.kernel.types.integers import INTEGER
-from minidb.kernel.types.text import CHAR, TEXT
+from minidb.kernel.types.text import TEXT
 
 STRINGS = (TEXT, BYTEA)
 
@@ -141,11 +143,16 @@ _WITHOUT_ICU = {"toUpper": simple_upper, "toLower": simple_lower, "toTitle": _si
 
 
 def _map_in_locale(texts: Column, method: str, collation: Collation) -> Column:
-    if collation.is_c_utf8 or collation.locale == GENERAL_LOCALE:
+    if collation.is_c_utf8 or collation.locale in OTHER_COLLATORS:
         return TEXT.encode([_WITHOUT_ICU[method](text) for text in texts.to_list()])
     icu = load_icu()
     change, locale = getattr(icu.UnicodeString, method), icu.Locale.forLanguageTag(collation.locale)
     return TEXT.encode([str(change(icu.UnicodeString(text), locale)) for text in texts.to_list()])
+
+
+@column_function("collation_key", TEXT, returns=BYTEA)
+def collation_key(text: Column, *, collation: Collation) -> Column:
+    return Column(BYTEA, collation.sort_keys(text.values).astype(object))
 
 
 # Joining
@@ -159,15 +166,23 @@ def join(left: Column, right: Column) -> Column:
     return Column(TEXT, bytes_array([a + b for a, b in zip(left.values.tolist(), right.values.tolist(), strict=True)]))
 
 
+@column_function("||", TEXT, ANY, returns=TEXT)
+@column_function("||", ANY, TEXT, returns=TEXT)
+def join_as_text(left: Column, right: Column, *, context: Context) -> Column:
+    return join(*(to_text(evolve(side, type=side.type.in_session(context.settings)), TEXT) for side in (left, right)))
+
+
 @column_function("concat", ANY, returns=TEXT, strict=False)
-def concat(*columns: Column, clock: Clock) -> Column:
-    return concat_ws(TEXT.column([""]).repeat(len(columns[0])), *columns, clock=clock)
+def concat(*columns: Column, context: Context) -> Column:
+    return concat_ws(TEXT.column([""]).repeat(len(columns[0])), *columns, context=context)
 
 
 @column_function("concat_ws", TEXT, ANY, returns=TEXT, strict=False)
-def concat_ws(separators: Column, *columns: Column, clock: Clock) -> Column:
+def concat_ws(separators: Column, *columns: Column, context: Context) -> Column:
     """NULLs are left out, and only a NULL separator makes the result NULL."""
-    texts = [column.with_none(column.type.localized(clock).format_all(column).tolist()) for column in columns]
+    texts = [
+        column.with_none(column.type.in_session(context.settings).format_all(column).tolist()) for column in columns
+    ]
     rows = zip(separators.values.tolist(), *texts, strict=True)
     joined = [_joined(separator, [text for text in row if text is not None]) for separator, *row in rows]
     return Column(TEXT, bytes_array(joined), separators.nulls)
@@ -181,8 +196,10 @@ def _joined(separator: bytes, texts: list[bytes]) -> bytes:
 
 @column_function("format", TEXT, returns=TEXT, strict=False)
 @column_function("format", TEXT, ANY, returns=TEXT, strict=False)
-def format_(*columns: Column, clock: Clock) -> Column:
-    texts = [Column(TEXT, column.type.localized(clock).format_all(column), column.nulls) for column in columns]
+def format_(*columns: Column, context: Context) -> Column:
+    texts = [
+        Column(TEXT, column.type.in_session(context.settings).format_all(column), column.nulls) for column in columns
+    ]
     rows = zip(*(column.to_list() for column in texts), strict=True)
     return TEXT.column(gathered(template and _format(template, arguments) for template, *arguments in rows))
 

@@ -11,15 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from minidb.features.bytea.type import BYTEA
+from minidb.features.characters.types import CHAR
+from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
 from minidb.features.strings.functions import lower
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.registry import column_function, scalar_function, scalar_function_named
+from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.guard import Hold, check_interrupts, gathered, paced
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.text import CHAR, TEXT, match_bytes
+from minidb.kernel.types.text import TEXT, match_bytes
 
 
 @column_function("~~", (TEXT, CHAR, BYTEA), (TEXT, TEXT, BYTEA), returns=BOOLEAN)

@@ -1,7 +1,7 @@
 """Binding `name(arguments)`: a function, an aggregate, or one of the special forms that only look like a function."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from inspect import signature
 
 from attrs import evolve
@@ -17,7 +17,7 @@ from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.on_demand import load_extensions
 from minidb.kernel.parser import ast
-from minidb.kernel.types.names import ALL_TYPES, find_type
+from minidb.kernel.types.names import BUILT_IN_TYPES, find_type
 
 SpecialForm = Callable[..., Expression]
 
@@ -36,7 +36,7 @@ def special_form(*names: str) -> Callable[[SpecialForm], SpecialForm]:
 
 
 def bind_function(name: str, arguments: list[Expression]) -> Expression:
-    if len(arguments) == 1 and any(sql_type.short_name == name for sql_type in ALL_TYPES):
+    if len(arguments) == 1 and any(sql_type.short_name == name for sql_type in BUILT_IN_TYPES):
         return coerce(arguments[0], find_type(name), explicit=True)
     if name not in SPECIAL_FORMS and name not in OVERLOADS:
         load_extensions()
@@ -60,15 +60,6 @@ def _accepts(form: SpecialForm, count: int) -> bool:
 def _coalesce(first: Expression, *rest: Expression) -> Expression:
     result_type, unified = unify("COALESCE", [first, *rest])
     return without_sets("COALESCE", Coalesce(result_type, arguments=unified))
-
-
-def _extreme(name: str, first: Expression, *rest: Expression) -> Expression:
-    result_type, unified = unify(name.upper(), [first, *rest])
-    return evolve(call(name, *unified), type=result_type)
-
-
-special_form("greatest")(partial(_extreme, "greatest"))
-special_form("least")(partial(_extreme, "least"))
 
 
 @special_form("nullif")

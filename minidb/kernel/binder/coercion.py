@@ -1,32 +1,19 @@
 """Making an expression have the type that its place calls for, by PostgreSQL's rules."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from decimal import Decimal
 from itertools import groupby
 from sys import getsizeof
 
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.intervals import INTERVAL
-from minidb.features.dates.parsing import NeedsClockError
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
-from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.casts import find_cast
+from minidb.kernel.expressions.casts import CastRoute, find_cast, find_value_cast
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import ANY, Coercion, Function, find_overload
 from minidb.kernel.guard import STEP_BYTES
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.floats import DOUBLE, REAL
-from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
+from minidb.kernel.types.base import NeedsSessionError, SqlType
+from minidb.kernel.types.integers import INTEGER
+from minidb.kernel.types.names import PREFERRED
 from minidb.kernel.types.text import TEXT, UNKNOWN
-
-PREFERRED = (BOOLEAN, DOUBLE, TEXT, TIMESTAMPTZ, INTERVAL)
-"""In each category, the type that wins when the rules leave a choice."""
-_INTEGERS = {SMALLINT, INTEGER, BIGINT}
-_FAMILIES = (_INTEGERS, {REAL, DOUBLE}, {DATE, TIMESTAMP, TIMESTAMPTZ})
 
 
 class Watched(str):
@@ -42,8 +29,8 @@ class Watched(str):
 
 
 def same_family(one: SqlType, other: SqlType) -> bool:
-    """Whether PostgreSQL compares the two as they are, with a cast on neither side."""
-    return any({one.unmodified, other.unmodified} <= family for family in _FAMILIES)
+    """Whether PostgreSQL compares the two types as they are, with a cast on neither side."""
+    return one.family is not None and one.family == other.family
 
 
 def can_coerce(source: SqlType, target: SqlType, coercion: Coercion = Coercion.IMPLICIT) -> bool:
@@ -54,29 +41,42 @@ def can_coerce(source: SqlType, target: SqlType, coercion: Coercion = Coercion.I
 
 
 def coerce(expression: Expression, target: SqlType, explicit: bool = False) -> Expression:
-    """Cast to `target`. Whether this place allows that is the caller's question."""
+    """Cast an expression to `target`. The caller decides whether that cast is allowed in this place."""
     if expression.type == UNKNOWN and target != ANY:
         expression = _give_type(expression, TEXT if target.is_reference else target.unmodified)
-    if target in (ANY, expression.type) or (target == expression.type.unmodified and not explicit):
+    source = expression.type
+    if target in (ANY, source) or (target == source.unmodified and not explicit):
         return expression
-    if isinstance(expression, Constant) and target in (BIGINT, NUMERIC) and expression.type == INTEGER:
-        number = expression.value  # the cast below would make a column of each item of a long list
-        return Constant(target, number if number is None or target == BIGINT else Decimal(number), span=expression.span)
-    route = find_cast(expression.type, target)
+    route = find_cast(source, target)
     if route is None:
-        raise SqlError(SqlState.CANNOT_COERCE, f"cannot cast type {expression.type.name} to {target.name}")
-    if isinstance(expression, Placeholder) and {expression.type, target} <= _INTEGERS:
+        raise SqlError(SqlState.CANNOT_COERCE, f"cannot cast type {source.name} to {target.name}")
+    if isinstance(expression, Placeholder) and source.family == target.family == "integer":
         return expression.read_as(target)
     if target.is_reference:
-        function = find_overload(target.short_name, (expression.type.unmodified,))
+        function = find_overload(target.short_name, (source.unmodified,))
         assert isinstance(function, Function)
         return FunctionCall(target, function, arguments=(expression,))
-    cast = Cast(target, route.convert, explicit, arguments=(expression,))
-    if isinstance(expression, Constant) and not cast.reads_clock:
-        with suppress(SqlError):  # it is an error only if a row gets that far
-            if getsizeof(value := cast.apply(expression.column).to_list()[0]) < STEP_BYTES:  # a plan stays small
-                return Constant(target, value, span=expression.span)
-    return cast
+    if isinstance(expression, Constant):
+        constant = _cast_constant(expression, target, route, explicit)
+        if constant is not None:
+            return constant
+    return Cast(target, route.convert, explicit, arguments=(expression,))
+
+
+def _cast_constant(constant: Constant, target: SqlType, route: CastRoute, explicit: bool) -> Constant | None:
+    """Do a constant's cast now, once. Return None if it must wait until the statement runs."""
+    try:
+        if constant.type == INTEGER and constant.value is not None:  # the commonest case needs no column
+            convert = find_value_cast(INTEGER, target, route.convert)
+            if convert is not None:
+                return Constant(target, convert(constant.value), span=constant.span)
+        cast = Cast(target, route.convert, explicit, arguments=(constant,))
+        if cast.reads_session:
+            return None
+        value = cast.apply(constant.column).to_list()[0]
+    except SqlError:  # it is an error only if some row gets that far
+        return None
+    return Constant(target, value, span=constant.span) if getsizeof(value) < STEP_BYTES else None  # keep plans small
 
 
 def _give_type(expression: Expression, target: SqlType) -> Expression:
@@ -86,7 +86,7 @@ def _give_type(expression: Expression, target: SqlType) -> Expression:
     text = expression.value.read_as(target) if isinstance(expression.value, Watched) else expression.value
     try:
         value = None if text is None else target.parse(text)
-    except NeedsClockError:  # there is no session here, so it is read when the statement runs
+    except NeedsSessionError:  # there is no session here, so it is read when the statement runs
         return coerce(Constant(TEXT, text, span=expression.span), target)
     except SqlError as error:
         raise error.at(expression.span) from None

@@ -9,22 +9,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import minidb.kernel.expressions.functions  # noqa: F401 - registers the built-in functions
-from minidb.features.dates.arithmetic import TIMESTAMPS, for_comparison, next_date
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
-from minidb.features.windows.calls import WindowFunction
-from minidb.kernel.binder.coercion import PREFERRED, can_coerce, coerce
-from minidb.kernel.binder.postgres_signatures import postgres_accepts
-from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
+from minidb.kernel.binder.coercion import can_coerce, coerce
+from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
-from minidb.kernel.expressions.functions.comparisons import COMPARISONS
-from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
+from minidb.kernel.expressions.functions.integers import INTEGERS
+from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.expressions.registry import OVERLOADS, Aggregate, Function, Signature, TableFunction
 from minidb.kernel.on_demand import load_extensions
 from minidb.kernel.planner.collations import derive, required_collation
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import DEFAULT
-from minidb.kernel.types.text import TEXT, UNKNOWN
+from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.names import PREFERRED, find_type
+from minidb.kernel.types.text import UNKNOWN
 
 _OPERATOR = re.compile(r".*([-+*/<>=~!@#%^&|`?]$|\{\})")
 
@@ -34,54 +31,55 @@ class _Candidate(NamedTuple):
     parameters: tuple[SqlType, ...]
 
 
+CALL_HOOKS: list[Callable[[Signature, Sequence[Expression]], Expression | None]] = []
+"""Extension point: each hook sees the chosen overload and the arguments, before these are cast.
+
+It may refuse the call, return an expression to use in its place, or return None.
+"""
+MISSING_CALL_HOOKS: list[Callable[[str, tuple[SqlType, ...]], None]] = []
+"""Extension point: each hook sees a call that no overload takes, and may raise a more helpful error."""
+
+_NEEDED_TYPES: dict[tuple[str, tuple[SqlType, ...]], str] = {
+    ("sum", (BIGINT,)): "numeric",
+    **{("avg", (integer,)): "numeric" for integer in INTEGERS},
+    **{(name, (UNKNOWN,)): "interval" for name in ("sum", "avg", "-")},
+    **{(name, (UNKNOWN, UNKNOWN)): "interval" for name in "+-*/"},
+}
+"""PostgreSQL's answer to each of these calls depends on an overload for a type that the kernel lacks.
+
+Without that type the rules would choose the overload for floats, and give another answer. So the call is refused.
+"""
+
+
 def call(name: str, *arguments: Expression) -> Expression:
-    """A call of the best overload, with its arguments cast to fit."""
-    if name in COMPARISONS and len(arguments) == 2:
-        arguments = _date_beside_timestamp(name, *arguments)
+    """Return a call of the best overload, with its arguments cast to fit."""
     types = tuple(argument.type.unmodified for argument in arguments)
     try:
         function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
     except SqlError:
         load_extensions()
         function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
+    for hook in CALL_HOOKS:
+        replacement = hook(function, arguments)
+        if replacement is not None:
+            return replacement
+
     arguments = tuple(map(coerce, arguments, parameters))
-    result = function.returns
     derive(arguments)  # two different COLLATE clauses are an error wherever they meet
-    if result.element and not ((own := required_collation(arguments)).is_c or own.is_default):
-        raise unsupported("arrays of text with a collation")  # the elements would lose it
     match function:
-        case WindowFunction():
-            raise SqlError(SqlState.WRONG_OBJECT_TYPE, f"window function {name} requires an OVER clause")
         case Aggregate():
-            return AggregateCall(result, function, arguments=arguments)
-        case TableFunction() if result == TIMESTAMPTZ and TEXT not in parameters:  # these have no context to ask
-            return call(name, *arguments, call("current_setting", Constant(TEXT, "timezone")))
+            return AggregateCall(function.returns, function, arguments=arguments)
         case TableFunction():
-            return TableCall(result, function, arguments=arguments)
+            return TableCall(function.returns, function, arguments=arguments)
     assert isinstance(function, Function)
     collation = required_collation(arguments) if "collation" in function.extras else DEFAULT
-    return FunctionCall(result, function, collation, arguments=arguments)
-
-
-def _date_beside_timestamp(name: str, left: Expression, right: Expression) -> tuple[Expression, Expression]:
-    """Give the sides of such a comparison one type. The usual cast would fail for far-off dates.
-
-    A constant timestamp is rounded to a date, which leaves the other side bare, for indexes and statistics.
-    """
-    if right.type == DATE and left.type.unmodified in TIMESTAMPS:
-        right, left = _date_beside_timestamp(name.translate(str.maketrans("<>", "><")), right, left)
-    elif left.type == DATE and (target := right.type.unmodified) in TIMESTAMPS:
-        is_constant = all(isinstance(node, Constant | Cast | FunctionCall) for node in right.walk())
-        if target == TIMESTAMP and is_constant and name in ("<", ">="):
-            return left, Cast(DATE, next_date, False, arguments=(right,))
-        if target == TIMESTAMP and is_constant and name in ("<=", ">"):
-            return left, coerce(right, DATE)
-        return Cast(target, for_comparison, False, arguments=(left,)), right
-    return left, right
+    return FunctionCall(function.returns, function, collation, arguments=arguments)
 
 
 @lru_cache(maxsize=4096)
 def _choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, ...]) -> _Candidate:
+    if (name, types) in _NEEDED_TYPES:
+        find_type(_NEEDED_TYPES[name, types])  # for its error
     candidates = [
         _Candidate(overload, parameters)
         for overload in overloads
@@ -91,7 +89,7 @@ def _choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, .
         raise _no_such(name, types)
     known = set(types) - {UNKNOWN}
     alike = (known.pop(),) * len(types) if len(known) == 1 else types  # literals taken to be like the other arguments
-    if _OPERATOR.match(name) and (exact := [item for item in candidates if item.parameters == alike]):
+    if is_operator(name) and (exact := [item for item in candidates if item.parameters == alike]):
         return exact[0]
 
     candidates = _best(candidates, types, lambda given, wanted: given == wanted)
@@ -130,10 +128,8 @@ def _prefers(category: Category, wanted: SqlType) -> bool:
 
 
 def _no_such(name: str, types: tuple[SqlType, ...]) -> SqlError:
-    if name in ("array", "array_agg") and types:
-        return unsupported(f"arrays of {types[0].name}")
-    if postgres_accepts(name, types):
-        return unsupported(f"the {_kind(name)} {_written(name, types)}")
+    for hook in MISSING_CALL_HOOKS:
+        hook(name, types)
     if name in OVERLOADS:
         hint: str | None = "No overload takes these argument types. You might need to add explicit type casts."
     else:
@@ -142,18 +138,19 @@ def _no_such(name: str, types: tuple[SqlType, ...]) -> SqlError:
 
 
 def _complaint(name: str, types: tuple[SqlType, ...], problem: str) -> str:
-    if _OPERATOR.match(name) and types:
-        return f"operator {problem}: {_written(name, types)}"
-    return f"function {_written(name, types)} {problem}"
+    if is_operator(name) and types:
+        return f"operator {problem}: {written_call(name, types)}"
+    return f"function {written_call(name, types)} {problem}"
 
 
-def _kind(name: str) -> str:
-    return "operator" if _OPERATOR.match(name) else "function"
+def is_operator(name: str) -> bool:
+    """An operator's name ends in a symbol. A form of SQL's own, such as `{} IS NULL`, counts as one too."""
+    return _OPERATOR.match(name) is not None
 
 
-def _written(name: str, types: tuple[SqlType, ...]) -> str:
+def written_call(name: str, types: tuple[SqlType, ...]) -> str:
     """A call with types in place of its arguments: `lower(integer)` or `date * date`."""
     names = [sql_type.name for sql_type in types]
-    if _OPERATOR.match(name) and types:
+    if is_operator(name) and types:
         return " ".join([*names[:-1], name, names[-1]])
     return f"{name}({', '.join(names)})"

@@ -26,10 +26,10 @@ from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.literal_rows import spelled_out
 from minidb.kernel.planner import logical
-from minidb.kernel.types.base import SqlType, bytes_array
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.column import Array, Column, bytes_array, concatenate
 from minidb.kernel.types.digits import parse_digits
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.names import find_type
@@ -140,7 +140,7 @@ def _numbers(cells: Array) -> Column:
     match parse_digits(cells):
         case values, scales if not scales.any():
             return Column(BIGINT, values)
-    return find_type("numeric", ()).parse_all(cells)
+    return find_type("numeric").parse_all(cells)
 
 
 def _cast(column: Column, target: SqlType) -> Column:

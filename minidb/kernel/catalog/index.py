@@ -18,7 +18,6 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from attrs import field, frozen
 
-from minidb.features.bytea.type import BYTEA
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.storage.btree import NO_IDS, BTree, Key, array_of_one
 from minidb.kernel.storage.heap import Heap
@@ -29,6 +28,7 @@ from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.ordered_bytes import AFTER_VALUES
+from minidb.kernel.types.text import TEXT
 
 KeyKind: TypeAlias = Literal["primary key", "unique"]
 
@@ -251,4 +251,4 @@ def _collation_key(column: Column, collation: Collation) -> Column:
     if collation.is_c:
         return column
     (texts,) = column.type.comparable(column)
-    return Column(BYTEA, collation.sort_keys(texts).astype(object), column.nulls)
+    return Column(TEXT, collation.sort_keys(texts).astype(object), column.nulls)

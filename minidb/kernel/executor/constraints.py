@@ -12,8 +12,7 @@ from minidb.kernel.catalog.index import Index, first_values
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, Violated
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.protocol.writers import localized
-from minidb.kernel.types.batch import Batch, Row, RowBatch
+from minidb.kernel.types.batch import Batch, Row, RowBatch, in_session
 from minidb.kernel.types.column import Array
 
 _SHOWN_BYTES = 64
@@ -128,7 +127,7 @@ def _batch_of(table: Table, row: Row) -> Batch:
 
 
 def _shown_row(rows: Batch, row: int, context: Context) -> Batch:
-    return localized(rows[row : row + 1], context.settings.timezone)
+    return in_session(rows[row : row + 1], context.settings)
 
 
 def _shortened(text: str) -> str:

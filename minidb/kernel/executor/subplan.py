@@ -24,7 +24,6 @@ from minidb.kernel.types.batch import Batch, Beside, Columns, Picked, stacked
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column, concatenate
 from minidb.kernel.types.integers import BIGINT
-from minidb.kernel.types.text import CHAR
 
 Piece: TypeAlias = tuple[Array, Batch]
 """Some rows of a subquery, after the number of the case that each belongs to."""
@@ -179,4 +178,4 @@ class AnyPlan(SubPlan):
 
 def _equal_means_same(column: Column) -> bool:
     """1.0 equals 1.00 and 0 equals -0, but a subquery could tell them apart."""
-    return column.values.dtype.kind in "biS" and column.type.unmodified != CHAR
+    return column.values.dtype.kind in "bi" or (column.values.dtype.kind == "S" and column.type.equal_means_identical)

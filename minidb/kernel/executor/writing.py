@@ -180,7 +180,7 @@ def rows_changed(old: Batch, new: Batch, positions: Iterable[int]) -> Array:
     for position in positions:
         before, after = old.column(position), new.column(position)
         differs = np.not_equal(*before.type.comparable(before, after))
-        if before.type.has_several_spellings:
+        if not before.type.equal_means_identical:
             differs |= before.type.format_all(before) != before.type.format_all(after)
         was_null, is_null = before.null_mask(), after.null_mask()
         changed |= np.where(was_null | is_null, was_null != is_null, differs)

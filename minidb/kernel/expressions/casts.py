@@ -3,14 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from minidb.kernel.expressions.registry import CASTS, VALUE_CASTS, Coercion
+from minidb.kernel.expressions.registry import BINARY_COERCIBLE, CASTS, VALUE_CASTS, Coercion
 from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
-from minidb.kernel.types.encodings import Encoding
-from minidb.kernel.types.text import CHAR, TEXT, VARCHAR, without_padding
 
 
 class CastRoute(NamedTuple):
@@ -35,7 +30,7 @@ def find_value_cast(source: SqlType, target: SqlType, convert: object) -> Callab
     """Return the function that does to a single value what `convert` does to a column, if there is one."""
     if convert is _unchanged and not target.modifiers:
         return _same_value
-    if convert is to_text and source.unmodified == VARCHAR and target == TEXT:
+    if convert is to_text and (source.unmodified, target) in BINARY_COERCIBLE:
         return _same_value
     return VALUE_CASTS.get((source.unmodified, target)) if convert is _by_registered_cast else None
 
@@ -44,16 +39,8 @@ def _same_value(value: Any) -> Any:
     return value
 
 
-def to_encoding(encoding: Encoding, column: Column, target: SqlType) -> Column:
-    """Text as a bytea of the bytes that would be stored."""
-    return Column(target, encoding.all_from_utf8(column.values).astype(object))
-
-
 def to_text(column: Column, target: SqlType) -> Column:
-    if column.type == BOOLEAN:
-        return Column(target, np.where(column.values, b"true", b"false"))
-    texts = column.type.format_all(column)
-    return target.parse_all(without_padding(texts) if column.type.unmodified == CHAR else texts)
+    return target.parse_all(column.type.cast_to_text(column))
 
 
 def _from_text(column: Column, target: SqlType) -> Column:

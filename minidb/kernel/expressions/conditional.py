@@ -16,7 +16,7 @@ from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column, concatenate
-from minidb.kernel.types.text import TextType, equals_text
+from minidb.kernel.types.text import TextType
 
 SHORT_LIST = 16
 
@@ -115,8 +115,8 @@ class InConstants(Expression):
 
     def _search(self, column: Column) -> Array:
         if isinstance(column.type, TextType) and column.is_packed and 0 < len(self._values) <= SHORT_LIST:
-            column = column.copy()  # gathered from the tuples once, not for each candidate
-            return reduce(np.logical_or, (equals_text(column, value) for value in self._values.values.tolist()))
+            texts = column.values.copy()  # gathered from the tuples once, not for each candidate
+            return reduce(np.logical_or, (column.type.equals(texts, value) for value in self._values.values.tolist()))
         values, candidates = column.type.comparable(column, self._values)
         if "O" in (values.dtype.kind, candidates.dtype.kind):
             wanted = set(candidates.tolist())

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import is_
 from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
 
-from minidb.features.dates.timestamps import TIMESTAMPTZ
-from minidb.features.dates.zones import Clock
 from minidb.kernel.errors import Span
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.limits import check_size
-from minidb.kernel.expressions.registry import Function, Volatility
+from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, Function, Volatility
 from minidb.kernel.expressions.runs import in_runs
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.types.base import Category, SqlType
@@ -147,14 +145,23 @@ class FunctionCall(Expression):
         return self._call(columns, len(batch), context)
 
     def _call(self, columns: list[Column], rows: int, context: Context) -> Column:
-        def body(*arguments: Column) -> Column:
-            offered = {"context": context, "collation": self.collation, "rows": len(arguments[0]) if columns else rows}
-            if "session" in self.function.extras:
-                offered["session"] = context.session
-            extras = {name: clock_of(context) if name == "clock" else offered[name] for name in self.function.extras}
-            return self.function.body(*arguments, **extras)
+        function = self.function
 
-        return skipping_nulls(body, columns, self.type) if self.function.strict else in_runs(body, *columns)
+        def body(*arguments: Column) -> Column:
+            count = len(arguments[0]) if arguments else rows
+            extras = {name: self._extra(name, count, context) for name in function.extras}
+            return function.body(*arguments, **extras)
+
+        return skipping_nulls(body, columns, self.type) if function.strict else in_runs(body, *columns)
+
+    def _extra(self, name: str, rows: int, context: Context) -> Any:
+        """Return the value of one of the body's keyword-only parameters."""
+        match name:
+            case "rows":
+                return rows
+            case "collation":
+                return self.collation
+        return CONTEXT_ARGUMENTS[name](context)
 
     def __str__(self) -> str:
         name = self.function.name
@@ -167,35 +174,45 @@ class FunctionCall(Expression):
 
 @frozen(slots=False)
 class Cast(Expression):
+    """Convert the argument to another type, and then apply that type's modifiers."""
+
     convert: Callable[[Column, SqlType], Column]
     explicit: bool = field(eq=False)
 
     @cached_property
-    def reads_clock(self) -> bool:
-        """Text may say `today`, and a timestamptz has a date and a time of day only in some zone."""
-        source, target = self.arguments[0].type.unmodified, self.type.unmodified
-        from_text = source.category is Category.STRING and target.category is Category.DATETIME
-        return from_text or (source == TIMESTAMPTZ) != (target == TIMESTAMPTZ)
+    def reads_session(self) -> bool:
+        """Whether the result depends on the session.
+
+        Text may say 'today'. And a value that prints in the session's time zone has a date only in that zone.
+        """
+        source, target = self.arguments[0].type, self.type
+        if source.category is Category.STRING and target.parse_reads_session:
+            return True
+        return source.format_reads_session != target.format_reads_session
 
     @property
     def volatility(self) -> Volatility:
-        return max(Volatility.STABLE, super().volatility) if self.reads_clock else super().volatility
+        return max(Volatility.STABLE, super().volatility) if self.reads_session else super().volatility
 
     def evaluate(self, batch: Batch, context: Context) -> Column:
-        column, clock = self.arguments[0].evaluate(batch, context), clock_of(context) if self.reads_clock else None
-        return self.apply(column[:1], clock).repeat(len(batch)) if column.is_constant else self.apply(column, clock)
+        column = self.arguments[0].evaluate(batch, context)
+        if column.is_constant:
+            return self.apply(column[:1], context).repeat(len(batch))
+        return self.apply(column, context)
 
-    def apply(self, column: Column, clock: Clock | None = None) -> Column:
-        def convert_and_fit(column: Column) -> Column:
-            target = self.type.unmodified
-            if clock:
-                local = evolve(column, type=column.type.localized(clock))
-                converted = evolve(self.convert(local, target.localized(clock)), type=target)
-            else:
-                converted = self.convert(column, target)
-            return self.type.fit(converted, self.explicit) if self.type.modifiers else converted
+    def apply(self, column: Column, context: Context | None = None) -> Column:
+        """Cast a column. The context is needed only if the cast `reads_session`."""
+        return skipping_nulls(partial(self._convert_and_fit, context), [column], self.type)
 
-        return skipping_nulls(convert_and_fit, [column], self.type)
+    def _convert_and_fit(self, context: Context | None, column: Column) -> Column:
+        target = self.type.unmodified
+        if context is not None and self.reads_session:
+            session = context.settings, context.transaction_start
+            column = evolve(column, type=column.type.in_session(*session))
+            converted = evolve(self.convert(column, target.in_session(*session)), type=target)
+        else:
+            converted = self.convert(column, target)
+        return self.type.fit(converted, self.explicit) if self.type.modifiers else converted
 
     def __str__(self) -> str:
         return f"{self.arguments[0]}::{self.type}"
@@ -204,10 +221,6 @@ class Cast(Expression):
 def calls_to(expressions: Iterable[Expression], *names: str) -> list[FunctionCall]:
     nodes = (node for expression in expressions for node in expression.walk())
     return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
-
-
-def clock_of(context: Context) -> Clock:
-    return Clock(context.settings.timezone, context.transaction_start)
 
 
 def skipping_nulls(function: Callable[..., Column], columns: Sequence[Column], result_type: SqlType) -> Column:

@@ -6,45 +6,28 @@ argument are taken out before the call, and their result is NULL.
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import partial
-from itertools import product, starmap
-from types import CodeType, NoneType, UnionType
-from typing import Annotated, Any, AnyStr, TypeVar, Union, get_args, get_origin
+from itertools import product
+from types import CodeType
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import frozen
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.guard import gathered
+from minidb.kernel.expressions.context import Context
 from minidb.kernel.on_demand import load_extensions
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.floats import DOUBLE
-from minidb.kernel.types.integers import BIGINT, INTEGER
-from minidb.kernel.types.text import TEXT, UnknownType
+from minidb.kernel.types.text import UnknownType
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 Types = SqlType | tuple[SqlType, ...]
 """A tuple makes an overload for each of its types. Several tuples in one signature advance in step."""
-Integer = Annotated[int, INTEGER]
 
 ANY = UnknownType("any", "any", 2276, np.dtype("S"))
 """A parameter that takes every type as it comes."""
-
-_PYTHON_TYPES: dict[Any, Types] = {
-    bool: BOOLEAN,
-    int: BIGINT,
-    float: DOUBLE,
-    Decimal: NUMERIC,
-    str: TEXT,
-    bytes: BYTEA,
-    AnyStr: (TEXT, BYTEA),
-}
 
 
 class Volatility(IntEnum):
@@ -79,7 +62,7 @@ class Function(Signature):
     variadic: bool = False
     volatility: Volatility = Volatility.IMMUTABLE
     extras: tuple[str, ...] = ()
-    """The keyword-only parameters of the body: `context`, `session`, `clock`, `collation`, `rows` (their number)."""
+    """The keyword-only parameters of the body: `collation`, `rows` (their number), or any of `CONTEXT_ARGUMENTS`."""
 
     def parameters_for(self, count: int) -> tuple[SqlType, ...] | None:
         repeats = count - len(self.parameters)
@@ -141,6 +124,13 @@ CASTS: dict[tuple[SqlType, SqlType], tuple[Coercion, Callable[[Column], Column]]
 VALUE_BODIES: dict[Signature, Callable[..., Any]] = {}
 VALUE_CASTS: dict[tuple[SqlType, SqlType], Callable[..., Any]] = {}
 """These two hold the bodies that work on single values, for the row executor. Most functions and casts have none."""
+BINARY_COERCIBLE: set[tuple[SqlType, SqlType]] = set()
+"""The casts that change no value, and only give it another type."""
+CONTEXT_ARGUMENTS: dict[str, Callable[[Context], Any]] = {
+    "context": lambda context: context,
+    "session": lambda context: context.session,
+}
+"""Extension point: what a function can learn about its statement, by having a keyword-only parameter of that name."""
 
 
 def register(signature: Signature) -> None:
@@ -164,9 +154,9 @@ def column_function(
 
     def decorate(body: Body) -> Body:
         for name, (result, *types) in product(
-            [names] if isinstance(names, str) else names, _each(returns, *parameters)
+            [names] if isinstance(names, str) else names, each_overload(returns, *parameters)
         ):
-            _register_function(name, tuple(types), result, body, body, strict, volatility)
+            register_function(name, tuple(types), result, body, body, keyword_only(body), strict, volatility)
         return body
 
     return decorate
@@ -179,41 +169,8 @@ def value_body(name: str, *parameters: Types) -> Callable[[Body], Body]:
     """
 
     def decorate(body: Body) -> Body:
-        for types in _each(*parameters) if parameters else [()]:
+        for types in each_overload(*parameters) if parameters else [()]:
             VALUE_BODIES[find_overload(name, types)] = body
-        return body
-
-    return decorate
-
-
-def scalar_function(body: Body) -> Body:
-    """Register a function of single values under its own name. Its annotations give the SQL types.
-
-    `Annotated[int, INTEGER]` names a type exactly, `str | None` lets NULL in, `AnyStr` is text or bytea, and a
-    parameter with a default is optional.
-    """
-    return scalar_function_named(body.__name__.rstrip("_"))(body)
-
-
-def scalar_function_named(*names: str, volatility: Volatility | None = None) -> Callable[[Body], Body]:
-    """`scalar_function` for operators, overloads and synonyms."""
-
-    def decorate(body: Body) -> Body:
-        signature = inspect.signature(body, eval_str=True)
-        declared = [item for item in signature.parameters.values() if item.kind is not item.KEYWORD_ONLY]
-        annotations = [signature.return_annotation, *(item.annotation for item in declared)]
-        strict = not any(NoneType in get_args(item.annotation) for item in declared)
-        required = sum(item.default is item.empty for item in declared)
-
-        def for_each_row(returns: SqlType, *columns: Column, rows: int, **extras: Any) -> Column:
-            arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
-            call = partial(body, **extras) if extras else body
-            return returns.column(gathered(starmap(call, arguments if columns else [()] * rows)))
-
-        for name, (returns, *types) in product(names, _each(*map(_sql_type, annotations))):
-            run = partial(for_each_row, returns)
-            for count in range(required, len(types) + 1):
-                _register_function(name, tuple(types[:count]), returns, run, body, strict, volatility)
         return body
 
     return decorate
@@ -228,10 +185,7 @@ def table_function(name: str, *parameters: SqlType, returns: SqlType) -> Callabl
 
 
 def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body], Body]:
-    """Register a conversion of a column without NULLs. Casts to and from text need none: they parse and format.
-
-    One to or from timestamptz finds the session's clock on the column's type.
-    """
+    """Register a conversion of a column without NULLs. Casts to and from text need none: they parse and format."""
 
     def decorate(body: Body) -> Body:
         CASTS[source, target] = coercion, body
@@ -250,21 +204,20 @@ def value_cast(source: SqlType, target: SqlType) -> Callable[[Body], Body]:
     return decorate
 
 
-def _register_function(
+def register_function(
     name: str,
     parameters: tuple[SqlType, ...],
     returns: SqlType,
     body: Callable[..., Column],
     written: Callable[..., Any],
+    extras: tuple[str, ...],
     strict: bool,
     volatility: Volatility | None,
 ) -> None:
     """`body` is what runs. `written` is what the author wrote, which `body` may wrap."""
-    extras = _keyword_only(written) if body is written else tuple({"rows", *_keyword_only(written)})
     variadic = bool(_code(written).co_flags & inspect.CO_VARARGS)
-    volatility = volatility or (
-        Volatility.STABLE if {"context", "session", "clock"} & {*extras} else Volatility.IMMUTABLE
-    )
+    if volatility is None:
+        volatility = Volatility.IMMUTABLE if CONTEXT_ARGUMENTS.keys().isdisjoint(extras) else Volatility.STABLE
     register(Function(name, parameters, returns, body, strict, variadic, volatility, extras))
 
 
@@ -272,18 +225,11 @@ def _code(function: Callable[..., Any]) -> CodeType:
     return (function.func if isinstance(function, partial) else function).__code__
 
 
-def _keyword_only(function: Callable[..., Any]) -> tuple[str, ...]:
+def keyword_only(function: Callable[..., Any]) -> tuple[str, ...]:
     code = _code(function)
     return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
 
 
-def _each(*types: Types) -> Iterator[tuple[SqlType, ...]]:
+def each_overload(*types: Types) -> Iterator[tuple[SqlType, ...]]:
     count = max(len(item) if isinstance(item, tuple) else 1 for item in types)
     return zip(*(item if isinstance(item, tuple) else (item,) * count for item in types), strict=True)
-
-
-def _sql_type(annotation: Any) -> Types:
-    if get_origin(annotation) in (Union, UnionType):
-        return _sql_type(get_args(annotation)[0])
-    sql_type: Types = get_args(annotation)[1] if get_origin(annotation) is Annotated else _PYTHON_TYPES[annotation]
-    return sql_type

@@ -5,40 +5,30 @@ Operators and functions compare text as bytes. Where a collation has a say, the 
 for the whole statement, and otherwise leaves the stored bytes to be compared as they are.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
 
-from minidb.features.bytea.type import BYTEA
 from minidb.features.windows.calls import Over, WindowCall
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.calls import AggregateCall, Direction
-from minidb.kernel.expressions.casts import to_encoding
 from minidb.kernel.expressions.conditional import InConstants, Subject, WithSubject
-from minidb.kernel.expressions.nodes import Cast, Collate, CollationKey, Expression, FunctionCall
-from minidb.kernel.expressions.registry import Aggregate, Function, find_overload
+from minidb.kernel.expressions.nodes import Collate, CollationKey, Expression, FunctionCall
+from minidb.kernel.expressions.registry import Aggregate
 from minidb.kernel.planner import logical
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.ascii_weights import ascii_weights
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collated import CollatedText
-from minidb.kernel.types.collation import DEFAULT, Collation
+from minidb.kernel.types.collation import DEFAULT, OTHER_COLLATORS, Collation
 from minidb.kernel.types.encodings import UTF8
-from minidb.kernel.types.general_collator import GENERAL_LOCALE
-from minidb.kernel.types.text import CHAR, TEXT, VARCHAR
 
 Expressions = tuple[Expression, ...]
 
-_NEED_EXACT_CHARACTERS = {
-    **dict.fromkeys(["position", "strpos", "replace", "split_part", "starts_with"], "substring searches"),
-    "array_position": "array_position",
-    **dict.fromkeys(["~", "~*", "!~", "!~*", "regexp_replace", "substring"], "regular expressions"),
-    **dict.fromkeys(["~~*", "!~~*"], "ILIKE"),
-}
-_READ_STORED_BYTES = ("octet_length", "bit_length", "md5")
+COLLATED_CALLS: dict[str, Callable[["Collator", FunctionCall], FunctionCall]] = {}
+"""Extension point: for a function's name, a step that checks or rewrites its calls once their collation is known."""
 
 
 class Derived(NamedTuple):
@@ -178,33 +168,13 @@ class Collator(NamedTuple):
         name, arguments = call.function.name, call.arguments
         if name in ("<", "<=", ">", ">="):
             return _with_arguments(call, self.for_order(*arguments))
-        if name in ("=", "<>", "{} IS DISTINCT FROM {}", "~~", "!~~"):
+        if name in ("=", "<>", "{} IS DISTINCT FROM {}"):
             return _with_arguments(call, self.for_equality(*arguments))
-        if name in _NEED_EXACT_CHARACTERS:
-            self._check_search(call)
-        if name in _READ_STORED_BYTES and _is_text(arguments[0]):
-            return self._on_stored_bytes(call)
+        if name in COLLATED_CALLS:
+            call = COLLATED_CALLS[name](self, call)
         if "collation" in call.function.extras and call.collation == DEFAULT:
             return evolve(call, collation=self.default)
         return call
-
-    def _check_search(self, call: FunctionCall) -> None:
-        """Literals alone are searched exactly, and so is text under `COLLATE "default"`, which psql's \\d sends."""
-        texts = list(filter(_is_text, call.arguments))
-        if call.function.name == "substring" and len(texts) == 1:  # by position
-            return
-        if derive(texts).collation != DEFAULT and not self.equality(texts).is_deterministic:
-            feature = _NEED_EXACT_CHARACTERS[call.function.name]
-            message = f"nondeterministic collations are not supported for {feature}"
-            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, call.span, hint='Add COLLATE "C" to the text.')
-
-    def _on_stored_bytes(self, call: FunctionCall) -> Expression:
-        encoding = (derive(call.arguments).collation or DEFAULT).encoding or self.default.encoding
-        function = find_overload(call.function.name, (BYTEA,))
-        if encoding in (UTF8, None) or not isinstance(function, Function):
-            return call
-        stored = Cast(BYTEA, partial(to_encoding, encoding), explicit=False, arguments=call.arguments)
-        return evolve(call, function=function, arguments=(stored,))
 
     def describe_order(self, orderings: Sequence[logical.Ordering]) -> tuple[str, ...]:
         """For EXPLAIN: the sort keys, and for text, which road its comparisons take."""
@@ -215,7 +185,8 @@ class Collator(NamedTuple):
     def _road(self, collation: Collation) -> str:
         if collation.is_c and self.settings.enable_c_locale_shortcut:
             return "shortcut, the stored bytes are compared"
-        source = "MySQL's weights" if collation.locale == GENERAL_LOCALE else f"ICU {collation.locale}"
+        other = OTHER_COLLATORS.get(collation.locale or "")
+        source = other.description if other else f"ICU {collation.locale}"
         if self.settings.enable_ascii_weights and ascii_weights(collation):
             return f"{source}, or a table if nearly all is ASCII"
         if collation.own_key:
@@ -234,7 +205,7 @@ def _is_text(expression: Expression) -> bool:
 
 def _check_array(value: Expression, is_by_bytes: bool) -> None:
     """The text in an array has the database's collation, but arrays compare only bytes."""
-    if not is_by_bytes and (element := value.type.element) and element.unmodified in (TEXT, VARCHAR, CHAR):
+    if not is_by_bytes and (element := value.type.element) and element.short_name in ("text", "varchar", "bpchar"):
         raise unsupported("comparing arrays of text under this database's collation", value.span)
 
 

@@ -6,11 +6,10 @@ from attrs import evolve
 
 from minidb.kernel.expressions.conditional import InConstants, Logical
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall
-from minidb.kernel.expressions.registry import Function, Volatility
+from minidb.kernel.expressions.registry import BINARY_COERCIBLE, Function, Volatility
 from minidb.kernel.planner.logical import Subquery, SubqueryKind, Variable, subqueries_in
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.text import TEXT, VARCHAR
 
 
 def all_of(conditions: Sequence[Expression]) -> Expression:
@@ -77,7 +76,7 @@ def bare(expression: Expression) -> Expression:
     match expression:
         case Collate(arguments=(inner,)):
             return bare(inner)
-        case Cast(arguments=(inner,)) if expression.type == TEXT and inner.type.unmodified == VARCHAR:
+        case Cast(arguments=(inner,)) if (inner.type.unmodified, expression.type) in BINARY_COERCIBLE:
             return bare(inner)
     return expression
 

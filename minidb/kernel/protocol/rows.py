@@ -9,95 +9,38 @@ columns are copied in from left to right, each over the padding of the one befor
 long, as they do for binary numbers, that is already the answer. Otherwise one more copy closes the gaps.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from struct import Struct
-from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.framing import INT32, frames_in
-from minidb.kernel.types.base import MAX_PACKED_BYTES, SqlType
+from minidb.kernel.protocol.writers import ColumnWriter, Writer
 from minidb.kernel.types.batch import Batch, RowBatch
-from minidb.kernel.types.column import Array, Column, object_array
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.wire import NULL_LENGTH, Cells
 
-NULL_LENGTH = -1
 PIECE_BYTES = 2**20
 """Rows are built about this much at a time, so that a wide batch stays in the cache and starts to leave sooner."""
 FEW_ROWS = 8
 """Below this, a NumPy call for each column costs more than a Python step for each value."""
 
-_HEAD_BYTES = 16
 _HEADER = Struct(">ciH")
 _LENGTH = np.dtype(">i4")
 
 
-class Cells(NamedTuple):
-    """A column as it goes on the wire: each row is the first `length` bytes of its value."""
-
-    values: Array
-    """Items of one width, or else `bytes` objects."""
-    lengths: Array
-
-    @classmethod
-    def of_fixed(cls, values: Array) -> Cells:
-        return cls(values, np.full(len(values), values.itemsize))
-
-    @classmethod
-    def of_strings(cls, texts: Array) -> Cells:
-        return cls(texts, _lengths(texts)) if texts.dtype.kind == "S" else cls.of_items(texts.tolist())
-
-    @classmethod
-    def of_items(cls, items: Sequence[bytes]) -> Cells:
-        """These may end in zero bytes, as their lengths are kept beside them."""
-        lengths = np.fromiter(map(len, items), np.int64, len(items))
-        width = lengths.max(initial=1)
-        return cls(np.array(items, f"S{width}") if width <= MAX_PACKED_BYTES else object_array(items), lengths)
-
-    def to_list(self) -> list[bytes | None]:
-        """NumPy gives strings without their last zero bytes, which may belong to the value."""
-        items = self.values if self.values.dtype.kind in "OS" else self.values.view(f"V{self.values.itemsize}")
-        pairs = zip(items.tolist(), self.lengths.tolist(), strict=True)
-        return [None if length == NULL_LENGTH else item[:length].ljust(length, b"\0") for item, length in pairs]
-
-
-def _lengths(texts: Array) -> Array:
-    """`str_len` walks back over the padding. Where one long value has widened many short ones, their heads will do.
-
-    >>> _lengths(np.array([b"heap", b"", b"ring", b"x" * 50]))
-    array([ 4,  0,  4, 50])
-    """
-    if len(texts) and len(texts[0]) <= 2 * _HEAD_BYTES < texts.itemsize:  # the first value stands for the rest
-        is_filled = texts.getfield(f"S{_HEAD_BYTES}").copy().view(np.uint8) != 0
-        counts = np.bitwise_count(is_filled.view(np.uint64))  # eight bytes at a time
-        lengths: Array = (counts[0::2] + counts[1::2]).astype(np.int64)
-        if 2 * len(longer := np.flatnonzero(lengths == _HEAD_BYTES)) < len(texts):
-            lengths[longer] = np.strings.str_len(texts[longer])
-            return lengths
-    return np.strings.str_len(texts)
-
-
-class WireWriter(Writer[Cells], Protocol):
-    """A writer of PostgreSQL's text or binary format."""
-
-    def value_encoder(self, sql_type: SqlType) -> Callable[[Any], bytes] | None:
-        """Return a function that encodes one value of the type, if this writer has one."""
-
-
-def to_cells(column: Column, writer: Writer[Cells]) -> Cells:
+def to_cells(column: Column, writer: ColumnWriter) -> Cells:
     if column.is_constant and len(column) > 1:
         return Cells(*(np.broadcast_to(array, len(column)) for array in to_cells(column[:1], writer)))
-    values, lengths = column.type.send(column, writer)
+    values, lengths = writer.write(column)
     return Cells(values, lengths if column.nulls is None else np.where(column.nulls, NULL_LENGTH, lengths))
 
 
-def data_rows(batch: Batch, writers: Sequence[WireWriter]) -> Iterator[bytes | memoryview]:
+def data_rows(batch: Batch, writers: Sequence[Writer]) -> Iterator[bytes | memoryview]:
     """The batch's messages, in pieces that each hold whole rows. Every column has its own writer."""
-    if isinstance(batch, RowBatch) and (messages := _rows_as_messages(batch, writers)):
-        yield messages
+    if isinstance(batch, RowBatch):
+        yield _rows_as_messages(batch, writers)
         return
     columns = [to_cells(batch.column(index), writer) for index, writer in enumerate(writers)]
     if len(batch) < FEW_ROWS or any(cells.values.dtype.kind == "O" for cells in columns):
@@ -111,22 +54,17 @@ def data_rows(batch: Batch, writers: Sequence[WireWriter]) -> Iterator[bytes | m
         yield _lay_out(piece, min(step, len(batch) - start)).data
 
 
-def _rows_as_messages(batch: RowBatch, writers: Sequence[WireWriter]) -> bytes | None:
-    """Encode the row executor's tuples without building columns. Return None if some type can only send a column."""
-    encoders = []
-    for writer, sql_type in zip(writers, batch.types, strict=True):
-        encoder = writer.value_encoder(sql_type)
-        if encoder is None:
-            return None
-        encoders.append(encoder)
+def _rows_as_messages(batch: RowBatch, writers: Sequence[Writer]) -> bytes:
+    """Encode the row executor's tuples one value at a time, without building columns."""
     messages = []
     for row in batch.rows:
-        pairs = zip(encoders, row, strict=True)
-        messages.append(_data_row([None if value is None else encode(value) for encode, value in pairs]))
+        cells = zip(writers, batch.types, row, strict=True)
+        values = [None if value is None else writer.write_value(sql_type, value) for writer, sql_type, value in cells]
+        messages.append(_data_row(values))
     return b"".join(messages)
 
 
-def row_bodies(batch: Batch, writers: Sequence[WireWriter]) -> Iterator[bytes]:
+def row_bodies(batch: Batch, writers: Sequence[Writer]) -> Iterator[bytes]:
     """Each row's message without its kind and length."""
     for piece in data_rows(batch, writers):
         yield from (frame.body for frame in frames_in(piece))

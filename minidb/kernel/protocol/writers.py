@@ -1,36 +1,29 @@
-"""PostgreSQL's two forms of a value, text and binary, a column at a time (idea 4).
+"""Turning a result's values into bytes for a client, in text format or in binary format (idea 4).
 
-Text for a client has to be in the client's character set. The general way is to make a string of each value and
-convert that. But the text of a number or a date is ASCII, which every character set of this protocol spells alike,
-and stored text needs converting only if the client's set is not UTF-8. A writer knows which case it has from the
-method that the type called, and never has to look at the values.
+Text must reach a client in the client's encoding. The slow path makes a string of each value and converts that string.
+But a type knows more than its strings show. The text of a number is ASCII, which all encodings of this protocol spell
+alike, and its binary format is already in the column. So a writer asks the type once, for the whole column.
+
+>>> from minidb.kernel.types.integers import SMALLINT
+>>> column = SMALLINT.column([7, 258])
+>>> TextWriter().write(column).to_list(), BinaryWriter().write(column).to_list()
+([b'7', b'258'], [b'\\x00\\x07', b'\\x01\\x02'])
 """
 
-from collections.abc import Callable
-from struct import Struct
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
-from minidb.features.dates.zones import Clock
-from minidb.features.numeric.binary import encode_decimal, encode_scaled
-from minidb.kernel.protocol.rows import Cells
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import Batch, Columns, RowBatch
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.encodings import UTF8, Encoding
+from minidb.kernel.types.wire import BinaryType, Cells
 
-_BINARY_ENCODERS: dict[str, Callable[[Any], bytes]] = {
-    "bool": Struct(">?").pack,
-    "int2": Struct(">h").pack,
-    **dict.fromkeys(["int4", "date"], Struct(">i").pack),
-    **dict.fromkeys(["int8", "time", "timestamp", "timestamptz"], Struct(">q").pack),
-    "float4": Struct(">f").pack,
-    "float8": Struct(">d").pack,
-    "numeric": encode_decimal,
-    "bytea": bytes,
-}
+
+class ColumnWriter(Protocol):
+    def write(self, column: Column) -> Cells:
+        """Encode a column. The cells of NULL rows may hold anything."""
 
 
 @frozen
@@ -38,73 +31,41 @@ class TextWriter:
     direct: bool = True
     """The setting `enable_direct_send`."""
     encoding: Encoding = UTF8
-    """The client's."""
+    """The client's encoding."""
 
-    def write_text(self, column: Column) -> Cells:
+    def write(self, column: Column) -> Cells:
         if not self.direct:
-            return self._converted(column)
+            return self._write_each_value(column)
         texts = column.type.format_all(column)
-        if column.nulls is not None and self.encoding is not UTF8:  # what stands under a NULL may not convert
+        if column.type.is_ascii:
+            return Cells.of_strings(texts)
+        if column.nulls is not None and self.encoding is not UTF8:  # the filler under a NULL might not convert
             texts = np.where(column.nulls, b"", texts)
         return Cells.of_strings(self.encoding.all_from_utf8(texts))
 
-    def _write_ascii(self, column: Column) -> Cells:
-        return self._as_formatted(column) if self.direct else self._converted(column)
+    def write_value(self, sql_type: SqlType, value: Any) -> bytes:
+        return self.encoding.from_utf8(sql_type.format(value).encode())
 
-    write_boolean = write_integer = write_float = write_numeric = write_bytea = _write_ascii
-    write_date = write_time = write_timestamp = write_timestamptz = write_interval = write_tid = _write_ascii
-
-    def value_encoder(self, sql_type: SqlType) -> Callable[[Any], bytes]:
-        spell, convert = sql_type.format, self.encoding.from_utf8
-        return lambda value: convert(spell(value).encode())
-
-    def _as_formatted(self, column: Column) -> Cells:
-        return Cells.of_strings(column.type.format_all(column))
-
-    def _converted(self, column: Column) -> Cells:
-        """The general way, which suits any type and any character set."""
-        encode = self.value_encoder(column.type)
-        return Cells.of_items([b"" if value is None else encode(value) for value in column.to_list()])
+    def _write_each_value(self, column: Column) -> Cells:
+        """The slow path, which suits any type and any encoding."""
+        values = column.to_list()
+        return Cells.of_items([b"" if value is None else self.write_value(column.type, value) for value in values])
 
 
 @frozen
 class BinaryWriter:
     text: TextWriter = TextWriter()
-    """A string is the same in both forms."""
+    """The writer for types that have no binary format of their own, such as text."""
 
-    def _write_packed(self, column: Column) -> Cells:
-        """minidb packs these types as PostgreSQL sends them, but for the order of the bytes."""
-        return Cells.of_fixed(column.values.astype(column.type.dtype.newbyteorder(">")))
+    def write(self, column: Column) -> Cells:
+        if isinstance(column.type, BinaryType):
+            return column.type.send_all(column, self.text.encoding)
+        return self.text.write(column)
 
-    write_boolean = write_integer = write_float = _write_packed
-    write_date = write_time = write_timestamp = write_timestamptz = write_interval = _write_packed
-
-    def write_numeric(self, column: Column) -> Cells:
-        if not column.is_packed:
-            return Cells.of_items([encode_decimal(value) for value in column.type.decode(column)])
-        words, counts = encode_scaled(column.values, column.scale)
-        return Cells(words.view(np.dtype((np.void, words.shape[1] * words.itemsize)))[:, 0], counts * words.itemsize)
-
-    def write_text(self, column: Column) -> Cells:
-        return self.text.write_text(column)
-
-    def write_tid(self, column: Column) -> Cells:
-        return Cells.of_items([(value + 1).to_bytes(6) for value in column.values.tolist()])
-
-    def write_bytea(self, column: Column) -> Cells:
-        return Cells.of_items(column.type.decode(column))
-
-    def value_encoder(self, sql_type: SqlType) -> Callable[[Any], bytes] | None:
-        if sql_type.short_name in ("text", "varchar", "bpchar"):
-            return self.text.value_encoder(sql_type)
-        return _BINARY_ENCODERS.get(sql_type.short_name)
+    def write_value(self, sql_type: SqlType, value: Any) -> bytes:
+        if isinstance(sql_type, BinaryType):
+            return sql_type.send(value, self.text.encoding)
+        return self.text.write_value(sql_type, value)
 
 
-def localized(batch: Batch, timezone: str) -> Batch:
-    """The same rows, with types that send themselves in the session's time zone."""
-    if timezone == "UTC":
-        return batch
-    clock = Clock(timezone)
-    if isinstance(batch, RowBatch):
-        return RowBatch(batch.rows, [sql_type.localized(clock) for sql_type in batch.types])
-    return Columns([evolve(column, type=column.type.localized(clock)) for column in batch.columns], len(batch))
+Writer: TypeAlias = TextWriter | BinaryWriter

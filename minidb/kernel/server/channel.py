@@ -13,13 +13,13 @@ from typing import NamedTuple
 from minidb.kernel.protocol import responses
 from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Frame
 from minidb.kernel.protocol.requests import Format
-from minidb.kernel.protocol.rows import WireWriter, data_rows
-from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
+from minidb.kernel.protocol.rows import data_rows
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, Writer
 from minidb.kernel.server.client_socket import ClientSocket
-from minidb.kernel.session.state import encoding_named
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.batch import Batch, in_session
+from minidb.kernel.types.encodings import encoding_named
 
 MOST_SHAPES = 64
 
@@ -29,7 +29,7 @@ class Shape(NamedTuple):
 
     fields: tuple[Field, ...]
     description: Frame
-    writers: list[WireWriter]
+    writers: list[Writer]
 
 
 class Channel:
@@ -70,7 +70,7 @@ class Channel:
             if len(self._shapes) == MOST_SHAPES:
                 self._shapes.clear()
             text = TextWriter(self.settings.enable_direct_send, self.encoding)
-            writers: list[WireWriter] = [text if form is Format.TEXT else BinaryWriter(text) for form in formats]
+            writers: list[Writer] = [text if form is Format.TEXT else BinaryWriter(text) for form in formats]
             self._shapes[key] = Shape(fields, responses.row_description(fields, formats, self.encoding), writers)
         return self._shapes[key]
 
@@ -78,7 +78,7 @@ class Channel:
         """Send a DataRow for each row, and return their number."""
         count = 0
         for batch in batches:
-            for messages in data_rows(localized(batch, self.settings.timezone), shape.writers):
+            for messages in data_rows(in_session(batch, self.settings), shape.writers):
                 self.send_encoded(messages)
                 self.peer.drain(in_statement=True)
             count += len(batch)

@@ -13,7 +13,6 @@ transaction ends. The unnamed statement and the unnamed portal are each replaced
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from minidb.features.dates.zones import Clock
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.protocol import responses
@@ -154,11 +153,11 @@ class ExtendedProtocol:
             wanted = f'prepared statement "{request.statement}" requires {len(types)}'
             raise violation(f"bind message supplies {given} parameters, but {wanted}")
         formats = _one_each(request.parameter_formats, given, "parameters")
-        clock, encoding = Clock(self._channel.settings.timezone), self._channel.encoding
+        settings, encoding = self._channel.settings, self._channel.encoding
         parameters: list[TypedValue] = []
         try:
             for sql_type, data, format in zip(types, request.parameters, formats, strict=True):
-                parameters.append(decode_parameter(sql_type, data, format, clock, encoding))
+                parameters.append(decode_parameter(sql_type, data, format, settings, encoding))
         except SqlError as error:
             error.context = f"parameter ${len(parameters) + 1}"
             raise

@@ -12,7 +12,6 @@ Settings are transactional. `Settings` is immutable, so a rollback only has to p
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from minidb.kernel.binder.scope import Assigner
@@ -25,7 +24,7 @@ from minidb.kernel.session.database import Database
 from minidb.kernel.settings import MESSAGE_LEVELS, Settings
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
-from minidb.kernel.types.encodings import UTF8, Encoding, find_encoding
+from minidb.kernel.types.encodings import ENCODING_FINDERS, UTF8, encoding_named
 
 
 class Client:
@@ -166,7 +165,7 @@ class SessionState:
         self.client.settings_changed(settings)
 
     def _changed(self, settings: Settings, name: str, value: str) -> Settings:
-        if self.client.transcodes and name.lower() == "client_encoding":
+        if self.client.transcodes and name.lower() == "client_encoding" and ENCODING_FINDERS:
             return settings.replace(client_encoding=encoding_named(value).name)
         return settings.changed(name, value)
 
@@ -177,13 +176,6 @@ class SessionState:
             if is_freed or new.transaction_isolation != self.settings.transaction_isolation:
                 mode = "READ WRITE" if is_freed else "the isolation level"
                 raise SqlError(SqlState.ACTIVE_SQL_TRANSACTION, f"{mode} must be set before any query or savepoint")
-
-
-@lru_cache(64)
-def encoding_named(name: str) -> Encoding:
-    if (encoding := find_encoding(name)) is None:
-        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'invalid value for parameter "client_encoding": "{name}"')
-    return encoding
 
 
 def _with_default_modes(settings: Settings) -> Settings:

@@ -35,8 +35,7 @@ import numpy as np
 
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.types.base import MAX_PACKED_BYTES, bytes_array
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 
 NO_IDS = np.empty(0, np.int64)
 Key: TypeAlias = int | bytes

@@ -17,7 +17,6 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from minidb.features.numeric.type import NumericType
 from minidb.kernel.guard import require
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
@@ -54,7 +53,7 @@ class IntegerKeys:
     def fitting(cls, types: Sequence[SqlType]) -> "IntegerKeys | None":
         """Return None if columns of these types need `ByteKeys`."""
         bits = tuple(8 * item.dtype.itemsize for item in types)
-        are_integers = all(item.dtype.kind in "ib" and not isinstance(item, NumericType) for item in types)
+        are_integers = all(item.dtype.kind in "ib" and not item.has_scale for item in types)
         return cls(bits) if are_integers and sum(bits) <= 64 else None
 
     def span_one(self, values: Sequence[int]) -> tuple[int, int]:

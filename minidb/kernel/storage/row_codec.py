@@ -86,9 +86,7 @@ codec_for = lru_cache(maxsize=1024)(RowCodec)
 def _decoder(attribute: AttributeFormat) -> Callable[[Any], Any] | None:
     if attribute.is_reference or attribute.encoding:
         return None
-    if isinstance(attribute.type, TextType):
-        return bytes.decode
-    return _unchanged if _is_stored_as_it_is(attribute.type) else None
+    return _unchanged if _is_stored_as_it_is(attribute.type) else attribute.type.value_decoder(attribute.scale)
 
 
 def _encoder(attribute: AttributeFormat) -> Callable[[Any], Any]:

@@ -28,9 +28,9 @@ from attrs import frozen
 from minidb.kernel.guard import paced, require
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.out_of_line import REFERENCE, OutOfLineStore
-from minidb.kernel.types.base import MAX_PACKED_BYTES, SqlType, bytes_array
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import Array, Column, Rows, object_array
+from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, Rows, bytes_array, object_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 
 _TEXT_WIDTHS = (1, 4, 8, 16, 24, 32, 40, 48, 56, 64, 96, 128, 192, MAX_PACKED_BYTES)

@@ -25,9 +25,8 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.guard import Hold, check_interrupts, paced
-from minidb.kernel.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.kernel.types.collation import Collation, collator
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 from minidb.kernel.types.keys import bytes_as_words
 from minidb.kernel.types.sorting import Word, order_by_words, words_of
 

@@ -1,35 +1,40 @@
-"""What every SQL type can do.
+"""`SqlType`: what the engine needs to know about a type.
 
-A type deals in single *values*, which are plain Python objects (an `int`, a `str`, a `Decimal`, a date as its day
-number), and in `Column`s of them. A new type needs `parse`, `format` and `send`. The rest has defaults that suit
-any type whose values are machine numbers.
+No operator mentions a particular type. A sort asks a column's type for something that it can compare, and the server
+asks it for text. So a new type is one subclass, which needs only `parse` and `format`.
+
+A type deals in single *values*, which are plain Python objects, and in whole `Column`s. Most jobs have a method for
+each. The column's method calls the value's method in a loop, unless the type has a faster way.
+
+                      one value     a column
+    read text         parse         parse_all
+    write text        format        format_all
+    value <-> column                encode, decode
+    compare                         comparable
+
+>>> from minidb.kernel.types.integers import INTEGER
+>>> column = INTEGER.column([INTEGER.parse(" 42 "), None])
+>>> column.to_list(), INTEGER.format(42)
+([42, None], '42')
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
-from minidb.features.dates.zones import Clock
-from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import gathered, paced
-from minidb.kernel.types.column import Array, Column, object_array
-from minidb.kernel.types.steps import STEP_ROWS
-from minidb.kernel.types.writer import Writer
-
-if TYPE_CHECKING:
-    from minidb.kernel.types.encodings import Encoding
-
-Encoded = TypeVar("Encoded")
-
-MAX_PACKED_BYTES = 256
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.column import Array, Column, bytes_array
+from minidb.kernel.types.encodings import Encoding
 
 
 class Category(Enum):
-    """Types of one category can meet in an expression, as in `CASE ... THEN 1 ELSE 2.5 END`."""
+    """Types of one category can meet in an expression, as integer and bigint do in the two branches of a CASE."""
 
     BOOLEAN = auto()
     NUMBER = auto()
@@ -41,38 +46,49 @@ class Category(Enum):
     UNKNOWN = auto()
 
 
+class NeedsSessionError(SqlError):
+    """`parse` raises this for text such as 'today', which only the type that `in_session` returns can read."""
+
+
 @frozen(cache_hash=True)
 class SqlType(ABC):
     name: str
-    """As messages spell it: `integer`."""
+    """The name in messages, such as `integer`."""
     short_name: str
-    """As PostgreSQL's catalog spells it: `int4`. A cast gives this name to its result column."""
+    """The name in PostgreSQL's catalog, such as `int4`. A cast gives this name to its result column."""
     oid: int
     """The number by which PostgreSQL's clients know the type."""
     dtype: np.dtype[Any]
-    """The packed form."""
+    """The NumPy type of a packed column."""
     modifiers: tuple[int, ...] = ()
     """The numbers in `varchar(20)` or `numeric(10, 2)`."""
-    clock: Clock | None = field(default=None, eq=False, repr=False)
-    """Only a `localized` type has one."""
 
     category: ClassVar[Category]
+    family: ClassVar[str | None] = None
+    """PostgreSQL compares two types of one family, such as integer and bigint, without casting either."""
     zero: ClassVar[Any] = 0
-    """Any one value, to stand under NULLs."""
+    """Any valid value. It fills the place of a NULL in an array."""
+    is_ascii: ClassVar[bool] = False
+    """Whether the text of every value is ASCII, and so needs no conversion for any client (idea 4)."""
+    has_scale: ClassVar[bool] = False
+    """Whether a packed value has a meaning only together with `Column.scale`."""
+    parse_reads_session: ClassVar[bool] = False
+    format_reads_session: ClassVar[bool] = False
+    """These two say which of the methods need `in_session`."""
     can_be_stored: ClassVar[bool] = True
     is_parsed_in_workers: ClassVar[bool] = True
     is_reference: ClassVar[bool] = False
     """Whether its values name things in the catalog. A cast to it then calls the function that has its name."""
 
     @property
-    def has_several_spellings(self) -> bool:
-        """Whether two values can be equal and yet print differently, as 1.0 and 1.00 do."""
-        return False
+    def element(self) -> "SqlType | None":
+        """The type of the items, if this is a type of arrays."""
+        return None
 
     @property
-    def element(self) -> "SqlType | None":
-        """What an array holds."""
-        return None
+    def equal_means_identical(self) -> bool:
+        """False if two values can be equal and yet print differently, as the floats 0 and -0 do."""
+        return True
 
     def __str__(self) -> str:
         return f"{self.name}({','.join(map(str, self.modifiers))})" if self.modifiers else self.name
@@ -81,32 +97,21 @@ class SqlType(ABC):
 
     @abstractmethod
     def parse(self, text: str) -> Any:
-        """The value that `text` spells. Modifiers play no part here; `fit` applies them."""
+        """Return the value that `text` spells. This ignores the modifiers, which `fit` applies."""
 
     @abstractmethod
     def format(self, value: Any) -> str:
-        """The value as PostgreSQL prints it."""
+        """Return the value as PostgreSQL prints it."""
 
-    def receive(self, data: bytes, encoding: "Encoding") -> Any:
-        """A value from PostgreSQL's binary format. Only a type that the protocol does not know is asked."""
-        raise unsupported(f"reading {self.name} in binary")
+    def in_session(self, settings: Settings, transaction_start: float | None = None) -> Self:
+        """Extension point: return a copy of this type that parses and formats as the session's settings say.
 
-    def localized(self, clock: Clock) -> Self:
-        """The variant that reads and prints values for a session. It is made where needed, and never stored."""
-        return evolve(self, clock=clock) if self.category is Category.DATETIME else self
+        A timestamp with time zone uses this to print in the session's zone. The copy is never stored.
+        """
+        return self
 
     def invalid(self, text: str) -> SqlError:
         return SqlError(SqlState.INVALID_TEXT_REPRESENTATION, f'invalid input syntax for type {self.name}: "{text}"')
-
-    # Columns
-
-    def column(self, values: Sequence[Any]) -> Column:
-        """A column of single values, with None for NULL."""
-        nulls = [value is None for value in values]
-        if not any(nulls):
-            return self.encode(values)
-        stand_in = next((value for value in values if value is not None), self.zero)
-        return evolve(self.encode([stand_in if value is None else value for value in values]), nulls=np.array(nulls))
 
     def as_stored(self, value: Any) -> Any:
         """Return a single value as a column would give it back. This refuses what no column can hold."""
@@ -114,44 +119,61 @@ class SqlType(ABC):
             return value
         return self.column([value]).to_list()[0]
 
+    def value_decoder(self, scale: int) -> Callable[[Any], Any] | None:
+        """A type that overrides `decode` can return a function here that does the same for one packed item."""
+        return None
+
+    # Columns
+
+    def column(self, values: Sequence[Any]) -> Column:
+        """Build a column from single values, with None for NULL."""
+        nulls = [value is None for value in values]
+        if not any(nulls):
+            return self.encode(values)
+        filler = next((value for value in values if value is not None), self.zero)
+        filled = self.encode([filler if value is None else value for value in values])
+        return evolve(filled, nulls=np.array(nulls))
+
     def encode(self, values: Sequence[Any]) -> Column:
-        """A column of values, none of them NULL. It is packed if they allow that."""
+        """Build a column from values that are not NULL. It is packed if the values allow that."""
         return Column(self, np.array(values, self.dtype))
 
     def decode(self, column: Column) -> list[Any]:
-        """The reverse of `encode`. It pays no attention to NULLs."""
+        """The reverse of `encode`. It ignores which rows are NULL."""
         values: list[Any] = column.values.tolist()
         return values
 
     def unpack(self, column: Column) -> Column:
-        """The same rows as Python objects."""
+        """Return the same rows as a column of Python objects."""
         return Column(self, column.values.astype(object), column.nulls)
 
     def dump_object(self, item: Any) -> bytes:
-        """An item of an unpacked column as bytes, for the heap to keep outside the tuple."""
+        """Turn an item of an unpacked column into bytes, which the heap stores out of line."""
         return bytes(item)
 
     def load_object(self, data: bytes) -> Any:
+        """The reverse of `dump_object`."""
         return data
 
     def parse_all(self, texts: Array) -> Column:
-        """`parse` for an array of UTF-8 strings. Types that are loaded in bulk do this faster."""
+        """Parse an array of UTF-8 strings."""
         return self.encode(gathered(self.parse(text.decode()) for text in texts.tolist()))
 
     def format_all(self, column: Column) -> Array:
-        """`format` for a column, as an array of UTF-8 strings. Types that are sent in bulk do this faster."""
+        """Format a column, as an array of UTF-8 strings."""
         return bytes_array([self.format(value).encode() for value in paced(self.decode(column))])
 
+    def cast_to_text(self, column: Column) -> Array:
+        """Return the strings that a cast to text gives. For nearly all types they are the printed ones."""
+        return self.format_all(column)
+
     def comparable(self, *columns: Column) -> list[Array]:
-        """An array for each column, such that NumPy's `<` and `==`, within and between them, are SQL's.
+        """Return an array for each column, on which NumPy's `<` and `==` give SQL's answers.
 
         Comparing, sorting and grouping all go through here. The arrays hold booleans, integers, bytes or objects.
+        Those of one call can be compared with each other, but those of two calls cannot.
         """
         return [column.values for column in columns]
-
-    @abstractmethod
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        """Hand the column to the writer's method for this type."""
 
     # Modifiers
 
@@ -160,11 +182,11 @@ class SqlType(ABC):
         return evolve(self, modifiers=()) if self.modifiers else self
 
     def modified(self, modifiers: tuple[int, ...]) -> Self:
-        """This type with the given modifiers, once they are checked."""
+        """Check the modifiers, and return this type with them."""
         raise SqlError(SqlState.SYNTAX_ERROR, f'type modifier is not allowed for type "{self.short_name}"')
 
     def fit(self, column: Column, explicit: bool) -> Column:
-        """Round, pad or refuse values, none of them NULL, as the modifiers say. An `explicit` cast may also cut."""
+        """Round, pad or refuse values that are not NULL, as the modifiers say. An `explicit` cast may also cut them."""
         return column
 
     @property
@@ -174,12 +196,12 @@ class SqlType(ABC):
 
 
 class Field(NamedTuple):
-    """A column of a result."""
+    """The description of a column of a result."""
 
     name: str
     type: SqlType
-    stored_as: "Encoding | None" = None
-    """For text from a table, the character set that it has there. In a batch it is UTF-8 all the same."""
+    stored_as: Encoding | None = None
+    """For text from a table, the encoding that it has there. In a batch it is always UTF-8."""
 
 
 class TypedValue(NamedTuple):
@@ -187,15 +209,3 @@ class TypedValue(NamedTuple):
 
     type: SqlType
     value: Any
-
-
-def bytes_array(items: Sequence[bytes]) -> Array:
-    """Byte strings as an array, packed if they are all short. None may end in a zero byte, which is the padding.
-
-    >>> bytes_array([b"heap", b"page"]).dtype, bytes_array([b"heap", b"x" * 1000]).dtype
-    (dtype('S4'), dtype('O'))
-    """
-    width = max(map(len, items), default=0)
-    if width > MAX_PACKED_BYTES:
-        return object_array(items)
-    return np.fromiter(paced(items) if len(items) > STEP_ROWS else items, f"S{width or 1}", len(items))

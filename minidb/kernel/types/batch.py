@@ -13,9 +13,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from attrs import Factory, define, field, frozen
+from attrs import Factory, define, evolve, field, frozen
 
 from minidb.kernel.guard import STEP_BYTES, Hold, paced
+from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column, Rows, concatenate, even_runs
 
@@ -220,3 +221,17 @@ def _counted(columns: Iterable[Column], length: int) -> Batch:
             hold.resize(size)
     hold.resize(size)
     return Columns(items, length, hold)
+
+
+def in_session(batch: Batch, settings: Settings) -> Batch:
+    """Return the same rows, with types that format their values as the session's settings say."""
+    if isinstance(batch, RowBatch):
+        for sql_type in batch.types:
+            if sql_type.format_reads_session:
+                return RowBatch(batch.rows, [each.in_session(settings) for each in batch.types])
+        return batch
+    columns = [
+        evolve(column, type=column.type.in_session(settings)) if column.type.format_reads_session else column
+        for column in batch.columns
+    ]
+    return Columns(columns, len(batch))

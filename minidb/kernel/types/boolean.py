@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.wire import FixedWidthType
 
 _WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-class BooleanType(SqlType):
+class BooleanType(FixedWidthType):
     category = Category.BOOLEAN
 
     def parse(self, text: str) -> bool:
@@ -26,8 +26,11 @@ class BooleanType(SqlType):
     def format_all(self, column: Column) -> Array:
         return np.where(column.values, b"t", b"f")
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_boolean(column)
+    def cast_to_text(self, column: Column) -> Array:
+        return np.where(column.values, b"true", b"false")
+
+    def receive_all(self, data: bytes) -> Column:
+        return Column(self, np.frombuffer(data, np.uint8) != 0)
 
 
 BOOLEAN = BooleanType("boolean", "bool", 16, np.dtype(bool))

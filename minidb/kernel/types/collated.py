@@ -11,12 +11,11 @@ import numpy as np
 from attrs import field, frozen
 
 from minidb.kernel.types.ascii_weights import AsciiWeights, ascii_weights
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.steps import joined
-from minidb.kernel.types.text import CHAR, TEXT
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.text import TEXT, without_padding
 
 
 @frozen(cache_hash=True)
@@ -39,7 +38,9 @@ class CollatedText(SqlType):
 
     def texts(self, *columns: Column) -> list[Array]:
         """The bytes that the collation weighs."""
-        return (CHAR if self.collation.ignores_trailing_spaces else self.plain).comparable(*columns)
+        if self.collation.ignores_trailing_spaces:
+            return [without_padding(column.values) for column in columns]
+        return self.plain.comparable(*columns)
 
     def comparable(self, *columns: Column) -> list[Array]:
         """A constant gets just one key."""
@@ -63,9 +64,6 @@ class CollatedText(SqlType):
 
     def encode(self, values: Sequence[str]) -> Column:
         return relabelled(TEXT.encode(values), self)
-
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_text(column)
 
 
 def relabelled(column: Column, sql_type: SqlType) -> Column:

@@ -17,7 +17,7 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.guard import STEP_BYTES, paced
-from minidb.kernel.types.steps import joined, taken
+from minidb.kernel.types.steps import STEP_ROWS, joined, taken
 
 if TYPE_CHECKING:
     from minidb.kernel.types.base import SqlType
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Rows: TypeAlias = Array | slice
 """Which rows of a column or batch: their positions, or a slice."""
+
+MAX_PACKED_BYTES = 256
+"""A string that is longer than this makes its column hold Python objects."""
 
 
 @frozen(eq=False)
@@ -147,3 +150,17 @@ def _filler(model: Column, count: int) -> Array:
 def object_array(items: Sequence[Any]) -> Array:
     """An array of exactly these objects. `np.array` would look inside them."""
     return np.fromiter(items, object, len(items))
+
+
+def bytes_array(items: Sequence[bytes]) -> Array:
+    """Return byte strings as an array, which is packed if they are all short.
+
+    NumPy pads a packed string with zero bytes, so no string may end in one.
+
+    >>> bytes_array([b"heap", b"page"]).dtype, bytes_array([b"heap", b"x" * 1000]).dtype
+    (dtype('S4'), dtype('O'))
+    """
+    width = max(map(len, items), default=0)
+    if width > MAX_PACKED_BYTES:
+        return object_array(items)
+    return np.fromiter(paced(items) if len(items) > STEP_ROWS else items, f"S{width or 1}", len(items))

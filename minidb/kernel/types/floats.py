@@ -8,11 +8,11 @@ from decimal import Decimal
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import INT64_MAX
 from minidb.kernel.types.integers import BLANKS
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.wire import FixedWidthType
 
 _WORD = r"(?ai)[+-]?(inf|infinity|nan)"
 _DECIMAL = r"(?ai)[+-]?(\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
@@ -20,13 +20,11 @@ _HEXADECIMAL = r"(?ai)[+-]?0x([\da-f]+(?:\.[\da-f]*)?|\.[\da-f]+)(?:p[+-]?\d+)?"
 _SPELLINGS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
-class FloatType(SqlType):
+class FloatType(FixedWidthType):
     category = Category.NUMBER
+    family = "float"
+    equal_means_identical = False
     zero = 0.0
-
-    @property
-    def has_several_spellings(self) -> bool:
-        return True  # 0 and -0
 
     @property
     def digits(self) -> int:
@@ -94,8 +92,11 @@ class FloatType(SqlType):
     def comparable(self, *columns: Column) -> list[Array]:
         return [_ordered_bits(column.values) for column in columns]
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_float(column)
+    def receive_all(self, data: bytes) -> Column:
+        """Many bit patterns mean NaN, and some of them make NumPy warn. They all become the usual one."""
+        values = super().receive_all(data).values
+        with np.errstate(invalid="ignore"):
+            return Column(self, np.where(np.isnan(values), np.nan, values))
 
 
 REAL = FloatType("real", "float4", 700, np.dtype(np.float32))

@@ -4,17 +4,17 @@ import re
 
 import numpy as np
 
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Column
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.wire import BinaryType, FixedWidthType, check_width
 
 SLOT_BITS = 16
 """A tid is a page's number, followed by this many bits for the place in that page."""
 assert BATCH_ROWS < 2**SLOT_BITS
 
 
-class XidType(SqlType):
+class XidType(FixedWidthType):
     category = Category.BINARY
 
     def parse(self, text: str) -> int:
@@ -25,11 +25,8 @@ class XidType(SqlType):
     def format(self, value: int) -> str:
         return str(value)
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_integer(column)
 
-
-class TidType(SqlType):
+class TidType(BinaryType):
     """As in PostgreSQL, pages are shown counting from 0 and their rows from 1.
 
     >>> TID.parse("(2,1)") == 2 << SLOT_BITS, TID.format(0)
@@ -37,6 +34,7 @@ class TidType(SqlType):
     """
 
     category = Category.BINARY
+    is_ascii = True
 
     def parse(self, text: str) -> int:
         match = re.fullmatch(r"(?a)\s*\(\s*([0-9]{1,10}),\s*([0-9]{1,5})\)\s*", text)
@@ -47,8 +45,12 @@ class TidType(SqlType):
     def format(self, value: int) -> str:
         return "({},{})".format(*divmod(value + 1, 2**SLOT_BITS))
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_tid(column)
+    def send(self, value: int, encoding: Encoding) -> bytes:
+        return (value + 1).to_bytes(6)
+
+    def receive(self, data: bytes, encoding: Encoding) -> int:
+        check_width(data, 6)
+        return int.from_bytes(data) - 1
 
 
 XID = XidType("xid", "xid", 28, np.dtype(np.uint32))

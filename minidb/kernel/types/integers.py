@@ -6,17 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Category, Encoded, SqlType
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import SAFE_DIGITS, bounds, format_digits, parse_digits
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.encodings import Encoding
+from minidb.kernel.types.wire import FixedWidthType, check_width
 
 BLANKS = " \t\n\r\f\v"
 """What may stand around a number."""
 
 
-class IntegerType(SqlType):
+class IntegerType(FixedWidthType):
     category = Category.NUMBER
+    family = "integer"
 
     @cached_property
     def high(self) -> int:
@@ -70,8 +72,9 @@ class IntegerType(SqlType):
     def format_all(self, column: Column) -> Array:
         return format_digits(column.values)
 
-    def send(self, column: Column, writer: Writer[Encoded]) -> Encoded:
-        return writer.write_integer(column)
+    def receive(self, data: bytes, encoding: Encoding) -> int:
+        check_width(data, self.dtype.itemsize)
+        return int.from_bytes(data, signed=True)
 
 
 SMALLINT = IntegerType("smallint", "int2", 21, np.dtype(np.int16))

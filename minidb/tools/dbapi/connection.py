@@ -20,14 +20,13 @@ from minidb.features import load_features
 from minidb.features.python_values.conversions import python_parameter, python_rows
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.protocol.writers import localized
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.base import Field, TypedValue
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.batch import Batch, in_session
 from minidb.tools.dbapi.client import LocalClient
 from minidb.tools.dbapi.description import ColumnDescription, describe
 from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
@@ -161,9 +160,9 @@ class Connection:
 
     def _all_batches(self, result: Result) -> list[Batch]:
         """They count as a statement's memory does, until they are fetched."""
-        timezone = self._session.settings.timezone
+        settings = self._session.settings
         with self._session.guard_for_kept_rows():
-            return [localized(batch, timezone).copy() for batch in result]
+            return [in_session(batch, settings).copy() for batch in result]
 
     def _begin_before(self, statement: ast.Statement) -> None:
         match statement:

@@ -6,7 +6,7 @@ import datetime
 from typing import NamedTuple
 
 from minidb.kernel.types.base import Category, Field
-from minidb.kernel.types.names import ALL_TYPES
+from minidb.kernel.types.names import BUILT_IN_TYPES
 
 
 class TypeGroup:
@@ -16,7 +16,7 @@ class TypeGroup:
         self._categories = categories
 
     def __eq__(self, other: object) -> bool:
-        return other is self or any(other == each.oid for each in ALL_TYPES if each.category in self._categories)
+        return other is self or any(other == each.oid for each in BUILT_IN_TYPES if each.category in self._categories)
 
     def __hash__(self) -> int:
         return hash(self._categories)

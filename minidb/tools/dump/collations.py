@@ -7,13 +7,16 @@ from minidb.features.defaults.default import default_tree
 from minidb.features.deparser.definitions import collate_clause
 from minidb.features.deparser.printer import quote_literal
 from minidb.features.deparser.stored import ObjectReference
+from minidb.features.encodings.character_sets import mysql_name
+from minidb.features.locales.providers import system_locale
+from minidb.features.mysql_collations.names import MYSQL_LOCALES
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.limits import nodes_in
-from minidb.kernel.types.collation import C_UTF8_NAMES, MYSQL_LOCALES, Collation, find_collation
+from minidb.kernel.types.collation import C_UTF8_NAMES, Collation, find_collation
 from minidb.kernel.types.encodings import UTF8, Encoding
 
 
@@ -43,13 +46,13 @@ def database_options(catalog: Catalog, for_postgres: bool) -> str:
     encoding = default.encoding or UTF8
     used = {column.collation.encoding for table in catalog.every(Table) for column in table.columns} - {None}
     needs_utf8 = default.is_c_utf8 or not C_UTF8_NAMES.isdisjoint(_built_in_names(catalog))
-    if for_postgres and (encoding.mysql_name or needs_utf8 or used - {encoding}):
+    if for_postgres and (mysql_name(encoding) or needs_utf8 or used - {encoding}):
         encoding = UTF8
     start = f"TEMPLATE template0 {_encoding_clause(encoding)}"
     if default.name in MYSQL_LOCALES and not for_postgres:
         return f"{start} COLLATE {default.name}"
     provider = f"icu ICU_LOCALE {quote_literal(default.locale)}" if default.locale else "libc"
-    return f"{start} LOCALE_PROVIDER {provider} LOCALE {quote_literal(default.system_locale)}"
+    return f"{start} LOCALE_PROVIDER {provider} LOCALE {quote_literal(system_locale(default))}"
 
 
 def mysql_collations(catalog: Catalog) -> list[Collation]:
@@ -78,5 +81,5 @@ def _implied_encoding(collation: Collation) -> Encoding | None:
 
 
 def _encoding_clause(encoding: Encoding) -> str:
-    is_portable = encoding == UTF8 or not encoding.mysql_name
-    return f"ENCODING {quote_literal(encoding.name)}" if is_portable else f"CHARACTER SET {encoding.mysql_name}"
+    is_portable = encoding == UTF8 or not mysql_name(encoding)
+    return f"ENCODING {quote_literal(encoding.name)}" if is_portable else f"CHARACTER SET {mysql_name(encoding)}"

@@ -31,9 +31,9 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject, Schema
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.protocol.writers import localized
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
+from minidb.kernel.types.batch import in_session
 from minidb.kernel.types.collation import STANDARD, Collation
 from minidb.tools.dump import collations
 from minidb.tools.dump.collations import collation_definition
@@ -144,7 +144,7 @@ class DatabaseDump:
     def _rows(self, table: Table) -> Iterator[bytes]:
         yield f"\nCOPY {_name(table)}{_column_names(table)} FROM stdin;\n".encode()
         with closing(self._run(f"TABLE {_name(table)}")) as result:
-            batches = (localized(batch, self.session.settings.timezone) for batch in result)
+            batches = (in_session(batch, self.session.settings) for batch in result)
             lines = write_rows(batches, copy_options([], [], reading=False), [])
             first = next(lines, b"")
             yield rb"\357\273\277" + first[3:] if first.startswith(BOM_UTF8) else first  # or COPY would drop it

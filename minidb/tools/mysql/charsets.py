@@ -8,10 +8,12 @@ import re
 from collections.abc import Iterable
 
 from minidb.features.bytea.type import Verbatim
+from minidb.features.encodings.character_sets import MYSQL_LATIN1, find_character_set, mysql_name
+from minidb.features.mysql_collations.names import MYSQL_LOCALES
 from minidb.kernel.guard import paced
 from minidb.kernel.parser import ast
-from minidb.kernel.types.collation import MYSQL_LOCALES, Collation
-from minidb.kernel.types.encodings import MYSQL_LATIN1, UTF8, Encoding, find_character_set
+from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.tools.mysql.errors import MysqlError, Number
 
 BINARY_ID = 63
@@ -28,7 +30,7 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
 def collation_id(encoding: Encoding) -> int:
-    return _COLLATION_IDS[str(encoding.mysql_name)][0]
+    return _COLLATION_IDS[str(mysql_name(encoding))][0]
 
 
 def name_with_id(number: int) -> str:
@@ -53,7 +55,7 @@ def database_collation(collation: Collation) -> str:
     """The default that a database has on this port. One that was made on the other port may have none of MySQL's."""
     if collation.name in MYSQL_LOCALES:
         return collation.name
-    return usual_collation((collation.encoding or UTF8).mysql_name or "utf8mb4")
+    return usual_collation(mysql_name(collation.encoding or UTF8) or "utf8mb4")
 
 
 def chosen_collation(options: Iterable[ast.Option]) -> str | None:

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from minidb.features.encodings.character_sets import mysql_name
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.protocol.framing import LARGE_LIMIT
-from minidb.kernel.protocol.writers import localized
 from minidb.kernel.types.base import Field, TypedValue
+from minidb.kernel.types.batch import in_session
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.text import TEXT
 from minidb.tools.mysql.channel import Channel
@@ -133,7 +134,7 @@ class Connection:
             if result.fields is not None:
                 row_format = self._describe(result.fields, is_binary, more)
                 for batch in result:
-                    channel.send_rows(localized(batch, session.engine.settings.timezone), row_format)
+                    channel.send_rows(in_session(batch, session.engine.settings), row_format)
         status, warnings = self._status() | more, len(session.messages)
         channel.send(
             Eof(status, warnings) if result.fields else Ok(status, warnings, session.row_count, session.insert_id)
@@ -154,7 +155,7 @@ class Connection:
 
     def _encoding(self, field: Field) -> Encoding:
         """With `character_set_results = NULL`, each column goes as it is stored."""
-        own = field.stored_as if field.stored_as and field.stored_as.mysql_name else UTF8
+        own = field.stored_as if field.stored_as and mysql_name(field.stored_as) else UTF8
         return self.session.variables.results_encoding or own
 
     def _send_ok(self) -> None:

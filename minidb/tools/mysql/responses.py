@@ -10,6 +10,7 @@ from typing import Protocol, Self
 
 from attrs import field, frozen
 
+from minidb.features.encodings.character_sets import is_ascii_compatible
 from minidb.kernel.errors import SqlError
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.tools.mysql.charsets import BINARY_ID, collation_id, shown
@@ -100,7 +101,7 @@ class Error:
 
     def encode(self, encoding: Encoding) -> bytes:
         """Clients take the message for a C string, so they would see none in a character set that has zero bytes."""
-        message = shown(self.message, encoding if encoding.is_ascii_compatible else UTF8)
+        message = shown(self.message, encoding if is_ascii_compatible(encoding) else UTF8)
         return b"\xff%b#%b%b" % (little(self.number, 2), self.state.encode(), message)
 
 

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minidb.kernel.protocol.rows import FEW_ROWS, NULL_LENGTH, PIECE_BYTES, Cells, close_gaps, to_cells, windows
+from minidb.kernel.protocol.rows import FEW_ROWS, PIECE_BYTES, close_gaps, to_cells, windows
+from minidb.kernel.protocol.writers import ColumnWriter
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array
-from minidb.kernel.types.writer import Writer
+from minidb.kernel.types.wire import NULL_LENGTH, Cells
 from minidb.tools.mysql.packets import NULL, SEQUENCES, counted, packets
 from minidb.tools.mysql.responses import FieldType
 
@@ -29,7 +30,7 @@ class Piece(NamedTuple):
 
 
 class RowFormat(NamedTuple):
-    writers: Sequence[Writer[Cells]]
+    writers: Sequence[ColumnWriter]
     types: Sequence[FieldType]
     is_binary: bool
 

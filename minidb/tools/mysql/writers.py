@@ -2,7 +2,7 @@
 
 Text goes out in the character set of the results. The general way is to make a string of each value and convert
 that. But numbers and dates are ASCII, so they need converting only for UCS-2, UTF-16 and UTF-32, and then it is
-enough to widen each byte. A writer knows which case it has from the method that the type called.
+enough to widen each byte. A writer knows which case it has from the column's type.
 """
 
 from functools import lru_cache
@@ -10,18 +10,24 @@ from functools import lru_cache
 import numpy as np
 from attrs import evolve, frozen
 
+from minidb.features.bytea.type import ByteaType
+from minidb.features.characters.types import CHAR
 from minidb.features.dates.calendar import DAY, clock_fields, day_number, year_month_day
-from minidb.features.dates.dates import DATE, CalendarType
+from minidb.features.dates.dates import DATE, CalendarType, DateType
+from minidb.features.dates.intervals import IntervalType
 from minidb.features.dates.parsing import write_layout
-from minidb.features.dates.times import MAX_PRECISION
-from minidb.features.dates.timestamps import TIMESTAMP, TimestamptzType
+from minidb.features.dates.times import MAX_PRECISION, TimeType
+from minidb.features.dates.timestamps import TIMESTAMP, TimestampType, TimestamptzType
 from minidb.features.dates.zones import offset_at, offsets
+from minidb.features.encodings.character_sets import is_ascii_compatible, mysql_name
+from minidb.features.numeric.type import NumericType
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol.rows import Cells
-from minidb.kernel.types.base import Field, bytes_array
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.boolean import BooleanType
+from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import UTF8, Encoding
-from minidb.kernel.types.text import CHAR, without_padding
+from minidb.kernel.types.floats import FloatType
+from minidb.kernel.types.wire import Cells, FixedWidthType
 from minidb.tools.mysql.charsets import collation_id
 from minidb.tools.mysql.responses import Definition, FieldType, Flag
 from minidb.tools.mysql.translation.literals import float_text
@@ -36,38 +42,30 @@ class TextWriter:
     direct: bool = True
     """The setting `enable_direct_send`."""
 
-    def write_text(self, column: Column) -> Cells:
-        texts = column.type.format_all(column)
-        texts = without_padding(texts) if column.type.unmodified == CHAR else texts
+    def write(self, column: Column) -> Cells:
+        match column.type:
+            case BooleanType():
+                return self._ascii(np.where(column.values, b"1", b"0"))
+            case FloatType():
+                is_single = column.type.dtype.itemsize == 4
+                texts = [float_text(value, is_single).encode() for value in column.values.tolist()]
+                return self._ascii(bytes_array(texts))
+            case ByteaType():
+                return Cells.of_items(column.type.decode(column))
+            case DateType():
+                return self._ascii(write_layout(b"0000-00-00", year_month_day(_moments(column) // DAY)))
+            case TimeType():
+                return self._with_fraction(write_layout(b"00:00:00.000000", clock_fields(column.values)), column)
+            case TimestampType():
+                texts_in_full = write_layout(b"0000-00-00 00:00:00.000000", _fields(_moments(column)))
+                return self._with_fraction(texts_in_full, column)
+        return self._ascii(column.type.format_all(column)) if column.type.is_ascii else self._text(column)
+
+    def _text(self, column: Column) -> Cells:
+        texts = column.type.cast_to_text(column)  # MySQL sends a char without its padding
         if column.nulls is not None and self.encoding != UTF8:
             texts = np.where(column.nulls, b"", texts)  # what stands under a NULL might not convert
         return Cells.of_strings(self.encoding.all_from_utf8(texts)) if self.direct else self._converted(texts)
-
-    def _write_formatted(self, column: Column) -> Cells:
-        return self._ascii(column.type.format_all(column))
-
-    write_integer = write_numeric = write_interval = write_tid = _write_formatted
-
-    def write_float(self, column: Column) -> Cells:
-        is_single = column.type.dtype.itemsize == 4
-        return self._ascii(bytes_array([float_text(value, is_single).encode() for value in column.values.tolist()]))
-
-    def write_boolean(self, column: Column) -> Cells:
-        return self._ascii(np.where(column.values, b"1", b"0"))
-
-    def write_bytea(self, column: Column) -> Cells:
-        return Cells.of_items(column.type.decode(column))
-
-    def write_date(self, column: Column) -> Cells:
-        return self._ascii(write_layout(b"0000-00-00", year_month_day(_moments(column) // DAY)))
-
-    def write_time(self, column: Column) -> Cells:
-        return self._with_fraction(write_layout(b"00:00:00.000000", clock_fields(column.values)), column)
-
-    def write_timestamp(self, column: Column) -> Cells:
-        return self._with_fraction(write_layout(b"0000-00-00 00:00:00.000000", _fields(_moments(column))), column)
-
-    write_timestamptz = write_timestamp
 
     def _with_fraction(self, texts: Array, column: Column) -> Cells:
         """As many decimal places as the type declares, or else as many as each value needs."""
@@ -76,7 +74,7 @@ class TextWriter:
         return self._ascii(np.strings.rstrip(texts if column.type.modifiers else np.strings.rstrip(texts, b"0"), b"."))
 
     def _ascii(self, texts: Array) -> Cells:
-        if self.direct and self.encoding.is_ascii_compatible:
+        if self.direct and is_ascii_compatible(self.encoding):
             return Cells.of_strings(texts)
         if self.direct and not texts.dtype.hasobject:
             return _widened(texts, len(self.encoding.from_utf8(b"0")))
@@ -92,87 +90,65 @@ class TextWriter:
 class BinaryWriter:
     text: TextWriter = TextWriter()
 
-    def _write_packed(self, column: Column) -> Cells:
-        return Cells.of_fixed(column.values.astype(column.type.dtype.newbyteorder("<"), copy=False))
-
-    write_boolean = write_integer = write_float = _write_packed
-
-    def _write_as_text(self, column: Column) -> Cells:
-        return column.type.send(column, self.text)
-
-    write_numeric = write_text = write_bytea = write_interval = write_tid = _write_as_text
-
-    def write_timestamp(self, column: Column) -> Cells:
-        """The parts that are zero at its end are left out, so a date takes four bytes."""
-        *_, fraction = fields = _fields(moments := _moments(column))
-        lengths = np.where(fraction, 11, np.where(moments % DAY, 7, 4))
-        return Cells(_records("<u2, u1, u1, u1, u1, u1, <u4", fields), lengths)
-
-    write_date = write_timestamptz = write_timestamp
-
-    def write_time(self, column: Column) -> Cells:
-        """A sign, days, and the rest. Only 24:00:00 has a day."""
-        days, rest = np.divmod(column.values, DAY)
-        *_, fraction = fields = (np.zeros_like(days), days, *clock_fields(rest))
-        lengths = np.where(fraction, 12, np.where(column.values, 8, 0))
-        return Cells(_records("u1, <u4, u1, u1, u1, <u4", fields), lengths)
+    def write(self, column: Column) -> Cells:
+        match column.type:
+            case CalendarType():
+                return _binary_moments(column)
+            case TimeType():
+                return _binary_times(column)
+            case FixedWidthType() if not isinstance(column.type, IntervalType):
+                return Cells.of_fixed(column.values.astype(column.type.dtype.newbyteorder("<"), copy=False))
+        return self.text.write(column)
 
 
-@frozen
-class Describer:
-    """Says what the other two writers will send. It is asked as they are, so the three cannot disagree."""
+def _binary_moments(column: Column) -> Cells:
+    """The parts that are zero at its end are left out, so a date takes four bytes."""
+    *_, fraction = fields = _fields(moments := _moments(column))
+    lengths = np.where(fraction, 11, np.where(moments % DAY, 7, 4))
+    return Cells(_records("<u2, u1, u1, u1, u1, u1, <u4", fields), lengths)
 
-    encoding: Encoding
 
-    def write_boolean(self, column: Column) -> Definition:
-        return Definition(FieldType.TINY, 1)
+def _binary_times(column: Column) -> Cells:
+    """A sign, days, and the rest. Only 24:00:00 has a day."""
+    days, rest = np.divmod(column.values, DAY)
+    *_, fraction = fields = (np.zeros_like(days), days, *clock_fields(rest))
+    lengths = np.where(fraction, 12, np.where(column.values, 8, 0))
+    return Cells(_records("u1, <u4, u1, u1, u1, <u4", fields), lengths)
 
-    def write_integer(self, column: Column) -> Definition:
-        dtype = column.type.dtype
-        kind = {2: FieldType.SHORT, 4: FieldType.LONG, 8: FieldType.LONGLONG}[dtype.itemsize]
-        return Definition(kind, len(str(-(256**dtype.itemsize // 2))), flags=Flag.UNSIGNED * (dtype.kind == "u"))
 
-    def write_float(self, column: Column) -> Definition:
-        kind, length = (FieldType.FLOAT, 12) if column.type.dtype.itemsize == 4 else (FieldType.DOUBLE, 22)
-        return Definition(kind, length, ANY_DECIMALS)
-
-    def write_numeric(self, column: Column) -> Definition:
-        digits, scale, *_ = (*(column.type.modifiers or (65, 30)), 0)
-        return Definition(FieldType.NEWDECIMAL, digits + 1 + (scale > 0), min(max(scale, 0), ANY_DECIMALS))
-
-    def write_text(self, column: Column) -> Definition:
-        widest = {"latin1": 1, "ucs2": 2}.get(str(self.encoding.mysql_name), 4)
-        length = column.type.modifiers[0] * widest if column.type.modifiers else 2**24
-        kind = FieldType.STRING if column.type.unmodified == CHAR else FieldType.VAR_STRING
-        return Definition(kind, length, collation=collation_id(self.encoding))
-
-    def _write_as_text(self, column: Column) -> Definition:
-        return Definition(FieldType.VAR_STRING, 256, collation=collation_id(self.encoding))
-
-    write_interval = write_tid = _write_as_text
-
-    def write_bytea(self, column: Column) -> Definition:
-        return Definition(FieldType.BLOB, LONGEST, flags=Flag.BLOB | Flag.BINARY)
-
-    def write_date(self, column: Column) -> Definition:
-        return Definition(FieldType.DATE, 10, flags=Flag.BINARY)
-
-    def write_time(self, column: Column) -> Definition:
-        return self._with_fraction(FieldType.TIME, 10, column)
-
-    def write_timestamp(self, column: Column) -> Definition:
-        return self._with_fraction(FieldType.DATETIME, 19, column)
-
-    write_timestamptz = write_timestamp
-
-    def _with_fraction(self, kind: FieldType, length: int, column: Column) -> Definition:
-        (places,) = column.type.modifiers or (MAX_PRECISION,)
-        return Definition(kind, length + bool(places) + places, places, flags=Flag.BINARY)
+def _definition(sql_type: SqlType, encoding: Encoding) -> Definition:
+    """Say what the two writers will send for this type."""
+    match sql_type:
+        case BooleanType():
+            return Definition(FieldType.TINY, 1)
+        case FloatType():
+            kind, length = (FieldType.FLOAT, 12) if sql_type.dtype.itemsize == 4 else (FieldType.DOUBLE, 22)
+            return Definition(kind, length, ANY_DECIMALS)
+        case NumericType():
+            digits, scale, *_ = (*(sql_type.modifiers or (65, 30)), 0)
+            return Definition(FieldType.NEWDECIMAL, digits + 1 + (scale > 0), min(max(scale, 0), ANY_DECIMALS))
+        case ByteaType():
+            return Definition(FieldType.BLOB, LONGEST, flags=Flag.BLOB | Flag.BINARY)
+        case DateType():
+            return Definition(FieldType.DATE, 10, flags=Flag.BINARY)
+        case TimeType() | TimestampType():
+            kind, length = (FieldType.TIME, 10) if isinstance(sql_type, TimeType) else (FieldType.DATETIME, 19)
+            (places,) = sql_type.modifiers or (MAX_PRECISION,)
+            return Definition(kind, length + bool(places) + places, places, flags=Flag.BINARY)
+        case FixedWidthType(dtype=dtype) if dtype.kind in "iu":
+            kind = {2: FieldType.SHORT, 4: FieldType.LONG, 8: FieldType.LONGLONG}[dtype.itemsize]
+            return Definition(kind, len(str(-(256**dtype.itemsize // 2))), flags=Flag.UNSIGNED * (dtype.kind == "u"))
+    if sql_type.is_ascii:
+        return Definition(FieldType.VAR_STRING, 256, collation=collation_id(encoding))
+    widest = {"latin1": 1, "ucs2": 2}.get(str(mysql_name(encoding)), 4)
+    length = sql_type.modifiers[0] * widest if sql_type.modifiers else 2**24
+    kind = FieldType.STRING if sql_type.unmodified == CHAR else FieldType.VAR_STRING
+    return Definition(kind, length, collation=collation_id(encoding))
 
 
 @lru_cache(1024)
 def describe(field: Field, encoding: Encoding) -> Definition:
-    return evolve(field.type.send(field.type.column([]), Describer(encoding)), name=field.name)
+    return evolve(_definition(field.type, encoding), name=field.name)
 
 
 def _moments(column: Column) -> Array:

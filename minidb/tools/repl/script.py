@@ -11,7 +11,7 @@ from attrs import define, field
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser.scripts import skip_blank, statement_end
-from minidb.kernel.types.text import decode_utf8
+from minidb.kernel.types.encodings import UTF8
 
 _END_OF_DATA = re.compile(r"^\\\.\r?(?:\n|\Z)", re.MULTILINE)
 
@@ -66,7 +66,7 @@ class Script:
 
 def typed_text(text: str) -> str:
     """Python smuggles in the bytes that the locale cannot read as lone surrogates. They may yet be good UTF-8."""
-    return decode_utf8(text.encode(errors="surrogateescape"))
+    return UTF8.read(text.encode(errors="surrogateescape"))
 
 
 def is_outside_brackets(text: str) -> bool:

@@ -11,13 +11,12 @@ from minidb.features.copy.clients import CopyShape
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState, as_sql_error, unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.protocol.writers import localized
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
 from minidb.kernel.session.transaction_block import TransactionStatus
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.batch import Batch, in_session
 from minidb.tools.files import (
     DUMP_MARK,
     PIECE_BYTES,
@@ -271,7 +270,7 @@ def _refuse_binary(shape: CopyShape) -> None:
 
 
 def _batches(result: Result, session: Session) -> Iterator[Batch]:
-    return (localized(batch, session.settings.timezone) for batch in result)
+    return (in_session(batch, session.settings) for batch in result)
 
 
 def _size(path: str) -> int | None:

@@ -7,17 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from minidb.features.characters.types import VARCHAR
 from minidb.features.copy import lines as copy_lines
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.reader import read_rows
 from minidb.features.copy.writer import write_rows
-from minidb.features.dates.zones import Clock
+from minidb.features.encodings import character_sets
 from minidb.kernel.errors import SqlError
-from minidb.kernel.types import encodings
+from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import BATCH_ROWS, Columns
 from minidb.kernel.types.integers import INTEGER
-from minidb.kernel.types.text import TEXT, VARCHAR
+from minidb.kernel.types.text import TEXT
 
 CSV = {"format": "csv"}
 DIALECTS = [
@@ -51,7 +52,7 @@ def spell(options):
 def read(data, options, fields, piece_size=1 << 16):
     chosen = copy_options(list(options.items()), [field.name for field in fields], reading=True)
     pieces = (data[start : start + piece_size] for start in range(0, len(data), piece_size))
-    batches = read_rows(pieces, chosen, "t", fields, Clock("UTC"))
+    batches = read_rows(pieces, chosen, "t", fields, Settings())
     return [row for batch in batches for row in zip(*(column.to_list() for column in batch.columns), strict=True)]
 
 
@@ -194,8 +195,8 @@ def test_every_byte_of_every_encoding_means_what_it_does_in_postgresql(postgres)
         " $$BEGIN RETURN convert(data, source, 'UTF8'); EXCEPTION WHEN data_exception THEN RETURN NULL; END$$"
     )
     query = "SELECT b, converted(b, %s) FROM generate_series(0, 255) n, set_byte('x', 0, n) b"
-    for spelling in encodings._NAMES:
-        encoding = encodings.find_encoding(spelling)
+    for spelling in character_sets._NAMES:
+        encoding = character_sets.find_encoding(spelling)
         for byte, expected in postgres.execute(query, [spelling]):
             assert outcome(encoding.to_utf8, byte) in ([expected] if expected else ["22021", "22P05"]), spelling
 
@@ -221,7 +222,7 @@ def test_a_huge_field_among_small_ones(options):
 def test_batches_are_bounded_and_lines_are_counted_across_them():
     count = 2 * BATCH_ROWS + 5
     batches = read_rows(
-        [b"1\n" * count + b"x\n"], copy_options([], ["a"], True), "t", [Field("a", INTEGER)], Clock("UTC")
+        [b"1\n" * count + b"x\n"], copy_options([], ["a"], True), "t", [Field("a", INTEGER)], Settings()
     )
     sizes = []
     with pytest.raises(SqlError) as caught:
@@ -233,5 +234,5 @@ def test_batches_are_bounded_and_lines_are_counted_across_them():
 def test_rows_without_columns():
     options = copy_options([], [], True)
     assert list(write_rows([Columns([], 2)], options, [])) == [b"\n", b"\n"]
-    assert [len(batch) for batch in read_rows([b"\n\n"], options, "t", [], Clock("UTC"))] == [2]
-    assert outcome(list, read_rows([b"x\n"], options, "t", [], Clock("UTC"))) == "22P04"
+    assert [len(batch) for batch in read_rows([b"\n\n"], options, "t", [], Settings())] == [2]
+    assert outcome(list, read_rows([b"x\n"], options, "t", [], Settings())) == "22P04"

@@ -1,5 +1,7 @@
 """Every date and time function against PostgreSQL, on drawn arguments."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -16,6 +18,7 @@ from minidb.features.dates.zones import Clock
 from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Function, Groups, find_overload
+from minidb.kernel.settings import Settings
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import concatenate
@@ -58,6 +61,10 @@ FUNCTIONS = [
 ]
 
 
+def in_zone(zone):
+    return SimpleNamespace(settings=Settings().changed("timezone", zone), transaction_start=None)
+
+
 def call(function, zone, *columns):
     extras = {"rows": len(columns[0]), "clock": Clock(zone)}
     result = function.body(*columns, **{name: extras[name] for name in function.extras})
@@ -67,7 +74,11 @@ def call(function, zone, *columns):
 
 
 def texts_of(column, zone="UTC"):
-    show = (lambda value: str(value).lower()) if column.type == BOOLEAN else column.type.localized(Clock(zone)).format
+    show = (
+        (lambda value: str(value).lower())
+        if column.type == BOOLEAN
+        else column.type.in_session(in_zone(zone).settings).format
+    )
     return [None if value is None else show(value) for value in column.to_list()]
 
 
@@ -147,7 +158,7 @@ def test_casts_are_postgres_casts(postgres):
         source, target = pair
         value = data.draw(VALUES[source])
         cast = Cast(target, find_cast(source, target).convert, explicit=True)
-        result = attempt(lambda: texts_of(cast.apply(source.column([value]), Clock(zone)), zone)[0])
+        result = attempt(lambda: texts_of(cast.apply(source.column([value]), in_zone(zone)), zone)[0])
         assert [result] == ask(f"{literal(source, value)}::{target.short_name}")
 
     check()
@@ -191,8 +202,8 @@ def test_the_clock_is_the_transactions_start():
     clock = Clock("Asia/Tokyo", transaction_start=1_700_000_000.25)
     assert datetime_clock.now(clock=clock) == TIMESTAMP.parse("2023-11-14 22:13:20.25")
     assert datetime_clock.age_today(TIMESTAMP.parse("2000-10-13"), clock=clock) == Interval(days=2, months=277)
-    assert DATE.localized(clock).parse("today") == DATE.parse("2023-11-15")
-    assert TIMESTAMP.localized(clock).parse("now") == TIMESTAMP.parse("2023-11-15 07:13:20.25")
+    assert DATE.with_clock(clock).parse("today") == DATE.parse("2023-11-15")
+    assert TIMESTAMP.with_clock(clock).parse("now") == TIMESTAMP.parse("2023-11-15 07:13:20.25")
 
 
 @pytest.mark.parametrize("template", ["SSSS", "YYY", "RM", "TZH", "A.M.", 'YYYY "open', "TMMonth"])

@@ -6,7 +6,7 @@ from pathlib import Path
 import minidb.kernel.expressions.functions  # noqa: F401 - registers the built-in functions
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.on_demand import load_extensions
-from minidb.kernel.types.names import ALL_TYPES
+from minidb.kernel.types.names import BUILT_IN_TYPES
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -25,7 +25,7 @@ def built_in_names():
 
 
 def test_types():
-    assert listed_under("Types") == {sql_type.short_name for sql_type in ALL_TYPES}
+    assert listed_under("Types") == {sql_type.short_name for sql_type in BUILT_IN_TYPES}
 
 
 def test_operators():

@@ -1,6 +1,6 @@
 """The signatures of PostgreSQL's functions and operators, read from its catalog.
 
-`python -m tests.kernel.planner.postgres_calls` writes them to minidb/kernel/binder/postgres_signatures.txt.
+`python -m tests.kernel.planner.postgres_calls` writes them to minidb/features/unsupported/postgres_signatures.txt.
 """
 
 from collections import defaultdict
@@ -10,7 +10,7 @@ from textwrap import wrap
 import psycopg
 
 from examples.postgres import running_postgres
-from minidb.kernel.binder import postgres_signatures
+from minidb.features.unsupported import postgres_signatures
 from minidb.kernel.on_demand import load_extensions
 from minidb.kernel.types.names import TYPES_BY_NAME
 

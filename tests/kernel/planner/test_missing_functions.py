@@ -6,13 +6,13 @@ import pytest
 from psycopg.pq import DiagnosticField
 
 from minidb.kernel.expressions.registry import OVERLOADS
-from minidb.kernel.types.names import ALL_TYPES
+from minidb.kernel.types.names import BUILT_IN_TYPES
 from tests.differential.engines import Failure, new_minidb
 from tests.kernel.planner.postgres_calls import FILE, file_text, signatures, spelled
 
 UNDEFINED = "42883"
 STAND_INS = {"any": "int4", "anyelement": "int4", "anynonarray": "int4", "anyarray": "_int4"}
-TYPES = [sql_type.short_name for sql_type in ALL_TYPES]
+TYPES = [sql_type.short_name for sql_type in BUILT_IN_TYPES]
 
 
 def query(name, types):

@@ -12,15 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minidb.features.dates.intervals import Interval
-from minidb.features.dates.zones import Clock
-from minidb.features.python_values.conversions import LocalWriter, python_parameter
+from minidb.features.encodings.character_sets import LATIN1
+from minidb.features.python_values.conversions import objects_of, python_parameter
 from minidb.kernel.errors import SqlError
 from minidb.kernel.protocol.parameters import decode_parameter
 from minidb.kernel.protocol.requests import Format
 from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
-from minidb.kernel.types.encodings import LATIN1
-from minidb.kernel.types.names import ALL_TYPES, find_type
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.names import BUILT_IN_TYPES, find_type
 
 DAY = 86_400_000_000
 
@@ -86,7 +86,7 @@ def fields(result):
     return [result.get_value(0, index) for index in range(result.nfields)]
 
 
-@pytest.mark.parametrize("sql_type", ALL_TYPES, ids=str)
+@pytest.mark.parametrize("sql_type", BUILT_IN_TYPES, ids=str)
 @settings(max_examples=settings().max_examples // 2)
 @given(data=st.data())
 def test_both_forms_are_postgresqls(oracle, sql_type, data):
@@ -95,11 +95,11 @@ def test_both_forms_are_postgresqls(oracle, sql_type, data):
     assert texts == fields(echo(oracle, sql_type, binaries, Format.BINARY, Format.TEXT))
     assert binaries == fields(echo(oracle, sql_type, texts, Format.TEXT, Format.BINARY))
     for form, items in {Format.TEXT: texts, Format.BINARY: binaries}.items():
-        decoded = sql_type.column([decode_parameter(sql_type, item, form, Clock("UTC")).value for item in items])
+        decoded = sql_type.column([decode_parameter(sql_type, item, form, Settings()).value for item in items])
         assert to_cells(decoded, BinaryWriter()).to_list() == binaries
 
 
-@pytest.mark.parametrize("sql_type", ALL_TYPES, ids=str)
+@pytest.mark.parametrize("sql_type", BUILT_IN_TYPES, ids=str)
 @settings(max_examples=settings().max_examples // 4)
 @given(data=st.data())
 def test_direct_send_changes_no_byte(sql_type, data):
@@ -156,7 +156,7 @@ def test_odd_binary_parameters_fare_as_in_postgresql(oracle, name, data):
     sql_type = find_type(name)
     result = echo(oracle, sql_type, [data], Format.BINARY, Format.TEXT)
     try:
-        ours = sql_type.format(decode_parameter(sql_type, data, Format.BINARY, Clock("UTC")).value)
+        ours = sql_type.format(decode_parameter(sql_type, data, Format.BINARY, Settings()).value)
     except SqlError as error:
         ours = error.state
     assert ours == (result.error_field(ord("C")) or result.get_value(0, 0)).decode()
@@ -186,7 +186,7 @@ def test_odd_binary_parameters_fare_as_in_postgresql(oracle, name, data):
 def test_python_objects_are_psycopgs(oracle, name, text):
     sql_type = find_type(name)
     (expected,) = oracle.execute(f"SELECT %s::{name}", [text]).fetchone()
-    value, null = sql_type.send(sql_type.column([sql_type.parse(text), None]), LocalWriter())
+    value, null = objects_of(sql_type, sql_type.column([sql_type.parse(text), None]))
     assert (type(value), value, str(value), null) == (type(expected), expected, str(expected), None)
 
 
@@ -205,9 +205,9 @@ def test_what_python_cannot_hold_is_an_error_unless_it_is_null(name, text):
     sql_type = find_type(name)
     column = sql_type.column([sql_type.parse(text), None])
     with pytest.raises(SqlError) as caught:
-        sql_type.send(column, LocalWriter())
+        objects_of(sql_type, column)
     assert caught.value.state == "22008"
-    assert sql_type.send(column[1:], LocalWriter()) == [None]
+    assert objects_of(sql_type, column[1:]) == [None]
 
 
 @pytest.mark.parametrize(

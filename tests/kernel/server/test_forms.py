@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import minidb
 from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import TextWriter
-from minidb.kernel.types.names import ALL_TYPES
+from minidb.kernel.types.names import BUILT_IN_TYPES
 from tests.kernel.protocol.test_values import COLUMNS
 
 
@@ -27,7 +27,7 @@ def copy_in(connection, form, pieces):
         copy.write(b"".join(pieces))
 
 
-@pytest.mark.parametrize("sql_type", [each for each in ALL_TYPES if each.short_name in COLUMNS], ids=str)
+@pytest.mark.parametrize("sql_type", [each for each in BUILT_IN_TYPES if each.short_name in COLUMNS], ids=str)
 def test_text_binary_and_local_results_are_equal(client, postgres, db, sql_type):
     name = sql_type.short_name
     for connection in client, postgres, db:

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minidb.kernel.types.ascii_weights import PRINTABLE, ascii_weights
-from minidb.kernel.types.base import bytes_array
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.column import bytes_array
 from minidb.kernel.types.sorting import order_by_words
 from minidb.kernel.types.text import TEXT
 

@@ -5,13 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minidb.features.bytea.type import BYTEA
+from minidb.features.characters.types import CHAR
 from minidb.features.dates.intervals import INTERVAL, Interval
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, SMALLINT
 from minidb.kernel.types.ordered_bytes import ordered_bytes
-from minidb.kernel.types.text import CHAR, TEXT
+from minidb.kernel.types.text import TEXT
 
 
 def signed(bits):

@@ -140,7 +140,7 @@ def test_running_out_of_space(source, precious):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-@pytest.mark.parametrize(("module", "step"), [(engine_dump, "localized"), (os, "fsync")])
+@pytest.mark.parametrize(("module", "step"), [(engine_dump, "in_session"), (os, "fsync")])
 def test_ctrl_c(source, precious, monkeypatch, module, step):
     def interrupt(*arguments):
         raise KeyboardInterrupt

@@ -19,9 +19,8 @@ from minidb.kernel.executor.grouping import stir
 from minidb.kernel.guard import Hold, check_interrupts, paced
 from minidb.kernel.storage.btree import ranges
 from minidb.kernel.storage.index_keys import IntegerKeys, sorting_order
-from minidb.kernel.types.base import MAX_PACKED_BYTES, bytes_array
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
 from minidb.kernel.types.keys import bytes_as_words
 from minidb.kernel.types.ordered_bytes import ordered_bytes
 from minidb.kernel.types.steps import taken

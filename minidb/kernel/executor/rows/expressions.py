@@ -18,8 +18,8 @@ from typing import Any, TypeAlias
 from minidb.kernel.expressions.casts import find_value_cast
 from minidb.kernel.expressions.conditional import Case, Coalesce, Logical
 from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, InputColumn, clock_of
-from minidb.kernel.expressions.registry import VALUE_BODIES
+from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, InputColumn
+from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, VALUE_BODIES
 from minidb.kernel.types.batch import Row, RowBatch
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.text import UNKNOWN
@@ -103,14 +103,15 @@ def _call(node: FunctionCall | Cast) -> RowFunction:
     assert body is not None
     arguments = compile_all(node.arguments)
     is_strict = isinstance(node, Cast) or node.function.strict
-    reads_clock = node.reads_clock if isinstance(node, Cast) else "clock" in node.function.extras
+    extras = node.function.extras if isinstance(node, FunctionCall) else ["context"] * node.reads_session
+    getters = {name: CONTEXT_ARGUMENTS[name] for name in extras if name in CONTEXT_ARGUMENTS}
 
     def call(row: Row, context: Context) -> Any:
         values = [argument(row, context) for argument in arguments]
         if is_strict and None in values:
             return None
-        if reads_clock:
-            return body(*values, clock=clock_of(context))
+        if getters:
+            return body(*values, **{name: get(context) for name, get in getters.items()})
         return body(*values)
 
     return call

@@ -11,20 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
-from minidb.features.numeric.type import NUMERIC
+from minidb.kernel.expressions.functions.floats import as_doubles
 from minidb.kernel.expressions.registry import ANY, column_function, value_body
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
-from minidb.kernel.types.names import ALL_TYPES
-from minidb.kernel.types.text import CHAR, TEXT, VARCHAR, TextType, equals_text
+from minidb.kernel.types.text import TEXT, TextType
 
 COMPARISONS = {
     "=": operator.eq,
@@ -38,13 +32,13 @@ COMPARISONS = {
 
 def _compare(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
     if isinstance(left.type, TextType) and left.is_packed and right.is_constant and test in (operator.eq, operator.ne):
-        equal = equals_text(left, right.values[0])
+        equal = left.type.equals(left.values, right.values[0])
         return Column(BOOLEAN, equal if test is operator.eq else ~equal)
     return Column(BOOLEAN, test(*left.type.comparable(left, right)))
 
 
 def _compare_as_double(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
-    return _compare(test, *(Column(DOUBLE, side.values.astype(np.float64)) for side in (left, right)))
+    return _compare(test, as_doubles(left), as_doubles(right))
 
 
 def register_comparisons(*types: SqlType) -> None:
@@ -52,7 +46,7 @@ def register_comparisons(*types: SqlType) -> None:
         column_function(name, types, types, returns=BOOLEAN)(partial(_compare, test))
 
 
-register_comparisons(*(sql_type for sql_type in ALL_TYPES if sql_type != VARCHAR))  # varchar is compared as text
+register_comparisons(BOOLEAN, SMALLINT, INTEGER, BIGINT, REAL, DOUBLE, TEXT)
 for _name, _test in COMPARISONS.items():
     # Without these, an integer beside a real would be rounded to a real.
     column_function(_name, (REAL, DOUBLE), (DOUBLE, REAL), returns=BOOLEAN)(partial(_compare_as_double, _test))
@@ -68,20 +62,14 @@ def _compare_keys(test: Callable[[Any, Any], bool], key: Callable[[Any], Any], l
     return test(key(left), key(right))
 
 
-def _nan_last(number: Any) -> tuple[bool, Any]:
+def nan_last(number: Any) -> tuple[bool, Any]:
     """In SQL, NaN equals itself and is greater than every other number."""
     is_nan = number != number
     return is_nan, 0 if is_nan else number
 
 
-register_value_comparisons(BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT, BYTEA, DATE, TIME, TIMESTAMP, TIMESTAMPTZ)
-register_value_comparisons(REAL, DOUBLE, NUMERIC, key=_nan_last)
-register_value_comparisons(CHAR, key=lambda text: text.rstrip(" "))
-
-
-@column_function("collation_key", TEXT, returns=BYTEA)
-def collation_key(text: Column, *, collation: Collation) -> Column:
-    return Column(BYTEA, collation.sort_keys(text.values).astype(object))
+register_value_comparisons(BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT)
+register_value_comparisons(REAL, DOUBLE, key=nan_last)
 
 
 @column_function("{} IS DISTINCT FROM {}", ANY, ANY, returns=BOOLEAN, strict=False)

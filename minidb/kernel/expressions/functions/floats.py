@@ -1,45 +1,23 @@
-"""Float arithmetic. Infinity and NaN may go in and come out, but finite numbers may not overflow or underflow.
-
-Logarithms, powers and angles go through `math`, a row at a time. It calls the C library as PostgreSQL does, whereas
-NumPy's own versions differ in the last digit from one processor to the next.
-"""
+"""Float arithmetic. Infinity and NaN may go in and come out, but finite numbers may not overflow or underflow."""
 
 import math
 import operator
 from collections.abc import Callable
-from decimal import Decimal
 from functools import partial
 
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.integers import division_by_zero
-from minidb.kernel.expressions.registry import (
-    Volatility,
-    column_function,
-    scalar_function,
-    scalar_function_named,
-    value_body,
-)
+from minidb.kernel.expressions.registry import column_function, value_body
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL
 
 FLOATS = (REAL, DOUBLE)
-RADIANS_PER_DEGREE = math.pi / 180
 
 
 def out_of_range(how: str) -> SqlError:
     return SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, f"value out of range: {how}")
-
-
-def negative_root() -> SqlError:
-    return SqlError(SqlState.INVALID_ARGUMENT_FOR_POWER_FUNCTION, "cannot take square root of a negative number")
-
-
-def check_logarithm(value: float | Decimal) -> None:
-    if value == value and value <= 0:  # NaN passes
-        what = "zero" if value == 0 else "a negative number"
-        raise SqlError(SqlState.INVALID_ARGUMENT_FOR_LOGARITHM, f"cannot take logarithm of {what}")
 
 
 def checked(operation: Callable[..., Array], *operands: Array, may_underflow: bool = True) -> Column:
@@ -53,6 +31,10 @@ def checked(operation: Callable[..., Array], *operands: Array, may_underflow: bo
         if may_underflow and (finite & np.all(operands, axis=0) & (result == 0)).any():
             raise out_of_range("underflow")
     return Column(REAL if result.dtype == REAL.dtype else DOUBLE, result)
+
+
+def as_doubles(column: Column) -> Column:
+    return Column(DOUBLE, column.values.astype(np.float64))
 
 
 def add(left: Column, right: Column) -> Column:
@@ -104,119 +86,9 @@ value_body("*", DOUBLE, DOUBLE)(partial(_checked_value, operator.mul, True))
 value_body("/", DOUBLE, DOUBLE)(partial(_checked_value, _divide_values, True))
 
 
-def _never_failing(operation: np.ufunc, column: Column) -> Column:
+def never_failing(operation: np.ufunc, column: Column) -> Column:
     return Column(column.type, operation(column.values))
 
 
-for _name, _operation in {"+": np.positive, "-": np.negative, "@": np.abs, "abs": np.abs}.items():
-    column_function(_name, FLOATS, returns=FLOATS)(partial(_never_failing, _operation))
-
-_ROUNDINGS = {"round": np.rint, "trunc": np.trunc, "floor": np.floor, "ceil": np.ceil, "ceiling": np.ceil}
-for _name, _rounding in _ROUNDINGS.items():
-    column_function(_name, DOUBLE, returns=DOUBLE)(partial(_never_failing, _rounding))
-
-
-@column_function("sign", DOUBLE, returns=DOUBLE)
-def sign(column: Column) -> Column:
-    return Column(DOUBLE, np.subtract(column.values > 0, column.values < 0, dtype=np.float64))
-
-
-@column_function(("sqrt", "|/"), DOUBLE, returns=DOUBLE)
-def square_root(column: Column) -> Column:
-    if (column.values < 0).any():
-        raise negative_root()
-    return checked(np.sqrt, column.values)
-
-
-@column_function("degrees", DOUBLE, returns=DOUBLE)
-def degrees(column: Column) -> Column:
-    return checked(lambda angles: angles / RADIANS_PER_DEGREE, column.values)
-
-
-@column_function("radians", DOUBLE, returns=DOUBLE)
-def radians(column: Column) -> Column:
-    return checked(lambda angles: angles * RADIANS_PER_DEGREE, column.values)
-
-
-@column_function("random", returns=DOUBLE, volatility=Volatility.VOLATILE)
-def random(*, rows: int) -> Column:
-    return Column(DOUBLE, np.random.default_rng().random(rows))
-
-
-@scalar_function
-def pi() -> float:
-    return math.pi
-
-
-@scalar_function_named("cbrt", "||/")
-def cube_root(value: float) -> float:
-    return math.cbrt(value)
-
-
-@scalar_function_named("power", "pow", "^")
-def power(base: float, exponent: float) -> float:
-    if base == 0 and exponent < 0:
-        raise SqlError(SqlState.INVALID_ARGUMENT_FOR_POWER_FUNCTION, "zero raised to a negative power is undefined")
-    if base < 0 and math.isfinite(exponent) and not exponent.is_integer():
-        message = "a negative number raised to a non-integer power yields a complex result"
-        raise SqlError(SqlState.INVALID_ARGUMENT_FOR_POWER_FUNCTION, message)
-    return _growing(math.pow, base, exponent)
-
-
-@scalar_function
-def exp(value: float) -> float:
-    return _growing(math.exp, value)
-
-
-def _growing(function: Callable[..., float], *arguments: float) -> float:
-    try:
-        result = function(*arguments)
-    except OverflowError:
-        raise out_of_range("overflow") from None
-    if result == 0 and all(argument and math.isfinite(argument) for argument in arguments):
-        raise out_of_range("underflow")
-    return result
-
-
-@scalar_function
-def ln(value: float) -> float:
-    check_logarithm(value)
-    return math.log(value)
-
-
-@scalar_function_named("log", "log10")
-def log10(value: float) -> float:
-    check_logarithm(value)
-    return math.log10(value)
-
-
-@scalar_function
-def atan2(y: float, x: float) -> float:
-    return math.atan2(y, x)
-
-
-def _cot(angle: float) -> float:
-    return 1 / math.tan(angle) if angle else math.copysign(math.inf, angle)
-
-
-def _atanh(value: float) -> float:
-    return math.atanh(value) if abs(value) != 1 else math.copysign(math.inf, value)
-
-
-def _trigonometric(function: Callable[[float], float]) -> Callable[[float], float]:
-    def apply(value: float) -> float:
-        try:
-            return function(value)
-        except ValueError:
-            raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "input is out of range") from None
-        except OverflowError:  # only sinh and cosh can, and PostgreSQL lets them
-            return function(math.copysign(math.inf, value))
-
-    return apply
-
-
-for _function in (
-    *(math.sin, math.cos, math.tan, _cot, math.asin, math.acos, math.atan),
-    *(math.sinh, math.cosh, math.tanh, math.asinh, math.acosh, _atanh),
-):
-    scalar_function_named(_function.__name__.lstrip("_"))(_trigonometric(_function))
+for _name, _operation in {"+": np.positive, "-": np.negative}.items():
+    column_function(_name, FLOATS, returns=FLOATS)(partial(never_failing, _operation))

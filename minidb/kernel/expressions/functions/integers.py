@@ -4,7 +4,6 @@ Testing each result for overflow would cost more than computing it. Instead the 
 greatest operands, and if those results fit, then so do all the others.
 """
 
-import math
 import operator
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,7 +15,7 @@ import numpy as np
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import column_function, table_function, value_body
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Array, Column, object_array
+from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import bounds
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
 
@@ -32,7 +31,7 @@ def zero_step() -> SqlError:
     return SqlError(SqlState.INVALID_PARAMETER_VALUE, "step size cannot equal zero")
 
 
-def _type_of(column: Column) -> IntegerType:
+def integer_type(column: Column) -> IntegerType:
     assert isinstance(column.type, IntegerType)
     return column.type
 
@@ -42,8 +41,8 @@ def _compact(column: Column) -> Array:
     return column.values if column.is_constant else np.ascontiguousarray(column.values)
 
 
-def _checked(operation: Callable[..., Any], *columns: Column) -> Column:
-    sql_type = _type_of(columns[0])
+def without_overflow(operation: Callable[..., Any], *columns: Column) -> Column:
+    sql_type = integer_type(columns[0])
     operands = [_compact(column) for column in columns]
     if sql_type.holds(*(operation(*extremes) for extremes in product(*map(bounds, operands)))):
         return Column(sql_type, operation(*operands))
@@ -53,17 +52,17 @@ def _checked(operation: Callable[..., Any], *columns: Column) -> Column:
 
 @column_function("+", INTEGERS, INTEGERS, returns=INTEGERS)
 def add(left: Column, right: Column) -> Column:
-    return _checked(operator.add, left, right)
+    return without_overflow(operator.add, left, right)
 
 
 @column_function("-", INTEGERS, INTEGERS, returns=INTEGERS)
 def subtract(left: Column, right: Column) -> Column:
-    return _checked(operator.sub, left, right)
+    return without_overflow(operator.sub, left, right)
 
 
 @column_function("*", INTEGERS, INTEGERS, returns=INTEGERS)
 def multiply(left: Column, right: Column) -> Column:
-    return _checked(operator.mul, left, right)
+    return without_overflow(operator.mul, left, right)
 
 
 @column_function("+", INTEGERS, returns=INTEGERS)
@@ -73,12 +72,7 @@ def plus(column: Column) -> Column:
 
 @column_function("-", INTEGERS, returns=INTEGERS)
 def negate(column: Column) -> Column:
-    return _checked(operator.neg, column)
-
-
-@column_function(("abs", "@"), INTEGERS, returns=INTEGERS)
-def absolute(column: Column) -> Column:
-    return _checked(abs, column)
+    return without_overflow(operator.neg, column)
 
 
 def _quotients(dividends: Array, divisors: Array) -> Array:
@@ -99,14 +93,14 @@ def _quotients(dividends: Array, divisors: Array) -> Array:
 
 @column_function("/", INTEGERS, INTEGERS, returns=INTEGERS)
 def divide(left: Column, right: Column) -> Column:
-    sql_type, dividends, divisors = _type_of(left), _compact(left), _compact(right)
+    sql_type, dividends, divisors = integer_type(left), _compact(left), _compact(right)
     quotients = _quotients(dividends, divisors)
     if bounds(divisors)[0] < 0 and ((divisors == -1) & (dividends == sql_type.low)).any():
         raise sql_type.out_of_range()
     return Column(sql_type, quotients)
 
 
-@column_function(("%", "mod"), INTEGERS, INTEGERS, returns=INTEGERS)
+@column_function("%", INTEGERS, INTEGERS, returns=INTEGERS)
 def remainder(left: Column, right: Column) -> Column:
     dividends, divisors = _compact(left), _compact(right)
     constant = int(divisors[0]) if right.is_constant else 0
@@ -141,30 +135,6 @@ for _integer in INTEGERS:
     value_body("-", _integer)(partial(_checked_value, _integer, operator.neg))
     for _name, _operation in _ON_VALUES.items():
         value_body(_name, _integer, _integer)(partial(_checked_value, _integer, _operation))
-
-
-def _row_by_row(function: Callable[[int, int], int], left: Column, right: Column) -> Column:
-    return _type_of(left).narrow(object_array(list(map(function, left.to_list(), right.to_list()))))
-
-
-def _bitwise(operation: np.ufunc, left: Column, right: Column) -> Column:
-    return Column(left.type, operation(left.values, right.values))
-
-
-def _shift(direction: np.ufunc, column: Column, distances: Column) -> Column:
-    """PostgreSQL leaves shifts to the processor, which reads only the distance's low bits and never overflows."""
-    word_bits = 64 if column.type == BIGINT else 32
-    return Column(column.type, direction(column.values, distances.values % word_bits).astype(column.type.dtype))
-
-
-column_function("gcd", WIDE_INTEGERS, WIDE_INTEGERS, returns=WIDE_INTEGERS)(partial(_row_by_row, math.gcd))
-column_function("lcm", WIDE_INTEGERS, WIDE_INTEGERS, returns=WIDE_INTEGERS)(partial(_row_by_row, math.lcm))
-column_function("&", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_and))
-column_function("|", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_or))
-column_function("#", INTEGERS, INTEGERS, returns=INTEGERS)(partial(_bitwise, np.bitwise_xor))
-column_function("~", INTEGERS, returns=INTEGERS)(lambda column: Column(column.type, ~column.values))
-column_function("<<", INTEGERS, INTEGER, returns=INTEGERS)(partial(_shift, np.left_shift))
-column_function(">>", INTEGERS, INTEGER, returns=INTEGERS)(partial(_shift, np.right_shift))
 
 
 def generate_series(sql_type: IntegerType, start: int, stop: int, step: int = 1) -> Iterator[Column]:

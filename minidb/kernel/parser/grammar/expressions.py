@@ -21,7 +21,6 @@ from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
 
 OPERATOR = "('+' | '-' | '*' | '/' | '%' | '^' | '<' | '>' | '=' | '<=' | '>=' | '<>' | OTHER_OPERATOR)"
 TRUTH_VALUES = {"true": True, "false": False, "null": None}
-PATTERN_OPERATORS = {"like": "~~", "ilike": "~~*", "similar": "~"}
 
 
 def in_both(production: str) -> tuple[str, str]:
@@ -112,11 +111,6 @@ def collate(span: Span, operand: Expression, collation: ast.CollationName) -> as
     return ast.Collate(operand, collation, span=span)
 
 
-@rule("expression: expression @AT TIME ZONE expression %prec AT")
-def at_time_zone(span: Span, moment: Expression, word: Lexeme, zone: Expression) -> ast.Call:
-    return ast.Call("timezone", (zone, moment), span=word.span)
-
-
 # Conditions
 #
 # A chain such as `a OR b OR c` is collected in a list and becomes one node. Programs write chains of thousands of
@@ -174,21 +168,6 @@ def in_list(span: Span, operand: Expression, negation: Lexeme | None, items: tup
     return negated_if(negation, ast.InList(operand, items, span=span))
 
 
-@rule("expression: expression [@NOT] @(LIKE | ILIKE | SIMILAR TO) expression [ESCAPE expression] %prec LIKE")
-def like(
-    span: Span, text: Expression, negation: Lexeme | None, word: Lexeme, pattern: Expression, escape: Expression | None
-) -> ast.Operation:
-    if word.value == "similar":
-        pattern = ast.Call("similar_to_escape", (pattern, escape) if escape else (pattern,), span=word.span)
-    elif escape:
-        pattern = ast.Call("like_escape", (pattern, escape), span=escape.span)
-    return ast.Operation(like_operator(negation, word), (text, pattern), span=word.span)
-
-
-def like_operator(negation: Lexeme | None, word: Lexeme) -> str:
-    return ("!" if negation else "") + PATTERN_OPERATORS[word.value]
-
-
 BRANCH = passing("branch: WHEN expression THEN expression")
 
 
@@ -218,9 +197,3 @@ def exists(span: Span, query: ast.Query) -> ast.Exists:
 @rule("expression: expression [@NOT] @IN parenthesised_query")
 def in_query(span: Span, operand: Expression, negation: Lexeme | None, word: Lexeme, query: ast.Query) -> Expression:
     return negated_if(negation, ast.InQuery(operand, query, span=word.span))
-
-
-@rule("quantified_operator: [@NOT] @(LIKE | ILIKE)")
-def quantified_like(span: Span, negation: Lexeme | None, word: Lexeme) -> Lexeme:
-    """The operator of `a LIKE ANY (...)`."""
-    return word._replace(value=like_operator(negation, word))

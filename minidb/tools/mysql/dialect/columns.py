@@ -2,6 +2,7 @@
 
 from attrs import evolve
 
+from minidb.features.characters import grammar as characters
 from minidb.features.sequences.nodes import IdentityClause
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
@@ -10,21 +11,21 @@ from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, 
 
 REPLACED = [
     definitions.column_definition,
-    *(types.named_type, types.number_type, types.float_type, types.declared_character_type),
+    *(types.named_type, types.keyword_type, types.float_type, characters.declared_character_type),
 ]
 
 PARTS = passing("type: character_type", "column_item: COMMENT STRING")
-DISPLAY_WIDTH = Rule(("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT) '(' NUMBER ')'",), types.number_type.build)
+DISPLAY_WIDTH = Rule(("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT) '(' NUMBER ')'",), types.keyword_type.build)
 LACKING_ATTRIBUTES = lacking("{} for a column", "column_item: @(ZEROFILL | BINARY)")
 LACKING_ON_UPDATE = lacking("ON UPDATE for a column", "property: DEFAULT simple_expression @ON UPDATE")
 LACKING_GENERATED = lacking("generated columns", "column_item: @AS '('")
 LACKING_DECIMALS = lacking("a floating-point type with a number of decimals", "keyword_type: @FLOAT '(' integer ','")
 
 
-@rule(*types.number_type.productions)
+@rule(*types.keyword_type.productions)
 def number_type(span: Span, word: Lexeme, *rest: object) -> object:
     """REAL is another name for DOUBLE."""
-    return types.number_type.build(span, Located("double", word.span) if word.value == "real" else word, *rest)
+    return types.keyword_type.build(span, Located("double", word.span) if word.value == "real" else word, *rest)
 
 
 @rule("keyword_type: FLOAT ['(' integer ')']")

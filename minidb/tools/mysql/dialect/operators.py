@@ -1,12 +1,13 @@
 """MySQL's operators with their precedence, and the calls that have a syntax of their own."""
 
+from minidb.features.dates import grammar as dates
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
-from minidb.kernel.parser.grammar import calls, expressions, types
+from minidb.kernel.parser.grammar import calls, expressions
 from minidb.kernel.parser.rules import Lexeme, Rule, rule
 
-REPLACED = [expressions.cast, types.interval_literal, types.interval_field_cast]
+REPLACED = [expressions.cast, dates.interval_literal, dates.interval_field_cast]
 
 PRECEDENCE = (
     "nonassoc SET ROLLUP CUBE UNBOUNDED",
@@ -57,7 +58,7 @@ def regexp(span: Span, text: Expression, negation: Lexeme | None, word: Lexeme, 
     return expressions.negated_if(negation, ast.Operation("regexp", (text, pattern), span=word.span))
 
 
-@rule(f"primary: INTERVAL_OF expression @(WORD | {types.INTERVAL_FIELD})")
+@rule(f"primary: INTERVAL_OF expression @(WORD | {dates.INTERVAL_FIELD})")
 def interval(span: Span, count: Expression, unit: Lexeme) -> ast.Call:
     return ast.Call("interval", (count, ast.String(unit.value, span=unit.span)), span=span)
 

@@ -10,12 +10,13 @@ from minidb.features.dates.calendar import DAY, DAY_NAMES, HOUR, MINUTE, MONTH_N
 from minidb.features.dates.dates import DATE
 from minidb.features.dates.times import MAX_PRECISION, TIME
 from minidb.features.dates.timestamps import TIMESTAMP
+from minidb.features.scalar_functions.decorators import scalar_function
 from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
-from minidb.kernel.expressions.registry import column_function, scalar_function
+from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.planner.logical import variables_in
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Column

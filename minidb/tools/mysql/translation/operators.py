@@ -5,6 +5,7 @@ from functools import partial
 
 from attrs import evolve
 
+from minidb.features.characters.types import CHAR
 from minidb.features.comparisons.binder import is_distinct
 from minidb.features.dates.calendar import DAY
 from minidb.features.dates.dates import DATE
@@ -21,7 +22,7 @@ from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import REAL
 from minidb.kernel.types.integers import INTEGER, SMALLINT, IntegerType
-from minidb.kernel.types.text import CHAR, UNKNOWN
+from minidb.kernel.types.text import UNKNOWN
 from minidb.tools.mysql.translation import conversions, literals
 from minidb.tools.mysql.translation.conversions import (
     MOMENTS,

@@ -11,8 +11,9 @@ from minidb.features.deparser.printer import quote_literal
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.protocol.rows import data_rows
-from minidb.kernel.protocol.writers import TextWriter, localized
+from minidb.kernel.protocol.writers import TextWriter
 from minidb.kernel.session.session import Session
+from minidb.kernel.types.batch import in_session
 from minidb.tools.repl.pictures.drawing import legend, show
 from minidb.tools.repl.pictures.trial import control, one_statement, trial
 from minidb.tools.repl.shell import Shell
@@ -57,6 +58,6 @@ def _seconds(session: Session, sql: str, encodes: bool) -> float:
     with closing(session.execute(one_statement(session, sql))) as result:
         writers = [TextWriter(settings.enable_direct_send)] * len(result.fields or ())
         for batch in result:
-            for _ in data_rows(localized(batch, settings.timezone), writers) if encodes else ():
+            for _ in data_rows(in_session(batch, settings), writers) if encodes else ():
                 pass
     return perf_counter() - started

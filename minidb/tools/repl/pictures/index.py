@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
-from minidb.features.dates.zones import Clock
 from minidb.kernel.catalog.index import Index, Limit
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol.writers import localized
+from minidb.kernel.settings import Settings
 from minidb.kernel.storage.btree import Inner, Leaf
 from minidb.kernel.transactions.snapshots import Snapshot
-from minidb.kernel.types.batch import Columns
+from minidb.kernel.types.batch import Columns, in_session
 from minidb.kernel.types.identifiers import TID
 from minidb.tools.repl.pictures.drawing import Branch, legend, next_snapshot, row_texts, show, tree
 from minidb.tools.repl.shell import Shell
@@ -29,15 +28,15 @@ def draw(shell: Shell, name: str, *key: str) -> None:
     table, index = _find(shell, name)
     if index.kind != "btree":
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f"{index.name} is a {index.kind} index, and only a B+tree is drawn")
-    columns, timezone = [table.columns[part.position] for part in index.keys], shell.session.settings.timezone
+    columns, settings = [table.columns[part.position] for part in index.keys], shell.session.settings
     title = f"Index {index.name} on {table.name} ({', '.join(column.name for column in columns)})"
     if len(key) > len(columns):
         raise SqlError(SqlState.SYNTAX_ERROR, f"a key of {index.name} has only {counted(len(columns), 'value')}")
-    types = [column.type.localized(Clock(timezone)) for column in columns]
+    types = [column.type.in_session(settings) for column in columns]
     values = [sql_type.parse(text) for sql_type, text in zip(types, key, strict=False)]
     with table.heap.latch:  # so that VACUUM stays out
         found = next(index.scan(values[:-1], Limit(values[-1], inclusive=True), None), None) if key else None
-        painter = Painter(index, next_snapshot(shell.session), timezone, None if found is None else int(found[0]))
+        painter = Painter(index, next_snapshot(shell.session), settings, None if found is None else int(found[0]))
         roots = zip(("root", "keys with a NULL: root"), (part.tree.root for part in index.parts), strict=True)
         branches = [painter.node(root, f"{role} ", is_open=True) for role, root in roots if root]
     show(shell.output, (title, "bold"), "" if branches else " is empty.")
@@ -53,7 +52,7 @@ def draw(shell: Shell, name: str, *key: str) -> None:
 class Painter:
     index: Index
     snapshot: Snapshot
-    timezone: str
+    settings: Settings
     sought: int | None
     """The id of the first entry at or after the key."""
 
@@ -82,7 +81,7 @@ class Painter:
 
     def _key(self, row_id: int) -> str:
         key = Columns(self.index.key_columns(self.index.heap.page_table.rows(np.array([row_id]))), 1)
-        return row_texts(localized(key, self.timezone))[0]
+        return row_texts(in_session(key, self.settings))[0]
 
 
 def _some(count: int, wanted: Sequence[int], branch: Callable[[int], Branch]) -> list[Branch]:

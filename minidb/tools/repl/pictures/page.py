@@ -6,9 +6,9 @@ import numpy as np
 
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol.writers import localized
 from minidb.kernel.storage.page import GONE, HEADER_BYTES, SLOT_MASK, Page
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot
+from minidb.kernel.types.batch import in_session
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import TID
 from minidb.tools.repl.pictures.drawing import grid, legend, next_snapshot, row_texts, show
@@ -54,7 +54,7 @@ def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
         for place, tuple_id in enumerate(ids.tolist(), first):
             state, cells = STATES[states[place]], ["", "", "", ""]
             if states[place]:
-                values = localized(table.heap.page_table.rows(np.array([tuple_id])), shell.session.settings.timezone)
+                values = in_session(table.heap.page_table.rows(np.array([tuple_id])), shell.session.settings)
                 cells = [*_header(page, place), *row_texts(values)]
             rows.append(([TID.format(tuple_id), *cells[:3], state.name, cells[3]], state.style))
 

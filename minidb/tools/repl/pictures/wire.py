@@ -6,7 +6,8 @@ from itertools import islice, zip_longest
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.rows import data_rows
-from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, localized
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.types.batch import in_session
 from minidb.tools.repl.pictures.drawing import grid, legend, show
 from minidb.tools.repl.pictures.trial import one_statement, trial
 from minidb.tools.repl.shell import Shell
@@ -22,7 +23,7 @@ def draw(shell: Shell, sql: str) -> None:
     with trial(session := shell.session), closing(session.execute(one_statement(session, sql))) as result:
         if (fields := result.fields) is None:
             raise SqlError(SqlState.SYNTAX_ERROR, "the statement returns no rows", hint="Add RETURNING *.")
-        batches = (localized(batch, session.settings.timezone) for batch in result)
+        batches = (in_session(batch, session.settings) for batch in result)
         rows = islice((batch[at : at + 1] for batch in batches for at in range(len(batch))), ROWS_SHOWN + 1)
         formats = [[writer] * len(fields) for writer in (TextWriter(), BinaryWriter())]
         messages = [[b"".join(data_rows(row, writers)) for writers in formats] for row in rows]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from minidb.features.numeric import functions as numerics
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.expressions.functions import floats, integers, number_casts, sums
+from minidb.kernel.expressions.functions import floats, integers, number_casts
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Aggregate, Coercion, Function, Groups, find_overload
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Column, concatenate
@@ -25,7 +25,7 @@ SIGNATURES = [
     if signature.parameters and {*signature.parameters, signature.returns} <= {*NUMBERS}
 ]
 FUNCTIONS = [signature for signature in SIGNATURES if isinstance(signature, Function)]
-SUMS = [item for item in SIGNATURES if isinstance(item, Aggregate) and item.finish.__module__ == sums.__name__]
+SUMS = [item for item in SIGNATURES if isinstance(item, Aggregate) and "register_total" in item.finish.__qualname__]
 NUMBER_CASTS = [pair for pair in CASTS if {*pair} <= {*VALUES}]
 
 

@@ -6,6 +6,8 @@ Each character has one weight, whatever stands beside it. A letter weighs what i
 from functools import cache
 from unicodedata import ucd_3_2_0  # MySQL's weights are about as old as this version of Unicode
 
+from minidb.kernel.types.collation import OTHER_COLLATORS
+
 GENERAL_LOCALE = "und-u-ks-level1-x-general"
 """ICU ignores what follows `-x-`. So when PostgreSQL loads a dump, it reads this tag as the nearest order it has."""
 
@@ -19,6 +21,8 @@ class GeneralCollator:
     >>> GeneralCollator().getSortKey("Straße é")
     b'STRASE E\\x00'
     """
+
+    description = "MySQL's weights"
 
     def getSortKey(self, text: str) -> bytes:  # noqa: N802
         weights = text.upper() if text.isascii() else "".join(map(_weight, text))
@@ -46,3 +50,6 @@ def _weight(character: str) -> str:
     capital = character.upper()
     is_known = len(capital) == 1 and "Cn" not in map(ucd_3_2_0.category, character + capital)  # Cn is "unassigned"
     return capital if is_known else character
+
+
+OTHER_COLLATORS[GENERAL_LOCALE] = GeneralCollator()

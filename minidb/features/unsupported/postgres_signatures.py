@@ -11,11 +11,21 @@ from functools import cache
 from importlib.resources import files
 
 from minidb.kernel.binder.coercion import can_coerce
+from minidb.kernel.binder.overloads import MISSING_CALL_HOOKS, is_operator, written_call
+from minidb.kernel.errors import unsupported
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.names import TYPES_BY_NAME
 from minidb.kernel.types.text import UNKNOWN
 
 _POLYMORPHIC = ("anyelement", "anynonarray", "anyarray")
+
+
+def _refuse_if_valid(name: str, types: tuple[SqlType, ...]) -> None:
+    if postgres_accepts(name, types):
+        raise unsupported(f"the {'operator' if is_operator(name) else 'function'} {written_call(name, types)}")
+
+
+MISSING_CALL_HOOKS.append(_refuse_if_valid)
 
 
 def postgres_accepts(name: str, types: Sequence[SqlType]) -> bool:

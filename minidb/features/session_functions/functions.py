@@ -1,22 +1,11 @@
-"""Functions about the database itself, and those that take a value of any type."""
+"""The functions. Those that need the session or the catalog are `LEADER_ONLY`, because a worker has neither."""
 
 import time
 
-from attrs import evolve
-
-from minidb.features.dates.zones import Clock
-from minidb.features.strings.functions import join
+from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.casts import to_text
 from minidb.kernel.expressions.context import Context, session_of
-from minidb.kernel.expressions.registry import (
-    ANY,
-    Integer,
-    Volatility,
-    column_function,
-    scalar_function,
-    scalar_function_named,
-)
+from minidb.kernel.expressions.registry import ANY, Volatility, column_function
 from minidb.kernel.guard import STEP_SECONDS, check_interrupts
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.text import TEXT
@@ -86,7 +75,6 @@ def pg_typeof(value: Column) -> Column:
     return TEXT.column([value.type.name]).repeat(len(value))
 
 
-@column_function("||", TEXT, ANY, returns=TEXT)
-@column_function("||", ANY, TEXT, returns=TEXT)
-def concatenate_as_text(left: Column, right: Column, *, clock: Clock) -> Column:
-    return join(*(to_text(evolve(side, type=side.type.localized(clock)), TEXT) for side in (left, right)))
+@scalar_function_named("txid_current", "pg_current_xact_id", volatility=Volatility.LEADER_ONLY)
+def transaction_id(*, context: Context) -> int:
+    return session_of(context).transaction_id()

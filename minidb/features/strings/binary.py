@@ -6,11 +6,10 @@ from collections.abc import Callable
 from typing import AnyStr
 
 from minidb.features.bytea.type import from_escapes, from_hex
+from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.features.strings.functions import check_size
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.registry import Integer, scalar_function, scalar_function_named
 from minidb.kernel.guard import check_interrupts, paced
-from minidb.kernel.types.encodings import Encoding, find_encoding
 
 
 @scalar_function_named("||")
@@ -31,25 +30,6 @@ def md5(data: AnyStr) -> str:
     import hashlib  # it loads OpenSSL, which would slow every start
 
     return hashlib.md5(data.encode() if isinstance(data, str) else data, usedforsecurity=False).hexdigest()
-
-
-# Text as bytes, in some character set
-
-
-@scalar_function
-def convert_to(text: str, encoding: str) -> bytes:
-    return _encoding(encoding, "destination").from_utf8(text.encode())
-
-
-@scalar_function
-def convert_from(data: bytes, encoding: str) -> str:
-    return _encoding(encoding, "source").to_utf8(data).decode()
-
-
-def _encoding(name: str, role: str) -> Encoding:
-    if not (encoding := find_encoding(name)):
-        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'invalid {role} encoding name "{name}"')
-    return encoding
 
 
 # Bytes as text, in some notation

@@ -1,0 +1,8 @@
+"""More aggregates: string_agg, bool_and, bit_or, variance, stddev and their relatives. GREATEST and LEAST are here too.
+
+Each aggregate is three steps, `start`, `merge` and `finish`, which the kernel's `Aggregate` explains. This feature uses
+the registry of functions, `special_form` and the grammar.
+"""
+
+NEEDS = ("numeric", "strings")
+IN_WORKERS = ("combining", "greatest", "statistics")

@@ -1,0 +1,12 @@
+"""The keywords that name the type numeric."""
+
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.grammar.types import type_with_modifiers
+from minidb.kernel.parser.rules import rule
+
+
+@rule("keyword_type: (NUMERIC | DECIMAL | DEC) ['(' expression,... ')']")
+def numeric_type(span: Span, modifiers: tuple[Expression, ...]) -> ast.TypeName:
+    return type_with_modifiers("numeric", modifiers, span)

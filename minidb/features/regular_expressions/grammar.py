@@ -1,0 +1,14 @@
+"""SIMILAR TO, whose pattern is translated into a regular expression."""
+
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.rules import Lexeme, rule
+
+
+@rule("expression: expression [@NOT] @SIMILAR TO expression [ESCAPE expression] %prec LIKE")
+def similar_to(
+    span: Span, text: Expression, negation: Lexeme | None, word: Lexeme, pattern: Expression, escape: Expression | None
+) -> ast.Operation:
+    translated = ast.Call("similar_to_escape", (pattern, escape) if escape else (pattern,), span=word.span)
+    return ast.Operation("!~" if negation else "~", (text, translated), span=word.span)
