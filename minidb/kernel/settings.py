@@ -172,7 +172,6 @@ class Settings:
     )
     max_query_memory: int = _setting(4 * 2**30, KILOBYTES, "The most memory that one statement may hold, or 0.")
 
-    check_foreign_keys: bool = _setting(True, SWITCH, "Off, foreign keys are not checked and take no action.")
     transaction_isolation: str = _setting("read committed", ISOLATION, "The isolation level of this transaction.")
     transaction_read_only: bool = _setting(False, SWITCH, "Whether this transaction refuses to write.")
     default_transaction_isolation: str = _setting("read committed", ISOLATION, "The level of each new transaction.")

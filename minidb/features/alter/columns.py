@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from minidb.features.alter.expressions import bind_row_expression
 from minidb.features.alter.nodes import AddColumn, SetNotNull, SetType
 from minidb.features.alter.rewrite import rewrite, same_row
+from minidb.features.alter.validation import validate
 from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.binder.rows import bind_row_expression
 from minidb.kernel.binder.values import stored
 from minidb.kernel.catalog.index import IndexKey
 from minidb.kernel.catalog.objects import Address
@@ -111,7 +112,9 @@ def set_not_null(table: Table, change: SetNotNull, editor: Editor) -> None:
     name = change.column
     position = table.position_of(name.text, name.span)
     if change.not_null:
-        editor.put(with_not_null(table, [position], editor))
+        table = with_not_null(table, [position])
+        validate(evolve(table, constraints=()), editor.context)
+        editor.put(table)
         return
     check_not_generated(table, name)
     if table.primary_key and any(key.position == position for key in table.primary_key.keys):

@@ -20,6 +20,7 @@ from minidb.features.alter.nodes import (
     SetSchema,
     SetType,
 )
+from minidb.features.alter.validation import validate
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject
 from minidb.kernel.catalog.table import Relation, Table
@@ -86,6 +87,8 @@ def _change_table(change: Alteration, table: Table, editor: Editor) -> None:
             columns.set_not_null(table, change, editor)
         case AddConstraint():
             add_constraint(change.constraint, table, editor)
+            if isinstance(change.constraint, ast.Key) and change.constraint.primary:  # its columns are now NOT NULL
+                validate(evolve(editor.catalog.table(table.oid), constraints=()), editor.context)
         case RenameMember():
             _rename_part(constraint_address(table, change.old), change.new, editor)
         case DropMember():

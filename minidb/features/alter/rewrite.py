@@ -2,10 +2,10 @@
 
 from attrs import evolve
 
+from minidb.features.alter.validation import validate_rows
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import build_index
-from minidb.kernel.executor.constraints import first_bad_row, raise_first
 from minidb.kernel.executor.project import Project
 from minidb.kernel.executor.scan import SeqScan
 from minidb.kernel.expressions.nodes import Expression, InputColumn
@@ -18,7 +18,7 @@ def rewrite(old: Table, new: Table, row: list[Expression], editor: Editor) -> No
     heap = Heap(editor.context.memory)
     editor.transaction.lock_table(old.oid, TableLockMode.EXCLUSIVE)
     for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
-        raise_first([first_bad_row(new, batch, editor.context, altering=True)])
+        validate_rows(new, batch, editor.context)
         heap.insert(new.encoded(batch), editor.transaction)
     put_with_heap(new, heap, editor)
 

@@ -2,13 +2,14 @@
 
 from attrs import frozen
 
-from minidb.kernel.catalog.table import Constraint
-from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.catalog.table import RowConstraint
+from minidb.kernel.errors import SqlState
 from minidb.kernel.parser import ast
 
 
 @frozen
-class Check(Constraint):
-    condition: Expression
-    """It reads the table's columns by position."""
+class Check(RowConstraint):
+    kind = "check"
+    state = SqlState.CHECK_VIOLATION
+
     source: ast.Expression

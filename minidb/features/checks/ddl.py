@@ -6,19 +6,19 @@ from functools import partial
 from attrs import evolve, frozen
 
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
+from minidb.features.alter.expressions import bind_row_expression
+from minidb.features.alter.validation import validate
 from minidb.features.checks.check import Check
 from minidb.features.deparser.definitions import constraint_definition
 from minidb.features.deparser.printer import expression_text
 from minidb.features.deparser.stored import map_nodes, store, up_to_date
 from minidb.kernel.binder.coercion import argument_of
-from minidb.kernel.binder.rows import bind_row_expression
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import unused_constraint_name
 from minidb.kernel.ddl.tables import add_constraint
-from minidb.kernel.executor.constraints import validate
 from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.parser import ast
 from minidb.kernel.types.boolean import BOOLEAN

@@ -8,12 +8,12 @@ from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.copy.options import CopyOptions, copy_options
 from minidb.features.copy.reader import read_rows
 from minidb.features.copy.writer import write_rows
-from minidb.features.sequences.sequence import need_row_order
 from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.writes import named_columns
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.project import need_row_order
 from minidb.kernel.executor.writing import Writer
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import run_command
@@ -40,7 +40,7 @@ def copy_from(statement: CopyFrom, execution: Execution) -> Result:
         batches = read_binary(pieces, options.encoding, table.name, fields)
     else:
         batches = read_rows(pieces, options, table.name, fields, context.settings, context.transaction_start)
-    if need_row_order(column.fallback for column in table.columns if column.name not in names):
+    if need_row_order([column.fallback for column in table.columns if column.name not in names]):
         batches = (row for batch in batches for row in batch.split(1))
     for batch in batches:
         context.check_interrupts()

@@ -7,9 +7,9 @@ from attrs import evolve, frozen
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange, check_not_generated, converted
 from minidb.features.alter.ddl import altered_table, apply_change
 from minidb.features.alter.nodes import Alteration, Phase
+from minidb.features.defaults.binder import as_default, bind_default
 from minidb.features.defaults.default import DefaultSource, uncast_default
 from minidb.features.deparser.stored import map_nodes, store, typed
-from minidb.kernel.binder.rows import as_default, bind_default
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.drop import PART_DROPPERS

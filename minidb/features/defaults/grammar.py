@@ -1,8 +1,9 @@
-"""The grammar of a column's DEFAULT."""
+"""The grammar of a column's DEFAULT, and of INSERT ... DEFAULT VALUES."""
 
 from minidb.features.defaults.ddl import DefaultClause, SetDefault
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar.statements import InsertSource
 from minidb.kernel.parser.rules import rule
 
 
@@ -14,3 +15,9 @@ def column_default(span: Span, value: ast.Expression) -> DefaultClause:
 @rule("alteration: altered_column (SET DEFAULT expression | DROP DEFAULT)")
 def set_default(span: Span, column: ast.Name, value: ast.Expression | None) -> SetDefault:
     return SetDefault(column, value, span=span)
+
+
+@rule("insert_source: DEFAULT VALUES")
+def default_values(span: Span) -> InsertSource:
+    """This is one row that gives no values, so every column gets its default."""
+    return (), None, ast.Query(ast.Values(((),), span=span), span=span)

@@ -41,7 +41,7 @@ def enforce_foreign_keys(changes: list[Change], context: Context) -> None:
     table = changes[0].table
     if (
         not (table.constraints_of(ForeignKey) or referencing(table, context.names))
-        or not context.settings.check_foreign_keys
+        or not context.settings["check_foreign_keys"]
     ):
         return
     actions, changes, all_changes = Actions(context), _merged(changes), []

@@ -1,4 +1,11 @@
-"""Following a foreign key: from rows to their parents, and from a parent's keys to their children."""
+"""The foreign key check: finding the parents of some child rows, or the children of some parent rows.
+
+Both directions are a lookup of a whole batch of keys in an index. The parent always has a unique index on the key.
+A child that has no index on its columns gets a temporary one, so that the table is read once and not once for each key.
+
+The lookup does not use the statement's snapshot, but sees all that has been committed. Otherwise one transaction
+could delete a parent while another adds a child, and neither would notice.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,6 +17,7 @@ from minidb.features.foreign_keys.key import ForeignKey
 from minidb.kernel.catalog.index import Index, IndexKey, empty_index, first_values, has_null
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.constraints import Violation
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, InputColumn
@@ -25,7 +33,7 @@ from minidb.kernel.types.integers import IntegerType
 
 
 class Finder:
-    """Finds a table's live rows by some of their columns, compared as `like` are. Without an index, it makes one."""
+    """Finds a table's live rows by some of their columns, which are compared in the types and collations of `like`."""
 
     def __init__(self, table: Table, positions: tuple[int, ...], like: Sequence[TableColumn], context: Context) -> None:
         assert context.transaction is not None
@@ -42,10 +50,10 @@ class Finder:
         self._made_at: int | None = None
 
     def find(self, columns: Sequence[Column], mode: RowLock = RowLock.KEY_SHARE) -> tuple[Array, Array]:
-        """For each match, the position of the row of `columns`, and the id of the table's, which is then locked.
+        """Lock the rows that have these keys. For each match, return the position of its key, and its tuple id.
 
-        It goes by the present and not by the statement's snapshot. A key that is locked stays until this transaction
-        ends, and whoever wants it gone waits, and then finds the children.
+        A key that is locked stays until this transaction ends. A transaction that wants to remove it has to wait, and
+        then finds the new children.
         """
         heap, transaction = self._table.heap, self._transaction
         transaction.lock_table(self._table.oid, TableLockMode.SHARE)
@@ -54,7 +62,7 @@ class Finder:
             with heap.latch:
                 while True:
                     rows, ids = self.visible(columns, transaction.current_state()[0])
-                    if (lock_rows(heap, ids, mode, transaction) == ids).all():  # or a commit came in between
+                    if (lock_rows(heap, ids, mode, transaction) == ids).all():  # if not, a commit came in between
                         return rows, ids
 
         return transaction.wait_for_locks(attempt)
@@ -75,7 +83,7 @@ class Finder:
         return [key.position for key in index.keys[: len(self._positions)]]
 
     def _make_index(self) -> Index:
-        """It lasts only until the heap next changes, so VACUUM need not know of it."""
+        """Build a temporary index. It is used only until the heap next changes, so VACUUM need not know of it."""
         heap = self._table.heap
         index = empty_index("", self._keys, self._types, heap)
         with heap.latch:
@@ -107,8 +115,8 @@ class ForeignKeyCheck(NamedTuple):
     def parent_key(self, rows: Batch) -> list[Column]:
         return [rows.column(position) for position in self.key.parent_columns]
 
-    def first_orphan(self, rows: Batch) -> tuple[int, SqlError] | None:
-        """The first of the child's rows that has no parent. A key with a NULL in it needs none."""
+    def first_orphan(self, rows: Batch) -> Violation | None:
+        """Find the first child row that has no parent. A key with a NULL in it needs no parent."""
         columns = [rows.column(position) for position in self.key.columns]
         partly_null = has_null(columns)
         excused = np.all([column.null_mask() for column in columns], axis=0) if self.key.match_full else partly_null
@@ -124,8 +132,11 @@ class ForeignKeyCheck(NamedTuple):
         message = f'insert or update on table "{self.child.name}" violates foreign key constraint "{self.key.name}"'
         return row, self._violation(message, detail)
 
-    def first_referenced(self, rows: Batch, unless_replaced: bool) -> tuple[int, SqlError] | None:
-        """The first of the parent's old rows that still has a child, perhaps excusing keys that another row took."""
+    def first_referenced(self, rows: Batch, unless_replaced: bool) -> Violation | None:
+        """Find the first old parent row that still has a child.
+
+        With `unless_replaced`, a key does not count if another row of the parent table has it now.
+        """
         columns = self.parent_key(rows)
         referenced = np.zeros(len(rows), bool)
         referenced[self.children.find(columns)[0]] = True
@@ -150,7 +161,10 @@ class ForeignKeyCheck(NamedTuple):
         return rows, ids
 
     def _with_parents(self, columns: Sequence[Column]) -> Array:
-        """A transaction that keeps its snapshot must see a parent, and that parent must also still be there."""
+        """Return the positions of the keys that have a parent.
+
+        Above READ COMMITTED, the transaction's snapshot must see the parent, and the parent must also still be there.
+        """
         transaction, (rows, _) = self.context.transaction, self.parents.find(columns)
         if transaction and transaction.transaction_snapshot:
             seen, _ = self.parents.visible(columns, transaction.with_own_writes(transaction.transaction_snapshot))
@@ -177,7 +191,7 @@ def _compare_alike(one: SqlType, other: SqlType) -> bool:
 
 
 def assigned(column: Column, target: SqlType, context: Context) -> Column:
-    """The values as a column of type `target` would store them."""
+    """Cast the values as an INSERT into a column of type `target` would."""
     route = find_cast(column.type, target)
     assert route is not None
     cast = Cast(target, route.convert, explicit=False, arguments=(InputColumn(column.type, 0, ""),))
@@ -185,7 +199,7 @@ def assigned(column: Column, target: SqlType, context: Context) -> Column:
 
 
 def _converted(column: Column, target: SqlType, context: Context) -> Column:
-    """The values as another type, with NULL where it has no equal one: for 2**40 as integer, or noon as a date."""
+    """Cast keys to another type. A key becomes NULL if that type has no equal value, as for 2**40 as an integer."""
     source, target = column.type.unmodified, target.unmodified
     there, back = find_cast(source, target), find_cast(target, source)
     if source == target or there is None:
@@ -193,7 +207,7 @@ def _converted(column: Column, target: SqlType, context: Context) -> Column:
     try:
         result = assigned(column, target, context)
     except SqlError:
-        half = len(column) // 2
+        half = len(column) // 2  # halve the column until the values that fail stand alone
         parts = [_converted(part, target, context) for part in (column[:half], column[half:])] if half else []
         return concatenate(parts or [target.column([None])])
     if back is None or back.coercion >= there.coercion:

@@ -6,6 +6,7 @@ from attrs import evolve, frozen
 
 from minidb.features.alter.columns import AFTER_COLUMN_CHANGE, ColumnChange
 from minidb.features.deparser.definitions import column_list, constraint_definition, name_of
+from minidb.features.foreign_keys.checks import ForeignKeyCheck
 from minidb.features.foreign_keys.key import Action, ForeignKey, referencing
 from minidb.kernel.binder.coercion import can_coerce, same_family
 from minidb.kernel.catalog.namespace import Namespace
@@ -14,7 +15,7 @@ from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import unused_constraint_name
 from minidb.kernel.ddl.tables import add_constraint
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.constraints import validate
+from minidb.kernel.executor.constraints import raise_first
 from minidb.kernel.parser import ast
 
 
@@ -78,8 +79,11 @@ def _check_foreign_key(table: Table, key: ForeignKey, editor: Editor) -> None:
             )
             message = f'foreign key constraint "{key.name}" cannot be implemented'
             raise SqlError(SqlState.DATATYPE_MISMATCH, message, detail=detail)
-    if editor.context.settings.check_foreign_keys:
-        validate(evolve(table, constraints=(key,)), editor.context)
+    if editor.context.settings["check_foreign_keys"]:
+        check = ForeignKeyCheck.of(table, key, editor.context)
+        for rows in [rows for _, rows in table.heap.read(editor.context.snapshot)]:
+            editor.context.check_interrupts()
+            raise_first([check.first_orphan(rows)])
 
 
 def follow_columns(table: Table, change: ColumnChange, editor: Editor) -> None:

@@ -6,6 +6,9 @@ from attrs import frozen
 
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Constraint, Table
+from minidb.kernel.settings import SWITCH, add_setting
+
+add_setting("check_foreign_keys", True, SWITCH, "Off, foreign keys are not checked and take no action.")
 
 Action: TypeAlias = Literal["no action", "restrict", "cascade", "set null", "set default"]
 

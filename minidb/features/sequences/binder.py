@@ -1,7 +1,6 @@
 """Calls of nextval, currval and setval. A sequence that is named by a literal is looked up once, while binding."""
 
-from minidb.features.sequences.functions import SequenceName
-from minidb.features.sequences.sequence import Sequence, find_sequence
+from minidb.features.sequences.sequence import Sequence, SequenceName, find_sequence
 from minidb.kernel.binder.expressions import ExpressionBinder, check_plain_call, special_case
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.catalog.namespace import Namespace
@@ -13,21 +12,21 @@ from minidb.kernel.types.text import TEXT
 
 @special_case(ast.Call)
 def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
-    """None for a call of any other function."""
+    """Return None for a call of any other function."""
     if (argument := sequence_argument(node)) is None:
         return None
     check_plain_call(node)
-    names, bind = binder.scope.names, binder.bind
-    first = (
-        sequence_name(find_sequence(argument.value, names), names)
-        if isinstance(argument, ast.String)
-        else bind(argument)
-    )
-    return call(node.name, first, *map(bind, node.arguments[1:]))
+    names = binder.scope.names
+    first: Expression
+    if isinstance(argument, ast.String):
+        first = sequence_name(find_sequence(argument.value, names), names)
+    else:
+        first = binder.bind(argument)
+    return call(node.name, first, *map(binder.bind, node.arguments[1:]))
 
 
 def sequence_argument(node: ast.Node) -> ast.Expression | None:
-    """What names the sequence, if `node` is such a call. minidb has no type regclass, so the cast is dropped."""
+    """If `node` is such a call, return the argument that names the sequence, without any cast to regclass."""
     match node:
         case ast.Call(name="nextval" | "currval" | "setval", arguments=(first, *_)):
             return first.operand if isinstance(first, ast.Cast) and first.type.name == "regclass" else first
@@ -35,6 +34,8 @@ def sequence_argument(node: ast.Node) -> ast.Expression | None:
 
 
 def sequence_name(sequence: Sequence, names: Namespace) -> SequenceName:
-    is_visible = (found := names.find(sequence.name)) and found.oid == sequence.oid
+    """The name includes the schema only if the search path would not find this sequence."""
+    found = names.find(sequence.name)
+    is_visible = found is not None and found.oid == sequence.oid
     parts = [sequence.name] if is_visible else [sequence.schema, sequence.name]
     return SequenceName(TEXT, str(sequence.oid), ".".join(map(quote_identifier, parts)))

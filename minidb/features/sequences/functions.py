@@ -1,55 +1,101 @@
-"""nextval and its kin. Each takes a sequence's name as a string."""
+"""nextval, currval, lastval and setval. Each takes the name of a sequence as a string.
+
+A sequence's counter is shared by all sessions. But currval and lastval give the number that *this* session drew last,
+so each session remembers its own numbers.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
-from attrs import field, frozen
+from attrs import Factory, define
 
 from minidb.features.scalar_functions.decorators import scalar_function_named
-from minidb.kernel.expressions.context import Context, session_of
-from minidb.kernel.expressions.nodes import Constant
+from minidb.features.sequences.sequence import SequenceName, find_sequence, owned_sequences
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.project import ROW_ORDER_TESTS
+from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.expressions.registry import Volatility, column_function
-from minidb.kernel.types.column import Column
+from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.session.access import Access
+from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT
 
 
-@frozen(slots=False)
-class SequenceName(Constant):
-    """A name that was looked up while binding. Its value is the oid, so a default still works after a rename."""
+@define
+class Drawn:
+    """The numbers that one session has drawn. A rollback does not take them back."""
 
-    name: str = field(eq=False)
+    last_values: dict[int, int] = Factory(dict)
+    """By the oid of the sequence."""
+    last_oid: int = 0
 
-    @property
-    def oid(self) -> int:
-        return int(self.value)
 
-    def __str__(self) -> str:
-        return "'" + self.name.replace("'", "''") + "'::regclass"
+def draw(name: str, count: int, session: Access) -> Array:
+    """Take the next numbers from a sequence."""
+    session.state.check_writable()
+    sequence = find_sequence(name, session.names)
+    numbers = sequence.take(count)
+    drawn = session.state.part(Drawn)
+    drawn.last_values[sequence.oid] = int(numbers[-1])
+    drawn.last_oid = sequence.oid
+    return numbers
 
 
 @column_function("nextval", TEXT, returns=BIGINT, volatility=Volatility.LEADER_ONLY)
-def nextval(names: Column, *, context: Context) -> Column:
-    runs = [(names[:1].to_list()[0], len(names))] if names.is_constant else [(name, 1) for name in names.to_list()]
-    return Column(
-        BIGINT, np.concatenate([np.zeros(0, np.int64), *(session_of(context).next_values(*run) for run in runs)])
-    )
+def nextval(names: Column, *, session: Access) -> Column:
+    if names.is_constant:  # this is the usual case, and the whole batch then draws in one step
+        return Column(BIGINT, draw(names[:1].to_list()[0], len(names), session))
+    return Column(BIGINT, np.array([draw(name, 1, session)[0] for name in names.to_list()], np.int64))
 
 
 @scalar_function_named("currval", volatility=Volatility.LEADER_ONLY)
-def currval(name: str, *, context: Context) -> int:
-    return session_of(context).current_value(name)
+def currval(name: str, *, session: Access) -> int:
+    return _last_value(find_sequence(name, session.names).oid, session)
 
 
 @scalar_function_named("lastval", volatility=Volatility.LEADER_ONLY)
-def lastval(*, context: Context) -> int:
-    return session_of(context).current_value(None)
+def lastval(*, session: Access) -> int:
+    return _last_value(session.state.part(Drawn).last_oid, session)
+
+
+def _last_value(oid: int, session: Access) -> int:
+    sequence = session.names.catalog_of(oid).objects.get(oid)
+    value = session.state.part(Drawn).last_values.get(oid)
+    if sequence is None or value is None:
+        subject = f'currval of sequence "{sequence.name}"' if sequence else "lastval"
+        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f"{subject} is not yet defined in this session")
+    return value
 
 
 @scalar_function_named("setval", volatility=Volatility.LEADER_ONLY)
-def setval(name: str, value: int, is_called: bool = True, *, context: Context) -> int:
-    session_of(context).set_value(name, value, is_called)
+def setval(name: str, value: int, is_called: bool = True, *, session: Access) -> int:
+    session.state.check_writable()
+    sequence = find_sequence(name, session.names)
+    sequence.set(value, is_called)
+    if is_called:
+        session.state.part(Drawn).last_values[sequence.oid] = value
     return value
 
 
 @scalar_function_named("pg_get_serial_sequence", volatility=Volatility.LEADER_ONLY)
-def serial_sequence(table: str, column: str, *, context: Context) -> str | None:
-    return session_of(context).serial_sequence(table, column)
+def serial_sequence(table: str, column: str, *, session: Access) -> str | None:
+    names = session.names
+    named = names.by_oid(names.named_by(table).oid)
+    owner = names.relation(named.name, named.schema)
+    for sequence in owned_sequences(owner.column_address(owner.position_of(column)), names.catalog):
+        return f"{quote_identifier(sequence.schema)}.{quote_identifier(sequence.name)}"
+    return None
+
+
+def may_share_a_sequence(expressions: Sequence[Expression]) -> bool:
+    """Say whether two calls may use the same sequence, as `nextval('s'), currval('s')` do.
+
+    If the first column were computed for a whole batch before the second, every row would get the same currval.
+    """
+    calls = calls_to(expressions, "nextval", "currval", "setval", "lastval")
+    distinct = {name.oid for call in calls for name in call.arguments if isinstance(name, SequenceName)}
+    return len(calls) > max(len(distinct), 1)
+
+
+ROW_ORDER_TESTS.append(may_share_a_sequence)

@@ -5,19 +5,17 @@ will be used, and a failed INSERT leaves a gap.
 """
 
 import threading
-from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
 from attrs import define, field, frozen
 
-from minidb.features.sequences.functions import SequenceName
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address, CatalogObject, Dependency
 from minidb.kernel.catalog.table import ColumnProperty, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.nodes import Expression, calls_to
+from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.integers import IntegerType
 
@@ -54,7 +52,7 @@ class Sequence(CatalogObject):
         return self.owner if self.is_identity else None
 
     def take(self, count: int) -> Array:
-        """The next numbers, a whole run of them in one step."""
+        """Hand out the next `count` numbers. They are one run, unless the sequence cycles back to its start."""
         runs, counter, step = [], self.counter, self.increment
         origin, limit = (self.low, self.high) if step > 0 else (self.high, self.low)
         with counter.lock:
@@ -68,7 +66,8 @@ class Sequence(CatalogObject):
                     first = origin
                 length = min(count, (limit - first) // step + 1)
                 runs.append(first + step * np.arange(length))
-                counter.last, counter.is_called, count = first + step * (length - 1), True, count - length
+                counter.last, counter.is_called = first + step * (length - 1), True
+                count -= length
         return np.concatenate(runs)
 
     def skip(self, value: int) -> None:
@@ -83,6 +82,20 @@ class Sequence(CatalogObject):
             raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message)
         with self.counter.lock:
             self.counter.last, self.counter.is_called = value, is_called
+
+
+@frozen(slots=False)
+class SequenceName(Constant):
+    """A name that was looked up while binding. Its value is the oid, so a default still works after a rename."""
+
+    name: str = field(eq=False)
+
+    @property
+    def oid(self) -> int:
+        return int(self.value)
+
+    def __str__(self) -> str:
+        return "'" + self.name.replace("'", "''") + "'::regclass"
 
 
 @frozen
@@ -118,13 +131,3 @@ def owned_sequences(owner: Address, catalog: Catalog) -> list[Sequence]:
 def identity_sequence(table: Table, column: TableColumn, catalog: Catalog) -> Sequence:
     owned = owned_sequences(Address(table.oid, "column", column.number), catalog)
     return next(sequence for sequence in owned if sequence.is_identity)
-
-
-def need_row_order(expressions: Iterable[Expression]) -> bool:
-    """Whether two calls may use the same sequence, as `nextval('s'), currval('s')` do.
-
-    Computing a whole column at a time would then show, so these expressions must be given one row at a time.
-    """
-    calls = calls_to(expressions, "nextval", "currval", "setval", "lastval")
-    distinct = {name.oid for call in calls for name in call.arguments if isinstance(name, SequenceName)}
-    return len(calls) > max(len(distinct), 1)

@@ -24,7 +24,7 @@ class Truncate(ast.Definition):
 @edit_catalog.register
 def truncate(statement: Truncate, editor: Editor) -> Result:
     tables = list(dict.fromkeys(map(editor.table, statement.tables)))
-    if editor.context.settings.check_foreign_keys:
+    if editor.context.settings["check_foreign_keys"]:
         _add_children(tables, statement.cascade, editor)
     for table in tables:
         put_with_heap(table, Heap(editor.context.memory), editor)

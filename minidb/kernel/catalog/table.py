@@ -53,6 +53,19 @@ class Constraint:
     needs: frozenset[Address] = field(kw_only=True)
 
 
+@frozen
+class RowConstraint(Constraint):
+    """Extension point: a constraint that both executors check on each new row. A row fails if it makes it false."""
+
+    kind: ClassVar[str]
+    """The word for it in messages."""
+    state: ClassVar[SqlState]
+    """The error code for a row that fails."""
+
+    condition: Expression
+    """It reads the table's columns by position."""
+
+
 SomeProperty = TypeVar("SomeProperty", bound=ColumnProperty)
 SomeConstraint = TypeVar("SomeConstraint", bound=Constraint)
 
@@ -119,6 +132,11 @@ class Table(Relation):
 
     def constraints_of(self, kind: type[SomeConstraint]) -> list[SomeConstraint]:
         return [constraint for constraint in self.constraints if isinstance(constraint, kind)]
+
+    @cached_property
+    def row_constraints(self) -> list[RowConstraint]:
+        """As in PostgreSQL, these are checked in the order of their names."""
+        return sorted(self.constraints_of(RowConstraint), key=lambda constraint: constraint.name)
 
     @cached_property
     def named_constraints(self) -> dict[str, Index | Constraint]:

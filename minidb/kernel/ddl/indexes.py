@@ -14,7 +14,6 @@ from minidb.kernel.catalog.index import INDEX_KINDS, Index, IndexKey, KeyKind, e
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.executor.constraints import validate
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 from minidb.kernel.transactions.snapshots import Snapshot
@@ -73,7 +72,7 @@ def add_key(node: ast.Key, table: Table, editor: Editor) -> None:
     keys = tuple(IndexKey(position, table.columns[position].collation) for position in positions)
     index = build_index(name, keys, True, "primary key" if node.primary else "unique", table, editor.context.snapshot)
     if node.primary:
-        table = with_not_null(table, positions, editor)
+        table = with_not_null(table, positions)
     editor.put(evolve(table, indexes=(*table.indexes, evolve(index, oid=editor.new_oid()))))
 
 
@@ -88,11 +87,10 @@ def distinct_keys(nodes: list[ast.Key], table: Table) -> list[ast.Key]:
     return list(keys.values())
 
 
-def with_not_null(table: Table, positions: list[int], editor: Editor) -> Table:
-    """Return the table with some columns made NOT NULL, after checking the rows that it has already."""
+def with_not_null(table: Table, positions: list[int]) -> Table:
+    """Return the table with some columns made NOT NULL."""
     for position in positions:
         table = table.with_column(position, evolve(table.columns[position], not_null=True))
-    validate(evolve(table, constraints=()), editor.context)
     return table
 
 

@@ -1,14 +1,21 @@
 """Project: compute the output columns. If it only picks among its input's, it does not even read them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from attrs import frozen
 
-from minidb.features.sequences.sequence import need_row_order
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.types.batch import Batch, Columns, Picked
+
+ROW_ORDER_TESTS: list[Callable[[Sequence[Expression]], bool]] = []
+"""Extension point: functions that say whether some expressions have effects on each other, through shared state."""
+
+
+def need_row_order(expressions: Sequence[Expression]) -> bool:
+    """Say whether all these expressions must be computed for one row before any is computed for the next."""
+    return any(test(expressions) for test in ROW_ORDER_TESTS)
 
 
 @frozen(eq=False)

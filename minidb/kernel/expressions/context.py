@@ -5,7 +5,6 @@ from typing import Protocol
 
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import TypedValue
-from minidb.kernel.types.column import Array
 
 
 class SessionAccess(Protocol):
@@ -23,17 +22,6 @@ class SessionAccess(Protocol):
     def transaction_id(self) -> int: ...
 
     def relation_size(self, name: str) -> int: ...
-
-    def serial_sequence(self, table: str, column: str) -> str | None: ...
-
-    def next_values(self, sequence: str, count: int) -> Array: ...
-
-    def skip_values(self, sequence: str, up_to: int) -> None: ...
-
-    def current_value(self, sequence: str | None) -> int:
-        """No name means the sequence that this session last drew from."""
-
-    def set_value(self, sequence: str, value: int, is_called: bool) -> None: ...
 
 
 class Context(Protocol):

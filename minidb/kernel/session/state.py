@@ -12,7 +12,7 @@ Settings are transactional. `Settings` is immutable, so a rollback only has to p
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.namespace import Namespace
@@ -25,6 +25,8 @@ from minidb.kernel.settings import MESSAGE_LEVELS, Settings
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.encodings import ENCODING_FINDERS, UTF8, encoding_named
+
+Part = TypeVar("Part")
 
 
 class Client:
@@ -76,9 +78,7 @@ class SessionState:
         self.transaction: Transaction | None = None
         self.interrupts = Interrupts()
         self.on_wait: Callable[[], None] = lambda: None
-        self.current_values: dict[int, int] = {}
-        """For currval, by the sequence's oid."""
-        self.last_sequence = 0
+        self._of_features: dict[type, Any] = {}
 
         settings = Settings(session_user=user)
         for name, value in options.items():
@@ -108,6 +108,13 @@ class SessionState:
     def notify(self, message: str, state: SqlState = SqlState.SUCCESSFUL_COMPLETION, severity: str = "NOTICE") -> None:
         if MESSAGE_LEVELS.index(severity.lower()) >= MESSAGE_LEVELS.index(self.settings.client_min_messages):
             self.client.notify(Notice(severity, state, message))
+
+    def part(self, kind: type[Part]) -> Part:
+        """Extension point: return what a feature remembers for this session. The first call makes it."""
+        if kind not in self._of_features:
+            self._of_features[kind] = kind()
+        part: Part = self._of_features[kind]
+        return part
 
     def check_writable(self) -> None:
         if self.settings.transaction_read_only:

@@ -22,8 +22,7 @@ from minidb.features.deparser.definitions import constraint_definition, index_de
 from minidb.features.deparser.printer import quote_literal, quote_names, quote_path, type_text
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.collation import NamedCollation
-from minidb.features.sequences.functions import SequenceName
-from minidb.features.sequences.sequence import Sequence, identity_of, identity_sequence
+from minidb.features.sequences.sequence import Sequence, SequenceName, identity_of, identity_sequence
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
 from minidb.kernel.catalog.index import Index

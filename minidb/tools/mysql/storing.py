@@ -16,6 +16,8 @@ from minidb.features.dates.times import TIME, TimeType
 from minidb.features.dates.timestamps import TIMESTAMP
 from minidb.features.defaults.default import uncast_default
 from minidb.features.numeric.type import NUMERIC
+from minidb.features.sequences.functions import draw
+from minidb.features.sequences.sequence import find_sequence
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Assigner, Bound
@@ -29,6 +31,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import is_volatile
 from minidb.kernel.planner.logical import Variable, substitute, variables_in
+from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.boolean import BOOLEAN
@@ -190,16 +193,17 @@ class AutoIncrement(Expression):
     def evaluate(self, batch: Batch, context: Context) -> Column:
         """The rows are taken in order, a run at a time: NULL, 10, NULL gives 1, 10, 11."""
         given, session, assigner = self.arguments[0].evaluate(batch, context), session_of(context), self.assigner
+        assert isinstance(session, Access)
         if assigner is None:
-            session.skip_values(self.sequence, int(given.values[~given.null_mask()].max(initial=0)))
+            find_sequence(self.sequence, session.names).skip(int(given.values[~given.null_mask()].max(initial=0)))
             return given
         numbers, draws = given.values.copy(), given.null_mask() | ((given.values == 0) & assigner.zero_draws)
         for start, stop in pairwise([*np.flatnonzero(np.diff(draws, prepend=~draws[:1])).tolist(), len(numbers)]):
             if draws[start]:
-                numbers[start:stop] = session.next_values(self.sequence, stop - start)
+                numbers[start:stop] = draw(self.sequence, stop - start, session)
                 assigner.first_drawn = assigner.first_drawn or int(numbers[start])
             else:
-                session.skip_values(self.sequence, int(numbers[start:stop].max()))
+                find_sequence(self.sequence, session.names).skip(int(numbers[start:stop].max()))
                 assigner.last_given = int(numbers[stop - 1])
         return Column(BIGINT, numbers)
 

@@ -16,7 +16,6 @@ from itertools import islice
 
 from attrs import frozen
 
-from minidb.features.checks.check import Check
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.executor import explain, index_scan
 from minidb.kernel.executor.filter import Filter
@@ -206,8 +205,7 @@ def _modify(plan: Modify) -> RowOperator:
     child, table = row_operator(plan.child), plan.table
     if not plan.inserts:
         return writes.Delete(child, table, checks=())
-    by_name = sorted(table.constraints_of(Check), key=lambda check: check.name)
-    checks = tuple((check, compile_expression(check.condition)) for check in by_name)
+    checks = tuple((check, compile_expression(check.condition)) for check in table.row_constraints)
     if not plan.deletes:
         return writes.Insert(child, table, checks)
     key_positions = {key.position for index in table.indexes if index.unique for key in index.keys}

@@ -20,10 +20,9 @@ from functools import partial
 
 from attrs import frozen
 
-from minidb.features.checks.check import Check
-from minidb.kernel.catalog.table import Table
+from minidb.kernel.catalog.table import RowConstraint, Table
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.constraints import check_violation, not_null_violation, unique_violation
+from minidb.kernel.executor.constraints import constraint_violation, not_null_violation, unique_violation
 from minidb.kernel.executor.lock_rows import LockedTable, wait_for_row_lock
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import RowFunction
@@ -71,7 +70,7 @@ class Write(RowOperator):
 
     child: RowOperator
     table: Table
-    checks: tuple[tuple[Check, RowFunction], ...]
+    checks: tuple[tuple[RowConstraint, RowFunction], ...]
 
     def store(self, row: Row, context: Context) -> int:
         """Check a new version against NOT NULL and CHECK, put it in the heap, and return its tuple id."""
@@ -80,7 +79,7 @@ class Write(RowOperator):
                 raise not_null_violation(self.table, column, row, context)
         for check, condition in self.checks:
             if condition(row, context) is False:  # unlike WHERE, a CHECK lets NULL pass
-                raise check_violation(self.table, check, row, context)
+                raise constraint_violation(self.table, check, row, context)
         return self.table.insert_one(row, _transaction_of(context))
 
     def add_to_indexes(self, row: Row, tuple_id: int, context: Context, check_unique: bool = True) -> None:

@@ -43,12 +43,6 @@ def insert(span: Span, table: ast.FromTable, source: InsertSource, *clauses: ast
     return ast.Insert(table, columns, query, clauses=tuple(filter(None, [overriding, *clauses])), span=span)
 
 
-@rule("insert_source: DEFAULT VALUES")
-def default_values(span: Span) -> InsertSource:
-    """This is one row that gives no values, so every column gets its default."""
-    return (), None, ast.Query(ast.Values(((),), span=span), span=span)
-
-
 @rule("update: UPDATE changed_table assignments from where [returning]")
 def update(
     span: Span,

@@ -1,29 +1,17 @@
-"""Expressions that a table keeps, and that run outside any plan: defaults, checks and ALTER's USING."""
+"""Binding the expression after DEFAULT. It is bound once, and then copied into the plan of each INSERT."""
 
-from collections.abc import Callable
-
+from minidb.features.alter.expressions import stored_collator
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.scope import Scope, Source, table_columns
+from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.values import stored
-from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.placing import placed
-from minidb.kernel.settings import Settings
 from minidb.kernel.types.text import UNKNOWN
-
-
-def bind_row_expression(
-    node: ast.Expression, table: Table, scope: Scope, clause: str, finish: Callable[[Expression], Expression]
-) -> Expression:
-    """It reads the table's columns by position."""
-    columns = table_columns(table)
-    bound = ExpressionBinder(scope.with_sources(Source(table.name, columns, table.schema)), clause).bind(node)
-    return placed(finish(bound), [column.variable for column in columns], _collator(scope))
 
 
 def bind_default(node: ast.Expression, column: TableColumn, scope: Scope) -> Expression:
@@ -34,7 +22,7 @@ def bind_default(node: ast.Expression, column: TableColumn, scope: Scope) -> Exp
             raise
         message, hint = "cannot use column reference in DEFAULT expression", "A string goes in single quotes."
         raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, error.span, hint=hint) from None
-    return as_default(placed(value, (), _collator(scope)), column)
+    return as_default(placed(value, (), stored_collator(scope)), column)
 
 
 def as_default(value: Expression, column: TableColumn) -> Expression:
@@ -44,7 +32,3 @@ def as_default(value: Expression, column: TableColumn) -> Expression:
     route = find_cast(value.type, column.type)
     assert route is not None
     return value if value.type == column.type else Cast(column.type, route.convert, explicit=False, arguments=(value,))
-
-
-def _collator(scope: Scope) -> Collator:
-    return Collator(scope.names.catalog.collation, Settings())
