@@ -15,7 +15,8 @@ from minidb.kernel.guard import gathered
 from minidb.kernel.on_demand import note_change
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan
-from minidb.kernel.planner.rules import RULES, Rule
+from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.planner.rules import RULES, Rule, add_rule
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
 
@@ -43,8 +44,8 @@ def rewrite_rule(body: Body) -> Body:
     def apply(plan: Plan, context: Context) -> Any:
         return replacement(plan.map_children(lambda child: apply(child, context)).map_expressions(in_expression))
 
-    others = [rule for rule in RULES if (rule.setting, rule.apply.__name__) != (_SETTING, body.__name__)]
-    RULES[:] = [*others, Rule(apply, _SETTING)]
+    RULES[:] = [rule for rule in RULES if (rule.setting, rule.apply.__name__) != (_SETTING, body.__name__)]
+    add_rule(Rule(apply, _SETTING))
     note_change()
     return body
 
@@ -71,9 +72,24 @@ def plan_operator(body: Callable[..., Any]) -> Callable[..., Plan]:
     @wraps(body)
     def node(child: Plan, *arguments: Any) -> Plan:
         types = tuple(variable.type for variable in child.outputs)
-        return logical.Custom(child, partial(_RowOperator, body=body, arguments=arguments, types=types))
+        return _RowNode(child, partial(_RowOperator, body=body, arguments=arguments, types=types))
 
     return node
+
+
+@frozen(eq=False, slots=False)
+class _RowNode(logical.Unary):
+    """The logical node that stands for an extension's generator."""
+
+    operator_over: Callable[[Operator], Operator]
+
+    def describe(self) -> str:
+        return "An extension's operator"
+
+
+@make_operator.register
+def _make_row_operator(plan: _RowNode, planner: Planner) -> Planned:
+    return Planned(plan.operator_over(planner.exactly(plan.child)), plan.outputs)
 
 
 @frozen(eq=False)

@@ -39,6 +39,7 @@ FEATURES = (
     "ordinality",
     "set_operations",
     "common_tables",
+    "decorrelation",
     "rollup",
     "windows",
     "set_returning",

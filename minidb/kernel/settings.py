@@ -148,9 +148,7 @@ class Settings:
     enable_row_executor: bool = _setting(True, SWITCH, "A statement that reads few rows runs one row at a time.")
     enable_plan_cache: bool = _setting(True, SWITCH, "Texts that differ only in their literals share a plan.")
 
-    enable_cte_inlining: bool = _setting(True, SWITCH, "A WITH query that is read once is planned where it is read.")
     enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
-    enable_decorrelation: bool = _setting(True, SWITCH, "A correlated subquery runs once, joined to the outer rows.")
     enable_predicate_pushdown: bool = _setting(True, SWITCH, "Conditions move down toward the scans.")
     enable_column_pruning: bool = _setting(True, SWITCH, "Columns that nobody reads are dropped early.")
     enable_extension_rules: bool = _setting(True, SWITCH, "The rewrite rules of extensions run.")

@@ -8,6 +8,7 @@ from typing import NoReturn
 from attrs import evolve
 
 from minidb.features.common_tables.grammar import CommonTable, WithClause
+from minidb.features.common_tables.plan import RecursiveUnion, With
 from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
 from minidb.features.set_operations.grammar import SetOperation
 from minidb.kernel.binder.queries import BindRest, bind_inside, bind_leading_clause
@@ -50,7 +51,7 @@ def _bind_with(node: WithClause, bind_rest: BindRest, scope: Scope) -> Bound:
     plan = body.plan
     for name, (definition, slot) in reversed(done.items()):
         may_inline = not tables[name].materialized and definition.plan.volatility < Volatility.VOLATILE
-        plan = logical.With(plan, definition.plan, slot, may_inline)
+        plan = With(plan, definition.plan, slot, may_inline)
     return body._replace(plan=plan)
 
 
@@ -99,7 +100,7 @@ def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
         _check_step(table, step.plan, readings[0].plan)
         columns, (first, rest) = aligned(union, start._replace(as_written={}), step)
         _check_columns(table, start.plan.outputs, columns)
-        return Bound(logical.RecursiveUnion(columns, first, rest, slot, not union.keeps_duplicates), start.names)
+        return Bound(RecursiveUnion(columns, first, rest, slot, not union.keeps_duplicates), start.names)
 
     bound = bind_inside(query.clauses, bind_union, scope)
     if readings:

@@ -4,8 +4,12 @@ from collections import Counter
 
 from attrs import evolve
 
+from minidb.features.common_tables.plan import RecursiveUnion, With
 from minidb.kernel.executor.operator import Context, Slot
-from minidb.kernel.planner.logical import Definition, Plan, Project, RecursiveUnion, SlotScan, With
+from minidb.kernel.planner.logical import Definition, Plan, Project, SlotScan
+from minidb.kernel.planner.rules import Rule, add_rule
+from minidb.kernel.planner.rules.folding import fold_constants
+from minidb.kernel.settings import SWITCH, add_setting
 
 
 def inline_common_tables(plan: Plan, context: Context) -> Plan:
@@ -45,3 +49,7 @@ def _count_readers(plan: Plan, readers: Counter[Slot]) -> None:
     else:
         for below in [*plan.children, *(subquery.plan for subquery in plan.subqueries)]:
             _count_readers(below, readers)
+
+
+add_setting("enable_cte_inlining", True, SWITCH, "A WITH query that is read once is planned where it is read.")
+add_rule(Rule(inline_common_tables, "enable_cte_inlining"), before=fold_constants)

@@ -14,20 +14,6 @@ from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.ordered_bytes import ordered_bytes
 
 
-@frozen(eq=False)
-class SlotScan(Operator):
-    slot: Slot
-
-    def batches(self, context: Context) -> Iterator[Batch]:
-        for batch in context.given[self.slot]:
-            for part in batch.split():
-                context.check_interrupts()
-                yield part
-
-    def explain(self) -> list[str]:
-        return [self.slot.title]
-
-
 class Replay:
     """Batches that are made once, when their first reader gets that far, and kept for all the others."""
 
@@ -66,6 +52,8 @@ class RecursiveUnion(Operator):
     slot: Slot
     distinct_on: tuple[Expression, ...] | None
     """Every column as it is compared, or None for UNION ALL."""
+
+    keeps_input_rows = True
 
     @property
     def reuses_memory(self) -> bool:

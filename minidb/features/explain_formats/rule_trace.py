@@ -57,14 +57,12 @@ def plan_lines(plan: Plan) -> list[str]:
 
 
 def _title(node: Plan) -> str:
-    """A node that is not named here shows its class and its expressions."""
+    """A node that is not named here describes itself."""
     name, details = type(node).__name__, _listed(node.expressions)
     match node:
         case logical.Scan():
             name, details = f"Scan {node.title}", _listed(node.columns)
-        case logical.SystemScan():
-            name, details = f"Scan {node.view.name}", _listed(node.columns)
-        case logical.SlotScan() | logical.With():
+        case logical.SlotScan():
             details = node.slot.title
         case logical.Values():
             name = f"Values, {node.row_count} row{'s' * (node.row_count != 1)}"
@@ -79,10 +77,10 @@ def _title(node: Plan) -> str:
             details = _listed(f"{key}{Direction(*direction)}" for key, *direction in node.keys)
         case logical.Limit():
             details = f"{node.count or 'all'}" + (f" offset {node.offset}" if node.offset else "")
-        case logical.Custom():
-            name = "An extension's operator"
         case logical.Modify():
             name = f"Modify {node.table.name}"
+        case _:
+            return node.describe()
     return f"{name}: {details}" if details else name
 
 

@@ -13,8 +13,10 @@ from itertools import chain, count, product
 
 from attrs import evolve, field, frozen
 
+from minidb.features.common_tables.plan import With
 from minidb.features.rollup.grammar import GroupingCall, Rollup
 from minidb.features.row_values.grammar import Row
+from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
 from minidb.kernel.binder.grouping import determined_columns, ungrouped_column
 from minidb.kernel.binder.lifting import define, refuse
@@ -48,7 +50,7 @@ class Grouping(AggregateCall):
         return f"GROUPING({', '.join(map(str, self.arguments))})"
 
 
-class GroupingInput(logical.With):
+class GroupingInput(With):
     """The rows that all the grouping sets read."""
 
     combines_rows = True
@@ -141,7 +143,7 @@ def _plan_sets(aggregate: logical.Aggregate, left_out: Sequence[Set[Expression]]
     """`left_out` has, for each grouping set, the keys that are not in it."""
     rows = logical.SlotScan(aggregate.child.outputs, Slot("Grouping Input Scan"))
     branches = tuple(_plan_one_set(aggregate, rows, absent) for absent in left_out)
-    return GroupingInput(logical.Append(aggregate.outputs, branches), aggregate.child, rows.slot, may_inline=True)
+    return GroupingInput(Append(aggregate.outputs, branches), aggregate.child, rows.slot, may_inline=True)
 
 
 def _plan_one_set(aggregate: logical.Aggregate, rows: Plan, absent: Set[Expression]) -> Plan:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.coercion import unify
 from minidb.kernel.binder.lifting import define
 from minidb.kernel.binder.overloads import call
@@ -49,16 +50,16 @@ def bind_set_operation(node: SetOperation, left: Bound, right: Bound) -> Bound:
     if node.operator != "union":
         return Bound(_by_counting(node, columns, sides), left.names)
     merged = None if node.keeps_duplicates else [column.collation for column in columns]
-    plan = logical.Append(columns, tuple(branch for side in sides for branch in _branches(side, merged)))
+    plan = Append(columns, tuple(branch for side in sides for branch in _branches(side, merged)))
     return Bound(plan if node.keeps_duplicates else distinct(plan), left.names)
 
 
 def _branches(side: Plan, merged: list[Collation | None] | None) -> Sequence[Plan]:
     """A chain of unions is one Append, and drops duplicates only once, if they are `merged` by like collations."""
     match side:
-        case logical.Append():
+        case Append():
             return side.branches
-        case logical.Aggregate(child=logical.Append() as rows) if side.outputs == rows.outputs:
+        case logical.Aggregate(child=Append() as rows) if side.outputs == rows.outputs:
             if merged == [column.collation for column in rows.outputs]:
                 return rows.branches
     return [side]
@@ -91,7 +92,7 @@ def _by_counting(node: SetOperation, columns: tuple[Variable, ...], sides: Seque
     is_left = Variable(BOOLEAN, "is_left")
     marked = [_giving(side, [*side.outputs, Constant(BOOLEAN, side is sides[0])]) for side in sides]
     counts = define(_count_where(is_left)), define(_count_where(call("NOT {}", is_left)))
-    both = logical.Append((*columns, is_left), tuple(marked))
+    both = Append((*columns, is_left), tuple(marked))
     needs_whole = node.keeps_duplicates, node.keeps_duplicates or node.operator == "except"
     plan: Plan = SideCounts(both, passed_on(columns), counts, needs_whole=needs_whole)
     (left, right), zero = logical.variables(counts), Constant(BIGINT, 0)

@@ -1,10 +1,11 @@
 """Binding a system view."""
 
+from minidb.features.system_views.plan import SystemScan
 from minidb.features.system_views.view import SystemView
 from minidb.kernel.binder.scope import Scope, Source, table_columns
 from minidb.kernel.binder.sources import bind_relation
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.logical import Plan, SystemScan
+from minidb.kernel.planner.logical import Plan
 
 
 @bind_relation.register

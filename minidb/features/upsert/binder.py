@@ -12,7 +12,7 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.physical import Planned, Planner, plan_operator
+from minidb.kernel.planner.physical import Planned, Planner, make_operator
 
 
 @frozen(eq=False, slots=False)
@@ -64,7 +64,7 @@ def _arbiters(clause: OnConflict, table: Table) -> list[Index]:
     raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, clause.span)
 
 
-@plan_operator.register
+@make_operator.register
 def plan_upsert(plan: UpsertPlan, planner: Planner) -> Planned:
     proposed = planner.exactly(plan.child)
     new_row = None if plan.new_row is None else planner.placed(plan.new_row, plan.inputs, plan)

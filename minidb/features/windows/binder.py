@@ -8,6 +8,7 @@ from minidb.features.dates.intervals import INTERVAL
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
 from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, WindowDefinition
+from minidb.features.windows.plan import Window
 from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, known
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
 from minidb.kernel.binder.lifting import contains, define, refuse, stand_in
@@ -231,7 +232,7 @@ def _lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tupl
     while by_order:  # a sort by (a, b) also serves the windows that need (a), or nothing
         order = max(by_order, key=len)
         served = [item for length in range(len(order) + 1) for item in by_order.pop(order[:length], ())]
-        plan = logical.Window(logical.Sort(plan, order) if order else plan, tuple(served))
+        plan = Window(logical.Sort(plan, order) if order else plan, tuple(served))
     return plan, rewritten
 
 
@@ -243,4 +244,4 @@ def numbered(
     assert isinstance(function, WindowFunction)
     keys, zero = (*partition_by, *(item.expression for item in order)), Constant(BIGINT, 0)
     over = Over(UNKNOWN, tuple(Direction(*item[1:]) for item in order), Frame(), arguments=(*keys, zero, zero))
-    return logical.Window(plan, (define(WindowCall(BIGINT, function, arguments=(EVERY_ROW, over)), f"{name}()"),))
+    return Window(plan, (define(WindowCall(BIGINT, function, arguments=(EVERY_ROW, over)), f"{name}()"),))

@@ -19,6 +19,8 @@ MOST_ROWS = 2**22
 class Buffer(Operator):
     child: Operator
 
+    keeps_input_rows = True
+
     @property
     def reuses_memory(self) -> bool:
         return False

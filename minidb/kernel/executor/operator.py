@@ -11,7 +11,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from attrs import Factory, define, evolve, field, frozen
@@ -128,6 +128,9 @@ class Context:
 @frozen(eq=False)
 class Operator(Tree, ABC):
     estimated_rows: float | None = field(default=None, kw_only=True)
+
+    keeps_input_rows: ClassVar[bool] = False
+    """Whether it holds on to most rows of its input. If so, the planner puts no Gather just above a scan under it."""
 
     @abstractmethod
     def batches(self, context: Context) -> Iterator[Batch]: ...

@@ -33,6 +33,22 @@ WASTEFUL_ROWS = 32
 """How many rows for each case make it worth starting an EXISTS again."""
 
 
+@frozen(eq=False)
+class SlotScan(Operator):
+    """Read the rows that an operator above, or a SubPlan, has put in a slot."""
+
+    slot: Slot
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        for batch in context.given[self.slot]:
+            for part in batch.split():
+                context.check_interrupts()
+                yield part
+
+    def explain(self) -> list[str]:
+        return [self.slot.title]
+
+
 @frozen(slots=False)
 class OuterValue(Expression):
     """A value of the one case that the plan is running for."""

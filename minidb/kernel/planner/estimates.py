@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, singledispatch
 from math import prod
 
 from minidb.kernel.errors import SqlError
@@ -21,7 +21,6 @@ from minidb.kernel.types.batch import Batch
 GUESSED_SELECTIVITY = 1 / 3
 GUESSED_DISTINCT = 200
 GUESSED_SET_SIZE = 100
-GUESSED_ROUNDS = 10
 
 
 class Estimator:
@@ -39,47 +38,13 @@ class Estimator:
     def rows(self, plan: Plan) -> float:
         if plan not in self._rows:
             self._rows[plan] = GUESSED_SET_SIZE  # a slot's estimate may lead back to the plan that fills it
-            self._rows[plan] = max(self._count(plan), 1)
+            self._rows[plan] = max(estimate_rows(plan, self), 1)
         return self._rows[plan]
-
-    def _count(self, plan: Plan) -> float:
-        match plan:
-            case Scan():
-                heap = plan.table.heap
-                return heap.version_count * len(self._sample(plan)) / max(len(statistics_of(heap).sample), 1)
-            case logical.Values():
-                return plan.row_count
-            case logical.SystemScan():
-                return GUESSED_SET_SIZE
-            case logical.SlotScan():
-                return self.rows(self.slots[plan.slot]) if plan.slot in self.slots else GUESSED_SET_SIZE
-            case logical.Append():
-                return sum(map(self.rows, plan.branches))
-            case logical.RecursiveUnion():
-                return self.rows(plan.start) * GUESSED_ROUNDS
-            case logical.Filter(child=Scan() as scan):
-                return self.rows(scan) * self.scan_selectivity(scan, plan.conditions)
-            case logical.Filter():
-                return self.rows(plan.child) * self.selectivity(plan.conditions)
-            case logical.Join():
-                left, right = self.rows(plan.left), self.rows(plan.right)
-                matched = left * right * self.selectivity(plan.conditions)
-                return max(matched, left * plan.kind.keeps_left, right * plan.kind.keeps_right)
-            case logical.Aggregate():
-                return min(self.rows(plan.child), prod(self.distinct(key.expression) for key in plan.keys))
-            case logical.Limit(count=Constant(value=int(count))):
-                return min(self.rows(plan.child), count)
-            case logical.ProjectSet():
-                return self.rows(plan.child) * GUESSED_SET_SIZE
-            case logical.With():
-                self.slots[plan.slot] = plan.definition
-        assert isinstance(plan, logical.Unary)
-        return self.rows(plan.child)
 
     def scan_selectivity(self, scan: Scan, conditions: Sequence[Expression]) -> float:
         """The fraction of a table's rows that pass."""
         tried, guessed = split(conditions, lambda condition: _can_try(condition, scan))
-        if tried and len(sample := self._sample(scan)):
+        if tried and len(sample := self.sample(scan)):
             with suppress(SqlError):  # the query itself may never meet the row that fails
                 tests = [placed(condition, scan.columns, self.collator) for condition in tried]
                 passed = len(passing(sample, tests, self._context)[1])
@@ -134,14 +99,14 @@ class Estimator:
         return GUESSED_DISTINCT
 
     def _distinct_in_table(self, scan: Scan, position: int) -> float:
-        if position == len(scan.table.columns) or scan.table.unique_indexes([position]) or not len(self._sample(scan)):
+        if position == len(scan.table.columns) or scan.table.unique_indexes([position]) or not len(self.sample(scan)):
             return self.rows(scan)
         known = statistics_of(scan.table.heap).distinct
         if position not in known:
-            known[position] = distinct_values(self._sample(scan).column(position), self.rows(scan))
+            known[position] = distinct_values(self.sample(scan).column(position), self.rows(scan))
         return known[position]
 
-    def _sample(self, scan: Scan) -> Batch:
+    def sample(self, scan: Scan) -> Batch:
         if scan not in self._samples:
             heap = scan.table.heap
             _, self._samples[scan] = heap.fetch(statistics_of(heap).sample, self._context.snapshot)
@@ -157,9 +122,39 @@ class Estimator:
                     origins |= {variable: value for variable, value in definitions if value != variable}
                 case Scan():
                     origins |= dict.fromkeys(node.columns, node)
-                case logical.Values() | logical.SlotScan() | logical.SystemScan():
+                case logical.Source() if not node.children:
                     origins |= {variable: node for variable in node.columns if variable not in origins}
         return origins
+
+
+@singledispatch
+def estimate_rows(plan: Plan, estimator: Estimator) -> float:
+    """Extension point: estimate how many rows a node gives. By default, it gives as many as its input has."""
+    match plan:
+        case Scan():
+            heap = plan.table.heap
+            return heap.version_count * len(estimator.sample(plan)) / max(len(statistics_of(heap).sample), 1)
+        case logical.Values():
+            return plan.row_count
+        case logical.SlotScan() if plan.slot in estimator.slots:
+            return estimator.rows(estimator.slots[plan.slot])
+        case logical.Filter(child=Scan() as scan):
+            return estimator.rows(scan) * estimator.scan_selectivity(scan, plan.conditions)
+        case logical.Filter():
+            return estimator.rows(plan.child) * estimator.selectivity(plan.conditions)
+        case logical.Join():
+            left, right = estimator.rows(plan.left), estimator.rows(plan.right)
+            matched = left * right * estimator.selectivity(plan.conditions)
+            return max(matched, left * plan.kind.keeps_left, right * plan.kind.keeps_right)
+        case logical.Aggregate():
+            return min(estimator.rows(plan.child), prod(estimator.distinct(key.expression) for key in plan.keys))
+        case logical.Limit(count=Constant(value=int(count))):
+            return min(estimator.rows(plan.child), count)
+        case logical.ProjectSet():
+            return estimator.rows(plan.child) * GUESSED_SET_SIZE
+        case logical.Unary():
+            return estimator.rows(plan.child)
+    return GUESSED_SET_SIZE
 
 
 def _can_try(condition: Expression, scan: Scan) -> bool:

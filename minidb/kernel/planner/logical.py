@@ -14,11 +14,10 @@ from typing import ClassVar, NamedTuple, Self
 
 from attrs import Factory, evolve, field, frozen
 
-from minidb.features.system_views.view import SystemView
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.joins.join import JoinKind
 from minidb.kernel.executor.lock_rows import LockedTable
-from minidb.kernel.executor.operator import Operator, Slot
+from minidb.kernel.executor.operator import Slot
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.expressions.conditional import Subject, WithSubject
@@ -108,6 +107,10 @@ class Plan(Tree, ABC):
     @abstractmethod
     def outputs(self) -> tuple[Variable, ...]: ...
 
+    def describe(self) -> str:
+        """Return this node's line in EXPLAIN (RULES)."""
+        return f"{type(self).__name__}: {', '.join(map(str, self.expressions))}".removesuffix(": ")
+
     @property
     def subqueries(self) -> list[Subquery]:
         """Those in this node's own expressions."""
@@ -179,13 +182,6 @@ class Scan(Source):
 
 
 @frozen(eq=False, slots=False)
-class SystemScan(Source):
-    view: SystemView
-    positions: tuple[int, ...]
-    """Which of the view's columns it gives."""
-
-
-@frozen(eq=False, slots=False)
 class Values(Source):
     """There may be very many rows, nearly always of constants, so walks look only at the other cells."""
 
@@ -227,21 +223,6 @@ class SlotScan(Source):
 
 
 @frozen(eq=False, slots=False)
-class Append(Source):
-    """The branches' outputs line up with the columns by position, here and in RecursiveUnion."""
-
-    branches: tuple[Plan, ...]
-
-
-@frozen(eq=False, slots=False)
-class RecursiveUnion(Source):
-    start: Plan
-    step: Plan
-    slot: Slot
-    distinct: bool
-
-
-@frozen(eq=False, slots=False)
 class Join(Plan):
     """A right join is written as a left join the other way round."""
 
@@ -267,13 +248,6 @@ class Unary(Plan):
     @property
     def outputs(self) -> tuple[Variable, ...]:
         return self.child.outputs
-
-
-@frozen(eq=False, slots=False)
-class With(Unary):
-    definition: Plan
-    slot: Slot
-    may_inline: bool = False
 
 
 @frozen(eq=False, slots=False)
@@ -305,12 +279,6 @@ class ProjectSet(WithCalls):
     pass
 
 
-class Window(WithCalls):
-    """Its input must be sorted as the calls need it."""
-
-    combines_rows = True
-
-
 @frozen(eq=False, slots=False)
 class Aggregate(Unary):
     keys: tuple[Definition, ...]
@@ -332,13 +300,6 @@ class Sort(Unary):
 class Limit(Unary):
     count: Expression | None
     offset: Expression | None = None
-
-
-@frozen(eq=False, slots=False)
-class Custom(Unary):
-    """A node that an extension's rule has added. It brings its own operator."""
-
-    operator_over: Callable[[Operator], Operator]
 
 
 @frozen(eq=False, slots=False)

@@ -8,9 +8,7 @@ import pickle
 
 from attrs import evolve
 
-from minidb.features.common_tables.operators import RecursiveUnion
 from minidb.kernel.executor.aggregate import HashAggregate, Stage
-from minidb.kernel.executor.buffer import Buffer
 from minidb.kernel.executor.filter import Filter
 from minidb.kernel.executor.joins.join import Join
 from minidb.kernel.executor.operator import Operator
@@ -52,7 +50,7 @@ def parallelize(plan: Operator, settings: Settings, in_place: bool = False) -> O
                 pass  # whole tuples cross the queue without a copy, so pick the columns afterwards
             case SeqScan() | Filter() | Project() | ProjectSet() if settings.debug_parallel_query or not in_place:
                 return Gather(_shared_scan(plan), heap, workers, estimated_rows=plan.estimated_rows)
-    in_place |= only_sorts or isinstance(plan, Join | Buffer | RecursiveUnion)
+    in_place |= only_sorts or isinstance(plan, Join) or plan.keeps_input_rows
     return plan.map_children(lambda child: parallelize(child, settings, in_place))
 
 

@@ -7,12 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from attrs import Factory, evolve, frozen
 
-from minidb.features.common_tables.operators import RecursiveUnion, SlotScan, With
-from minidb.features.system_views.operator import SystemScan
-from minidb.features.windows.calls import WindowCall
-from minidb.features.windows.operator import WindowAgg
 from minidb.kernel.executor.aggregate import HashAggregate
-from minidb.kernel.executor.append import Append
 from minidb.kernel.executor.buffer import Buffer
 from minidb.kernel.executor.filter import Filter
 from minidb.kernel.executor.index_scan import Bound, IndexScan
@@ -27,7 +22,7 @@ from minidb.kernel.executor.project import Project
 from minidb.kernel.executor.project_set import ProjectSet
 from minidb.kernel.executor.scan import SeqScan
 from minidb.kernel.executor.sort import Sort
-from minidb.kernel.executor.subplan import AnyPlan, ExistsPlan, OuterValue, ScalarPlan
+from minidb.kernel.executor.subplan import AnyPlan, ExistsPlan, OuterValue, ScalarPlan, SlotScan
 from minidb.kernel.executor.values import Values
 from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
@@ -94,19 +89,19 @@ class Planner:
     footprint: Footprint = Factory(Footprint)
 
     @property
-    def _collator(self) -> Collator:
+    def collator(self) -> Collator:
         return self.estimator.collator
 
     def exactly(self, plan: Plan) -> Operator:
         """An operator whose columns are the plan's outputs."""
-        return self._project(self._choose(plan), plan.outputs, plan)
+        return self._project(self.choose(plan), plan.outputs, plan)
 
-    def _choose(self, plan: Plan, rows_wanted: int | None = None) -> Planned:
+    def choose(self, plan: Plan, rows_wanted: int | None = None) -> Planned:
         """`rows_wanted` says that a LIMIT just above will read no more than that."""
         if isinstance(plan, logical.Join):
             return self._join(plan_joins(plan, self.estimator, self.context.settings), plan)
-        if type(plan) in plan_operator.registry:
-            operator, outputs = plan_operator(plan, self)
+        if make_operator.dispatch(type(plan)) is not make_operator.__wrapped__:
+            operator, outputs = make_operator(plan, self)
         elif isinstance(plan, logical.Scan | logical.Filter) and (read := table_read(plan)):
             operator, outputs = self._read(read), read.scan.columns
         elif isinstance(plan, logical.Unary):
@@ -119,47 +114,30 @@ class Planner:
         match plan:
             case logical.Values():
                 return Values(plan.map_expressions(lambda cell: self.placed([cell], (), logical.ONE_ROW)[0]).rows)
-            case logical.SystemScan():
-                return SystemScan(plan.view, plan.positions)
             case logical.SlotScan():
                 return SlotScan(plan.slot)
-            case logical.Append():
-                return Append(tuple(map(self.exactly, plan.branches)))
-            case logical.RecursiveUnion():
-                self.estimator.slots[plan.slot] = plan.start
-                keys = self._keys(plan.columns, plan.columns, plan) if plan.distinct else None
-                return RecursiveUnion(self.exactly(plan.start), self.exactly(plan.step), plan.slot, keys)
         raise AssertionError(f"no operator for {plan}")
 
     def _unary(self, plan: logical.Unary, rows_wanted: int | None) -> Planned:
-        if isinstance(plan, logical.With):
-            self.estimator.slots[plan.slot] = plan.definition
         below = plan.child
-        child, inputs = planned = self._choose(below, _rows_read(plan) if isinstance(plan, logical.Limit) else None)
+        child, inputs = planned = self.choose(below, _rows_read(plan) if isinstance(plan, logical.Limit) else None)
         match plan:
-            case logical.With():
-                return Planned(With(self.exactly(plan.definition), child, plan.slot), inputs)
             case logical.Filter():
                 return Planned(self._filter(planned, plan.conditions, below), inputs)
             case logical.Project():
                 return Planned(self._project(planned, [item.expression for item in plan.columns], below), plan.outputs)
             case logical.ProjectSet():
-                sets = self._calls(plan.calls, TableCall, inputs, below)
+                sets = self.calls(plan.calls, TableCall, inputs, below)
                 return Planned(ProjectSet(child, sets), inputs + logical.variables(plan.calls))
-            case logical.Window():
-                windows = self._calls(plan.calls, WindowCall, inputs, below)
-                return Planned(WindowAgg(child, windows), inputs + logical.variables(plan.calls))
             case logical.Aggregate():
                 keys = self._keys([item.expression for item in plan.keys], inputs, below)
-                calls = self._calls(plan.calls, AggregateCall, inputs, below)
+                calls = self.calls(plan.calls, AggregateCall, inputs, below)
                 return Planned(HashAggregate(_buffered(child, plan.expressions), keys, calls), plan.outputs)
             case logical.Sort():
                 return self._sort(planned, plan, rows_wanted)
             case logical.Limit():
                 offset, limit = (item and self.placed([item], (), below)[0] for item in (plan.offset, plan.count))
                 return Planned(Limit(child, offset, limit), inputs)
-            case logical.Custom():
-                return Planned(plan.operator_over(self._project(planned, below.outputs, below)), plan.outputs)
             case logical.LockRows():
                 return Planned(self._lock_rows(planned, plan), inputs)
             case logical.Modify():
@@ -216,7 +194,7 @@ class Planner:
 
     def _sort(self, child: Planned, plan: logical.Sort, limit: int | None) -> Planned:
         """Keys that are not input columns are computed below the sort, and ride along after the others."""
-        collator, wanted = self._collator, [item.expression for item in plan.keys]
+        collator, wanted = self.collator, [item.expression for item in plan.keys]
         extra = [key for key in dict.fromkeys(wanted) if key not in child.outputs]
         columns = [*child.outputs, *extra]
         keys = tuple(
@@ -227,7 +205,7 @@ class Planner:
 
     def _join(self, tree: Input | Joined, whole: Plan) -> Planned:
         if isinstance(tree, Input):
-            return self._choose(tree.plan)
+            return self.choose(tree.plan)
         left = self._join(tree.left, whole)
         if tree.path:
             read = table_read(tree.right.plan) if isinstance(tree.right, Input) else None
@@ -250,7 +228,7 @@ class Planner:
             scan, at_once = read.scan, int(MOST_FOUND_AT_ONCE / tree.fetched) + 1
             operator = IndexJoin(*common, scan.table, scan.title, tree.path.index, probes, scan.row_mark, at_once)
         elif keys:
-            pairs = [self._collator.for_equality(*pair) for pair in keys.values()]
+            pairs = [self.collator.for_equality(*pair) for pair in keys.values()]
             left_keys = self.placed([pair[0] for pair in pairs], left.outputs, whole)
             right_keys = self.placed([pair[1] for pair in pairs], right.outputs, whole)
             operator = HashJoin(*common, right.operator, left_keys, right_keys)
@@ -263,14 +241,14 @@ class Planner:
         tables = plan.map_expressions(lambda ctid: self.placed([ctid], child.outputs, plan)[0]).tables
         return LockRows(child.operator, tables, plan.one_by_one)
 
-    def _calls(
+    def calls(
         self, definitions: Sequence[Definition], kind: type[Call], inputs: Sequence[Variable], below: Plan
     ) -> tuple[Call, ...]:
         calls = self.placed([definition.expression for definition in definitions], inputs, below)
         return tuple(call for call in calls if isinstance(call, kind))
 
     def _keys(self, values: Sequence[Expression], inputs: Sequence[Variable], below: Plan) -> tuple[Expression, ...]:
-        return self.placed(self._collator.for_grouping(values), inputs, below)
+        return self.placed(self.collator.for_grouping(values), inputs, below)
 
     def placed(
         self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
@@ -280,7 +258,7 @@ class Planner:
         def elsewhere(node: Variable | Subquery) -> Expression:
             return self.outer[node] if isinstance(node, Variable) else self._subplan(node, below)
 
-        collator = self._collator
+        collator = self.collator
         return tuple(placed(expression, inputs, collator, elsewhere) for expression in expressions)
 
     def _subplan(self, subquery: Subquery, below: Plan) -> Expression:
@@ -297,7 +275,7 @@ class Planner:
         common = subquery.type, operator, number, slot, len(subquery.operands), *flags, reads
         if subquery.test:
             inputs = subquery.operands + plan.outputs[1 if subquery.cases else 0 :]
-            test = placed(subquery.test, inputs, self._collator)
+            test = placed(subquery.test, inputs, self.collator)
             equalities = conjuncts(test) if subquery.kind is SubqueryKind.IN else []
             return AnyPlan(
                 *common, test, tuple(item.arguments[0].type for item in equalities), arguments=subquery.arguments
@@ -312,7 +290,7 @@ class Planner:
 
 
 @singledispatch
-def plan_operator(plan: Plan, planner: Planner) -> Planned:
+def make_operator(plan: Plan, planner: Planner) -> Planned:
     """Extension point: a feature registers a function here that makes the operator for a logical node of its own."""
     raise TypeError(f"no operator for a {type(plan).__name__}")
 

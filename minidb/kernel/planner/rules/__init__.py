@@ -1,45 +1,62 @@
-"""Rewrite rules. Each turns a logical plan into one with the same columns and rows. They run in the order of RULES."""
+"""Rewrite rules. A rule turns a logical plan into a cheaper plan that has the same columns and the same rows.
+
+The rules run once each, in the order of `RULES`. They need no costs, because what they do nearly always helps. For
+`SELECT a.x FROM a, b WHERE a.id = b.id AND a.y > 2 * 5`, the three rules of the kernel do this:
+
+    fold_constants         2 * 5 becomes 10.
+    push_down_predicates   a.y > 10 moves down to the scan of a, and a.id = b.id becomes the condition of the join.
+    prune_columns          Only a.x, a.id and b.id go into the join.
+
+`EXPLAIN (RULES)` shows the plan after each rule.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from attrs import evolve
 
-from minidb.features.common_tables.inlining import inline_common_tables
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.planner.logical import Plan, map_subqueries
-from minidb.kernel.planner.rules.decorrelation import decorrelate_subqueries
 from minidb.kernel.planner.rules.folding import fold_constants
 from minidb.kernel.planner.rules.pruning import prune_columns
 from minidb.kernel.planner.rules.pushdown import push_down_predicates
 
+Rewrite: TypeAlias = Callable[[Plan, Context], Plan]
+
 
 class Rule(NamedTuple):
-    apply: Callable[[Plan, Context], Plan]
-    """It handles one query, and is called again for each subquery."""
+    apply: Rewrite
+    """This function rewrites one query. It is called again for each subquery."""
     setting: str
-    """The switch that turns it off."""
+    """The name of the setting that turns the rule off."""
 
 
 RULES = [
-    Rule(inline_common_tables, "enable_cte_inlining"),
     Rule(fold_constants, "enable_constant_folding"),
-    Rule(decorrelate_subqueries, "enable_decorrelation"),
     Rule(push_down_predicates, "enable_predicate_pushdown"),
     Rule(prune_columns, "enable_column_pruning"),
 ]
 
 
+def add_rule(rule: Rule, before: Rewrite | None = None) -> None:
+    """Extension point: add a rule that runs just before another one, or else after all the others."""
+    functions = [existing.apply for existing in RULES]
+    RULES.insert(functions.index(before) if before else len(RULES), rule)
+
+
 def rewrite(plan: Plan, context: Context, observe: Callable[[Rule, Plan], None] | None = None) -> Plan:
+    """Apply every rule that is turned on. If `observe` is given, it is shown the plan after each rule."""
     has_subqueries = any(node.subqueries for node in plan.walk())
     for rule in RULES:
-        if getattr(context.settings, rule.setting):
-            plan = _at_every_level(rule, plan, context) if has_subqueries else rule.apply(plan, context)
+        if context.settings[rule.setting]:
+            plan = _apply_at_every_level(rule, plan, context) if has_subqueries else rule.apply(plan, context)
             if observe:
                 observe(rule, plan)
     return plan
 
 
-def _at_every_level(rule: Rule, plan: Plan, context: Context) -> Plan:
-    plan = rule.apply(plan, context)
-    return map_subqueries(plan, lambda subquery: evolve(subquery, plan=_at_every_level(rule, subquery.plan, context)))
+def _apply_at_every_level(rule: Rule, plan: Plan, context: Context) -> Plan:
+    return map_subqueries(
+        rule.apply(plan, context),
+        lambda subquery: evolve(subquery, plan=_apply_at_every_level(rule, subquery.plan, context)),
+    )

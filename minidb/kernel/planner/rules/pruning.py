@@ -1,6 +1,12 @@
-"""Column pruning: do not compute the columns that nobody reads, and drop them before a sort or a join keeps them."""
+"""Column pruning: do not compute the columns that nobody reads, and drop them before a sort or a join stores them.
 
-from collections.abc import Set
+The rule walks down the plan with the set of columns that the nodes above need. Each node adds the columns that its own
+expressions read. In `SELECT a FROM (SELECT a, b + 1 AS c FROM t ORDER BY d) AS s`, nobody reads `c`. So `b + 1` is
+never computed, and the sort is given only `a` and `d`.
+"""
+
+from collections.abc import Sequence, Set
+from functools import singledispatch
 
 from attrs import evolve
 
@@ -11,48 +17,48 @@ from minidb.kernel.planner.logical import Definition, Plan, Variable, passed_on,
 
 
 def prune_columns(plan: Plan, context: Context) -> Plan:
-    return _prune(plan, set(plan.outputs))
+    return prune(plan, set(plan.outputs))
 
 
-def _prune(plan: Plan, needed: Set[Variable]) -> Plan:
-    """A plan that gives at least the `needed` ones among its outputs."""
+@singledispatch
+def prune(plan: Plan, needed: Set[Variable]) -> Plan:
+    """Extension point: return a plan that gives at least those outputs of `plan` that are `needed`.
 
-    def kept(definitions: tuple[Definition, ...]) -> tuple[Definition, ...]:
-        return tuple(item for item in definitions if item.variable in needed or is_volatile(item.expression))
-
+    If a feature registers nothing for its node, the node's children keep all their columns.
+    """
     match plan:
         case logical.Project():
-            plan, needed = evolve(plan, columns=kept(plan.columns)), set()
+            plan = evolve(plan, columns=_needed_definitions(plan.columns, needed))
+            needed = set()
         case logical.Aggregate():
-            plan, needed = evolve(plan, calls=kept(plan.calls)), set()
-        case logical.Append():
-            positions = [position for position, column in enumerate(plan.columns) if column in needed]
-            branches = [_exactly(branch, [branch.outputs[at] for at in positions]) for branch in plan.branches]
-            return logical.Append(tuple(plan.columns[at] for at in positions), tuple(branches))
-        case logical.SystemScan():
-            read = {column: at for column, at in zip(plan.columns, plan.positions, strict=True) if column in needed}
-            return evolve(plan, columns=tuple(read), positions=tuple(read.values()))
-        case logical.With():  # its readers know the columns by position
-            return evolve(plan, child=_prune(plan.child, needed), definition=_whole(plan.definition))
-        case logical.RecursiveUnion():
-            return plan.map_children(_whole)
-        case logical.Modify():
+            plan = evolve(plan, calls=_needed_definitions(plan.calls, needed))
+            needed = set()
+        case logical.Modify():  # it reads the table's columns and the tuple id by their positions
             needed = {*needed, *plan.outputs[: len(plan.table.columns) + plan.deletes]}
-    needed = {*needed, *variables_in(plan.expressions)}
-    keeps_rows = isinstance(plan, logical.Sort | logical.Join)
-    return plan.map_children(lambda child: _narrow(child, needed) if keeps_rows else _prune(child, needed))
+        case logical.Sort() | logical.Join():
+            needed = {*needed, *variables_in(plan.expressions)}
+            return plan.map_children(lambda child: _drop_others(child, needed))
+        case logical.Filter() | logical.Limit() | logical.LockRows() | logical.WithCalls():
+            pass
+        case _:
+            return plan.map_children(lambda child: prune_to(child, child.outputs))
+    return evolve(plan, child=prune(plan.child, {*needed, *variables_in(plan.expressions)}))
 
 
-def _narrow(plan: Plan, needed: Set[Variable]) -> Plan:
-    if isinstance(plan, logical.Join):  # a projection between joins would stand in the way of reordering them
-        return _prune(plan, needed)
-    return _exactly(plan, [variable for variable in plan.outputs if variable in needed])
+def prune_to(plan: Plan, columns: Sequence[Variable]) -> Plan:
+    """Return a plan that gives exactly these columns, in this order."""
+    plan = prune(plan, set(columns))
+    if plan.outputs == tuple(columns):
+        return plan
+    return logical.Project(plan, passed_on(columns))
 
 
-def _whole(plan: Plan) -> Plan:
-    return _exactly(plan, list(plan.outputs))
+def _drop_others(plan: Plan, needed: Set[Variable]) -> Plan:
+    if isinstance(plan, logical.Join):  # a projection between two joins would prevent reordering them
+        return prune(plan, needed)
+    return prune_to(plan, [variable for variable in plan.outputs if variable in needed])
 
 
-def _exactly(plan: Plan, wanted: list[Variable]) -> Plan:
-    plan = _prune(plan, set(wanted))
-    return plan if list(plan.outputs) == wanted else logical.Project(plan, passed_on(wanted))
+def _needed_definitions(definitions: Sequence[Definition], needed: Set[Variable]) -> tuple[Definition, ...]:
+    """A volatile expression stays even if nobody reads it, because it may have a side effect, as `nextval` has."""
+    return tuple(item for item in definitions if item.variable in needed or is_volatile(item.expression))

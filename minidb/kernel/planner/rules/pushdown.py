@@ -4,6 +4,7 @@ This is also what makes `FROM a, b WHERE a.x = b.x` a join on `a.x = b.x`.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import singledispatch
 
 from attrs import evolve
 
@@ -31,39 +32,30 @@ MOST_GROWTH = 1000
 
 
 def push_down_predicates(plan: Plan, context: Context) -> Plan:
-    return _push(plan, [], Collator.of(context))
+    return push_down(plan, [], Collator.of(context))
 
 
-def _push(plan: Plan, conditions: list[Expression], collator: Collator) -> Plan:
-    """A plan for the rows of `plan` that pass `conditions`."""
+@singledispatch
+def push_down(plan: Plan, conditions: list[Expression], collator: Collator) -> Plan:
+    """Extension point: return a plan for the rows of `plan` that pass `conditions`. By default, they stay above it."""
     match plan:
         case logical.Filter():  # its own conditions come first, since they may guard the others against errors
-            return _push(plan.child, _parts(plan.conditions) + conditions, collator)
+            return push_down(plan.child, _parts(plan.conditions) + conditions, collator)
         case logical.Join():
             return _push_into_join(plan, conditions, collator)
         case logical.Sort() | logical.LockRows():
-            return evolve(plan, child=_push(plan.child, conditions, collator))
-        case logical.With():
-            return evolve(
-                plan, child=_push(plan.child, conditions, collator), definition=_push(plan.definition, [], collator)
-            )
+            return evolve(plan, child=push_down(plan.child, conditions, collator))
         case logical.Project(columns=definitions) | logical.Aggregate(keys=(_, *_) as definitions):
-            values = {variable: value for variable, value in definitions if _may_stand_for(variable, value)}
+            values = {variable: value for variable, value in definitions if may_stand_for(variable, value)}
             if isinstance(plan, logical.Aggregate):  # a condition that tells 'a' from 'A' would tear their group apart
                 values = {variable: value for variable, value in values.items() if collator.is_exact(value)}
             blocked = set(plan.outputs) - values.keys()
             moving, staying = split(
-                conditions, lambda item: not is_volatile(item) and _avoids(item, blocked) and _stays_small(item, values)
+                conditions, lambda item: not is_volatile(item) and avoids(item, blocked) and _stays_small(item, values)
             )
-            child = _push(plan.child, [substitute(condition, values) for condition in moving], collator)
-            return _filtered(evolve(plan, child=child), staying)
-        case logical.Append():
-            branches = [(branch, dict(zip(plan.columns, branch.outputs, strict=True))) for branch in plan.branches]
-            blocked = {column for _, own in branches for column in own if not _may_stand_for(column, own[column])}
-            moving, staying = split(conditions, lambda item: _may_repeat(item) and _avoids(item, blocked))
-            pushed = [_push(branch, [substitute(item, own) for item in moving], collator) for branch, own in branches]
-            return _filtered(evolve(plan, branches=tuple(pushed)), staying)
-    return _filtered(plan.map_children(lambda child: _push(child, [], collator)), conditions)
+            child = push_down(plan.child, [substitute(condition, values) for condition in moving], collator)
+            return filter_in_order(evolve(plan, child=child), staying)
+    return filter_in_order(plan.map_children(lambda child: push_down(child, [], collator)), conditions)
 
 
 def _push_into_join(join: logical.Join, conditions: list[Expression], collator: Collator) -> Plan:
@@ -76,19 +68,19 @@ def _push_into_join(join: logical.Join, conditions: list[Expression], collator: 
     to_left: list[Expression] = []
     to_right: list[Expression] = []
     if join.kind is JoinKind.INNER:
-        to_left, rest = split(moving, lambda item: _avoids(item, right))
-        to_right, own = split(rest, lambda item: _avoids(item, left))
+        to_left, rest = split(moving, lambda item: avoids(item, right))
+        to_right, own = split(rest, lambda item: avoids(item, left))
         to_left, to_right, moving = to_left + _implied(own, right), to_right + _implied(own, left), []
     elif join.kind is JoinKind.LEFT:  # WHERE may thin out the side that is kept, and ON the other
-        to_left, moving = split(moving, lambda item: _avoids(item, right))
-        to_right, own = split(own, lambda item: _avoids(item, left) and not is_volatile(item))
+        to_left, moving = split(moving, lambda item: avoids(item, right))
+        to_right, own = split(own, lambda item: avoids(item, left) and not is_volatile(item))
     join = evolve(
         join,
-        left=_push(join.left, to_left, collator),
-        right=_push(join.right, to_right, collator),
+        left=push_down(join.left, to_left, collator),
+        right=push_down(join.right, to_right, collator),
         conditions=tuple(own),
     )
-    return _filtered(join, moving + staying)
+    return filter_in_order(join, moving + staying)
 
 
 def _without_needless_padding(join: logical.Join, conditions: list[Expression]) -> logical.Join:
@@ -121,13 +113,13 @@ def _implied(conditions: Sequence[Expression], other_side: Collection[Variable])
     """`(a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4)` needs both sides, but implies `a.x = 1 OR a.x = 3`."""
     implied = []
     for condition in conditions:
-        choices = [[part for part in choice if _avoids(part, other_side)] for choice in alternatives(condition)]
-        if all(choices) and _may_repeat(condition):
+        choices = [[part for part in choice if avoids(part, other_side)] for choice in alternatives(condition)]
+        if all(choices) and may_repeat(condition):
             implied.append(any_of([all_of(choice) for choice in choices]))
     return implied
 
 
-def _filtered(plan: Plan, conditions: Sequence[Expression]) -> Plan:
+def filter_in_order(plan: Plan, conditions: Sequence[Expression]) -> Plan:
     """Constants are tested first and subqueries last. What may fail waits for the rest, the shortest going first."""
 
     def rank(condition: Expression) -> tuple[int, ...]:
@@ -137,13 +129,13 @@ def _filtered(plan: Plan, conditions: Sequence[Expression]) -> Plan:
     return filtered(plan, sorted(conditions, key=rank) if len(conditions) > 1 else conditions)
 
 
-def _may_repeat(expression: Expression) -> bool:
+def may_repeat(expression: Expression) -> bool:
     return isinstance(expression, Variable) or not (is_volatile(expression) or subqueries_in([expression]))
 
 
-def _may_stand_for(variable: Variable, value: Expression) -> bool:
+def may_stand_for(variable: Variable, value: Expression) -> bool:
     """A comparison takes its collation from its sides, so that must not change."""
-    return _may_repeat(value) and derive([value]) == Derived(variable.collation)
+    return may_repeat(value) and derive([value]) == Derived(variable.collation)
 
 
 def _stays_small(condition: Expression, values: Mapping[Variable, Expression]) -> bool:
@@ -152,5 +144,5 @@ def _stays_small(condition: Expression, values: Mapping[Variable, Expression]) -
     return sum(size - 1 for size in sizes) <= MOST_GROWTH
 
 
-def _avoids(condition: Expression, variables: Collection[Variable]) -> bool:
+def avoids(condition: Expression, variables: Collection[Variable]) -> bool:
     return not any(variable in variables for variable in variables_in([condition]))

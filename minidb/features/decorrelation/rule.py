@@ -12,6 +12,7 @@ case, is left to run once for each.
 
 from attrs import evolve, frozen
 
+from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.executor.joins.join import JoinKind
 from minidb.kernel.executor.operator import Context, Slot
@@ -22,6 +23,9 @@ from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import any_of, conjuncts, is_risky
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, Variable, passed_on, variables_in
+from minidb.kernel.planner.rules import Rule, add_rule
+from minidb.kernel.planner.rules.pushdown import push_down_predicates
+from minidb.kernel.settings import SWITCH, add_setting
 from minidb.kernel.types.integers import BIGINT
 
 
@@ -75,12 +79,12 @@ class _Cases:
                 return evolve(plan, left=self.joined_into(plan.left))
             case logical.Join(kind=JoinKind.INNER) if not self.are_read_by(plan.left):
                 return evolve(plan, right=self.joined_into(plan.right))
-            case logical.Append():
+            case Append():
                 branches = [
                     logical.Project(self.joined_into(branch), passed_on(self.scan.columns + branch.outputs))
                     for branch in plan.branches
                 ]
-                return logical.Append(self.scan.columns + plan.columns, tuple(branches))
+                return Append(self.scan.columns + plan.columns, tuple(branches))
         raise _UnsuitedError
 
     def _held_back(self, condition: Expression) -> Expression:
@@ -108,3 +112,7 @@ def _or_empty(result: Definition) -> Expression:
     assert isinstance(aggregate, AggregateCall)
     (empty,) = aggregate.function.finish(*aggregate.empty_state).to_list()
     return variable if empty is None else Coalesce(variable.type, arguments=(variable, Constant(variable.type, empty)))
+
+
+add_setting("enable_decorrelation", True, SWITCH, "A correlated subquery runs once, joined to the outer rows.")
+add_rule(Rule(decorrelate_subqueries, "enable_decorrelation"), before=push_down_predicates)

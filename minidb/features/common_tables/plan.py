@@ -1,0 +1,80 @@
+"""The logical nodes With and RecursiveUnion, and what the planner does with them."""
+
+from collections.abc import Set
+
+from attrs import evolve, frozen
+
+from minidb.features.common_tables import operators
+from minidb.kernel.executor.operator import Slot
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.planner.collations import Collator
+from minidb.kernel.planner.estimates import Estimator, estimate_rows
+from minidb.kernel.planner.logical import Plan, Source, Unary, Variable
+from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.planner.rules.pruning import prune, prune_to
+from minidb.kernel.planner.rules.pushdown import push_down
+
+GUESSED_ROUNDS = 10
+
+
+@frozen(eq=False, slots=False)
+class With(Unary):
+    """The rows of `definition` are put in a slot, from which the SlotScans in `child` read them."""
+
+    definition: Plan
+    slot: Slot
+    may_inline: bool = False
+
+    def describe(self) -> str:
+        return f"{type(self).__name__}: {self.slot.title}"
+
+
+@make_operator.register
+def _make_with(plan: With, planner: Planner) -> Planned:
+    planner.estimator.slots[plan.slot] = plan.definition
+    child = planner.choose(plan.child)
+    return Planned(operators.With(planner.exactly(plan.definition), child.operator, plan.slot), child.outputs)
+
+
+@estimate_rows.register
+def _estimate_with(plan: With, estimator: Estimator) -> float:
+    estimator.slots[plan.slot] = plan.definition
+    return estimator.rows(plan.child)
+
+
+@push_down.register
+def _push_below_with(plan: With, conditions: list[Expression], collator: Collator) -> Plan:
+    child = push_down(plan.child, conditions, collator)
+    return evolve(plan, child=child, definition=push_down(plan.definition, [], collator))
+
+
+@prune.register
+def _prune_with(plan: With, needed: Set[Variable]) -> Plan:
+    """The definition keeps all its columns, because its readers know them by position."""
+    definition = prune_to(plan.definition, plan.definition.outputs)
+    return evolve(plan, child=prune(plan.child, needed), definition=definition)
+
+
+@frozen(eq=False, slots=False)
+class RecursiveUnion(Source):
+    """The outputs of `start` and `step` line up with the columns by position. `step` reads the last round's rows."""
+
+    start: Plan
+    step: Plan
+    slot: Slot
+    distinct: bool
+
+
+@make_operator.register
+def _make_recursive_union(plan: RecursiveUnion, planner: Planner) -> Planned:
+    planner.estimator.slots[plan.slot] = plan.start
+    keys = None
+    if plan.distinct:
+        keys = planner.placed(planner.collator.for_grouping(plan.columns), plan.columns, plan)
+    operator = operators.RecursiveUnion(planner.exactly(plan.start), planner.exactly(plan.step), plan.slot, keys)
+    return Planned(operator, plan.outputs)
+
+
+@estimate_rows.register
+def _estimate_recursive_union(plan: RecursiveUnion, estimator: Estimator) -> float:
+    return estimator.rows(plan.start) * GUESSED_ROUNDS
