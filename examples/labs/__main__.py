@@ -5,8 +5,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from examples.labs.editing import LabError
 from examples.labs.grader import PATIENCE_SECONDS, grade
+from examples.labs.markers import LabError
 from examples.labs.starters import LABS
 from examples.labs.working_copy import start
 

@@ -9,11 +9,9 @@ from pathlib import Path
 from textwrap import dedent, indent
 from typing import NamedTuple
 
+from examples.labs.markers import LabError
+
 Definition = ast.FunctionDef | ast.ClassDef
-
-
-class LabError(Exception):
-    """Something that the command reports in one line."""
 
 
 class Source(NamedTuple):

@@ -21,7 +21,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
-from examples.labs.editing import LabError
+from examples.labs.markers import LabError
 
 HERE = Path(__file__).resolve().parent
 PATIENCE_SECONDS = 30

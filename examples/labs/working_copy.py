@@ -5,8 +5,8 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from examples.labs.editing import LabError
-from examples.labs.starters import ADDITIONS, LABS, explain_blanks
+from examples.labs.markers import LabError, follow_markers
+from examples.labs.starters import ADDITIONS
 
 HERE = Path(__file__).parent
 CHECKOUT = HERE.parents[1]
@@ -29,9 +29,10 @@ def start(name: str, folder: Path, solved: bool = False) -> None:
         draft = Path(scratch)
         _copy_project(draft)
         shutil.copy(HERE / "handouts" / f"{name}.md", draft / "LAB.md")
-        if not solved or name in ADDITIONS:
-            explain_blanks(draft)
-            LABS[name](draft)
+        if name in ADDITIONS:
+            ADDITIONS[name](draft)
+        elif not solved:
+            follow_markers(name, draft, (draft / "LAB.md").read_text("utf-8"))
         if solved and name in ADDITIONS:
             _solve(name, draft)
         folder.mkdir(exist_ok=True)

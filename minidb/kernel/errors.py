@@ -197,6 +197,8 @@ def as_sql_error(error: BaseException) -> SqlError:
             return error
         case KeyboardInterrupt():
             return SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
+        case NotImplementedError(args=[str(message)]):  # a part that is still to be written, as in a lab
+            return SqlError(SqlState.FEATURE_NOT_SUPPORTED, message)
         case MemoryError():
             return SqlError(SqlState.OUT_OF_MEMORY, "out of memory")
         case RecursionError():

@@ -141,9 +141,13 @@ _SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
 
 class Settings:
     enable_zero_copy: bool = _setting(True, SWITCH, "Workers write tuples from the page straight into their ring.")
+    # In the c-locale lab, this default is False.
     enable_c_locale_shortcut: bool = _setting(True, SWITCH, "The C collation compares stored bytes, without keys.")
+    # In the ascii-weights lab, this default is False.
     enable_ascii_weights: bool = _setting(True, SWITCH, "ASCII text takes its weights from a table, not from ICU.")
+    # In the direct-send lab, this default is False.
     enable_direct_send: bool = _setting(True, SWITCH, "Each type sends itself, without a string for each value.")
+    # In the insert-shortcut lab, this default is False.
     enable_insert_shortcut: bool = _setting(True, SWITCH, "An INSERT's rows of literals go straight into columns.")
     enable_row_executor: bool = _setting(True, SWITCH, "A statement that reads few rows runs one row at a time.")
     enable_plan_cache: bool = _setting(True, SWITCH, "Texts that differ only in their literals share a plan.")
@@ -157,6 +161,7 @@ class Settings:
     enable_hashjoin: bool = _setting(True, SWITCH, "Plans may use hash joins.")
     enable_nestloop: bool = _setting(True, SWITCH, "Off, a nested loop is used only if nothing else can do the join.")
 
+    # In the zero-copy lab, this default is 0.
     max_parallel_workers_per_gather: int = _setting(2, _quantity(1024), "The workers that one Gather asks for.")
     min_parallel_table_scan_size: int = _setting(8 * 2**20, BYTES, "The smallest table that is scanned in parallel.")
     parallel_leader_participation: bool = _setting(True, SWITCH, "The leader scans too, when it has nothing to read.")

@@ -73,6 +73,7 @@ def route(
     """
     if isinstance(writing_functions, str) or isinstance(primary_patterns, str):
         raise TypeError("writing_functions and primary_patterns take a list of strings, not one string")
+    # In the insert-shortcut lab, students write the rest of this block.
     if enable_insert_shortcut and (table := inserted_table(sql)):
         return Route("primary", table)
     try:
@@ -111,6 +112,7 @@ def inserted_table(sql: str) -> str | None:
     >>> inserted_table('insert /* here */ into Shop."Order" values'), inserted_table("SELECT 1")
     ('Order', None)
     """
+    # In the insert-shortcut lab, students write the rest of this block.
     tokens: Iterator[Token] = Lexer(qmark=False).tokenize(sql)
     try:
         if next(tokens).type != "INSERT" or next(tokens).type != "INTO":

@@ -68,13 +68,13 @@ def ascii_weights_by_indexing(folder):
 def direct_send_that_maps_str_and_converts_all(folder):
     lazy = "if not scale:\n    return np.array(list(map(str, values.tolist())), 'S')"
     Source(folder, "kernel/types/digits.py").before("negative = values < 0", lazy, within="format_digits")
-    Source(folder, "kernel/protocol/writers.py").rewrite("TextWriter._write_ascii", "return self.write_text(column)")
+    Source(folder, "kernel/protocol/writers.py").replace("if column.type.is_ascii", "if False")
     return "3.1 4.1"
 
 
 def direct_send_that_swaps_the_bytes_of_the_table(folder):
     body = "return Cells.of_fixed(column.values.byteswap(inplace=True))"
-    Source(folder, "kernel/protocol/writers.py").rewrite("BinaryWriter._write_packed", body)
+    Source(folder, "kernel/types/wire.py").rewrite("FixedWidthType.send_all", body)
     return "1.1"
 
 

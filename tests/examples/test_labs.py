@@ -21,7 +21,8 @@ import pytest
 
 import minidb
 from examples.labs import grader
-from examples.labs.editing import LabError, Source
+from examples.labs.editing import Source
+from examples.labs.markers import LabError
 from examples.labs.starters import ADDITIONS, LABS
 from examples.labs.working_copy import CHECKOUT, HERE, SOLUTIONS, start
 from minidb.kernel.parser.parser import POSTGRESQL

@@ -93,7 +93,7 @@ def stage3_ascii_types() -> None:
             expect_list(sent(column, TextWriter(encoding=LATIN1)), wanted, "cell")
             require(not single and not whole, "no call that converts", f"{len(single + whole)} of them")
             expect_list(sent(column, TextWriter(direct=False, encoding=LATIN1)), wanted, "cell")
-            require(single, "the general way, which converts each value", "no call of from_utf8")
+            require(single, "the slow path, which converts each value", "no call of from_utf8")
     many = Column(DATE, np.arange(MANY, dtype=np.int32))
     require_no_step_for_each("TextWriter and a column of date", partial(to_cells, many, TextWriter()))
 

@@ -56,6 +56,7 @@ class Sender:
             self._announce(Tuples(layout, len(part)))
 
     def _write_tuples(self, tuples: TupleBatch, space: Array) -> None:
+        # In the zero-copy lab, students write the rest of this block.
         if self._zero_copy:
             tuples.copy_into(space)
         else:
@@ -74,6 +75,7 @@ class Sender:
             self._announce(Fragment(len(piece), is_last=start + SLOT_BYTES >= len(data)))
 
     def _reserve(self, size: int) -> Array:
+        # In the zero-copy lab, students write the rest of this block.
         while not self.free_slots:
             self.timeline.mark(Activity.WAITING_FOR_ROOM)
             self._channel.flush()
@@ -103,6 +105,7 @@ class Receiver:
 
     def read(self, message: Tuples | Fragment) -> Batch | None:
         """The batch in the next slot, which is valid until the slot is released. None if it is not complete yet."""
+        # In the zero-copy lab, students write the rest of this block.
         self._slot = next(self._slots)
         if isinstance(message, Tuples):
             dtype = message.layout.dtype

@@ -53,6 +53,7 @@ class RowFinder:
 
 def scan_rows(sql: str, start: int) -> ast.LiteralRows | None:
     """The run of rows whose first parenthesis is at `start`, if there are enough of them and all of one length."""
+    # In the insert-shortcut lab, students write the rest of this block.
     if not (first := re.compile(rf"\({_CELL}(?:,{_CELL})*+\)").match(sql, start, start + WINDOW // FEWEST_ROWS)):
         return None
     width = len(re.findall(_LITERAL, first[0]))

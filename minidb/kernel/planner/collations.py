@@ -122,8 +122,11 @@ class Collator(NamedTuple):
         if not _is_text(texts[0]):
             _check_array(texts[0], is_by_bytes=self.default.is_c)
             return None
-        if (collation := self.collation(texts)).is_c and self.settings.enable_c_locale_shortcut:
-            return None
+        collation = self.collation(texts)
+        if self.settings.enable_c_locale_shortcut:  # noqa: SIM102
+            # In the c-locale lab, students write the rest of this block.
+            if collation.is_c:
+                return None
         return CollatedText.of(texts[0].type, collation, self.settings.enable_ascii_weights)
 
     def equality_type(self, texts: Sequence[Expression]) -> CollatedText | None:

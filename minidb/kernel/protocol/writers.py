@@ -36,6 +36,7 @@ class TextWriter:
     def write(self, column: Column) -> Cells:
         if not self.direct:
             return self._write_each_value(column)
+        # In the direct-send lab, students write the rest of this block.
         texts = column.type.format_all(column)
         if column.type.is_ascii:
             return Cells.of_strings(texts)

@@ -127,6 +127,7 @@ class BTree:
         """Remove entries, which must be in key order. An entry that is not in the tree is ignored."""
         nodes = self._remove(self.root, keys, ids) if self.root else []
         while nodes and isinstance(nodes[0], Inner) and len(nodes[0].children) == 1:
+            # In the btree lab, students write the rest of this block.
             nodes = nodes[0].children
         self.root = nodes[0] if nodes else None
 
@@ -190,6 +191,7 @@ class BTree:
         if isinstance(node, Leaf):
             positions = node.keys.searchsorted(keys, "right")
             return self._as_leaves(_merged(node.keys, positions, keys), _merged(node.ids, positions, ids))
+        # In the btree lab, students write the rest of this block.
         check_interrupts()
         boundaries = keys.searchsorted(node.keys[1:], "left").tolist()
         children: list[Leaf | Inner] = []
@@ -207,6 +209,7 @@ class BTree:
         if isinstance(node, Leaf):
             stays = _not_among(node.ids, ids)
             return self._as_leaves(node.keys[stays], node.ids[stays])
+        # In the btree lab, students write the rest of this block.
         check_interrupts()
         children: list[Leaf | Inner] = []
         for child, start, stop in _shares(node, keys, keys):
@@ -236,12 +239,14 @@ class BTree:
 
     def _as_parents(self, nodes: list[Leaf | Inner]) -> list[Leaf | Inner]:
         """Put nodes under as few inner nodes as possible."""
+        # In the btree lab, students write the rest of this block.
         first_keys = np.concatenate([node.keys[:1] for node in nodes])
         return [Inner(first_keys[part], nodes[part]) for part in _split(len(nodes), self._fanout)]
 
     def _root_above(self, nodes: list[Leaf | Inner]) -> Leaf | Inner | None:
         """Add levels above the nodes until there is a single root."""
         while len(nodes) > 1:
+            # In the btree lab, students write the rest of this block.
             nodes = self._as_parents(nodes)
         return nodes[0] if nodes else None
 
@@ -318,6 +323,7 @@ def _leaves_between(node: Leaf | Inner | None, low: Array, high: Array) -> Itera
     if isinstance(node, Leaf):
         yield node
     elif node:
+        # In the btree lab, students write the rest of this block.
         separators = node.keys[1:]
         first_child = separators.searchsorted(low, "left").item()
         last_child = separators.searchsorted(high, "right").item()
@@ -330,6 +336,7 @@ def _descend(node: Leaf | Inner | None, lows: Array, highs: Array, first: int = 
     if isinstance(node, Leaf):
         yield node, slice(first, first + len(lows))
     elif node:
+        # In the btree lab, students write the rest of this block.
         for child, start, stop in _shares(node, lows, highs):
             if start < stop:
                 yield from _descend(child, lows[start:stop], highs[start:stop], first + start)

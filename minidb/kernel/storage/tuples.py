@@ -255,6 +255,7 @@ class TupleBatch(Batch):
 
     def copy_into(self, destination: Array) -> None:
         """Copy the tuples into an array of bytes, with no intermediate copy."""
+        # In the zero-copy lab, students write the rest of this block.
         opaque = f"V{self.records.itemsize}"  # NumPy then copies whole records rather than each field
         if self.rows is None:
             destination.view(opaque)[:] = self.records.view(opaque)

@@ -46,11 +46,13 @@ class AsciiWeights:
 
     def comparable(self, texts: Array) -> Array:
         """An array whose `<` and `==` are the collation's. Those of two calls cannot be compared with each other."""
+        # In the ascii-weights lab, students write the rest of this block.
         uncovered = _uncovered(texts)
         return self._with_others(texts, uncovered) if len(uncovered) else self._translate(_packed(texts))
 
     def words(self, texts: Array) -> list[Word]:
         """The same keys for a sort, which reads only as much of each as it needs."""
+        # In the ascii-weights lab, students write the rest of this block, in place of making whole keys.
         uncovered = _uncovered(texts)
         return words_of(self._with_others(texts, uncovered)) if len(uncovered) else self._weighed(texts)
 
@@ -118,6 +120,7 @@ def _derived(locale: str, is_deterministic: bool) -> AsciiWeights | None:
     It does not where punctuation is ignored, or digits count as numbers, or letters join, as the Czech "ch" does.
     Three may join where no two do, so the collator is also asked which strings it has rules for.
     """
+    # In the ascii-weights lab, students write the rest of this block.
     tailored: Sequence[str] = collator(locale).getTailoredSet(None)
     if any(len(text) > 1 and text.isascii() for text in tailored):
         return None

@@ -28,6 +28,7 @@ class CollatedText(SqlType):
     zero = ""
 
     @classmethod
+    # In the ascii-weights lab, this default is False.
     def of(cls, plain: SqlType, collation: Collation, may_use_weights: bool = True) -> Self:
         spelled = plain.name, plain.short_name, plain.oid, plain.dtype
         return cls(*spelled, plain=plain.unmodified, collation=collation, may_use_weights=may_use_weights)

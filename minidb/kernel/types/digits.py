@@ -38,6 +38,7 @@ def format_digits(values: Array, scale: int = 0) -> Array:
     >>> format_digits(np.array([7, -1250, 30]), scale=2).tolist()
     [b'0.07', b'-12.50', b'0.30']
     """
+    # In the direct-send lab, students write the rest of this block, in place of a string for each value.
     if not len(values):
         return np.empty(0, "S1")
     if len(values) <= FEW_VALUES and not scale:

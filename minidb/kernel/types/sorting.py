@@ -50,6 +50,7 @@ def stable_order(values: Array) -> Array:
 
 def order_by_words(words: Iterable[Word], count: int) -> Array:
     """The positions of the rows, in sorted order. Equal rows stay in the order that they came in."""
+    # In the c-locale lab, students write the rest of this block, in place of a sort that reads every word.
     _working = Hold(WORKING_BYTES * count)
     words = _then_position(words, count)
     values = next(words).of(slice(None))

@@ -99,6 +99,7 @@ class FixedWidthType(BinaryType):
         return _STRUCTS[self.dtype].pack(value)
 
     def send_all(self, column: Column, encoding: Encoding) -> Cells:
+        # In the direct-send lab, students write the rest of this block.
         return Cells.of_fixed(column.values.astype(self.dtype.newbyteorder(">")))
 
     def receive(self, data: bytes, encoding: Encoding) -> Any:
