@@ -11,7 +11,8 @@ from minidb.features.alter.validation import validate
 from minidb.features.checks.check import Check
 from minidb.features.deparser.definitions import constraint_definition
 from minidb.features.deparser.printer import expression_text
-from minidb.features.deparser.stored import map_nodes, store, up_to_date
+from minidb.features.deparser.stored import store, up_to_date
+from minidb.features.deparser.trees import map_nodes
 from minidb.kernel.binder.coercion import argument_of
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.catalog.namespace import Namespace

@@ -11,6 +11,7 @@ from minidb.features.common_tables.grammar import CommonTable, WithClause
 from minidb.features.common_tables.plan import RecursiveUnion, With
 from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
 from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.views.repeats import count_reading
 from minidb.kernel.binder.queries import BindRest, bind_inside, bind_leading_clause
 from minidb.kernel.binder.scope import Bound, Scope, renamed
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -105,7 +106,7 @@ def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
     bound = bind_inside(query.clauses, bind_union, scope)
     if readings:
         return bound
-    scope.repeats.add(query)
+    count_reading(query, scope)
     return _bind_plain(table, scope)  # a union that never reads itself is an ordinary query
 
 

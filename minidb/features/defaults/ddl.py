@@ -9,7 +9,8 @@ from minidb.features.alter.ddl import altered_table, apply_change
 from minidb.features.alter.nodes import Alteration, Phase
 from minidb.features.defaults.binder import as_default, bind_default
 from minidb.features.defaults.default import DefaultSource, uncast_default
-from minidb.features.deparser.stored import map_nodes, store, typed
+from minidb.features.deparser.stored import store, typed
+from minidb.features.deparser.trees import map_nodes
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.drop import PART_DROPPERS

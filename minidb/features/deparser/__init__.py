@@ -4,8 +4,9 @@ Dumps, `\\d` and pg_catalog all need the text of a view, a default or a check. T
 each, and not the text that was typed, because the names in it may change later.
 
 printer.py      Prints a syntax tree. A feature adds its own nodes through `expression_text` and `clause_text`.
-stored.py       Prepares a tree for the catalog, and checks that the printer loses no part of it.
+trees.py        Checks that the printer loses no part of a tree.
+stored.py       Prepares a tree for the catalog.
 definitions.py  Prints indexes, constraints and the names of objects.
 """
 
-NEEDS = ("bytea", "dates")
+NEEDS = ("bytea", "dates", "mysql_collations")

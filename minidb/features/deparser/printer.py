@@ -10,11 +10,14 @@ SELECT (a + (b * 2)) AS "Sum", (c)::integer FROM t WHERE (d IS NOT NULL)
 from collections.abc import Iterable
 from functools import singledispatch
 
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.literal_rows import each_row
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.names import find_type
+
+PRINTER_HINT = "If you have added syntax, make minidb/features/deparser/printer.py print it."
 
 # Calls that SQL spells with a keyword. In quotes they would name functions that PostgreSQL does not have.
 _KEYWORD_CALLS = {"coalesce", "greatest", "least", "nullif"}
@@ -47,6 +50,15 @@ def quote_literal(text: str) -> str:
 
 def type_text(sql_type: SqlType) -> str:
     return "bpchar" if str(sql_type) == "character" else str(sql_type)  # that word alone means character(1)
+
+
+def type_name_text(node: ast.TypeName) -> str:
+    """Return the standard spelling of a type. The binder skips an unused window, so a tree may name an unknown one."""
+    try:
+        text = node.name if node.name == "regclass" else type_text(find_type(node.name, node.modifiers))
+    except SqlError:
+        text = quote_identifier(node.name)
+    return text + "[]" * node.is_array
 
 
 # Expressions
@@ -102,19 +114,17 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
             return f"(EXISTS ({query_text(node.query)}))"
         case ast.InQuery():
             return f"({text(node.operand)} IN ({query_text(node.query)}))"
-    raise TypeError(f"nothing prints a {type(node).__name__}")
+    raise _unprintable(node)
 
 
 @singledispatch
 def clause_text(clause: ast.Clause) -> str:
     """Extension point: a feature registers a function here for each kind of clause that it adds."""
-    raise TypeError(f"nothing prints a {type(clause).__name__}")
+    raise _unprintable(clause)
 
 
 def _cast(node: ast.Cast) -> str:
-    name = node.type.name
-    name = name if name == "regclass" else type_text(find_type(name, node.type.modifiers))
-    name += "[]" * node.type.is_array
+    name = type_name_text(node.type)
     match node.operand:
         case ast.Call("interval_field", (ast.String(value), ast.String(field))) if name == "interval":
             if field in _FIELDS:
@@ -158,7 +168,7 @@ def _added_clauses(clauses: tuple[ast.Clause, ...]) -> tuple[list[str], list[str
 @singledispatch
 def body_text(node: ast.QueryBody, between: str) -> str:
     """Extension point: a feature registers a function here for each kind of query that it adds."""
-    raise TypeError(f"nothing prints a {type(node).__name__}")
+    raise _unprintable(node)
 
 
 @body_text.register
@@ -237,3 +247,8 @@ def list_text(nodes: Iterable[ast.Expression]) -> str:
 
 def join_words(*words: str | None) -> str:
     return " ".join(filter(None, words))
+
+
+def _unprintable(node: ast.Node) -> SqlError:
+    message = f"cannot store this definition, because nothing prints a {type(node).__name__}"
+    return SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, node.span, hint=PRINTER_HINT)

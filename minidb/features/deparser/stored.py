@@ -6,18 +6,19 @@ meaning could drift:
     nextval('s')   becomes   nextval(<the oid of s>)   because s may be renamed
     'today'        becomes   '2024-07-01'              because the date changes
 
-`up_to_date` puts the current names back, for printing.
+`up_to_date` puts the current names back, for printing. `store` also checks that the tree can be printed at all.
 """
 
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from attrs import evolve, fields
+from attrs import evolve
 
 from minidb.features.bytea.type import BYTEA, Verbatim
 from minidb.features.dates.timestamps import TIMESTAMPTZ
 from minidb.features.dates.zones import Clock, ClockType, clock_of
 from minidb.features.deparser.definitions import collation_name
+from minidb.features.deparser.trees import check_round_trip, map_nodes
 from minidb.kernel.binder.coercion import Watched
 from minidb.kernel.binder.expressions import named_collation
 from minidb.kernel.catalog.namespace import Namespace
@@ -69,7 +70,9 @@ def store(tree: Tree, bind: Callable[[Tree], BoundTree], editor: Editor) -> Stor
 
     tree = _pin_strings(map_nodes(tree, pin_name), bind, clock_of(editor.context))
     needs = frozenset(Address(node.oid) for node, _ in nodes_in(tree) if isinstance(node, ObjectReference))
-    return Stored(tree, bind(tree), needs)
+    bound = bind(tree)
+    check_round_trip(up_to_date(tree, names))
+    return Stored(tree, bound, needs)
 
 
 def up_to_date(tree: ast.Node, names: Namespace) -> Any:
@@ -83,16 +86,6 @@ def up_to_date(tree: ast.Node, names: Namespace) -> Any:
         return node
 
     return map_nodes(tree, change)
-
-
-def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
-    """A copy of a tree, with `change` applied to each node from the leaves up."""
-    if isinstance(tree, tuple):
-        return tuple(map_nodes(item, change) for item in tree)
-    if not isinstance(tree, ast.Node):
-        return tree
-    parts = {part.name: map_nodes(getattr(tree, part.name), change) for part in fields(type(tree)) if part.eq}
-    return change(evolve(tree, **parts))
 
 
 def _pin_strings(tree: Tree, bind: Callable[[Tree], object], clock: Clock) -> Tree:

@@ -15,4 +15,4 @@ The feature uses these extension points: the grammar, `Constraint`, `add_constra
 and AFTER_STATEMENT.
 """
 
-NEEDS = ("alter", "deparser")
+NEEDS = ("alter", "characters", "deparser")

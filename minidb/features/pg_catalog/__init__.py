@@ -5,4 +5,22 @@ ordinary engine does the rest. `inventory` lists what a catalog holds, and each 
 one of those lists. To add a view, copy one from `relations`.
 """
 
+NEEDS = (
+    "bytea",
+    "characters",
+    "checks",
+    "comments",
+    "dates",
+    "defaults",
+    "deparser",
+    "foreign_keys",
+    "locales",
+    "numeric",
+    "python_values",
+    "row_values",
+    "scalar_functions",
+    "sequences",
+    "system_views",
+    "views",
+)
 ON_DEMAND = True

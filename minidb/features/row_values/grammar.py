@@ -32,4 +32,4 @@ def bare_row(span: Span, first: ast.Expression, rest: Expressions) -> Row:
 @expression_text.register
 def _row_text(node: Row) -> str:
     """One value in parentheses is just that value, so a row of one needs the keyword."""
-    return f"{'ROW' * (len(node.items) == 1)}({list_text(node.items)})"
+    return f"{'ROW' * (len(node.items) < 2)}({list_text(node.items)})"

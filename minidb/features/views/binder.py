@@ -2,6 +2,7 @@
 
 from attrs import field, frozen
 
+from minidb.features.views.repeats import count_reading
 from minidb.features.views.view import RememberedRelation, View
 from minidb.kernel.binder.scope import Named, Scope, Source
 from minidb.kernel.binder.sources import bind_relation
@@ -51,8 +52,10 @@ class RecordingScope(ViewScope):
 
 def view_plan(view: View, scope: Scope) -> Plan:
     """Bind the view's query. It sees none of the names of the statement around it."""
-    scope.repeats.add(view.query)
-    inside = ViewScope(scope.names, bind_query=scope.bind_query, repeats=scope.repeats, relations=dict(view.relations))
+    count_reading(view.query, scope)
+    inside = ViewScope(
+        scope.names, bind_query=scope.bind_query, counters=scope.counters, relations=dict(view.relations)
+    )
     return inside.query(view.query).plan
 
 

@@ -17,7 +17,8 @@ from attrs import Factory, evolve, frozen
 
 from minidb.features.deparser.definitions import needed_schema
 from minidb.features.deparser.printer import query_text
-from minidb.features.deparser.stored import map_nodes, up_to_date
+from minidb.features.deparser.stored import up_to_date
+from minidb.features.deparser.trees import map_nodes
 from minidb.features.views.binder import ViewScope
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +10,6 @@ from typing import NamedTuple
 from attrs import Factory, evolve, frozen
 
 from minidb.kernel.binder.parameters import Parameters
-from minidb.kernel.binder.repeats import Repeats
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Relation, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
@@ -107,7 +107,8 @@ class Scope:
     """Extension point: tables that exist only within the statement, such as WITH queries. They hide the catalog's."""
     bind_query: Callable[[ast.Query, Scope], Bound] | None = None
     """Expressions and queries nest in each other, and this closes the loop. None where no subquery may stand."""
-    repeats: Repeats = Factory(Repeats)
+    counters: Counter[str] = Factory(Counter)
+    """Extension point: counts that features keep for the whole statement. All of its scopes share them."""
     has_system_columns: bool = False
     assigner: Assigner = Factory(Assigner)
 

@@ -1,0 +1,101 @@
+"""Walking syntax trees, and checking that the printer loses no part of one.
+
+The printer has a line for each field of each node. If somebody adds a field and forgets that line, a view that uses it
+would work, but would be dumped without it, and come back from the dump with another meaning. So before the catalog
+stores a tree, the tree makes a *round trip*: it is printed, the text is parsed, and the two trees are compared.
+
+    tree  --print-->  text  --parse-->  tree'        If tree' differs from tree, the statement is refused.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from attrs import evolve, fields
+
+from minidb.features.deparser.printer import PRINTER_HINT, query_text, type_name_text
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.parser import parse
+
+
+def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
+    """A copy of a tree, with `change` applied to each node from the leaves up."""
+    if isinstance(tree, tuple):
+        return tuple(map_nodes(item, change) for item in tree)
+    if not isinstance(tree, ast.Node):
+        return tree
+    parts = {part.name: map_nodes(getattr(tree, part.name), change) for part in fields(type(tree)) if part.eq}
+    return change(evolve(tree, **parts))
+
+
+def check_round_trip(tree: ast.Node) -> None:
+    """Raise an error unless the text of a query or an expression parses to the same tree."""
+    if isinstance(tree, ast.Expression):
+        select = ast.Select((ast.Target(tree, span=tree.span),), span=tree.span)
+        tree = ast.Query(select, span=tree.span)
+    assert isinstance(tree, ast.Query)
+
+    text = query_text(tree)
+    try:
+        (parsed,) = parse(text)
+    except SqlError as error:
+        if error.state is not SqlState.SYNTAX_ERROR:
+            raise
+        raise _refusal(f"its text does not parse: {error.message}", text, tree) from None
+
+    difference = _first_difference(map_nodes(tree, _normalized), map_nodes(parsed, _normalized))
+    if difference:
+        node, field_name = difference
+        raise _refusal(f'its text loses the field "{field_name}" of {type(node).__name__}', text, node)
+
+
+def _first_difference(node: ast.Node, other: ast.Node) -> tuple[ast.Node, str] | None:
+    """Compare two nodes of one class. Return the innermost node that has a different field, and that field's name."""
+    for part in fields(type(node)):
+        if not part.eq:  # the span
+            continue
+        mine, theirs = _flattened(getattr(node, part.name)), _flattened(getattr(other, part.name))
+        if len(mine) != len(theirs):
+            return node, part.name
+        for left, right in zip(mine, theirs, strict=True):
+            if isinstance(left, ast.Node) and type(left) is type(right):
+                if difference := _first_difference(left, right):
+                    return difference
+            elif left != right:
+                return node, part.name
+    return None
+
+
+def _flattened(value: Any) -> list[Any]:
+    """Return the nodes and plain values in a field. Each tuple is replaced by its length and its items."""
+    if isinstance(value, tuple):
+        return [len(value), *(leaf for item in value for leaf in _flattened(item))]
+    return [value]
+
+
+def _normalized(node: ast.Node) -> ast.Node:
+    """Remove the differences that change no meaning: the spelling of a type, and the nesting of AND or of OR."""
+    match node:
+        case ast.TypeName():
+            return evolve(node, name=type_name_text(node), modifiers=())
+        case ast.Logical(operands=(only,)):
+            return only
+        case ast.Logical():
+            operands: list[ast.Expression] = []
+            for operand in node.operands:
+                if isinstance(operand, ast.Logical) and operand.operator == node.operator:
+                    operands += operand.operands
+                else:
+                    operands.append(operand)
+            return evolve(node, operands=tuple(operands))
+    return node
+
+
+def _refusal(fault: str, text: str, place: ast.Node) -> SqlError:
+    return SqlError(
+        SqlState.FEATURE_NOT_SUPPORTED,
+        f"cannot store this definition, because {fault}",
+        place.span,
+        detail=f"A dump would contain: {text}",
+        hint=PRINTER_HINT,
+    )
