@@ -18,8 +18,7 @@ from minidb.kernel.planner import logical
 @bind_write_clause.register
 def bind_returning(clause: Returning, write: Write, bound: Bound) -> Bound:
     plan, source = write.target.read_from(bound.plan, filtering=False)
-    others = write.joined.scope
-    scope = side_by_side(others.with_sources(source), others, write.statement)
+    scope = side_by_side(write.scope.with_sources(source), write.joined.scope, write.statement)
     targets = bind_targets(clause.targets, ExpressionBinder(scope, "RETURNING"))
     columns = tuple(define(known(target.expression)) for target in targets)
     _refuse_stale_currval(plan, [target.expression for target in targets])

@@ -34,12 +34,13 @@ ASSIGNMENT_HOOKS.append(check_identity_columns)
 
 
 def _gives_only_default(write: Write, column: TableColumn) -> bool:
-    """The binder has put the column's own default expression wherever the statement says DEFAULT."""
-    value = write.new[column.name]
-    if isinstance(write.rows, logical.Values) and value in write.rows.columns:
-        position = write.rows.columns.index(value)
-        return all(isinstance(row, tuple) and row[position] is column.default for row in write.rows.rows)
-    return value is column.default
+    if write.old:  # the binder has put the column's own default expression where SET says DEFAULT
+        return write.new[column.name] is column.default
+    match write.statement:
+        case ast.Insert(source=ast.Query(body=ast.Values(rows))):
+            position = list(write.new).index(column.name)
+            return all(isinstance(row, tuple) and isinstance(row[position], ast.Default) for row in rows)
+    return False
 
 
 def _ignore_given_values(write: Write, column: TableColumn) -> None:

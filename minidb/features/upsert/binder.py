@@ -38,7 +38,7 @@ def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
 
     existing, excluded = table_columns(table, f"{table.name}."), table_columns(table, "excluded.")
     inputs = tuple(column.variable for column in existing + excluded)
-    scope = write.joined.scope.with_sources(write.target.source(inputs), Source("excluded", excluded))
+    scope = write.scope.with_sources(write.target.source(inputs), Source("excluded", excluded))
     update = evolve(write, old=dict(existing))
     bind_assignments(clause.assignments, update, scope)
     new_row = tuple((update.old | update.new).values())

@@ -68,6 +68,8 @@ class Write:
 
     statement: ast.Write
     target: WriteTarget
+    scope: Scope
+    """The names around the statement."""
     joined: From
     """The other tables of UPDATE ... FROM or DELETE ... USING."""
     rows: Plan = logical.ONE_ROW
@@ -111,29 +113,29 @@ def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
 def _bind_write(statement: ast.Write, scope: Scope) -> Bound:
     target = write_target(scope.relation(statement.table.table), statement.table, scope)
     if isinstance(statement, ast.Insert):
-        write = Write(statement, target, bind_from(None, scope))
-        _bind_new_rows(statement, write, scope)
+        write = Write(statement, target, scope, bind_from(None, scope))
+        _bind_new_rows(statement, write)
     else:
-        write = Write(statement, target, bind_from(statement.source, scope, qualified=True))
-        _bind_old_rows(statement, write, scope)
+        write = Write(statement, target, scope, bind_from(statement.source, scope, qualified=True))
+        _bind_old_rows(statement, write)
     bound = Bound(write_plan(write), None)
     for clause in statement.clauses:
         bound = bind_write_clause(clause, write, bound)
     return bound
 
 
-def _bind_new_rows(statement: ast.Insert, write: Write, scope: Scope) -> None:
+def _bind_new_rows(statement: ast.Insert, write: Write) -> None:
     """Bind the VALUES or the query of an INSERT."""
     columns = named_columns(write.target.relation, statement.columns, twice=SqlState.DUPLICATE_COLUMN)
     match statement.source:
         case ast.Query(body=ast.Values() as body, order_by=(), limit=None, offset=None, clauses=()):
             columns = write.target.stored_columns(_columns_given(statement, columns, check_row_lengths(body)))
-            write.rows, values = bind_insert_values(body, columns, scope)
+            write.rows, values = bind_insert_values(body, columns, write.scope)
         case query:
-            bound = bind_query(query, scope)
+            bound = bind_query(query, write.scope)
             write.rows, values = bound.plan, bound.values
             columns = write.target.stored_columns(_columns_given(statement, columns, len(values)))
-    _assign(write, columns, values, scope)
+    _assign(write, columns, values)
 
 
 def _columns_given(statement: ast.Insert, columns: list[TableColumn], count: int) -> list[TableColumn]:
@@ -145,14 +147,14 @@ def _columns_given(statement: ast.Insert, columns: list[TableColumn], count: int
     return columns[:count]
 
 
-def _bind_old_rows(statement: ast.Update | ast.Delete, write: Write, scope: Scope) -> None:
+def _bind_old_rows(statement: ast.Update | ast.Delete, write: Write) -> None:
     """Bind the search for the rows to update or delete, and the SET clause."""
     table = write.target.table
     name = statement.table.alias.name if statement.table.alias else table.name
     write.old = dict(table_columns(table, f"{name}." if statement.source else ""))
     write.scan = logical.Scan(tuple(write.old.values()), table, name).with_system_columns()
     write.rows, source = write.target.read_from(write.scan, filtering=True)
-    scope = side_by_side(scope.with_sources(source), write.joined.scope, statement)
+    scope = side_by_side(write.scope.with_sources(source), write.joined.scope, statement)
     if statement.source:
         write.rows = logical.Join(write.rows, write.joined.plan)
     if statement.where:
@@ -169,11 +171,12 @@ def bind_assignments(assignments: Sequence[ast.Assignment], write: Write, scope:
         column.fallback if isinstance(item.value, ast.Default) else binder.bind(item.value)
         for column, item in zip(columns, assignments, strict=True)
     ]
-    _assign(write, write.target.stored_columns(columns), values, scope)
+    _assign(write, write.target.stored_columns(columns), values)
 
 
-def _assign(write: Write, columns: Sequence[TableColumn], values: Sequence[Expression], scope: Scope) -> None:
-    write.new = {column.name: assigned(value, column, scope) for column, value in zip(columns, values, strict=True)}
+def _assign(write: Write, columns: Sequence[TableColumn], values: Sequence[Expression]) -> None:
+    pairs = zip(columns, values, strict=True)
+    write.new = {column.name: assigned(value, column, write.scope) for column, value in pairs}
     for hook in ASSIGNMENT_HOOKS:
         hook(write)
 

@@ -143,7 +143,7 @@ class Definer:
 
     @property
     def _checks_keys(self) -> bool:
-        return self.engine.settings["check_foreign_keys"]
+        return bool(self.engine.settings["check_foreign_keys"])
 
     def _names(self, name: ast.TableName) -> MysqlNamespace:
         return mysql_names(self.engine).named(name.schema)

@@ -99,7 +99,7 @@ class MysqlAssigner(Assigner):
 @bind_write_clause.register
 def bind_storing_rules(clause: StoringRules, write: Write, bound: Bound) -> Bound:
     """Change the values that the kernel has bound, and build the plan again."""
-    assigner, table, statement = write.joined.scope.assigner, write.target.table, write.statement
+    assigner, table, statement = write.scope.assigner, write.target.table, write.statement
     assert isinstance(assigner, MysqlAssigner)
     if isinstance(statement, ast.Insert):
         if not statement.columns and 0 < len(write.new) < len(write.target.relation.columns):
