@@ -1,14 +1,11 @@
 """The two stages of DISTINCT ON. One binds its keys as those of ORDER BY are bound, and one adds the plan nodes."""
 
 from minidb.features.distinct_on.grammar import DistinctOn
-from minidb.features.windows.binder import numbered
-from minidb.kernel.binder.overloads import call
+from minidb.features.distinct_on.operator import FirstOfEach
 from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, sort_rows
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
-from minidb.kernel.types.integers import BIGINT
 
 
 @add_stage(after=bind_order_by)
@@ -36,5 +33,4 @@ def keep_first_rows(state: SelectState) -> None:
     keys, ordered = state.key_columns("DISTINCT ON"), state.key_columns("ORDER BY")
     order = state.sort_keys() + tuple(logical.Ordering(key) for key in keys if key not in ordered)
     rows = state.plan.child if isinstance(state.plan, logical.Sort) else state.plan
-    plan = numbered(logical.Sort(rows, order), "row_number", keys, ())
-    state.plan = logical.Filter(plan, (call("=", plan.outputs[-1], Constant(BIGINT, 1)),))
+    state.plan = FirstOfEach(logical.Sort(rows, order), tuple(keys))

@@ -1,17 +1,11 @@
 """The two stages of WITH TIES. The kernel still applies OFFSET, and the count applies to the rows that it leaves."""
 
 from minidb.features.fetch_first.grammar import WithTies
-from minidb.features.windows.binder import numbered
-from minidb.kernel.binder.coercion import argument_of
-from minidb.kernel.binder.overloads import call
+from minidb.features.fetch_first.operator import FirstWithTies
 from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, bind_row_count, limit_rows
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.conditional import Coalesce
-from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.queries import repeated_clause
-from minidb.kernel.planner import logical
-from minidb.kernel.types.integers import BIGINT
 
 
 @add_stage(before=bind_order_by)
@@ -36,9 +30,5 @@ def limit_with_ties(state: SelectState) -> None:
     if clause is None:
         return
     count = bind_row_count(clause.count, "LIMIT", state.scope)
-    plan = numbered(state.plan, "rank", (), state.sort_keys())
-    place = plan.outputs[-1]
-    plan = logical.Filter(plan, (call("<=", place, Coalesce(BIGINT, arguments=(count, place))),))
-    state.plan = logical.Limit(
-        plan, call("*", argument_of("LIMIT", call("sign", count), BIGINT), Constant(BIGINT, 2**62))
-    )
+    assert count is not None
+    state.plan = FirstWithTies(state.plan, count, tuple(state.key_columns("ORDER BY")))

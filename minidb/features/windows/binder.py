@@ -19,7 +19,7 @@ from minidb.kernel.binder.targets import own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.expressions.registry import ANY, OVERLOADS, Aggregate, find_overload
+from minidb.kernel.expressions.registry import ANY, OVERLOADS, Aggregate
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.types.base import Category, SqlType
@@ -234,14 +234,3 @@ def _lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tupl
         served = [item for length in range(len(order) + 1) for item in by_order.pop(order[:length], ())]
         plan = Window(logical.Sort(plan, order) if order else plan, tuple(served))
     return plan, rewritten
-
-
-def numbered(
-    plan: logical.Plan, name: str, partition_by: Sequence[Expression], order: Sequence[logical.Ordering]
-) -> logical.Plan:
-    """Add a column from a ranking function to rows that are sorted already."""
-    function = find_overload(name, ())
-    assert isinstance(function, WindowFunction)
-    keys, zero = (*partition_by, *(item.expression for item in order)), Constant(BIGINT, 0)
-    over = Over(UNKNOWN, tuple(Direction(*item[1:]) for item in order), Frame(), arguments=(*keys, zero, zero))
-    return Window(plan, (define(WindowCall(BIGINT, function, arguments=(EVERY_ROW, over)), f"{name}()"),))

@@ -1,4 +1,18 @@
-"""What names mean at some place in a statement."""
+"""Scopes: what the names mean at one place in a statement.
+
+A scope has a `Source` for each item of FROM, and each source has a variable for each of its columns. A subquery's scope
+points to the scope around it, as a nested function's does in Python:
+
+    SELECT ... FROM shop WHERE EXISTS (SELECT FROM item i WHERE i.shop = id)
+
+    inner scope     i: shop, price
+      outer scope     shop: id, name
+
+`i.shop` is looked up in the source called `i`. The bare name `id` is looked up in every source of the inner scope, and
+then, since none has it, in the outer scope. A name that matches two columns of one scope is ambiguous.
+
+A scope cannot be changed. Binding FROM or entering a subquery makes a new one.
+"""
 
 from __future__ import annotations
 
@@ -22,41 +36,44 @@ from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.column import Array
 
 _SYSTEM_NAMES = [column.name for column in SYSTEM_COLUMNS]
-_LACKING_NAMES = ("cmin", "cmax", "tableoid")
+_UNSUPPORTED_SYSTEM_NAMES = ("cmin", "cmax", "tableoid")
 
 
 class SystemColumnError(SqlError):
-    """Few statements name a system column, so scans are bound without them. This asks for another try, with them."""
+    """A statement named a system column, such as xmin, of a scan that was bound without them. See `Scope.bind`."""
 
 
 class Named(NamedTuple):
-    """A column, under the name that it has here."""
+    """A column, with the name that it has in this scope. An alias may have changed it."""
 
     name: str
     variable: Variable
 
 
 class Source(NamedTuple):
-    """An item of FROM."""
+    """The names that one item of FROM brings into scope."""
 
     name: str
     columns: Sequence[Named]
     schema: str | None = None
     primary_key: Sequence[Variable] = ()
     system: Sequence[Named] = ()
-    """The columns that `*` leaves out."""
+    """The system columns, which `*` leaves out."""
     plan: Plan | None = None
-    """Where FOR UPDATE looks for its tables."""
+    """The plan that gives the rows, if they come from tables."""
 
 
 class Bound(NamedTuple):
-    """A plan, and the names of its columns."""
+    """What the binder makes of a statement: a plan, and the names of its columns."""
 
     plan: Plan
     names: Sequence[str] | None
-    """None if its rows are only counted, as an INSERT's are without RETURNING."""
+    """None if the rows are only counted, as those of an INSERT are."""
     as_written: Mapping[Variable, Expression] = {}
-    """What a UNION or an INSERT sees in place of some outputs: a literal still without a type, or a COLLATE clause."""
+    """For each output, the value as an INSERT or a UNION should see it.
+
+    In `INSERT INTO t SELECT '5'` the output is text, but the literal must still be free to become an integer.
+    """
 
     @property
     def columns(self) -> list[Named]:
@@ -90,7 +107,7 @@ class Enclosing(NamedTuple):
 
     scope: Scope
     take_aggregate: Callable[[Expression], Expression]
-    """An aggregate of nothing but outer columns belongs to the outer query. This gives what stands for it here."""
+    """An aggregate of only outer columns belongs to the outer query. This hands it over, and returns its variable."""
     expression: ast.Expression | None = None
     """The expression of the outer query that the subquery is a part of, such as an EXISTS."""
 
@@ -98,22 +115,30 @@ class Enclosing(NamedTuple):
 @frozen(slots=False)
 class Scope:
     names: Namespace
+    """The catalog, as this session sees it."""
     parameters: Parameters = Factory(Parameters)
     sources: tuple[Source, ...] = ()
     columns: tuple[Named, ...] = ()
-    """What `*` and a bare name can mean. A column of USING is here once, though two sources have it."""
+    """The columns that `*` and a bare name can mean. Usually these are the columns of all the sources."""
     outer: Enclosing | None = None
     local_tables: Mapping[str, Callable[[], Bound]] = Factory(dict)
     """Extension point: tables that exist only within the statement, such as WITH queries. They hide the catalog's."""
     bind_query: Callable[[ast.Query, Scope], Bound] | None = None
-    """Expressions and queries nest in each other, and this closes the loop. None where no subquery may stand."""
+    """The function that binds a subquery, or None where no subquery is allowed.
+
+    Queries contain expressions and expressions contain queries. Passing the function here avoids an import circle.
+    """
     counters: Counter[str] = Factory(Counter)
     """Extension point: counts that features keep for the whole statement. All of its scopes share them."""
     has_system_columns: bool = False
     assigner: Assigner = Factory(Assigner)
 
     def bind(self, body: Callable[[Scope], Bound]) -> Bound:
-        """Bind something that has a FROM."""
+        """Call `body`, which binds a statement that has a FROM.
+
+        Few statements read a system column, and a scan is faster without them. So the first attempt leaves them out,
+        and only a statement that names one is bound a second time.
+        """
         try:
             return body(self)
         except SystemColumnError:
@@ -126,7 +151,7 @@ class Scope:
 
     @cached_property
     def variables(self) -> set[Variable]:
-        """Those of this query, and not of an outer one."""
+        """The variables of this query's own sources. Those of an outer query are not included."""
         hidden = (column for source in self.sources for column in (*source.columns, *source.system))
         return {column.variable for column in (*self.columns, *hidden)}
 
@@ -136,7 +161,7 @@ class Scope:
 
     @cached_property
     def subqueries(self) -> dict[ast.Expression, Expression]:
-        """Those bound so far. Two that are written alike must be equal, for GROUP BY to find one in the select list."""
+        """The subqueries bound so far. Two that are written alike must be equal, so that GROUP BY can match them."""
         return {}
 
     def query(self, node: ast.Query) -> Bound:
@@ -150,46 +175,52 @@ class Scope:
             raise error.at(name.span) from None
 
     def star(self, node: ast.Star) -> list[Named]:
+        """Return the columns that `*` or `table.*` stands for."""
         if not (node.table or self.sources):
             raise SqlError(SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid", node.span)
         columns = self._source(node.table, node.schema, node).columns if node.table else self.columns
         return [Named(name, evolve(variable, span=node.span)) for name, variable in columns]
 
     def column(self, node: ast.ColumnName) -> Variable:
-        """The innermost query that has such a column is the one that is meant."""
+        """Look up a column. The innermost query that has a column of this name is the one that is meant."""
         levels: Sequence[Scope | Source]
         levels = [self._source(node.table, node.schema, node)] if node.table else self._levels
         for level in levels:
-            match _variables_named(node, level):
-                case [variable]:
-                    return Variable(variable.type, variable.name, variable.collation, variable.identity, span=node.span)
-                case [_, *_]:
-                    raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'column reference "{node.name}" is ambiguous', node.span)
-        if levels[0].columns and node.name in _LACKING_NAMES:
-            raise unsupported(f"the system column {node.name}", node.span)
+            found = _variables_named(node, level)
+            if len(found) > 1:
+                raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'column reference "{node.name}" is ambiguous', node.span)
+            if found:  # the copy is equal to the variable, and remembers this place in the text for error messages
+                (variable,) = found
+                return Variable(variable.type, variable.name, variable.collation, variable.identity, span=node.span)
+        raise self._no_such_column(node, levels)
+
+    def _no_such_column(self, node: ast.ColumnName, levels: Sequence[Scope | Source]) -> SqlError:
+        if levels[0].columns and node.name in _UNSUPPORTED_SYSTEM_NAMES:
+            return unsupported(f"the system column {node.name}", node.span)
         if not node.table and any(source.name == node.name for scope in self._levels for source in scope.sources):
-            raise unsupported("a whole row as a value", node.span)
+            return unsupported("a whole row as a value", node.span)
         spelled = f"{node.table}.{node.name}" if node.table else f'"{node.name}"'
         hint = did_you_mean(node.name, [column.name for level in levels for column in level.columns])
-        raise SqlError(SqlState.UNDEFINED_COLUMN, f"column {spelled} does not exist", node.span, hint=hint)
+        return SqlError(SqlState.UNDEFINED_COLUMN, f"column {spelled} does not exist", node.span, hint=hint)
 
     @property
     def _levels(self) -> list[Scope]:
+        """This scope and all those around it, from the inside out."""
         return [self, *self.outer.scope._levels] if self.outer else [self]
 
     def _source(self, name: str, schema: str | None, place: ast.Node) -> Source:
         for scope in self._levels:
-            match [source for source in scope.sources if source.name == name and schema in (None, source.schema)]:
-                case [source]:
-                    return source
-                case [_, *_]:
-                    raise SqlError(SqlState.AMBIGUOUS_ALIAS, f'table reference "{name}" is ambiguous', place.span)
+            found = [source for source in scope.sources if source.name == name and schema in (None, source.schema)]
+            if len(found) > 1:
+                raise SqlError(SqlState.AMBIGUOUS_ALIAS, f'table reference "{name}" is ambiguous', place.span)
+            if found:
+                return found[0]
         hint = did_you_mean(name, [source.name for scope in self._levels for source in scope.sources])
         raise SqlError(SqlState.UNDEFINED_TABLE, f'missing FROM-clause entry for table "{name}"', place.span, hint=hint)
 
 
 def _variables_named(node: ast.ColumnName, level: Scope | Source) -> list[Variable]:
-    """A column of the user's hides a system column."""
+    """Return every column that the name could mean. An ordinary column hides a system column of the same name."""
     found = [column.variable for column in level.columns if column.name == node.name]
     if found or node.name not in _SYSTEM_NAMES:
         return found
@@ -200,7 +231,7 @@ def _variables_named(node: ast.ColumnName, level: Scope | Source) -> list[Variab
 
 
 def table_columns(relation: Relation, prefix: str = "") -> list[Named]:
-    """New variables for one reading of a table. EXPLAIN shows them with the prefix."""
+    """Make new variables for one reading of a table. EXPLAIN shows their names with the prefix."""
     return [Named(item.name, Variable(item.type, prefix + item.name, item.collation)) for item in relation.columns]
 
 
@@ -212,13 +243,14 @@ def aliased(source: Source, alias: ast.Alias | None) -> Source:
 
 
 def system_columns(variables: Sequence[Variable]) -> list[Named]:
-    """The last of some variables."""
+    """Name the system columns, which come last among the outputs of a scan."""
     return list(map(Named, _SYSTEM_NAMES, variables[-len(_SYSTEM_NAMES) :]))
 
 
 def renamed(columns: Sequence[Named], names: Sequence[ast.Name], owner: str) -> list[Named]:
     """Give the first columns other names."""
-    if extra := names[len(columns) :]:
+    if len(names) > len(columns):
         message = f"{owner} has {len(columns)} columns available but {len(names)} columns specified"
-        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, extra[0].span)
-    return [*(Named(new.text, old.variable) for new, old in zip(names, columns, strict=False)), *columns[len(names) :]]
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, names[len(columns)].span)
+    first = [Named(new.text, old.variable) for new, old in zip(names, columns, strict=False)]
+    return [*first, *columns[len(names) :]]

@@ -12,7 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.expressions.calls import ORDINALITY, TableCall
+from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.guard import paced
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Beside, Columns, stacked
 from minidb.kernel.types.column import Column
@@ -29,7 +29,7 @@ class ProjectSet(Operator):
             sources: list[int] = []
             outputs: list[Batch] = []
             saved = 0
-            for row, output in self._outputs(batch, context):
+            for row, output in self.outputs_by_row(batch, context):
                 sources.append(row)
                 outputs.append(output.kept())
                 saved += len(output)
@@ -39,20 +39,18 @@ class ProjectSet(Operator):
             if outputs:
                 yield _beside_sources(batch, sources, outputs)
 
-    def _outputs(self, batch: Batch, context: Context) -> Iterator[tuple[int, Batch]]:
+    def outputs_by_row(self, batch: Batch, context: Context) -> Iterator[tuple[int, Batch]]:
         """Pieces of output, each with the input row that it comes from."""
         arguments = [[item.evaluate(batch, context).to_list() for item in call.arguments] for call in self.calls]
         for row in paced(range(len(batch))):
             streams = [
                 _run(call, [values[row] for values in its]) for call, its in zip(self.calls, arguments, strict=True)
             ]
-            done = 0
             for pieces in zip_longest(*streams):
                 context.check_interrupts()
                 if length := max(len(piece or ()) for piece in pieces):
-                    padded = [_padded(*pair, done, length) for pair in zip(self.calls, pieces, strict=True)]
+                    padded = [_padded(*pair, length) for pair in zip(self.calls, pieces, strict=True)]
                     yield row, Columns(padded, length)
-                    done += length
 
     def explain(self) -> list[str]:
         return [f"ProjectSet: {', '.join(map(str, self.calls))}"]
@@ -62,9 +60,7 @@ def _run(call: TableCall, arguments: list[Any]) -> Iterator[Column]:
     return iter(()) if any(argument is None for argument in arguments) else call.function.body(*arguments)
 
 
-def _padded(call: TableCall, piece: Column | None, done: int, length: int) -> Column:
-    if call.function is ORDINALITY:
-        return Column(call.type, np.arange(done, done + length) + 1)
+def _padded(call: TableCall, piece: Column | None, length: int) -> Column:
     piece = piece or call.type.column([])
     return piece if len(piece) == length else piece.spread(np.arange(length) < len(piece))
 

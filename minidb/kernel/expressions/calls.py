@@ -9,14 +9,9 @@ from attrs import frozen
 
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.expressions.registry import Aggregate, Groups, TableFunction, register
+from minidb.kernel.expressions.registry import Aggregate, Groups, TableFunction
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Column
-from minidb.kernel.types.integers import BIGINT
-
-ORDINALITY = TableFunction("{} WITH ORDINALITY", (), BIGINT, lambda: iter(()))
-"""It gives no rows of its own, and ProjectSet has it number those of the calls beside it."""
-register(ORDINALITY)
 
 
 class Direction(NamedTuple):
@@ -42,7 +37,7 @@ class TableCall(Lifted):
 
     def __str__(self) -> str:
         arguments = ", ".join(map(str, self.arguments))
-        return "ordinality" if self.function is ORDINALITY else f"{self.function.name}({arguments})"
+        return f"{self.function.name}({arguments})"
 
 
 @frozen(slots=False)
