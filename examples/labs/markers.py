@@ -32,7 +32,7 @@ STAND_INS = {
         return np.lexsort([np.arange({1}), *reversed([word.of(slice(None)) for word in {0}])])
     """,
     "making whole keys": """
-        return words_of({0}.comparable({1}))
+        return key_parts_of({0}.comparable({1}))
     """,
     "a string for each value": """
         from decimal import Decimal

@@ -24,7 +24,7 @@ from minidb.kernel.on_demand import note_change
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.keys import ordered_bytes
 
 Class = TypeVar("Class", bound=type)
 

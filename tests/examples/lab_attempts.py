@@ -24,8 +24,8 @@ def c_locale_by_name_and_with_every_word(folder):
             return CollatedText.of(texts[0].type, self.collation(texts))
     """
     Source(folder, "kernel/planner/collations.py").rewrite("Collator.order_type", body, keep=1)
-    body = "return np.lexsort([word.of(slice(None)) for word in words][::-1])"
-    Source(folder, "kernel/types/sorting.py").rewrite("order_by_words", body)
+    body = "return np.lexsort([word.of(slice(None)) for word in parts][::-1])"
+    Source(folder, "kernel/types/sorting.py").rewrite("prefix_sort", body)
     return "1.1 3.1 3.2 3.3"
 
 
@@ -33,7 +33,7 @@ def c_locale_with_lexsort(folder):
     """Right, as the hint has it."""
     body = """
         order, tied, runs = np.arange(count), np.arange(count), np.zeros(count, int)
-        for word in words:
+        for word in parts:
             if not len(tied):
                 break
             moves = np.lexsort([values := word.of(order[tied]), runs])
@@ -43,7 +43,7 @@ def c_locale_with_lexsort(folder):
             tied, runs = tied[stays], runs[stays]
         return order
     """
-    Source(folder, "kernel/types/sorting.py").rewrite("order_by_words", body)
+    Source(folder, "kernel/types/sorting.py").rewrite("prefix_sort", body)
     return ""
 
 

@@ -16,10 +16,9 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.protocol.framing import Decoder
-from minidb.kernel.protocol.parameters import decode_parameter
 from minidb.kernel.protocol.requests import Format, decode
 from minidb.kernel.protocol.rows import to_cells
-from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_parameter
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client

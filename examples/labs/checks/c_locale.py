@@ -9,7 +9,7 @@ import numpy as np
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.keys import bytes_as_words
-from minidb.kernel.types.sorting import Word, order_by_words
+from minidb.kernel.types.sorting import KeyPart, prefix_sort
 
 from .reports import expect, expect_list, given, require
 from .tools import Database, calls_of, database, insert, work_of
@@ -24,11 +24,11 @@ def words() -> Database:
     return database(table, insert("t", [(word, word) for word in WORDS]))
 
 
-class CountedWord:
-    """A `Word` that knows how many of its rows have been read."""
+class CountedPart:
+    """A `KeyPart` that knows how many of its rows have been read."""
 
     def __init__(self, values: Any, descending: bool = False) -> None:
-        self._word, self.descending, self.read = Word(np.array(values, np.uint64), descending), descending, 0
+        self._word, self.descending, self.read = KeyPart(np.array(values, np.uint64), descending), descending, 0
 
     def of(self, rows: Any) -> Any:
         self.read += len(found := self._word.of(rows))
@@ -40,10 +40,10 @@ class CountedWord:
         return self._word.values
 
 
-def check_order(columns: list[list[int]], last_descends: bool = False) -> list[CountedWord]:
-    counted: Any = [CountedWord(values, last_descends and values is columns[-1]) for values in columns]
+def check_order(columns: list[list[int]], last_descends: bool = False) -> list[CountedPart]:
+    counted: Any = [CountedPart(values, last_descends and values is columns[-1]) for values in columns]
     keys = [(*row[:-1], -row[-1] if last_descends else row[-1]) for row in zip(*columns, strict=True)]
-    order = order_by_words(iter(counted), len(keys))
+    order = prefix_sort(iter(counted), len(keys))
     expect_list(order.tolist(), sorted(range(len(keys)), key=keys.__getitem__), "position")
     return list(counted)
 
@@ -87,7 +87,7 @@ def stage2_bytes_as_words() -> None:
 
 def stage3_first_word_decides() -> None:
     """If the first word tells all rows apart, the second is never read."""
-    given("order_by_words for 1,000 rows of two words, whose first words all differ")
+    given("prefix_sort for 1,000 rows of two words, whose first words all differ")
     firsts = [number << 54 for number in random.Random(1).sample(range(1000), 1000)]
     _, second = check_order([firsts, [7] * 1000])
     expect(second.read, 0, "the number of second words read to be")
@@ -99,9 +99,9 @@ def stage3_only_ties_go_on() -> None:
     cases: Any = [[5, 3, 5, 3], [2, 9, 1, 9]], [[1, 1, 2, 2], [0, 4, 4, 4], [9, 8, 7, 6]], [[], []], [[4] * 40]
     for columns in cases:
         for descending in False, True:
-            given(f"order_by_words for the words {columns}" + ", the last descending" * descending)
+            given(f"prefix_sort for the words {columns}" + ", the last descending" * descending)
             check_order([list(values) for values in columns], descending)
-    given("order_by_words for 2,000 rows of three words. 100 rows tie on the first, and 50 of those on the second.")
+    given("prefix_sort for 2,000 rows of three words. 100 rows tie on the first, and 50 of those on the second.")
     rows = [(n // 2, n % 2 * (n < 50), chance.randrange(3)) if n < 100 else (n, 0, 0) for n in range(2000)]
     chance.shuffle(rows)
     _, second, third = check_order([list(values) for values in zip(*rows, strict=True)])
@@ -111,8 +111,8 @@ def stage3_only_ties_go_on() -> None:
 
 def stage3_all_runs_at_once() -> None:
     """Many runs of ties are settled together."""
-    given("order_by_words for 6,000 rows of three words, which tie in pairs on the first and differ on the second")
+    given("prefix_sort for 6,000 rows of three words, which tie in pairs on the first and differ on the second")
     columns = [[number % 3000 for number in range(6000)], list(range(6000, 0, -1)), [0] * 6000]
     expect(check_order(columns)[2].read, 0, "the number of third words read to be")
-    steps = work_of(partial(order_by_words, [Word(np.array(values, np.uint64)) for values in columns], 6000)).steps
+    steps = work_of(partial(prefix_sort, [KeyPart(np.array(values, np.uint64)) for values in columns], 6000)).steps
     require(steps < 1500, "no line of Python for each run of ties", f"{steps:,} lines run")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from minidb.features.dates.dates import DATE
-from minidb.features.encodings.character_sets import LATIN1
+from minidb.features.encodings.character_sets import LATIN1, OtherEncoding
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError
 from minidb.kernel.protocol.rows import to_cells
@@ -16,7 +16,6 @@ from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.digits import format_digits
-from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT
@@ -89,7 +88,7 @@ def stage3_ascii_types() -> None:
         (DATE.column([0, 366]), [b"2000-01-01", b"2001-01-01"]),
         (BOOLEAN.column([True, False]), [b"t", b"f"]),
     ):
-        with calls_of(Encoding, "from_utf8") as single, calls_of(Encoding, "all_from_utf8") as whole:
+        with calls_of(OtherEncoding, "from_utf8") as single, calls_of(OtherEncoding, "all_from_utf8") as whole:
             expect_list(sent(column, TextWriter(encoding=LATIN1)), wanted, "cell")
             require(not single and not whole, "no call that converts", f"{len(single + whole)} of them")
             expect_list(sent(column, TextWriter(direct=False, encoding=LATIN1)), wanted, "cell")

@@ -16,7 +16,7 @@ from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
 from minidb.kernel.types.column import Array
-from minidb.kernel.types.ordered_bytes import AFTER_NULL, ordered_bytes
+from minidb.kernel.types.keys import AFTER_NULL, ordered_bytes
 
 
 @frozen(eq=False)

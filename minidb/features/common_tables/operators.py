@@ -11,7 +11,7 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.guard import Hold
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.keys import ordered_bytes
 
 
 class Replay:

@@ -10,10 +10,9 @@ import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import paced
-from minidb.kernel.protocol.framing import INT32, LARGE_LIMIT
-from minidb.kernel.protocol.parameters import decode_binary
-from minidb.kernel.protocol.rows import row_bodies
-from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.protocol.framing import INT32, LARGE_LIMIT, frames_in
+from minidb.kernel.protocol.rows import data_rows
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_binary
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
 from minidb.kernel.types.column import Column
@@ -133,3 +132,9 @@ def _binary_column(sql_type: SqlType, items: Sequence[bytes | None], encoding: E
     if sql_type.modifiers:
         column = sql_type.fit(column, explicit=False)
     return column if len(given) == len(items) else column.spread(np.array([item is not None for item in items]))
+
+
+def row_bodies(batch: Batch, writers: Sequence[BinaryWriter]) -> Iterator[bytes]:
+    """Yield each row's DataRow message without its kind and length."""
+    for piece in data_rows(batch, writers):
+        yield from (frame.body for frame in frames_in(piece))

@@ -19,7 +19,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.encodings import Encoding
-from minidb.kernel.types.ordered_bytes import integer_bytes, value_bytes
+from minidb.kernel.types.keys import integer_bytes, value_bytes
 from minidb.kernel.types.wire import FixedWidthType
 
 

@@ -24,7 +24,7 @@ from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Array
-from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.keys import ordered_bytes
 
 CHECKED_AT_ONCE = 2**18
 """How many new rows are read back from the heap in one step."""

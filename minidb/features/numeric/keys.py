@@ -7,7 +7,7 @@ import numpy as np
 from minidb.features.numeric.type import EXACT, NumericType
 from minidb.kernel.guard import gathered
 from minidb.kernel.types.column import Array, Column, bytes_array
-from minidb.kernel.types.ordered_bytes import END_MARK, VALUE_TAG, integer_bytes, value_bytes
+from minidb.kernel.types.keys import END_MARK, VALUE_TAG, integer_bytes, value_bytes
 
 _MINUS_INFINITY, _HUGE_NEGATIVE, _HUGE, _INFINITY, _NAN = (bytes([tag]) for tag in (1, 2, 4, 5, 6))
 """These tags sort before and after the kernel's `VALUE_TAG`, which is 3."""

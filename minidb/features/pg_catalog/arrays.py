@@ -25,8 +25,7 @@ from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Aggregate, Groups
 from minidb.kernel.guard import check_interrupts, paced
 from minidb.kernel.protocol.framing import Reader
-from minidb.kernel.protocol.parameters import decode_binary
-from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_binary
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN

@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from minidb.features.strings.functions import simple_lower, simple_upper
+from minidb.features.strings.functions import has_only_ascii_letters, simple_lower, simple_upper
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.guard import STEP_SECONDS, check_interrupts, paced
 from minidb.kernel.types.collation import Collation
@@ -205,7 +205,7 @@ class _Dialect(NamedTuple):
     def _range(self, first: int, last: int) -> str:
         if first > last:
             raise _invalid("invalid character range")
-        last_letter = 0x7F if self.collation.has_only_ascii_letters else 0x1FFFF
+        last_letter = 0x7F if has_only_ascii_letters(self.collation) else 0x1FFFF
         cased = map(chr, range(first, min(last, last_letter) + 1)) if self.ignore_case else ()
         others = {change(character) for character in cased for change in (simple_lower, simple_upper)}
         extra = "".join(other for other in others if not first <= ord(other) <= last)

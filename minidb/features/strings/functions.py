@@ -91,8 +91,13 @@ def initcap(texts: Column, *, collation: Collation) -> Column:
     return _map_in_locale(texts, "toTitle", collation)
 
 
+def has_only_ascii_letters(collation: Collation) -> bool:
+    """In the C collation, no character beyond ASCII is a letter or has a case."""
+    return collation.is_c and not collation.is_c_utf8
+
+
 def _ascii_rules_suffice(texts: Column, collation: Collation) -> bool:
-    return collation.has_only_ascii_letters or (collation.is_c_utf8 and _is_packed_ascii(texts))
+    return has_only_ascii_letters(collation) or (collation.is_c_utf8 and _is_packed_ascii(texts))
 
 
 def _capitalized(word: re.Match[bytes]) -> bytes:

@@ -28,7 +28,7 @@ from minidb.kernel.storage.row_locks import check_seen, lock_rows
 from minidb.kernel.transactions.locks import RowLock
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.column import Array
-from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.keys import ordered_bytes
 
 NO_TUPLE = -1
 Key = tuple[int, bytes]

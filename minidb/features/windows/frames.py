@@ -22,7 +22,7 @@ from minidb.kernel.guard import check_interrupts, paced
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, FloatType
 from minidb.kernel.types.integers import IntegerType
-from minidb.kernel.types.keys import key_words
+from minidb.kernel.types.keys import normalized_key
 
 
 def runs(keys: Sequence[Column], begins: Array) -> Stretches:
@@ -32,7 +32,7 @@ def runs(keys: Sequence[Column], begins: Array) -> Stretches:
     Stretches(starts=array([0, 0, 2, 3, 3]), ends=array([2, 2, 3, 5, 5]))
     """
     begins = begins.copy()
-    for word in (word for key in keys for word in paced(key_words(key), 1)):
+    for word in (word for key in keys for word in paced(normalized_key(key), 1)):
         begins[1:] |= word[1:] != word[:-1]
     check_interrupts()
     borders = np.append(np.flatnonzero(begins), len(begins))

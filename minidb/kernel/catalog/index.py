@@ -27,7 +27,7 @@ from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.ordered_bytes import AFTER_VALUES
+from minidb.kernel.types.keys import AFTER_VALUES
 from minidb.kernel.types.text import TEXT
 
 KeyKind: TypeAlias = Literal["primary key", "unique"]

@@ -11,7 +11,7 @@ import numpy as np
 from minidb.kernel.expressions.registry import Groups
 from minidb.kernel.guard import Hold, check_interrupts, paced
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.keys import key_words
+from minidb.kernel.types.keys import normalized_key
 from minidb.kernel.types.steps import STEP_ROWS, taken
 
 WORKING_BYTES = 80  # for each row, besides its key
@@ -25,7 +25,7 @@ def group_rows(keys: Sequence[Column], count: int) -> tuple[Groups, Array]:
     >>> group_rows([TEXT.column(["b", None, "b", "a", None])], 5)
     (Groups(of_row=array([0, 1, 0, 2, 1]), count=3), array([0, 1, 3]))
     """
-    words = [word for key in keys for word in paced(key_words(key), 1) if not count or _varies(word)]
+    words = [word for key in keys for word in paced(normalized_key(key), 1) if not count or _varies(word)]
     if not words:
         return Groups(np.zeros(count, np.intp), 1), np.zeros(1, np.intp)
     if len(words) == 1 and 0 < count <= STEP_ROWS and int(words[0].max()) - int(least := words[0].min()) < count:

@@ -14,7 +14,7 @@ from minidb.kernel.executor.values import single_value
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch
 from minidb.kernel.types.column import Array, concatenate
-from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.keys import ordered_bytes
 
 
 class Bound(NamedTuple):

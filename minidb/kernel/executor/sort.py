@@ -12,7 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.executor.ordering import SortKey, sort_order, sort_words
+from minidb.kernel.executor.ordering import SortKey, sort_key_parts, sort_order
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
 
 
@@ -44,9 +44,9 @@ class Sort(Operator):
         """Without sorting, drop the rows that `limit` others already beat on the first word."""
         if len(batch) <= limit:
             return batch
-        first = next(sort_words(batch, self.keys)).of(slice(None))
+        first = next(sort_key_parts(batch, self.keys)).of(slice(None))
         return batch[np.flatnonzero(first <= np.partition(first, limit)[limit])]
 
     def explain(self) -> list[str]:
-        method = "word by word" if self.limit is None else f"top-N, keeping {self.limit}"
+        method = "prefix sort" if self.limit is None else f"top-N, keeping {self.limit}"
         return ["Sort", *self.description, f"Sort Method: {method}"]

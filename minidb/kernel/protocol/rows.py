@@ -4,9 +4,14 @@ A DataRow is a header, and then each value after its length:
 
     D | length of the message | number of values | length | value | length | value ...
 
-Writers give a column as `Cells`, padded to one width. Each row gets room for the widest that it could be, and the
-columns are copied in from left to right, each over the padding of the one before. If all rows come out equally
-long, as they do for binary numbers, that is already the answer. Otherwise one more copy closes the gaps.
+A writer gives each column as `Cells`, which are padded to one width. Each row gets room for the widest that it could
+be. The columns are copied in from left to right, each over the padding of the one before:
+
+    D 18 2 | 1 a | 2 17 | . . .
+    D 21 2 | 4 heap | 2 42 |
+
+If all rows come out equally long, as they do for binary numbers, that is already the answer. Otherwise one more copy
+closes the gaps between the rows.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,22 +20,23 @@ from struct import Struct
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol.framing import INT32, frames_in
+from minidb.kernel.protocol.framing import INT32
 from minidb.kernel.protocol.writers import ColumnWriter, Writer
 from minidb.kernel.types.batch import Batch, RowBatch
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.wire import NULL_LENGTH, Cells
 
 PIECE_BYTES = 2**20
-"""Rows are built about this much at a time, so that a wide batch stays in the cache and starts to leave sooner."""
+"""About this many bytes of rows are built at a time. They stay in the processor's cache, and start to leave sooner."""
 FEW_ROWS = 8
-"""Below this, a NumPy call for each column costs more than a Python step for each value."""
+"""For fewer rows than this, a NumPy call for each column costs more than a Python step for each value."""
 
 _HEADER = Struct(">ciH")
 _LENGTH = np.dtype(">i4")
 
 
 def to_cells(column: Column, writer: ColumnWriter) -> Cells:
+    """Encode a column, and mark its NULLs. A constant is encoded only once."""
     if column.is_constant and len(column) > 1:
         return Cells(*(np.broadcast_to(array, len(column)) for array in to_cells(column[:1], writer)))
     values, lengths = writer.write(column)
@@ -38,7 +44,7 @@ def to_cells(column: Column, writer: ColumnWriter) -> Cells:
 
 
 def data_rows(batch: Batch, writers: Sequence[Writer]) -> Iterator[bytes | memoryview]:
-    """The batch's messages, in pieces that each hold whole rows. Every column has its own writer."""
+    """Yield the batch's messages, in pieces that each hold whole rows. Every column has its own writer."""
     if isinstance(batch, RowBatch):
         yield _rows_as_messages(batch, writers)
         return
@@ -64,14 +70,8 @@ def _rows_as_messages(batch: RowBatch, writers: Sequence[Writer]) -> bytes:
     return b"".join(messages)
 
 
-def row_bodies(batch: Batch, writers: Sequence[Writer]) -> Iterator[bytes]:
-    """Each row's message without its kind and length."""
-    for piece in data_rows(batch, writers):
-        yield from (frame.body for frame in frames_in(piece))
-
-
 def _data_row(values: Sequence[bytes | None]) -> bytes:
-    """One message, which is how a huge value goes out without widening its neighbours."""
+    """Build one message. A huge value goes this way, so that it does not widen the other rows."""
     size = _room([len(value or b"") for value in values])
     if size >= 2**31:
         raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a row of {size} bytes is too long to send")
@@ -82,10 +82,16 @@ def _data_row(values: Sequence[bytes | None]) -> bytes:
 
 
 def _room(widths: Sequence[int]) -> int:
+    """Return the size of a message whose values have these lengths."""
     return _HEADER.size + INT32.size * len(widths) + sum(widths)
 
 
 def _lay_out(columns: Sequence[Cells], count: int) -> Array:
+    """Build the messages of `count` rows, as one array of bytes.
+
+    >>> _lay_out([Cells.of_items([b"of", b"a"])], 2).tobytes().hex(" ", -13)
+    '440000000c0001000000026f66 440000000b00010000000161'
+    """
     widths = [max(int(cells.lengths.max()), 0) for cells in columns]
     room = _room(widths)
     padded = np.empty(count * room, np.uint8)
@@ -95,7 +101,7 @@ def _lay_out(columns: Sequence[Cells], count: int) -> Array:
         places = slice(offset, None, room) if isinstance(offset, int) else np.arange(0, len(padded), room) + offset
         windows(padded, dtype)[places] = items
 
-    filled: int | Array = _HEADER.size
+    filled: int | Array = _HEADER.size  # the bytes in each row so far, as one number while all rows agree
     for (values, lengths), width in zip(columns, widths, strict=True):
         put(filled, _LENGTH, lengths)
         filled = filled + INT32.size
@@ -110,7 +116,7 @@ def _lay_out(columns: Sequence[Cells], count: int) -> Array:
 
 
 def windows(buffer: Array, dtype: np.dtype[np.generic]) -> Array:
-    """A view with an item starting at every byte, so that indexing it reads or writes items at any offsets.
+    """Return a view in which an item starts at every byte. Indexing it reads or writes items at any offsets.
 
     >>> windows(np.frombuffer(b"heap", np.uint8), np.dtype("S2"))
     array([b'he', b'ea', b'ap'], dtype='|S2')
@@ -119,7 +125,7 @@ def windows(buffer: Array, dtype: np.dtype[np.generic]) -> Array:
 
 
 def close_gaps(padded: Array, lengths: Array) -> Array:
-    """The first `length` bytes of each item, end to end.
+    """Return the first `length` bytes of each item, end to end.
 
     Items are copied whole, which is much faster than picking out bytes. NumPy assigns through a flat index from
     first to last, so each lands on the padding of the one before.

@@ -1,4 +1,4 @@
-"""Turning a result's values into bytes for a client, in text format or in binary format (idea 4).
+"""Values on the wire, in text format or in binary format: writing results, and reading parameters (idea 4).
 
 Text must reach a client in the client's encoding. The slow path makes a string of each value and converts that string.
 But a type knows more than its strings show. The text of a number is ASCII, which all encodings of this protocol spell
@@ -15,7 +15,9 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.protocol.requests import Format
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import SqlType, TypedValue
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.wire import BinaryType, Cells
@@ -70,3 +72,20 @@ class BinaryWriter:
 
 
 Writer: TypeAlias = TextWriter | BinaryWriter
+
+
+def decode_parameter(
+    sql_type: SqlType, data: bytes | None, format: Format, settings: Settings, encoding: Encoding = UTF8
+) -> TypedValue:
+    """Read the value that a client sent for one of a statement's parameters."""
+    if data is None:
+        return TypedValue(sql_type, None)
+    if format is Format.TEXT:
+        return TypedValue(sql_type, sql_type.in_session(settings).parse(encoding.read(data)))
+    return TypedValue(sql_type, decode_binary(sql_type, data, encoding))
+
+
+def decode_binary(sql_type: SqlType, data: bytes, encoding: Encoding) -> Any:
+    if isinstance(sql_type, BinaryType):
+        return sql_type.receive(data, encoding)
+    return sql_type.parse(encoding.read(data))

@@ -17,8 +17,8 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.protocol import responses
 from minidb.kernel.protocol.framing import violation
-from minidb.kernel.protocol.parameters import decode_parameter
 from minidb.kernel.protocol.requests import Bind, Close, Describe, Execute, Format, Parse
+from minidb.kernel.protocol.writers import decode_parameter
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.portals import Portal, check_room

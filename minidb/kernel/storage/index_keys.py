@@ -20,7 +20,7 @@ from attrs import frozen
 from minidb.kernel.guard import require
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.ordered_bytes import AFTER_NULL, ordered_bytes
+from minidb.kernel.types.keys import AFTER_NULL, ordered_bytes
 from minidb.kernel.types.sorting import stable_order
 
 FEW_KEYS = 2**17

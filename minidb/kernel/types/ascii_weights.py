@@ -1,18 +1,18 @@
-"""Sort keys for printable ASCII from a table, without calling the collator for each value (idea 3).
+"""Sort keys for printable ASCII from a table, without a call of the collator for each value (idea 3).
 
 A collator compares in levels: first all the letters, then, if those tie, their accents, and then their case. In most
-languages each ASCII character has a weight of its own at each level, whatever stands beside it. So a level of a whole
-column is one `bytes.translate`, and a key is its levels end to end:
+languages each ASCII character has a weight of its own at each level, whatever stands beside it. So one call of
+`bytes.translate` weighs a whole column at one level, and a key is its levels end to end:
 
     text    letters     case
     "aB"    a b 0       lower upper 0
     "Ab"    a b 0       upper lower 0
     "abc"   a b c       lower lower lower
 
-A sort does not even make whole keys. It weighs the first eight bytes, and goes on only with the rows that tie.
+A sort does not even build whole keys. It weighs the first eight bytes, and goes on only with the rows that tie.
 
-These keys cannot be compared with ICU's. The few values that the table does not cover are placed among the others by
-binary search, with the collator.
+A value with any other character is *uncovered*. The table's keys cannot be compared with ICU's. So if a few values are
+uncovered, a binary search with the collator places each among the others. If many are, all values get ICU's keys.
 """
 
 from bisect import bisect_left
@@ -28,35 +28,45 @@ from minidb.kernel.guard import Hold, check_interrupts, paced
 from minidb.kernel.types.collation import Collation, collator
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 from minidb.kernel.types.keys import bytes_as_words
-from minidb.kernel.types.sorting import Word, order_by_words, words_of
+from minidb.kernel.types.sorting import KeyPart, key_parts_of, prefix_sort
 
 PRINTABLE = [chr(code) for code in range(0x20, 0x7F)]
 UNCOVERED = 0xFF
-"""The weight of every other byte, but for the zeros that pad a packed value."""
+"""The weight of every byte that is not printable ASCII, except for the zeros that pad a packed value."""
 _STEP_ROWS = 4096  # few enough to stay in the processor's cache
-_MERGE_COST = 64  # besides its searches, in calls of the collator
-_LEVEL_END = b"\1"  # in ICU's keys
+_MERGE_COST = 64  # the fixed cost of `_merge`, counted in calls of the collator
+_LEVEL_END = b"\1"  # the byte between two levels of one of ICU's keys
 
 
 @frozen
 class AsciiWeights:
     collation: Collation
     levels: tuple[bytes, ...]
-    """For each level, the weight of each byte."""
+    """For each level, a table of the weight of each byte."""
 
     def comparable(self, texts: Array) -> Array:
-        """An array whose `<` and `==` are the collation's. Those of two calls cannot be compared with each other."""
+        """Return an array whose `<` and `==` are the collation's. The arrays of two calls cannot be compared.
+
+        >>> from minidb.kernel.types.collation import find_collation
+        >>> ascii_weights(find_collation("en_US")).comparable(np.array([b"B", b"a", b"b"])).argsort()
+        array([1, 2, 0])
+        """
         # In the ascii-weights lab, students write the rest of this block.
         uncovered = _uncovered(texts)
-        return self._with_others(texts, uncovered) if len(uncovered) else self._translate(_packed(texts))
+        if len(uncovered):
+            return self._with_others(texts, uncovered)
+        return self._translate(_packed(texts))
 
-    def words(self, texts: Array) -> list[Word]:
-        """The same keys for a sort, which reads only as much of each as it needs."""
+    def key_parts(self, texts: Array) -> list[KeyPart]:
+        """Return the same keys in the form that a sort takes. It weighs only as much of each as it needs."""
         # In the ascii-weights lab, students write the rest of this block, in place of making whole keys.
         uncovered = _uncovered(texts)
-        return words_of(self._with_others(texts, uncovered)) if len(uncovered) else self._weighed(texts)
+        if len(uncovered):
+            return key_parts_of(self._with_others(texts, uncovered))
+        return self._weighed(texts)
 
     def _translate(self, texts: Array) -> Array:
+        """Build whole keys. Each level is a column of a grid, and a row of the grid is then viewed as one string."""
         _working = Hold(len(self.levels) * texts.nbytes)
         keys = np.empty((len(texts), len(self.levels)), texts.dtype)
         for rows in _steps(len(texts)):
@@ -65,44 +75,61 @@ class AsciiWeights:
                 keys[rows, level] = np.frombuffer(data.translate(table), texts.dtype)
         return keys.view(f"S{len(self.levels) * texts.itemsize}")[:, 0]
 
-    def _weighed(self, texts: Array) -> list[Word]:
+    def _weighed(self, texts: Array) -> list[KeyPart]:
         stored = bytes_as_words(_packed(texts))
-        return [Word(word, weights=table) for table in self.levels for word in stored]
+        return [KeyPart(words, weights=table) for table in self.levels for words in stored]
 
     def _with_others(self, texts: Array, uncovered: Array) -> Array:
-        """A search takes a call of the collator for each halving, and a key takes just one."""
-        is_few = _MERGE_COST + len(uncovered) * len(texts).bit_length() <= len(texts)
-        return self._merge(texts, uncovered) if is_few else self.collation.sort_keys(texts)
+        """Choose the way with fewer calls of the collator: one for each step of each search, or one for each key."""
+        search_calls = _MERGE_COST + len(uncovered) * len(texts).bit_length()
+        if search_calls <= len(texts):
+            return self._merge(texts, uncovered)
+        return self.collation.sort_keys(texts)
 
     def _merge(self, texts: Array, uncovered: Array) -> Array:
-        """Number the covered values 1, 3, 5 and so on. Each other one equals one of them, or falls in a gap."""
-        _working, words = Hold(40 * len(texts)), self._weighed(texts)
+        """Number the covered values 1, 3, 5 and so on. An uncovered one equals one of them, or gets the gap's number.
+
+        >>> from minidb.kernel.types.collation import find_collation
+        >>> texts = np.array([b"tea", "café".encode(), b"ale"])
+        >>> ascii_weights(find_collation("en_US"))._merge(texts, np.array([1]))
+        array([3, 2, 1])
+        """
+        _working = Hold(40 * len(texts))
+        parts = self._weighed(texts)
         numbers = np.ones(len(texts), np.int64)
         numbers[uncovered] = 0
-        order = order_by_words(words, len(texts))
-        in_order = order[numbers[order] > 0]
-        is_new = _starts_run(words, in_order)
-        numbers[in_order], fences = 2 * np.cumsum(is_new) - 1, in_order[is_new]
-        numbers[uncovered] = places = [self._place(texts[row].decode(), texts, fences) for row in paced(uncovered, 256)]
-        if len(set(places)) < len(places):  # those that share a gap need an order among themselves
+        order = prefix_sort(parts, len(texts))
+        covered_in_order = order[numbers[order] > 0]
+        is_new = _starts_run(parts, covered_in_order)
+        numbers[covered_in_order] = 2 * np.cumsum(is_new) - 1
+
+        separators = covered_in_order[is_new]
+        places = [self._place(texts[row].decode(), texts, separators) for row in paced(uncovered, 256)]
+        numbers[uncovered] = places
+        if len(set(places)) < len(places):  # values that share a gap also need an order among themselves
             in_gaps = uncovered[numbers[uncovered] % 2 == 0]
             numbers <<= 32
             numbers[in_gaps] += _ranks(self.collation.sort_keys(texts[in_gaps]))
         return numbers
 
-    def _place(self, text: str, texts: Array, fences: Array) -> int:
+    def _place(self, text: str, texts: Array, separators: Array) -> int:
+        """Find the number of an uncovered text. `separators` has a row for each distinct covered value, in order."""
         compare = collator(self.collation.locale).compare
 
         def side_of(row: int) -> int:
             other = texts[row].decode()
-            return int(compare(other, text) or (self.collation.is_deterministic and (other > text) - (other < text)))
+            side = int(compare(other, text))
+            if side == 0 and self.collation.is_deterministic:
+                return int(other > text) - int(other < text)
+            return side
 
-        place = bisect_left(fences, 0, key=side_of)
-        return int(2 * place + (place < len(fences) and side_of(fences[place]) == 0))
+        place = bisect_left(separators, 0, key=side_of)
+        is_equal = place < len(separators) and side_of(separators[place]) == 0
+        return int(2 * place + is_equal)
 
 
 def ascii_weights(collation: Collation) -> AsciiWeights | None:
-    """The table, or None if it must stand aside.
+    """Return the collation's table, or None if no table can give its order.
 
     >>> from minidb.kernel.types.collation import find_collation
     >>> [ascii_weights(find_collation(name)) is not None for name in ("en_US", "cs_CZ", "en-u-kn-x-icu")]
@@ -115,10 +142,10 @@ def ascii_weights(collation: Collation) -> AsciiWeights | None:
 
 @cache
 def _derived(locale: str, is_deterministic: bool) -> AsciiWeights | None:
-    """Ask the collator about each character, and then see whether that predicts its order for every two.
+    """Ask the collator about each character, and then test whether that predicts its order for every two characters.
 
-    It does not where punctuation is ignored, or digits count as numbers, or letters join, as the Czech "ch" does.
-    Three may join where no two do, so the collator is also asked which strings it has rules for.
+    The test fails where punctuation is ignored, where digits count as numbers, and where letters join, as "ch" does in
+    Czech. Three letters may join where no two do, so the collator is also asked which strings it has rules for.
     """
     # In the ascii-weights lab, students write the rest of this block.
     tailored: Sequence[str] = collator(locale).getTailoredSet(None)
@@ -127,23 +154,28 @@ def _derived(locale: str, is_deterministic: bool) -> AsciiWeights | None:
     by_comparing = sorted(PRINTABLE, key=cmp_to_key(collator(locale).compare))
     if by_comparing != sorted(PRINTABLE, key=collator(locale).getSortKey):
         return None  # ICU contradicts itself where digits are moved after letters, and `_place` relies on `compare`
+
     keys = [[*collator(locale).getSortKey(character).split(_LEVEL_END), character] for character in PRINTABLE]
     depths = range(1, len(keys[0]) + is_deterministic)  # the last is the character itself, which breaks ties
-    levels = dict.fromkeys(_table([tuple(key[:depth]) for key in keys]) for depth in depths)  # without repeats
-    weights = AsciiWeights(Collation(locale, locale, is_deterministic), tuple(levels))
+    tables = [_table([tuple(key[:depth]) for key in keys]) for depth in depths]
+    levels = tuple(dict.fromkeys(tables))  # a level that repeats an earlier one would decide nothing
+    weights = AsciiWeights(Collation(locale, locale, is_deterministic), levels)
+
     pairs = bytes_array(["".join(pair).encode() for pair in product(["", *PRINTABLE], repeat=2)])
-    return weights if (_ranks(weights.comparable(pairs)) == _ranks(weights.collation.sort_keys(pairs))).all() else None
+    predicted = _ranks(weights.comparable(pairs))
+    actual = _ranks(weights.collation.sort_keys(pairs))
+    return weights if (predicted == actual).all() else None
 
 
 def _table(keys: Sequence[Any]) -> bytes:
-    """For `bytes.translate`: each printable character weighs what its key ranks."""
+    """Make a table for `bytes.translate`, in which the weight of each printable character is the rank of its key."""
     distinct = sorted(set(keys))
     weights = {0: 0} | {ord(character): distinct.index(key) + 1 for character, key in zip(PRINTABLE, keys, strict=True)}
     return bytes(weights.get(byte, UNCOVERED) for byte in range(256))
 
 
 def _packed(texts: Array) -> Array:
-    """A value that is too long to pack counts as uncovered."""
+    """Pack a column of objects. A value that is too long for that is replaced by one that counts as uncovered."""
     if not texts.dtype.hasobject:
         return texts
     return bytes_array([text if len(text) <= MAX_PACKED_BYTES else bytes([UNCOVERED]) for text in paced(texts)])
@@ -156,7 +188,7 @@ def _steps(count: int) -> Iterator[slice]:
 
 
 def _uncovered(texts: Array) -> Array:
-    r"""The positions of the texts that are not all printable ASCII.
+    r"""Return the positions of the texts that are not all printable ASCII.
 
     >>> _uncovered(np.array([b"tea", "café".encode(), b"", b"a\tb"]))
     array([1, 3])
@@ -171,24 +203,30 @@ def _uncovered(texts: Array) -> Array:
 
 
 def _ranks(keys: Array) -> Array:
-    """
+    """Number the distinct keys 1, 2, 3 and so on, in their order.
+
     >>> _ranks(np.array([b"pear", b"fig", b"pear"]))
     array([2, 1, 2])
     """
-    words, ranks = words_of(keys), np.empty(len(keys), np.int64)
-    order = order_by_words(words, len(keys))
-    ranks[order] = np.cumsum(_starts_run(words, order))
+    parts = key_parts_of(keys)
+    order = prefix_sort(parts, len(keys))
+    ranks = np.empty(len(keys), np.int64)
+    ranks[order] = np.cumsum(_starts_run(parts, order))
     return ranks
 
 
-def _starts_run(words: Sequence[Word], order: Array) -> Array:
-    """Which keys, taken in that order, differ from the one before. Most neighbours differ in their first word."""
-    first = words[0].of(order)
+def _starts_run(parts: Sequence[KeyPart], order: Array) -> Array:
+    """Say which keys, taken in that order, differ from the one before. Most differ in their first word already.
+
+    >>> _starts_run(key_parts_of(np.array([b"fig", b"pear", b"fig"])), np.array([0, 2, 1]))
+    array([ True, False,  True])
+    """
+    first = parts[0].of(order)
     repeats = (first[1:] == first[:-1]).nonzero()[0] + 1
-    for word in paced(words[1:], 1):
+    for part in paced(parts[1:], 1):
         if not len(repeats):
             break
-        repeats = repeats[word.of(order[repeats]) == word.of(order[repeats - 1])]
+        repeats = repeats[part.of(order[repeats]) == part.of(order[repeats - 1])]
     is_new = np.ones(len(order), bool)
     is_new[repeats] = False
     return is_new

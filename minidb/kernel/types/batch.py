@@ -1,10 +1,23 @@
 """A batch: some thousands of rows, which is what one operator hands to the next.
 
-A batch is *borrowed*. It may be a view of a worker's ring that is about to be reused, so it is valid only until
-the next one is requested. Whoever keeps rows for longer calls `copy`.
+The plain batch is `Columns`. The other kinds are views of it, which copy nothing until a column is read. So a filter or
+a join only says which rows it chose, and a column that nobody reads is never copied:
 
-This is also where memory is counted. A batch that comes from `copy`, `kept` or `combine` counts against the running
-statement for as long as it lives, so an operator that keeps rows does no accounting of its own.
+    Selection   some rows of a batch        (a filter)
+    Picked      some columns of a batch     (a projection)
+    Beside      two batches side by side    (a join)
+
+>>> import numpy as np
+>>> from minidb.kernel.types.integers import INTEGER
+>>> batch = Columns([INTEGER.column([1, 2, 3]), INTEGER.column([10, 20, 30])], 3)
+>>> Picked(batch[np.array([2, 0])], [1]).column(0).to_list()
+[30, 10]
+
+A batch is *borrowed*. It may be a view of a worker's ring buffer, which is about to be reused. So it is valid only
+until the next batch is requested, and an operator that keeps rows for longer calls `copy`.
+
+This is also where memory is counted. A batch from `copy`, `kept` or `combine` counts against the running statement for
+as long as it lives, so an operator that keeps rows does no accounting of its own.
 """
 
 from __future__ import annotations
@@ -59,24 +72,29 @@ class Batch(ABC):
         return Selection(self, rows)
 
     def copy(self) -> Batch:
+        """Return the same rows in a batch that stays valid."""
         return _counted((self.column(index).copy() for index in range(self.width)), len(self))
 
     def kept(self) -> Batch:
-        """`copy` for a batch that does not expire. It lets go of the rows that it was selected from."""
+        """Like `copy`, for a batch that is not borrowed. The result no longer refers to the batch's source."""
         columns = map(self.column, range(self.width))
-        # An array of objects may be counted already, until it is dropped. Its copy shares the objects.
+        # An array of objects may be counted already, for as long as it lives. So copy it, which shares the objects.
         return _counted((column if column.is_packed else column.copy() for column in columns), len(self))
 
     def split(self, size: int = BATCH_ROWS) -> Iterator[Batch]:
-        """The same rows, in batches of at most `size`."""
+        """Yield the rows in batches of at most `size`."""
         for start in range(0, len(self), size):
             yield self if len(self) <= size else self[start : start + size]
 
     def split_evenly(self) -> Iterator[Batch]:
-        """The same rows, in batches that are small in bytes too. A join may repeat a 10 MB value in every row."""
-        read = Columns(self.columns, len(self))
-        runs = even_runs(read.items, 2 * BATCH_ROWS) if read.items and read.length > 1 else []
-        yield from (read[run] for run in runs) if len(runs) > 1 else [read]
+        """Yield the rows in batches that are small in bytes too. A join may repeat a 10 MB value in every row."""
+        whole = Columns(self.columns, len(self))
+        runs = even_runs(whole.items, 2 * BATCH_ROWS) if whole.items and whole.length > 1 else []
+        if len(runs) <= 1:
+            yield whole
+            return
+        for run in runs:
+            yield whole[run]
 
 
 @frozen(eq=False)
@@ -209,15 +227,19 @@ def combine(batches: Sequence[Batch]) -> Batch:
 
 
 def stacked(batches: Sequence[Batch]) -> Batch:
-    """`combine` for batches that are kept already, so that a lone one needs no copy."""
+    """Like `combine`, for batches that are not borrowed. A single batch then needs no copy."""
     return combine(batches) if len(batches) > 1 else batches[0]
 
 
 def _counted(columns: Iterable[Column], length: int) -> Batch:
-    items, hold, size = [], Hold(), _OVERHEAD_BYTES
+    """Build a batch that counts against the statement's memory. A large column is counted before the next is made."""
+    items = []
+    hold = Hold()
+    size = _OVERHEAD_BYTES
     for column in columns:
         items.append(column)
-        if (size := size + column.size + _OVERHEAD_BYTES) > hold.size + STEP_BYTES:  # before the next one is made
+        size += column.size + _OVERHEAD_BYTES
+        if size > hold.size + STEP_BYTES:
             hold.resize(size)
     hold.resize(size)
     return Columns(items, length, hold)

@@ -1,4 +1,8 @@
-"""boolean."""
+"""The type boolean. Its third truth value, unknown, is simply NULL.
+
+>>> BOOLEAN.parse("Yes"), BOOLEAN.format(True)
+(True, 't')
+"""
 
 import numpy as np
 
@@ -13,7 +17,7 @@ class BooleanType(FixedWidthType):
     category = Category.BOOLEAN
 
     def parse(self, text: str) -> bool:
-        """Any beginning of a word will do, if it leaves no doubt: `t` and `of`, but not `o`."""
+        """Any prefix of a word is enough if it has only one meaning. So `t` and `of` are, but `o` is not."""
         beginning = text.strip(" \t\n\r\f\v").lower()
         meanings = {meaning for word, meaning in _WORDS.items() if word.startswith(beginning)}
         if len(meanings) != 1:

@@ -1,11 +1,17 @@
 """Collations: the order of text, which differs from one language to the next.
 
-A collation turns each string into a *sort key*, a byte string whose plain order is the language's order. Building
-keys is the general road, and it costs a call for each value. The C collation's order is the order of the stored
-bytes, so there the keys are wasted work, and the planner leaves them out (idea 2).
+A collation turns each string into a *sort key*, which is a byte string whose plain order is the language's order. The
+ICU library knows the rules of each language, and its *collator* makes the keys. That is the slow path, because it costs
+a call for each value. The order of the C collation is the order of the stored bytes. There the keys would be wasted
+work, so the planner leaves them out (idea 2).
 
-A *deterministic* collation holds two strings equal only if their bytes are. The others may ignore case or accents,
-and so have a say in `=` as well as in `<`.
+A *deterministic* collation holds two strings equal only if their bytes are equal. The others may ignore case or
+accents, and so they decide `=` as well as `<`.
+
+>>> sorted(["zon", "år", "apa"], key=find_collation("sv_SE").key_function())
+['apa', 'zon', 'år']
+>>> sorted(["zon", "år", "apa"], key=find_collation("en_US").key_function())
+['apa', 'år', 'zon']
 """
 
 import re
@@ -34,11 +40,11 @@ class Collation:
     """The language tag that ICU knows it by, or None for byte order."""
     is_deterministic: bool = True
     is_default: bool = False
-    """Whether the text has it only from its database. It then gives way to any other that it meets."""
+    """Whether the text has this collation only because its database does. Any other collation then wins over it."""
     oid: int | None = None
-    """Only one from CREATE COLLATION has one."""
+    """The oid of a collation that CREATE COLLATION made."""
     encoding: Encoding | None = field(default=None, eq=False)
-    """What the text is stored in, if that is known. As in MySQL, it follows the collation through expressions."""
+    """The encoding in which the text is stored, if that is known. It follows the collation through expressions."""
     own_key: Callable[[str], bytes] | None = None
     """An extension's collation makes its keys without ICU."""
     is_c_utf8: bool = False
@@ -50,20 +56,16 @@ class Collation:
         return self.locale is None
 
     @property
-    def has_only_ascii_letters(self) -> bool:
-        return self.is_c and not self.is_c_utf8
-
-    @property
     def ignores_trailing_spaces(self) -> bool:
         return self.name in PAD_SPACE
 
     @property
     def equality(self) -> str | None:
-        """Collations that agree on this agree on which strings are equal."""
+        """Two collations with the same value here agree on which strings are equal."""
         return None if self.is_deterministic else f"{self.locale}, pad space: {self.ignores_trailing_spaces}"
 
     def sort_keys(self, texts: Array) -> Array:
-        """A key for each UTF-8 string.
+        """Return a sort key for each UTF-8 string. This is the slow path.
 
         >>> find_collation("de_DE").sort_keys(bytes_array(["Zebra".encode(), "Äpfel".encode()])).argsort()
         array([1, 0])
@@ -73,9 +75,12 @@ class Collation:
         return bytes_array(gathered(key_of(text.decode()) for text in paced(texts)))
 
     def key_function(self) -> Callable[[str], bytes]:
-        if self.own_key or self.locale is None:
-            return self.own_key or str.encode
-        icu_key = collator(self.locale).getSortKey  # it ends in a zero byte, and has no other
+        """Return the function that gives the sort key of one string."""
+        if self.own_key:
+            return self.own_key
+        if self.locale is None:
+            return str.encode
+        icu_key = collator(self.locale).getSortKey  # such a key ends in a zero byte, and has no other
         if self.is_deterministic:  # strings that the language holds equal are ordered by their bytes
             return lambda text: icu_key(text) + text.encode() if text else icu_key(text)[:-1]
         return lambda text: icu_key(text)[:-1]
@@ -83,9 +88,9 @@ class Collation:
 
 C = Collation("C")
 DEFAULT = Collation("default", is_default=True)
-"""What a literal has. The planner puts the current database's collation in its place."""
+"""The collation of a literal. The planner puts the current database's collation in its place."""
 STANDARD = Collation("C", is_default=True, encoding=UTF8)
-"""That of a database which asks for nothing else."""
+"""The collation of a database that asks for no other."""
 ADDED_COLLATIONS: dict[str, Collation] = {}
 """Extension point: collations that every database has, besides those that ICU names."""
 PAD_SPACE: set[str] = set()
@@ -95,21 +100,19 @@ OTHER_COLLATORS: dict[str, Any] = {}
 
 
 def find_collation(name: str) -> Collation:
-    """One of those that every database has."""
+    """Find one of the collations that every database has."""
     if name == DEFAULT.name:
         return DEFAULT
     if name in ADDED_COLLATIONS:
         return ADDED_COLLATIONS[name]
     if name in C_NAMES:
         return Collation(name, is_c_utf8=name in C_UTF8_NAMES)
-    if system := SYSTEM_NAME.fullmatch(name):
-        locale = "-".join(system.groups())
-    else:
-        locale = tagged[1] if (tagged := _ICU_NAME.fullmatch(name)) else ""
-    if not (locale and is_known_locale(locale)):
+    match = SYSTEM_NAME.fullmatch(name) or _ICU_NAME.fullmatch(name)
+    locale = "-".join(match.groups()) if match else None
+    if locale is None or not is_known_locale(locale):
         hint = 'Names look like "C", "sv_SE" or "de-DE-x-icu", and need their double quotes.'
         raise SqlError(SqlState.UNDEFINED_OBJECT, f'collation "{name}" does not exist', hint=hint)
-    collator(locale)  # for its error, if an option is wrong
+    collator(locale)  # this raises an error if one of the locale's options is wrong
     return Collation(name, locale)
 
 

@@ -1,9 +1,19 @@
 """A column: many values of one type, in one NumPy array.
 
-Python is slow for each step it takes and NumPy is fast for each value, so the engine takes one step for a whole
-column. A column is *packed* when every value has the same width: numbers as machine words, text as zero-padded
-bytes. Values that do not fit, such as a 10 MB string, make it a column of Python objects, which is slower but
-never widens the neighbours.
+Python is slow for each step that it takes, and NumPy is fast for each value. So the batch executor takes one step for a
+whole column. NULLs are marked in a second array:
+
+    values   [ 7     7     9   ]
+    nulls    [False True  False]       stands for 7, NULL, 9
+
+A column is *packed* when every value has the same width. Numbers are then machine words, and text is bytes that are
+padded with zeros. A value that does not fit, such as a 10 MB string, makes it a column of Python objects. That is
+slower, but the large value does not widen its neighbours.
+
+>>> from minidb.kernel.types.text import TEXT
+>>> column = TEXT.column(["heap", None, "B+tree"])
+>>> column.values.dtype, column[np.array([2, 1])].to_list()
+(dtype('S6'), ['B+tree', None])
 """
 
 from __future__ import annotations
@@ -39,7 +49,7 @@ class Column:
     nulls: Array | None = None
     """True where a row is NULL. `values` holds some valid but meaningless value there."""
     scale: int = 0
-    """For packed numerics, how many digits follow the point."""
+    """For a type that `has_scale`, how many digits of each packed value follow the decimal point."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -56,7 +66,7 @@ class Column:
 
     @property
     def is_constant(self) -> bool:
-        """Whether this came from `repeat`, so that a function may look at the first row alone."""
+        """Whether this column came from `repeat`. A function then needs to look only at the first row."""
         return self.values.strides == (0,) and len(self) > 0 and (self.nulls is None or self.nulls.strides == (0,))
 
     @property
@@ -73,7 +83,7 @@ class Column:
         return np.zeros(len(self), bool) if self.nulls is None else self.nulls
 
     def to_list(self) -> list[Any]:
-        """The rows as single values of the type, with None for NULL."""
+        """Return the rows as single values of the type, with None for NULL."""
         return self.with_none(self.type.decode(self))
 
     def with_none(self, items: list[Any]) -> list[Any]:
@@ -84,7 +94,12 @@ class Column:
         return items
 
     def repeat(self, count: int) -> Column:
-        """The first row `count` times over. This takes no memory: the array's stride is zero."""
+        """Return the first row `count` times over. This takes no memory, because the step from row to row is 0 bytes.
+
+        >>> from minidb.kernel.types.integers import INTEGER
+        >>> INTEGER.column([7]).repeat(1000).values.strides
+        (0,)
+        """
         nulls = None if self.nulls is None else _repeated(self.nulls, count)
         return Column(self.type, _repeated(self.values, count), nulls, self.scale)
 
@@ -92,20 +107,32 @@ class Column:
         return Column(self.type, self.values.copy(), None if self.nulls is None else self.nulls.copy(), self.scale)
 
     def spread(self, present: Array) -> Column:
-        """Move the rows to where `present` is true, and make the rows between them NULL."""
+        """Move the rows to where `present` is true, and make the rows between them NULL.
+
+        >>> from minidb.kernel.types.integers import INTEGER
+        >>> INTEGER.column([7, 9]).spread(np.array([True, False, True])).to_list()
+        [7, None, 9]
+        """
         if not len(self):
             return self.type.column([None]).repeat(len(present))
-        moved = self[np.maximum(np.cumsum(present) - 1, 0)]
+        source_rows = np.maximum(np.cumsum(present) - 1, 0)
+        moved = self[source_rows]
         return Column(self.type, moved.values, moved.null_mask() | ~present, self.scale)
 
 
 def concatenate(columns: Sequence[Column]) -> Column:
-    """Copy columns of one type end to end, into a form that is wide enough for all of them."""
+    """Copy columns of one type end to end. If some are packed and others are not, all are unpacked first.
+
+    >>> from minidb.kernel.types.text import TEXT
+    >>> concatenate([TEXT.column(["a"]), TEXT.column([None, "wider"])]).to_list()
+    ['a', None, 'wider']
+    """
     sql_type = columns[0].type
-    telling = [column for column in columns if len(column) and not column.is_all_null] or [columns[0]]
-    if len({(column.is_packed, column.scale) for column in telling}) > 1:
+    # A column of NULLs has no real values, so it has no say in the form of the result.
+    with_values = [column for column in columns if len(column) and not column.is_all_null] or [columns[0]]
+    if len({(column.is_packed, column.scale) for column in with_values}) > 1:
         return concatenate([sql_type.unpack(column) for column in columns])
-    model = telling[0]
+    model = with_values[0]
     arrays = [
         column.values if column.is_packed == model.is_packed else _filler(model, len(column)) for column in columns
     ]
@@ -115,7 +142,7 @@ def concatenate(columns: Sequence[Column]) -> Column:
 
 
 def even_runs(columns: Sequence[Column], most_rows: int) -> list[slice]:
-    """Cut some rows into runs with about a megabyte of objects at most, or a single larger row.
+    """Cut rows into runs that each hold about a megabyte of objects at most. A larger row is a run by itself.
 
     >>> from minidb.kernel.types.text import TEXT
     >>> even_runs([TEXT.column(["a", "b", "c", "x" * 10**7, "d"])], most_rows=2)
@@ -123,10 +150,13 @@ def even_runs(columns: Sequence[Column], most_rows: int) -> list[slice]:
     """
     count = len(columns[0])
     cuts = {*range(0, count, most_rows), count}
-    if sizes := [np.fromiter(_object_sizes(column), np.int64, count) for column in columns if not column.is_packed]:
+    sizes = [np.fromiter(_object_sizes(column), np.int64, count) for column in columns if not column.is_packed]
+    if sizes:
         row_sizes = np.sum(sizes, 0)
-        crossing = np.flatnonzero(np.diff(row_sizes.cumsum() // STEP_BYTES, prepend=0))
-        cuts.update(crossing.tolist(), (crossing[row_sizes[crossing] > STEP_BYTES] + 1).tolist())
+        megabytes_so_far = row_sizes.cumsum() // STEP_BYTES
+        crossing = np.flatnonzero(np.diff(megabytes_so_far, prepend=0))  # the rows that begin another megabyte
+        huge = crossing[row_sizes[crossing] > STEP_BYTES]
+        cuts.update(crossing.tolist(), (huge + 1).tolist())
     return [slice(*ends) for ends in pairwise(sorted(cuts))]
 
 
@@ -141,14 +171,14 @@ def _repeated(array: Array, count: int) -> Array:
 
 
 def _filler(model: Column, count: int) -> Array:
-    """Values in the form of `model`, to stand under `count` NULLs."""
+    """Return values in the form of `model`, to fill the places of `count` NULLs."""
     if model.is_packed:
         return np.zeros(count, model.values.dtype)
     return object_array([model.type.unpack(model.type.column([None])).values[0]] * count)
 
 
 def object_array(items: Sequence[Any]) -> Array:
-    """An array of exactly these objects. `np.array` would look inside them."""
+    """Return an array of exactly these objects. `np.array` would look inside them for more dimensions."""
     return np.fromiter(items, object, len(items))
 
 

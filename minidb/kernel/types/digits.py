@@ -1,7 +1,13 @@
-"""Integers to decimal digits and back, a whole column at a time.
+"""Integers to decimal digits and back, a whole column at a time (idea 4).
 
-Both directions treat an array of strings as a grid of bytes with a row for each value. Python loops over the few
-places of a number, and NumPy over the many rows. A `scale` puts a point before the last digits, for numerics.
+Both directions treat an array of strings as a grid of bytes, with a row for each value. Python loops over the few
+decimal places, and NumPy loops over the many rows. To print, fill the grid and then drop the leading zeros:
+
+      42         0 0 4 2         4 2
+    1250   ->    1 2 5 0   ->    1 2 5 0
+      -7         0 0 0 7         - 7
+
+A `scale` puts a decimal point before the last digits, which the type numeric needs.
 """
 
 from functools import cache
@@ -13,12 +19,12 @@ from minidb.kernel.types.column import Array
 SAFE_DIGITS = 18
 """Every number of this many digits fits an int64."""
 FEW_VALUES = 16
-"""For so few, Python's own steps take less time than NumPy's calls."""
+"""For so few values, a loop in Python takes less time than NumPy's calls."""
 INT64_MAX = 2**63 - 1
 
 
 def bounds(values: Array) -> tuple[int, int]:
-    """The least and greatest, as Python's integers, with which one can test an operation for overflow."""
+    """Return the least and the greatest value. They are Python integers, so arithmetic on them cannot overflow."""
     if not len(values):
         return 0, 0
     if values.strides == (0,) or len(values) == 1:
@@ -27,13 +33,13 @@ def bounds(values: Array) -> tuple[int, int]:
 
 
 def magnitude(values: Array) -> int:
-    """The greatest distance from zero."""
+    """Return the greatest absolute value."""
     least, greatest = bounds(values)
     return max(-least, greatest)
 
 
 def format_digits(values: Array, scale: int = 0) -> Array:
-    """Each integer as text.
+    """Return each integer as text.
 
     >>> format_digits(np.array([7, -1250, 30]), scale=2).tolist()
     [b'0.07', b'-12.50', b'0.30']
@@ -46,7 +52,7 @@ def format_digits(values: Array, scale: int = 0) -> Array:
     values = values.astype(np.int64)
     negative = values < 0
     signed = bool(negative.any())
-    sizes = (np.abs(values) if signed else values).view(np.uint64)  # unsigned, so that the least bigint has one
+    sizes = (np.abs(values) if signed else values).view(np.uint64)  # only an unsigned type can hold 2**63
     fewest, most = (max(len(str(size)), scale + 1) for size in bounds(sizes))
     grid = _digit_grid(sizes, most + signed)
     if scale:
@@ -60,18 +66,19 @@ def format_digits(values: Array, scale: int = 0) -> Array:
 
 
 def _as_strings(grid: Array) -> Array:
+    """View each row of a grid of bytes as one string."""
     return grid.view(f"S{grid.shape[1]}")[:, 0]
 
 
 @cache
 def _four_digits() -> Array:
-    """The text of 0000 to 9999, each as one 32-bit word."""
+    """Return the texts 0000 to 9999, each as one 32-bit word."""
     digits: Array = np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10 + ord("0")
     return digits.astype(np.uint8).view(np.uint32).ravel()
 
 
 def _digit_grid(sizes: Array, width: int) -> Array:
-    """`width` digits for each number. A table gives four at a time, which saves three divisions in four.
+    """Return `width` digits for each number. A table gives four at a time, which saves three divisions in four.
 
     >>> _as_strings(_digit_grid(np.array([42, 123456], np.uint64), 6)).tolist()
     [b'000042', b'123456']
@@ -106,7 +113,9 @@ def _shift_left(grid: Array, distances: Array, negative: Array | None) -> Array:
 
 
 def parse_digits(texts: Array) -> tuple[Array, Array] | None:
-    """Each text's digits as an integer, and how many follow its point. None unless all are plain and short.
+    """Return each text's digits as an integer, and how many of them follow its point.
+
+    The result is None unless every text is short, and is only digits with perhaps a minus sign and a point.
 
     >>> parse_digits(np.array([b"12", b"-0.25"]))
     (array([ 12, -25]), array([0, 2], dtype=uint8))
@@ -120,13 +129,14 @@ def parse_digits(texts: Array) -> tuple[Array, Array] | None:
     width = int(lengths.max(initial=0))
     if not 0 < width <= SAFE_DIGITS + 2:  # with a sign and a point
         return None
+    # Transpose the grid, so that the first characters of all texts lie side by side, then the second, and so on.
     places = texts.astype(f"S{width}").view(np.uint8).reshape(-1, width).T.copy()
     values = np.zeros(len(texts), np.int64)
     digit_counts, point_counts, scales = np.zeros((3, len(texts)), np.uint8)
     for characters in places:
         digits = characters - ord("0")  # other characters wrap around to 10 or more
         is_digit = digits < 10
-        values *= is_digit * np.uint8(9) + 1
+        values *= is_digit * np.uint8(9) + 1  # by 10 where there is a digit, and otherwise by 1
         values += digits * is_digit
         digit_counts += is_digit
         scales += is_digit * point_counts

@@ -1,4 +1,12 @@
-"""real and double precision: IEEE floats, except that NaN equals itself and is greater than everything else."""
+"""The types real and double precision, which are IEEE floats of 32 and 64 bits.
+
+SQL needs every two values to have an order, so that it can sort and group them. So unlike in Python, NaN equals itself,
+and it is greater than every other number. Most of this file is about reading and printing the same digits as
+PostgreSQL.
+
+>>> DOUBLE.format(DOUBLE.parse("1e15")), REAL.format(REAL.parse("0.1"))
+('1e+15', '0.1')
+"""
 
 import math
 import re
@@ -52,6 +60,7 @@ class FloatType(FixedWidthType):
         return value
 
     def parse_all(self, texts: Array) -> Column:
+        """Python's `float` reads plain decimal numbers. Anything else takes the slow path."""
         items = texts.tolist()
         if b"".join(items).translate(None, b"0123456789+-.eE"):
             return super().parse_all(texts)
@@ -61,7 +70,7 @@ class FloatType(FixedWidthType):
             return super().parse_all(texts)
         with np.errstate(over="ignore"):
             values = doubles.astype(self.dtype)
-        # `parse` has the last word near the ends of the range, and halfway between two reals.
+        # Ask `parse` about the values near the ends of the range, and about those halfway between two reals.
         doubtful = np.isinf(values) | (np.abs(values) <= np.finfo(self.dtype).tiny)
         doubtful |= (values != doubles) & (doubles.view(np.int64) % 2**29 == 2**28)
         asked = texts[doubtful].tolist()
@@ -70,7 +79,7 @@ class FloatType(FixedWidthType):
         return Column(self, values)
 
     def format(self, value: float) -> str:
-        """The fewest digits that can mean no other float.
+        """Return the fewest digits that can stand for no other float.
 
         >>> DOUBLE.format(0.1), DOUBLE.format(1e6), REAL.format(1e6), REAL.format(-0.0)
         ('0.1', '1000000', '1e+06', '-0')
@@ -86,7 +95,8 @@ class FloatType(FixedWidthType):
             return np.format_float_positional(number, trim="-")
         # The shortest digits of a large float may lie just halfway to its neighbour. PostgreSQL then prints more.
         while exponent > 0 and _is_halfway(text, number):
-            text = f"{value:.{len(text.partition('e')[0].lstrip('-').replace('.', ''))}e}"
+            digits = text.partition("e")[0].lstrip("-").replace(".", "")
+            text = f"{value:.{len(digits)}e}"  # one digit more
         return text
 
     def comparable(self, *columns: Column) -> list[Array]:
@@ -104,7 +114,10 @@ DOUBLE = FloatType("double precision", "float8", 701, np.dtype(np.float64))
 
 
 def _round_to_odd(text: str) -> float:
-    """A double that rounds to the same real as `text`. The nearest one may not, if it lies halfway between two."""
+    """Return a double that rounds to the same real as `text` does.
+
+    The nearest double may lie exactly halfway between two reals, and then round the wrong way. An odd one never does.
+    """
     value = float(text)
     if value == 0 or math.isinf(value) or value / math.ulp(value) % 2:
         return value
@@ -113,6 +126,7 @@ def _round_to_odd(text: str) -> float:
 
 
 def _is_halfway(text: str, number: np.floating) -> bool:
+    """Whether the text lies exactly halfway between the number and the next float."""
     mantissa, exponent = math.frexp(number)
     gap: float = 2.0 ** (exponent - 1 - np.finfo(number.dtype).nmant)
     error = abs(int(Decimal(text))) - abs(int(number))
@@ -122,13 +136,16 @@ def _is_halfway(text: str, number: np.floating) -> bool:
 
 
 def _ordered_bits(values: Array) -> Array:
-    """Integers in the order of the floats. A float is a sign and a size, and the size's bits are already in order.
+    """Return integers that are in SQL's order of the floats.
+
+    A float is a sign and a magnitude. The bits of the magnitude, read as an integer, are in order already.
 
     >>> _ordered_bits(np.array([np.nan, 0.0, -np.inf, -0.0, np.inf, -1.5])).argsort(kind="stable")
     array([2, 5, 1, 3, 4, 0])
     """
     with np.errstate(invalid="ignore"):  # widening a signalling NaN would warn
         bits = values.astype(np.float64).view(np.int64)
-    keys = (bits & INT64_MAX) * (bits >> 63 | 1)
+    signs = bits >> 63 | 1  # 1 or -1
+    keys = (bits & INT64_MAX) * signs
     keys[np.isnan(values)] = INT64_MAX
     return keys

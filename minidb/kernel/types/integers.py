@@ -1,4 +1,10 @@
-"""smallint, integer and bigint."""
+"""The types smallint, integer and bigint, which have 16, 32 and 64 bits.
+
+A single value is a Python `int`, which has no limit. So each type checks its own range.
+
+>>> SMALLINT.high, SMALLINT.holds(40_000), INTEGER.holds(40_000)
+(32767, False, True)
+"""
 
 import re
 from functools import cached_property
@@ -13,7 +19,7 @@ from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.wire import FixedWidthType, check_width
 
 BLANKS = " \t\n\r\f\v"
-"""What may stand around a number."""
+"""The characters that may stand before and after a number."""
 
 
 class IntegerType(FixedWidthType):
@@ -41,16 +47,19 @@ class IntegerType(FixedWidthType):
         return value
 
     def narrow(self, values: Array) -> Column:
-        """A column of integers that were worked out in a wider form, if they all fit."""
+        """Make a column of integers that were computed in a wider type. It is an error unless they all fit."""
         if not self.holds(*bounds(values)):
             raise self.out_of_range()
         return Column(self, values.astype(self.dtype, copy=False))
 
     def parse(self, text: str) -> int:
-        """Stricter than `int`, which also takes underscores and the digits of other scripts."""
-        if len(text) <= SAFE_DIGITS and text.isascii() and text.isdigit() and (value := int(text)) <= self.high:
-            return value
-        match = re.match(r"([+-]?)0*([0-9]{1,20})", stripped := text.strip(BLANKS))
+        """This is stricter than `int`, which also takes underscores and the digits of other scripts."""
+        if len(text) <= SAFE_DIGITS and text.isascii() and text.isdigit():  # the common case needs no pattern
+            value = int(text)
+            if value <= self.high:
+                return value
+        stripped = text.strip(BLANKS)
+        match = re.match(r"([+-]?)0*([0-9]{1,20})", stripped)
         if not match:
             raise self.invalid(text)
         value = int(match[1] + match[2])
@@ -64,6 +73,7 @@ class IntegerType(FixedWidthType):
         return str(value)
 
     def parse_all(self, texts: Array) -> Column:
+        """Plain digits are read as an array. Anything else takes the slow path, which also finds the errors."""
         match parse_digits(texts):
             case values, scales if not scales.any() and self.holds(*bounds(values)):
                 return Column(self, values.astype(self.dtype, copy=False))

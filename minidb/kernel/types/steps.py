@@ -1,4 +1,12 @@
-"""NumPy's slowest calls, cut into steps. One call cannot be cancelled, and on 20 million rows it takes seconds."""
+"""NumPy's slowest calls, cut into steps.
+
+Nothing can interrupt a call into C, and on 20 million rows one call takes seconds. Each function here gives the same
+result as a NumPy call. For a small array it simply makes that call. For a large array it works half a million rows at a
+time, and checks between the steps whether the statement has been cancelled.
+
+>>> taken(joined([np.array([30, 10]), np.array([20])]), np.array([1, 2]))
+array([10, 20])
+"""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -16,7 +24,7 @@ def taken(array: Array, rows: Array | slice) -> Array:
     """`array[rows]`."""
     if isinstance(rows, slice) or rows.dtype == bool:
         return array[rows]
-    if len(rows) <= STEP_ROWS:  # `take` is faster, but copies a view first
+    if len(rows) <= STEP_ROWS:  # `take` is faster, but it would first copy an array whose items are not side by side
         return array.take(rows) if array.flags.c_contiguous else array[rows]
     require(len(rows) * array.itemsize)
     result = np.empty(len(rows), array.dtype)
@@ -28,19 +36,24 @@ def taken(array: Array, rows: Array | slice) -> Array:
 
 def joined(arrays: Sequence[Array], dtype: np.dtype[Any] | None = None) -> Array:
     """`np.concatenate`. One wide string widens all the others, so the result may be far larger than its parts."""
-    if (count := sum(map(len, arrays))) <= STEP_ROWS:
+    count = sum(map(len, arrays))
+    if count <= STEP_ROWS:
         return np.concatenate(arrays, dtype=dtype)
     dtype = dtype or np.result_type(*{array.dtype for array in arrays})
     require(count * dtype.itemsize)
-    result, end = np.empty(count, dtype), 0
-    for part in (array[start : start + STEP_ROWS] for array in arrays for start in range(0, len(array), STEP_ROWS)):
-        check_interrupts()
-        result[end : (end := end + len(part))] = part
+    result = np.empty(count, dtype)
+    filled = 0
+    for array in arrays:
+        for start in range(0, len(array), STEP_ROWS):
+            check_interrupts()
+            part = array[start : start + STEP_ROWS]
+            result[filled : filled + len(part)] = part
+            filled += len(part)
     return result
 
 
 def argsort(numbers: Array) -> Array:
-    """`numbers.argsort()`. Many numbers are first parted into a lower and an upper half, as quicksort would do."""
+    """`numbers.argsort()`. A large array is first partitioned into a lower and an upper half, as in quicksort."""
     check_interrupts()
     if len(numbers) <= 8 * STEP_ROWS:
         return numbers.argsort()

@@ -1,4 +1,11 @@
-"""text, varchar and char. They stay UTF-8 bytes from the page to the wire, and are decoded only on demand."""
+r"""The type text.
+
+Text stays UTF-8 from the page to the wire, and is decoded only for a function that needs characters. The order of UTF-8
+bytes is also the order of their characters' code points, so comparing needs no decoding either.
+
+>>> TEXT.column(["Åre", "tea"]).values.tolist()
+[b'\xc3\x85re', b'tea']
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -25,13 +32,13 @@ class TextType(SqlType):
             items = [value.encode() for value in values]
         except UnicodeEncodeError as error:
             raise invalid_bytes(error.object[error.start].encode(errors="surrogatepass")) from None
-        if b"\0" in b"".join(items):  # packed text could not tell it from padding
+        if b"\0" in b"".join(items):  # in packed text, it could not be told from the padding
             raise invalid_bytes(b"\0")
         return Column(self, bytes_array(items))
 
     def decode(self, column: Column) -> list[str]:
         if not column.is_packed:
-            require(column.size)  # rows that share one value would each get their own
+            require(column.size)  # rows that share one object will each get a string of their own
         return [item.decode() for item in column.values.tolist()]
 
     def parse_all(self, texts: Array) -> Column:
@@ -59,9 +66,10 @@ UNKNOWN = UnknownType("unknown", "unknown", 705, np.dtype("S"))
 
 
 def match_bytes(texts: Array, start: bytes, rest_mask: int = 0) -> Array:
-    """Which packed texts begin with `start`, and have no bit of `rest_mask` in any byte after it.
+    """Say which packed texts begin with `start`, and have no bit of `rest_mask` in any byte after it.
 
-    NumPy compares strings byte by byte, so this looks at them as 64-bit words. A space is the one bit 0x20.
+    NumPy compares strings a byte at a time, so this views them as 64-bit words instead. The mask 0xFF allows nothing
+    after `start`. The mask in the example allows spaces, because a space is the single bit 0x20.
 
     >>> texts = np.array([b"AIR", b"AIR  ", b"AIRY", b"AI"])
     >>> match_bytes(texts, b"AIR").tolist(), match_bytes(texts, b"AIR", 0xFF - 0x20).tolist()

@@ -15,10 +15,9 @@ from minidb.features.dates.intervals import Interval
 from minidb.features.encodings.character_sets import LATIN1
 from minidb.features.python_values.conversions import objects_of, python_parameter
 from minidb.kernel.errors import SqlError
-from minidb.kernel.protocol.parameters import decode_parameter
 from minidb.kernel.protocol.requests import Format
 from minidb.kernel.protocol.rows import to_cells
-from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_parameter
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.names import BUILT_IN_TYPES, find_type
 

@@ -13,7 +13,7 @@ from minidb.kernel.types.ascii_weights import PRINTABLE, ascii_weights
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import bytes_array
-from minidb.kernel.types.sorting import order_by_words
+from minidb.kernel.types.sorting import prefix_sort
 from minidb.kernel.types.text import TEXT
 
 LOCALES = ["und", *(name.replace("_", "-") for name in icu.Locale.getAvailableLocales())]
@@ -63,7 +63,7 @@ def check(tag, is_deterministic, texts):
     """Neighbours in the table's order compare as ICU says that they do."""
     if weights := ascii_weights(Collation(tag, tag, is_deterministic)):
         keys = weights.comparable(column := bytes_array([text.encode() for text in texts])).tolist()
-        order = order_by_words(weights.words(column), len(texts))
+        order = prefix_sort(weights.key_parts(column), len(texts))
         assert order.tolist() == sorted(range(len(keys)), key=keys.__getitem__)
         for (low, first), (high, second) in pairwise(sorted(zip(keys, texts, strict=True))):
             expected = collator(tag).compare(first, second) or is_deterministic * ((first > second) - (first < second))

@@ -21,8 +21,7 @@ from minidb.kernel.storage.btree import ranges
 from minidb.kernel.storage.index_keys import IntegerKeys, sorting_order
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
-from minidb.kernel.types.keys import bytes_as_words
-from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.keys import bytes_as_words, ordered_bytes
 from minidb.kernel.types.steps import taken
 from minidb.kernel.types.text import TextType
 

@@ -22,7 +22,7 @@ from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import INT64_MAX, magnitude
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
-from minidb.kernel.types.keys import key_words
+from minidb.kernel.types.keys import normalized_key
 from minidb.kernel.types.text import TEXT
 
 Step: TypeAlias = Callable[..., Sequence[Column]]
@@ -77,7 +77,7 @@ def extreme(groups: Groups, column: Column, *, greatest: bool, prefer_first: boo
     ['pear', 'lime', None]
     """
     rows = np.flatnonzero(~column.null_mask())
-    for word in paced(key_words(column), 1):
+    for word in paced(normalized_key(column), 1):
         contenders = (word[rows] if greatest else ~word[rows]).astype(np.uint64)
         group = groups.of_row[rows]
         best = np.zeros(groups.count, np.uint64)

@@ -11,7 +11,7 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, SMALLINT
-from minidb.kernel.types.ordered_bytes import ordered_bytes
+from minidb.kernel.types.keys import ordered_bytes
 from minidb.kernel.types.text import TEXT
 
 
