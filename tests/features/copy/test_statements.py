@@ -5,6 +5,7 @@ import pytest
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
+from minidb.kernel.session.state import Client
 
 EVERY_TYPE = """CREATE TABLE t (a boolean, b smallint, c integer, d bigint, e real, f double precision, g numeric(6, 2),
     h numeric, i text, j varchar(5), k char(3), l bytea, m date, n time, o timestamp, p interval)"""
@@ -16,7 +17,7 @@ ROWS = (
 )
 
 
-class Pipe:
+class Pipe(Client):
     """A client whose STDIN and STDOUT are byte strings."""
 
     data = b""
