@@ -8,6 +8,8 @@ many of its rows came from either side:
     a     3      1       once    once        no       once            twice
     b     1      0       once    no          once     no              once
 
+psql's `\\d` sends queries that have a UNION, so it needs this feature as well as pg_catalog.
+
 The feature adds a kind of query with `bind_body` and `body_text`, and checks its ORDER BY with `add_stage`.
 """
 

@@ -238,6 +238,7 @@ def distinct(plan: Plan) -> Plan:
 def sort_rows(state: SelectState) -> None:
     if state.query.order_by:
         for column, item in zip(state.key_columns("ORDER BY"), state.query.order_by, strict=True):
+            assert isinstance(column, Variable)  # a key is never postponed
             check_collation(column, item.span)
         state.plan = logical.Sort(state.plan, state.sort_keys())
 
