@@ -239,7 +239,7 @@ def test_the_short_parse_agrees_on_statements_made_from_the_grammar():
 def test_no_place_in_a_query_hides_a_lock_or_a_writing_call():
     sentences = Sentences()
     hidden = 0
-    for sql in accepted(sentences.text("query") for _ in range(1500)):
+    for sql in accepted(sentences.text("query") for _ in range(2500)):
         words = " ".join(token.value.value for token in tokenize(sql))
         if re.search(r" for (update|share|key share|no key update)|(select|where|limit|offset) nextval \(", words):
             hidden += 1

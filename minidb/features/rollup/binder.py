@@ -116,12 +116,13 @@ def group_by_each_set(state: SelectState) -> None:
     aggregate, written = state.plan, state.query.body
     assert isinstance(aggregate, logical.Aggregate)
     items = written.group_by if isinstance(written, ast.Select) else ()
-    sets = [{state.group_keys[number] for number in numbers} for numbers in grouping_sets(items)]
     groupings = [call for _, call in aggregate.calls if isinstance(call, Grouping)]
-    if len(sets) > 1 or groupings:
-        _check_keys(aggregate, sets, groupings, state)
-        left_out = [set(state.group_keys) - chosen for chosen in paced(sets, 1)]
-        state.plan = _plan_sets(aggregate, left_out)
+    if not groupings and not any(isinstance(item, Rollup) for item in items):
+        return  # the kernel's plan is right for a plain GROUP BY
+    sets = [{state.group_keys[number] for number in numbers} for numbers in grouping_sets(items)]
+    _check_keys(aggregate, sets, groupings, state)
+    left_out = [set(state.group_keys) - chosen for chosen in paced(sets, 1)]
+    state.plan = _plan_sets(aggregate, left_out)
 
 
 def _check_keys(
