@@ -8,6 +8,8 @@ stores a tree, the tree makes a *round trip*: it is printed, the text is parsed,
 """
 
 from collections.abc import Callable
+from functools import cache
+from operator import is_
 from typing import Any
 
 from attrs import evolve, fields
@@ -19,13 +21,25 @@ from minidb.kernel.parser.parser import parse
 
 
 def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
-    """A copy of a tree, with `change` applied to each node from the leaves up."""
+    """Return a tree with `change` applied to each node, from the leaves up. Unchanged nodes are shared, not copied."""
     if isinstance(tree, tuple):
-        return tuple(map_nodes(item, change) for item in tree)
+        items = tuple([map_nodes(item, change) for item in tree])
+        return tree if all(map(is_, items, tree)) else items
     if not isinstance(tree, ast.Node):
         return tree
-    parts = {part.name: map_nodes(getattr(tree, part.name), change) for part in fields(type(tree)) if part.eq}
-    return change(evolve(tree, **parts))
+    changed = {}
+    for name in _field_names(type(tree)):
+        old = getattr(tree, name)
+        new = map_nodes(old, change)
+        if new is not old:
+            changed[name] = new
+    return change(evolve(tree, **changed) if changed else tree)
+
+
+@cache
+def _field_names(node_type: Any) -> list[str]:
+    """A node's span is left out. It is not part of what the node means."""
+    return [part.name for part in fields(node_type) if part.eq]
 
 
 def check_round_trip(tree: ast.Node) -> None:
@@ -43,6 +57,8 @@ def check_round_trip(tree: ast.Node) -> None:
             raise
         raise _refusal(f"its text does not parse: {error.message}", text, tree) from None
 
+    if parsed == tree:
+        return
     difference = _first_difference(map_nodes(tree, _normalized), map_nodes(parsed, _normalized))
     if difference:
         node, field_name = difference
@@ -51,18 +67,16 @@ def check_round_trip(tree: ast.Node) -> None:
 
 def _first_difference(node: ast.Node, other: ast.Node) -> tuple[ast.Node, str] | None:
     """Compare two nodes of one class. Return the innermost node that has a different field, and that field's name."""
-    for part in fields(type(node)):
-        if not part.eq:  # the span
-            continue
-        mine, theirs = _flattened(getattr(node, part.name)), _flattened(getattr(other, part.name))
+    for name in _field_names(type(node)):
+        mine, theirs = _flattened(getattr(node, name)), _flattened(getattr(other, name))
         if len(mine) != len(theirs):
-            return node, part.name
+            return node, name
         for left, right in zip(mine, theirs, strict=True):
             if isinstance(left, ast.Node) and type(left) is type(right):
                 if difference := _first_difference(left, right):
                     return difference
             elif left != right:
-                return node, part.name
+                return node, name
     return None
 
 

@@ -20,6 +20,7 @@ NEEDS = (
     "row_values",
     "scalar_functions",
     "sequences",
+    "session_functions",
     "system_views",
     "views",
 )

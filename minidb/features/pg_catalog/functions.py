@@ -17,6 +17,7 @@ from minidb.features.pg_catalog.references import RelationName, is_visible
 from minidb.features.pg_catalog.server import ENCODING_NUMBERS, roles
 from minidb.features.pg_catalog.types import Name, Oid
 from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
+from minidb.features.session_functions.names import named_by
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
 from minidb.kernel.catalog.table import Table
@@ -138,7 +139,7 @@ def view_text(oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
 
 @scalar_function_named("pg_get_viewdef")
 def named_view_text(name: str, pretty: bool = False, *, session: Access) -> str | None:
-    return view_text(session.names.named_by(name).oid, session=session)
+    return view_text(named_by(name, session.names).oid, session=session)
 
 
 # Comments
@@ -164,6 +165,10 @@ def shobj_description(oid: Oid, view: Name, *, session: Access) -> str | None:
 # Sizes
 
 
+def _indexes_size(table: Table) -> int:
+    return sum(index.size for index in table.indexes)
+
+
 @scalar_function_named("pg_relation_size", "pg_table_size")
 def relation_size(name: RelationName, *, session: Access) -> int | None:
     relation = inventory(session).relations.get(name.oid)
@@ -178,7 +183,7 @@ def pg_indexes_size(name: RelationName, *, session: Access) -> int | None:
     relation = inventory(session).relations.get(name.oid)
     if relation is None:
         return None
-    return relation.table.indexes_size if relation.table else 0
+    return _indexes_size(relation.table) if relation.table else 0
 
 
 @scalar_function
@@ -187,13 +192,13 @@ def pg_total_relation_size(name: RelationName, *, session: Access) -> int | None
     if relation is None:
         return None
     if relation.table:
-        return relation.table.size + relation.table.indexes_size
+        return relation.table.size + _indexes_size(relation.table)
     return relation.index.size if relation.index else 0
 
 
 @scalar_function
 def pg_database_size(name: Name, *, session: Access) -> int:
-    return sum(table.size + table.indexes_size for table in session.database.versions_of(name).at().every(Table))
+    return sum(table.size + _indexes_size(table) for table in session.database.versions_of(name).at().every(Table))
 
 
 @scalar_function

@@ -110,7 +110,7 @@ system_view(
     udt_schema=(NAME, PG_CATALOG),
     udt_name=(NAME, lambda it: it.column.type.short_name),
     is_identity=(YES_OR_NO, lambda it: _yes_or_no(identity_of(it.column))),
-    identity_generation=(VARCHAR, lambda it: identity_of(it.column) and identity_of(it.column).upper()),
+    identity_generation=(VARCHAR, lambda it: (identity_of(it.column) or "").upper() or None),
     is_generated=(VARCHAR, "NEVER"),
 )
 

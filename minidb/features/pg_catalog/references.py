@@ -13,6 +13,7 @@ import numpy as np
 from minidb.features.deparser.printer import quote_path
 from minidb.features.pg_catalog.inventory import Relation, inventory
 from minidb.features.pg_catalog.types import NAME, OID, STRINGS, SpelledType, to_oid
+from minidb.features.session_functions.names import named_by
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.casts import to_text
@@ -115,7 +116,7 @@ def is_visible(relation: Relation, session: Access) -> bool:
 
 
 def _relation_oid(text: str, session: Access) -> int:
-    if not (address := session.names.named_by(text)).part:
+    if not (address := named_by(text, session.names)).part:
         return address.oid
     relations = inventory(session).relations
     return next(oid for oid, relation in relations.items() if relation.address == address)

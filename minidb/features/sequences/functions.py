@@ -11,6 +11,7 @@ from attrs import Factory, define
 
 from minidb.features.scalar_functions.decorators import scalar_function_named
 from minidb.features.sequences.sequence import SequenceName, find_sequence, owned_sequences
+from minidb.features.session_functions.names import named_by
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.project import ROW_ORDER_TESTS
 from minidb.kernel.expressions.nodes import Expression, calls_to
@@ -81,7 +82,7 @@ def setval(name: str, value: int, is_called: bool = True, *, session: Access) ->
 @scalar_function_named("pg_get_serial_sequence", volatility=Volatility.LEADER_ONLY)
 def serial_sequence(table: str, column: str, *, session: Access) -> str | None:
     names = session.names
-    named = names.by_oid(names.named_by(table).oid)
+    named = names.by_oid(named_by(table, names).oid)
     owner = names.relation(named.name, named.schema)
     for sequence in owned_sequences(owner.column_address(owner.position_of(column)), names.catalog):
         return f"{quote_identifier(sequence.schema)}.{quote_identifier(sequence.name)}"

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from attrs import define, field, frozen
 
+from minidb.features.session_functions.names import named_by
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address, CatalogObject, Dependency
@@ -116,7 +117,7 @@ def identity_of(column: TableColumn) -> Literal["always", "by default"] | None:
 
 def find_sequence(text: str, names: Namespace) -> Sequence:
     """Look up the sequence that a string names, or gives the oid of."""
-    found = names.by_oid(names.named_by(text).oid)
+    found = names.by_oid(named_by(text, names).oid)
     if not isinstance(found, Sequence):
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{text}" is not a sequence')
     return found

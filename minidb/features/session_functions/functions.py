@@ -49,11 +49,6 @@ def current_schema(*, context: Context) -> str | None:
     return session_of(context).current_schema()
 
 
-@scalar_function_named("pg_relation_size", "pg_table_size", volatility=Volatility.LEADER_ONLY)
-def relation_size(name: str, *, context: Context) -> int:
-    return session_of(context).relation_size(name)
-
-
 @scalar_function_named("pg_sleep", volatility=Volatility.VOLATILE)
 def sleep(seconds: float) -> str:
     """PostgreSQL gives a `void`, which prints as this empty text does."""

@@ -1,11 +1,13 @@
-"""The logical node SystemScan, and what the planner does with it."""
+"""The logical node SystemScan: how the binder makes one, and what the planner does with it."""
 
 from collections.abc import Set
 
 from attrs import evolve, frozen
 
-from minidb.features.system_views import operator
-from minidb.features.system_views.view import SystemView
+from minidb.features.system_views.view import SystemView, SystemViewScan
+from minidb.kernel.binder import scope as scopes
+from minidb.kernel.binder.sources import bind_relation
+from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Plan, Source, Variable
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.planner.rules.pruning import prune
@@ -21,9 +23,18 @@ class SystemScan(Source):
         return f"Scan {self.view.name}: {', '.join(map(str, self.columns))}".removesuffix(": ")
 
 
+@bind_relation.register
+def bind_system_view(
+    view: SystemView, item: ast.FromTable, scope: scopes.Scope, qualified: bool
+) -> tuple[Plan, scopes.Source]:
+    columns = scopes.table_columns(view)
+    plan = SystemScan(tuple(column.variable for column in columns), view, tuple(range(len(columns))))
+    return plan, scopes.Source(view.name, columns, view.schema, plan=plan)
+
+
 @make_operator.register
 def _make_system_scan(plan: SystemScan, planner: Planner) -> Planned:
-    return Planned(operator.SystemScan(plan.view, plan.positions), plan.outputs)
+    return Planned(SystemViewScan(plan.view, plan.positions), plan.outputs)
 
 
 @prune.register

@@ -1,11 +1,12 @@
-"""A system view. It is in no catalog, and every database has it."""
+"""A system view, and the operator that reads one. The view is in no catalog, and every database has it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from attrs import frozen
 
 from minidb.kernel.catalog.table import Relation
-from minidb.kernel.expressions.context import SessionAccess
+from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.expressions.context import SessionAccess, session_of
 from minidb.kernel.types.batch import Batch
 
 
@@ -17,3 +18,18 @@ class SystemView(Relation):
 
     read: Callable[[SessionAccess, Sequence[int]], Batch]
     """Returns all its rows, with only the columns at the given positions."""
+
+
+@frozen(eq=False)
+class SystemViewScan(Operator):
+    """Makes the rows now, from the catalog that the statement sees."""
+
+    view: SystemView
+    positions: tuple[int, ...]
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        if len(rows := self.view.read(session_of(context), self.positions)):
+            yield from rows.split()
+
+    def explain(self) -> list[str]:
+        return [f"System Scan on {self.view.name}"]

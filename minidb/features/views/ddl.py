@@ -35,10 +35,12 @@ def create_view(statement: CreateView, editor: Editor) -> Result:
         return bind_query(query, scope), scope
 
     name = statement.view
-    query, (bound, scope), named_objects = store(statement.query, bind, editor)
+    stored = store(statement.query, bind, editor)
+    query = stored.tree
+    bound, scope = stored.bound
     columns = result_columns(bound, statement.columns, name, editor)
     schema = editor.schema_for(name)
-    needs = frozenset([*scope.needs(), *named_objects, *_needed_keys(query, scope, editor)])
+    needs = frozenset([*scope.needs(), *stored.needs, *_needed_keys(query, scope, editor)])
     view = View(editor.new_oid(), schema, name.name, columns, query, scope.relations, needs)
     if statement.or_replace and editor.names.find(name.name, schema):
         view = evolve(view, oid=editor.expect(evolve(name, schema=schema), "view").oid)

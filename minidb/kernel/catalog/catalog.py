@@ -21,7 +21,7 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.collation import STANDARD, Collation
 
-Key = TypeVar("Key")
+Key = TypeVar("Key", int, FullName)
 Value = TypeVar("Value")
 SomeObject = TypeVar("SomeObject", bound=CatalogObject)
 
@@ -107,10 +107,10 @@ class Catalog:
 def changed_keys(before: Mapping[Key, Value], after: Mapping[Key, Value]) -> list[Key]:
     """Return the keys that were added, removed or given another value.
 
-    >>> changed_keys({"a": 1, "b": 2, "c": 3}, {"a": 1, "b": 9, "d": 4})
-    ['b', 'c', 'd']
+    >>> changed_keys({1: "same", 2: "old", 3: "removed"}, {1: "same", 2: "new", 4: "added"})
+    [2, 3, 4]
     """
-    return [key for key in {**before, **after} if before.get(key) != after.get(key)]
+    return sorted({key for key, _ in before.items() ^ after.items()})
 
 
 def _patched(current: Mapping[Key, Value], before: Mapping[Key, Value], after: Mapping[Key, Value]) -> dict[Key, Value]:

@@ -7,6 +7,13 @@ heap. Even a unique index can hold a key several times. After `UPDATE t SET n = 
     7 -> (0,2)    the new version
 
 A unique index only guarantees that at most one of the versions with a key is alive.
+
+A B+tree compares plain integers or bytes, so the values of the key columns are first *encoded* as one key that sorts as
+they do. A key with no NULL often fits in an integer, which is much faster. That leaves no room to mark a NULL, so an
+index has a second tree, of bytes, for the keys that contain one. In most indexes the second tree is empty.
+
+Searching and adding each come in two forms: one value at a time for the row executor, and a column at a time for the
+batch executor. Read the first form first.
 """
 
 from __future__ import annotations
@@ -34,18 +41,22 @@ KeyKind: TypeAlias = Literal["primary key", "unique"]
 
 
 class IndexKey(NamedTuple):
+    """One column of an index: its position in the table, and the collation that orders it."""
+
     position: int
     collation: Collation
 
 
-class Limit(NamedTuple):
-    """One end of a range."""
+class RangeEnd(NamedTuple):
+    """One end of a range. In `a >= 5`, the value is 5 and the end is inclusive."""
 
     value: Any
     inclusive: bool
 
 
-class Part(NamedTuple):
+class EncodedTree(NamedTuple):
+    """A B+tree, and the encoding that turns column values into its keys."""
+
     encoding: IntegerKeys | ByteKeys
     tree: BTree
 
@@ -57,8 +68,8 @@ class Index:
     unique: bool = False
     constraint: KeyKind | None = None
     """The constraint, of the same name, that it enforces."""
-    parts: tuple[Part, Part] = field(kw_only=True)
-    """One tree for the keys with no NULL, which are integers if their types allow, and one for the other keys."""
+    trees: tuple[EncodedTree, EncodedTree] = field(kw_only=True)
+    """The tree for the keys with no NULL, and the tree for the other keys."""
     types: tuple[SqlType, ...] = field(kw_only=True)
     """The types of the key columns."""
     heap: Heap = field(kw_only=True)
@@ -67,12 +78,12 @@ class Index:
     """An index of any other kind is a subclass, which an extension defines."""
 
     def __attrs_post_init__(self) -> None:
-        self.heap.indexes.add(self)
+        self.heap.indexes.add(self)  # so that VACUUM can remove the entries of dead versions
 
     @property
     def size(self) -> int:
         """The bytes of memory that its entries take."""
-        return sum(part.tree.size for part in self.parts)
+        return sum(tree.size for _, tree in self.trees)
 
     # One key at a time
 
@@ -80,17 +91,15 @@ class Index:
         """Return the tuple ids of the entries that have these values in all the key columns, oldest first."""
         if None in values:
             return []  # NULL equals nothing
-        encoding, tree = self.parts[0]
+        encoding, tree = self.trees[0]
         key, _ = self._span_one(encoding, values)
         return tree.find_one(key)
 
-    def scan(self, equal: Sequence[Any], low: Limit | None, high: Limit | None) -> Iterator[Array]:
+    def scan(self, equal: Sequence[Any], low: RangeEnd | None, high: RangeEnd | None) -> Iterator[Array]:
         """Yield, a leaf at a time, the tuple ids whose first columns are `equal` and whose next is within limits."""
         if None in equal or (low and low.value is None) or (high and high.value is None):
             return
-        for encoding, tree in self.parts[: 1 if len(equal) == len(self.keys) else 2]:
-            if not tree.root:
-                continue
+        for encoding, tree in self._trees_to_search(len(equal)):
             start, stop = self._span_one(encoding, equal)
             if low:
                 if isinstance(start, bytes):
@@ -113,7 +122,7 @@ class Index:
         if self.kind != "btree":
             return self.add(self._as_columns(values), np.array([tuple_id]), transaction) is not None
         holds_null = None in values
-        encoding, tree = self.parts[1] if holds_null else self.parts[0]
+        encoding, tree = self.trees[1] if holds_null else self.trees[0]
         key, _ = self._span_one(encoding, values)
         must_be_unique = self.unique and check_unique and not holds_null
 
@@ -125,6 +134,11 @@ class Index:
                 return bool(is_duplicate)
 
         return transaction.wait_for_locks(attempt)
+
+    def _trees_to_search(self, column_count: int) -> list[EncodedTree]:
+        """A key with a NULL can match only a search that leaves some of the key columns open."""
+        trees = self.trees[:1] if column_count == len(self.keys) else self.trees
+        return [each for each in trees if each.tree.root]
 
     def _span_one(self, encoding: IntegerKeys | ByteKeys, values: Sequence[Any]) -> tuple[Key, Key]:
         """Return the lowest and the highest key that begin with these values."""
@@ -142,39 +156,41 @@ class Index:
         return [rows.column(key.position) for key in self.keys]
 
     def serves(self, operator: str) -> bool:
+        """Return whether `search` can answer this operator. Other kinds of index override both methods."""
         return operator == "="
 
     def search(self, operator: str, value: Column) -> Array:
-        """The ids for which `key operator value` is true. For an operator other than `=` there may be more."""
+        """Return the tuple ids for which `key operator value` is true. Unless it is `=`, there may be extra ones."""
         return self.lookup([value])[1]
 
     def lookup(self, columns: Sequence[Column]) -> tuple[Array, Array]:
-        """The entries whose first keys equal a row of `columns`: for each, that row's position and the entry's id.
+        """Find the entries whose first key columns equal a row of `columns`. A NULL matches nothing.
 
-        They come in the order of the keys, not of the rows. A NULL matches nothing.
+        Return two arrays, with an element for each match: the position of the row, and the tuple id of the entry.
+        The matches come in the order of the keys, and not in the order of the rows.
         """
-        columns, present = self.collated(columns), np.flatnonzero(~has_null(columns))
-        if len(present) < len(columns[0]):
-            columns = [column[present] for column in columns]
-        found = []
-        for encoding, tree in self.parts[: 1 if len(columns) == len(self.keys) else 2]:
-            if tree.root:
-                lows, highs = encoding.span(columns)
-                order = sorting_order(lows)
-                probes, ids = tree.find(lows[order], highs[order])
-                found.append((present[order][probes], ids))
-        rows, ids = map(np.concatenate, zip((NO_IDS, NO_IDS), *found, strict=True))
-        return rows, ids
+        positions = np.flatnonzero(~has_null(columns))
+        columns = self.collated(columns)
+        if len(positions) < len(columns[0]):
+            columns = [column[positions] for column in columns]
+        found_rows, found_ids = [NO_IDS], [NO_IDS]
+        for encoding, tree in self._trees_to_search(len(columns)):
+            lows, highs = encoding.span(columns)
+            order = sorting_order(lows)  # the tree takes its searches in order, so that it visits each leaf once
+            searches, ids = tree.find(lows[order], highs[order])
+            found_rows.append(positions[order][searches])
+            found_ids.append(ids)
+        return np.concatenate(found_rows), np.concatenate(found_ids)
 
     def add(self, columns: Sequence[Column], ids: Array, transaction: Transaction | None) -> int | None:
-        """Enter new versions. Return the position of the first that breaks uniqueness, if one does.
+        """Add the entries for new versions. Return the position of the first that breaks uniqueness, if one does.
 
         If another transaction is adding or removing one of the keys, this waits to see how it ends.
         """
 
         def enter(tree: BTree, keys: Array, rows: Array) -> Array:
             with self.heap.latch:
-                is_checked = self.unique and tree is self.parts[0].tree  # keys with a NULL are never equal
+                is_checked = self.unique and tree is self.trees[0].tree  # keys with a NULL are never equal
                 clashes = rows[self._taken(tree, keys, transaction)] if is_checked else NO_IDS
                 tree.insert(keys, ids[rows])
                 return clashes
@@ -187,22 +203,27 @@ class Index:
         return int(clashes.min()) if len(clashes) else None
 
     def remove(self, ids: Array) -> None:
+        """Remove the entries of dead versions. VACUUM calls this while their values are still in the heap."""
         for tree, keys, rows in self._sorted_keys(self.key_columns(self.heap.page_table.rows(ids))):
             tree.remove(keys, ids[rows])
 
     def compact(self) -> None:
-        for part in self.parts:
-            part.tree.compact()
+        for _, tree in self.trees:
+            tree.compact()
 
     def _sorted_keys(self, columns: Sequence[Column]) -> Iterator[tuple[BTree, Array, Array]]:
-        """For each tree that some of the rows belong in: their keys in order, and the position of each one's row."""
-        columns, nulls = self.collated(columns), has_null(columns)
-        for (encoding, tree), chosen in zip(self.parts, (~nulls, nulls), strict=True):
-            if len(rows := chosen.nonzero()[0]):
-                keys, _ = encoding.span(columns if len(rows) == len(nulls) else [column[rows] for column in columns])
-                order = sorting_order(keys)
-                check_interrupts()
-                yield tree, keys[order], rows[order]
+        """Divide rows between the trees. Yield each tree, its sorted keys, and the position of each key's row."""
+        nulls = has_null(columns)
+        columns = self.collated(columns)
+        for (encoding, tree), belongs in zip(self.trees, (~nulls, nulls), strict=True):
+            rows = belongs.nonzero()[0]
+            if len(rows) == 0:
+                continue
+            chosen = columns if len(rows) == len(nulls) else [column[rows] for column in columns]
+            keys, _ = encoding.span(chosen)
+            order = sorting_order(keys)
+            check_interrupts()
+            yield tree, keys[order], rows[order]
 
     def _taken(self, tree: BTree, keys: Array, transaction: Transaction | None) -> Array:
         """For each of the sorted keys, return whether it equals the previous key or the key of a live version."""
@@ -220,7 +241,7 @@ class Index:
 
 
 INDEX_KINDS: dict[str, Callable[[Index, Sequence[SqlType]], Index]] = {"btree": lambda index, types: index}
-"""Each makes an empty index of its kind, from an empty B+tree and the types of its keys."""
+"""Extension point: each function makes an empty index of its kind, from an empty B+tree index and its key types."""
 
 
 def empty_index(
@@ -231,18 +252,19 @@ def empty_index(
     unique: bool = False,
     constraint: KeyKind | None = None,
 ) -> Index:
-    general = ByteKeys(len(keys))
-    whole, with_nulls = BTree(memory=heap.memory), BTree(memory=heap.memory)
-    parts = Part(IntegerKeys.fitting(types) or general, whole), Part(general, with_nulls)
-    return Index(name, keys, unique, constraint, parts=parts, types=tuple(types), heap=heap)
+    byte_keys = ByteKeys(len(keys))
+    without_nulls = EncodedTree(IntegerKeys.fitting(types) or byte_keys, BTree(memory=heap.memory))
+    with_nulls = EncodedTree(byte_keys, BTree(memory=heap.memory))
+    return Index(name, keys, unique, constraint, trees=(without_nulls, with_nulls), types=tuple(types), heap=heap)
 
 
 def has_null(columns: Sequence[Column]) -> Array:
+    """Return, for each row, whether any of the columns is NULL in it."""
     return reduce(np.logical_or, [column.null_mask() for column in columns])
 
 
 def first_values(columns: Sequence[Column]) -> list[str]:
-    """The first row, as error messages show it."""
+    """Return the values of the first row, as error messages show it."""
     cells = [(column.type, column[:1].to_list()[0]) for column in columns]
     return ["null" if value is None else sql_type.format(value) for sql_type, value in cells]
 

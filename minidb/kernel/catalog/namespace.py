@@ -14,7 +14,6 @@ from minidb.kernel.catalog.objects import NO_SCHEMA, PUBLIC, Address, CatalogObj
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.on_demand import load_extensions
-from minidb.kernel.settings import split_names
 
 PG_CATALOG = "pg_catalog"
 INFORMATION_SCHEMA = "information_schema"
@@ -89,20 +88,6 @@ class Namespace:
         if not isinstance(found, Relation):
             raise unsupported(f"a {found.kind} as a table", hint=found.usage_hint)
         return found
-
-    def named_by(self, text: str) -> Address:
-        """Look up the relation that a string names, as in `pg_relation_size('shop.item')`. It may also give an oid."""
-        is_number = text.isascii() and text.isdecimal() and len(text) <= 10
-        if is_number and int(text) in self.catalog_of(int(text)).objects:
-            return Address(int(text))
-        match split_names(text, "."):
-            case [name]:
-                return self.address(name)
-            case [schema, name]:
-                if schema not in SYSTEM_SCHEMAS:
-                    self.schema(schema)
-                return self.address(name, schema)
-        raise SqlError(SqlState.INVALID_NAME, "invalid name syntax")
 
     def by_oid(self, oid: int) -> CatalogObject:
         return SYSTEM_RELATIONS.get(oid) or self.catalog_of(oid).objects[oid]

@@ -10,6 +10,7 @@ A `Table` is immutable, although the rows in its heap change. CREATE INDEX makes
 same heap, and older snapshots keep the old one.
 """
 
+import builtins
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
@@ -87,7 +88,7 @@ class TableColumn:
         """The value that a new row gets if the INSERT gives none."""
         return self.default or Constant(self.type, None)
 
-    def get(self, kind: type[SomeProperty]) -> SomeProperty | None:
+    def get(self, kind: builtins.type[SomeProperty]) -> SomeProperty | None:
         return next((each for each in self.properties if isinstance(each, kind)), None)
 
 
@@ -158,10 +159,6 @@ class Table(Relation):
     def size(self) -> int:
         """The bytes of memory that its rows take, including free space and out-of-line values."""
         return self.heap.allocated
-
-    @property
-    def indexes_size(self) -> int:
-        return sum(index.size for index in self.indexes)
 
     def insert_one(self, row: Sequence[Any], transaction: Transaction) -> int:
         """Store a row in the heap, and return its tuple id. The caller checks constraints and updates the indexes."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index, Limit
+from minidb.kernel.catalog.index import Index, RangeEnd
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.operator import Context, Operator, Slot
 from minidb.kernel.executor.system_columns import with_system_columns
@@ -45,8 +45,8 @@ class IndexScan(Operator):
                 yield rows
 
     def _search(self, context: Context) -> Iterator[Array]:
-        def limit(bound: Bound | None) -> Limit | None:
-            return Limit(single_value(bound.expression, context), bound.inclusive) if bound else None
+        def limit(bound: Bound | None) -> RangeEnd | None:
+            return RangeEnd(single_value(bound.expression, context), bound.inclusive) if bound else None
 
         equal = [expression.evaluate(ONE_ROW, context) for expression in self.equal]
         if self.any_of:

@@ -21,8 +21,6 @@ class SessionAccess(Protocol):
 
     def transaction_id(self) -> int: ...
 
-    def relation_size(self, name: str) -> int: ...
-
 
 class Context(Protocol):
     @property

@@ -2,9 +2,7 @@
 
 from attrs import define
 
-from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.table import Table
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.state import SessionState
 
@@ -37,11 +35,3 @@ class Access:
     def transaction_id(self) -> int:
         assert self.state.transaction is not None
         return self.state.transaction.ensure_id()
-
-    def relation_size(self, name: str) -> int:
-        address = self.names.named_by(name)
-        item = self.names.by_oid(address.oid)
-        if not isinstance(item, Table):
-            return 0
-        part = item.parts.get(address)
-        return part.size if isinstance(part, Index) else item.size

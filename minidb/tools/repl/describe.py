@@ -11,6 +11,7 @@ from minidb.features.deparser.definitions import constraint_definition, index_ke
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.sequences import sequence
 from minidb.features.sequences.sequence import identity_of
+from minidb.features.session_functions.names import named_by
 from minidb.features.system_views.view import SystemView
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
@@ -68,7 +69,7 @@ def describe(shell: Shell, name: str | None = None) -> None:
     if name is None:
         return list_relations(shell)
     names = shell.session.names()
-    address = names.named_by(name)
+    address = named_by(name, names)
     match names.by_oid(address.oid):
         case Table() as table if address.part:
             _show_indexes(shell, [(table, index) for index in table.indexes if index.oid == address.number])

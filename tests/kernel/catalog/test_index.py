@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import minidb
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.catalog.index import IndexKey, Limit, Part, empty_index
+from minidb.kernel.catalog.index import EncodedTree, IndexKey, RangeEnd, empty_index
 from minidb.kernel.storage.btree import BTree
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.memory import SharedMemory
@@ -48,7 +48,7 @@ def test_lookups_and_scans_find_the_matching_rows(kinds, data):
     index = empty_index(
         "i", tuple(IndexKey(n, kind[1]) for n, kind in enumerate(kinds)), [kind[0] for kind in kinds], Heap(MEMORY)
     )
-    index = evolve(index, parts=tuple(Part(part.encoding, BTree(64, 4)) for part in index.parts))
+    index = evolve(index, trees=tuple(EncodedTree(part.encoding, BTree(64, 4)) for part in index.trees))
     rows = []
     for batch in data.draw(st.lists(st.lists(a_row, min_size=1, max_size=20), min_size=1, max_size=3)):
         index.add(columns(batch, len(kinds)), np.arange(len(batch)) + len(rows), None)
@@ -65,7 +65,7 @@ def test_lookups_and_scans_find_the_matching_rows(kinds, data):
     expected, limits = matching(probe, last), []
     for comparisons in (operator.gt, operator.ge), (operator.lt, operator.le):
         inclusive, end = data.draw(st.none() | st.booleans()), data.draw(a_row)
-        limits.append(None if inclusive is None else Limit(columns([end], width)[last].to_list()[0], inclusive))
+        limits.append(None if inclusive is None else RangeEnd(columns([end], width)[last].to_list()[0], inclusive))
         if inclusive is not None:
             pairs = {n: (rows[n][last], end[last]) for n in expected}
             expected = [n for n, pair in pairs.items() if None not in pair and comparisons[inclusive](*pair)]

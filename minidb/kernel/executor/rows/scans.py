@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index, Limit
+from minidb.kernel.catalog.index import Index, RangeEnd
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.operator import Context, Slot
 from minidb.kernel.executor.rows.expressions import RowFunction
@@ -118,8 +118,8 @@ class IndexScan(Scan):
         return entries * self.weight()
 
 
-def _limit(bound: Bound | None, context: Context) -> Limit | None:
-    return Limit(bound.value((), context), bound.inclusive) if bound else None
+def _limit(bound: Bound | None, context: Context) -> RangeEnd | None:
+    return RangeEnd(bound.value((), context), bound.inclusive) if bound else None
 
 
 @frozen(eq=False)

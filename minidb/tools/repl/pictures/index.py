@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index, Limit
+from minidb.features.session_functions.names import named_by
+from minidb.kernel.catalog.index import Index, RangeEnd
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.settings import Settings
@@ -35,9 +36,9 @@ def draw(shell: Shell, name: str, *key: str) -> None:
     types = [column.type.in_session(settings) for column in columns]
     values = [sql_type.parse(text) for sql_type, text in zip(types, key, strict=False)]
     with table.heap.latch:  # so that VACUUM stays out
-        found = next(index.scan(values[:-1], Limit(values[-1], inclusive=True), None), None) if key else None
+        found = next(index.scan(values[:-1], RangeEnd(values[-1], inclusive=True), None), None) if key else None
         painter = Painter(index, next_snapshot(shell.session), settings, None if found is None else int(found[0]))
-        roots = zip(("root", "keys with a NULL: root"), (part.tree.root for part in index.parts), strict=True)
+        roots = zip(("root", "keys with a NULL: root"), (part.tree.root for part in index.trees), strict=True)
         branches = [painter.node(root, f"{role} ", is_open=True) for role, root in roots if root]
     show(shell.output, (title, "bold"), "" if branches else " is empty.")
     for branch in branches:
@@ -105,7 +106,7 @@ def _leaves(node: Leaf | Inner) -> Iterator[Leaf]:
 def _find(shell: Shell, name: str) -> tuple[Table, Index]:
     """The name of a table will do if it has just one index."""
     names = shell.session.names(as_query=False)
-    address = names.named_by(name)
+    address = named_by(name, names)
     table = names.by_oid(address.oid)
     indexes = table.indexes if isinstance(table, Table) else ()
     match [index for index in indexes if not address.part or index.oid == address.number]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minidb.features.session_functions.names import named_by
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.storage.page import GONE, HEADER_BYTES, SLOT_MASK, Page
@@ -36,7 +37,7 @@ STATES = (
 
 def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
     names, output = shell.session.names(as_query=False), shell.output
-    address = names.named_by(name)
+    address = named_by(name, names)
     if address.part or not isinstance(table := names.by_oid(address.oid), Table):
         hint = "Use \\index for an index." if address.part else None
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{name}" is not a table', hint=hint)
