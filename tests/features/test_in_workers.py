@@ -1,4 +1,4 @@
-"""A plan names its functions and casts, so a worker must be able to find each one that the leader has registered."""
+"""A plan names its functions and casts, so a worker must be able to find all but those that only the leader runs."""
 
 import pickle
 import subprocess
@@ -9,9 +9,10 @@ import pickle, sys
 from minidb.features import load_features
 load_features()
 from minidb.kernel import on_demand
-from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Aggregate, Function, TableFunction
+from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Aggregate, Function, TableFunction, Volatility
 kinds = Aggregate, Function, TableFunction
 functions = [each for overloads in OVERLOADS.values() for each in overloads if type(each) in kinds]
+functions = [each for each in functions if each.volatility is not Volatility.LEADER_ONLY]
 functions = [(each.name, [type.short_name for type in each.parameters]) for each in functions]
 casts = [(source.short_name, target.short_name) for source, target in CASTS]
 pickle.dump((on_demand.IN_WORKERS, functions, casts), sys.stdout.buffer)
