@@ -63,7 +63,7 @@ def _value_body(node: FunctionCall | Cast) -> Callable[..., Any] | None:
 
 @singledispatch
 def compile_node(node: Expression) -> RowFunction:
-    """Compile one kind of node. A new kind of expression can register a function here, but does not have to."""
+    """Extension point: compile one kind of node. A kind that is not registered runs on a batch of one row."""
     return _on_batch_of_one(node)
 
 
@@ -103,8 +103,7 @@ def _call(node: FunctionCall | Cast) -> RowFunction:
     assert body is not None
     arguments = compile_all(node.arguments)
     is_strict = isinstance(node, Cast) or node.function.strict
-    extras = node.function.extras if isinstance(node, FunctionCall) else ["context"] * node.reads_session
-    getters = {name: CONTEXT_ARGUMENTS[name] for name in extras if name in CONTEXT_ARGUMENTS}
+    getters = _context_arguments(node)
 
     def call(row: Row, context: Context) -> Any:
         values = [argument(row, context) for argument in arguments]
@@ -115,6 +114,13 @@ def _call(node: FunctionCall | Cast) -> RowFunction:
         return body(*values)
 
     return call
+
+
+def _context_arguments(node: FunctionCall | Cast) -> dict[str, Callable[[Context], Any]]:
+    """Some bodies also take keyword arguments from the statement's context, as `now()` takes the clock."""
+    if isinstance(node, Cast):
+        return {"context": CONTEXT_ARGUMENTS["context"]} if node.reads_session else {}
+    return {name: CONTEXT_ARGUMENTS[name] for name in node.function.extras if name in CONTEXT_ARGUMENTS}
 
 
 @compile_node.register

@@ -44,7 +44,7 @@ MOST_EXPRESSION_NODES = 1_000
 
 
 class NeedsBatchesError(Exception):
-    """Some part of a plan has no row operator."""
+    """Some part of a plan must be left to the batch executor."""
 
 
 @frozen(eq=False)
@@ -81,36 +81,37 @@ def with_row_executor(plan: Operator, fields: Sequence[Field] | None, context: C
     """Return a `RowPlan` if the row executor can run the plan, and otherwise the plan itself."""
     if not context.settings.enable_row_executor:
         return plan
-    nodes = list(plan.walk())
-    # A subclass of a node may do something else than its parent class, so it needs a row operator of its own.
-    if any(type(node) not in row_operator.registry for node in nodes):
-        return plan
-    if any(map(_is_long_scan, nodes)) and not context.settings.debug_row_executor:
-        return plan
-    expressions = [expression for node in nodes for expression in node.expressions]
-    if sum(expression.size for expression in expressions) > MOST_EXPRESSION_NODES:
-        return plan
-    parts = [part for expression in expressions for part in expression.walk()]
     types = [field.type for field in fields or ()]
-    if XID in types or any(part.type is XID for part in parts):
-        return plan  # the row scans leave out the system columns xmin and xmax
     try:
-        root = row_operator(plan)
+        return _row_plan(plan, types, context)
     except NeedsBatchesError:
         return plan
 
+
+def _row_plan(plan: Operator, types: Sequence[SqlType], context: Context) -> RowPlan:
+    nodes = list(plan.walk())
+    for node in nodes:
+        if type(node) not in row_operator.registry:  # a subclass may behave differently, so it needs its own entry
+            raise NeedsBatchesError
+        is_long_scan = isinstance(node, SeqScan) and node.table.heap.version_count > FEW_ROWS
+        if is_long_scan and not context.settings.debug_row_executor:  # it is too large already, so do not compile it
+            raise NeedsBatchesError
+
+    expressions = [expression for node in nodes for expression in node.expressions]
+    if sum(expression.size for expression in expressions) > MOST_EXPRESSION_NODES:
+        raise NeedsBatchesError
+    parts = [part for expression in expressions for part in expression.walk()]
+    if XID in types or any(part.type is XID for part in parts):  # the row scans leave out xmin and xmax
+        raise NeedsBatchesError
+
     row_limit = FEW_ROWS
-    if any(map(needs_batch, parts)):
+    if any(needs_batch(part) for part in parts):
         row_limit = 1  # such an expression pays the fixed cost of a batch for every row
     if any(isinstance(node, Modify) and not node.deletes for node in nodes):
-        row_limit = 1  # an INSERT of a batch gets one page that fits all its rows, but each single row may widen it
+        row_limit = 1  # inserted as a batch, rows share one page, but one by one they may each need a wider page
+    root = row_operator(plan)
     sources = [operator for operator in root.walk() if isinstance(operator, Source)]
     return RowPlan(plan, root, sources, types, row_limit)
-
-
-def _is_long_scan(node: Operator) -> bool:
-    """A plan that is already too large is not worth compiling."""
-    return isinstance(node, SeqScan) and node.table.heap.version_count > FEW_ROWS
 
 
 def executor_name(plan: Operator, context: Context) -> str:
@@ -120,7 +121,7 @@ def executor_name(plan: Operator, context: Context) -> str:
 
 @singledispatch
 def row_operator(plan: Operator) -> RowOperator:
-    """Return the row operator that does the work of a plan node. Register a function here to add an operator."""
+    """Extension point: return the row operator for a plan node. A node that has none runs in batches."""
     raise NeedsBatchesError
 
 

@@ -84,7 +84,8 @@ class KeyLookup(Scan):
                 return
 
     def most_rows(self, context: Context) -> int:
-        return self.weight()
+        """While an old snapshot holds back VACUUM, dead versions pile up, and they might all have this key."""
+        return self.weight() + self.table.heap.dead_count // 512
 
 
 class Bound(NamedTuple):

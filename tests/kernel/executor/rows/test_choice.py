@@ -110,3 +110,13 @@ def test_a_kept_snapshot_sees_a_key_twice_if_it_is_deleted_by_another_and_insert
     mine("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
     theirs("DELETE FROM t")
     assert sorted(mine("INSERT INTO t VALUES (1, 20); SELECT n FROM t WHERE id = 1")) == [10, 20]
+
+
+def test_lookups_go_back_to_batches_while_an_old_snapshot_keeps_many_dead_versions(database):
+    reader, writer = connect(database), connect(database)
+    writer(SETUP)
+    reader("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    writer("UPDATE big SET kind = 0")
+    assert writer("EXPLAIN SELECT * FROM big WHERE id = 7")[-1] == "Executor: batch"
+    reader("COMMIT")
+    assert writer("VACUUM; EXPLAIN SELECT * FROM big WHERE id = 7")[-1] == "Executor: row"
