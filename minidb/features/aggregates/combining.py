@@ -48,4 +48,4 @@ for _name, _combine in ("bool_and", _and), ("every", _and), ("bool_or", _or):
 for _integer in INTEGERS:
     register(Aggregate("bit_and", (_integer,), _integer, _and, _and, first_column))
     register(Aggregate("bit_or", (_integer,), _integer, _or, _or, first_column))
-register(Aggregate("string_agg", (TEXT, TEXT), TEXT, _join, _join, first_column))
+register(Aggregate("string_agg", (TEXT, TEXT), TEXT, _join, _join, first_column, depends_on_order=True))

@@ -1,6 +1,6 @@
 """The syntax of arrays."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import expression_text, list_text, query_text
 from minidb.kernel.errors import Span
@@ -65,3 +65,8 @@ def _query_text(node: ArrayQuery) -> str:
 @expression_text.register
 def _subscript_text(node: Subscript) -> str:
     return f"({expression_text(node.array)})[{expression_text(node.index)}]"
+
+
+@rule("type: type '[' ']'")
+def array_type(span: Span, element: ast.TypeName) -> ast.TypeName:
+    return evolve(element, is_array=True, span=span)

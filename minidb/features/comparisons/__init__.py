@@ -3,12 +3,13 @@
     a IS DISTINCT FROM b             like a <> b, but it treats NULL as an ordinary value, and so is never NULL
     a BETWEEN SYMMETRIC b AND c      takes the two bounds in either order
     a > ALL (query), a > ANY (query) compares a with every row of the query
+    NULLIF(a, b)                     is NULL if a = b, and otherwise a
     a ISNULL, a NOTNULL              are old spellings of IS NULL and IS NOT NULL
     a OPERATOR(pg_catalog.=) b       names the schema of an operator, as psql and pg_dump do
 
 The feature also binds a long run of `x = 1 OR x = 2 OR ...` as if it had been written with IN, which is much faster.
 
-It uses `bind_expression`, `special_case` and `expression_text`.
+It uses `bind_expression`, `special_case`, `special_form` and `expression_text`.
 """
 
 NEEDS = ("deparser", "row_values")

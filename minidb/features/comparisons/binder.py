@@ -4,13 +4,14 @@ from itertools import groupby
 
 from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
 from minidb.features.row_values.binder import BoundRow, between, bind_row, compare, paired
-from minidb.kernel.binder.coercion import argument_of
-from minidb.kernel.binder.comparisons import alike, search_among
+from minidb.kernel.binder.calls import special_form
+from minidb.kernel.binder.coercion import argument_of, same_family
+from minidb.kernel.binder.comparisons import alike, once, search_among
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression, special_case
 from minidb.kernel.binder.lifting import define, stand_in
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.subqueries import SubqueryBinder
-from minidb.kernel.expressions.conditional import SHORT_LIST
+from minidb.kernel.expressions.conditional import SHORT_LIST, Case
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.conditions import any_of, equated
@@ -71,3 +72,13 @@ def _compared_value(test: Expression) -> Expression | None:
     """Return the `x` of `x = constant`, or None for any other test."""
     sides = equated(test)
     return sides[0] if sides and isinstance(sides[1], Constant) else None
+
+
+@special_form("nullif")
+def _null_if(value: Expression, other: Expression) -> Expression:
+    """The result has the type in which the two are compared, unless that is only a wider one of the same kind."""
+    compared, _ = call("=", value, other).arguments
+    if not same_family(value.type, compared.type):
+        value = compared
+    null = Constant(value.type, None)
+    return once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))

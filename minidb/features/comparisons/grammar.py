@@ -10,6 +10,7 @@ from minidb.features.deparser.printer import expression_text, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.grammar.calls import call_in_order
 from minidb.kernel.parser.grammar.expressions import OPERATOR, in_both, infix, negated_if, prefix
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
 
@@ -91,3 +92,6 @@ def _between_text(node: SymmetricBetween) -> str:
 def _quantified_text(node: Quantified) -> str:
     values = query_text(node.source) if isinstance(node.source, ast.Query) else expression_text(node.source)
     return f"({expression_text(node.operand)} {node.operator} {'ALL' if node.is_all else 'ANY'} ({values}))"
+
+
+NULL_IF = Rule(("special_call: @NULLIF '(' expression ',' expression ')'",), call_in_order)

@@ -51,7 +51,7 @@ DATE_CALLS = Rule(
         "special_call: @(CURRENT_DATE | CURRENT_TIMESTAMP | LOCALTIME | LOCALTIMESTAMP)",
         "special_call: @EXTRACT '(' (field | string) FROM expression ')'",
     ),
-    call_in_order.build,
+    call_in_order,
 )
 
 

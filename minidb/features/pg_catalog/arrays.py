@@ -253,7 +253,11 @@ for _type in ARRAYS + VECTORS:
     )
 for _type in ARRAYS:
     _step = partial(_gather, _type)
-    registry.register(Aggregate("array_agg", (_type.element,), _type, _step, _step, lambda state: state, strict=False))
+    registry.register(
+        Aggregate(
+            "array_agg", (_type.element,), _type, _step, _step, lambda state: state, strict=False, depends_on_order=True
+        )
+    )
 for _source, _target in permutations(ARRAYS, 2):
     if _route := find_cast(_source.element, _target.element):
         registry.cast(_source, _target, _route.coercion)(partial(_convert, _source, _target, _route))

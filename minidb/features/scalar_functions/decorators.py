@@ -7,7 +7,9 @@ from itertools import product, starmap
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from minidb.kernel.expressions.registry import Body, Types, Volatility, each_overload, keyword_only, register_function
+from attrs import evolve
+
+from minidb.kernel.expressions.registry import Body, Function, Types, Volatility, each_overload, register
 from minidb.kernel.guard import gathered
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
@@ -41,8 +43,6 @@ def scalar_function_named(*names: str, volatility: Volatility | None = None) -> 
         strict = not any(NoneType in get_args(item.annotation) for item in declared)
         required = sum(item.default is item.empty for item in declared)
 
-        extras = tuple({"rows", *keyword_only(body)})
-
         def for_each_row(returns: SqlType, *columns: Column, rows: int, **given: Any) -> Column:
             arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
             call = partial(body, **given) if given else body
@@ -51,7 +51,8 @@ def scalar_function_named(*names: str, volatility: Volatility | None = None) -> 
         for name, (returns, *types) in product(names, each_overload(*map(_sql_type, annotations))):
             run = partial(for_each_row, returns)
             for count in range(required, len(types) + 1):
-                register_function(name, tuple(types[:count]), returns, run, body, extras, strict, volatility)
+                function = Function.of(name, tuple(types[:count]), returns, body, strict, volatility)
+                register(evolve(function, body=run, extras=tuple({"rows", *function.extras})))
         return body
 
     return decorate

@@ -39,7 +39,7 @@ CALLS_WITH_KEYWORDS = Rule(
         "special_call: @SUBSTRING '(' expression FROM expression [FOR expression] ')'",
         "special_call: @OVERLAY '(' expression PLACING expression FROM expression [FOR expression] ')'",
     ),
-    call_in_order.build,
+    call_in_order,
 )
 
 

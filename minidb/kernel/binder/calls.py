@@ -1,4 +1,9 @@
-"""Binding `name(arguments)`: a function, an aggregate, or one of the special forms that only look like a function."""
+"""Binding `name(arguments)`. The name may be one of three things, which are tried in this order:
+
+int4(x)           a type, so the call is a cast
+coalesce(x, 0)    a special form, which only looks like a function
+max(x)            a function or an aggregate, for which `overloads.call` chooses an overload
+"""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -6,14 +11,13 @@ from inspect import signature
 
 from attrs import evolve
 
-from minidb.kernel.binder.coercion import coerce, known, same_family, unify
-from minidb.kernel.binder.comparisons import once
+from minidb.kernel.binder.coercion import coerce, known, unify
 from minidb.kernel.binder.lifting import refuse
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
-from minidb.kernel.expressions.conditional import Case, Coalesce
-from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.conditional import Coalesce
+from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.on_demand import load_extensions
 from minidb.kernel.parser import ast
@@ -28,6 +32,8 @@ accept any type, or choose an operator by the types that it is given.
 
 
 def special_form(*names: str) -> Callable[[SpecialForm], SpecialForm]:
+    """Extension point: register a special form under some names."""
+
     def register(form: SpecialForm) -> SpecialForm:
         SPECIAL_FORMS.update(dict.fromkeys(names, form))
         return form
@@ -62,49 +68,34 @@ def _coalesce(first: Expression, *rest: Expression) -> Expression:
     return without_sets("COALESCE", Coalesce(result_type, arguments=unified))
 
 
-@special_form("nullif")
-def _null_if(value: Expression, other: Expression) -> Expression:
-    """The result has the type in which the two are compared, unless that is only a wider one of the same kind."""
-    compared, _ = call("=", value, other).arguments
-    if not same_family(value.type, compared.type):
-        value = compared
-    null = Constant(value.type, None)
-    return once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))
-
-
 def complete_aggregate(
     node: ast.Call, bound: AggregateCall, bind: Callable[[ast.Expression], Expression], condition: Sequence[Expression]
 ) -> Expression:
-    """Add DISTINCT, ORDER BY and FILTER to the call."""
-    if node.name in SPECIAL_FORMS:  # it has passed on an argument, which is complete already
+    """Add DISTINCT, ORDER BY and the condition of FILTER to a call of an aggregate."""
+    if node.name in SPECIAL_FORMS:  # the form has returned one of its arguments, which is complete already
         return bound
     if not node.arguments and not node.star:
         message = f"{node.name}(*) must be used to call a parameterless aggregate function"
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
-    order = [
-        (known(bind(item.expression)), Direction(item.descending, item.puts_nulls_first)) for item in node.order_by
-    ]
+    keys = [known(bind(item.expression)) for item in node.order_by]
+    directions = [Direction(item.descending, item.puts_nulls_first) for item in node.order_by]
     if node.distinct:
-        if any(
-            key not in bound.arguments and coerce(key, bound.arguments[0].type) not in bound.arguments
-            for key, _ in order
-        ):
-            message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"
-            raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message)
-        if node.name in ("string_agg", "array_agg"):  # PostgreSQL sorts to find the duplicates, which shows here
-            order += [(argument, Direction()) for argument in bound.arguments]
-    arguments = *bound.arguments, *(key for key, _ in order), *condition
+        for key in keys:
+            if key not in bound.arguments and coerce(key, bound.arguments[0].type) not in bound.arguments:
+                message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"
+                raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message)
+        if bound.function.depends_on_order:  # PostgreSQL sorts to find the duplicates, and the result shows that
+            keys += bound.arguments
+            directions += [Direction()] * len(bound.arguments)
+    arguments = *bound.arguments, *keys, *condition
     refuse(TableCall, arguments, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")
     refuse(AggregateCall, arguments, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
-    directions = tuple(direction for _, direction in order)
-    return evolve(bound, arguments=arguments, distinct=node.distinct, has_filter=bool(condition), directions=directions)
+    bound = evolve(bound, arguments=arguments, directions=tuple(directions))
+    return evolve(bound, distinct=node.distinct, has_filter=bool(condition))
 
 
 def without_sets(construct: str, expression: Expression) -> Expression:
-    refuse(
-        TableCall,
-        [expression],
-        SqlState.FEATURE_NOT_SUPPORTED,
-        f"set-returning functions are not allowed in {construct}",
-    )
+    """A construct that may skip an argument cannot have a table function in it, because that is always called."""
+    message = f"set-returning functions are not allowed in {construct}"
+    refuse(TableCall, [expression], SqlState.FEATURE_NOT_SUPPORTED, message)
     return expression

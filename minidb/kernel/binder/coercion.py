@@ -1,4 +1,14 @@
-"""Making an expression have the type that its place calls for, by PostgreSQL's rules."""
+"""Coercion: giving an expression the type that its place calls for, by PostgreSQL's rules.
+
+The binder adds the casts that the user left out. In `price > 5`, where price is a float, it casts the 5. A quoted
+literal has the type `unknown` until then, so '5' can be text in one place and a number in another.
+
+>>> import minidb.kernel.expressions.functions
+>>> from minidb.kernel.types.integers import BIGINT
+>>> result, branches = unify("CASE", [Constant(INTEGER, 1), Constant(BIGINT, 2), Constant(UNKNOWN, "3")])
+>>> result.name, [branch.value for branch in branches]
+('bigint', [1, 2, 3])
+"""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -17,7 +27,7 @@ from minidb.kernel.types.text import TEXT, UNKNOWN
 
 
 class Watched(str):
-    """A quoted literal that notes each type that it is read as."""
+    """A quoted literal that records each type that it is read as. A feature that stores expressions needs to know."""
 
     def __init__(self, original: str) -> None:
         self.original = original
@@ -80,13 +90,14 @@ def _cast_constant(constant: Constant, target: SqlType, route: CastRoute, explic
 
 
 def _give_type(expression: Expression, target: SqlType) -> Expression:
+    """Read a quoted literal, a NULL or a parameter as a value of the target type."""
     if isinstance(expression, Placeholder):
         return expression.read_as(target)
     assert isinstance(expression, Constant)
     text = expression.value.read_as(target) if isinstance(expression.value, Watched) else expression.value
     try:
         value = None if text is None else target.parse(text)
-    except NeedsSessionError:  # there is no session here, so it is read when the statement runs
+    except NeedsSessionError:  # a cast from text will read it when the statement runs
         return coerce(Constant(TEXT, text, span=expression.span), target)
     except SqlError as error:
         raise error.at(expression.span) from None
@@ -94,11 +105,12 @@ def _give_type(expression: Expression, target: SqlType) -> Expression:
 
 
 def known(expression: Expression) -> Expression:
-    """A literal that nothing gave a type is text."""
+    """Make a literal text if nothing else has given it a type."""
     return coerce(expression, TEXT) if expression.type == UNKNOWN else expression
 
 
 def argument_of(construct: str, expression: Expression, target: SqlType) -> Expression:
+    """Coerce the argument of a construct that needs one type, as WHERE needs a boolean."""
     if not can_coerce(expression.type, target, Coercion.ASSIGNMENT):
         message = f"argument of {construct} must be type {target}, not type {expression.type.name}"
         raise SqlError(SqlState.DATATYPE_MISMATCH, message, expression.span)
@@ -106,19 +118,24 @@ def argument_of(construct: str, expression: Expression, target: SqlType) -> Expr
 
 
 def common_type(construct: str, expressions: Sequence[Expression]) -> SqlType:
-    """The type in which the branches of a CASE, or the rows of VALUES, can all meet."""
-    if len(types := {expression.type for expression in expressions}) == 1 and UNKNOWN not in types:
+    """Return the one type that the branches of a CASE, or the rows of a VALUES list, can all be cast to."""
+    types = {expression.type for expression in expressions}
+    if len(types) == 1 and UNKNOWN not in types:
         return types.pop()
     typed = [expression for expression in expressions if expression.type != UNKNOWN]
-    typed = [next(run) for _, run in groupby(typed, lambda expression: expression.type)]  # a long list has few runs
+    # Of neighbours that have the same type, one is enough. That makes a long list short.
+    typed = [next(run) for _, run in groupby(typed, lambda expression: expression.type)]
+
     best = typed[0].type.unmodified if typed else TEXT
     for expression in typed:
         other = expression.type.unmodified
         if other.category is not best.category:
             message = f"{construct} types {best} and {other} cannot be matched"
             raise SqlError(SqlState.DATATYPE_MISMATCH, message, expression.span)
-        if best not in PREFERRED and can_coerce(best, other) and not can_coerce(other, best):
+        is_wider = can_coerce(best, other) and not can_coerce(other, best)
+        if is_wider and best not in PREFERRED:
             best = other
+
     for expression in typed:
         if not can_coerce(expression.type, best):
             message = f"{construct} could not convert type {expression.type.name} to {best}"
@@ -127,5 +144,6 @@ def common_type(construct: str, expressions: Sequence[Expression]) -> SqlType:
 
 
 def unify(construct: str, expressions: Sequence[Expression]) -> tuple[SqlType, tuple[Expression, ...]]:
+    """Return the common type of some expressions, and the expressions cast to it."""
     target = common_type(construct, expressions)
     return target, tuple(coerce(expression, target) for expression in expressions)

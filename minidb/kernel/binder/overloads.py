@@ -1,6 +1,17 @@
 """Choosing among the functions or operators of one name, by PostgreSQL's rules.
 
-Those that cannot take the arguments are out. Then come rounds of elimination, until one is left.
+The candidates are the overloads to which every argument can be cast implicitly. Then rounds of elimination follow,
+until one is left. For `integer + bigint`:
+
+    candidate           exact matches
+    integer + integer                     not a candidate, because bigint to integer is not implicit
+    bigint + bigint     1                 chosen in the first round
+    double + double     0
+
+>>> from minidb.kernel.expressions.nodes import Constant
+>>> from minidb.kernel.types.integers import INTEGER
+>>> call("+", Constant(INTEGER, 1), Constant(BIGINT, 2)).type.name
+'bigint'
 """
 
 import re
@@ -56,7 +67,7 @@ def call(name: str, *arguments: Expression) -> Expression:
     types = tuple(argument.type.unmodified for argument in arguments)
     try:
         function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
-    except SqlError:
+    except SqlError:  # a module that is loaded on demand may have the overload
         load_extensions()
         function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
     for hook in CALL_HOOKS:
@@ -78,20 +89,25 @@ def call(name: str, *arguments: Expression) -> Expression:
 
 @lru_cache(maxsize=4096)
 def _choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, ...]) -> _Candidate:
+    """`overloads` is an argument so that the cache does not hide an overload that is registered later."""
     if (name, types) in _NEEDED_TYPES:
-        find_type(_NEEDED_TYPES[name, types])  # for its error
-    candidates = [
-        _Candidate(overload, parameters)
-        for overload in overloads
-        if (parameters := overload.parameters_for(len(types))) is not None and all(map(can_coerce, types, parameters))
-    ]
+        find_type(_NEEDED_TYPES[name, types])  # this raises an error if the type is missing
+    candidates = []
+    for overload in overloads:
+        parameters = overload.parameters_for(len(types))
+        if parameters is not None and all(map(can_coerce, types, parameters)):
+            candidates.append(_Candidate(overload, parameters))
     if not candidates:
         raise _no_such(name, types)
+
+    # Guess that a quoted literal has the type of the other arguments. For an operator, an exact match then wins.
     known = set(types) - {UNKNOWN}
-    alike = (known.pop(),) * len(types) if len(known) == 1 else types  # literals taken to be like the other arguments
-    if is_operator(name) and (exact := [item for item in candidates if item.parameters == alike]):
+    alike = (known.pop(),) * len(types) if len(known) == 1 else types
+    exact = [item for item in candidates if item.parameters == alike]
+    if exact and is_operator(name):
         return exact[0]
 
+    # The rounds: the most exact matches, the most preferred types, the best type for each literal, and the guess.
     candidates = _best(candidates, types, lambda given, wanted: given == wanted)
     candidates = _best(candidates, types, lambda given, wanted: given == wanted or _prefers(given.category, wanted))
     for position, given in enumerate(types):
@@ -108,19 +124,20 @@ def _choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, .
 def _best(
     candidates: list[_Candidate], types: Sequence[SqlType], scores: Callable[[SqlType, SqlType], bool]
 ) -> list[_Candidate]:
-    """Those that score at the most positions."""
+    """Keep the candidates for which `scores` holds at the most positions."""
     totals = [sum(map(scores, types, candidate.parameters)) for candidate in candidates]
     return [candidate for candidate, total in zip(candidates, totals, strict=True) if total == max(totals)]
 
 
 def _best_for_literal(candidates: list[_Candidate], position: int) -> list[_Candidate]:
-    """A quoted literal is a string if any candidate takes one there, or else what all of them take."""
+    """Read a quoted literal as a string if any candidate takes one there, or else as the category that all take."""
     categories = {candidate.parameters[position].category for candidate in candidates}
     if Category.STRING not in categories and len(categories) > 1:
         return candidates
     category = Category.STRING if Category.STRING in categories else categories.pop()
     fitting = [candidate for candidate in candidates if candidate.parameters[position].category is category]
-    return [candidate for candidate in fitting if candidate.parameters[position] in PREFERRED] or fitting
+    preferred = [candidate for candidate in fitting if candidate.parameters[position] in PREFERRED]
+    return preferred or fitting
 
 
 def _prefers(category: Category, wanted: SqlType) -> bool:
@@ -149,7 +166,7 @@ def is_operator(name: str) -> bool:
 
 
 def written_call(name: str, types: tuple[SqlType, ...]) -> str:
-    """A call with types in place of its arguments: `lower(integer)` or `date * date`."""
+    """Write a call with types in place of its arguments: `lower(integer)` or `date * date`."""
     names = [sql_type.name for sql_type in types]
     if is_operator(name) and types:
         return " ".join([*names[:-1], name, names[-1]])

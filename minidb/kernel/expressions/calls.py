@@ -1,4 +1,12 @@
-"""Calls that do not give one value for each row. The binder lifts them out of expressions, into operators."""
+"""Calls that do not give one value for each row: those of aggregates and of table functions.
+
+No expression can evaluate such a call, because it changes the number of rows. So the binder *lifts* it out into an
+operator of the plan, and leaves a reference to that operator's output in its place:
+
+    SELECT max(year) + 1 FROM film         Project: max(year) + 1
+                                             ->  Aggregate: max(year)
+                                                   ->  Seq Scan on film
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,12 +23,16 @@ from minidb.kernel.types.column import Column
 
 
 class Direction(NamedTuple):
+    """How one sort key is ordered. By default NULL counts as greater than every value."""
+
     descending: bool = False
     nulls_first: bool = False
 
     def __str__(self) -> str:
-        nulls = "" if self.nulls_first == self.descending else " NULLS FIRST" if self.nulls_first else " NULLS LAST"
-        return " DESC" * self.descending + nulls
+        text = " DESC" if self.descending else ""
+        if self.nulls_first != self.descending:
+            text += " NULLS FIRST" if self.nulls_first else " NULLS LAST"
+        return text
 
 
 @frozen(slots=False)
@@ -42,7 +54,11 @@ class TableCall(Lifted):
 
 @frozen(slots=False)
 class AggregateCall(Lifted):
-    """Its arguments are the function's inputs, then a sort key for each direction, then FILTER's condition."""
+    """A call such as `sum(DISTINCT a ORDER BY a) FILTER (WHERE b)`.
+
+    All its expressions are in `arguments`, so that a walk finds them: first the function's inputs, then a sort key for
+    each direction, and then the condition of FILTER.
+    """
 
     function: Aggregate
     distinct: bool = False
@@ -64,10 +80,15 @@ class AggregateCall(Lifted):
     @cached_property
     def empty_state(self) -> Sequence[Column]:
         """The state of one group without rows."""
-        return self.function.start(Groups(np.zeros(0, np.intp), 1), *(item.type.column([]) for item in self.inputs))
+        no_rows = [item.type.column([]) for item in self.inputs]
+        return self.function.start(Groups(np.zeros(0, np.intp), 1), *no_rows)
 
     def __str__(self) -> str:
         inputs = ", ".join(map(str, self.inputs)) or "*"
-        order = ", ".join(f"{key}{way}" for key, way in zip(self.order_by, self.directions, strict=True))
-        text = f"{self.function.name}({'DISTINCT ' if self.distinct else ''}{inputs}{order and ' ORDER BY '}{order})"
+        if self.distinct:
+            inputs = f"DISTINCT {inputs}"
+        if self.directions:
+            keys = zip(self.order_by, self.directions, strict=True)
+            inputs += " ORDER BY " + ", ".join(f"{key}{direction}" for key, direction in keys)
+        text = f"{self.function.name}({inputs})"
         return f"{text} FILTER (WHERE {self.condition})" if self.condition else text

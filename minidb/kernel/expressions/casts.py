@@ -1,4 +1,14 @@
-"""Which casts exist. Some are registered; any other to or from text goes by way of the value's printed form."""
+"""Which cast to use between two types.
+
+Some casts are registered, such as those among the numbers. Any type can also be cast to text by printing its values,
+and from text by parsing them, so a new type has those two casts for free.
+
+>>> import minidb.kernel.expressions.functions
+>>> from minidb.kernel.types.integers import BIGINT, INTEGER
+>>> from minidb.kernel.types.text import TEXT
+>>> [find_cast(source, INTEGER).coercion.name for source in (INTEGER, BIGINT, TEXT)]
+['IMPLICIT', 'ASSIGNMENT', 'EXPLICIT']
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,9 +28,11 @@ def find_cast(source: SqlType, target: SqlType) -> CastRoute | None:
     if source == target:
         return CastRoute(Coercion.IMPLICIT, _unchanged)
     if (source, target) in CASTS:
-        return CastRoute(CASTS[source, target][0], _by_registered_cast)
+        coercion, _ = CASTS[source, target]
+        return CastRoute(coercion, _by_registered_cast)
     if target.category is Category.STRING:
-        return CastRoute(Coercion.IMPLICIT if source.category is Category.STRING else Coercion.ASSIGNMENT, to_text)
+        coercion = Coercion.IMPLICIT if source.category is Category.STRING else Coercion.ASSIGNMENT
+        return CastRoute(coercion, to_text)
     if source.category is Category.STRING:
         return CastRoute(Coercion.EXPLICIT, _from_text)
     return None
@@ -52,4 +64,6 @@ def _unchanged(column: Column, target: SqlType) -> Column:
 
 
 def _by_registered_cast(column: Column, target: SqlType) -> Column:
-    return CASTS[column.type.unmodified, target][1](column)
+    """A plan holds this function and not the cast itself, so that it can be sent to a worker."""
+    _, convert = CASTS[column.type.unmodified, target]
+    return convert(column)

@@ -1,7 +1,12 @@
-"""AND, OR, CASE, COALESCE and IN: the expressions that need not look at every argument.
+"""AND, OR, CASE, COALESCE and IN: the expressions that need not evaluate every argument.
 
-`x <> 0 AND 1 / x > 2` must not divide by zero. A row-at-a-time engine just stops early. Here each argument is
-evaluated on a selection, the rows that are still undecided.
+`x <> 0 AND 10 / x > 2` must not divide by zero. The row executor simply stops at the first false argument. For a batch,
+each argument is evaluated on a selection, which has only the rows that are still undecided:
+
+    x                2      0       5
+    x <> 0           true   false   true       row 1 is decided
+    10 / x > 2       true           false      evaluated for rows 0 and 2 only
+    result           true   false   false
 """
 
 from functools import cached_property, reduce
@@ -22,13 +27,13 @@ SHORT_LIST = 16
 
 
 def is_true(column: Column) -> Array:
-    """Where a condition holds. NULL counts as false."""
+    """Say where a condition holds. NULL counts as false."""
     return column.values if column.nulls is None else column.values & ~column.nulls
 
 
 @frozen(slots=False)
 class Logical(Expression):
-    """One true argument decides OR, and one false one decides AND. Failing that, any NULL makes the result NULL."""
+    """One true argument decides OR, and one false argument decides AND. Otherwise any NULL makes the result NULL."""
 
     is_or: bool
 
@@ -49,7 +54,9 @@ class Logical(Expression):
                 break
         is_undecided = np.zeros(len(batch), bool)
         is_undecided[undecided] = True
-        return Column(BOOLEAN, is_undecided != self.is_or, is_undecided & met_null if met_null.any() else None)
+        values = is_undecided != self.is_or  # if no argument decided a row, AND is true there and OR is false
+        nulls = is_undecided & met_null if met_null.any() else None
+        return Column(BOOLEAN, values, nulls)
 
     def __str__(self) -> str:
         return f"({(' OR ' if self.is_or else ' AND ').join(map(str, self.arguments))})"
@@ -65,11 +72,13 @@ class Case(Expression):
         for condition, result in self._branches():
             chosen = is_true(condition.evaluate(batch[undecided], context))
             if chosen.any():
-                pieces.append((undecided[chosen], result.evaluate(batch[undecided[chosen]], context)))
+                rows = undecided[chosen]
+                pieces.append((rows, result.evaluate(batch[rows], context)))
                 undecided = undecided[~chosen]
             if not len(undecided):
                 return _interleave(pieces)
-        return _interleave([*pieces, (undecided, self.arguments[-1].evaluate(batch[undecided], context))])
+        rest = self.arguments[-1].evaluate(batch[undecided], context)
+        return _interleave([*pieces, (undecided, rest)])
 
     def _branches(self) -> list[tuple[Expression, Expression]]:
         return list(zip(self.arguments[:-1:2], self.arguments[1::2], strict=True))
@@ -81,6 +90,8 @@ class Case(Expression):
 
 @frozen(slots=False)
 class Coalesce(Expression):
+    """The first argument that is not NULL."""
+
     def evaluate(self, batch: Batch, context: Context) -> Column:
         undecided = np.arange(len(batch))
         pieces: list[tuple[Array, Column]] = []
@@ -91,7 +102,8 @@ class Coalesce(Expression):
                 return _interleave([*pieces, (undecided, column)])
             pieces.append((undecided[~nulls], column[np.flatnonzero(~nulls)]))
             undecided = undecided[nulls]
-        return _interleave([*pieces, (undecided, self.arguments[-1].evaluate(batch[undecided], context))])
+        rest = self.arguments[-1].evaluate(batch[undecided], context)
+        return _interleave([*pieces, (undecided, rest)])
 
     def __str__(self) -> str:
         return f"COALESCE({', '.join(map(str, self.arguments))})"
@@ -99,7 +111,10 @@ class Coalesce(Expression):
 
 @frozen(slots=False)
 class InConstants(Expression):
-    """`x IN (1, 2, 3)`: one search, however long the list. If x is not found, a NULL in the list might have been it."""
+    """`x IN (1, 2, 3)`, as one search however long the list is.
+
+    If x is not found and the list has a NULL, the result is NULL, because that unknown value might be x.
+    """
 
     candidates: tuple[Constant, ...]
 
@@ -111,11 +126,12 @@ class InConstants(Expression):
         column = self.arguments[0].evaluate(batch, context)
         found = self._search(column)
         has_null = len(self._values) < len(self.candidates)
-        return Column(BOOLEAN, found, column.null_mask() | ~found if has_null else column.nulls)
+        nulls = column.null_mask() | ~found if has_null else column.nulls
+        return Column(BOOLEAN, found, nulls)
 
     def _search(self, column: Column) -> Array:
         if isinstance(column.type, TextType) and column.is_packed and 0 < len(self._values) <= SHORT_LIST:
-            texts = column.values.copy()  # gathered from the tuples once, not for each candidate
+            texts = column.values.copy()  # read the tuples once, and not once for each candidate
             return reduce(np.logical_or, (column.type.equals(texts, value) for value in self._values.values.tolist()))
         values, candidates = column.type.comparable(column, self._values)
         if "O" in (values.dtype.kind, candidates.dtype.kind):
@@ -129,11 +145,15 @@ class InConstants(Expression):
 
 @frozen(slots=False)
 class WithSubject(Expression):
-    """Evaluate the first argument once, for the second to use many times: `CASE random() WHEN ... WHEN ...`."""
+    """Evaluate the first argument once, and let the second use it many times, as `CASE x + 1 WHEN ...` does.
+
+    The value is added to the batch as one more column.
+    """
 
     def evaluate(self, batch: Batch, context: Context) -> Column:
         subject, body = self.arguments
-        return body.evaluate(Beside(batch, Columns([subject.evaluate(batch, context)], len(batch))), context)
+        extra = Columns([subject.evaluate(batch, context)], len(batch))
+        return body.evaluate(Beside(batch, extra), context)
 
     def __str__(self) -> str:
         return f"({self.arguments[1]} WHERE it = {self.arguments[0]})"
@@ -153,7 +173,12 @@ class Subject(Expression):
 
 
 def _interleave(pieces: list[tuple[Array, Column]]) -> Column:
-    """One column from pieces that each say which rows they are."""
+    """Make one column from pieces, each of which comes with the positions of its rows.
+
+    >>> from minidb.kernel.types.text import TEXT
+    >>> _interleave([(np.array([0, 2]), TEXT.column(["a", "c"])), (np.array([1]), TEXT.column(["b"]))]).to_list()
+    ['a', 'b', 'c']
+    """
     if len(pieces) == 1:
         return pieces[0][1]
     rows = np.concatenate([rows for rows, _ in pieces])

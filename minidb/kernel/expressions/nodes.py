@@ -1,21 +1,39 @@
-"""Bound expressions. Each knows its type, evaluates a whole batch at once, and prints itself for EXPLAIN."""
+"""Bound expressions. Each node knows its type, evaluates a whole batch at once, and prints itself for EXPLAIN.
+
+The binder turns `year + 1` into this tree. An operator is just a function with a symbol for a name.
+
+    FunctionCall +            type integer
+    ├── InputColumn year      column 0 of the batch
+    └── Constant 1
+
+A node evaluates its arguments to columns, and makes its own column from those. So the tree is walked once for each
+batch, and not once for each row.
+
+>>> from minidb.kernel.binder.overloads import call
+>>> from minidb.kernel.types.batch import Columns
+>>> from minidb.kernel.types.integers import INTEGER
+>>> next_year = call("+", InputColumn(INTEGER, 0, "year"), Constant(INTEGER, 1))
+>>> print(next_year)
+(year + 1)
+>>> next_year.evaluate(Columns([INTEGER.column([1999, None])], 2), context=None).to_list()
+[2000, None]
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial, reduce
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from operator import is_
 from typing import Any
 
-import numpy as np
 from attrs import evolve, field, frozen
 
 from minidb.kernel.errors import Span
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.limits import check_size
 from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, Function, Volatility
-from minidb.kernel.expressions.runs import in_runs
+from minidb.kernel.expressions.runs import in_runs, skipping_nulls
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
@@ -26,18 +44,19 @@ from minidb.kernel.types.column import Column
 
 @frozen(slots=False)
 class Expression(ABC):
-    """Expressions are equal if they are written alike, which is how GROUP BY finds its keys in the select list."""
+    """Two expressions are equal if they are written alike. That is how GROUP BY finds its keys in the select list."""
 
     type: SqlType
     arguments: tuple[Expression, ...] = field(default=(), kw_only=True)
     span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
 
     size = 1
-    """How many nodes a walk would meet. Parts may be shared, so this can be far more than were ever made."""
+    """The number of nodes that `walk` yields. A shared subtree counts each time, so this can grow exponentially."""
 
     def __attrs_post_init__(self) -> None:
         check_interrupts()
-        if inner := self.inner_size():
+        inner = self.inner_size()
+        if inner:
             check_size(inner)
             vars(self)["size"] = inner + 1
 
@@ -48,15 +67,17 @@ class Expression(ABC):
     def evaluate(self, batch: Batch, context: Context) -> Column: ...
 
     def walk(self) -> Iterator[Expression]:
-        """This node and all those under it."""
+        """Yield this node and all the nodes under it."""
         waiting = [self]
         while waiting:
-            yield (node := waiting.pop())
+            node = waiting.pop()
+            yield node
             if node.arguments:
                 check_interrupts()
                 waiting += reversed(node.arguments)
 
     def map_arguments(self, change: Callable[[Expression], Expression]) -> Expression:
+        """Return a copy with `change` applied to each argument, or this very node if none of them changed."""
         if not self.arguments:
             return self
         check_interrupts()
@@ -65,12 +86,13 @@ class Expression(ABC):
 
     @property
     def volatility(self) -> Volatility:
+        """An expression is as volatile as its most volatile part."""
         return max((argument.volatility for argument in self.arguments), default=Volatility.IMMUTABLE)
 
 
 @frozen(slots=False)
 class Constant(Expression):
-    value: Any = field(eq=repr)  # to Python, 1.0 equals 1.00 and NaN does not equal NaN
+    value: Any = field(eq=repr)  # with Python's own `==`, 0.0 would equal -0.0, and NaN would not equal NaN
 
     @cached_property
     def column(self) -> Column:
@@ -107,7 +129,7 @@ class InputColumn(Expression):
 
 @frozen(slots=False)
 class Collate(Expression):
-    """`x COLLATE name`. It changes no value; it tells the planner how to compare them."""
+    """`x COLLATE name`. It changes no value, and only tells the planner how to compare the text."""
 
     collation: Collation
 
@@ -131,8 +153,11 @@ class CollationKey(Expression):
 
 @frozen(slots=False)
 class FunctionCall(Expression):
+    """A call of a function or an operator. The binder has already cast the arguments to the overload's types."""
+
     function: Function
     collation: Collation = DEFAULT
+    """The collation of the arguments, for a function that asks for it."""
 
     @property
     def volatility(self) -> Volatility:
@@ -141,7 +166,8 @@ class FunctionCall(Expression):
     def evaluate(self, batch: Batch, context: Context) -> Column:
         columns = [argument.evaluate(batch, context) for argument in self.arguments]
         if self.function.volatility < Volatility.VOLATILE and all(column.is_constant for column in columns):
-            return self._call([column[:1] for column in columns], 1, context).repeat(len(batch))
+            first_row = [column[:1] for column in columns]  # every row has the same arguments, so one call is enough
+            return self._call(first_row, 1, context).repeat(len(batch))
         return self._call(columns, len(batch), context)
 
     def _call(self, columns: list[Column], rows: int, context: Context) -> Column:
@@ -169,7 +195,8 @@ class FunctionCall(Expression):
             return f"{name}({', '.join(map(str, self.arguments))})"
         if "{}" in name:  # a form of SQL's own, such as "{} IS NULL"
             return f"({name.format(*self.arguments)})"
-        return f"({' '.join([*map(str, self.arguments[:-1]), name, str(self.arguments[-1])])})"
+        *left, right = map(str, self.arguments)
+        return f"({' '.join([*left, name, right])})"
 
 
 @frozen(slots=False)
@@ -219,22 +246,6 @@ class Cast(Expression):
 
 
 def calls_to(expressions: Iterable[Expression], *names: str) -> list[FunctionCall]:
+    """Find every call of the named functions in some expressions."""
     nodes = (node for expression in expressions for node in expression.walk())
     return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
-
-
-def skipping_nulls(function: Callable[..., Column], columns: Sequence[Column], result_type: SqlType) -> Column:
-    """Call `function` on the rows where no column is NULL, and give NULL for the others.
-
-    NumPy would compute on whatever stands under a NULL, and might divide by it or overflow.
-    """
-    masks = [column.nulls for column in columns if column.nulls is not None]
-    if not masks:
-        return in_runs(function, *columns)
-    present = ~reduce(np.logical_or, masks)
-    bare = [Column(column.type, column.values, None, column.scale) for column in columns]
-    if present.all():
-        return in_runs(function, *bare)
-    rows = np.flatnonzero(present)
-    result = in_runs(function, *(column[rows] for column in bare)) if len(rows) else result_type.column([])
-    return result.spread(present)

@@ -1,7 +1,19 @@
-"""How a Python function becomes a SQL function: by a decorator, which files it here under its name and types.
+"""The registry of functions, operators, aggregates and casts. A decorator adds a Python function to it.
 
-An operator is a function named `+` or `<`. A function never sees a NULL unless it asks to: rows with a NULL
-argument are taken out before the call, and their result is NULL.
+One name can have many *overloads*, which differ in the types of their parameters. An operator is a function with a name
+such as `+` or `<`. This would add an operator on integers:
+
+    @column_function("<->", INTEGER, INTEGER, returns=INTEGER)
+    def distance(left: Column, right: Column) -> Column:
+        return Column(INTEGER, abs(left.values - right.values))
+
+The function never sees a NULL unless it asks to. Rows with a NULL argument are taken out before the call, and their
+result is NULL. The binder chooses among the overloads of a name, in `binder/overloads.py`.
+
+>>> import minidb.kernel.expressions.functions
+>>> from minidb.kernel.types.integers import INTEGER
+>>> find_overload("sum", (INTEGER,)).returns.name
+'bigint'
 """
 
 import inspect
@@ -9,9 +21,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import partial
-from itertools import product
-from types import CodeType
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -27,10 +37,12 @@ Types = SqlType | tuple[SqlType, ...]
 """A tuple makes an overload for each of its types. Several tuples in one signature advance in step."""
 
 ANY = UnknownType("any", "any", 2276, np.dtype("S"))
-"""A parameter that takes every type as it comes."""
+"""The type of a parameter that accepts every type, without a cast."""
 
 
 class Volatility(IntEnum):
+    """What a function's result depends on. This says how early, how seldom and where it may be called."""
+
     IMMUTABLE = auto()  # the arguments alone decide the result
     STABLE = auto()  # the same throughout a statement, as now() is
     VOLATILE = auto()  # new for each row, as random() is
@@ -39,7 +51,7 @@ class Volatility(IntEnum):
 
 @frozen(eq=False)
 class Signature:
-    """One overload of a name. It travels to a worker as its name and types, and is looked up again there."""
+    """One overload of a name. It is sent to a worker as its name and types, and is looked up again there."""
 
     name: str
     parameters: tuple[SqlType, ...]
@@ -49,20 +61,43 @@ class Signature:
         return find_overload, (self.name, self.parameters)
 
     def parameters_for(self, count: int) -> tuple[SqlType, ...] | None:
-        """The types that a call with `count` arguments must have, or None if it cannot have that many."""
+        """Return the types that a call with `count` arguments must have, or None if it cannot have that many."""
         return self.parameters if count == len(self.parameters) else None
 
 
 @frozen(eq=False)
 class Function(Signature):
-    """Gives one value for each row."""
+    """A function that gives one value for each row."""
 
     body: Callable[..., Column]
     strict: bool = True
+    """Whether any NULL argument makes the result NULL."""
     variadic: bool = False
+    """Whether the last parameter may be repeated."""
     volatility: Volatility = Volatility.IMMUTABLE
     extras: tuple[str, ...] = ()
     """The keyword-only parameters of the body: `collation`, `rows` (their number), or any of `CONTEXT_ARGUMENTS`."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        parameters: tuple[SqlType, ...],
+        returns: SqlType,
+        body: Callable[..., Any],
+        strict: bool,
+        volatility: Volatility | None,
+    ) -> Self:
+        """Read the other fields from the body's own parameters.
+
+        This looks at its code object, because `inspect.signature` is too slow to call for every function at the start.
+        """
+        code = (body.func if isinstance(body, partial) else body).__code__
+        variadic = bool(code.co_flags & inspect.CO_VARARGS)
+        extras = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        if volatility is None:
+            volatility = Volatility.IMMUTABLE if CONTEXT_ARGUMENTS.keys().isdisjoint(extras) else Volatility.STABLE
+        return cls(name, parameters, returns, body, strict, variadic, volatility, extras)
 
     def parameters_for(self, count: int) -> tuple[SqlType, ...] | None:
         repeats = count - len(self.parameters)
@@ -73,7 +108,7 @@ class Function(Signature):
 
 @frozen(eq=False)
 class TableFunction(Signature):
-    """Gives any number of rows for one call: it takes single values, and yields columns of a batch's size."""
+    """A function that gives any number of rows. Its body takes single values, and yields one column after another."""
 
     body: Callable[..., Iterator[Column]]
     fields: tuple[Function, ...] = ()
@@ -93,26 +128,32 @@ class Groups:
 
 @frozen(eq=False)
 class Aggregate(Signature):
-    """Gives one value for each group, in three steps that work on all groups at once.
+    """A function that gives one value for each group. It has three steps, and each works on all groups at once.
 
     A *state* is a few columns with a row for each group, such as a sum and a count. Because states can be merged,
-    each batch and each worker can reduce its own rows first.
+    each batch and each worker can reduce its own rows first. For `avg` of one group:
+
+        rows 1, 2    start ->   count 2, total 3    ┐
+                                                    ├ merge ->   count 3, total 9    finish ->   3
+        row 6        start ->   count 1, total 6    ┘
     """
 
     start: Callable[..., Sequence[Column]]
-    """`start(groups, *arguments)` is the state of some rows. Rows whose first argument is NULL are left out."""
+    """`start(groups, *arguments)` returns the state of some rows. Rows whose first argument is NULL are left out."""
     merge: Callable[..., Sequence[Column]]
-    """`merge(groups, *state)` is the state of some states."""
+    """`merge(groups, *state)` combines the states that belong to the same group."""
     finish: Callable[..., Column]
-    """`finish(*state)` is the result."""
+    """`finish(*state)` returns the result."""
     compares: bool = False
-    """Whether it orders its argument, so that a collation has a say."""
+    """Whether it compares its argument's values, and so depends on their collation."""
     strict: bool = True
-    """If not, `start` gets the NULLs too."""
+    """If this is false, `start` gets the NULLs too."""
+    depends_on_order: bool = False
+    """Whether its result lists the rows in the order in which they came."""
 
 
 class Coercion(IntEnum):
-    """How plainly a cast must be asked for."""
+    """Where a cast may be used."""
 
     IMPLICIT = auto()  # anywhere: integer to bigint
     ASSIGNMENT = auto()  # when storing into a column: bigint to integer
@@ -150,13 +191,12 @@ def column_function(
     strict: bool = True,
     volatility: Volatility | None = None,
 ) -> Callable[[Body], Body]:
-    """Register a function from columns to a column. Stack the decorator to give it unlike signatures."""
+    """Register a function from columns to a column. Repeat the decorator to give the function more signatures."""
 
     def decorate(body: Body) -> Body:
-        for name, (result, *types) in product(
-            [names] if isinstance(names, str) else names, each_overload(returns, *parameters)
-        ):
-            register_function(name, tuple(types), result, body, body, keyword_only(body), strict, volatility)
+        for name in [names] if isinstance(names, str) else names:
+            for result, *types in each_overload(returns, *parameters):
+                register(Function.of(name, tuple(types), result, body, strict, volatility))
         return body
 
     return decorate
@@ -177,6 +217,8 @@ def value_body(name: str, *parameters: Types) -> Callable[[Body], Body]:
 
 
 def table_function(name: str, *parameters: SqlType, returns: SqlType) -> Callable[[Body], Body]:
+    """Register a generator of columns."""
+
     def decorate(body: Body) -> Body:
         register(TableFunction(name, parameters, returns, body))
         return body
@@ -204,32 +246,11 @@ def value_cast(source: SqlType, target: SqlType) -> Callable[[Body], Body]:
     return decorate
 
 
-def register_function(
-    name: str,
-    parameters: tuple[SqlType, ...],
-    returns: SqlType,
-    body: Callable[..., Column],
-    written: Callable[..., Any],
-    extras: tuple[str, ...],
-    strict: bool,
-    volatility: Volatility | None,
-) -> None:
-    """`body` is what runs. `written` is what the author wrote, which `body` may wrap."""
-    variadic = bool(_code(written).co_flags & inspect.CO_VARARGS)
-    if volatility is None:
-        volatility = Volatility.IMMUTABLE if CONTEXT_ARGUMENTS.keys().isdisjoint(extras) else Volatility.STABLE
-    register(Function(name, parameters, returns, body, strict, variadic, volatility, extras))
-
-
-def _code(function: Callable[..., Any]) -> CodeType:
-    return (function.func if isinstance(function, partial) else function).__code__
-
-
-def keyword_only(function: Callable[..., Any]) -> tuple[str, ...]:
-    code = _code(function)
-    return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
-
-
 def each_overload(*types: Types) -> Iterator[tuple[SqlType, ...]]:
+    """Expand a signature that has tuples in it.
+
+    >>> list(each_overload(("int4", "int8"), "text"))
+    [('int4', 'text'), ('int8', 'text')]
+    """
     count = max(len(item) if isinstance(item, tuple) else 1 for item in types)
     return zip(*(item if isinstance(item, tuple) else (item,) * count for item in types), strict=True)

@@ -1,6 +1,6 @@
 """The kernel's functions, operators, casts and aggregates. Importing a module registers what it defines."""
 
-from minidb.kernel.expressions.functions import floats, integers, number_casts  # noqa: F401
+from minidb.kernel.expressions.functions import floats, integers  # noqa: F401
 from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.types.base import SqlType

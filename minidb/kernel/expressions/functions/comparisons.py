@@ -1,7 +1,11 @@
-"""Comparisons for every type at once, and the tests for NULL.
+"""The six comparisons, for every type at once, and the tests for NULL.
 
-Text is compared here as its type says. Where a collation has a say, the planner first wraps each side in a
-`CollationKey`.
+A type's `comparable` gives arrays on which NumPy's operators are right, so one function serves all types. Text is
+compared here by its bytes. Where a collation gives another answer, the planner first wraps each side in a
+`CollationKey`, whose type has another `comparable`.
+
+>>> _compare(operator.lt, DOUBLE.column([1.0, 1.0]), DOUBLE.column([0.5, float("nan")])).to_list()
+[False, True]
 """
 
 import operator
@@ -74,6 +78,7 @@ register_value_comparisons(REAL, DOUBLE, key=nan_last)
 
 @column_function("{} IS DISTINCT FROM {}", ANY, ANY, returns=BOOLEAN, strict=False)
 def is_distinct(left: Column, right: Column) -> Column:
+    """This is `<>`, except that it treats NULL as a value like any other."""
     left_null, right_null = left.null_mask(), right.null_mask()
     differs = _compare(operator.ne, left, right).values
     return Column(BOOLEAN, np.where(left_null | right_null, left_null != right_null, differs))

@@ -1,4 +1,11 @@
-"""Float arithmetic. Infinity and NaN may go in and come out, but finite numbers may not overflow or underflow."""
+"""Float arithmetic, and the casts to and from floats.
+
+Infinity and NaN may go in and come out. But finite numbers may not overflow to infinity, or underflow to zero.
+
+>>> multiply(DOUBLE.column([1e200]), DOUBLE.column([1e200]))
+Traceback (most recent call last):
+minidb.kernel.errors.SqlError: value out of range: overflow
+"""
 
 import math
 import operator
@@ -8,10 +15,11 @@ from functools import partial
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.functions.integers import division_by_zero
-from minidb.kernel.expressions.registry import column_function, value_body
+from minidb.kernel.expressions.functions.integers import INTEGERS, division_by_zero
+from minidb.kernel.expressions.registry import Coercion, cast, column_function, value_body, value_cast
 from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.floats import DOUBLE, REAL, FloatType
+from minidb.kernel.types.integers import IntegerType
 
 FLOATS = (REAL, DOUBLE)
 
@@ -21,7 +29,7 @@ def out_of_range(how: str) -> SqlError:
 
 
 def checked(operation: Callable[..., Array], *operands: Array, may_underflow: bool = True) -> Column:
-    """Refuse an infinity or a zero that none of the operands explains."""
+    """Apply an operation, and refuse a result that is infinite or zero although none of its operands is."""
     with np.errstate(all="ignore"):
         result = operation(*operands)
     if np.isinf(result).any() or (may_underflow and not result.all()):
@@ -57,7 +65,7 @@ def divide(left: Column, right: Column) -> Column:
 
 for _name, _body in {"+": add, "-": subtract, "*": multiply, "/": divide}.items():
     column_function(_name, FLOATS, FLOATS, returns=FLOATS)(_body)
-    # The mixed pairs draw `real * integer` to double precision. Without them it would resolve to real.
+    # With these mixed pairs, `real * integer` resolves to double precision, as it does in PostgreSQL.
     column_function(_name, FLOATS, (DOUBLE, REAL), returns=DOUBLE)(_body)
 
 
@@ -92,3 +100,26 @@ def never_failing(operation: np.ufunc, column: Column) -> Column:
 
 for _name, _operation in {"+": np.positive, "-": np.negative}.items():
     column_function(_name, FLOATS, returns=FLOATS)(partial(never_failing, _operation))
+
+
+# The number types stand in one line, from smallint to double precision. Only a cast up the line is implicit.
+
+
+def _to_float(target: FloatType, column: Column) -> Column:
+    return checked(lambda values: values.astype(target.dtype), column.values)
+
+
+def _to_integer(target: IntegerType, column: Column) -> Column:
+    """A float that is halfway between two integers rounds to the even one."""
+    if not np.isfinite(column.values).all():
+        raise target.out_of_range()
+    return target.narrow(np.rint(column.values))
+
+
+cast(REAL, DOUBLE, Coercion.IMPLICIT)(partial(_to_float, DOUBLE))
+cast(DOUBLE, REAL, Coercion.ASSIGNMENT)(partial(_to_float, REAL))
+for _integer in INTEGERS:
+    value_cast(_integer, DOUBLE)(float)
+    for _float in FLOATS:
+        cast(_integer, _float, Coercion.IMPLICIT)(partial(_to_float, _float))
+        cast(_float, _integer, Coercion.ASSIGNMENT)(partial(_to_integer, _integer))

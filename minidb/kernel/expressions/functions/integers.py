@@ -1,20 +1,28 @@
-"""Integer arithmetic. NumPy wraps around and rounds quotients down, where SQL raises an error and rounds toward zero.
+"""Integer arithmetic, the casts among the integers, and `generate_series`.
 
-Testing each result for overflow would cost more than computing it. Instead the operation is tried on the least and
-greatest operands, and if those results fit, then so do all the others.
+NumPy's integers differ from SQL's in two ways. They wrap around on overflow, where SQL raises an error. And their
+quotients round down, where SQL rounds toward zero.
+
+Testing each result for overflow would cost more than computing it. So the operation is first tried on the least and the
+greatest operands, in Python's unbounded integers. If those results fit, then so do all the others.
+
+>>> add(SMALLINT.column([1, 32_767]), SMALLINT.column([1, 1]))
+Traceback (most recent call last):
+minidb.kernel.errors.SqlError: smallint out of range
 """
 
 import operator
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.registry import column_function, table_function, value_body
+from minidb.kernel.expressions.registry import Coercion, cast, column_function, table_function, value_body, value_cast
 from minidb.kernel.types.batch import BATCH_ROWS
+from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import bounds
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
@@ -37,15 +45,17 @@ def integer_type(column: Column) -> IntegerType:
 
 
 def _compact(column: Column) -> Array:
-    """The values side by side, because each pass over a view of a heap page would read its whole tuples."""
+    """Copy the values so that they lie side by side. Each pass over a view of a heap page reads its whole tuples."""
     return column.values if column.is_constant else np.ascontiguousarray(column.values)
 
 
 def without_overflow(operation: Callable[..., Any], *columns: Column) -> Column:
     sql_type = integer_type(columns[0])
     operands = [_compact(column) for column in columns]
-    if sql_type.holds(*(operation(*extremes) for extremes in product(*map(bounds, operands)))):
+    extremes = [operation(*corner) for corner in product(*map(bounds, operands))]
+    if sql_type.holds(*extremes):
         return Column(sql_type, operation(*operands))
+    # The extremes may come from different rows, so the real results may fit after all. Compute them in a wider type.
     wider = object if sql_type == BIGINT else np.int64
     return sql_type.narrow(operation(*(operand.astype(wider) for operand in operands)))
 
@@ -76,7 +86,7 @@ def negate(column: Column) -> Column:
 
 
 def _quotients(dividends: Array, divisors: Array) -> Array:
-    """Quotients rounded toward zero. NumPy divides by a constant with vector instructions, but only rounding down.
+    """Divide, rounding toward zero. NumPy's fast division rounds down, so inexact negative quotients need 1 more.
 
     >>> _quotients(np.array([7, -7, -8]), np.array([2, 2, 2]))
     array([ 3, -3, -4])
@@ -84,10 +94,11 @@ def _quotients(dividends: Array, divisors: Array) -> Array:
     least, greatest = bounds(divisors)
     if least <= 0 <= greatest and not divisors.all():
         raise division_by_zero()
-    with np.errstate(over="ignore"):  # the least integer over -1
+    with np.errstate(over="ignore"):  # the least integer divided by -1 overflows, and `divide` reports that
         quotients: Array = dividends // divisors
     if least < 0 or bounds(dividends)[0] < 0:
-        quotients += ((dividends ^ divisors) < 0) & (quotients * divisors != dividends)
+        signs_differ = (dividends ^ divisors) < 0
+        quotients += signs_differ & (quotients * divisors != dividends)
     return quotients
 
 
@@ -105,8 +116,11 @@ def remainder(left: Column, right: Column) -> Column:
     dividends, divisors = _compact(left), _compact(right)
     constant = int(divisors[0]) if right.is_constant else 0
     if constant > 0 and constant.bit_count() == 1 and dividends.min() >= 0:
-        return Column(left.type, dividends & (constant - 1))  # by a power of two, it is just the low bits
+        return Column(left.type, dividends & (constant - 1))  # for a power of two, the remainder is the low bits
     return Column(left.type, dividends - _quotients(dividends, divisors) * divisors)
+
+
+# The same on single values, for the row executor
 
 
 def _divide_values(dividend: int, divisor: int) -> int:
@@ -137,7 +151,36 @@ for _integer in INTEGERS:
         value_body(_name, _integer, _integer)(partial(_checked_value, _integer, _operation))
 
 
+# A cast to a wider type is implicit. One to a narrower type can fail, so it needs an assignment or a CAST.
+
+
+def _to_integer(target: IntegerType, column: Column) -> Column:
+    return target.narrow(column.values)
+
+
+for _narrower, _wider in combinations(INTEGERS, 2):
+    cast(_narrower, _wider, Coercion.IMPLICIT)(partial(_to_integer, _wider))
+    cast(_wider, _narrower, Coercion.ASSIGNMENT)(partial(_to_integer, _narrower))
+    value_cast(_narrower, _wider)(int)
+    value_cast(_wider, _narrower)(_narrower.checked)
+
+
+@cast(INTEGER, BOOLEAN, Coercion.EXPLICIT)
+def integer_to_boolean(column: Column) -> Column:
+    return Column(BOOLEAN, column.values != 0)
+
+
+@cast(BOOLEAN, INTEGER, Coercion.EXPLICIT)
+def boolean_to_integer(column: Column) -> Column:
+    return Column(INTEGER, column.values.astype(INTEGER.dtype))
+
+
 def generate_series(sql_type: IntegerType, start: int, stop: int, step: int = 1) -> Iterator[Column]:
+    """Yield the numbers from `start` to `stop`, a batch at a time.
+
+    >>> [column.to_list() for column in generate_series(INTEGER, 10, 30, 10)]
+    [[10, 20, 30]]
+    """
     if step == 0:
         raise zero_step()
     remaining = range(start, stop + (1 if step > 0 else -1), step)

@@ -36,7 +36,6 @@ def keyword_call(span: Span, word: Lexeme, arguments: Expressions) -> ast.Call:
     return ast.Call(word.value, arguments, span=word.span)
 
 
-@rule("special_call: @NULLIF '(' expression ',' expression ')'")
 def call_in_order(span: Span, word: Lexeme, *arguments: Expression | None) -> ast.Call:
-    """Other rules whose symbols are a call's arguments, in order, share this function."""
+    """Build a call for any production that has a keyword, and then the call's arguments in order."""
     return ast.Call(word.value, tuple(filter(None, arguments)), span=word.span)

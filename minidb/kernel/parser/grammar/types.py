@@ -1,8 +1,10 @@
-"""Type names. The standard spells many with keywords, and those become PostgreSQL's short names."""
+"""Type names, and literals that name their type, such as `float8 '1.5'`.
+
+Most types are plain names. The standard spells some with keywords, and those become PostgreSQL's short names here:
+`DOUBLE PRECISION` is `float8`. A feature adds such a type with a rule for `keyword_type`.
+"""
 
 from decimal import Decimal
-
-from attrs import evolve
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
@@ -39,11 +41,6 @@ def keyword_type(span: Span, word: Lexeme) -> ast.TypeName:
     return ast.TypeName(SHORT_NAMES[word.value], span=span)
 
 
-@rule("type: type '[' ']'")
-def array_type(span: Span, element: ast.TypeName) -> ast.TypeName:
-    return evolve(element, is_array=True, span=span)
-
-
 @rule("keyword_type: FLOAT [length]")
 def float_type(span: Span, bits: int | None) -> ast.TypeName:
     if bits is not None and not 1 <= bits <= 53:
@@ -78,7 +75,8 @@ def whole_number(text: str, type_name: str, bits: int, span: Span) -> int:
     if not (text.isascii() and text.removeprefix("-").isdigit()):
         message = f'invalid input syntax for type {type_name}: "{text}"'
         raise SqlError(SqlState.INVALID_TEXT_REPRESENTATION, message, span)
-    if not -(2 ** (bits - 1)) <= (number := Decimal(text)) < 2 ** (bits - 1):  # `int` refuses very long text
+    number = Decimal(text)  # `int` would refuse a very long text
+    if not -(2 ** (bits - 1)) <= number < 2 ** (bits - 1):
         message = f'value "{text}" is out of range for type {type_name}'
         raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message, span)
     return int(number)

@@ -48,9 +48,7 @@ INFIX = Rule(
     expressions.infix.build,
 )
 PREFIX = Rule(expressions.in_both("expression: @('!' | '~') expression %prec SIGN"), expressions.prefix.build)
-CALLS = Rule(
-    ("special_call: @MOD '(' expression ',' expression ')'", "primary: @BINARY column"), calls.call_in_order.build
-)
+CALLS = Rule(("special_call: @MOD '(' expression ',' expression ')'", "primary: @BINARY column"), calls.call_in_order)
 
 
 @rule("expression: expression [@NOT] @(REGEXP | RLIKE) expression")

@@ -23,7 +23,7 @@ WORDS = Rule(
     names.word.build,
 )
 WITH_PARENTHESES = Rule(
-    ("special_call: @(CURRENT_DATE | CURRENT_TIMESTAMP | CURRENT_USER) '(' ')'",), calls.call_in_order.build
+    ("special_call: @(CURRENT_DATE | CURRENT_TIMESTAMP | CURRENT_USER) '(' ')'",), calls.call_in_order
 )
 FROM_NOTHING = passing("from: FROM DUAL")
 LACKING = lacking("{}; use ON CONFLICT", "insert: (INSERT @IGNORE | @REPLACE)")

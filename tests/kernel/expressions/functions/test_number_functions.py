@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minidb.features.numeric import functions as numerics
+from minidb.features.numeric.casts import to_numeric
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.expressions.functions import floats, integers, number_casts
+from minidb.kernel.expressions.functions import floats, integers
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Aggregate, Coercion, Function, Groups, find_overload
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Column, concatenate
@@ -176,5 +177,5 @@ def test_long_series_come_in_batches():
 
 def test_money_arithmetic_stays_packed():
     prices, rates = NUMERIC.parse_all(np.array([b"19.99", b"-5.00"])), NUMERIC.parse_all(np.array([b"0.5", b"1.5"]))
-    result = numerics.multiply(prices, numerics.subtract(number_casts.to_numeric(INTEGER.encode([1, 1])), rates))
+    result = numerics.multiply(prices, numerics.subtract(to_numeric(INTEGER.encode([1, 1])), rates))
     assert (result.values.tolist(), result.scale) == ([9995, 2500], 3)
