@@ -12,7 +12,7 @@ from minidb.kernel import on_demand
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Aggregate, Function, TableFunction, Volatility
 kinds = Aggregate, Function, TableFunction
 functions = [each for overloads in OVERLOADS.values() for each in overloads if type(each) in kinds]
-functions = [each for each in functions if each.volatility is not Volatility.LEADER_ONLY]
+functions = [each for each in functions if getattr(each, "volatility", None) is not Volatility.LEADER_ONLY]
 functions = [(each.name, [type.short_name for type in each.parameters]) for each in functions]
 casts = [(source.short_name, target.short_name) for source, target in CASTS]
 pickle.dump((on_demand.IN_WORKERS, functions, casts), sys.stdout.buffer)
