@@ -36,7 +36,7 @@ from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import UNKNOWN
 
-_PLAIN_CONSTANTS = {INTEGER: r"[0-9]+", NUMERIC: r"[0-9]+\.[0-9]+"}
+_PLAIN_CONSTANTS: dict[SqlType, str] = {INTEGER: r"[0-9]+", NUMERIC: r"[0-9]+\.[0-9]+"}
 _ARITHMETIC = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2}
 
 
