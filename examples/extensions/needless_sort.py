@@ -3,8 +3,7 @@
 from attrs import evolve
 
 from minidb.extend import rewrite_rule
-from minidb.kernel.expressions.calls import AggregateCall
-from minidb.kernel.planner.logical import Aggregate, Plan, Project, Sort
+from minidb.extend.nodes import Aggregate, AggregateCall, Plan, Project, Sort
 
 
 @rewrite_rule

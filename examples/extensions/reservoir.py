@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from minidb.extend import plan_operator, rewrite_rule
-from minidb.kernel.expressions.nodes import Constant, FunctionCall
-from minidb.kernel.planner.logical import Limit, Ordering, Plan, Project, Sort
+from minidb.extend.nodes import Constant, FunctionCall, Limit, Ordering, Plan, Project, Sort
 
 Row = tuple[object, ...]
 

@@ -4,7 +4,7 @@ It is told of every row version, and of its end only when VACUUM removes it. Wha
 and tested again, so it may find too much, and must only never find too little.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
@@ -18,11 +18,18 @@ from minidb.features.characters.types import CHAR
 from minidb.features.dates.intervals import INTERVAL
 from minidb.kernel.catalog.index import INDEX_KINDS, Index
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.index_scan import IndexScan
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.guard import gathered, paced
 from minidb.kernel.on_demand import note_change
+from minidb.kernel.planner.access import Comparison, IndexPath, comparisons_on, paths_through
+from minidb.kernel.planner.collations import Collator
+from minidb.kernel.planner.logical import Scan
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.batch import ONE_ROW
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import ordered_bytes
 
@@ -102,8 +109,9 @@ class _AddedIndex(Index):
         return operator in self.store.spellings
 
     def search(self, operator: str, value: Column) -> Array:
+        """Return the ids for which `key operator value` is true. For an operator other than `=` there may be more."""
         if operator == "=" or value.is_all_null:
-            return super().search(operator, value)
+            return self.lookup([value])[1]
         with self.heap.latch:
             return self.store.find(operator, python_values(value)[0])
 
@@ -140,3 +148,37 @@ class _AddedIndex(Index):
                     store.structure.remove(*entry)
         except SqlError as error:
             store.failure = error
+
+
+@paths_through.register
+def _searches(index: _AddedIndex, scan: Scan, available: Sequence[Comparison], collator: Collator) -> list[IndexPath]:
+    """The index has one column, and each comparison that it serves is one way to use it."""
+    paths: list[IndexPath] = []
+    for operator, comparison in comparisons_on(index.keys[0], scan, available, collator).items():
+        if operator == "in" and index.serves("="):
+            paths.append(IndexPath(index, [], [comparison]))
+        elif index.serves(operator):
+            paths.append(_SearchPath(index, [comparison], []))
+    return paths
+
+
+class _SearchPath(IndexPath):
+    """Its one comparison stands where a B+tree has its equalities, but may have any operator."""
+
+    def left_to_test(self, conditions: Sequence[Expression]) -> tuple[Expression, ...]:
+        """Only a search for `=` is exact. The rows that any other finds must be tested again."""
+        return super().left_to_test(conditions) if self.equal[0].operator == "=" else tuple(conditions)
+
+    def index_scan(self, scan: Scan, place: Callable[[Expression], Expression]) -> IndexScan:
+        plain = super().index_scan(scan, place)
+        inherited = {item.name: getattr(plain, item.name) for item in fields(IndexScan)}
+        return _SearchScan(**inherited, operator=self.equal[0].operator)
+
+
+@frozen(eq=False)
+class _SearchScan(IndexScan):
+    index: _AddedIndex = field(kw_only=True)
+    operator: str = field(kw_only=True)
+
+    def search(self, context: Context) -> Iterator[Array]:
+        yield self.index.search(self.operator, self.equal[0].evaluate(ONE_ROW, context))

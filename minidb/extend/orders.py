@@ -16,7 +16,6 @@ import numpy as np
 
 from minidb.extend.blame import blaming, raised, wrong_result
 from minidb.extend.keys import key_bytes
-from minidb.features.mysql_collations.names import MYSQL_LOCALES
 from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion, cast
@@ -136,7 +135,8 @@ def _part(values: Array, which: int) -> Array:
 
 def collation(key: Key) -> Key:
     """A function from a string to its key, as for `sorted`. Strings with equal keys are ordered by their bytes."""
-    if (name := key.__name__.lower()) in ("default", "ucs_basic", *MYSQL_LOCALES):
+    name = key.__name__.lower()
+    if name in ("default", "ucs_basic") or (name in ADDED_COLLATIONS and not ADDED_COLLATIONS[name].own_key):
         raise ValueError(f"the collation {name} is built in, so give yours another name")
 
     def own_key(text: str) -> bytes:  # it will not pickle, which keeps it in the leader

@@ -15,6 +15,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from minidb.extend.blame import is_library
+from minidb.kernel.executor.operator import Operator
+from minidb.kernel.expressions.nodes import Cast
+from minidb.kernel.on_demand import change_count
+from minidb.kernel.planner.parallel import WORKER_CHECKS
 
 MOST_BYTES = 2**20
 _REGISTRY_LOCK = threading.Lock()  # cloudpickle has one list, for all threads, of the modules that it copies
@@ -93,3 +97,19 @@ def _is_own(module: ModuleType, home: str) -> bool:
 def _reaches_outside(code: CodeType) -> bool:
     steps = {step.opname for step in dis.get_instructions(code)}
     return bool(steps & {"IMPORT_NAME", "STORE_GLOBAL"} or {"globals", "eval", "environ", "getenv"} & {*code.co_names})
+
+
+def _can_be_sent(plan: Operator) -> bool:
+    """All of minidb's own code can go to the workers. An extension's stays in the leader if it cannot be pickled."""
+    if not change_count():
+        return True
+    nodes = (node for operator in plan.walk() for expression in operator.expressions for node in expression.walk())
+    if any(isinstance(node, Cast) and not node.type.is_parsed_in_workers for node in nodes):
+        return False
+    try:
+        return bool(pickle.dumps(plan))
+    except Exception:  # an object may raise anything in refusing
+        return False
+
+
+WORKER_CHECKS.append(_can_be_sent)

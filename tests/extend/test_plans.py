@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from minidb.extend import plan_operator, rewrite_rule
+from minidb.extend.nodes import Limit, Scan
 from minidb.kernel.expressions.nodes import Constant
-from minidb.kernel.planner.logical import Limit, Scan
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +80,7 @@ def test_an_operator_is_blamed_for_its_own_faults_only(failure, change, query, m
 def test_a_plain_number_in_place_of_an_expression_is_the_rules_fault(student, failure):
     student("""
         from attrs import evolve
-        from minidb.kernel.planner.logical import Limit
+        from minidb.extend.nodes import Limit
         @rewrite_rule
         def at_most_three(node):
             return evolve(node, count=3) if isinstance(node, Limit) else None

@@ -8,7 +8,7 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import Collator
-from minidb.kernel.planner.placing import placed
+from minidb.kernel.planner.logical import by_position
 from minidb.kernel.settings import Settings
 
 
@@ -18,7 +18,7 @@ def bind_row_expression(
     """Return an expression that reads the table's columns by position. `finish` may check its type, or cast it."""
     columns = table_columns(table)
     bound = ExpressionBinder(scope.with_sources(Source(table.name, columns, table.schema)), clause).bind(node)
-    return placed(finish(bound), [column.variable for column in columns], stored_collator(scope))
+    return by_position(stored_collator(scope).apply(finish(bound)), [column.variable for column in columns])
 
 
 def stored_collator(scope: Scope) -> Collator:

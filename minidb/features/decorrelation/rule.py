@@ -1,17 +1,8 @@
-"""Decorrelation: run a correlated subquery once for all the outer rows, not once for each.
+"""The rule that joins the table of cases into a correlated subquery."""
 
-The distinct outer values become a table of numbered *cases*. It is joined in at the bottom of the subquery, where
-it supplies those values as ordinary columns, and the case's number is carried up to the top:
+from attrs import evolve, fields, frozen
 
-    SELECT avg(price) FROM item WHERE item.shop = outer.id
-    SELECT number, avg(price) FROM cases, item WHERE item.shop = cases.id GROUP BY number
-
-The other rules and the join planner then treat it as any query. What cannot be rewritten, such as a LIMIT for each
-case, is left to run once for each.
-"""
-
-from attrs import evolve, frozen
-
+from minidb.features.decorrelation.subplan import DecorrelatedSubquery
 from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.executor.joins.join import JoinKind
@@ -30,7 +21,7 @@ from minidb.kernel.types.integers import BIGINT
 
 
 class _UnsuitedError(Exception):
-    pass
+    """The subquery has a node through which the cases cannot be carried."""
 
 
 def decorrelate_subqueries(plan: Plan, context: Context) -> Plan:
@@ -45,7 +36,8 @@ def _decorrelate(subquery: Subquery) -> Expression:
         plan = logical.Project(cases.joined_into(subquery.plan), passed_on((cases.number, *subquery.plan.outputs)))
     except _UnsuitedError:
         return subquery
-    return evolve(subquery, plan=plan, cases=cases.scan.slot)
+    kept = {field.name: getattr(subquery, field.name) for field in fields(Subquery)}
+    return DecorrelatedSubquery(**kept | {"plan": plan}, cases=cases.scan.slot)
 
 
 @frozen
@@ -60,7 +52,7 @@ class _Cases:
         return any(variable in self.scan.columns for variable in plan.free_variables())
 
     def joined_into(self, plan: Plan) -> Plan:
-        """The rows of `plan` for every case, each with the columns of its case."""
+        """Return a plan that gives the rows of `plan` for every case, each with the columns of its case."""
         match plan:
             case logical.Values(columns=(), rows=[()]):
                 return self.scan

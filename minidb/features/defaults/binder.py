@@ -10,7 +10,6 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.placing import placed
 from minidb.kernel.types.text import UNKNOWN
 
 
@@ -22,7 +21,7 @@ def bind_default(node: ast.Expression, column: TableColumn, scope: Scope) -> Exp
             raise
         message, hint = "cannot use column reference in DEFAULT expression", "A string goes in single quotes."
         raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, error.span, hint=hint) from None
-    return as_default(placed(value, (), stored_collator(scope)), column)
+    return as_default(stored_collator(scope).apply(value), column)
 
 
 def as_default(value: Expression, column: TableColumn) -> Expression:

@@ -48,8 +48,8 @@ def plan_lines(plan: Plan) -> list[str]:
         for child in node.children:
             yield from lines(child, indent + "  ")
         for number, subquery in subqueries:
-            how = "for all outer rows at once" if subquery.cases else "for each outer row"
-            yield f"{indent}  Subquery {number}: {subquery.kind.name}, run {how if subquery.parameters else 'once'}"
+            how = f"for {subquery.runs_for}" if subquery.parameters else "once"
+            yield f"{indent}  Subquery {number}: {subquery.kind.name}, run {how}"
             yield from lines(subquery.plan, indent + "    ")
 
     numbers = count(1)

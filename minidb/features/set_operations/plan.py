@@ -7,12 +7,12 @@ from attrs import evolve, frozen
 from minidb.features.set_operations import operator
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.planner.collations import Collator
-from minidb.kernel.planner.conditions import split
+from minidb.kernel.planner.conditions import avoids, may_repeat, split
 from minidb.kernel.planner.estimates import Estimator, estimate_rows
 from minidb.kernel.planner.logical import Plan, Source, Variable, substitute
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.planner.rules.pruning import prune, prune_to
-from minidb.kernel.planner.rules.pushdown import avoids, filter_in_order, may_repeat, may_stand_for, push_down
+from minidb.kernel.planner.rules.pushdown import filter_in_order, may_stand_for, push_down
 
 
 @frozen(eq=False, slots=False)

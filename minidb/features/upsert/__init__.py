@@ -5,5 +5,5 @@
 The unique indexes that the clause names are its *arbiters*. The row that the INSERT proposed is called `excluded`.
 The Upsert operator takes the place of the INSERT's Modify, and looks each proposed row up in the arbiters first.
 
-The feature uses these extension points: the grammar, `ast.Clause`, `bind_write_clause` and `plan_operator`.
+The feature uses these extension points: the grammar, `ast.Clause`, `bind_write_clause` and `make_operator`.
 """

@@ -159,10 +159,6 @@ class Index:
         """Return whether `search` can answer this operator. Other kinds of index override both methods."""
         return operator == "="
 
-    def search(self, operator: str, value: Column) -> Array:
-        """Return the tuple ids for which `key operator value` is true. Unless it is `=`, there may be extra ones."""
-        return self.lookup([value])[1]
-
     def lookup(self, columns: Sequence[Column]) -> tuple[Array, Array]:
         """Find the entries whose first key columns equal a row of `columns`. A NULL matches nothing.
 

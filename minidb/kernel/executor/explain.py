@@ -67,8 +67,8 @@ def explain(plan: Operator, observed: Observations, timing: bool) -> list[str]:
     for child in operator.children:
         details += _below(explain(child, observed, timing))
     for subplan in subplans(operator):
-        how = " (decorrelated)" if subplan.is_decorrelated else ""
-        details += [subplan.title + how, *(f"  {line}" for line in _below(explain(subplan.plan, observed, timing)))]
+        details.append(subplan.title + subplan.runner.note)
+        details += [f"  {line}" for line in _below(explain(subplan.plan, observed, timing))]
     return [title, *(f"  {detail}" for detail in details)]
 
 

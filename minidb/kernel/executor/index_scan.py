@@ -36,15 +36,15 @@ class IndexScan(Operator):
     description: str
     row_mark: Slot | None = None
     any_of: tuple[Expression, ...] = ()
-    operator: str = "="
-    """An index of an extension's kind may be asked for something other than equality."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        for found in self._search(context):
+        for found in self.search(context):
             for _, rows in fetched(self.table, found, self.row_mark, context):
                 yield rows
 
-    def _search(self, context: Context) -> Iterator[Array]:
+    def search(self, context: Context) -> Iterator[Array]:
+        """Yield the tuple ids that the index finds."""
+
         def limit(bound: Bound | None) -> RangeEnd | None:
             return RangeEnd(single_value(bound.expression, context), bound.inclusive) if bound else None
 
@@ -53,8 +53,6 @@ class IndexScan(Operator):
             listed = concatenate([expression.evaluate(ONE_ROW, context) for expression in self.any_of])
             _, distinct = np.unique(ordered_bytes(self.index.collated([*equal, listed])[-1:]), return_index=True)
             yield self.index.lookup([*(column.repeat(len(distinct)) for column in equal), listed[distinct]])[1]
-        elif self.index.kind != "btree":
-            yield self.index.search(self.operator, equal[0])
         else:
             yield from self.index.scan([column.to_list()[0] for column in equal], limit(self.low), limit(self.high))
 

@@ -8,7 +8,7 @@ plan can be sent to workers and run by all of them at once.
 from __future__ import annotations
 
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -126,7 +126,7 @@ class Context:
 
 
 @frozen(eq=False)
-class Operator(Tree, ABC):
+class Operator(Tree):
     estimated_rows: float | None = field(default=None, kw_only=True)
 
     keeps_input_rows: ClassVar[bool] = False

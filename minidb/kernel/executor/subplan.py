@@ -1,8 +1,8 @@
 """Subqueries as expressions: `(SELECT ...)`, `EXISTS (...)` and `x = ANY (...)`.
 
 A correlated subquery is a function of some outer values. Each distinct set of those in a batch is a *case*, and the
-subquery must give its rows for every case. The plain way is to run it once for each. A decorrelated plan reads all
-the cases as a table and runs once. An uncorrelated subquery has one case, whose answer is kept for the statement.
+subquery must give its rows for every case. It runs once for each of them. An uncorrelated subquery has one
+case, whose answer is kept for the whole statement.
 """
 
 from abc import abstractmethod
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.grouping import group_rows
@@ -20,17 +20,14 @@ from minidb.kernel.expressions import context as expressions
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import Batch, Beside, Columns, Picked, stacked
+from minidb.kernel.types.batch import Batch, Columns, stacked
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column, concatenate
-from minidb.kernel.types.integers import BIGINT
 
 Piece: TypeAlias = tuple[Array, Batch]
 """Some rows of a subquery, after the number of the case that each belongs to."""
 Answer: TypeAlias = Callable[[Array, Sequence[Column]], Column]
 """Gives the value for some outer rows, from their cases and their operands."""
-WASTEFUL_ROWS = 32
-"""How many rows for each case make it worth starting an EXISTS again."""
 
 
 @frozen(eq=False)
@@ -66,6 +63,19 @@ class OuterValue(Expression):
         return self.name
 
 
+@frozen
+class Runner:
+    """A way to run a subquery for some cases. This one runs it for each in turn. Decorrelation has a faster one."""
+
+    note = ""
+    """What EXPLAIN adds to the subquery's title."""
+
+    def run(self, subplan: "SubPlan", cases: Batch, context: Context) -> Iterator[Piece]:
+        for case in range(len(cases)):
+            for batch in subplan.plan.lasting_batches(context.giving(subplan.slot, [cases[case : case + 1]])):
+                yield np.full(len(batch), case), batch
+
+
 @frozen(slots=False)
 class SubPlan(Expression):
     """Its arguments are `operands` values to compare, and then the outer values."""
@@ -75,10 +85,10 @@ class SubPlan(Expression):
     slot: Slot
     """Where the plan finds its cases."""
     operands: int
-    is_decorrelated: bool
     is_volatile: bool
     reads: tuple[Slot, ...]
     """The slots that it scans. A kept answer is stale once one of those holds other rows."""
+    runner: Runner = field(default=Runner(), kw_only=True)
 
     @abstractmethod
     def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer: ...
@@ -107,26 +117,16 @@ class SubPlan(Expression):
         if not self.is_volatile and all(map(_equal_means_same, outer)):
             groups, firsts = group_rows(outer, len(batch))
             case_of_row, cases = groups.of_row, Columns([column[firsts] for column in outer], groups.count)
-        pieces = self._all_at_once(cases, context) if self.is_decorrelated else self._one_by_one(cases, context)
+        pieces = self.runner.run(self, cases, context)
         return self.digest(pieces, len(cases), context)(case_of_row, operands)
 
     def _kept_answer(self, context: Context) -> Answer:
         sources = [context.given.get(slot) for slot in self.reads]
         kept: tuple[object, Answer] | None = context.cache.get(self.plan)
         if kept is None or kept[0] != sources:
-            pieces = self._one_by_one(Columns((), 1), context)
+            pieces = self.runner.run(self, Columns((), 1), context)
             kept = context.cache[self.plan] = sources, self.digest(pieces, 1, context)
         return kept[1]
-
-    def _one_by_one(self, cases: Batch, context: Context) -> Iterator[Piece]:
-        for case in range(len(cases)):
-            for batch in self.plan.lasting_batches(context.giving(self.slot, [cases[case : case + 1]])):
-                yield np.full(len(batch), case), batch
-
-    def _all_at_once(self, cases: Batch, context: Context) -> Iterator[Piece]:
-        numbered = Beside(Columns([Column(BIGINT, np.arange(len(cases)))], len(cases)), cases)
-        for batch in self.plan.lasting_batches(context.giving(self.slot, [numbered])):
-            yield batch.column(0).values, Picked(batch, range(1, batch.width))
 
 
 @frozen(slots=False)
@@ -138,17 +138,6 @@ class ExistsPlan(SubPlan):
             if found.all():
                 break
         return lambda case_of_row, _: Column(BOOLEAN, found[case_of_row])
-
-    def _all_at_once(self, cases: Batch, context: Context) -> Iterator[Piece]:
-        """A case needs only one row. If most have theirs and rows keep pouring in, start again with the rest."""
-        found, rows = np.zeros(len(cases), bool), 0
-        for numbers, batch in super()._all_at_once(cases, context):
-            yield numbers, batch
-            found[numbers], rows = True, rows + len(batch)
-            if rows > WASTEFUL_ROWS * len(cases) and 2 * np.count_nonzero(found) > len(cases):
-                rest = np.flatnonzero(~found)
-                yield from ((rest[among], more) for among, more in self._all_at_once(cases[rest], context))
-                return
 
     def __str__(self) -> str:
         return f"EXISTS ({self.title})"

@@ -21,7 +21,7 @@ batch, and not once for each row.
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from operator import is_
@@ -43,7 +43,7 @@ from minidb.kernel.types.column import Column
 
 
 @frozen(slots=False)
-class Expression(ABC):
+class Expression:  # not an ABC, because that would make every isinstance and match much slower
     """Two expressions are equal if they are written alike. That is how GROUP BY finds its keys in the select list."""
 
     type: SqlType

@@ -1,7 +1,14 @@
-"""What logical and physical plans share: both are trees of attrs nodes, whose fields hold children and expressions."""
+"""What logical and physical plans share: both are trees of attrs nodes, whose fields hold children and expressions.
+
+A new kind of node only declares its fields. The methods here find its children and its expressions by looking at what
+the fields hold. For `Filter(child=scan, conditions=(a, b))`, the children are [scan] and the expressions are [a, b].
+
+They look inside a plain tuple, and at the field `expression` of a named tuple. They look inside nothing else.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from operator import is_
 from typing import Any, Self
 
 from attrs import evolve, fields
@@ -11,8 +18,6 @@ from minidb.kernel.guard import check_interrupts
 
 
 class Tree:
-    """A new kind of node only declares its fields. They are searched by type, so no walk needs to hear of it."""
-
     __slots__ = ()
 
     @property
@@ -21,32 +26,41 @@ class Tree:
 
     @property
     def expressions(self) -> list[Expression]:
-        """Those of this node alone."""
+        """The expressions of this node alone, without those of its children."""
         return self._find(Expression)
 
     def walk(self) -> Iterator[Self]:
+        """Yield this node and all the nodes below it, each before its children."""
         waiting = [self]
         while waiting:
-            yield (node := waiting.pop())
+            node = waiting.pop()
+            yield node
             waiting += reversed(node.children)
 
     def map_children(self, change: Callable[[Any], Any]) -> Self:
+        """Return a copy in which each child is replaced by `change(child)`, or this node itself if none changes."""
         return self._map(Tree, change)
 
     def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
+        """Like `map_children`, but for the node's own expressions."""
         return self._map(Expression, change)
 
     def _find(self, kind: type) -> list[Any]:
         check_interrupts()
         node_type: Any = type(self)
-        return _found((getattr(self, name) for name in _field_names(node_type)), kind)
+        return _found([getattr(self, name) for name in _field_names(node_type)], kind)
 
     def _map(self, kind: type, change: Callable[[Any], Any]) -> Self:
         check_interrupts()
         node_type: Any = type(self)
-        old = ((name, getattr(self, name)) for name in _field_names(node_type))
-        new = {name: changed for name, part in old if (changed := _changed(part, kind, change)) is not part}
-        return evolve(self, **new) if new else self  # type: ignore[misc]
+        changes = {}
+        for name in _field_names(node_type):
+            old = getattr(self, name)
+            if isinstance(old, (kind, tuple)):
+                new = _changed(old, kind, change)
+                if new is not old:
+                    changes[name] = new
+        return evolve(self, **changes) if changes else self  # type: ignore[misc]
 
 
 @cache
@@ -55,23 +69,24 @@ def _field_names(node_type: Any) -> tuple[str, ...]:
 
 
 def _found(parts: Iterable[Any], kind: type) -> list[Any]:
-    """Of a named tuple, only the field `expression` counts."""
     found = []
     for part in parts:
-        if type(part) is tuple:
+        if isinstance(part, kind):
+            found.append(part)
+        elif type(part) is tuple:
             found += _found(part, kind)
-        elif isinstance(inner := getattr(part, "expression", None) if isinstance(part, tuple) else part, kind):
-            found.append(inner)
+        elif kind is Expression and isinstance(part, tuple) and hasattr(part, "expression"):
+            found.append(part.expression)
     return found
 
 
 def _changed(part: Any, kind: type, change: Callable[[Any], Any]) -> Any:
-    """`part` itself, unless something in it changes. It looks in the same places as `_found`."""
+    """Return `part` itself, unless something in it changes. This looks in the same places as `_found`."""
     if isinstance(part, kind):
         return change(part)
     if type(part) is tuple:
         items = [_changed(item, kind, change) for item in part]
-        return part if all(new is old for new, old in zip(items, part, strict=True)) else tuple(items)
+        return part if all(map(is_, items, part)) else tuple(items)
     if kind is Expression and isinstance(part, tuple) and hasattr(part, "expression"):
         expression = change(part.expression)
         return part if expression is part.expression else part._replace(expression=expression)  # type: ignore[attr-defined]

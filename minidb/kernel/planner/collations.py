@@ -1,22 +1,29 @@
-"""Which collation an expression has, and what comparing under it takes (idea 2).
+"""Collations: where text is compared by collation keys, and where its stored bytes will do (idea 2).
 
-Operators and functions compare text as bytes. Where a collation has a say, the planner wraps the text in a
-`CollationKey`: for order in any collation but C, and for equality in one that ignores case or accents. It checks once,
-for the whole statement, and otherwise leaves the stored bytes to be compared as they are.
+Operators and functions know nothing of collations. They compare text as bytes. Where a collation would give another
+answer, the planner wraps the text in a `CollationKey`, whose bytes compare in the right way:
+
+    collation            a < b              a = b
+    C                    a < b              a = b
+    en_US                key(a) < key(b)    a = b
+    one ignoring case    key(a) < key(b)    key(a) = key(b)
+
+Making a key is slow. The idea is to ask whether keys are needed once, while planning, and not for each comparison.
+
+`derive` finds the collation of an expression, by SQL's rules. A `Collator` then adds the keys.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import singledispatch
 from typing import NamedTuple
 
 from attrs import evolve
 
-from minidb.features.windows.calls import Over, WindowCall
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.calls import AggregateCall, Direction
 from minidb.kernel.expressions.conditional import InConstants, Subject, WithSubject
 from minidb.kernel.expressions.nodes import Collate, CollationKey, Expression, FunctionCall
-from minidb.kernel.expressions.registry import Aggregate
 from minidb.kernel.planner import logical
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.ascii_weights import ascii_weights
@@ -32,25 +39,34 @@ COLLATED_CALLS: dict[str, Callable[["Collator", FunctionCall], FunctionCall]] = 
 
 
 class Derived(NamedTuple):
+    """The collation of an expression, and whether it comes from a COLLATE clause."""
+
     collation: Collation | None
-    """None if two columns' collations conflict."""
+    """This is None if the collations of two columns conflict."""
     is_explicit: bool = False
 
 
 def derive(expressions: Iterable[Expression]) -> Derived:
-    """A COLLATE clause beats a column's collation, that beats a database's, and anything beats a literal's."""
+    """Find the collation under which some expressions are compared or combined.
+
+    A COLLATE clause beats a column's collation. That beats the default of a database, and anything beats a literal.
+    """
     found = [_derive_one(item) for item in expressions if item.type.category is Category.STRING]
     if len(found) <= 1:
         return found[0] if found else Derived(DEFAULT)
-    if explicit := list(dict.fromkeys(item.collation for item in found if item.is_explicit and item.collation)):
-        if len(explicit) > 1:
-            message = f'collation mismatch between explicit collations "{explicit[0].name}" and "{explicit[1].name}"'
-            raise SqlError(SqlState.COLLATION_MISMATCH, message)
+
+    explicit = list(dict.fromkeys(item.collation for item in found if item.is_explicit and item.collation))
+    if len(explicit) > 1:
+        message = f'collation mismatch between explicit collations "{explicit[0].name}" and "{explicit[1].name}"'
+        raise SqlError(SqlState.COLLATION_MISMATCH, message)
+    if explicit:
         return Derived(explicit[0], is_explicit=True)
-    implicit = [item.collation for item in found if item.collation != DEFAULT] or [DEFAULT]
-    winner, *rivals = {item for item in implicit if not (item and item.is_default)} or set(implicit)
-    if winner and len({item.encoding for item in implicit if item}) > 1:
-        winner = evolve(winner, encoding=UTF8)  # which has room for them all
+
+    implicit = {item.collation for item in found} - {DEFAULT} or {DEFAULT}
+    strongest = {collation for collation in implicit if not (collation and collation.is_default)} or implicit
+    winner, *rivals = strongest
+    if winner and len({collation.encoding for collation in implicit if collation}) > 1:
+        winner = evolve(winner, encoding=UTF8)  # only this encoding can hold the characters of them all
     return Derived(None if rivals else winner)
 
 
@@ -66,12 +82,15 @@ def _derive_one(expression: Expression) -> Derived:
             return _derive_one(body)
         case AggregateCall():
             return derive(expression.inputs)
-    if "derived" not in (known := vars(expression)):  # or each link of `a || b || c` would search the whole chain
-        known["derived"] = tuple(derive(expression.arguments))  # a plain tuple, as workers have no planner
-    return Derived(*known["derived"])
+    # The answer is cached on the node. Otherwise each link of `a || b || c` would search the whole chain below it.
+    cached = vars(expression)
+    if "derived" not in cached:
+        cached["derived"] = tuple(derive(expression.arguments))  # a plain tuple, since workers do not import this file
+    return Derived(*cached["derived"])
 
 
 def required_collation(expressions: Iterable[Expression]) -> Collation:
+    """Like `derive`, but a conflict is an error."""
     if collation := derive(expressions).collation:
         return collation
     raise SqlError(
@@ -89,9 +108,10 @@ def check_collation(column: logical.Variable, span: Span) -> None:
 
 
 class Collator(NamedTuple):
-    """Wraps the text of one statement."""
+    """A collator adds collation keys to the expressions of one statement."""
 
     default: Collation
+    """The collation of the database."""
     settings: Settings
 
     @classmethod
@@ -99,14 +119,13 @@ class Collator(NamedTuple):
         assert context.names is not None
         return cls(context.names.catalog.collation, context.settings)
 
-    def resolved(self, collation: Collation) -> Collation:
+    def collation(self, texts: Sequence[Expression]) -> Collation:
+        """Return the collation that orders these texts."""
+        collation = required_collation(texts)
         return self.default if collation == DEFAULT else collation
 
-    def collation(self, texts: Sequence[Expression]) -> Collation:
-        return self.resolved(required_collation(texts))
-
     def equality(self, texts: Sequence[Expression]) -> Collation:
-        """The collation of `=`. A conflict does no harm if each side would give the same answer."""
+        """Return the collation of `=`. A conflict does no harm if each side would give the same answer."""
         if derive(texts).collation is None:
             each = [self.collation([text]) for text in texts]
             if len({collation.equality for collation in each}) == 1:
@@ -114,11 +133,11 @@ class Collator(NamedTuple):
         return self.collation(texts)
 
     def is_exact(self, value: Expression) -> bool:
-        """Whether being equal means being the same, as far as collations go."""
+        """Whether the value's collation holds two strings equal only if they are identical."""
         return not _is_text(value) or self.equality([value]).is_deterministic
 
     def order_type(self, texts: Sequence[Expression]) -> CollatedText | None:
-        """The type whose order is the one that these have. None if their own will do."""
+        """Return the type of the keys by which these values are ordered, or None if they need no keys."""
         if not _is_text(texts[0]):
             _check_array(texts[0], is_by_bytes=self.default.is_c)
             return None
@@ -130,6 +149,7 @@ class Collator(NamedTuple):
         return CollatedText.of(texts[0].type, collation, self.settings.enable_ascii_weights)
 
     def equality_type(self, texts: Sequence[Expression]) -> CollatedText | None:
+        """Return the type of the keys by which these values are tested for equality, or None if they need no keys."""
         if not _is_text(texts[0]):
             _check_array(texts[0], is_by_bytes=self.default.is_deterministic)
             return None
@@ -138,16 +158,19 @@ class Collator(NamedTuple):
         return CollatedText.of(texts[0].type, collation, self.settings.enable_ascii_weights)
 
     def for_order(self, *texts: Expression) -> Expressions:
+        """Return what to compare in place of these values, in order to order them."""
         return _as_keys(texts, self.order_type(texts))
 
     def for_equality(self, *texts: Expression) -> Expressions:
+        """Return what to compare in place of these values, in order to test whether they are equal."""
         return _as_keys(texts, self.equality_type(texts))
 
     def for_grouping(self, values: Iterable[Expression]) -> Expressions:
+        """Like `for_equality`, but each value is compared only with the same value in other rows."""
         return tuple(self.for_equality(value)[0] for value in values)
 
     def apply(self, expression: Expression) -> Expression:
-        """The same expression, with each comparison in it made to follow its collation."""
+        """Return the same expression, with keys added so that each comparison in it follows its collation."""
         expression = expression.map_arguments(self.apply)
         match expression:
             case FunctionCall():
@@ -155,16 +178,14 @@ class Collator(NamedTuple):
             case InConstants():
                 return _with_arguments(expression, self.for_equality(*expression.arguments))
             case AggregateCall(inputs=inputs, condition=condition):
-                if expression.function.compares:
+                if expression.function.compares:  # as min and max do
                     inputs = self.for_order(*inputs)
                 elif expression.distinct:
                     inputs = self.for_grouping(inputs)
                 order_by = [self.for_order(key)[0] for key in expression.order_by]
                 return evolve(expression, arguments=(*inputs, *order_by, *filter(None, [condition])))
-            case WindowCall(function=Aggregate(compares=True), inputs=inputs):
-                return evolve(expression, arguments=(*self.for_order(*inputs), expression.condition, expression.over))
-            case Over():
-                return evolve(expression, arguments=(*self.for_grouping(expression.keys), *expression.offsets))
+            case _ if expression.arguments:
+                return add_collation_keys(expression, self)
         return expression
 
     def _call(self, call: FunctionCall) -> Expression:
@@ -180,12 +201,12 @@ class Collator(NamedTuple):
         return call
 
     def describe_order(self, orderings: Sequence[logical.Ordering]) -> tuple[str, ...]:
-        """For EXPLAIN: the sort keys, and for text, which road its comparisons take."""
+        """Return the lines of EXPLAIN that name the keys of a sort, and say how its text is compared."""
         keys = ", ".join(f"{key}{Direction(*direction)}" for key, *direction in orderings)
         collations = dict.fromkeys(self.collation([key]) for key, *_ in orderings if _is_text(key))
-        return f"Sort Key: {keys}", *(f"Collation: {item.name} ({self._road(item)})" for item in collations)
+        return f"Sort Key: {keys}", *(f"Collation: {item.name} ({self._how_compared(item)})" for item in collations)
 
-    def _road(self, collation: Collation) -> str:
+    def _how_compared(self, collation: Collation) -> str:
         if collation.is_c and self.settings.enable_c_locale_shortcut:
             return "shortcut, the stored bytes are compared"
         other = OTHER_COLLATORS.get(collation.locale or "")
@@ -197,12 +218,18 @@ class Collator(NamedTuple):
         return f"a key is built for each value, {'no shortcut' if collation.is_c else source}"
 
 
+@singledispatch
+def add_collation_keys(expression: Expression, collator: Collator) -> Expression:
+    """Extension point: if a feature's expression compares its arguments, wrap them in the keys that they need."""
+    return expression
+
+
 def _as_keys(texts: Expressions, key_type: CollatedText | None) -> Expressions:
     return tuple(CollationKey(key_type, arguments=(text,)) for text in texts) if key_type else texts
 
 
 def _is_text(expression: Expression) -> bool:
-    """A column's default comes into a plan with its keys made already."""
+    """Text that is already wrapped does not count. A column's default comes into a plan in that form."""
     return expression.type.category is Category.STRING and not isinstance(expression, CollationKey)
 
 

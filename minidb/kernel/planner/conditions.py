@@ -1,15 +1,20 @@
-"""Taking conditions apart, and putting them together."""
+"""Taking conditions apart, and asking questions about their parts.
+
+The planner handles a WHERE clause as a list of *conjuncts*, which are the parts that AND joins. A row must pass them
+all, so each one can be moved and tested by itself. `a = 1 AND (b = 2 OR c = 3)` has two: `a = 1` and `b = 2 OR c = 3`.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 
-from attrs import evolve
-
-from minidb.kernel.expressions.conditional import InConstants, Logical
+from minidb.kernel.expressions.conditional import Logical
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall
-from minidb.kernel.expressions.registry import BINARY_COERCIBLE, Function, Volatility
-from minidb.kernel.planner.logical import Subquery, SubqueryKind, Variable, subqueries_in
+from minidb.kernel.expressions.registry import BINARY_COERCIBLE, Volatility
+from minidb.kernel.planner.logical import Subquery, SubqueryKind, Variable, subqueries_in, variables_in
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
+
+_PARTIAL_FUNCTIONS = ("/", "%", "mod", "div", "sqrt", "ln", "log")
+"""These functions fail for some values of their last argument."""
 
 
 def all_of(conditions: Sequence[Expression]) -> Expression:
@@ -21,22 +26,16 @@ def any_of(conditions: Sequence[Expression]) -> Expression:
 
 
 def conjuncts(condition: Expression) -> list[Expression]:
-    """The parts of `a AND b AND c`."""
+    """Return the parts of `a AND b AND c`."""
     if isinstance(condition, Logical) and not condition.is_or:
         return [part for argument in condition.arguments for part in conjuncts(argument)]
     return [condition]
 
 
-def alternatives(condition: Expression) -> list[list[Expression]]:
-    """The conjuncts of each part of `a OR b OR c`."""
-    if isinstance(condition, Logical) and condition.is_or:
-        return [part for argument in condition.arguments for part in alternatives(argument)]
-    return [conjuncts(condition)]
-
-
 def split(
     conditions: Sequence[Expression], test: Callable[[Expression], bool]
 ) -> tuple[list[Expression], list[Expression]]:
+    """Return the conditions that pass a test, and then those that do not."""
     passed: list[Expression] = []
     failed: list[Expression] = []
     for condition in conditions:
@@ -44,27 +43,8 @@ def split(
     return passed, failed
 
 
-def normalized(condition: Expression) -> Expression:
-    """For a place where NULL counts as false. Each NOT moves inward, which shows the ANDs that it hid."""
-    match condition:
-        case Logical():
-            parts = tuple(map(normalized, condition.arguments))
-            if any(isinstance(part, Constant) and not part.value for part in parts) and not condition.is_or:
-                return Constant(BOOLEAN, False)
-            return evolve(condition, arguments=parts)
-        case FunctionCall(function=Function(name="NOT {}"), arguments=(Logical() as inner,)):
-            opposites = tuple(evolve(condition, arguments=(part,)) for part in inner.arguments)
-            return normalized(Logical(BOOLEAN, not inner.is_or, arguments=opposites))
-        case FunctionCall(function=Function(name="NOT {}"), arguments=(inner,)):
-            if isinstance(inner, Constant):
-                return Constant(BOOLEAN, inner.value is False)
-            if isinstance(inner, FunctionCall) and inner.function is condition.function:
-                return normalized(inner.arguments[0])
-    return condition
-
-
 def equated(condition: Expression) -> tuple[Expression, Expression] | None:
-    """The two sides of an equality that a hash table or an index can test."""
+    """If the condition is an equality that a hash table or an index can test, return its two sides."""
     match condition:
         case FunctionCall(arguments=(left, right)) if condition.function.name == "=" and not is_volatile(condition):
             return (left, right) if left.type.unmodified == right.type.unmodified else None
@@ -72,7 +52,7 @@ def equated(condition: Expression) -> tuple[Expression, Expression] | None:
 
 
 def bare(expression: Expression) -> Expression:
-    """The expression without the wrappings that change no value."""
+    """Remove any COLLATE clauses around an expression, and any casts that do not change its value."""
     match expression:
         case Collate(arguments=(inner,)):
             return bare(inner)
@@ -81,32 +61,35 @@ def bare(expression: Expression) -> Expression:
     return expression
 
 
+def avoids(expression: Expression, variables: Collection[Variable]) -> bool:
+    """Whether the expression reads none of these variables."""
+    return not any(variable in variables for variable in variables_in([expression]))
+
+
 def is_volatile(expression: Expression) -> bool:
+    """Whether it may give another value each time, as `random()` does. If so, it matters how often it runs."""
     return expression.volatility >= Volatility.VOLATILE
 
 
+def may_repeat(expression: Expression) -> bool:
+    """Whether it is harmless to compute an expression in more places than the query does."""
+    return isinstance(expression, Variable) or not (is_volatile(expression) or subqueries_in([expression]))
+
+
 def is_correlated(expression: Expression) -> bool:
-    """Whether it has a subquery that must run anew for other rows."""
+    """Whether it has a subquery that reads the current row, and so must run again for other rows."""
     return any(subquery.parameters for subquery in subqueries_in([expression]))
 
 
 def is_risky(expression: Expression) -> bool:
-    """Whether it does something that queries commonly guard with another condition, lest it fail."""
+    """Whether it may fail in a way that queries often prevent with another condition, as in `b <> 0 AND a / b > 1`."""
     match expression:
-        case FunctionCall() if expression.function.name in ("/", "%", "mod", "div", "sqrt", "ln", "log"):
-            if not (isinstance(last := expression.arguments[-1], Constant) and last.value):
+        case FunctionCall(arguments=(*_, last)) if expression.function.name in _PARTIAL_FUNCTIONS:
+            if not (isinstance(last, Constant) and last.value):
                 return True
-        case Cast(arguments=(inner,)) if inner.type.category is Category.STRING is not expression.type.category:
-            return True
-        case Subquery(kind=SubqueryKind.SCALAR, parameters=(_, *_)):
-            return True
+        case Cast(arguments=(inner,)):
+            if inner.type.category is Category.STRING and expression.type.category is not Category.STRING:
+                return True  # the text may not spell a value of the type
+        case Subquery(kind=SubqueryKind.SCALAR) if expression.parameters:
+            return True  # it may give more than one row
     return any(map(is_risky, expression.arguments))
-
-
-def is_null_with(expression: Expression, nulls: Collection[Variable]) -> bool:
-    """Whether it is sure to be NULL when these variables are."""
-    if isinstance(expression, FunctionCall) and not expression.function.strict:
-        return False
-    if isinstance(expression, FunctionCall | Cast | Collate | InConstants):
-        return any(is_null_with(argument, nulls) for argument in expression.arguments)
-    return isinstance(expression, Variable) and expression in nulls

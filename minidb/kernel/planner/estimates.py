@@ -1,71 +1,151 @@
-"""How many rows a plan will give. Conditions on one table are tried on its sample; the rest is rules of thumb."""
+"""Estimates: how many rows a plan will give.
 
+ANALYZE draws a random sample of each table's rows. The *selectivity* of a condition is the fraction of rows that pass
+it. To find it, the planner simply runs the condition on the sample. If 41 of 4,096 rows pass, it expects 1% of the
+table to pass. This needs no histograms, works for any condition, and sees how columns depend on each other.
+
+A condition that cannot be tried, such as one that reads two tables, gets the textbook's rules of thumb:
+
+    a = b        1 / the larger of the numbers of distinct values in a and in b
+    p AND q      the product of the two selectivities, as if they were independent
+    NOT p        1 - the selectivity of p
+    the rest     1 / 3
+"""
+
+import random
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, singledispatch
 from math import prod
 
+import numpy as np
+from attrs import Factory, frozen
+
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.filter import passing
+from minidb.kernel.executor.grouping import group_rows
 from minidb.kernel.executor.operator import Context, Slot
 from minidb.kernel.expressions.conditional import InConstants, Logical
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import Collator
-from minidb.kernel.planner.conditions import bare, equated, is_volatile, split
-from minidb.kernel.planner.logical import Plan, Scan, Subquery, SubqueryKind, Variable, subqueries_in, variables_in
-from minidb.kernel.planner.placing import placed
-from minidb.kernel.planner.statistics import distinct_values, statistics_of
+from minidb.kernel.planner.conditions import bare, equated, may_repeat, split
+from minidb.kernel.planner.logical import Plan, Scan, Subquery, SubqueryKind, Variable, by_position, variables_in
+from minidb.kernel.storage.heap import Heap
 from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.column import Array, Column
+
+SAMPLE_ROWS = 4096
+STALE_FRACTION = 0.1
 
 GUESSED_SELECTIVITY = 1 / 3
 GUESSED_DISTINCT = 200
-GUESSED_SET_SIZE = 100
+GUESSED_ROWS = 100
+
+
+@frozen
+class Statistics:
+    """What ANALYZE has learned about a table."""
+
+    sample: Array
+    """Tuple ids. Each statement fetches the rows with its own snapshot, so it learns nothing that it may not see."""
+    change_count: int
+    """How many changes the table had had when the sample was drawn."""
+    distinct: dict[int, float] = Factory(dict)
+    """The number of distinct values in each column, by position. An entry is added when it is first needed."""
+
+
+def analyze(heap: Heap) -> Statistics:
+    """Draw a new sample. The versions of all pages are numbered in one sequence, and some numbers are chosen."""
+    page_table = heap.page_table
+    page_starts = np.cumsum([0, *(page.used for page in page_table.pages)])
+    total = int(page_starts[-1])
+    chosen = np.arange(total) if total <= SAMPLE_ROWS else np.sort(random.Random(0).sample(range(total), SAMPLE_ROWS))
+    pages = page_starts.searchsorted(chosen, "right") - 1
+    statistics = Statistics(page_table.ids_at(pages, chosen - page_starts[pages]), heap.change_count)
+    heap.statistics = statistics
+    return statistics
+
+
+def statistics_of(heap: Heap) -> Statistics:
+    """Like PostgreSQL's autovacuum, this runs ANALYZE when a tenth of the table has changed."""
+    known = heap.statistics
+    if isinstance(known, Statistics) and heap.change_count - known.change_count <= STALE_FRACTION * heap.version_count:
+        return known
+    return analyze(heap)
+
+
+def distinct_values(sample: Column, rows: float) -> float:
+    """Haas and Stokes's estimate: the more values the sample has just once, the more values it must have missed.
+
+    >>> from minidb.kernel.types.integers import INTEGER
+    >>> distinct_values(INTEGER.column([1, 1, 2, 2]), rows=1000), distinct_values(INTEGER.column([1, 2, 3, 4]), 1000)
+    (2.0, 1000.0)
+    """
+    size = len(sample)
+    groups, _ = group_rows([sample], size)
+    seen_once = int((groups.sizes() == 1).sum())
+    return size * groups.count / (size - seen_once + seen_once * size / max(rows, size))
 
 
 class Estimator:
-    """For one statement. It works out nothing until it is asked, so a plan without choices costs no time here."""
+    """The estimates for one statement. Nothing is computed until it is asked for, so a lookup by key pays nothing."""
 
     def __init__(self, root: Plan, context: Context) -> None:
+        self.settings = context.settings
+        self.collator = Collator.of(context)
         self.slots: dict[Slot, Plan] = {}
-        """For each slot, a plan with about as many rows."""
+        """For each slot, a plan that gives about as many rows as the slot will hold."""
         self._root = root
         self._context = context
-        self.collator = Collator.of(context)
         self._rows: dict[Plan, float] = {}
         self._samples: dict[Scan, Batch] = {}
 
     def rows(self, plan: Plan) -> float:
+        """Estimate how many rows a plan gives. The answer is at least 1."""
         if plan not in self._rows:
-            self._rows[plan] = GUESSED_SET_SIZE  # a slot's estimate may lead back to the plan that fills it
+            self._rows[plan] = GUESSED_ROWS  # this ends the recursion, if a slot's estimate leads back to this plan
             self._rows[plan] = max(estimate_rows(plan, self), 1)
         return self._rows[plan]
 
+    def sample(self, scan: Scan) -> Batch:
+        """Return the rows of the table's sample that this statement can see."""
+        if scan not in self._samples:
+            heap = scan.table.heap
+            _, self._samples[scan] = heap.fetch(statistics_of(heap).sample, self._context.snapshot)
+        return self._samples[scan]
+
     def scan_selectivity(self, scan: Scan, conditions: Sequence[Expression]) -> float:
-        """The fraction of a table's rows that pass."""
+        """Estimate the fraction of a table's rows that pass, by trying the conditions on its sample."""
         tried, guessed = split(conditions, lambda condition: _can_try(condition, scan))
         if tried and len(sample := self.sample(scan)):
-            with suppress(SqlError):  # the query itself may never meet the row that fails
-                tests = [placed(condition, scan.columns, self.collator) for condition in tried]
-                passed = len(passing(sample, tests, self._context)[1])
-                # What the sample lacks is rare, and the rules of thumb may know that it is rarer still.
-                fraction = passed / len(sample) if passed > 1 else min(1 / len(sample), self.selectivity(tried))
-                return fraction * self.selectivity(guessed)
+            with suppress(SqlError):  # the query itself may never reach the row that fails
+                tests = [by_position(self.collator.apply(condition), scan.columns) for condition in tried]
+                _, passed = passing(sample, tests, self._context)
+                if len(passed) > 1:
+                    return len(passed) / len(sample) * self.selectivity(guessed)
+                # Such rows are rare, and the rules of thumb may know that they are rarer than a sample can show.
+                return min(1 / len(sample), self.selectivity(tried)) * self.selectivity(guessed)
         return self.selectivity(conditions)
 
     def selectivity(self, conditions: Sequence[Expression]) -> float:
-        """Conditions count as independent, except that several equalities between two tables are likely one key."""
+        """Estimate the fraction of rows that pass all the conditions, by the rules of thumb."""
         by_tables: dict[frozenset[Plan], list[float]] = {}
         for condition in conditions:
-            tables = [self._origins.get(item) for side in equated(condition) or () for item in variables_in([side])]
-            pair = frozenset(table for table in tables if isinstance(table, Scan | logical.SlotScan))
-            by_tables.setdefault(pair, []).append(self._guess(condition))
-        return prod(
-            max(prod(parts), 1 / min(map(self.rows, pair))) if len(pair) == 2 and len(parts) > 1 else prod(parts)
-            for pair, parts in by_tables.items()
-        )
+            origins = map(self._origins.get, variables_in(equated(condition) or ()))
+            tables = frozenset(origin for origin in origins if isinstance(origin, Scan | logical.SlotScan))
+            by_tables.setdefault(tables, []).append(self._rule_of_thumb(condition))
 
-    def _guess(self, condition: Expression) -> float:
+        result = 1.0
+        for tables, fractions in by_tables.items():
+            fraction = prod(fractions)
+            if len(tables) == 2 and len(fractions) > 1:
+                # Several equalities between two tables are probably one composite key, and so are not independent.
+                fraction = max(fraction, 1 / min(map(self.rows, tables)))
+            result *= fraction
+        return result
+
+    def _rule_of_thumb(self, condition: Expression) -> float:
         if sides := equated(condition):
             return 1 / max(map(self.distinct, sides))
         match condition:
@@ -76,45 +156,41 @@ class Estimator:
             case Subquery(kind=SubqueryKind.IN, parameters=()):
                 return min(self.rows(condition.plan) / prod(map(self.distinct, condition.arguments)), 0.5)
             case Logical(is_or=True):
-                return 1 - prod(1 - self._guess(argument) for argument in condition.arguments)
+                return 1 - prod(1 - self._rule_of_thumb(argument) for argument in condition.arguments)
             case Logical():
                 return self.selectivity(condition.arguments)
             case FunctionCall(arguments=(negated,)) if condition.function.name == "NOT {}":
-                return 1 - self._guess(negated)
+                return 1 - self._rule_of_thumb(negated)
             case FunctionCall() if condition.function.name == "<>":
                 return 1 - 1 / max(2, *map(self.distinct, condition.arguments))
         return GUESSED_SELECTIVITY
 
     def distinct(self, expression: Expression) -> float:
-        """How many different values it has, before any filter."""
-        if not isinstance(expression := bare(expression), Variable):
+        """Estimate how many distinct values an expression has, before any filter."""
+        expression = bare(expression)
+        if not isinstance(expression, Variable):
             return prod(map(self.distinct, variables_in([expression])))
-        match origin := self._origins.get(expression):
-            case Scan():
-                return self._distinct_in_table(origin, origin.columns.index(expression))
-            case Expression():
-                return self.distinct(origin) if type(origin) in (Variable, Constant) else GUESSED_DISTINCT
-            case Plan():
-                return self.rows(origin)
+        match self._origins.get(expression):
+            case Scan() as scan:
+                return self._distinct_in_table(scan, scan.columns.index(expression))
+            case Variable() | Constant() as value:
+                return self.distinct(value)
+            case Plan() as source:
+                return self.rows(source)
         return GUESSED_DISTINCT
 
     def _distinct_in_table(self, scan: Scan, position: int) -> float:
-        if position == len(scan.table.columns) or scan.table.unique_indexes([position]) or not len(self.sample(scan)):
+        is_tuple_id = position == len(scan.table.columns)
+        if is_tuple_id or scan.table.unique_indexes([position]) or not len(self.sample(scan)):
             return self.rows(scan)
         known = statistics_of(scan.table.heap).distinct
         if position not in known:
             known[position] = distinct_values(self.sample(scan).column(position), self.rows(scan))
         return known[position]
 
-    def sample(self, scan: Scan) -> Batch:
-        if scan not in self._samples:
-            heap = scan.table.heap
-            _, self._samples[scan] = heap.fetch(statistics_of(heap).sample, self._context.snapshot)
-        return self._samples[scan]
-
     @cached_property
     def _origins(self) -> dict[Variable, Plan | Expression]:
-        """Where each variable is first made: by a source of rows, or by an expression."""
+        """Where each variable gets its values: from a leaf of the plan, or from an expression."""
         origins: dict[Variable, Plan | Expression] = {}
         for node in self._root.walk_with_subqueries():
             match node:
@@ -131,7 +207,7 @@ class Estimator:
 def estimate_rows(plan: Plan, estimator: Estimator) -> float:
     """Extension point: estimate how many rows a node gives. By default, it gives as many as its input has."""
     match plan:
-        case Scan():
+        case Scan():  # some of the table's versions are dead, and the sample shows how many
             heap = plan.table.heap
             return heap.version_count * len(estimator.sample(plan)) / max(len(statistics_of(heap).sample), 1)
         case logical.Values():
@@ -142,22 +218,23 @@ def estimate_rows(plan: Plan, estimator: Estimator) -> float:
             return estimator.rows(scan) * estimator.scan_selectivity(scan, plan.conditions)
         case logical.Filter():
             return estimator.rows(plan.child) * estimator.selectivity(plan.conditions)
-        case logical.Join():
+        case logical.Join():  # an outer join gives each row of a side that it keeps at least once
             left, right = estimator.rows(plan.left), estimator.rows(plan.right)
             matched = left * right * estimator.selectivity(plan.conditions)
-            return max(matched, left * plan.kind.keeps_left, right * plan.kind.keeps_right)
+            return max(matched, left if plan.kind.keeps_left else 0, right if plan.kind.keeps_right else 0)
         case logical.Aggregate():
-            return min(estimator.rows(plan.child), prod(estimator.distinct(key.expression) for key in plan.keys))
+            groups = prod(estimator.distinct(key.expression) for key in plan.keys)
+            return min(estimator.rows(plan.child), groups)
         case logical.Limit(count=Constant(value=int(count))):
             return min(estimator.rows(plan.child), count)
         case logical.ProjectSet():
-            return estimator.rows(plan.child) * GUESSED_SET_SIZE
+            return estimator.rows(plan.child) * GUESSED_ROWS
         case logical.Unary():
             return estimator.rows(plan.child)
-    return GUESSED_SET_SIZE
+    return GUESSED_ROWS
 
 
 def _can_try(condition: Expression, scan: Scan) -> bool:
+    """The sample has only the table's own columns, and trying a condition must have no side effect."""
     own = scan.columns[: len(scan.table.columns)]
-    is_local = all(variable in own for variable in variables_in([condition]))
-    return is_local and not is_volatile(condition) and not subqueries_in([condition])
+    return all(variable in own for variable in variables_in([condition])) and may_repeat(condition)

@@ -1,181 +1,264 @@
 """Choosing the order of joins, and a method for each.
 
-Inner joins can be done in any order, and the best may be a million times as fast as the worst. This is dynamic
-programming: find the cheapest way to join each pair of inputs, from those the cheapest for each three, and so on.
-There are 2**n sets of n inputs, so each round keeps only the most promising. For a few tables that is all of them.
+Inner joins can be done in any order, and the best order may be a million times as fast as the worst. The search uses
+dynamic programming, as System R did. For three inputs, it takes two rounds:
 
-A set of inputs is an integer with a bit for each.
+    round 1   find the cheapest way to join {a, b}, {a, c} and {b, c}
+    round 2   find the cheapest way to join {a, b, c}, by adding the missing input to each of those
+
+There are 2**n sets of n inputs, so each round extends only its most promising sets. For a few tables that is all of
+them. A set of inputs is an integer with a bit for each input, so 0b101 is {a, c}.
+
+There are three methods. A nested loop tries every pair of rows, and always works. A hash join needs an equality between
+the two sides. An index nested loop needs that too, and an index with which to look up each left row in the right table.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from enum import Enum, auto
+from collections.abc import Callable, Collection, Iterator, Sequence
 from heapq import nsmallest
 from math import prod
 from typing import NamedTuple
 
-from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.joins.hash_join import HashJoin
+from minidb.kernel.executor.joins.join import Join, JoinKind
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.guard import check_interrupts
-from minidb.kernel.planner import costs, logical
-from minidb.kernel.planner.access import IndexPath, best_path, comparisons, index_paths, table_read
-from minidb.kernel.planner.conditions import equated, is_correlated, is_volatile
+from minidb.kernel.planner import access, logical
+from minidb.kernel.planner.access import DISABLED, IndexPath, TableRead
+from minidb.kernel.planner.conditions import avoids, equated, is_correlated, is_volatile
 from minidb.kernel.planner.estimates import Estimator
-from minidb.kernel.planner.logical import Plan, variables_in
+from minidb.kernel.planner.logical import Plan, Variable, variables_in
 from minidb.kernel.settings import Settings
 
 EFFORT = 5000
 """About how many joins are costed for one query."""
-_HUGE = 1e100
+MOST_ROWS = 1e100
+"""An estimate is capped, so that the product of many tables cannot overflow."""
+
+# These costs are in the same units as those of access.py.
+START_COST = 50_000
+STORED_ROW_COST = 50
+JOINED_ROW_COST = 20
 
 
-class Method(Enum):
-    HASH = auto()
-    NESTED_LOOP = auto()
-    INDEX = auto()
+def nested_loop_cost(left_rows: float, right_rows: float, joined_rows: float, settings: Settings) -> float:
+    work = left_rows * right_rows * 12 + right_rows + joined_rows * JOINED_ROW_COST
+    return 15_000 + work + (0 if settings.enable_nestloop else DISABLED)
+
+
+def hash_join_cost(left_rows: float, right_rows: float, joined_rows: float, settings: Settings) -> float:
+    """The right rows are stored in a hash table, and each left row probes it."""
+    work = START_COST + right_rows * STORED_ROW_COST + left_rows * 8 + joined_rows * JOINED_ROW_COST
+    return work + (0 if settings.enable_hashjoin else DISABLED)
+
+
+def index_join_cost(left_rows: float, rows_found: float, joined_rows: float, settings: Settings) -> float:
+    work = START_COST + access.index_scan_cost(left_rows, rows_found) + joined_rows * JOINED_ROW_COST
+    return work + (0 if settings.enable_nestloop else DISABLED)
+
+
+class JoinMethod(NamedTuple):
+    """A way to join two inputs on equal keys."""
+
+    cost: Callable[[float, float, float, Settings], float]
+    """This takes the same arguments as `hash_join_cost`. A method whose cost is infinite is never chosen."""
+    make: Callable[..., Join]
+    """This takes the same arguments as `HashJoin`, and returns the operator."""
+
+
+JOIN_METHODS = [JoinMethod(hash_join_cost, HashJoin)]
+"""Extension point: the methods that are tried for each join that has an equality between its two sides."""
 
 
 class Input(NamedTuple):
+    """A leaf of a tree of joins."""
+
     members: int
     rows: float
     cost: float
     plan: Plan
 
 
+class Probe(NamedTuple):
+    """How an index nested loop searches its right table."""
+
+    read: TableRead
+    path: IndexPath
+    rows_found: float
+    """How many rows the index is expected to find for each left row."""
+
+
 class Joined(NamedTuple):
+    """A tree of joins. If it has neither a `method` nor a `probe`, its top join is a nested loop."""
+
     members: int
+    """The set of inputs that it joins."""
     rows: float
     cost: float
     left: Input | Joined
     right: Input | Joined
     kind: JoinKind
     conditions: list[Expression]
-    method: Method
-    path: IndexPath | None = None
-    fetched: float = 0
-    """How many rows the index finds for each left row."""
+    method: JoinMethod | None = None
+    probe: Probe | None = None
 
 
-class Link(NamedTuple):
-    """The conditions that need just these inputs."""
+class Edge(NamedTuple):
+    """An edge of the join graph: the conditions that can be tested as soon as this set of inputs has been joined."""
 
     members: int
     conditions: list[Expression]
     selectivity: float
     keys: list[tuple[int, int]]
-    """For each equality, the inputs that its two sides read."""
+    """For each equality, the sets of inputs that its two sides read."""
 
 
-def plan_joins(join: logical.Join, estimator: Estimator, settings: Settings) -> Input | Joined:
+def best_join(join: logical.Join, estimator: Estimator) -> Input | Joined:
+    """Return the cheapest tree for this join, together with the inner joins directly below it."""
     if not _may_reorder(join):
-        search = _Search([join.left, join.right], join.conditions, estimator, settings)
-        return search.join_as_written(join.kind, estimator.rows(join))
-    plans: list[Plan] = []
-    conditions: list[Expression] = []
-
-    def flatten(plan: Plan) -> None:
-        if isinstance(plan, logical.Join) and _may_reorder(plan):
-            flatten(plan.left)
-            flatten(plan.right)
-            conditions.extend(plan.conditions)
-        else:
-            plans.append(plan)
-
-    flatten(join)
-    return _Search(plans, conditions, estimator, settings).best_order()
+        search = _Search([join.left, join.right], join.conditions, estimator)
+        return search.best_method(join.kind, estimator.rows(join))
+    return _Search(*_flattened(join), estimator).best_order()
 
 
 def _may_reorder(join: logical.Join) -> bool:
     return join.kind is JoinKind.INNER and not any(map(is_volatile, join.conditions))
 
 
+def _flattened(plan: Plan) -> tuple[list[Plan], list[Expression]]:
+    """Return the inputs and the conditions of a tree of inner joins."""
+    if not (isinstance(plan, logical.Join) and _may_reorder(plan)):
+        return [plan], []
+    left_inputs, left_conditions = _flattened(plan.left)
+    right_inputs, right_conditions = _flattened(plan.right)
+    return left_inputs + right_inputs, [*left_conditions, *right_conditions, *plan.conditions]
+
+
 class _Search:
-    def __init__(
-        self, plans: Sequence[Plan], conditions: Sequence[Expression], estimator: Estimator, settings: Settings
-    ) -> None:
-        self._estimator, self._settings = estimator, settings
-        self._inputs = [
-            Input(1 << at, estimator.rows(plan), self._cost_alone(plan), plan) for at, plan in enumerate(plans)
-        ]
-        self._owners = {variable: item.members for item in self._inputs for variable in item.plan.outputs}
-        everything, grouped = 2 ** len(plans) - 1, dict[int, list[Expression]]()
+    def __init__(self, plans: Sequence[Plan], conditions: Sequence[Expression], estimator: Estimator) -> None:
+        self._estimator = estimator
+        self._inputs = [self._input(1 << number, plan) for number, plan in enumerate(plans)]
+        self._input_of = {variable: item.members for item in self._inputs for variable in item.plan.outputs}
+        self._probes: dict[tuple[int, ...], list[Probe]] = {}
+
+        # A condition that does not link two inputs waits for the last join.
+        everything = 2 ** len(plans) - 1
+        grouped: dict[int, list[Expression]] = {}
         for condition in conditions:
-            members = self._members([condition])
+            members = self._inputs_read(condition)
             grouped.setdefault(members if members.bit_count() > 1 else everything, []).append(condition)
-        links = [self._link(members, items) for members, items in grouped.items()]
-        self._links = {item.members: [link for link in links if link.members & item.members] for item in self._inputs}
-        self._paths: dict[tuple[int, ...], list[tuple[IndexPath, float]]] = {}
+        edges = [self._edge(members, group) for members, group in grouped.items()]
+        self._edges = {item.members: [edge for edge in edges if edge.members & item.members] for item in self._inputs}
 
     def best_order(self) -> Input | Joined:
+        """Each round adds one input to each promising tree, and keeps the cheapest tree for each set of inputs."""
         width = max(EFFORT // len(self._inputs) ** 2, 2)
         trees: list[Input | Joined] = list(self._inputs)
         for _ in self._inputs[1:]:
             best: dict[int, Joined] = {}
-            for tree in nsmallest(width, trees, key=lambda tree: tree.cost + costs.still_to_pay(tree.rows)):
-                for joined in self._extensions(tree):
+            # A tree's rows count against it, because the next join will have to pay for them.
+            for tree in nsmallest(width, trees, key=lambda tree: tree.cost + tree.rows * STORED_ROW_COST):
+                for joined in self._with_one_more(tree):
                     if joined.members not in best or joined.cost < best[joined.members].cost:
                         best[joined.members] = joined
             trees = list(best.values())
         return trees[0]
 
-    def join_as_written(self, kind: JoinKind, rows: float) -> Joined:
+    def best_method(self, kind: JoinKind, rows: float) -> Joined:
+        """Choose only the method, for a join of two inputs that cannot be reordered with others."""
         left, right = self._inputs
-        return min(self._methods(left, right, kind, self._links[right.members], rows), key=lambda tree: tree.cost)
+        return min(self._methods(left, right, kind, self._edges[right.members], rows), key=lambda tree: tree.cost)
 
-    def _extensions(self, tree: Input | Joined) -> Iterator[Joined]:
-        """The ways to add one input. One that no condition links to the tree is added only if all are like that."""
-        options = [
-            (item, [link for link in self._links[item.members] if not link.members & ~(tree.members | item.members)])
-            for item in self._inputs
-            if not item.members & tree.members
-        ]
-        for item, links in [option for option in options if option[1]] or options:
-            rows = min(max(tree.rows * item.rows * prod(link.selectivity for link in links), 1), _HUGE)
-            yield from self._methods(tree, item, JoinKind.INNER, links, rows)
+    def _with_one_more(self, tree: Input | Joined) -> Iterator[Joined]:
+        """Yield the ways to add one input. A cross product is considered only if there is no other way."""
+        options = []
+        for item in self._inputs:
+            if not item.members & tree.members:
+                missing = ~(tree.members | item.members)
+                options.append((item, [edge for edge in self._edges[item.members] if not edge.members & missing]))
+        linked = [(item, edges) for item, edges in options if edges]
+        for item, edges in linked or options:
+            rows = tree.rows * item.rows * prod(edge.selectivity for edge in edges)
+            yield from self._methods(tree, item, JoinKind.INNER, edges, min(max(rows, 1), MOST_ROWS))
 
     def _methods(
-        self, tree: Input | Joined, item: Input, kind: JoinKind, links: list[Link], rows: float
+        self, tree: Input | Joined, item: Input, kind: JoinKind, edges: list[Edge], rows: float
     ) -> Iterator[Joined]:
+        """Yield a candidate for each method that can join `item` to `tree`."""
         check_interrupts()
-        members, settings = tree.members | item.members, self._settings
-        conditions = [condition for link in links for condition in link.conditions]
-        has_keys = any(item.members in sides and not sides[0] & sides[1] for link in links for sides in link.keys)
-        # The smaller side is the one to keep in memory. A tie streams the new input, so an EXISTS can stop reading it.
-        left, right, turned = (tree, item, kind) if tree.rows > item.rows else (item, tree, kind.mirrored)
-        cost = costs.nested_loop(left.rows, right.rows, rows, has_keys, settings)
-        yield Joined(members, rows, tree.cost + item.cost + cost, left, right, turned, conditions, Method.NESTED_LOOP)
+        settings = self._estimator.settings
+        members, input_cost = tree.members | item.members, tree.cost + item.cost
+        conditions = [condition for edge in edges for condition in edge.conditions]
+        has_keys = any(item.members in (one, other) and not one & other for edge in edges for one, other in edge.keys)
+
+        # The right side is kept in memory, so it should be the smaller one. On a tie, the new input is streamed, so
+        # that an EXISTS can stop reading it.
+        sides = (tree, item, kind) if tree.rows > item.rows else (item, tree, kind.mirrored)
+        sizes = sides[0].rows, sides[1].rows, rows
+
+        # An estimate of one row is often wrong, and a nested loop would then be quadratic. So prefer the keys.
+        cost = nested_loop_cost(*sizes, settings) + (DISABLED / 2 if has_keys else 0)
+        yield Joined(members, rows, input_cost + cost, *sides, conditions)
         if not has_keys:
             return
-        cost = costs.hash_join(left.rows, right.rows, rows, settings)
-        yield Joined(members, rows, tree.cost + item.cost + cost, left, right, turned, conditions, Method.HASH)
+        for method in JOIN_METHODS:
+            yield Joined(members, rows, input_cost + method.cost(*sizes, settings), *sides, conditions, method)
         if settings.enable_indexscan and not kind.keeps_right:
-            for path, fetched in self._index_paths(item, links):
-                cost = tree.cost + costs.index_join(tree.rows, tree.rows * fetched, rows, settings)
-                yield Joined(members, rows, cost, tree, item, kind, conditions, Method.INDEX, path, fetched)
+            key = item.members, *(edge.members for edge in edges)
+            if key not in self._probes:
+                self._probes[key] = list(self._find_probes(item.plan, conditions))
+            for probe in self._probes[key]:  # the table is not scanned, so its own cost is left out
+                cost = tree.cost + index_join_cost(tree.rows, tree.rows * probe.rows_found, rows, settings)
+                yield Joined(members, rows, cost, tree, item, kind, conditions, probe=probe)
 
-    def _index_paths(self, item: Input, links: list[Link]) -> list[tuple[IndexPath, float]]:
-        """The indexes that these links can probe, and how many rows a probe finds."""
-        key = item.members, *(link.members for link in links)
-        if key not in self._paths:
-            self._paths[key] = []
-            read = table_read(item.plan)
-            if read and not any(is_volatile(test) or is_correlated(test) for test in read.conditions):
-                conditions = [condition for link in links for condition in link.conditions]
-                equalities = [found for found in comparisons(read.scan, conditions) if found.operator == "="]
-                for path in index_paths(read.scan, equalities, self._estimator.collator):
-                    values = prod(self._estimator.distinct(found.column) for found in path.equal)
-                    self._paths[key].append((path, max(self._estimator.rows(read.scan) / values, 1)))
-        return self._paths[key]
+    def _find_probes(self, plan: Plan, conditions: list[Expression]) -> Iterator[Probe]:
+        """If the input is a table, yield each of its indexes that the join's equalities can search."""
+        read = _table_read(plan)
+        if read is None or any(is_volatile(own) or is_correlated(own) for own in read.conditions):
+            return
+        equalities = [found for found in access.comparisons(read.scan, conditions) if found.operator == "="]
+        for path in access.index_paths(read.scan, equalities, self._estimator.collator):
+            distinct_keys = prod(self._estimator.distinct(found.column) for found in path.equal)
+            yield Probe(read, path, max(self._estimator.rows(read.scan) / distinct_keys, 1))
 
-    def _link(self, members: int, conditions: list[Expression]) -> Link:
-        sides = [(self._members([pair[0]]), self._members([pair[1]])) for pair in map(equated, conditions) if pair]
-        return Link(members, conditions, self._estimator.selectivity(conditions), [pair for pair in sides if all(pair)])
+    def _input(self, bit: int, plan: Plan) -> Input:
+        """Only a table needs a cost, since an index join can avoid it. Other inputs cost the same in every order."""
+        read = _table_read(plan)
+        rows = self._estimator.rows(plan)
+        return Input(bit, rows, access.best_path(read, self._estimator)[0] if read else 0, plan)
 
-    def _members(self, expressions: Iterable[Expression]) -> int:
-        return sum({self._owners.get(variable, 0) for variable in variables_in(expressions)})
+    def _edge(self, members: int, conditions: list[Expression]) -> Edge:
+        equalities = filter(None, map(equated, conditions))
+        sides = [(self._inputs_read(one), self._inputs_read(other)) for one, other in equalities]
+        keys = [(one, other) for one, other in sides if one and other]
+        return Edge(members, conditions, self._estimator.selectivity(conditions), keys)
 
-    def _cost_alone(self, plan: Plan) -> float:
-        """Only a table can be left unread, by going through its index. Any other input costs every order the same."""
-        read = table_read(plan)
-        return best_path(read, self._estimator, self._settings)[0] if read else 0
+    def _inputs_read(self, expression: Expression) -> int:
+        return sum({self._input_of.get(variable, 0) for variable in variables_in([expression])})
+
+
+def _table_read(plan: Plan) -> TableRead | None:
+    """Return None, unless the plan does no more than filter one table and drop some of its columns."""
+    match plan:
+        case logical.Scan():
+            return TableRead(plan, ())
+        case logical.Filter(child=logical.Scan() as scan):
+            return TableRead(scan, plan.conditions)
+        case logical.Project() if all(variable == value for variable, value in plan.columns):
+            return _table_read(plan.child)
+    return None
+
+
+def join_keys(
+    conditions: Sequence[Expression], left: Collection[Variable], right: Collection[Variable]
+) -> dict[Expression, tuple[Expression, Expression]]:
+    """Find the equalities between the two inputs of a join. For each, give its left input's side and then the other."""
+    left, right = set(left), set(right)
+    keys = {}
+    for condition in conditions:
+        if sides := equated(condition):
+            for one, other in sides, sides[::-1]:
+                if avoids(one, right) and avoids(other, left) and not avoids(one, left) and not avoids(other, right):
+                    keys[condition] = one, other
+    return keys

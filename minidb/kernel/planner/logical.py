@@ -1,13 +1,23 @@
-"""The logical plan: what to compute, without saying how.
+"""The logical plan: a tree that says what to compute, but not how. Its nodes are those of relational algebra.
 
-Each column that flows through it is a `Variable` with an identity of its own. So a rule can move an expression up
-or down the tree without renumbering anything; positions are worked out last, in `physical`.
+The binder builds it from the bottom up. For `SELECT shop, sum(price) FROM item WHERE stock > 0 GROUP BY shop`:
+
+    Project: shop, sum(price)
+      Aggregate: sum(price) by shop
+        Filter: stock > 0
+          Scan item: shop, price, stock
+
+Each column that flows through the tree is a `Variable`. Two variables are equal only if they are the same column, even
+if they have the same name. So a rule can move an expression up or down the tree without renumbering anything. The
+position of each column in an operator's rows is worked out last, by `by_position`.
+
+Nodes are immutable. A rule builds a changed copy with `attrs.evolve`, and walks the tree with the methods of `Tree`.
 """
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -21,7 +31,7 @@ from minidb.kernel.executor.operator import Slot
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.expressions.conditional import Subject, WithSubject
-from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.expressions.trees import Tree
 from minidb.kernel.transactions.locks import RowLock
@@ -31,9 +41,11 @@ from minidb.kernel.types.collation import DEFAULT, Collation
 
 @frozen(slots=False, eq=False)
 class Variable(Lifted):
+    """One column of a logical plan."""
+
     name: str
     collation: Collation | None = DEFAULT
-    """None if the value was made from text of two different collations."""
+    """This is None if the value was made from text of two different collations."""
     identity: object = field(factory=object, repr=False)
 
     def __eq__(self, other: object) -> bool:
@@ -46,7 +58,7 @@ class Variable(Lifted):
         return self.name
 
     def fresh(self) -> Variable:
-        """Another variable like this one."""
+        """Return a new variable with the same type, name and collation."""
         return Variable(self.type, self.name, self.collation)
 
 
@@ -64,14 +76,16 @@ class Subquery(Lifted):
     kind: SubqueryKind
     plan: Plan
     parameters: tuple[Variable, ...]
-    """The variables that the plan reads and does not make. If there are any, it is *correlated*."""
+    """The variables of the outer query that the plan reads. If there are any, the subquery is *correlated*."""
     operands: tuple[Variable, ...] = ()
+    """For ANY and IN: the values on the left, which are compared with each row of the plan."""
     test: Expression | None = None
     """For ANY and IN: a condition on the operands and the plan's outputs."""
     label: str | None = None
     """For SCALAR: the name of its column."""
-    cases: Slot | None = None
-    """Set by decorrelation. The plan then reads the parameters from there."""
+
+    runs_for: ClassVar[str] = "each outer row"
+    """For EXPLAIN (RULES), if the subquery is correlated."""
 
     def inner_size(self) -> int:
         return super().inner_size() + self.plan.size
@@ -96,28 +110,34 @@ class Definition(NamedTuple):
 
 
 class Ordering(NamedTuple):
+    """One key of a sort."""
+
     expression: Expression
     descending: bool = False
     nulls_first: bool = False
 
 
 @frozen(eq=False, slots=False)
-class Plan(Tree, ABC):
+class Plan(Tree):
+    """A node, together with the tree below it."""
+
     @property
     @abstractmethod
-    def outputs(self) -> tuple[Variable, ...]: ...
+    def outputs(self) -> tuple[Variable, ...]:
+        """The columns of the rows that the node gives."""
 
     def describe(self) -> str:
         """Return this node's line in EXPLAIN (RULES)."""
         return f"{type(self).__name__}: {', '.join(map(str, self.expressions))}".removesuffix(": ")
 
-    @property
+    @cached_property
     def subqueries(self) -> list[Subquery]:
-        """Those in this node's own expressions."""
+        """The subqueries in this node's own expressions."""
         return subqueries_in(self.expressions)
 
     @property
     def size(self) -> int:
+        """The number of nodes in the tree and in its expressions."""
         return sum(1 + sum(expression.size for expression in node.expressions) for node in self.walk())
 
     def walk_with_subqueries(self) -> Iterator[Plan]:
@@ -128,13 +148,14 @@ class Plan(Tree, ABC):
 
     @property
     def volatility(self) -> Volatility:
+        """The highest volatility of anything in the tree. Taking a row lock is a side effect, so it counts too."""
         if any(isinstance(node, LockRows) for node in self.walk()):
             return Volatility.LEADER_ONLY
         levels = (expression.volatility for node in self.walk() for expression in node.expressions)
         return max(levels, default=Volatility.IMMUTABLE)
 
     def free_variables(self) -> list[Variable]:
-        """Those that it reads from an outer query."""
+        """Return the variables that the tree reads but does not make. They belong to an outer query."""
         nodes = list(self.walk())
         made = {variable for node in nodes for variable in node.outputs}
         read = variables_in(expression for node in nodes for expression in node.expressions)
@@ -143,7 +164,7 @@ class Plan(Tree, ABC):
 
 @frozen(eq=False, slots=False)
 class Source(Plan):
-    """A node whose columns are all new."""
+    """A node whose columns are all new. It does not read them, so they do not count among its expressions."""
 
     columns: tuple[Variable, ...]
 
@@ -161,11 +182,12 @@ class Source(Plan):
 
 @frozen(eq=False, slots=False)
 class Scan(Source):
-    """If it has a row mark, the system columns follow those of its table."""
+    """All the rows of a table. If the scan has a row mark, the system columns follow the table's own columns."""
 
     table: Table
     alias: str | None = None
     row_mark: Slot | None = None
+    """This names the scan, so that LockRows can make it read just one version again."""
 
     def with_system_columns(self) -> Scan:
         if self.row_mark:
@@ -183,7 +205,10 @@ class Scan(Source):
 
 @frozen(eq=False, slots=False)
 class Values(Source):
-    """There may be very many rows, nearly always of constants, so walks look only at the other cells."""
+    """Rows that are written in the statement.
+
+    An INSERT may have a million of them, nearly all constants. So the methods for walking skip the constants.
+    """
 
     rows: tuple[tuple[Expression, ...] | Batch, ...]
 
@@ -213,18 +238,19 @@ class Values(Source):
 
 
 ONE_ROW = Values((), ((),))
+"""One row with no columns, which is the input of a SELECT without FROM."""
 
 
 @frozen(eq=False, slots=False)
 class SlotScan(Source):
-    """The rows that a With, a RecursiveUnion or a subquery above has put in a slot."""
+    """The rows that a node higher in the plan has put in a slot, such as those of a WITH query."""
 
     slot: Slot
 
 
 @frozen(eq=False, slots=False)
 class Join(Plan):
-    """A right join is written as a left join the other way round."""
+    """The pairs of rows that pass the conditions. A right join is written as a left join with its sides swapped."""
 
     left: Plan
     right: Plan
@@ -252,11 +278,15 @@ class Unary(Plan):
 
 @frozen(eq=False, slots=False)
 class Filter(Unary):
+    """The input rows that pass all the conditions, which are tested in order."""
+
     conditions: tuple[Expression, ...]
 
 
 @frozen(eq=False, slots=False)
 class Project(Unary):
+    """For each input row, a row that has just these columns."""
+
     columns: tuple[Definition, ...]
 
     @cached_property
@@ -276,11 +306,13 @@ class WithCalls(Unary):
 
 
 class ProjectSet(WithCalls):
-    pass
+    """For each input row, the rows that some set-returning functions give, such as `generate_series`."""
 
 
 @frozen(eq=False, slots=False)
 class Aggregate(Unary):
+    """One row for each group of rows with equal keys. With no keys, there is exactly one group."""
+
     keys: tuple[Definition, ...]
     calls: tuple[Definition, ...] = ()
 
@@ -304,19 +336,24 @@ class Limit(Unary):
 
 @frozen(eq=False, slots=False)
 class LockRows(Unary):
+    """The input rows, each after it has been locked. UPDATE, DELETE and FOR UPDATE have this node."""
+
     tables: tuple[LockedTable, ...]
     one_by_one: bool = False
 
 
 @frozen(eq=False, slots=False)
 class Modify(Unary):
-    """The input has the table's columns, then the rows' ids if it deletes, then whatever else RETURNING may read."""
+    """INSERT, DELETE or UPDATE, which both deletes and inserts.
+
+    The input has the table's columns, then the tuple id if the node deletes, and then whatever else RETURNING reads.
+    """
 
     table: Table
     deletes: bool
     inserts: bool
     system: list[Variable] = Factory(lambda: list(system_variables()))
-    """Of the versions that it writes or deletes. This is a list, so that no walk takes them for something it reads."""
+    """The system columns of the versions that it writes. `Tree` ignores a list, so they do not count as being read."""
 
     @property
     def outputs(self) -> tuple[Variable, ...]:
@@ -332,15 +369,18 @@ def variables(definitions: Iterable[Definition]) -> tuple[Variable, ...]:
 
 
 def passed_on(columns: Iterable[Variable]) -> tuple[Definition, ...]:
+    """Return the definitions for a Project that passes these columns on unchanged."""
     return tuple(Definition(column, column) for column in columns)
 
 
 def filtered(plan: Plan, conditions: Iterable[Expression]) -> Plan:
-    return Filter(plan, conditions) if (conditions := tuple(conditions)) else plan
+    """Put a Filter above a plan, unless there are no conditions."""
+    conditions = tuple(conditions)
+    return Filter(plan, conditions) if conditions else plan
 
 
 def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
-    """Each once, in the order of their first mention."""
+    """Return each variable that the expressions read, once, in the order of their first mention."""
     return list({node: None for expression in expressions for node in expression.walk() if isinstance(node, Variable)})
 
 
@@ -349,13 +389,35 @@ def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
 
 
 def substitute(expression: Expression, values: Mapping[Variable, Expression]) -> Expression:
+    """Replace each variable that is in `values` by its value."""
     if isinstance(expression, Variable):
         return values.get(expression, expression)
     return expression.map_arguments(lambda argument: substitute(argument, values))
 
 
+def by_position(
+    expression: Expression,
+    inputs: Sequence[Variable],
+    not_in_input: Callable[[Variable | Subquery], Expression] | None = None,
+) -> Expression:
+    """Replace each variable by its position among `inputs`, which makes an expression that an operator can evaluate.
+
+    `not_in_input` gives the replacement for each subquery, and for each variable of an outer query.
+    """
+
+    def replace(node: Expression) -> Expression:
+        if isinstance(node, Variable) and node in inputs:
+            return InputColumn(node.type, inputs.index(node), node.name)
+        node = node.map_arguments(replace)
+        if not_in_input and isinstance(node, Variable | Subquery):
+            return not_in_input(node)
+        return node
+
+    return replace(expression)
+
+
 def with_subject(body: Expression, subject: Expression) -> Expression:
-    """The body of a WithSubject, with the subject written out wherever it is used."""
+    """Return the body of a WithSubject, with the subject written out wherever it is used."""
     match body:
         case Subject():
             return subject

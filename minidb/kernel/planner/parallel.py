@@ -1,10 +1,19 @@
-"""Where a Gather goes: as high above the scan of a large table as it can.
+"""Parallel plans: where to put a Gather.
 
-Filters and projections look at one row at a time, so every process can run them on its own pages. An aggregate or
-a sort on top of those runs in every process too, and the leader merges the results.
+Everything below a Gather runs in every worker, and each worker scans its own share of the table's pages. A filter or a
+projection looks at one row at a time, so it can go below. The Gather is put as high as possible, so that the workers do
+most of the work and send few rows. An aggregate or a sort runs in the workers too, and the leader merges their results:
+
+    Aggregate                      Finalize Aggregate          in the leader
+      Filter               ->        Gather
+        Seq Scan                       Partial Aggregate       in each worker
+                                         Filter
+                                           Parallel Seq Scan
+
+Joins always run in the leader.
 """
 
-import pickle
+from collections.abc import Callable
 
 from attrs import evolve
 
@@ -16,86 +25,83 @@ from minidb.kernel.executor.project import Project
 from minidb.kernel.executor.project_set import ProjectSet
 from minidb.kernel.executor.scan import ParallelSeqScan, SeqScan
 from minidb.kernel.executor.sort import Sort
-from minidb.kernel.expressions.nodes import Cast, FunctionCall
+from minidb.kernel.expressions.nodes import FunctionCall
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.on_demand import change_count
 from minidb.kernel.parallel.gather import Gather
 from minidb.kernel.parallel.gather_merge import GatherMerge
 from minidb.kernel.settings import Settings
 from minidb.kernel.storage.heap import Heap
 
 MERGE_PENALTY = 8
-"""While a table is small enough to sort in the processor's cache, merging every row costs as much as sorting it."""
+"""A table must be this many times larger before workers are used only to sort it. While it fits in the processor's
+cache, merging all its rows costs the leader as much as sorting them."""
+
+WORKER_CHECKS: list[Callable[[Operator], bool]] = []
+"""Extension point: a part of a plan is sent to the workers only if each of these functions returns True for it."""
 
 
-def parallelize(plan: Operator, settings: Settings, in_place: bool = False) -> Operator:
-    """With `in_place`, workers only run aggregates and sorts. That is so under a join or a sort of a whole table, which
-    keep most rows, and can point into the pages where they would have to copy out of a queue.
+def parallelize(plan: Operator, settings: Settings, rows_are_kept: bool = False) -> Operator:
+    """Add a Gather above each scan of a large table.
+
+    `rows_are_kept` says that an operator above, such as a join, keeps most of the rows. It can point into the table's
+    pages, but it would have to copy rows that came from a worker. So workers then run only aggregates and sorts.
     """
-    workers = settings.max_parallel_workers_per_gather
-    heap = _heap_under(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
     only_sorts = isinstance(plan, Sort) and plan.limit is None and isinstance(plan.child, SeqScan)
     smallest = settings.min_parallel_table_scan_size * (MERGE_PENALTY if only_sorts else 1)
-    is_large = heap and (settings.debug_parallel_query or heap.size >= smallest)
-    if workers and heap and is_large and _is_safe_in_workers(plan) and _can_travel(plan):
+    workers = settings.max_parallel_workers_per_gather
+    heap = _scanned_heap(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
+
+    if workers and heap and (heap.size >= smallest or settings.debug_parallel_query) and _may_run_in_workers(plan):
+        rows = plan.estimated_rows
         match plan:
             case HashAggregate() if plan.can_merge:
-                partial = evolve(plan, child=_shared_scan(plan.child), stage=Stage.PARTIAL)
-                gather = Gather(partial, heap, workers, estimated_rows=plan.estimated_rows)
-                return evolve(plan, child=gather, stage=Stage.FINALIZE)
+                partial = evolve(plan, child=_with_parallel_scan(plan.child), stage=Stage.PARTIAL)
+                return evolve(plan, child=Gather(partial, heap, workers, estimated_rows=rows), stage=Stage.FINALIZE)
             case Sort() if plan.limit is not None or not any(key.collated for key in plan.keys):
-                # To merge every row under a collation, the leader would have to make every key again.
-                return GatherMerge(_shared_scan(plan), heap, workers, plan.keys, estimated_rows=plan.estimated_rows)
+                # To merge all the rows under a collation, the leader would have to make every collation key again.
+                return GatherMerge(_with_parallel_scan(plan), heap, workers, plan.keys, estimated_rows=rows)
             case Project() if _keeps_most_bytes(plan, heap):
-                pass  # whole tuples cross the queue without a copy, so pick the columns afterwards
-            case SeqScan() | Filter() | Project() | ProjectSet() if settings.debug_parallel_query or not in_place:
-                return Gather(_shared_scan(plan), heap, workers, estimated_rows=plan.estimated_rows)
-    in_place |= only_sorts or isinstance(plan, Join) or plan.keeps_input_rows
-    return plan.map_children(lambda child: parallelize(child, settings, in_place))
+                pass  # whole tuples cross the queue without a copy (idea 1), so the leader picks the columns
+            case SeqScan() | Filter() | Project() | ProjectSet() if settings.debug_parallel_query or not rows_are_kept:
+                return Gather(_with_parallel_scan(plan), heap, workers, estimated_rows=rows)
+
+    rows_are_kept = rows_are_kept or only_sorts or isinstance(plan, Join) or plan.keeps_input_rows
+    return plan.map_children(lambda child: parallelize(child, settings, rows_are_kept))
 
 
-def _heap_under(plan: Operator) -> Heap | None:
-    """The heap that `plan` scans, if all that it does can be done page by page."""
+def _scanned_heap(plan: Operator) -> Heap | None:
+    """Return the heap that `plan` scans, if all that it does can be done for each page separately."""
     match plan:
         case SeqScan(row_mark=None):
             return plan.table.heap
         case Filter() | Project() | ProjectSet():
-            return _heap_under(plan.child)
+            return _scanned_heap(plan.child)
     return None
 
 
-def _is_safe_in_workers(plan: Operator) -> bool:
-    expressions = [expression for node in plan.walk() for expression in node.expressions]
-    calls = (node for expression in expressions for node in expression.walk() if isinstance(node, FunctionCall))
-    needs_session = any("session" in call.function.extras for call in calls)
-    return not needs_session and all(expression.volatility < Volatility.LEADER_ONLY for expression in expressions)
-
-
-def _can_travel(plan: Operator) -> bool:
-    """All of minidb's own code can. An extension's stays in the leader if it will not be pickled."""
-    if not change_count():
-        return True
-    nodes = (node for operator in plan.walk() for expression in operator.expressions for node in expression.walk())
-    if any(isinstance(node, Cast) and not node.type.is_parsed_in_workers for node in nodes):
+def _may_run_in_workers(plan: Operator) -> bool:
+    """A worker has no session, and cannot run a subquery."""
+    expressions = [expression for operator in plan.walk() for expression in operator.expressions]
+    if any(expression.volatility >= Volatility.LEADER_ONLY for expression in expressions):
         return False
-    try:
-        return bool(pickle.dumps(_shared_scan(plan)))
-    except Exception:  # an object may raise anything in refusing
+    calls = [node for expression in expressions for node in expression.walk() if isinstance(node, FunctionCall)]
+    if any("session" in call.function.extras for call in calls):
         return False
+    return all(check(_with_parallel_scan(plan)) for check in WORKER_CHECKS)
 
 
-def _shared_scan(plan: Operator) -> Operator:
+def _with_parallel_scan(plan: Operator) -> Operator:
     if isinstance(plan, SeqScan):
         return ParallelSeqScan(plan.title, plan.table.name, estimated_rows=plan.estimated_rows)
-    return plan.map_children(_shared_scan)
+    return plan.map_children(_with_parallel_scan)
 
 
 def _keeps_most_bytes(plan: Project, heap: Heap) -> bool:
-    """Whether a projection only picks stored columns, and more than half of each tuple."""
+    """Whether a projection only picks stored columns, which make up more than half of each tuple."""
     source = plan.child
     while isinstance(source, Filter):
         source = source.child
-    if not heap.pages or not isinstance(source, SeqScan) or (picked := plan.picks) is None:
+    if not heap.pages or not isinstance(source, SeqScan) or plan.picks is None:
         return False
-    sizes = [attribute.width for attribute in heap.pages[-1].layout.attributes]
-    return 2 * sum(sizes[index] for index in set(picked)) > sum(sizes)
+    widths = [attribute.width for attribute in heap.pages[-1].layout.attributes]
+    return 2 * sum(widths[position] for position in set(plan.picks)) > sum(widths)

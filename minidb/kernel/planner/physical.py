@@ -1,17 +1,26 @@
-"""From the logical plan to operators."""
+"""The physical plan: an operator for each node of the logical plan.
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+`choose_operators` is the whole planner. Its main step is `make_operator`, which has a case for each kind of node and
+calls itself for the node's input. Most nodes have just one possible operator. A scan and a join have several, so for
+those it asks `best_path` and `best_join` which is cheapest.
+
+On the way, each expression is *placed*. A logical expression names its columns by variables, but an operator finds
+them by position. Over an input with the columns (id, name, age), the variable `age` becomes "column 2".
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import singledispatch
-from itertools import count
+from itertools import count, takewhile
 from typing import NamedTuple, TypeVar
 
 from attrs import Factory, evolve, frozen
 
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.executor import subplan
 from minidb.kernel.executor.aggregate import HashAggregate
-from minidb.kernel.executor.buffer import Buffer
 from minidb.kernel.executor.filter import Filter
-from minidb.kernel.executor.index_scan import Bound, IndexScan
-from minidb.kernel.executor.joins.hash_join import HashJoin
 from minidb.kernel.executor.joins.index_join import IndexJoin
 from minidb.kernel.executor.joins.nested_loop import NestedLoop
 from minidb.kernel.executor.limit import Limit
@@ -22,319 +31,350 @@ from minidb.kernel.executor.project import Project
 from minidb.kernel.executor.project_set import ProjectSet
 from minidb.kernel.executor.scan import SeqScan
 from minidb.kernel.executor.sort import Sort
-from minidb.kernel.executor.subplan import AnyPlan, ExistsPlan, OuterValue, ScalarPlan, SlotScan
 from minidb.kernel.executor.values import Values
 from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.access import TableRead, best_path, table_read
+from minidb.kernel.planner.access import TableRead, best_path
 from minidb.kernel.planner.collations import Collator
-from minidb.kernel.planner.conditions import bare, conjuncts, equated, is_correlated
+from minidb.kernel.planner.conditions import bare, conjuncts, is_correlated
 from minidb.kernel.planner.estimates import Estimator
-from minidb.kernel.planner.footprint import Footprint
-from minidb.kernel.planner.join_order import Input, Joined, Method, plan_joins
-from minidb.kernel.planner.logical import (
-    Definition,
-    Plan,
-    Subquery,
-    SubqueryKind,
-    Variable,
-    subqueries_in,
-    variables_in,
-)
+from minidb.kernel.planner.join_order import Input, Joined, best_join, join_keys
+from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, by_position
 from minidb.kernel.planner.parallel import parallelize
-from minidb.kernel.planner.placing import placed
 from minidb.kernel.planner.rules import rewrite
+from minidb.kernel.transactions.locks import TableLockMode
+from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT
 
 Call = TypeVar("Call", bound=Expression)
+
 MOST_FOUND_AT_ONCE = 2**20
+"""About how many tuple ids an index join may fetch from its index in one call."""
 
-
-class Planned(NamedTuple):
-    operator: Operator
-    outputs: tuple[Variable, ...]
-    """Those of its logical plan, in any order, and perhaps more."""
+PHYSICAL_RULES: list[Callable[[Operator], Operator]] = []
+"""Extension point: functions that rewrite the operators of a query, and of each subquery, before Gather is added."""
 
 
 def optimize(plan: Plan, context: Context, parallel: bool, estimates: bool = False) -> Operator:
-    """An operator that is ready to run in this context."""
+    """Return a physical plan that is ready to run in this context."""
     assert context.transaction is not None
-    operator, footprint = choose_operators(plan, context, parallel, estimates)
-    footprint.declare(context.transaction)
+    operator, relations = choose_operators(plan, context, parallel, estimates)
+    relations.declare(context.transaction)
     return operator
 
 
 def choose_operators(
     plan: Plan, context: Context, parallel: bool, estimates: bool = False
-) -> tuple[Operator, Footprint]:
-    """With `estimates`, each operator is marked with the rows that the planner expects of it."""
+) -> tuple[Operator, RelationsUsed]:
+    """Plan one statement. With `estimates`, each operator is marked with the rows that the planner expects of it."""
     plan = rewrite(plan, context)
-    planner = Planner(context, Estimator(plan, context), parallel, estimates)
-    operator = planner.exactly(plan)
-    return parallelize(operator, context.settings) if parallel else operator, planner.footprint
+    estimator = Estimator(plan, context)
+    planner = Planner(estimator, estimator.collator, parallel, estimates)
+    return planner.whole_query(plan), planner.relations
 
 
 @frozen
-class Planner:
-    context: Context
-    estimator: Estimator
-    parallel: bool
-    estimates: bool
-    outer: Mapping[Variable, Expression] = Factory(dict)
-    """In a subquery that runs once for each case, what stands for the outer values."""
-    subplan_numbers: Iterator[int] = Factory(lambda: count(1))
-    footprint: Footprint = Factory(Footprint)
+class RelationsUsed:
+    """The tables that a plan uses. A cached plan keeps them, because each transaction that runs it must be told."""
 
-    @property
-    def collator(self) -> Collator:
-        return self.estimator.collator
+    read: list[Table] = Factory(list)
+    scanned: list[Table] = Factory(list)
+    """The tables among those that are read by a sequential scan."""
+    locked: list[Table] = Factory(list)
+    """The tables in which the plan locks rows."""
 
-    def exactly(self, plan: Plan) -> Operator:
-        """An operator whose columns are the plan's outputs."""
-        return self._project(self.choose(plan), plan.outputs, plan)
+    def declare(self, transaction: Transaction) -> None:
+        """Call this before the first row, while the statement can still start again if a table has changed."""
+        for table in self.read:
+            transaction.note_read(table.oid)
+        for table in self.locked:
+            transaction.lock_table(table.oid, TableLockMode.SHARE)
 
-    def choose(self, plan: Plan, rows_wanted: int | None = None) -> Planned:
-        """`rows_wanted` says that a LIMIT just above will read no more than that."""
-        if isinstance(plan, logical.Join):
-            return self._join(plan_joins(plan, self.estimator, self.context.settings), plan)
-        if make_operator.dispatch(type(plan)) is not make_operator.__wrapped__:
-            operator, outputs = make_operator(plan, self)
-        elif isinstance(plan, logical.Scan | logical.Filter) and (read := table_read(plan)):
-            operator, outputs = self._read(read), read.scan.columns
-        elif isinstance(plan, logical.Unary):
-            operator, outputs = self._unary(plan, rows_wanted)
-        else:
-            operator, outputs = self._source(plan), plan.outputs
-        return Planned(self._marked(operator, plan), outputs)
 
-    def _source(self, plan: Plan) -> Operator:
-        match plan:
-            case logical.Values():
-                return Values(plan.map_expressions(lambda cell: self.placed([cell], (), logical.ONE_ROW)[0]).rows)
-            case logical.SlotScan():
-                return SlotScan(plan.slot)
-        raise AssertionError(f"no operator for {plan}")
-
-    def _unary(self, plan: logical.Unary, rows_wanted: int | None) -> Planned:
-        below = plan.child
-        child, inputs = planned = self.choose(below, _rows_read(plan) if isinstance(plan, logical.Limit) else None)
-        match plan:
-            case logical.Filter():
-                return Planned(self._filter(planned, plan.conditions, below), inputs)
-            case logical.Project():
-                return Planned(self._project(planned, [item.expression for item in plan.columns], below), plan.outputs)
-            case logical.ProjectSet():
-                sets = self.calls(plan.calls, TableCall, inputs, below)
-                return Planned(ProjectSet(child, sets), inputs + logical.variables(plan.calls))
-            case logical.Aggregate():
-                keys = self._keys([item.expression for item in plan.keys], inputs, below)
-                calls = self.calls(plan.calls, AggregateCall, inputs, below)
-                return Planned(HashAggregate(_buffered(child, plan.expressions), keys, calls), plan.outputs)
-            case logical.Sort():
-                return self._sort(planned, plan, rows_wanted)
-            case logical.Limit():
-                offset, limit = (item and self.placed([item], (), below)[0] for item in (plan.offset, plan.count))
-                return Planned(Limit(child, offset, limit), inputs)
-            case logical.LockRows():
-                return Planned(self._lock_rows(planned, plan), inputs)
-            case logical.Modify():
-                rows = self._project(planned, below.outputs, below)
-                return Planned(Modify(rows, plan.table, plan.deletes, plan.inserts), plan.outputs)
-        raise AssertionError(f"no operator for {plan}")
-
-    def _read(self, read: TableRead) -> Operator:
-        scan, conditions = read
-        self.footprint.read.append(scan.table)
-        _, path = best_path(read, self.estimator, self.context.settings)
-        if path is None:
-            self.footprint.scanned.append(scan.table)
-            operator: Operator = SeqScan(scan.table, scan.title, scan.row_mark)
-            return self._filter(Planned(self._marked(operator, scan), scan.columns), conditions, scan)
-
-        def values(expressions: Iterable[Expression]) -> tuple[Expression, ...]:
-            return self.placed(expressions, (), logical.ONE_ROW)
-
-        low, high = (
-            bound and Bound(values([bound.expression])[0], bound.inclusive)
-            for bound in (path.bound(">", ">="), path.bound("<", "<="))
-        )
-        equal = values(item.values[0] for item in path.equal)
-        listed = values(value for item in path.last if item.operator == "in" for value in item.values)
-        description = " AND ".join(map(str, path.conditions))
-        operator = IndexScan(scan.table, path.index, equal, low, high, scan.title, description, scan.row_mark, listed)
-        if path.search:
-            operator = evolve(operator, equal=values(path.search.values), operator=path.search.operator)
-        found = logical.filtered(scan, path.conditions)
-        rest = [condition for condition in conditions if path.search or condition not in path.conditions]
-        return self._filter(Planned(self._marked(operator, found), scan.columns), rest, found)
-
-    def _filter(self, child: Planned, conditions: Sequence[Expression], below: Plan) -> Operator:
-        """The conditions before the first correlated subquery go below its Buffer, which then holds fewer rows."""
-        operator, inputs = child
-        cheap = next((at for at, item in enumerate(conditions) if is_correlated(item)), len(conditions))
-        for part in filter(None, (conditions[:cheap], conditions[cheap:])):
-            operator = Filter(_buffered(operator, part), self.placed(part, inputs, below))
-            operator = self._marked(operator, below := logical.filtered(below, part))
-        return operator
-
-    def _project(self, child: Planned, expressions: Sequence[Expression], below: Plan) -> Operator:
-        """A projection that changes nothing is left out, which lets whole tuples travel on. Two become one
-        if either only picks columns, since nothing is then computed twice.
-        """
-        operator, inputs = child
-        if tuple(expressions) == inputs:
-            return operator
-        columns = self.placed(expressions, inputs, below)
-        if isinstance(operator, Project) and (_only_picks(operator.columns) or _picks_each_once(columns)):
-            columns, operator = tuple(_through(item, operator.columns) for item in columns), operator.child
-        return self._marked(Project(_buffered(operator, expressions), columns), below)
-
-    def _sort(self, child: Planned, plan: logical.Sort, limit: int | None) -> Planned:
-        """Keys that are not input columns are computed below the sort, and ride along after the others."""
-        collator, wanted = self.collator, [item.expression for item in plan.keys]
-        extra = [key for key in dict.fromkeys(wanted) if key not in child.outputs]
-        columns = [*child.outputs, *extra]
-        keys = tuple(
-            SortKey(columns.index(key), down, first, collator.order_type([key])) for key, down, first in plan.keys
-        )
-        sort = Sort(self._project(child, columns, plan.child), keys, collator.describe_order(plan.keys), limit)
-        return Planned(sort, (*child.outputs, *(Variable(key.type, str(key)) for key in extra)))
-
-    def _join(self, tree: Input | Joined, whole: Plan) -> Planned:
-        if isinstance(tree, Input):
-            return self.choose(tree.plan)
-        left = self._join(tree.left, whole)
-        if tree.path:
-            read = table_read(tree.right.plan) if isinstance(tree.right, Input) else None
-            assert read is not None
-            self.footprint.read.append(read.scan.table)
-            right_outputs = read.scan.columns
-            rest = [*read.conditions, *(item for item in tree.conditions if item not in tree.path.conditions)]
-        else:
-            right = self._join(tree.right, whole)
-            right_outputs = right.outputs
-            sides = set(left.outputs), set(right.outputs)
-            keys = _hash_keys(tree.conditions, *sides) if tree.method is Method.HASH else {}
-            rest = [condition for condition in tree.conditions if condition not in keys]
-        outputs = left.outputs + right_outputs
-        left_types, right_types = (tuple(item.type for item in side) for side in (left.outputs, right_outputs))
-        common = left.operator, tree.kind, self.placed(rest, outputs, whole), left_types, right_types
-        operator: Operator
-        if tree.path and read:
-            probes = self.placed([item.values[0] for item in tree.path.equal], left.outputs, whole)
-            scan, at_once = read.scan, int(MOST_FOUND_AT_ONCE / tree.fetched) + 1
-            operator = IndexJoin(*common, scan.table, scan.title, tree.path.index, probes, scan.row_mark, at_once)
-        elif keys:
-            pairs = [self.collator.for_equality(*pair) for pair in keys.values()]
-            left_keys = self.placed([pair[0] for pair in pairs], left.outputs, whole)
-            right_keys = self.placed([pair[1] for pair in pairs], right.outputs, whole)
-            operator = HashJoin(*common, right.operator, left_keys, right_keys)
-        else:
-            operator = NestedLoop(*common, right.operator)
-        return Planned(evolve(operator, estimated_rows=tree.rows) if self.estimates else operator, outputs)
-
-    def _lock_rows(self, child: Planned, plan: logical.LockRows) -> Operator:
-        self.footprint.locked.extend(locked.table for locked in plan.tables)
-        tables = plan.map_expressions(lambda ctid: self.placed([ctid], child.outputs, plan)[0]).tables
-        return LockRows(child.operator, tables, plan.one_by_one)
-
-    def calls(
-        self, definitions: Sequence[Definition], kind: type[Call], inputs: Sequence[Variable], below: Plan
-    ) -> tuple[Call, ...]:
-        calls = self.placed([definition.expression for definition in definitions], inputs, below)
-        return tuple(call for call in calls if isinstance(call, kind))
-
-    def _keys(self, values: Sequence[Expression], inputs: Sequence[Variable], below: Plan) -> tuple[Expression, ...]:
-        return self.placed(self.collator.for_grouping(values), inputs, below)
-
-    def placed(
-        self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
-    ) -> tuple[Expression, ...]:
-        """`below` gives the rows that the expressions are evaluated for."""
-
-        def elsewhere(node: Variable | Subquery) -> Expression:
-            return self.outer[node] if isinstance(node, Variable) else self._subplan(node, below)
-
-        collator = self.collator
-        return tuple(placed(expression, inputs, collator, elsewhere) for expression in expressions)
-
-    def _subplan(self, subquery: Subquery, below: Plan) -> Expression:
-        plan, slot, number = subquery.plan, subquery.cases or Slot("one case"), next(self.subplan_numbers)
-        self.estimator.slots[slot] = below
-        if not subquery.cases and subquery.kind in (SubqueryKind.EXISTS, SubqueryKind.SCALAR):
-            plan = logical.Limit(plan, Constant(BIGINT, 1 if subquery.kind is SubqueryKind.EXISTS else 2))
-        outer = {item: OuterValue(item.type, slot, at, item.name) for at, item in enumerate(subquery.parameters)}
-        operator = evolve(self, outer=outer).exactly(plan)
-        if self.parallel and not subquery.parameters:
-            operator = parallelize(operator, self.context.settings)
-        reads = tuple(node.slot for node in plan.walk_with_subqueries() if isinstance(node, logical.SlotScan))
-        flags = subquery.cases is not None, subquery.plan_volatility >= Volatility.VOLATILE
-        common = subquery.type, operator, number, slot, len(subquery.operands), *flags, reads
-        if subquery.test:
-            inputs = subquery.operands + plan.outputs[1 if subquery.cases else 0 :]
-            test = placed(subquery.test, inputs, self.collator)
-            equalities = conjuncts(test) if subquery.kind is SubqueryKind.IN else []
-            return AnyPlan(
-                *common, test, tuple(item.arguments[0].type for item in equalities), arguments=subquery.arguments
-            )
-        build = ExistsPlan if subquery.kind is SubqueryKind.EXISTS else ScalarPlan
-        return build(*common, arguments=subquery.arguments, span=subquery.span)
-
-    def _marked(self, operator: Operator, plan: Plan) -> Operator:
-        if self.estimates and operator.estimated_rows is None:
-            return evolve(operator, estimated_rows=self.estimator.rows(plan))
-        return operator
+class Planned(NamedTuple):
+    operator: Operator
+    outputs: tuple[Variable, ...]
+    """The variable in each of the operator's columns. The logical node's outputs are all here, but in any order."""
 
 
 @singledispatch
 def make_operator(plan: Plan, planner: Planner) -> Planned:
-    """Extension point: a feature registers a function here that makes the operator for a logical node of its own."""
-    raise TypeError(f"no operator for a {type(plan).__name__}")
+    """Extension point: make the operator for a logical node, and say which variable is in each of its columns."""
+    match plan:
+        case logical.Project():
+            expressions = [column.expression for column in plan.columns]
+            return Planned(_project(planner.choose(plan.child), expressions, plan.child, planner), plan.outputs)
+        case logical.Scan():
+            return _read_table(TableRead(plan, ()), planner)
+        case logical.Filter(child=logical.Scan() as scan):
+            return _read_table(TableRead(scan, plan.conditions), planner)
+        case logical.Filter():
+            return _filter(planner.choose(plan.child), plan.conditions, plan.child, planner)
+        case logical.Join():
+            return _join(best_join(plan, planner.estimator), plan, planner)
+        case logical.Aggregate():
+            child, inputs = planner.choose(plan.child)
+            keys = planner.collator.for_grouping(key.expression for key in plan.keys)
+            keys = planner.placed(keys, inputs, plan.child)
+            aggregates = planner.calls(plan.calls, AggregateCall, inputs, plan.child)
+            return Planned(HashAggregate(child, keys, aggregates), plan.outputs)
+        case logical.Sort():
+            return _sort(plan, None, planner)
+        case logical.Limit():
+            return _limit(plan, planner)
+        case logical.Values():
+            return Planned(Values(plan.map_expressions(planner.place).rows), plan.outputs)
+        case logical.ProjectSet():
+            child, inputs = planner.choose(plan.child)
+            functions = planner.calls(plan.calls, TableCall, inputs, plan.child)
+            return Planned(ProjectSet(child, functions), inputs + logical.variables(plan.calls))
+        case logical.SlotScan():
+            return Planned(subplan.SlotScan(plan.slot), plan.outputs)
+        case logical.LockRows():
+            child, inputs = planner.choose(plan.child)
+            planner.relations.locked.extend(locked.table for locked in plan.tables)
+            tables = plan.map_expressions(lambda tuple_id: planner.place(tuple_id, inputs)).tables
+            return Planned(LockRows(child, tables, plan.one_by_one), inputs)
+        case logical.Modify():
+            return Planned(Modify(planner.exactly(plan.child), plan.table, plan.deletes, plan.inserts), plan.outputs)
+    raise TypeError(f"no function is registered with make_operator for {type(plan).__name__}")
 
 
-def _rows_read(plan: logical.Limit) -> int | None:
-    match plan.count, plan.offset or Constant(BIGINT, 0):
-        case Constant(value=int(limit)), Constant(value=int(offset)):
-            return limit + offset
-    return None
+@frozen
+class Planner:
+    """The state of planning one statement, and the steps that every kind of node needs."""
+
+    estimator: Estimator
+    collator: Collator
+    parallel: bool
+    shows_estimates: bool
+    outer: Mapping[Variable, Expression] = Factory(dict)
+    """Inside a correlated subquery, the expression that gives the value of each variable of the outer query."""
+    subplan_numbers: Iterator[int] = Factory(lambda: count(1))
+    relations: RelationsUsed = Factory(RelationsUsed)
+
+    def whole_query(self, plan: Plan) -> Operator:
+        """Plan a statement or a subquery. A correlated subquery runs too often to start workers each time."""
+        operator = self.exactly(plan)
+        for rule in PHYSICAL_RULES:
+            operator = rule(operator)
+        if self.parallel and self.relations.scanned and not self.outer:
+            return parallelize(operator, self.estimator.settings)
+        return operator
+
+    def exactly(self, plan: Plan) -> Operator:
+        """Return an operator whose columns are the node's outputs and no others, in their order."""
+        return _project(self.choose(plan), plan.outputs, plan, self)
+
+    def choose(self, plan: Plan) -> Planned:
+        """Return an operator for a node, with its columns in whichever order is cheapest."""
+        operator, outputs = make_operator(plan, self)
+        return Planned(self.with_estimate(operator, plan), outputs)
+
+    def with_estimate(self, operator: Operator, plan: Plan) -> Operator:
+        """For EXPLAIN, note that an operator is expected to give as many rows as `plan` does."""
+        if self.shows_estimates and operator.estimated_rows is None:
+            return evolve(operator, estimated_rows=self.estimator.rows(plan))
+        return operator
+
+    def place(
+        self, expression: Expression, inputs: Sequence[Variable] = (), below: Plan = logical.ONE_ROW
+    ) -> Expression:
+        """Make an expression ready to run over the rows of `below`, whose columns hold the variables `inputs`."""
+
+        def not_in_input(node: Variable | Subquery) -> Expression:
+            return self.outer[node] if isinstance(node, Variable) else make_subplan(node, below, self)
+
+        return by_position(self.collator.apply(expression), inputs, not_in_input)
+
+    def placed(
+        self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
+    ) -> tuple[Expression, ...]:
+        return tuple([self.place(expression, inputs, below) for expression in expressions])
+
+    def calls(
+        self, definitions: Sequence[Definition], kind: type[Call], inputs: Sequence[Variable], below: Plan
+    ) -> tuple[Call, ...]:
+        """Place some calls, which are all of the class `kind`."""
+        calls = self.placed([definition.expression for definition in definitions], inputs, below)
+        return tuple(call for call in calls if isinstance(call, kind))
 
 
-def _buffered(operator: Operator, expressions: Iterable[Expression]) -> Operator:
-    if any(subquery.cases for subquery in subqueries_in(expressions)):
-        return Buffer(operator, estimated_rows=operator.estimated_rows)
-    return operator
+# Scans, filters and projections
 
 
-def _only_picks(columns: Sequence[Expression]) -> bool:
-    return all(isinstance(bare(column), InputColumn) for column in columns)
+def _read_table(read: TableRead, planner: Planner) -> Planned:
+    """Read a table by a sequential scan or through an index, and filter by the conditions that are left."""
+    scan, conditions = read
+    planner.relations.read.append(scan.table)
+    _, path = best_path(read, planner.estimator)
+    operator: Operator
+    if path is None:
+        planner.relations.scanned.append(scan.table)
+        operator = SeqScan(scan.table, scan.title, scan.row_mark)
+        found: Plan = scan
+    else:
+        operator = path.index_scan(scan, planner.place)
+        found = logical.filtered(scan, path.conditions)
+        conditions = path.left_to_test(conditions)
+    return _filter(Planned(planner.with_estimate(operator, found), scan.columns), conditions, found, planner)
 
 
-def _picks_each_once(columns: Sequence[Expression]) -> bool:
-    return _only_picks(columns) and len(set(map(bare, columns))) == len(columns)
+def _filter(child: Planned, conditions: Sequence[Expression], below: Plan, planner: Planner) -> Planned:
+    """A correlated subquery is expensive. So the conditions that come before one get a Filter of their own."""
+    operator, inputs = child
+    cheap = list(takewhile(lambda condition: not is_correlated(condition), conditions))
+    for group in cheap, conditions[len(cheap) :]:
+        if group:
+            operator = Filter(operator, planner.placed(group, inputs, below))
+            below = logical.filtered(below, group)
+            operator = planner.with_estimate(operator, below)
+    return Planned(operator, inputs)
 
 
-def _through(expression: Expression, picked: Sequence[Expression]) -> Expression:
+def _project(child: Planned, expressions: Sequence[Expression], below: Plan, planner: Planner) -> Operator:
+    """A projection that changes nothing is left out. Whole tuples can then travel on without being copied."""
+    operator, inputs = child
+    if tuple(expressions) == inputs:
+        return operator
+    columns = planner.placed(expressions, inputs, below)
+    if isinstance(operator, Project) and _can_merge(columns, operator.columns):
+        columns = tuple(_inlined(column, operator.columns) for column in columns)
+        operator = operator.child
+    return planner.with_estimate(Project(operator, columns), below)
+
+
+def _can_merge(upper: Sequence[Expression], lower: Sequence[Expression]) -> bool:
+    """Two projections can become one if that computes nothing twice. This is so if either only picks columns."""
+    if all(isinstance(bare(column), InputColumn) for column in lower):
+        return True
+    picked = {bare(column) for column in upper if isinstance(bare(column), InputColumn)}
+    return len(picked) == len(upper)
+
+
+def _inlined(expression: Expression, columns: Sequence[Expression]) -> Expression:
+    """Replace each input column by the expression that computes it."""
     if isinstance(expression, InputColumn):
-        return picked[expression.index]
-    return expression.map_arguments(lambda argument: _through(argument, picked))
+        return columns[expression.index]
+    return expression.map_arguments(lambda argument: _inlined(argument, columns))
 
 
-def _hash_keys(
-    conditions: Sequence[Expression], left: set[Variable], right: set[Variable]
-) -> dict[Expression, tuple[Expression, Expression]]:
-    """The equalities that have a left side and a right side, each with those two."""
+# Sorting and LIMIT
 
-    def sides_read(expression: Expression) -> tuple[bool, bool]:
-        variables = variables_in([expression])
-        return not left.isdisjoint(variables), not right.isdisjoint(variables)
 
-    pairs = ((condition, pair) for condition in conditions if (pair := equated(condition)))
-    return {
-        condition: (first, second)
-        for condition, pair in pairs
-        for first, second in (pair, pair[::-1])
-        if (sides_read(first), sides_read(second)) == ((True, False), (False, True))
+def _sort(plan: logical.Sort, limit: int | None, planner: Planner) -> Planned:
+    """A Sort orders by columns. A key that is not yet a column is computed below it, as one more column."""
+    child = planner.choose(plan.child)
+    computed = dict.fromkeys(key.expression for key in plan.keys if key.expression not in child.outputs)
+    columns = [*child.outputs, *computed]
+    keys = tuple(
+        SortKey(columns.index(key), descending, nulls_first, planner.collator.order_type([key]))
+        for key, descending, nulls_first in plan.keys
+    )
+    description = planner.collator.describe_order(plan.keys)
+    operator = Sort(_project(child, columns, plan.child, planner), keys, description, limit)
+    outputs = (*child.outputs, *(Variable(key.type, str(key)) for key in computed))
+    return Planned(planner.with_estimate(operator, plan), outputs)
+
+
+def _limit(plan: logical.Limit, planner: Planner) -> Planned:
+    """A Sort just below a LIMIT is told how many rows will be read, so that it keeps only those (a top-N sort)."""
+    match plan.child, plan.count, plan.offset or Constant(BIGINT, 0):
+        case logical.Sort() as sort, Constant(value=int(wanted)), Constant(value=int(skipped)):
+            child = _sort(sort, skipped + wanted, planner)
+        case _:
+            child = planner.choose(plan.child)
+    offset = plan.offset and planner.place(plan.offset, (), plan.child)
+    limit = plan.count and planner.place(plan.count, (), plan.child)
+    return Planned(Limit(child.operator, offset, limit), child.outputs)
+
+
+# Joins
+
+
+def _join(tree: Input | Joined, whole: Plan, planner: Planner) -> Planned:
+    """Make the operators for the tree of joins that `best_join` has chosen for the logical node `whole`."""
+    if isinstance(tree, Input):
+        return planner.choose(tree.plan)
+    left = _join(tree.left, whole, planner)
+    if tree.probe:
+        operator, outputs = _index_join(tree, left, whole, planner)
+    else:
+        operator, outputs = _join_two(tree, left, _join(tree.right, whole, planner), whole, planner)
+    if planner.shows_estimates:
+        operator = evolve(operator, estimated_rows=tree.rows)
+    return Planned(operator, outputs)
+
+
+def _join_two(tree: Joined, left: Planned, right: Planned, whole: Plan, planner: Planner) -> Planned:
+    """A nested loop tests every condition on every pair of rows. Any other method matches the rows by their keys."""
+    outputs = left.outputs + right.outputs
+    keys = join_keys(tree.conditions, left.outputs, right.outputs) if tree.method else {}
+    others = planner.placed([condition for condition in tree.conditions if condition not in keys], outputs, whole)
+    arguments = left.operator, tree.kind, others, _types(left.outputs), _types(right.outputs), right.operator
+    if not (tree.method and keys):
+        return Planned(NestedLoop(*arguments), outputs)
+    pairs = [planner.collator.for_equality(*sides) for sides in keys.values()]
+    left_keys = planner.placed([key for key, _ in pairs], left.outputs, whole)
+    right_keys = planner.placed([key for _, key in pairs], right.outputs, whole)
+    return Planned(tree.method.make(*arguments, left_keys, right_keys), outputs)
+
+
+def _index_join(tree: Joined, left: Planned, whole: Plan, planner: Planner) -> Planned:
+    """The right table gets no operator of its own, so the join must test that table's conditions too."""
+    assert tree.probe is not None
+    (scan, own_conditions), path, rows_found = tree.probe
+    planner.relations.read.append(scan.table)
+    outputs = left.outputs + scan.columns
+    others = planner.placed([*own_conditions, *path.left_to_test(tree.conditions)], outputs, whole)
+    keys = planner.placed([comparison.value for comparison in path.equal], left.outputs, whole)
+    arguments = left.operator, tree.kind, others, _types(left.outputs), _types(scan.columns)
+    probes_at_once = int(MOST_FOUND_AT_ONCE / rows_found) + 1
+    operator = IndexJoin(*arguments, scan.table, scan.title, path.index, keys, scan.row_mark, probes_at_once)
+    return Planned(operator, outputs)
+
+
+def _types(expressions: Iterable[Expression]) -> tuple[SqlType, ...]:
+    return tuple(expression.type for expression in expressions)
+
+
+# Subqueries
+
+
+@singledispatch
+def make_subplan(subquery: Subquery, below: Plan, planner: Planner) -> subplan.SubPlan:
+    """Extension point: plan a subquery that is evaluated for the rows of `below`."""
+    plan = subquery.plan
+    if subquery.kind is SubqueryKind.EXISTS:
+        plan = logical.Limit(plan, Constant(BIGINT, 1))
+    elif subquery.kind is SubqueryKind.SCALAR:
+        plan = logical.Limit(plan, Constant(BIGINT, 2))  # a second row is an error, so it must be looked for
+    return subplan_of(subquery, plan, plan.outputs, Slot("one case"), planner)
+
+
+def subplan_of(
+    subquery: Subquery, plan: Plan, results: tuple[Variable, ...], slot: Slot, planner: Planner
+) -> subplan.SubPlan:
+    """Make the expression that runs `plan`, which reads the outer values from `slot` and gives `results`."""
+    number = next(planner.subplan_numbers)
+    outer = {
+        parameter: subplan.OuterValue(parameter.type, slot, position, parameter.name)
+        for position, parameter in enumerate(subquery.parameters)
     }
+    operator = evolve(planner, outer=outer).whole_query(plan)
+    is_volatile = subquery.plan_volatility >= Volatility.VOLATILE
+    slots_read = tuple(node.slot for node in plan.walk_with_subqueries() if isinstance(node, logical.SlotScan))
+    fields = subquery.type, operator, number, slot, len(subquery.operands), is_volatile, slots_read
+
+    if subquery.kind is SubqueryKind.EXISTS:
+        return subplan.ExistsPlan(*fields, arguments=subquery.arguments, span=subquery.span)
+    if subquery.test is None:
+        return subplan.ScalarPlan(*fields, arguments=subquery.arguments, span=subquery.span)
+    test = by_position(planner.collator.apply(subquery.test), subquery.operands + results)
+    equalities = conjuncts(test) if subquery.kind is SubqueryKind.IN else []
+    key_types = _types(equality.arguments[0] for equality in equalities)
+    return subplan.AnyPlan(*fields, test, key_types, arguments=subquery.arguments)

@@ -15,7 +15,7 @@ from minidb.kernel.ddl import drop, indexes, tables  # noqa: F401 - they registe
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.statistics import analyze
+from minidb.kernel.planner.estimates import analyze
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.result import Result, text_result

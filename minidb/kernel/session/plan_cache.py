@@ -84,9 +84,9 @@ class GenericPlan:
         """The planner's estimates go by the values that the parameters have now."""
         self._parameters = OpenParameters([TypedValue(given.type, None) for given in context.parameters])
         bound = bind_statement(tree, make_scope(context, self._parameters))
-        operator, self.footprint = choose_operators(bound.plan, context, parallel=False)
+        operator, self.relations = choose_operators(bound.plan, context, parallel=False)
         self.plan = Plan(COMMANDS[type(tree)], with_row_executor(operator, bound.fields, context), bound.fields)
-        self._limits = [(table.heap, 2 * table.heap.version_count + SLACK_ROWS) for table in self.footprint.read]
+        self._limits = [(table.heap, 2 * table.heap.version_count + SLACK_ROWS) for table in self.relations.read]
 
         # With constants, `SET name = $1` fails if the value is too long, even if it changes no row. So must this plan.
         expressions = (expression for node in operator.walk() for expression in node.expressions)
@@ -106,7 +106,7 @@ class GenericPlan:
 
     def is_worth_keeping(self, settings: Settings) -> bool:
         """A plan with a long scan is not: it may need workers, and with other values an index might serve."""
-        return not any(_is_long(table.heap, settings) for table in self.footprint.scanned)
+        return not any(_is_long(table.heap, settings) for table in self.relations.scanned)
 
     def is_outgrown(self) -> bool:
         """Whether a table has grown so much that another plan may now be better."""
@@ -135,7 +135,7 @@ class PlanCache:
             generic = self._make_generic(types, context, make_scope)
         if generic is None or not generic.accepts(context):
             return None
-        generic.footprint.declare(context.transaction)
+        generic.relations.declare(context.transaction)
         return generic.plan
 
     def _check_assumptions(self, context: Context) -> None:

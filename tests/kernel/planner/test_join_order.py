@@ -1,9 +1,10 @@
+import math
 import random
 import re
 
 import pytest
 
-from minidb.kernel.planner import costs, join_order
+from minidb.kernel.planner import join_order
 
 JOIN = "SELECT count(*), sum(price) FROM shop JOIN item ON item.shop = shop.id AND shop.id < 5"
 METHODS = r"Hash (?:\w+ )?Join|Index Nested Loop|Nested Loop"
@@ -60,8 +61,9 @@ def test_64_tables_are_joined_after_costing_few_orders(db, monkeypatch, shape):
         "clique": [(left, right) for right in numbers for left in range(right)],
     }[shape]
     random.Random(0).shuffle(numbers)
-    costed, hash_join = [], costs.hash_join
-    monkeypatch.setattr(costs, "hash_join", lambda *arguments: costed.append(1) or hash_join(*arguments))
+    costed = []
+    never_chosen = join_order.JoinMethod(lambda *sizes: costed.append(sizes) or math.inf, None)
+    monkeypatch.setattr(join_order, "JOIN_METHODS", [*join_order.JOIN_METHODS, never_chosen])
     tables = ", ".join(f"t{number}" for number in numbers)
     conditions = " AND ".join(f"t{left}.a = t{right}.a" for left, right in pairs)
     assert db.execute(f"SELECT count(*), sum(t63.a) FROM {tables} WHERE {conditions}").fetchall() == [(10, 55)]

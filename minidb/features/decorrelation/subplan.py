@@ -1,0 +1,78 @@
+"""Planning and running a subquery that has been decorrelated."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from minidb.features.decorrelation.buffer import Buffer
+from minidb.kernel.executor.aggregate import HashAggregate
+from minidb.kernel.executor.explain import subplans
+from minidb.kernel.executor.filter import Filter
+from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.executor.project import Project
+from minidb.kernel.executor.subplan import Piece, Runner, SubPlan
+from minidb.kernel.planner.logical import Plan, Subquery, SubqueryKind
+from minidb.kernel.planner.physical import PHYSICAL_RULES, Planner, make_subplan, subplan_of
+from minidb.kernel.types.batch import Batch, Beside, Columns, Picked
+from minidb.kernel.types.column import Column
+from minidb.kernel.types.integers import BIGINT
+
+WASTEFUL_ROWS = 32
+"""If an EXISTS has given this many rows for each case, it is worth starting it again for the cases that have none."""
+
+
+@frozen(slots=False)
+class DecorrelatedSubquery(Subquery):
+    """Its plan reads all the cases from a slot. The first column that the plan gives is the number of a case."""
+
+    cases: Slot = field(kw_only=True)
+
+    runs_for = "all outer rows at once"
+
+
+@frozen
+class AllAtOnce(Runner):
+    note = " (decorrelated)"
+
+    def run(self, subplan: SubPlan, cases: Batch, context: Context) -> Iterator[Piece]:
+        numbers = Columns([Column(BIGINT, np.arange(len(cases)))], len(cases))
+        for batch in subplan.plan.lasting_batches(context.giving(subplan.slot, [Beside(numbers, cases)])):
+            yield batch.column(0).values, Picked(batch, range(1, batch.width))
+
+
+@frozen
+class UntilEachHasOne(AllAtOnce):
+    """For EXISTS, a case needs only one row. If most cases have one and rows keep coming, start again with the rest."""
+
+    def run(self, subplan: SubPlan, cases: Batch, context: Context) -> Iterator[Piece]:
+        found, rows = np.zeros(len(cases), bool), 0
+        for numbers, batch in super().run(subplan, cases, context):
+            yield numbers, batch
+            found[numbers] = True
+            rows += len(batch)
+            if rows > WASTEFUL_ROWS * len(cases) and 2 * np.count_nonzero(found) > len(cases):
+                rest = np.flatnonzero(~found)
+                for numbers_in_rest, more in self.run(subplan, cases[rest], context):
+                    yield rest[numbers_in_rest], more
+                return
+
+
+@make_subplan.register
+def _make_decorrelated(subquery: DecorrelatedSubquery, below: Plan, planner: Planner) -> SubPlan:
+    planner.estimator.slots[subquery.cases] = below  # there are at most as many cases as outer rows
+    subplan = subplan_of(subquery, subquery.plan, subquery.plan.outputs[1:], subquery.cases, planner)
+    return evolve(subplan, runner=UntilEachHasOne() if subquery.kind is SubqueryKind.EXISTS else AllAtOnce())
+
+
+def add_buffers(operator: Operator) -> Operator:
+    """Put a Buffer below each filter, projection or aggregate that evaluates a decorrelated subquery."""
+    operator = operator.map_children(add_buffers)
+    if not isinstance(operator, Filter | Project | HashAggregate):
+        return operator
+    if any(isinstance(subplan.runner, AllAtOnce) for subplan in subplans(operator)):
+        return evolve(operator, child=Buffer(operator.child, estimated_rows=operator.child.estimated_rows))
+    return operator
+
+
+PHYSICAL_RULES.append(add_buffers)
