@@ -94,6 +94,9 @@ class QuietClient(Client):
     def copy_in(self, path, shape):
         return read_file(path)
 
+    def copy_out(self, path, shape, pieces):
+        raise AssertionError("this client only reads files")
+
 
 class InProcess(Engine):
     """A session of minidb."""

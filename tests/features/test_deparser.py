@@ -77,3 +77,8 @@ def test_text_that_does_not_parse_is_not_stored(db, monkeypatch):
     monkeypatch.setattr(printer, "order_text", lambda items: "SORT ON 1" if items else "")
     with pytest.raises(minidb.NotSupportedError, match="its text does not parse"):
         db.execute("CREATE VIEW v AS SELECT 1 AS a ORDER BY 1")
+
+
+def test_another_spelling_of_a_type_is_no_loss(db):
+    db.execute("CREATE VIEW v AS SELECT 2::decimal(3) AS a, 1 = ANY ('{1}'::_int4) AS b, 'x'::char AS c")
+    assert db.execute("TABLE v").fetchall() == [(2, True, "x")]

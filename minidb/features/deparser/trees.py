@@ -8,7 +8,6 @@ stores a tree, the tree makes a *round trip*: it is printed, the text is parsed,
 """
 
 from collections.abc import Callable
-from functools import cache
 from operator import is_
 from typing import Any
 
@@ -28,7 +27,7 @@ def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
     if not isinstance(tree, ast.Node):
         return tree
     changed = {}
-    for name in _field_names(type(tree)):
+    for name in _field_names(tree):
         old = getattr(tree, name)
         new = map_nodes(old, change)
         if new is not old:
@@ -36,10 +35,9 @@ def map_nodes(tree: Any, change: Callable[[ast.Node], ast.Node]) -> Any:
     return change(evolve(tree, **changed) if changed else tree)
 
 
-@cache
-def _field_names(node_type: Any) -> list[str]:
+def _field_names(node: ast.Node) -> list[str]:
     """A node's span is left out. It is not part of what the node means."""
-    return [part.name for part in fields(node_type) if part.eq]
+    return [part.name for part in fields(type(node)) if part.eq]
 
 
 def check_round_trip(tree: ast.Node) -> None:
@@ -67,7 +65,7 @@ def check_round_trip(tree: ast.Node) -> None:
 
 def _first_difference(node: ast.Node, other: ast.Node) -> tuple[ast.Node, str] | None:
     """Compare two nodes of one class. Return the innermost node that has a different field, and that field's name."""
-    for name in _field_names(type(node)):
+    for name in _field_names(node):
         mine, theirs = _flattened(getattr(node, name)), _flattened(getattr(other, name))
         if len(mine) != len(theirs):
             return node, name
@@ -88,10 +86,12 @@ def _flattened(value: Any) -> list[Any]:
 
 
 def _normalized(node: ast.Node) -> ast.Node:
-    """Remove the differences that change no meaning: the spelling of a type, and the nesting of AND or of OR."""
+    """Remove the differences that change no meaning, such as the spelling of a type or the nesting of ANDs."""
     match node:
         case ast.TypeName():
-            return evolve(node, name=type_name_text(node), modifiers=())
+            return evolve(node, name=type_name_text(node), modifiers=(), is_array=False)
+        case ast.Target(alias=""):  # MySQL gives this alias to `SELECT ''`, and no name can refer to it
+            return evolve(node, alias=None)
         case ast.Logical(operands=(only,)):
             return only
         case ast.Logical():

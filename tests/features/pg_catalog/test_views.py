@@ -4,6 +4,7 @@ import asyncio
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import asyncpg
 import psycopg
@@ -137,3 +138,11 @@ def test_it_is_imported_only_when_it_is_used():
         is_imported = "minidb.features.pg_catalog.views" in sys.modules
         print(is_imported, db.execute("SELECT tablename FROM pg_tables").fetchall())"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False [('t',)]\n"
+
+
+def test_the_manual_adds_a_view():
+    section = (Path(__file__).parents[3] / "docs" / "catalog.md").read_text().split("## Adding a view")[1]
+    example = section.split("```python")[1].split("```")[0]
+    start = "import minidb; db = minidb.connect(); db.execute('CREATE TABLE t AS SELECT 1')"
+    program = f"{start}\n{example}\nprint(db.execute('TABLE pg_pages').fetchall())"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[('t', 1)]\n"

@@ -170,3 +170,8 @@ def test_prepared_parameters_of_every_class(connector):
 def test_a_value_of_over_16_megabytes_goes_both_ways(run):
     for size in 2**24 - 5, 2**24 + 99:  # the first makes a row that fills its packet exactly
         assert run("SELECT %s AS a", ["x" * size]) == [("x" * size,)]
+
+
+def test_a_view_may_select_an_empty_string(run):
+    run("CREATE VIEW nothing AS SELECT (SELECT '') AS a")
+    assert run("SELECT a FROM nothing") == [("",)]
