@@ -18,16 +18,15 @@ import difflib
 import json
 import re
 import select
+import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import psycopg
 from attrs import Factory, define
+from psycopg.conninfo import make_conninfo
 from psycopg.pq import DiagnosticField, ExecStatus
-
-from minidb.kernel.errors import SqlError
-from minidb.kernel.session.state import Client
 
 FOLDER = Path(__file__).parent / "golden"
 PROMPT = re.compile(r"(c\d+)?> (.*)")
@@ -104,37 +103,6 @@ def show_copied(piece):
     return show_value(bytes(piece).decode().removesuffix("\n"))
 
 
-class ScriptClient(Client):
-    """The front end of a script's sessions. It holds the input and the output of the step that is running."""
-
-    def __init__(self):
-        self.copy_data, self.output = "", []
-
-    def notify(self, notice):
-        pass
-
-    def copy_in(self, path, shape):
-        return [self.copy_data.encode()]
-
-    def copy_out(self, path, shape, pieces):
-        self.output.extend([show_copied(piece) for piece in pieces])
-
-    def deallocate(self, name):
-        pass
-
-
-def show_minidb_result(result, settings):
-    types, rows = [field.type.in_session(settings) for field in result.fields or ()], []
-    for batch in result:
-        columns = [column.to_list() for column in batch.columns]
-        for row in range(len(batch)):
-            cells = zip(types, columns, strict=True)
-            rows.append([None if values[row] is None else kind.format(values[row]) for kind, values in cells])
-    if result.fields is None:
-        return [result.tag]
-    return show_table([(field.name, field.type.short_name) for field in result.fields], rows)
-
-
 def interleaved(run, is_blocked, threads):
     """Run the steps of named sessions on threads. After each step, every session is either idle or blocked."""
     pending = {}
@@ -154,45 +122,7 @@ def interleaved(run, is_blocked, threads):
     return run_or_block
 
 
-@contextmanager
-def minidb_runner(**options):
-    """A function that runs a step in a new database, and gives its output and the message of any error."""
-    from minidb.kernel.session.database import Database  # recording from PostgreSQL works even while minidb is broken
-    from minidb.kernel.session.session import Session
-
-    with ExitStack() as stack:
-        database = stack.enter_context(closing(Database()))
-        clients, sessions = {}, {}
-
-        def run(step):
-            if step.session not in sessions:
-                clients[step.session] = ScriptClient()
-                session = Session(database, clients[step.session], options=options)
-                sessions[step.session] = closers.enter_context(closing(session))
-            session, client = sessions[step.session], clients[step.session]
-            client.copy_data, client.output = step.copy_data, []
-            try:
-                for result in session.run(step.sql):
-                    client.output.extend(show_minidb_result(result, session.settings))
-            except SqlError as error:
-                return [*client.output, f"ERROR {error.state}"], error.render(step.sql)
-            return client.output, ""
-
-        def is_blocked(name):
-            session = sessions.get(name)
-            return (
-                session
-                and session.is_waiting
-                and not (session.settings.lock_timeout or session.settings.statement_timeout)
-            )
-
-        closers = stack.enter_context(ExitStack())
-        threads = stack.enter_context(ThreadPoolExecutor(8))
-        stack.callback(lambda: [session.cancel() for session in sessions.values()])
-        yield interleaved(run, is_blocked, threads)
-
-
-def show_postgres_result(result):
+def show_result(result):
     if result.status == ExecStatus.FATAL_ERROR:
         return [f"ERROR {result.error_field(DiagnosticField.SQLSTATE).decode()}"]
     if result.status != ExecStatus.TUPLES_OK:
@@ -217,7 +147,7 @@ def type_name(oid):
     return "_" * (oid == found.array_oid) + found.name.strip('"')
 
 
-def run_on_postgres(libpq, step):
+def run_over_libpq(libpq, step):
     output, message = [], ""
     libpq.send_query(step.sql.encode())
     while (result := next_result(libpq)) is not None:
@@ -228,32 +158,68 @@ def run_on_postgres(libpq, step):
             while (piece := libpq.get_copy_data(0))[0] > 0:
                 output.append(show_copied(piece[1]))
         else:
-            output += show_postgres_result(result)
+            output += show_result(result)
             message = result.error_message.decode()
     return output, message
 
 
 @contextmanager
-def postgres_runner(address):
-    """Like `minidb_runner`. It empties the database at `address` first."""
+def socket_runner(address, is_waiting, **options):
+    """A function that runs a step on a server, and gives its output and the message of any error.
+
+    `is_waiting` is given the process id of a session, and says whether that is waiting for a lock.
+    """
+    settings = " ".join(f"-c {name}={value}" for name, value in options.items())
     with ExitStack() as stack:
-        watcher = stack.enter_context(psycopg.connect(address, autocommit=True))
-        watcher.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         sessions, process_ids = {}, {}
 
         def run(step):
             if step.session not in sessions:
-                # With so short a timeout, as in minidb, whoever closes a circle of waits is the one that fails.
-                connection = psycopg.connect(address, autocommit=True, options="-c deadlock_timeout=1ms")
+                connection = psycopg.connect(address, autocommit=True, options=settings)
                 sessions[step.session] = closers.enter_context(closing(connection))
                 process_ids[step.session], connection.pgconn.nonblocking = connection.info.backend_pid, 0
-            return run_on_postgres(sessions[step.session].pgconn, step)
-
-        def is_blocked(name):
-            query = "SELECT FROM pg_locks WHERE pid = %s AND waitstart < clock_timestamp() - interval '60ms'"
-            return watcher.execute(query, [process_ids.get(name, 0)]).rowcount > 0
+            return run_over_libpq(sessions[step.session].pgconn, step)
 
         closers = stack.enter_context(ExitStack())
         threads = stack.enter_context(ThreadPoolExecutor(8))
-        stack.callback(lambda: [connection.cancel() for connection in sessions.values()])
-        yield interleaved(run, is_blocked, threads)
+        stack.callback(lambda: [connection.cancel_safe() for connection in sessions.values()])
+        yield interleaved(run, lambda name: is_waiting(process_ids.get(name, 0)), threads)
+
+
+@contextmanager
+def postgres_runner(address):
+    """Run steps on PostgreSQL. This empties the database at `address` first."""
+    with psycopg.connect(address, autocommit=True) as watcher:
+        watcher.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+
+        def is_waiting(process_id):
+            query = "SELECT FROM pg_locks WHERE pid = %s AND waitstart < clock_timestamp() - interval '60ms'"
+            return watcher.execute(query, [process_id]).rowcount > 0
+
+        # With so short a timeout, as in minidb, whoever closes a circle of waits is the one that fails.
+        with socket_runner(address, is_waiting, deadlock_timeout="1ms") as run:
+            yield run
+
+
+@contextmanager
+def minidb_runner(**options):
+    """Run steps on a new minidb server, through the same client as on PostgreSQL."""
+    from minidb.features import load_features  # recording from PostgreSQL works even while minidb is broken
+    from minidb.kernel.server.server import Server
+    from minidb.kernel.session.database import Database
+
+    load_features()
+    with closing(Database()) as database, Server(database, port=0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+
+        def is_waiting(process_id):
+            """minidb has no pg_locks, so this alone looks inside. A wait that has a timeout will end by itself."""
+            return any(
+                session.is_waiting and not (session.settings.lock_timeout or session.settings.statement_timeout)
+                for session in server.sessions()
+                if session.state.number == process_id
+            )
+
+        address = make_conninfo(host="127.0.0.1", port=server.port, user="minidb", password=server.password)
+        with socket_runner(address, is_waiting, **options) as run:
+            yield run

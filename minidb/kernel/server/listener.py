@@ -105,6 +105,11 @@ class Listener:
                     peer.end(SqlError(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command"))
             time.sleep(WATCH_SECONDS / 20)
 
+    def sessions(self) -> list[Session]:
+        """Return the sessions of the clients that have logged in."""
+        with self._lock:
+            return [peer.session for peer in self._peers if peer.session]
+
     def admit(self, peer: ClientSocket, session: Session | None = None) -> None:
         """Count a client that has logged in as a connection, if there is room for one."""
         with self._lock:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import minidb
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
-from tests.golden_scripts import FOLDER, ScriptClient, minidb_runner, postgres_runner, read_script
+from tests.golden_scripts import FOLDER, minidb_runner, postgres_runner, read_script
 
 
 def wording(report):
@@ -92,7 +92,7 @@ def test_a_reader_sees_only_committed_rows_through_an_index_that_is_being_writte
             run(writer, "UPDATE t SET note = 'kept'")
 
     with closing(Database()) as database:
-        reader, writer = (Session(database, ScriptClient()) for _ in range(2))
+        reader, writer = (Session(database) for _ in range(2))
         run(writer, "CREATE TABLE t (id int PRIMARY KEY, note text); INSERT INTO t SELECT generate_series(1, 100)")
         run(reader, "SET enable_seqscan = off")
         assert "Index Scan" in "".join(run(reader, "EXPLAIN SELECT id FROM t WHERE id > 0"))

@@ -1,10 +1,9 @@
 from minidb.kernel.session.session import Session
-from tests.golden_scripts import ScriptClient
 
 
 def connect(database, dialect=None, **settings):
     """A function that runs SQL in a session of its own, and gives the last statement's rows."""
-    session = Session(database, ScriptClient(), options=settings, dialect=dialect)
+    session = Session(database, options=settings, dialect=dialect)
 
     def run(sql):
         for batches in session.run(sql):

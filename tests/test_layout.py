@@ -1,0 +1,140 @@
+"""The kernel runs with the features and tools deleted, and a feature can be deleted by itself."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+import psycopg
+import pytest
+
+import minidb
+from minidb.features import FEATURES
+from tests.golden_scripts import FOLDER, agrees, differences, has_oracle, read_script, socket_runner
+
+PACKAGE = Path(minidb.__file__).parent
+KERNEL_SCRIPTS = sorted(FOLDER.glob("kernel/*.txt"))
+OTHER_SCRIPTS = [path for path in sorted(FOLDER.glob("*.txt")) if has_oracle(path) and "BLOCKS" not in path.read_text()]
+SYNTAX_OF = {
+    "windows": "SELECT sum(1) OVER ()",
+    "upsert": "CREATE TABLE u (a int); INSERT INTO u VALUES (1) ON CONFLICT DO NOTHING",
+    "cursors": "BEGIN; DECLARE c CURSOR FOR SELECT 1",
+    "for_update": "SELECT 1 FOR UPDATE",
+    "distinct_on": "SELECT DISTINCT ON (1) 1",
+}
+REFUSALS = ("0A000", "42601", "42704", "42883", "42P01")
+"""Unsupported, no such syntax, no such type or setting, no such function, and no such system view."""
+
+
+def copy_without(folder, *deleted):
+    shutil.copytree(PACKAGE, folder / "minidb")
+    for name in deleted:
+        shutil.rmtree(folder / "minidb" / name)
+    return folder
+
+
+def python(folder, *arguments, **options):
+    """Start Python so that it imports the copy in `folder`."""
+    environment = os.environ | {"PYTHONPATH": str(folder), "XDG_CACHE_HOME": str(folder)}
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen([sys.executable, *arguments], cwd=folder, env=environment, text=True, **pipes, **options)
+
+
+@pytest.fixture(scope="module")
+def kernel_alone(tmp_path_factory):
+    return copy_without(tmp_path_factory.mktemp("kernel"), "features", "tools", "extend")
+
+
+@contextmanager
+def kernel_server(folder):
+    with python(folder, "-m", "minidb.kernel", "--port", "0") as server:
+        try:
+            ready = re.search(r"(?:PGPASSWORD=(\w+) )?psql -h (\S+) -p (\d+)", server.stdout.readline())
+            assert ready, server.stderr.read()
+            yield f"host={ready[2]} port={ready[3]} dbname=minidb password='{ready[1] or ''}'"
+        finally:
+            server.terminate()
+
+
+def test_the_kernel_reads_standard_input(kernel_alone):
+    script = """CREATE TABLE t (a int, b text);
+        INSERT INTO t VALUES (1, 'x;y'), (2, NULL); SELECT nosuch;
+        SELECT * FROM t"""
+    process = python(kernel_alone, "-m", "minidb.kernel")
+    output, errors = process.communicate(script)
+    assert output.splitlines() == ["CREATE TABLE", "INSERT 0 2", "a | b", "1 | x;y", "2 | NULL", "SELECT 2"]
+    assert errors.startswith('ERROR 42703: column "nosuch" does not exist')
+    assert process.returncode == 1
+
+
+def test_the_kernel_serves_psql(kernel_alone, psql_program):
+    with kernel_server(kernel_alone) as address:
+        assert subprocess.check_output([psql_program, address, "-XAtc", "SELECT 6 * 7"], text=True) == "42\n"
+
+
+@pytest.mark.parametrize("workers", ["off", "on"])
+@pytest.mark.parametrize("path", KERNEL_SCRIPTS, ids=lambda path: path.stem)
+def test_the_kernel_runs_its_golden_scripts(kernel_alone, path, workers):
+    with (
+        kernel_server(kernel_alone) as address,
+        socket_runner(address, lambda _: False, debug_parallel_query=workers) as run,
+    ):
+        assert differences(path, run) == []
+
+
+def test_the_kernel_scans_in_workers(kernel_alone):
+    with kernel_server(kernel_alone) as address, psycopg.connect(address) as connection:
+        connection.execute("CREATE TABLE t (n int); INSERT INTO t SELECT n FROM generate_series(1, 100000) AS n")
+        connection.execute("SET debug_parallel_query = on")
+        plan = [line.strip() for (line,) in connection.execute("EXPLAIN ANALYZE SELECT count(*) FROM t")]
+        assert "Workers Launched: 2" in plan
+
+
+def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(kernel_alone):
+    """A script is followed until the kernel refuses a statement that later ones may depend on."""
+    answered = refused = 0
+    for path in OTHER_SCRIPTS:
+        with kernel_server(kernel_alone) as address, socket_runner(address, lambda _: False) as run:
+            is_in_block = False
+            for step in read_script(path):
+                is_in_block = is_in_block or bool(re.search(r"(?i)\b(BEGIN|START)\b", step.sql))
+                output, message = run(step)
+                if agrees(step, output):
+                    answered += 1
+                    continue
+                assert output[-1].removeprefix("ERROR ") in REFUSALS, f"{path}:{step.line_number} {output} {message}"
+                refused += 1
+                if is_in_block or not re.fullmatch(r"(?i)(SELECT|WITH|VALUES|TABLE)\b[^;]*;?", step.sql):
+                    break
+    assert min(answered, refused) > 100
+
+
+@pytest.mark.parametrize("feature", SYNTAX_OF)
+def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, feature):
+    listing = copy_without(tmp_path, f"features/{feature}") / "minidb/features/__init__.py"
+    listing.write_text(listing.read_text().replace(f'    "{feature}",\n', ""))
+    program = f"""if True:
+        import minidb, minidb.extend, minidb.tools.repl.shell, minidb.kernel.server.server
+        for sql in {[*SYNTAX_OF.values(), "SELECT upper('a'), 1.5, now(), count(*) FROM pg_class"]}:
+            try:
+                print(minidb.connect().execute(sql) and "ran")
+            except minidb.Error as error:
+                print(error.sqlstate)
+    """
+    output, errors = python(tmp_path, "-c", program).communicate()
+    assert output.split() == ["42601" if name == feature else "ran" for name in [*SYNTAX_OF, None]], errors
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_a_feature_names_the_features_that_it_imports(feature):
+    sources = [path.read_text() for path in (PACKAGE / "features" / feature).rglob("*.py")]
+    imported = {name for text in sources for name in re.findall(r"(?m)^ *from minidb\.features\.(\w+)", text)}
+    assert sorted(getattr(import_module(f"minidb.features.{feature}"), "NEEDS", ())) == sorted(imported - {feature})
+
+
+def test_every_folder_of_features_is_in_the_list():
+    assert sorted(path.parent.name for path in PACKAGE.glob("features/*/__init__.py")) == sorted(FEATURES)
