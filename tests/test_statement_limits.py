@@ -9,7 +9,7 @@ import pytest
 import minidb
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.guard import Guard
-from minidb.kernel.parser import limits
+from minidb.kernel.parser import lexer, parser
 from minidb.kernel.parser.parser import parse
 
 MEGABYTE = 2**20
@@ -124,8 +124,8 @@ def test_common_tables_that_double_at_each_step(db):
 
 
 TOO_COMPLEX = {
-    "chain": "1" + " + 1" * limits.MAX_DEPTH,
-    "NOT": "NOT " * limits.MAX_DEPTH + "true",
+    "chain": "1" + " + 1" * parser.MAX_DEPTH,
+    "NOT": "NOT " * parser.MAX_DEPTH + "true",
     "BETWEEN": nested("(@) BETWEEN false AND true", 40, "a > 0"),
     "BETWEEN in subqueries": nested("(SELECT @) BETWEEN false AND true", 40, "a > 0"),
     "WITH RECURSIVE": nested("(WITH RECURSIVE r AS (SELECT 1 UNION @) TABLE r)", 40, "SELECT 1"),
@@ -145,9 +145,9 @@ def test_views_that_double_at_each_step(db):
 
 
 def test_too_long(db, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_TOKENS", 20)
-    monkeypatch.setattr("minidb.kernel.parser.lexer.MANY_TOKENS", 1)
-    monkeypatch.setattr(limits, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(lexer, "MAX_TOKENS", 20)
+    monkeypatch.setattr(lexer, "MANY_TOKENS", 1)
+    monkeypatch.setattr(lexer, "MAX_CHARACTERS", 1000)
     words = "a, " * 50
     assert db.execute(f"SELECT '{words}', $${words}$$ /* {words} */ -- {words}").fetchall() == [(words, words)]
     assert refusal(db, "SELECT 1" + ", 1" * 10) == "54000"

@@ -67,6 +67,8 @@ FEATURES = (
     "drivers",
     "explain_formats",
     "system_views",
+    "escape_strings",
+    "syntax_hints",
     "unsupported",
     "pg_catalog",
 )

@@ -34,9 +34,9 @@ from minidb.features.create_table_as.ddl import CreateTableAs
 from minidb.features.truncate.ddl import Truncate
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.keywords import COLUMN_NAMES, KEYWORDS, RESERVED
 from minidb.kernel.parser.lexer import Lexer, tokenize
-from minidb.kernel.parser.limits import nodes_in
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.parser.scripts import skip_blank
 from minidb.tools.harmless import OPERATORS, PRIMARY_FUNCTIONS, READING_FUNCTIONS
@@ -45,8 +45,6 @@ _REPLICA_CALLS = READING_FUNCTIONS | OPERATORS
 _HARMLESS_CALLS = _REPLICA_CALLS | PRIMARY_FUNCTIONS
 _ROLE_SETTINGS = ("transaction_read_only", "in_hot_standby")  # by these, drivers ask whether they may write
 _LOCAL_VIEWS = re.compile(r"pg_(prepared_statements|cursors|locks|stat_\w+|replication_\w+)")  # each server's differ
-_NAME_TOKENS = KEYWORDS | {"WORD", "QUOTED_WORD"}
-_FUNCTION_TOKENS = _NAME_TOKENS - RESERVED - COLUMN_NAMES
 
 
 class Route(NamedTuple):
@@ -122,7 +120,15 @@ def inserted_table(sql: str) -> str | None:
             _dot, name = next(tokens), next(tokens)
     except (StopIteration, SqlError, UnicodeError):
         return None
-    return name.value.value if name.type in _NAME_TOKENS else None
+    return name.value.value if _is_word(name.type) else None
+
+
+def _is_word(token_type: str) -> bool:
+    return token_type in KEYWORDS or token_type in ("WORD", "QUOTED_WORD")
+
+
+def _may_name_function(token_type: str) -> bool:
+    return _is_word(token_type) and token_type not in RESERVED and token_type not in COLUMN_NAMES
 
 
 def _is_reading_kind(statement: ast.Statement) -> bool:
@@ -190,7 +196,7 @@ def _might_call(sql: str, writers: re.Pattern[str]) -> bool:
             return True
         if before == "." and (after == "(" or _is_function_name(name, writers)):
             return True
-        is_call = token.type == "OTHER_OPERATOR" or (token.type in _FUNCTION_TOKENS and after == "(")
+        is_call = token.type == "OTHER_OPERATOR" or (_may_name_function(token.type) and after == "(")
         if is_call and (name not in _HARMLESS_CALLS or writers.fullmatch(name)):
             return True
     return False

@@ -25,8 +25,9 @@ from examples.labs.editing import Source
 from examples.labs.markers import LabError
 from examples.labs.starters import ADDITIONS, LABS
 from examples.labs.working_copy import CHECKOUT, HERE, SOLUTIONS, start
+from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.parser import POSTGRESQL
-from minidb.kernel.parser.tables import cached_tables
+from minidb.kernel.parser.tables import file_contents, file_name
 from minidb.kernel.types.collation import load_icu
 from tests.examples import lab_attempts
 
@@ -46,10 +47,8 @@ def shared_parser_tables(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("XDG_CACHE_HOME", str(home := tmp_path_factory.mktemp("cache")))
-        cached_tables(POSTGRESQL.grammar, [cached := CHECKOUT / "minidb/kernel/parser/__pycache__"])
         (home / "minidb").mkdir()
-        for tables in cached.glob("*.tables"):
-            shutil.copy(tables, home / "minidb")
+        (home / "minidb" / file_name(GRAMMAR)).write_bytes(file_contents(GRAMMAR, POSTGRESQL.machine[0]))
         yield
 
 

@@ -10,10 +10,10 @@ import pytest
 
 import minidb
 from minidb.kernel.errors import SqlError
-from minidb.kernel.parser.grammar import RULES
+from minidb.kernel.parser.grammar import GRAMMAR
+from minidb.kernel.parser.lalr import plain_productions
 from minidb.kernel.parser.lexer import tokenize
-from minidb.kernel.parser.parser import POSTGRESQL, parse
-from minidb.kernel.parser.tables import _plain_productions
+from minidb.kernel.parser.parser import parse
 from minidb.tools import routing
 from tests.corpus.sqllogictest_records import read_records
 from tests.golden_scripts import FOLDER, read_script
@@ -187,9 +187,10 @@ class Sentences:
     def __init__(self):
         self.random = random.Random(0)
         self.rules = defaultdict(lambda: defaultdict(list))
-        for name, expansion, rule, _ in _plain_productions(POSTGRESQL.grammar):
-            if "lacking" not in RULES[max(rule, 0)].build.__qualname__:
-                self.rules[name][rule].append(expansion.symbols)
+        rules = list(GRAMMAR.rules)
+        for name, symbols, _, rule, *_ in plain_productions(GRAMMAR):
+            if "lacking" not in rules[max(rule, 0)].build.__qualname__:
+                self.rules[name][rule].append(symbols)
         self.shortest = {}
         for _ in range(20):
             for name, rules in self.rules.items():

@@ -15,7 +15,10 @@ from minidb.features.alter.nodes import (
 )
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import may_be_absent
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+
+may_be_absent("column_encoding")
 
 PARTS = passing(
     "changes: (alteration,... | renaming | lone_change)",

@@ -4,7 +4,12 @@ from attrs import evolve
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import add_precedence
 from minidb.kernel.parser.rules import Lexeme, rule
+
+# After DEFAULT, NATIONAL CHARACTER is a type, and not a column that is followed by CHARACTER SET.
+add_precedence("nonassoc NATIONAL", tighter_than="SET")
+add_precedence("nonassoc CHARACTER", tighter_than="NATIONAL")
 
 
 @rule("character_type: ([NATIONAL] (CHAR | CHARACTER) [@VARYING] | NCHAR [@VARYING] | @VARCHAR) [length]")

@@ -10,9 +10,15 @@ from minidb.features.deparser.printer import expression_text, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.grammar import add_precedence, may_be_absent
 from minidb.kernel.parser.grammar.calls import call_in_order
 from minidb.kernel.parser.grammar.expressions import OPERATOR, in_both, infix, negated_if, prefix
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
+
+may_be_absent("quantified_operator")
+
+add_precedence("ISNULL NOTNULL", same_as="IS")
+add_precedence("OPERATOR", same_as="OTHER_OPERATOR")
 
 
 @frozen

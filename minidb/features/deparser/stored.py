@@ -26,7 +26,7 @@ from minidb.kernel.catalog.objects import Address
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.types.base import Category, NeedsSessionError, SqlType
 from minidb.kernel.types.text import UNKNOWN
 

@@ -3,8 +3,11 @@
 from minidb.features.locales.ddl import AlterCollation, ColumnEncoding, CreateCollation, DropCollation
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import may_be_absent
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+
+may_be_absent("new_owner")
 
 
 @rule("character_set: CHARACTER SET ['='] option_value")

@@ -3,7 +3,10 @@
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
+from minidb.kernel.parser.grammar import add_precedence
 from minidb.kernel.parser.rules import Lexeme, rule
+
+add_precedence("SIMILAR", same_as="LIKE")
 
 
 @rule("expression: expression [@NOT] @SIMILAR TO expression [ESCAPE expression] %prec LIKE")

@@ -7,7 +7,11 @@ from attrs import frozen
 from minidb.features.deparser.printer import body_text, join_words, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import add_precedence
 from minidb.kernel.parser.rules import Lexeme, Located, rule
+
+add_precedence("left UNION EXCEPT", tighter_than="SET")
+add_precedence("left INTERSECT", tighter_than="UNION")
 
 SetOperator = Literal["union", "intersect", "except"]
 

@@ -3,7 +3,21 @@
 To add one of these features, delete its line and write the real rules.
 """
 
+from minidb.kernel.parser.grammar import add_keywords, add_precedence, may_be_absent
 from minidb.kernel.parser.rules import lacking, passing
+
+may_be_absent("""
+    action alteration altered_column create_schema database_option fetch_count references row_value subscripted with
+""")
+
+add_keywords("""
+    ABSOLUTE ACCESS AGGREGATE ATTACH BACKWARD CASCADED CHECKPOINT CLUSTER COMPRESSION CONSTRAINTS CONVERSION CUBE
+    DEFERRED DELIMITERS DETACH DISCARD DOCUMENT DOMAIN EVENT EXECUTE EXPRESSION EXTENSION FUNCTION IMPORT INCLUDE
+    INHERIT INHERITS LANGUAGE LOAD LOGGED NFC NFD NFKC NFKD NORMALIZED NOTIFY PARTIAL POLICY PREPARED PRIOR PROCEDURE
+    PROGRAM PUBLICATION REASSIGN REFRESH REINDEX RELATIVE REPLICA REVOKE ROLE ROUTINE RULE SEARCH SERVER SETS SNAPSHOT
+    STATISTICS STORAGE SUBSCRIPTION TEMP TEMPORARY TRANSFORM TRIGGER VALID VALIDATE WITHIN
+""")
+add_precedence("CUBE", same_as="SET")  # it loses to the parenthesis after it, so `CUBE (` is not a call
 
 OBJECT = """(ACCESS | AGGREGATE | CAST | CONVERSION | DOMAIN | EVENT | EXTENSION | FOREIGN | FUNCTION
     | GROUP | LANGUAGE | OPERATOR | POLICY | PROCEDURE | PUBLICATION | ROLE | ROUTINE | RULE | SERVER | STATISTICS

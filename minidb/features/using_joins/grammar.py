@@ -6,8 +6,11 @@ from minidb.features.deparser.printer import from_item_text, join_text, quote_na
 from minidb.features.views.definition import Restater, restate_join
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import add_precedence
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Located, rule
+
+add_precedence("NATURAL", same_as="JOIN")
 
 Kind = Located[ast.JoinKind] | None
 

@@ -27,7 +27,7 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.planner.logical import Variable
 

@@ -8,10 +8,15 @@ from minidb.features.deparser.printer import clause_text, expression_text, join_
 from minidb.features.views.definition import Restater, restate_clause
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import nodes_in
+from minidb.kernel.parser.grammar import add_precedence
 from minidb.kernel.parser.grammar.calls import Expressions, Ordering
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.parser.limits import nodes_in
 from minidb.kernel.parser.rules import Located, passing, phrase, rule
+
+# In a window, these words are keywords if they can be, and names otherwise.
+add_precedence("UNBOUNDED", same_as="SET")
+add_precedence("right PARTITION ROWS RANGE GROUPS PRECEDING FOLLOWING", tighter_than="BETWEEN")
 
 Side = Literal["preceding", "current row", "following"]
 Unit = Literal["rows", "range", "groups"]

@@ -1,49 +1,71 @@
-r"""The lexer: SQL text to tokens.
+r"""The lexer cuts SQL text into tokens, and drops white space and comments.
 
-A token's type is a keyword in upper case, a punctuation mark itself, or one of `VALUE_TOKENS`. With the INSERT
-shortcut, a whole run of rows can be one token, LITERAL_ROWS.
+Each token has a type and a value. The grammar looks only at the type, which is a keyword in upper case, a punctuation
+mark, an operator, or one of `VALUE_TOKENS`. The value is what goes into the syntax tree. It is kept together with its
+span, the place in the text, so that a later error can point there.
 
 >>> [(token.type, token.value.value) for token in tokenize("SELECT Nmae<-1, 'it''s'")]
 [('SELECT', 'select'), ('WORD', 'nmae'), ('<', '<'), ('-', '-'), ('NUMBER', '1'), (',', ','), ('STRING', "it's")]
+
+`Lexer` has one method for each kind of token, under a regular expression. The SLY library tries the expressions in
+order at the current position, calls the method of the first that matches, and moves on.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import sly
 from sly.lex import Token
 
 from minidb.kernel.errors import QUOTED_LINE_WIDTH, Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import scripts
-from minidb.kernel.parser.escapes import check_characters, unescape
 from minidb.kernel.parser.keywords import KEYWORDS
-from minidb.kernel.parser.limits import MANY_TOKENS, check_tokens
 from minidb.kernel.parser.literal_rows import RowFinder
 from minidb.kernel.parser.rules import Located
 
 Method = TypeVar("Method")
 
 VALUE_TOKENS = frozenset({"WORD", "QUOTED_WORD", "STRING", "NUMBER", "PARAMETER", "OTHER_OPERATOR"})
+"""The types of the tokens that can be spelled in many ways."""
+OPERATOR_TOKENS = {"+", "-", "*", "/", "%", "^", "<", ">", "=", "<=", ">=", "<>", "=>"}
+"""The operators that have a token type of their own. Any other, such as `||`, is an OTHER_OPERATOR."""
+
 MAX_NAME_BYTES = 63
 MAX_PARAMETERS = 65_535
+MAX_CHARACTERS = 2**28
+MAX_TOKENS = 5_000_000
+"""A token takes a few hundred bytes of memory by the time that it is bound, however short it is."""
+MANY_TOKENS = 10_000
+"""When a text reaches this many tokens, the rest are counted ahead, so that too long a text is refused early."""
 
-GRAMMAR_OPERATORS = frozenset({"+", "-", "*", "/", "%", "^", "<", ">", "=", "<=", ">=", "<>", "=>"})
 _JUNK_AFTER_NUMBER = re.compile(rf"[eE][-+]|{scripts.WORD_START}{scripts.WORD_PART}*+")
 _ENCLOSURES = {'"': "quoted identifier", "/": "/* comment", "$": "dollar-quoted string"}
-_PASTED = {
-    **dict.fromkeys(
-        "‘’\u201a\u201c\u201d\u201e", "{} is a curly quote. Strings need straight ones ('), and so do names (\")."
-    ),
-    **dict.fromkeys("\u2013\u2014\u2212", "{} is a long dash. Type - to subtract, or -- for a comment."),
-    "\N{NO-BREAK SPACE}": "This has a no-break space in it. Type an ordinary one.",
-    "\ufeff": "This has an invisible byte order mark in it, as where two files were joined. Remove it.",
-}
-"""What a word processor or a web page puts into SQL, and a hint for each. No bare name may start with one."""
+
+
+class Mistake(NamedTuple):
+    """What is known about a syntax error."""
+
+    problem: str
+    text: str
+    """The token that is blamed, as it was written. It is empty at the end of the input."""
+    found: Token | None = None
+    before: Sequence[Token] = ()
+    """The last few tokens before it. The lexer's own errors have neither these nor `expected`."""
+    expected: Collection[str] = ()
+    """The token types that the parser could have accepted."""
+
+
+SYNTAX_HINTS: list[Callable[[Mistake], str | None]] = []
+"""Extension point: functions that may suggest how to mend a syntax error. The first suggestion is shown."""
+NOT_NAME_STARTS: set[str] = set()
+"""Extension point: characters beyond ASCII with which an unquoted name may not start."""
+STRING_PREFIXES: dict[str, Callable[[list[str], Span], str]] = {}
+"""Extension point: for a prefix such as the `e` of E'...', the function that gives such a string's value."""
 
 
 def pattern(regex: str) -> Callable[[Method], Method]:
-    """Make a method a rule of the lexer. The first rule that matches wins."""
+    """Make a method the lexer's rule for text that matches `regex`."""
 
     def mark(method: Method) -> Method:
         vars(method)["pattern"] = regex
@@ -53,20 +75,23 @@ def pattern(regex: str) -> Callable[[Method], Method]:
 
 
 class Lexer(sly.Lexer):  # type: ignore[misc]
+    """Reads one text. A method gets a token whose value is the matched text, and returns it with its type set."""
+
     tokens = ()
     ignore = scripts.WHITE_SPACE
     ignore_comment = scripts.LINE_COMMENT
     index: int
+    """The position just after the match. A method changes it to take more of the text, or less."""
 
     def __init__(self, qmark: bool, insert_shortcut: bool = False) -> None:
         self.qmark = qmark
         self.question_marks = 0
-        self.rows = RowFinder(insert_shortcut)
+        self.rows = RowFinder(most_literals=MAX_TOKENS if insert_shortcut else 0)
 
     @pattern(r"[(),;]")
     def separator(self, token: Token) -> Token:
         if token.value == ";":
-            self.question_marks = 0
+            self.question_marks = 0  # each statement numbers its own parameters
         elif token.value == "(" and (rows := self.rows.scan(self.text, token.index)):
             self.index = rows.span.end
             return self.emit(token, "LITERAL_ROWS", rows)
@@ -74,46 +99,52 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
 
     @pattern(r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
     def number(self, token: Token) -> Token:
+        """A number stays text, because only the binder can choose its type."""
         self.refuse_junk(token, "numeric literal")
         return self.emit(token, "NUMBER", token.value)
 
     @pattern(r"\$[0-9]+")
     def parameter(self, token: Token) -> Token:
         self.refuse_junk(token, "parameter")
-        if not 1 <= float(token.value[1:]) <= MAX_PARAMETERS:
+        if not 1 <= float(token.value[1:]) <= MAX_PARAMETERS:  # `int` would refuse thousands of digits
             raise SqlError(SqlState.UNDEFINED_PARAMETER, f"there is no parameter {token.value}", self.span(token))
         return self.emit(token, "PARAMETER", token.value[1:].lstrip("0"))
 
-    @pattern(rf"""['"]|/\*|{scripts.E_OR_DOLLAR_QUOTE}""")
+    @pattern(scripts.OPENER)
     def enclosed(self, token: Token) -> Token | None:
+        """Read a string, a quoted name or a block comment. The pattern has matched only its opening mark."""
         opener = token.value
-        if not (found := scripts.read_enclosed(self.text, opener, self.index)):
+        found = scripts.read_enclosed(self.text, opener, self.index)
+        if not found:
             self.index = len(self.text)
             raise self.fault(token, f"unterminated {_ENCLOSURES.get(opener[0], 'quoted string')}")
         pieces, self.index = found
-        match opener:
-            case "/*":
-                return None
+        match opener[0].lower():
+            case "'":
+                return self.emit(token, "STRING", "".join(pieces).replace("''", "'"))
             case '"' if not pieces[0]:
                 raise self.fault(token, "zero-length delimited identifier")
             case '"':
                 return self.emit(token, "QUOTED_WORD", truncate(pieces[0].replace('""', '"').encode()))
-            case "'":
-                text = "".join(pieces)
-                return self.emit(token, "STRING", text.replace("''", "'") if "'" in text else text)
-            case "e'" | "E'":
-                return self.emit(token, "STRING", unescape(pieces, self.span(token)))
-        return self.emit(token, "STRING", pieces[0])
+            case "$":
+                return self.emit(token, "STRING", pieces[0])
+            case "/":
+                return None
+            case prefix if prefix in STRING_PREFIXES:
+                return self.emit(token, "STRING", STRING_PREFIXES[prefix](pieces, self.span(token)))
+        raise unsupported(f"{opener}...' strings", self.span(token))
 
     @pattern(r"""[bBxXnN](?=')|[uU]&(?=['"])""")
     def quote_prefix(self, token: Token) -> Token:
+        """These letters belong to the string after them, so they must not be read as a name."""
         if token.value in "nN":
             return self.emit(token, "NCHAR", "nchar")
         raise unsupported("U& escapes" if "&" in token.value else "bit strings", self.span(token))
 
     @pattern(rf"{scripts.WORD_START}{scripts.WORD_PART}*+")
     def word(self, token: Token) -> Token:
-        if token.value[0] in _PASTED:
+        """Keywords and names look alike. One pattern matches both, and a lookup tells them apart."""
+        if token.value[0] in NOT_NAME_STARTS:
             raise self.fault(token, "syntax error")
         spelling = token.value.encode()  # bytes change case only in ASCII, as SQL's names do
         keyword = spelling.upper().decode()
@@ -121,6 +152,7 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
 
     @pattern(r"(?:(?!--|/\*)[-+*/<>=~!@#%^&|`?]){1,64}")
     def operator(self, token: Token) -> Token:
+        """An operator is any run of these characters, so that an extension can define new ones."""
         text = token.value
         if self.qmark and text[0] == "?":
             self.index = token.index + 1
@@ -128,16 +160,19 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
             return self.emit(token, "PARAMETER", str(self.question_marks))
         if self.qmark:
             text = text.partition("?")[0]
-        if not text.strip("+-*/<>="):  # among the standard's own operators, a last sign belongs to what follows
+        # `a<-1` means `a < -1`. So a run of only the standard's characters gives back the signs at its end.
+        if not text.strip("+-*/<>="):
             text = text[0] + text[1:].rstrip("+-")
         self.index = token.index + len(text)
         if len(text) > MAX_NAME_BYTES:
             raise self.fault(token, "operator too long")
-        text = "<>" if text == "!=" else text
-        return self.emit(token, text if text in GRAMMAR_OPERATORS else "OTHER_OPERATOR", text)
+        if text == "!=":
+            text = "<>"
+        return self.emit(token, text if text in OPERATOR_TOKENS else "OTHER_OPERATOR", text)
 
     @pattern(r"::|:=|\.\.|.")
     def punctuation(self, token: Token) -> Token:
+        """Any other character is a token too. If the grammar has no use for it, the parser reports the error."""
         return self.emit(token, token.value, token.value)
 
     def span(self, token: Token) -> Span:
@@ -148,49 +183,72 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
         self.rows.follow(kind)
         return token
 
-    def fault(self, token: Token, problem: str, hint: str | None = None) -> SqlError:
-        return error_near(self.text, self.span(token), problem, hint)
+    def fault(self, token: Token, problem: str) -> SqlError:
+        return syntax_error(Mistake(problem, self.text[token.index : self.index]), self.span(token))
 
     def refuse_junk(self, token: Token, kind: str) -> None:
+        """Without this check, `SELECT 1x` would mean `SELECT 1 AS x`."""
         if junk := _JUNK_AFTER_NUMBER.match(self.text, self.index):
             self.index = junk.end()
             raise self.fault(token, f"trailing junk after {kind}")
 
 
 def tokenize(sql: str, qmark: bool = False, insert_shortcut: bool = False) -> Iterator[Token]:
-    """The tokens of `sql`. With `qmark`, a question mark is a parameter and not an operator."""
+    """Yield the tokens of `sql`. With `qmark`, a question mark is a parameter and not an operator."""
+    if len(sql) > MAX_CHARACTERS:
+        raise too_long(f"{MAX_CHARACTERS:,} characters")
     check_characters(sql)
     for count, token in enumerate(with_suffixes(Lexer(qmark, insert_shortcut).tokenize(sql))):
-        if count == MANY_TOKENS:
-            check_tokens(sql, token.index, count)
+        if count == MANY_TOKENS and scripts.has_more_tokens(sql, token.index, MAX_TOKENS - count):
+            raise too_long(f"{MAX_TOKENS:,} tokens")
         yield token
 
 
 def with_suffixes(tokens: Iterator[Token]) -> Iterator[Token]:
-    """The parser sees one token ahead. After `CREATE TABLE t AS SELECT x::time`, that cannot tell WITH TIME ZONE from
-    WITH DATA, so a WITH that continues a type or a function in FROM gets a type of its own.
+    """Give the type SUFFIX_WITH to a WITH that continues a type or a function in FROM.
+
+    The parser looks only one token ahead. After `CREATE TABLE t AS SELECT x::time`, it could not tell WITH TIME ZONE
+    from WITH DATA. So the lexer looks at the second token for it, as PostgreSQL's lexer does.
     """
-    held = None
     for token in tokens:
-        if held:
-            held.type = "SUFFIX_WITH" if token.type in ("TIME", "ORDINALITY") else "WITH"
-            yield held
-        held = token if token.type == "WITH" else None
-        if not held:
+        while token.type == "WITH" and (following := next(tokens, None)):
+            if following.type in ("TIME", "ORDINALITY"):
+                token.type = "SUFFIX_WITH"
             yield token
-    if held:
-        yield held
-
-
-def error_near(sql: str, span: Span, problem: str, hint: str | None = None) -> SqlError:
-    text = sql[span.start : span.end]
-    text = text if len(text) <= QUOTED_LINE_WIDTH else text[:QUOTED_LINE_WIDTH] + "..."
-    is_quoted = text.startswith(("'", '"', "$")) and not problem.startswith("unterminated")
-    if not is_quoted and (pasted := next(filter(_PASTED.get, text), None)):
-        hint = _PASTED[pasted].format(pasted)
-    place = f'at or near "{text}"' if text else "at end of input"
-    return SqlError(SqlState.SYNTAX_ERROR, f"{problem} {place}", span, hint=hint)
+            token = following
+        yield token
 
 
 def truncate(name: bytes) -> str:
+    """Cut a long name short, as PostgreSQL does, and drop a character that is cut in half."""
     return name[:MAX_NAME_BYTES].decode(errors="ignore")
+
+
+def check_characters(sql: str) -> None:
+    """Refuse NUL and half of a surrogate pair. A Python string can hold them, but PostgreSQL's text cannot."""
+    position = sql.find("\0")
+    try:
+        if not sql.isascii():
+            sql.encode()
+    except UnicodeEncodeError as error:
+        position = error.start
+    if position >= 0:
+        raise invalid_bytes(sql[position].encode(errors="surrogatepass"), Span(position, position + 1))
+
+
+def syntax_error(mistake: Mistake, span: Span) -> SqlError:
+    if len(mistake.text) > QUOTED_LINE_WIDTH:
+        mistake = mistake._replace(text=mistake.text[:QUOTED_LINE_WIDTH] + "...")
+    place = f'at or near "{mistake.text}"' if mistake.text else "at end of input"
+    hints = (suggest(mistake) for suggest in SYNTAX_HINTS)
+    return SqlError(SqlState.SYNTAX_ERROR, f"{mistake.problem} {place}", span, hint=next(filter(None, hints), None))
+
+
+def invalid_bytes(data: bytes, span: Span) -> SqlError:
+    listed = " ".join(f"{byte:#04x}" for byte in data)
+    return SqlError(SqlState.CHARACTER_NOT_IN_REPERTOIRE, f'invalid byte sequence for encoding "UTF8": {listed}', span)
+
+
+def too_long(limit: str) -> SqlError:
+    hint = "Send it as several statements, or load the rows with COPY."
+    return SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"the SQL text has more than {limit}", hint=hint)

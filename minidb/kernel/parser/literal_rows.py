@@ -1,7 +1,9 @@
-"""Rows of plain literals go from the text into columns, without a token or a tree node for each value (idea 5).
+"""The INSERT shortcut: rows of plain literals go from the text straight into columns (idea 5).
 
-One regular expression finds how far such rows go on. The text is then known to be regular, so a few array operations
-can cut it up. Whatever the expression does not match is left for the lexer and the grammar, as if this were not here.
+A long INSERT is nearly all literals. Making a token and a syntax node for each would take most of its time. So where a
+row may begin, the lexer calls `scan_rows`. One regular expression finds how far the plain rows go on, and a few array
+operations cut that text into columns. The whole run of rows becomes one token, LITERAL_ROWS. Whatever the regular
+expression does not match is left to the lexer and the grammar, so the shortcut never changes what a statement means.
 
 >>> rows = scan_rows(", ".join(["(1, 'a'), (-2.5, 'it''s, (b)'), (NULL, true)"] * 3), 0)
 >>> [cells[:3].tolist() for cells in rows.columns]
@@ -15,13 +17,12 @@ import numpy as np
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, scripts
-from minidb.kernel.parser.limits import MAX_TOKENS
 from minidb.kernel.protocol.rows import windows
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 
 FEWEST_ROWS = 8  # the grammar is quicker for fewer
 WINDOW = 2**18
-"""The characters that one run may take. So a huge literal is hardly looked at here."""
+"""The most characters that one run of rows may have. This keeps the scan short when a literal is huge."""
 
 _LITERAL = r"(?:'[^']*+')++|-?[0-9]++(?:\.[0-9]*+)?+(?:[eE][-+]?[0-9]++)?+|(?ai:NULL|TRUE|FALSE)"
 _BLANK = rf"[{scripts.WHITE_SPACE}]*+"
@@ -31,12 +32,13 @@ _CELL = rf"{_BLANK}(?:{_LITERAL}){_BLANK}"
 class RowFinder:
     """Follows the lexer's tokens, to know where a row of an INSERT's VALUES may begin."""
 
-    def __init__(self, is_on: bool) -> None:
-        self._depth = 0
+    def __init__(self, most_literals: int) -> None:
+        self._depth = 0  # of parentheses
         self._is_insert = self.in_values = self._expects_row = False
-        self._literals_left = MAX_TOKENS if is_on else 0  # the grammar gets the rest, and refuses a text of that size
+        self._literals_left = most_literals  # any more become tokens, and so count toward the limit on tokens
 
     def follow(self, kind: str) -> None:
+        """Note the type of the next token. A row may begin after VALUES or a comma, outside all parentheses."""
         self._depth += (kind == "(") - (kind == ")")
         if kind == "," and self._expects_row:  # no row came, so that VALUES was a name
             self.in_values = False
@@ -46,24 +48,29 @@ class RowFinder:
         self._expects_row = self.in_values and not self._depth and kind in ("VALUES", ",")
 
     def scan(self, sql: str, start: int) -> ast.LiteralRows | None:
-        rows = scan_rows(sql, start) if self._expects_row and self._literals_left > 0 else None
-        self._literals_left -= sum(map(len, rows.columns)) if rows else 0
+        if not self._expects_row or self._literals_left <= 0:
+            return None
+        rows = scan_rows(sql, start)
+        if rows:
+            self._literals_left -= sum(map(len, rows.columns))
         return rows
 
 
 def scan_rows(sql: str, start: int) -> ast.LiteralRows | None:
-    """The run of rows whose first parenthesis is at `start`, if there are enough of them and all of one length."""
+    """Read the run of rows whose first parenthesis is at `start`, if there are enough of them and all of one length."""
     # In the insert-shortcut lab, students write the rest of this block.
-    if not (first := re.compile(rf"\({_CELL}(?:,{_CELL})*+\)").match(sql, start, start + WINDOW // FEWEST_ROWS)):
+    first = re.compile(rf"\({_CELL}(?:,{_CELL})*+\)").match(sql, start, start + WINDOW // FEWEST_ROWS)
+    if not first:
         return None
     width = len(re.findall(_LITERAL, first[0]))
-    if not (run := _run_of(width).match(sql, start, start + WINDOW)):
+    run = _run_of(width).match(sql, start, start + WINDOW)
+    if not run:
         return None
     return ast.LiteralRows(tuple(_cut(run[0].encode(), width)), run[0], span=Span(*run.span()))
 
 
 def spelled_out(rows: ast.LiteralRows) -> list[ast.Cells]:
-    """The nodes that the grammar would have made of them."""
+    """Return the nodes that the grammar would have made of these rows, for code that needs one for each value."""
 
     def node(literal: re.Match[str]) -> ast.Expression:
         text, span = literal[0], Span(*(rows.span.start + place for place in literal.span()))
@@ -74,21 +81,30 @@ def spelled_out(rows: ast.LiteralRows) -> list[ast.Cells]:
         return ast.Number(text, span=span)
 
     nodes = map(node, re.finditer(_LITERAL, rows.text))
-    return list(zip(*[nodes] * len(rows.columns), strict=True))
+    return list(zip(*[nodes] * len(rows.columns), strict=True))  # each row takes the next few nodes
 
 
 def each_row(values: ast.Values) -> list[ast.Cells]:
+    """Return all the rows of a VALUES as nodes, whichever way they were read."""
     return [row for part in values.rows for row in ([part] if isinstance(part, tuple) else spelled_out(part))]
 
 
 @lru_cache(64)
 def _run_of(width: int) -> re.Pattern[str]:
+    """Return the pattern for enough rows that each have `width` literals."""
     row = rf"\({_CELL}(?:,{_CELL}){{{width - 1}}}+\)"
     return re.compile(rf"{row}(?:{_BLANK},{_BLANK}{row}){{{FEWEST_ROWS - 1},}}+")
 
 
 def _cut(text: bytes, width: int) -> list[Array]:
-    """Each row has its opening parenthesis, a mark after each cell, and a comma. Those inside quotes do not count."""
+    """Cut a run of rows into columns, by finding its parentheses and commas.
+
+    A mark is inside a string, and does not count, if an odd number of quotes come before it. With a comma added at the
+    end, every row has `width + 2` marks, so they form a grid. Each cell lies between two neighbours in that grid.
+
+        (1, 'a,b'), (2, 'c'),
+        ^ ^      ^^ ^ ^    ^^
+    """
     data = np.frombuffer(text + b"," + bytes(MAX_PACKED_BYTES), np.uint8)
     marks = np.flatnonzero((data == ord("(")) | (data == ord(")")) | (data == ord(",")))
     quotes_before = np.flatnonzero(data == ord("'")).searchsorted(marks)
@@ -97,7 +113,9 @@ def _cut(text: bytes, width: int) -> list[Array]:
 
 
 def _cells(text: bytes, data: Array, starts: Array, stops: Array) -> Array:
-    if (longest := int((stops - starts).max())) > MAX_PACKED_BYTES:
+    """Copy one column's cells. Take equally many bytes from each start, and then cut each cell to its own length."""
+    longest = int((stops - starts).max())
+    if longest > MAX_PACKED_BYTES:
         return bytes_array([text[start:stop].strip() for start, stop in zip(starts, stops, strict=True)])
     cells = windows(data, np.dtype(f"S{longest}"))[starts]
     return np.strings.strip(np.strings.slice(cells, stops - starts))

@@ -1,7 +1,14 @@
-"""The parser: tokens to syntax trees, with SLY's LALR machine.
+"""The parser turns tokens into syntax trees. It is an LALR parser, whose main loop comes from the SLY library.
 
-The machine *shifts* tokens onto a stack until the top of the stack is the right side of a production. It then
-*reduces* those symbols to one, whose value the production's rule builds. Tables say which move to make.
+The parser has a stack and two moves. It *shifts* the next token onto the stack. Or, when the top of the stack is the
+right side of a production, it *reduces*: it pops those symbols, calls the rule's function to build a value from theirs,
+and pushes the production's left side with that value. Tables, which lalr.py builds, say which move to make.
+
+    stack                           next token    move
+    SELECT expression               +             shift
+    SELECT expression +             NUMBER        shift, and then reduce the number to an expression
+    SELECT expression + expression  the end       reduce: the rule `infix` builds an Operation
+    SELECT expression               the end       reduce, and so on, until only a script is left
 
 >>> parse("SELECT -1 AS one")[0].body.targets
 (Target(expression=Number(text='-1'), alias='one'),)
@@ -16,48 +23,45 @@ from typing import Any, NoReturn
 import sly
 from sly.lex import Token
 
-from minidb.kernel.errors import Span
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar import PRECEDENCE, RULES
-from minidb.kernel.parser.hints import syntax_hint
-from minidb.kernel.parser.lexer import error_near, tokenize
-from minidb.kernel.parser.limits import MAX_DEPTH, check_depth, check_length
-from minidb.kernel.parser.rules import Located, Rule
-from minidb.kernel.parser.tables import Grammar, Tables, cache_folders, cached_tables
+from minidb.kernel.parser.grammar import GRAMMAR
+from minidb.kernel.parser.lalr import LIST_RULES, Tables
+from minidb.kernel.parser.lexer import Mistake, syntax_error, tokenize
+from minidb.kernel.parser.rules import Grammar, Located
+from minidb.kernel.parser.tables import cached_tables
 
 NOWHERE = Span(0, 0)
 """The span of a production that matched no tokens."""
+MAX_DEPTH = 2_000
+"""The binder and the planner recurse over the tree, so its depth must have a limit."""
 
 
 def parse(sql: str, qmark: bool = False, insert_shortcut: bool = True) -> list[ast.Statement]:
-    """The statements of `sql`. If any is wrong there is an error, and so none of them gets to run."""
-    check_length(sql)
+    """Return the statements of `sql`. If any has a syntax error, this raises, and so none of them runs."""
     return POSTGRESQL.parse(sql, tokenize(sql, qmark, insert_shortcut))
 
 
 class Language:
-    """Some rules, and the tables that parse by them. A dialect is the usual rules with a few changed."""
+    """A grammar with its tables. MySQL's port has a second one, in which a few rules are different."""
 
-    def __init__(self, name: str, rules: Sequence[Rule], precedence: Sequence[str] = PRECEDENCE) -> None:
-        self.name, self.rules, self.precedence = name, rules, precedence
-
-    @property
-    def grammar(self) -> Grammar:
-        return Grammar([rule.productions for rule in self.rules], self.precedence)
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
 
     def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
         parser = Parser(sql, self)
         statements: list[ast.Statement] = parser.parse(parser.remember(tokens)).value
-        for statement in statements if len(sql) > MAX_DEPTH // 2 else ():  # a shorter text cannot be that deep
-            check_depth(statement)
+        if len(sql) > MAX_DEPTH // 2:  # a shorter text cannot be nested too deeply
+            for statement in statements:
+                _check_depth(statement)
         return statements
 
     @cached_property
     def machine(self) -> tuple[Tables, SimpleNamespace]:
-        """The tables and productions, in the form that SLY's `parse` reads."""
-        tables = cached_tables(self.grammar, list(cache_folders()), self.name)
-        builders = [*(rule.build for rule in self.rules), _list_start, _list_more, _list_end]
+        """The tables and productions, in the form that SLY reads. They are loaded late, after the features."""
+        tables = cached_tables(self.grammar)
+        builders = [*(rule.build for rule in self.grammar.rules), *LIST_RULES]
         productions = [
             SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
             for name, length, rule, arguments in tables.productions
@@ -65,17 +69,17 @@ class Language:
         return tables, SimpleNamespace(Productions=[None, *productions])  # SLY numbers them from 1
 
 
-POSTGRESQL = Language("grammar", RULES)
+POSTGRESQL = Language(GRAMMAR)
 
 
 class Parser(sly.Parser):  # type: ignore[misc]
-    """Parses one text. Every symbol on its stack has a `Located` for a value."""
+    """Parses one text. The value of every symbol on its stack is a `Located`."""
 
-    track_positions = False  # SLY would record them by id(), which is reused
+    track_positions = False  # SLY would record positions by id(), which Python reuses
 
     @classmethod
     def _build(cls, definitions: object) -> None:
-        """SLY would build its tables here, at every import."""
+        """Do nothing. SLY would build its tables here, at every import."""
 
     def __init__(self, sql: str, language: Language) -> None:
         self.sql = sql
@@ -83,46 +87,48 @@ class Parser(sly.Parser):  # type: ignore[misc]
         self._lrtable, self._grammar = language.machine
 
     def remember(self, tokens: Iterable[Token]) -> Iterator[Token]:
+        """Pass the tokens on, and keep the last few for the hint of a syntax error."""
         for token in tokens:
             check_interrupts()
             self.recent.append(token)
             yield token
 
     def error(self, token: Token | None) -> NoReturn:
-        """SLY would skip some tokens and carry on, and so run a statement that nobody wrote."""
+        """Stop at the first error. SLY would skip some tokens and carry on, and so run a statement nobody wrote."""
         span = token.value.span if token else Span(len(self.sql), len(self.sql))
         before = [each for each in self.recent if each is not token]
-        hint = syntax_hint(before, token, self._lrtable.lr_action[self.state].keys())
-        raise error_near(self.sql, span, "syntax error", hint)
+        expected = self._lrtable.lr_action[self.state].keys()
+        raise syntax_error(Mistake("syntax error", self.sql[span.start : span.end], token, before, expected), span)
 
 
 def _reducer(build: Callable[..., object], arguments: Sequence[tuple[int | None, bool, bool]]) -> Callable[..., Any]:
+    """Return the function that SLY calls to reduce by one production. It calls the rule's function, `build`."""
+
     def reduce(parser: Parser, production: Any) -> Located[object]:
-        if len(symbols := production._slice) == 1:  # most are like this
+        symbols = production._slice
+        if len(symbols) == 1:  # the most common case
             span = symbols[0].value.span
         else:
-            check_interrupts()  # the last token of `NOT NOT NOT ... x` sets off any number of reductions
-            spans = [span for symbol in symbols if (span := symbol.value.span) is not NOWHERE] or [NOWHERE]
-            span = spans[0] if len(spans) == 1 else Span(spans[0].start, spans[-1].end)
+            check_interrupts()  # the last token of `NOT NOT NOT ... x` starts any number of reductions
+            spans = [symbol.value.span for symbol in symbols if symbol.value.span is not NOWHERE]
+            span = Span(spans[0].start, spans[-1].end) if spans else NOWHERE
         values: list[object] = []
-        for position, located, is_list in arguments:
-            if position is None:
+        for position, is_located, is_list in arguments:
+            if position is None:  # an optional part was left out
                 values.append(() if is_list else None)
+            elif is_located:
+                values.append(symbols[position].value)
             else:
-                values.append(symbols[position].value if located else symbols[position].value.value)
+                values.append(symbols[position].value.value)
         return Located(build(span, *values), span)
 
     return reduce
 
 
-def _list_start(span: Span, item: object) -> list[object]:
-    return [item]
-
-
-def _list_more(span: Span, items: list[object], item: object) -> list[object]:
-    items.append(item)  # in place, or a long list would take quadratic time
-    return items
-
-
-def _list_end(span: Span, items: list[object]) -> tuple[object, ...]:
-    return tuple(items)
+def _check_depth(statement: ast.Statement) -> None:
+    for node, depth in ast.nodes_in(statement):
+        check_interrupts()
+        if depth > MAX_DEPTH:
+            message = f"the statement is nested more than {MAX_DEPTH:,} levels deep"
+            hint = "Each operator in a chain such as a + b + c is a level. AND, OR and lists are not."
+            raise SqlError(SqlState.STATEMENT_TOO_COMPLEX, message, node.span, hint=hint)

@@ -1,23 +1,26 @@
 """How the grammar is written.
 
-A rule is a function under one or more productions. Tokens are in upper case or quotes, and the rest are other rules:
+A *rule* is a Python function under one or more *productions*. A production says that the symbol on its left can be
+made from the symbols on its right. Tokens are in upper case or in quotes, and the other symbols are made by rules:
 
     @rule("order_item: expression [@(ASC | DESC)]")
     def order_item(span, expression, direction): ...
 
-The function gets the span of the whole production, and then the value of each lower-case or marked symbol.
+The parser calls the function when it has read a whole production. The function gets the span of that text, and then the
+value of each symbol that is in lower case or marked with @. It returns the value of the new symbol, usually a node.
 
-    [a b]       may be left out, and its values are then None
-    (a | b)     either one; a choice that has fewer values than another is padded with None
-    a...  a,... one or more, without or with commas, as a tuple; one that is left out is empty
-    @a          the value together with its span, as a `Located`; on a group, it marks each choice's first symbol
-    %prec T     at the end, gives the production the precedence of the token T
+    [a b]       is optional. If it is left out, its values are None.
+    (a | b)     is either one. A choice that has fewer values than another is padded with None.
+    a...  a,... is one or more, without or with commas. Its value is a tuple, which is empty if the list is left out.
+    @a          gives the value together with its span, as a `Located`. On a group, it marks each choice's first symbol.
+    %prec T     at the end, gives the production the precedence of the token T.
 
 An LALR parser knows only plain sequences of symbols, so `expand` writes a production out as all that it stands for.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from types import ModuleType
 from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 from minidb.kernel.errors import Span, unsupported
@@ -39,22 +42,57 @@ class Rule(NamedTuple):
     build: Callable[..., object]
 
 
+class Origin(NamedTuple):
+    """Where a rule is defined, for messages about mistakes in the grammar."""
+
+    name: str
+    file: str
+
+    def __str__(self) -> str:
+        return f"`{self.name}` in {self.file}"
+
+
+class Grammar(NamedTuple):
+    name: str
+    rules: dict[Rule, Origin]
+    """The first production of the first rule makes the start symbol."""
+    precedence: list[str]
+    """Levels such as `left + -`, from the loosest to the tightest."""
+    keywords: set[str]
+    other_tokens: set[str]
+    """The lexer's other token types that have a name, such as NUMBER."""
+    optional: set[str]
+    """The symbols that may be left unmade or unused, because a feature is absent."""
+
+
+def rules_in(module: ModuleType) -> dict[Rule, Origin]:
+    """Find the rules among a module's variables. A variable may also hold a list of rules."""
+    file = module.__name__.replace(".", "/") + ".py"
+    found = {}
+    for name, value in vars(module).items():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, Rule):
+                found[item] = Origin(name, file)
+    return found
+
+
 def rule(*productions: str) -> Callable[[Callable[..., object]], Rule]:
+    """Make the decorated function into a rule."""
     return lambda build: Rule(productions, build)
 
 
 def passing(*productions: str) -> Rule:
-    """A rule with nothing to build. It passes on its one value, a tuple if it has several, or None."""
+    """Make a rule that builds nothing. It passes on its one value, a tuple if it has several, or None."""
     return Rule(productions, lambda span, *values: values[0] if len(values) == 1 else values or None)
 
 
 def phrase(*productions: str) -> Rule:
-    """A rule whose value is its marked words, as one string such as `set null`."""
+    """Make a rule whose value is its marked words, joined into one string such as `set null`."""
     return Rule(productions, lambda span, *words: " ".join(word.value for word in words if word))
 
 
 def lacking(feature: str, *productions: str, hint: str | None = None) -> Rule:
-    """A rule for valid SQL that minidb lacks. A production need only go far enough to be sure of the feature.
+    """Make a rule that refuses valid SQL which minidb lacks. A production can stop once the feature is certain.
 
     The error points at the marked token, which also fills any `{}` in `feature`.
     """
@@ -67,6 +105,7 @@ def lacking(feature: str, *productions: str, hint: str | None = None) -> Rule:
 
 
 def one_of(tokens: Iterable[str]) -> str:
+    """Return the notation for a choice among these tokens."""
     return f"({' | '.join(sorted(tokens))})"
 
 
@@ -75,15 +114,18 @@ class Argument(NamedTuple):
 
     position: int | None
     """Which symbol of the production. None if it was left out."""
-    located: bool
-    is_list: bool
+    is_located: bool = False
+    is_list: bool = False
 
 
 class Expansion(NamedTuple):
+    """One plain sequence of symbols, and where in it the values for the rule's function are."""
+
     symbols: tuple[str, ...] = ()
     arguments: tuple[Argument, ...] = ()
 
     def then(self, rest: "Expansion") -> "Expansion":
+        """Return this sequence followed by another, whose positions move to the right."""
         shift = len(self.symbols)
         moved = [
             each if each.position is None else each._replace(position=each.position + shift) for each in rest.arguments
@@ -92,7 +134,7 @@ class Expansion(NamedTuple):
 
 
 def expand(notation: str) -> list[Expansion]:
-    """The plain sequences that the right side of a production stands for.
+    """Return the plain sequences that the right side of a production stands for.
 
     >>> [" ".join(expansion.symbols) for expansion in expand("(ROLLBACK | ABORT) [WORK] ';'")]
     ['ROLLBACK WORK ;', 'ROLLBACK ;', 'ABORT WORK ;', 'ABORT ;']
@@ -101,7 +143,7 @@ def expand(notation: str) -> list[Expansion]:
 
 
 def _choices(parts: Iterator[str], optional: bool = False) -> list[Expansion]:
-    """Expand up to the closing bracket."""
+    """Expand the parts up to the closing bracket. `current` has all the ways to read this choice so far."""
     finished: list[Expansion] = []
     current = [Expansion()]
     for part in parts:
@@ -112,18 +154,22 @@ def _choices(parts: Iterator[str], optional: bool = False) -> list[Expansion]:
         else:
             endings = _item(part, parts)
             current = [start.then(ending) for start in current for ending in endings]
-    choices = finished + current + [Expansion()] * optional
+    choices = finished + current
+    if optional:
+        choices.append(Expansion())
+    # The function must get equally many arguments from each choice, so the shorter ones are padded.
     fullest = max((choice.arguments for choice in choices), key=len)
     absent = tuple(argument._replace(position=None) for argument in fullest)
     return [Expansion(symbols, arguments + absent[len(arguments) :]) for symbols, arguments in choices]
 
 
 def _item(part: str, parts: Iterator[str]) -> list[Expansion]:
+    """Expand one symbol or one group in brackets."""
     if part == "@":
-        marked = Argument(0, located=True, is_list=False)
+        marked = Argument(0, is_located=True)
         items = _item(next(parts), parts)
         return [Expansion(symbols, (marked, *(each for each in rest if each.position != 0))) for symbols, rest in items]
     if part in "([":
         return _choices(parts, optional=part == "[")
-    arguments = (Argument(0, located=False, is_list=part.endswith("...")),) if part.islower() else ()
+    arguments = (Argument(0, is_list=part.endswith("...")),) if part.islower() else ()
     return [Expansion((part.strip("'"),), arguments)]

@@ -15,7 +15,7 @@ from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.types.collation import C_UTF8_NAMES, Collation, find_collation
 from minidb.kernel.types.encodings import UTF8, Encoding
 

@@ -12,7 +12,7 @@ from contextlib import closing
 from hashlib import sha1
 
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
-from minidb.kernel.parser.escapes import check_characters
+from minidb.kernel.parser.lexer import check_characters
 from minidb.kernel.server.access import require_same_user
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.server import Server

@@ -25,7 +25,7 @@ from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.tools.mysql.databases import MysqlNamespace
 from minidb.tools.mysql.dialect.lexer import folded

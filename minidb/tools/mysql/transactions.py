@@ -22,7 +22,7 @@ from attrs import evolve
 from minidb.features.alter.nodes import Alter
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus

@@ -5,6 +5,32 @@ The grammar turns SQL's many special forms into a few nodes. `a NOT LIKE b` is t
 """
 
 # ruff: noqa: F403 (every node is known as `ast.Something`, whichever file it is in)
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from attrs import fields
+
 from minidb.kernel.parser.ast.definitions import *
 from minidb.kernel.parser.ast.queries import *
+from minidb.kernel.parser.ast.queries import Node, Query
 from minidb.kernel.parser.ast.statements import *
+
+
+def nodes_in(root: Node) -> Iterator[tuple[Node, int]]:
+    """Yield every node of a tree with its depth. This does not recurse, so the tree may be of any depth."""
+    waiting: list[tuple[Any, int]] = [(root, 1)]
+    while waiting:
+        part, depth = waiting.pop()
+        if isinstance(part, tuple):
+            waiting += [(item, depth) for item in part]
+        elif isinstance(part, Node):
+            yield part, depth
+            node_type: Any = type(part)
+            below = depth if isinstance(part, Query) else depth + 1  # a query and its body count as one level
+            waiting += [(getattr(part, name), below) for name in _field_names(node_type)]
+
+
+@cache
+def _field_names(node_type: Any) -> list[str]:
+    return [each.name for each in fields(node_type) if each.name != "span"]

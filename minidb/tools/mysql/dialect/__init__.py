@@ -18,24 +18,32 @@ from sly.lex import Token
 from minidb.features import load_features
 from minidb.features.set_operations.grammar import SetOperation
 from minidb.kernel.errors import Span
-from minidb.kernel.parser import ast, grammar
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.parser import Language
-from minidb.kernel.parser.rules import Located, Rule
+from minidb.kernel.parser.rules import Located, rules_in
 from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import decoded
 from minidb.tools.mysql.dialect import columns, commands, definitions, operators, queries
 from minidb.tools.mysql.dialect.allowed import check_allowed
-from minidb.tools.mysql.dialect.lexer import tokenize
+from minidb.tools.mysql.dialect.lexer import KEYWORDS, OTHER_TOKENS, tokenize
 from minidb.tools.mysql.dialect.nodes import SetVariables, Slot, Tree
 from minidb.tools.mysql.translation import translate, with_all_digits
 
 load_features()
 _TOPICS = (queries, operators, columns, definitions, commands)
-_REPLACED = [rule for topic in _TOPICS for rule in topic.REPLACED]
-_ADDED = [value for topic in _TOPICS for value in vars(topic).values() if isinstance(value, Rule)]
-MYSQL = Language("mysql", [rule for rule in grammar.RULES if rule not in _REPLACED] + _ADDED, operators.PRECEDENCE)
+_REPLACED = {rule for topic in _TOPICS for rule in topic.REPLACED}
+_RULES = {rule: origin for topic in _TOPICS for rule, origin in rules_in(topic).items()}
+MYSQL = Language(
+    GRAMMAR._replace(
+        name="mysql",
+        rules={rule: origin for rule, origin in (GRAMMAR.rules | _RULES).items() if rule not in _REPLACED},
+        precedence=operators.precedence(),
+        other_tokens=GRAMMAR.other_tokens | KEYWORDS | OTHER_TOKENS,
+    )
+)
 
 SESSION_FUNCTIONS = ("connection_id", "database", "last_insert_id", "row_count", "schema", "user", "version")
 _ENDS_AN_EXPRESSION = (")", "WORD", "QUOTED_WORD", "NUMBER", "END", "NAME")

@@ -18,7 +18,7 @@ from minidb.features.truncate.ddl import Truncate
 from minidb.features.views.ddl import CreateView
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.ast import nodes_in
 from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
 
 _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {

@@ -14,10 +14,10 @@ from minidb.features.truncate.ddl import Truncate
 from minidb.features.views import grammar as views_grammar
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.grammar import definitions, types
 from minidb.kernel.parser.grammar.calls import Ordering
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.limits import nodes_in
 from minidb.kernel.parser.rules import Lexeme, Rule, lacking, passing, rule
 from minidb.tools.mysql.charsets import chosen_collation
 from minidb.tools.mysql.dialect.lexer import folded

@@ -16,9 +16,7 @@ from sly.lex import Token
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser import lexer, scripts
-from minidb.kernel.parser.escapes import check_characters
-from minidb.kernel.parser.lexer import pattern
-from minidb.kernel.parser.limits import MAX_TOKENS, too_long
+from minidb.kernel.parser.lexer import MAX_TOKENS, check_characters, pattern, too_long
 from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import character_set, is_text, literal, original, reads_alike
 
@@ -26,6 +24,7 @@ RELEASE = 10_11_00
 """MariaDB's, which minidb follows. `/*!NNNNN ... */` runs up to this, unless it is for MySQL 5.7 or later."""
 KEYWORDS = frozenset({"AUTO_INCREMENT", "CHARSET", "DESCRIBE", "DUAL", "IGNORE", "KILL", "UNSIGNED", "USE", "ZEROFILL"})
 KEYWORDS |= {"DIV", "MOD", "REGEXP", "RLIKE", "SEPARATOR", "XOR"}
+OTHER_TOKENS = frozenset({"BYTES", "FLOAT_NUMBER", "INTERVAL_OF", "SLOT", "WITH_ROLLUP"})
 _RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD", "INTERVAL": "INTERVAL_OF"}
 
 _QUOTED = {quote: re.compile(rf"(?s)((?:[^{quote}\\]++|\\.|{quote}{quote})*+){quote}") for quote in "'\""}
@@ -134,7 +133,7 @@ def tokenize(sql: str, encoding: Encoding, insert_shortcut: bool = False) -> Ite
             raise too_long(f"{MAX_TOKENS:,} tokens")
         yield token
     if reader.in_running_comment:
-        raise lexer.error_near(sql, Span(len(sql), len(sql)), "unterminated /* comment")
+        raise lexer.syntax_error(lexer.Mistake("unterminated /* comment", ""), Span(len(sql), len(sql)))
 
 
 def folded(name: str) -> str:

@@ -4,41 +4,34 @@ from minidb.features.dates import grammar as dates
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
-from minidb.kernel.parser.grammar import calls, expressions
+from minidb.kernel.parser.grammar import PRECEDENCE, calls, expressions
 from minidb.kernel.parser.rules import Lexeme, Rule, rule
 
 REPLACED = [expressions.cast, dates.interval_literal, dates.interval_field_cast]
 
-PRECEDENCE = (
-    "nonassoc SET ROLLUP CUBE UNBOUNDED",
-    "nonassoc NATIONAL",
-    "nonassoc CHARACTER",
-    "left UNION EXCEPT",
-    "left INTERSECT",
-    "nonassoc CHAIN_END",
-    "left OR",
-    "left XOR",
-    "left AND",
-    "right NEGATION",
-    "left IS ISNULL NOTNULL < > = <= >= <> <=>",
-    "nonassoc BETWEEN IN LIKE ILIKE SIMILAR REGEXP RLIKE NOT",
-    "nonassoc ESCAPE",
-    "right PARTITION ROWS RANGE GROUPS PRECEDING FOLLOWING",
-    "left OTHER_OPERATOR OPERATOR",
-    "left |",
-    "left &",
-    "left << >>",
-    "left + -",
-    "left * / % DIV MOD",
-    "left ^",
-    "left AT",
-    "right SIGN",
-    "left COLLATE",
-    "left [ ARRAY",
-    "left ( ) ]",
-    "left JOIN CROSS NATURAL INNER LEFT RIGHT FULL",
-)
-"""From the loosest to the tightest. The levels that are not operators of MySQL's are as in the engine's grammar."""
+_CHANGED_LEVELS = {
+    "OR": ["{}", "left XOR"],
+    "IS": [],
+    "<": ["left {IS} {<} <=>"],
+    "BETWEEN": ["{} REGEXP RLIKE"],
+    "OTHER_OPERATOR": ["{}", "left |", "left &", "left << >>"],
+    "*": ["{} DIV MOD"],
+    "COLLATE": [],
+    "SIGN": ["{}", "left COLLATE"],
+}
+"""What replaces a level of the engine's precedence, by the level's first token.
+
+{} stands for the level itself, and {IS} for the tokens of the level that starts with IS.
+"""
+
+
+def precedence() -> list[str]:
+    tokens = {line.split()[1]: line.partition(" ")[2] for line in PRECEDENCE}
+    levels = []
+    for first, line in zip(tokens, PRECEDENCE, strict=True):
+        levels += [level.format(line, **tokens) for level in _CHANGED_LEVELS.get(first, ["{}"])]
+    return levels
+
 
 INFIX = Rule(
     (

@@ -14,8 +14,7 @@ from minidb.features.windows.grammar import CallOver, WindowDefinition
 from minidb.kernel.errors import unsupported
 from minidb.kernel.guard import check_interrupts
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.ast import Expression
-from minidb.kernel.parser.limits import nodes_in
+from minidb.kernel.parser.ast import Expression, nodes_in
 from minidb.tools.mysql.translation.conversions import FUNCTIONS
 from minidb.tools.mysql.translation.dates import UNITS
 from minidb.tools.mysql.translation.operators import COMPARISONS

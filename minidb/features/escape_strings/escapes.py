@@ -1,9 +1,10 @@
-"""Backslash escapes in E'...' strings, and the characters that SQL text may not hold."""
+"""Replacing the backslash escapes in an E'...' string."""
 
 import re
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.guard import check_interrupts
+from minidb.kernel.parser.lexer import STRING_PREFIXES, invalid_bytes
 
 _ESCAPE = re.compile(
     rb"""'' | \\(?: (?P<octal>[0-7]{1,3}) | x(?P<hex>[0-9a-fA-F]{1,2}) | (?P<other>[^uU]) )
@@ -29,23 +30,12 @@ def unescape(pieces: list[str], span: Span) -> str:
         data = b"".join(_ESCAPE.sub(replacement, piece.encode()) for piece in pieces)
         text = data.decode()
     except UnicodeDecodeError as error:
-        raise _invalid_bytes(error.object[error.start : error.end], span) from None
+        raise invalid_bytes(error.object[error.start : error.end], span) from None
     except SqlError as error:
         raise error.at(span) from None
     if "\0" in text:
-        raise _invalid_bytes(b"\0", span)
+        raise invalid_bytes(b"\0", span)
     return text
-
-
-def check_characters(sql: str) -> None:
-    """A Python string can hold NUL and half of a surrogate pair, and PostgreSQL's text cannot."""
-    position = sql.find("\0")
-    try:
-        _ = sql.isascii() or sql.encode()
-    except UnicodeEncodeError as error:
-        position = error.start
-    if position >= 0:
-        raise _invalid_bytes(sql[position].encode(errors="surrogatepass"), Span(position, position + 1))
 
 
 def _meaning(escape: re.Match[bytes]) -> bytes:
@@ -74,6 +64,4 @@ def _characters(codes: list[int]) -> bytes:
         raise SqlError(SqlState.SYNTAX_ERROR, "invalid Unicode surrogate pair") from None
 
 
-def _invalid_bytes(data: bytes, span: Span) -> SqlError:
-    listed = " ".join(f"{byte:#04x}" for byte in data)
-    return SqlError(SqlState.CHARACTER_NOT_IN_REPERTOIRE, f'invalid byte sequence for encoding "UTF8": {listed}', span)
+STRING_PREFIXES["e"] = unescape
