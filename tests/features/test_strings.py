@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minidb.features.bytea import functions as binary
 from minidb.features.bytea.type import BYTEA
 from minidb.features.characters.types import CHAR
 from minidb.features.regular_expressions import translation as regular_expressions
+from minidb.features.strings import binary
 from minidb.features.strings import functions as strings
 from minidb.kernel.errors import SqlError
 from minidb.kernel.expressions.registry import find_overload
