@@ -1,7 +1,7 @@
 """The setting `timezone`, and the zones that it can name."""
 
 import re
-from datetime import timedelta, timezone, tzinfo
+from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -25,8 +25,10 @@ def _parse_zone(text: str) -> str:
 @lru_cache(256)
 def named_zone(name: str) -> tzinfo:
     """A place, or a fixed offset as POSIX writes it, which counts westward: `UTC+3` is three hours *behind*."""
-    if name.upper() in ("UTC", "GMT"):
-        return timezone(timedelta(), name.upper())
+    if name.upper() == "UTC":
+        return UTC
+    if name.upper() == "GMT":
+        return timezone(timedelta(), "GMT")
     if posix := re.fullmatch(r"(?a)(UTC|GMT|<[-+:\d]+>|)([-+]?)([01]?\d|2[0-3])(:[0-5]\d)?(:[0-5]\d)?", name.upper()):
         label, sign, hours, minutes, seconds = posix.groups(":0")
         west = timedelta(hours=int(hours), minutes=int(minutes[1:]), seconds=int(seconds[1:]))

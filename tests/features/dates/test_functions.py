@@ -16,7 +16,7 @@ from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
 from minidb.features.dates.zones import Clock
 from minidb.kernel.expressions.casts import find_cast
-from minidb.kernel.expressions.nodes import Cast
+from minidb.kernel.expressions.nodes import Cast, InputColumn
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Function, Groups, find_overload
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.batch import BATCH_ROWS
@@ -157,7 +157,7 @@ def test_casts_are_postgres_casts(postgres):
         postgres.execute(f"SET TIME ZONE '{zone}'")
         source, target = pair
         value = data.draw(VALUES[source])
-        cast = Cast(target, find_cast(source, target).convert, explicit=True)
+        cast = Cast(target, find_cast(source, target).convert, explicit=True, arguments=(InputColumn(source, 0, ""),))
         result = attempt(lambda: texts_of(cast.apply(source.column([value]), in_zone(zone)), zone)[0])
         assert [result] == ask(f"{literal(source, value)}::{target.short_name}")
 
@@ -218,5 +218,7 @@ def test_fields_of_days_that_repeat(postgres, db, field):
 
 
 def test_a_cast_without_a_clock_is_in_utc():
-    cast = Cast(TIMESTAMPTZ, find_cast(DATE, TIMESTAMPTZ).convert, explicit=False)
+    cast = Cast(
+        TIMESTAMPTZ, find_cast(DATE, TIMESTAMPTZ).convert, explicit=False, arguments=(InputColumn(DATE, 0, ""),)
+    )
     assert cast.apply(DATE.column([1])).to_list() == [DAY]

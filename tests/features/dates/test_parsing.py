@@ -12,7 +12,7 @@ from minidb.features.dates.dates import DATE
 from minidb.features.dates.intervals import INTERVAL
 from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
-from minidb.features.dates.zones import Clock
+from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import NeedsSessionError
 from minidb.kernel.types.column import bytes_array
 from tests.datetime_oracle import VALUES, attempt, literal, oracle
@@ -40,7 +40,7 @@ def choices(text):
 
 
 def both_readings(ask, sql_type, texts):
-    sql_type = sql_type.with_clock(Clock("UTC"))
+    sql_type = sql_type.in_session(Settings().changed("timezone", "UTC"))
     ours = [attempt(lambda text=text: sql_type.format(sql_type.parse(text))) for text in texts]
     theirs = ask(*(f"'{text}'::{sql_type.short_name}" for text in texts))
     return dict(zip(texts, ours, strict=True)), dict(zip(texts, theirs, strict=True))
@@ -110,7 +110,7 @@ def test_values_print_as_in_postgres_and_read_back(postgres, sql_type):
     @given(st.lists(VALUES[sql_type], max_size=5), st.sampled_from(["UTC", "Europe/Paris", "America/St_Johns"]))
     def check(values, zone):
         postgres.execute(f"SET TIME ZONE '{zone}'")
-        texts = sql_type.with_clock(Clock(zone)).format_all(sql_type.column(values))
+        texts = sql_type.in_session(Settings().changed("timezone", zone)).format_all(sql_type.column(values))
         assert [text.decode() for text in texts] == ask(*(literal(sql_type, value) for value in values))
         assert sql_type.parse_all(texts).to_list() == values
 
@@ -120,7 +120,7 @@ def test_values_print_as_in_postgres_and_read_back(postgres, sql_type):
 @pytest.mark.parametrize("sql_type", [DATE, TIMESTAMP, TIMESTAMPTZ], ids=str)
 @given(st.integers(0, 28), st.sampled_from(["", *"0123469 -:.Té"]), st.integers(0, 29), st.sampled_from(["", "+00"]))
 def test_reading_a_column_agrees_with_reading_each_value(sql_type, place, character, length, suffix):
-    sql_type = sql_type.with_clock(Clock("Europe/Paris"))
+    sql_type = sql_type.in_session(Settings().changed("timezone", "Europe/Paris"))
     model = "2024-02-29 23:50:50.1234567"
     text = (model[:place] + character + model[place + 1 :])[:length] + suffix
     texts = bytes_array([b"2000-01-01", text.encode()])

@@ -19,9 +19,10 @@ def listed_under(heading, page="functions.md"):
 
 
 def built_in_names():
-    """Those with `{}` are forms of SQL's own, such as IS NULL."""
+    """Those with `{}` are forms of SQL's own, such as IS NULL. Those that begin with `mysql_` only serve that port."""
     load_extensions()
-    return {name for name, overloads in OVERLOADS.items() if overloads and "{}" not in name}
+    names = {name for name, overloads in OVERLOADS.items() if overloads and "{}" not in name}
+    return {name for name in names if not name.startswith("mysql_")}
 
 
 def test_types():

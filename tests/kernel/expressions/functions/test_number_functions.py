@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minidb.features.mathematics.numerics import MAX_FACTORIAL
 from minidb.features.numeric import functions as numerics
 from minidb.features.numeric.casts import to_numeric
 from minidb.features.numeric.type import NUMERIC
@@ -79,7 +80,7 @@ def test_function(postgres, function, data):
 
     lists = [data.draw(value_lists(parameter, ROWS)) for parameter in function.parameters]
     if function.name == "factorial":  # thousands of digits take a while
-        lists = [[value % 500 if 0 < value <= numerics.MAX_FACTORIAL else value for value in lists[0]]]
+        lists = [[value % 500 if 0 < value <= MAX_FACTORIAL else value for value in lists[0]]]
     check(postgres, compute, lambda items: call(function.name, items), function.parameters, function.returns, lists)
 
 
