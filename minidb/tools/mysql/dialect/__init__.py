@@ -30,7 +30,7 @@ from minidb.tools.mysql.dialect import columns, commands, definitions, operators
 from minidb.tools.mysql.dialect.allowed import check_allowed
 from minidb.tools.mysql.dialect.lexer import KEYWORDS, OTHER_TOKENS, tokenize
 from minidb.tools.mysql.dialect.nodes import SetVariables, Slot, Tree
-from minidb.tools.mysql.translation import translate, with_all_digits
+from minidb.tools.mysql.translation.statements import translate, with_all_digits
 
 load_features()
 _TOPICS = (queries, operators, columns, definitions, commands)

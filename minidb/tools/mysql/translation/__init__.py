@@ -16,9 +16,9 @@ engine's own `=`, and can use an index. A view or a check keeps the names, and s
     conversions   from one kind of value to another
     operators     comparisons and conditions
     numbers, strings, dates, aggregates
+
+Importing this package loads only the second step, which every port needs in order to read such a view. The first step
+imports the syntax of features such as windows and rollup, and minidb must run without those.
 """
 
 from minidb.tools.mysql.translation import aggregates, dates, numbers, operators, strings  # noqa: F401 - they register
-from minidb.tools.mysql.translation.statements import translate, with_all_digits
-
-__all__ = ["translate", "with_all_digits"]

@@ -7,10 +7,9 @@ and another gives the result MariaDB's type: `SUM(x)` becomes `mysql_total(sum(m
 from attrs import evolve
 
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.windows.calls import WindowCall
 from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import coerce
-from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.calls import AggregateCall, Lifted
 from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.types.floats import DOUBLE
@@ -37,13 +36,18 @@ def _number(value: Expression) -> Expression:
     return value if kind_of(value) is Kind.DECIMAL or unrounded(value) is not value else as_number(value)
 
 
+def _is_call(aggregate: Expression) -> bool:
+    """Whether it is the call of an aggregate, with or without OVER, and not a variable that stands for one."""
+    return isinstance(aggregate, Lifted) and bool(aggregate.arguments)
+
+
 def _argument(aggregate: Expression) -> Expression:
     """An aggregate of an outer query arrives as a variable, which then stands for its own argument."""
-    return aggregate.arguments[0] if isinstance(aggregate, AggregateCall | WindowCall) else aggregate
+    return aggregate.arguments[0] if _is_call(aggregate) else aggregate
 
 
 def _of_all_digits(aggregate: Expression) -> Expression:
-    if not isinstance(aggregate, AggregateCall | WindowCall):
+    if not _is_call(aggregate):
         return aggregate
     first, *rest = aggregate.arguments
     is_distinct = isinstance(aggregate, AggregateCall) and aggregate.distinct
