@@ -37,7 +37,7 @@ def _decorrelate(subquery: Subquery) -> Expression:
     except _UnsuitedError:
         return subquery
     kept = {field.name: getattr(subquery, field.name) for field in fields(Subquery)}
-    return DecorrelatedSubquery(**kept | {"plan": plan}, cases=cases.scan.slot)
+    return evolve(DecorrelatedSubquery(**kept, cases=cases.scan.slot), plan=plan)
 
 
 @frozen

@@ -2,12 +2,12 @@
 
 from attrs import evolve
 
-from minidb.features.windows.calls import Over, WindowCall
+from minidb.features.windows.calls import WindowCall
 from minidb.features.windows.operator import WindowAgg
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Aggregate
-from minidb.kernel.planner.collations import Collator, add_collation_keys
-from minidb.kernel.planner.logical import WithCalls, variables
+from minidb.kernel.planner.collations import Collator
+from minidb.kernel.planner.logical import Definition, WithCalls, variables
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 
 
@@ -20,18 +20,15 @@ class Window(WithCalls):
 @make_operator.register
 def _make_window(plan: Window, planner: Planner) -> Planned:
     child = planner.choose(plan.child)
-    calls = planner.calls(plan.calls, WindowCall, child.outputs, plan.child)
+    collated = [Definition(variable, _with_collation_keys(call, planner.collator)) for variable, call in plan.calls]
+    calls = planner.calls(collated, WindowCall, child.outputs, plan.child)
     return Planned(WindowAgg(child.operator, calls), child.outputs + variables(plan.calls))
 
 
-@add_collation_keys.register
-def _keys_for_inputs(call: WindowCall, collator: Collator) -> Expression:
-    if isinstance(call.function, Aggregate) and call.function.compares:  # as min and max do
-        return evolve(call, arguments=(*collator.for_order(*call.inputs), call.condition, call.over))
-    return call
-
-
-@add_collation_keys.register
-def _keys_for_window(over: Over, collator: Collator) -> Expression:
-    """The rows are already sorted. The window only tests its keys for equality, to find partitions and peers."""
-    return evolve(over, arguments=(*collator.for_grouping(over.keys), *over.offsets))
+def _with_collation_keys(call: Expression, collator: Collator) -> Expression:
+    """Partitions and peers are found by testing keys for equality, and min and max order their argument."""
+    assert isinstance(call, WindowCall)
+    compares = isinstance(call.function, Aggregate) and call.function.compares
+    inputs = collator.for_order(*call.inputs) if compares else call.inputs
+    over = evolve(call.over, arguments=(*collator.for_grouping(call.over.keys), *call.over.offsets))
+    return evolve(call, arguments=(*inputs, call.condition, over))

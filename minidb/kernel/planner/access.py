@@ -189,11 +189,13 @@ def comparisons(scan: Scan, conditions: Sequence[Expression]) -> list[Comparison
 def _readings(condition: Expression, scan: Scan) -> list[tuple[Expression, str, tuple[Expression, ...]]]:
     """Return the ways to read a condition as `side operator values`. `a < b` can also be read as `b > a`."""
     match condition:
-        case FunctionCall(arguments=(left, right)) if (name := condition.function.name) in _MIRRORED:
-            if left.type.unmodified == right.type.unmodified:
-                return [(left, name, (right,)), (right, _MIRRORED[name], (left,))]
-        case FunctionCall(arguments=(left, right)) if any(index.serves(name) for index in scan.table.indexes):
-            return [(left, name, (right,))]  # such as LIKE, for an index that is not a B+tree
+        case FunctionCall(arguments=(left, right)):
+            name = condition.function.name
+            if name in _MIRRORED:
+                has_one_type = left.type.unmodified == right.type.unmodified
+                return [(left, name, (right,)), (right, _MIRRORED[name], (left,))] if has_one_type else []
+            if any(index.serves(name) for index in scan.table.indexes):
+                return [(left, name, (right,))]  # such as LIKE, for an index that is not a B+tree
         case InConstants(arguments=(searched,)):
             return [(searched, "in", condition.candidates)]
     return []

@@ -14,7 +14,6 @@ Making a key is slow. The idea is to ask whether keys are needed once, while pla
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import singledispatch
 from typing import NamedTuple
 
 from attrs import evolve
@@ -158,11 +157,11 @@ class Collator(NamedTuple):
         return CollatedText.of(texts[0].type, collation, self.settings.enable_ascii_weights)
 
     def for_order(self, *texts: Expression) -> Expressions:
-        """Return what to compare in place of these values, in order to order them."""
+        """Return the expressions to compare when these values are to be put in order."""
         return _as_keys(texts, self.order_type(texts))
 
     def for_equality(self, *texts: Expression) -> Expressions:
-        """Return what to compare in place of these values, in order to test whether they are equal."""
+        """Return the expressions to compare when these values are to be tested for equality."""
         return _as_keys(texts, self.equality_type(texts))
 
     def for_grouping(self, values: Iterable[Expression]) -> Expressions:
@@ -184,8 +183,6 @@ class Collator(NamedTuple):
                     inputs = self.for_grouping(inputs)
                 order_by = [self.for_order(key)[0] for key in expression.order_by]
                 return evolve(expression, arguments=(*inputs, *order_by, *filter(None, [condition])))
-            case _ if expression.arguments:
-                return add_collation_keys(expression, self)
         return expression
 
     def _call(self, call: FunctionCall) -> Expression:
@@ -216,12 +213,6 @@ class Collator(NamedTuple):
         if collation.own_key:
             return "a key is built for each value, by an extension"
         return f"a key is built for each value, {'no shortcut' if collation.is_c else source}"
-
-
-@singledispatch
-def add_collation_keys(expression: Expression, collator: Collator) -> Expression:
-    """Extension point: if a feature's expression compares its arguments, wrap them in the keys that they need."""
-    return expression
 
 
 def _as_keys(texts: Expressions, key_type: CollatedText | None) -> Expressions:

@@ -133,8 +133,8 @@ class Estimator:
         by_tables: dict[frozenset[Plan], list[float]] = {}
         for condition in conditions:
             origins = map(self._origins.get, variables_in(equated(condition) or ()))
-            tables = frozenset(origin for origin in origins if isinstance(origin, Scan | logical.SlotScan))
-            by_tables.setdefault(tables, []).append(self._rule_of_thumb(condition))
+            scans = frozenset(origin for origin in origins if isinstance(origin, Scan | logical.SlotScan))
+            by_tables.setdefault(scans, []).append(self._rule_of_thumb(condition))
 
         result = 1.0
         for tables, fractions in by_tables.items():

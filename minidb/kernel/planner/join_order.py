@@ -194,16 +194,17 @@ class _Search:
 
         # The right side is kept in memory, so it should be the smaller one. On a tie, the new input is streamed, so
         # that an EXISTS can stop reading it.
-        sides = (tree, item, kind) if tree.rows > item.rows else (item, tree, kind.mirrored)
-        sizes = sides[0].rows, sides[1].rows, rows
+        left, right, turned_kind = (tree, item, kind) if tree.rows > item.rows else (item, tree, kind.mirrored)
+        sizes = left.rows, right.rows, rows
 
         # An estimate of one row is often wrong, and a nested loop would then be quadratic. So prefer the keys.
         cost = nested_loop_cost(*sizes, settings) + (DISABLED / 2 if has_keys else 0)
-        yield Joined(members, rows, input_cost + cost, *sides, conditions)
+        yield Joined(members, rows, input_cost + cost, left, right, turned_kind, conditions)
         if not has_keys:
             return
         for method in JOIN_METHODS:
-            yield Joined(members, rows, input_cost + method.cost(*sizes, settings), *sides, conditions, method)
+            cost = method.cost(*sizes, settings)
+            yield Joined(members, rows, input_cost + cost, left, right, turned_kind, conditions, method)
         if settings.enable_indexscan and not kind.keeps_right:
             key = item.members, *(edge.members for edge in edges)
             if key not in self._probes:

@@ -194,6 +194,7 @@ class Planner:
     def placed(
         self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
     ) -> tuple[Expression, ...]:
+        """Return each of the expressions as `place` makes it."""
         return tuple([self.place(expression, inputs, below) for expression in expressions])
 
     def calls(
