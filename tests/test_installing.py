@@ -1,14 +1,17 @@
-"""What `pip install` asks for on each platform, and how minidb works where ICU has no wheel."""
+"""What `pip install` asks for on each platform, what a wheel holds, and how minidb works where ICU has no wheel."""
 
+import os
 import subprocess
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 
-PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+CHECKOUT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
 
 
 @pytest.mark.parametrize(
@@ -52,3 +55,33 @@ def test_without_icu_the_demo_and_the_default_collations_work(tmp_path):
     ]
     ran = without_icu("--demo", "-f", str(dump), "-c", "; ".join(queries))
     assert ran.stdout.splitlines()[-6:] == ["general", "Éß ZOO _", "c", "Zoo _ éß", "w", "éß"], ran.stderr
+
+
+def test_a_wheel_has_the_tables_of_both_grammars(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=CHECKOUT, check=True
+    )
+    with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
+        wheel.extractall(tmp_path)
+    program = """if True:
+        import minidb
+        from minidb.kernel.parser import tables
+        from minidb.tools.mysql.dialect import MYSQL
+        tables.build_tables = None
+        print(tables.__file__, minidb.connect().execute("SELECT 6 * 7").fetchall(), bool(MYSQL.machine))
+    """
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "empty")}
+    ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert ran.stdout == f"{tmp_path}/minidb/kernel/parser/tables.py [(42,)] True\n", ran.stderr
+
+
+def test_the_command_says_when_it_is_not_running_the_working_copy_around_it(tmp_path):
+    def complaint(folder):
+        command = [sys.executable, "-P", "-m", "minidb", "-c", ""]
+        environment = {**os.environ, "PYTHONPATH": str(CHECKOUT)}
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True).stderr
+
+    (tmp_path / "minidb/tools").mkdir(parents=True)
+    assert complaint(tmp_path) == complaint(CHECKOUT / "docs") == ""
+    (tmp_path / "minidb/tools/cli.py").touch()
+    assert f"and not the working copy in {tmp_path}/minidb." in complaint(tmp_path / "minidb/tools")

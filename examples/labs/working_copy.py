@@ -12,7 +12,17 @@ HERE = Path(__file__).parent
 CHECKOUT = HERE.parents[1]
 SOLUTIONS = HERE / "solutions"
 
-COPIED = ("minidb", "tests", "docs", "examples", "README.md", "LICENSE", "pyproject.toml", ".gitignore")
+COPIED = (
+    "minidb",
+    "tests",
+    "docs",
+    "examples",
+    "README.md",
+    "LICENSE",
+    "pyproject.toml",
+    "hatch_build.py",
+    ".gitignore",
+)
 """Only what is named here is copied, so neither .git, which remembers the solutions, nor a build of the project is."""
 _left_out = shutil.ignore_patterns("solutions*", "test_labs.py", "lab_attempts.py", "__pycache__", "*.pyc", ".*")
 

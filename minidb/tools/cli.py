@@ -13,7 +13,8 @@ import shlex
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minidb.features import load_features
@@ -34,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     _prepare_streams()
     options = argument_parser().parse_args(arguments)
+    _warn_of_other_copy()
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads for algebra that we never do
     if options.mode == "proxy":
@@ -71,6 +73,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if output.reader_left:
         return READER_LEFT
     return INTERRUPTED if error.message == CANCELED_BY_USER else FAILED
+
+
+def _warn_of_other_copy() -> None:
+    """Inside a working copy, the command `minidb` may run an installed copy, and then edits seem to have no effect."""
+    with suppress(OSError):  # the current folder may have been deleted, or be unreadable
+        running, here = Path(__file__).parents[1], Path.cwd()
+        copies = (folder / "minidb" for folder in (here, *here.parents))
+        nearest = next((copy for copy in copies if (copy / "tools/cli.py").exists()), running)
+        if not nearest.samefile(running):
+            print(f"WARNING: this is the minidb in {running}, and not the working copy in {nearest}.", file=sys.stderr)
+            print(f"HINT: To run the working copy, use `python -m minidb` in {nearest.parent}.", file=sys.stderr)
 
 
 def _run(shell: Shell, options: argparse.Namespace) -> None:
