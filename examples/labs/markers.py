@@ -1,14 +1,16 @@
 """Turning minidb's source into a lab's starter, by following the comments that mark the lab.
 
-A marker is a comment on a line of its own, in one of three forms:
+A marker is a comment on a line of its own, in one of four forms:
 
     # In the btree lab, students write the rest of this block.
     # In the c-locale lab, students write the rest of this block, in place of a loop over the strings.
     # In the c-locale lab, this default is False.
+    # In the grouping-sets lab, students replace this paragraph.
 
 The first form replaces the code below it, up to the end of its indented block, with an error that names the function.
 The second puts slow code there instead, because all of minidb needs that function. `STAND_INS` has the slow code.
 The third replaces the first number or truth value of the next line, which turns off the part that is not written yet.
+The fourth removes the lines up to the next empty one.
 
 A private function that only the removed code called is removed too, because it would give the answer away. The
 exception is one that the handout mentions.
@@ -67,6 +69,8 @@ def _without_marked_code(source: str, lab: str, file: str) -> str:
         instruction, margin = marker["instruction"], marker["margin"]
         if value := re.fullmatch(r"this default is (\w+)", instruction):
             lines[at : at + 2] = [re.sub(r"\b(True|False|\d+)\b", value[1], lines[at + 1], count=1)]
+        elif instruction == "students replace this paragraph":
+            del lines[at : lines.index("\n", at) + 1]
         else:
             code = _placeholder(instruction, source, at + 1, file)
             lines[at : _end_of_block(lines, at, margin)] = [indent(code, margin)]

@@ -8,13 +8,14 @@
 The Append has the same output variables as the Aggregate that it replaces, so the later stages notice nothing.
 """
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from functools import singledispatch
 from itertools import chain, count, product
 
 from attrs import evolve, field, frozen
 
 from minidb.features.common_tables.plan import With
-from minidb.features.rollup.grammar import GroupingCall, Rollup
+from minidb.features.rollup.grammar import GroupingCall, Rollup, SeveralSets
 from minidb.features.row_values.grammar import Row
 from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
@@ -79,7 +80,7 @@ def list_keys(state: SelectState) -> None:
 
 def _keys_in(items: Iterable[ast.Expression]) -> Iterable[ast.Expression]:
     for item in items:
-        if isinstance(item, Rollup | Row):
+        if isinstance(item, SeveralSets | Row):
             yield from _keys_in(item.items)
         else:
             yield item
@@ -91,22 +92,25 @@ def grouping_sets(items: Sequence[ast.Expression]) -> list[list[int]]:
     So `a, ROLLUP (b, c)` gives [0, 1, 2], [0, 1] and [0].
     """
     numbers = count()
-
-    def numbered(item: ast.Expression) -> list[int]:
-        return [next(numbers) for _ in _keys_in([item])]
-
-    def choices(item: ast.Expression) -> list[list[int]]:
-        if isinstance(item, Rollup):
-            parts = [numbered(part) for part in item.items]
-            return [list(chain(*parts[:length])) for length in range(len(parts), -1, -1)]
-        return [numbered(item)]
-
     sets: list[list[int]] = [[]]
-    for more in map(choices, items):
+    for item in items:
+        more = sets_of(item, numbers)
         if len(sets) * len(more) > MOST_GROUPING_SETS:
             raise SqlError(SqlState.STATEMENT_TOO_COMPLEX, f"too many grouping sets (maximum {MOST_GROUPING_SETS})")
         sets = [before + choice for before, choice in product(sets, more)]
     return sets
+
+
+@singledispatch
+def sets_of(item: ast.Expression, numbers: Iterator[int]) -> list[list[int]]:
+    """Extension point: return the grouping sets of one item. Each of its keys takes the next of the `numbers`."""
+    return [[next(numbers) for _ in _keys_in([item])]]
+
+
+@sets_of.register
+def _rollup_sets(item: Rollup, numbers: Iterator[int]) -> list[list[int]]:
+    parts = [sets_of(part, numbers)[0] for part in item.items]
+    return [list(chain(*parts[:length])) for length in range(len(parts), -1, -1)]
 
 
 @add_stage(after=group_rows)
@@ -117,12 +121,12 @@ def group_by_each_set(state: SelectState) -> None:
     assert isinstance(aggregate, logical.Aggregate)
     items = written.group_by if isinstance(written, ast.Select) else ()
     groupings = [call for _, call in aggregate.calls if isinstance(call, Grouping)]
-    if not groupings and not any(isinstance(item, Rollup) for item in items):
+    if not groupings and not any(isinstance(item, SeveralSets) for item in items):
         return  # the kernel's plan is right for a plain GROUP BY
     sets = [{state.group_keys[number] for number in numbers} for numbers in grouping_sets(items)]
     _check_keys(aggregate, sets, groupings, state)
     left_out = [set(state.group_keys) - chosen for chosen in paced(sets, 1)]
-    state.plan = _plan_sets(aggregate, left_out)
+    state.plan = SET_PLANNERS[-1](aggregate, left_out)
 
 
 def _check_keys(
@@ -145,6 +149,10 @@ def _plan_sets(aggregate: logical.Aggregate, left_out: Sequence[Set[Expression]]
     rows = logical.SlotScan(aggregate.child.outputs, Slot("Grouping Input Scan"))
     branches = tuple(_plan_one_set(aggregate, rows, absent) for absent in left_out)
     return GroupingInput(Append(aggregate.outputs, branches), aggregate.child, rows.slot, may_inline=True)
+
+
+SET_PLANNERS: list[Callable[[logical.Aggregate, Sequence[Set[Expression]]], Plan]] = [_plan_sets]
+"""Extension point: the last of these functions makes the plan for grouping sets. It must keep the same outputs."""
 
 
 def _plan_one_set(aggregate: logical.Aggregate, rows: Plan, absent: Set[Expression]) -> Plan:

@@ -14,11 +14,14 @@ add_precedence("ROLLUP", same_as="SET")  # it loses to the parenthesis after it,
 
 
 @frozen
-class Rollup(ast.Expression):
-    """The grammar allows it only as an item of GROUP BY."""
+class SeveralSets(ast.Expression):
+    """An item of GROUP BY that stands for several grouping sets. The grammar allows it nowhere else."""
 
     items: Expressions
-    """The keys of a `Row` among them are left out together."""
+
+
+class Rollup(SeveralSets):
+    """The keys of a `Row` among its items are left out together."""
 
 
 @frozen
@@ -41,7 +44,7 @@ def empty_set(span: Span) -> Row:
 @rule("group_by: GROUP BY @DISTINCT group_item,...")
 def distinct_group_by(span: Span, word: Lexeme, items: Expressions) -> Expressions:
     """DISTINCT drops repeated grouping sets, and without ROLLUP there is only one."""
-    if any(isinstance(item, Rollup) for item in items):
+    if any(isinstance(item, SeveralSets) for item in items):
         raise unsupported("GROUP BY DISTINCT with ROLLUP", word.span)
     return items
 
