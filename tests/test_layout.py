@@ -71,6 +71,19 @@ def test_the_kernel_reads_standard_input(kernel_alone):
     assert process.returncode == 1
 
 
+def test_the_kernel_names_the_feature_that_has_a_missing_type(kernel_alone):
+    """It must not compute these as floats, which would give other answers."""
+    features = {
+        **dict.fromkeys(["1.5", "9223372036854775808", "avg(1)", "avg(1::smallint)", "sum(1::bigint)"], "numeric"),
+        **dict.fromkeys(["date '2024-01-01'", "'1' + '2'", "- '1'", "sum('1')"], "dates"),
+        "'a'::bytea": "bytea",
+    }
+    script = "".join(f"SELECT {expression};\n" for expression in features)
+    output, errors = python(kernel_alone, "-m", "minidb.kernel").communicate(script)
+    assert output == ""
+    assert re.findall(r'ERROR 0A000: .* without the feature "(\w+)"', errors) == list(features.values())
+
+
 def test_the_kernel_serves_psql(kernel_alone, psql_program):
     with kernel_server(kernel_alone) as address:
         assert subprocess.check_output([psql_program, address, "-XAtc", "SELECT 6 * 7"], text=True) == "42\n"

@@ -1,1 +1,3 @@
 """COPY: many rows in or out, as text, CSV or binary."""
+
+NEEDS = ("encodings",)

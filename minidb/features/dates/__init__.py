@@ -7,5 +7,5 @@ zone and time. Types get it through `SqlType.in_session`, and functions through 
 This feature also uses `add_type`, the registries of functions and casts, `CALL_HOOKS`, `add_setting` and the grammar.
 """
 
-NEEDS = ("numeric", "scalar_functions")
+NEEDS = ("numeric", "scalar_functions", "session_functions")
 IN_WORKERS = ("arithmetic", "clock", "fields", "to_char")

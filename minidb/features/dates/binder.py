@@ -6,6 +6,7 @@ from minidb.features.dates.arithmetic import TIMESTAMPS, for_comparison, next_da
 from minidb.features.dates.dates import DATE
 from minidb.features.dates.intervals import INTERVAL
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ, TimestampType
+from minidb.features.session_functions.functions import current_setting
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import CALL_HOOKS, call
 from minidb.kernel.expressions.functions.comparisons import COMPARISONS
@@ -21,7 +22,8 @@ def _bind_call(function: Signature, arguments: Sequence[Expression]) -> Expressi
             return call(function.name, left, right)
     if isinstance(function, TableFunction) and function.parameters == (TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL):
         # A table function has no context, so generate_series gets the session's zone as one more argument.
-        return call(function.name, *arguments, call("current_setting", Constant(TEXT, "timezone")))
+        zone = call(current_setting.__name__, Constant(TEXT, "timezone"))
+        return call(function.name, *arguments, zone)
     return None
 
 

@@ -7,7 +7,8 @@ are rare, so a column asks about each of its days rather than each of its rows.
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from typing import NamedTuple, Self
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from attrs import field, frozen
@@ -65,10 +66,19 @@ class ClockType(FixedWidthType):
     parse_reads_session = True
 
     def in_session(self, settings: Settings, transaction_start: float | None = None) -> Self:
+        if transaction_start is None:
+            local: Self = _in_zone(self, settings.timezone)
+            return local
         return self.with_clock(Clock(settings.timezone, transaction_start))
 
     def with_clock(self, clock: Clock) -> Self:
         return type(self)(self.name, self.short_name, self.oid, self.dtype, self.modifiers, clock)
+
+
+@lru_cache(256)
+def _in_zone(sql_type: ClockType, zone: str) -> Any:
+    """Every result that is sent asks for this, so the copies are kept."""
+    return sql_type.with_clock(Clock(zone))
 
 
 def find_zone(name: str) -> tzinfo:

@@ -1,1 +1,6 @@
-"""SQL values as Python objects and back, for the Python API and for extensions."""
+"""Values as Python objects, for the Python API and for users' extensions. They are the objects that psycopg uses.
+
+A type whose objects differ from the engine's own values registers with `objects_of`. Any other type gives its text.
+"""
+
+NEEDS = ("bytea", "dates", "numeric")

@@ -250,7 +250,8 @@ def in_session(batch: Batch, settings: Settings) -> Batch:
     if isinstance(batch, RowBatch):
         for sql_type in batch.types:
             if sql_type.format_reads_session:
-                return RowBatch(batch.rows, [each.in_session(settings) for each in batch.types])
+                types = [each.in_session(settings) if each.format_reads_session else each for each in batch.types]
+                return RowBatch(batch.rows, types)
         return batch
     columns = [
         evolve(column, type=column.type.in_session(settings)) if column.type.format_reads_session else column
