@@ -8,7 +8,7 @@ import pytest
 
 import minidb
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import Guard
+from minidb.kernel.interrupts import checking
 from minidb.kernel.parser import lexer, parser
 from minidb.kernel.parser.parser import parse
 
@@ -177,7 +177,7 @@ def test_parsing_asks_whether_to_stop(sql):
         if next(turns, None) is None:
             raise SqlError(SqlState.QUERY_CANCELED, "stopped")
 
-    with pytest.raises(SqlError, match="stopped"), Guard(check, 0):
+    with pytest.raises(SqlError, match="stopped"), checking(check):
         parse(sql)
 
 

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from minidb.kernel.executor.joins.join import Join
+from minidb.kernel.executor.batches.joins import Join
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.types.batch import Batch

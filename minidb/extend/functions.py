@@ -26,8 +26,9 @@ from minidb.kernel.expressions.registry import (
     TableFunction,
     Volatility,
 )
-from minidb.kernel.guard import Hold, gathered, paced
-from minidb.kernel.on_demand import load_extensions, note_change
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import Reservation, interruptible_list
+from minidb.kernel.on_demand import bump_registry_version, load_offered
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Column
@@ -182,7 +183,7 @@ def _columns_of(row: Any, body: Any) -> dict[str, Declared]:
 
 def _define(body: Any, overloads: Sequence[Signature]) -> None:
     """Replace whatever had the same name in SQL, and either the same types or the same name in Python."""
-    load_extensions()
+    load_offered()
     name, types = overloads[0].name, [_spelled(item) for item in overloads]
     old = [item for item in OVERLOADS[name] if _spelled(item) in types or _AUTHORS.get(item) == body.__qualname__]
     if any(item not in _AUTHORS for item in old):
@@ -193,7 +194,7 @@ def _define(body: Any, overloads: Sequence[Signature]) -> None:
         if type(earlier) is type(new) is _Function and _contract(earlier) == _contract(new):
             vars(earlier.body).update(vars(new.body))
     _AUTHORS.update(dict.fromkeys(overloads, body.__qualname__))
-    note_change()
+    bump_registry_version()
 
 
 def _contract(signature: Signature) -> object:
@@ -211,7 +212,9 @@ def _for_each_row(body: Any, parameters: list[Declared], returns: Declared, *col
     strict = [at for at, (item, column) in enumerate(given) if column.nulls is not None and not item.takes_none]
     calls = zip(*(item.values(column) for item, column in given), strict=True) if given else [()] * rows
     with blaming(body):
-        results = gathered(None if strict and any(row[at] is None for at in strict) else body(*row) for row in calls)
+        results = interruptible_list(
+            None if strict and any(row[at] is None for at in strict) else body(*row) for row in calls
+        )
     return returns.column(results)
 
 
@@ -221,23 +224,25 @@ def _for_each_row(body: Any, parameters: list[Declared], returns: Declared, *col
 def _collect(takes_none: list[bool], groups: Groups, *columns: Column) -> list[Column]:
     rows: list[list[Any]] = [[] for _ in range(groups.count)]
     strict = [at for at, column in enumerate(columns) if column.nulls is not None and not takes_none[at]]
-    for group, *row in paced(zip(groups.of_row.tolist(), *(column.to_list() for column in columns), strict=True)):
+    for group, *row in interruptible(
+        zip(groups.of_row.tolist(), *(column.to_list() for column in columns), strict=True)
+    ):
         if not any(row[at] is None for at in strict):
             rows[group].append(row)
-    return [BYTEA.encode(gathered(pickle.dumps(group) if group else b"" for group in rows))]
+    return [BYTEA.encode(interruptible_list(pickle.dumps(group) if group else b"" for group in rows))]
 
 
 def _append(groups: Groups, states: Column) -> list[Column]:
-    _working = Hold(states.size)
+    _working = Reservation(states.size)
     parts: list[list[bytes]] = [[] for _ in range(groups.count)]
-    for group, state in paced(zip(groups.of_row.tolist(), states.values.tolist(), strict=True)):
+    for group, state in interruptible(zip(groups.of_row.tolist(), states.values.tolist(), strict=True)):
         parts[group].append(state)
-    return [BYTEA.encode(gathered(map(b"".join, parts)))]
+    return [BYTEA.encode(interruptible_list(map(b"".join, parts)))]
 
 
 def _finish(body: Any, parameters: list[Declared], returns: Declared, states: Column) -> Column:
     def result(state: bytes) -> Any:
-        _working = Hold(10 * len(state))  # as Python's objects, the values take about that much memory
+        _working = Reservation(10 * len(state))  # as Python's objects, the values take about that much memory
         file, rows = BytesIO(state), []
         while file.tell() < len(state):
             rows += pickle.load(file)
@@ -245,14 +250,14 @@ def _finish(body: Any, parameters: list[Declared], returns: Declared, states: Co
         return body(*(item.values(item.type.column(values)) for item, values in columns))
 
     with blaming(body):
-        return returns.column(gathered(result(state) if state else None for state in states.values.tolist()))
+        return returns.column(interruptible_list(result(state) if state else None for state in states.values.tolist()))
 
 
 def _generate(body: Any, parameters: list[Declared], encode: Callable[..., Column], *values: Any) -> Iterator[Column]:
     arguments = [item.values(item.type.column([value]))[0] for item, value in zip(parameters, values, strict=False)]
     with blaming(body):
         rows = rows_from(body, *arguments)
-        while piece := gathered(islice(rows, BATCH_ROWS)):
+        while piece := interruptible_list(islice(rows, BATCH_ROWS)):
             yield encode(piece)
 
 
@@ -271,5 +276,5 @@ def _records(body: Any, columns: list[Declared], rows: list[Any]) -> Column:
 
 
 def _field(position: int, column: Declared, records: Column) -> Column:
-    texts = [json.loads(record)[position] for record in paced(records.to_list())]
+    texts = [json.loads(record)[position] for record in interruptible(records.to_list())]
     return column.type.column([None if text is None else column.parse(text) for text in texts])

@@ -18,12 +18,13 @@ from minidb.features.characters.types import CHAR
 from minidb.features.dates.intervals import INTERVAL
 from minidb.kernel.catalog.index import INDEX_KINDS, Index
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.executor.index_scan import IndexScan
+from minidb.kernel.executor.batches.scans import IndexScan
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS
-from minidb.kernel.guard import gathered, paced
-from minidb.kernel.on_demand import note_change
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.on_demand import bump_registry_version
 from minidb.kernel.planner.access import Comparison, IndexPath, comparisons_on, paths_through
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.logical import Scan
@@ -48,7 +49,7 @@ def index_kind(cls: Class) -> Class:
     if (name := cls.__name__.lower()) == "btree":
         raise ValueError("btree is built in, so give your kind another name")
     INDEX_KINDS[name] = partial(_new_index, cls)
-    note_change()
+    bump_registry_version()
     return cls
 
 
@@ -93,7 +94,7 @@ class _Store:
             found = None if value != value else search(self.spellings[operator], value)
             if found is not None and not isinstance(found, Iterable):
                 raise wrong_result(search, found, "some row ids, or None for them all")
-            ids = gathered(self.values if found is None else found)
+            ids = interruptible_list(self.values if found is None else found)
         for item in ids:
             if type(item) is not int and not isinstance(item, Integral):
                 raise wrong_result(search, item, "row ids")
@@ -131,7 +132,7 @@ class _AddedIndex(Index):
     def add(self, columns: Sequence[Column], ids: Array, transaction: Transaction | None) -> None:
         store, values = self.store, python_values(columns[0])
         with self.heap.latch, blaming(store.structure.add):
-            for row_id, value in paced(zip(ids.tolist(), values, strict=True), 256):
+            for row_id, value in interruptible(zip(ids.tolist(), values, strict=True), 256):
                 if value != value:
                     store.nans.add(row_id)
                 elif value is not None:

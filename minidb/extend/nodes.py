@@ -3,7 +3,7 @@
 They are defined, and explained, in kernel/planner/logical.py and kernel/expressions. Those files may move.
 """
 
-from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import Case, Coalesce, InConstants, Logical
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall

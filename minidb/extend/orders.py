@@ -19,8 +19,9 @@ from minidb.extend.keys import key_bytes
 from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion, cast
-from minidb.kernel.guard import gathered, paced
-from minidb.kernel.on_demand import load_extensions, note_change
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.on_demand import bump_registry_version, load_offered
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import ADDED_COLLATIONS, Collation
 from minidb.kernel.types.column import Array, Column, bytes_array
@@ -43,7 +44,7 @@ def data_type(cls: Class) -> Class:
         raise TypeError(f"{cls.__qualname__} needs the methods parse(text) and __str__()")
     if cls.__lt__ is not object.__lt__ and not hasattr(cls, "sort_key"):  # type: ignore[operator]
         raise TypeError(f"{cls.__qualname__} has an order in Python, and needs a method sort_key() to have it in SQL")
-    load_extensions()
+    load_offered()
     if (name := cls.__name__.lower()) in TYPES_BY_NAME and not isinstance(TYPES_BY_NAME[name], ClassType):
         raise ValueError(f"the type {name} is built in, so give yours another name")
     new = _class_type(name, next(_OIDS))
@@ -55,7 +56,7 @@ def data_type(cls: Class) -> Class:
     if cls.__eq__ is object.__eq__:  # type: ignore[comparison-overlap]
         cls.__eq__, cls.__hash__ = _equal, _hash  # type: ignore[assignment, method-assign]
     register_type(new)
-    note_change()
+    bump_registry_version()
     return cls
 
 
@@ -74,7 +75,9 @@ class ClassType(SqlType):
     def instances(self, column: Column, cls: Any = None) -> list[Any]:
         cls = cls or _CLASSES[self]
         with blaming(cls.parse):
-            return gathered(None if value is None else cls.parse(self.format(value)) for value in column.to_list())
+            return interruptible_list(
+                None if value is None else cls.parse(self.format(value)) for value in column.to_list()
+            )
 
     def parse(self, text: str) -> bytes:
         cls = _CLASSES[self]
@@ -130,7 +133,7 @@ def _part(values: Array, which: int) -> Array:
     if values.dtype.kind == "S" and len(values):
         part: Array = np.strings.partition(values, _BETWEEN)[which]
         return part.astype(f"S{part.itemsize or 1}")
-    return bytes_array([value.partition(_BETWEEN)[which] for value in paced(values)])
+    return bytes_array([value.partition(_BETWEEN)[which] for value in interruptible(values)])
 
 
 def collation(key: Key) -> Key:
@@ -144,5 +147,5 @@ def collation(key: Key) -> Key:
             return key_bytes(key(text), key) + text.encode()
 
     ADDED_COLLATIONS[name] = Collation(name, "und", own_key=own_key)  # the locale is for upper() and lower()
-    note_change()
+    bump_registry_version()
     return key

@@ -11,8 +11,8 @@ from attrs import fields, frozen
 from minidb.extend.blame import blaming, rows_from, wrong_result
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.guard import gathered
-from minidb.kernel.on_demand import note_change
+from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.on_demand import bump_registry_version
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
@@ -46,7 +46,7 @@ def rewrite_rule(body: Body) -> Body:
 
     RULES[:] = [rule for rule in RULES if (rule.setting, rule.apply.__name__) != (_SETTING, body.__name__)]
     add_rule(Rule(apply, _SETTING))
-    note_change()
+    bump_registry_version()
     return body
 
 
@@ -102,7 +102,7 @@ class _RowOperator(Operator):
     def batches(self, context: Context) -> Iterator[Batch]:
         with closing(self._input(context)) as given, blaming(self.body):
             rows = rows_from(self.body, given, *self.arguments)
-            while piece := gathered(islice(rows, BATCH_ROWS)):
+            while piece := interruptible_list(islice(rows, BATCH_ROWS)):
                 yield self._batch(piece)
 
     def _input(self, context: Context) -> Generator[tuple[Any, ...], None, None]:

@@ -17,7 +17,7 @@ from typing import Any
 from minidb.extend.blame import is_library
 from minidb.kernel.executor.operator import Operator
 from minidb.kernel.expressions.nodes import Cast
-from minidb.kernel.on_demand import change_count
+from minidb.kernel.on_demand import registry_version
 from minidb.kernel.planner.parallel import WORKER_CHECKS
 
 MOST_BYTES = 2**20
@@ -101,7 +101,7 @@ def _reaches_outside(code: CodeType) -> bool:
 
 def _can_be_sent(plan: Operator) -> bool:
     """All of minidb's own code can go to the workers. An extension's stays in the leader if it cannot be pickled."""
-    if not change_count():
+    if not registry_version():
         return True
     nodes = (node for operator in plan.walk() for expression in operator.expressions for node in expression.walk())
     if any(isinstance(node, Cast) and not node.type.is_parsed_in_workers for node in nodes):

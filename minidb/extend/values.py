@@ -19,7 +19,7 @@ from minidb.features.dates.timestamps import TIMESTAMP
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.python_values.conversions import objects_of, python_parameter
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
@@ -65,12 +65,14 @@ class Declared:
 
     def column(self, values: Sequence[Any]) -> Column:
         if not set(map(type, values)) <= {self.cls, NoneType}:
-            values = [None if value is None else self._widened(value) for value in paced(values)]
+            values = [None if value is None else self._widened(value) for value in interruptible(values)]
         if isinstance(self.type, ClassType):
-            return self.type.column([None if value is None else self.type.stored(value) for value in paced(values)])
+            return self.type.column(
+                [None if value is None else self.type.stored(value) for value in interruptible(values)]
+            )
         if self.cls in (bool, int, float, Decimal, str, bytes):
             return self._encoded(values)
-        typed = [python_parameter(value) for value in paced(values)]
+        typed = [python_parameter(value) for value in interruptible(values)]
         for value, item in zip(values, typed, strict=True):
             if value is not None and item.type != self.type:
                 raise wrong_result(self._owner, value, "one without a time zone")

@@ -18,16 +18,16 @@ def offer(module: str) -> None:
     OFFERED.append(module)
 
 
-def load_extensions() -> None:
+def load_offered() -> None:
     for module in OFFERED:
         import_module(module)
 
 
-def note_change() -> None:
+def bump_registry_version() -> None:
     """A user's extension has added or replaced something, so the plans that were made until now are out of date."""
     global _changes
     _changes += 1
 
 
-def change_count() -> int:
+def registry_version() -> int:
     return _changes

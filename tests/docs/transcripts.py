@@ -28,7 +28,7 @@ VARYING = re.compile(
     r"""\d+\.\d{3}(?=\ ms)                    # a time
       | \d+\.\d\d(?=x$)                       # a ratio of times
       | (?<=Worker\ \d:\ actual\ rows=)\d+    # a worker's share of the rows
-      | (?<=\ \ )\d+\ slots?$                 # and of the slots""",
+      | (?<=\ \ )\d+\ buffers?$               # and of the buffers""",
     re.MULTILINE | re.VERBOSE,
 )
 

@@ -7,7 +7,7 @@ import pytest
 import minidb
 from minidb.kernel.catalog.index import INDEX_KINDS
 from minidb.kernel.expressions.registry import OVERLOADS
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.planner.rules import RULES
 from minidb.kernel.types.collation import ADDED_COLLATIONS
 from minidb.kernel.types.names import TYPES_BY_NAME, TYPES_BY_OID
@@ -19,7 +19,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "extensions"
 @pytest.fixture(autouse=True)
 def forgetting_extensions(monkeypatch):
     """An extension lasts as long as its process, and other tests must not meet these."""
-    load_extensions()
+    load_offered()
     monkeypatch.setattr(sys, "path", [*sys.path])
     rules, modules = [*RULES], {*sys.modules}
     overloads = {name: [*items] for name, items in OVERLOADS.items()}

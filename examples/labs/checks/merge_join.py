@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 from attrs import define, frozen
 
-from minidb.kernel.executor.joins.hash_table import HashTable
+from minidb.kernel.executor.batches.hashing import HashTable
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
 
@@ -54,7 +54,7 @@ class Watched(Operator):
         return True
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        rows, count = list(self.child.lasting_batches(context)), 0
+        rows, count = list(self.child.materialized_batches(context)), 0
         for part in combine(rows).split(self.reading.size) if rows else ():
             self.reading.rows = max(self.reading.rows, count := count + len(part))
             yield (lent := part.copy())

@@ -12,8 +12,8 @@ from attrs import frozen
 import minidb
 from minidb.features import load_features
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.batches.scans import ParallelSeqScan
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.executor.scan import ParallelSeqScan
 from minidb.kernel.types.batch import Batch
 
 from .reports import WrongError, given, require

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minidb.kernel.parallel.channel import Channel
-from minidb.kernel.parallel.tuple_queue import RING_BYTES, SLOTS, Receiver, Sender
+from minidb.kernel.parallel.tuple_queue import BUFFERS, RING_BYTES, Receiver, Sender
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.tuples import Layout, TupleBatch
 from minidb.kernel.types.batch import Batch, Columns
@@ -61,7 +61,7 @@ class Queue:
     def read_one(self) -> Batch | None:
         batch = self.receiver.read(self.messages.pop(0))
         self.rows += rows_of(batch) if batch else []
-        self.sender.free_slots += 1
+        self.sender.free_buffers += 1
         return batch
 
     def drain(self) -> list[Batch | None]:
@@ -76,10 +76,12 @@ class Queue:
     def _wait(self) -> None:
         if self.worker_end.unsent:
             raise WrongError(
-                "a flush before the worker waits", "a wait, with filled slots that the leader has not heard of"
+                "a flush before the worker waits", "a wait, with filled buffers that the leader has not heard of"
             )
         require(
-            not self.sender.free_slots, "a wait only when no slot is free", f"one with {self.sender.free_slots} free"
+            not self.sender.free_buffers,
+            "a wait only when no buffer is free",
+            f"one with {self.sender.free_buffers} free",
         )
         self._listen()
         self.waits += 1
@@ -149,8 +151,8 @@ def stage3_read_in_place() -> None:
 
 def stage3_wait_for_room() -> None:
     """A full ring makes the worker wait, and nothing is overwritten."""
-    count = 3 * SLOTS + 1
-    given(f"{count} batches of 5 tuples for a ring of {SLOTS} slots. Only every second wait frees a slot.")
+    count = 3 * BUFFERS + 1
+    given(f"{count} batches of 5 tuples for a ring of {BUFFERS} buffers. Only every second wait frees a buffer.")
     queue = Queue()
     queue.sender.send(page(5))
     queue.drain()
@@ -161,10 +163,10 @@ def stage3_wait_for_room() -> None:
 
 
 def stage3_fragments() -> None:
-    """A value larger than a slot arrives in fragments."""
+    """A value larger than a buffer arrives in fragments."""
     queue = Queue()
     for letter in "ab":
-        given(f"Sender.send for one value of 1,200,000 times '{letter}', and then Receiver.read for each slot")
+        given(f"Sender.send for one value of 1,200,000 times '{letter}', and then Receiver.read for each buffer")
         queue.sender.send(Columns([TEXT.column([letter * 1_200_000])], 1))
         expect([batch is not None for batch in queue.drain()], [False, False, True], "whether each gives a batch:")
         expect(queue.rows.pop(), (letter * 1_200_000,))

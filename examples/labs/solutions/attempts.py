@@ -16,7 +16,7 @@ _JOIN, _INDEX, _SETS = (
 
 def merge_join_that_hashes(folder: Path) -> str:
     join = Source(folder, _JOIN)
-    join.add_import("from minidb.kernel.executor.joins.hash_join import HashJoin")
+    join.add_import("from minidb.kernel.executor.batches.joins import HashJoin")
     join.rewrite("MergeJoin.batches", "yield from HashJoin.batches(self, context)")
     return "2.1 2.2 2.3 3.1 4.1 4.2"
 
@@ -84,7 +84,7 @@ def hash_index_with_another_hash(folder: Path) -> str:
 
 def grouping_sets_that_keep_their_input(folder: Path) -> str:
     Source(folder, _SETS).replace(
-        "self.owner.child.batches(context)", "list(self.owner.child.lasting_batches(context))"
+        "self.owner.child.batches(context)", "list(self.owner.child.materialized_batches(context))"
     )
     return "5.1"
 

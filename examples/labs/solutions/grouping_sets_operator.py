@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from minidb.kernel.executor.aggregate import HashAggregate
+from minidb.kernel.executor.batches.aggregate import HashAggregate
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.nodes import Expression, InputColumn
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.collated import uncollated
 from minidb.kernel.types.column import Column
@@ -64,7 +65,7 @@ class _Expand(Operator):
         for batch in self.owner.child.batches(context):
             keys = [key.evaluate(batch, context) for key in self.owner.keys]
             for number, item in enumerate(self.owner.sets):
-                context.check_interrupts()
+                check_interrupts()
                 shown = [key if has else _nulls(key) for key, has in zip(keys, item.has_key, strict=True)]
                 yield Beside(batch, Columns([INTEGER.column([number]).repeat(len(batch)), *shown], len(batch)))
 

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from minidb.kernel.catalog.index import has_null
-from minidb.kernel.executor.joins.join import FindPairs, Join, Pairs
+from minidb.kernel.executor.batches.joins import FindPairs, Join, Pairs
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
@@ -62,7 +62,7 @@ class _Side:
     def __init__(self, child: Operator, keys: tuple[Expression, ...], context: Context) -> None:
         self.last = b""
         """The last key read, which comes after all others once there are no more rows."""
-        self._batches = child.lasting_batches(context)
+        self._batches = child.materialized_batches(context)
         self._expressions, self._context = keys, context
         self._rows: Batch | None = None
         self._keys: Array = np.empty(0, "S1")

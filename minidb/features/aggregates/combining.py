@@ -8,7 +8,8 @@ from minidb.features.strings.functions import check_size
 from minidb.kernel.expressions.functions.aggregates import first_column
 from minidb.kernel.expressions.functions.integers import INTEGERS
 from minidb.kernel.expressions.registry import Aggregate, Groups, register
-from minidb.kernel.guard import Hold, check_interrupts, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column, bytes_array, even_runs
@@ -27,8 +28,8 @@ def _combine_bits(operation: np.ufunc, groups: Groups, column: Column) -> list[C
 
 def _join(groups: Groups, texts: Column, separators: Column) -> list[Column]:
     """Each group's texts joined. Its first separator is kept aside, for when this state is appended to another."""
-    _working = Hold(_BYTES_TO_JOIN * (groups.count + len(texts)) + texts.size + separators.size)
-    parts: list[list[bytes]] = [[] for _ in paced(range(groups.count))]
+    _working = Reservation(_BYTES_TO_JOIN * (groups.count + len(texts)) + texts.size + separators.size)
+    parts: list[list[bytes]] = [[] for _ in interruptible(range(groups.count))]
     for run in even_runs([texts], BATCH_ROWS):
         check_interrupts()
         items = (column.with_none(column.values.tolist()) for column in (texts[run], separators[run]))
@@ -36,9 +37,9 @@ def _join(groups: Groups, texts: Column, separators: Column) -> list[Column]:
             if text is not None:
                 parts[group] += (separator or b"", text)
     if not texts.is_packed:
-        check_size(max((sum(map(len, part)) for part in paced(parts)), default=0))
-    joined = bytes_array([b"".join(part[1:]) for part in paced(parts)])
-    first_separators = bytes_array([part[0] if part else b"" for part in paced(parts)])
+        check_size(max((sum(map(len, part)) for part in interruptible(parts)), default=0))
+    joined = bytes_array([b"".join(part[1:]) for part in interruptible(parts)])
+    first_separators = bytes_array([part[0] if part else b"" for part in interruptible(parts)])
     return [Column(TEXT, joined, np.array([not part for part in parts], bool)), Column(TEXT, first_separators)]
 
 

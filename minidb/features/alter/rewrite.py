@@ -6,8 +6,8 @@ from minidb.features.alter.validation import validate_rows
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import build_index
-from minidb.kernel.executor.project import Project
-from minidb.kernel.executor.scan import SeqScan
+from minidb.kernel.executor.batches.operators import Project
+from minidb.kernel.executor.batches.scans import SeqScan
 from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.locks import TableLockMode

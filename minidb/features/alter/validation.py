@@ -4,13 +4,14 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.constraints import first_bad_row
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.batch import Batch
 
 
 def validate(table: Table, context: Context) -> None:
     """Check every row against the table's NOT NULL columns and its row constraints."""
     for _, rows in table.heap.read(context.snapshot):
-        context.check_interrupts()
+        check_interrupts()
         validate_rows(table, rows, context)
 
 

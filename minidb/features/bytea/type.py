@@ -10,7 +10,7 @@ from minidb.features.scalar_functions.decorators import PYTHON_TYPES
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions import add_type
 from minidb.kernel.expressions.functions.comparisons import register_value_comparisons
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Column, object_array
 from minidb.kernel.types.encodings import Encoding

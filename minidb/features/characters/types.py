@@ -10,7 +10,7 @@ from minidb.kernel.expressions.functions import add_type
 from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_value_comparisons
 from minidb.kernel.expressions.registry import BINARY_COERCIBLE
-from minidb.kernel.guard import require
+from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column
 from minidb.kernel.types.text import TEXT, TextType, match_bytes, without_padding
 
@@ -47,7 +47,7 @@ class CharType(VarcharType):
         column, (length,) = super().fit(column, explicit), self.modifiers
         if column.is_packed and len(column) and length <= MAX_PACKED_BYTES and column.values.tobytes().isascii():
             return Column(self, np.strings.ljust(column.values, length))
-        require(2 * length * len(column))
+        check_room(2 * length * len(column))
         return self.encode([value.ljust(length) for value in self.decode(column)])
 
     def comparable(self, *columns: Column) -> list[Array]:

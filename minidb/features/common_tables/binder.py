@@ -15,8 +15,8 @@ from minidb.features.views.repeats import count_reading
 from minidb.kernel.binder.queries import BindRest, bind_inside, bind_leading_clause
 from minidb.kernel.binder.scope import Bound, Scope, renamed
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.executor.joins.join import JoinKind
-from minidb.kernel.executor.operator import Slot
+from minidb.kernel.executor.batches.joins import JoinKind
+from minidb.kernel.executor.operator import TableParameter
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
@@ -32,7 +32,7 @@ def _bind_with(node: WithClause, bind_rest: BindRest, scope: Scope) -> Bound:
             message = f'WITH query name "{table.name.text}" specified more than once'
             raise SqlError(SqlState.DUPLICATE_ALIAS, message, table.name.span)
     begun: set[str] = set()
-    done: dict[str, tuple[Bound, Slot]] = {}  # each after those that it reads
+    done: dict[str, tuple[Bound, TableParameter]] = {}  # each after those that it reads
 
     def read(name: str) -> Bound:
         if name not in done:
@@ -40,7 +40,10 @@ def _bind_with(node: WithClause, bind_rest: BindRest, scope: Scope) -> Bound:
                 raise unsupported("mutual recursion between WITH items", tables[name].name.span)
             begun.add(name)
             bind = _bind_recursive if node.recursive else _bind_plain
-            done[name] = bind(tables[name], seeing(*(tables if node.recursive else done))), Slot(f"CTE Scan on {name}")
+            done[name] = (
+                bind(tables[name], seeing(*(tables if node.recursive else done))),
+                TableParameter(f"CTE Scan on {name}"),
+            )
         return _reading(*done[name])
 
     def seeing(*names: str) -> Scope:
@@ -50,15 +53,15 @@ def _bind_with(node: WithClause, bind_rest: BindRest, scope: Scope) -> Bound:
         read(name)
     body = bind_rest(seeing(*tables))
     plan = body.plan
-    for name, (definition, slot) in reversed(done.items()):
+    for name, (definition, table_parameter) in reversed(done.items()):
         may_inline = not tables[name].materialized and definition.plan.volatility < Volatility.VOLATILE
-        plan = With(plan, definition.plan, slot, may_inline)
+        plan = With(plan, definition.plan, table_parameter, may_inline)
     return body._replace(plan=plan)
 
 
-def _reading(definition: Bound, slot: Slot) -> Bound:
+def _reading(definition: Bound, table_parameter: TableParameter) -> Bound:
     columns = tuple(evolve(variable.fresh(), name=name) for name, variable in definition.columns)
-    return Bound(logical.SlotScan(columns, slot), definition.names)
+    return Bound(logical.ParameterScan(columns, table_parameter), definition.names)
 
 
 def _bind_plain(table: CommonTable, scope: Scope) -> Bound:
@@ -82,11 +85,11 @@ def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
     union = query.body
     if not (isinstance(union, SetOperation) and union.operator == "union"):
         return _bind_plain(table, meaning(partial(_refuse, table, "unless it has the form start UNION step"), scope))
-    slot, readings = Slot(f"WorkTable Scan on {name}"), list[Bound]()
+    table_parameter, readings = TableParameter(f"WorkTable Scan on {name}"), list[Bound]()
 
     def bind_union(scope: Scope) -> Bound:
         def read_last_round() -> Bound:
-            readings.append(_reading(start, slot))
+            readings.append(_reading(start, table_parameter))
             return readings[-1]
 
         too_early = partial(_refuse, table, "within its non-recursive term")
@@ -101,7 +104,7 @@ def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
         _check_step(table, step.plan, readings[0].plan)
         columns, (first, rest) = aligned(union, start._replace(as_written={}), step)
         _check_columns(table, start.plan.outputs, columns)
-        return Bound(RecursiveUnion(columns, first, rest, slot, not union.keeps_duplicates), start.names)
+        return Bound(RecursiveUnion(columns, first, rest, table_parameter, not union.keeps_duplicates), start.names)
 
     bound = bind_inside(query.clauses, bind_union, scope)
     if readings:

@@ -5,8 +5,8 @@ from collections import Counter
 from attrs import evolve
 
 from minidb.features.common_tables.plan import RecursiveUnion, With
-from minidb.kernel.executor.operator import Context, Slot
-from minidb.kernel.planner.logical import Definition, Plan, Project, SlotScan
+from minidb.kernel.executor.operator import Context, TableParameter
+from minidb.kernel.planner.logical import Definition, ParameterScan, Plan, Project
 from minidb.kernel.planner.rules import Rule, add_rule
 from minidb.kernel.planner.rules.folding import fold_constants
 from minidb.kernel.settings import SWITCH, add_setting
@@ -15,21 +15,21 @@ from minidb.kernel.settings import SWITCH, add_setting
 def inline_common_tables(plan: Plan, context: Context) -> Plan:
     if not any(isinstance(node, With) for node in plan.walk()):
         return plan
-    readers = Counter[Slot]()
+    readers = Counter[TableParameter]()
     _count_readers(plan, readers)
 
-    def inlined(node: Plan, movable: dict[Slot, Plan]) -> Plan:
+    def inlined(node: Plan, movable: dict[TableParameter, Plan]) -> Plan:
         """A reader takes its definition out of `movable`."""
         match node:
-            case SlotScan() if node.slot in movable:
-                definition = inlined(movable.pop(node.slot), movable)
+            case ParameterScan() if node.table_parameter in movable:
+                definition = inlined(movable.pop(node.table_parameter), movable)
                 return Project(definition, tuple(map(Definition, node.columns, definition.outputs)))
-            case With() if not readers[node.slot]:
+            case With() if not readers[node.table_parameter]:
                 return inlined(node.child, movable)
-            case With() if readers[node.slot] == 1 and node.may_inline:
-                movable[node.slot] = node.definition
+            case With() if readers[node.table_parameter] == 1 and node.may_inline:
+                movable[node.table_parameter] = node.definition
                 child = inlined(node.child, movable)
-                left_behind = movable.pop(node.slot, None)
+                left_behind = movable.pop(node.table_parameter, None)
                 return evolve(node, child=child, definition=inlined(left_behind, movable)) if left_behind else child
             case RecursiveUnion():  # its step runs many times, as a subquery may, and is better served by kept rows
                 movable = {}
@@ -38,13 +38,13 @@ def inline_common_tables(plan: Plan, context: Context) -> Plan:
     return inlined(plan, {})
 
 
-def _count_readers(plan: Plan, readers: Counter[Slot]) -> None:
+def _count_readers(plan: Plan, readers: Counter[TableParameter]) -> None:
     """A WITH query that nobody reads does not count as reading others."""
-    if isinstance(plan, SlotScan):
-        readers[plan.slot] += 1
+    if isinstance(plan, ParameterScan):
+        readers[plan.table_parameter] += 1
     elif isinstance(plan, With):
         _count_readers(plan.child, readers)
-        if readers[plan.slot]:
+        if readers[plan.table_parameter]:
             _count_readers(plan.definition, readers)
     else:
         for below in [*plan.children, *(subquery.plan for subquery in plan.subqueries)]:

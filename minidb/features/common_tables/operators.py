@@ -1,4 +1,4 @@
-"""WITH and WITH RECURSIVE. Both put rows in a slot of the context, where a `SlotScan` further down finds them."""
+"""WITH and WITH RECURSIVE. Both put rows in a table parameter, which a `ParameterScan` further down reads."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -6,9 +6,9 @@ from itertools import count
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.guard import Hold
+from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import ordered_bytes
@@ -34,13 +34,15 @@ class Replay:
 class With(Operator):
     definition: Operator
     child: Operator
-    slot: Slot
+    table_parameter: TableParameter
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        yield from self.child.batches(context.giving(self.slot, Replay(self.definition.lasting_batches(context))))
+        yield from self.child.batches(
+            context.with_rows(self.table_parameter, Replay(self.definition.materialized_batches(context)))
+        )
 
     def explain(self) -> list[str]:
-        return [f"With: first plan feeds {self.slot.title}"]
+        return [f"With: first plan feeds {self.table_parameter.title}"]
 
 
 @frozen(eq=False)
@@ -49,7 +51,7 @@ class RecursiveUnion(Operator):
 
     start: Operator
     step: Operator
-    slot: Slot
+    table_parameter: TableParameter
     distinct_on: tuple[Expression, ...] | None
     """Every column as it is compared, or None for UNION ALL."""
 
@@ -72,7 +74,7 @@ class RecursiveUnion(Operator):
                     yield found[-1]
             if not found:
                 return
-            this_round = self.step.batches(context.giving(self.slot, found))
+            this_round = self.step.batches(context.with_rows(self.table_parameter, found))
 
     def explain(self) -> list[str]:
         return ["Recursive Union All" if self.distinct_on is None else "Recursive Union"]
@@ -85,7 +87,7 @@ class Seen:
 
     def __init__(self) -> None:
         self._keys: dict[bytes, None] = {}  # millions of keys are freed far sooner from a dict than from a set
-        self._hold = Hold()
+        self._reservation = Reservation()
 
     def new_rows(self, columns: list[Column]) -> Array:
         rows, size = [], 0
@@ -94,5 +96,5 @@ class Seen:
                 self._keys[key] = None
                 rows.append(row)
                 size += len(key) + self.BYTES_FOR_EACH
-        self._hold.add(size)
+        self._reservation.add(size)
         return np.array(rows, np.intp)

@@ -5,7 +5,7 @@ from collections.abc import Set
 from attrs import evolve, frozen
 
 from minidb.features.common_tables import operators
-from minidb.kernel.executor.operator import Slot
+from minidb.kernel.executor.operator import TableParameter
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.estimates import Estimator, estimate_rows
@@ -19,26 +19,28 @@ GUESSED_ROUNDS = 10
 
 @frozen(eq=False, slots=False)
 class With(Unary):
-    """The rows of `definition` are put in a slot, from which the SlotScans in `child` read them."""
+    """The rows of `definition` are put in a table parameter, from which the ParameterScans in `child` read them."""
 
     definition: Plan
-    slot: Slot
+    table_parameter: TableParameter
     may_inline: bool = False
 
     def describe(self) -> str:
-        return f"{type(self).__name__}: {self.slot.title}"
+        return f"{type(self).__name__}: {self.table_parameter.title}"
 
 
 @make_operator.register
 def _make_with(plan: With, planner: Planner) -> Planned:
-    planner.estimator.slots[plan.slot] = plan.definition
+    planner.estimator.table_parameters[plan.table_parameter] = plan.definition
     child = planner.choose(plan.child)
-    return Planned(operators.With(planner.exactly(plan.definition), child.operator, plan.slot), child.outputs)
+    return Planned(
+        operators.With(planner.exactly(plan.definition), child.operator, plan.table_parameter), child.outputs
+    )
 
 
 @estimate_rows.register
 def _estimate_with(plan: With, estimator: Estimator) -> float:
-    estimator.slots[plan.slot] = plan.definition
+    estimator.table_parameters[plan.table_parameter] = plan.definition
     return estimator.rows(plan.child)
 
 
@@ -61,17 +63,19 @@ class RecursiveUnion(Source):
 
     start: Plan
     step: Plan
-    slot: Slot
+    table_parameter: TableParameter
     distinct: bool
 
 
 @make_operator.register
 def _make_recursive_union(plan: RecursiveUnion, planner: Planner) -> Planned:
-    planner.estimator.slots[plan.slot] = plan.start
+    planner.estimator.table_parameters[plan.table_parameter] = plan.start
     keys = None
     if plan.distinct:
         keys = planner.placed(planner.collator.for_grouping(plan.columns), plan.columns, plan)
-    operator = operators.RecursiveUnion(planner.exactly(plan.start), planner.exactly(plan.step), plan.slot, keys)
+    operator = operators.RecursiveUnion(
+        planner.exactly(plan.start), planner.exactly(plan.step), plan.table_parameter, keys
+    )
     return Planned(operator, plan.outputs)
 
 

@@ -9,7 +9,7 @@ from struct import Struct
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.protocol.framing import INT32, LARGE_LIMIT, frames_in
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_binary
@@ -128,7 +128,7 @@ def _binary_column(sql_type: SqlType, items: Sequence[bytes | None], encoding: E
     if isinstance(sql_type, FixedWidthType) and set(map(len, given)) == {sql_type.dtype.itemsize}:
         column = sql_type.receive_all(b"".join(given))
     else:
-        column = sql_type.encode([decode_binary(sql_type, item, encoding) for item in paced(given)])
+        column = sql_type.encode([decode_binary(sql_type, item, encoding) for item in interruptible(given)])
     if sql_type.modifiers:
         column = sql_type.fit(column, explicit=False)
     return column if len(given) == len(items) else column.spread(np.array([item is not None for item in items]))

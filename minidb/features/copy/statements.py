@@ -12,9 +12,10 @@ from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.writes import named_columns
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.batches.operators import need_row_order
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.executor.project import need_row_order
 from minidb.kernel.executor.writing import Writer
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.execution import Execution
@@ -43,7 +44,7 @@ def copy_from(statement: CopyFrom, execution: Execution) -> Result:
     if need_row_order([column.fallback for column in table.columns if column.name not in names]):
         batches = (row for batch in batches for row in batch.split(1))
     for batch in batches:
-        context.check_interrupts()
+        check_interrupts()
         given = dict(zip(names, batch.columns, strict=True))
         whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
         writer.insert(Columns(whole, len(batch)))

@@ -28,7 +28,7 @@ class Buffer(Operator):
     def batches(self, context: Context) -> Iterator[Batch]:
         saved: list[Batch] = []
         count, enough = 0, BATCH_ROWS
-        for batch in self.child.lasting_batches(context):
+        for batch in self.child.materialized_batches(context):
             saved.append(batch)
             if (count := count + len(batch)) >= enough:
                 batch, saved, count, enough = stacked(saved), [], 0, min(enough * GROWTH, MOST_ROWS)

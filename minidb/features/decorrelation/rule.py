@@ -5,8 +5,8 @@ from attrs import evolve, fields, frozen
 from minidb.features.decorrelation.subplan import DecorrelatedSubquery
 from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.executor.joins.join import JoinKind
-from minidb.kernel.executor.operator import Context, Slot
+from minidb.kernel.executor.batches.joins import JoinKind
+from minidb.kernel.executor.operator import Context, TableParameter
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
@@ -31,18 +31,20 @@ def decorrelate_subqueries(plan: Plan, context: Context) -> Plan:
 def _decorrelate(subquery: Subquery) -> Expression:
     if not subquery.parameters or subquery.plan_volatility >= Volatility.VOLATILE:
         return subquery
-    cases = _Cases(logical.SlotScan((Variable(BIGINT, "case"), *subquery.parameters), Slot("Outer Values Scan")))
+    cases = _Cases(
+        logical.ParameterScan((Variable(BIGINT, "case"), *subquery.parameters), TableParameter("Outer Values Scan"))
+    )
     try:
         plan = logical.Project(cases.joined_into(subquery.plan), passed_on((cases.number, *subquery.plan.outputs)))
     except _UnsuitedError:
         return subquery
     kept = {field.name: getattr(subquery, field.name) for field in fields(Subquery)}
-    return evolve(DecorrelatedSubquery(**kept, cases=cases.scan.slot), plan=plan)
+    return evolve(DecorrelatedSubquery(**kept, cases=cases.scan.table_parameter), plan=plan)
 
 
 @frozen
 class _Cases:
-    scan: logical.SlotScan
+    scan: logical.ParameterScan
 
     @property
     def number(self) -> Variable:

@@ -6,12 +6,11 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from minidb.features.decorrelation.buffer import Buffer
-from minidb.kernel.executor.aggregate import HashAggregate
+from minidb.kernel.executor.batches.aggregate import HashAggregate
+from minidb.kernel.executor.batches.operators import Filter, Project
+from minidb.kernel.executor.batches.subqueries import Piece, Runner, SubPlan
 from minidb.kernel.executor.explain import subplans
-from minidb.kernel.executor.filter import Filter
-from minidb.kernel.executor.operator import Context, Operator, Slot
-from minidb.kernel.executor.project import Project
-from minidb.kernel.executor.subplan import Piece, Runner, SubPlan
+from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.planner.logical import Plan, Subquery, SubqueryKind
 from minidb.kernel.planner.physical import PHYSICAL_RULES, Planner, make_subplan, subplan_of
 from minidb.kernel.types.batch import Batch, Beside, Columns, Picked
@@ -24,9 +23,9 @@ WASTEFUL_ROWS = 32
 
 @frozen(slots=False)
 class DecorrelatedSubquery(Subquery):
-    """Its plan reads all the cases from a slot. The first column that the plan gives is the number of a case."""
+    """Its plan reads all the cases from a table parameter. The plan's first column is the number of a case."""
 
-    cases: Slot = field(kw_only=True)
+    cases: TableParameter = field(kw_only=True)
 
     runs_for = "all outer rows at once"
 
@@ -37,7 +36,9 @@ class AllAtOnce(Runner):
 
     def run(self, subplan: SubPlan, cases: Batch, context: Context) -> Iterator[Piece]:
         numbers = Columns([Column(BIGINT, np.arange(len(cases)))], len(cases))
-        for batch in subplan.plan.lasting_batches(context.giving(subplan.slot, [Beside(numbers, cases)])):
+        for batch in subplan.plan.materialized_batches(
+            context.with_rows(subplan.table_parameter, [Beside(numbers, cases)])
+        ):
             yield batch.column(0).values, Picked(batch, range(1, batch.width))
 
 
@@ -60,7 +61,7 @@ class UntilEachHasOne(AllAtOnce):
 
 @make_subplan.register
 def _make_decorrelated(subquery: DecorrelatedSubquery, below: Plan, planner: Planner) -> SubPlan:
-    planner.estimator.slots[subquery.cases] = below  # there are at most as many cases as outer rows
+    planner.estimator.table_parameters[subquery.cases] = below  # there are at most as many cases as outer rows
     subplan = subplan_of(subquery, subquery.plan, subquery.plan.outputs[1:], subquery.cases, planner)
     return evolve(subplan, runner=UntilEachHasOne() if subquery.kind is SubqueryKind.EXISTS else AllAtOnce())
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from minidb.kernel.executor.grouping import group_rows
+from minidb.kernel.executor.batches.hashing import group_rows
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.planner.logical import Unary

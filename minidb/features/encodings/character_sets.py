@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.types.column import Array, bytes_array, object_array
 from minidb.kernel.types.encodings import ENCODING_FINDERS, UTF8, Encoding, invalid_bytes
 
@@ -64,7 +64,7 @@ class OtherEncoding(Encoding):
         [b'tea', b'caf\\xe9']
         """
         if not is_ascii_compatible(self):
-            return object_array([self.from_utf8(text) for text in paced(texts.tolist())])
+            return object_array([self.from_utf8(text) for text in interruptible(texts.tolist())])
         return _convert_beyond_ascii(texts, self.from_utf8)
 
     def _decode(self, data: bytes) -> str:
@@ -147,7 +147,7 @@ def beyond_ascii(texts: Array) -> Array:
     array([1])
     """
     if texts.dtype.hasobject:
-        return np.flatnonzero([not text.isascii() for text in paced(texts)])
+        return np.flatnonzero([not text.isascii() for text in interruptible(texts)])
     if (data := texts.tobytes()).isascii():
         return np.empty(0, np.intp)
     return np.flatnonzero(np.frombuffer(data, np.uint8).reshape(len(texts), -1).max(axis=1) > 127)

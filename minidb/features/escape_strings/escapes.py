@@ -3,7 +3,7 @@
 import re
 
 from minidb.kernel.errors import Span, SqlError, SqlState
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser.lexer import STRING_PREFIXES, invalid_bytes
 
 _ESCAPE = re.compile(

@@ -62,8 +62,8 @@ def _title(node: Plan) -> str:
     match node:
         case logical.Scan():
             name, details = f"Scan {node.title}", _listed(node.columns)
-        case logical.SlotScan():
-            details = node.slot.title
+        case logical.ParameterScan():
+            details = node.table_parameter.title
         case logical.Values():
             name = f"Values, {node.row_count} row{'s' * (node.row_count != 1)}"
         case logical.Filter():

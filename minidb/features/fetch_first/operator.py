@@ -10,10 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.executor.grouping import group_rows
-from minidb.kernel.executor.limit import checked_bounds
+from minidb.kernel.executor.batches.hashing import group_rows
+from minidb.kernel.executor.batches.operators import checked_bounds, single_value
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.executor.values import single_value
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.planner.logical import Unary
 from minidb.kernel.planner.physical import Planned, Planner, make_operator

@@ -8,7 +8,7 @@ from minidb.features.for_update.grammar import Locking
 from minidb.kernel.binder.scope import Source
 from minidb.kernel.binder.select import SelectState, add_stage, finish_columns
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.lock_rows import LockedTable
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical

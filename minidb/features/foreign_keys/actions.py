@@ -19,6 +19,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import raise_first
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import AFTER_STATEMENT, BEFORE_STATEMENT, Change, Writer, rows_changed
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.transactions import Transaction
@@ -75,7 +76,7 @@ class Actions:
         is_one_row = sum(len(change.old) for change in changes if change.old is not None) == 1
         caused = []
         for change in changes:
-            self._context.check_interrupts()
+            check_interrupts()
             for check in self._checks_on_children(change.table):
                 if made := self._act(check, change):
                     caused.append(made)
@@ -164,7 +165,7 @@ def _check_parents(change: Change, context: Context) -> None:
         return
     checks = [ForeignKeyCheck.of(table, key, context) for key in table.constraints_of(ForeignKey)]
     for first in range(0, len(change.new), CHECKED_AT_ONCE):
-        context.check_interrupts()
+        check_interrupts()
         part = slice(first, first + CHECKED_AT_ONCE)
         rows = page_table.rows(change.new[part])
         is_live = page_table.header(Header.XMAX, change.new[part]) != this_command  # a cascade may have replaced it

@@ -16,6 +16,7 @@ from minidb.kernel.ddl.indexes import unused_constraint_name
 from minidb.kernel.ddl.tables import add_constraint
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import raise_first
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 
 
@@ -82,7 +83,7 @@ def _check_foreign_key(table: Table, key: ForeignKey, editor: Editor) -> None:
     if editor.context.settings["check_foreign_keys"]:
         check = ForeignKeyCheck.of(table, key, editor.context)
         for rows in [rows for _, rows in table.heap.read(editor.context.snapshot)]:
-            editor.context.check_interrupts()
+            check_interrupts()
             raise_first([check.first_orphan(rows)])
 
 

@@ -31,7 +31,7 @@ from minidb.features.scalar_functions.decorators import Integer, scalar_function
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.integers import division_by_zero, zero_step
 from minidb.kernel.expressions.registry import column_function, table_function
-from minidb.kernel.guard import gathered
+from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import INT64_MAX, SAFE_DIGITS, magnitude
@@ -111,7 +111,7 @@ def _round(rounding: str, column: Column, scales: Column | None = None) -> Colum
     wanted = [min(max(scale, -MAX_WHOLE_DIGITS - 1), MAX_SCALE) for scale in wanted]
     if len(set(wanted)) == 1:
         return round_column(column, wanted[0], rounding)
-    return NUMERIC.encode(gathered(map(round_value, NUMERIC.decode(column), wanted, repeat(rounding))))
+    return NUMERIC.encode(interruptible_list(map(round_value, NUMERIC.decode(column), wanted, repeat(rounding))))
 
 
 for _name, _rounding in ("round", ROUND_HALF_UP), ("trunc", ROUND_DOWN):
@@ -146,7 +146,7 @@ def generate_series(start: Decimal, stop: Decimal, step: Decimal = ONE) -> Itera
         raise zero_step()
     endless = accumulate(repeat(step), EXACT.add, initial=start)
     series = takewhile(lambda value: value <= stop if step > 0 else value >= stop, endless)
-    while values := gathered(islice(series, BATCH_ROWS)):
+    while values := interruptible_list(islice(series, BATCH_ROWS)):
         yield NUMERIC.encode(values)
 
 

@@ -5,7 +5,7 @@ from decimal import ROUND_FLOOR, Decimal
 import numpy as np
 
 from minidb.features.numeric.type import EXACT, NumericType
-from minidb.kernel.guard import gathered
+from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.keys import END_MARK, VALUE_TAG, integer_bytes, value_bytes
 
@@ -19,7 +19,7 @@ def _numeric_bytes(sql_type: NumericType, column: Column) -> Array:
     if column.is_packed and column.scale <= _FRACTION_DIGITS:
         whole, fraction = np.divmod(column.values.astype(np.int64), 10**column.scale)
         return integer_bytes(whole, fraction * 10 ** (_FRACTION_DIGITS - column.scale))
-    return bytes_array(gathered(map(_decimal_bytes, sql_type.decode(column))))
+    return bytes_array(interruptible_list(map(_decimal_bytes, sql_type.decode(column))))
 
 
 def _decimal_bytes(value: Decimal) -> bytes:

@@ -18,7 +18,8 @@ from minidb.features.scalar_functions.decorators import PYTHON_TYPES
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions import add_type
 from minidb.kernel.expressions.functions.comparisons import nan_last, register_value_comparisons
-from minidb.kernel.guard import gathered, paced, require
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import check_room, interruptible_list
 from minidb.kernel.protocol.framing import Reader
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column, object_array
@@ -72,7 +73,7 @@ class NumericType(BinaryType):
             if max(map(Decimal.copy_abs, values), default=ZERO) <= most:
                 factor = Decimal(10**scale)
                 return self.packed(np.array([int(EXACT.multiply(value, factor)) for value in values], np.int64), scale)
-        return Column(self, object_array([canonical(value) for value in paced(values, 256)]))
+        return Column(self, object_array([canonical(value) for value in interruptible(values, 256)]))
 
     def packed(self, digits: Array, scale: int) -> Column:
         return Column(self, digits, scale=scale)
@@ -87,9 +88,9 @@ class NumericType(BinaryType):
         items = column.values.tolist()
         if not column.is_packed:
             return list(items)
-        require(len(items) * ZERO.__sizeof__())
+        check_room(len(items) * ZERO.__sizeof__())
         step = unit(column.scale)
-        return [EXACT.multiply(item, step) for item in paced(items)]
+        return [EXACT.multiply(item, step) for item in interruptible(items)]
 
     def value_decoder(self, scale: int) -> Callable[[int], Decimal]:
         return partial(EXACT.multiply, unit(scale))
@@ -123,7 +124,9 @@ class NumericType(BinaryType):
             return aligned
         unpacked = (self.unpack(column).values for column in columns)
         return [
-            them if all(map(Decimal.is_finite, paced(them))) else object_array([*map(_sort_key, paced(them))])
+            them
+            if all(map(Decimal.is_finite, interruptible(them)))
+            else object_array([*map(_sort_key, interruptible(them))])
             for them in unpacked
         ]
 
@@ -255,4 +258,4 @@ def round_column(column: Column, scale: int, rounding: str = ROUND_HALF_UP) -> C
         else:
             nudge = (step - 1) * (negative if rounding == ROUND_DOWN else rounding == ROUND_CEILING)
         return NUMERIC.packed((column.values + nudge) // step * 10 ** max(-scale, 0), max(scale, 0))
-    return NUMERIC.encode(gathered(round_value(value, scale, rounding) for value in NUMERIC.decode(column)))
+    return NUMERIC.encode(interruptible_list(round_value(value, scale, rounding) for value in NUMERIC.decode(column)))

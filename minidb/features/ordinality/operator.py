@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from minidb.kernel.executor.batches.project_set import ProjectSet
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.executor.project_set import ProjectSet
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import BIGINT

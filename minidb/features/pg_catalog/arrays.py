@@ -23,7 +23,7 @@ from minidb.kernel.expressions import registry
 from minidb.kernel.expressions.casts import CastRoute, find_cast
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Aggregate, Groups
-from minidb.kernel.guard import check_interrupts, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.protocol.framing import Reader
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_binary
 from minidb.kernel.types.base import Category, SqlType
@@ -79,7 +79,9 @@ class ArrayType(SpelledType, BinaryType):
         return "{" + ",".join("NULL" if item is None else _quoted(self.element.format(item)) for item in value) + "}"
 
     def comparable(self, *columns: Column) -> list[Array]:
-        keys = (["".join(map(_sort_key, items)).encode() for items in paced(self.decode(each))] for each in columns)
+        keys = (
+            ["".join(map(_sort_key, items)).encode() for items in interruptible(self.decode(each))] for each in columns
+        )
         return [bytes_array(column) for column in keys]
 
     def send(self, value: Items, encoding: Encoding) -> bytes:
@@ -97,7 +99,10 @@ class ArrayType(SpelledType, BinaryType):
         count, first = (reader.unsigned(4), reader.unsigned(4)) if dimensions else (0, self.first)
         if dimensions > 1 or first != self.first:
             raise unsupported("arrays of arrays, and arrays with bounds")
-        cells = [None if (size := reader.unsigned(4)) == 2**32 - 1 else reader.take(size) for _ in paced(range(count))]
+        cells = [
+            None if (size := reader.unsigned(4)) == 2**32 - 1 else reader.take(size)
+            for _ in interruptible(range(count))
+        ]
         if oid != self.element.oid or reader.remaining:
             raise SqlError(SqlState.INVALID_BINARY_REPRESENTATION, "incorrect binary data format in bind parameter")
         return tuple(None if cell is None else decode_binary(self.element, cell, encoding) for cell in cells)
@@ -229,8 +234,8 @@ def generate_subscripts(first: int, items: Items, dimension: int) -> Iterator[Co
 
 def _gather(array_type: ArrayType, groups: Groups, column: Column) -> list[Column]:
     """array_agg. The column has its items, or else the arrays that were made from earlier batches."""
-    lists: list[list[Any]] = [[] for _ in paced(range(groups.count))]
-    for group, value in zip(paced(groups.of_row.tolist()), column.to_list(), strict=True):
+    lists: list[list[Any]] = [[] for _ in interruptible(range(groups.count))]
+    for group, value in zip(interruptible(groups.of_row.tolist()), column.to_list(), strict=True):
         lists[group] += value or () if column.type == array_type else [value]
     return [array_type.column([tuple(items) or None for items in lists])]
 
@@ -241,7 +246,7 @@ def _convert(source: ArrayType, target: ArrayType, route: CastRoute, column: Col
         values = iter(route.convert(present, target.element).to_list())
         return tuple(None if item is None else next(values) for item in items)
 
-    return target.encode([converted(items) for items in paced(column.to_list())])
+    return target.encode([converted(items) for items in interruptible(column.to_list())])
 
 
 for _type in ARRAYS + VECTORS:

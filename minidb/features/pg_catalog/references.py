@@ -18,7 +18,7 @@ from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.casts import to_text
 from minidb.kernel.expressions.registry import Coercion, cast, column_function
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.parser import parse
@@ -87,7 +87,7 @@ def reference_type(
 
     def convert(column: Column, *, session: Access) -> Column:
         plain = to_text(column, TEXT) if column.type.category is Category.STRING else to_oid(column)
-        return sql_type.encode([look_up(value, session) for value in paced(plain.to_list())])
+        return sql_type.encode([look_up(value, session) for value in interruptible(plain.to_list())])
 
     @column_function(f"to_{name}", TEXT, returns=sql_type)
     def if_it_exists(texts: Column, *, session: Access) -> Column:

@@ -14,7 +14,7 @@ from minidb.kernel.expressions.casts import to_text
 from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser.lexer import truncate
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.column import Array, Column, bytes_array
@@ -63,11 +63,13 @@ class SpelledType(SqlType):
         return self.parse(spelling.decode())
 
     def encode(self, values: Sequence[Any]) -> Column:
-        return Column(self, bytes_array([self.spell(value) for value in paced(values)]))
+        return Column(self, bytes_array([self.spell(value) for value in interruptible(values)]))
 
     def decode(self, column: Column) -> list[Any]:
         spellings = column.values.tolist()
-        values = {spelling: self.read(spelling) if spelling else self.zero for spelling in paced(list(set(spellings)))}
+        values = {
+            spelling: self.read(spelling) if spelling else self.zero for spelling in interruptible(list(set(spellings)))
+        }
         return [values[spelling] for spelling in spellings]
 
 

@@ -7,7 +7,7 @@ from minidb.features.system_views.view import SystemView
 from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.expressions.context import SessionAccess
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.session.access import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch, Columns
@@ -39,4 +39,4 @@ def _column(sql_type: SqlType, value: Any, rows: list[Any], session: Access) -> 
     if not callable(value):
         return sql_type.column([value]).repeat(len(rows))
     more = [session] * (value.__code__.co_argcount - 1)
-    return sql_type.column([value(row, *more) for row in paced(rows)])
+    return sql_type.column([value(row, *more) for row in interruptible(rows)])

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from minidb.features.strings.functions import has_only_ascii_letters, simple_lower, simple_upper
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.guard import STEP_SECONDS, check_interrupts, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.memory_tracker import STEP_SECONDS
 from minidb.kernel.types.collation import Collation
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def compile_pattern(pattern: str, flags: str, collation: Collation, need: Need) 
     newline_mode = re.sub("[^mnpsw]", "", "s" + flags)[-1]
     dialect = _Dialect(collation, flags.rfind("i") > flags.rfind("c"), newline_mode in "mnp", newline_mode in "mnw")
     tokens = list(re.finditer(_TOKEN.replace("{character}", _CHARACTER), pattern))
-    translated = [dialect.translate(token) for token in paced(tokens, 16)]
+    translated = [dialect.translate(token) for token in interruptible(tokens, 16)]
     shape = "".join(kind for kind, _ in translated)
     if any(kind == "1" and int(tokens[at][0][1]) > shape.count("(", 0, at) for at, kind in enumerate(shape)):
         raise _invalid("invalid backreference number")

@@ -25,10 +25,10 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, group_rows
 from minidb.kernel.binder.targets import own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.executor.operator import Slot
+from minidb.kernel.executor.operator import TableParameter
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan
@@ -125,7 +125,7 @@ def group_by_each_set(state: SelectState) -> None:
         return  # the kernel's plan is right for a plain GROUP BY
     sets = [{state.group_keys[number] for number in numbers} for numbers in grouping_sets(items)]
     _check_keys(aggregate, sets, groupings, state)
-    left_out = [set(state.group_keys) - chosen for chosen in paced(sets, 1)]
+    left_out = [set(state.group_keys) - chosen for chosen in interruptible(sets, 1)]
     state.plan = SET_PLANNERS[-1](aggregate, left_out)
 
 
@@ -146,9 +146,9 @@ def _check_keys(
 
 def _plan_sets(aggregate: logical.Aggregate, left_out: Sequence[Set[Expression]]) -> Plan:
     """`left_out` has, for each grouping set, the keys that are not in it."""
-    rows = logical.SlotScan(aggregate.child.outputs, Slot("Grouping Input Scan"))
+    rows = logical.ParameterScan(aggregate.child.outputs, TableParameter("Grouping Input Scan"))
     branches = tuple(_plan_one_set(aggregate, rows, absent) for absent in left_out)
-    return GroupingInput(Append(aggregate.outputs, branches), aggregate.child, rows.slot, may_inline=True)
+    return GroupingInput(Append(aggregate.outputs, branches), aggregate.child, rows.table_parameter, may_inline=True)
 
 
 SET_PLANNERS: list[Callable[[logical.Aggregate, Sequence[Set[Expression]]], Plan]] = [_plan_sets]

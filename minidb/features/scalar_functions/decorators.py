@@ -10,7 +10,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from attrs import evolve
 
 from minidb.kernel.expressions.registry import Body, Function, Types, Volatility, each_overload, register
-from minidb.kernel.guard import gathered
+from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
@@ -46,7 +46,7 @@ def scalar_function_named(*names: str, volatility: Volatility | None = None) -> 
         def for_each_row(returns: SqlType, *columns: Column, rows: int, **given: Any) -> Column:
             arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
             call = partial(body, **given) if given else body
-            return returns.column(gathered(starmap(call, arguments if columns else [()] * rows)))
+            return returns.column(interruptible_list(starmap(call, arguments if columns else [()] * rows)))
 
         for name, (returns, *types) in product(names, each_overload(*map(_sql_type, annotations))):
             run = partial(for_each_row, returns)

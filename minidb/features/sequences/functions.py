@@ -13,7 +13,7 @@ from minidb.features.scalar_functions.decorators import scalar_function_named
 from minidb.features.sequences.sequence import SequenceName, find_sequence, owned_sequences
 from minidb.features.session_functions.names import named_by
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.project import ROW_ORDER_TESTS
+from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS
 from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.expressions.registry import Volatility, column_function
 from minidb.kernel.parser.keywords import quote_identifier

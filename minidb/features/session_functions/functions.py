@@ -6,7 +6,8 @@ from minidb.features.scalar_functions.decorators import Integer, scalar_function
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.context import Context, session_of
 from minidb.kernel.expressions.registry import ANY, Volatility, column_function
-from minidb.kernel.guard import STEP_SECONDS, check_interrupts
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.memory_tracker import STEP_SECONDS
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.text import TEXT
 from minidb.version import VERSION

@@ -9,7 +9,7 @@ from minidb.features.bytea.type import from_escapes, from_hex
 from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.features.strings.functions import check_size
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import check_interrupts, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
 
 
 @scalar_function_named("||")
@@ -69,7 +69,7 @@ def _to_escapes(data: bytes) -> str:
 def _to_base64(data: bytes) -> str:
     """A line break follows every 57 bytes, which is 76 characters."""
     lines = (data[start : start + 57] for start in range(0, len(data), 57))
-    return b"".join(binascii.b2a_base64(line, newline=len(line) == 57) for line in paced(lines)).decode()
+    return b"".join(binascii.b2a_base64(line, newline=len(line) == 57) for line in interruptible(lines)).decode()
 
 
 def _from_base64(text: str) -> bytes:

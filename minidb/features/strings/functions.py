@@ -19,7 +19,8 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.casts import to_text
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.registry import ANY, column_function
-from minidb.kernel.guard import check_interrupts, gathered, paced, require
+from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.memory_tracker import check_room, interruptible_list
 from minidb.kernel.types.collation import OTHER_COLLATORS, Collation, load_icu
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
 from minidb.kernel.types.integers import INTEGER
@@ -41,7 +42,7 @@ def check_size(size: int) -> None:
     """Refuse a value before it is made. On its way into a column it is copied twice."""
     if size > MAX_VALUE_BYTES:
         raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, "requested length too large")
-    require(size * (3 if size < GIANT_VALUE_BYTES else 16))
+    check_room(size * (3 if size < GIANT_VALUE_BYTES else 16))
 
 
 # Lengths
@@ -125,7 +126,7 @@ def simple_upper(text: str) -> str:
     """
     if len(whole := text.upper()) == len(text):
         return whole
-    forms = ((character.upper(), character.title(), character) for character in paced(text))
+    forms = ((character.upper(), character.title(), character) for character in interruptible(text))
     return "".join(min(each, key=len) for each in forms)
 
 
@@ -206,7 +207,7 @@ def format_(*columns: Column, context: Context) -> Column:
         Column(TEXT, column.type.in_session(context.settings).format_all(column), column.nulls) for column in columns
     ]
     rows = zip(*(column.to_list() for column in texts), strict=True)
-    return TEXT.column(gathered(template and _format(template, arguments) for template, *arguments in rows))
+    return TEXT.column(interruptible_list(template and _format(template, arguments) for template, *arguments in rows))
 
 
 def _format(template: str, arguments: list[str | None]) -> str:
@@ -309,7 +310,7 @@ def _register_trim(name: str, method: str) -> None:
 
 def _trim_many(string: AnyStr, unwanted: set[object], method: str) -> AnyStr:
     def leading(items: Iterable[object]) -> int:
-        return sum(1 for _ in takewhile(unwanted.__contains__, paced(items)))
+        return sum(1 for _ in takewhile(unwanted.__contains__, interruptible(items)))
 
     start = 0 if method == "rstrip" else leading(string)
     return string[start : len(string) - (0 if method == "lstrip" else leading(reversed(string)))]
@@ -325,7 +326,7 @@ def split_part(text: str, delimiter: str, number: Integer) -> str:
     """A negative number counts from the end."""
     if number == 0:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "field position must not be zero")
-    require(64 * text.count(delimiter) if delimiter else 0)  # each part is an object
+    check_room(64 * text.count(delimiter) if delimiter else 0)  # each part is an object
     parts = text.split(delimiter) if delimiter else [text]
     return "" if abs(number) > len(parts) else parts[number - 1 if number > 0 else number]
 
@@ -359,7 +360,9 @@ def replace(text: str, old: str, new: str) -> str:
 @scalar_function
 def translate(text: str, old: str, new: str) -> str:
     """A character of `old` with no partner in `new` is deleted. If one is listed twice, the first counts."""
-    return text.translate({ord(old[index]): new[index : index + 1] for index in paced(reversed(range(len(old))))})
+    return text.translate(
+        {ord(old[index]): new[index : index + 1] for index in interruptible(reversed(range(len(old))))}
+    )
 
 
 @scalar_function_named("overlay")

@@ -16,7 +16,8 @@ from minidb.features.scalar_functions.decorators import scalar_function, scalar_
 from minidb.features.strings.functions import lower
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import column_function
-from minidb.kernel.guard import Hold, check_interrupts, gathered, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.memory_tracker import Reservation, interruptible_list
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import Collation
@@ -33,7 +34,7 @@ def like(strings: Column, patterns: Column) -> Column:
     if is_short and patterns.is_constant and not re.search(rb"[_\\]", pattern := patterns.values[0]):
         return Column(BOOLEAN, _has_parts(strings.values, pattern.split(b"%")))
     matcher = lru_cache(256)(lambda pattern: _matcher(pattern.decode(codec)))
-    rows = paced(zip(strings.values.tolist(), patterns.values.tolist(), strict=True), 256)
+    rows = interruptible(zip(strings.values.tolist(), patterns.values.tolist(), strict=True), 256)
     return BOOLEAN.encode([matcher(pattern)(string.decode(codec)) for string, pattern in rows])
 
 
@@ -66,9 +67,13 @@ def _with_one_of_each(texts: Column, patterns: Column, collation: Collation) -> 
         check_interrupts()
         return "\\" + character if (character := stand_in(token[0][-1])) in "%_\\" else character
 
-    plain_texts = gathered("".join(map(stand_in, paced(text.decode()))) for text in texts.values.tolist())
+    plain_texts = interruptible_list(
+        "".join(map(stand_in, interruptible(text.decode()))) for text in texts.values.tolist()
+    )
     written = (patterns[:1] if patterns.is_constant else patterns).values.tolist()
-    plain = TEXT.encode(gathered(re.sub(r"(?s)\\.|[^%_\\]", in_pattern, pattern.decode()) for pattern in written))
+    plain = TEXT.encode(
+        interruptible_list(re.sub(r"(?s)\\.|[^%_\\]", in_pattern, pattern.decode()) for pattern in written)
+    )
     return TEXT.encode(plain_texts), plain.repeat(len(texts)) if patterns.is_constant else plain
 
 
@@ -169,14 +174,14 @@ def _is_like(text: str, parts: list[Part]) -> bool:
 
 def _matcher(pattern: str) -> Callable[[str], bool]:
     unfinished = (len(pattern) - len(pattern.rstrip("\\"))) % 2
-    tokens = gathered(token[0] for token in re.finditer(r"(?s)\\.|[%_]|[^\\%_]+", pattern))
+    tokens = interruptible_list(token[0] for token in re.finditer(r"(?s)\\.|[%_]|[^\\%_]+", pattern))
     if unfinished:  # an error only for text that reaches the backslash: by a character to spare, or by `%_`
         wildcards = "".join(takewhile({"%", "_"}.__contains__, reversed(tokens)))
         tokens += ["%"] if "_%" in wildcards else ["_", "%"]
-    _working = Hold(200 * len(tokens))
+    _working = Reservation(200 * len(tokens))
     parts, length = [], 0
     literals: list[tuple[int, str]] = []
-    for token in paced([*tokens, "%"]):
+    for token in interruptible([*tokens, "%"]):
         if token == "%":
             parts.append(Part(length, literals))
             length, literals = 0, []

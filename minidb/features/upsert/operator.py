@@ -16,13 +16,14 @@ from attrs import frozen
 from minidb.kernel.catalog.index import Index, has_null
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.batches.operators import passing
 from minidb.kernel.executor.constraints import first_bad_row, raise_first
-from minidb.kernel.executor.filter import passing
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.system_columns import with_system_columns
 from minidb.kernel.executor.writing import Writer
 from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.row_locks import check_seen, lock_rows
 from minidb.kernel.transactions.locks import RowLock
@@ -66,7 +67,7 @@ class Upsert(Operator):
         """Yield the tuple ids of the new versions. It takes several steps only if some updates change keys."""
         start, step = 0, len(rows)
         while start < len(rows):
-            context.check_interrupts()
+            check_interrupts()
             part = rows[start : start + step]
             existing, written = writer.transaction.wait_for_locks(partial(self._find_or_insert, part, writer, context))
             conflicts = np.flatnonzero(existing != NO_TUPLE)

@@ -18,7 +18,7 @@ from minidb.features.numeric import functions as numerics
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.windows.calls import Edge, Layout, Over, Stretches
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import check_interrupts, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, FloatType
 from minidb.kernel.types.integers import IntegerType
@@ -32,7 +32,7 @@ def runs(keys: Sequence[Column], begins: Array) -> Stretches:
     Stretches(starts=array([0, 0, 2, 3, 3]), ends=array([2, 2, 3, 5, 5]))
     """
     begins = begins.copy()
-    for word in (word for key in keys for word in paced(normalized_key(key), 1)):
+    for word in (word for key in keys for word in interruptible(normalized_key(key), 1)):
         begins[1:] |= word[1:] != word[:-1]
     check_interrupts()
     borders = np.append(np.flatnonzero(begins), len(begins))

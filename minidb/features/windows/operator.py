@@ -20,7 +20,8 @@ from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import InputColumn
 from minidb.kernel.expressions.registry import Aggregate, Groups
-from minidb.kernel.guard import Hold, check_interrupts
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.types.batch import ONE_ROW, Batch, Beside, Columns, combine
 from minidb.kernel.types.collated import uncollated
 from minidb.kernel.types.column import Array, Column
@@ -41,7 +42,7 @@ class WindowAgg(Operator):
             if not any(offset.arguments or isinstance(offset, InputColumn) for offset in over.offsets):
                 _offsets(over, ONE_ROW, context)
         if batch := self.child.collect(context):
-            _working = Hold(len(batch) * (WORKING_BYTES * len(windows) + 16 * len(self.calls)))
+            _working = Reservation(len(batch) * (WORKING_BYTES * len(windows) + 16 * len(self.calls)))
             layouts = {over: _lay_out(over, batch, context) for over in windows}
             results = [_evaluate(call, layouts[call.over], batch, context) for call in self.calls]
             yield from Beside(batch, Columns(results, len(batch))).split()
@@ -70,7 +71,7 @@ def _lay_out(over: Over, batch: Batch, context: Context) -> Layout:
 
 
 def _evaluate(call: WindowCall, layout: Layout, batch: Batch, context: Context) -> Column:
-    context.check_interrupts()
+    check_interrupts()
     function = call.function
     if not isinstance(function, Aggregate):
         return function.body(layout, *(item.evaluate(batch, context) for item in call.inputs))
@@ -96,7 +97,7 @@ def _row_states(call: WindowCall, function: Aggregate, batch: Batch, context: Co
 
 def _frame_states(function: Aggregate, states: Batch, frames: Stretches, context: Context) -> Batch:
     """For each frame, its rows' states merged."""
-    context.check_interrupts()
+    check_interrupts()
     is_new = (np.diff(frames.starts, prepend=-1) != 0) | (np.diff(frames.ends, prepend=-1) != 0)
     starts, ends = distinct = Stretches(frames.starts[is_new], frames.ends[is_new])
     if distinct.sizes.sum() <= 2 * len(states) + FEW_ROWS:  # whole partitions always come this way

@@ -19,7 +19,7 @@ from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
 from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.parser import ast
 from minidb.kernel.types.names import BUILT_IN_TYPES, find_type
 
@@ -45,7 +45,7 @@ def bind_function(name: str, arguments: list[Expression]) -> Expression:
     if len(arguments) == 1 and any(sql_type.short_name == name for sql_type in BUILT_IN_TYPES):
         return coerce(arguments[0], find_type(name), explicit=True)
     if name not in SPECIAL_FORMS and name not in OVERLOADS:
-        load_extensions()
+        load_offered()
     form = SPECIAL_FORMS.get(name)
     if form and _accepts(form, len(arguments)):
         return form(*arguments)

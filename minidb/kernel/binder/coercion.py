@@ -19,7 +19,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.casts import CastRoute, find_cast, find_value_cast
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import ANY, Coercion, Function, find_overload
-from minidb.kernel.guard import STEP_BYTES
+from minidb.kernel.memory_tracker import STEP_BYTES
 from minidb.kernel.types.base import NeedsSessionError, SqlType
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.names import PREFERRED

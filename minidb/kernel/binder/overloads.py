@@ -26,7 +26,7 @@ from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.functions.integers import INTEGERS
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.expressions.registry import OVERLOADS, Aggregate, Function, Signature, TableFunction
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.planner.collations import derive, required_collation
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import DEFAULT
@@ -68,7 +68,7 @@ def call(name: str, *arguments: Expression) -> Expression:
     try:
         function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
     except SqlError:  # a module that is loaded on demand may have the overload
-        load_extensions()
+        load_offered()
         function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
     for hook in CALL_HOOKS:
         replacement = hook(function, arguments)

@@ -23,7 +23,7 @@ from minidb.kernel.binder.lifting import define, lift_sets
 from minidb.kernel.binder.scope import Named, Scope, Source, aliased, system_columns, table_columns
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.parser import ast

@@ -22,7 +22,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, Expression, InputColumn
 from minidb.kernel.expressions.registry import Coercion
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.literal_rows import spelled_out
 from minidb.kernel.planner import logical

@@ -25,7 +25,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from attrs import field, frozen
 
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.btree import NO_IDS, BTree, Key, array_of_one
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys, sorting_order

@@ -13,7 +13,7 @@ from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import NO_SCHEMA, PUBLIC, Address, CatalogObject, Schema
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 
 PG_CATALOG = "pg_catalog"
 INFORMATION_SCHEMA = "information_schema"
@@ -58,7 +58,7 @@ class Namespace:
             if address := self.catalog.addresses.get((Relation.name_space, candidate, name)):
                 return address
             if _is_system_name(candidate, name):
-                load_extensions()
+                load_offered()
                 for relation in SYSTEM_RELATIONS.values():
                     if (relation.schema, relation.name) == (candidate, name):
                         return relation.address

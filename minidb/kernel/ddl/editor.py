@@ -25,6 +25,7 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.state import SessionState
@@ -151,7 +152,7 @@ class Editor:
         self.save(self.catalog.with_object(new))
 
     def save(self, catalog: Catalog) -> None:
-        self.context.check_interrupts()
+        check_interrupts()
         self._versions.save(catalog, self.context.snapshot, self.transaction, self._first_command_id)
         self.context = self._new_context()
 

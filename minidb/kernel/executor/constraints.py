@@ -18,6 +18,7 @@ from minidb.kernel.catalog.index import Index, first_values
 from minidb.kernel.catalog.table import RowConstraint, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.batch import Batch, Row, RowBatch, in_session
 from minidb.kernel.types.column import Array
 
@@ -55,7 +56,7 @@ def index_rows(table: Table, new_ids: Mapping[Index, Array], context: Context) -
     """Add new versions to indexes, and fail if one of them has a duplicate key."""
     violations = []
     for index, ids in new_ids.items():
-        context.check_interrupts()
+        check_interrupts()
         rows = table.heap.page_table.rows(ids)
         duplicate = index.add(index.key_columns(rows), ids, context.transaction)
         if duplicate is not None:

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
+from minidb.kernel.executor.batches.subqueries import SubPlan
 from minidb.kernel.executor.operator import Context, Measurement, Observations, Operator
-from minidb.kernel.executor.subplan import SubPlan
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.types.batch import Batch
 

@@ -26,8 +26,9 @@ from attrs import evolve, frozen
 
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.executor.operator import Context, Operator, RowMark
 from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.page import GONE
 from minidb.kernel.storage.row_locks import lock_rows
 from minidb.kernel.transactions.locks import BlockedError, RowLock
@@ -43,7 +44,7 @@ class LockedTable(NamedTuple):
     expression: Expression
     """It gives the tuple id of the table's version in each input row."""
     table: Table
-    row_mark: Slot
+    row_mark: RowMark
     mode: RowLock
     if_held: Literal["wait", "nowait", "skip locked"] = "wait"
 
@@ -61,7 +62,7 @@ class LockRows(Operator):
         rechecked: dict[Versions, deque[Batch]] = {}
         for whole in self.child.batches(context):
             for batch in whole.split(1) if self.one_by_one else [whole]:
-                context.check_interrupts()
+                check_interrupts()
                 found = self._tuple_ids(batch, context)
                 newest = self._lock(found, context)
                 if (newest == found).all():
@@ -97,7 +98,7 @@ class LockRows(Operator):
             return
         only = {locked.row_mark: np.unique([ids[at] for ids in wanted]) for at, locked in enumerate(self.tables)}
         rechecked.update((ids, deque()) for ids in wanted)
-        for rows in self.child.lasting_batches(evolve(context, recheck={**context.recheck, **only})):
+        for rows in self.child.materialized_batches(evolve(context, recheck={**context.recheck, **only})):
             for row, ids in enumerate(map(tuple, self._tuple_ids(rows, context).tolist())):
                 if ids in wanted:
                     rechecked[ids].append(rows[row : row + 1])

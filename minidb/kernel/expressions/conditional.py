@@ -16,7 +16,7 @@ from attrs import frozen
 
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
@@ -140,7 +140,7 @@ class InConstants(Expression):
         return np.isin(values, candidates)
 
     def __str__(self) -> str:
-        return f"({self.arguments[0]} IN ({', '.join(map(str, paced(self.candidates)))}))"
+        return f"({self.arguments[0]} IN ({', '.join(map(str, interruptible(self.candidates)))}))"
 
 
 @frozen(slots=False)

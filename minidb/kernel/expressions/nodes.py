@@ -34,7 +34,7 @@ from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.limits import check_size
 from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, Function, Volatility
 from minidb.kernel.expressions.runs import in_runs, skipping_nulls
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collated import relabelled

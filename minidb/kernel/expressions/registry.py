@@ -27,7 +27,7 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.expressions.context import Context
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.text import UnknownType
@@ -180,7 +180,7 @@ def register(signature: Signature) -> None:
 
 def find_overload(name: str, parameters: tuple[SqlType, ...]) -> Signature:
     if all(overload.parameters != parameters for overload in OVERLOADS.get(name, ())):
-        load_extensions()
+        load_offered()
     return next(overload for overload in OVERLOADS[name] if overload.parameters == parameters)
 
 

@@ -15,7 +15,8 @@ from functools import reduce
 
 import numpy as np
 
-from minidb.kernel.guard import STEP_BYTES, Hold, check_interrupts
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.memory_tracker import STEP_BYTES, Reservation
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Column, concatenate, even_runs
@@ -52,17 +53,17 @@ def in_runs(function: Callable[..., Column], *columns: Column) -> Column:
         return function(*columns)
     if len(columns[0]) <= MOST_ROWS and all(column.is_packed for column in columns):
         result = function(*columns)
-        return result if result.is_packed else _counted(result, Hold(result.size))
-    pieces, hold = [], Hold()
+        return result if result.is_packed else _counted(result, Reservation(result.size))
+    pieces, reservation = [], Reservation()
     for run in even_runs(columns, MOST_ROWS):
         pieces.append(function(*(column[run] for column in columns)))
-        hold.add(pieces[-1].size)
+        reservation.add(pieces[-1].size)
         check_interrupts()
-    return _counted(concatenate(pieces) if len(pieces) > 1 else pieces[0], hold)
+    return _counted(concatenate(pieces) if len(pieces) > 1 else pieces[0], reservation)
 
 
-def _counted(result: Column, hold: Hold) -> Column:
+def _counted(result: Column, reservation: Reservation) -> Column:
     """A large result goes on counting against the statement's memory until its array is freed."""
-    if hold.size >= STEP_BYTES:
-        weakref.finalize(result.values, hold.resize, 0).atexit = False
+    if reservation.size >= STEP_BYTES:
+        weakref.finalize(result.values, reservation.resize, 0).atexit = False
     return result

@@ -14,7 +14,7 @@ from typing import Any, Self
 from attrs import evolve, fields
 
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 
 
 class Tree:

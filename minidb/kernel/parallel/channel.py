@@ -39,21 +39,21 @@ class Pages(NamedTuple):
 
 
 class Tuples(NamedTuple):
-    """To the leader: the ring's next slot holds this many tuples."""
+    """To the leader: the ring's next buffer holds this many tuples."""
 
     layout: Layout
     length: int
 
 
 class Fragment(NamedTuple):
-    """To the leader: the ring's next slot holds a piece of a batch that had to be serialised."""
+    """To the leader: the ring's next buffer holds a piece of a batch that had to be serialised."""
 
     size: int
     is_last: bool
 
 
 class Release(NamedTuple):
-    """To a worker: I have finished with your oldest slot."""
+    """To a worker: I have finished with your oldest buffer."""
 
 
 class Holding(NamedTuple):
@@ -89,7 +89,7 @@ class Channel:
         self._poller.register(connection, select.POLLIN)
 
     def post(self, message: Message) -> None:
-        """Keep a message for the next `flush`. Waking the other process costs about as much as filling a slot."""
+        """Keep a message for the next `flush`. Waking the other process costs about as much as filling a buffer."""
         self.unsent.append(message)
 
     def flush(self) -> None:

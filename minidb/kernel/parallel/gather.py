@@ -1,6 +1,6 @@
 """Gather: run the plan below in several processes, and pass on their rows as they come.
 
-Reading comes first, because a worker with a full ring stands idle. Only when no slot is filled does the leader
+Reading comes first, because a worker with a full ring stands idle. Only when no buffer is filled does the leader
 scan a page itself.
 """
 
@@ -10,7 +10,7 @@ from itertools import islice
 from attrs import frozen
 
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.parallel.crew import working_crew
+from minidb.kernel.parallel.leader import working_crew
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.types.batch import Batch
 
@@ -35,7 +35,7 @@ class Gather(Operator):
                 if ready := [member for member in crew.members if member.filled]:
                     for member in ready:
                         while member.filled:
-                            yield from member.read_slot()
+                            yield from member.read_buffer()
                 elif batch := next(own, None):
                     yield batch
                 elif not any(member.filled for member in crew.members):

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
+from minidb.kernel.executor.batches.sort import SortKey, whole_keys
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.executor.ordering import SortKey, whole_keys
-from minidb.kernel.parallel.crew import working_crew
 from minidb.kernel.parallel.gather import Gather
+from minidb.kernel.parallel.leader import working_crew
 from minidb.kernel.types.batch import Batch, combine
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 class Activity(IntEnum):
     STARTING = auto()  # the leader hands out the plan, and a worker has yet to get it
     WORKING = auto()  # running the plan below the Gather
-    FILLING = auto()  # one slot of the ring
+    FILLING = auto()  # one buffer of the ring
     DRAINING = auto()  # the operators above the Gather, and the client, have a worker's rows
     WAITING_FOR_ROOM = auto()
     WAITING_FOR_PAGES = auto()
@@ -33,4 +33,4 @@ class Recording(NamedTuple):
     title: str
     leader: Timeline
     workers: list[tuple[Timeline, list[float]]]
-    """Each with the times at which the leader released its slots."""
+    """Each with the times at which the leader released its buffers."""

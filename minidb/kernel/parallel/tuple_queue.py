@@ -1,4 +1,4 @@
-"""The tuple queue: a ring of slots in shared memory, which one worker fills and its leader drains (idea 1).
+"""The tuple queue: a ring of buffers in shared memory, which one worker fills and its leader drains (idea 1).
 
 The obvious way to send rows is to build them in an array and then copy that array into the ring. But tuples in a
 heap page already are the bytes to send. So the ring offers its space, and the tuples move there straight from the
@@ -20,21 +20,21 @@ from minidb.kernel.storage.tuples import Layout, TupleBatch
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Array
 
-SLOTS = 8
-SLOT_BYTES = 512 * 1024
-RING_BYTES = SLOTS * SLOT_BYTES
+BUFFERS = 8
+BUFFER_BYTES = 512 * 1024
+RING_BYTES = BUFFERS * BUFFER_BYTES
 
 
 class Sender:
     """The worker's end."""
 
     def __init__(self, ring: Array, channel: Channel, zero_copy: bool, wait: Callable[[], None]) -> None:
-        self.free_slots = SLOTS
+        self.free_buffers = BUFFERS
         self.bytes_sent = 0
         self.bytes_copied = 0
         """Of the bytes sent, those that were put together somewhere else first."""
         self.timeline = Timeline()
-        self._slots = cycle(ring.reshape(SLOTS, SLOT_BYTES))
+        self._buffers = cycle(ring.reshape(BUFFERS, BUFFER_BYTES))
         self._channel = channel
         self._zero_copy = zero_copy
         self._wait = wait
@@ -43,10 +43,10 @@ class Sender:
         layout = batch.layout if isinstance(batch, TupleBatch) else Layout.of(batch)
         # A page's references point at shared memory, but a computed long value exists only in this process.
         has_private_values = layout.has_references and not isinstance(batch, TupleBatch)
-        if has_private_values or layout.dtype.itemsize > SLOT_BYTES:
+        if has_private_values or layout.dtype.itemsize > BUFFER_BYTES:
             self._send_in_fragments(batch)
             return
-        for part in batch.split(SLOT_BYTES // layout.dtype.itemsize):
+        for part in batch.split(BUFFER_BYTES // layout.dtype.itemsize):
             space = self._reserve(len(part) * layout.dtype.itemsize)
             if isinstance(part, TupleBatch):
                 self._write_tuples(part, space)
@@ -69,27 +69,27 @@ class Sender:
         """The slow road, which takes a tuple of any size."""
         data = np.frombuffer(pickle.dumps(Columns(batch.columns, len(batch))), np.uint8)
         self.bytes_copied += len(data)
-        for start in range(0, len(data), SLOT_BYTES):
-            piece = data[start : start + SLOT_BYTES]
+        for start in range(0, len(data), BUFFER_BYTES):
+            piece = data[start : start + BUFFER_BYTES]
             self._reserve(len(piece))[:] = piece
-            self._announce(Fragment(len(piece), is_last=start + SLOT_BYTES >= len(data)))
+            self._announce(Fragment(len(piece), is_last=start + BUFFER_BYTES >= len(data)))
 
     def _reserve(self, size: int) -> Array:
         # In the zero-copy lab, students write the rest of this block.
-        while not self.free_slots:
+        while not self.free_buffers:
             self.timeline.mark(Activity.WAITING_FOR_ROOM)
             self._channel.flush()
             self._wait()
         self.timeline.mark(Activity.FILLING)
-        self.free_slots -= 1
+        self.free_buffers -= 1
         self.bytes_sent += size
-        slot: Array = next(self._slots)
-        return slot[:size]
+        buffer: Array = next(self._buffers)
+        return buffer[:size]
 
     def _announce(self, filled: Tuples | Fragment) -> None:
         """The leader is woken for half a ring at a time, and drains that half while we fill the other."""
         self._channel.post(filled)
-        if len(self._channel.unsent) >= SLOTS // 2:
+        if len(self._channel.unsent) >= BUFFERS // 2:
             self._channel.flush()
         self.timeline.mark(Activity.WORKING)
 
@@ -98,19 +98,19 @@ class Receiver:
     """The leader's end."""
 
     def __init__(self, ring: Array, memory: SharedMemory) -> None:
-        self._slots = cycle(ring.reshape(SLOTS, SLOT_BYTES))
-        self._slot = ring[:0]
+        self._buffers = cycle(ring.reshape(BUFFERS, BUFFER_BYTES))
+        self._buffer = ring[:0]
         self._memory = memory
         self._fragments = bytearray()
 
     def read(self, message: Tuples | Fragment) -> Batch | None:
-        """The batch in the next slot, which is valid until the slot is released. None if it is not complete yet."""
+        """The batch in the next buffer, which is valid until the buffer is released. None if it is not complete yet."""
         # In the zero-copy lab, students write the rest of this block.
-        self._slot = next(self._slots)
+        self._buffer = next(self._buffers)
         if isinstance(message, Tuples):
             dtype = message.layout.dtype
-            return TupleBatch(message.layout, self._slot[: message.length * dtype.itemsize].view(dtype), self._memory)
-        self._fragments += self._slot[: message.size].data
+            return TupleBatch(message.layout, self._buffer[: message.length * dtype.itemsize].view(dtype), self._memory)
+        self._fragments += self._buffer[: message.size].data
         if not message.is_last:
             return None
         batch: Batch = pickle.loads(self._fragments)
@@ -118,5 +118,5 @@ class Receiver:
         return batch
 
     def spoil(self) -> None:
-        """Overwrite the slot just read, so that a test notices whoever still looks at its batch."""
-        self._slot[:] = 0x5A
+        """Overwrite the buffer just read, so that a test notices whoever still looks at its batch."""
+        self._buffer[:] = 0x5A

@@ -18,7 +18,8 @@ from minidb.kernel import on_demand
 from minidb.kernel.errors import as_sql_error
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.limits import allow_deep_recursion
-from minidb.kernel.guard import STEP_BYTES, Guard
+from minidb.kernel.interrupts import checking
+from minidb.kernel.memory_tracker import STEP_BYTES, MemoryTracker
 from minidb.kernel.parallel.channel import Channel, Done, Holding, NeedPages, Pages, Release, Stop, Task
 from minidb.kernel.parallel.timeline import Activity
 from minidb.kernel.parallel.tuple_queue import RING_BYTES, Sender
@@ -38,18 +39,16 @@ class Job:
         self._channel = channel
         self._memory = memory
         self._granted: deque[Pages] = deque()
-        self._guard = Guard(self._catch_up, task.settings.max_query_memory)
+        self._tracker = MemoryTracker(task.settings.max_query_memory)
         self._reported_bytes = 0
         ring = memory.view(task.ring_address, RING_BYTES)
         self._sender = Sender(ring, channel, task.settings.enable_zero_copy, wait=self._listen)
 
     def run(self) -> Done:
         task, sender, error = self._task, self._sender, None
-        context = Context(
-            task.snapshot, task.settings, task.transaction_start, self._memory, self._catch_up, pages=self._pages()
-        )
+        context = Context(task.snapshot, task.settings, task.transaction_start, self._memory, pages=self._pages())
         try:
-            with self._guard:
+            with checking(self._catch_up), self._tracker:
                 for batch in task.plan.batches(context):
                     sender.send(batch)
         except _Stopped:
@@ -73,8 +72,8 @@ class Job:
             yield from (Page.attach(self._memory, place) for place in places)
 
     def _catch_up(self) -> None:
-        if abs(self._guard.held - self._reported_bytes) >= STEP_BYTES:
-            self._reported_bytes = self._guard.held
+        if abs(self._tracker.reserved - self._reported_bytes) >= STEP_BYTES:
+            self._reported_bytes = self._tracker.reserved
             self._channel.send(Holding(self._reported_bytes))
         while self._channel.has_message():
             self._listen()
@@ -83,7 +82,7 @@ class Job:
         for message in self._channel.receive():
             match message:
                 case Release():
-                    self._sender.free_slots += 1
+                    self._sender.free_buffers += 1
                 case Pages():
                     self._granted.append(message)
                 case Stop():

@@ -24,7 +24,7 @@ import sly
 from sly.lex import Token
 
 from minidb.kernel.errors import Span, SqlError, SqlState
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.lalr import LIST_RULES, Tables

@@ -11,7 +11,7 @@ The lexer reads them with the same function, `read_enclosed`, so the lexer and t
 import re
 from typing import NamedTuple
 
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 
 WHITE_SPACE = " \t\n\r\f"
 WORD_START = r"(?:[A-Za-z_]|[^\x00-\x7f])"

@@ -12,7 +12,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from minidb.kernel.guard import trim_heap
+from minidb.kernel.memory_tracker import trim_heap
 from minidb.kernel.parser.lalr import Tables, build_tables
 from minidb.kernel.parser.rules import Grammar
 

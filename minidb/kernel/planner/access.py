@@ -19,7 +19,7 @@ from attrs import frozen
 
 from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.catalog.index import Index, IndexKey
-from minidb.kernel.executor.index_scan import Bound, IndexScan
+from minidb.kernel.executor.batches.scans import Bound, IndexScan
 from minidb.kernel.expressions.conditional import InConstants
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.planner.collations import Collator

@@ -22,9 +22,9 @@ import numpy as np
 from attrs import Factory, frozen
 
 from minidb.kernel.errors import SqlError
-from minidb.kernel.executor.filter import passing
-from minidb.kernel.executor.grouping import group_rows
-from minidb.kernel.executor.operator import Context, Slot
+from minidb.kernel.executor.batches.hashing import group_rows
+from minidb.kernel.executor.batches.operators import passing
+from minidb.kernel.executor.operator import Context, TableParameter
 from minidb.kernel.expressions.conditional import InConstants, Logical
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.planner import logical
@@ -94,8 +94,8 @@ class Estimator:
     def __init__(self, root: Plan, context: Context) -> None:
         self.settings = context.settings
         self.collator = Collator.of(context)
-        self.slots: dict[Slot, Plan] = {}
-        """For each slot, a plan that gives about as many rows as the slot will hold."""
+        self.table_parameters: dict[TableParameter, Plan] = {}
+        """For each table parameter, a plan that gives about as many rows as the table parameter will hold."""
         self._root = root
         self._context = context
         self._rows: dict[Plan, float] = {}
@@ -104,7 +104,7 @@ class Estimator:
     def rows(self, plan: Plan) -> float:
         """Estimate how many rows a plan gives. The answer is at least 1."""
         if plan not in self._rows:
-            self._rows[plan] = GUESSED_ROWS  # this ends the recursion, if a slot's estimate leads back to this plan
+            self._rows[plan] = GUESSED_ROWS  # this ends the recursion, if an estimate leads back to this plan
             self._rows[plan] = max(estimate_rows(plan, self), 1)
         return self._rows[plan]
 
@@ -133,7 +133,7 @@ class Estimator:
         by_tables: dict[frozenset[Plan], list[float]] = {}
         for condition in conditions:
             origins = map(self._origins.get, variables_in(equated(condition) or ()))
-            scans = frozenset(origin for origin in origins if isinstance(origin, Scan | logical.SlotScan))
+            scans = frozenset(origin for origin in origins if isinstance(origin, Scan | logical.ParameterScan))
             by_tables.setdefault(scans, []).append(self._rule_of_thumb(condition))
 
         result = 1.0
@@ -212,8 +212,8 @@ def estimate_rows(plan: Plan, estimator: Estimator) -> float:
             return heap.version_count * len(estimator.sample(plan)) / max(len(statistics_of(heap).sample), 1)
         case logical.Values():
             return plan.row_count
-        case logical.SlotScan() if plan.slot in estimator.slots:
-            return estimator.rows(estimator.slots[plan.slot])
+        case logical.ParameterScan() if plan.table_parameter in estimator.table_parameters:
+            return estimator.rows(estimator.table_parameters[plan.table_parameter])
         case logical.Filter(child=Scan() as scan):
             return estimator.rows(scan) * estimator.scan_selectivity(scan, plan.conditions)
         case logical.Filter():

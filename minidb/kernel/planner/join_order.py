@@ -20,10 +20,9 @@ from heapq import nsmallest
 from math import prod
 from typing import NamedTuple
 
-from minidb.kernel.executor.joins.hash_join import HashJoin
-from minidb.kernel.executor.joins.join import Join, JoinKind
+from minidb.kernel.executor.batches.joins import HashJoin, Join, JoinKind
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.planner import access, logical
 from minidb.kernel.planner.access import DISABLED, IndexPath, TableRead
 from minidb.kernel.planner.conditions import avoids, equated, is_correlated, is_volatile

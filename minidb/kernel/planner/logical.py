@@ -25,9 +25,9 @@ from typing import ClassVar, NamedTuple, Self
 from attrs import Factory, evolve, field, frozen
 
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.lock_rows import LockedTable
-from minidb.kernel.executor.operator import Slot
+from minidb.kernel.executor.operator import RowMark, TableParameter
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.expressions.conditional import Subject, WithSubject
@@ -186,13 +186,13 @@ class Scan(Source):
 
     table: Table
     alias: str | None = None
-    row_mark: Slot | None = None
+    row_mark: RowMark | None = None
     """This names the scan, so that LockRows can make it read just one version again."""
 
     def with_system_columns(self) -> Scan:
         if self.row_mark:
             return self
-        return evolve(self, columns=self.columns + system_variables(), row_mark=Slot(self.title))
+        return evolve(self, columns=self.columns + system_variables(), row_mark=RowMark(self.title))
 
     def locked(self, mode: RowLock) -> LockedTable:
         assert self.row_mark is not None
@@ -242,10 +242,10 @@ ONE_ROW = Values((), ((),))
 
 
 @frozen(eq=False, slots=False)
-class SlotScan(Source):
-    """The rows that a node higher in the plan has put in a slot, such as those of a WITH query."""
+class ParameterScan(Source):
+    """The rows that a node higher in the plan has put in a table parameter, such as those of a WITH query."""
 
-    slot: Slot
+    table_parameter: TableParameter
 
 
 @frozen(eq=False, slots=False)

@@ -17,14 +17,13 @@ from collections.abc import Callable
 
 from attrs import evolve
 
-from minidb.kernel.executor.aggregate import HashAggregate, Stage
-from minidb.kernel.executor.filter import Filter
-from minidb.kernel.executor.joins.join import Join
+from minidb.kernel.executor.batches.aggregate import HashAggregate, Stage
+from minidb.kernel.executor.batches.joins import Join
+from minidb.kernel.executor.batches.operators import Filter, Project
+from minidb.kernel.executor.batches.project_set import ProjectSet
+from minidb.kernel.executor.batches.scans import ParallelSeqScan, SeqScan
+from minidb.kernel.executor.batches.sort import Sort
 from minidb.kernel.executor.operator import Operator
-from minidb.kernel.executor.project import Project
-from minidb.kernel.executor.project_set import ProjectSet
-from minidb.kernel.executor.scan import ParallelSeqScan, SeqScan
-from minidb.kernel.executor.sort import Sort
 from minidb.kernel.expressions.nodes import FunctionCall
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parallel.gather import Gather

@@ -18,20 +18,15 @@ from typing import NamedTuple, TypeVar
 from attrs import Factory, evolve, frozen
 
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.executor import subplan
-from minidb.kernel.executor.aggregate import HashAggregate
-from minidb.kernel.executor.filter import Filter
-from minidb.kernel.executor.joins.index_join import IndexJoin
-from minidb.kernel.executor.joins.nested_loop import NestedLoop
-from minidb.kernel.executor.limit import Limit
+from minidb.kernel.executor.batches import subqueries
+from minidb.kernel.executor.batches.aggregate import HashAggregate
+from minidb.kernel.executor.batches.joins import IndexJoin, NestedLoop
+from minidb.kernel.executor.batches.operators import Filter, Limit, Project, Values
+from minidb.kernel.executor.batches.project_set import ProjectSet
+from minidb.kernel.executor.batches.scans import ParameterScan, SeqScan
+from minidb.kernel.executor.batches.sort import Sort, SortKey
 from minidb.kernel.executor.lock_rows import LockRows
-from minidb.kernel.executor.operator import Context, Operator, Slot
-from minidb.kernel.executor.ordering import SortKey
-from minidb.kernel.executor.project import Project
-from minidb.kernel.executor.project_set import ProjectSet
-from minidb.kernel.executor.scan import SeqScan
-from minidb.kernel.executor.sort import Sort
-from minidb.kernel.executor.values import Values
+from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
@@ -132,8 +127,8 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
             child, inputs = planner.choose(plan.child)
             functions = planner.calls(plan.calls, TableCall, inputs, plan.child)
             return Planned(ProjectSet(child, functions), inputs + logical.variables(plan.calls))
-        case logical.SlotScan():
-            return Planned(subplan.SlotScan(plan.slot), plan.outputs)
+        case logical.ParameterScan():
+            return Planned(ParameterScan(plan.table_parameter), plan.outputs)
         case logical.LockRows():
             child, inputs = planner.choose(plan.child)
             planner.relations.locked.extend(locked.table for locked in plan.tables)
@@ -347,35 +342,37 @@ def _types(expressions: Iterable[Expression]) -> tuple[SqlType, ...]:
 
 
 @singledispatch
-def make_subplan(subquery: Subquery, below: Plan, planner: Planner) -> subplan.SubPlan:
+def make_subplan(subquery: Subquery, below: Plan, planner: Planner) -> subqueries.SubPlan:
     """Extension point: plan a subquery that is evaluated for the rows of `below`."""
     plan = subquery.plan
     if subquery.kind is SubqueryKind.EXISTS:
         plan = logical.Limit(plan, Constant(BIGINT, 1))
     elif subquery.kind is SubqueryKind.SCALAR:
         plan = logical.Limit(plan, Constant(BIGINT, 2))  # a second row is an error, so it must be looked for
-    return subplan_of(subquery, plan, plan.outputs, Slot("one case"), planner)
+    return subplan_of(subquery, plan, plan.outputs, TableParameter("one case"), planner)
 
 
 def subplan_of(
-    subquery: Subquery, plan: Plan, results: tuple[Variable, ...], slot: Slot, planner: Planner
-) -> subplan.SubPlan:
-    """Make the expression that runs `plan`, which reads the outer values from `slot` and gives `results`."""
+    subquery: Subquery, plan: Plan, results: tuple[Variable, ...], table_parameter: TableParameter, planner: Planner
+) -> subqueries.SubPlan:
+    """Make the expression that runs `plan`, which reads the outer values from `table_parameter` and gives `results`."""
     number = next(planner.subplan_numbers)
     outer = {
-        parameter: subplan.OuterValue(parameter.type, slot, position, parameter.name)
+        parameter: subqueries.OuterValue(parameter.type, table_parameter, position, parameter.name)
         for position, parameter in enumerate(subquery.parameters)
     }
     operator = evolve(planner, outer=outer).whole_query(plan)
     is_volatile = subquery.plan_volatility >= Volatility.VOLATILE
-    slots_read = tuple(node.slot for node in plan.walk_with_subqueries() if isinstance(node, logical.SlotScan))
-    fields = subquery.type, operator, number, slot, len(subquery.operands), is_volatile, slots_read
+    parameters_read = tuple(
+        node.table_parameter for node in plan.walk_with_subqueries() if isinstance(node, logical.ParameterScan)
+    )
+    fields = subquery.type, operator, number, table_parameter, len(subquery.operands), is_volatile, parameters_read
 
     if subquery.kind is SubqueryKind.EXISTS:
-        return subplan.ExistsPlan(*fields, arguments=subquery.arguments, span=subquery.span)
+        return subqueries.ExistsPlan(*fields, arguments=subquery.arguments, span=subquery.span)
     if subquery.test is None:
-        return subplan.ScalarPlan(*fields, arguments=subquery.arguments, span=subquery.span)
+        return subqueries.ScalarPlan(*fields, arguments=subquery.arguments, span=subquery.span)
     test = by_position(planner.collator.apply(subquery.test), subquery.operands + results)
     equalities = conjuncts(test) if subquery.kind is SubqueryKind.IN else []
     key_types = _types(equality.arguments[0] for equality in equalities)
-    return subplan.AnyPlan(*fields, test, key_types, arguments=subquery.arguments)
+    return subqueries.AnyPlan(*fields, test, key_types, arguments=subquery.arguments)

@@ -21,7 +21,8 @@ from minidb.kernel.binder.parameters import Parameters
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.guard import Guard
+from minidb.kernel.interrupts import CURRENT_CHECK
+from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.session.access import Access
 from minidb.kernel.session.plan_cache import Plan, Prepared
@@ -44,15 +45,17 @@ class Work:
         self.block = block
         self.state = state = block.state
         state.restart_timeout()
-        self._guard = Guard(state.interrupts.check, state.settings.max_query_memory, state.database.memory.charge)
+        self._memory_tracker = MemoryTracker(state.settings.max_query_memory, state.database.memory.charge)
         self._snapshots: list[Snapshot] = []
 
     def __enter__(self) -> Self:
-        self._guard.__enter__()
+        self._previous_check = CURRENT_CHECK.set(self.state.interrupts.check)
+        self._memory_tracker.__enter__()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._guard.__exit__(kind, error, traceback)
+        self._memory_tracker.__exit__(kind, error, traceback)
+        CURRENT_CHECK.reset(self._previous_check)
         if self._snapshots:
             self.release(self._take_snapshots())
         if error and isinstance(error, Exception | KeyboardInterrupt):
@@ -113,7 +116,6 @@ class Execution(Work):
             state.settings,
             transaction.start_time,
             state.database.memory,
-            state.interrupts.check,
             transaction,
             names,
             Access(state, names),

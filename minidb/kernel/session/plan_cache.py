@@ -23,7 +23,7 @@ from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.rows.expressions import compile_all
 from minidb.kernel.executor.rows.planning import with_row_executor
 from minidb.kernel.expressions.nodes import Cast
-from minidb.kernel.on_demand import change_count
+from minidb.kernel.on_demand import registry_version
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.physical import choose_operators, optimize
 from minidb.kernel.settings import Settings
@@ -142,7 +142,7 @@ class PlanCache:
         """Drop the plans if the settings, the extensions or a catalog are not those that they were made with."""
         assert context.names is not None
         catalogs = context.names.catalogs()
-        assumptions = context.settings, change_count(), list(catalogs), list(map(weakref.ref, catalogs.values()))
+        assumptions = context.settings, registry_version(), list(catalogs), list(map(weakref.ref, catalogs.values()))
         if assumptions != self._assumptions:
             self._assumptions, self._misses, self._next_try = assumptions, 0, 2
             plans = self._plans = {}

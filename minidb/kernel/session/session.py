@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from minidb.kernel.binder.writes import bind_statement
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.guard import Guard
+from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.session import explain  # noqa: F401 - it registers EXPLAIN
@@ -142,9 +142,9 @@ class Session:
         """Return the catalog as the next statement would see it. `as_query` fixes the transaction's snapshot."""
         return self.state.next_namespace(as_query)
 
-    def guard_for_kept_rows(self) -> Guard:
-        """Under this guard, the rows that a front end keeps count as a statement's memory does."""
-        return Guard(lambda: None, self.settings.max_query_memory, self.state.database.memory.charge)
+    def memory_tracker(self) -> MemoryTracker:
+        """Under this tracker, the rows that a front end keeps count as a statement's memory does."""
+        return MemoryTracker(self.settings.max_query_memory, self.state.database.memory.charge)
 
     def cancel(self) -> None:
         """Stop the running statement. Any thread may call this."""

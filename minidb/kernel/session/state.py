@@ -18,7 +18,7 @@ from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import Notice, SqlError, SqlState
-from minidb.kernel.executor.operator import Interrupts
+from minidb.kernel.interrupts import Interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
 from minidb.kernel.settings import MESSAGE_LEVELS, Settings

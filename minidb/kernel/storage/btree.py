@@ -33,7 +33,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 

@@ -28,7 +28,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from minidb.kernel.guard import unguarded
+from minidb.kernel.memory_tracker import uninterruptible
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import LARGEST_PAGE_BYTES, SLOT_MASK, Header, Page, version_bytes
 from minidb.kernel.storage.page_table import PageTable, by_page
@@ -270,7 +270,7 @@ class Heap:
         """Roll back the transaction's writes, from that command on."""
         first = combined_id(transaction.ensure_id(), command_id)
         last = transaction.combined_id
-        with unguarded(), self.latch:
+        with uninterruptible(), self.latch:
             self._all_visible_after = NEVER
             for number in self._written.get(transaction, ()):
                 if number < len(self.pages):  # VACUUM may have dropped the page

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.guard import require
+from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import AFTER_NULL, ordered_bytes
@@ -96,7 +96,7 @@ def sorting_order(keys: Array) -> Array:
         smallest = keys.min()
         key_bits = (int(keys.max()) - int(smallest)).bit_length()
         if key_bits + position_bits <= 63:
-            require(0 if is_few else 24 * len(keys))
+            check_room(0 if is_few else 24 * len(keys))
             tagged: Array = (keys - smallest) << position_bits | np.arange(len(keys))
             tagged.sort()
             tagged &= 2**position_bits - 1

@@ -33,7 +33,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import trim_heap
+from minidb.kernel.memory_tracker import trim_heap
 from minidb.kernel.settings import BYTES
 from minidb.kernel.types.column import Array
 

@@ -16,7 +16,7 @@ When much of a store belongs to removed tuples, VACUUM copies the page and drops
 
 import numpy as np
 
-from minidb.kernel.guard import require
+from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.storage.memory import Chunk, SharedMemory
 from minidb.kernel.types.column import Array
 
@@ -45,7 +45,7 @@ class OutOfLineStore:
         if total > self._free_bytes:
             # Take some spare room, so that rows that arrive one by one do not each need a chunk.
             self.add_chunk(max(total, min(self.allocated // 4, LARGEST_SPARE_BYTES)))
-        require(total)
+        check_room(total)
         chunk = self._chunks[-1]
         start = len(chunk.data) - self._free_bytes
         chunk.data[start : start + total] = np.frombuffer(b"".join(values), np.uint8)

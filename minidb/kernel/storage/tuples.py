@@ -25,7 +25,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.guard import paced, require
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.out_of_line import REFERENCE, OutOfLineStore
 from minidb.kernel.types.base import SqlType
@@ -245,8 +246,8 @@ class TupleBatch(Batch):
             return attribute.type.column([None]).repeat(len(self))
         values = self._field(f"value{index}")
         if attribute.is_reference:
-            require(int(values["size"].sum()))
-            references = paced(values.tolist(), 256)
+            check_room(int(values["size"].sum()))
+            references = interruptible(values.tolist(), 256)
             values = object_array([attribute.type.load_object(self.memory.read(*each)) for each in references])
         if attribute.encoding:
             values = attribute.encoding.all_to_utf8(values)

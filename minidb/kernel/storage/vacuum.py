@@ -29,7 +29,8 @@ from contextlib import suppress
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import check_interrupts, uncounted, unguarded
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.memory_tracker import uninterruptible, untracked
 from minidb.kernel.storage.compaction import compacted, has_dead_values, is_mostly_waste
 from minidb.kernel.storage.heap import Heap, VacuumStatistics
 from minidb.kernel.storage.page import Header
@@ -65,7 +66,7 @@ def vacuum(heap: Heap, manager: TransactionManager, is_automatic: bool = False) 
         for first in range(0, len(removable), ROUND_ROWS):
             if first:
                 _let_writers_in()
-            with uncounted():  # VACUUM must work when memory is full
+            with untracked():  # VACUUM must work when memory is full
                 _remove(heap, removable[first : first + ROUND_ROWS], manager)
 
         # A table from which nothing was ever removed stays as it was loaded, which is the fastest form to scan.
@@ -151,7 +152,7 @@ def compact(heap: Heap, is_thorough: bool = True) -> None:
             if _compact_page(heap, number, is_thorough):
                 _let_writers_in()
     if is_thorough:
-        with uncounted(), heap.latch:
+        with untracked(), heap.latch:
             for index in list(heap.indexes):
                 index.compact()
         heap.removed_at_last_compaction = heap.removed_count
@@ -166,7 +167,7 @@ def _compact_page(heap: Heap, number: int, is_thorough: bool) -> bool:
         if not (has_dead_values(page) or (is_thorough and is_mostly_waste(page))):
             return False
         try:
-            with uncounted():
+            with untracked():
                 copy = compacted(page)
         except SqlError as error:
             if error.state != SqlState.OUT_OF_MEMORY:
@@ -222,7 +223,7 @@ class Autovacuum:
 
     def _vacuum(self, heap: Heap) -> None:
         try:
-            with unguarded():
+            with uninterruptible():
                 vacuum(heap, self._manager, is_automatic=True)
         except MemoryError:  # there is no statement to report this to, so try again later
             heap.last_vacuum = VacuumStatistics(heap.dead_count, heap.size, self._manager.next_id + 1)

@@ -27,7 +27,7 @@ from collections.abc import Hashable, Iterable
 from enum import IntEnum, auto
 from typing import NamedTuple, TypeAlias
 
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.column import Array
 
 POLL_SECONDS = 0.05

@@ -24,7 +24,8 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.guard import Hold, check_interrupts, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.types.collation import Collation, collator
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 from minidb.kernel.types.keys import bytes_as_words
@@ -67,7 +68,7 @@ class AsciiWeights:
 
     def _translate(self, texts: Array) -> Array:
         """Build whole keys. Each level is a column of a grid, and a row of the grid is then viewed as one string."""
-        _working = Hold(len(self.levels) * texts.nbytes)
+        _working = Reservation(len(self.levels) * texts.nbytes)
         keys = np.empty((len(texts), len(self.levels)), texts.dtype)
         for rows in _steps(len(texts)):
             data = texts[rows].tobytes()
@@ -94,7 +95,7 @@ class AsciiWeights:
         >>> ascii_weights(find_collation("en_US"))._merge(texts, np.array([1]))
         array([3, 2, 1])
         """
-        _working = Hold(40 * len(texts))
+        _working = Reservation(40 * len(texts))
         parts = self._weighed(texts)
         numbers = np.ones(len(texts), np.int64)
         numbers[uncovered] = 0
@@ -104,7 +105,7 @@ class AsciiWeights:
         numbers[covered_in_order] = 2 * np.cumsum(is_new) - 1
 
         separators = covered_in_order[is_new]
-        places = [self._place(texts[row].decode(), texts, separators) for row in paced(uncovered, 256)]
+        places = [self._place(texts[row].decode(), texts, separators) for row in interruptible(uncovered, 256)]
         numbers[uncovered] = places
         if len(set(places)) < len(places):  # values that share a gap also need an order among themselves
             in_gaps = uncovered[numbers[uncovered] % 2 == 0]
@@ -178,7 +179,7 @@ def _packed(texts: Array) -> Array:
     """Pack a column of objects. A value that is too long for that is replaced by one that counts as uncovered."""
     if not texts.dtype.hasobject:
         return texts
-    return bytes_array([text if len(text) <= MAX_PACKED_BYTES else bytes([UNCOVERED]) for text in paced(texts)])
+    return bytes_array([text if len(text) <= MAX_PACKED_BYTES else bytes([UNCOVERED]) for text in interruptible(texts)])
 
 
 def _steps(count: int) -> Iterator[slice]:
@@ -223,7 +224,7 @@ def _starts_run(parts: Sequence[KeyPart], order: Array) -> Array:
     """
     first = parts[0].of(order)
     repeats = (first[1:] == first[:-1]).nonzero()[0] + 1
-    for part in paced(parts[1:], 1):
+    for part in interruptible(parts[1:], 1):
         if not len(repeats):
             break
         repeats = repeats[part.of(order[repeats]) == part.of(order[repeats - 1])]

@@ -27,7 +27,8 @@ import numpy as np
 from attrs import evolve, frozen
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import gathered, paced
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import Encoding
@@ -157,11 +158,11 @@ class SqlType(ABC):
 
     def parse_all(self, texts: Array) -> Column:
         """Parse an array of UTF-8 strings."""
-        return self.encode(gathered(self.parse(text.decode()) for text in texts.tolist()))
+        return self.encode(interruptible_list(self.parse(text.decode()) for text in texts.tolist()))
 
     def format_all(self, column: Column) -> Array:
         """Format a column, as an array of UTF-8 strings."""
-        return bytes_array([self.format(value).encode() for value in paced(self.decode(column))])
+        return bytes_array([self.format(value).encode() for value in interruptible(self.decode(column))])
 
     def cast_to_text(self, column: Column) -> Array:
         """Return the strings that a cast to text gives. For nearly all types they are the printed ones."""

@@ -16,7 +16,7 @@ a join only says which rows it chose, and a column that nobody reads is never co
 A batch is *borrowed*. It may be a view of a worker's ring buffer, which is about to be reused. So it is valid only
 until the next batch is requested, and an operator that keeps rows for longer calls `copy`.
 
-This is also where memory is counted. A batch from `copy`, `kept` or `combine` counts against the running statement for
+This is also where memory is counted. A batch from `copy`, `materialize` or `combine` counts against the statement for
 as long as it lives, so an operator that keeps rows does no accounting of its own.
 """
 
@@ -28,7 +28,8 @@ from typing import Any, TypeAlias
 
 from attrs import Factory, define, evolve, field, frozen
 
-from minidb.kernel.guard import STEP_BYTES, Hold, paced
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import STEP_BYTES, Reservation
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column, Rows, concatenate, even_runs
@@ -75,7 +76,7 @@ class Batch(ABC):
         """Return the same rows in a batch that stays valid."""
         return _counted((self.column(index).copy() for index in range(self.width)), len(self))
 
-    def kept(self) -> Batch:
+    def materialize(self) -> Batch:
         """Like `copy`, for a batch that is not borrowed. The result no longer refers to the batch's source."""
         columns = map(self.column, range(self.width))
         # An array of objects may be counted already, for as long as it lives. So copy it, which shares the objects.
@@ -103,7 +104,7 @@ class Columns(Batch):
 
     items: Sequence[Column]
     length: int
-    hold: Hold | None = None
+    reservation: Reservation | None = None
 
     def __len__(self) -> int:
         return self.length
@@ -222,7 +223,9 @@ ONE_ROW = Columns((), 1)
 
 def combine(batches: Sequence[Batch]) -> Batch:
     """Copy one or more batches into a single one."""
-    columns = (concatenate([batch.column(index) for batch in paced(batches)]) for index in range(batches[0].width))
+    columns = (
+        concatenate([batch.column(index) for batch in interruptible(batches)]) for index in range(batches[0].width)
+    )
     return _counted(columns, sum(map(len, batches)))
 
 
@@ -234,15 +237,15 @@ def stacked(batches: Sequence[Batch]) -> Batch:
 def _counted(columns: Iterable[Column], length: int) -> Batch:
     """Build a batch that counts against the statement's memory. A large column is counted before the next is made."""
     items = []
-    hold = Hold()
+    reservation = Reservation()
     size = _OVERHEAD_BYTES
     for column in columns:
         items.append(column)
         size += column.size + _OVERHEAD_BYTES
-        if size > hold.size + STEP_BYTES:
-            hold.resize(size)
-    hold.resize(size)
-    return Columns(items, length, hold)
+        if size > reservation.size + STEP_BYTES:
+            reservation.resize(size)
+    reservation.resize(size)
+    return Columns(items, length, reservation)
 
 
 def in_session(batch: Batch, settings: Settings) -> Batch:

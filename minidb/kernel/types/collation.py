@@ -22,7 +22,8 @@ from typing import Any
 from attrs import field, frozen
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.guard import gathered, paced
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.types.column import Array, bytes_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.text import without_padding
@@ -72,7 +73,7 @@ class Collation:
         """
         key_of = self.key_function()
         texts = without_padding(texts) if self.ignores_trailing_spaces else texts
-        return bytes_array(gathered(key_of(text.decode()) for text in paced(texts)))
+        return bytes_array(interruptible_list(key_of(text.decode()) for text in interruptible(texts)))
 
     def key_function(self) -> Callable[[str], bytes]:
         """Return the function that gives the sort key of one string."""

@@ -26,7 +26,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.guard import STEP_BYTES, paced
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import STEP_BYTES
 from minidb.kernel.types.steps import STEP_ROWS, joined, taken
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ def even_runs(columns: Sequence[Column], most_rows: int) -> list[slice]:
 
 
 def _object_sizes(column: Column) -> Iterator[int]:
-    return map(getsizeof, paced(column.values))
+    return map(getsizeof, interruptible(column.values))
 
 
 def _repeated(array: Array, count: int) -> Array:
@@ -193,4 +194,4 @@ def bytes_array(items: Sequence[bytes]) -> Array:
     width = max(map(len, items), default=0)
     if width > MAX_PACKED_BYTES:
         return object_array(items)
-    return np.fromiter(paced(items) if len(items) > STEP_ROWS else items, f"S{width or 1}", len(items))
+    return np.fromiter(interruptible(items) if len(items) > STEP_ROWS else items, f"S{width or 1}", len(items))

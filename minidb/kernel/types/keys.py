@@ -29,7 +29,8 @@ from typing import Any
 
 import numpy as np
 
-from minidb.kernel.guard import Hold, check_interrupts, gathered, paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.memory_tracker import Reservation, interruptible_list
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.steps import joined
@@ -67,7 +68,7 @@ def normalized_values(column: Column) -> list[Array]:
     words = normalized_array(values)
     if column.nulls is None or not column.nulls.any():
         return words
-    return [word * ~column.nulls for word in paced(words, 1)]
+    return [word * ~column.nulls for word in interruptible(words, 1)]
 
 
 def normalized_array(values: Array) -> list[Array]:
@@ -105,15 +106,15 @@ def _ranks(objects: Array) -> Array:
     >>> _ranks(np.array([b"pear", b"fig", b"pear"], object))
     array([1, 0, 1], dtype=uint64)
     """
-    _working = Hold(_BYTES_TO_RANK * len(objects))
-    distinct = list({item for item in paced(objects)})  # noqa: C416 - `set` would let no other thread run
+    _working = Reservation(_BYTES_TO_RANK * len(objects))
+    distinct = list({item for item in interruptible(objects)})  # noqa: C416 - `set` would let no other thread run
     separators = sorted(distinct[_BUCKET_ITEMS::_BUCKET_ITEMS])
     buckets: list[list[Any]] = [[] for _ in range(len(separators) + 1)]
-    for item in paced(distinct):
+    for item in interruptible(distinct):
         buckets[bisect(separators, item)].append(item)
     in_order = chain.from_iterable(map(sorted, buckets))
-    rank_of = {item: rank for rank, item in enumerate(paced(in_order))}
-    return np.array([rank_of[item] for item in paced(objects)], np.uint64)
+    rank_of = {item: rank for rank, item in enumerate(interruptible(in_order))}
+    return np.array([rank_of[item] for item in interruptible(objects)], np.uint64)
 
 
 # Ordered bytes
@@ -151,7 +152,7 @@ def string_bytes(strings: Array) -> Array:
     end = b"\0" + END_MARK
     if strings.dtype.kind == "S":
         return np.strings.add(np.strings.add(VALUE_TAG, strings), end)
-    return bytes_array(gathered(VALUE_TAG + item.replace(b"\0", b"\0\2") + end for item in strings))
+    return bytes_array(interruptible_list(VALUE_TAG + item.replace(b"\0", b"\0\2") + end for item in strings))
 
 
 def integer_bytes(*integers: Array) -> Array:

@@ -5,7 +5,7 @@
 """
 
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import DOUBLE, REAL
@@ -36,7 +36,7 @@ def register_type(sql_type: SqlType) -> None:
 
 def find_type(name: str, modifiers: tuple[int, ...] = ()) -> SqlType:
     if name not in TYPES_BY_NAME:
-        load_extensions()
+        load_offered()
     if name in TYPES_BY_NAME:
         return TYPES_BY_NAME[name].modified(modifiers) if modifiers else TYPES_BY_NAME[name]
     if name in MISSING_TYPES:
@@ -48,7 +48,7 @@ def find_type(name: str, modifiers: tuple[int, ...] = ()) -> SqlType:
 
 def array_of(element: SqlType) -> SqlType:
     """As in PostgreSQL, it has the element's name after an underscore."""
-    load_extensions()
+    load_offered()
     if array := TYPES_BY_NAME.get(f"_{element.short_name}"):
         return array
     raise unsupported(f"arrays of {element.name}")
@@ -56,7 +56,7 @@ def array_of(element: SqlType) -> SqlType:
 
 def type_with_oid(oid: int) -> SqlType:
     if oid not in TYPES_BY_OID:
-        load_extensions()
+        load_offered()
     if oid not in TYPES_BY_OID:
         raise unsupported(f"the type with OID {oid}")
     return TYPES_BY_OID[oid]

@@ -18,7 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minidb.kernel.guard import Hold, check_interrupts
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.keys import normalized_array
 from minidb.kernel.types.steps import argsort, taken
@@ -69,7 +70,7 @@ def prefix_sort(parts: Iterable[KeyPart], count: int) -> Array:
     array([1, 2, 0])
     """
     # In the c-locale lab, students write the rest of this block, in place of a sort that reads every word.
-    _working = Hold(WORKING_BYTES * count)
+    _working = Reservation(WORKING_BYTES * count)
     parts = _then_position(parts, count)
     values = next(parts).of(slice(None))
     is_sorted = (values[1:] >= values[:-1]).all()

@@ -13,7 +13,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minidb.kernel.guard import check_interrupts, require
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.memory_tracker import check_room
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -26,7 +27,7 @@ def taken(array: Array, rows: Array | slice) -> Array:
         return array[rows]
     if len(rows) <= STEP_ROWS:  # `take` is faster, but it would first copy an array whose items are not side by side
         return array.take(rows) if array.flags.c_contiguous else array[rows]
-    require(len(rows) * array.itemsize)
+    check_room(len(rows) * array.itemsize)
     result = np.empty(len(rows), array.dtype)
     for start in range(0, len(rows), STEP_ROWS):
         check_interrupts()
@@ -40,7 +41,7 @@ def joined(arrays: Sequence[Array], dtype: np.dtype[Any] | None = None) -> Array
     if count <= STEP_ROWS:
         return np.concatenate(arrays, dtype=dtype)
     dtype = dtype or np.result_type(*{array.dtype for array in arrays})
-    require(count * dtype.itemsize)
+    check_room(count * dtype.itemsize)
     result = np.empty(count, dtype)
     filled = 0
     for array in arrays:

@@ -11,7 +11,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from minidb.kernel.guard import paced, require
+from minidb.kernel.interrupts import interruptible
+from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.column import Array, Column, bytes_array, object_array
 from minidb.kernel.types.encodings import invalid_bytes
@@ -38,7 +39,7 @@ class TextType(SqlType):
 
     def decode(self, column: Column) -> list[str]:
         if not column.is_packed:
-            require(column.size)  # rows that share one object will each get a string of their own
+            check_room(column.size)  # rows that share one object will each get a string of their own
         return [item.decode() for item in column.values.tolist()]
 
     def parse_all(self, texts: Array) -> Column:
@@ -91,4 +92,4 @@ def without_padding(texts: Array) -> Array:
     """Strip the spaces from the end of each text."""
     if texts.dtype.kind == "S":
         return np.strings.rstrip(texts, b" ")
-    return object_array([text.rstrip(b" ") for text in paced(texts)])
+    return object_array([text.rstrip(b" ") for text in interruptible(texts)])

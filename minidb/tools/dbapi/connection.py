@@ -161,7 +161,7 @@ class Connection:
     def _all_batches(self, result: Result) -> list[Batch]:
         """They count as a statement's memory does, until they are fetched."""
         settings = self._session.settings
-        with self._session.guard_for_kept_rows():
+        with self._session.memory_tracker():
             return [in_session(batch, settings).copy() for batch in result]
 
     def _begin_before(self, statement: ast.Statement) -> None:

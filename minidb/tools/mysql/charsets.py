@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from minidb.features.bytea.type import Verbatim
 from minidb.features.encodings.character_sets import MYSQL_LATIN1, find_character_set, mysql_name
 from minidb.features.mysql_collations.names import MYSQL_LOCALES
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.encodings import UTF8, Encoding
@@ -72,7 +72,7 @@ def chosen_collation(options: Iterable[ast.Option]) -> str | None:
 
 def decoded(data: bytes, encoding: Encoding) -> str:
     """What a client wrote. Its strings may hold any bytes, so those that are not text are kept for `literal`."""
-    utf8 = data if encoding == UTF8 else b"\0".join(map(encoding.to_utf8, paced(data.split(b"\0"))))
+    utf8 = data if encoding == UTF8 else b"\0".join(map(encoding.to_utf8, interruptible(data.split(b"\0"))))
     return utf8.decode(errors="surrogateescape")
 
 

@@ -114,7 +114,7 @@ class Connection:
         if not (statements := self._parse(text, allows_several=False)):
             raise MysqlError(Number.EMPTY_QUERY, "the query is empty")
         statement = self.session.prepare(statements[0])
-        fields, count = self.session.fields_of(statement), statement.slots.count("?")
+        fields, count = self.session.fields_of(statement), statement.placeholders.count("?")
         self._channel.send(PrepareOk(self._prepared.add(statement, len(text)), len(fields), count))
         for described in filter(None, [[Field("?", TEXT)] * count, fields]):
             self._channel.send(*map(self._definition, described), Eof(self._status()))

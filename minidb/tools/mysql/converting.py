@@ -14,7 +14,7 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Column
@@ -56,7 +56,7 @@ class Spelled(Expression):
 
     def evaluate(self, batch: Batch, context: Context) -> Column:
         texts = self.arguments[0].evaluate(batch, context).to_list()
-        return TEXT.column([None if text is None else spelled(text, self.target) for text in paced(texts)])
+        return TEXT.column([None if text is None else spelled(text, self.target) for text in interruptible(texts)])
 
     def __str__(self) -> str:
         return f"spelled({self.arguments[0]})"

@@ -37,7 +37,7 @@ class PreparedStatements:
 
     def add(self, statement: Statement, size: int) -> int:
         check_room(self._entries.values(), size, MOST_STATEMENTS, "prepared statements")
-        if (count := statement.slots.count("?")) > MAX_PARAMETERS:
+        if (count := statement.placeholders.count("?")) > MAX_PARAMETERS:
             raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a statement can have only {MAX_PARAMETERS} parameters")
         self._entries[number := next(self._numbers)] = Entry(statement, size, count)
         return number

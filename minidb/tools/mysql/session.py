@@ -10,7 +10,7 @@ from minidb.features.copy.clients import CopyShape
 from minidb.features.databases.statements import DropDatabase
 from minidb.features.python_values.conversions import python_parameter
 from minidb.kernel.errors import Notice, SqlError, SqlState, unsupported
-from minidb.kernel.guard import Guard
+from minidb.kernel.interrupts import checking
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.plan_cache import Prepared
@@ -77,19 +77,19 @@ class MysqlSession(Client):
 
     def parse(self, text: bytes) -> list[Statement]:
         self.engine.state.restart_timeout()
-        with Guard(self.engine.state.interrupts.check, 0):
+        with checking(self.engine.state.interrupts.check):
             return dialect.parse(text, self.variables.client_encoding, self.engine.settings.enable_insert_shortcut)
 
     def prepare(self, statement: Statement) -> Statement:
         """The types of the parameters come only with their values, so what hangs on them is left until then."""
         if not isinstance(tree := statement.tree, ast.Plannable):
             return statement
-        known = self._parameters(statement, [python_parameter(None)] * statement.slots.count("?"))
+        known = self._parameters(statement, [python_parameter(None)] * statement.placeholders.count("?"))
         try:
             with self.transactions.alone():
                 prepared = self.engine.prepare(tree, [value.type for value in known])
         except SqlError as error:
-            if "?" not in statement.slots or error.state not in _DEPENDS_ON_TYPES:
+            if "?" not in statement.placeholders or error.state not in _DEPENDS_ON_TYPES:
                 raise
             prepared = Prepared(tree)
         return evolve(statement, prepared=prepared, database=self.engine.database_name)
@@ -184,21 +184,24 @@ class MysqlSession(Client):
     # Variables
 
     def _parameters(self, statement: Statement, values: Sequence[TypedValue]) -> list[TypedValue]:
-        if statement.slots.count("?") != len(values):
+        if statement.placeholders.count("?") != len(values):
             raise SqlError(SqlState.SYNTAX_ERROR, "only a prepared statement can have a ? in it")
         given = iter(values)
-        return [next(given) if slot == "?" else self._slot_value(slot) for slot in statement.slots]
+        return [
+            next(given) if placeholder == "?" else self._placeholder_value(placeholder)
+            for placeholder in statement.placeholders
+        ]
 
-    def _slot_value(self, slot: str) -> TypedValue:
-        if slot.startswith("@@"):
-            return python_parameter(self.variables.value(slot[2:]))
-        if slot.startswith("@"):
-            return self.variables.of_user.get(slot) or python_parameter(None)
+    def _placeholder_value(self, placeholder: str) -> TypedValue:
+        if placeholder.startswith("@@"):
+            return python_parameter(self.variables.value(placeholder[2:]))
+        if placeholder.startswith("@"):
+            return self.variables.of_user.get(placeholder) or python_parameter(None)
         numbers = {"connection_id()": self._number, "last_insert_id()": self._last_drawn, "row_count()": self.row_count}
         texts = {"user()": self.engine.settings.session_user, "version()": SERVER_VERSION}
-        if slot in numbers:
-            return TypedValue(BIGINT, numbers[slot])
-        return python_parameter(texts.get(slot, self.engine.database_name))
+        if placeholder in numbers:
+            return TypedValue(BIGINT, numbers[placeholder])
+        return python_parameter(texts.get(placeholder, self.engine.database_name))
 
     def _evaluate(self, name: str, node: ast.Expression, parameters: Sequence[TypedValue]) -> TypedValue | None:
         """None is DEFAULT."""

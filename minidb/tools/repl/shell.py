@@ -197,8 +197,8 @@ class Shell(Client):
 
     def _run_apart(self, session: Session, statement: ast.Statement, started: float) -> Report:
         """On a task's thread. The rows are kept for the shell to print, and count as a statement's memory does."""
-        guard = session.guard_for_kept_rows()
-        with closing(session.execute(statement)) as result, guard:
+        tracker = session.memory_tracker()
+        with closing(session.execute(statement)) as result, tracker:
             batches = [batch.copy() for batch in _batches(result, session)]
         session.commit_implicit()
         seconds = perf_counter() - started

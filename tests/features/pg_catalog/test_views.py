@@ -13,7 +13,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 import minidb
 from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from tests.tools.dump import systems
 
 
@@ -49,7 +49,7 @@ def test_refusals(db, sql, state):
 
 
 def test_every_column_of_every_view_can_be_read(ours):
-    load_extensions()
+    load_offered()
     with psycopg.connect(ours) as connection:
         for view in SYSTEM_RELATIONS.values():
             cursor = connection.execute(f"TABLE {view.schema}.{view.name}")
@@ -57,7 +57,7 @@ def test_every_column_of_every_view_can_be_read(ours):
 
 
 def test_columns_have_the_names_and_types_of_postgres(theirs):
-    load_extensions()
+    load_offered()
     stand_ins = {"pg_node_tree": "text", "_aclitem": "_text"}
     with psycopg.connect(theirs) as connection:
         names = dict(connection.execute("SELECT oid, typname FROM pg_type"))

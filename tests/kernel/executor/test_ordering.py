@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.kernel.executor.grouping import group_rows
-from minidb.kernel.executor.ordering import SortKey, sort_order
+from minidb.kernel.executor.batches.hashing import group_rows
+from minidb.kernel.executor.batches.sort import SortKey, sort_order
 from minidb.kernel.parallel.gather_merge import merge
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.floats import DOUBLE

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import minidb.kernel.expressions.functions  # noqa: F401 - registers the built-in functions
 from minidb.kernel.expressions.registry import OVERLOADS
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.types.names import BUILT_IN_TYPES
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -20,7 +20,7 @@ def listed_under(heading, page="functions.md"):
 
 def built_in_names():
     """Those with `{}` are forms of SQL's own, such as IS NULL. Those that begin with `mysql_` only serve that port."""
-    load_extensions()
+    load_offered()
     names = {name for name, overloads in OVERLOADS.items() if overloads and "{}" not in name}
     return {name for name in names if not name.startswith("mysql_")}
 

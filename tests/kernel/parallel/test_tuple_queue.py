@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from minidb.kernel.parallel.channel import Channel
-from minidb.kernel.parallel.tuple_queue import RING_BYTES, SLOTS, Receiver, Sender
+from minidb.kernel.parallel.tuple_queue import BUFFERS, RING_BYTES, Receiver, Sender
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import Page
 from minidb.kernel.storage.tuples import Layout
@@ -92,7 +92,7 @@ def test_the_leader_reads_in_place(queue):
 
 
 def test_a_worker_that_runs_ahead_must_wait(queue):
-    for _ in range(SLOTS):
+    for _ in range(BUFFERS):
         queue.sender.send(queue.selected)
     with pytest.raises(RingIsFullError):
         queue.sender.send(queue.selected)

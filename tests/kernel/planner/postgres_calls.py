@@ -11,7 +11,7 @@ import psycopg
 
 from examples.postgres import running_postgres
 from minidb.features.unsupported import postgres_signatures
-from minidb.kernel.on_demand import load_extensions
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.types.names import TYPES_BY_NAME
 
 FILE = Path(postgres_signatures.__file__).with_suffix(".txt")
@@ -49,7 +49,7 @@ def signatures(connection):
 
 def spelled(parameter):
     """A type that minidb lacks is `?`, unless one that it has is cast to it implicitly."""
-    load_extensions()
+    load_offered()
     if parameter.startswith("reg") and parameter not in TYPES_BY_NAME:
         return "oid"
     parameter = STAND_INS.get(parameter, parameter)

@@ -5,8 +5,8 @@ import math
 import pytest
 from attrs import frozen
 
-from minidb.kernel.executor.joins.hash_join import HashJoin
-from minidb.kernel.executor.limit import Limit
+from minidb.kernel.executor.batches.joins import HashJoin
+from minidb.kernel.executor.batches.operators import Limit
 from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.planner import join_order, logical, rules
 from minidb.kernel.planner.physical import Planned, make_operator

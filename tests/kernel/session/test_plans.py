@@ -168,14 +168,14 @@ def test_ddl_in_another_database_is_noticed(database):
 def test_a_table_that_has_grown_gets_a_new_plan(run, monkeypatch):
     prepared = warmed(run, "SELECT n FROM t WHERE id = $1", 1)
     run("INSERT INTO t SELECT n, n FROM generate_series(3, 20000) AS n")
-    monkeypatch.setattr("minidb.kernel.executor.scan.SeqScan.batches", None)
+    monkeypatch.setattr("minidb.kernel.executor.batches.scans.SeqScan.batches", None)
     assert outcome(run, prepared, 777)[0] == ["(777,)"]
 
 
 def test_a_long_scan_does_not_keep_later_values_from_the_index(run, monkeypatch):
     run("INSERT INTO t SELECT n, n FROM generate_series(3, 60000) AS n")
     prepared = warmed(run, "SELECT count(*) FROM t WHERE id > $1", 0)
-    monkeypatch.setattr("minidb.kernel.executor.scan.SeqScan.batches", None)
+    monkeypatch.setattr("minidb.kernel.executor.batches.scans.SeqScan.batches", None)
     assert outcome(run, prepared, 59_990)[0] == ["(10,)"]
 
 

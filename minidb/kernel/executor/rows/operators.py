@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
-from minidb.kernel.executor.limit import checked_bounds
+from minidb.kernel.executor.batches.operators import checked_bounds
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import RowFunction
 from minidb.kernel.expressions.trees import Tree
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.batch import Row
 
 
@@ -98,7 +99,7 @@ class Join(RowOperator):
     """For a LEFT JOIN, the NULLs that follow an outer row which has no match. It is None for an inner join."""
 
     def join(self, outer_row: Row, inner_rows: Iterable[Row], context: Context) -> Iterator[Row]:
-        context.check_interrupts()
+        check_interrupts()
         has_match = False
         for inner_row in inner_rows:
             row = outer_row + inner_row

@@ -17,21 +17,16 @@ from itertools import islice
 from attrs import frozen
 
 from minidb.kernel.catalog.index import Index
-from minidb.kernel.executor import explain, index_scan
-from minidb.kernel.executor.filter import Filter
-from minidb.kernel.executor.joins.index_join import IndexJoin
-from minidb.kernel.executor.joins.join import Join
-from minidb.kernel.executor.joins.nested_loop import NestedLoop
-from minidb.kernel.executor.limit import Limit
+from minidb.kernel.executor import explain
+from minidb.kernel.executor.batches.joins import IndexJoin, Join, NestedLoop
+from minidb.kernel.executor.batches.operators import Filter, Limit, Project, Values
+from minidb.kernel.executor.batches.scans import Bound, IndexScan, SeqScan
 from minidb.kernel.executor.lock_rows import LockRows
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.executor.project import Project
 from minidb.kernel.executor.rows import operators, scans, writes
 from minidb.kernel.executor.rows.expressions import compile_all, compile_conditions, compile_expression, needs_batch
 from minidb.kernel.executor.rows.operators import RowOperator, Source
 from minidb.kernel.executor.rows.scans import FEW_ROWS
-from minidb.kernel.executor.scan import SeqScan
-from minidb.kernel.executor.values import Values
 from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.types.base import Field, SqlType
@@ -139,7 +134,7 @@ def _seq_scan(plan: SeqScan) -> RowOperator:
 
 
 @row_operator.register
-def _index_scan(plan: index_scan.IndexScan) -> RowOperator:
+def _index_scan(plan: IndexScan) -> RowOperator:
     if plan.index.kind != "btree" or plan.any_of:
         raise NeedsBatchesError
     equal = compile_all(plan.equal)
@@ -152,7 +147,7 @@ def _is_whole_unique_key(index: Index, values: Sized) -> bool:
     return index.kind == "btree" and index.unique and len(values) == len(index.keys)
 
 
-def _bound(bound: index_scan.Bound | None) -> scans.Bound | None:
+def _bound(bound: Bound | None) -> scans.Bound | None:
     return scans.Bound(compile_expression(bound.expression), bound.inclusive) if bound else None
 
 

@@ -17,9 +17,10 @@ from attrs import frozen
 
 from minidb.kernel.catalog.index import Index, RangeEnd
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.executor.operator import Context, Slot
+from minidb.kernel.executor.operator import Context, RowMark
 from minidb.kernel.executor.rows.expressions import RowFunction
 from minidb.kernel.executor.rows.operators import Join, Source
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.batch import Row
 
 FEW_ROWS = 16
@@ -34,7 +35,7 @@ def with_tuple_id(row: Row, tuple_id: int) -> Row:
 @frozen(eq=False)
 class Scan(Source):
     table: Table
-    row_mark: Slot | None
+    row_mark: RowMark | None
     """A scan has a row mark if the plan needs the tuple id of each row, as an UPDATE does to lock it."""
 
     def fetch(self, tuple_ids: Iterable[int], context: Context) -> Iterator[Row]:
@@ -42,7 +43,7 @@ class Scan(Source):
         heap = self.table.heap
         rechecked = context.recheck.get(self.row_mark) if self.row_mark else None
         for tuple_id in tuple_ids:
-            context.check_interrupts()
+            check_interrupts()
             if rechecked is None:
                 row = heap.fetch_one(tuple_id, context.snapshot)
             else:

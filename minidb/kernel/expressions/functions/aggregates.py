@@ -16,7 +16,7 @@ import numpy as np
 
 from minidb.kernel.expressions.functions.floats import as_doubles, out_of_range
 from minidb.kernel.expressions.registry import ANY, Aggregate, Groups, register
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import interruptible
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import INT64_MAX, magnitude
@@ -77,7 +77,7 @@ def extreme(groups: Groups, column: Column, *, greatest: bool, prefer_first: boo
     ['pear', 'lime', None]
     """
     rows = np.flatnonzero(~column.null_mask())
-    for word in paced(normalized_key(column), 1):
+    for word in interruptible(normalized_key(column), 1):
         contenders = (word[rows] if greatest else ~word[rows]).astype(np.uint64)
         group = groups.of_row[rows]
         best = np.zeros(groups.count, np.uint64)

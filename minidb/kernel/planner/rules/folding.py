@@ -14,12 +14,12 @@ from sys import getsizeof
 from attrs import evolve
 
 from minidb.kernel.errors import SqlError
+from minidb.kernel.executor.batches.operators import single_value
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.executor.values import single_value
 from minidb.kernel.expressions.conditional import Case, Coalesce, InConstants, Logical, WithSubject
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.guard import STEP_BYTES
+from minidb.kernel.memory_tracker import STEP_BYTES
 from minidb.kernel.planner.collations import Collator, derive
 from minidb.kernel.planner.logical import Plan, with_subject
 

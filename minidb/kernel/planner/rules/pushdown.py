@@ -16,7 +16,7 @@ from functools import singledispatch
 
 from attrs import evolve
 
-from minidb.kernel.executor.joins.join import JoinKind
+from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.conditional import InConstants, Logical
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall

@@ -4,7 +4,7 @@ The parser builds the engine's kinds of nodes, and `translation` then gives them
 
 >>> from minidb.kernel.types.encodings import UTF8
 >>> (statement,) = parse(b"SELECT `Name`, 1+1 FROM t WHERE a = @@version LIMIT ?, ?", UTF8)
->>> statement.labels, statement.slots
+>>> statement.labels, statement.placeholders
 (('Name', '1+1'), ('@@version', '?', '?'))
 """
 
@@ -29,7 +29,7 @@ from minidb.tools.mysql.charsets import decoded
 from minidb.tools.mysql.dialect import columns, commands, definitions, operators, queries
 from minidb.tools.mysql.dialect.allowed import check_allowed
 from minidb.tools.mysql.dialect.lexer import KEYWORDS, OTHER_TOKENS, tokenize
-from minidb.tools.mysql.dialect.nodes import SetVariables, Slot, Tree
+from minidb.tools.mysql.dialect.nodes import Placeholder, SetVariables, Tree
 from minidb.tools.mysql.translation.statements import translate, with_all_digits
 
 load_features()
@@ -52,7 +52,7 @@ _ENDS_AN_EXPRESSION = (")", "WORD", "QUOTED_WORD", "NUMBER", "END", "NAME")
 @frozen
 class Statement:
     tree: Tree
-    slots: tuple[str, ...] = ()
+    placeholders: tuple[str, ...] = ()
     """Where each of the tree's parameters comes from."""
     labels: tuple[str | None, ...] = ()
     """MySQL names the items of a select list as they were written. None is a star."""
@@ -76,11 +76,11 @@ def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list
     sql, statements = decoded(text, encoding), []
     for is_end, tokens in groupby(tokenize(sql, encoding, insert_shortcut), lambda token: token.type == ";"):
         if not is_end:
-            slots: list[str] = []
-            (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(_with_alias_marks(tokens)), slots))
+            placeholders: list[str] = []
+            (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(_with_alias_marks(tokens)), placeholders))
             check_allowed(tree, sql)
             labels = tuple(_label(item, sql) for item in _select_list(tree))
-            statements.append(Statement(_translated(tree, sql), tuple(slots), labels))
+            statements.append(Statement(_translated(tree, sql), tuple(placeholders), labels))
     return statements
 
 
@@ -106,24 +106,24 @@ def _with_alias_marks(tokens: Iterable[Token]) -> Iterator[Token]:
 
 
 def _with_calls_read(tokens: Iterable[Token]) -> Iterator[Token]:
-    """A call that asks about the session becomes one token, a slot. `INTO user ()` is no call."""
+    """A call that asks about the session becomes one token, a placeholder. `INTO user ()` is no call."""
     held: list[Token] = []
     for token in tokens:
         held.append(token)
         if token.type == ")" and [each.type for each in held[-3:-1]] in (["WORD", "("], ["DATABASE", "("]):
             name, span = held[-3].value.value, Span(held[-3].index, token.value.span.end)
             if name in SESSION_FUNCTIONS and held[0].type != "INTO":
-                token.type, token.value, held[-3:] = "SLOT", Located(f"{name}()", span), [token]
+                token.type, token.value, held[-3:] = "PLACEHOLDER", Located(f"{name}()", span), [token]
         if len(held) > 3:
             yield held.pop(0)
     yield from held
 
 
-def _numbered(tokens: Iterable[Token], slots: list[str]) -> Iterator[Token]:
+def _numbered(tokens: Iterable[Token], placeholders: list[str]) -> Iterator[Token]:
     for token in tokens:
-        if token.type == "SLOT":
-            slots.append(token.value.value)
-            token.value = Located(Slot(slots[-1], len(slots)), token.value.span)
+        if token.type == "PLACEHOLDER":
+            placeholders.append(token.value.value)
+            token.value = Located(Placeholder(placeholders[-1], len(placeholders)), token.value.span)
         yield token
 
 

@@ -4,7 +4,7 @@ from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import commands
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, rule
-from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Slot, Use
+from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, Placeholder, SetVariables, Use
 
 Items = tuple[tuple[str, ast.Expression], ...]
 
@@ -66,11 +66,11 @@ def named_variable(span: Span, is_global: Lexeme | None, name: ast.Name, value: 
     return ((f"@@global.{name.text}" if is_global else f"@@{name.text}", value),)
 
 
-@rule("variable_items: @SLOT ('=' | ':=') variable_value")
-def marked_variable(span: Span, slot: Located[Slot], value: ast.Expression) -> Items:
-    if not slot.value.source.startswith("@"):
-        raise SqlError(SqlState.SYNTAX_ERROR, "SET needs the name of a variable", slot.span)
-    return ((slot.value.source, value),)
+@rule("variable_items: @PLACEHOLDER ('=' | ':=') variable_value")
+def marked_variable(span: Span, placeholder: Located[Placeholder], value: ast.Expression) -> Items:
+    if not placeholder.value.source.startswith("@"):
+        raise SqlError(SqlState.SYNTAX_ERROR, "SET needs the name of a variable", placeholder.span)
+    return ((placeholder.value.source, value),)
 
 
 @rule("variable_value: @(ON | BINARY)")

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from sly.lex import Token
 
 from minidb.kernel.errors import Span, unsupported
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import lexer, scripts
 from minidb.kernel.parser.lexer import MAX_TOKENS, check_characters, pattern, too_long
 from minidb.kernel.types.encodings import Encoding
@@ -24,7 +24,7 @@ RELEASE = 10_11_00
 """MariaDB's, which minidb follows. `/*!NNNNN ... */` runs up to this, unless it is for MySQL 5.7 or later."""
 KEYWORDS = frozenset({"AUTO_INCREMENT", "CHARSET", "DESCRIBE", "DUAL", "IGNORE", "KILL", "UNSIGNED", "USE", "ZEROFILL"})
 KEYWORDS |= {"DIV", "MOD", "REGEXP", "RLIKE", "SEPARATOR", "XOR"}
-OTHER_TOKENS = frozenset({"BYTES", "FLOAT_NUMBER", "INTERVAL_OF", "SLOT", "WITH_ROLLUP"})
+OTHER_TOKENS = frozenset({"BYTES", "FLOAT_NUMBER", "INTERVAL_OF", "PLACEHOLDER", "WITH_ROLLUP"})
 _RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD", "INTERVAL": "INTERVAL_OF"}
 
 _QUOTED = {quote: re.compile(rf"(?s)((?:[^{quote}\\]++|\\.|{quote}{quote})*+){quote}") for quote in "'\""}
@@ -56,7 +56,7 @@ class Lexer(lexer.Lexer):
 
     @pattern(r"\?|@@?[\w.$]++")
     def parameter(self, token: Token) -> Token:
-        return self.emit(token, "SLOT", token.value.lower())
+        return self.emit(token, "PLACEHOLDER", token.value.lower())
 
     @pattern(r"""['"`]|/\*(?:M?![0-9]{5,6}|M?!)?""")
     def enclosed(self, token: Token) -> Token | None:

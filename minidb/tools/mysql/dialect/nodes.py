@@ -7,7 +7,7 @@ from attrs import frozen
 from minidb.kernel.parser import ast
 
 
-class Slot(NamedTuple):
+class Placeholder(NamedTuple):
     """A value that is filled in each time the statement runs. To the engine it is a parameter."""
 
     source: str

@@ -7,7 +7,7 @@ from minidb.kernel.parser import ast, keywords
 from minidb.kernel.parser.grammar import calls, names, queries
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, one_of, passing, rule
 from minidb.tools.mysql.dialect import lexer
-from minidb.tools.mysql.dialect.nodes import Slot
+from minidb.tools.mysql.dialect.nodes import Placeholder
 
 REPLACED = [names.word, fetch_first.limit_with_comma]
 
@@ -30,8 +30,8 @@ LACKING = lacking("{}; use ON CONFLICT", "insert: (INSERT @IGNORE | @REPLACE)")
 LACKING_UPSERT = lacking("ON DUPLICATE KEY UPDATE; use ON CONFLICT", "on_conflict: ON @WORD KEY UPDATE")
 
 
-@rule("primary: @SLOT")
-def slot(span: Span, token: Located[Slot]) -> ast.Parameter:
+@rule("primary: @PLACEHOLDER")
+def placeholder(span: Span, token: Located[Placeholder]) -> ast.Parameter:
     return ast.Parameter(token.value.number, span=span)
 
 

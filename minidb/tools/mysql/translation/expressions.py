@@ -12,7 +12,7 @@ from minidb.features.rollup.grammar import GroupingCall
 from minidb.features.row_values.grammar import Row
 from minidb.features.windows.grammar import CallOver, WindowDefinition
 from minidb.kernel.errors import unsupported
-from minidb.kernel.guard import check_interrupts
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression, nodes_in
 from minidb.tools.mysql.translation.conversions import FUNCTIONS

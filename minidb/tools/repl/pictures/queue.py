@@ -6,7 +6,7 @@ import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parallel.timeline import Activity, Timeline
-from minidb.kernel.parallel.tuple_queue import SLOTS
+from minidb.kernel.parallel.tuple_queue import BUFFERS
 from minidb.kernel.types.column import Array
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.pictures.drawing import HEIGHTS, legend, show
@@ -52,7 +52,7 @@ def draw(shell: Shell, sql: str) -> None:
         _rows(output, f"worker {number}", timeline, WORKER_ROWS, edges)
         _ring(output, timeline, releases, edges)
     _rows(output, "leader", recording.leader, LEADER_ROWS, edges)
-    legend(output, f"Time runs to the right. Height is the share of the time, or of the {SLOTS} slots.")
+    legend(output, f"Time runs to the right. Height is the share of the time, or of the {BUFFERS} buffers.")
 
 
 def _rows(
@@ -66,13 +66,13 @@ def _rows(
 
 
 def _ring(output: Output, timeline: Timeline, releases: list[float], at: Array) -> None:
-    """A slot is taken from when the worker starts to fill it until the leader releases it."""
+    """A buffer is taken from when the worker starts to fill it until the leader releases it."""
     fills = np.array(timeline.times)[np.array(timeline.activities) == Activity.FILLING]
     times = np.concatenate([at[:1], fills, releases, at[-1:]])
     changes = np.repeat([0, 1, -1, 0], [1, len(fills), len(releases), 1])
     order = times.argsort(kind="stable")
     taken = np.diff(_area(times[order], changes[order].cumsum(), at)) / np.diff(at)
-    _row(output, "", "ring", taken / SLOTS, "cyan", counted(len(fills), "slot"))
+    _row(output, "", "ring", taken / BUFFERS, "cyan", counted(len(fills), "buffer"))
 
 
 def _area(times: Array, levels: Array, at: Array) -> Array:

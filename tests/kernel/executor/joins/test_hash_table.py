@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.executor.joins.hash_table import HashTable
+from minidb.kernel.executor.batches.hashing import HashTable
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT

@@ -47,12 +47,12 @@ def test_large_things_fit_a_screen(run):
     assert "No entry is at or after 2000000." in run("\\index big 2000000")
 
 
-def test_the_timeline_counts_every_slot_and_shows_who_held_things_up(run):
+def test_the_timeline_counts_every_buffer_and_shows_who_held_things_up(run):
     run(LARGE + "SET debug_parallel_query = on; SET max_parallel_workers_per_gather = 1;")
     assert "no Gather has run" in run("\\queue")
     printed = run("\\queue SELECT n, CASE n WHEN 1 THEN pg_sleep(0.3) END FROM (SELECT * FROM big OFFSET 0) s")
     pages = re.search(r"has (\d+) pages", run("\\page big"))[1]
-    assert f" {pages} slots" in printed
+    assert f" {pages} buffers" in printed
     spent = {label: float(ms) for label, ms in re.findall(r"(drains|waits: room).* ([\d.]+) ms", printed)}
     assert spent["drains"] >= 300
     assert spent["waits: room"] > 0

@@ -3,26 +3,36 @@
 A correlated subquery is a function of some outer values. Each distinct set of those in a batch is a *case*, and the
 subquery must give its rows for every case. It runs once for each of them. An uncorrelated subquery has one
 case, whose answer is kept for the whole statement.
+
+`x IN (query)` and `x < ANY (query)`: true if the test holds for some row, else NULL if it might have, else false.
+
+That middle value is why `x NOT IN (query)` is never true once the query gives a NULL.
 """
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from minidb.kernel.catalog.index import has_null
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.grouping import group_rows
-from minidb.kernel.executor.membership import Candidates
-from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.executor.batches.hashing import HashTable, group_rows
+from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.expressions import context as expressions
+from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.storage.btree import ranges
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import Batch, Columns, stacked
+from minidb.kernel.types.batch import BATCH_ROWS, Batch, Beside, Columns, stacked
 from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.collated import relabelled
 from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.integers import BIGINT
 
 Piece: TypeAlias = tuple[Array, Batch]
 """Some rows of a subquery, after the number of the case that each belongs to."""
@@ -30,33 +40,17 @@ Answer: TypeAlias = Callable[[Array, Sequence[Column]], Column]
 """Gives the value for some outer rows, from their cases and their operands."""
 
 
-@frozen(eq=False)
-class SlotScan(Operator):
-    """Read the rows that an operator above, or a SubPlan, has put in a slot."""
-
-    slot: Slot
-
-    def batches(self, context: Context) -> Iterator[Batch]:
-        for batch in context.given[self.slot]:
-            for part in batch.split():
-                context.check_interrupts()
-                yield part
-
-    def explain(self) -> list[str]:
-        return [self.slot.title]
-
-
 @frozen(slots=False)
 class OuterValue(Expression):
     """A value of the one case that the plan is running for."""
 
-    slot: Slot
+    table_parameter: TableParameter
     position: int
     name: str
 
     def evaluate(self, batch: Batch, context: expressions.Context) -> Column:
         assert isinstance(context, Context)
-        (case,) = context.given[self.slot]
+        (case,) = context.table_parameters[self.table_parameter]
         return case.column(self.position).repeat(len(batch))
 
     def __str__(self) -> str:
@@ -72,7 +66,9 @@ class Runner:
 
     def run(self, subplan: "SubPlan", cases: Batch, context: Context) -> Iterator[Piece]:
         for case in range(len(cases)):
-            for batch in subplan.plan.lasting_batches(context.giving(subplan.slot, [cases[case : case + 1]])):
+            for batch in subplan.plan.materialized_batches(
+                context.with_rows(subplan.table_parameter, [cases[case : case + 1]])
+            ):
                 yield np.full(len(batch), case), batch
 
 
@@ -82,12 +78,12 @@ class SubPlan(Expression):
 
     plan: Operator
     number: int
-    slot: Slot
+    table_parameter: TableParameter
     """Where the plan finds its cases."""
     operands: int
     is_volatile: bool
-    reads: tuple[Slot, ...]
-    """The slots that it scans. A kept answer is stale once one of those holds other rows."""
+    reads: tuple[TableParameter, ...]
+    """The table parameters that it scans. A kept answer is stale once one of those holds other rows."""
     runner: Runner = field(default=Runner(), kw_only=True)
 
     @abstractmethod
@@ -121,7 +117,7 @@ class SubPlan(Expression):
         return self.digest(pieces, len(cases), context)(case_of_row, operands)
 
     def _kept_answer(self, context: Context) -> Answer:
-        sources = [context.given.get(slot) for slot in self.reads]
+        sources = [context.table_parameters.get(table_parameter) for table_parameter in self.reads]
         kept: tuple[object, Answer] | None = context.cache.get(self.plan)
         if kept is None or kept[0] != sources:
             pieces = self.runner.run(self, Columns((), 1), context)
@@ -184,3 +180,65 @@ class AnyPlan(SubPlan):
 def _equal_means_same(column: Column) -> bool:
     """1.0 equals 1.00 and 0 equals -0, but a subquery could tell them apart."""
     return column.values.dtype.kind in "bi" or (column.values.dtype.kind == "S" and column.type.equal_means_identical)
+
+
+@frozen(slots=False, eq=False)
+class Candidates:
+    """The rows of a subquery. An outer row is compared with those of its own case."""
+
+    rows: Batch
+    case_of_row: Array
+    cases: int
+    test: Expression
+    key_types: tuple[SqlType, ...]
+    context: Context
+
+    def any_passes(self, cases: Array, operands: Sequence[Column], stops_at_null: bool = False) -> Column:
+        """Try the candidates a few at a time, on the rows that are still undecided."""
+        found, unknown = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
+        order, starts = self._by_case
+        next_untried, end = starts[cases], starts[cases + 1]
+        undecided = np.flatnonzero(next_untried < end)
+        while len(undecided):
+            check_interrupts()
+            counts = np.minimum((end - next_untried)[undecided], BATCH_ROWS // len(undecided) + 1)
+            outer, inner = undecided.repeat(counts), order[ranges(next_untried[undecided], counts)]
+            results = self.test.evaluate(Beside(Columns(operands, len(cases))[outer], self.rows[inner]), self.context)
+            found[outer[is_true(results)]] = True
+            unknown[outer[results.null_mask()]] = True
+            next_untried[undecided] += counts
+            undecided = undecided[~(found | (unknown & stops_at_null) | (next_untried == end))[undecided]]
+        return Column(BOOLEAN, found, unknown & ~found)
+
+    def any_equal(self, cases: Array, operands: Sequence[Column]) -> Column:
+        """A hash table finds the equal rows. Only pairs with a NULL on some side are left to try."""
+        found, unknown = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
+        for rows, _ in self._table.matches(self._keys(cases, operands)):
+            found[rows] = True
+        is_partial = has_null(operands)
+        for candidates, chosen in (self, is_partial), (self._with_nulls, ~found & ~is_partial):
+            if len(candidates.rows) and len(rows := chosen.nonzero()[0]):
+                result = candidates.any_passes(cases[rows], [column[rows] for column in operands], stops_at_null=True)
+                unknown[rows] = result.null_mask()
+        return Column(BOOLEAN, found, unknown if unknown.any() else None)
+
+    def _keys(self, cases: Array, columns: Sequence[Column]) -> list[Column]:
+        keys = list(map(relabelled, columns, self.key_types))
+        return [Column(BIGINT, cases), *keys] if self.cases > 1 else keys
+
+    @cached_property
+    def _table(self) -> HashTable:
+        keys = self._keys(self.case_of_row, self.rows.columns)
+        _, distinct = group_rows(keys, len(self.rows))
+        return HashTable([key[distinct] for key in keys])
+
+    @cached_property
+    def _with_nulls(self) -> "Candidates":
+        rows = has_null(self.rows.columns).nonzero()[0]
+        return evolve(self, rows=self.rows[rows], case_of_row=self.case_of_row[rows])
+
+    @cached_property
+    def _by_case(self) -> tuple[Array, Array]:
+        """The rows in order of case, and where each case starts among them."""
+        order = self.case_of_row.argsort(kind="stable")
+        return order, self.case_of_row[order].searchsorted(np.arange(self.cases + 1))

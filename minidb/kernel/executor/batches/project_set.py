@@ -13,7 +13,7 @@ from attrs import frozen
 
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.calls import TableCall
-from minidb.kernel.guard import paced
+from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Beside, Columns, stacked
 from minidb.kernel.types.column import Column
 
@@ -31,7 +31,7 @@ class ProjectSet(Operator):
             saved = 0
             for row, output in self.outputs_by_row(batch, context):
                 sources.append(row)
-                outputs.append(output.kept())
+                outputs.append(output.materialize())
                 saved += len(output)
                 if saved >= BATCH_ROWS // 2:
                     yield _beside_sources(batch, sources, outputs)
@@ -42,12 +42,12 @@ class ProjectSet(Operator):
     def outputs_by_row(self, batch: Batch, context: Context) -> Iterator[tuple[int, Batch]]:
         """Pieces of output, each with the input row that it comes from."""
         arguments = [[item.evaluate(batch, context).to_list() for item in call.arguments] for call in self.calls]
-        for row in paced(range(len(batch))):
+        for row in interruptible(range(len(batch))):
             streams = [
                 _run(call, [values[row] for values in its]) for call, its in zip(self.calls, arguments, strict=True)
             ]
             for pieces in zip_longest(*streams):
-                context.check_interrupts()
+                check_interrupts()
                 if length := max(len(piece or ()) for piece in pieces):
                     padded = [_padded(*pair, length) for pair in zip(self.calls, pieces, strict=True)]
                     yield row, Columns(padded, length)

@@ -12,9 +12,9 @@ from itertools import islice
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.executor.grouping import group_rows
+from minidb.kernel.executor.batches.hashing import group_rows
+from minidb.kernel.executor.batches.sort import SortKey, sort_order
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.executor.ordering import SortKey, sort_order
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import Expression

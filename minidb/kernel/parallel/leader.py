@@ -1,7 +1,7 @@
 """A crew: the workers of one running Gather, as their leader sees them.
 
 The leader has no thread to listen with. Whenever it passes through `listen`, it answers requests for pages and
-notes which slots have been filled. Pages go out in ranges that shrink toward the end, so all finish together.
+notes which buffers have been filled. Pages go out in ranges that shrink toward the end, so all finish together.
 """
 
 import select
@@ -14,7 +14,8 @@ from attrs import evolve
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.guard import Hold
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.parallel.channel import (
     Done,
     Fragment,
@@ -27,7 +28,7 @@ from minidb.kernel.parallel.channel import (
     Task,
     Tuples,
 )
-from minidb.kernel.parallel.pool import Worker
+from minidb.kernel.parallel.pool import Worker, WorkerPool
 from minidb.kernel.parallel.timeline import Activity, Recording, Timeline
 from minidb.kernel.parallel.tuple_queue import Receiver
 from minidb.kernel.storage.heap import Heap
@@ -46,7 +47,7 @@ class Member:
         self.worker = worker
         self.filled: deque[Tuples | Fragment] = deque()
         self.done: Done | None = None
-        self.hold = Hold()
+        self.reservation = Reservation()
         self.releases: list[float] = []
         self._leader = leader
         self._receiver = Receiver(worker.ring.data, context.memory)
@@ -60,8 +61,8 @@ class Member:
         with suppress(OSError):  # a dead worker is noticed when its channel is read
             self.worker.channel.send(message)
 
-    def read_slot(self) -> Iterator[Batch]:
-        """Lend out the oldest filled slot's batch, and release the slot when the next batch is asked for."""
+    def read_buffer(self) -> Iterator[Batch]:
+        """Lend out the oldest filled buffer's batch, and release the buffer when the next batch is asked for."""
         self._leader.mark(Activity.DRAINING)
         if batch := self._receiver.read(self.filled.popleft()):
             yield batch
@@ -104,12 +105,12 @@ class Crew:
     def worker_batches(self, member: Member) -> Iterator[Batch]:
         while not member.is_drained:
             if member.filled:
-                yield from member.read_slot()
+                yield from member.read_buffer()
             else:
                 self.listen(wait=True)
 
     def listen(self, wait: bool) -> None:
-        self._context.check_interrupts()
+        check_interrupts()
         for member in self.members:
             member.worker.last_needed = time.monotonic()
         if wait:
@@ -123,14 +124,14 @@ class Crew:
                     case Tuples() | Fragment():
                         member.filled.append(message)
                     case Holding(size):
-                        member.hold.resize(size)
+                        member.reservation.resize(size)
                     case Done(error=SqlError() as error):
                         raise error
 
     def stop(self) -> None:
         """Tell those who still work to stop, and wait until they have."""
         for member in self.members:
-            member.hold.resize(0)
+            member.reservation.resize(0)
             if not member.done:
                 member.send(Stop())
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -146,7 +147,7 @@ class Crew:
         except BaseException as failure:  # half a message may have been read, so the channel is of no more use
             self._poller.unregister(channel.connection)
             self.members.remove(member)
-            member.hold.resize(0)
+            member.reservation.resize(0)
             if isinstance(failure, OSError):
                 hint = "It was killed, or its rows lay unread while others needed workers. Run the statement again."
                 raise SqlError(SqlState.SYSTEM_ERROR, "a parallel worker ended unexpectedly", hint=hint) from None
@@ -176,9 +177,9 @@ class Crew:
 @contextmanager
 def working_crew(gather: Operator, plan: Operator, heap: Heap, wanted: int, context: Context) -> Iterator[Crew]:
     """Borrow workers and set them going. However the Gather ends, they are stopped and given back."""
-    assert context.workers is not None
+    assert isinstance(context.worker_pool, WorkerPool)
     title = f"{gather.explain()[0]} over {[*plan.walk()][-1].explain()[0]}"
-    workers = context.workers.borrow(wanted)
+    workers = context.worker_pool.borrow(wanted)
     crew = Crew(plan, heap, workers, context)
     try:
         crew.start()
@@ -189,10 +190,10 @@ def working_crew(gather: Operator, plan: Operator, heap: Heap, wanted: int, cont
         finally:
             reports = {member.worker: member.done for member in crew.members if member.done}
             for worker in reversed(workers):
-                context.workers.give_back(worker, is_idle=worker in reports)
+                context.worker_pool.give_back(worker, is_idle=worker in reports)
         crew.timeline.mark(Activity.DONE)
         lanes = [(member.done.timeline, member.releases) for member in crew.members if member.done]
-        context.workers.last_gather = Recording(title, crew.timeline, lanes)
+        context.worker_pool.last_gather = Recording(title, crew.timeline, lanes)
         context.observations.workers.extend(done.measurements for done in reports.values())
         context.observations.notes[gather] = [
             f"Workers Launched: {len(workers)}",

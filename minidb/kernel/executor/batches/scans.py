@@ -1,4 +1,7 @@
-"""Index Scan: ask an index where the rows are, and fetch those that the snapshot sees."""
+"""Seq Scan: each page's visible tuples, as one batch that points into the page.
+
+Index Scan: ask an index where the rows are, and fetch those that the snapshot sees.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,13 +11,70 @@ from attrs import frozen
 
 from minidb.kernel.catalog.index import Index, RangeEnd
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.executor.operator import Context, Operator, Slot
+from minidb.kernel.executor.batches.operators import single_value
+from minidb.kernel.executor.operator import Context, Operator, RowMark, TableParameter
 from minidb.kernel.executor.system_columns import with_system_columns
-from minidb.kernel.executor.values import single_value
 from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch
 from minidb.kernel.types.column import Array, concatenate
 from minidb.kernel.types.keys import ordered_bytes
+
+
+@frozen(eq=False)
+class SeqScan(Operator):
+    table: Table
+    title: str
+    """The table, and its alias if it has one."""
+    row_mark: RowMark | None = None
+    """A scan with a row mark adds the system columns. In a recheck by LockRows, it reads only certain versions."""
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        heap = self.table.heap
+        if self.row_mark and (ids := context.recheck.get(self.row_mark)) is not None:
+            yield with_system_columns(heap.page_table.rows(ids), heap, ids, context)
+            return
+        for page in heap.pages:
+            check_interrupts()
+            if len(rows := page.read(context.snapshot)):
+                yield with_system_columns(rows, heap, page.ids_at(rows.positions), context) if self.row_mark else rows
+
+    def explain(self) -> list[str]:
+        return [f"Seq Scan on {self.title}"]
+
+
+@frozen(eq=False)
+class ParallelSeqScan(Operator):
+    """The same scan in several processes, each over the pages that the Gather above gives it."""
+
+    title: str
+    table_name: str
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        assert context.pages is not None
+        for page in context.pages:
+            check_interrupts()
+            if len(tuples := page.read(context.snapshot)):
+                yield tuples
+
+    def explain(self) -> list[str]:
+        return [f"Parallel Seq Scan on {self.title}"]
+
+
+@frozen(eq=False)
+class ParameterScan(Operator):
+    """Read the rows that an operator above, or a SubPlan, has put in a table parameter."""
+
+    table_parameter: TableParameter
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        for batch in context.table_parameters[self.table_parameter]:
+            for part in batch.split():
+                check_interrupts()
+                yield part
+
+    def explain(self) -> list[str]:
+        return [self.table_parameter.title]
 
 
 class Bound(NamedTuple):
@@ -34,7 +94,7 @@ class IndexScan(Operator):
     title: str
     """The table, and its alias if it has one."""
     description: str
-    row_mark: Slot | None = None
+    row_mark: RowMark | None = None
     any_of: tuple[Expression, ...] = ()
 
     def batches(self, context: Context) -> Iterator[Batch]:
@@ -60,10 +120,10 @@ class IndexScan(Operator):
         return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]
 
 
-def fetched(table: Table, found: Array, row_mark: Slot | None, context: Context) -> Iterator[tuple[Array, Batch]]:
+def fetched(table: Table, found: Array, row_mark: RowMark | None, context: Context) -> Iterator[tuple[Array, Batch]]:
     """The visible rows among the ids that an index found, a batch at a time, after their positions in `found`."""
     for start in range(0, len(found), BATCH_ROWS):
-        context.check_interrupts()
+        check_interrupts()
         ids = found[start : start + BATCH_ROWS]
         if row_mark and row_mark in context.recheck:
             visible = np.flatnonzero(np.isin(ids, context.recheck[row_mark]))
