@@ -24,28 +24,30 @@ SITUATIONS = {
 
 
 def pgbench(bench: Bench) -> None:
-    """pgbench at scale 10, with prepared statements: the time for each transaction"""
+    """pgbench at scale 10, with prepared statements unless it says simple: the time for each transaction"""
     bench.require("pgbench")
     for engine in bench.start(MINIDB, POSTGRES):
         unlogged = ["--unlogged-tables"] if engine.name == POSTGRES else []
         _pgbench(engine, "--initialize", "--quiet", f"--scale={bench.size(10)}", *unlogged)
         engine.settle()
-    bench.race("pgbench, select only", dict.fromkeys([MINIDB, POSTGRES], partial(_selecting, bench.size(5000))))
-    bench.compare(POSTGRES, bar=0.25)
-    for clients, who in (1, "one client"), (8, "8 clients"):
-        transferring = partial(_transferring, clients, bench.size(800 // clients))
+    for protocol, bar in ("prepared", 0.45), ("simple", 0.35):
+        selecting = partial(_selecting, protocol, bench.size(10_000))
+        bench.race(f"pgbench, select only, {protocol}", dict.fromkeys([MINIDB, POSTGRES], selecting))
+        bench.compare(POSTGRES, bar=bar)
+    for clients, who, bar in (1, "one client", 0.25), (8, "8 clients", 0.15):
+        transferring = partial(_transferring, clients, bench.size(1600 // clients))
         bench.race(f"pgbench, TPC-B-like, {who}", dict.fromkeys([MINIDB, POSTGRES], transferring))
-        bench.compare(POSTGRES)
+        bench.compare(POSTGRES, bar=bar)
 
 
-def _selecting(transactions: int, engine: Engine) -> Contestant:
+def _selecting(protocol: str, transactions: int, engine: Engine) -> Contestant:
     sample = "SELECT aid, bid, abalance FROM pgbench_accounts WHERE aid IN (1, 4242, 100000)"
-    time = partial(_transaction_seconds, engine, "--select-only", f"--transactions={transactions}")
+    time = partial(_transaction_seconds, engine, protocol, "--select-only", f"--transactions={transactions}")
     return Contestant(time, partial(rows_of, engine.connect(), sample))
 
 
 def _transferring(clients: int, transactions: int, engine: Engine) -> Contestant:
-    time = partial(_transaction_seconds, engine, f"--client={clients}", f"--transactions={transactions}")
+    time = partial(_transaction_seconds, engine, "prepared", f"--client={clients}", f"--transactions={transactions}")
     client = engine.connect()
 
     def changes() -> list[int]:
@@ -58,8 +60,8 @@ def _transferring(clients: int, transactions: int, engine: Engine) -> Contestant
     return Contestant(time, changes)
 
 
-def _transaction_seconds(engine: Engine, *arguments: str) -> float:
-    output = _pgbench(engine, "--no-vacuum", "--protocol=prepared", *arguments)
+def _transaction_seconds(engine: Engine, protocol: str, *arguments: str) -> float:
+    output = _pgbench(engine, "--no-vacuum", f"--protocol={protocol}", *arguments)
     check("failed transactions: 0 " in output, f"transactions failed on {engine.name}")
     return 1 / float(re.findall(r"tps = ([\d.]+)", output)[0])
 

@@ -34,8 +34,12 @@ class FatalError(SqlError):
     """An error that ends the connection."""
 
 
-def violation(message: str) -> SqlError:
-    return SqlError(SqlState.PROTOCOL_VIOLATION, message)
+def violation(problem: str) -> SqlError:
+    return SqlError(SqlState.PROTOCOL_VIOLATION, problem)
+
+
+def message(kind: bytes, body: bytes = b"") -> bytes:
+    return kind + INT32.pack(len(body) + INT32.size) + body
 
 
 class Frame(NamedTuple):
@@ -43,7 +47,7 @@ class Frame(NamedTuple):
     body: bytes = b""
 
     def encode(self) -> bytes:
-        return self.kind + INT32.pack(len(self.body) + INT32.size) + self.body
+        return message(self.kind, self.body)
 
 
 class Decoder:

@@ -1,23 +1,27 @@
-"""What the server answers. DataRow, which is sent by the million, has `rows.py` to itself."""
+r"""What the server answers, as the bytes of whole messages. DataRow, which is sent by the million, is in `rows.py`.
+
+>>> command_complete("SELECT 1")
+b'C\x00\x00\x00\rSELECT 1\x00'
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from struct import Struct
 
 from minidb.kernel.errors import Notice, SqlError, SqlState
-from minidb.kernel.protocol.framing import INT32, UINT16, Frame
+from minidb.kernel.protocol.framing import INT32, UINT16, message
 from minidb.kernel.protocol.requests import Format
 from minidb.kernel.types.base import Category, Field, SqlType
 from minidb.kernel.types.encodings import UTF8, Encoding
 
-AUTHENTICATION_OK = Frame(b"R", INT32.pack(0))
-PARSE_COMPLETE = Frame(b"1")
-BIND_COMPLETE = Frame(b"2")
-CLOSE_COMPLETE = Frame(b"3")
-NO_DATA = Frame(b"n")
-PORTAL_SUSPENDED = Frame(b"s")
-EMPTY_QUERY = Frame(b"I")
-COPY_DONE = Frame(b"c")
+AUTHENTICATION_OK = message(b"R", INT32.pack(0))
+PARSE_COMPLETE = message(b"1")
+BIND_COMPLETE = message(b"2")
+CLOSE_COMPLETE = message(b"3")
+NO_DATA = message(b"n")
+PORTAL_SUSPENDED = message(b"s")
+EMPTY_QUERY = message(b"I")
+COPY_DONE = message(b"c")
 
 NO_ENCRYPTION = b"N"
 """The one answer that is a bare byte and not a message."""
@@ -33,76 +37,76 @@ class ResultChangedError(SqlError):
         super().__init__(SqlState.FEATURE_NOT_SUPPORTED, "cached plan must not change result type")
 
 
-def negotiate_protocol_version(unknown_options: Sequence[str]) -> Frame:
-    return Frame(b"v", INT32.pack(_VERSION_3_0) + INT32.pack(len(unknown_options)) + _strings(unknown_options))
+def negotiate_protocol_version(unknown_options: Sequence[str]) -> bytes:
+    return message(b"v", INT32.pack(_VERSION_3_0) + INT32.pack(len(unknown_options)) + _strings(unknown_options))
 
 
-def authentication_sasl(mechanism: str) -> Frame:
-    return Frame(b"R", INT32.pack(10) + _strings([mechanism, ""]))
+def authentication_sasl(mechanism: str) -> bytes:
+    return message(b"R", INT32.pack(10) + _strings([mechanism, ""]))
 
 
-def authentication_sasl_continue(challenge: bytes) -> Frame:
-    return Frame(b"R", INT32.pack(11) + challenge)
+def authentication_sasl_continue(challenge: bytes) -> bytes:
+    return message(b"R", INT32.pack(11) + challenge)
 
 
-def authentication_sasl_final(outcome: bytes) -> Frame:
-    return Frame(b"R", INT32.pack(12) + outcome)
+def authentication_sasl_final(outcome: bytes) -> bytes:
+    return message(b"R", INT32.pack(12) + outcome)
 
 
-def parameter_status(name: str, value: str, encoding: Encoding) -> Frame:
-    return Frame(b"S", _strings([name, value], encoding))
+def parameter_status(name: str, value: str, encoding: Encoding) -> bytes:
+    return message(b"S", _strings([name, value], encoding))
 
 
-def backend_key_data(key: bytes) -> Frame:
-    return Frame(b"K", key)
+def backend_key_data(key: bytes) -> bytes:
+    return message(b"K", key)
 
 
 @cache
-def ready_for_query(status: str) -> Frame:
-    return Frame(b"Z", status.encode())
+def ready_for_query(status: str) -> bytes:
+    return message(b"Z", status.encode())
 
 
 @lru_cache(256)
-def command_complete(tag: str) -> Frame:
-    return Frame(b"C", _strings([tag]))
+def command_complete(tag: str) -> bytes:
+    return message(b"C", _strings([tag]))
 
 
-def parameter_description(types: Sequence[SqlType]) -> Frame:
-    return Frame(b"t", UINT16.pack(len(types)) + b"".join(INT32.pack(sql_type.oid) for sql_type in types))
+def parameter_description(types: Sequence[SqlType]) -> bytes:
+    return message(b"t", UINT16.pack(len(types)) + b"".join(INT32.pack(sql_type.oid) for sql_type in types))
 
 
-def row_description(fields: tuple[Field, ...], formats: tuple[Format, ...], encoding: Encoding) -> Frame:
+def row_description(fields: tuple[Field, ...], formats: tuple[Format, ...], encoding: Encoding) -> bytes:
     described = [
         encoding.from_utf8(name.encode())
         + b"\0"
         + _FIELD.pack(0, 0, sql_type.oid, _size(sql_type), sql_type.typmod, format)
         for (name, sql_type, _), format in zip(fields, formats, strict=True)
     ]
-    return Frame(b"T", UINT16.pack(len(fields)) + b"".join(described))
+    return message(b"T", UINT16.pack(len(fields)) + b"".join(described))
 
 
-def copy_in_response(columns: int, is_binary: bool) -> Frame:
-    return Frame(b"G", _copy_shape(columns, Format(is_binary)))
+def copy_in_response(columns: int, is_binary: bool) -> bytes:
+    return message(b"G", _copy_shape(columns, Format(is_binary)))
 
 
-def copy_out_response(columns: int, is_binary: bool) -> Frame:
-    return Frame(b"H", _copy_shape(columns, Format(is_binary)))
+def copy_out_response(columns: int, is_binary: bool) -> bytes:
+    return message(b"H", _copy_shape(columns, Format(is_binary)))
 
 
-def copy_data(data: bytes) -> Frame:
-    return Frame(b"d", data)
+def copy_data(data: bytes) -> bytes:
+    return message(b"d", data)
 
 
-def error_response(error: SqlError, severity: str = "ERROR", encoding: Encoding = UTF8) -> Frame:
+def error_response(error: SqlError, severity: str = "ERROR", encoding: Encoding = UTF8) -> bytes:
     position = str(error.span.start + 1) if error.span else None
     notes = {"D": error.detail, "H": error.hint, "P": position, "W": error.context}
     notes |= dict(zip("stcn", error.violated or (), strict=False))
     notes["R"] = "RevalidateCachedQuery" if isinstance(error, ResultChangedError) else None
-    return Frame(b"E", _report(severity, encoding, C=error.state, M=error.message, **notes))
+    return message(b"E", _report(severity, encoding, C=error.state, M=error.message, **notes))
 
 
-def notice_response(notice: Notice, encoding: Encoding) -> Frame:
-    return Frame(b"N", _report(notice.severity, encoding, C=notice.state, M=notice.message))
+def notice_response(notice: Notice, encoding: Encoding) -> bytes:
+    return message(b"N", _report(notice.severity, encoding, C=notice.state, M=notice.message))
 
 
 def _report(severity: str, encoding: Encoding, **fields: str | None) -> bytes:

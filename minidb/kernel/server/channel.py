@@ -28,7 +28,7 @@ class Shape(NamedTuple):
     """How the rows of one result are sent."""
 
     fields: tuple[Field, ...]
-    description: Frame
+    description: bytes
     writers: list[Writer]
 
 
@@ -55,10 +55,7 @@ class Channel:
             peer.trace(">", (frame, self.encoding))
         return frame
 
-    def send(self, frame: Frame) -> None:
-        self.send_encoded(frame.encode())
-
-    def send_encoded(self, messages: bytes | memoryview) -> None:
+    def send(self, messages: bytes | memoryview) -> None:
         if self.peer.trace:
             self.peer.trace("<", messages)
         self.peer.write(messages)
@@ -79,7 +76,7 @@ class Channel:
         count = 0
         for batch in batches:
             for messages in data_rows(in_session(batch, self.settings), shape.writers):
-                self.send_encoded(messages)
+                self.send(messages)
                 self.peer.drain(in_statement=True)
             count += len(batch)
         return count

@@ -77,7 +77,7 @@ class PostgresProtocol:
                 del self._sessions[key]
 
     def farewell(self, error: SqlError) -> bytes:
-        return responses.error_response(error, "FATAL").encode()
+        return responses.error_response(error, "FATAL")
 
 
 def _is_loopback(address: str) -> bool:

@@ -180,7 +180,7 @@ class Relay:
             self._drop_replica()
             hint = "The rows so far are not the whole answer. Run the statement again."
             failure = responses.error_response(SqlError(SqlState.CONNECTION_FAILURE, error.message, hint=hint))
-            self._client.write(failure.encode() + responses.ready_for_query("I").encode())
+            self._client.write(failure + responses.ready_for_query("I"))
 
     def _note_unnamed(self, request: Request) -> None:
         """A Parse replaces the unnamed statement and a Query drops it, and the primary has seen neither."""

@@ -82,7 +82,7 @@ class Proxy(Listener):
                 self._relays.pop(primary.key, None)
 
     def farewell(self, error: SqlError) -> bytes:
-        return responses.error_response(error, "FATAL").encode()
+        return responses.error_response(error, "FATAL")
 
     def _log_in(self, client: Channel, primary: Link, user: str) -> bytes | None:
         """Relay the login. Return the primary's first ReadyForQuery, or None if it refuses the client."""

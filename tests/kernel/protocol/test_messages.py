@@ -106,4 +106,4 @@ def test_any_body_decodes_or_is_refused(kind, body):
 def test_an_error_has_its_fields_and_counts_its_position_from_one():
     error = SqlError(SqlState.SYNTAX_ERROR, "bad \0", Span(7, 9), hint="Try again.")
     body = b"SERROR\0VERROR\0C42601\0Mbad \\0\0HTry again.\0P8\0\0"
-    assert responses.error_response(error).encode() == framed(b"E", body)
+    assert responses.error_response(error) == framed(b"E", body)
