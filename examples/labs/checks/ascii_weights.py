@@ -75,6 +75,8 @@ def table_for(name: str) -> AsciiWeights:
 
 def check_order(name: str, texts: list[str], description: str) -> int:
     """Return how often the collator was called."""
+    if find_collation(name).ignores_trailing_spaces:  # the engine strips them before it asks the table
+        texts = [text.rstrip(" ") for text in texts]
     weights, column = table_for(name), bytes_array([text.encode() for text in texts])
     given(f"comparable, in the collation {name}, for {description}")
     calls.clear()
