@@ -46,7 +46,9 @@ def test_without_icu_a_language_collation_says_what_to_install():
 
 def test_without_icu_the_demo_and_the_default_collations_work(tmp_path):
     dump = tmp_path / "dump.sql"
-    table = "CREATE TABLE t (w text COLLATE utf8mb4_general_ci UNIQUE); INSERT INTO t VALUES ('Zoo'), ('éß'), ('_')"
+    table = (
+        "CREATE TABLE t (w text COLLATE utf8_general_ci_mariadb UNIQUE); INSERT INTO t VALUES ('Zoo'), ('éß'), ('_')"
+    )
     assert without_icu("-c", table, "-c", f"\\dump {dump}").stderr == ""
     queries = [
         "SELECT string_agg(upper(w), ' ' ORDER BY w) AS general FROM t",

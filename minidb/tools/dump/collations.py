@@ -9,6 +9,7 @@ from minidb.features.deparser.printer import quote_literal
 from minidb.features.deparser.stored import ObjectReference
 from minidb.features.encodings.character_sets import mysql_name
 from minidb.features.locales.providers import system_locale
+from minidb.features.mysql_collations.collators import BINARY, LATIN1_BINARY
 from minidb.features.mysql_collations.names import MYSQL_LOCALES
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
@@ -34,10 +35,10 @@ def collation_definition(collation: Collation) -> str:
     """What follows `CREATE COLLATION name`."""
     if collation.is_c_utf8:
         return "(provider = libc, locale = 'C.UTF-8')"
-    if collation.locale is None:
+    if collation.locale in (None, BINARY, LATIN1_BINARY):
         return 'FROM pg_catalog."C"'
     last = "" if collation.is_deterministic else ", deterministic = false"
-    return f"(provider = icu, locale = {quote_literal(collation.locale)}{last})"
+    return f"(provider = icu, locale = {quote_literal(str(collation.locale))}{last})"
 
 
 def database_options(catalog: Catalog, for_postgres: bool) -> str:

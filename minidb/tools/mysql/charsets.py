@@ -9,7 +9,8 @@ from collections.abc import Iterable
 
 from minidb.features.bytea.type import Verbatim
 from minidb.features.encodings.character_sets import MYSQL_LATIN1, find_character_set, mysql_name
-from minidb.features.mysql_collations.names import MYSQL_LOCALES
+from minidb.features.mysql_collations.names import MARIADB, MYSQL_LOCALES
+from minidb.kernel.errors import unsupported
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.types.collation import Collation
@@ -54,8 +55,21 @@ def usual_collation(name: str) -> str:
 def database_collation(collation: Collation) -> str:
     """The default that a database has on this port. One that was made on the other port may have none of MySQL's."""
     if collation.name in MYSQL_LOCALES:
-        return collation.name
+        return collation.name.removesuffix(MARIADB)
     return usual_collation(mysql_name(collation.encoding or UTF8) or "utf8mb4")
+
+
+def engine_collation(name: str) -> str:
+    """The engine's name for the collation that has MariaDB's rules.
+
+    >>> engine_collation("utf8mb4_bin"), engine_collation("utf8mb4_0900_bin")
+    ('utf8mb4_bin_mariadb', 'utf8mb4_0900_bin')
+    """
+    if name + MARIADB in MYSQL_LOCALES:
+        return name + MARIADB
+    if name.startswith("latin1_") and not name.endswith(MARIADB):
+        raise unsupported(f"the collation {name} on MySQL's port", hint="Use latin1_swedish_ci or latin1_bin.")
+    return name
 
 
 def chosen_collation(options: Iterable[ast.Option]) -> str | None:

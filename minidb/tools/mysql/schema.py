@@ -30,7 +30,7 @@ from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Category, TypedValue
 from minidb.tools.mysql import references, views
-from minidb.tools.mysql.charsets import SERVER_COLLATION, chosen_collation, database_collation
+from minidb.tools.mysql.charsets import SERVER_COLLATION, chosen_collation, database_collation, engine_collation
 from minidb.tools.mysql.column_types import with_engine_type
 from minidb.tools.mysql.databases import MysqlNamespace, mysql_names
 from minidb.tools.mysql.dialect.nodes import Steps
@@ -75,8 +75,8 @@ class Definer:
         """The engine's statements for one step. Its foreign keys are put in `keys` instead."""
         match step:
             case CreateDatabase(options=options):
-                option = ast.Option("collate", chosen_collation(options) or SERVER_COLLATION, span=step.span)
-                yield evolve(step, options=(option,))
+                default = engine_collation(chosen_collation(options) or SERVER_COLLATION)
+                yield evolve(step, options=(ast.Option("collate", default, span=step.span),))
             case ast.CreateTable(name):
                 inherited = database_collation(self._names(name).catalog.collation)
                 columns = tuple(_completed(column, collation or inherited) for column in step.columns)
@@ -175,7 +175,7 @@ def _completed(column: ast.ColumnDefinition, collation: str) -> ast.ColumnDefini
             case _:
                 clauses.append(clause)
     if column_type.category is Category.STRING:
-        chosen = ast.CollationName(chosen_collation(options) or collation, span=column.span)
+        chosen = ast.CollationName(engine_collation(chosen_collation(options) or collation), span=column.span)
         clauses.append(ast.ColumnCollation(chosen, span=column.span))
     return evolve(column, clauses=tuple(clauses))
 

@@ -28,6 +28,7 @@ from minidb.tools.mysql.listings import Lister, Message
 from minidb.tools.mysql.schema import Definer
 from minidb.tools.mysql.storing import MysqlAssigner
 from minidb.tools.mysql.transactions import BEGIN, COMMIT, ROLLBACK, Transactions
+from minidb.tools.mysql.translation.conversions import CONNECTION_COLLATION
 from minidb.tools.mysql.variables import SERVER_VERSION, Variables
 
 MOST_MESSAGES = 64
@@ -184,6 +185,8 @@ class MysqlSession(Client):
     # Variables
 
     def _parameters(self, statement: Statement, values: Sequence[TypedValue]) -> list[TypedValue]:
+        """Give a statement what it takes from the session: the collation of literals, and its placeholders' values."""
+        CONNECTION_COLLATION.set(self.variables.literal_collation)
         if statement.placeholders.count("?") != len(values):
             raise SqlError(SqlState.SYNTAX_ERROR, "only a prepared statement can have a ? in it")
         given = iter(values)

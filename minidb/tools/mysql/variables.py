@@ -8,8 +8,15 @@ from minidb.kernel.parser import ast
 from minidb.kernel.protocol.framing import LARGE_LIMIT
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import TypedValue
+from minidb.kernel.types.collation import Collation, find_collation
 from minidb.kernel.types.encodings import UTF8, Encoding
-from minidb.tools.mysql.charsets import SERVER_COLLATION, character_set, database_collation, usual_collation
+from minidb.tools.mysql.charsets import (
+    SERVER_COLLATION,
+    character_set,
+    database_collation,
+    engine_collation,
+    usual_collation,
+)
 from minidb.tools.mysql.errors import MysqlError, Number
 from minidb.version import VERSION
 
@@ -65,11 +72,6 @@ _MODES = re.compile(
     r"|NO_(ZERO_DATE|ZERO_IN_DATE|AUTO_VALUE_ON_ZERO|AUTO_CREATE_USER|ENGINE_SUBSTITUTION)"
 )
 """NO_AUTO_VALUE_ON_ZERO is obeyed. Each of the others only makes an error of something, and here that always is one."""
-_CONNECTION_COLLATIONS = {
-    *(f"{name}_{order}" for name in ("utf8mb4", "utf8mb3", "utf8") for order in ("general_ci", "unicode_ci")),
-    *("utf8mb4_0900_ai_ci", "latin1_swedish_ci"),
-}
-"""Drivers ask for these as they connect. Each ignores case, and literals then compare as in the server's collation."""
 _ENGINE_LEVELS: dict[str, ast.Isolation] = {
     "read committed": "read committed",
     "repeatable read": "read committed",  # until its first query, as `transactions` explains
@@ -98,6 +100,10 @@ class Variables:
     @property
     def zero_draws(self) -> bool:
         return "NO_AUTO_VALUE_ON_ZERO" not in str(self._values["sql_mode"])
+
+    @property
+    def literal_collation(self) -> Collation:
+        return find_collation(engine_collation(str(self._values["collation_connection"])))
 
     @property
     def client_encoding(self) -> Encoding:
@@ -193,8 +199,7 @@ class Variables:
                 engine_level(text.lower().replace("-", " "))
                 return text.upper().replace(" ", "-")
             case "collation_connection":
-                if text.lower() not in _CONNECTION_COLLATIONS:
-                    raise unsupported(f"the collation {text} for a connection", hint=f"Use {SERVER_COLLATION}.")
+                find_collation(engine_collation(text.lower()))  # for its error
                 return text.lower()
             case "character_set_results" if text.lower() == "binary":
                 return "binary"

@@ -108,3 +108,18 @@ def test_an_only_database_keeps_its_defaults(source):
 def test_a_dump_that_ends_after_an_inner_endif_was_cut_short(dump, source):
     with pytest.raises(SqlError, match="cut short"):
         source.load(dump[: dump.index(b"\\endif\n") + 7])
+
+
+def test_mysqls_names_keep_the_meaning_that_the_release_gave_them(source):
+    """The release wrote this file, mostly from tables made on its MySQL port. It must never be edited."""
+    source.load(FORMAT_2.with_name("format_2_mysql.sql").read_bytes())
+    with minidb() as copy:
+        copy.load(source.dump())
+        for system in source, copy:
+            system.run("\\connect shop")
+            assert system.rows("SELECT count(DISTINCT w), count(DISTINCT b), count(DISTINCT l) FROM word")[1:] == [
+                b"6\t6\t6"
+            ]
+            assert system.rows("TABLE found")[1:] == ["ß".encode()]
+            assert system.rows("SELECT half FROM halves WHERE id = 3")[1:] == [b"1"]
+            assert system.run("\\connect postgres\nSELECT upper(c) FROM kept") == "upper\né\n"

@@ -176,7 +176,7 @@ def test_an_integer_keeps_to_its_range(run, kind, low, high):
         *("CREATE TABLE t (a INT, b INT AUTO_INCREMENT, PRIMARY KEY (a, b)) ENGINE=Aria", "SHOW FULL COLUMNS FROM t"),
         *("DELETE FROM t USING u", "SELECT * FROM INFORMATION_SCHEMA.tables WHERE table_schema = 'minidb'"),
         *("SET GLOBAL autocommit = 0", "SET sql_select_limit = 1", "SET sql_safe_updates = 1"),
-        *("SET sql_mode = 'PIPES_AS_CONCAT'", "SET NAMES utf8mb4 COLLATE utf8mb4_bin"),
+        *("SET sql_mode = 'PIPES_AS_CONCAT'", "SET NAMES latin1 COLLATE latin1_general_ci"),
         *("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "SET tx_isolation = 'READ-UNCOMMITTED'"),
     ],
 )

@@ -148,7 +148,7 @@ SCRIPTS = {
         CREATE TABLE t (a TEXT, b VARCHAR(9) CHARSET utf8mb4, charset INT)
         INSERT INTO t VALUES ('€', 'ł', 1)
         INSERT INTO t VALUES ('ł', '', 2)
-        CREATE TABLE script.u (a TEXT UNIQUE, b TEXT COLLATE 'utf8mb4_bin') CHARSET latin1 COLLATE=latin1_general_ci
+        CREATE TABLE script.u (a TEXT UNIQUE, b TEXT COLLATE 'utf8mb4_bin') CHARSET latin1 COLLATE=latin1_swedish_ci
         INSERT INTO script.u VALUES ('Café', 'Ł')
         INSERT INTO script.u VALUES ('CAFÉ', '')
         INSERT INTO script.u VALUES ('Ł', '')
@@ -228,6 +228,20 @@ SCRIPTS = {
         CREATE DATABASE old CHARACTER SET latin1
         USE old
         SELECT @@collation_database
+    """,
+    "collations": """
+        CREATE TABLE t (n INT, b VARCHAR(9) COLLATE utf8mb4_bin UNIQUE, s VARCHAR(9) CHARSET latin1)
+        INSERT INTO t VALUES (1, 'a', 'ß'), (2, 'A', 'ss'), (3, 'é ', '_'), (4, 'b', '9'), (5, 'c', 'Å'), (6, 'd', '€')
+        INSERT INTO t VALUES (7, 'e', 'ü'), (8, 'f', 'Y '), (9, 'g', 'ÿ'), (10, 'h', 'ø'), (11, 'i', 'æ')
+        INSERT INTO t (b) VALUES ('a ')
+        SELECT n, b = 'é', b LIKE 'a', b REGEXP 'a', UPPER(b), INSTR(b, 'A'), s = 'y' FROM t ORDER BY b
+        SELECT n FROM t ORDER BY s, n
+        SELECT n FROM t ORDER BY s COLLATE latin1_bin
+        SELECT 'ß' = 'ss', 'ß' = 's', 'a' = 'a ' COLLATE utf8mb4_bin AS padded
+        SET NAMES utf8mb4 COLLATE utf8mb4_unicode_ci
+        SELECT 'ß' = 'ss', 'ß' = 's', 'a' = 'A '
+        SET collation_connection = utf8mb4_bin
+        SELECT 'a' = 'A', 'a' = 'a '
     """,
     "updates": """
         CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, a INT, b INT, s VARCHAR(9), d DECIMAL(4, 1))

@@ -7,6 +7,7 @@ out of that call, and puts its own result into a new one.
 
 import math
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -45,6 +46,9 @@ Moment = Annotated[int, TIMESTAMP]
 
 MAX_DIGITS, MAX_SCALE = 65, 30
 FALSE, TRUE = Constant(BOOLEAN, False), Constant(BOOLEAN, True)
+
+CONNECTION_COLLATION = ContextVar("collation_connection", default=find_collation("utf8mb4_general_ci_mariadb"))  # noqa: B039
+"""The collation of literals. A session sets it before it binds a statement."""
 
 FUNCTIONS: set[str] = set()
 """The functions that a client may call. Each has a special form, whose name is `mysql_` and its own."""
@@ -300,7 +304,7 @@ def collated(*texts: Expression) -> tuple[Expression, ...]:
         return texts
     collation = derive(texts).collation
     if collation == DEFAULT:
-        collation = find_collation("utf8mb4_general_ci")
+        collation = CONNECTION_COLLATION.get()
     elif collation is None or len(rest) == 1:
         return texts
     return Collate(first.type, collation, arguments=(first,)), *rest

@@ -15,6 +15,7 @@ from minidb.kernel.errors import unsupported
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression, nodes_in
+from minidb.tools.mysql.charsets import engine_collation
 from minidb.tools.mysql.translation.conversions import FUNCTIONS
 from minidb.tools.mysql.translation.dates import UNITS
 from minidb.tools.mysql.translation.operators import COMPARISONS
@@ -83,7 +84,8 @@ class ExpressionTranslator:
             case ast.Cast():
                 return self._cast(node)
             case ast.Collate():
-                return evolve(node, operand=translate(node.operand))
+                collation = evolve(node.collation, text=engine_collation(node.collation.text))
+                return evolve(node, operand=translate(node.operand), collation=collation)
             case CallOver(call, window):
                 return self._call(call, self.window(window) if isinstance(window, WindowDefinition) else window)
             case ast.Call():

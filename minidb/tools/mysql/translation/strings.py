@@ -269,7 +269,8 @@ def _like(text: Expression, pattern: Expression, escape: Expression | None = Non
 
 def _with_pattern(name: str, text: Expression, pattern: Expression, *rest: Expression) -> Expression:
     texts = [as_text(value) for value in (text, pattern, *rest)]
-    ignores_case = not required_collation(collated(*texts)).is_deterministic
+    collation = required_collation(collated(*texts))
+    ignores_case = not (collation.is_deterministic or collation.name.endswith(("_bin_mariadb", "_cs_mariadb")))
     return call(name, *texts, Constant(BOOLEAN, ignores_case))
 
 
