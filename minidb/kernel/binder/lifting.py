@@ -27,7 +27,7 @@ def define(expression: Expression, name: str | None = None) -> Definition:
     name = name or str(expression)
     if len(name) > LONGEST_LABEL:
         name = name[:LONGEST_LABEL] + "..."
-    return Definition(Variable(expression.type, name, derive([expression]).collation), expression)
+    return Definition(Variable(expression.type, name, derive([expression]).collation, origin=expression), expression)
 
 
 def stand_in(definition: Definition) -> Expression:

@@ -190,8 +190,8 @@ class Scope:
             if len(found) > 1:
                 raise SqlError(SqlState.AMBIGUOUS_COLUMN, f'column reference "{node.name}" is ambiguous', node.span)
             if found:  # the copy is equal to the variable, and remembers this place in the text for error messages
-                (variable,) = found
-                return Variable(variable.type, variable.name, variable.collation, variable.identity, span=node.span)
+                (it,) = found
+                return Variable(it.type, it.name, it.collation, it.identity, it.origin, span=node.span)
         raise self._no_such_column(node, levels)
 
     def _no_such_column(self, node: ast.ColumnName, levels: Sequence[Scope | Source]) -> SqlError:
@@ -232,7 +232,10 @@ def _variables_named(node: ast.ColumnName, level: Scope | Source) -> list[Variab
 
 def table_columns(relation: Relation, prefix: str = "") -> list[Named]:
     """Make new variables for one reading of a table. EXPLAIN shows their names with the prefix."""
-    return [Named(item.name, Variable(item.type, prefix + item.name, item.collation)) for item in relation.columns]
+    return [
+        Named(column.name, Variable(column.type, prefix + column.name, column.collation, origin=(relation, position)))
+        for position, column in enumerate(relation.columns)
+    ]
 
 
 def aliased(source: Source, alias: ast.Alias | None) -> Source:

@@ -24,7 +24,7 @@ from typing import ClassVar, NamedTuple, Self
 
 from attrs import Factory, evolve, field, frozen
 
-from minidb.kernel.catalog.table import Table
+from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.lock_rows import LockedTable
 from minidb.kernel.executor.operator import RowMark, TableParameter
@@ -47,6 +47,8 @@ class Variable(Lifted):
     collation: Collation | None = DEFAULT
     """This is None if the value was made from text of two different collations."""
     identity: object = field(factory=object, repr=False)
+    origin: Expression | tuple[Relation, int] | None = field(default=None, repr=False)
+    """Extension point: the expression that it was defined as, or the relation and the position of its column."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and self.identity is other.identity
@@ -58,8 +60,8 @@ class Variable(Lifted):
         return self.name
 
     def fresh(self) -> Variable:
-        """Return a new variable with the same type, name and collation."""
-        return Variable(self.type, self.name, self.collation)
+        """Return a new variable with the same type, name, collation and origin."""
+        return Variable(self.type, self.name, self.collation, origin=self.origin)
 
 
 class SubqueryKind(Enum):
