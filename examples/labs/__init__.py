@@ -1,5 +1,6 @@
 """Labs: rebuild a part of minidb, or add one that it lacks. `docs/instructors.md` says how to use them.
 
-A lab is a handout in `handouts/`, a function in `starters.py` that takes its part out of a copy of the real source,
-and a module in `checks/`, which `grader.py` runs against a student's copy.
+A lab has a handout in `handouts/`, and a module in `checks/`, which `grader.py` runs against a student's copy.
+`working_copy.py` makes that copy. It takes out the parts that comments in the source mark, as `markers.py` explains,
+or adds an unfinished feature from `skeletons/`.
 """

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from examples.labs.grader import PATIENCE_SECONDS, grade
 from examples.labs.markers import LabError
-from examples.labs.starters import LABS
-from examples.labs.working_copy import start
+from examples.labs.working_copy import LABS, start
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Edits to a copy of minidb. They find their place by name, so they outlast most changes to the source around them.
+"""Edits to a copy of minidb, with which the labs' tests make right and wrong attempts. No starter depends on them.
 
 An edit that cannot find its place raises, and never guesses.
 """
@@ -36,14 +36,6 @@ class Source(NamedTuple):
         self.path.parent.mkdir(exist_ok=True)
         self.path.write_text(code, "utf-8")
 
-    def blank(self, name: str, keep: int = 0, meanwhile: str = "") -> None:
-        """Leave a function to be written. Its docstring stays, and its first `keep` statements.
-
-        `meanwhile` is code for the cases that the rest of minidb needs and that are not the point of the lab.
-        """
-        message = f"{name} in minidb/{self.file} is yours to write: see LAB.md"
-        self.rewrite(name, f'{_block(meanwhile)}raise NotImplementedError("{message}")', keep)
-
     def rewrite(self, name: str, body: str, keep: int = 0) -> None:
         """Give a function another body, after its docstring and its first `keep` statements."""
         function, lines = self._find(name), self.text.splitlines()
@@ -55,14 +47,6 @@ class Source(NamedTuple):
             first -= 1
         self._splice(slice(first, self._lines(name).stop), body, like=going[0].lineno - 1)
 
-    def remove(self, *names: str) -> None:
-        for name in names:
-            span, lines = self._lines(name), self.text.splitlines()
-            first = span.start
-            while not lines[first - 1].strip():
-                first -= 1
-            self._splice(slice(first, span.stop), "", like=span.start)
-
     def replace(self, old: str, new: str, within: str | None = None) -> None:
         found = self._search(old, within)
         self.write(self.text[: found.start()] + new + self.text[found.end() :])
@@ -72,19 +56,10 @@ class Source(NamedTuple):
         start = self._statement(anchor, within).start
         self._splice(slice(start, start), code, like=start)
 
-    def replace_statement(self, anchor: str, code: str = "") -> None:
-        lines = self._statement(anchor, None)
-        self._splice(lines, code, like=lines.start)
-
     def replace_rest(self, anchor: str, code: str, within: str) -> None:
         """From the statement that has `anchor` in it to the end of the function."""
         start = self._statement(anchor, within).start
         self._splice(slice(start, self._lines(within).stop), code, like=start)
-
-    def after(self, name: str, code: str) -> None:
-        """Put a definition after another, at the same depth."""
-        lines = self._lines(name)
-        self._splice(slice(lines.stop, lines.stop), code, like=lines.start, blank_lines=1 if "." in name else 2)
 
     def add_import(self, statement: str) -> None:
         last = [node for node in ast.parse(self.text).body if isinstance(node, ast.Import | ast.ImportFrom)][-1]
@@ -115,28 +90,22 @@ class Source(NamedTuple):
         return places[0]
 
     def _statement(self, anchor: str, within: str | None) -> slice:
-        """The lines of the innermost statement, `case`, or item of a list at the top level, that has this code."""
+        """The lines of the innermost statement that has this code."""
         number = self.text.count("\n", 0, self._search(anchor, within).start()) + 1
-        spans = []
-        for node in ast.walk(ast.parse(self.text)):
-            match node:
-                case ast.match_case(pattern=pattern, body=[*_, last]):
-                    spans.append((pattern.lineno, last.end_lineno))
-                case ast.Assign(value=ast.List(elts=items), col_offset=0):
-                    spans += [(item.lineno, item.end_lineno) for item in items]
-                case ast.stmt():
-                    spans.append((node.lineno, node.end_lineno))
+        spans = [
+            (node.lineno, node.end_lineno) for node in ast.walk(ast.parse(self.text)) if isinstance(node, ast.stmt)
+        ]
         return slice(*max((first - 1, last) for first, last in spans if last and first <= number <= last))
 
-    def _splice(self, going: slice, code: str, like: int, blank_lines: int = 0) -> None:
+    def _splice(self, going: slice, code: str, like: int) -> None:
         """Put code in place of some lines, indented like the line numbered `like`."""
         lines = self.text.splitlines(keepends=True)
         margin = lines[like].removesuffix(lines[like].lstrip())
-        lines[going] = ["\n" * blank_lines, indent(_block(code), margin)]
+        lines[going] = [indent(_block(code), margin)]
         self.write("".join(lines))
 
     def _lost(self, what: str) -> LabError:
-        return LabError(f"this lab needs minidb/{self.file} to have {what}. Has the source changed?")
+        return LabError(f"this edit needs minidb/{self.file} to have {what}. Has the source changed?")
 
 
 def _block(code: str) -> str:

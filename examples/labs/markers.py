@@ -49,15 +49,14 @@ class LabError(Exception):
     """Something that the command reports in one line."""
 
 
-def follow_markers(lab: str, folder: Path, handout: str) -> None:
-    """Take a lab's part out of the copy of minidb in `folder`."""
+def follow_markers(lab: str, folder: Path, handout: str) -> bool:
+    """Take a lab's part out of the copy of minidb in `folder`. Return whether it had any markers."""
     marked = [path for path in folder.glob("minidb/**/*.py") if f"# In the {lab} lab, " in path.read_text("utf-8")]
-    if not marked:
-        raise LabError(f"the source has no markers for the lab {lab}. Is this a starter for that lab already?")
     for path in marked:
         whole = path.read_text("utf-8")
         starter = _without_marked_code(whole, lab, path.relative_to(folder).as_posix())
         path.write_text(_without_unused_helpers(starter, whole, handout), "utf-8")
+    return bool(marked)
 
 
 def _without_marked_code(source: str, lab: str, file: str) -> str:

@@ -1,16 +1,21 @@
 """Making a student's working copy: the source, the tests and the docs, less one lab's part and every solution."""
 
+import ast
 import shutil
 import tempfile
-from importlib import import_module
 from pathlib import Path
 
 from examples.labs.markers import LabError, follow_markers
-from examples.labs.starters import ADDITIONS
 
 HERE = Path(__file__).parent
 CHECKOUT = HERE.parents[1]
 SOLUTIONS = HERE / "solutions"
+
+REBUILDS = ("zero-copy", "c-locale", "ascii-weights", "direct-send", "insert-shortcut", "btree")
+"""The labs whose solution is minidb itself. Comments in the source mark their parts."""
+ADDITIONS = ("merge-join", "hash-index", "grouping-sets")
+"""The labs that add a feature which minidb lacks."""
+LABS = REBUILDS + ADDITIONS
 
 COPIED = (
     "minidb",
@@ -40,11 +45,11 @@ def start(name: str, folder: Path, solved: bool = False) -> None:
         _copy_project(draft)
         shutil.copy(HERE / "handouts" / f"{name}.md", draft / "LAB.md")
         if name in ADDITIONS:
-            ADDITIONS[name](draft)
-        elif not solved:
-            follow_markers(name, draft, (draft / "LAB.md").read_text("utf-8"))
-        if solved and name in ADDITIONS:
-            _solve(name, draft)
+            _add_feature(name, draft, solved)
+        if name in ADDITIONS or not solved:
+            is_marked = follow_markers(name, draft, (draft / "LAB.md").read_text("utf-8"))
+            if name in REBUILDS and not is_marked:
+                raise LabError(f"the source has no markers for {name}. Is this a starter for that lab already?")
         folder.mkdir(exist_ok=True)
         for part in draft.iterdir():
             part.rename(folder / part.name)
@@ -58,8 +63,22 @@ def _copy_project(folder: Path) -> None:
             shutil.copy(source, folder)
 
 
-def _solve(name: str, folder: Path) -> None:
-    module = name.replace("-", "_")
-    if not (SOLUTIONS / f"{module}.py").exists():
+def _add_feature(name: str, folder: Path, solved: bool) -> None:
+    """Put the lab's feature into its folder, and its name at the end of `FEATURES`."""
+    feature = name.replace("-", "_")
+    if solved and not (SOLUTIONS / feature).exists():
         raise LabError(f"this copy of minidb comes without the solution to {name}")
-    import_module(f"examples.labs.solutions.{module}").solve(folder)
+    features = folder / "minidb/features"
+    shutil.copytree(HERE / "skeletons" / feature, features / feature, ignore=_left_out)
+    if solved:
+        shutil.copytree(SOLUTIONS / feature, features / feature, ignore=_left_out, dirs_exist_ok=True)
+    list_feature(feature, features / "__init__.py")
+
+
+def list_feature(feature: str, listing: Path) -> None:
+    source = listing.read_text("utf-8")
+    assignments = (node for node in ast.parse(source).body if isinstance(node, ast.Assign))
+    last_line = next(node.end_lineno for node in assignments if ast.unparse(node.targets[0]) == "FEATURES")
+    lines = source.splitlines(keepends=True)
+    lines.insert((last_line or 0) - 1, f'    "{feature}",\n')
+    listing.write_text("".join(lines), "utf-8")

@@ -22,9 +22,8 @@ import pytest
 import minidb
 from examples.labs import grader
 from examples.labs.editing import Source
-from examples.labs.markers import LabError
-from examples.labs.starters import ADDITIONS, LABS
-from examples.labs.working_copy import CHECKOUT, HERE, SOLUTIONS, start
+from examples.labs.markers import LabError, follow_markers
+from examples.labs.working_copy import ADDITIONS, CHECKOUT, HERE, LABS, SOLUTIONS, start
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.parser import POSTGRESQL
 from minidb.kernel.parser.tables import file_contents, file_name
@@ -234,7 +233,7 @@ def test_a_starter_and_a_package_have_the_licence_and_no_solution(tmp_path):
             {member.name: sdist.extractfile(member).read() for member in sdist if member.isfile()},
             {name: wheel.read(name) for name in wheel.namelist()},
         ]
-    docstrings = [ast.get_docstring(ast.parse(path.read_text())) for path in SOLUTIONS.glob("*.py")]
+    docstrings = [ast.get_docstring(ast.parse(path.read_text())) for path in SOLUTIONS.rglob("*.py")]
     licence = (CHECKOUT / "LICENSE").read_bytes()
     for files in copies:
         assert [files[name] for name in files if Path(name).name == "LICENSE"] == [licence]
@@ -255,14 +254,33 @@ def test_an_edit_follows_its_code_and_never_guesses(tmp_path):
     with pytest.raises(LabError, match="exactly one"):
         source.replace("g(1)", "2")
     with pytest.raises(LabError, match=r"A\.g"):
-        source.blank("A.g")
+        source.rewrite("A.g", "pass")
     source.before("1)", "y = 3", within="A.f")
     source.replace("g(1)", "y", within="A.f")
     assert source.code_of("A.f")[-2:] == ["        y = 3", "        return y"]
-    source.blank("A.f")
+    source.rewrite("A.f", "raise NotImplementedError")
     assert [line.split("(")[0].strip() for line in source.code_of("A.f")] == [
         "def f",
         '"""Doc."""',
         "raise NotImplementedError",
     ]
     assert source.text.endswith("\nx = g(1)\n")
+
+
+def test_markers_take_out_a_block_and_the_helpers_that_only_it_used(tmp_path):
+    (tmp_path / "minidb").mkdir()
+    (path := tmp_path / "minidb/a.py").write_text(
+        "# In the toy lab, this default is 0.\nWORKERS = 2\n\n"
+        "def any_name(x):\n    if x:\n        # In the toy lab, students write the rest of this block.\n"
+        "        x = _secret(_given(x))\n\n        x += 1\n    return _shared(x)\n\n"
+        + "".join(f"def _{name}(x):\n    return x\n\n" for name in ("secret", "given", "shared"))
+    )
+    assert not follow_markers("other", tmp_path, "")
+    assert follow_markers("toy", tmp_path, "Use `_given`.")
+    exec(path.read_text(), names := {})
+    assert (names["WORKERS"], names["any_name"](0), "_given" in names, "_secret" in names) == (0, 0, True, False)
+    with pytest.raises(NotImplementedError, match=r"any_name in minidb/a\.py is yours"):
+        names["any_name"](1)
+    path.write_text("def f():\n    # In the toy lab, students wrote this.\n    pass\n")
+    with pytest.raises(LabError, match="line 2"):
+        follow_markers("toy", tmp_path, "")

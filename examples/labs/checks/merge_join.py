@@ -65,7 +65,7 @@ class Watched(Operator):
 
 @contextmanager
 def watching(size: int) -> Iterator[Reading]:
-    operator = import_module("minidb.kernel.executor.joins.merge_join").MergeJoin
+    operator = import_module("minidb.features.merge_join.operator").MergeJoin
     reading, original = Reading(size), operator.batches
 
     def batches(join: Operator, context: Context) -> Iterator[Batch]:

@@ -1,4 +1,4 @@
-"""Solutions to the labs that add what minidb lacks. Delete this folder, and everything else still works.
+"""Model solutions. Each folder has the finished files of one feature, which replace those of its skeleton.
 
-Each module's `solve` edits a starter. To read a solution in place, compare a starter with `start NAME DIR --solved`.
+An instructor can delete this folder. It never reaches a starter, the wheel or the source archive.
 """

@@ -7,11 +7,9 @@ from pathlib import Path
 
 from examples.labs.editing import Source
 
-_JOIN, _INDEX, _SETS = (
-    "kernel/executor/joins/merge_join.py",
-    "features/hash_index/index.py",
-    "kernel/executor/grouping_sets.py",
-)
+_JOIN = "features/merge_join/operator.py"
+_INDEX = "features/hash_index/index.py"
+_SETS = "features/grouping_sets/operator.py"
 
 
 def merge_join_that_hashes(folder: Path) -> str:
@@ -22,7 +20,7 @@ def merge_join_that_hashes(folder: Path) -> str:
 
 
 def merge_join_that_reads_everything_first(folder: Path) -> str:
-    Source(folder, _JOIN).replace("if side.last == fence", "while side.last != AFTER_NULL")
+    Source(folder, _JOIN).replace("if side.last == bound", "while side.last != AFTER_NULL")
     return "4.1"
 
 
@@ -30,7 +28,7 @@ def merge_join_that_reads_ahead(folder: Path) -> str:
     """Right: it reads until it holds a full batch."""
     join = Source(folder, _JOIN)
     more = "while side.last != AFTER_NULL and len(side._keys) < BATCH_ROWS:\n    side.read_on()"
-    join.before("if side.last == fence", more)
+    join.before("if side.last == bound", more)
     return ""
 
 
@@ -91,7 +89,8 @@ def grouping_sets_that_keep_their_input(folder: Path) -> str:
 
 def grouping_sets_as_an_aggregate(folder: Path) -> str:
     """The rules then take it for a plain GROUP BY."""
-    Source(folder, "kernel/planner/logical.py").replace("class GroupingSets(Unary)", "class GroupingSets(Aggregate)")
+    sets = Source(folder, _SETS)
+    sets.replace("class GroupBySets(logical.Unary)", "class GroupBySets(logical.Aggregate)")
     return "4.3"
 
 

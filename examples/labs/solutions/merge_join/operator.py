@@ -1,7 +1,7 @@
 """Merge Join: read two inputs that are sorted by their keys side by side, and pair the rows as they pass.
 
-Each side holds the rows that it has read and not yet joined. The lesser of their two last keys is a *fence*: neither
-side will bring a key below it, so the rows below it can be joined and forgotten. The side at the fence then reads on.
+Each side holds the rows that it has read and not yet joined. Take the lesser of their two last keys as a bound. Neither
+side will bring a key below it, so the rows below it can be joined and forgotten. The side at the bound then reads on.
 """
 
 from collections.abc import Iterator
@@ -31,13 +31,13 @@ class MergeJoin(Join):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         left, right = _Side(self.left, self.left_keys, context), _Side(self.right, self.right_keys, context)
-        fence = b""
-        while fence != AFTER_NULL:
+        bound = b""
+        while bound != AFTER_NULL:
             for side in left, right:
-                if side.last == fence:
+                if side.last == bound:
                     side.read_on()
-            fence = min(left.last, right.last)
-            (left_rows, left_keys), (right_rows, right_keys) = left.take_below(fence), right.take_below(fence)
+            bound = min(left.last, right.last)
+            (left_rows, left_keys), (right_rows, right_keys) = left.take_below(bound), right.take_below(bound)
             finder = partial(self._finder, left_keys, right_keys, context)
             yield from evolve(self, left=_Given(left_rows)).join_with_all(right_rows, finder, context)
 
@@ -76,8 +76,8 @@ class _Side:
         self._keys = np.concatenate([self._keys, ordered_bytes(columns)])
         self.last = bytes(self._keys[-1])
 
-    def take_below(self, fence: bytes) -> tuple[Batch | None, Array]:
-        count = int(self._keys.searchsorted(fence))
+    def take_below(self, bound: bytes) -> tuple[Batch | None, Array]:
+        count = int(self._keys.searchsorted(bound))
         rows, keys = self._rows, self._keys[:count]
         if rows is None or not count:
             return None, keys

@@ -4,16 +4,19 @@ Each batch is offered once for each set, with the set's number as one more key a
 out. One ordinary aggregate then groups them all.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from attrs import frozen
 
+from minidb.features.rollup.binder import SET_PLANNERS, Grouping, grouping_bits
 from minidb.kernel.executor.batches.aggregate import HashAggregate
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.collated import uncollated
 from minidb.kernel.types.column import Column
@@ -32,7 +35,7 @@ class GroupingSets(Operator):
 
     child: Operator
     width: int
-    """The child's."""
+    """The number of the child's columns."""
     keys: tuple[Expression, ...]
     calls: tuple[AggregateCall, ...]
     sets: tuple[GroupingSet, ...]
@@ -72,3 +75,41 @@ class _Expand(Operator):
 
 def _nulls(like: Column) -> Column:
     return like.type.column([None]).repeat(len(like))
+
+
+@frozen(eq=False, slots=False)
+class GroupBySets(logical.Unary):
+    """The logical node. If it were an Aggregate, a condition on a key would move below it, where no key is left out."""
+
+    keys: tuple[logical.Definition, ...]
+    calls: tuple[logical.Definition, ...]
+    groupings: tuple[logical.Definition, ...]
+    sets: tuple[GroupingSet, ...]
+
+    combines_rows = True
+
+    @property
+    def outputs(self) -> tuple[logical.Variable, ...]:
+        return logical.variables(self.keys + self.calls + self.groupings)
+
+
+def plan_in_one_pass(aggregate: logical.Aggregate, left_out: Sequence[Set[Expression]]) -> logical.Plan:
+    groupings = tuple(item for item in aggregate.calls if isinstance(item.expression, Grouping))
+    calls = tuple(item for item in aggregate.calls if not isinstance(item.expression, Grouping))
+    sets = []
+    for absent in left_out:
+        has_key = tuple(key not in absent for _, key in aggregate.keys)
+        sets.append(GroupingSet(has_key, tuple(grouping_bits(call, absent) for _, call in groupings)))
+    groups = GroupBySets(aggregate.child, aggregate.keys, calls, groupings, tuple(sets))
+    return logical.Project(groups, logical.passed_on(aggregate.outputs))  # which puts the columns back in order
+
+
+SET_PLANNERS.append(plan_in_one_pass)
+
+
+@make_operator.register
+def _make_grouping_sets(plan: GroupBySets, planner: Planner) -> Planned:
+    child, inputs = planner.choose(plan.child)
+    keys = planner.placed(planner.collator.for_grouping(key for _, key in plan.keys), inputs, plan.child)
+    calls = planner.calls(plan.calls, AggregateCall, inputs, plan.child)
+    return Planned(GroupingSets(child, len(inputs), keys, calls, plan.sets), plan.outputs)

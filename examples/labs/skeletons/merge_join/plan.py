@@ -1,0 +1,1 @@
+"""Offering the merge join to the planner. This file is yours to write: see LAB.md."""
