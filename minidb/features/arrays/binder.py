@@ -38,7 +38,7 @@ def _bind_list(node: ArrayList, binder: ExpressionBinder) -> Expression:
     return call("array", *_bind_items(node.items, binder))
 
 
-@special_case(ast.Cast)
+@special_case(ast.Cast, containing=(ArrayList, ast.Cast))
 def _bind_cast_of_list(node: ast.Cast, binder: ExpressionBinder) -> Expression | None:
     items = _listed_items(node)
     if items is None:
@@ -83,10 +83,10 @@ def _bind_subscript(node: Subscript, binder: ExpressionBinder) -> Expression:
     return call("{}[{}]", array, index)
 
 
-@special_case(ast.Operation)
+@special_case(ast.Operation, named=("||",))
 def _bind_concatenation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
     """`||` takes text beside any type, so its overloads alone cannot tell when it is meant for an array."""
-    if node.operator != "||" or len(node.operands) != 2:
+    if len(node.operands) != 2:
         return None
     operands = [binder.bind(operand) for operand in node.operands]
     if not any(operand.type.element for operand in operands):
@@ -95,10 +95,10 @@ def _bind_concatenation(node: ast.Operation, binder: ExpressionBinder) -> Expres
     return call("array_cat" if left and right else "array_append" if left else "array_prepend", *operands)
 
 
-@special_case(ast.Call)
+@special_case(ast.Call, named=("unnest",))
 def _refuse_unnest_of_several(node: ast.Call, binder: ExpressionBinder) -> None:
     """In PostgreSQL this is syntax rather than a function, and it is valid only in FROM."""
-    if node.name == "unnest" and len(node.arguments) > 1 and binder.clause == "functions in FROM":
+    if len(node.arguments) > 1 and binder.clause == "functions in FROM":
         raise unsupported("unnest of several arrays")
 
 

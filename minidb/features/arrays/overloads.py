@@ -9,7 +9,7 @@ from minidb.kernel.errors import unsupported
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Signature
 from minidb.kernel.planner.collations import required_collation
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Category, SqlType
 
 
 def _refuse_collated_items(function: Signature, arguments: Sequence[Expression]) -> None:
@@ -26,7 +26,7 @@ def _refuse_other_items(name: str, types: tuple[SqlType, ...]) -> None:
         raise unsupported(f"arrays of {types[0].name}")
 
 
-CALL_HOOKS.append(_refuse_collated_items)
+CALL_HOOKS[Category.ARRAY] = _refuse_collated_items
 MISSING_CALL_HOOKS.append(_refuse_other_items)
 
 

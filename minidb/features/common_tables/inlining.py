@@ -52,4 +52,4 @@ def _count_readers(plan: Plan, readers: Counter[TableParameter]) -> None:
 
 
 add_setting("enable_cte_inlining", True, SWITCH, "A WITH query that is read once is planned where it is read.")
-add_rule(Rule(inline_common_tables, "enable_cte_inlining"), before=fold_constants)
+add_rule(Rule(inline_common_tables, "enable_cte_inlining", when=With), before=fold_constants)

@@ -55,10 +55,10 @@ def compare_with_rows(node: Quantified, row: BoundRow, plan: Plan, inner: Subque
     return call("NOT {}", found) if node.is_all else found
 
 
-@special_case(ast.Logical)
+@special_case(ast.Logical, named=("or",))
 def _bind_long_or(node: ast.Logical, binder: ExpressionBinder) -> Expression | None:
     """Each long run of tests that compare one value with constants becomes one search."""
-    if node.operator != "or" or len(node.operands) <= SHORT_LIST:
+    if len(node.operands) <= SHORT_LIST:
         return None
     alternatives: list[Expression] = []
     for value, run in groupby([binder.condition(operand, "OR") for operand in node.operands], _compared_value):

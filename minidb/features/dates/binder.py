@@ -12,6 +12,7 @@ from minidb.kernel.binder.overloads import CALL_HOOKS, call
 from minidb.kernel.expressions.functions.comparisons import COMPARISONS
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Signature, TableFunction
+from minidb.kernel.types.base import Category
 from minidb.kernel.types.text import TEXT
 
 
@@ -27,7 +28,7 @@ def _bind_call(function: Signature, arguments: Sequence[Expression]) -> Expressi
     return None
 
 
-CALL_HOOKS.append(_bind_call)
+CALL_HOOKS[Category.DATETIME] = _bind_call
 
 
 def _date_beside_timestamp(name: str, left: Expression, right: Expression) -> tuple[Expression, Expression]:

@@ -109,4 +109,4 @@ def _or_empty(result: Definition) -> Expression:
 
 
 add_setting("enable_decorrelation", True, SWITCH, "A correlated subquery runs once, joined to the outer rows.")
-add_rule(Rule(decorrelate_subqueries, "enable_decorrelation"), before=push_down_predicates)
+add_rule(Rule(decorrelate_subqueries, "enable_decorrelation", when=Subquery), before=push_down_predicates)

@@ -76,4 +76,4 @@ def add_buffers(operator: Operator) -> Operator:
     return operator
 
 
-PHYSICAL_RULES.append(add_buffers)
+PHYSICAL_RULES[DecorrelatedSubquery] = add_buffers

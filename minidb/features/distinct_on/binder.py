@@ -8,11 +8,10 @@ from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 
 
-@add_stage(after=bind_order_by)
+@add_stage(after=bind_order_by, when=(DistinctOn,))
 def bind_distinct_on(state: SelectState) -> None:
     clause = ast.find_clause(state.select.clauses, DistinctOn)
-    if clause is None:
-        return
+    assert clause is not None
     state.add_keys("DISTINCT ON", clause.keys)
 
     # The sort must bring equal keys together, so ORDER BY must start with them.
@@ -25,11 +24,9 @@ def bind_distinct_on(state: SelectState) -> None:
         state.keys["SELECT"] = list(range(len(state.columns)))
 
 
-@add_stage(after=sort_rows)
+@add_stage(after=sort_rows, when=(DistinctOn,))
 def keep_first_rows(state: SelectState) -> None:
     """Replace the Sort of ORDER BY, if there is one, with a Sort that also has the keys which ORDER BY lacks."""
-    if "DISTINCT ON" not in state.keys:
-        return
     keys, ordered = state.key_columns("DISTINCT ON"), state.key_columns("ORDER BY")
     order = state.sort_keys() + tuple(logical.Ordering(key) for key in keys if key not in ordered)
     rows = state.plan.child if isinstance(state.plan, logical.Sort) else state.plan

@@ -8,7 +8,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.queries import repeated_clause
 
 
-@add_stage(before=bind_order_by)
+@add_stage(before=bind_order_by, when=(WithTies,))
 def check_ties(state: SelectState) -> None:
     for clause in state.query.clauses:
         if not isinstance(clause, WithTies):
@@ -24,11 +24,10 @@ def check_ties(state: SelectState) -> None:
         state.is_limited = True
 
 
-@add_stage(after=limit_rows)
+@add_stage(after=limit_rows, when=(WithTies,))
 def limit_with_ties(state: SelectState) -> None:
     clause = ast.find_clause(state.query.clauses, WithTies)
-    if clause is None:
-        return
+    assert clause is not None
     count = bind_row_count(clause.count, "LIMIT", state.scope)
     assert count is not None
     state.plan = FirstWithTies(state.plan, count, tuple(state.key_columns("ORDER BY")))

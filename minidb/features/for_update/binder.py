@@ -22,8 +22,9 @@ _WAIT_POLICIES = ("wait", "skip locked", "nowait")
 """Where several clauses name one table, the policy that is last in this list counts, and so does the strongest lock."""
 
 
-@add_stage(after=finish_columns)
+@add_stage(after=finish_columns, when=(Locking, logical.Unary))
 def lock_rows(state: SelectState) -> None:
+    """A SELECT without the clause may still take locks, if it reads a subquery or a view that has it."""
     clauses = [clause for clause in state.query.clauses if isinstance(clause, Locking)]
     if clauses:
         state.plan = _with_locks(state, clauses)

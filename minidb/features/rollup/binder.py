@@ -71,7 +71,7 @@ def _grouping_name(node: GroupingCall, scope: Scope) -> str:
     return "grouping"
 
 
-@add_stage(before=bind_group_by)
+@add_stage(before=bind_group_by, when=(SeveralSets, Row))
 def list_keys(state: SelectState) -> None:
     """Turn `GROUP BY a, ROLLUP (b, (c, d))` into `GROUP BY a, b, c, d`, which the kernel can bind."""
     if state.select.group_by:
@@ -113,7 +113,7 @@ def _rollup_sets(item: Rollup, numbers: Iterator[int]) -> list[list[int]]:
     return [list(chain(*parts[:length])) for length in range(len(parts), -1, -1)]
 
 
-@add_stage(after=group_rows)
+@add_stage(after=group_rows, when=(SeveralSets, Grouping))
 def group_by_each_set(state: SelectState) -> None:
     if not state.is_grouped:
         return

@@ -57,7 +57,7 @@ def _refuse_lone_row(node: Row, binder: ExpressionBinder) -> Expression:
     raise unsupported("a whole row as a value")
 
 
-@special_case(ast.Operation)
+@special_case(ast.Operation, containing=(Row,))
 def _bind_operation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
     match node.operands:
         case Row() as left, Row() as right:
@@ -75,28 +75,20 @@ def _compare_with_query(operator: str, row: BoundRow, query: ast.Query, inner: S
     return inner.finish(SubqueryKind.SCALAR, Project(plan, (define(test),)))
 
 
-@special_case(ast.Between)
-def _bind_between(node: ast.Between, binder: ExpressionBinder) -> Expression | None:
+@special_case(ast.Between, containing=(Row,))
+def _bind_between(node: ast.Between, binder: ExpressionBinder) -> Expression:
     parts = node.operand, node.low, node.high
-    return between(*[bind_row(part, binder) for part in parts]) if _has_row(parts) else None
+    return between(*[bind_row(part, binder) for part in parts])
 
 
-@special_case(ast.InList)
-def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression | None:
-    if not _has_row([node.operand, *node.items]):
-        return None
+@special_case(ast.InList, containing=(Row,))
+def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression:
     row, items = bind_row(node.operand, binder), [bind_row(item, binder) for item in node.items]
     if all(len(item) == 1 for item in [row, *items]):
         return in_list(row[0], [item[0] for item in items])
     return any_of([compare("=", row, item) for item in items])
 
 
-@special_case(ast.InQuery)
-def _bind_in_query(node: ast.InQuery, binder: ExpressionBinder) -> Expression | None:
-    if not isinstance(node.operand, Row):
-        return None
+@special_case(ast.InQuery, containing=(Row,))
+def _bind_in_query(node: ast.InQuery, binder: ExpressionBinder) -> Expression:
     return binder.subquery(node, lambda inner: inner.membership(bind_row(node.operand, binder), node.query))
-
-
-def _has_row(nodes: Sequence[ast.Expression]) -> bool:
-    return any(isinstance(node, Row) for node in nodes)

@@ -10,9 +10,9 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.types.text import TEXT
 
 
-@special_case(ast.Call)
+@special_case(ast.Call, named=("nextval", "currval", "setval"))
 def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
-    """Return None for a call of any other function."""
+    """Return None for a call without arguments."""
     if (argument := sequence_argument(node)) is None:
         return None
     check_plain_call(node)

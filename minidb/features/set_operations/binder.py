@@ -37,9 +37,9 @@ def _bind_sides(node: SetOperation, scope: Scope) -> Bound:
     return bind_set_operation(node, scope.query(node.left), scope.query(node.right))
 
 
-@add_stage(after=bind_order_by)
+@add_stage(after=bind_order_by, when=(SetOperation,))
 def check_order_by(state: SelectState) -> None:
-    if isinstance(state.query.body, SetOperation) and len(state.columns) > len(state.targets):
+    if len(state.columns) > len(state.targets):
         item = state.query.order_by[state.keys["ORDER BY"].index(len(state.targets))]
         message = "ORDER BY after UNION, INTERSECT or EXCEPT can use only the names of result columns"
         raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, item.expression.span)

@@ -1,6 +1,4 @@
-"""The stages that allow set-returning calls in a select list, and lift them out of it."""
-
-from attrs import evolve
+"""The stages that lift set-returning calls out of a select list."""
 
 from minidb.kernel.binder import select
 from minidb.kernel.binder.lifting import contains, lift_sets
@@ -9,12 +7,7 @@ from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression
 
 
-@add_stage(before=select.bind_select_list)
-def allow_sets(state: SelectState) -> None:
-    state.binder = evolve(state.binder, allows_sets=True)
-
-
-@add_stage(before=select.group_rows)
+@add_stage(before=select.group_rows, when=(TableCall,))
 def expand_group_keys(state: SelectState) -> None:
     """Wherever the query mentions such a key again, it means the key, and not another call."""
     if not contains(state.group_keys, TableCall):
@@ -29,7 +22,7 @@ def expand_group_keys(state: SelectState) -> None:
     state.lift(lambda plan, expressions: (plan, [replace(expression) for expression in expressions]))
 
 
-@add_stage(before=select.compute_columns)
+@add_stage(before=select.compute_columns, when=(TableCall,))
 def expand_before_sorting(state: SelectState) -> None:
     """All the calls advance in step, so if one of them must come before the sort, they all do."""
     compared = [column for clause in state.keys for column in state.key_columns(clause)]
@@ -37,7 +30,7 @@ def expand_before_sorting(state: SelectState) -> None:
         state.lift(lift_sets)
 
 
-@add_stage(before=select.limit_rows)
+@add_stage(before=select.limit_rows, when=(TableCall,))
 def expand_after_sorting(state: SelectState) -> None:
     if state.query.order_by:
         state.lift(lift_sets)

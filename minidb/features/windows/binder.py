@@ -31,7 +31,7 @@ from minidb.kernel.types.text import UNKNOWN
 Bind = Callable[[ast.Expression], Expression]
 
 
-@add_stage(after=bind_group_by)
+@add_stage(after=bind_group_by, when=(WindowClause, WindowCall))
 def check_windows(state: SelectState) -> None:
     """Windows are computed after the groups, so neither a key nor an aggregate can use one."""
     if state.select.clauses:
@@ -42,7 +42,7 @@ def check_windows(state: SelectState) -> None:
         refuse(WindowCall, aggregates, SqlState.GROUPING_ERROR, "an aggregate cannot contain window function calls")
 
 
-@add_stage(after=filter_groups)
+@add_stage(after=filter_groups, when=(WindowCall,))
 def compute_windows(state: SelectState) -> None:
     if contains(state.expressions, WindowCall):
         state.lift(_lift_windows)

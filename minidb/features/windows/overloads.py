@@ -10,8 +10,7 @@ from minidb.kernel.expressions.registry import Signature
 
 
 def _refuse_without_over(function: Signature, arguments: Sequence[Expression]) -> None:
-    if isinstance(function, WindowFunction):
-        raise SqlError(SqlState.WRONG_OBJECT_TYPE, f"window function {function.name} requires an OVER clause")
+    raise SqlError(SqlState.WRONG_OBJECT_TYPE, f"window function {function.name} requires an OVER clause")
 
 
-CALL_HOOKS.append(_refuse_without_over)
+CALL_HOOKS[WindowFunction] = _refuse_without_over

@@ -13,7 +13,7 @@ clause makes an `ExpressionBinder` of its own.
 from collections import defaultdict
 from collections.abc import Callable
 from functools import singledispatch
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve, frozen
 
@@ -64,8 +64,8 @@ class ExpressionBinder:
         return argument_of(construct or self.clause, self.bind(node), BOOLEAN)
 
     def _bind(self, node: ast.Expression) -> Expression:  # noqa: C901 - one case for each kind of node
-        for bind_special_case in SPECIAL_CASES.get(type(node), ()):
-            if bound := bind_special_case(node, self):
+        for case in SPECIAL_CASES.get(type(node), ()):
+            if case.fits(node) and (bound := case.bind(node, self)):
                 return bound
         match node:
             case ast.Number():
@@ -174,20 +174,32 @@ def bind_expression(node: ast.Expression, binder: ExpressionBinder) -> Expressio
     raise TypeError(f"nothing binds a {type(node).__name__}")
 
 
-SpecialCase = TypeVar("SpecialCase", bound=Callable[[Any, ExpressionBinder], Expression | None])
+class SpecialCase(NamedTuple):
+    bind: Callable[[Any, ExpressionBinder], Expression | None]
+    names: tuple[str, ...]
+    parts: tuple[type[ast.Node], ...]
 
-SPECIAL_CASES: dict[type, list[Callable[[Any, ExpressionBinder], Expression | None]]] = defaultdict(list)
+    def fits(self, node: Any) -> bool:
+        if self.names:
+            return (node.name if isinstance(node, ast.Call) else node.operator) in self.names
+        return not self.parts or any(isinstance(part, self.parts) for part in ast.parts_of(node))
 
 
-def special_case(*kinds: type[ast.Expression]) -> Callable[[SpecialCase], SpecialCase]:
+SPECIAL_CASES: dict[type, list[SpecialCase]] = defaultdict(list)
+Bind = TypeVar("Bind", bound=Callable[[Any, ExpressionBinder], Expression | None])
+
+
+def special_case(
+    kind: type[ast.Expression], *, named: tuple[str, ...] = (), containing: tuple[type[ast.Node], ...] = ()
+) -> Callable[[Bind], Bind]:
     """Extension point: a decorator for a function that binds some nodes of an existing kind, such as `(a, b) < (c, d)`.
 
-    The function sees each node of that kind first. It returns None for a node that it leaves to the usual binder.
+    The function sees only the calls or operators that are `named`, or else only the nodes that have a part of a class
+    in `containing`. It returns None for a node that it leaves to the usual binder.
     """
 
-    def register(bind: SpecialCase) -> SpecialCase:
-        for kind in kinds:
-            SPECIAL_CASES[kind].append(bind)
+    def register(bind: Bind) -> Bind:
+        SPECIAL_CASES[kind].append(SpecialCase(bind, named, containing))
         return bind
 
     return register

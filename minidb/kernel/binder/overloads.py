@@ -42,9 +42,10 @@ class _Candidate(NamedTuple):
     parameters: tuple[SqlType, ...]
 
 
-CALL_HOOKS: list[Callable[[Signature, Sequence[Expression]], Expression | None]] = []
+CALL_HOOKS: dict[Category | type[Signature], Callable[[Signature, Sequence[Expression]], Expression | None]] = {}
 """Extension point: each hook sees the chosen overload and the arguments, before these are cast.
 
+Its key picks the overloads: those of one class, or those that take or return a type of one category.
 It may refuse the call, return an expression to use in its place, or return None.
 """
 MISSING_CALL_HOOKS: list[Callable[[str, tuple[SqlType, ...]], None]] = []
@@ -70,8 +71,9 @@ def call(name: str, *arguments: Expression) -> Expression:
     except SqlError:  # a module that is loaded on demand may have the overload
         load_offered()
         function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
-    for hook in CALL_HOOKS:
-        replacement = hook(function, arguments)
+    categories = dict.fromkeys(sql_type.category for sql_type in (function.returns, *parameters))
+    for key in type(function), *categories:
+        replacement = CALL_HOOKS[key](function, arguments) if key in CALL_HOOKS else None
         if replacement is not None:
             return replacement
 

@@ -19,9 +19,10 @@ The select list is bound early, because GROUP BY and ORDER BY may refer to it by
 late. In between, `columns` always holds expressions that can be computed from the top of the plan.
 
 A feature adds a clause by inserting a stage with `add_stage`. For example, window functions come after HAVING.
+Such a stage names the kinds of node that it deals with, and it is skipped for a SELECT that has none of them.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from attrs import Factory, define, evolve, field
 
@@ -69,6 +70,12 @@ class SelectState:
     group_keys: list[Expression] = Factory(list)
     is_grouped: bool = False
     is_limited: bool = False
+    kinds: set[type] = Factory(set)
+    """The classes of the nodes seen so far: clauses, items of GROUP BY, the plan of FROM, and bound expressions."""
+
+    def note_kinds(self, nodes: Iterable[object]) -> None:
+        for kind in set(map(type, nodes)):
+            self.kinds.update(kind.__mro__)  # the class and its base classes
 
     def add_keys(self, clause: str, nodes: Sequence[ast.Expression]) -> None:
         """Find the column that each item of a clause means. An expression that is not selected gets an extra column."""
@@ -128,8 +135,11 @@ class SelectState:
 
 def bind_select(query: ast.Query, select: ast.Select, scope: Scope) -> Bound:
     state = SelectState(query, select, scope, is_grouped=bool(select.group_by), is_limited=bool(query.limit))
-    for stage in STAGES:
-        stage(state)
+    state.note_kinds([query.body, *query.clauses, *select.clauses, *select.group_by])
+    for stage in tuple(STAGES):  # this is a copy, because another thread may load a feature meanwhile
+        wanted = STAGE_KINDS.get(stage)
+        if not wanted or state.kinds.intersection(wanted):
+            stage(state)
 
     as_written: dict[Variable, Expression] = {}
     for output, (_, value) in zip(state.plan.outputs, state.targets, strict=True):
@@ -143,7 +153,11 @@ def bind_select(query: ast.Query, select: ast.Select, scope: Scope) -> Bound:
 def read_from(state: SelectState) -> None:
     """FROM comes first, because it brings in the names that every other clause uses."""
     state.plan, state.scope, _ = bind_from(state.select.source, state.scope)
-    state.binder = ExpressionBinder(state.scope, "SELECT", allows_aggregates=True, select=state.select)
+    state.note_kinds([state.plan])
+    can_lift_sets = (TableCall,) in STAGE_KINDS.values()  # only a feature has a stage for such calls
+    state.binder = ExpressionBinder(
+        state.scope, "SELECT", allows_aggregates=True, allows_sets=can_lift_sets, select=state.select
+    )
 
 
 def filter_rows(state: SelectState) -> None:
@@ -182,6 +196,8 @@ def bind_group_by(state: SelectState) -> None:
     state.group_keys = [_group_key(node, state) for node in state.select.group_by]
     if lifting.contains(state.expressions, AggregateCall):
         state.is_grouped = True
+    for value in *state.expressions, *state.group_keys:  # every expression is bound by now
+        state.note_kinds(value.walk())
 
 
 def _group_key(node: ast.Expression, state: SelectState) -> Expression:
@@ -287,12 +303,19 @@ STAGES: list[Stage] = [
     limit_rows,  # LIMIT and OFFSET
     finish_columns,
 ]
+STAGE_KINDS: dict[Stage, tuple[type, ...]] = {}
 
 
-def add_stage(*, before: Stage | None = None, after: Stage | None = None) -> Callable[[Stage], Stage]:
-    """Extension point: a decorator that inserts a feature's stage just before, or just after, another stage."""
+def add_stage(
+    *, before: Stage | None = None, after: Stage | None = None, when: tuple[type, ...] = ()
+) -> Callable[[Stage], Stage]:
+    """Extension point: a decorator that inserts a feature's stage just before, or just after, another stage.
+
+    If `when` is given, the stage runs only if one of those classes is in `SelectState.kinds`.
+    """
 
     def insert(stage: Stage) -> Stage:
+        STAGE_KINDS[stage] = when
         if after:
             STAGES.insert(STAGES.index(after) + 1, stage)
         else:

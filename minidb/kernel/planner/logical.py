@@ -142,6 +142,11 @@ class Plan(Tree):
         """The number of nodes in the tree and in its expressions."""
         return sum(1 + sum(expression.size for expression in node.expressions) for node in self.walk())
 
+    @cached_property
+    def kinds(self) -> set[type]:
+        """The classes of the tree's nodes and subqueries, with their base classes. Plans of subqueries do not count."""
+        return {kind for node in self.walk() for part in (node, *node.subqueries) for kind in type(part).__mro__}
+
     def walk_with_subqueries(self) -> Iterator[Plan]:
         for node in self.walk():
             yield node

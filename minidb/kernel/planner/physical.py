@@ -50,8 +50,11 @@ Call = TypeVar("Call", bound=Expression)
 MOST_FOUND_AT_ONCE = 2**20
 """About how many tuple ids an index join may fetch from its index in one call."""
 
-PHYSICAL_RULES: list[Callable[[Operator], Operator]] = []
-"""Extension point: functions that rewrite the operators of a query, and of each subquery, before Gather is added."""
+PHYSICAL_RULES: dict[type[Plan | Subquery], Callable[[Operator], Operator]] = {}
+"""Extension point: functions that rewrite the operators of a query, and of each subquery, before Gather is added.
+
+Each runs only if the logical plan has a node or a subquery of the class that is its key.
+"""
 
 
 def optimize(plan: Plan, context: Context, parallel: bool, estimates: bool = False) -> Operator:
@@ -155,8 +158,9 @@ class Planner:
     def whole_query(self, plan: Plan) -> Operator:
         """Plan a statement or a subquery. A correlated subquery runs too often to start workers each time."""
         operator = self.exactly(plan)
-        for rule in PHYSICAL_RULES:
-            operator = rule(operator)
+        for kind, rule in PHYSICAL_RULES.items():
+            if kind in plan.kinds:
+                operator = rule(operator)
         if self.parallel and self.relations.scanned and not self.outer:
             return parallelize(operator, self.estimator.settings)
         return operator

@@ -31,6 +31,13 @@ def nodes_in(root: Node) -> Iterator[tuple[Node, int]]:
             waiting += [(getattr(part, name), below) for name in _field_names(node_type)]
 
 
+def parts_of(node: Any) -> Iterator[object]:
+    """Yield the value of each field of one node. A field that holds a tuple gives each of its items."""
+    for name in _field_names(node.__class__):
+        value = getattr(node, name)
+        yield from value if isinstance(value, tuple) else [value]
+
+
 @cache
 def _field_names(node_type: Any) -> list[str]:
     return [each.name for each in fields(node_type) if each.name != "span"]

@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeAlias
 from attrs import evolve
 
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.planner.logical import Plan, map_subqueries
+from minidb.kernel.planner.logical import Plan, Subquery, map_subqueries
 from minidb.kernel.planner.rules.folding import fold_constants
 from minidb.kernel.planner.rules.pruning import prune_columns
 from minidb.kernel.planner.rules.pushdown import push_down_predicates
@@ -29,6 +29,8 @@ class Rule(NamedTuple):
     """This function rewrites one query. It is called again for each subquery."""
     setting: str
     """The name of the setting that turns the rule off."""
+    when: type[Plan | Subquery] = Plan
+    """The rule may be skipped for a query that was bound with no node or subquery of this class."""
 
 
 RULES = [
@@ -46,10 +48,13 @@ def add_rule(rule: Rule, before: Rewrite | None = None) -> None:
 
 def rewrite(plan: Plan, context: Context, observe: Callable[[Rule, Plan], None] | None = None) -> Plan:
     """Apply every rule that is turned on. If `observe` is given, it is shown the plan after each rule."""
-    has_subqueries = any(node.subqueries for node in plan.walk())
+    kinds = plan.kinds
     for rule in RULES:
         if context.settings[rule.setting]:
-            plan = _apply_at_every_level(rule, plan, context) if has_subqueries else rule.apply(plan, context)
+            if Subquery in kinds:
+                plan = _apply_at_every_level(rule, plan, context)
+            elif rule.when in kinds:
+                plan = rule.apply(plan, context)
             if observe:
                 observe(rule, plan)
     return plan
