@@ -1,4 +1,16 @@
-"""Errors that a user can cause. Each has PostgreSQL's SQLSTATE, and points at its place when it has one."""
+"""Errors that a user can cause.
+
+Any stage of a statement may raise an `SqlError`. The session then fails the transaction, and the client gets the error.
+Each error has a message for people and an *SQLSTATE* for programs. It may also point at a place in the statement:
+
+>>> error = SqlError(SqlState.UNDEFINED_COLUMN, 'column "nmae" does not exist', Span(7, 11))
+>>> error.hint = did_you_mean("nmae", ["id", "name"])
+>>> print(error.render("SELECT nmae FROM student"))
+ERROR 42703: column "nmae" does not exist
+LINE 1: SELECT nmae FROM student
+               ^^^^
+HINT: Did you mean "name"?
+"""
 
 import unicodedata
 from collections.abc import Iterable
@@ -10,7 +22,11 @@ QUOTED_LINE_WIDTH = 100
 
 
 class SqlState(StrEnum):
-    """The five-character codes by which clients tell errors apart, under PostgreSQL's names."""
+    """The five-character codes by which clients tell errors apart. The names are PostgreSQL's.
+
+    The first two characters give the class: 22 is bad data, 23 a broken constraint, 40 a transaction that should be
+    tried again, and 42 a mistake in the statement. This one table also has the codes that only features raise.
+    """
 
     SUCCESSFUL_COMPLETION = "00000"
     CONNECTION_FAILURE = "08006"
@@ -131,7 +147,7 @@ class Notice(NamedTuple):
 
 
 class Violated(NamedTuple):
-    """Which rule a row broke, so that a program need not read the message."""
+    """The constraint that a row broke. With this, a program need not parse the message."""
 
     schema: str
     table: str
@@ -171,13 +187,7 @@ class SqlError(Exception):
         return self
 
     def render(self, sql: str = "") -> str:
-        """The error as a person reads it, quoting the `sql` that caused it.
-
-        >>> print(SqlError(SqlState.UNDEFINED_COLUMN, "no such column", Span(7, 11)).render("SELECT nmae"))
-        ERROR 42703: no such column
-        LINE 1: SELECT nmae
-                       ^^^^
-        """
+        """Return the error as text for a person to read. It quotes the line of `sql` that caused the error."""
         lines = [f"ERROR {self.state}: {self.message}"]
         if self.span and sql:
             lines += _quote(sql, self.span)
@@ -186,12 +196,12 @@ class SqlError(Exception):
 
 
 def unsupported(feature: str, span: Span | None = None, hint: str | None = None) -> SqlError:
-    """The error for valid SQL that minidb lacks."""
+    """Return the error for valid SQL that minidb does not have."""
     return SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"minidb does not support {feature}", span, hint=hint)
 
 
 def as_sql_error(error: BaseException) -> SqlError:
-    """Whatever went wrong, in the one form that front ends report."""
+    """Turn any Python exception into an SqlError, which is the only kind that a client can be told about."""
     match error:
         case SqlError():
             return error
@@ -207,7 +217,7 @@ def as_sql_error(error: BaseException) -> SqlError:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:
-    """A hint that names the closest of the `known` names, if one is close."""
+    """Return a hint that suggests the closest of the `known` names, or None if none is close."""
     from difflib import get_close_matches  # only a mistake pays for this import
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}
@@ -216,7 +226,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
 
 
 def _quote(sql: str, span: Span) -> list[str]:
-    """The line that `span` starts on, cut short if it is long, and a row of carets to put under it."""
+    """Return the line that `span` starts on, cut short if it is long, and a row of carets to put under it."""
     start = min(span.start, len(sql.rstrip()))
     before = sql[sql.rfind("\n", 0, start) + 1 : start]
     after = sql[start:].partition("\n")[0].rstrip()
@@ -231,4 +241,5 @@ def _quote(sql: str, span: Span) -> list[str]:
 
 
 def _display_width(text: str) -> int:
+    """In a terminal, a combining accent takes no room, and a Chinese character takes two columns."""
     return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

@@ -1,4 +1,15 @@
-"""EXPLAIN: a plan as text. With ANALYZE, each operator is first wrapped in one that counts and times it."""
+"""EXPLAIN: print a plan as text.
+
+Each operator describes itself in a title and some lines of detail, and this module indents them into a tree.
+
+EXPLAIN ANALYZE also runs the plan. Operators have no code for measuring, because an ordinary run should not pay for
+it. Instead the plan is first rebuilt with a `Measured` operator above each node, which counts and times the batches:
+
+    Filter                 Measured 1            Filter: (a > 1)  (actual rows=2)
+      Seq Scan      ->       Filter        ->      ->  Seq Scan on t  (actual rows=3)
+                               Measured 0
+                                 Seq Scan
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +30,7 @@ Item = TypeVar("Item")
 class Measured(Operator):
     child: Operator
     number: int
-    """Names the operator in every process."""
+    """Identifies the operator. A parallel worker has its own copy of the plan, but with the same numbers."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
         return measure(self.child.batches(context), len, self.number, context)
@@ -34,12 +45,13 @@ def measure(items: Iterator[Item], rows_in: Callable[[Item], int], number: int, 
         measurement.seconds += time.perf_counter() - resumed
         measurement.rows += rows_in(item)
         measurement.seconds_to_first_row = measurement.seconds_to_first_row or measurement.seconds
-        yield item
+        yield item  # the parent runs now, and its time must not be counted
         resumed = time.perf_counter()
     measurement.seconds += time.perf_counter() - resumed
 
 
 def measured(plan: Operator) -> Operator:
+    """Return the plan with a `Measured` above each operator, including those of its subqueries."""
     numbers = count()
 
     def wrap(operator: Operator) -> Operator:
@@ -53,43 +65,51 @@ def measured(plan: Operator) -> Operator:
 
 
 def explain(plan: Operator, observed: Observations, timing: bool) -> list[str]:
-    """The lines of a plan. Actual rows and times are totals over all loops and processes."""
+    """Return the lines of a plan. The actual rows and times are totals over all loops."""
     operator = plan.child if isinstance(plan, Measured) else plan
     title, *details = operator.explain()
     if operator.estimated_rows is not None:
         title += f"  (estimated rows={operator.estimated_rows:.0f})"
     if isinstance(plan, Measured):
-        parts = measurements(plan, observed)
-        title += f"  ({_actual(list(parts.values()), timing)})"
+        by_process = measurements(plan, observed)
+        title += f"  ({_actual(list(by_process.values()), timing)})"
         details += observed.notes.get(operator, [])
-        if parts.keys() - {"Leader"}:
-            details += [f"{name}: {_actual([part], timing)}" for name, part in parts.items()]
+        if by_process.keys() - {"Leader"}:  # it ran in a worker, so show what each process did
+            details += [f"{name}: {_actual([part], timing)}" for name, part in by_process.items()]
+
     for child in operator.children:
-        details += _below(explain(child, observed, timing))
+        details += _with_arrow(explain(child, observed, timing))
     for subplan in subplans(operator):
         details.append(subplan.title + subplan.runner.note)
-        details += [f"  {line}" for line in _below(explain(subplan.plan, observed, timing))]
+        details += [f"  {line}" for line in _with_arrow(explain(subplan.plan, observed, timing))]
     return [title, *(f"  {detail}" for detail in details)]
 
 
 def measurements(plan: Measured, observed: Observations) -> dict[str, Measurement]:
-    """By the name of each process that ran the operator."""
+    """Return an operator's measurements, by the name of each process that ran it."""
     processes = {"Leader": observed.measurements} | {f"Worker {n}": own for n, own in enumerate(observed.workers)}
     return {name: own[plan.number] for name, own in processes.items() if plan.number in own}
 
 
 def subplans(operator: Operator) -> list[SubPlan]:
-    return [node for item in operator.expressions for node in item.walk() if isinstance(node, SubPlan)]
+    """Return the subqueries in the operator's own expressions."""
+    return [node for expression in operator.expressions for node in expression.walk() if isinstance(node, SubPlan)]
 
 
-def _below(lines: list[str]) -> list[str]:
+def _with_arrow(lines: list[str]) -> list[str]:
     return [f"->  {lines[0]}", *(f"    {line}" for line in lines[1:])]
 
 
 def _actual(parts: list[Measurement], timing: bool) -> str:
+    """Sum up the measurements of several processes. They ran at the same time, so their times are not added.
+
+    >>> _actual([Measurement(rows=5, loops=1, seconds=0.002), Measurement(rows=7, loops=1, seconds=0.003)], True)
+    'actual time=2.000..3.000 rows=12'
+    """
     if not parts:
         return "never executed"
     first = min(part.seconds_to_first_row or part.seconds for part in parts)
-    times = f" time={first * 1000:.3f}..{max(part.seconds for part in parts) * 1000:.3f}" if timing else ""
+    last = max(part.seconds for part in parts)
+    times = f" time={first * 1000:.3f}..{last * 1000:.3f}" if timing else ""
     loops = max(part.loops for part in parts)
     return f"actual{times} rows={sum(part.rows for part in parts)}" + (f" loops={loops}" if loops > 1 else "")

@@ -1,8 +1,22 @@
-"""The contract of an operator, and the context that a plan runs in.
+"""The base class of a plan's nodes, and the context that a plan runs in.
 
-An operator is a generator of batches that pulls batches from its children. It yields no empty batch. Each batch
-is borrowed: it is valid until the next one is requested. An operator holds no state of its own between runs, so a
-plan can be sent to workers and run by all of them at once.
+The planner builds a tree of `Operator`s. The batch executor runs that tree by calling `batches` on its root, and the
+row executor first translates it into row operators. Every operator keeps this contract:
+
+1. `batches` is a generator. It pulls batches from the operator's children, and it never yields an empty batch.
+2. A batch is only borrowed. It is valid until the next one is requested. To keep rows, use `materialized_batches`.
+3. The operator itself never changes. The state of a run is in the generator's variables, or in the context. So a plan
+   can be cached, or be sent to several workers and run by all of them at once.
+
+This is a complete operator. It passes on every second row of each batch:
+
+    @frozen(eq=False)
+    class Halve(Operator):
+        child: Operator
+
+        def batches(self, context):
+            for batch in self.child.batches(context):
+                yield batch[::2]
 """
 
 from __future__ import annotations
@@ -28,9 +42,55 @@ from minidb.kernel.types.batch import Batch, stacked
 from minidb.kernel.types.column import Array
 
 
+@frozen(eq=False)
+class Operator(Tree):
+    estimated_rows: float | None = field(default=None, kw_only=True)
+
+    keeps_input_rows: ClassVar[bool] = False
+    """Whether it materializes most rows of its input. If so, the planner puts no Gather just above a scan under it."""
+
+    @abstractmethod
+    def batches(self, context: Context) -> Iterator[Batch]: ...
+
+    def explain(self) -> list[str]:
+        """Return the operator's title in EXPLAIN, followed by any lines of detail."""
+        return [type(self).__name__]
+
+    @cached_property
+    def reuses_memory(self) -> bool:
+        """Whether its batches really are overwritten when they expire. That happens only above a Gather."""
+        return any(child.reuses_memory for child in self.children)
+
+    def materialized_batches(self, context: Context) -> Iterator[Batch]:
+        """Run the operator, and make each batch stay valid. The batches count against the statement's memory."""
+        return map(Batch.copy if self.reuses_memory else Batch.materialize, self.batches(context))
+
+    def collect(self, context: Context) -> Batch | None:
+        """Materialize all the operator's rows as one batch. Return None if there are no rows."""
+        batches = list(self.materialized_batches(context))
+        return stacked(batches) if batches else None
+
+
+@frozen(eq=False)
+class TableParameter:
+    """A parameter whose value is a set of rows. One operator sets it, and a ParameterScan further down reads it.
+
+    A correlated subquery gets the outer row's values in this way, and so do the readers of a WITH query.
+    """
+
+    title: str
+
+
+@frozen(eq=False)
+class RowMark:
+    """Identifies a scan whose rows will be locked. With it, LockRows can tell that scan to read other versions."""
+
+    title: str
+
+
 @define
 class Measurement:
-    """What one operator did in one process. The times include its children's."""
+    """What one operator did in one process. The times include those of its children."""
 
     rows: int = 0
     loops: int = 0
@@ -40,84 +100,49 @@ class Measurement:
 
 @define
 class Observations:
-    """What EXPLAIN ANALYZE reports."""
+    """What EXPLAIN ANALYZE has seen while the plan ran."""
 
     measurements: dict[int, Measurement] = Factory(dict)
-    """By the operator's number."""
+    """This process's measurements, by the operator's number."""
     workers: list[dict[int, Measurement]] = Factory(list)
+    """The same for each parallel worker."""
     notes: dict[Operator, list[str]] = Factory(dict)
-
-
-@frozen(eq=False)
-class RowMark:
-    """Identifies a scan whose rows may be locked."""
-
-    title: str
-
-
-@frozen(eq=False)
-class TableParameter:
-    """Names rows that an operator hands down to a plan below it, such as those of a WITH query."""
-
-    title: str
+    """Extra lines to print under an operator."""
 
 
 @define
 class Context:
+    """Everything that belongs to one run of a plan."""
+
     snapshot: Snapshot
     settings: Settings
     transaction_start: float
     memory: SharedMemory
+
+    # A parallel worker has None for these four.
     transaction: Transaction | None = None
-    """None in a worker, as are the next three."""
     names: Namespace | None = None
     session: SessionAccess | None = None
     worker_pool: object = None
+    """The database's WorkerPool. Only Gather looks inside it, so the executor need not import `parallel`."""
+
     parameters: Sequence[TypedValue] = ()
-    """The values of `$1` and its like."""
-    pages: Iterator[Page] | None = None
-    """Under a Gather, this process's share of the scan."""
-    observations: Observations = Factory(Observations)
-    lost: set[object] = Factory(set)
-    """Those that came to lock a row and found it gone."""
+    """The values of `$1`, `$2` and so on."""
     table_parameters: Mapping[TableParameter, Iterable[Batch]] = Factory(dict)
+    pages: Iterator[Page] | None = None
+    """Under a Gather, this process's share of the table's pages."""
     recheck: Mapping[RowMark, Array] = Factory(dict)
-    """During a recheck by LockRows, the only versions that the scan with each row mark reads."""
+    """During a recheck by LockRows, the tuple ids of the only versions that each marked scan reads."""
+    lost: set[object] = Factory(set)
+    """The LockRows operators that skipped a row because another transaction had deleted it."""
     cache: dict[Operator, Any] = Factory(dict)
-    """The results of subqueries that need to run only once."""
+    """The results of the subqueries that need to run only once."""
+    observations: Observations = Factory(Observations)
 
     def rechecking(self, row_mark: RowMark, tuple_id: int) -> Context:
         """Return a context in which the scan with this row mark reads only one version."""
         return evolve(self, recheck={**self.recheck, row_mark: np.array([tuple_id])})
 
-    def with_rows(self, table_parameter: TableParameter, rows: Iterable[Batch]) -> Context:
-        return evolve(self, table_parameters={**self.table_parameters, table_parameter: rows})
-
-
-@frozen(eq=False)
-class Operator(Tree):
-    estimated_rows: float | None = field(default=None, kw_only=True)
-
-    keeps_input_rows: ClassVar[bool] = False
-    """Whether it holds on to most rows of its input. If so, the planner puts no Gather just above a scan under it."""
-
-    @abstractmethod
-    def batches(self, context: Context) -> Iterator[Batch]: ...
-
-    def explain(self) -> list[str]:
-        """The operator's title in EXPLAIN, then any lines of detail."""
-        return [type(self).__name__]
-
-    @cached_property
-    def reuses_memory(self) -> bool:
-        """Whether its batches really are overwritten when they expire. If not, whoever keeps them needs no copy."""
-        return any(child.reuses_memory for child in self.children)
-
-    def materialized_batches(self, context: Context) -> Iterator[Batch]:
-        """Its batches, in a form that lasts as long as the statement."""
-        return map(Batch.copy if self.reuses_memory else Batch.materialize, self.batches(context))
-
-    def collect(self, context: Context) -> Batch | None:
-        """All the rows in one lasting batch, or None if there are none."""
-        batches = list(self.materialized_batches(context))
-        return stacked(batches) if batches else None
+    def with_rows(self, parameter: TableParameter, rows: Iterable[Batch]) -> Context:
+        """Return a context in which a table parameter has these rows as its value."""
+        return evolve(self, table_parameters={**self.table_parameters, parameter: rows})

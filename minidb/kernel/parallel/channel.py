@@ -1,7 +1,18 @@
 """The control messages between a leader and a worker, and the socket that carries them.
 
-Rows never come this way. The socket does two more jobs for free: it orders the two processes' accesses to the ring,
-and it shows a dead peer as end of file. Only the two ends, which are both ours, can write to it, so pickle is safe.
+Rows never come this way. They go through shared memory, and a message only says that they are there. On the socket, a
+list of messages is pickled and sent after its length. Only the two processes can write there, so pickle is safe.
+
+>>> leader, worker = map(Channel, socket.socketpair())
+>>> leader.post(Release())
+>>> leader.send(Stop())
+>>> worker.receive()
+[Release(), Stop()]
+>>> leader.connection.close(), worker.connection.close()
+(None, None)
+
+The socket does two more jobs. The leader reads a buffer only after it has received the message about it, so the ring
+needs no lock. And when one process dies, the other finds out, because the socket is closed.
 """
 
 import pickle
@@ -19,7 +30,7 @@ from minidb.kernel.transactions.snapshots import Snapshot
 
 
 class Task(NamedTuple):
-    """To a worker: run this plan, seeing what the leader sees."""
+    """To a worker: run this plan, under the leader's snapshot."""
 
     plan: Operator
     snapshot: Snapshot
@@ -33,7 +44,7 @@ class NeedPages(NamedTuple):
 
 
 class Pages(NamedTuple):
-    """To a worker: scan these. With none, the scan is over."""
+    """To a worker: scan these pages. An empty list means that the scan is over."""
 
     places: list[PageAddress]
 
@@ -46,7 +57,7 @@ class Tuples(NamedTuple):
 
 
 class Fragment(NamedTuple):
-    """To the leader: the ring's next buffer holds a piece of a batch that had to be serialised."""
+    """To the leader: the ring's next buffer holds a piece of a batch that had to be pickled."""
 
     size: int
     is_last: bool
@@ -56,8 +67,8 @@ class Release(NamedTuple):
     """To a worker: I have finished with your oldest buffer."""
 
 
-class Holding(NamedTuple):
-    """To the leader: I now hold this many bytes, which count against your statement."""
+class MemoryUsed(NamedTuple):
+    """To the leader: I am now using this many bytes, which count against your statement."""
 
     size: int
 
@@ -67,7 +78,7 @@ class Stop(NamedTuple):
 
 
 class Done(NamedTuple):
-    """To the leader: my last message for this task."""
+    """To the leader: I have finished or failed. This is my last message for the task."""
 
     measurements: dict[int, Measurement]
     bytes_sent: int
@@ -76,11 +87,11 @@ class Done(NamedTuple):
     timeline: Timeline
 
 
-Message: TypeAlias = Task | NeedPages | Pages | Tuples | Fragment | Release | Holding | Stop | Done
+Message: TypeAlias = Task | NeedPages | Pages | Tuples | Fragment | Release | MemoryUsed | Stop | Done
 
 
 class Channel:
-    """Raises ConnectionError once the other process is gone."""
+    """One end of the socket. Its methods raise ConnectionError once the other process is gone."""
 
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
@@ -94,7 +105,8 @@ class Channel:
 
     def flush(self) -> None:
         if self.unsent:
-            body, self.unsent = pickle.dumps(self.unsent, pickle.HIGHEST_PROTOCOL), []
+            body = pickle.dumps(self.unsent, pickle.HIGHEST_PROTOCOL)
+            self.unsent = []
             self.connection.sendall(len(body).to_bytes(8) + body)
 
     def send(self, message: Message) -> None:
@@ -102,8 +114,9 @@ class Channel:
         self.flush()
 
     def receive(self) -> list[Message]:
-        """The messages of one `flush`."""
-        messages: list[Message] = pickle.loads(self._read(int.from_bytes(self._read(8))))
+        """Wait for the messages of one `flush`, and return them."""
+        size = int.from_bytes(self._read(8))
+        messages: list[Message] = pickle.loads(self._read(size))
         return messages
 
     def has_message(self) -> bool:
@@ -112,7 +125,8 @@ class Channel:
     def _read(self, size: int) -> bytes:
         data = b""
         while len(data) < size:
-            if not (more := self.connection.recv(size - len(data), socket.MSG_WAITALL)):
+            more = self.connection.recv(size - len(data), socket.MSG_WAITALL)
+            if not more:
                 raise ConnectionResetError
             data += more
         return data

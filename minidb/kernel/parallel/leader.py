@@ -1,7 +1,11 @@
-"""A crew: the workers of one running Gather, as their leader sees them.
+"""The leader's side of a running Gather: it shares out the pages, and reads the workers' rows.
 
-The leader has no thread to listen with. Whenever it passes through `listen`, it answers requests for pages and
-notes which buffers have been filled. Pages go out in ranges that shrink toward the end, so all finish together.
+The leader has no separate thread for its workers. It deals with their messages whenever it calls `listen`: it answers
+requests for pages, and notes which buffers have been filled.
+
+Pages are not divided up in advance. A worker asks for more whenever it runs low, so a slow worker simply does less.
+The ranges shrink toward the end of the table, so that all the workers finish at about the same time. With two workers
+and 60 pages, the ranges are 10, 8, 7, 5, 5, 4, 3, 3, 2, 2, and then single pages.
 """
 
 import select
@@ -16,19 +20,8 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.memory_tracker import Reservation
-from minidb.kernel.parallel.channel import (
-    Done,
-    Fragment,
-    Holding,
-    Message,
-    NeedPages,
-    Pages,
-    Release,
-    Stop,
-    Task,
-    Tuples,
-)
-from minidb.kernel.parallel.pool import Worker, WorkerPool
+from minidb.kernel.parallel import channel
+from minidb.kernel.parallel.pool import WorkerPool, WorkerProcess
 from minidb.kernel.parallel.timeline import Activity, Recording, Timeline
 from minidb.kernel.parallel.tuple_queue import Receiver
 from minidb.kernel.storage.heap import Heap
@@ -36,136 +29,153 @@ from minidb.kernel.storage.page import Page
 from minidb.kernel.types.batch import Batch
 
 LONGEST_RANGE = 32
-LISTEN_MILLISECONDS = 50  # how long the leader waits before it looks for a cancellation
-PATIENCE_SECONDS = 0.5  # how long a worker that was told to stop may go on before it is ended
+"""The most pages that a worker gets at a time."""
+LISTEN_MILLISECONDS = 50
+"""How long the leader waits for a message before it checks for interrupts again."""
+STOP_SECONDS = 0.5
+"""How long a worker may take to stop before its process is killed."""
 
 
-class Member:
-    """A worker, for as long as it works for this Gather."""
+class Worker:
+    """What the leader knows about one worker, for as long as it works for this Gather."""
 
-    def __init__(self, worker: Worker, context: Context, leader: Timeline) -> None:
-        self.worker = worker
-        self.filled: deque[Tuples | Fragment] = deque()
-        self.done: Done | None = None
+    def __init__(self, process: WorkerProcess, context: Context) -> None:
+        self.process = process
+        self.receiver = Receiver(process.ring.data, context.memory)
+        self.filled: deque[channel.Tuples | channel.Fragment] = deque()
+        """A message for each buffer that the worker has filled, and the leader has not read yet."""
+        self.done: channel.Done | None = None
         self.reservation = Reservation()
-        self.releases: list[float] = []
-        self._leader = leader
-        self._receiver = Receiver(worker.ring.data, context.memory)
-        self._spoils = context.settings.debug_expire_batches
+        """The worker's memory counts against its leader's statement."""
+        self.release_times: list[float] = []
 
     @property
     def is_drained(self) -> bool:
         return self.done is not None and not self.filled
 
-    def send(self, message: Message) -> None:
+    def send(self, message: channel.Message) -> None:
         with suppress(OSError):  # a dead worker is noticed when its channel is read
-            self.worker.channel.send(message)
-
-    def read_buffer(self) -> Iterator[Batch]:
-        """Lend out the oldest filled buffer's batch, and release the buffer when the next batch is asked for."""
-        self._leader.mark(Activity.DRAINING)
-        if batch := self._receiver.read(self.filled.popleft()):
-            yield batch
-        self.releases.append(time.monotonic())
-        if self._spoils:
-            self._receiver.spoil()
-        if self.filled:
-            self.worker.channel.post(Release())
-        else:
-            self.send(Release())
+            self.process.channel.send(message)
 
 
-class Crew:
-    def __init__(self, plan: Operator, heap: Heap, workers: list[Worker], context: Context) -> None:
+class ParallelWorkers:
+    """All the workers of one Gather, and the pages that are still to be scanned."""
+
+    def __init__(self, plan: Operator, heap: Heap, processes: list[WorkerProcess], context: Context) -> None:
         self.timeline = Timeline(Activity.STARTING)
-        self.members = [Member(worker, context, self.timeline) for worker in workers]
+        self.workers = [Worker(process, context) for process in processes]
         self._plan = plan
         self._context = context
         self._pages = heap.pages.copy()  # this also keeps them allocated while workers read them
         self._next_page = 0
         self._poller = select.poll()
-        self._by_descriptor = {member.worker.channel.connection.fileno(): member for member in self.members}
+        self._by_descriptor = {worker.process.channel.connection.fileno(): worker for worker in self.workers}
 
     def start(self) -> None:
         context = self._context
-        for descriptor, member in self._by_descriptor.items():
+        for descriptor, worker in self._by_descriptor.items():
             self._poller.register(descriptor, select.POLLIN)
-            ring = member.worker.ring.address
-            member.send(Task(self._plan, context.snapshot, context.settings, context.transaction_start, ring))
+            ring = worker.process.ring.address
+            worker.send(channel.Task(self._plan, context.snapshot, context.settings, context.transaction_start, ring))
+
+    def stop(self) -> None:
+        """Tell the workers that are still running to stop, and wait a short while until they have."""
+        for worker in self.workers:
+            worker.reservation.resize(0)
+            if not worker.done:
+                worker.send(channel.Stop())
+        deadline = time.monotonic() + STOP_SECONDS
+        while not all(worker.done for worker in self.workers) and time.monotonic() < deadline:
+            for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS):
+                with suppress(SqlError):
+                    self._receive(self._by_descriptor[descriptor])
+
+    # Rows
 
     def leader_batches(self) -> Iterator[Batch]:
-        """The leader's own run of the plan, if it takes part. Without workers it has to."""
+        """Run the plan in the leader too, if the settings allow that. If there are no workers, the leader must."""
         settings = self._context.settings
-        if not self.members or (settings.parallel_leader_participation and not settings.debug_parallel_query):
+        if not self.workers or (settings.parallel_leader_participation and not settings.debug_parallel_query):
             self.timeline.mark(Activity.WORKING)
             for batch in self._plan.batches(evolve(self._context, pages=self._leader_pages())):
                 yield batch
                 self.timeline.mark(Activity.WORKING)
 
-    def worker_batches(self, member: Member) -> Iterator[Batch]:
-        while not member.is_drained:
-            if member.filled:
-                yield from member.read_buffer()
+    def worker_batches(self, worker: Worker) -> Iterator[Batch]:
+        """Yield all the batches of one worker, waiting for them if need be."""
+        while not worker.is_drained:
+            if worker.filled:
+                yield from self.read_buffer(worker)
             else:
                 self.listen(wait=True)
 
+    def read_buffer(self, worker: Worker) -> Iterator[Batch]:
+        """Lend out the batch in a worker's oldest filled buffer. Release the buffer when the next batch is wanted."""
+        self.timeline.mark(Activity.DRAINING)
+        if batch := worker.receiver.read(worker.filled.popleft()):
+            yield batch
+        worker.release_times.append(time.monotonic())
+        if self._context.settings.debug_expire_batches:
+            worker.receiver.overwrite()
+        if worker.filled:  # more releases are coming, so they can all go in one message
+            worker.process.channel.post(channel.Release())
+        else:
+            worker.send(channel.Release())
+
+    # Messages
+
     def listen(self, wait: bool) -> None:
+        """Deal with the messages that have arrived. With `wait`, wait a moment if there are none."""
         check_interrupts()
-        for member in self.members:
-            member.worker.last_needed = time.monotonic()
+        for worker in self.workers:
+            worker.process.last_needed = time.monotonic()
         if wait:
             self.timeline.mark(Activity.WAITING_FOR_ROWS)
         for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS if wait else 0):
-            member = self._by_descriptor[descriptor]
-            for message in self._receive(member):
+            worker = self._by_descriptor[descriptor]
+            for message in self._receive(worker):
                 match message:
-                    case NeedPages():
-                        member.send(Pages([page.place for page in self._take_pages(self._range_length())]))
-                    case Tuples() | Fragment():
-                        member.filled.append(message)
-                    case Holding(size):
-                        member.reservation.resize(size)
-                    case Done(error=SqlError() as error):
+                    case channel.NeedPages():
+                        worker.send(channel.Pages([page.place for page in self._take_pages(self._range_length())]))
+                    case channel.Tuples() | channel.Fragment():
+                        worker.filled.append(message)
+                    case channel.MemoryUsed(size):
+                        worker.reservation.resize(size)
+                    case channel.Done(error=SqlError() as error):
                         raise error
 
-    def stop(self) -> None:
-        """Tell those who still work to stop, and wait until they have."""
-        for member in self.members:
-            member.reservation.resize(0)
-            if not member.done:
-                member.send(Stop())
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not all(member.done for member in self.members) and time.monotonic() < deadline:
-            for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS):
-                with suppress(SqlError):
-                    self._receive(self._by_descriptor[descriptor])
-
-    def _receive(self, member: Member) -> list[Message]:
-        channel = member.worker.channel
+    def _receive(self, worker: Worker) -> list[channel.Message]:
+        connection = worker.process.channel.connection
         try:
-            messages = channel.receive()
+            messages = worker.process.channel.receive()
         except BaseException as failure:  # half a message may have been read, so the channel is of no more use
-            self._poller.unregister(channel.connection)
-            self.members.remove(member)
-            member.reservation.resize(0)
+            self._poller.unregister(connection)
+            self.workers.remove(worker)
+            worker.reservation.resize(0)
             if isinstance(failure, OSError):
                 hint = "It was killed, or its rows lay unread while others needed workers. Run the statement again."
                 raise SqlError(SqlState.SYSTEM_ERROR, "a parallel worker ended unexpectedly", hint=hint) from None
             raise
-        if isinstance(messages[-1], Done):
-            member.done = messages[-1]
-            self._poller.unregister(channel.connection)
+        if isinstance(messages[-1], channel.Done):
+            worker.done = messages[-1]
+            self._poller.unregister(connection)
         return messages
 
+    # Pages
+
     def _leader_pages(self) -> Iterator[Page]:
+        """The leader takes one page at a time, and listens after each, so that no worker waits long for an answer."""
         while pages := self._take_pages(1):
             yield from pages
             self.listen(wait=False)
-        for member in self.members:
-            member.send(Pages([]))  # unasked, because the leader may now be too busy to listen
+        # The leader may now be busy for a long time, with a sort for example. So do not wait for the workers to ask.
+        for worker in self.workers:
+            worker.send(channel.Pages([]))
 
     def _range_length(self) -> int:
-        share = (len(self._pages) - self._next_page) // (2 * len(self.members) + 2)
+        """Give out half of a fair share of the remaining pages. The leader counts as one more worker."""
+        remaining = len(self._pages) - self._next_page
+        share = remaining // (2 * (len(self.workers) + 1))
         return min(max(share, 1), LONGEST_RANGE)
 
     def _take_pages(self, count: int) -> list[Page]:
@@ -175,28 +185,34 @@ class Crew:
 
 
 @contextmanager
-def working_crew(gather: Operator, plan: Operator, heap: Heap, wanted: int, context: Context) -> Iterator[Crew]:
-    """Borrow workers and set them going. However the Gather ends, they are stopped and given back."""
-    assert isinstance(context.worker_pool, WorkerPool)
-    title = f"{gather.explain()[0]} over {[*plan.walk()][-1].explain()[0]}"
-    workers = context.worker_pool.borrow(wanted)
-    crew = Crew(plan, heap, workers, context)
+def launch_workers(
+    gather: Operator, plan: Operator, heap: Heap, wanted: int, context: Context
+) -> Iterator[ParallelWorkers]:
+    """Borrow workers from the pool and start them on a plan. However the Gather ends, stop them and give them back."""
+    pool = context.worker_pool
+    assert isinstance(pool, WorkerPool)
+    *_, scan = plan.walk()
+    title = f"{gather.explain()[0]} over {scan.explain()[0]}"
+    processes = pool.borrow(wanted)
+    parallel = ParallelWorkers(plan, heap, processes, context)
     try:
-        crew.start()
-        yield crew
+        parallel.start()
+        yield parallel
     finally:
         try:
-            crew.stop()
+            parallel.stop()
         finally:
-            reports = {member.worker: member.done for member in crew.members if member.done}
-            for worker in reversed(workers):
-                context.worker_pool.give_back(worker, is_idle=worker in reports)
-        crew.timeline.mark(Activity.DONE)
-        lanes = [(member.done.timeline, member.releases) for member in crew.members if member.done]
-        context.worker_pool.last_gather = Recording(title, crew.timeline, lanes)
+            reports = {worker.process: worker.done for worker in parallel.workers if worker.done}
+            for process in reversed(processes):
+                pool.give_back(process, is_idle=process in reports)
+
+        parallel.timeline.mark(Activity.DONE)
+        timelines = [(worker.done.timeline, worker.release_times) for worker in parallel.workers if worker.done]
+        pool.last_gather = Recording(title, parallel.timeline, timelines)
+
         context.observations.workers.extend(done.measurements for done in reports.values())
         context.observations.notes[gather] = [
-            f"Workers Launched: {len(workers)}",
+            f"Workers Launched: {len(processes)}",
             f"Tuple Bytes Through Rings: {sum(done.bytes_sent for done in reports.values())}",
             f"Bytes Copied On The Way: {sum(done.bytes_copied for done in reports.values())}",
             f"Zero Copy: {context.settings.show('enable_zero_copy')}",

@@ -1,8 +1,13 @@
-"""The pool of worker processes. They start on first use and then stay, because starting one takes a while.
+"""The pool of worker processes. Starting one takes a while, so they start on first use and are then used again.
 
-A query whose client has stopped reading keeps its workers, but they are *parked*: they use no processor, so they do
-not count as busy, and others are started in their place. Only when there are too many processes are those that have
-long been parked killed, which their query reports if it ever goes on.
+A process is *idle* while it waits in the pool, and *busy* while a Gather has borrowed it:
+
+    start  ->  idle  -- borrow -->  busy  -- give_back -->  idle, or killed if it did not stop
+
+A client may stop reading in the middle of a result, as with an open cursor. Its Gather then keeps its workers, but
+they are *parked*: their rings are full, so they use no processor. Parked workers do not count against MOST_WORKERS, and
+others are started in their place. Only if there are too many processes is a worker that has long been parked killed.
+Its query gets an error if it ever goes on.
 """
 
 import os
@@ -22,16 +27,16 @@ from minidb.kernel.parallel.timeline import Recording
 from minidb.kernel.parallel.tuple_queue import RING_BYTES
 from minidb.kernel.storage.memory import SharedMemory
 
-MOST_WORKERS = 8
-MOST_PROCESSES = 24  # with the parked ones
-PARKED_SECONDS = 1
-ABANDONED_SECONDS = 60
+MOST_WORKERS = 8  # that are working at one time
+MOST_PROCESSES = 24  # including the parked ones
+PARKED_SECONDS = 1  # a worker counts as parked when its leader has not listened for this long
+ABANDONED_SECONDS = 60  # and after this long it may be killed
 TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_THRESHOLD_": str(2**23), "MALLOC_TRIM_THRESHOLD_": str(2**25)}
-"""Left to itself, glibc gives each batch's arrays back to the system, and faults them in again for the next."""
+"""Without these variables, glibc would give memory back to the system after every batch, which is slow."""
 
 
-class Worker:
-    """The leader's handle on one process, and its ring."""
+class WorkerProcess:
+    """The leader's handle on one process, with its channel and its ring."""
 
     def __init__(self, memory: SharedMemory) -> None:
         self.ring = memory.allocate(RING_BYTES)
@@ -46,7 +51,7 @@ class Worker:
                 [sys.executable, "-P", "-m", "minidb.kernel.parallel.worker", *map(str, descriptors), *modules],
                 pass_fds=descriptors,
                 env=os.environ | TUNING | {"PYTHONPATH": _import_path()},
-                stdin=subprocess.PIPE,  # its lifeline
+                stdin=subprocess.PIPE,  # the worker exits when this closes: see `die_with_leader`
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is for the leader, which then stops its workers in good order
             )
@@ -58,20 +63,20 @@ class WorkerPool:
     def __init__(self, memory: SharedMemory) -> None:
         self._memory = memory
         self.last_gather: Recording | None = None
-        self._idle: list[Worker] = []
-        self._busy: set[Worker] = set()
+        self._idle: list[WorkerProcess] = []
+        self._busy: set[WorkerProcess] = set()
         self._lock = threading.RLock()  # the garbage collector may close a Gather in the middle of `borrow`
 
-    def borrow(self, wanted: int) -> list[Worker]:
-        """Up to `wanted` workers. It never waits: a query that gets none runs in its leader alone."""
+    def borrow(self, wanted: int) -> list[WorkerProcess]:
+        """Lend out up to `wanted` workers. This never waits, because a query that gets none can run in its leader."""
         with self._lock:
-            self._idle = [worker for worker in self._idle if worker.process.poll() is None]
+            self._idle = [worker for worker in self._idle if worker.process.poll() is None]  # drop the dead
             now = time.monotonic()
             working = sum(now - worker.last_needed < PARKED_SECONDS for worker in list(self._busy))
             wanted = max(min(wanted, MOST_WORKERS - working), 0)
             with suppress(OSError, RuntimeError, SqlError):  # there may be no process, thread or memory to spare
                 while len(self._idle) < wanted and self._make_room(now):
-                    self._idle.append(Worker(self._memory))
+                    self._idle.append(WorkerProcess(self._memory))
             lent, self._idle = self._idle[:wanted], self._idle[wanted:]
             for worker in lent:
                 worker.last_needed = time.monotonic()
@@ -79,18 +84,18 @@ class WorkerPool:
             return lent
 
     def _make_room(self, now: float) -> bool:
-        """Whether another process may start."""
+        """Say whether another process may start. If there are too many, try to kill an abandoned one."""
         if len(self._idle) + len(self._busy) < MOST_PROCESSES:
             return True
         oldest = min(list(self._busy), key=lambda worker: worker.last_needed)
         if now - oldest.last_needed < ABANDONED_SECONDS:
             return False
-        oldest.process.kill()  # its channel stays open, for its leader to find the end of
+        oldest.process.kill()  # leave the channel open, so that its leader finds out by reading from it
         self._busy.discard(oldest)
         return True
 
-    def give_back(self, worker: Worker, is_idle: bool) -> None:
-        """A worker that is not known to be idle may still write into its ring, so it is ended."""
+    def give_back(self, worker: WorkerProcess, is_idle: bool) -> None:
+        """Take a worker back. One that is not known to be idle might still write into its ring, so it is killed."""
         with self._lock:
             is_reusable = is_idle and worker in self._busy and len(self._idle) < MOST_WORKERS
             self._busy.discard(worker)
@@ -108,12 +113,12 @@ class WorkerPool:
 
 def _end(process: "subprocess.Popen[bytes]", connection: socket.socket) -> None:
     connection.close()
-    with process:  # which closes the lifeline and waits
+    with process:  # leaving this block closes the pipe, and waits for the process
         process.kill()
 
 
 def _kill_if_stopped(process: "subprocess.Popen[bytes]") -> None:
-    """A leader would wait for ever on a worker that got SIGSTOP, but it knows what to do about a dead one."""
+    """A leader would wait for ever for a worker that got SIGSTOP. Kill such a worker, so that its leader notices."""
     with suppress(ChildProcessError):
         if os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]):
             process.kill()
@@ -121,7 +126,11 @@ def _kill_if_stopped(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _import_path() -> str:
-    """Workers must import the very code that their leader did, wherever it was found."""
-    home = str(Path(__file__).parents[3])
+    """Return the workers' PYTHONPATH. They must import the same copy of minidb as their leader did.
+
+    The leader may have found minidb through a relative path or an import hook, and a worker has neither. In that case
+    the folder that holds the package is put first.
+    """
+    home = str(Path(__file__).parents[__name__.count(".")])
     entries = [entry for entry in sys.path if os.path.isabs(entry)]
     return os.pathsep.join(entries if home in entries else [home, *entries])

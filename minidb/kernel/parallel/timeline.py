@@ -1,4 +1,14 @@
-"""What each process of a Gather did, and when. Every Gather keeps this, as a mark costs little beside a batch."""
+r"""A timeline: what one process of a Gather did, and when. The REPL's command `\queue` draws these.
+
+The waits show where the bottleneck is. If workers wait for room, the leader is too slow. If the leader waits for rows,
+the workers are. PostgreSQL reports much the same as *wait events*. A mark costs little compared with a batch, so every
+Gather keeps its timelines.
+
+>>> timeline = Timeline(Activity.WORKING)
+>>> timeline.mark(Activity.WAITING_FOR_ROOM)
+>>> [Activity(number).name for number in timeline.activities]
+['WORKING', 'WAITING_FOR_ROOM']
+"""
 
 from enum import IntEnum, auto
 from time import monotonic
@@ -6,18 +16,18 @@ from typing import NamedTuple
 
 
 class Activity(IntEnum):
-    STARTING = auto()  # the leader hands out the plan, and a worker has yet to get it
+    STARTING = auto()  # the leader is sending out the plan, or a worker has not received it yet
     WORKING = auto()  # running the plan below the Gather
-    FILLING = auto()  # one buffer of the ring
-    DRAINING = auto()  # the operators above the Gather, and the client, have a worker's rows
-    WAITING_FOR_ROOM = auto()
-    WAITING_FOR_PAGES = auto()
-    WAITING_FOR_ROWS = auto()
+    FILLING = auto()  # a worker is writing rows into a buffer of its ring
+    DRAINING = auto()  # the operators above the Gather, or the client, are reading a worker's rows
+    WAITING_FOR_ROOM = auto()  # a worker's ring is full
+    WAITING_FOR_PAGES = auto()  # a worker has asked the leader for pages
+    WAITING_FOR_ROWS = auto()  # the leader has nothing to read and nothing to scan
     DONE = auto()
 
 
 class Timeline:
-    """Each activity lasts until the next begins. All processes read the same clock."""
+    """Each activity lasts until the next one begins. All processes read the same clock."""
 
     def __init__(self, first: Activity = Activity.WORKING) -> None:
         self.times: list[float] = []
@@ -30,7 +40,9 @@ class Timeline:
 
 
 class Recording(NamedTuple):
+    """The timelines of one whole Gather."""
+
     title: str
     leader: Timeline
     workers: list[tuple[Timeline, list[float]]]
-    """Each with the times at which the leader released its buffers."""
+    """Each worker's timeline, with the times at which the leader released its buffers."""

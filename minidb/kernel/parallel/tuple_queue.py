@@ -2,9 +2,13 @@
 
 The obvious way to send rows is to build them in an array and then copy that array into the ring. But tuples in a
 heap page already are the bytes to send. So the ring offers its space, and the tuples move there straight from the
-page. The leader then reads them where they lie. One move in all, and no copy in between.
+page. The leader then reads them where they lie. They move once in all, with no copy in between.
 
-The ring is small on purpose: a worker that runs ahead must wait for its leader, so memory stays bounded.
+    obvious      page  -->  private array  -->  ring
+    zero copy    page  ---------------------->  ring
+
+Both ends go round the buffers in the same order. This is a *bounded buffer*, and it is small on purpose. A worker that
+runs ahead must wait for its leader, so rows never pile up in memory.
 """
 
 import pickle
@@ -32,16 +36,18 @@ class Sender:
         self.free_buffers = BUFFERS
         self.bytes_sent = 0
         self.bytes_copied = 0
-        """Of the bytes sent, those that were put together somewhere else first."""
+        """How many of the bytes sent were put together somewhere else first."""
         self.timeline = Timeline()
         self._buffers = cycle(ring.reshape(BUFFERS, BUFFER_BYTES))
         self._channel = channel
         self._zero_copy = zero_copy
         self._wait = wait
+        """Waits for the next messages from the leader. Each Release among them adds one to `free_buffers`."""
 
     def send(self, batch: Batch) -> None:
+        """Put a batch into the ring. A TupleBatch is still in a page. Any other batch has been computed."""
         layout = batch.layout if isinstance(batch, TupleBatch) else Layout.of(batch)
-        # A page's references point at shared memory, but a computed long value exists only in this process.
+        # A stored out-of-line value is in shared memory, but a computed one exists only in this process.
         has_private_values = layout.has_references and not isinstance(batch, TupleBatch)
         if has_private_values or layout.dtype.itemsize > BUFFER_BYTES:
             self._send_in_fragments(batch)
@@ -56,6 +62,7 @@ class Sender:
             self._announce(Tuples(layout, len(part)))
 
     def _write_tuples(self, tuples: TupleBatch, space: Array) -> None:
+        """This is idea 1, switched on and switched off."""
         # In the zero-copy lab, students write the rest of this block.
         if self._zero_copy:
             tuples.copy_into(space)
@@ -66,7 +73,7 @@ class Sender:
             self.bytes_copied += len(space)
 
     def _send_in_fragments(self, batch: Batch) -> None:
-        """The slow road, which takes a tuple of any size."""
+        """The slow path, which works for any batch: pickle it, and send the bytes in as many buffers as they need."""
         data = np.frombuffer(pickle.dumps(Columns(batch.columns, len(batch))), np.uint8)
         self.bytes_copied += len(data)
         for start in range(0, len(data), BUFFER_BYTES):
@@ -75,6 +82,7 @@ class Sender:
             self._announce(Fragment(len(piece), is_last=start + BUFFER_BYTES >= len(data)))
 
     def _reserve(self, size: int) -> Array:
+        """Take the next buffer, waiting until it is free. Return its first `size` bytes."""
         # In the zero-copy lab, students write the rest of this block.
         while not self.free_buffers:
             self.timeline.mark(Activity.WAITING_FOR_ROOM)
@@ -87,7 +95,7 @@ class Sender:
         return buffer[:size]
 
     def _announce(self, filled: Tuples | Fragment) -> None:
-        """The leader is woken for half a ring at a time, and drains that half while we fill the other."""
+        """Wake the leader for half a ring at a time. It drains that half while the worker fills the other."""
         self._channel.post(filled)
         if len(self._channel.unsent) >= BUFFERS // 2:
             self._channel.flush()
@@ -104,7 +112,7 @@ class Receiver:
         self._fragments = bytearray()
 
     def read(self, message: Tuples | Fragment) -> Batch | None:
-        """The batch in the next buffer, which is valid until the buffer is released. None if it is not complete yet."""
+        """Return the next buffer's batch, which is valid until its release. Return None if more fragments must come."""
         # In the zero-copy lab, students write the rest of this block.
         self._buffer = next(self._buffers)
         if isinstance(message, Tuples):
@@ -117,6 +125,6 @@ class Receiver:
         self._fragments.clear()
         return batch
 
-    def spoil(self) -> None:
-        """Overwrite the buffer just read, so that a test notices whoever still looks at its batch."""
+    def overwrite(self) -> None:
+        """Fill the buffer that was just read with junk, so that a test fails if an operator still uses its batch."""
         self._buffer[:] = 0x5A

@@ -1,6 +1,12 @@
-"""A worker process: wait for a plan fragment, run it, send its rows, and wait again.
+"""A worker process: wait for a task, run its plan, send the rows to the leader, and wait again.
 
-It is started with `python -m`, not by `multiprocessing`, which would import the user's main script once more.
+A worker runs the ordinary batch executor. It has no session, no parser and no transaction: the task brings it a
+finished plan and the leader's snapshot. This is one task, as the worker sees it:
+
+    receive Task, send NeedPages, receive Pages, send Tuples, ..., receive an empty Pages, send Done
+
+The pool starts it with `python -m`. Python's `multiprocessing` is not used, because it would run the user's main script
+a second time.
 """
 
 import fcntl
@@ -20,7 +26,7 @@ from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.limits import allow_deep_recursion
 from minidb.kernel.interrupts import checking
 from minidb.kernel.memory_tracker import STEP_BYTES, MemoryTracker
-from minidb.kernel.parallel.channel import Channel, Done, Holding, NeedPages, Pages, Release, Stop, Task
+from minidb.kernel.parallel.channel import Channel, Done, MemoryUsed, NeedPages, Pages, Release, Stop, Task
 from minidb.kernel.parallel.timeline import Activity
 from minidb.kernel.parallel.tuple_queue import RING_BYTES, Sender
 from minidb.kernel.storage.memory import SharedMemory
@@ -28,7 +34,7 @@ from minidb.kernel.storage.page import Page
 
 
 class _Stopped(BaseException):
-    """The leader wants no more rows."""
+    """The leader wants no more rows, perhaps because of a LIMIT, an error or a cancel request."""
 
 
 class Job:
@@ -39,46 +45,51 @@ class Job:
         self._channel = channel
         self._memory = memory
         self._granted: deque[Pages] = deque()
+        """The ranges of pages that the leader has sent, and that have not been scanned yet."""
         self._tracker = MemoryTracker(task.settings.max_query_memory)
         self._reported_bytes = 0
         ring = memory.view(task.ring_address, RING_BYTES)
         self._sender = Sender(ring, channel, task.settings.enable_zero_copy, wait=self._listen)
 
     def run(self) -> Done:
-        task, sender, error = self._task, self._sender, None
+        task, sender = self._task, self._sender
+        error = None
         context = Context(task.snapshot, task.settings, task.transaction_start, self._memory, pages=self._pages())
         try:
-            with checking(self._catch_up), self._tracker:
+            with checking(self._check_interrupts), self._tracker:
                 for batch in task.plan.batches(context):
                     sender.send(batch)
         except _Stopped:
             pass
         except Exception as failure:
-            error = as_sql_error(failure)
+            error = as_sql_error(failure)  # the leader will raise it
         sender.timeline.mark(Activity.DONE)
         return Done(context.observations.measurements, sender.bytes_sent, sender.bytes_copied, error, sender.timeline)
 
     def _pages(self) -> Iterator[Page]:
-        """It asks one range ahead, since the leader answers only when it has a moment to listen."""
+        """Yield this worker's share of the pages. Ask one range ahead, because the leader may be slow to answer."""
         self._channel.send(NeedPages())
         while True:
             self._sender.timeline.mark(Activity.WAITING_FOR_PAGES)
             while not self._granted:
                 self._listen()
             self._sender.timeline.mark(Activity.WORKING)
-            if not (places := self._granted.popleft().places):
+            places = self._granted.popleft().places
+            if not places:
                 return
             self._channel.send(NeedPages())
             yield from (Page.attach(self._memory, place) for place in places)
 
-    def _catch_up(self) -> None:
+    def _check_interrupts(self) -> None:
+        """A worker is interrupted by a Stop message. This is also a good moment to report its memory."""
         if abs(self._tracker.reserved - self._reported_bytes) >= STEP_BYTES:
             self._reported_bytes = self._tracker.reserved
-            self._channel.send(Holding(self._reported_bytes))
+            self._channel.send(MemoryUsed(self._reported_bytes))
         while self._channel.has_message():
             self._listen()
 
     def _listen(self) -> None:
+        """Wait for some messages from the leader, and act on them."""
         for message in self._channel.receive():
             match message:
                 case Release():
@@ -90,17 +101,19 @@ class Job:
 
 
 def serve(channel: Channel, memory: SharedMemory) -> None:
+    """Run one task after another, until the leader closes the channel."""
     with suppress(ConnectionError):
         while True:
-            # Anything but a task was meant for the last one, and crossed its `Done` on the way.
-            if isinstance(message := channel.receive()[-1], Task):
+            message = channel.receive()[-1]
+            if isinstance(message, Task):  # any other message was meant for the previous task, and came too late
                 channel.send(Job(message, channel, memory).run())
 
 
 def die_with_leader() -> None:
-    """Our standard input is a pipe that the leader holds and never writes to. Ask for a signal when it closes.
+    """Make sure that this process ends when its leader does, even if the leader is killed.
 
-    On Linux that signal kills, even in the middle of a long call into C, where no Python code could notice anything.
+    Standard input is a pipe that the leader never writes to, so ask for a signal when it closes. On Linux that signal
+    kills the process, even in the middle of a long call into C, where no Python code could notice anything.
     """
     signal.signal(signal.SIGIO, signal.SIG_DFL if sys.platform == "linux" else lambda *_: sys.exit())
     fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, os.getpid())

@@ -26,8 +26,7 @@ from minidb.kernel.executor.batches.sort import Sort
 from minidb.kernel.executor.operator import Operator
 from minidb.kernel.expressions.nodes import FunctionCall
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.parallel.gather import Gather
-from minidb.kernel.parallel.gather_merge import GatherMerge
+from minidb.kernel.parallel.gather import Gather, GatherMerge
 from minidb.kernel.settings import Settings
 from minidb.kernel.storage.heap import Heap
 

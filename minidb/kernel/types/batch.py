@@ -28,7 +28,7 @@ from typing import Any, TypeAlias
 
 from attrs import Factory, define, evolve, field, frozen
 
-from minidb.kernel.interrupts import interruptible
+from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import STEP_BYTES, Reservation
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import SqlType
@@ -83,8 +83,9 @@ class Batch(ABC):
         return _counted((column if column.is_packed else column.copy() for column in columns), len(self))
 
     def split(self, size: int = BATCH_ROWS) -> Iterator[Batch]:
-        """Yield the rows in batches of at most `size`."""
+        """Yield the rows in batches of at most `size`, with a check for interrupts before each."""
         for start in range(0, len(self), size):
+            check_interrupts()
             yield self if len(self) <= size else self[start : start + size]
 
     def split_evenly(self) -> Iterator[Batch]:

@@ -87,7 +87,7 @@ def test_the_leader_reads_in_place(queue):
     assert peak_allocation(lambda: columns.extend(queue.receive().columns)) < queue.sender.bytes_sent / 20
     assert all(np.shares_memory(column.values, queue.ring) for column in columns)
     assert columns[0].to_list() == list(range(0, ROWS, 2))
-    queue.receiver.spoil()
+    queue.receiver.overwrite()
     assert columns[0].to_list() != list(range(0, ROWS, 2))
 
 

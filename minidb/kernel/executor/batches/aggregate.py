@@ -1,8 +1,17 @@
-"""HashAggregate: GROUP BY, aggregates without it, and DISTINCT, which is GROUP BY without aggregates.
+"""HashAggregate: GROUP BY, aggregates without GROUP BY, and DISTINCT, which is GROUP BY without aggregates.
 
-Each batch is reduced to *states*, one row for each of its groups: the keys, then a sum, a count and so on. States
-are merged as they pile up, and finished at the end. A parallel plan cuts this in two: workers stop before
-finishing, and the leader starts from their states.
+The operator does not keep its input. For each group it keeps a *state*: the group's keys, and a partial result for each
+aggregate. The state of `avg`, for example, is a sum and a count. There are three steps:
+
+    batches        start: reduce        merge: combine      finish: compute
+    (key, x)       each batch           the states          the results
+
+    a 1, a 3  ->   a: sum 4, count 2    a: sum 12, count 3  ->  a: avg 4
+    a 8, b 5  ->   a: sum 8, count 1    b: sum 5, count 1   ->  b: avg 5
+                   b: sum 5, count 1
+
+A parallel plan cuts this in two. Each worker runs a *partial* aggregate, which stops before the last step and sends its
+states. The leader *finalizes*: it merges the states of all the workers, and finishes them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,9 +34,12 @@ from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import BIGINT
 
 MOST_UNMERGED = 64
+"""How many small batches of states may wait before they are merged."""
 
 
 class Stage(Enum):
+    """Which of the steps an operator does. The value is the word that EXPLAIN shows."""
+
     WHOLE = ""
     PARTIAL = "Partial "
     FINALIZE = "Finalize "
@@ -40,35 +52,36 @@ class HashAggregate(Operator):
     calls: tuple[AggregateCall, ...]
     stage: Stage = Stage.WHOLE
 
+    reuses_memory = False
+
     @property
     def can_merge(self) -> bool:
         """Two counts of distinct values cannot be added up, and two sorted lists cannot be joined end to end."""
         return not any(call.distinct or call.directions for call in self.calls)
 
-    @property
-    def reuses_memory(self) -> bool:
-        return False
-
     def batches(self, context: Context) -> Iterator[Batch]:
-        pile: list[Batch] = []
-        for states in self._states(context):
-            pile.append(states.copy())
-            # Waiting until the pile has doubled keeps the merging linear when nearly every row is a group.
-            if sum(map(len, pile)) > 2 * len(pile[0]) + (BATCH_ROWS if len(pile) < MOST_UNMERGED else 0):
-                pile = [self._merge(combine(pile))]
-        if not pile and not self.keys:  # even no rows have a count
-            pile = [Columns([column for call in self.calls for column in call.empty_state], 1)]
-        if pile:
-            states = self._merge(combine(pile)) if len(pile) > 1 else pile[0]
-            yield from (states if self.stage is Stage.PARTIAL else self._finish(states)).split()
+        saved: list[Batch] = []  # the states that have been merged so far, followed by the newer ones
+        for states in self._input_states(context):
+            saved.append(states.copy())
+            if _is_worth_merging(saved):
+                saved = [self._merge(combine(saved))]
+        if not saved:
+            if self.keys:
+                return
+            # Without GROUP BY there is always one group. Even no rows have a count.
+            saved = [Columns([column for call in self.calls for column in call.empty_state], 1)]
+        states = self._merge(combine(saved)) if len(saved) > 1 else saved[0]
+        results = states if self.stage is Stage.PARTIAL else self._finish(states)
+        yield from results.split()
 
-    def _states(self, context: Context) -> Iterator[Batch]:
-        if self.stage is Stage.FINALIZE:
+    def _input_states(self, context: Context) -> Iterator[Batch]:
+        if self.stage is Stage.FINALIZE:  # the workers send states, not rows
             yield from self.child.batches(context)
         elif self.can_merge:
-            yield from (self._start(batch, context) for batch in self.child.batches(context))
-        elif everything := self.child.collect(context):
-            yield self._start(everything, context)
+            for batch in self.child.batches(context):
+                yield self._start(batch, context)
+        elif all_rows := self.child.collect(context):  # one large batch has no need of merging
+            yield self._start(all_rows, context)
 
     def _start(self, batch: Batch, context: Context) -> Batch:
         keys = [key.evaluate(batch, context) for key in self.keys]
@@ -77,18 +90,18 @@ class HashAggregate(Operator):
         return Columns([key[firsts] for key in keys] + states, groups.count)
 
     def _merge(self, states: Batch) -> Batch:
-        keys, by_call = self._parts(states)
+        keys, by_call = self._take_apart(states)
         groups, firsts = group_rows(keys, len(states))
         merged = [column for call, state in by_call for column in call.function.merge(groups, *state)]
         return Columns([key[firsts] for key in keys] + merged, groups.count)
 
     def _finish(self, states: Batch) -> Batch:
-        keys, by_call = self._parts(states)
+        keys, by_call = self._take_apart(states)
         results = [call.function.finish(*state) for call, state in by_call]
         return Columns(list(map(uncollated, keys + results)), len(states))
 
-    def _parts(self, states: Batch) -> tuple[list[Column], list[tuple[AggregateCall, list[Column]]]]:
-        """The keys, and each call with the columns of its state."""
+    def _take_apart(self, states: Batch) -> tuple[list[Column], list[tuple[AggregateCall, list[Column]]]]:
+        """Return the key columns, and each call with the columns of its state."""
         columns = iter(states.columns)
         keys = list(islice(columns, len(self.keys)))
         return keys, [(call, list(islice(columns, len(call.empty_state)))) for call in self.calls]
@@ -101,23 +114,32 @@ class HashAggregate(Operator):
         return lines
 
 
+def _is_worth_merging(saved: list[Batch]) -> bool:
+    """Wait until the states have doubled. Merging after every batch would be quadratic if every row is a new group."""
+    slack = BATCH_ROWS if len(saved) < MOST_UNMERGED else 0
+    return sum(map(len, saved)) > 2 * len(saved[0]) + slack
+
+
 def _start_call(call: AggregateCall, groups: Groups, batch: Batch, context: Context) -> Sequence[Column]:
-    """Narrow the batch to the rows that count for this call, and reduce them."""
-    of_row = groups.of_row
-    if call.condition:
+    """Reduce a batch to the states of one call. Each `if` below first drops or reorders some of the rows."""
+    group_of_row = groups.of_row
+    if call.condition:  # sum(x) FILTER (WHERE y > 0)
         rows = np.flatnonzero(is_true(call.condition.evaluate(batch, context)))
-        batch, of_row = batch[rows], of_row[rows]
-    if call.directions and len(batch):
-        keys = Columns([key.evaluate(batch, context) for key in call.order_by], len(batch))
-        ways = [SortKey(position, *way) for position, way in enumerate(call.directions)]
-        rows = sort_order(keys, ways)
-        batch, of_row = batch[rows], of_row[rows]
+        batch, group_of_row = batch[rows], group_of_row[rows]
+
+    if call.directions and len(batch):  # string_agg(x, ',' ORDER BY y)
+        values = Columns([key.evaluate(batch, context) for key in call.order_by], len(batch))
+        rows = sort_order(values, [SortKey(position, *direction) for position, direction in enumerate(call.directions)])
+        batch, group_of_row = batch[rows], group_of_row[rows]
+
     inputs = [item.evaluate(batch, context) if len(batch) else item.type.column([]) for item in call.inputs]
-    if call.function.strict and inputs and inputs[0].nulls is not None:
+    if call.function.strict and inputs and inputs[0].nulls is not None:  # most aggregates ignore NULLs
         rows = np.flatnonzero(~inputs[0].nulls)
         inputs[0] = Column(inputs[0].type, inputs[0].values, None, inputs[0].scale)
-        inputs, of_row = [column[rows] for column in inputs], of_row[rows]
-    if call.distinct and len(of_row):
-        _, rows = group_rows([Column(BIGINT, of_row), *inputs], len(of_row))
-        inputs, of_row = [column[rows] for column in inputs], of_row[rows]
-    return call.function.start(Groups(of_row, groups.count), *inputs)
+        inputs, group_of_row = [column[rows] for column in inputs], group_of_row[rows]
+
+    if call.distinct and len(group_of_row):  # count(DISTINCT x) keeps the first row for each group and value
+        _, rows = group_rows([Column(BIGINT, group_of_row), *inputs], len(group_of_row))
+        inputs, group_of_row = [column[rows] for column in inputs], group_of_row[rows]
+
+    return call.function.start(Groups(group_of_row, groups.count), *inputs)

@@ -1,20 +1,17 @@
-"""Finding the rows that have equal keys, with a hash table that takes a whole batch at once.
+"""Two hash tables that work on whole arrays of keys: `group_rows` for GROUP BY, and `HashTable` for joins.
 
-Every row writes its own number into its key's bucket, and then reads the bucket back. A row that finds there a row with
-an equal key has found its group. The others lost the bucket to another key, and go again with a new hash.
+A Python dict takes one key at a time, which is too slow here. Both tables use the textbook's idea: a hash of the key
+chooses a *bucket*, and keys in the same bucket are then compared. They differ from the textbook in how they handle
+collisions, because following a chain of entries would need a loop for each row.
 
-A hash table that is built once and then searched a batch at a time.
+Both have the same shortcut. Integers that lie close together need no hash, since a key's distance from the smallest
+key can be its bucket. This is *direct addressing*. It has no collisions, so the keys need not be compared either:
 
-The rows are sorted by bucket, so a bucket's rows are one stretch of an array, and no chain has to be followed:
-
-    bucket      0  1  2  3
-    starts    0  2  2  3  5          bucket 3 has rows[3:5]
-    rows      4  7  1  0  9
-
-Integers that lie close together need no hash at all: a key's bucket is its distance from the least.
+    keys      1007  1005  1007
+    buckets      2     0     2
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -31,163 +28,219 @@ from minidb.kernel.types.keys import bytes_as_words, normalized_key, ordered_byt
 from minidb.kernel.types.steps import STEP_ROWS, taken
 from minidb.kernel.types.text import TextType
 
-WORKING_BYTES = 80  # for each row, besides its key
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: multiplying by it stirs the top bits
+WORKING_BYTES = 80
+"""The memory that grouping needs for each row, besides its key."""
+MOST_BUCKETS_PER_ROW = 8
+"""A join uses direct addressing only if it needs no more buckets than this for each row."""
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
+
+
+# The hash function
+
+
+def hash_words(words: Iterable[Array], count: int) -> Array:
+    """Combine the 64-bit words of `count` keys into one hash for each key."""
+    hashes = np.zeros(count, np.uint64)
+    for word in words:
+        hashes = mix(hashes ^ word)
+    return hashes
+
+
+def mix(hashes: Array) -> Array:
+    """Multiplicative hashing: the top bits of the product depend on all the bits of the input.
+
+    So a bucket is chosen by the top bits. Here, keys that differ by little are spread over a table of 16 buckets:
+
+    >>> (mix(np.array([1, 2, 3, 4], np.uint64)) >> np.uint64(60)).tolist()
+    [9, 3, 13, 7]
+    """
+    check_interrupts()
+    mixed: Array = (hashes ^ (hashes >> np.uint64(32))) * _GOLDEN_RATIO
+    return mixed
+
+
+# Grouping
 
 
 def group_rows(keys: Sequence[Column], count: int) -> tuple[Groups, Array]:
-    """The groups of `count` rows, and the first row of each. NULLs are one group. With no keys, so is everything.
+    """Put `count` rows into groups of equal keys. Return the groups, and the position of the first row of each.
+
+    All NULLs fall into one group. If there are no keys, then so do all the rows.
 
     >>> from minidb.kernel.types.text import TEXT
     >>> group_rows([TEXT.column(["b", None, "b", "a", None])], 5)
     (Groups(of_row=array([0, 1, 0, 2, 1]), count=3), array([0, 1, 3]))
     """
-    words = [word for key in keys for word in interruptible(normalized_key(key), 1) if not count or _varies(word)]
+    words = [word for key in keys for word in normalized_key(key) if not count or _varies(word)]
     if not words:
         return Groups(np.zeros(count, np.intp), 1), np.zeros(1, np.intp)
-    if len(words) == 1 and 0 < count <= STEP_ROWS and int(words[0].max()) - int(least := words[0].min()) < count:
-        return _by_value((words[0] - least).view(np.intp))
-    first_alike = _first_alike(words, count)
-    firsts = np.flatnonzero(first_alike == np.arange(count))
-    numbers = np.empty(count, np.intp)
-    numbers[firsts] = np.arange(len(firsts))
-    return Groups(taken(numbers, first_alike), len(firsts)), firsts
+    if len(words) == 1 and 0 < count <= STEP_ROWS:
+        least, greatest = words[0].min(), words[0].max()
+        if int(greatest) - int(least) < count:
+            return _group_directly((words[0] - least).view(np.intp))
+
+    first_equal = _first_equal_rows(words, count)
+    firsts = np.flatnonzero(first_equal == np.arange(count))
+    group_numbers = np.empty(count, np.intp)
+    group_numbers[firsts] = np.arange(len(firsts))
+    return Groups(taken(group_numbers, first_equal), len(firsts)), firsts
 
 
 def _varies(word: Array) -> bool:
-    """A word that all rows share, such as the padding of a wide column, tells no groups apart."""
+    """A word that is the same in all rows, such as the padding of a wide column, can be left out of the key."""
+    check_interrupts()
     return bool(word[0] != word[-1] or (word.view(np.uint64) != word[:1].view(np.uint64)).any())
 
 
-def _by_value(buckets: Array) -> tuple[Groups, Array]:
-    """Keys that lie close together are their own buckets. None collide, so there is nothing to hash or compare.
+def _group_directly(buckets: Array) -> tuple[Groups, Array]:
+    """Group by direct addressing. Each bucket first holds its first row, and then the number of its group.
 
-    >>> _by_value(np.array([2, 0, 2]))
+    >>> _group_directly(np.array([2, 0, 2]))
     (Groups(of_row=array([0, 1, 0]), count=2), array([0, 1]))
     """
-    table = np.full(buckets.max() + 1, len(buckets))
+    no_row = len(buckets)
+    table = np.full(buckets.max() + 1, no_row)
     np.minimum.at(table, buckets, np.arange(len(buckets)))
-    firsts = np.sort(table[table < len(buckets)])
+    firsts = np.sort(table[table < no_row])
     table[buckets[firsts]] = np.arange(len(firsts))
     return Groups(table.take(buckets), len(firsts)), firsts
 
 
-def _first_alike(words: list[Array], count: int) -> Array:
-    """For each row, the first one with the same words."""
-    _working = Reservation((WORKING_BYTES + 8 * len(words)) * count)
-    first_alike = np.empty(count, np.intp)
-    rows = np.arange(count)
-    words = [
-        np.ascontiguousarray(word.view(np.uint64)) for word in interruptible(words, 1)
-    ]  # byte order does not matter here
-    hashes = np.zeros(count, np.uint64)
-    for word in interruptible(words, 1):
-        hashes = stir(hashes ^ word)
+def _first_equal_rows(words: list[Array], count: int) -> Array:
+    """For each row, find the first row that has the same key.
+
+    Every row writes its own number into its bucket, and then reads the bucket back to see which row has won it. If the
+    winner has an equal key, the row is done. Otherwise it has collided, and it tries again with a new hash. The table
+    is at least half empty, so most rows are done in the first round.
+
+    >>> _first_equal_rows([np.array([70, 50, 70, 60, 50], np.uint64)], 5)
+    array([0, 1, 0, 3, 1])
+    """
+    _reservation = Reservation((WORKING_BYTES + 8 * len(words)) * count)
+    words = [np.ascontiguousarray(word.view(np.uint64)) for word in interruptible(words, 1)]
+    hashes = hash_words(words, count)
+    first_equal = np.empty(count, np.intp)
+    rows = np.arange(count)  # the rows that are not done yet
     while len(rows):
-        check_interrupts()
         bits = len(rows).bit_length() + 1
         buckets = (hashes >> np.uint64(64 - bits)).view(np.intp)
         table = np.empty(1 << bits, np.intp)
-        table[buckets[::-1]] = np.arange(len(rows) - 1, -1, -1)  # backwards, so that the first row writes last
+        table[buckets[::-1]] = np.arange(len(rows) - 1, -1, -1)  # backwards, so that the first row writes last and wins
         winners = taken(table, buckets)
-        first_alike[rows] = taken(rows, winners)
-        lost = np.flatnonzero(np.logical_or.reduce([word != taken(word, winners) for word in words]))
-        rows, words, hashes = rows[lost], [taken(word, lost) for word in words], stir(hashes[lost])
-    return first_alike
+        first_equal[rows] = taken(rows, winners)
+
+        collided = np.flatnonzero(np.logical_or.reduce([word != taken(word, winners) for word in words]))
+        rows = rows[collided]
+        words = [taken(word, collided) for word in words]
+        hashes = mix(hashes[collided])
+    return first_equal
 
 
-def stir(hashes: Array) -> Array:
-    stirred: Array = (hashes ^ (hashes >> np.uint64(32))) * _SCRAMBLE
-    return stirred
-
-
-SPARSEST = 8
-"""The most buckets for each row that it is worth making, to do without a hash."""
+# Joining
 
 
 class HashTable:
+    """A hash table that is built once, and then probed with a batch of keys at a time.
+
+    The rows are sorted by bucket. So the rows of one bucket lie side by side in an array, and there are no chains:
+
+        bucket    0  1  2  3
+        starts    0  2  2  3  5          bucket 3 has rows[3:5], and bucket 1 is empty
+        rows      2  4  1  0  3
+
+    A key that can match nothing, such as NULL, goes to one extra bucket at the end. That bucket counts as empty.
+    """
+
     def __init__(self, keys: Sequence[Column]) -> None:
+        count = len(keys[0])
         self._keys = keys
+        self._bucket_count = 2 << count.bit_length()
         self._least: int | None = None
-        self._size = 2 << len(keys[0]).bit_length()
+        """The smallest key, if the table uses direct addressing."""
         if len(keys) == 1 and _is_integer(keys[0]):
             least, greatest = int(keys[0].values.min()), int(keys[0].values.max())
-            if greatest - least < SPARSEST * len(keys[0]) + BATCH_ROWS:
-                self._least, self._size = least, greatest - least + 1
-        self._reservation = Reservation(17 * self._size + 24 * len(keys[0]))  # the arrays below, at their peak
+            if greatest - least < MOST_BUCKETS_PER_ROW * count + BATCH_ROWS:
+                self._least, self._bucket_count = least, greatest - least + 1
+
+        self._reservation = Reservation(17 * self._bucket_count + 24 * count)  # the arrays below, at their peak
         buckets = self._buckets(keys)
-        check_interrupts()
         self._rows = sorting_order(buckets)
-        counts = np.bincount(taken(buckets, self._rows), minlength=self._size + 1)
-        counts[-1] = 0
+        sizes = np.bincount(taken(buckets, self._rows), minlength=self._bucket_count + 1)
+        sizes[-1] = 0
         check_interrupts()
-        self._starts = np.zeros(len(counts) + 1, np.intp)
-        counts.cumsum(out=self._starts[1:])
+        self._starts = np.zeros(len(sizes) + 1, np.intp)
+        sizes.cumsum(out=self._starts[1:])
         check_interrupts()
-        self._is_used = counts > 0
+        self._is_used = sizes > 0
         self._reservation.resize(self._rows.nbytes + self._starts.nbytes + self._is_used.nbytes)
 
     def matches(self, keys: Sequence[Column]) -> Iterator[tuple[Array, Array]]:
-        """Pairs of a row of `keys` and a row of the table that equals it, a batch's worth at a time.
+        """Yield pairs of a row of `keys` and a row of the table that equals it, about a batch of them at a time.
 
         >>> from minidb.kernel.types.text import TEXT
         >>> list(HashTable([TEXT.column(["a", None, "b", "a"])]).matches([TEXT.column([None, "a", "c"])]))
         [(array([1, 1]), array([0, 3]))]
         """
         buckets = self._buckets(keys)
-        hits = self._is_used[buckets].nonzero()[0]
+        (hits,) = self._is_used[buckets].nonzero()
         starts = self._starts[buckets[hits]]
-        counts = self._starts[buckets[hits] + 1] - starts
-        for probes, places in _stretches(hits, starts, counts):
+        sizes = self._starts[buckets[hits] + 1] - starts
+        for probes, entries in _bucket_entries(hits, starts, sizes):
             check_interrupts()
-            rows = self._rows[places]
-            for probed, stored in zip(keys, self._keys, strict=True) if self._least is None else ():
-                left, right = probed.type.comparable(probed[probes], stored[rows])  # other keys may share the bucket
-                equal = np.flatnonzero(left == right)
-                probes, rows = probes[equal], rows[equal]
+            rows = self._rows[entries]
+            if self._least is None:  # different keys may share a bucket, so compare them
+                for probe_key, table_key in zip(keys, self._keys, strict=True):
+                    left, right = probe_key.type.comparable(probe_key[probes], table_key[rows])
+                    equal = np.flatnonzero(left == right)
+                    probes, rows = probes[equal], rows[equal]
             if len(rows):
                 yield probes, rows
 
     def _buckets(self, keys: Sequence[Column]) -> Array:
-        """Keys that can match nothing go to one extra bucket at the end, which counts as empty."""
+        extra_bucket = self._bucket_count
         if self._least is not None:
+            # As an unsigned number, a negative distance is huge. So one `minimum` catches both ends of the range.
             distances = np.subtract(keys[0].values, self._least, dtype=np.int64).view(np.uint64)
-            buckets = np.minimum(distances, self._size).view(np.intp)
+            buckets = np.minimum(distances, extra_bucket).view(np.intp)
         else:
-            hashes = np.zeros(len(keys[0]), np.uint64)
-            for key in interruptible(keys, 1):
-                hashes = stir(hashes ^ _hashes(key))
-            buckets = (hashes >> np.uint64(65 - self._size.bit_length())).view(np.intp)
-        return buckets if all(key.nulls is None for key in keys) else np.where(has_null(keys), self._size, buckets)
+            bits = self._bucket_count.bit_length() - 1
+            hashes = hash_words(map(_as_one_word, keys), len(keys[0]))
+            buckets = (hashes >> np.uint64(64 - bits)).view(np.intp)
+        return buckets if all(key.nulls is None for key in keys) else np.where(has_null(keys), extra_bucket, buckets)
 
 
-def _stretches(probes: Array, starts: Array, counts: Array) -> Iterator[tuple[Array, Array]]:
-    """Each probe beside each place of its stretch, in parts, since a batch may have any number of matches."""
-    if counts.sum() == len(probes):
+def _bucket_entries(probes: Array, starts: Array, sizes: Array) -> Iterator[tuple[Array, Array]]:
+    """Pair each probe with every entry of its bucket. A batch may have very many matches, so yield them in parts.
+
+    >>> list(_bucket_entries(np.array([4, 9]), starts=np.array([10, 50]), sizes=np.array([3, 1])))
+    [(array([4, 4, 4, 9]), array([10, 11, 12, 50]))]
+    """
+    if sizes.sum() == len(probes):  # each bucket has one entry, as is usual with a unique key
         yield probes, starts
         return
-    ends = counts.cumsum()
-    cuts = np.flatnonzero(np.diff(ends // (2 * BATCH_ROWS))) + 1
+    part_of_probe = sizes.cumsum() // (2 * BATCH_ROWS)
+    cuts = np.flatnonzero(np.diff(part_of_probe)) + 1
     for first, last in pairwise([0, *cuts.tolist(), len(probes)]):
-        yield probes[first:last].repeat(counts[first:last]), ranges(starts[first:last], counts[first:last])
+        yield probes[first:last].repeat(sizes[first:last]), ranges(starts[first:last], sizes[first:last])
 
 
 def _is_integer(column: Column) -> bool:
     return IntegerKeys.fitting([column.type]) is not None
 
 
-def _hashes(column: Column) -> Array:
-    """Equal values get equal numbers, whatever the width, scale or packing of their columns."""
+def _as_one_word(column: Column) -> Array:
+    """Reduce each value to 64 bits. Equal values give equal words, even if their columns are stored differently.
+
+    >>> from minidb.kernel.types.text import TEXT
+    >>> narrow, wide = TEXT.column(["a"]), TEXT.column(["a", "a much longer text"])
+    >>> bool(_as_one_word(narrow)[0] == _as_one_word(wide)[0])
+    True
+    """
     if _is_integer(column):
         return column.values.astype(np.int64).view(np.uint64)
     (strings,) = column.type.comparable(column) if isinstance(column.type, TextType) else [ordered_bytes([column])]
-    if strings.dtype.hasobject or strings.itemsize > MAX_PACKED_BYTES:
-        strings = bytes_array(
-            [item if len(item) <= MAX_PACKED_BYTES else b"%d" % hash(item) for item in interruptible(strings)]
-        )
-    hashes = np.zeros(len(strings), np.uint64)
-    for word in interruptible(
-        reversed(bytes_as_words(strings)), 1
-    ):  # from the end, so that padding leaves the hash at zero
-        hashes = stir(hashes ^ word)
-    return hashes
+    if strings.dtype.hasobject or strings.itemsize > MAX_PACKED_BYTES:  # replace each long string by a short digest
+        short = [item if len(item) <= MAX_PACKED_BYTES else b"%d" % hash(item) for item in interruptible(strings)]
+        strings = bytes_array(short)
+    # Start from the end. The padding of a wide column then comes first, and it leaves the hash at zero.
+    return hash_words(reversed(bytes_as_words(strings)), len(strings))

@@ -1,12 +1,17 @@
-"""ProjectSet: repeat each input row beside the rows that functions such as generate_series give for it.
+"""ProjectSet: call functions that return many rows, such as generate_series.
 
-Several functions advance in step, and those that end early give NULLs. A function in FROM is the same operator over
-a single input row.
+Each input row is repeated beside the rows that the functions give for it. Several functions advance in step, and one
+that ends early gives NULLs. This is `SELECT n, generate_series(1, n), generate_series(7, 8)` for an input row n = 3:
+
+    3   1   7
+    3   2   8
+    3   3   NULL
+
+A function in FROM is the same operator, over a single input row that has no columns.
 """
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -25,46 +30,46 @@ class ProjectSet(Operator):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         for batch in self.child.batches(context):
-            # One row may give very few, so outputs are saved up until they make a batch that is worth passing on.
-            sources: list[int] = []
+            # One input row may give very few rows, so outputs are saved until they make a batch of a useful size.
+            input_rows: list[int] = []
             outputs: list[Batch] = []
-            saved = 0
+            count = 0
             for row, output in self.outputs_by_row(batch, context):
-                sources.append(row)
+                input_rows.append(row)
                 outputs.append(output.materialize())
-                saved += len(output)
-                if saved >= BATCH_ROWS // 2:
-                    yield _beside_sources(batch, sources, outputs)
-                    sources, outputs, saved = [], [], 0
+                count += len(output)
+                if count >= BATCH_ROWS // 2:
+                    yield _beside_inputs(batch, input_rows, outputs)
+                    input_rows, outputs, count = [], [], 0
             if outputs:
-                yield _beside_sources(batch, sources, outputs)
+                yield _beside_inputs(batch, input_rows, outputs)
 
     def outputs_by_row(self, batch: Batch, context: Context) -> Iterator[tuple[int, Batch]]:
-        """Pieces of output, each with the input row that it comes from."""
+        """Call the functions for each input row. Yield the row's position with each batch of their results."""
         arguments = [[item.evaluate(batch, context).to_list() for item in call.arguments] for call in self.calls]
         for row in interruptible(range(len(batch))):
-            streams = [
-                _run(call, [values[row] for values in its]) for call, its in zip(self.calls, arguments, strict=True)
-            ]
-            for pieces in zip_longest(*streams):
+            streams = []
+            for call, argument_columns in zip(self.calls, arguments, strict=True):
+                values = [column[row] for column in argument_columns]
+                has_null = any(value is None for value in values)
+                streams.append(() if has_null else call.function.body(*values))
+            for pieces in zip_longest(*streams):  # the next column of results from each function, or None
                 check_interrupts()
                 if length := max(len(piece or ()) for piece in pieces):
-                    padded = [_padded(*pair, length) for pair in zip(self.calls, pieces, strict=True)]
+                    padded = [_padded(call, piece, length) for call, piece in zip(self.calls, pieces, strict=True)]
                     yield row, Columns(padded, length)
 
     def explain(self) -> list[str]:
         return [f"ProjectSet: {', '.join(map(str, self.calls))}"]
 
 
-def _run(call: TableCall, arguments: list[Any]) -> Iterator[Column]:
-    return iter(()) if any(argument is None for argument in arguments) else call.function.body(*arguments)
-
-
 def _padded(call: TableCall, piece: Column | None, length: int) -> Column:
+    """Add NULLs to the end of a function's results, until there are `length` of them."""
     piece = piece or call.type.column([])
     return piece if len(piece) == length else piece.spread(np.arange(length) < len(piece))
 
 
-def _beside_sources(batch: Batch, sources: list[int], outputs: list[Batch]) -> Batch:
-    repeated = batch[np.repeat(sources, [len(output) for output in outputs])]
+def _beside_inputs(batch: Batch, input_rows: list[int], outputs: list[Batch]) -> Batch:
+    """Repeat each input row once for every row of its output."""
+    repeated = batch[np.repeat(input_rows, [len(output) for output in outputs])]
     return Beside(repeated, stacked(outputs))

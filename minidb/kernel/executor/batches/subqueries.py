@@ -1,12 +1,16 @@
-"""Subqueries as expressions: `(SELECT ...)`, `EXISTS (...)` and `x = ANY (...)`.
+"""Subqueries inside expressions: `(SELECT ...)`, `EXISTS (...)` and `x IN (...)`.
 
-A correlated subquery is a function of some outer values. Each distinct set of those in a batch is a *case*, and the
-subquery must give its rows for every case. It runs once for each of them. An uncorrelated subquery has one
-case, whose answer is kept for the whole statement.
+A *correlated* subquery uses values of the outer row, so it is a function of those values. The row-at-a-time way is to
+run it again for every outer row. Here it runs once for each *case*: each distinct set of outer values in a batch.
 
-`x IN (query)` and `x < ANY (query)`: true if the test holds for some row, else NULL if it might have, else false.
+    SELECT (SELECT max(mark) FROM exam WHERE exam.year = student.year) FROM student
 
-That middle value is why `x NOT IN (query)` is never true once the query gives a NULL.
+    student.year    3    1    3    3
+    case of row     0    1    0    0         two cases, so the subquery runs twice
+    answer          90   75   90   90
+
+An *uncorrelated* subquery has only one case, so it runs once and its answer is cached for the whole statement. As in
+PostgreSQL, EXPLAIN calls the first kind a SubPlan and the second an InitPlan.
 """
 
 from abc import abstractmethod
@@ -28,21 +32,35 @@ from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.btree import ranges
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import BATCH_ROWS, Batch, Beside, Columns, stacked
+from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch, Beside, Columns, stacked
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import relabelled
 from minidb.kernel.types.column import Array, Column, concatenate
 from minidb.kernel.types.integers import BIGINT
 
 Piece: TypeAlias = tuple[Array, Batch]
-"""Some rows of a subquery, after the number of the case that each belongs to."""
+"""A batch of a subquery's rows. The array says which case each row belongs to."""
 Answer: TypeAlias = Callable[[Array, Sequence[Column]], Column]
-"""Gives the value for some outer rows, from their cases and their operands."""
+"""Gives the expression's value for some outer rows. It takes each row's case, and the `x` of `x IN (...)`."""
+
+
+@frozen
+class Runner:
+    """A way to run a subquery for some cases. This one runs it for each in turn. Decorrelation has a faster one."""
+
+    note = ""
+    """What EXPLAIN adds to the subquery's title."""
+
+    def run(self, subplan: "SubPlan", cases: Batch, context: Context) -> Iterator[Piece]:
+        for case in range(len(cases)):
+            inner_context = context.with_rows(subplan.table_parameter, [cases[case : case + 1]])
+            for batch in subplan.plan.materialized_batches(inner_context):
+                yield np.full(len(batch), case), batch
 
 
 @frozen(slots=False)
 class OuterValue(Expression):
-    """A value of the one case that the plan is running for."""
+    """Inside a subquery, a value of the outer row: `student.year` above. It is read from the current case."""
 
     table_parameter: TableParameter
     position: int
@@ -57,37 +75,24 @@ class OuterValue(Expression):
         return self.name
 
 
-@frozen
-class Runner:
-    """A way to run a subquery for some cases. This one runs it for each in turn. Decorrelation has a faster one."""
-
-    note = ""
-    """What EXPLAIN adds to the subquery's title."""
-
-    def run(self, subplan: "SubPlan", cases: Batch, context: Context) -> Iterator[Piece]:
-        for case in range(len(cases)):
-            for batch in subplan.plan.materialized_batches(
-                context.with_rows(subplan.table_parameter, [cases[case : case + 1]])
-            ):
-                yield np.full(len(batch), case), batch
-
-
 @frozen(slots=False)
 class SubPlan(Expression):
-    """Its arguments are `operands` values to compare, and then the outer values."""
+    """An expression that runs a plan. Its arguments are the operands on the left of IN, and then the outer values."""
 
     plan: Operator
     number: int
     table_parameter: TableParameter
     """Where the plan finds its cases."""
-    operands: int
+    operand_count: int
     is_volatile: bool
+    """Whether it calls a function such as random(). If so, two outer rows cannot share a case."""
     reads: tuple[TableParameter, ...]
-    """The table parameters that it scans. A kept answer is stale once one of those holds other rows."""
+    """The table parameters that the plan scans. A cached answer is stale once any of them has a new value."""
     runner: Runner = field(default=Runner(), kw_only=True)
 
     @abstractmethod
-    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer: ...
+    def answer(self, pieces: Iterator[Piece], case_count: int, context: Context) -> Answer:
+        """Read as many of the subquery's rows as are needed to answer for every case."""
 
     @property
     def volatility(self) -> Volatility:
@@ -95,7 +100,7 @@ class SubPlan(Expression):
 
     @property
     def is_correlated(self) -> bool:
-        return len(self.arguments) > self.operands
+        return len(self.arguments) > self.operand_count
 
     @property
     def title(self) -> str:
@@ -106,34 +111,43 @@ class SubPlan(Expression):
         if not len(batch):
             return self.type.column([])
         columns = [argument.evaluate(batch, context) for argument in self.arguments]
-        operands, outer = columns[: self.operands], columns[self.operands :]
-        if not outer:
-            return self._kept_answer(context)(np.zeros(len(batch), np.intp), operands)
-        case_of_row, cases = np.arange(len(batch)), Columns(outer, len(batch))
-        if not self.is_volatile and all(map(_equal_means_same, outer)):
-            groups, firsts = group_rows(outer, len(batch))
-            case_of_row, cases = groups.of_row, Columns([column[firsts] for column in outer], groups.count)
-        pieces = self.runner.run(self, cases, context)
-        return self.digest(pieces, len(cases), context)(case_of_row, operands)
+        operands, outer_values = columns[: self.operand_count], columns[self.operand_count :]
+        if not outer_values:
+            return self._cached_answer(context)(np.zeros(len(batch), np.intp), operands)
 
-    def _kept_answer(self, context: Context) -> Answer:
-        sources = [context.table_parameters.get(table_parameter) for table_parameter in self.reads]
-        kept: tuple[object, Answer] | None = context.cache.get(self.plan)
-        if kept is None or kept[0] != sources:
-            pieces = self.runner.run(self, Columns((), 1), context)
-            kept = context.cache[self.plan] = sources, self.digest(pieces, 1, context)
-        return kept[1]
+        if self.is_volatile or not all(map(_equal_means_identical, outer_values)):
+            case_of_row, cases = np.arange(len(batch)), Columns(outer_values, len(batch))
+        else:
+            groups, firsts = group_rows(outer_values, len(batch))
+            case_of_row, cases = groups.of_row, Columns([column[firsts] for column in outer_values], groups.count)
+        answer = self.answer(self.runner.run(self, cases, context), len(cases), context)
+        return answer(case_of_row, operands)
+
+    def _cached_answer(self, context: Context) -> Answer:
+        inputs = [context.table_parameters.get(parameter) for parameter in self.reads]
+        cached: tuple[object, Answer] | None = context.cache.get(self.plan)
+        if cached is None or cached[0] != inputs:
+            cached = inputs, self.answer(self.runner.run(self, ONE_ROW, context), 1, context)
+            context.cache[self.plan] = cached
+        return cached[1]
+
+
+def _equal_means_identical(column: Column) -> bool:
+    """1.0 equals 1.00, and 0 equals -0. A subquery could tell them apart, so such values must not share a case."""
+    return column.values.dtype.kind in "bi" or (column.values.dtype.kind == "S" and column.type.equal_means_identical)
 
 
 @frozen(slots=False)
 class ExistsPlan(SubPlan):
-    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
-        found = np.zeros(cases, bool)
-        for numbers, _ in pieces:
-            found[numbers] = True
-            if found.all():
+    """`EXISTS (query)`. It stops reading as soon as every case has a row."""
+
+    def answer(self, pieces: Iterator[Piece], case_count: int, context: Context) -> Answer:
+        has_row = np.zeros(case_count, bool)
+        for cases, _ in pieces:
+            has_row[cases] = True
+            if has_row.all():
                 break
-        return lambda case_of_row, _: Column(BOOLEAN, found[case_of_row])
+        return lambda case_of_row, _: Column(BOOLEAN, has_row[case_of_row])
 
     def __str__(self) -> str:
         return f"EXISTS ({self.title})"
@@ -141,19 +155,24 @@ class ExistsPlan(SubPlan):
 
 @frozen(slots=False)
 class ScalarPlan(SubPlan):
-    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
+    """`(query)` as a value. A case with no row gives NULL, and a case with two rows is an error."""
+
+    def answer(self, pieces: Iterator[Piece], case_count: int, context: Context) -> Answer:
+        # The rows are numbered as they come. Row 0 is a NULL, which each case points at until it gets a row of its own.
         parts: list[Batch] = [Columns([self.type.column([None])], 1)]
-        count = 1
-        places = np.zeros(cases, np.intp)  # a case without a row keeps pointing at the NULL
-        for numbers, batch in pieces:
-            had_one, own = places[numbers].any(), np.arange(count, count := count + len(batch))
-            places[numbers] = own
-            if had_one or (places[numbers] != own).any():
+        row_count = 1
+        row_of_case = np.zeros(case_count, np.intp)
+        for cases, batch in pieces:
+            rows = np.arange(row_count, row_count + len(batch))
+            row_count += len(batch)
+            had_a_row = row_of_case[cases].any()
+            row_of_case[cases] = rows
+            if had_a_row or (row_of_case[cases] != rows).any():  # a second row in this batch has overwritten the first
                 message = "more than one row returned by a subquery used as an expression"
                 raise SqlError(SqlState.CARDINALITY_VIOLATION, message, self.span)
             parts.append(batch)
-        values = concatenate([part.column(0) for part in parts])[places]
-        return lambda case_of_row, _: values.repeat(len(case_of_row)) if cases == 1 else values[case_of_row]
+        values = concatenate([part.column(0) for part in parts])[row_of_case]
+        return lambda case_of_row, _: values.repeat(len(case_of_row)) if case_count == 1 else values[case_of_row]
 
     def __str__(self) -> str:
         return f"({self.title})"
@@ -161,84 +180,102 @@ class ScalarPlan(SubPlan):
 
 @frozen(slots=False)
 class AnyPlan(SubPlan):
-    test: Expression
-    """It reads the operands and then a row of the subquery."""
-    key_types: tuple[SqlType, ...]
-    """If the test is for equality, the type as which it compares each operand."""
+    """`x < ANY (query)`, and `x IN (query)`, which means `x = ANY (query)`.
 
-    def digest(self, pieces: Iterator[Piece], cases: int, context: Context) -> Answer:
-        if not (found := list(pieces)):
+    The result is true if the test is true for some row. Otherwise it is NULL if the test is NULL for some row, and
+    false if not. This is why `x NOT IN (query)` is never true once the query gives a NULL.
+    """
+
+    test: Expression
+    """Its input is the operands, followed by a row of the subquery."""
+    key_types: tuple[SqlType, ...]
+    """If the test is for equality, the type as which each operand is compared. Otherwise it is empty."""
+
+    def answer(self, pieces: Iterator[Piece], case_count: int, context: Context) -> Answer:
+        all_pieces = list(pieces)
+        if not all_pieces:
             return lambda case_of_row, _: Column(BOOLEAN, np.zeros(len(case_of_row), bool))
-        numbers, rows = np.concatenate([numbers for numbers, _ in found]), stacked([batch for _, batch in found])
-        candidates = Candidates(rows, numbers, cases, self.test, self.key_types, context)
+        cases = np.concatenate([cases for cases, _ in all_pieces])
+        rows = stacked([batch for _, batch in all_pieces])
+        candidates = Candidates(rows, cases, case_count, self.test, self.key_types, context)
         return candidates.any_equal if self.key_types else candidates.any_passes
 
     def __str__(self) -> str:
         return f"({self.test} for ANY row of {self.title})"
 
 
-def _equal_means_same(column: Column) -> bool:
-    """1.0 equals 1.00 and 0 equals -0, but a subquery could tell them apart."""
-    return column.values.dtype.kind in "bi" or (column.values.dtype.kind == "S" and column.type.equal_means_identical)
-
-
 @frozen(slots=False, eq=False)
 class Candidates:
-    """The rows of a subquery. An outer row is compared with those of its own case."""
+    """All the rows of an ANY subquery. An outer row is compared only with the candidates of its own case."""
 
     rows: Batch
     case_of_row: Array
-    cases: int
+    case_count: int
     test: Expression
     key_types: tuple[SqlType, ...]
     context: Context
 
     def any_passes(self, cases: Array, operands: Sequence[Column], stops_at_null: bool = False) -> Column:
-        """Try the candidates a few at a time, on the rows that are still undecided."""
+        """A nested loop. In each round, every outer row that is still undecided tries its next few candidates."""
         found, unknown = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
-        order, starts = self._by_case
-        next_untried, end = starts[cases], starts[cases + 1]
+        order, starts = self._sorted_by_case
+        next_untried, end = starts[cases], starts[cases + 1]  # an outer row has yet to try order[next_untried:end]
         undecided = np.flatnonzero(next_untried < end)
         while len(undecided):
             check_interrupts()
-            counts = np.minimum((end - next_untried)[undecided], BATCH_ROWS // len(undecided) + 1)
-            outer, inner = undecided.repeat(counts), order[ranges(next_untried[undecided], counts)]
+            tries = np.minimum((end - next_untried)[undecided], BATCH_ROWS // len(undecided) + 1)
+            outer, inner = undecided.repeat(tries), order[ranges(next_untried[undecided], tries)]
             results = self.test.evaluate(Beside(Columns(operands, len(cases))[outer], self.rows[inner]), self.context)
             found[outer[is_true(results)]] = True
             unknown[outer[results.null_mask()]] = True
-            next_untried[undecided] += counts
-            undecided = undecided[~(found | (unknown & stops_at_null) | (next_untried == end))[undecided]]
+            next_untried[undecided] += tries
+            is_decided = found | (unknown & stops_at_null) | (next_untried == end)
+            undecided = undecided[~is_decided[undecided]]
         return Column(BOOLEAN, found, unknown & ~found)
 
     def any_equal(self, cases: Array, operands: Sequence[Column]) -> Column:
-        """A hash table finds the equal rows. Only pairs with a NULL on some side are left to try."""
+        """A hash table finds the outer rows that have an equal candidate. For the others, the result is false or NULL.
+
+        It can be NULL only through a NULL on one side. So an outer row with a NULL tries all its candidates, and any
+        other outer row tries only the candidates that have a NULL.
+        """
         found, unknown = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
-        for rows, _ in self._table.matches(self._keys(cases, operands)):
+        for rows, _ in self._hash_table.matches(self._keys(cases, operands)):
             found[rows] = True
-        is_partial = has_null(operands)
-        for candidates, chosen in (self, is_partial), (self._with_nulls, ~found & ~is_partial):
-            if len(candidates.rows) and len(rows := chosen.nonzero()[0]):
+        outer_has_null = has_null(operands)
+        for candidates, must_try in (self, outer_has_null), (self._those_with_nulls, ~found & ~outer_has_null):
+            if len(candidates.rows) and must_try.any():
+                rows = np.flatnonzero(must_try)
                 result = candidates.any_passes(cases[rows], [column[rows] for column in operands], stops_at_null=True)
                 unknown[rows] = result.null_mask()
         return Column(BOOLEAN, found, unknown if unknown.any() else None)
 
     def _keys(self, cases: Array, columns: Sequence[Column]) -> list[Column]:
+        """The case is a part of the key, so that one hash table serves all the cases."""
         keys = list(map(relabelled, columns, self.key_types))
-        return [Column(BIGINT, cases), *keys] if self.cases > 1 else keys
+        return [Column(BIGINT, cases), *keys] if self.case_count > 1 else keys
 
     @cached_property
-    def _table(self) -> HashTable:
+    def _hash_table(self) -> HashTable:
         keys = self._keys(self.case_of_row, self.rows.columns)
         _, distinct = group_rows(keys, len(self.rows))
         return HashTable([key[distinct] for key in keys])
 
     @cached_property
-    def _with_nulls(self) -> "Candidates":
-        rows = has_null(self.rows.columns).nonzero()[0]
+    def _those_with_nulls(self) -> "Candidates":
+        rows = np.flatnonzero(has_null(self.rows.columns))
         return evolve(self, rows=self.rows[rows], case_of_row=self.case_of_row[rows])
 
     @cached_property
-    def _by_case(self) -> tuple[Array, Array]:
-        """The rows in order of case, and where each case starts among them."""
-        order = self.case_of_row.argsort(kind="stable")
-        return order, self.case_of_row[order].searchsorted(np.arange(self.cases + 1))
+    def _sorted_by_case(self) -> tuple[Array, Array]:
+        return _sort_by_case(self.case_of_row, self.case_count)
+
+
+def _sort_by_case(case_of_row: Array, case_count: int) -> tuple[Array, Array]:
+    """Return the rows in order of their cases, and where each case starts in that order. Here case 1 has no rows.
+
+    >>> _sort_by_case(np.array([2, 0, 2]), 3)
+    (array([1, 0, 2]), array([0, 1, 1, 3]))
+    """
+    order = case_of_row.argsort(kind="stable")
+    return order, case_of_row[order].searchsorted(np.arange(case_count + 1))
