@@ -153,8 +153,9 @@ class Values(Operator):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         parts: list[Any] = []
-        for kind, run in groupby(self.rows, type):
-            parts += [_evaluate_rows(list(run), context)] if kind is tuple else run
+        for kind, alike in groupby(self.rows, type):
+            run = list(alike)
+            parts += [_evaluate_rows(run, context)] if kind is tuple else run
         yield from stacked(parts).split()
 
     def explain(self) -> list[str]:
