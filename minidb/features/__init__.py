@@ -8,12 +8,16 @@ The `__init__.py` of a feature imports nothing. It may set these names:
 
 NEEDS       The other features that it imports.
 IN_WORKERS  Its modules that register functions or casts. The worker processes of a parallel query import them too.
-ON_DEMAND   True if it should be imported only when a statement names something unknown, for a quick start.
+ON_DEMAND   True if only its `grammar.py` should be imported at the start, which makes the start quicker. The other
+            modules are imported when the parser first uses one of its rules, or when a statement names something
+            unknown. Such a feature must not add a setting in those modules, or change what other statements mean.
 """
 
-from functools import cache
+import gc
+import os
+from functools import cache, partial
 from importlib import import_module
-from pkgutil import iter_modules
+from types import ModuleType
 
 FEATURES = (
     "scalar_functions",
@@ -38,6 +42,7 @@ FEATURES = (
     "lateral",
     "ordinality",
     "set_operations",
+    "repeat_limit",
     "common_tables",
     "decorrelation",
     "rollup",
@@ -77,26 +82,63 @@ FEATURES = (
 @cache
 def load_features() -> None:
     """Add every feature to the kernel. A program calls this before it runs its first statement."""
+    was_collecting = gc.isenabled()
+    gc.disable()  # what imports create is not garbage, so searching it would be time lost
+    try:
+        for name in FEATURES:
+            _add(name)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def import_all_syntax() -> None:
+    """Import now what the rules would import at their first use. A tool that builds syntax trees itself needs this."""
+    load_features()
     for name in FEATURES:
-        _load(name)
+        if "grammar" in _parts(name):
+            _import_whole(name)
 
 
-def _load(name: str) -> None:
-    """Import all the modules of one feature. The rules in its `grammar.py` join the kernel's grammar."""
+def _add(name: str) -> None:
+    """Add one feature. The rules in its `grammar.py` join the kernel's grammar."""
     from minidb.kernel import on_demand  # a worker process imports this package too, and has no use for the parser
     from minidb.kernel.parser.grammar import add_rules
 
-    feature = import_module(f"{__name__}.{name}")
+    feature = _module(name)
     for needed in getattr(feature, "NEEDS", ()):
         if needed not in FEATURES:
             raise ImportError(f"the feature {name} needs the feature {needed}, which is not in FEATURES")
-
     on_demand.IN_WORKERS.extend(f"{feature.__name__}.{part}" for part in getattr(feature, "IN_WORKERS", ()))
-    for part in iter_modules(feature.__path__):
-        module_name = f"{feature.__name__}.{part.name}"
-        if getattr(feature, "ON_DEMAND", False):
-            on_demand.offer(module_name)
-        elif part.name == "grammar":
-            add_rules(import_module(module_name))
-        else:
-            import_module(module_name)
+
+    is_on_demand = getattr(feature, "ON_DEMAND", False)
+    if "grammar" in _parts(name):
+        add_rules(_module(f"{name}.grammar"), before_use=partial(_import_whole, name) if is_on_demand else None)
+    if is_on_demand:
+        for part in _parts(name):
+            on_demand.offer(f"{feature.__name__}.{part}")
+    else:
+        _import_whole(name)
+
+
+@cache
+def _import_whole(name: str) -> None:
+    """Import all the modules of a feature, after those of the features that it needs.
+
+    If two threads get here together, Python makes one wait for the other's import, so neither sees half a feature.
+    """
+    for needed in getattr(_module(name), "NEEDS", ()):
+        _import_whole(needed)
+    for part in _parts(name):
+        _module(f"{name}.{part}")
+
+
+@cache
+def _parts(name: str) -> list[str]:
+    """Return the names of a feature's modules."""
+    files = sorted(os.listdir(_module(name).__path__[0]))
+    return [file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha()]
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")

@@ -12,4 +12,4 @@ again and again until a round gives none:
 The feature adds a clause with `bind_leading_clause`, names with `Scope.local_tables`, two plan nodes and a rule.
 """
 
-NEEDS = ("deparser", "set_operations", "views")
+NEEDS = ("deparser", "repeat_limit", "set_operations")

@@ -9,9 +9,9 @@ from attrs import evolve
 
 from minidb.features.common_tables.grammar import CommonTable, WithClause
 from minidb.features.common_tables.plan import RecursiveUnion, With
+from minidb.features.repeat_limit.repeats import count_reading
 from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
 from minidb.features.set_operations.grammar import SetOperation
-from minidb.features.views.repeats import count_reading
 from minidb.kernel.binder.queries import BindRest, bind_inside, bind_leading_clause
 from minidb.kernel.binder.scope import Bound, Scope, renamed
 from minidb.kernel.errors import SqlError, SqlState, unsupported

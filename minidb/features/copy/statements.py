@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from minidb.features.copy.binary import read_binary, write_binary
-from minidb.features.copy.clients import CopyShape, copy_client
+from minidb.features.copy.clients import CopyShape
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.copy.options import CopyOptions, copy_options
 from minidb.features.copy.reader import read_rows
+from minidb.features.copy.sockets import copy_client
 from minidb.features.copy.writer import write_rows
 from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.writes import named_columns

@@ -1,1 +1,3 @@
 """Cursors: DECLARE, FETCH, MOVE and CLOSE."""
+
+ON_DEMAND = True

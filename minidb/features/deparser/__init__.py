@@ -6,6 +6,7 @@ each, and not the text that was typed, because the names in it may change later.
 printer.py      Prints a syntax tree. A feature adds its own nodes through `expression_text` and `clause_text`.
 trees.py        Checks that the printer loses no part of a tree.
 stored.py       Prepares a tree for the catalog.
+restating.py    Lets a feature restate its syntax in a view whose tables have changed.
 definitions.py  Prints indexes, constraints and the names of objects.
 """
 

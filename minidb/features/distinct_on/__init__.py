@@ -9,3 +9,4 @@ This is a small example of a whole clause: a syntax node and a rule, two stages,
 """
 
 NEEDS = ("deparser",)
+ON_DEMAND = True

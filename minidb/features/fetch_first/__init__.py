@@ -7,3 +7,4 @@ makes a plain LIMIT. With it, there is a clause, two stages, a plan node and an 
 """
 
 NEEDS = ("deparser",)
+ON_DEMAND = True

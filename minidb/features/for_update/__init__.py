@@ -12,4 +12,5 @@ UPDATE and DELETE need it. This feature adds only the clause, and a last stage t
 It uses `add_stage`, `clause_text` and `restate_clause`.
 """
 
-NEEDS = ("deparser", "views")
+NEEDS = ("deparser",)
+ON_DEMAND = True

@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import clause_text, join_words
-from minidb.features.views.definition import Restater, restate_clause
+from minidb.features.deparser.restating import QueryHistory, restate_clause
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
@@ -53,8 +53,8 @@ def _locking_text(clause: Locking) -> str:
 
 
 @restate_clause.register
-def _follow_renamed_tables(clause: Locking, query: ast.Query, restater: Restater) -> Locking:
+def _follow_renamed_tables(clause: Locking, query: ast.Query, history: QueryHistory) -> Locking:
     """A table after OF may have been renamed since the view was made."""
     assert isinstance(query.body, ast.Select)
-    labels = restater.new_labels(query.body.source)
+    labels = history.new_labels(query.body.source)
     return evolve(clause, tables=tuple(evolve(name, text=labels.get(name.text, name.text)) for name in clause.tables))

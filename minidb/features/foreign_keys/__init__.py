@@ -16,3 +16,4 @@ and AFTER_STATEMENT.
 """
 
 NEEDS = ("alter", "characters", "deparser")
+ON_DEMAND = True

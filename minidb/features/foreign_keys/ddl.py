@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.alter.columns import AFTER_COLUMN_CHANGE, ColumnChange
 from minidb.features.deparser.definitions import column_list, constraint_definition, name_of
 from minidb.features.foreign_keys.checks import ForeignKeyCheck
-from minidb.features.foreign_keys.key import Action, ForeignKey, referencing
+from minidb.features.foreign_keys.grammar import ForeignKeyClause
+from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.kernel.binder.coercion import can_coerce, same_family
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Constraint, Table
@@ -18,17 +19,6 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import raise_first
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
-
-
-@frozen
-class ForeignKeyClause(ast.Constraint):
-    needs_keys = True
-
-    table: ast.TableName
-    referenced: tuple[ast.Name, ...] = ()
-    on_delete: Action = "no action"
-    on_update: Action = "no action"
-    match_full: bool = False
 
 
 @add_constraint.register

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from minidb.features.foreign_keys.ddl import ForeignKeyClause
+from minidb.features.foreign_keys.key import Action
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
@@ -12,6 +12,17 @@ from minidb.kernel.parser.rules import Lexeme, passing, phrase, rule
 
 PARTS = passing("constraint: references", "on_delete: ON @DELETE action", "on_update: ON @UPDATE action")
 ACTION = phrase("action: (@NO @ACTION | @RESTRICT | @CASCADE | @SET @(NULL | DEFAULT))")
+
+
+@frozen
+class ForeignKeyClause(ast.Constraint):
+    needs_keys = True
+
+    table: ast.TableName
+    referenced: tuple[ast.Name, ...] = ()
+    on_delete: Action = "no action"
+    on_update: Action = "no action"
+    match_full: bool = False
 
 
 @rule(

@@ -6,3 +6,4 @@ The feature adds a kind of FROM item with `bind_from_item` and `from_item_text`,
 """
 
 NEEDS = ("deparser",)
+ON_DEMAND = True

@@ -7,3 +7,5 @@ on top of the plan. It sees the new version of an inserted or updated row, and t
 
 The feature uses these extension points: the grammar, `ast.Clause` and `bind_write_clause`.
 """
+
+ON_DEMAND = True

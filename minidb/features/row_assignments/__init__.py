@@ -8,3 +8,4 @@ The feature uses these extension points: the grammar and `bind_expression`.
 """
 
 NEEDS = ("row_values",)
+ON_DEMAND = True

@@ -5,3 +5,4 @@ brings them back. This feature uses `edit_catalog`.
 """
 
 NEEDS = ("alter", "foreign_keys", "sequences")
+ON_DEMAND = True

@@ -1,24 +1,15 @@
 """Running a TRUNCATE."""
 
-from attrs import frozen
-
 from minidb.features.alter.rewrite import put_with_heap
 from minidb.features.foreign_keys.key import referencing
 from minidb.features.sequences.ddl import altered
 from minidb.features.sequences.sequence import owned_sequences
+from minidb.features.truncate.grammar import Truncate
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
 from minidb.kernel.storage.heap import Heap
-
-
-@frozen
-class Truncate(ast.Definition):
-    tables: tuple[ast.TableName, ...]
-    restart_identity: bool = False
-    cascade: bool = False
 
 
 @edit_catalog.register

@@ -1,9 +1,18 @@
 """The grammar of TRUNCATE."""
 
-from minidb.features.truncate.ddl import Truncate
+from attrs import frozen
+
 from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, rule
+
+
+@frozen
+class Truncate(ast.Definition):
+    tables: tuple[ast.TableName, ...]
+    restart_identity: bool = False
+    cascade: bool = False
 
 
 @rule("statement: TRUNCATE [TABLE] relation,... [(@RESTART | CONTINUE) IDENTITY] cascade")

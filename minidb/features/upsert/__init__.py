@@ -7,3 +7,5 @@ The Upsert operator takes the place of the INSERT's Modify, and looks each propo
 
 The feature uses these extension points: the grammar, `ast.Clause`, `bind_write_clause` and `make_operator`.
 """
+
+ON_DEMAND = True

@@ -6,4 +6,5 @@ once, and a bare `id` is not ambiguous. `a NATURAL JOIN b` is USING with every n
 The feature adds a kind of FROM item with `bind_from_item`, `from_item_text` and `restate_join`.
 """
 
-NEEDS = ("deparser", "views")
+NEEDS = ("deparser",)
+ON_DEMAND = True

@@ -3,7 +3,7 @@
 from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import from_item_text, join_text, quote_names
-from minidb.features.views.definition import Restater, restate_join
+from minidb.features.deparser.restating import QueryHistory, restate_join
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_precedence
@@ -39,11 +39,11 @@ def _join_text(node: UsingJoin) -> str:
 
 
 @restate_join.register
-def _spell_out_natural(node: UsingJoin, restater: Restater) -> ast.Join:
+def _spell_out_natural(node: UsingJoin, history: QueryHistory) -> ast.Join:
     """A view's NATURAL join must not start to match on a column that was added to its tables later."""
     if node.using:
         return node
-    shared = tuple(ast.Name(name, span=node.span) for name in restater.witness.spelled.get(node.span, ()))
+    shared = tuple(ast.Name(name, span=node.span) for name in history.matched_columns(node))
     if shared:
         return evolve(node, using=shared)
     return ast.Join(node.kind, node.left, node.right, ast.Keyword(True, span=node.span), node.alias, span=node.span)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
 from minidb.features.create_table_as.ddl import result_columns
 from minidb.features.deparser.stored import store
 from minidb.features.views.binder import RecordingScope
+from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.scope import Bound, Scope
@@ -18,14 +19,6 @@ from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.session.result import Result
-
-
-@frozen
-class CreateView(ast.Definition):
-    view: ast.TableName
-    columns: tuple[ast.Name, ...]
-    query: ast.Query
-    or_replace: bool = False
 
 
 @edit_catalog.register

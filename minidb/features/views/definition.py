@@ -10,13 +10,13 @@ each star and NATURAL join, and by giving it another name if the query might fin
 """
 
 from collections.abc import Iterable
-from functools import singledispatch
 from itertools import count
 
 from attrs import Factory, evolve, frozen
 
 from minidb.features.deparser.definitions import needed_schema
 from minidb.features.deparser.printer import query_text
+from minidb.features.deparser.restating import restate_clause, restate_join
 from minidb.features.deparser.stored import up_to_date
 from minidb.features.deparser.trees import map_nodes
 from minidb.features.views.binder import ViewScope
@@ -138,6 +138,9 @@ class Restater:
         old = self.unaliased[source.span]
         return {old.name: self.labels[old.schema, old.name]}
 
+    def matched_columns(self, join: ast.Join) -> Iterable[str]:
+        return self.witness.spelled.get(join.span, ())
+
     def _restate_clauses(self, clauses: tuple[ast.Clause, ...], query: ast.Query) -> tuple[ast.Clause, ...]:
         return tuple(restate_clause(clause, query, self) for clause in clauses)
 
@@ -172,18 +175,6 @@ class Restater:
         targets = tuple(_target(column.name, label) for column in columns[: len(names)])
         select = ast.Select(targets, evolve(node, alias=_alias(label, [])), span=NOWHERE)
         return ast.FromQuery(ast.Query(select, span=NOWHERE), _alias(label, names), span=node.span)
-
-
-@singledispatch
-def restate_clause(clause: ast.Clause, query: ast.Query, restater: Restater) -> ast.Clause:
-    """Extension point: restates a feature's clause, if it names tables or has parts that the binder may skip."""
-    return clause
-
-
-@singledispatch
-def restate_join(node: ast.Join, restater: Restater) -> ast.Join:
-    """Extension point: restates a feature's kind of join, if its meaning depends on which columns the tables have."""
-    return node
 
 
 def _is_alone(column: Named, columns: Iterable[Named]) -> bool:

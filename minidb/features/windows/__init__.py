@@ -16,5 +16,6 @@ then adds a column for each call.
 The feature uses `bind_expression`, `own_name`, `add_stage`, the printer's points and the planner's.
 """
 
-NEEDS = ("dates", "deparser", "numeric", "views")
+NEEDS = ("dates", "deparser", "numeric")
 IN_WORKERS = ("functions",)
+ON_DEMAND = True

@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import clause_text, expression_text, join_words, keyword_text, order_text
-from minidb.features.views.definition import Restater, restate_clause
+from minidb.features.deparser.restating import QueryHistory, restate_clause
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
@@ -131,7 +131,7 @@ def _edge_text(edge: FrameEdge) -> str:
 
 
 @restate_clause.register
-def _drop_unused_windows(clause: WindowClause, query: ast.Query, restater: Restater) -> WindowClause:
+def _drop_unused_windows(clause: WindowClause, query: ast.Query, history: QueryHistory) -> WindowClause:
     """A window that no call uses is never bound, so it may name columns that do not exist."""
     select = query.body
     assert isinstance(select, ast.Select)

@@ -35,6 +35,7 @@ from minidb.kernel.expressions.limits import check_size
 from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, Function, Volatility
 from minidb.kernel.expressions.runs import in_runs, skipping_nulls
 from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collated import relabelled
@@ -43,7 +44,7 @@ from minidb.kernel.types.column import Column
 
 
 @frozen(slots=False)
-class Expression:  # not an ABC, because that would make every isinstance and match much slower
+class Expression(Record):  # not an ABC, because that would make every isinstance and match much slower
     """Two expressions are equal if they are written alike. That is how GROUP BY finds its keys in the select list."""
 
     type: SqlType

@@ -15,9 +15,10 @@ from attrs import evolve, fields
 
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.records import Record
 
 
-class Tree:
+class Tree(Record):
     __slots__ = ()
 
     @property

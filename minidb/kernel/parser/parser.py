@@ -29,7 +29,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.lalr import LIST_RULES, Tables
 from minidb.kernel.parser.lexer import Mistake, syntax_error, tokenize
-from minidb.kernel.parser.rules import Grammar, Located
+from minidb.kernel.parser.rules import Grammar, Located, Origin, Rule
 from minidb.kernel.parser.tables import cached_tables
 
 NOWHERE = Span(0, 0)
@@ -61,7 +61,7 @@ class Language:
     def machine(self) -> tuple[Tables, SimpleNamespace]:
         """The tables and productions, in the form that SLY reads. They are loaded late, after the features."""
         tables = cached_tables(self.grammar)
-        builders = [*(rule.build for rule in self.grammar.rules), *LIST_RULES]
+        builders = [*(_builder(rule, origin) for rule, origin in self.grammar.rules.items()), *LIST_RULES]
         productions = [
             SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
             for name, length, rule, arguments in tables.productions
@@ -101,10 +101,23 @@ class Parser(sly.Parser):  # type: ignore[misc]
         raise syntax_error(Mistake("syntax error", self.sql[span.start : span.end], token, before, expected), span)
 
 
+def _builder(rule: Rule, origin: Origin) -> Callable[..., object]:
+    """Return the rule's function. If its feature is loaded on demand, the function first loads that feature."""
+    before_use = origin.before_use
+    if before_use is None:
+        return rule.build
+
+    def load_and_build(*values: object) -> object:
+        before_use()
+        return rule.build(*values)
+
+    return load_and_build
+
+
 def _reducer(build: Callable[..., object], arguments: Sequence[tuple[int | None, bool, bool]]) -> Callable[..., Any]:
     """Return the function that SLY calls to reduce by one production. It calls the rule's function, `build`."""
 
-    def reduce(parser: Parser, production: Any) -> Located[object]:
+    def reduce(parser: Parser, production: Any) -> Any:
         symbols = production._slice
         if len(symbols) == 1:  # the most common case
             span = symbols[0].value.span

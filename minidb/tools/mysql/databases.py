@@ -8,7 +8,7 @@ from minidb.features.alter.nodes import Alter
 from minidb.features.comments.ddl import CommentOn
 from minidb.features.create_table_as.ddl import CreateTableAs
 from minidb.features.sequences.nodes import CreateSequence
-from minidb.features.truncate.ddl import Truncate
+from minidb.features.truncate.grammar import Truncate
 from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace

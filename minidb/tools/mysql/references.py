@@ -20,7 +20,7 @@ from minidb.features.checks.check import Check
 from minidb.features.checks.ddl import CheckClause
 from minidb.features.comments.ddl import Comment, CommentOn
 from minidb.features.deparser.trees import map_nodes
-from minidb.features.foreign_keys.ddl import ForeignKeyClause
+from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table

@@ -17,10 +17,10 @@ from minidb.features.create_table_as.ddl import CreateTableAs
 from minidb.features.databases.statements import CreateDatabase
 from minidb.features.defaults.ddl import DefaultClause, SetDefault
 from minidb.features.defaults.default import default_tree
-from minidb.features.foreign_keys.ddl import ForeignKeyClause
+from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import ColumnEncoding
-from minidb.features.views.ddl import CreateView
+from minidb.features.views.grammar import CreateView
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import unsupported

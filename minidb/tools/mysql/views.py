@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 
 from minidb.features.comments.ddl import CommentOn, comment_text
 from minidb.features.views.binder import RecordingScope
-from minidb.features.views.ddl import CreateView
 from minidb.features.views.definition import view_definition
+from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.catalog.namespace import Namespace

@@ -12,7 +12,6 @@ from minidb.kernel.parser.scripts import statement_end
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.tools.repl import describe
 from minidb.tools.repl.script import is_outside_brackets
 from minidb.tools.repl.tables import clip
 
@@ -36,6 +35,10 @@ def lazy(place: str) -> Callable[..., None]:
     """The function at `module:name`, which is imported only when its command is first used."""
     module, name = place.split(":")
     return lambda *arguments: getattr(import_module(module), name)(*arguments)
+
+
+def _listing(name: str) -> Callable[..., None]:
+    return lazy(f"minidb.tools.repl.describe:{name}")
 
 
 def _picture(name: str) -> Callable[..., None]:
@@ -202,13 +205,13 @@ def leave(shell: Shell) -> None:
 
 COMMANDS = {
     "\\?": Command(show_help, "", "show this list"),
-    "\\d": Command(describe.describe, "[NAME]", "show a table, view, index or sequence, or list all", (0, 1)),
-    "\\dt": Command(describe.list_tables, "", "list the tables"),
-    "\\dv": Command(describe.list_views, "", "list the views"),
-    "\\di": Command(describe.list_indexes, "", "list the indexes"),
-    "\\ds": Command(describe.list_sequences, "", "list the sequences"),
-    "\\dn": Command(describe.list_schemas, "", "list the schemas"),
-    "\\l": Command(describe.list_databases, "", "list the databases"),
+    "\\d": Command(_listing("describe"), "[NAME]", "show a table, view, index or sequence, or list all", (0, 1)),
+    "\\dt": Command(_listing("list_tables"), "", "list the tables"),
+    "\\dv": Command(_listing("list_views"), "", "list the views"),
+    "\\di": Command(_listing("list_indexes"), "", "list the indexes"),
+    "\\ds": Command(_listing("list_sequences"), "", "list the sequences"),
+    "\\dn": Command(_listing("list_schemas"), "", "list the schemas"),
+    "\\l": Command(_listing("list_databases"), "", "list the databases"),
     "\\c": Command(connect, "[DATABASE [USER]]", "start a new session in a database", (0, 1, 2)),
     "\\connect": Command(connect, "[DATABASE [USER]]", "the same as \\c", (0, 1, 2)),
     "\\session": Command(switch_session, "[NAME]", "open or go to a named connection, or list them", (0, 1)),

@@ -17,16 +17,28 @@ from __future__ import annotations
 
 from typing import ClassVar, Literal, TypeAlias, TypeVar
 
-from attrs import field, frozen
+from attrs import astuple, field, frozen
 
 from minidb.kernel.errors import Span
+from minidb.kernel.records import Record
 from minidb.kernel.types.column import Array
 
 
 @frozen
-class Node:
+class Node(Record):
     span: Span = field(kw_only=True, eq=False, repr=False)
     """The text that an error about this node should underline."""
+
+    shared_methods = ("__repr__", "__eq__", "__hash__")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._compared() == other._compared()
+
+    def __hash__(self) -> int:
+        return hash(self._compared())
+
+    def _compared(self) -> tuple[object, ...]:
+        return astuple(self, recurse=False, filter=lambda attribute, _: attribute.eq)
 
 
 class Statement(Node):
@@ -305,11 +317,11 @@ class Select(QueryBody):
 Cells: TypeAlias = tuple[Expression, ...]
 
 
-@frozen(eq=False)
+@frozen
 class LiteralRows(Node):
     """Many rows of an INSERT, which have not been through the grammar."""
 
-    columns: tuple[Array, ...]
+    columns: tuple[Array, ...] = field(eq=False)
     """The text of each literal, in UTF-8."""
     text: str
 

@@ -4,6 +4,7 @@ Each file of this folder has the rules for one topic. This file collects them, a
 A feature extends the grammar from its own `grammar.py`, with the functions below. docs/changing.md has examples.
 """
 
+from collections.abc import Callable
 from types import ModuleType
 
 from minidb.kernel.parser.grammar import (
@@ -51,10 +52,10 @@ On one level, `left` makes `a - b - c` mean `(a - b) - c`, and `nonassoc` makes 
 GRAMMAR = Grammar("postgresql", {}, PRECEDENCE, KEYWORDS, {*VALUE_TOKENS, "LITERAL_ROWS", "SUFFIX_WITH"}, set())
 
 
-def add_rules(module: ModuleType) -> None:
+def add_rules(module: ModuleType, before_use: Callable[[], None] | None = None) -> None:
     """Add the rules of a module. One that it has only imported from another module is not added again."""
     for rule, origin in rules_in(module).items():
-        GRAMMAR.rules.setdefault(rule, origin)
+        GRAMMAR.rules.setdefault(rule, origin._replace(before_use=before_use))
 
 
 def add_keywords(words: str, reserved: bool = False) -> None:

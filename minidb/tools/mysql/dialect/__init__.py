@@ -15,7 +15,7 @@ from itertools import groupby, takewhile
 from attrs import evolve, frozen
 from sly.lex import Token
 
-from minidb.features import load_features
+from minidb.features import import_all_syntax
 from minidb.features.set_operations.grammar import SetOperation
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -32,7 +32,7 @@ from minidb.tools.mysql.dialect.lexer import KEYWORDS, OTHER_TOKENS, tokenize
 from minidb.tools.mysql.dialect.nodes import Placeholder, SetVariables, Tree
 from minidb.tools.mysql.translation.statements import translate, with_all_digits
 
-load_features()
+import_all_syntax()
 _TOPICS = (queries, operators, columns, definitions, commands)
 _REPLACED = {rule for topic in _TOPICS for rule in topic.REPLACED}
 _RULES = {rule: origin for topic in _TOPICS for rule, origin in rules_in(topic).items()}

@@ -11,11 +11,11 @@ from minidb.features.checks.ddl import CheckClause
 from minidb.features.create_table_as.ddl import CreateTableAs
 from minidb.features.databases.statements import CreateDatabase, DropDatabase
 from minidb.features.defaults.ddl import DefaultClause, SetDefault
-from minidb.features.foreign_keys.ddl import ForeignKeyClause
+from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.locales.ddl import ColumnEncoding
 from minidb.features.sequences.nodes import IdentityClause
-from minidb.features.truncate.ddl import Truncate
-from minidb.features.views.ddl import CreateView
+from minidb.features.truncate.grammar import Truncate
+from minidb.features.views.grammar import CreateView
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in

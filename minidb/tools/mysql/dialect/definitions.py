@@ -6,11 +6,11 @@ from attrs import evolve
 
 from minidb.features.alter.nodes import Alter, DropMember
 from minidb.features.create_table_as import grammar as create_table_as_grammar
-from minidb.features.foreign_keys.ddl import ForeignKeyClause
+from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.locales import grammar as collations
 from minidb.features.sequences.nodes import IdentityClause, SequenceOption
 from minidb.features.truncate import grammar as truncate_grammar
-from minidb.features.truncate.ddl import Truncate
+from minidb.features.truncate.grammar import Truncate
 from minidb.features.views import grammar as views_grammar
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast

@@ -1,0 +1,66 @@
+"""COPY over a connection of the server. The other front ends implement `CopyClient` themselves."""
+
+from collections.abc import Iterable, Iterator
+
+from minidb.features.copy.clients import CopyClient, CopyShape
+from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.protocol import responses
+from minidb.kernel.protocol.framing import FatalError
+from minidb.kernel.protocol.requests import CopyData, CopyDone, CopyFail, Flush, Sync, decode
+from minidb.kernel.server.channel import Channel
+from minidb.kernel.session.state import Client
+
+
+def copy_client(client: Client) -> CopyClient:
+    channel = getattr(client, "channel", None)  # a connection of the server has one
+    if isinstance(channel, Channel):
+        return SocketCopy(channel)
+    if isinstance(client, CopyClient):
+        return client
+    raise unsupported("COPY for this client")
+
+
+class SocketCopy:
+    """COPY in PostgreSQL's protocol, where the data travels in CopyData messages."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def copy_in(self, path: str | None, shape: CopyShape) -> Iterator[bytes]:
+        _refuse_file(path)
+        self._channel.send(responses.copy_in_response(*shape))
+        self._channel.peer.flush(in_statement=True)
+        return self._incoming()
+
+    def _incoming(self) -> Iterator[bytes]:
+        while True:
+            frame = self._channel.receive(in_statement=True)
+            match decode(frame, self._channel.encoding):
+                case CopyData(data):
+                    yield data
+                case CopyDone():
+                    return
+                case CopyFail(reason):
+                    raise SqlError(SqlState.QUERY_CANCELED, f"COPY from stdin failed: {reason}")
+                case Flush() | Sync():
+                    pass  # a driver sends these after every Execute, before it knows that this one is a COPY
+                case _:
+                    message = f"unexpected message type 0x{frame.kind[0]:02X} during COPY from stdin"
+                    raise FatalError(SqlState.PROTOCOL_VIOLATION, message)
+
+    def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
+        _refuse_file(path)
+        self._channel.send(responses.copy_out_response(*shape))
+        for piece in pieces:
+            self._channel.send(responses.copy_data(piece))
+            self._channel.peer.drain(in_statement=True)
+        self._channel.send(responses.COPY_DONE)
+
+
+def _refuse_file(path: str | None) -> None:
+    """A client must not gain the files of whoever started the server."""
+    if path is not None:
+        hint = "Use STDIN or STDOUT, as psql's \\copy does."
+        raise SqlError(
+            SqlState.INSUFFICIENT_PRIVILEGE, "permission denied to COPY with a file on the server", hint=hint
+        )
