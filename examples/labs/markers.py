@@ -105,7 +105,7 @@ def _without_unused_helpers(starter: str, whole: str, handout: str) -> str:
         is_given = not name.startswith("_") or re.search(rf"\b{name}`", handout)
         if not is_given and _is_used(name, whole) and not _is_used(name, starter):
             lines = starter.splitlines(keepends=True)
-            first = min(node.lineno for node in [function, *function.decorator_list])
+            first = function.decorator_list[0].lineno if function.decorator_list else function.lineno
             before, after = "".join(lines[: first - 1]), "".join(lines[_last_line(function) :])
             return _without_unused_helpers(before.rstrip() + "\n" + after, whole, handout)
     return starter

@@ -104,7 +104,7 @@ def stage1_equality() -> None:
 
 
 def stage1_no_calls() -> None:
-    """ASCII needs no call of the collator, and no step for each value."""
+    """ASCII needs no call of the collator, and no Python loop over the values."""
     count = check_order("en_US", texts := ascii_texts(4000), "4,000 strings of printable ASCII")
     require(not count, "no call of the collator", f"{count:,} calls")
     work = work_of(partial(table_for("en_US").comparable, bytes_array([text.encode() for text in texts])))
@@ -112,7 +112,7 @@ def stage1_no_calls() -> None:
 
 
 def stage2_stand_aside() -> None:
-    """The table stands aside where characters have no weights of their own."""
+    """No table is used where characters have no weights of their own."""
     texts = [*CASES, "ch", "cz", "h", "i", "aa", "z", "dzs", "dzt", "cs", "9", "10", "a9", "a10", "a-c", "ab"]
     db = Database("CREATE TABLE t (word text)", insert("t", [(text,) for text in texts]))
     for name in "cs_CZ", "da_DK", "hu_HU", "th_TH", "en-u-ka-shifted-x-icu", "en-u-kn-x-icu":

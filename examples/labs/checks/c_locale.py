@@ -70,11 +70,11 @@ def stage1_only_in_c() -> None:
     with calls_of(Collation, "key_function") as keys:
         rows = words().values("SELECT word FROM t ORDER BY word", enable_c_locale_shortcut="off")
     expect_list(rows, IN_BYTE_ORDER, "word")
-    require(keys, "the general road, which builds keys", "no keys")
+    require(keys, "the slow path, which builds keys", "no keys")
 
 
 def stage2_bytes_as_words() -> None:
-    """Strings become words with no step for each string."""
+    """Strings become normalized keys with no Python loop over them."""
     for strings in [b"b", b"", b"ab"], [b"exactly8", b"\xc3\xa9"], [b"one past8", b"x", b"seventeen letters"]:
         given(f"bytes_as_words for {strings}, which lie apart in memory as a page's do")
         found = [word.tolist() for word in bytes_as_words(np.array(strings).repeat(2)[::2])]

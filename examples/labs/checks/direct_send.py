@@ -36,7 +36,7 @@ def require_no_step_for_each(description: str, action: Any) -> None:
     action()  # which may fill a cache
     work = work_of(action)
     got = f"{work.steps:,} lines of Python run, and {work.objects:,} objects made"
-    require(max(work) < MANY // 5, f"no step and no object for each of the {MANY:,} values", got)
+    require(max(work) < MANY // 5, f"no line of Python and no object for each of the {MANY:,} values", got)
 
 
 def stage1_binary() -> None:

@@ -162,7 +162,7 @@ def stage3_same_as_the_grammar() -> None:
 
 
 def stage4_no_token_for_each_value() -> None:
-    """A long INSERT makes no token, and takes no step, for each value."""
+    """A long INSERT makes no token, and runs no line of Python, for each value."""
     db = Database("CREATE TABLE t (n integer, s text)")
     sql = "INSERT INTO t VALUES " + ", ".join(f"({number}, 'v{number}')" for number in range(5000))
     with calls_of(Lexer, "emit") as tokens:

@@ -107,7 +107,7 @@ def stage1_copy_into() -> None:
 
 
 def stage1_in_one_move() -> None:
-    """copy_into makes no copy, and takes no step for each tuple."""
+    """copy_into makes no copy, and has no Python loop over the tuples."""
     for name, tuples in samples(2000).items():
         given(f"copy_into, for {name}")
         move = partial(tuples.copy_into, space := np.zeros(size_of(tuples), np.uint8))

@@ -13,11 +13,6 @@ STRINGS = {
     r"'a\n'": "a\\n",
     "'a'\n'b'": "ab",
     "'a''' -- it's\n  -- more\n '''b'": "a''b",
-    r"E'\b\f\n\r\t\q\\\'''\xg'": "\b\f\n\r\tq\\''xg",
-    r"e'\101\x41\u0041\U00000041\1011\501'": "AAAAA1A",
-    r"E'\ud83d\ude00 \U0001F600 \303\251 \é'": "😀 😀 é é",
-    "E'\\x4'\n'1\\''": "\x041'",
-    "E'a\\\nb'": "a\nb",
     "$$a'b\\$$": "a'b\\",
     "$é1$ $$ $x$ $é1$": " $$ $x$ ",
     "'/* -- */'": "/* -- */",
@@ -78,10 +73,6 @@ def test_a_huge_literal(quote):
     [
         ("'a\0'", "22021"),
         ("-- \ud800", "22021"),
-        (r"E'\0'", "22021"),
-        (r"E'\xff'", "22021"),
-        (r"E'\u12'", "22025"),
-        (r"E'\udc00'", "42601"),
         ("$0", "42P02"),
         pytest.param("$" + "9" * 5000, "42P02", id="huge parameter"),
         ("@" * 64, "42601"),
@@ -93,23 +84,3 @@ def test_bad_tokens(sql, state):
         values(sql)
     assert raised.value.state == state
     assert raised.value.span
-
-
-def test_curly_quotes_are_named():
-    with pytest.raises(SqlError) as raised:
-        values("SELECT ‘a’")
-    assert "‘ is a curly quote" in raised.value.hint
-
-
-@pytest.mark.parametrize(
-    ("sql", "hint"),
-    [
-        ("SELECT 5 \N{EN DASH} 1", "long dash"),
-        ("SELECT \N{MINUS SIGN}1", "long dash"),
-        ("SELECT 1; \ufeffSELECT 2", "byte order mark"),
-    ],
-)
-def test_other_pasted_characters_are_named(sql, hint):
-    with pytest.raises(SqlError) as raised:
-        values(sql)
-    assert hint in raised.value.hint

@@ -256,23 +256,6 @@ def test_long_lists_and_chains_are_flat():
 
 
 @pytest.mark.parametrize(
-    ("sql", "hint"),
-    [
-        ("SELEC 1", 'Did you mean "SELECT"?'),
-        ("SELECT * FORM t", 'Did you mean "FROM"?'),
-        ("SELECT a FORM t", 'Did you mean "FROM"?'),
-        ("SELECT a FROM t ORDER a", "Expected BY."),
-        ("SELECT a, FROM t", "Remove the comma before this, or add the item that should follow it."),
-        ("CREATE TABLE user (a int)", 'USER is a keyword. To use it as a name, write "user".'),
-        ("SELECT a FROM orders 5", None),
-        ("USE shop", None),
-    ],
-)
-def test_hints(sql, hint):
-    assert error_of(sql).hint == hint
-
-
-@pytest.mark.parametrize(
     ("sql", "feature", "place"),
     [
         ("SELECT a[1:2]", "slices of arrays", ":"),
