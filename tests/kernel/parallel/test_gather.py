@@ -122,7 +122,8 @@ def test_a_tuple_larger_than_the_ring_arrives(db, select):
     value = "0123456789é" * (RING_BYTES // 4)
     db.execute("CREATE TABLE big (v text); SET debug_parallel_query = on")
     db.execute("INSERT INTO big VALUES (?), (NULL), ('short')", [value])
-    assert db.execute(f"SELECT {select} FROM big").fetchall() == [(value,), (None,), ("short",)]
+    rows = db.execute(f"SELECT {select} FROM big").fetchall()  # each has a page of its own, so any may come first
+    assert len(rows) == 3 and set(rows) == {(value,), (None,), ("short",)}
 
 
 def test_a_workers_error_reaches_the_user(db):
