@@ -17,7 +17,7 @@ from minidb.features.copy.options import copy_options
 from minidb.features.copy.writer import write_rows
 from minidb.features.databases.statements import MAINTENANCE_DATABASE
 from minidb.features.dates.timestamps import TIMESTAMPTZ
-from minidb.features.defaults.default import default_definition
+from minidb.features.defaults.default import default_definition, default_tree
 from minidb.features.deparser.definitions import constraint_definition, index_definition
 from minidb.features.deparser.printer import quote_literal, quote_names, quote_path, type_text
 from minidb.features.foreign_keys.key import ForeignKey
@@ -30,6 +30,8 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject, Schema
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.batch import in_session
@@ -108,10 +110,15 @@ class DatabaseDump:
         for table in self._every(Table):
             yield list(self._rules(table, lasting=True))
         needs = {view.oid: [relation.oid for relation in view.relations.values()] for view in self._every(View)}
+        left_out = set()
         for oid in TopologicalSorter(needs).static_order():
             if isinstance(view := self.names.by_oid(oid), View):
                 start = f"CREATE VIEW {_name(view)}{_column_names(view)} AS"
-                yield [f"{start}\n  {view_definition(view, self.names)};\n", *self._comments(view)]
+                lines = [f"{start}\n  {view_definition(view, self.names)};\n", *self._comments(view)]
+                if _has_mysql_meaning(view.query) or left_out.intersection(needs[oid]):
+                    left_out.add(oid)
+                    lines = [_only_for_minidb(lines, "a view")]
+                yield lines
 
     def _mysql_collations(self, for_postgres: bool) -> str:
         lacking = collations.mysql_collations(self.catalog) if for_postgres else []
@@ -130,15 +137,15 @@ class DatabaseDump:
         if identity := identity_of(column):
             sequence = identity_sequence(table, column, self.catalog)
             text += f" GENERATED {identity.upper()} AS IDENTITY (SEQUENCE NAME {_name(sequence)})"
-        elif column.default and not _names_relation(column):
+        elif column.default and not _is_late(column):
             text += f" DEFAULT {default_definition(column, self.names)}"
         return text + " NOT NULL" * column.not_null
 
     def _late_defaults(self, table: Table) -> Iterator[str]:
-        """What they name may come only with a later table, as the sequence of an identity column does."""
         for column in table.columns:
-            if _names_relation(column) and (default := default_definition(column, self.names)):
-                yield f"ALTER TABLE {_name(table)} ALTER COLUMN {quote_path(column.name)} SET DEFAULT {default};\n"
+            if _is_late(column) and (default := default_definition(column, self.names)):
+                line = f"ALTER TABLE {_name(table)} ALTER COLUMN {quote_path(column.name)} SET DEFAULT {default};\n"
+                yield _only_for_minidb([line], "a default") if _has_mysql_meaning(default_tree(column)) else line
 
     def _rows(self, table: Table) -> Iterator[bytes]:
         yield f"\nCOPY {_name(table)}{_column_names(table)} FROM stdin;\n".encode()
@@ -183,7 +190,9 @@ class DatabaseDump:
         ]
         for rule in rules:
             if self._is_lasting(table, rule) == lasting:
-                yield from self._constraint(table, rule)
+                lines = self._constraint(table, rule)
+                is_mysql = isinstance(rule, Check) and _has_mysql_meaning(rule.source)
+                yield from [_only_for_minidb(lines, "a check")] if is_mysql else lines
 
     def _is_lasting(self, table: Table, rule: Check | ForeignKey) -> bool:
         """Whether rows that obey it now still will on another day, in another time zone."""
@@ -226,6 +235,18 @@ def _for_each_system(text: Callable[[bool], str]) -> str:
     return own if own == other else f"  \\if :{{?MINIDB}}\n{own}  \\else\n{_ONLY_POSTGRES}{other}  \\endif\n"
 
 
+def _only_for_minidb(lines: Iterable[str], what: str) -> str:
+    own = "".join(lines)
+    warning = f"\\warn 'Skipping {what} that was made on the MySQL port of minidb.'\n"
+    return _for_each_system(lambda for_postgres: warning if for_postgres else own)
+
+
+def _has_mysql_meaning(tree: ast.Node | None) -> bool:
+    """What was written on MySQL's port calls functions such as `mysql_divide`, which PostgreSQL lacks."""
+    calls = [node for node, _ in nodes_in(tree) if isinstance(node, ast.Call)] if tree else []
+    return any(call.name.startswith("mysql_") for call in calls)
+
+
 def _paragraph(lines: Iterable[str]) -> bytes:
     text = "".join(lines)
     return (text and f"\n{text}").encode()
@@ -239,5 +260,7 @@ def _column_names(relation: Relation) -> str:
     return quote_names(column.name for column in relation.columns)
 
 
-def _names_relation(column: TableColumn) -> bool:
-    return any(isinstance(node, SequenceName) or node.type.is_reference for node in column.fallback.walk())
+def _is_late(column: TableColumn) -> bool:
+    """Whether its default is set apart from its table: it may name a later relation, or be for minidb alone."""
+    names_relation = any(isinstance(node, SequenceName) or node.type.is_reference for node in column.fallback.walk())
+    return names_relation or _has_mysql_meaning(default_tree(column))
