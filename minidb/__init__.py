@@ -19,12 +19,9 @@ import the package too, and have no use for a parser.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from minidb.kernel.on_demand import offer
 from minidb.version import VERSION
 
 __version__ = VERSION
-
-offer("minidb.tools.mysql.translation")  # a view made on MySQL's port calls its functions, whoever reads it
 
 # ruff: noqa: F405 (only type checkers see the import of these names)
 __all__ = [
