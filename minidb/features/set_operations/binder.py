@@ -14,6 +14,7 @@ from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, distinct
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import check_collation, derive
@@ -73,8 +74,8 @@ def aligned(node: SetOperation, left: Bound, right: Bound) -> tuple[tuple[Variab
             SqlState.SYNTAX_ERROR, f"each {name} query must have the same number of columns", node.right.span
         )
     unified = [unify(name, pair) for pair in zip(left.values, right.values, strict=True)]
-    columns = tuple(
-        Variable(sql_type, label, derive(pair).collation)
+    columns = tuple(  # each comes from one side or the other, which is what its origin says
+        Variable(sql_type, label, derive(pair).collation, origin=Coalesce(sql_type, arguments=tuple(pair)))
         for label, (sql_type, pair) in zip(left.names or (), unified, strict=True)
     )
     for column in () if node.operator == "union" and node.keeps_duplicates else columns:

@@ -18,6 +18,7 @@ transactions  the ones that MySQL's clients expect
 prepared      statements that a client keeps
 variables     @@name and @name
 listings      SHOW and DESCRIBE
+labels        the names of result columns, as they were spelled
 storing       what INSERT and UPDATE store
 converting    how a string becomes a number or a date on its way into a column
 schema        runs CREATE, ALTER and DROP

@@ -1,10 +1,15 @@
-"""MySQL's column types. Each is stored as one of the engine's, with a check if that one can hold more."""
+"""MySQL's column types. Each is stored as one of the engine's, with a check if that one can hold more.
 
-from attrs import evolve
+`translation/declared.py` explains how the check also records the type.
+"""
+
+from attrs import evolve, frozen
 
 from minidb.features.checks.ddl import CheckClause
+from minidb.features.defaults.ddl import DefaultClause
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.lexer import truncate
 from minidb.kernel.parser.parser import NOWHERE
 
 _INTEGER_BITS = {"bool": 8, "boolean": 8, "tinyint": 8, "int2": 16, "mediumint": 24, "int4": 32, "int8": 64}
@@ -15,31 +20,65 @@ _LARGE_TYPES = {
     for kind, stored in (("text", "text"), ("blob", "bytea"))
 }
 _TIME_TYPES = {"datetime": "timestamp", "timestamp": "timestamptz", "time": "time"}
+_TIMESTAMP_LIMITS = "1970-01-01 00:00:01+00", "2038-01-19 03:14:07.999999+00"
+_MYSQL_NAMES = {
+    "int2": "smallint", "int4": "int", "int8": "bigint", "float4": "float", "float8": "double", "bool": "tinyint(1)",
+    "boolean": "tinyint(1)", "numeric": "decimal", "bpchar": "char", "bytea": "blob",
+}  # fmt: skip
+
+
+@frozen
+class EnumType(ast.TypeName):
+    members: tuple[str, ...] = ()
+
+
+def type_text(name: str, modifiers: tuple[int, ...]) -> str:
+    """Spell a type as MySQL does."""
+    name = _MYSQL_NAMES.get(name, name)
+    return f"{name}({','.join(map(str, modifiers))})" if any(modifiers) and "(" not in name else name
+
+
+def type_check(declared: str, column: ast.Name, condition: ast.Expression) -> CheckClause:
+    name = ast.Name(truncate(f"type {declared} of {column.text}".encode()), span=column.span)
+    return CheckClause(name, (), condition, span=column.span)
 
 
 def with_engine_type(column: ast.ColumnDefinition) -> ast.ColumnDefinition:
     """A type that is not listed here is refused."""
     name, _, unsigned = column.type.name.partition(" ")
     value, span = ast.ColumnName(column.name.text, span=column.name.span), column.type.span
-    declared, limit = _stored_as(evolve(column.type, name=name), value, bool(unsigned))
+    stored, limit = _stored_as(evolve(column.type, name=name), value, bool(unsigned))
     if unsigned and not limit:
         limit = ast.Operation(">=", (value, _number(0)), span=span)
-    checks = [CheckClause(None, (), limit, span=span)] if limit else []
-    return evolve(column, type=declared, clauses=(*column.clauses, *checks))
+    declared = f"{type_text(name, () if name in _INTEGER_BITS else column.type.modifiers)} {unsigned}".strip()
+    clauses = _with_enum_default(column, column.type.members) if isinstance(column.type, EnumType) else column.clauses
+    checks = [type_check(declared, column.name, limit)] if limit else []
+    return evolve(column, type=stored, clauses=(*clauses, *checks))
 
 
-def _stored_as(
+def _with_enum_default(column: ast.ColumnDefinition, members: tuple[str, ...]) -> tuple[ast.Clause, ...]:
+    """An ENUM that is NOT NULL has its first value as its default, unless it names another."""
+    if ast.find_clause(column.clauses, ast.NotNull) and not ast.find_clause(column.clauses, DefaultClause):
+        return (*column.clauses, DefaultClause(ast.String(members[0], span=NOWHERE), span=NOWHERE))
+    return column.clauses
+
+
+def _stored_as(  # noqa: C901 - one case for each kind of type
     written: ast.TypeName, value: ast.ColumnName, is_unsigned: bool
 ) -> tuple[ast.TypeName, ast.Expression | None]:
     """The engine's type, and the condition that keeps `value` within the written one."""
     span, length = written.span, ast.Call("octet_length", (value,), span=written.span)
 
     def named(name: str, *modifiers: int) -> ast.TypeName:
-        return evolve(written, name=name, modifiers=modifiers)
+        return ast.TypeName(name, modifiers, span=span)
 
     match written.name, written.modifiers:
         case _ if written.is_array:
             raise unsupported("arrays", span)
+        case _ if isinstance(written, EnumType):
+            exact = ast.Collate(value, ast.CollationName("C", span=span), span=span)
+            members = tuple(ast.String(member, span=span) for member in written.members)
+            return named("text"), ast.InList(exact, members, span=span)
         case kind, _ if kind in _INTEGER_BITS:
             signed_bits = min(_INTEGER_BITS[kind] + is_unsigned, 64)
             stored_bits, end = next(size for size in (16, 32, 64) if size >= signed_bits), 2 ** (signed_bits - 1)
@@ -52,6 +91,11 @@ def _stored_as(
             return named("numeric", digits, decimals), None
         case (("float4" | "float8" | "date"), ()) | ("varchar" | "bpchar", (_,)):
             return written, None
+        case "float" | "double", (digits, decimals) if 0 <= decimals <= min(digits, 30) and 0 < digits <= 38:
+            most = f"0{'9' * (digits - decimals)}.{'9' * decimals}".lstrip("0")
+            return named("float8"), ast.Between(
+                value, _number(0 if is_unsigned else f"-{most}"), _number(most), span=span
+            )
         case "double", ():
             return named("float8"), None
         case "bpchar", ():
@@ -61,12 +105,16 @@ def _stored_as(
         case "varbinary", (size,):
             return named("bytea"), ast.Between(length, _number(0), _number(size), span=span)
         case kind, () if kind in _LARGE_TYPES:
-            stored, most = _LARGE_TYPES[kind]
-            return named(stored), ast.Between(length, _number(0), _number(most), span=span) if most else None
+            stored, most_bytes = _LARGE_TYPES[kind]
+            return named(stored), ast.Between(
+                length, _number(0), _number(most_bytes), span=span
+            ) if most_bytes else None
         case kind, sizes if kind in _TIME_TYPES:
-            return named(_TIME_TYPES[kind], *sizes or [0]), None
+            first, last = (ast.String(limit, span=span) for limit in _TIMESTAMP_LIMITS)
+            within = ast.Between(value, first, last, span=span)
+            return named(_TIME_TYPES[kind], *sizes or [0]), within if kind == "timestamp" else None
     raise unsupported(f"the type {written.name.upper()}" + " with these sizes" * bool(written.modifiers), span)
 
 
-def _number(value: int) -> ast.Number:
+def _number(value: int | str) -> ast.Number:
     return ast.Number(str(value), span=NOWHERE)

@@ -1,5 +1,6 @@
 """MySQL's drivers tell errors apart by number, where PostgreSQL's use the SQLSTATE. The wording stays ours."""
 
+import re
 from enum import Enum
 
 from minidb.kernel.errors import SqlError, SqlState
@@ -42,6 +43,7 @@ class Number(Enum):
     UNKNOWN_STATEMENT = 1243, "HY000", SqlState.INVALID_SQL_STATEMENT_NAME
     WRONG_COLLATION = 1253, "42000"
     OUT_OF_RANGE = 1264, "22003", SqlState.NUMERIC_VALUE_OUT_OF_RANGE
+    NOT_IN_ENUM = 1265, "01000"
     WRONG_DATETIME = 1292, "22007", SqlState.INVALID_DATETIME_FORMAT, SqlState.DATETIME_FIELD_OVERFLOW
     DOES_NOT_EXIST = 1305, "42000", SqlState.UNDEFINED_FUNCTION, SqlState.INVALID_SAVEPOINT_SPECIFICATION
     INTERRUPTED = 1317, "70100", SqlState.QUERY_CANCELED
@@ -56,6 +58,7 @@ class Number(Enum):
     IN_TRANSACTION = 1568, "25001", SqlState.ACTIVE_SQL_TRANSACTION
     READ_ONLY_TRANSACTION = 1792, "25006", SqlState.READ_ONLY_SQL_TRANSACTION
     MALFORMED_PACKET = 1835, "HY000", SqlState.PROTOCOL_VIOLATION
+    UNSIGNED_OUT_OF_RANGE = 1690, "22003"
     KILLED = 1927, "70100"
     CHECK_FAILED = 4025, "23000", SqlState.CHECK_VIOLATION
 
@@ -76,6 +79,12 @@ def number_of(error: SqlError) -> Number:
         return error.number
     if error.state is SqlState.FOREIGN_KEY_VIOLATION and error.message.startswith("update or delete"):
         return Number.ROW_IS_REFERENCED
+    if error.message.startswith("BIGINT UNSIGNED"):
+        return Number.UNSIGNED_OUT_OF_RANGE
+    if error.state is SqlState.CHECK_VIOLATION and (found := re.search(r'constraint "type (\w+)', error.message)):
+        is_string = found[1].endswith(("text", "blob", "binary"))
+        others = {"enum": Number.NOT_IN_ENUM, "timestamp": Number.WRONG_DATETIME}
+        return Number.TOO_LONG if is_string else others.get(found[1], Number.OUT_OF_RANGE)
     return next((number for number in Number if error.state in number.stands_for), Number.OTHER)
 
 

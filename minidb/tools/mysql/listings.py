@@ -7,6 +7,7 @@ from typing import Any
 from attrs import frozen
 
 from minidb.features.defaults.default import default_definition, default_tree
+from minidb.features.deparser.printer import quote_literal
 from minidb.features.strings.like import like
 from minidb.features.views.view import View
 from minidb.kernel.catalog.namespace import Namespace
@@ -16,31 +17,22 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.result import Result
-from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT
+from minidb.tools.mysql.column_types import type_text
 from minidb.tools.mysql.databases import MysqlNamespace
 from minidb.tools.mysql.dialect.nodes import Listing
+from minidb.tools.mysql.labels import column_spellings
 from minidb.tools.mysql.storing import is_auto_increment
+from minidb.tools.mysql.translation.declared import declared_column
 from minidb.tools.mysql.variables import Variables
 
 Message = tuple[str, int, str]
 """A level, a number and a text."""
 
-_TYPE_NAMES = {
-    "int2": "smallint",
-    "int4": "int",
-    "int8": "bigint",
-    "float4": "float",
-    "float8": "double",
-    "bool": "boolean",
-    "numeric": "decimal",
-    "bpchar": "char",
-    "bytea": "blob",
-    "timestamp": "datetime",
-    "timestamptz": "timestamp",
-}
+_TIME_NAMES = {"timestamp": "datetime", "timestamptz": "timestamp"}
 
 
 @frozen
@@ -70,7 +62,8 @@ class Lister:
             case Listing("columns" | "fields", ast.TableName() as source, full=False):
                 names = self.names.named(source.schema)
                 relation = names.relation(source.name, source.schema)
-                rows = (_column_row(relation, at, names) for at in range(len(relation.columns)))
+                spelled = column_spellings(source, names)
+                rows = ((name, *_column_row(relation, at, names)) for at, name in enumerate(spelled))
                 return ["Field", "Type", "Null", "Key", "Default", "Extra"], rows
             case Listing("variables", None):
                 return ["Variable_name", "Value"], map(self._variable_row, self.variables.names())
@@ -97,7 +90,7 @@ def _column_row(relation: Relation, position: int, names: Namespace) -> tuple[st
     column = relation.columns[position]
     default, extra = (None, "auto_increment") if is_auto_increment(column) else (_default(column, names), "")
     key = _key(relation, position) if isinstance(relation, Table) else ""
-    return column.name, _type_name(column.type), "NO" if column.not_null else "YES", key, default, extra
+    return _type_name(relation, position), "NO" if column.not_null else "YES", key, default, extra
 
 
 def _default(column: TableColumn, names: Namespace) -> str | None:
@@ -117,6 +110,8 @@ def _key(table: Table, position: int) -> str:
     return "MUL" if any(index.keys[0].position == position for index in table.indexes) else ""
 
 
-def _type_name(sql_type: SqlType) -> str:
-    name = _TYPE_NAMES.get(sql_type.short_name, sql_type.short_name)
-    return f"{name}({','.join(map(str, sql_type.modifiers))})" if any(sql_type.modifiers) else name
+def _type_name(relation: Relation, position: int) -> str:
+    declared, stored = declared_column(relation, position), relation.columns[position].type
+    if declared.members:
+        return f"enum({','.join(map(quote_literal, declared.members))})"
+    return declared.type or type_text(_TIME_NAMES.get(stored.short_name, stored.short_name), stored.modifiers)

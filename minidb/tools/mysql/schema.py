@@ -1,27 +1,35 @@
 """Runs CREATE, ALTER and DROP, with the parts of MySQL's meaning that depend on what the catalog holds.
 
 A text column that names no collation takes its table's default, and a table takes its database's. The engine has no
-default for a table, so one that differs from the database's is kept as the table's comment.
+default for a table, so one that differs from the database's is kept in the table's comment. So is a storage engine
+other than InnoDB: `COLLATE=latin1_bin ENGINE=myisam`.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 
 from attrs import evolve, frozen
 
-from minidb.features.alter.nodes import AddColumn, Alter, Alteration, DropMember, Rename, SetNotNull
+from minidb.features.alter.nodes import AddColumn, AddConstraint, Alter, Alteration, DropMember, Rename, SetNotNull
 from minidb.features.checks.check import Check
 from minidb.features.comments.ddl import CommentOn, comment_text
 from minidb.features.create_table_as.ddl import CreateTableAs
 from minidb.features.databases.statements import CreateDatabase
 from minidb.features.defaults.ddl import DefaultClause, SetDefault
 from minidb.features.defaults.default import default_tree
+from minidb.features.deparser.trees import map_nodes
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import ColumnEncoding
 from minidb.features.views.grammar import CreateView
 from minidb.kernel.binder.expressions import bind_type
+from minidb.kernel.binder.parameters import Parameters
+from minidb.kernel.binder.queries import bind_query
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.catalog.catalog import Catalog
+from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import unsupported
 from minidb.kernel.expressions.nodes import InputColumn
@@ -31,12 +39,12 @@ from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Category, TypedValue
 from minidb.tools.mysql import references, views
 from minidb.tools.mysql.charsets import SERVER_COLLATION, chosen_collation, database_collation, engine_collation
-from minidb.tools.mysql.column_types import with_engine_type
+from minidb.tools.mysql.column_types import type_check, with_engine_type
 from minidb.tools.mysql.databases import MysqlNamespace, mysql_names
 from minidb.tools.mysql.dialect.nodes import Steps
+from minidb.tools.mysql.labels import from_items, keeping_spellings, spellings
 from minidb.tools.mysql.storing import stored_default
-
-_COLLATE = "COLLATE="
+from minidb.tools.mysql.translation.declared import declared
 
 
 @frozen
@@ -45,22 +53,25 @@ class Definer:
 
     engine: Session
     parameters: Sequence[TypedValue]
+    sql: str
 
     def run(self, tree: Steps | ast.Definition) -> Result:
-        steps, collation = (tree.steps, tree.collation) if isinstance(tree, Steps) else ((tree,), None)
-        first = steps[0]
-        if isinstance(first, ast.CreateTable) and first.if_not_exists and self._find(first.table):
-            return self.engine.execute(first)
+        tree = tree if isinstance(tree, Steps) else Steps((tree,), span=tree.span)
+        first = tree.steps[0]
+        if isinstance(first, ast.CreateTable | CreateTableAs) and first.if_not_exists and self._find(first.table):
+            return self.engine.execute(first, self.parameters)
         keys: list[tuple[ast.TableName, ForeignKeyClause]] = []  # they come last, after any index that they need
         results = []
-        for written in steps:
-            for step in self._steps(written, collation, keys):
+        for written in tree.steps:
+            for step in self._steps(written, tree, keys):
                 results.append(self.engine.execute(step, self.parameters))
         for table, key in keys:
             self._run_all(references.adding(table, key, self._names(table), self._checks_keys))
-        for step in steps:
+        for step in tree.steps:
             match step:
                 case ast.CreateTable(name) | CreateTableAs(name) | CreateView(name) | Alter("table", name):
+                    spelled = spellings(step, self.sql, mysql_names(self.engine), {})
+                    self._run_all(keeping_spellings(name, spelled, self._names(name)))
                     self._run_all(references.resolving(self._names(name), name.schema))
                     self._run_all(views.restoring(partial(self._names, name), name.schema))
         return next((result for result in results if result.row_count), results[-1])
@@ -70,7 +81,7 @@ class Definer:
             self.engine.execute(step)
 
     def _steps(
-        self, step: ast.Definition, collation: str | None, keys: list[tuple[ast.TableName, ForeignKeyClause]]
+        self, step: ast.Definition, whole: Steps, keys: list[tuple[ast.TableName, ForeignKeyClause]]
     ) -> Iterator[ast.Definition]:
         """The engine's statements for one step. Its foreign keys are put in `keys` instead."""
         match step:
@@ -79,15 +90,18 @@ class Definer:
                 yield evolve(step, options=(ast.Option("collate", default, span=step.span),))
             case ast.CreateTable(name):
                 inherited = database_collation(self._names(name).catalog.collation)
-                columns = tuple(_completed(column, collation or inherited) for column in step.columns)
+                columns = tuple(_completed(column, whole.collation or inherited) for column in step.columns)
                 step, found = references.without_keys(evolve(step, columns=columns))
                 keys += [(name, key) for key in found]
                 yield step
-                if collation not in (None, inherited):
-                    yield CommentOn("table", name, None, f"{_COLLATE}{collation}", span=step.span)
-            case CreateTableAs(name, query=ast.Query(ast.Select() as select, clauses=())) if not self._find(name):
+                yield _with_options(name, COLLATE=whole.collation != inherited and whole.collation, ENGINE=whole.engine)
+            case CreateTableAs(name, query=query):
+                checks = tuple(self._type_checks(query))
                 yield step
-                yield Alter("table", name, tuple(self._inherited(select)), span=step.span)
+                yield _with_options(name, ENGINE=whole.engine)
+                yield Alter("table", name, checks, span=step.span)
+                if isinstance(query.body, ast.Select) and not query.clauses:
+                    yield Alter("table", name, tuple(self._inherited(query.body)), span=step.span)
             case Alter("table", name) if table := self._find(name):
                 step = evolve(step, changes=tuple(self._change(change, table) for change in step.changes))
                 step, found = references.without_keys(step)
@@ -114,9 +128,20 @@ class Definer:
         if not self._checks_keys and (parent := self._find(name)):
             yield from references.unresolving(parent, names, name.schema)
 
+    def _type_checks(self, query: ast.Query) -> Iterator[Alteration]:
+        """A column that CREATE TABLE AS copies keeps its declared type."""
+        bound = bind_query(query, Scope(mysql_names(self.engine), Parameters(self.parameters)))
+        for name, variable in bound.columns:
+            column = declared(variable)
+            if column.check:
+                condition = map_nodes(column.check.source, partial(_reading, name))
+                yield AddConstraint(
+                    type_check(column.type, ast.Name(name, span=query.span), condition), span=query.span
+                )
+
     def _inherited(self, select: ast.Select) -> Iterator[Alteration]:
         """A column that CREATE TABLE AS copies from a table keeps its default and its NOT NULL."""
-        items = list(_from_items(select.source))
+        items = list(from_items(select.source))
         may_add_nulls = any(isinstance(item, ast.Join) and item.kind != "inner" for item in items)
         for item in items:
             if isinstance(item, ast.FromTable) and (table := self._find(item.table)):
@@ -130,8 +155,7 @@ class Definer:
         match change:
             case AddColumn(column):
                 catalog = self.engine.names(as_query=False).catalog_of(table.oid)
-                comment = comment_text(table.address, catalog) or ""
-                own = comment.removeprefix(_COLLATE) if comment.startswith(_COLLATE) else None
+                own = table_options(table, catalog).get("COLLATE")
                 return evolve(change, column=_completed(column, own or database_collation(catalog.collation)))
             case SetDefault(name, default) if default:
                 column_type = table.columns[table.position_of(name.text, name.span)].type
@@ -180,12 +204,17 @@ def _completed(column: ast.ColumnDefinition, collation: str) -> ast.ColumnDefini
     return evolve(column, clauses=tuple(clauses))
 
 
-def _from_items(item: ast.FromItem | None) -> Iterator[ast.FromItem]:
-    if item:
-        yield item
-    if isinstance(item, ast.Join):
-        yield from _from_items(item.left)
-        yield from _from_items(item.right)
+def table_options(table: CatalogObject, catalog: Catalog) -> dict[str, str]:
+    return dict(re.findall(r"\b(COLLATE|ENGINE)=(\w+)", comment_text(table.address, catalog) or ""))
+
+
+def _with_options(table: ast.TableName, **options: object) -> CommentOn:
+    text = " ".join(f"{name}={value}" for name, value in options.items() if value)
+    return CommentOn("table", table, None, text, span=table.span)
+
+
+def _reading(column: str, node: ast.Node) -> ast.Node:
+    return evolve(node, name=column) if isinstance(node, ast.ColumnName) else node
 
 
 def _copied(select: ast.Select, alias: str, table: Table) -> Iterator[tuple[ast.Name, TableColumn]]:

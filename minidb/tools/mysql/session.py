@@ -9,6 +9,9 @@ from attrs import evolve
 from minidb.features.copy.clients import CopyShape
 from minidb.features.databases.statements import DropDatabase
 from minidb.features.python_values.conversions import python_parameter
+from minidb.features.views.view import View
+from minidb.kernel.catalog.catalog import Catalog
+from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.errors import Notice, SqlError, SqlState, unsupported
 from minidb.kernel.interrupts import checking
 from minidb.kernel.parser import ast
@@ -25,9 +28,10 @@ from minidb.tools.mysql.dialect import Statement
 from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
 from minidb.tools.mysql.errors import Number, message_of, number_of
 from minidb.tools.mysql.listings import Lister, Message
-from minidb.tools.mysql.schema import Definer
+from minidb.tools.mysql.schema import Definer, table_options
 from minidb.tools.mysql.storing import MysqlAssigner
 from minidb.tools.mysql.transactions import BEGIN, COMMIT, ROLLBACK, Transactions
+from minidb.tools.mysql.translation import results  # noqa: F401 - it registers
 from minidb.tools.mysql.translation.conversions import CONNECTION_COLLATION
 from minidb.tools.mysql.variables import SERVER_VERSION, Variables
 
@@ -116,7 +120,7 @@ class MysqlSession(Client):
                 self.transactions.alone(),
                 closing(self._run(statement, parameters)) as result,
             ):
-                result.fields = statement.labelled(result.fields)
+                result.fields = statement.labelled(result.fields, self.engine)
                 yield result
             if isinstance(tree, Steps | ast.Definition):  # it ran in a transaction if tables are locked
                 self.transactions.control(COMMIT)
@@ -125,7 +129,7 @@ class MysqlSession(Client):
         self.insert_id, self._last_drawn = drawn or given, drawn or self._last_drawn
 
     def fields_of(self, statement: Statement) -> tuple[Field, ...]:
-        return statement.labelled(statement.prepared.fields if statement.prepared else None) or ()
+        return statement.labelled(statement.prepared.fields if statement.prepared else None, self.engine) or ()
 
     def note_error(self, error: SqlError) -> None:
         self.messages, self.row_count = [("Error", number_of(error).code, message_of(error))], -1
@@ -163,8 +167,12 @@ class MysqlSession(Client):
                 with self._in_database(DEFAULT_DATABASE):  # the engine drops none that a session is in
                     return self.engine.execute(tree)
         if isinstance(tree, Steps | ast.Definition):
-            return Definer(self.engine, parameters).run(tree)
+            return Definer(self.engine, parameters, statement.sql).run(tree)
         assert isinstance(tree, ast.Statement)
+        if isinstance(tree, ast.Write) and self.transactions.is_open:
+            names = mysql_names(self.engine).named(tree.table.table.schema)
+            _check_can_roll_back(names.relation(tree.table.table.name, tree.table.table.schema), names.catalog)
+        self.transactions.check_sees_latest(tree, parameters)
         what = statement.prepared or tree
         while (result := self.engine.execute(what, parameters)).lost_rows and not result.row_count:
             result.close()  # MySQL would find a row that was deleted and then inserted again while it waited
@@ -186,6 +194,7 @@ class MysqlSession(Client):
 
     def _parameters(self, statement: Statement, values: Sequence[TypedValue]) -> list[TypedValue]:
         """Give a statement what it takes from the session: the collation of literals, and its placeholders' values."""
+        self._assigner.sql = statement.sql
         CONNECTION_COLLATION.set(self.variables.literal_collation)
         if statement.placeholders.count("?") != len(values):
             raise SqlError(SqlState.SYNTAX_ERROR, "only a prepared statement can have a ? in it")
@@ -249,3 +258,12 @@ class MysqlSession(Client):
 
     def deallocate(self, name: str | None) -> None:
         raise unsupported("DEALLOCATE on MySQL's port")
+
+
+def _check_can_roll_back(written: CatalogObject, catalog: Catalog) -> None:
+    """MariaDB's ROLLBACK would leave such a write in place, and the engine's would undo it."""
+    if engine := table_options(written, catalog).get("ENGINE"):
+        hint = "Turn autocommit on, or use InnoDB."
+        raise unsupported(f"writing to a table of the storage engine {engine} in a transaction", hint=hint)
+    for relation in written.relations.values() if isinstance(written, View) else ():
+        _check_can_roll_back(catalog.objects[relation.oid], catalog)

@@ -5,7 +5,7 @@ MySQL also draws one for NULL and for 0, and a row that brings its own moves the
 """
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -22,6 +22,7 @@ from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Assigner, Bound
 from minidb.kernel.binder.writes import Write, bind_write_clause, write_plan
+from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.context import Context, session_of
@@ -37,10 +38,13 @@ from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import C
 from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.floats import DOUBLE, FloatType
 from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
 from minidb.kernel.types.text import TEXT, UNKNOWN
 from minidb.tools.mysql.converting import Spelled, precision, spelled
 from minidb.tools.mysql.translation.conversions import as_decimal, as_number, as_text
+from minidb.tools.mysql.translation.declared import declared_column
+from minidb.tools.mysql.translation.operators import case_of
 from minidb.tools.mysql.translation.statements import StoringRules
 
 _PARSED = (Category.NUMBER, Category.DATETIME)
@@ -51,25 +55,34 @@ _READ_ALIKE = {
     Category.STRING: rb"-?[\d.]++|(?:'[^']*+')++",
 }
 """The literals that the engine stores just as MariaDB does, by the category of the column."""
+_WITH_EXPONENT = re.compile(r"-?[0-9.]+[eE][-+]?[0-9]+")
+_DOUBLES = rb"-?[\d.]++(?:e[-+]?\d++)?|'-?[\d.]++'"
 
 
 class MysqlAssigner(Assigner):
     def __init__(self, counts_found_rows: bool) -> None:
         self.counts_found_rows = counts_found_rows
+        self.sql = ""
+        """The text of the statement that is being bound."""
         self.start(zero_draws=True)
 
     def start(self, zero_draws: bool) -> None:
         self.zero_draws = zero_draws
         self.first_drawn = self.last_given = 0
         """The numbers of the running statement's rows, or 0."""
+        self.keys_taken: dict[str, set[tuple[object, ...]]] = {}
+        """For each unique index, the new keys of the rows that the running UPDATE has changed."""
 
     def takes_literals(self, cells: Array, column: TableColumn) -> bool:
-        alike = _READ_ALIKE.get(column.type.category)
+        alike = _DOUBLES if isinstance(column.type, FloatType) else _READ_ALIKE.get(column.type.category)
         return not alike or bool(re.fullmatch(rb"(?i)(?:(?:null|%b),)*+" % alike, b",".join([*cells.tolist(), b""])))
 
     def converted(self, value: Expression, column: TableColumn) -> Expression:
         if value is column.default:
             return Constant(column.type, None) if _sequence_of(column) else value  # `inserted` draws it, in its turn
+        text = self.sql[value.span.start : value.span.end] if isinstance(value, Constant) and value.span else ""
+        if _WITH_EXPONENT.fullmatch(text):
+            value = Constant(DOUBLE, DOUBLE.parse(text))  # the shortcut for rows of literals takes `1e3` for a decimal
         return _converted(value, column.type)
 
     def inserted(self, value: Expression, column: TableColumn) -> Expression:
@@ -106,23 +119,84 @@ def bind_storing_rules(clause: StoringRules, write: Write, bound: Bound) -> Boun
             message = "INSERT has more target columns than expressions"
             raise SqlError(SqlState.SYNTAX_ERROR, message, statement.table.span)
         for column in table.columns:
-            write.new[column.name] = assigner.inserted(write.new.get(column.name) or column.fallback, column)
+            value = assigner.inserted(write.new.get(column.name) or column.fallback, column)
+            write.new[column.name] = _as_declared(value, table, column.name)
         return Bound(write_plan(write), None)
-    write.new = assigner.updated(table, write.old, write.new)
-    plan = write_plan(write)
-    return Bound(plan if assigner.counts_found_rows else _skipping_unchanged_rows(plan, write), None)
+    write.new = assigner.updated(
+        table, write.old, {name: _as_declared(value, table, name) for name, value in write.new.items()}
+    )
+    return Bound(_row_by_row(write_plan(write), write, assigner), None)
 
 
-def _skipping_unchanged_rows(plan: logical.Modify, write: Write) -> logical.Modify:
-    """MySQL locks a row whose bytes would stay the same, but neither writes nor counts it."""
-    lock = plan.child
+def _as_declared(value: Expression, table: Table, name: str) -> Expression:
+    """A FLOAT(m, d) is rounded. An ENUM takes a position or any equal spelling, and its check refuses the rest."""
+    position = table.position_of(name)
+    declared, column = declared_column(table, position), table.columns[position]
+    if declared.decimals is not None:
+        is_single = Constant(BOOLEAN, declared.type.startswith("float"))
+        return call("mysql_stored_double", value, Constant(BIGINT, declared.decimals), is_single)
+    if declared.members:
+        text = Collate(TEXT, column.collation, arguments=(value,))
+        members = [Constant(TEXT, member) for member in declared.members]
+        numbered = [(Constant(TEXT, str(number)), member) for number, member in enumerate(members, 1)]
+        return case_of(text, *chain(*zip(members, members, strict=True), *numbered), text)
+    return value
+
+
+def _row_by_row(plan: logical.Modify, write: Write, assigner: MysqlAssigner) -> logical.Modify:
+    """MySQL neither writes nor counts a row whose bytes would stay the same. It checks unique keys after each row."""
+    lock, table = plan.child, write.target.table
     assert isinstance(lock, logical.LockRows) and isinstance(lock.child, logical.Project)
-    new_row = dict(zip(write.old, lock.child.outputs, strict=False))
-    old, new = [write.old[name] for name in write.new], [new_row[name] for name in write.new]
-    lock = evolve(lock, child=evolve(lock.child, columns=lock.child.columns + logical.passed_on(old)))
-    is_changed = is_distinct([*map(_as_bytes, old)], [*map(_as_bytes, new)])
+    old, new = write.old, dict(zip(write.old, lock.child.outputs, strict=False))
+    conditions = []
+    if not assigner.counts_found_rows:
+        before, after = ([_as_bytes(row[name]) for name in write.new] for row in (old, new))
+        conditions.append(is_distinct(before, after))
+    for index in table.indexes:
+        names = [table.columns[key.position].name for key in index.keys]
+        if index.unique and write.new.keys() & set(names):
+            keys = tuple(row[name] for row in (old, new) for name in names)
+            conditions.append(KeysInTurn(BOOLEAN, index, assigner, arguments=keys))
+    if not conditions:
+        return plan
+    read = [variable for variable in old.values() if variable in variables_in(conditions)]
+    lock = evolve(lock, child=evolve(lock.child, columns=lock.child.columns + logical.passed_on(read)))
     barrier = logical.Limit(lock, None, None)  # it keeps the filter from being pushed below the locks
-    return evolve(plan, child=logical.Filter(barrier, (is_changed,)))
+    return evolve(plan, child=logical.Filter(barrier, tuple(conditions)))
+
+
+@frozen(slots=False)
+class KeysInTurn(Expression):
+    """Fails if a row has taken a key that a later row still holds, as in `SET id = id + 1`. Otherwise it is true.
+
+    Its arguments are a row's old key and then its new key.
+    """
+
+    index: Index = field(eq=False)
+    assigner: MysqlAssigner = field(eq=False)
+
+    @property
+    def volatility(self) -> Volatility:
+        return Volatility.LEADER_ONLY
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        taken, width = self.assigner.keys_taken.setdefault(self.index.name, set()), len(self.index.keys)
+        columns = []
+        for argument, key in zip(self.arguments, self.index.keys * 2, strict=True):
+            column = argument.evaluate(batch, context)
+            if column.type.category is Category.STRING:
+                column = Column(BYTEA, key.collation.sort_keys(column.type.cast_to_text(column)), column.nulls)
+            columns.append(column.to_list())
+        for row in zip(*columns, strict=True):
+            if row[:width] in taken:
+                message = f'duplicate key value violates unique constraint "{self.index.name}"'
+                raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail="Keys are checked after each row.")
+            if row[:width] != row[width:] and None not in row[width:]:
+                taken.add(row[width:])
+        return Column(BOOLEAN, np.ones(len(batch), bool))
+
+    def __str__(self) -> str:
+        return f"keys_in_turn({self.index.name})"
 
 
 def _as_bytes(value: Expression) -> Expression:

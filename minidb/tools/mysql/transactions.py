@@ -7,6 +7,7 @@
     SET can be rolled back                  it cannot
     REPEATABLE READ takes its snapshot      it takes it at the first plain query, and until then is READ COMMITTED
     at the first statement
+    its writes read that snapshot           they read the latest rows, so one fails if that makes a difference
     a table's lock ends with a transaction  LOCK TABLES lasts until UNLOCK TABLES
 
 The engine is told little of this. Each statement of a transaction simply runs under a savepoint of its own. While
@@ -14,8 +15,8 @@ tables are locked, one transaction of the engine stays open to hold the locks, e
 """
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from attrs import evolve
 
@@ -26,6 +27,7 @@ from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
+from minidb.kernel.types.base import TypedValue
 from minidb.tools.mysql.errors import Number, number_of
 from minidb.tools.mysql.variables import Variables, engine_level
 
@@ -69,9 +71,34 @@ class Transactions:
         """The first query that reads a table and locks nothing fixes what REPEATABLE READ sees."""
         locks_rows = any(clause.locks_rows for clause in query.clauses)
         is_due = self._wants_snapshot and self.is_open and not locks_rows
-        if is_due and any(isinstance(node, ast.FromTable) for node, _ in nodes_in(query)):
+        if is_due and _reads_table(query):
             self._engine.block.keep_snapshot()
             self._wants_snapshot = False
+
+    def check_sees_latest(self, statement: ast.Statement, parameters: Sequence[TypedValue]) -> None:
+        """InnoDB's writes and locking reads ignore the snapshot. Fail if the latest rows would give another result."""
+        transaction = self._engine.state.transaction
+        if not transaction or not (kept := transaction.transaction_snapshot):
+            return
+        if transaction.current_state()[0].commits == kept.commits or not (query := _rows_read_by(statement)):
+            return
+        in_snapshot = self._fingerprint(query, parameters)
+        transaction.active_snapshots.append(kept)  # so that VACUUM keeps its rows meanwhile
+        transaction.transaction_snapshot = None
+        try:
+            latest = self._fingerprint(query, parameters)
+        finally:
+            transaction.transaction_snapshot = kept
+            transaction.active_snapshots.remove(kept)
+        if latest != in_snapshot:
+            message = "another transaction has changed the rows that this statement reads"
+            raise SqlError(SqlState.SERIALIZATION_FAILURE, message, hint="Try the transaction again.")
+
+    def _fingerprint(self, query: ast.Query, parameters: Sequence[TypedValue]) -> int:
+        """A number that depends on the query's rows, but not on their order."""
+        with closing(self._engine.execute(query, parameters)) as result:
+            batches = (zip(*(column.to_list() for column in batch.columns), strict=True) for batch in result)
+            return sum(hash(repr(row)) for rows in batches for row in rows)
 
     def lock(self, tables: tuple[ast.TableName, ...]) -> None:
         """Give up the tables that are locked, and lock these."""
@@ -157,3 +184,30 @@ class Transactions:
         if was_open and then:
             self._engine.execute(then)
         self._engine.commit_implicit()
+
+
+def _rows_read_by(statement: ast.Statement) -> ast.Query | None:
+    """A plain query for what a write or a locking query reads. None if the statement reads no table in that way."""
+
+    def selecting(values: Sequence[ast.Node], table: ast.FromTable | None, where: ast.Expression | None) -> ast.Query:
+        targets = tuple(ast.Target(value, span=NOWHERE) for value in values if isinstance(value, ast.Expression))
+        return ast.Query(ast.Select(targets, table, where, span=NOWHERE), span=NOWHERE)
+
+    star = ast.Star(None, span=NOWHERE)
+    match statement:
+        case ast.Query() if any(clause.locks_rows for clause in statement.clauses):
+            return evolve(statement, clauses=tuple(clause for clause in statement.clauses if not clause.locks_rows))
+        case ast.Delete(table, where=where):
+            return selecting([star], table, where)
+        case ast.Update(table, assignments, where=where):
+            return selecting([star, *(each.value for each in assignments if _reads_table(each))], table, where)
+        case ast.Insert(source=ast.Query(ast.Values(rows)) as source) if _reads_table(source):
+            cells = [cell for row in rows if isinstance(row, tuple) for cell in row]
+            return selecting([*filter(_reads_table, cells)], None, None)
+        case ast.Insert(source=source) if _reads_table(source):
+            return source
+    return None
+
+
+def _reads_table(part: ast.Node) -> bool:
+    return any(isinstance(node, ast.FromTable) for node, _ in nodes_in(part))

@@ -14,7 +14,7 @@ from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.objects import PUBLIC
+from minidb.kernel.catalog.objects import PUBLIC, Address
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
@@ -30,7 +30,7 @@ def setting_aside(oid: int, names: Callable[[], Namespace], database: str | None
         query = view_definition(view, names())
         yield from setting_aside(view.oid, names, database)
         nulls = ", ".join(f"NULL AS {quote_identifier(column.name)}" for column in view.columns)
-        yield from _replacing(view, _parsed(f"SELECT {nulls} {_FAILING}"), database)
+        yield from _replacing(view, _parsed(f"SELECT {nulls} {_FAILING}"), names(), database)
         yield CommentOn("view", _name(view, database), None, _STANDS_IN + query, span=NOWHERE)
 
 
@@ -39,7 +39,7 @@ def restoring(names: Callable[[], Namespace], database: str | None) -> Iterator[
     while found := next(_restorable(names()), None):
         view, query = found
         yield from setting_aside(view.oid, names, database)
-        yield from _replacing(view, query, database)
+        yield from _replacing(view, query, names(), database)
 
 
 def _restorable(names: Namespace) -> Iterator[tuple[View, ast.Query]]:
@@ -55,10 +55,14 @@ def _restorable(names: Namespace) -> Iterator[tuple[View, ast.Query]]:
             yield view, query
 
 
-def _replacing(view: View, query: ast.Query, database: str | None) -> Iterator[ast.Definition]:
+def _replacing(view: View, query: ast.Query, names: Namespace, database: str | None) -> Iterator[ast.Definition]:
+    """The columns keep their comments, which say how they are spelled."""
     columns = tuple(ast.Name(column.name, span=NOWHERE) for column in view.columns)
     yield ast.Drop("view", (_name(view, database),), span=NOWHERE)
     yield CreateView(_name(view, database), columns, query, span=NOWHERE)
+    for name, column in zip(columns, view.columns, strict=True):
+        if text := comment_text(Address(view.oid, "column", column.number), names.catalog):
+            yield CommentOn("column", _name(view, database), name, text, span=NOWHERE)
 
 
 def _views(names: Namespace) -> list[View]:

@@ -156,15 +156,15 @@ def test_an_integer_keeps_to_its_range(run, kind, low, high):
     run(f"CREATE TABLE t (a {kind})")
     assert run(f"INSERT INTO t VALUES ({low}), ({high}) RETURNING a") == [(low,), (high,)]
     for value in low - 1, high + 1:
-        with fails("(4025|1264)"):
+        with fails(1264):
             run(f"INSERT INTO t VALUES ({value})")
 
 
 @pytest.mark.parametrize(
     "sql",
     [
-        *(f"CREATE TABLE t (a {kind})" for kind in ("ENUM('a')", "SET('a')", "BINARY(2)", "INT ZEROFILL", "YEAR")),
-        *(f"CREATE TABLE t (a {kind})" for kind in ("FLOAT(5, 2)", "DOUBLE(5, 2)", "SERIAL", "VARCHAR", "bytea")),
+        *(f"CREATE TABLE t (a {kind})" for kind in ("ENUM('1')", "SET('a')", "BINARY(2)", "INT ZEROFILL", "YEAR")),
+        *(f"CREATE TABLE t (a {kind})" for kind in ("FLOAT(2, 5)", "ENUM('a', 'A')", "SERIAL", "VARCHAR", "bytea")),
         *("CREATE TABLE t (a INT GENERATED ALWAYS AS IDENTITY)", "CREATE TABLE t (a INT) ENGINE=BLACKHOLE"),
         *("CREATE TABLE t (a INT REFERENCES u) ENGINE=MyISAM", "CREATE TABLE t (a TEXT, FULLTEXT KEY (a))"),
         *("CREATE TABLE t (a INT REFERENCES u ON DELETE SET DEFAULT)", "CREATE DATABASE d TEMPLATE template0"),
@@ -193,8 +193,43 @@ def test_what_mariadb_would_not_store_is_an_error(run):
         "ALTER TABLE t DROP b",
         "UPDATE t SET a = rand() * 9, b = a",
     ):
-        with fails("(1064|4025|1235)"):
+        with fails("(1064|1406|1235)"):
             run(sql)
+
+
+def test_a_transaction_cannot_write_to_a_table_that_would_not_roll_back(run):
+    run("CREATE TABLE t (a INT) ENGINE=MyISAM"), run("CREATE TABLE u ENGINE=MEMORY AS SELECT 1 AS a")
+    run("CREATE VIEW v AS SELECT a FROM t"), run("INSERT INTO t VALUES (1)"), run("BEGIN")
+    for sql in "INSERT INTO t VALUES (2)", "DELETE FROM u", "UPDATE v SET a = 2":
+        with fails(1235):
+            run(sql)
+    assert run("SELECT * FROM t, u") == [(1, 1)]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        *("UPDATE t SET b = 1 WHERE a > 1", "DELETE FROM t WHERE a = 2", "SELECT * FROM t FOR UPDATE"),
+        *("INSERT INTO t SELECT max(a) + 9, 0 FROM t", "INSERT INTO t VALUES ((SELECT max(a) + 9 FROM t), DEFAULT)"),
+        "UPDATE t SET b = (SELECT count(*) FROM t) WHERE a = 1",
+    ],
+)
+def test_a_write_does_not_miss_a_row_that_is_newer_than_its_snapshot(run, connect, sql):
+    run("CREATE TABLE t (a INT PRIMARY KEY, b INT)"), run("INSERT INTO t VALUES (1, 0)")
+    run("BEGIN"), run("SELECT * FROM t")
+    connect().execute("INSERT INTO t VALUES (2, 0)")
+    run("UPDATE t SET b = 7 WHERE a = 1")
+    assert run("SELECT * FROM t") == [(1, 7)]
+    with fails(1213):
+        run(sql)
+    assert run("SELECT * FROM t ORDER BY a") == [(1, 0), (2, 0)]
+
+
+def test_doubles_take_the_shortcut_for_literals(run, monkeypatch):
+    run("CREATE TABLE t (a DOUBLE)")
+    monkeypatch.setattr("minidb.kernel.binder.values.spelled_out", None)  # which each value would go through
+    run(f"INSERT INTO t VALUES {', '.join(['(1.5e3)'] * 8)}")
+    assert run("SELECT sum(a) FROM t") == [(12000,)]
 
 
 def test_what_lacks_its_table_gives_an_error(run):

@@ -243,6 +243,99 @@ SCRIPTS = {
         SET collation_connection = utf8mb4_bin
         SELECT 'a' = 'A', 'a' = 'a '
     """,
+    "unsigned": """
+        CREATE TABLE t (u INT UNSIGNED, b BIGINT UNSIGNED, i INT, s TIMESTAMP NULL)
+        INSERT INTO t VALUES (1, 2, 3, NULL), (NULL, NULL, NULL, NULL)
+        CREATE VIEW v AS SELECT u AS x, u + 1 AS y FROM t
+        CREATE TABLE copied AS SELECT u AS c FROM t
+        SELECT i - u, -u, u - 1.5, u - 2e0, CAST(u AS SIGNED) - 2, IFNULL(u, 0) - 2, -7 MOD b FROM t ORDER BY i
+        SELECT SUM(u) - 9, COUNT(u) - 9 FROM t
+        SELECT u - b FROM t
+        SELECT u * -1 FROM t
+        SELECT b DIV -1 FROM t
+        SELECT b MOD 5 - 9 FROM t
+        SELECT ABS(u) - 9 FROM t
+        SELECT ROUND(u) - 9 FROM t
+        SELECT MIN(u) - MAX(u) - 1 FROM t
+        SELECT COALESCE(u, b) - 9 FROM t
+        SELECT GREATEST(u, b) - 9 FROM t
+        SELECT IF(i, u, NULL) - 9 FROM t
+        SELECT (SELECT MAX(u) FROM t) - 9
+        SELECT x - 9 FROM v
+        SELECT y - 9 FROM v
+        SELECT u - 9 FROM (SELECT u FROM t UNION SELECT b FROM t) s
+        SELECT c - 9 FROM copied
+        WITH w AS (SELECT u FROM t) SELECT u - 9 FROM w
+        UPDATE t SET i = u - 2
+        INSERT INTO t (u) VALUES (-1)
+        INSERT INTO t (s) VALUES ('2040-01-01')
+    """,
+    "enums": """
+        CREATE TABLE t (n INT, e ENUM('small', 'Medium ', 'large', '') NOT NULL, f ENUM('y', 'n') DEFAULT 'N')
+        INSERT INTO t VALUES (1, 'LARGE', 1), (2, 2, '2'), (3, 'medium ', NULL), (4, '', 'Y')
+        INSERT INTO t (n) VALUES (5)
+        INSERT INTO t (e) VALUES ('huge')
+        INSERT INTO t (e) VALUES (5)
+        INSERT INTO t (e) VALUES (NULL)
+        SELECT *, e + 0, e = 2, e = 'SMALL', e < 'm', e IN (1, 3), CONCAT(e, f), CAST(f AS SIGNED) FROM t ORDER BY e, n
+        SELECT f AS g, n FROM t ORDER BY g DESC, 2
+        SELECT DISTINCT e FROM t ORDER BY 1 DESC
+        SELECT e, COUNT(*) FROM t GROUP BY e WITH ROLLUP
+        SELECT MIN(e), MAX(e), SUM(e), GROUP_CONCAT(n ORDER BY e, n) FROM t
+        SELECT n, RANK() OVER (ORDER BY e) FROM t ORDER BY n
+        CREATE VIEW v AS SELECT e AS size FROM t ORDER BY e LIMIT 3
+        SELECT * FROM v ORDER BY size DESC
+        SELECT e FROM t UNION SELECT e FROM t ORDER BY 1
+        SELECT n, (SELECT e FROM t WHERE n = o.n) + 0 FROM t o ORDER BY (SELECT e FROM t WHERE n = o.n), n
+        CREATE TABLE sizes AS SELECT * FROM v
+        SELECT * FROM sizes ORDER BY size
+        SELECT e FROM t UNION SELECT f FROM t ORDER BY 1
+        UPDATE t SET e = e + 1, f = 'Y' WHERE n > 4
+        ALTER TABLE t RENAME COLUMN e TO d
+        ALTER TABLE t ADD g ENUM('b', 'a') NOT NULL
+        CREATE TABLE copied AS SELECT * FROM t
+        SELECT * FROM copied ORDER BY d, n
+    """,
+    "floats with decimals": """
+        CREATE TABLE t (n INT, f FLOAT(10, 2), g FLOAT(3, 1), d DOUBLE(6, 2), r FLOAT, s TEXT COLLATE utf8mb4_bin)
+        INSERT INTO t VALUES (1, 1648195.126, 78.3, 1.005, 0.1, 'a'), (2, 0.4, 45.25, -2.5, 1234567, 'A')
+        INSERT INTO t (g) VALUES (100)
+        SELECT *, g = 78.3, g > 78.3, g IN (78.3, 1), g * 2, f / 3, CONCAT(f), ROUND(g, 5) FROM t ORDER BY n
+        SELECT SUM(f), AVG(g), MAX(g), SUM(d) FROM t
+        SELECT n FROM t WHERE g = (SELECT MAX(g) FROM t)
+        SELECT n FROM t WHERE g <= (SELECT g FROM t WHERE n = 1) AND g IN (SELECT MAX(g) FROM t)
+        SELECT n FROM t WHERE g IN ((SELECT MAX(g) FROM t), 1)
+        SELECT n, CONCAT(m), m / 7 FROM t JOIN (SELECT MAX(g) m FROM t) s ON g = m
+        SELECT n FROM t JOIN (SELECT g AS m FROM t UNION SELECT g FROM t) s ON g = m ORDER BY n
+        CREATE TABLE copied AS SELECT * FROM (SELECT g AS m FROM t) s
+        SELECT n FROM t JOIN copied ON g = m ORDER BY n
+        SELECT r FROM t UNION SELECT 1234567 ORDER BY 1
+        SELECT 0.25 UNION SELECT r FROM t ORDER BY 1
+        SELECT r FROM t UNION SELECT r FROM t ORDER BY 1
+        SELECT 'B' UNION SELECT s FROM t ORDER BY 1
+    """,
+    "names keep their case": """
+        CREATE TABLE a (ID INT, `Full Name` TEXT, plain INT)
+        CREATE TABLE b (Id INT)
+        ALTER TABLE b ADD zipCode INT
+        ALTER TABLE a RENAME COLUMN plain TO Fancy
+        SELECT * FROM a, b
+        SELECT b.*, 1 AS One, a.* FROM a JOIN b USING (id)
+        SELECT * FROM (SELECT ZIPcode, COUNT(*), 1 AS N FROM b GROUP BY 1) s
+        WITH w AS (SELECT * FROM b) SELECT * FROM w UNION SELECT 1, 2
+        CREATE VIEW v AS SELECT *, 1 AS Extra FROM b
+        CREATE TABLE c AS SELECT * FROM v
+        CREATE OR REPLACE TABLE b (id INT, zipcode INT)
+        SELECT * FROM v, c, b
+    """,
+    "keys are checked after each row": """
+        CREATE TABLE t (a INT PRIMARY KEY, s VARCHAR(9) UNIQUE, n INT, m INT, UNIQUE KEY (n, m))
+        INSERT INTO t VALUES (1, 'a', 1, NULL), (2, 'b', 2, NULL), (3, NULL, 3, 0)
+        UPDATE t SET a = a + 1
+        UPDATE t SET s = IF(a = 1, 'B ', 'c') WHERE a < 3
+        UPDATE t SET a = a - 1, n = n + 1, s = UPPER(s)
+        SELECT * FROM t ORDER BY a
+    """,
     "updates": """
         CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, a INT, b INT, s VARCHAR(9), d DECIMAL(4, 1))
         INSERT INTO t (a, b, s) VALUES (1, 2, 'x'), (3, 3, 'X'), (NULL, NULL, NULL)
@@ -348,6 +441,13 @@ def test_script(name, both):
     assert differences((cursors, line.strip()) for line in SCRIPTS[name].strip().splitlines()) == []
 
 
+def test_a_quotient_from_a_subquery_is_as_in_mariadbs_plan_that_does_not_merge_it(both):
+    cursors = both()
+    cursors[1].execute("SET optimizer_switch = 'derived_merge=off'")
+    script = "CREATE TABLE t AS SELECT 1 AS a", "SELECT x * 3 FROM (SELECT a / 3 AS x FROM t) s"
+    assert differences((cursors, sql) for sql in script) == []
+
+
 def test_a_client_may_ask_for_the_rows_that_an_update_matched(both):
     cursors = both(client_flag=CLIENT.FOUND_ROWS)
     script = "CREATE TABLE t (a INT)", "INSERT INTO t VALUES (1), (2)", "UPDATE t SET a = 1"
@@ -369,7 +469,17 @@ def test_a_transaction_keeps_the_snapshot_of_its_first_query(both):
 
 
 COLUMN_TYPES = [
-    *("INT", "TINYINT UNSIGNED", "DECIMAL(20, 2)", "DOUBLE", "VARCHAR(30)", "CHAR(4)", "TINYTEXT", "VARBINARY(4)"),
+    *(
+        "INT",
+        "TINYINT UNSIGNED",
+        "DECIMAL(20, 2)",
+        "DOUBLE",
+        "FLOAT(9, 2)",
+        "VARCHAR(30)",
+        "CHAR(4)",
+        "TINYTEXT",
+        "VARBINARY(4)",
+    ),
     *("DATE", "DATETIME", "DATETIME(2)", "TIME", "TIME(1)"),
 ]
 VALUES = """

@@ -23,13 +23,16 @@ from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.parser import Language
 from minidb.kernel.parser.rules import Located, rules_in
 from minidb.kernel.session.plan_cache import Prepared
+from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import decoded
+from minidb.tools.mysql.databases import mysql_names
 from minidb.tools.mysql.dialect import columns, commands, definitions, operators, queries
 from minidb.tools.mysql.dialect.allowed import check_allowed
 from minidb.tools.mysql.dialect.lexer import KEYWORDS, OTHER_TOKENS, tokenize
 from minidb.tools.mysql.dialect.nodes import Placeholder, SetVariables, Tree
+from minidb.tools.mysql.labels import label, respelled, spellings
 from minidb.tools.mysql.translation.statements import translate, with_all_digits
 
 import_all_syntax()
@@ -52,6 +55,7 @@ _ENDS_AN_EXPRESSION = (")", "WORD", "QUOTED_WORD", "NUMBER", "END", "NAME")
 @frozen
 class Statement:
     tree: Tree
+    sql: str = ""
     placeholders: tuple[str, ...] = ()
     """Where each of the tree's parameters comes from."""
     labels: tuple[str | None, ...] = ()
@@ -60,14 +64,16 @@ class Statement:
     database: str | None = None
     """A prepared statement stays with the one that it was prepared in."""
 
-    def labelled(self, fields: tuple[Field, ...] | None) -> tuple[Field, ...] | None:
+    def labelled(self, fields: tuple[Field, ...] | None, session: Session) -> tuple[Field, ...] | None:
         """A star may stand for any number of fields, so the labels are matched up from both ends."""
         if not fields:
             return fields
         names = [field.name for field in fields]
+        if None in self.labels:
+            names = respelled(names, spellings(self.tree, self.sql, mysql_names(session), {}))
         for side in 1, -1:
-            for count, label in enumerate(takewhile(lambda label: label is not None, self.labels[::side])):
-                names[count if side == 1 else -1 - count] = str(label)
+            for count, text in enumerate(takewhile(lambda text: text is not None, self.labels[::side])):
+                names[count if side == 1 else -1 - count] = str(text)
         return tuple(field._replace(name=name) for field, name in zip(fields, names, strict=True))
 
 
@@ -79,8 +85,8 @@ def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list
             placeholders: list[str] = []
             (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(_with_alias_marks(tokens)), placeholders))
             check_allowed(tree, sql)
-            labels = tuple(_label(item, sql) for item in _select_list(tree))
-            statements.append(Statement(_translated(tree, sql), tuple(placeholders), labels))
+            labels = tuple(label(item, sql) for item in _select_list(tree))
+            statements.append(Statement(_translated(tree, sql), sql, tuple(placeholders), labels))
     return statements
 
 
@@ -131,16 +137,3 @@ def _select_list(tree: Tree) -> tuple[ast.Target, ...]:
     while isinstance(tree, ast.Query) and isinstance(tree.body, SetOperation):
         tree = tree.body.left
     return tree.body.targets if isinstance(tree, ast.Query) and isinstance(tree.body, ast.Select) else ()
-
-
-def _label(target: ast.Target, sql: str) -> str | None:
-    written = sql[target.span.start : target.span.end]
-    match target:
-        case ast.Target(ast.Star()):
-            return None
-        case ast.Target(alias=str(name)) | ast.Target(ast.ColumnName(name)):
-            ending = written.rstrip("`'\"")[-len(name) :]
-            return ending if ending.lower() == name.lower() else name
-        case ast.Target(ast.String(value)):
-            return value[:256]
-    return written[:256]

@@ -8,6 +8,7 @@ from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import definitions, types
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, rule
+from minidb.tools.mysql.column_types import EnumType
 
 REPLACED = [
     definitions.column_definition,
@@ -19,7 +20,6 @@ DISPLAY_WIDTH = Rule(("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT) '(' NU
 LACKING_ATTRIBUTES = lacking("{} for a column", "column_item: @(ZEROFILL | BINARY)")
 LACKING_ON_UPDATE = lacking("ON UPDATE for a column", "property: DEFAULT simple_expression @ON UPDATE")
 LACKING_GENERATED = lacking("generated columns", "column_item: @AS '('")
-LACKING_DECIMALS = lacking("a floating-point type with a number of decimals", "keyword_type: @FLOAT '(' integer ','")
 
 
 @rule(*types.keyword_type.productions)
@@ -34,11 +34,23 @@ def float_type(span: Span, bits: int | None) -> object:
     return types.float_type.build(span, bits or 24)
 
 
+@rule("keyword_type: FLOAT '(' integer ',' integer ')'")
+def float_with_decimals(span: Span, digits: int, decimals: int) -> ast.TypeName:
+    return ast.TypeName("float", (digits, decimals), span=span)
+
+
 @rule(*types.named_type.productions)
-def named_type(span: Span, name: ast.Name, modifiers: object) -> object:
-    if name.text in ("enum", "set"):
-        raise unsupported(f"the type {name.text.upper()}", span, "Use VARCHAR with a CHECK.")
-    return types.named_type.build(span, name, modifiers)
+def named_type(span: Span, name: ast.Name, modifiers: tuple[ast.Expression, ...]) -> object:
+    if name.text == "set":
+        raise unsupported("the type SET", span, "Use VARCHAR with a CHECK.")
+    if name.text != "enum":
+        return types.named_type.build(span, name, modifiers)
+    members = tuple(str(each.value).rstrip(" ") for each in modifiers if isinstance(each, ast.String))
+    if not members or len({member.lower() for member in members}) < len(modifiers):
+        raise unsupported("an ENUM of anything but strings that differ in more than case", span)
+    if any(member.isdigit() for member in members):  # `2` and `'2'` would be different values
+        raise unsupported("an ENUM of numbers", span, "Use TINYINT with a CHECK.")
+    return EnumType("enum", members=members, span=span)
 
 
 @rule("property: AUTO_INCREMENT")

@@ -38,7 +38,7 @@ REPLACED = [
 
 _HARMLESS_OPTIONS = ("engine", "row_format", "comment", "key_block_size", "max_rows")
 _OTHER_ENGINES = ("myisam", "aria", "memory", "heap")
-"""These are accepted, but every table works as InnoDB's do."""
+"""These have no transactions, so a transaction may not write to their tables."""
 
 PARTS = passing(
     "new_table: CREATE OR @REPLACE TABLE table_name",
@@ -137,34 +137,36 @@ def create_table(span: Span, new: NewTable, elements: tuple[object, ...], option
     given = {option.name: option for option in options or () if isinstance(option, ast.Option)}
     indexes = [_on_table(each, new[1]) for each in elements if isinstance(each, ast.CreateIndex)]
     others = [_with_start(each, given) for each in elements if not isinstance(each, ast.CreateIndex)]
-    steps = _creating(new, definitions.create_table.build(span, new, others, None), indexes)
-    if (engine := given.get("engine")) and engine.value in _OTHER_ENGINES:
-        _check_like_innodb([node for node, _ in nodes_in(steps)], engine)
+    steps = _creating(new, definitions.create_table.build(span, new, others, None), indexes, options)
+    if steps.engine:
+        _check_like_innodb([node for node, _ in nodes_in(steps)], steps.engine)
     return evolve(steps, collation=chosen_collation(given.values()))
 
 
-def _check_like_innodb(nodes: list[ast.Node], engine: ast.Option) -> None:
+def _check_like_innodb(nodes: list[ast.Node], engine: str) -> None:
     """Other engines ignore a foreign key. If AUTO_INCREMENT comes late in a key, MyISAM counts within each group."""
     columns = [node for node in nodes if isinstance(node, ast.ColumnDefinition)]
     counted = {column.name for column in columns if ast.find_clause(column.clauses, IdentityClause)}
     for node in nodes:
         if isinstance(node, ForeignKeyClause) or (isinstance(node, ast.Key) and counted & {*node.columns[1:]}):
-            raise unsupported(f"this key with the storage engine {engine.value}", node.span, "Use InnoDB.")
+            raise unsupported(f"this key with the storage engine {engine}", node.span, "Use InnoDB.")
 
 
 @rule(*create_table_as_grammar.create_table_as.productions)
 def create_table_as(span: Span, new: NewTable, names: Names, options: Options, *rest: object) -> Steps:
     if any(isinstance(option, ast.Option) and option.name not in _HARMLESS_OPTIONS for option in options or ()):
         raise unsupported("this table option together with AS", span)
-    return _creating(new, create_table_as_grammar.create_table_as.build(span, new, names, None, *rest), [])
+    return _creating(new, create_table_as_grammar.create_table_as.build(span, new, names, None, *rest), [], options)
 
 
-def _creating(new: NewTable, create: Any, indexes: list[ast.CreateIndex]) -> Steps:
+def _creating(new: NewTable, create: Any, indexes: list[ast.CreateIndex], options: Options) -> Steps:
     (word, table), span = new, create.span
+    engines = [each.value for each in options or () if isinstance(each, ast.Option) and each.name == "engine"]
+    engine = next((str(name) for name in engines if name in _OTHER_ENGINES), None)
     if word and word.value == "replace":
         drop = ast.Drop("table", (table,), if_exists=True, span=span)
-        return Steps((drop, evolve(create, if_not_exists=False), *indexes), span=span)
-    return Steps((create, *indexes), span=span)
+        return Steps((drop, evolve(create, if_not_exists=False), *indexes), engine=engine, span=span)
+    return Steps((create, *indexes), engine=engine, span=span)
 
 
 def _with_start(element: object, given: dict[str, ast.Option]) -> object:

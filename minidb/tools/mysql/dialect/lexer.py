@@ -29,7 +29,6 @@ _RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD", "INTERVAL": "INTERVAL_OF"}
 
 _QUOTED = {quote: re.compile(rf"(?s)((?:[^{quote}\\]++|\\.|{quote}{quote})*+){quote}") for quote in "'\""}
 _QUOTED["`"] = re.compile("((?:[^`]++|``)*+)`")
-_EXPONENT = re.compile(r"[eE](?<=[0-9.].)[-+]?[0-9]++\s*+[,)]")
 _ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
 _OPERATORS = {"!=": "<>", "&&": "AND", "||": "OR"}
 
@@ -125,8 +124,8 @@ class Lexer(lexer.Lexer):
 
 
 def tokenize(sql: str, encoding: Encoding, insert_shortcut: bool = False) -> Iterator[Token]:
-    """The engine's shortcut for rows of literals knows no backslashes, bytes or doubles, so it is for other text."""
-    is_plain = insert_shortcut and reads_alike(sql, encoding) and is_text(sql) and not _EXPONENT.search(sql)
+    """The engine's shortcut for rows of literals knows no backslashes or bytes, so it is for other text."""
+    is_plain = insert_shortcut and reads_alike(sql, encoding) and is_text(sql)
     reader = Lexer(encoding, is_plain)
     for count, token in enumerate(lexer.with_suffixes(reader.tokenize(sql))):
         if count == MAX_TOKENS:

@@ -22,6 +22,8 @@ class Steps(ast.Node):
     steps: tuple[ast.Definition, ...]
     collation: str | None = None
     """The default that CREATE TABLE asks for."""
+    engine: str | None = None
+    """The storage engine that it asks for, unless that is InnoDB."""
 
 
 @frozen

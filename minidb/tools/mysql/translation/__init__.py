@@ -14,6 +14,8 @@ engine's own `=`, and can use an index. A view or a check keeps the names, and s
 
     literals      numbers and dates, read from text and written as text
     conversions   from one kind of value to another
+    declared      finds how a column was declared, as UNSIGNED or as an ENUM
+    results       ORDER BY and UNION, which depend on the types of result columns
     operators     comparisons and conditions
     numbers, strings, dates, aggregates
 

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
+from itertools import chain
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -29,17 +30,21 @@ from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, calls_to
+from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.conditional import Case, Coalesce
+from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, calls_to
 from minidb.kernel.expressions.registry import OVERLOADS, column_function
 from minidb.kernel.planner.collations import derive
+from minidb.kernel.planner.logical import Subquery, Variable
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.collation import DEFAULT, find_collation
+from minidb.kernel.types.collation import DEFAULT, C, find_collation
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT, UNKNOWN
 from minidb.tools.mysql.translation import literals
+from minidb.tools.mysql.translation.declared import declared, definition
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 Moment = Annotated[int, TIMESTAMP]
@@ -173,7 +178,43 @@ def _read(name: str, text: Expression) -> Expression:
     """Where a number is wanted, MariaDB's GREATEST and LEAST compare their strings as numbers."""
     if any(kind_of(choice) is Kind.TEXT for choice in calls_to([text], "greatest", "least")):
         raise unsupported("GREATEST or LEAST of strings as a number")
-    return call(name, as_text(text), FALSE)
+    if not declared(text).members and any(declared(part).members for part in definition(text).walk()):
+        raise unsupported("text that is made from an ENUM as a number")
+    return call(name, as_text(sort_key(text)), FALSE)
+
+
+def sort_key(value: Expression) -> Expression:
+    """An ENUM is sorted and counted by its position. Any other value is returned as it is."""
+    if not (members := declared(value).members):
+        return value
+    exact = Collate(TEXT, C, arguments=(value,))
+    branches = [
+        (call("=", exact, Constant(TEXT, member)), Constant(INTEGER, at)) for at, member in enumerate(members, 1)
+    ]
+    return Case(INTEGER, arguments=(*chain(*branches), Constant(INTEGER, None)))
+
+
+def _with_scale(value: Expression) -> Expression:
+    """A double that comes from a column or a subquery keeps its decimal places, though its type does not say so.
+
+    A FLOAT(m, d) is stored as it shows. In MariaDB it also has the hidden digits of a single-precision number.
+    """
+    if value.type != DOUBLE or not isinstance(value, Variable | Subquery):
+        return value
+    source = definition(value.plan.outputs[-1] if isinstance(value, Subquery) else value)
+    exact = coerce(coerce(value, REAL), DOUBLE) if _is_single(source) else value
+    if isinstance(source, Coalesce):
+        return rounded(exact, combined_scale(max, source.arguments))
+    return rounded(exact, scale_of(source) if _is_rounded(source) else declared(source).decimals)
+
+
+def _is_single(value: Expression) -> bool:
+    """Whether a double is a FLOAT(m, d), or the least or the greatest of one."""
+    found = definition(value)
+    is_extreme = isinstance(found, AggregateCall) and found.function.name in ("min", "max")
+    if is_extreme or _is_rounded(found) or isinstance(found, Cast):
+        return _is_single(found.arguments[0])
+    return declared(found).type.startswith("float(")
 
 
 def _is_rounded(value: Expression) -> bool:
@@ -182,7 +223,8 @@ def _is_rounded(value: Expression) -> bool:
 
 @special_form("mysql_unrounded")
 def unrounded(value: Expression) -> Expression:
-    return value.arguments[0] if _is_rounded(value) else value
+    shown = _with_scale(value)
+    return shown.arguments[0] if _is_rounded(shown) else value
 
 
 def rounded(exact: Expression, scale: int | None) -> Expression:
@@ -203,6 +245,7 @@ def _shown_like(exact: Expression, shown: Expression) -> Expression:
 
 def scale_of(value: Expression) -> int | None:
     """How many decimal places a number shows. None if that depends on the value, as it does for most doubles."""
+    value = _with_scale(value)
     if _is_rounded(value):
         return constant_integer(value.arguments[1], "a scale")
     kind = kind_of(value)
@@ -232,6 +275,14 @@ def _round_to_show(numbers: Column, scales: Column) -> Column:
     if numbers.type.unmodified == NUMERIC:
         return round_column(numbers, scale)
     return Column(DOUBLE, np.array([round(number, scale) for number in numbers.values.tolist()], np.float64))
+
+
+@scalar_function
+def mysql_stored_double(number: float, places: int, is_single: bool) -> float:
+    """What a FLOAT(m, d) or a DOUBLE(m, d) shows after this number is stored in it."""
+    whole = math.floor(number)
+    kept = whole + round((number - whole) * 10**places) / 10**places
+    return round(float(np.float32(kept)) if is_single and abs(kept) < 1e38 else kept, places)
 
 
 @scalar_function
@@ -276,6 +327,7 @@ def as_text(value: Expression) -> Expression:
     if kind in (Kind.BYTES, Kind.OTHER):
         raise unsupported(f"a value of type {value.type.name} as text")
     if kind is Kind.DOUBLE:
+        value = _with_scale(value)
         return call("mysql_float_text", *(value.arguments if _is_rounded(value) else [value]))
     if kind in (Kind.DATETIME, Kind.TIME):
         local = value if kind is Kind.TIME else as_moment(value)

@@ -111,6 +111,9 @@ class ExpressionTranslator:
         """A value that may be sorted or grouped, and so needs a collation."""
         return node if isinstance(node, ast.ColumnName) else form("key", node, self.translate(node))
 
+    def _sort_key(self, node: Expression) -> Expression:
+        return form("sort_key", node, self.translate(node))
+
     def order(self, item: ast.OrderItem, key: Expression) -> ast.OrderItem:
         """NULL is the least value."""
         nulls_first = not item.descending if item.nulls_first is None else item.nulls_first
@@ -120,7 +123,7 @@ class ExpressionTranslator:
         edges = (node.frame.start, node.frame.end) if node.frame else ()
         if any(edge.offset and not isinstance(edge.offset, ast.Number) for edge in edges):
             refuse("a frame whose offset is not a number", node)
-        order_by = tuple(self.order(item, self.key(item.expression)) for item in node.order_by)
+        order_by = tuple(self.order(item, self._sort_key(item.expression)) for item in node.order_by)
         return evolve(node, partition_by=tuple(map(self.key, node.partition_by)), order_by=order_by)
 
     def _values(self, node: Expression) -> Expression:
@@ -251,8 +254,10 @@ class ExpressionTranslator:
             refuse("a position in the ORDER BY of GROUP_CONCAT", node)
         text = form("listed", node, *map(self.translate, values))
         sorting = node.order_by or (ast.OrderItem(values[0], span=node.span),) * node.distinct
-        keys = [self.key(item.expression) for item in sorting]
-        keys = keys if node.distinct else [form("null_as_zero", node, key) for key in keys]
+        if node.distinct:
+            keys = [form("distinct_key", node, self.translate(item.expression)) for item in sorting]
+        else:
+            keys = [form("null_as_zero", node, self._sort_key(item.expression)) for item in sorting]
         order_by = tuple(map(self.order, sorting, keys))
         return evolve(node, name="string_agg", arguments=(text, separator), order_by=order_by)
 

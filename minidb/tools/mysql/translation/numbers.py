@@ -9,16 +9,20 @@ from functools import partial
 from minidb.features.numeric import type as numeric
 from minidb.features.numeric.type import EXACT, NUMERIC, round_value
 from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.windows.calls import WindowCall
 from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
+from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.conditional import Case, Coalesce
+from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import column_function
+from minidb.kernel.planner.logical import Subquery
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.floats import DOUBLE
-from minidb.kernel.types.integers import BIGINT, INTEGER
+from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
 from minidb.tools.mysql.translation.conversions import (
     FALSE,
     MAX_DIGITS,
@@ -39,9 +43,11 @@ from minidb.tools.mysql.translation.conversions import (
     rounded,
     scale_of,
 )
+from minidb.tools.mysql.translation.declared import declared, definition
 
 EXTRA_SCALE = 4
 """A quotient shows this many more decimal places than its dividend. MariaDB calls it `div_precision_increment`."""
+_CHOOSING = ("min", "max", "lag", "lead", "first_value", "last_value", "nth_value")
 _WORD_DIGITS = 9  # MariaDB computes decimals in words of this many digits
 
 
@@ -59,13 +65,35 @@ def _widened(*values: Expression) -> list[Expression]:
 def _arithmetic(name: str, combine: Callable[[list[int]], int], first: Expression, *rest: Expression) -> Expression:
     operands = first, *rest
     result = call(name, *_widened(*operands))
-    if rest and result.type == BIGINT and any(map(_is_unsigned, operands)):
-        return _unsigned(result)
+    if rest or name == "abs":
+        result = _with_sign_of(result, *operands)
     return rounded(result, combined_scale(max if result.type == DOUBLE else combine, operands))
 
 
+def _with_sign_of(result: Expression, *operands: Expression) -> Expression:
+    """An integer that is computed from an UNSIGNED one is UNSIGNED too, so it is an error if it is negative."""
+    return _unsigned(result) if result.type == BIGINT and any(map(_is_unsigned, operands)) else result
+
+
 def _is_unsigned(value: Expression) -> bool:
-    return isinstance(value, FunctionCall) and value.function.name == "mysql_not_negative"
+    """A choice among values is UNSIGNED only if all of them are."""
+    match found := definition(value):
+        case FunctionCall(function=function) if function.name == "mysql_not_negative":
+            return True
+        case Case(arguments=parts):
+            choices = [*parts[1::2], parts[-1]]
+        case Cast(explicit=False) | Coalesce():
+            choices = list(found.arguments)
+        case FunctionCall(function=function) if function.name in ("greatest", "least"):
+            choices = list(found.arguments)
+        case AggregateCall() | WindowCall() if found.function.name in _CHOOSING:
+            choices = [found.arguments[0]]
+        case Subquery():
+            choices = [found.plan.outputs[-1]]
+        case _:
+            return declared(found).is_unsigned
+    choices = [each for each in choices if not (isinstance(each, Constant) and each.value is None)]
+    return isinstance(found.type, IntegerType) and bool(choices) and all(map(_is_unsigned, choices))
 
 
 def _unsigned(value: Expression) -> Expression:
@@ -93,15 +121,17 @@ def divide(left: Expression, right: Expression) -> Expression:
 @special_form("mysql_div")
 def _whole_quotient(left: Expression, right: Expression) -> Expression:
     if kinds_of([left, right]) == {Kind.INTEGER}:
-        return call("/", as_integer(left), _nonzero(as_integer(right)))
-    return coerce(call("div", as_decimal(left), _nonzero(as_decimal(right))), BIGINT)
+        quotient = call("/", as_integer(left), _nonzero(as_integer(right)))
+    else:
+        quotient = coerce(call("div", as_decimal(left), _nonzero(as_decimal(right))), BIGINT)
+    return _with_sign_of(quotient, left, right)
 
 
 @form("mod")
 def _remainder(left: Expression, right: Expression) -> Expression:
     dividend, divisor = _widened(left, right)
     remainder = call("mysql_fmod" if dividend.type == DOUBLE else "%", dividend, _nonzero(divisor))
-    return rounded(remainder, combined_scale(max, [left, right]))
+    return rounded(_with_sign_of(remainder, left), combined_scale(max, [left, right]))
 
 
 def _nonzero(divisor: Expression) -> Expression:
@@ -175,7 +205,11 @@ def _to_places(name: str, value: Expression, places: Expression | None = None) -
         result = call("mysql_round_double", number, Constant(BIGINT, count), Constant(BOOLEAN, name == "trunc"))
     else:
         result = call(name, coerce(number, NUMERIC), Constant(INTEGER, count))
-    return coerce(result, BIGINT) if kind_of(number) is Kind.INTEGER else rounded(result, max(count, 0))
+    return (
+        _with_sign_of(coerce(result, BIGINT), value)
+        if kind_of(number) is Kind.INTEGER
+        else rounded(result, max(count, 0))
+    )
 
 
 form("round")(partial(_to_places, "round"))
@@ -196,7 +230,7 @@ def _to_whole(name: str, value: Expression) -> Expression:
     number = as_number(value)
     if number.type == DOUBLE:
         return rounded(call(name, number), 0)
-    return coerce(call(name, coerce(number, NUMERIC)), BIGINT)
+    return _with_sign_of(coerce(call(name, coerce(number, NUMERIC)), BIGINT), value)
 
 
 form("floor")(partial(_to_whole, "floor"))
@@ -218,9 +252,14 @@ def mysql_with_commas(number: Decimal, places: int) -> str:
 
 
 form("sign")(lambda value: coerce(call("sign", as_double(value)), INTEGER))
-special_form("mysql_cast_signed", "mysql_cast_int", "mysql_cast_integer")(as_integer)
 special_form("mysql_cast_double")(as_double)
 special_form("mysql_cast_unsigned")(_unsigned)
+
+
+@special_form("mysql_cast_signed", "mysql_cast_int", "mysql_cast_integer")
+def _cast_signed(value: Expression) -> Expression:
+    """Adding 0 hides from `_is_unsigned` where the value came from."""
+    return call("+", as_integer(value), Constant(BIGINT, 0)) if _is_unsigned(value) else as_integer(value)
 
 
 @special_form("mysql_cast_decimal")
@@ -232,11 +271,11 @@ def _cast_decimal(value: Expression, *modifiers: Expression) -> Expression:
     return coerce(as_decimal(value), NUMERIC.modified((digits, scale)), explicit=True)
 
 
-@scalar_function
-def mysql_not_negative(number: int) -> int:
-    if number < 0:
-        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "BIGINT UNSIGNED out of range")
-    return number
+@column_function("mysql_not_negative", BIGINT, returns=BIGINT)
+def _not_negative(numbers: Column) -> Column:
+    if (numbers.values < 0).any():
+        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, "BIGINT UNSIGNED value is out of range")
+    return numbers
 
 
 # Functions of doubles. Where one is not defined, the result is NULL.

@@ -208,7 +208,7 @@ def _type_of(values: Sequence[Expression]) -> SqlType:
 
 
 @special_form("mysql_case_of")
-def _case_of(operand: Expression, *parts: Expression) -> Expression:
+def case_of(operand: Expression, *parts: Expression) -> Expression:
     def choose(subject: Expression) -> Expression:
         tests = list(parts)
         tests[:-1:2] = [call("=", *comparable(subject, value)) for value in parts[:-1:2]]
@@ -266,7 +266,7 @@ def _field(value: Expression, first: Expression, *rest: Expression) -> Expressio
     if not (kinds <= NUMBERS or kinds == {Kind.TEXT}):
         raise refusal("FIELD of anything but numbers alone or text alone", value, first, *rest)
     branches = [part for at, item in enumerate([first, *rest], 1) for part in (item, Constant(INTEGER, at))]
-    return _case_of(value, *branches, Constant(INTEGER, 0))
+    return case_of(value, *branches, Constant(INTEGER, 0))
 
 
 # Values that a query returns, sorts or groups
@@ -294,6 +294,16 @@ def _anchor(value: Expression) -> Expression:
 @special_form("mysql_key", "mysql_first")
 def as_key(value: Expression) -> Expression:
     return collated(as_value(value))[0]
+
+
+special_form("mysql_sort_key")(lambda value: conversions.sort_key(as_key(value)))
+
+
+@special_form("mysql_distinct_key")
+def _distinct_key(value: Expression) -> Expression:
+    if conversions.sort_key(value) is not value:
+        raise refusal("GROUP_CONCAT(DISTINCT ...) of an ENUM", hint="Use CONCAT(x) for x, which sorts it as text.")
+    return as_key(value)
 
 
 form("binary")(conversions.as_bytes)
