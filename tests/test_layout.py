@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
 
@@ -25,7 +26,21 @@ SYNTAX_OF = {
     "cursors": "BEGIN; DECLARE c CURSOR FOR SELECT 1",
     "for_update": "SELECT 1 FOR UPDATE",
     "distinct_on": "SELECT DISTINCT ON (1) 1",
+    "fetch_first": "SELECT 1 ORDER BY 1 FETCH FIRST 1 ROW WITH TIES",
+    "lateral": "SELECT * FROM (SELECT 1 AS a) AS t, LATERAL (SELECT a) AS u",
+    "ordinality": "SELECT * FROM generate_series(1, 2) WITH ORDINALITY",
+    "using_joins": "SELECT * FROM (SELECT 1 AS a) AS t JOIN (SELECT 1 AS a) AS u USING (a)",
+    "returning": "CREATE TABLE u (a int); INSERT INTO u VALUES (1) RETURNING a",
+    "row_assignments": "CREATE TABLE u (a int, b int); UPDATE u SET (a, b) = (1, 2)",
 }
+DELETIONS = [
+    ["windows"],
+    ["upsert"],
+    ["cursors", "lateral", "returning"],
+    ["for_update", "ordinality", "row_assignments"],
+    ["distinct_on", "fetch_first", "using_joins"],
+]
+"""Each deletion costs a build of the parser's tables, so some features are deleted together."""
 REFUSALS = ("0A000", "42601", "42704", "42883", "42P01")
 """Unsupported, no such syntax, no such type or setting, no such function, and no such system view."""
 
@@ -126,10 +141,11 @@ def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(k
     assert min(answered, refused) > 100
 
 
-@pytest.mark.parametrize("feature", SYNTAX_OF)
-def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, feature):
-    listing = copy_without(tmp_path, f"features/{feature}") / "minidb/features/__init__.py"
-    listing.write_text(listing.read_text().replace(f'    "{feature}",\n', ""))
+@pytest.mark.parametrize("deleted", DELETIONS, ids="+".join)
+def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, deleted):
+    listing = copy_without(tmp_path, *(f"features/{name}" for name in deleted)) / "minidb/features/__init__.py"
+    for name in deleted:
+        listing.write_text(listing.read_text().replace(f'    "{name}",\n', ""))
     program = f"""if True:
         import minidb, minidb.extend, minidb.tools.repl.shell, minidb.kernel.server.server
         for sql in {[*SYNTAX_OF.values(), "SELECT upper('a'), 1.5, now(), count(*) FROM pg_class"]}:
@@ -139,7 +155,7 @@ def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, featur
                 print(error.sqlstate)
     """
     output, errors = python(tmp_path, "-c", program).communicate()
-    assert output.split() == ["42601" if name == feature else "ran" for name in [*SYNTAX_OF, None]], errors
+    assert output.split() == ["42601" if name in deleted else "ran" for name in [*SYNTAX_OF, None]], errors
 
 
 @pytest.mark.parametrize("feature", FEATURES)
@@ -147,6 +163,11 @@ def test_a_feature_names_the_features_that_it_imports(feature):
     sources = [path.read_text() for path in (PACKAGE / "features" / feature).rglob("*.py")]
     imported = {name for text in sources for name in re.findall(r"(?m)^ *from minidb\.features\.(\w+)", text)}
     assert sorted(getattr(import_module(f"minidb.features.{feature}"), "NEEDS", ())) == sorted(imported - {feature})
+
+
+def test_features_do_not_need_each_other_in_a_circle():
+    needs = {name: getattr(import_module(f"minidb.features.{name}"), "NEEDS", ()) for name in FEATURES}
+    assert sorted(TopologicalSorter(needs).static_order()) == sorted(FEATURES)
 
 
 def test_every_folder_of_features_is_in_the_list():

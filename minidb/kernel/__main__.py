@@ -14,10 +14,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 
 from minidb.kernel.errors import Notice, SqlError
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser.scripts import statement_end
 from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import Database
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
 from minidb.kernel.types.base import SqlType

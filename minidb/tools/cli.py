@@ -42,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _proxy(options)
     gc.disable()  # what imports create is never garbage, so searching it, now or at exit, is time lost
     from minidb.kernel.session.database import Database
-    from minidb.tools.repl.commands import COMMANDS, Command, lazy
+    from minidb.tools.repl.commands import COMMANDS, Command, lazy, run_command
     from minidb.tools.repl.output import Output
     from minidb.tools.repl.shell import ReportedError, Shell
 
@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from minidb.tools.loading import load_file
 
             load_file(path)
-        with closing(Database(options.max_memory)) as database, closing(Shell(database, output)) as shell:
+        with closing(Database(options.max_memory)) as database, closing(Shell(database, output, run_command)) as shell:
             if options.mode == "serve":
                 _serve(shell, options)
             else:

@@ -11,8 +11,8 @@ from typing import TextIO
 from attrs import asdict
 
 from minidb.kernel.errors import SqlError
-from minidb.kernel.protocol.framing import Frame, Reader, frames_in
-from minidb.kernel.protocol.requests import CancelRequest, Format, decode
+from minidb.kernel.protocol.framing import Format, Frame, Reader, frames_in
+from minidb.kernel.protocol.requests import CancelRequest, decode
 from minidb.kernel.server.client_socket import Trace
 from minidb.kernel.types.encodings import Encoding
 

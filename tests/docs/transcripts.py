@@ -13,6 +13,7 @@ from pathlib import Path
 from minidb.features import load_features
 from minidb.kernel.session.database import Database
 from minidb.tools.repl import demo
+from minidb.tools.repl.commands import run_command
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.prompt import _prompt
 from minidb.tools.repl.script import Script
@@ -54,7 +55,7 @@ def replayed(page):
         fresh = re.sub(r" +\n", "\n", "".join(map(exchange, entries))).rstrip() + "\n"
         return block[0] if _steady(block[0]) == _steady(fresh) else fresh
 
-    with closing(Database()) as database, closing(Shell(database, Output(screen, screen))) as shell:
+    with closing(Database()) as database, closing(Shell(database, Output(screen, screen), run_command)) as shell:
         enter(shell.load(demo.SCRIPT))
         return BLOCK.sub(replay, page)
 

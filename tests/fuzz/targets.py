@@ -15,8 +15,8 @@ from minidb.features.databases.statements import CreateDatabase
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import parse
-from minidb.kernel.protocol.framing import Decoder
-from minidb.kernel.protocol.requests import Format, decode
+from minidb.kernel.protocol.framing import Decoder, Format
+from minidb.kernel.protocol.requests import decode
 from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_parameter
 from minidb.kernel.session.database import Database

@@ -29,8 +29,8 @@ from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.indexes import unused_constraint_name
 from minidb.kernel.ddl.tables import add_constraint
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 
 
 @edit_catalog.register

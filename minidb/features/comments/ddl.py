@@ -8,8 +8,8 @@ from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Dep
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlState
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 
 DATABASE = Address(0)
 """Stands for the database itself, which is not an object of its own catalog."""

@@ -15,12 +15,12 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import need_row_order
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.result import Result
 from minidb.kernel.executor.writing import Writer
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.execution import Execution
-from minidb.kernel.session.result import Result
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch, Columns, in_session
 

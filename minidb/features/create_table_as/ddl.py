@@ -9,11 +9,11 @@ from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.tables import checked_columns, stored_collation
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import required_collation
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import command_fields
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.storage.heap import Heap
 

@@ -8,13 +8,13 @@ from minidb.features.cursors.grammar import Close, Declare, Fetch
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.writes import bind_statement
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.protocol.requests import Format
+from minidb.kernel.protocol.framing import Format
 from minidb.kernel.session.commands import command_fields, run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.portals import Portal
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.types.base import Field
 

@@ -7,11 +7,11 @@ from attrs import frozen
 from minidb.features.alter.nodes import Alteration, Rename
 from minidb.features.locales.options import DATABASE_OPTIONS, database_collation
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.database import PLACEHOLDER_DATABASES, Database
 from minidb.kernel.session.execution import Execution
-from minidb.kernel.session.result import Result
 from minidb.kernel.types.collation import STANDARD
 
 MAINTENANCE_DATABASE = "postgres"

@@ -3,11 +3,11 @@
 from attrs import frozen
 
 from minidb.kernel.errors import Span
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.execution import Execution
-from minidb.kernel.session.result import Result
 
 
 @frozen

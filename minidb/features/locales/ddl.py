@@ -11,8 +11,8 @@ from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.tables import apply_column_clause
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT

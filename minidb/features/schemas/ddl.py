@@ -10,8 +10,8 @@ from minidb.kernel.catalog.objects import NO_SCHEMA, CatalogObject, Schema
 from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 
 
 @frozen

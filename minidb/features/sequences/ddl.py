@@ -16,8 +16,8 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT, IntegerType
 

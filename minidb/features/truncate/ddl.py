@@ -8,7 +8,7 @@ from minidb.features.truncate.grammar import Truncate
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.session.result import Result
+from minidb.kernel.executor.result import Result
 from minidb.kernel.storage.heap import Heap
 
 

@@ -3,8 +3,8 @@
 from minidb.features.alter.rewrite import rewrite, same_row
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 from minidb.kernel.storage.vacuum import compact
 
 

@@ -17,8 +17,8 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.drop import all_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 
 
 @edit_catalog.register

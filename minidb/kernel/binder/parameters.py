@@ -19,7 +19,7 @@ from attrs import Factory, field, frozen
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_node
 from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.nodes import Constant, Expression, OpenValue
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.types.base import SqlType, TypedValue
@@ -75,7 +75,7 @@ class InferredParameters(OpenParameters):
 
 
 @frozen(slots=False)
-class Placeholder(Expression):
+class Placeholder(OpenValue):
     """A parameter in a generic plan."""
 
     number: int

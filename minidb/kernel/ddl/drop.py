@@ -14,8 +14,8 @@ from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 
 
 @edit_catalog.register

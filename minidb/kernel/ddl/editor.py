@@ -13,6 +13,7 @@ first, then taking the lock raises `StaleError`. At READ COMMITTED, the session 
 from collections.abc import Callable
 from functools import singledispatch
 from itertools import count
+from typing import Protocol
 
 from attrs import evolve
 
@@ -25,18 +26,26 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
-from minidb.kernel.session.state import SessionState
 from minidb.kernel.transactions.locks import TableLockMode
 
 LONGEST_NAME = 63  # bytes
 
 
+class EditingSession(Protocol):
+    """What DDL needs from the session that runs it."""
+
+    database_name: str
+
+    def notify(self, message: str, state: SqlState = SqlState.SUCCESSFUL_COMPLETION, severity: str = "NOTICE") -> None:
+        """Send a notice to the client."""
+
+
 class Editor:
     def __init__(
-        self, versions: CatalogVersions, names: Namespace, state: SessionState, new_context: Callable[[], Context]
+        self, versions: CatalogVersions, names: Namespace, state: EditingSession, new_context: Callable[[], Context]
     ) -> None:
         """`versions` and `names` are those of the database to change. `new_context` starts the next step."""
         self.state = state

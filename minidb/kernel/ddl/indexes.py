@@ -14,8 +14,8 @@ from minidb.kernel.catalog.index import INDEX_KINDS, Index, IndexKey, KeyKind, e
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.types.column import concatenate
 

@@ -20,8 +20,8 @@ from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.indexes import add_key, distinct_keys
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import DEFAULT, Collation

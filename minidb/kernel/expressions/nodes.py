@@ -114,6 +114,14 @@ class Constant(Expression):
         return quoted if self.type.category is Category.UNKNOWN else f"{quoted}::{self.type}"
 
 
+class OpenValue(Expression):
+    """A value that is given only when the plan runs, as a parameter's is. The binder's `Placeholder` is one."""
+
+    @abstractmethod
+    def read_as(self, sql_type: SqlType) -> Expression:
+        """Return the same value with another type."""
+
+
 @frozen(slots=False)
 class InputColumn(Expression):
     """A column of the batch, by position."""

@@ -6,6 +6,7 @@ tell where the next message starts, so the connection has to end.
 """
 
 from collections.abc import Iterator
+from enum import IntEnum
 from struct import Struct
 from typing import NamedTuple
 
@@ -28,6 +29,11 @@ LIMITS = {
 """The kinds of message that a client may send, and how long each may be."""
 LOGIN_LIMITS = dict.fromkeys((STARTUP, b"p"), SMALL_LIMIT)
 """The same, until it has logged in."""
+
+
+class Format(IntEnum):
+    TEXT = 0
+    BINARY = 1
 
 
 class FatalError(SqlError):

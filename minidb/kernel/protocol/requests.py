@@ -2,14 +2,13 @@
 
 import struct
 from collections.abc import Callable
-from enum import IntEnum
 from functools import lru_cache
 from typing import TypeAlias
 
 from attrs import define, frozen
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.protocol.framing import INT32, STARTUP, UINT16, Frame, Reader, violation
+from minidb.kernel.protocol.framing import INT32, STARTUP, UINT16, Format, Frame, Reader, violation
 from minidb.kernel.types.encodings import UTF8, Encoding
 
 # These stand where a start-up message has its version, under a major version that will never exist.
@@ -18,11 +17,6 @@ CANCEL_MINOR, SSL_MINOR, GSS_MINOR = 5678, 5679, 5680
 
 REPEATED_KINDS, REPEATED_BYTES = (b"D", b"E", b"S"), 64
 """Every statement comes with the same few short messages, which are decoded only once."""
-
-
-class Format(IntEnum):
-    TEXT = 0
-    BINARY = 1
 
 
 # Opening a connection

@@ -9,8 +9,7 @@ from functools import cache, lru_cache
 from struct import Struct
 
 from minidb.kernel.errors import Notice, SqlError, SqlState
-from minidb.kernel.protocol.framing import INT32, UINT16, message
-from minidb.kernel.protocol.requests import Format
+from minidb.kernel.protocol.framing import INT32, UINT16, Format, message
 from minidb.kernel.types.base import Category, Field, SqlType
 from minidb.kernel.types.encodings import UTF8, Encoding
 

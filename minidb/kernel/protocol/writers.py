@@ -15,7 +15,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.protocol.requests import Format
+from minidb.kernel.protocol.framing import Format
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import SqlType, TypedValue
 from minidb.kernel.types.column import Column

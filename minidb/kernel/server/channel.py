@@ -11,8 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Frame
-from minidb.kernel.protocol.requests import Format
+from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Format, Frame
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, Writer
 from minidb.kernel.server.client_socket import ClientSocket

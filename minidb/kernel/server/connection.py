@@ -20,8 +20,8 @@ from typing import Any
 
 from minidb.kernel.errors import Notice, as_sql_error
 from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import LIMITS, FatalError
-from minidb.kernel.protocol.requests import Bind, Close, Describe, Execute, Flush, Format, Parse, Query, Sync, decode
+from minidb.kernel.protocol.framing import LIMITS, FatalError, Format
+from minidb.kernel.protocol.requests import Bind, Close, Describe, Execute, Flush, Parse, Query, Sync, decode
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.server.extended import ExtendedProtocol
 from minidb.kernel.server.startup import Login

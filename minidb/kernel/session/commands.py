@@ -14,11 +14,11 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl import drop, indexes, tables  # noqa: F401 - they register their statements
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.result import Result, text_result
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.estimates import analyze
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.plan_cache import Prepared
-from minidb.kernel.session.result import Result, text_result
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.settings import spelled
 from minidb.kernel.storage.vacuum import vacuum

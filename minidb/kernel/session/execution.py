@@ -21,12 +21,12 @@ from minidb.kernel.binder.parameters import Parameters
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import CURRENT_CHECK
 from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.session.access import Access
 from minidb.kernel.session.plan_cache import Plan, Prepared
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import StaleError

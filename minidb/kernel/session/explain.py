@@ -17,13 +17,13 @@ from minidb.kernel.binder.writes import bind_statement
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.explain import explain, measured
 from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.executor.result import Result, text_result
 from minidb.kernel.executor.rows.planning import executor_name, with_row_executor
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import command_fields, run_command
 from minidb.kernel.session.execution import Execution
-from minidb.kernel.session.result import Result, text_result
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.boolean import BOOLEAN

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from minidb.kernel.binder.writes import bind_statement
 from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.executor.result import Result
 from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import parse
@@ -23,7 +24,6 @@ from minidb.kernel.session.commands import describe, run_command
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.execution import Execution, Work
 from minidb.kernel.session.plan_cache import Prepared, make_plan
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.state import Client, Dialect, SessionState
 from minidb.kernel.session.text_cache import TextCache
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus

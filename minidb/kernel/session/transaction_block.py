@@ -16,9 +16,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.portals import Portals
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.state import SavedSettings, SessionState
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.transactions import Transaction

@@ -19,10 +19,10 @@ import attrs
 from minidb.features import load_features
 from minidb.features.python_values.conversions import python_parameter, python_rows
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.plan_cache import Prepared
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.base import Field, TypedValue

@@ -29,10 +29,10 @@ from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject, Schema
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
+from minidb.kernel.executor.result import Result
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.batch import in_session
 from minidb.kernel.types.collation import STANDARD, Collation

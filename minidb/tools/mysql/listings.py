@@ -14,9 +14,9 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
-from minidb.kernel.session.result import Result
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.integers import INTEGER

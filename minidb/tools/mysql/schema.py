@@ -32,9 +32,9 @@ from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.expressions.nodes import InputColumn
 from minidb.kernel.parser import ast
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Category, TypedValue
 from minidb.tools.mysql import references, views

@@ -13,11 +13,11 @@ from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.errors import Notice, SqlError, SqlState, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import checking
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.plan_cache import Prepared
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
 from minidb.kernel.types.base import Category, Field, TypedValue

@@ -10,9 +10,9 @@ from time import perf_counter
 from minidb.features.copy.clients import CopyShape
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState, as_sql_error, unsupported
+from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
-from minidb.kernel.session.result import Result
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
 from minidb.kernel.session.transaction_block import TransactionStatus
@@ -27,7 +27,6 @@ from minidb.tools.files import (
     write_file,
 )
 from minidb.tools.interrupts import CtrlC
-from minidb.tools.repl.commands import run_command
 from minidb.tools.repl.connections import Connections, Report, Task
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.progress import Progress
@@ -46,7 +45,9 @@ class ReportedError(Exception):
 
 
 class Shell(Client):
-    def __init__(self, database: Database, output: Output) -> None:
+    def __init__(self, database: Database, output: Output, run_command: Callable[["Shell", str], None]) -> None:
+        """`run_command` runs a line that starts with a backslash. See commands.py."""
+        self._run_command = run_command
         self.database = database
         self.connections = Connections(Session(database, self))
         self.output = output
@@ -125,7 +126,7 @@ class Shell(Client):
                     if script.name:
                         progress.show(start)
                     if (text := script.text[start:end]).startswith("\\"):
-                        run_command(self, text)
+                        self._run_command(self, text)
                     else:
                         self.execute(text)
                 self.resume_ready(script, start)

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.protocol import requests, responses
-from minidb.kernel.protocol.framing import LIMITS, Decoder, FatalError, Frame
-from minidb.kernel.protocol.requests import Format
+from minidb.kernel.protocol.framing import LIMITS, Decoder, FatalError, Format, Frame
 
 SAMPLES = [
     (b"", b"\0\3\0\0user\0ada\0options\0\0\0", requests.Startup(0, {"user": "ada", "options": ""})),

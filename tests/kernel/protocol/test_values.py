@@ -15,7 +15,7 @@ from minidb.features.dates.intervals import Interval
 from minidb.features.encodings.character_sets import LATIN1
 from minidb.features.python_values.conversions import objects_of, python_parameter
 from minidb.kernel.errors import SqlError
-from minidb.kernel.protocol.requests import Format
+from minidb.kernel.protocol.framing import Format
 from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_parameter
 from minidb.kernel.settings import Settings

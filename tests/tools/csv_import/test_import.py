@@ -16,6 +16,7 @@ from minidb.features.python_values.conversions import python_rows
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.database import Database
 from minidb.tools.csv_import.command import import_csv
+from minidb.tools.repl.commands import run_command
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.shell import Shell
 from minidb.tools.repl.tables import csv_pieces
@@ -63,7 +64,7 @@ def load(tmp_path, monkeypatch):
         encoding = "utf-8"
 
     monkeypatch.chdir(tmp_path)
-    with closing(Database()) as database, closing(Shell(database, Output(Text(), Text()))) as shell:
+    with closing(Database()) as database, closing(Shell(database, Output(Text(), Text()), run_command)) as shell:
         yield Importer(shell)
 
 

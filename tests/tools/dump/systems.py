@@ -12,6 +12,7 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.session.database import Database
 from minidb.tools.dump.files import dump_pieces
 from minidb.tools.files import decode_script
+from minidb.tools.repl.commands import run_command
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.script import Script
 from minidb.tools.repl.shell import ReportedError, Shell
@@ -30,7 +31,7 @@ class System:
 class Minidb(System):
     def __init__(self):
         self.database = Database()
-        self.shell = Shell(self.database, Output(io.StringIO(), io.StringIO()))
+        self.shell = Shell(self.database, Output(io.StringIO(), io.StringIO()), run_command)
 
     def run(self, text):
         """Gives the results, and keeps the rest in `messages`."""

@@ -15,6 +15,7 @@ from minidb.kernel.errors import SqlError
 from minidb.tools.dump import script as engine_dump
 from minidb.tools.dump.files import dump_pieces
 from minidb.tools.files import check_writable
+from minidb.tools.repl.commands import run_command
 from minidb.tools.repl.shell import Shell
 from tests.tools.dump.systems import Minidb, Server, minidb
 
@@ -100,7 +101,7 @@ def test_nothing_that_commits_meanwhile_gets_in(source):
 def test_money_that_is_on_the_move_is_counted_once(source):
     def move():
         writer = Minidb.__new__(Minidb)
-        with closing(Shell(source.database, source.shell.output)) as writer.shell:
+        with closing(Shell(source.database, source.shell.output, run_command)) as writer.shell:
             while not enough.is_set():
                 writer.run("BEGIN; UPDATE a SET n = n - 1; INSERT INTO b (n) VALUES (1); COMMIT")
 

@@ -10,6 +10,7 @@ import pexpect
 import pytest
 
 from minidb.kernel.session.database import Database
+from minidb.tools.repl.commands import run_command
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.script import Script
 from minidb.tools.repl.shell import ReportedError, Shell
@@ -32,7 +33,7 @@ def run(tmp_path, monkeypatch):
         return stream.buffer.getvalue().decode()
 
     with closing(Database()) as database:
-        shell = Shell(database, Output(stream, stream))
+        shell = Shell(database, Output(stream, stream), run_command)
         with closing(shell):
             yield run
 
