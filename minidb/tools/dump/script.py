@@ -110,7 +110,7 @@ class DatabaseDump:
         for table in self._every(Table):
             yield list(self._rules(table, lasting=True))
         needs = {view.oid: [relation.oid for relation in view.relations.values()] for view in self._every(View)}
-        left_out = set()
+        left_out: set[int] = set()
         for oid in TopologicalSorter(needs).static_order():
             if isinstance(view := self.names.by_oid(oid), View):
                 start = f"CREATE VIEW {_name(view)}{_column_names(view)} AS"

@@ -11,6 +11,9 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import truncate
 from minidb.kernel.parser.parser import NOWHERE
+from minidb.kernel.types.floats import DOUBLE
+from minidb.tools.mysql.translation.conversions import mysql_stored_double
+from minidb.tools.mysql.translation.literals import NUMBER
 
 _INTEGER_BITS = {"bool": 8, "boolean": 8, "tinyint": 8, "int2": 16, "mediumint": 24, "int4": 32, "int8": 64}
 _MOST_BYTES = {"tiny": 2**8 - 1, "": 2**16 - 1, "medium": 2**24 - 1, "long": None}
@@ -52,15 +55,32 @@ def with_engine_type(column: ast.ColumnDefinition) -> ast.ColumnDefinition:
         limit = ast.Operation(">=", (value, _number(0)), span=span)
     declared = f"{type_text(name, () if name in _INTEGER_BITS else column.type.modifiers)} {unsigned}".strip()
     clauses = _with_enum_default(column, column.type.members) if isinstance(column.type, EnumType) else column.clauses
+    if name in ("float", "double") and column.type.modifiers:
+        clauses = tuple(_rounded_default(clause, column.type.modifiers[1], name == "float") for clause in clauses)
     checks = [type_check(declared, column.name, limit)] if limit else []
     return evolve(column, type=stored, clauses=(*clauses, *checks))
 
 
 def _with_enum_default(column: ast.ColumnDefinition, members: tuple[str, ...]) -> tuple[ast.Clause, ...]:
     """An ENUM that is NOT NULL has its first value as its default, unless it names another."""
-    if ast.find_clause(column.clauses, ast.NotNull) and not ast.find_clause(column.clauses, DefaultClause):
-        return (*column.clauses, DefaultClause(ast.String(members[0], span=NOWHERE), span=NOWHERE))
-    return column.clauses
+    default = ast.find_clause(column.clauses, DefaultClause)
+    if default and isinstance(default.value, ast.String):
+        spelled = {member.lower(): member for member in members}.get(default.value.value.lower(), default.value.value)
+    elif not default and ast.find_clause(column.clauses, ast.NotNull):
+        spelled = members[0]
+    else:
+        return column.clauses
+    others = [clause for clause in column.clauses if clause is not default]
+    return (*others, DefaultClause(ast.String(spelled, span=column.span), span=column.span))
+
+
+def _rounded_default(clause: ast.Clause, decimals: int, is_single: bool) -> ast.Clause:
+    """ADD COLUMN gives the default to the old rows just as it stands."""
+    match clause:
+        case DefaultClause(ast.Number(text) | ast.String(text)) if NUMBER.fullmatch(text):
+            kept = mysql_stored_double(DOUBLE.parse(text), decimals, is_single)
+            return evolve(clause, value=_number(f"{kept:.{decimals}f}"))
+    return clause
 
 
 def _stored_as(  # noqa: C901 - one case for each kind of type
@@ -78,7 +98,7 @@ def _stored_as(  # noqa: C901 - one case for each kind of type
         case _ if isinstance(written, EnumType):
             exact = ast.Collate(value, ast.CollationName("C", span=span), span=span)
             members = tuple(ast.String(member, span=span) for member in written.members)
-            return named("text"), ast.InList(exact, members, span=span)
+            return named("varchar"), ast.InList(exact, members, span=span)
         case kind, _ if kind in _INTEGER_BITS:
             signed_bits = min(_INTEGER_BITS[kind] + is_unsigned, 64)
             stored_bits, end = next(size for size in (16, 32, 64) if size >= signed_bits), 2 ** (signed_bits - 1)

@@ -136,10 +136,10 @@ def _as_declared(value: Expression, table: Table, name: str) -> Expression:
         is_single = Constant(BOOLEAN, declared.type.startswith("float"))
         return call("mysql_stored_double", value, Constant(BIGINT, declared.decimals), is_single)
     if declared.members:
-        text = Collate(TEXT, column.collation, arguments=(value,))
+        text = Collate(TEXT, column.collation, arguments=(as_text(value),))
         members = [Constant(TEXT, member) for member in declared.members]
         numbered = [(Constant(TEXT, str(number)), member) for number, member in enumerate(members, 1)]
-        return case_of(text, *chain(*zip(members, members, strict=True), *numbered), text)
+        return coerce(case_of(text, *chain(*zip(members, members, strict=True), *numbered), text), column.type)
     return value
 
 

@@ -282,6 +282,8 @@ SCRIPTS = {
         SELECT DISTINCT e FROM t ORDER BY 1 DESC
         SELECT e, COUNT(*) FROM t GROUP BY e WITH ROLLUP
         SELECT MIN(e), MAX(e), SUM(e), GROUP_CONCAT(n ORDER BY e, n) FROM t
+        SELECT n FROM t ORDER BY CONCAT(e), n
+        SELECT MAX(e) AS m FROM t GROUP BY n ORDER BY m
         SELECT n, RANK() OVER (ORDER BY e) FROM t ORDER BY n
         CREATE VIEW v AS SELECT e AS size FROM t ORDER BY e LIMIT 3
         SELECT * FROM v ORDER BY size DESC
@@ -292,7 +294,7 @@ SCRIPTS = {
         SELECT e FROM t UNION SELECT f FROM t ORDER BY 1
         UPDATE t SET e = e + 1, f = 'Y' WHERE n > 4
         ALTER TABLE t RENAME COLUMN e TO d
-        ALTER TABLE t ADD g ENUM('b', 'a') NOT NULL
+        ALTER TABLE t ADD g ENUM('b', 'a') NOT NULL, ADD h ENUM('p', 'q') DEFAULT 'Q', ADD i FLOAT(4, 1) DEFAULT 1.26
         CREATE TABLE copied AS SELECT * FROM t
         SELECT * FROM copied ORDER BY d, n
     """,

@@ -30,9 +30,8 @@ from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import Case, Coalesce
-from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, calls_to
+from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, calls_to
 from minidb.kernel.expressions.registry import OVERLOADS, column_function
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Subquery, Variable
@@ -44,7 +43,7 @@ from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT, UNKNOWN
 from minidb.tools.mysql.translation import literals
-from minidb.tools.mysql.translation.declared import declared, definition
+from minidb.tools.mysql.translation.declared import chosen_from, declared, definition
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 Moment = Annotated[int, TIMESTAMP]
@@ -185,9 +184,9 @@ def _read(name: str, text: Expression) -> Expression:
 
 def sort_key(value: Expression) -> Expression:
     """An ENUM is sorted and counted by its position. Any other value is returned as it is."""
-    if not (members := declared(value).members):
+    if not (members := declared(chosen_from(value)).members):
         return value
-    exact = Collate(TEXT, C, arguments=(value,))
+    exact = Collate(TEXT, C, arguments=(as_text(value),))
     branches = [
         (call("=", exact, Constant(TEXT, member)), Constant(INTEGER, at)) for at, member in enumerate(members, 1)
     ]
@@ -211,10 +210,7 @@ def _with_scale(value: Expression) -> Expression:
 def _is_single(value: Expression) -> bool:
     """Whether a double is a FLOAT(m, d), or the least or the greatest of one."""
     found = definition(value)
-    is_extreme = isinstance(found, AggregateCall) and found.function.name in ("min", "max")
-    if is_extreme or _is_rounded(found) or isinstance(found, Cast):
-        return _is_single(found.arguments[0])
-    return declared(found).type.startswith("float(")
+    return declared(chosen_from(found.arguments[0] if _is_rounded(found) else found)).type.startswith("float(")
 
 
 def _is_rounded(value: Expression) -> bool:

@@ -3,7 +3,7 @@
 A check keeps such a column within its type, and the name of the check records the type:
 
     age TINYINT UNSIGNED    becomes    age smallint CONSTRAINT "type tinyint unsigned of age" CHECK (age BETWEEN 0 ...)
-    size ENUM('S', 'M')     becomes    size text CONSTRAINT "type enum of size" CHECK (size COLLATE "C" IN ('S', 'M'))
+    size ENUM('S', 'M')     becomes    size varchar CONSTRAINT "type enum of size" CHECK (size COLLATE "C" IN (...))
 
 So the type is renamed, dropped and dumped with its column, and PostgreSQL can load it.
 """
@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from minidb.features.checks.check import Check
 from minidb.kernel.catalog.table import Relation, Table
+from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import Coalesce
-from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.nodes import Cast, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Variable
 
@@ -58,6 +59,18 @@ def definition(value: Expression) -> Expression:
     while isinstance(value, Variable) and isinstance(value.origin, Expression):
         value = value.origin
     return value
+
+
+def chosen_from(value: Expression) -> Expression:
+    """The same as `definition`, but it also looks inside MIN and MAX, which return one of their inputs."""
+    found = definition(value)
+    function = found.function if isinstance(found, AggregateCall) else None  # GROUPING has none
+    if not function or function.name not in ("min", "max"):
+        return found
+    argument = found.arguments[0]
+    while isinstance(argument, Cast):
+        argument = argument.arguments[0]
+    return argument
 
 
 def declared(value: Expression) -> Declared:
