@@ -199,10 +199,7 @@ class MysqlSession(Client):
         if statement.placeholders.count("?") != len(values):
             raise SqlError(SqlState.SYNTAX_ERROR, "only a prepared statement can have a ? in it")
         given = iter(values)
-        return [
-            next(given) if placeholder == "?" else self._placeholder_value(placeholder)
-            for placeholder in statement.placeholders
-        ]
+        return [next(given) if each == "?" else self._placeholder_value(each) for each in statement.placeholders]
 
     def _placeholder_value(self, placeholder: str) -> TypedValue:
         if placeholder.startswith("@@"):
