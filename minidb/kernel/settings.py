@@ -150,7 +150,6 @@ class Settings:
     # In the insert-shortcut lab, this default is False.
     enable_insert_shortcut: bool = _setting(True, SWITCH, "An INSERT's rows of literals go straight into columns.")
     enable_row_executor: bool = _setting(True, SWITCH, "A statement that reads few rows runs one row at a time.")
-    enable_plan_cache: bool = _setting(True, SWITCH, "Texts that differ only in their literals share a plan.")
 
     enable_constant_folding: bool = _setting(True, SWITCH, "Constant expressions are computed while planning.")
     enable_predicate_pushdown: bool = _setting(True, SWITCH, "Conditions move down toward the scans.")

@@ -13,8 +13,8 @@ from minidb.kernel.parser import ast
 from minidb.kernel.protocol.framing import Format
 from minidb.kernel.session.commands import command_fields, run_command
 from minidb.kernel.session.execution import Execution
-from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.portals import Portal
+from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.types.base import Field
 

@@ -4,4 +4,4 @@ A plain VACUUM works in place, and writers may go on meanwhile. VACUUM FULL is a
 locks them out. The kernel parses the statement, and passes it to `edit_catalog`.
 """
 
-NEEDS = ("alter",)
+NEEDS = ("alter", "compaction")

@@ -1,11 +1,11 @@
 """Running a VACUUM FULL."""
 
 from minidb.features.alter.rewrite import rewrite, same_row
+from minidb.features.compaction.heaps import compact
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.storage.vacuum import compact
 
 
 @edit_catalog.register

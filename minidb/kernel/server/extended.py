@@ -21,8 +21,8 @@ from minidb.kernel.protocol.framing import Format, violation
 from minidb.kernel.protocol.requests import Bind, Close, Describe, Execute, Parse
 from minidb.kernel.protocol.writers import decode_parameter
 from minidb.kernel.server.channel import Channel
-from minidb.kernel.session.plan_cache import Prepared
 from minidb.kernel.session.portals import Portal, check_room
+from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Field, SqlType, TypedValue
 from minidb.kernel.types.names import type_with_oid

@@ -5,8 +5,7 @@ A `Database` holds what all clients share. Each client has a `Session` on it, an
 session            `Session.run` is the life of a statement. Read it first.
 execution          One run of one statement: its snapshot, its memory, and the rows that it gives.
 transaction_block  What BEGIN, SAVEPOINT, COMMIT, ROLLBACK and an error do.
-plan_cache         Lets a repeated statement skip the binder and the planner.
-text_cache         Lets a statement that differs from an earlier one only in its literals skip the parser too.
+prepared           A statement that has been parsed, and its plan.
 commands, explain  The statements that have no plan of their own, such as SET and VACUUM.
 state              The settings of a session, and how a rollback restores them.
 portals            Results that a client reads a few rows at a time.

@@ -18,7 +18,7 @@ from minidb.kernel.executor.result import Result, text_result
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.estimates import analyze
 from minidb.kernel.session.execution import Execution
-from minidb.kernel.session.plan_cache import Prepared
+from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.settings import spelled
 from minidb.kernel.storage.vacuum import vacuum

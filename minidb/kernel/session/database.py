@@ -5,16 +5,15 @@ for the whole server, as they are in PostgreSQL.
 """
 
 import threading
+from collections.abc import Callable, Iterable
 from itertools import count
 
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.expressions.limits import allow_deep_recursion
 from minidb.kernel.parallel.pool import WorkerPool
-from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.storage.vacuum import Autovacuum
-from minidb.kernel.transactions.transactions import TransactionManager
+from minidb.kernel.transactions.transactions import Participant, TransactionManager
 from minidb.kernel.types.collation import STANDARD, Collation
 
 DEFAULT_DATABASE = "minidb"
@@ -24,6 +23,11 @@ FIRST_OID = 16_384
 PLACEHOLDER_DATABASES: list[str] = []
 """Extension point: empty databases that every server starts with, only because clients expect to find them."""
 
+Maintain = Callable[[Iterable[Participant]], None]
+MAINTENANCE: list[Callable[[TransactionManager], Maintain]] = []
+"""Extension point: each entry makes one function for each server. That function is given the heaps and catalogs that a
+transaction has changed, before each of its later statements and after its end."""
+
 
 class Database:
     def __init__(self, max_memory: int | None = None) -> None:
@@ -32,7 +36,7 @@ class Database:
         self.memory = SharedMemory(limit=max_memory)
         self.workers = WorkerPool(self.memory)
         self.transactions = TransactionManager()
-        self.autovacuum = Autovacuum(self.transactions)
+        self.maintenance = [make(self.transactions) for make in MAINTENANCE]
         self.new_session_number = count(1).__next__
         self.writing_commits = 0
         self.lock = threading.Lock()
@@ -77,11 +81,12 @@ class Database:
         with self.lock:
             self.sessions.pop(session, None)
 
-    def tidy(self, written: list[Heap]) -> None:
+    def clean_up(self, changed: Iterable[Participant]) -> None:
         """A transaction has ended, so there may be old catalogs and old rows that nobody sees any more."""
         for versions in list(self.catalogs.values()):
             versions.forget_old()
-        self.autovacuum.visit(written)
+        for maintain in self.maintenance:
+            maintain(changed)
 
     def close(self) -> None:
         self.workers.close()

@@ -26,7 +26,7 @@ from minidb.kernel.interrupts import CURRENT_CHECK
 from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.session.access import Access
-from minidb.kernel.session.plan_cache import Plan, Prepared
+from minidb.kernel.session.prepared import Plan, Prepared
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import StaleError
@@ -44,7 +44,7 @@ class Work:
     def __init__(self, block: TransactionBlock) -> None:
         self.block = block
         self.state = state = block.state
-        state.restart_timeout()
+        state.interrupts.restart(state.settings.statement_timeout)
         self._memory_tracker = MemoryTracker(state.settings.max_query_memory, state.database.memory.charge)
         self._snapshots: list[Snapshot] = []
 
@@ -56,8 +56,8 @@ class Work:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._memory_tracker.__exit__(kind, error, traceback)
         CURRENT_CHECK.reset(self._previous_check)
-        if self._snapshots:
-            self.release(self._take_snapshots())
+        while self._snapshots:
+            self.block.open().active_snapshots.remove(self._snapshots.pop())
         if error and isinstance(error, Exception | KeyboardInterrupt):
             self.block.fail()
             if not isinstance(error, SqlError):
@@ -65,17 +65,9 @@ class Work:
             if self.statement and error.span:
                 error.span = self.statement.span_in_text(error.span)
 
-    def release(self, snapshots: list[Snapshot]) -> None:
-        transaction = self.block.open()
-        for snapshot in snapshots:
-            transaction.active_snapshots.remove(snapshot)
-
-    def _take_snapshots(self) -> list[Snapshot]:
-        snapshots, self._snapshots = self._snapshots, []
-        return snapshots
-
 
 class Execution(Work):
+    statement: Prepared
     is_retry = False
 
     def __init__(
@@ -84,32 +76,27 @@ class Execution(Work):
         block.check_not_failed(statement.tree)
         super().__init__(block)
         self.statement = statement
-        self.parameters = parameters
+        self.parameters = statement.literals or parameters
         self.execute = execute
         """With this, a statement can run another one inside itself."""
 
-    def start_again(self, error: StaleError) -> None:
-        """Undo the statement's work, so that it can run under a new snapshot. Above READ COMMITTED it has to fail."""
-        transaction = self.block.open()
-        if transaction.transaction_snapshot:
-            raise error
-        self.release(self._take_snapshots())
-        # Keep the table locks, so that DDL cannot invalidate the retry.
-        transaction.undo(self._first_command, release_table_locks=False)
-        self.is_retry = True
-
     def new_context(self) -> Context:
-        """Take a snapshot, and gather all that operators need.
+        """Take a snapshot, and gather all that operators need. This starts a transaction if none is open.
 
         DDL calls this once for each of its steps. A later step sees the earlier ones, and nothing else that is new.
         """
-        state, transaction = self.state, self.block.open()
-        if not self._snapshots:
-            self._first_command = transaction.command_id + 1
-        snapshot = transaction.start_statement(state.settings.transaction_isolation, *self._snapshots[:1])
+        state = self.state
+        if self.statement.is_write:
+            state.check_writable()
+        transaction = self.block.open()
+        first_snapshot = self._snapshots[0] if self._snapshots else None
+        snapshot = transaction.start_statement(state.settings.transaction_isolation, first_snapshot)
         self._snapshots.append(snapshot)
-        if transaction.participants and len(self._snapshots) == 1:
-            state.database.autovacuum.visit(self.block.written())
+        if first_snapshot is None:
+            self._first_command = transaction.command_id
+            if transaction.participants:  # its earlier statements may have left versions that nobody sees
+                for maintain in state.database.maintenance:
+                    maintain(transaction.participants)
         names = state.dialect.namespace(state, snapshot)
         return Context(
             snapshot,
@@ -123,6 +110,17 @@ class Execution(Work):
             self.parameters,
         )
 
+    def start_again(self, error: StaleError) -> None:
+        """Undo the statement's work, so that it can run under a new snapshot. Above READ COMMITTED it has to fail."""
+        transaction = self.block.open()
+        if transaction.transaction_snapshot:
+            raise error
+        while self._snapshots:
+            transaction.active_snapshots.remove(self._snapshots.pop())
+        # Keep the table locks, so that DDL cannot invalidate the retry.
+        transaction.undo(self._first_command, release_table_locks=False)
+        self.is_retry = True
+
     def scope(self, context: Context, parameters: Parameters | None = None) -> Scope:
         """Return what the binder needs. Unless `parameters` says otherwise, `$1` and its like become constants."""
         assert context.names is not None
@@ -131,10 +129,14 @@ class Execution(Work):
     def start(self, plan: Plan, context: Context) -> Result:
         """Start a query. A write runs to its end at once, whether or not anybody reads what it returns."""
         if plan.command == "SELECT":
-            return QueryResult(self, plan, context, self._take_snapshots())
+            query = QueryResult(self, plan, context)
+            self._snapshots.remove(context.snapshot)  # from now on it is the query that must release it
+            return query
 
+        # Reading the batches is what makes the operators work. For a write of a few rows, this calls `RowPlan.batches`
+        # in executor/rows/planning.py. For a larger one, it calls `Modify.batches` in executor/writing.py.
         batches = plan.operator.batches(context)
-        if plan.fields is None:
+        if plan.fields is None:  # there is no RETURNING, so only count the rows
             result = Result(plan.command, sum(map(len, batches)))
         else:
             returned = [batch.copy() for batch in batches]
@@ -146,13 +148,13 @@ class Execution(Work):
 class QueryResult(Result):
     """The result of a query that is still running. Each `next` makes the plan's operators produce one more batch."""
 
-    def __init__(self, execution: Execution, plan: Plan, context: Context, snapshots: list[Snapshot]) -> None:
+    def __init__(self, execution: Execution, plan: Plan, context: Context) -> None:
         super().__init__("SELECT", 0, plan.fields)
         self._execution: Execution | None = execution
-        self._snapshots = snapshots
+        self._snapshot = context.snapshot
         self._operator = plan.operator.batches(context)
         self._parts = _in_parts(self._operator)
-        execution.block.add_query(self)
+        execution.block.queries[self] = execution.block.open().command_id
 
     def __iter__(self) -> Iterator[Batch]:
         return self
@@ -188,8 +190,8 @@ class QueryResult(Result):
                 self._operator.close()
         finally:
             self._operator = self._parts = iter(())
-            execution.block.remove_query(self)
-            execution.release(self._snapshots)
+            del execution.block.queries[self]
+            execution.block.open().active_snapshots.remove(self._snapshot)
 
 
 def _in_parts(batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ from attrs import define
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.protocol.framing import Format
-from minidb.kernel.session.plan_cache import Prepared
+from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.state import SessionState
 from minidb.kernel.types.base import Field, TypedValue
 from minidb.kernel.types.batch import Batch

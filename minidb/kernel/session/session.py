@@ -23,9 +23,8 @@ from minidb.kernel.session import explain  # noqa: F401 - it registers EXPLAIN
 from minidb.kernel.session.commands import describe, run_command
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.execution import Execution, Work
-from minidb.kernel.session.plan_cache import Prepared, make_plan
+from minidb.kernel.session.prepared import Prepared, StatementCache, make_plan
 from minidb.kernel.session.state import Client, Dialect, SessionState
-from minidb.kernel.session.text_cache import TextCache
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.settings import Settings
 from minidb.kernel.transactions.transactions import StaleError
@@ -33,6 +32,8 @@ from minidb.kernel.types.base import SqlType, TypedValue
 
 
 class Session:
+    cache_class = StatementCache
+
     def __init__(
         self,
         database: Database,
@@ -46,33 +47,31 @@ class Session:
         self.state = SessionState(database, client or Client(), dialect or Dialect(), user, options or {})
         self.state.connect(database_name)
         self.block = TransactionBlock(self.state)
-        self._text_cache = TextCache()
+        self._cache = self.cache_class(self.state)
 
     def run(
         self, source: str | Prepared, parameters: Sequence[TypedValue] = (), commit: bool = True
     ) -> Iterator[Result]:
         """The life of a statement: parse, bind, plan, execute and commit. This yields a result for each statement."""
         # 1. Parse: the text becomes syntax trees. A prepared statement has been through this step already.
-        statements = self._parse_cached(source) if isinstance(source, str) else [source]
+        statements = self._cache.statements(source, self.parse) if isinstance(source, str) else [source]
 
         for statement in statements:
             result = None
-            with Execution(self.block, statement, statement.literals or parameters, self.execute) as execution:
+            with Execution(self.block, statement, parameters, self.execute) as execution:
                 while result is None:
                     try:
                         if not statement.has_plan:  # BEGIN, SET, CREATE TABLE and so on
                             result = run_command(statement.tree, execution)
                             break
 
-                        if not isinstance(statement.tree, ast.Query):
-                            self.state.check_writable()
                         context = execution.new_context()  # its snapshot says which tables and rows can be seen
-                        plan = statement.plans.find(context, execution.scope)
+                        plan = self._cache.plan(statement, context, execution.scope)
                         if plan is None:
                             # 2. Bind: every name gets its meaning, and every expression its type.
                             bound = bind_statement(statement.tree, execution.scope(context))
                             # 3. Plan: the planner rewrites the logical plan, and chooses operators for it.
-                            plan = make_plan(statement.tree, bound, context)
+                            plan = make_plan(statement, bound, context)
 
                         # 4. Execute: a write runs to its end now. A query runs as the caller reads its rows.
                         result = execution.start(plan, context)
@@ -84,7 +83,7 @@ class Session:
 
         # 5. Commit, unless BEGIN has opened a transaction that goes on.
         if commit:
-            self.commit_implicit()
+            self.block.commit_implicit()
 
     # The same steps, one at a time
 
@@ -108,11 +107,6 @@ class Session:
     def commit_implicit(self) -> None:
         """Commit the transaction, unless it was opened by BEGIN. At SERIALIZABLE the commit may fail."""
         self.block.commit_implicit()
-
-    def _parse_cached(self, sql: str) -> list[Prepared]:
-        if not self.state.settings.enable_plan_cache:
-            return [Prepared(tree) for tree in self.parse(sql)]
-        return self._text_cache.statements(sql, self.parse)
 
     # What a front end needs besides
 

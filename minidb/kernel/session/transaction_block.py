@@ -20,7 +20,6 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.portals import Portals
 from minidb.kernel.session.state import SavedSettings, SessionState
-from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.transactions import Transaction
 
 
@@ -32,7 +31,7 @@ class TransactionStatus(StrEnum):
 
 class Savepoint(NamedTuple):
     name: str
-    statement: int
+    command_id: int
     settings: SavedSettings
 
 
@@ -41,8 +40,8 @@ class TransactionBlock:
         self.status = TransactionStatus.IDLE
         self.state = state
         self.portals = Portals(state)
-        self._queries: dict[Result, int] = {}
-        """The queries whose rows are still being read, each with the command id that it started under."""
+        self.queries: dict[Result, int] = {}
+        """The queries whose rows are still being read, each with its command id. A rollback must stop them."""
         self._savepoints: list[Savepoint] = []
 
     def open(self) -> Transaction:
@@ -57,21 +56,8 @@ class TransactionBlock:
         """Whether the session is inside a block, or an earlier statement of the same text has begun a transaction."""
         return self.state.transaction is not None or self.status is not TransactionStatus.IDLE
 
-    def keep_snapshot(self) -> None:
-        """Make the open transaction keep one snapshot from now on, as if REPEATABLE READ had begun here."""
-        transaction = self.open()
-        if not transaction.transaction_snapshot:
-            transaction.has_read = False
-            transaction.active_snapshots.remove(transaction.start_statement("repeatable read"))
-
-    def add_query(self, query: Result) -> None:
-        """Remember a running query, because the end of the transaction must stop it."""
-        self._queries[query] = self.open().command_id
-
-    def remove_query(self, query: Result) -> None:
-        del self._queries[query]
-
     def commit_implicit(self) -> None:
+        """Commit the transaction, unless it was opened by BEGIN."""
         if self.status is TransactionStatus.IDLE:
             try:
                 self.end(commit=True)
@@ -89,7 +75,8 @@ class TransactionBlock:
             case ast.SetTransaction():
                 if self.status is TransactionStatus.IDLE and not statement.as_default:
                     self.warn_outside("SET TRANSACTION")
-                self._set_modes(statement.isolation, statement.read_only, "default_" * statement.as_default)
+                prefix = "default_" if statement.as_default else ""
+                self._set_modes(statement.isolation, statement.read_only, prefix)
                 return Result("SET")
             case ast.Savepoint():
                 return self._run_savepoint(statement.verb, statement.name.text)
@@ -107,6 +94,7 @@ class TransactionBlock:
         self._warn(SqlState.NO_ACTIVE_SQL_TRANSACTION, f"{command} can only be used in transaction blocks")
 
     def fail(self) -> None:
+        """A statement has failed. Roll back to the last savepoint, or else roll back the whole transaction."""
         if self.status is not TransactionStatus.IDLE:
             self.status = TransactionStatus.FAILED
         if self._savepoints:
@@ -115,26 +103,26 @@ class TransactionBlock:
             self.end(commit=False)
 
     def end(self, commit: bool) -> None:
-        """A commit that is refused raises an error, after which `fail` rolls back."""
-        if self._queries:
+        """End the transaction. A commit that is refused raises an error, after which `fail` rolls back."""
+        if self.queries:
             self._close_queries(since=0)
-        if self.status is TransactionStatus.IDLE:  # those of a failed block stay, to be refused
+        if self.status is TransactionStatus.IDLE:  # a failed block keeps its portals, to give the right error for them
             self.portals.close_all()
         self._savepoints.clear()
-        transaction, written = self.state.transaction, self.written()
-        if transaction:
-            has_written = bool(transaction.participants)
-            transaction.commit() if commit else transaction.rollback()
-            if commit and has_written:
-                self.state.database.writing_commits += 1
-        self.state.end_transaction(commit)
-        if transaction:
-            self.state.database.tidy(written)
+        state = self.state
+        transaction = state.transaction
+        if transaction is None:
+            state.end_transaction(commit)
+            return
 
-    def written(self) -> list[Heap]:
-        """Return the heaps that the open transaction has changed."""
-        participants = self.state.transaction.participants if self.state.transaction else ()
-        return [heap for heap in participants if isinstance(heap, Heap)]
+        changed = transaction.participants
+        if commit:
+            transaction.commit()
+            state.database.writing_commits += bool(changed)
+        else:
+            transaction.rollback()
+        state.end_transaction(commit)
+        state.database.clean_up(changed)
 
     def _begin(self, isolation: str | None, read_only: bool | None) -> None:
         self.open()
@@ -151,10 +139,12 @@ class TransactionBlock:
             if chain:
                 raise SqlError(SqlState.NO_ACTIVE_SQL_TRANSACTION, "AND CHAIN can only be used in transaction blocks")
             self._warn(SqlState.NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress")
-        commit, settings = commit and self.status is not TransactionStatus.FAILED, self.state.settings
+        if self.status is TransactionStatus.FAILED:
+            commit = False
+        settings = self.state.settings
         self.status = TransactionStatus.IDLE
         self.end(commit)
-        if chain:
+        if chain:  # AND CHAIN begins another transaction like the last
             self._begin(settings.transaction_isolation, settings.transaction_read_only)
         return Result("COMMIT" if commit else "ROLLBACK")
 
@@ -164,26 +154,33 @@ class TransactionBlock:
         if verb == "SAVEPOINT":
             self._savepoints.append(Savepoint(name, self.open().savepoint(), self.state.saved()))
             return Result(verb)
-        places = (place for place in reversed(range(len(self._savepoints))) if self._savepoints[place].name == name)
-        if (place := next(places, None)) is None:
+
+        place = len(self._savepoints) - 1  # a newer savepoint hides an older one of the same name
+        while place >= 0 and self._savepoints[place].name != name:
+            place -= 1
+        if place < 0:
             raise SqlError(SqlState.INVALID_SAVEPOINT_SPECIFICATION, f'savepoint "{name}" does not exist')
+        savepoint = self._savepoints[place]
         if verb == "ROLLBACK":
-            self._roll_back_to(self._savepoints[place])
-            self.portals.roll_back_to(self._savepoints[place].statement)
-            self.status, place = TransactionStatus.IN_BLOCK, place + 1
+            self._roll_back_to(savepoint)
+            self.portals.roll_back_to(savepoint.command_id)
+            self.status = TransactionStatus.IN_BLOCK
+            place += 1  # the savepoint stays, so that the client can return to it again
         else:
-            self.state.restore_read_only(self._savepoints[place].settings)
-        del self._savepoints[place:], self.open().savepoints[place:]
+            self.state.restore_read_only(savepoint.settings)
+        del self._savepoints[place:]
+        del self.open().savepoints[place:]
         return Result(verb)
 
     def _roll_back_to(self, savepoint: Savepoint) -> None:
-        self._close_queries(savepoint.statement)
-        self.open().undo(savepoint.statement)
+        self._close_queries(savepoint.command_id)
+        self.open().undo(savepoint.command_id)
         self.state.restore(savepoint.settings)
 
     def _close_queries(self, since: int) -> None:
-        for result in [result for result, statement in self._queries.items() if statement >= since]:
-            result.abandon()
+        for query, command_id in list(self.queries.items()):
+            if command_id >= since:
+                query.abandon()
 
     def _warn(self, state: SqlState, message: str) -> None:
         self.state.notify(message, state, "WARNING")

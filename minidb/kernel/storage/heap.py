@@ -30,7 +30,7 @@ import numpy as np
 
 from minidb.kernel.memory_tracker import uninterruptible
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.storage.page import LARGEST_PAGE_BYTES, SLOT_MASK, Header, Page, version_bytes
+from minidb.kernel.storage.page import SLOT_MASK, Header, Page, rows_per_page, version_bytes
 from minidb.kernel.storage.page_table import PageTable, by_page
 from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.storage.tuples import Layout
@@ -38,13 +38,11 @@ from minidb.kernel.transactions.locks import BlockedError, Latch
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot, combined_id
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
+from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import SLOT_BITS
 
 SMALLEST_PAGE_ROWS = 32
-REFILLED_PAGE_BYTES = 2**16
-"""A compacted page up to this size is enlarged again when a new page is needed, so tiny pages do not accumulate."""
 
 
 class VacuumedIndex(Protocol):
@@ -235,7 +233,7 @@ class Heap:
             self.change_count += len(batch)
             while True:
                 page = self._page_that_fits(layout) or self._open_page(layout, len(batch), out_of_line_per_row)
-                count = min(page.room, _rows_per_page(out_of_line_per_row))
+                count = min(page.room, rows_per_page(out_of_line_per_row))
                 if len(batch) <= count:
                     ids.append(self._add_batch(page, batch, xmin, transaction))
                     return np.concatenate(ids)
@@ -352,27 +350,18 @@ class Heap:
             if last.room or not last.layout.has_references:
                 layout = last.layout.widened(layout)
             capacity = max(capacity, last.capacity if last.room else 2 * last.capacity)
+        capacity = min(capacity, rows_per_page(layout.dtype.itemsize + out_of_line_per_row))
 
-        small = self._page_to_refill(layout)
-        if small and small.used:
-            layout = small.layout.widened(layout)
-        capacity = min(capacity, _rows_per_page(layout.dtype.itemsize + out_of_line_per_row))
-        if small:
-            page = small.resized(layout, min(small.used + capacity, BATCH_ROWS))
-            self.replace_pages([page])
+        for old_page in self.pages:  # reuse a page number if possible, so that the list of pages stays short
+            page = old_page.reopened(layout, capacity)
+            if page:
+                self.replace_pages([page])
+                break
         else:
             page = Page.allocate(self.memory, layout, capacity, number=len(self.pages))
             self.pages = [*self.pages, page]
         self._newest = page.number
         return page
-
-    def _page_to_refill(self, layout: Layout) -> Page | None:
-        """Find a small compacted page whose rows would not fill a page of that layout."""
-        most_rows = _rows_per_page(layout.dtype.itemsize)
-        for page in self.pages:
-            if page.is_compacted and page.size <= REFILLED_PAGE_BYTES and page.used < most_rows:
-                return page
-        return None
 
 
 def batch_of_one(row: Sequence[Any], types: Sequence[SqlType]) -> Batch:
@@ -382,8 +371,3 @@ def batch_of_one(row: Sequence[Any], types: Sequence[SqlType]) -> Batch:
 def _out_of_line_per_row(batch: Batch) -> int:
     """Estimate the average size of a row's out-of-line values."""
     return sum(column.size for column in batch.columns if not column.is_packed) // len(batch)
-
-
-def _rows_per_page(row_bytes: int) -> int:
-    rows = LARGEST_PAGE_BYTES // max(row_bytes, 1)
-    return min(max(rows, 1), BATCH_ROWS)

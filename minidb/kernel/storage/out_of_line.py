@@ -5,7 +5,7 @@ stored elsewhere in shared memory, and the tuple holds a reference to it: an add
 has the same purpose.
 
 Each page has its own store of out-of-line values. New values are appended to it, and single values are never freed.
-When much of a store belongs to removed tuples, VACUUM copies the page and drops the old store (see `compaction`).
+When much of a store belongs to removed tuples, the feature `compaction` copies the page and drops the old store.
 
 >>> memory = SharedMemory()
 >>> store = OutOfLineStore(memory)

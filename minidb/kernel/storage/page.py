@@ -8,8 +8,8 @@ old one's next version. The headers are kept apart from the tuples, so that a tu
 that a tuple queue carries.
 
 A *tuple id* is a page number and a *slot* number. Indexes and row locks refer to versions by tuple id, so it must not
-change. In a new page, the version with slot 5 is at position 5 of the arrays. When VACUUM compacts a page, versions
-move to other positions, and the page gets a *slot array* that records the slot of each position:
+change. In a new page, the version with slot 5 is at position 5 of the arrays. The feature `compaction` moves versions
+to other positions. Then the page gets a *slot array* that records the slot of each position:
 
     before:  position  0 1 2 3 4 5 6 7        after:  position  0 1 2
              version   . A . . B . . C                version   A B C
@@ -30,7 +30,7 @@ from __future__ import annotations
 import weakref
 from bisect import bisect_left
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -39,7 +39,7 @@ from minidb.kernel.storage.out_of_line import OutOfLineStore
 from minidb.kernel.storage.row_codec import Row, codec_for
 from minidb.kernel.storage.tuples import Layout, TupleBatch
 from minidb.kernel.transactions.snapshots import ALWAYS, COMBINED_ID, NEVER, Snapshot
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.batch import BATCH_ROWS, Batch
 from minidb.kernel.types.column import Array, Rows
 from minidb.kernel.types.identifiers import SLOT_BITS
 
@@ -88,15 +88,14 @@ class Page:
         self.live_out_of_line_bytes = 0
         self.all_visible_after = ALWAYS
         """The highest xmin, or NEVER if a version was deleted. It lets most scans skip the headers."""
-        self.is_compacted = False
         self.codec = codec_for(layout)
-        self._memory = memory
+        self.memory = memory
         self._chunk_bytes = chunk.allocated
 
     @classmethod
     def allocate(
         cls, memory: SharedMemory, layout: Layout, capacity: int, number: int = 0, use_reserve: bool = False
-    ) -> Page:
+    ) -> Self:
         chunk = memory.allocate(capacity * version_bytes(layout), use_reserve)
         page = cls(memory, chunk, layout, capacity, number)
         page.xmin[:] = NEVER
@@ -176,7 +175,7 @@ class Page:
         return snapshot.sees_one(xmin, xmax)
 
     def read_one(self, position: int) -> Row:
-        return self.codec.read(self.records, position, self._memory)
+        return self.codec.read(self.records, position, self.memory)
 
     def add_one(self, record: tuple[Any, ...], xmin: int) -> int:
         """Store a record that this page's `codec` made, and return its position. The page must have room."""
@@ -208,7 +207,7 @@ class Page:
             is_visible = snapshot.sees(self.xmin[:used], self.xmax[:used])
             if not is_visible.all():
                 positions = is_visible.nonzero()[0]
-        return TupleBatch(self.layout, self.records[:used], self._memory, positions)
+        return TupleBatch(self.layout, self.records[:used], self.memory, positions)
 
     def add(self, batch: Batch, xmin: int) -> Array:
         """Store the rows and return their positions. There must be `room` for them."""
@@ -262,51 +261,16 @@ class Page:
 
     def placeholder(self) -> Page:
         """Return a page that takes no memory. It replaces an empty page, so that later pages keep their numbers."""
-        page = Page(self._memory, Chunk(0, np.empty(0, np.uint8)), self.layout, 0, self.number)
-        page.is_compacted = True
-        return page
+        return Page(self.memory, Chunk(0, np.empty(0, np.uint8)), self.layout, 0, self.number)
 
-    def stored_rows(self) -> Batch:
-        """Return every stored version, with its text left in the encoding in which it is stored."""
-        return TupleBatch(self.layout.without_encodings(), self.records, self._memory, self.stored_positions())
+    def reopened(self, layout: Layout, room: int) -> Page | None:
+        """Return a page with room for more rows that can take this one's place, or None. A placeholder has one."""
+        return None if self.capacity else Page.allocate(self.memory, layout, room, self.number)
 
-    def resized(self, layout: Layout, capacity: int, use_reserve: bool = False) -> Page:
-        """Return a copy with another layout and capacity, in which every version keeps its header and tuple id.
 
-        This page is not changed, so a scan that is reading it can continue.
-        """
-        copy = Page.allocate(self._memory, layout, capacity, self.number, use_reserve)
-        old_positions = self.stored_positions()
-        if not len(old_positions):
-            return copy
-        taken_slots = self.ids_at(old_positions) & SLOT_MASK
-        copy._choose_slots(taken_slots, use_reserve)
-        new_positions = copy.positions_of(taken_slots)
-
-        rows = self.stored_rows().copy()
-        out_of_line_bytes = layout.out_of_line_bytes(rows)
-        if out_of_line_bytes:
-            copy.out_of_line.add_chunk(out_of_line_bytes, use_reserve)
-        copy._write(rows, new_positions, self.xmin[old_positions])
-        copy.headers[:, new_positions] = self.headers[:, old_positions]
-
-        copy.used = int(new_positions[-1]) + 1
-        copy.holes = np.flatnonzero(copy.xmin[: copy.used] == NEVER).astype(SLOT)
-        copy.xmax[copy.holes] = NEVER
-        copy.dead_count = self.dead_count
-        # A hole has an xmin of NEVER, so the maximum is NEVER if there is one.
-        copy.all_visible_after = NEVER if copy.dead_count else int(copy.xmin[: copy.used].max())
-        return copy
-
-    def _choose_slots(self, taken: Array, use_reserve: bool) -> None:
-        """Give a new page the slots in `taken`, and the lowest free slots for the rest of its capacity."""
-        if taken[-1] < self.capacity:
-            return  # every slot can equal its position
-        free = np.setdiff1d(np.arange(self.capacity), taken, assume_unique=True)
-        chunk = self._memory.allocate(self.capacity * SLOT.itemsize, use_reserve)
-        self._chunk_bytes += chunk.allocated
-        self.slots = chunk.data.view(SLOT)
-        self.slots[:] = np.sort(np.concatenate([taken, free[: self.capacity - len(taken)]]))
+def rows_per_page(row_bytes: int) -> int:
+    rows = LARGEST_PAGE_BYTES // max(row_bytes, 1)
+    return min(max(rows, 1), BATCH_ROWS)
 
 
 def version_bytes(layout: Layout) -> int:

@@ -169,10 +169,6 @@ class Layout:
         """Return the narrowest layout that can hold the rows of both layouts."""
         return self if other is self else Layout.shared(map(AttributeFormat.widened, self.attributes, other.attributes))
 
-    def without_encodings(self) -> Layout:
-        """Return a layout that reads the same tuples but leaves their text unconverted."""
-        return Layout.shared(attribute._replace(encoding=None) for attribute in self.attributes)
-
     def referenced_bytes(self, records: Array) -> int:
         """The size of the out-of-line values that these tuples refer to."""
         fields = [records[f"value{index}"] for index, attribute in enumerate(self.attributes) if attribute.is_reference]

@@ -22,7 +22,7 @@ from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlSt
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
-from minidb.kernel.session.plan_cache import Prepared
+from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.base import Field, TypedValue

@@ -17,7 +17,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import checking
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
-from minidb.kernel.session.plan_cache import Prepared
+from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
 from minidb.kernel.types.base import Category, Field, TypedValue

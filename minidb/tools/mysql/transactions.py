@@ -72,7 +72,10 @@ class Transactions:
         locks_rows = any(clause.locks_rows for clause in query.clauses)
         is_due = self._wants_snapshot and self.is_open and not locks_rows
         if is_due and _reads_table(query):
-            self._engine.block.keep_snapshot()
+            transaction = self._engine.block.open()
+            if not transaction.transaction_snapshot:  # keep one snapshot from now on, as if the transaction began here
+                transaction.has_read = False
+                transaction.active_snapshots.remove(transaction.start_statement("repeatable read"))
             self._wants_snapshot = False
 
     def check_sees_latest(self, statement: ast.Statement, parameters: Sequence[TypedValue]) -> None:

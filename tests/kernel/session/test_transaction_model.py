@@ -56,12 +56,12 @@ class Transactions(RuleBasedStateMachine):
         super().__init__()
         self.cleanup = ExitStack()
         for name, value in {
-            "storage.vacuum.WORTH_ROWS": 3,
-            "storage.vacuum.ALLOWANCE_BYTES": 0,
-            "storage.heap.SMALLEST_PAGE_ROWS": 2,
-            "transactions.transactions.POLL_SECONDS": 0.001,
+            "features.autovacuum.daemon.WORTH_ROWS": 3,
+            "features.compaction.heaps.ALLOWANCE_BYTES": 0,
+            "kernel.storage.heap.SMALLEST_PAGE_ROWS": 2,
+            "kernel.transactions.transactions.POLL_SECONDS": 0.001,
         }.items():
-            self.cleanup.enter_context(patch(f"minidb.kernel.{name}", value))
+            self.cleanup.enter_context(patch(f"minidb.{name}", value))
         self.cleanup.enter_context(patch.object(BTree.__init__, "__defaults__", (48, 3, None)))
         database = self.cleanup.enter_context(closing(Database()))
         options = {"lock_timeout": "1", "enable_seqscan": "off", **self.executor}

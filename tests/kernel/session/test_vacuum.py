@@ -9,8 +9,8 @@ from contextlib import closing
 
 import pytest
 
+from minidb.features.compaction.heaps import ALLOWANCE_BYTES
 from minidb.kernel.session.database import Database
-from minidb.kernel.storage.vacuum import ALLOWANCE_BYTES
 from tests.kernel.session.sessions import connect
 
 UPDATES = 1000

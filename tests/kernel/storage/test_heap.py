@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minidb.features.bytea.type import BYTEA
+from minidb.features.compaction.heaps import ALLOWANCE_BYTES
+from minidb.features.compaction.pages import compacted
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.storage.compaction import compacted
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import Header
-from minidb.kernel.storage.vacuum import ALLOWANCE_BYTES, vacuum
+from minidb.kernel.storage.vacuum import vacuum
 from minidb.kernel.transactions.transactions import Transaction, TransactionManager
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.integers import INTEGER

@@ -22,7 +22,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.parser import Language
 from minidb.kernel.parser.rules import Located, rules_in
-from minidb.kernel.session.plan_cache import Prepared
+from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.encodings import Encoding

@@ -1,4 +1,4 @@
-"""The text cache: statements that differ only in their literals share one syntax tree, and so one cached plan.
+"""Templates: statements that differ only in their literals share one syntax tree, and so one cached plan.
 
 Many programs send the same statement again and again, with the values written into its text:
 
@@ -15,16 +15,23 @@ places, and any other must be the same as in the template. The regular expressio
 lexer: what it finds in a comment is not a literal of the tree, and so must be the same too.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from attrs import evolve
 
+from minidb.features.plan_cache.generic_plans import GenericPlans
 from minidb.kernel.binder.expressions import number_constant
 from minidb.kernel.errors import Span
+from minidb.kernel.executor.operator import Context
 from minidb.kernel.parser import ast
-from minidb.kernel.session.plan_cache import PlanCache, Prepared
+from minidb.kernel.session.prepared import MakeScope, Parse, Plan, Prepared, StatementCache
+from minidb.kernel.session.session import Session
+from minidb.kernel.session.state import SessionState
+from minidb.kernel.settings import SWITCH, add_setting
 from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import UNKNOWN
@@ -48,7 +55,7 @@ class Literal(NamedTuple):
 class Template(NamedTuple):
     tree: ast.Statement
     literals: list[Literal]
-    plans: PlanCache
+    plans: GenericPlans
 
     def fill(self, texts: list[str]) -> Prepared | None:
         """Return the statement that has these literals, or None if they do not fit the template."""
@@ -61,23 +68,45 @@ class Template(NamedTuple):
                 return None
             else:
                 values.append(_value(literal.sign + text))
-        return Prepared(self.tree, plans=self.plans, literals=values, move=lambda place: self._moved(place, texts))
+        return FilledTemplate(self, texts, values)
 
-    def _moved(self, place: int, texts: list[str]) -> int:
+
+class FilledTemplate(Prepared):
+    """A statement that shares the tree and the plans of a template, and has literals of its own."""
+
+    def __init__(self, template: Template, texts: list[str], values: list[TypedValue]) -> None:
+        super().__init__(template.tree)
+        self.literals = values
+        self.cached_plans = template.plans
+        self._template = template
+        self._texts = texts
+
+    def span_in_text(self, span: Span) -> Span:
+        return Span(self._moved(span.start), self._moved(span.end))
+
+    def _moved(self, place: int) -> int:
         """Turn a position in the template's text into one in the text that has these literals."""
-        pairs = zip(texts, self.literals, strict=True)
+        pairs = zip(self._texts, self._template.literals, strict=True)
         return place + sum(len(text) - len(literal.text) for text, literal in pairs if literal.end <= place)
 
 
-class TextCache:
-    def __init__(self) -> None:
+class PlanCache(StatementCache):
+    """The templates of one session."""
+
+    def __init__(self, state: SessionState) -> None:
+        super().__init__(state)
         self._templates: dict[tuple[str, ...], Template | None] = {}
         """None stands for a key that has come only once."""
 
-    def statements(self, sql: str, parse: Callable[[str], list[ast.Statement]]) -> list[Prepared]:
+    def plan(self, statement: Prepared, context: Context, make_scope: MakeScope) -> Plan | None:
+        plans: GenericPlans = statement.cached_plans or GenericPlans(statement.tree)
+        statement.cached_plans = plans
+        return plans.find(context, make_scope)
+
+    def statements(self, sql: str, parse: Parse) -> list[Prepared]:
         """Return the statements of a text. `parse` is called only if no template fits."""
-        if len(sql) > LONGEST_TEXT:
-            return [Prepared(tree) for tree in parse(sql)]
+        if len(sql) > LONGEST_TEXT or not self.state.settings["enable_plan_cache"]:
+            return super().statements(sql, parse)
 
         pieces = LITERAL.split(sql)  # text, literal, text, literal, ..., text
         key, texts = tuple(pieces[0::2]), pieces[1::2]
@@ -92,6 +121,10 @@ class TextCache:
         if len(self._templates) > MOST_TEMPLATES:
             del self._templates[next(iter(self._templates))]  # the oldest
         return [Prepared(tree) for tree in trees]
+
+
+Session.cache_class = PlanCache
+add_setting("enable_plan_cache", True, SWITCH, "Texts that differ only in their literals share a plan.")
 
 
 def _value(text: str) -> TypedValue:
@@ -127,7 +160,7 @@ def _make_template(sql: str, tree: ast.Statement) -> Template:
         if literal.sign is not None:
             numbers[literal.end] = len(numbers) + 1
     tree = _at_safe_places(tree, replace)
-    return Template(tree, list(literals.values()), PlanCache(tree))
+    return Template(tree, list(literals.values()), GenericPlans(tree))
 
 
 def _at_safe_places(tree: ast.Statement, change: Callable[[ast.Expression], ast.Expression]) -> ast.Statement:

@@ -1,4 +1,4 @@
-"""The plan cache, which lets a statement that runs many times skip the binder and the planner.
+"""Generic plans, which let a statement that runs many times skip the binder and the planner.
 
 A statement first runs with its parameters as constants, which gives the best plan for those values. When it comes
 again it gets a *generic plan*, in which `$1` stays open, and from then on that plan is reused.
@@ -11,72 +11,28 @@ yet, and DDL which is rolled back. When a generic plan cannot be used, the state
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
 
-from minidb.kernel.binder.parameters import OpenParameters, Parameters, Placeholder
-from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.parameters import OpenParameters, Placeholder
 from minidb.kernel.binder.writes import bind_statement
-from minidb.kernel.errors import Span, SqlError
-from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.errors import SqlError
+from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import compile_all
 from minidb.kernel.executor.rows.planning import with_row_executor
 from minidb.kernel.expressions.nodes import Cast
 from minidb.kernel.on_demand import registry_version
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.physical import choose_operators, optimize
+from minidb.kernel.planner.physical import choose_operators
+from minidb.kernel.session.prepared import COMMANDS, MakeScope, Plan
 from minidb.kernel.settings import Settings
 from minidb.kernel.storage.heap import Heap
-from minidb.kernel.types.base import Field, SqlType, TypedValue
+from minidb.kernel.types.base import SqlType, TypedValue
 
-MakeScope: TypeAlias = Callable[[Context, Parameters], Scope]
-
-COMMANDS = {ast.Query: "SELECT", ast.Insert: "INSERT", ast.Update: "UPDATE", ast.Delete: "DELETE"}
-"""The statements that have a plan."""
 MOST_VARIANTS = 16
 """How many plans one statement keeps, each for other types of parameters."""
 LONG_SCAN_ROWS = 50_000
 """Scanning this many rows takes about as long as planning does."""
 SLACK_ROWS = 100
-
-
-class Plan(NamedTuple):
-    command: str
-    operator: Operator
-    fields: tuple[Field, ...] | None
-
-
-def make_plan(tree: ast.Statement, bound: Bound, context: Context) -> Plan:
-    """Plan a statement for one run. Only a query may use parallel workers."""
-    operator = optimize(bound.plan, context, parallel=isinstance(tree, ast.Query))
-    return Plan(COMMANDS[type(tree)], with_row_executor(operator, bound.fields, context), bound.fields)
-
-
-class Prepared:
-    """A statement that has been parsed, and may run any number of times."""
-
-    parameter_types: tuple[SqlType, ...] = ()
-    fields: tuple[Field, ...] | None = None
-    """These two are what `Session.prepare` found. A run may be given other types, and then have other fields."""
-
-    def __init__(
-        self,
-        tree: ast.Statement,
-        plans: PlanCache | None = None,
-        literals: Sequence[TypedValue] = (),
-        move: Callable[[int], int] = int,
-    ) -> None:
-        """The last three arguments are for the text cache, whose trees were parsed from other texts."""
-        self.tree = tree
-        self.has_plan = type(tree) in COMMANDS
-        self.plans = plans or PlanCache(tree)
-        self.literals = literals
-        self._move = move
-
-    def span_in_text(self, span: Span) -> Span:
-        """Say where a part of the tree stands in the text that the client sent."""
-        return Span(self._move(span.start), self._move(span.end))
 
 
 class GenericPlan:
@@ -110,10 +66,13 @@ class GenericPlan:
 
     def is_outgrown(self) -> bool:
         """Whether a table has grown so much that another plan may now be better."""
-        return any(heap.version_count > limit for heap, limit in self._limits)
+        for heap, limit in self._limits:  # noqa: SIM110 - every statement runs this, and a generator is slower
+            if heap.version_count > limit:
+                return True
+        return False
 
 
-class PlanCache:
+class GenericPlans:
     """The generic plans of one statement, by the types of its parameters."""
 
     def __init__(self, tree: ast.Statement) -> None:

@@ -10,11 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from minidb.features.plan_cache import generic_plans as plans
 from minidb.features.python_values.conversions import python_parameter, python_rows
 from minidb.kernel.errors import SqlError
-from minidb.kernel.session import plan_cache as plans
 from minidb.kernel.session import session
 from minidb.kernel.session.database import Database
+from minidb.kernel.session.prepared import Prepared
 from minidb.tools.mysql.databases import MysqlDialect
 from tests.kernel.session.sessions import connect
 
@@ -83,7 +84,7 @@ def outcome(run, statement, *values):
 
 
 def prepare(run, sql):
-    return plans.Prepared(*run.session.parse(sql))
+    return Prepared(*run.session.parse(sql))
 
 
 @pytest.fixture

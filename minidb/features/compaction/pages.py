@@ -1,4 +1,4 @@
-"""Compaction: how VACUUM gives memory back when a page is mostly waste.
+"""Compacting one page, which gives memory back when the page is mostly waste.
 
 Removing dead versions only leaves holes. A page can still take far more memory than its data, in three ways:
 
@@ -22,17 +22,82 @@ Afterwards a page takes less than three times its *live bytes*, which are its he
 (26624, 50, 64)
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from minidb.kernel.storage.out_of_line import REFERENCE
-from minidb.kernel.storage.page import Page, version_bytes
-from minidb.kernel.storage.tuples import Layout
+from minidb.kernel.storage.page import SLOT, SLOT_MASK, Page, rows_per_page, version_bytes
+from minidb.kernel.storage.tuples import Layout, TupleBatch
+from minidb.kernel.transactions.snapshots import NEVER
+from minidb.kernel.types.batch import BATCH_ROWS, Batch
 from minidb.kernel.types.column import Array, Column
 
 WORTH_COMPACTING = 2
 """A page is compacted if it takes more than this many times its live bytes."""
 PADDING_LIMIT = 2.4
 """Text is moved out of line if the page would otherwise still take this many times its live bytes."""
+REFILLED_PAGE_BYTES = 2**16
+"""A compacted page up to this size is enlarged again when a new page is needed, so tiny pages do not accumulate."""
+
+
+class CopiedPage(Page):
+    """A page that has taken the place of another."""
+
+    is_compacted = False
+
+    @classmethod
+    def of(cls, page: Page, layout: Layout, capacity: int, use_reserve: bool = False) -> CopiedPage:
+        """Return a copy with another layout and capacity, in which every version keeps its header and tuple id.
+
+        `page` is not changed, so a scan that is reading it can continue.
+        """
+        copy = cls.allocate(page.memory, layout, capacity, page.number, use_reserve)
+        old_positions = page.stored_positions()
+        if not len(old_positions):
+            return copy
+        taken_slots = page.ids_at(old_positions) & SLOT_MASK
+        copy._choose_slots(taken_slots, use_reserve)
+        new_positions = copy.positions_of(taken_slots)
+
+        rows = _stored_rows(page).copy()
+        out_of_line_bytes = layout.out_of_line_bytes(rows)
+        if out_of_line_bytes:
+            copy.out_of_line.add_chunk(out_of_line_bytes, use_reserve)
+        copy._write(rows, new_positions, page.xmin[old_positions])
+        copy.headers[:, new_positions] = page.headers[:, old_positions]
+
+        copy.used = int(new_positions[-1]) + 1
+        copy.holes = np.flatnonzero(copy.xmin[: copy.used] == NEVER).astype(SLOT)
+        copy.xmax[copy.holes] = NEVER
+        copy.dead_count = page.dead_count
+        # A hole has an xmin of NEVER, so the maximum is NEVER if there is one.
+        copy.all_visible_after = NEVER if copy.dead_count else int(copy.xmin[: copy.used].max())
+        return copy
+
+    def reopened(self, layout: Layout, room: int) -> Page | None:
+        is_small = self.size <= REFILLED_PAGE_BYTES and self.used < rows_per_page(layout.dtype.itemsize)
+        if not (self.is_compacted and is_small):
+            return None
+        layout = self.layout.widened(layout)
+        room = min(room, rows_per_page(layout.dtype.itemsize))
+        return CopiedPage.of(self, layout, min(self.used + room, BATCH_ROWS))
+
+    def _choose_slots(self, taken: Array, use_reserve: bool) -> None:
+        """Give a new page the slots in `taken`, and the lowest free slots for the rest of its capacity."""
+        if taken[-1] < self.capacity:
+            return  # every slot can equal its position
+        free = np.setdiff1d(np.arange(self.capacity), taken, assume_unique=True)
+        chunk = self.memory.allocate(self.capacity * SLOT.itemsize, use_reserve)
+        self._chunk_bytes += chunk.allocated
+        self.slots = chunk.data.view(SLOT)
+        self.slots[:] = np.sort(np.concatenate([taken, free[: self.capacity - len(taken)]]))
+
+
+def _stored_rows(page: Page) -> Batch:
+    """Return every stored version, with its text left in the encoding in which it is stored."""
+    layout = Layout.shared(attribute._replace(encoding=None) for attribute in page.layout.attributes)
+    return TupleBatch(layout, page.records, page.memory, page.stored_positions())
 
 
 def has_dead_values(page: Page) -> bool:
@@ -58,7 +123,7 @@ def compacted(page: Page) -> Page:
     count = len(page.stored_positions())
     if not count:
         return page.placeholder()
-    copy = page.resized(_narrowest_layout(page), count, use_reserve=True)
+    copy = CopiedPage.of(page, _narrowest_layout(page), count, use_reserve=True)
     copy.is_compacted = True
     return copy
 
@@ -95,7 +160,7 @@ def _padding(page: Page) -> dict[int, int]:
 
 def _text_lengths(page: Page) -> dict[int, Array]:
     """For each column of inline text, the length of its value in each stored version."""
-    rows = page.stored_rows()
+    rows = _stored_rows(page)
     columns = [column for column, attribute in enumerate(page.layout.attributes) if attribute.is_inline_text]
     return {column: _lengths(rows.column(column)) for column in columns}
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session import session
 from minidb.kernel.session.database import Database
+from tests.features.test_plan_cache import TABLES
 from tests.kernel.session.sessions import connect
-from tests.kernel.session.test_plans import TABLES
 
 NUMBERS = [
     "0",
