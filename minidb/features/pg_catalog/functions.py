@@ -23,7 +23,7 @@ from minidb.features.views.view import View
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.names import TYPES_BY_OID
 
 # Names

@@ -15,7 +15,7 @@ from minidb.features.sequences.sequence import identity_of
 from minidb.kernel.catalog.namespace import PG_CATALOG
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.integers import INTEGER, IntegerType

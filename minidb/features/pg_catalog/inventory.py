@@ -28,7 +28,7 @@ from minidb.kernel.catalog.namespace import INFORMATION_SCHEMA, PG_CATALOG, SYST
 from minidb.kernel.catalog.objects import Address, Schema
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import InputColumn
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, C, Collation
 

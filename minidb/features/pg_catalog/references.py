@@ -22,7 +22,7 @@ from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.parser import parse
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.settings import split_names
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.column import Array, Column

@@ -13,7 +13,7 @@ from minidb.features.pg_catalog.views import system_view
 from minidb.features.sequences.sequence import Sequence, identity_of
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import TableColumn
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT

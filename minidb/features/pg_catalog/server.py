@@ -8,7 +8,7 @@ from minidb.features.pg_catalog.inventory import DATABASE_OWNER, SYSTEM_SCHEMA_O
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
 from minidb.features.pg_catalog.views import system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import DEFAULT, C

@@ -8,7 +8,7 @@ from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.expressions.context import SessionAccess
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.collation import DEFAULT, C

@@ -17,7 +17,7 @@ from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS
 from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.expressions.registry import Volatility, column_function
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT

@@ -7,7 +7,7 @@ from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.settings import split_names
 
 

@@ -17,8 +17,8 @@ INT32 = Struct(">i")
 UINT16 = Struct(">H")
 
 STARTUP = b""
-_KINDS = [bytes([byte]) for byte in range(256)]
-_HEADER_BYTES = 5
+_HEADER = Struct(">ci")
+_STARTUP_HEADER = Struct(">0si")
 
 SMALL_LIMIT = 10_000
 LARGE_LIMIT = 2**28
@@ -76,30 +76,29 @@ class Decoder:
         self._buffer += data
 
     def next_frame(self, startup: bool = False) -> Frame | None:
-        """The next message, or None until all of it has arrived."""
+        """Return the next message, or None until all of it has arrived."""
         buffer = self._buffer
-        if not buffer:
+        header = _STARTUP_HEADER if startup else _HEADER
+        if len(buffer) < header.size:
+            if buffer and not startup:  # a wrong kind can be refused before the length has arrived
+                self.check_header(bytes(buffer[:1]))
             return None
-        kind = STARTUP if startup else _KINDS[buffer[0]]
-        end = self.next_size(kind)
-        if end is None or len(buffer) < end:
+        kind, length = header.unpack_from(buffer)
+        if not 4 <= length <= self.limits.get(kind, 0):
+            self.check_header(kind, length)
+        end = len(kind) + length
+        if len(buffer) < end:
             return None
-        body = bytes(memoryview(buffer)[_HEADER_BYTES - startup : end])
+        body = memoryview(buffer)[header.size : end].tobytes()
         del buffer[:end]  # a bytearray drops its front without moving the rest
         return Frame(kind, body)
 
-    def next_size(self, kind: bytes) -> int | None:
-        """How many bytes the next message takes in all, or None until its header has arrived."""
-        limit, start = self.limits.get(kind), len(kind)
-        if limit is None:
+    def check_header(self, kind: bytes, length: int = 4) -> None:
+        if kind not in self.limits:
             raise FatalError(SqlState.PROTOCOL_VIOLATION, f"invalid frontend message type {kind[0]}")
-        if len(self._buffer) < start + 4:
-            return None
-        length: int = INT32.unpack_from(self._buffer, start)[0]
-        if not 4 <= length <= limit:
-            detail = f"The message claims {length} bytes, and the limit for its kind is {limit}."
+        if not 4 <= length <= self.limits[kind]:
+            detail = f"The message claims {length} bytes, and the limit for its kind is {self.limits[kind]}."
             raise FatalError(SqlState.PROTOCOL_VIOLATION, "invalid message length", detail=detail)
-        return start + length
 
 
 def frames_in(messages: bytes | memoryview) -> Iterator[Frame]:

@@ -1,4 +1,8 @@
-"""What a client sends, in version 3.0 of PostgreSQL's protocol."""
+"""What a client sends, in version 3.0 of PostgreSQL's protocol.
+
+Each kind of message is a small class, and `decode` turns a frame into one of them. `_LAYOUTS`, at the end of this file,
+says which fields each kind has.
+"""
 
 import struct
 from collections.abc import Callable
@@ -131,10 +135,10 @@ def decode(frame: Frame, encoding: Encoding = UTF8) -> Request:
     Execute(portal='page', row_limit=10)
     """
     kind, body = frame
-    if kind in REPEATED_KINDS and len(body) <= REPEATED_BYTES and body.isascii():
-        return _remembered(frame)
     if kind == b"B":
         return _bind(body, encoding)
+    if kind in REPEATED_KINDS and len(body) <= REPEATED_BYTES and body.isascii():
+        return _remembered(frame)
     return _read(frame, encoding)
 
 
@@ -161,33 +165,37 @@ def _opening(body: Reader) -> Opening:
 
 
 def _bind(body: bytes, encoding: Encoding) -> Bind:
-    """Bind is the most frequent message that differs each time, so it is read by position and not with a `Reader`."""
+    """Bind is the most frequent message that differs each time, so it is read by position and not with a `Reader`.
+
+    portal | statement | count, formats of the values | count, values | count, formats of the result
+    """
     try:
-        middle = body.index(0)
-        end = body.index(0, middle + 1)
+        portal_end = body.index(0)
+        statement_end = body.index(0, portal_end + 1)
     except ValueError:
         raise violation("invalid string in message") from None
-    portal = encoding.read(body[:middle]) if middle else ""
-    statement = encoding.read(body[middle + 1 : end])
+    portal = encoding.read(body[:portal_end]) if portal_end else ""
+    statement = encoding.read(body[portal_end + 1 : statement_end])
     try:
-        position = end + 3 + 2 * UINT16.unpack_from(body, end + 1)[0]
-        parameter_formats = _formats(body[end + 1 : position])
+        start = statement_end + 1
+        position = start + 2 + 2 * UINT16.unpack_from(body, start)[0]
+        parameter_formats = _formats(body[start:position])
         (count,) = UINT16.unpack_from(body, position)
         position += 2
         values: list[bytes | None] = []
         for _ in range(count):
             (length,) = INT32.unpack_from(body, position)
             position += 4
-            if length == -1:
+            if length >= 0:
+                values.append(body[position : position + length])
+                position += length
+            elif length == -1:
                 values.append(None)
-                continue
-            if length < 0:
+            else:
                 raise struct.error
-            values.append(body[position : position + length])
-            position += length
-        return Bind(portal, statement, parameter_formats, tuple(values), _formats(body[position:]))
     except struct.error:
         raise violation("insufficient data left in message") from None
+    return Bind(portal, statement, parameter_formats, tuple(values), _formats(body[position:]))
 
 
 @lru_cache(64)

@@ -36,6 +36,8 @@ class Channel:
         self.peer = peer
         self.decoder = Decoder(LOGIN_LIMITS)
         self._shapes: dict[tuple[int, tuple[Format, ...]], Shape] = {}
+        self.send = self._send_traced if peer.trace else peer.write
+        """Add some whole messages to the socket's buffer."""
         self.follow(Settings())
 
     def follow(self, settings: Settings) -> None:
@@ -45,19 +47,21 @@ class Channel:
         self._shapes.clear()
 
     def receive(self, startup: bool = False, in_statement: bool = False) -> Frame:
+        """Wait for the next message."""
         peer = self.peer
         peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
         while (frame := self.decoder.next_frame(startup)) is None:
             self.decoder.feed(peer.receive(in_statement))
-        peer.check()
+        if peer.ending:
+            raise peer.ending
         if peer.trace:
             peer.trace(">", (frame, self.encoding))
         return frame
 
-    def send(self, messages: bytes | memoryview) -> None:
-        if self.peer.trace:
-            self.peer.trace("<", messages)
-        self.peer.write(messages)
+    def _send_traced(self, data: bytes | memoryview) -> None:
+        assert self.peer.trace
+        self.peer.trace("<", data)
+        self.peer.write(data)
 
     def shape(self, fields: tuple[Field, ...], formats: tuple[Format, ...]) -> Shape:
         """A cached plan gives the very same `fields` each time, so its shape is worked out only once."""

@@ -45,7 +45,8 @@ class ClientSocket:
         """Why the connection has to end, once it has to."""
         self._admission: AdmissionControl | None = None
         self._turn: Lock | None = None
-        self._deadline: tuple[float, SqlError] | None = None
+        self.deadline: tuple[float, SqlError] | None = None
+        """When the connection is to end if the client has stayed silent, and with what error."""
         self._unsent: list[bytes | memoryview] = []
         self._unsent_bytes = 0
         connection.settimeout(TICK_SECONDS)
@@ -61,9 +62,9 @@ class ClientSocket:
         session.on_wait(self.end_turn)
 
     def end_turn(self) -> None:
-        turn, self._turn = self._turn, None
-        if turn:
-            turn.release()
+        if self._turn:
+            self._turn.release()
+            self._turn = None
 
     def end(self, reason: SqlError) -> None:
         """Make the connection's thread give up, whether it runs a statement or waits. Any thread may call this."""
@@ -74,7 +75,7 @@ class ClientSocket:
             self.socket.shutdown(socket.SHUT_RD)
 
     def set_deadline(self, seconds: float, reason: SqlError) -> None:
-        self._deadline = time.monotonic() + seconds, reason
+        self.deadline = time.monotonic() + seconds, reason
 
     def limit_idleness(self) -> None:
         """The server now waits for the client. Inside a transaction block, a setting may limit that wait."""
@@ -84,13 +85,10 @@ class ClientSocket:
             message = "terminating connection due to idle-in-transaction timeout"
             self.set_deadline(milliseconds / 1000, SqlError(SqlState.IDLE_IN_TRANSACTION_SESSION_TIMEOUT, message))
 
-    def clear_deadline(self) -> None:
-        self._deadline = None
-
     def check(self, in_statement: bool = False) -> None:
         """Raise if the connection has to end, or if the statement that we wait for has to stop."""
-        if self._deadline and time.monotonic() > self._deadline[0]:
-            self.end(self._deadline[1])
+        if self.deadline and time.monotonic() > self.deadline[0]:
+            self.end(self.deadline[1])
         if self.ending:
             raise self.ending
         if in_statement and self.session:
@@ -99,17 +97,18 @@ class ClientSocket:
     def receive(self, in_statement: bool = False) -> bytes:
         """Wait for some bytes, and then for the turn to handle them."""
         self.end_turn()
-        while True:
+        data = b""
+        while not data:
             self.check(in_statement)
             try:
                 data = self.socket.recv(RECEIVE_BYTES)
             except OSError as error:
                 if _is_tick(error):
                     continue
-                data = b""
-            if data:
-                break
-            self.end(lost())
+            if not data:
+                self.end(lost())
+        if self.deadline:  # it may have passed during the last tick
+            self.check()
         if self._admission and len(data) < RECEIVE_BYTES:  # a long message does not queue for each of its pieces
             self._turn = self._admission.wait_for_turn()
         return data
@@ -124,6 +123,7 @@ class ClientSocket:
             self.flush(in_statement)
 
     def flush(self, in_statement: bool = False) -> None:
+        """Send all that has been written. This waits while the client is not reading."""
         while self._unsent_bytes:
             data = self._unsent[0] if len(self._unsent) == 1 else b"".join(self._unsent)
             sent = 0
@@ -133,8 +133,9 @@ class ClientSocket:
                 if not _is_tick(error):
                     self.end(lost())
             self._unsent_bytes -= sent
-            self._unsent = [memoryview(data)[sent:]] if self._unsent_bytes else []
-            if self._unsent:
+            self._unsent.clear()
+            if self._unsent_bytes:
+                self._unsent.append(memoryview(data)[sent:])
                 self.check(in_statement)
 
 

@@ -56,6 +56,7 @@ class Connection(Client):
         }
 
     def serve(self, cancel_key: bytes) -> None:
+        """Tell the client that it is logged in, and then answer its messages until it leaves."""
         channel = self.channel
         channel.decoder.limits = LIMITS
         channel.send(responses.AUTHENTICATION_OK)
@@ -65,7 +66,7 @@ class Connection(Client):
         while (frame := channel.receive()).kind != TERMINATE:
             if skipping and frame.kind != SYNC:
                 continue
-            self._peer.clear_deadline()
+            self._peer.deadline = None
             try:
                 request = decode(frame, channel.encoding)
                 handler = self._handlers.get(type(request))
@@ -85,6 +86,7 @@ class Connection(Client):
         self.session.close()
 
     def _simple_query(self, request: Query) -> None:
+        """`Session.run` does all the work, the commit included. This sends each result that it yields."""
         channel = self.channel
         self._extended.forget_unnamed()
         completion = responses.EMPTY_QUERY
@@ -106,6 +108,7 @@ class Connection(Client):
         self._flush()  # the client may be waiting on a Flush, which is about to be skipped
 
     def _ready(self) -> None:
+        """End the answer with ReadyForQuery, and send all of it."""
         if self.session.state.settings is not self._reported:
             self._report_settings()
         self.channel.send(responses.ready_for_query(self.session.block.status))

@@ -82,11 +82,12 @@ class ExtendedProtocol:
     def describe(self, request: Describe) -> None:
         if request.is_portal:
             portal = self._portals[request.name]
-            self._describe_rows(portal.fields, portal.formats)
+            fields, formats = portal.fields, portal.formats
         else:
             _, types, fields, _ = self._parsed(request.name)
             self._channel.send(responses.parameter_description(types))
-            self._describe_rows(fields, (Format.TEXT,) * len(fields or ()))
+            formats = (Format.TEXT,) * len(fields or ())
+        self._channel.send(responses.NO_DATA if fields is None else self._channel.shape(fields, formats).description)
 
     def execute(self, request: Execute) -> None:
         portal = self._portals[request.portal]
@@ -96,7 +97,8 @@ class ExtendedProtocol:
         self._block.check_not_failed(portal.prepared.tree)
         if portal.result and portal.fields is None:
             raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{request.portal}" cannot be run')
-        self._session.state.restart_timeout()
+        if portal.result:  # Bind or an earlier Execute has started it
+            self._session.state.restart_timeout()
         result = portal.result or self._start(portal)
         if portal.fields is None:
             self._channel.send(responses.command_complete(result.tag))
@@ -134,14 +136,12 @@ class ExtendedProtocol:
 
     def _start(self, portal: Portal) -> Result:
         assert portal.prepared is not None
-        result = portal.result = self._session.execute(portal.prepared, portal.parameters)
+        (result,) = self._session.run(portal.prepared, portal.parameters, commit=False)  # Sync will commit
+        portal.result = result
         # A table may have been replaced since Parse, and the client would read the new bytes as the old types.
         if result.fields != portal.fields:
             raise responses.ResultChangedError
         return result
-
-    def _describe_rows(self, fields: tuple[Field, ...] | None, formats: tuple[Format, ...]) -> None:
-        self._channel.send(responses.NO_DATA if fields is None else self._channel.shape(fields, formats).description)
 
     def _parsed(self, name: str) -> Parsed:
         if name not in self._statements:

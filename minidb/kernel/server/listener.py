@@ -122,7 +122,7 @@ class Listener:
             peer.is_admitted = True
             if session:
                 peer.begin(session, self._admission)
-        peer.clear_deadline()
+        peer.deadline = None
 
     def _accept(self, listening: socket.socket) -> None:
         try:

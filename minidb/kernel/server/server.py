@@ -42,20 +42,14 @@ class Server(Listener):
             message = f'listening on "{host}" requires a password'
             hint = "Set MINIDB_PASSWORD or give --password-file. Only 127.0.0.1, ::1 and localhost need none."
             raise SqlError(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, message, hint=hint)
-        self.database, self.password = database, password_to_require(password)
-        self.port = self.listen(address, port, PostgresProtocol(database, self.password, self.admit))
-
-
-class PostgresProtocol:
-    def __init__(
-        self, database: Database, password: str | None, admit: Callable[[ClientSocket, Session], None]
-    ) -> None:
-        self._database = database
-        self._verifier = None if password is None else Verifier.of(password)
-        self._admit = admit
+        self.database = database
+        self.password = password_to_require(password)
+        self._verifier = None if self.password is None else Verifier.of(self.password)
         self._sessions: dict[bytes, Session] = {}  # by the key that cancels their statements
+        self.port = self.listen(address, port, self)
 
     def converse(self, peer: ClientSocket) -> None:
+        """Serve one client from its first byte to its last. The listener calls this on the client's own thread."""
         channel = Channel(peer)
         opening = greet(channel)
         if isinstance(opening, CancelRequest):
@@ -66,8 +60,8 @@ class PostgresProtocol:
             authenticate(channel, self._verifier, opening.user)
         else:
             require_same_user(peer.socket)
-        with closing(Connection(channel, self._database, opening)) as connection:
-            self._admit(peer, connection.session)
+        with closing(Connection(channel, self.database, opening)) as connection:
+            self.admit(peer, connection.session)
             # Clients take the first half for a process id. The second is secret, so that only they can cancel.
             key = connection.session.state.number.to_bytes(4) + os.urandom(4)
             self._sessions[key] = connection.session

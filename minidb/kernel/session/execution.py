@@ -25,8 +25,8 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import CURRENT_CHECK
 from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
-from minidb.kernel.session.access import Access
 from minidb.kernel.session.prepared import Plan, Prepared
+from minidb.kernel.session.state import Access
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import StaleError

@@ -47,11 +47,14 @@ class Portal:
         assert self.result is not None
         unread, self._unread = self._unread, None
         for batch in self.result if unread is None else chain([unread], self.result):
-            if limit is not None and (limit := limit - len(batch)) <= 0:
-                self._unread = batch[limit:] if limit else None
-                yield batch[:limit] if limit else batch
-                return
+            if limit is not None and len(batch) > limit:
+                self._unread = batch[limit:]
+                batch = batch[:limit]
             yield batch
+            if limit is not None:
+                limit -= len(batch)
+                if limit == 0:
+                    return
 
 
 class Portals:
@@ -60,9 +63,10 @@ class Portals:
         self._by_name: dict[str, Portal] = {}
 
     def __getitem__(self, name: str) -> Portal:
-        if name not in self._by_name:
-            raise SqlError(SqlState.INVALID_CURSOR_NAME, f'cursor "{name}" does not exist')
-        return self._by_name[name]
+        try:
+            return self._by_name[name]
+        except KeyError:
+            raise SqlError(SqlState.INVALID_CURSOR_NAME, f'cursor "{name}" does not exist') from None
 
     def add(self, name: str, portal: Portal) -> None:
         """The portal without a name is replaced by the next."""
@@ -85,9 +89,9 @@ class Portals:
             if which is None or which(portal):
                 self.close(name)
 
-    def roll_back_to(self, statement: int) -> None:
+    def roll_back_to(self, command_id: int) -> None:
         """Close the portals made since a savepoint. An older portal that has failed goes too: it has lost rows."""
-        self.close_all(lambda portal: portal.command_id >= statement or bool(portal.result and portal.result.is_void))
+        self.close_all(lambda portal: portal.command_id >= command_id or bool(portal.result and portal.result.is_void))
 
 
 class _Held(Protocol):

@@ -14,6 +14,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+from attrs import define
+
 from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.versions import CatalogVersions
@@ -183,6 +185,36 @@ class SessionState:
             if is_freed or new.transaction_isolation != self.settings.transaction_isolation:
                 mode = "READ WRITE" if is_freed else "the isolation level"
                 raise SqlError(SqlState.ACTIVE_SQL_TRANSACTION, f"{mode} must be set before any query or savepoint")
+
+
+@define
+class Access:
+    """What a SQL function such as `set_config` may know of its session. It is the `SessionAccess` of one statement."""
+
+    state: SessionState
+    names: Namespace
+
+    @property
+    def database(self) -> Database:
+        return self.state.database
+
+    @property
+    def database_name(self) -> str:
+        return self.state.database_name
+
+    def session_number(self) -> int:
+        return self.state.number
+
+    def current_schema(self) -> str | None:
+        return self.names.current_schema
+
+    def set_config(self, name: str, value: str | None, local: bool) -> str:
+        self.state.set(name, value, local)
+        return self.state.settings.show(name)
+
+    def transaction_id(self) -> int:
+        assert self.state.transaction is not None
+        return self.state.transaction.ensure_id()
 
 
 def _with_default_modes(settings: Settings) -> Settings:

@@ -65,6 +65,8 @@ class IntegerKeys:
             bits = self.bits[position]
             bias = 2 ** (bits - 1)  # this makes the value non-negative, so it cannot disturb the columns before it
             key = (key << bits) + values[position] + bias
+        if len(values) == len(self.bits):
+            return key, key
         missing_bits = sum(self.bits[len(values) :])
         low = key << missing_bits
         return low, low + (1 << missing_bits) - 1

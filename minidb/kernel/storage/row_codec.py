@@ -49,19 +49,25 @@ class RowCodec:
             _Conversion(fields.get(f"value{column}"), fields.get(f"null{column}"), _decoder(form), _encoder(form))
             for column, form in enumerate(layout.attributes)
         ]
+        self._value_fields = [conversion.value_field or 0 for conversion in self._conversions]
+        self._needing_work = [
+            (column, null_field, decode)
+            for column, (_, null_field, decode, _) in enumerate(self._conversions)
+            if null_field is not None or decode is not _unchanged
+        ]
 
     def read(self, records: Array, position: int, memory: SharedMemory) -> Row:
         """Return one of the tuples in `records` as a row."""
         record = records.item(position)
-        row: list[Any] = []
-        for value_field, null_field, decode, _ in self._conversions:
+        row = list(map(record.__getitem__, self._value_fields))  # this is already right for most columns
+        for column, null_field, decode in self._needing_work:
             if null_field is not None and record[null_field]:
-                row.append(None)
+                row[column] = None
             elif decode:
-                row.append(decode(record[value_field]))
+                row[column] = decode(row[column])
             else:
                 batch = TupleBatch(self._layout, records[position : position + 1], memory)
-                row.append(batch.column(len(row)).to_list()[0])
+                row[column] = batch.column(column).to_list()[0]
         return tuple(row)
 
     def encode(self, row: Sequence[Any]) -> tuple[Any, ...] | None:
@@ -73,7 +79,7 @@ class RowCodec:
                     return None
                 record[null_field] = True
             else:
-                stored = encode(value)
+                stored = value if encode is _unchanged else encode(value)
                 if stored is None or value_field is None:
                     return None
                 record[value_field] = stored

@@ -23,7 +23,7 @@ True
 from __future__ import annotations
 
 import threading
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from enum import IntEnum, auto
 from typing import NamedTuple, TypeAlias
 
@@ -41,7 +41,7 @@ class Latch:
         self._lock = threading.RLock()
 
     def __enter__(self) -> None:
-        while not self._lock.acquire(timeout=POLL_SECONDS):
+        while not self._lock.acquire(True, POLL_SECONDS):
             check_interrupts()
 
     def __exit__(self, *exception: object) -> None:
@@ -89,20 +89,15 @@ class TableLockMode(IntEnum):
     WRITE = auto()  # it also changes rows
     EXCLUSIVE = auto()  # it changes the definition
 
-    @property
-    def conflicting(self) -> Iterable[TableLockMode]:
-        """EXCLUSIVE conflicts with every mode. The other modes do not conflict with each other."""
-        if self is TableLockMode.EXCLUSIVE:
-            return TableLockMode.SHARE, TableLockMode.WRITE, TableLockMode.EXCLUSIVE
-        return (TableLockMode.EXCLUSIVE,)
 
+CONFLICTING_MODES = {
+    TableLockMode.SHARE: [TableLockMode.EXCLUSIVE],
+    TableLockMode.WRITE: [TableLockMode.EXCLUSIVE],
+    TableLockMode.EXCLUSIVE: list(TableLockMode),
+}
 
-class TableLock(NamedTuple):
-    target: Hashable
-    """Usually a table's oid. DDL also locks other catalog objects, and the names that it creates."""
-    mode: TableLockMode
-
-
+TableLock: TypeAlias = tuple[Hashable, TableLockMode]
+"""A target and a mode. The target is usually a table's oid. DDL also locks other objects, and the names it creates."""
 PageKey: TypeAlias = tuple[Hashable, int]
 """A heap and a page number. They stay the same when VACUUM replaces the page by a compacted copy."""
 

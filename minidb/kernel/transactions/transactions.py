@@ -32,7 +32,15 @@ from collections.abc import Callable, Hashable
 from typing import Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.transactions.locks import POLL_SECONDS, BlockedError, Holder, Locks, TableLock, TableLockMode
+from minidb.kernel.transactions.locks import (
+    CONFLICTING_MODES,
+    POLL_SECONDS,
+    BlockedError,
+    Holder,
+    Locks,
+    TableLock,
+    TableLockMode,
+)
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, Snapshot, combined_id
 
 Outcome = TypeVar("Outcome")
@@ -101,6 +109,7 @@ class Transaction:
         self.savepoints: list[int] = []
         """The command id of each savepoint."""
         self.participants: set[Participant] = set()
+        """The heaps and catalogs that it has changed. Each adds itself, and is told of a rollback and of the end."""
         self.locks = Locks()
         self.has_read = False
         self.transaction_snapshot: Snapshot | None = None
@@ -128,7 +137,7 @@ class Transaction:
     @property
     def combined_id(self) -> int:
         """The xmin of the versions that the current command inserts, and the xmax of those that it deletes."""
-        return combined_id(self.ensure_id(), self.command_id)
+        return combined_id(self.id or self.ensure_id(), self.command_id)
 
     def start_statement(self, isolation: str = "read committed", within: Snapshot | None = None) -> Snapshot:
         """Start a command and return its snapshot. The caller must remove that from `active_snapshots` when done.
@@ -172,10 +181,12 @@ class Transaction:
 
     def others(self) -> list[Holder]:
         """Return the other open transactions."""
+        others = []
         with self._manager.mutex:
-            return [
-                Holder(other.id, other.locks, other.locks.released) for other in self._manager.open if other is not self
-            ]
+            for other in self._manager.open:
+                if other is not self:
+                    others.append(Holder(other.id, other.locks, other.locks.released))
+        return others
 
     def _own(self, command_id: int) -> int:
         """The value of `Snapshot.own` for one of its commands."""
@@ -222,34 +233,34 @@ class Transaction:
 
     def lock_table(self, target: Hashable, mode: TableLockMode) -> None:
         """Take a table lock. Raise StaleError if a transaction with a conflicting lock committed after our snapshot."""
-        lock = TableLock(target, mode)
-        if lock in self.locks.tables:
+        if (target, mode) in self.locks.tables:
             return
+        conflicting = [(target, other_mode) for other_mode in CONFLICTING_MODES[mode]]
+
+        def attempt() -> None:
+            with self._manager.mutex:
+                blockers = []
+                for other in self.others():
+                    has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
+                    if has_conflict or (other.locks.queued_for == target and self._must_queue(target, mode)):
+                        blockers.append(other)
+                if blockers:
+                    raise BlockedError(blockers)
+                self.locks.tables[target, mode] = self.command_id
+
         try:
             if mode is TableLockMode.EXCLUSIVE:
                 self.locks.queued_for = target
-            self.wait_for_locks(lambda: self._try_table_lock(lock))
+            self.wait_for_locks(attempt)
         finally:
             self.locks.queued_for = None
-        if any(self._committed_since_snapshot(TableLock(target, other)) for other in mode.conflicting):
+        if any(map(self._committed_since_snapshot, conflicting)):
             raise StaleError
 
-    def _try_table_lock(self, lock: TableLock) -> None:
-        conflicting = [(lock.target, mode) for mode in lock.mode.conflicting]
-        with self._manager.mutex:
-            blockers = []
-            for other in self.others():
-                has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
-                if has_conflict or (other.locks.queued_for == lock.target and self._must_queue(lock)):
-                    blockers.append(other)
-            if blockers:
-                raise BlockedError(blockers)
-            self.locks.tables[lock] = self.command_id
-
-    def _must_queue(self, lock: TableLock) -> bool:
+    def _must_queue(self, target: Hashable, mode: TableLockMode) -> bool:
         """We queue behind a waiting exclusive request, unless we already hold a lock that it is waiting for."""
-        holds_another_mode = any((lock.target, mode) in self.locks.tables for mode in TableLockMode)
-        return lock.mode is not TableLockMode.EXCLUSIVE and not holds_another_mode
+        holds_another_mode = any((target, other_mode) in self.locks.tables for other_mode in TableLockMode)
+        return mode is not TableLockMode.EXCLUSIVE and not holds_another_mode
 
     def _committed_since_snapshot(self, lock: TableLock) -> bool:
         """Whether a transaction that held this lock has committed since our latest snapshot was taken."""
@@ -266,9 +277,9 @@ class Transaction:
         if not self._tables_read:
             return
         changing_modes = TableLockMode.WRITE, TableLockMode.EXCLUSIVE
-        writes = any(lock.mode in changing_modes for lock in self.locks.tables)
-        changes = [TableLock(table, mode) for table in self._tables_read for mode in changing_modes]
-        if writes and any(self._committed_since_snapshot(change) for change in changes):
+        writes = any(mode in changing_modes for _, mode in self.locks.tables)
+        changes = [(table, mode) for table in self._tables_read for mode in changing_modes]
+        if writes and any(map(self._committed_since_snapshot, changes)):
             message = "could not serialize access due to read/write dependencies among transactions"
             detail = "Another transaction has changed a table that this one read."
             raise SqlError(SqlState.SERIALIZATION_FAILURE, message, detail=detail, hint="Run the transaction again.")
@@ -289,9 +300,10 @@ class Transaction:
         self.locks.release_since(command_id, release_table_locks)
 
     def commit(self) -> None:
+        """Make all the transaction's work visible at once, and release its locks."""
         with self._manager.mutex:
             self.check_serializable()
-            if self.locks.tables or self.participants:
+            if self.locks.tables or self.participants:  # number the commit, for catalog versions and `last_commit`
                 self._manager.commits += 1
                 for lock in self.locks.tables:
                     self._manager.last_commit[lock] = self._manager.commits
@@ -307,9 +319,9 @@ class Transaction:
         for participant in self.participants:
             participant.conclude(self)
         if self.id in self._manager.in_progress:
-            self._manager.in_progress.remove(self.id)
+            self._manager.in_progress.remove(self.id)  # from here on, a new snapshot includes its work
         self._manager.open.discard(self)
-        self.locks.released.set()
+        self.locks.released.set()  # this wakes the transactions that wait for its locks
         if self.locks.rows or self.participants:
             # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.
             self.locks = Locks()

@@ -49,7 +49,7 @@ class Connection:
             self._peer.flush()
             self._channel.sequence = 0
             payload = self._channel.receive()
-            self._peer.clear_deadline()
+            self._peer.deadline = None
             try:
                 self._channel.trace_received(request := decode(payload))
                 if request.command is Command.QUIT:

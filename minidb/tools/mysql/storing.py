@@ -32,7 +32,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import is_volatile
 from minidb.kernel.planner.logical import Variable, substitute, variables_in
-from minidb.kernel.session.access import Access
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.boolean import BOOLEAN

@@ -54,8 +54,13 @@ class Cutter(Decoder):
         if self._missing:
             return self._cut(REST, self._missing)
         kind = bytes(self._buffer[:1])
-        size = self.next_size(kind)
-        if size is None or len(self._buffer) < min(size, LONG):
+        if len(self._buffer) < HEADER_BYTES:
+            self.check_header(kind)
+            return None
+        (length,) = INT32.unpack_from(self._buffer, 1)
+        self.check_header(kind, length)
+        size = 1 + length
+        if len(self._buffer) < min(size, LONG):
             return None
         return self._cut(kind, self._end_of_rows(size) if kind in self._row_kinds else size)
 

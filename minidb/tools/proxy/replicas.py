@@ -42,7 +42,7 @@ class Replica(Link):
                 raise LinkError(self.address, f"refused the login: {piece.report(b'M').decode(errors='replace')!r}")
             if wants_password(piece):
                 raise LinkError(self.address, "wants a password")
-        self.clear_deadline()
+        self.deadline = None
 
     def has_replayed(self, position: int) -> bool:
         """A replica never goes back in the log, so it is asked only while its last answer is too low."""
