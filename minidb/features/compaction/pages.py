@@ -28,7 +28,7 @@ import numpy as np
 
 from minidb.kernel.storage.out_of_line import REFERENCE
 from minidb.kernel.storage.page import SLOT, SLOT_MASK, Page, rows_per_page, version_bytes
-from minidb.kernel.storage.tuples import Layout, TupleBatch
+from minidb.kernel.storage.tuples import Layout, TupleBatch, serialized, text_form
 from minidb.kernel.transactions.snapshots import NEVER
 from minidb.kernel.types.batch import BATCH_ROWS, Batch
 from minidb.kernel.types.column import Array, Column
@@ -61,7 +61,7 @@ class CopiedPage(Page):
         new_positions = copy.positions_of(taken_slots)
 
         rows = _stored_rows(page).copy()
-        out_of_line_bytes = layout.out_of_line_bytes(rows)
+        out_of_line_bytes = _out_of_line_bytes(rows, layout)
         if out_of_line_bytes:
             copy.out_of_line.add_chunk(out_of_line_bytes, use_reserve)
         copy._write(rows, new_positions, page.xmin[old_positions])
@@ -133,7 +133,7 @@ def _narrowest_layout(page: Page) -> Layout:
     attributes = list(page.layout.attributes)
     text_bytes = {}
     for column, lengths in _text_lengths(page).items():
-        attributes[column] = attributes[column].with_text_width(int(lengths.max()))
+        attributes[column] = attributes[column]._replace(form=text_form(int(lengths.max())))
         text_bytes[column] = int(lengths.sum())
 
     def saving(column: int) -> int:
@@ -161,8 +161,15 @@ def _padding(page: Page) -> dict[int, int]:
 def _text_lengths(page: Page) -> dict[int, Array]:
     """For each column of inline text, the length of its value in each stored version."""
     rows = _stored_rows(page)
-    columns = [column for column, attribute in enumerate(page.layout.attributes) if attribute.is_inline_text]
+    forms = [attribute.form for attribute in page.layout.attributes]
+    columns = [column for column, form in enumerate(forms) if form is not None and form.kind == "S"]
     return {column: _lengths(rows.column(column)) for column in columns}
+
+
+def _out_of_line_bytes(rows: Batch, layout: Layout) -> int:
+    """The size of the values that this layout would store out of line."""
+    columns = [rows.column(index) for index, attribute in enumerate(layout.attributes) if attribute.is_reference]
+    return sum(len(value) for column in columns for value in serialized(column))
 
 
 def _lengths(texts: Column) -> Array:

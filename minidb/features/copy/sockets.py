@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from minidb.features.copy.clients import CopyClient, CopyShape
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import FatalError
+from minidb.kernel.protocol.framing import UINT16, FatalError, message
 from minidb.kernel.protocol.requests import CopyData, CopyDone, CopyFail, Flush, Sync, decode
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.session.state import Client
@@ -20,6 +19,9 @@ def copy_client(client: Client) -> CopyClient:
     raise unsupported("COPY for this client")
 
 
+COPY_IN_RESPONSE, COPY_OUT_RESPONSE, COPY_DATA, COPY_DONE = b"G", b"H", b"d", b"c"
+
+
 class SocketCopy:
     """COPY in PostgreSQL's protocol, where the data travels in CopyData messages."""
 
@@ -28,7 +30,7 @@ class SocketCopy:
 
     def copy_in(self, path: str | None, shape: CopyShape) -> Iterator[bytes]:
         _refuse_file(path)
-        self._channel.send(responses.copy_in_response(*shape))
+        self._channel.send(message(COPY_IN_RESPONSE, _described(shape)))
         self._channel.peer.flush(in_statement=True)
         return self._incoming()
 
@@ -45,16 +47,21 @@ class SocketCopy:
                 case Flush() | Sync():
                     pass  # a driver sends these after every Execute, before it knows that this one is a COPY
                 case _:
-                    message = f"unexpected message type 0x{frame.kind[0]:02X} during COPY from stdin"
-                    raise FatalError(SqlState.PROTOCOL_VIOLATION, message)
+                    problem = f"unexpected message type 0x{frame.kind[0]:02X} during COPY from stdin"
+                    raise FatalError(SqlState.PROTOCOL_VIOLATION, problem)
 
     def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
         _refuse_file(path)
-        self._channel.send(responses.copy_out_response(*shape))
+        self._channel.send(message(COPY_OUT_RESPONSE, _described(shape)))
         for piece in pieces:
-            self._channel.send(responses.copy_data(piece))
+            self._channel.send(message(COPY_DATA, piece))
             self._channel.peer.drain(in_statement=True)
-        self._channel.send(responses.COPY_DONE)
+        self._channel.send(message(COPY_DONE))
+
+
+def _described(shape: CopyShape) -> bytes:
+    """Return the format of the whole copy, the number of its columns, and the format of each."""
+    return bytes([shape.is_binary]) + UINT16.pack(shape.columns) + UINT16.pack(shape.is_binary) * shape.columns
 
 
 def _refuse_file(path: str | None) -> None:

@@ -20,7 +20,6 @@ CLOSE_COMPLETE = message(b"3")
 NO_DATA = message(b"n")
 PORTAL_SUSPENDED = message(b"s")
 EMPTY_QUERY = message(b"I")
-COPY_DONE = message(b"c")
 
 NO_ENCRYPTION = b"N"
 """The one answer that is a bare byte and not a message."""
@@ -84,18 +83,6 @@ def row_description(fields: tuple[Field, ...], formats: tuple[Format, ...], enco
     return message(b"T", UINT16.pack(len(fields)) + b"".join(described))
 
 
-def copy_in_response(columns: int, is_binary: bool) -> bytes:
-    return message(b"G", _copy_shape(columns, Format(is_binary)))
-
-
-def copy_out_response(columns: int, is_binary: bool) -> bytes:
-    return message(b"H", _copy_shape(columns, Format(is_binary)))
-
-
-def copy_data(data: bytes) -> bytes:
-    return message(b"d", data)
-
-
 def error_response(error: SqlError, severity: str = "ERROR", encoding: Encoding = UTF8) -> bytes:
     position = str(error.span.start + 1) if error.span else None
     notes = {"D": error.detail, "H": error.hint, "P": position, "W": error.context}
@@ -123,7 +110,3 @@ def _size(sql_type: SqlType) -> int:
     """The size of the type's binary values, or -1 if that varies."""
     varies = sql_type.category in (Category.STRING, Category.BINARY, Category.UNKNOWN) or sql_type.name == "numeric"
     return -1 if varies else sql_type.dtype.itemsize
-
-
-def _copy_shape(columns: int, format: Format) -> bytes:
-    return bytes([format]) + UINT16.pack(columns) + UINT16.pack(format) * columns

@@ -59,7 +59,7 @@ class AttributeFormat(NamedTuple):
             return cls(column.type, REFERENCE, 0, has_nulls)
         if column.values.dtype.kind == "S":
             longest = np.strings.str_len(column.values[:1] if column.is_constant else column.values).max()
-            return cls(column.type, _text_form(longest), 0, has_nulls)
+            return cls(column.type, text_form(longest), 0, has_nulls)
         return cls(column.type, column.type.dtype, column.scale, has_nulls)
 
     @property
@@ -67,15 +67,8 @@ class AttributeFormat(NamedTuple):
         return self.form is not None and self.form.kind == "V" and self.form == REFERENCE
 
     @property
-    def is_inline_text(self) -> bool:
-        return self.form is not None and self.form.kind == "S"
-
-    @property
     def width(self) -> int:
         return 0 if self.form is None else self.form.itemsize
-
-    def with_text_width(self, longest: int) -> AttributeFormat:
-        return self._replace(form=_text_form(longest))
 
     def widened(self, other: AttributeFormat) -> AttributeFormat:
         """Return the narrowest format that can hold the values of both formats."""
@@ -88,7 +81,7 @@ class AttributeFormat(NamedTuple):
         return wider._replace(has_flag=self.has_flag or other.has_flag, encoding=self.encoding or other.encoding)
 
 
-def _text_form(longest: int) -> np.dtype[Any]:
+def text_form(longest: int) -> np.dtype[Any]:
     """Round a length up to one of a few widths, so that similar batches get the same layout."""
     for width in _TEXT_WIDTHS:
         if width >= longest:
@@ -174,11 +167,6 @@ class Layout:
         fields = [records[f"value{index}"] for index, attribute in enumerate(self.attributes) if attribute.is_reference]
         return sum(int(references["size"].sum()) for references in fields)
 
-    def out_of_line_bytes(self, batch: Batch) -> int:
-        """The size of the values that `write` would store out of line."""
-        columns = [batch.column(index) for index, attribute in enumerate(self.attributes) if attribute.is_reference]
-        return sum(len(value) for column in columns for value in _serialized(column))
-
     def write(self, batch: Batch, records: Array, out_of_line: OutOfLineStore | None = None) -> None:
         """Fill `records` with the batch's rows. A layout with references needs a store for their values."""
         for index, (attribute, column) in enumerate(zip(self.attributes, batch.columns, strict=True)):
@@ -186,7 +174,7 @@ class Layout:
                 records[f"null{index}"] = column.null_mask()
             if attribute.is_reference:
                 assert out_of_line is not None
-                records[f"value{index}"] = out_of_line.append(_serialized(column))
+                records[f"value{index}"] = out_of_line.append(serialized(column))
             elif attribute.form is not None:
                 records[f"value{index}"] = np.zeros((), attribute.form) if column.is_all_null else column.values
 
@@ -199,7 +187,7 @@ def _unpickled_layout(data: bytes) -> Layout:
     return Layout(pickle.loads(data))
 
 
-def _serialized(column: Column) -> list[bytes]:
+def serialized(column: Column) -> list[bytes]:
     """Return each value as the bytes to store out of line. A NULL takes no bytes."""
     values = list(map(column.type.dump_object, column.type.unpack(column).values.tolist()))
     for row in np.flatnonzero(column.null_mask()).tolist():

@@ -85,17 +85,14 @@ class RowLock(IntEnum):
 
 
 class TableLockMode(IntEnum):
+    """EXCLUSIVE conflicts with every mode. The other modes do not conflict with each other."""
+
     SHARE = auto()  # the transaction needs the definition to stay the same
     WRITE = auto()  # it also changes rows
     EXCLUSIVE = auto()  # it changes the definition
 
 
-CONFLICTING_MODES = {
-    TableLockMode.SHARE: [TableLockMode.EXCLUSIVE],
-    TableLockMode.WRITE: [TableLockMode.EXCLUSIVE],
-    TableLockMode.EXCLUSIVE: list(TableLockMode),
-}
-
+TABLE_LOCK_MODES = tuple(TableLockMode)
 TableLock: TypeAlias = tuple[Hashable, TableLockMode]
 """A target and a mode. The target is usually a table's oid. DDL also locks other objects, and the names it creates."""
 PageKey: TypeAlias = tuple[Hashable, int]

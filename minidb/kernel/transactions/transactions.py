@@ -33,8 +33,8 @@ from typing import Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.transactions.locks import (
-    CONFLICTING_MODES,
     POLL_SECONDS,
+    TABLE_LOCK_MODES,
     BlockedError,
     Holder,
     Locks,
@@ -233,34 +233,37 @@ class Transaction:
 
     def lock_table(self, target: Hashable, mode: TableLockMode) -> None:
         """Take a table lock. Raise StaleError if a transaction with a conflicting lock committed after our snapshot."""
-        if (target, mode) in self.locks.tables:
+        held = self.locks.tables
+        if (target, mode) in held:
             return
-        conflicting = [(target, other_mode) for other_mode in CONFLICTING_MODES[mode]]
+        is_exclusive = mode is TableLockMode.EXCLUSIVE
+        in_every_mode = [(target, each) for each in TABLE_LOCK_MODES]
+        if not is_exclusive and not held.keys().isdisjoint(in_every_mode):
+            with self._manager.mutex:  # the lock that we hold already keeps out all that this one would
+                held[target, mode] = self.command_id
+            return
+        conflicting = in_every_mode if is_exclusive else [(target, TableLockMode.EXCLUSIVE)]
 
         def attempt() -> None:
             with self._manager.mutex:
                 blockers = []
                 for other in self.others():
                     has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
-                    if has_conflict or (other.locks.queued_for == target and self._must_queue(target, mode)):
+                    is_ahead_in_queue = other.locks.queued_for == target and not is_exclusive
+                    if has_conflict or is_ahead_in_queue:
                         blockers.append(other)
                 if blockers:
                     raise BlockedError(blockers)
-                self.locks.tables[target, mode] = self.command_id
+                held[target, mode] = self.command_id
 
         try:
-            if mode is TableLockMode.EXCLUSIVE:
+            if is_exclusive:
                 self.locks.queued_for = target
             self.wait_for_locks(attempt)
         finally:
             self.locks.queued_for = None
         if any(map(self._committed_since_snapshot, conflicting)):
             raise StaleError
-
-    def _must_queue(self, target: Hashable, mode: TableLockMode) -> bool:
-        """We queue behind a waiting exclusive request, unless we already hold a lock that it is waiting for."""
-        holds_another_mode = any((target, other_mode) in self.locks.tables for other_mode in TableLockMode)
-        return mode is not TableLockMode.EXCLUSIVE and not holds_another_mode
 
     def _committed_since_snapshot(self, lock: TableLock) -> bool:
         """Whether a transaction that held this lock has committed since our latest snapshot was taken."""

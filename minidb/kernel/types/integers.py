@@ -54,9 +54,9 @@ class IntegerType(FixedWidthType):
 
     def parse(self, text: str) -> int:
         """This is stricter than `int`, which also takes underscores and the digits of other scripts."""
-        if len(text) <= SAFE_DIGITS and text.isascii() and text.isdigit():  # the common case needs no pattern
+        if len(text) <= SAFE_DIGITS and text.isascii() and text.removeprefix("-").isdigit():  # the common case
             value = int(text)
-            if value <= self.high:
+            if self.low <= value <= self.high:
                 return value
         stripped = text.strip(BLANKS)
         match = re.match(r"([+-]?)0*([0-9]{1,20})", stripped)

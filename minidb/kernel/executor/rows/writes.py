@@ -55,7 +55,7 @@ class LockRows(RowOperator):
             raise SqlError(SqlState.READ_ONLY_SQL_TRANSACTION, "cannot lock rows in a read-only transaction")
         for row in self.child.rows(context):
             found = self.tuple_id(row, context)
-            newest = wait_for_row_lock(lock_row, self.locked, found, context)
+            newest = wait_for_row_lock(lock_row, self.locked, found, context)  # it calls `lock_row` until that succeeds
             if newest == found:
                 yield row
             elif newest == GONE:  # it was deleted, or SKIP LOCKED passed over it
@@ -72,7 +72,7 @@ class Write(RowOperator):
     table: Table
     checks: tuple[tuple[RowConstraint, RowFunction], ...]
 
-    def store(self, row: Row, context: Context) -> int:
+    def store(self, row: Row, transaction: Transaction, context: Context) -> int:
         """Check a new version against NOT NULL and CHECK, put it in the heap, and return its tuple id."""
         for column, value in zip(self.table.columns, row, strict=True):
             if value is None and column.not_null:
@@ -80,12 +80,14 @@ class Write(RowOperator):
         for check, condition in self.checks:
             if condition(row, context) is False:  # unlike WHERE, a CHECK lets NULL pass
                 raise constraint_violation(self.table, check, row, context)
-        return self.table.insert_one(row, _transaction_of(context))
+        return self.table.insert_one(row, transaction)
 
-    def add_to_indexes(self, row: Row, tuple_id: int, context: Context, check_unique: bool = True) -> None:
+    def add_to_indexes(
+        self, row: Row, tuple_id: int, transaction: Transaction, context: Context, check_unique: bool = True
+    ) -> None:
         """Every version needs an entry in every index. A unique index checks the key as it adds the entry."""
         for index in self.table.indexes:
-            is_duplicate = index.add_one(row, tuple_id, _transaction_of(context), check_unique)
+            is_duplicate = index.add_one(row, tuple_id, transaction, check_unique)
             if is_duplicate:
                 raise unique_violation(self.table, index, row, context)
 
@@ -93,12 +95,12 @@ class Write(RowOperator):
 @frozen(eq=False)
 class Insert(Write):
     def rows(self, context: Context) -> Iterator[Row]:
-        start_write(self.table, context)
+        transaction = start_write(self.table, context)
         width = len(self.table.columns)
         new_ids = []
         for row in list(self.child.rows(context)):
-            new_id = self.store(row[:width], context)
-            self.add_to_indexes(row[:width], new_id, context)
+            new_id = self.store(row[:width], transaction, context)
+            self.add_to_indexes(row[:width], new_id, transaction, context)
             new_ids.append(new_id)
             yield with_tuple_id(row, new_id)
         finish_write(self.table, [], new_ids, context)
@@ -109,12 +111,12 @@ class Delete(Write):
     """The tuple id of the locked version follows the table's columns. VACUUM removes the index entries later."""
 
     def rows(self, context: Context) -> Iterator[Row]:
-        start_write(self.table, context)
+        transaction = start_write(self.table, context)
         width = len(self.table.columns)
         old_ids = []
         for row in self.child.rows(context):
             old_id = row[width]
-            self.table.heap.delete_one(old_id, _transaction_of(context))
+            self.table.heap.delete_one(old_id, transaction)
             old_ids.append(old_id)
             yield with_tuple_id(row, old_id)
         finish_write(self.table, old_ids, [], context)
@@ -132,8 +134,8 @@ class Update(Write):
     """The columns that are part of some unique index."""
 
     def rows(self, context: Context) -> Iterator[Row]:
-        start_write(self.table, context)
-        heap, transaction = self.table.heap, _transaction_of(context)
+        transaction = start_write(self.table, context)
+        heap = self.table.heap
         width = len(self.table.columns)
         rows = list(self.child.rows(context))
         old_ids = [row[width] for row in rows]
@@ -148,10 +150,10 @@ class Update(Write):
 
         new_ids = []
         for row, old_id in zip(rows, old_ids, strict=True):
-            new_id = self.store(row[:width], context)
+            new_id = self.store(row[:width], transaction, context)
             link_versions(heap, old_id, new_id, transaction)
             # The old keys were unique. If none of them has changed, the new ones are too.
-            self.add_to_indexes(row[:width], new_id, context, check_unique=some_key_changed)
+            self.add_to_indexes(row[:width], new_id, transaction, context, check_unique=some_key_changed)
             new_ids.append(new_id)
             yield with_tuple_id(row, new_id)
         finish_write(self.table, old_ids, new_ids, context)
@@ -159,8 +161,3 @@ class Update(Write):
     def _key_changed(self, old_row: Row, new_row: Row) -> bool:
         """As in PostgreSQL, 1.0 to 1.00 is a change and NaN to NaN is not, so `!=` on the values would not do."""
         return any(repr(old_row[position]) != repr(new_row[position]) for position in self.key_positions)
-
-
-def _transaction_of(context: Context) -> Transaction:
-    assert context.transaction is not None, "only the leader writes"
-    return context.transaction
