@@ -25,11 +25,13 @@ def any_of(conditions: Sequence[Expression]) -> Expression:
     return conditions[0] if len(conditions) == 1 else Logical(BOOLEAN, True, arguments=tuple(conditions))
 
 
-def conjuncts(condition: Expression) -> list[Expression]:
-    """Return the parts of `a AND b AND c`."""
-    if isinstance(condition, Logical) and not condition.is_or:
-        return [part for argument in condition.arguments for part in conjuncts(argument)]
-    return [condition]
+def conjuncts(*conditions: Expression) -> list[Expression]:
+    """Return the parts of `a AND b AND c`, for each of the conditions in turn."""
+    parts = []
+    for condition in conditions:
+        is_and = isinstance(condition, Logical) and not condition.is_or
+        parts += conjuncts(*condition.arguments) if is_and else [condition]
+    return parts
 
 
 def split(
