@@ -8,3 +8,5 @@ This feature uses `edit_catalog` and `PART_DROPPERS`. It offers three extension 
 `apply_change`, another feature adds a form of ALTER. With `BEFORE_COLUMN_CHANGE` and `AFTER_COLUMN_CHANGE`, it keeps
 its constraints and objects in step with a table's columns.
 """
+
+NEEDS = ("dependencies",)

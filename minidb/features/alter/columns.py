@@ -10,12 +10,12 @@ from minidb.features.alter.expressions import bind_row_expression
 from minidb.features.alter.nodes import AddColumn, SetNotNull, SetType
 from minidb.features.alter.rewrite import rewrite, same_row
 from minidb.features.alter.validation import validate
+from minidb.features.dependencies.drop import PART_DROPPERS
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.binder.values import stored
 from minidb.kernel.catalog.index import IndexKey
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
-from minidb.kernel.ddl.drop import PART_DROPPERS
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import with_not_null
 from minidb.kernel.ddl.tables import checked_columns, new_column

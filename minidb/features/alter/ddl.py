@@ -21,10 +21,10 @@ from minidb.features.alter.nodes import (
     SetType,
 )
 from minidb.features.alter.validation import validate
+from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject
 from minidb.kernel.catalog.table import Relation, Table
-from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.indexes import unused_constraint_name
 from minidb.kernel.ddl.tables import add_constraint

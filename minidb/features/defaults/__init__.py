@@ -4,4 +4,4 @@ The bound expression goes into `TableColumn.default`. The syntax tree is kept be
 printed in dumps.
 """
 
-NEEDS = ("alter", "deparser")
+NEEDS = ("alter", "deparser", "dependencies")

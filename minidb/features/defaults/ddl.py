@@ -11,9 +11,9 @@ from minidb.features.defaults.binder import as_default, bind_default
 from minidb.features.defaults.default import DefaultSource, uncast_default
 from minidb.features.deparser.stored import store, typed
 from minidb.features.deparser.trees import map_nodes
+from minidb.features.dependencies.drop import PART_DROPPERS
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.ddl.drop import PART_DROPPERS
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.tables import apply_column_clause
 from minidb.kernel.errors import unsupported

@@ -2,12 +2,12 @@
 
 from attrs import evolve, frozen
 
+from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.features.locales.collation import NamedCollation
 from minidb.features.locales.options import defined_collation, stored_encoding
 from minidb.kernel.binder.expressions import named_collation
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.tables import apply_column_clause
 from minidb.kernel.errors import SqlError, SqlState, unsupported

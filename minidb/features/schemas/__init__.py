@@ -5,4 +5,4 @@ make other schemas. Each member of a schema depends on it, so DROP SCHEMA needs 
 It uses `edit_catalog`.
 """
 
-NEEDS = ("alter",)
+NEEDS = ("alter", "dependencies")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from attrs import evolve, frozen
 
 from minidb.features.alter.nodes import Alteration, Rename
+from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.kernel.catalog.namespace import SYSTEM_SCHEMAS
 from minidb.kernel.catalog.objects import NO_SCHEMA, CatalogObject, Schema
-from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result

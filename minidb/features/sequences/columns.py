@@ -5,12 +5,12 @@ from attrs import evolve
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
 from minidb.features.alter.ddl import altered_table, apply_change
 from minidb.features.defaults.ddl import DefaultClause, with_default, without_default
+from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.features.sequences.ddl import altered, given_options, new_sequence
 from minidb.features.sequences.nodes import AlterIdentity, IdentityClause, SerialClause, SetIdentity
 from minidb.features.sequences.sequence import Identity, identity_sequence
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.ddl.drop import drop_with_dependents
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.tables import TYPE_SHORTHANDS, apply_column_clause
 from minidb.kernel.errors import SqlError, SqlState

@@ -12,5 +12,5 @@ was, and `definition.py` restates the query in today's names.
 This feature uses `Relation`, `bind_relation`, `edit_catalog` and ALTER's `BEFORE_COLUMN_CHANGE`.
 """
 
-NEEDS = ("alter", "create_table_as", "deparser", "repeat_limit")
+NEEDS = ("alter", "create_table_as", "deparser", "dependencies", "repeat_limit")
 ON_DEMAND = True

@@ -7,6 +7,7 @@ from attrs import evolve
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
 from minidb.features.create_table_as.ddl import result_columns
 from minidb.features.deparser.stored import store
+from minidb.features.dependencies.drop import all_dependents, dependents
 from minidb.features.views.binder import RecordingScope
 from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
@@ -14,7 +15,6 @@ from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.ddl.drop import all_dependents
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result
@@ -78,7 +78,7 @@ def _check_replacement(view: View, editor: Editor) -> None:
 def refuse_new_types(table: Table, change: ColumnChange, editor: Editor) -> Table:
     """A view's columns have fixed types, so a column that it reads must keep its own."""
     for position in change.retyped:
-        for dependency in editor.catalog.dependents(table.column_address(position)):
+        for dependency in dependents(editor.catalog, table.column_address(position)):
             view = editor.catalog.objects[dependency.dependent.oid]
             if isinstance(view, View):
                 message = "cannot alter type of a column used by a view"

@@ -46,9 +46,6 @@ class Catalog:
     def kind(self, address: Address) -> str:
         return address.part or self.objects[address.oid].kind
 
-    def describe(self, address: Address) -> str:
-        return self.objects[address.oid].describe(address)
-
     # Dependencies
 
     def dependencies(self, dependent: CatalogObject) -> list[Dependency]:
@@ -57,15 +54,6 @@ class Catalog:
         if schema := self.addresses.get((Schema.name_space, NO_SCHEMA, dependent.schema)):
             found.append(Dependency(dependent.address, schema))
         return found
-
-    def dependents(self, address: Address) -> list[Dependency]:
-        """Return the dependencies on an object or a part. Those on a whole object include those on its parts."""
-        needed = self.objects[address.oid]
-        users = self.users.get(address.oid, [])
-        if isinstance(needed, Schema):
-            users = users + [each for each in self.objects.values() if each.schema == needed.name]
-        edges = [edge for user in users for edge in self.dependencies(user)]
-        return [edge for edge in edges if address in (edge.needed, edge.needed.whole)]
 
     @cached_property
     def users(self) -> Mapping[int, list[CatalogObject]]:

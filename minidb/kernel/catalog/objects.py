@@ -3,8 +3,8 @@
 The kernel defines two kinds of object, schemas and tables. Features add others, such as views and sequences, as
 subclasses. The catalog, DROP and the locks need to know only what `CatalogObject` declares.
 
-An object says what it *depends* on, and DROP uses that to leave no dangling reference. After
-`CREATE TABLE t (a int UNIQUE); CREATE VIEW v AS SELECT a FROM t`, the dependencies are:
+An object says what it *depends* on. DDL locks those objects, and the feature `dependencies` keeps DROP from leaving a
+dangling reference. After `CREATE TABLE t (a int UNIQUE); CREATE VIEW v AS SELECT a FROM t`, they are:
 
     view v  ------------->  column a of t       DROP TABLE t is refused, unless it says CASCADE.
     index t_a_key  ------>  column a of t       This one is automatic: the index is dropped with its column.
@@ -83,10 +83,6 @@ class CatalogObject:
     def required_by(self, address: Address) -> Address | None:
         """If this object or part exists only to serve another, return that one. Not even CASCADE drops it alone."""
         return None
-
-    def describe(self, address: Address) -> str:
-        """Return the words for this object, or for a part of it, in a message."""
-        return f"{self.kind} {self.name}"
 
 
 @frozen(eq=False)

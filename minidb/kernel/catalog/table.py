@@ -205,28 +205,10 @@ class Table(Relation):
                     yield from _edges(address._replace(part=each.kind), [address], each.needs)
         for index in self.indexes:
             columns = [self.column_address(key.position) for key in index.keys]
-            yield from _edges(
-                self.address_of(index), columns, _collation_addresses(key.collation for key in index.keys)
-            )
+            collations = _collation_addresses(key.collation for key in index.keys)
+            yield from _edges(self.address_of(index), columns, collations)
         for constraint in self.constraints:
             yield from _edges(self.address_of(constraint), constraint.own_columns, constraint.needs)
-
-    def required_by(self, address: Address) -> Address | None:
-        part = self.parts.get(address)
-        is_key = isinstance(part, Index) and part.constraint
-        return address._replace(part="constraint") if is_key else None
-
-    def describe(self, address: Address) -> str:
-        table = f"table {self.name}"
-        if address.part is None:
-            return table
-        if address.part in ("index", "constraint"):
-            name = next(part.name for part in self.parts.values() if part.oid == address.number)
-            return f"index {name}" if address.part == "index" else f"constraint {name} on {table}"
-        name = next(column.name for column in self.columns if column.number == address.number)
-        return (
-            f"column {name} of {table}" if address.part == "column" else f"{address.part} for column {name} of {table}"
-        )
 
 
 def _edges(part: Address, own_columns: Iterable[Address], others: Iterable[Address]) -> list[Dependency]:

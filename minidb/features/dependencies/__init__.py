@@ -1,0 +1,12 @@
+"""DROP ... CASCADE, and the refusal to drop what other objects need.
+
+Each catalog object lists what it depends on. DROP follows those dependencies backwards from its targets, to find
+everything that would be left broken:
+
+    view v2  --->  view v1  --->  table t
+
+`DROP TABLE t` finds v1, and from there v2. It fails and lists the two views, unless it says CASCADE, in which case it
+drops all three. Automatic dependents, such as the comment on t, are dropped in either case.
+
+The feature uses `BEFORE_DROP`. It offers `PART_DROPPERS`, for a feature that adds a kind of part to tables.
+"""
