@@ -89,7 +89,7 @@ class _RowNode(logical.Unary):
 
 @make_operator.register
 def _make_row_operator(plan: _RowNode, planner: Planner) -> Planned:
-    return Planned(plan.operator_over(planner.exactly(plan.child)), plan.outputs)
+    return Planned(plan.operator_over(planner.choose_exact(plan.child)), plan.outputs)
 
 
 @frozen(eq=False)

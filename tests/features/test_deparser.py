@@ -9,7 +9,7 @@ import minidb
 from minidb.features.deparser import printer
 from minidb.features.deparser.printer import query_text
 from minidb.features.deparser.trees import map_nodes
-from minidb.kernel.binder.expressions import bind_expression
+from minidb.kernel.binder.expressions import add_binder
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import parse
@@ -45,7 +45,7 @@ class Twice(ast.Expression):
     operand: ast.Expression
 
 
-@bind_expression.register
+@add_binder(Twice)
 def bind_twice(node: Twice, binder):
     return binder.bind(ast.Operation("+", (node.operand, node.operand), span=node.span))
 

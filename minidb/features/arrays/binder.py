@@ -8,7 +8,7 @@ from minidb.features.comparisons.grammar import Quantified
 from minidb.features.row_values.binder import bind_row, paired
 from minidb.kernel.binder.coercion import argument_of, coerce, known, unify
 from minidb.kernel.binder.comparisons import in_list, once
-from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression, bind_type, special_case
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, bind_type
 from minidb.kernel.binder.lifting import define, lift_sets
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope
@@ -30,7 +30,7 @@ from minidb.kernel.types.text import UNKNOWN
 # Making arrays, and taking them apart
 
 
-@bind_expression.register
+@add_binder(ArrayList)
 def _bind_list(node: ArrayList, binder: ExpressionBinder) -> Expression:
     if not node.items:
         hint = "Explicitly cast to the desired type, for example ARRAY[]::integer[]."
@@ -38,7 +38,7 @@ def _bind_list(node: ArrayList, binder: ExpressionBinder) -> Expression:
     return call("array", *_bind_items(node.items, binder))
 
 
-@special_case(ast.Cast, containing=(ArrayList, ast.Cast))
+@add_binder(ast.Cast, containing=(ArrayList, ast.Cast))
 def _bind_cast_of_list(node: ast.Cast, binder: ExpressionBinder) -> Expression | None:
     items = _listed_items(node)
     if items is None:
@@ -61,7 +61,7 @@ def _listed_items(node: ast.Node) -> Sequence[ast.Expression] | None:
     return None
 
 
-@bind_expression.register
+@add_binder(ArrayQuery)
 def _bind_array_query(node: ArrayQuery, binder: ExpressionBinder) -> Expression:
     """`ARRAY(query)` is the array_agg of the query's rows, or an empty array if there are none."""
 
@@ -74,7 +74,7 @@ def _bind_array_query(node: ArrayQuery, binder: ExpressionBinder) -> Expression:
     return binder.subquery(node, gather)
 
 
-@bind_expression.register
+@add_binder(Subscript)
 def _bind_subscript(node: Subscript, binder: ExpressionBinder) -> Expression:
     array = binder.bind(node.array)
     index = argument_of("a subscript", binder.bind(node.index), INTEGER)
@@ -83,7 +83,7 @@ def _bind_subscript(node: Subscript, binder: ExpressionBinder) -> Expression:
     return call("{}[{}]", array, index)
 
 
-@special_case(ast.Operation, named=("||",))
+@add_binder(ast.Operation, named=("||",))
 def _bind_concatenation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
     """`||` takes text beside any type, so its overloads alone cannot tell when it is meant for an array."""
     if len(node.operands) != 2:
@@ -95,7 +95,7 @@ def _bind_concatenation(node: ast.Operation, binder: ExpressionBinder) -> Expres
     return call("array_cat" if left and right else "array_append" if left else "array_prepend", *operands)
 
 
-@special_case(ast.Call, named=("unnest",))
+@add_binder(ast.Call, named=("unnest",))
 def _refuse_unnest_of_several(node: ast.Call, binder: ExpressionBinder) -> None:
     """In PostgreSQL this is syntax rather than a function, and it is valid only in FROM."""
     if len(node.arguments) > 1 and binder.clause == "functions in FROM":
@@ -115,7 +115,7 @@ def _element_name(node: Subscript, scope: Scope) -> str | None:
 # ANY and ALL
 
 
-@special_case(Quantified)
+@add_binder(Quantified)
 def _bind_any_or_all(node: Quantified, binder: ExpressionBinder) -> Expression | None:
     """If the elements are known now, the comparisons are spelled out. Otherwise a subquery unnests the array."""
     if isinstance(node.source, ast.Query):

@@ -12,7 +12,7 @@ from minidb.features.common_tables.plan import RecursiveUnion, With
 from minidb.features.repeat_limit.repeats import count_reading
 from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
 from minidb.features.set_operations.grammar import SetOperation
-from minidb.kernel.binder.queries import BindRest, bind_inside, bind_leading_clause
+from minidb.kernel.binder.queries import BindRest, bind_leading_clause, with_leading_clauses
 from minidb.kernel.binder.scope import Bound, Scope, renamed
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.batches.joins import JoinKind
@@ -106,7 +106,7 @@ def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
         _check_columns(table, start.plan.outputs, columns)
         return Bound(RecursiveUnion(columns, first, rest, table_parameter, not union.keeps_duplicates), start.names)
 
-    bound = bind_inside(query.clauses, bind_union, scope)
+    bound = with_leading_clauses(query.clauses, bind_union, scope)
     if readings:
         return bound
     count_reading(query, scope)

@@ -34,7 +34,7 @@ def _make_with(plan: With, planner: Planner) -> Planned:
     planner.estimator.table_parameters[plan.table_parameter] = plan.definition
     child = planner.choose(plan.child)
     return Planned(
-        operators.With(planner.exactly(plan.definition), child.operator, plan.table_parameter), child.outputs
+        operators.With(planner.choose_exact(plan.definition), child.operator, plan.table_parameter), child.outputs
     )
 
 
@@ -72,9 +72,9 @@ def _make_recursive_union(plan: RecursiveUnion, planner: Planner) -> Planned:
     planner.estimator.table_parameters[plan.table_parameter] = plan.start
     keys = None
     if plan.distinct:
-        keys = planner.placed(planner.collator.for_grouping(plan.columns), plan.columns, plan)
+        keys = planner.place_all(planner.collator.for_grouping(plan.columns), plan.columns, plan)
     operator = operators.RecursiveUnion(
-        planner.exactly(plan.start), planner.exactly(plan.step), plan.table_parameter, keys
+        planner.choose_exact(plan.start), planner.choose_exact(plan.step), plan.table_parameter, keys
     )
     return Planned(operator, plan.outputs)
 

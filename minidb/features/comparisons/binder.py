@@ -7,7 +7,7 @@ from minidb.features.row_values.binder import BoundRow, between, bind_row, compa
 from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import argument_of, same_family
 from minidb.kernel.binder.comparisons import alike, once, search_among
-from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression, special_case
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define, stand_in
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.subqueries import SubqueryBinder
@@ -20,7 +20,7 @@ from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.text import UNKNOWN
 
 
-@bind_expression.register
+@add_binder(IsDistinct)
 def _bind_is_distinct(node: IsDistinct, binder: ExpressionBinder) -> Expression:
     return is_distinct(bind_row(node.left, binder), bind_row(node.right, binder))
 
@@ -29,13 +29,13 @@ def is_distinct(left: BoundRow, right: BoundRow) -> Expression:
     return any_of([call("{} IS DISTINCT FROM {}", *alike(*pair)) for pair in paired(left, right)])
 
 
-@bind_expression.register
+@add_binder(SymmetricBetween)
 def _bind_between(node: SymmetricBetween, binder: ExpressionBinder) -> Expression:
     row, first, second = (bind_row(part, binder) for part in (node.operand, node.first, node.second))
     return any_of([between(row, first, second), between(row, second, first)])
 
 
-@bind_expression.register
+@add_binder(Quantified)
 def _bind_quantified(node: Quantified, binder: ExpressionBinder) -> Expression:
     row, query = bind_row(node.operand, binder), node.source
     assert isinstance(query, ast.Query)  # the feature that adds any other source binds it too
@@ -55,7 +55,7 @@ def compare_with_rows(node: Quantified, row: BoundRow, plan: Plan, inner: Subque
     return call("NOT {}", found) if node.is_all else found
 
 
-@special_case(ast.Logical, named=("or",))
+@add_binder(ast.Logical, named=("or",))
 def _bind_long_or(node: ast.Logical, binder: ExpressionBinder) -> Expression | None:
     """Each long run of tests that compare one value with constants becomes one search."""
     if len(node.operands) <= SHORT_LIST:

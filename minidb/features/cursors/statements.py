@@ -6,7 +6,7 @@ from attrs import evolve
 
 from minidb.features.cursors.grammar import Close, Declare, Fetch
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.writes import bind_statement
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast

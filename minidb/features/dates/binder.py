@@ -1,4 +1,4 @@
-"""The two kinds of call for which the binder's usual rules are not enough."""
+"""The few kinds of call for which the binder's usual rules are not enough."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,12 @@ from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ, TimestampTy
 from minidb.features.session_functions.functions import current_setting
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import CALL_HOOKS, call
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.targets import own_name
 from minidb.kernel.expressions.functions.comparisons import COMPARISONS
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Signature, TableFunction
+from minidb.kernel.parser import ast
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.text import TEXT
 
@@ -29,6 +32,12 @@ def _bind_call(function: Signature, arguments: Sequence[Expression]) -> Expressi
 
 
 CALL_HOOKS[Category.DATETIME] = _bind_call
+
+
+@own_name.register
+def _call_name(node: ast.Call, scope: Scope) -> str | None:
+    """The grammar puts this call into `INTERVAL '1' DAY`. The user did not write it, so it names no column."""
+    return None if node.name == "interval_field" else node.name
 
 
 def _date_beside_timestamp(name: str, left: Expression, right: Expression) -> tuple[Expression, Expression]:

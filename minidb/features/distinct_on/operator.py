@@ -50,5 +50,5 @@ class FirstOfEach(Unary):
 @make_operator.register
 def _make_unique(plan: FirstOfEach, planner: Planner) -> Planned:
     child = planner.choose(plan.child)
-    keys = planner.placed(planner.collator.for_grouping(plan.keys), child.outputs, plan.child)
+    keys = planner.place_all(planner.collator.for_grouping(plan.keys), child.outputs, plan.child)
     return Planned(Unique(child.operator, keys), child.outputs)

@@ -69,6 +69,6 @@ class FirstWithTies(Unary):
 @make_operator.register
 def _make_limit_with_ties(plan: FirstWithTies, planner: Planner) -> Planned:
     child = planner.choose(plan.child)
-    (count,) = planner.placed([plan.count], (), plan.child)
-    keys = planner.placed(planner.collator.for_grouping(plan.keys), child.outputs, plan.child)
+    (count,) = planner.place_all([plan.count], (), plan.child)
+    keys = planner.place_all(planner.collator.for_grouping(plan.keys), child.outputs, plan.child)
     return Planned(LimitWithTies(child.operator, count, keys), child.outputs)

@@ -28,7 +28,7 @@ class NumberedSet(logical.ProjectSet):
 @make_operator.register
 def _make_numbering(plan: NumberedSet, planner: Planner) -> Planned:
     child = planner.choose(plan.child)
-    calls = planner.calls(plan.calls[:-1], TableCall, child.outputs, plan.child)
+    calls = planner.place_calls(plan.calls[:-1], TableCall, child.outputs, plan.child)
     return Planned(NumberingProjectSet(child.operator, calls), child.outputs + logical.variables(plan.calls))
 
 

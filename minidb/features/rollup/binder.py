@@ -18,7 +18,7 @@ from minidb.features.common_tables.plan import With
 from minidb.features.rollup.grammar import GroupingCall, Rollup, SeveralSets
 from minidb.features.row_values.grammar import Row
 from minidb.features.set_operations.plan import Append
-from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.grouping import determined_columns, ungrouped_column
 from minidb.kernel.binder.lifting import define, refuse
 from minidb.kernel.binder.scope import Scope
@@ -57,7 +57,7 @@ class GroupingInput(With):
     combines_rows = True
 
 
-@bind_expression.register
+@add_binder(GroupingCall)
 def _bind_grouping(node: GroupingCall, binder: ExpressionBinder) -> Expression:
     if len(node.keys) >= 32:
         raise unsupported("GROUPING with more than 31 arguments")

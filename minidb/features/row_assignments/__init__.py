@@ -4,7 +4,7 @@
 
 The grammar turns such an item into one ordinary assignment for each column, so the kernel's UPDATE needs no change.
 
-The feature uses these extension points: the grammar and `bind_expression`.
+The feature uses these extension points: the grammar and `add_binder`.
 """
 
 NEEDS = ("row_values",)

@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from minidb.features.row_assignments.grammar import COUNT_MISMATCH, SubqueryColumn
-from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.scope import Enclosing, Scope
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
@@ -11,7 +11,7 @@ from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 
 
-@bind_expression.register
+@add_binder(SubqueryColumn)
 def bind_subquery_column(node: SubqueryColumn, binder: ExpressionBinder) -> Expression:
     if node.position == 0:
         _check_query(node, binder.scope)

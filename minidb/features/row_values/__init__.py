@@ -6,7 +6,7 @@ single values. Rows are ordered as words are in a dictionary:
     (a, b) = (x, y)        becomes        a = x AND b = y
     (a, b) < (x, y)        becomes        a < x OR (a = x AND b < y)
 
-The feature adds one kind of expression, and uses `special_case` for the kernel's comparisons when they have a row.
+The feature uses `add_binder` for its one kind of expression, and for the kernel's comparisons when they have a row.
 """
 
 NEEDS = ("deparser",)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from minidb.features.row_values.grammar import Row
 from minidb.kernel.binder.comparisons import in_list
-from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression, special_case
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.subqueries import SubqueryBinder
@@ -52,12 +52,12 @@ def between(row: BoundRow, low: BoundRow, high: BoundRow) -> Expression:
     return all_of([compare(">=", row, low), compare("<=", row, high)])
 
 
-@bind_expression.register
+@add_binder(Row)
 def _refuse_lone_row(node: Row, binder: ExpressionBinder) -> Expression:
     raise unsupported("a whole row as a value")
 
 
-@special_case(ast.Operation, containing=(Row,))
+@add_binder(ast.Operation, containing=(Row,))
 def _bind_operation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
     match node.operands:
         case Row() as left, Row() as right:
@@ -75,13 +75,13 @@ def _compare_with_query(operator: str, row: BoundRow, query: ast.Query, inner: S
     return inner.finish(SubqueryKind.SCALAR, Project(plan, (define(test),)))
 
 
-@special_case(ast.Between, containing=(Row,))
+@add_binder(ast.Between, containing=(Row,))
 def _bind_between(node: ast.Between, binder: ExpressionBinder) -> Expression:
     parts = node.operand, node.low, node.high
     return between(*[bind_row(part, binder) for part in parts])
 
 
-@special_case(ast.InList, containing=(Row,))
+@add_binder(ast.InList, containing=(Row,))
 def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression:
     row, items = bind_row(node.operand, binder), [bind_row(item, binder) for item in node.items]
     if all(len(item) == 1 for item in [row, *items]):
@@ -89,6 +89,6 @@ def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression:
     return any_of([compare("=", row, item) for item in items])
 
 
-@special_case(ast.InQuery, containing=(Row,))
+@add_binder(ast.InQuery, containing=(Row,))
 def _bind_in_query(node: ast.InQuery, binder: ExpressionBinder) -> Expression:
     return binder.subquery(node, lambda inner: inner.membership(bind_row(node.operand, binder), node.query))

@@ -1,7 +1,7 @@
 """Calls of nextval, currval and setval. A sequence that is named by a literal is looked up once, while binding."""
 
 from minidb.features.sequences.sequence import Sequence, SequenceName, find_sequence
-from minidb.kernel.binder.expressions import ExpressionBinder, check_plain_call, special_case
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.expressions.nodes import Expression
@@ -10,7 +10,7 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.types.text import TEXT
 
 
-@special_case(ast.Call, named=("nextval", "currval", "setval"))
+@add_binder(ast.Call, named=("nextval", "currval", "setval"))
 def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
     """Return None for a call without arguments."""
     if (argument := sequence_argument(node)) is None:

@@ -24,7 +24,7 @@ class Append(Source):
 
 @make_operator.register
 def _make_append(plan: Append, planner: Planner) -> Planned:
-    return Planned(operator.Append(tuple(map(planner.exactly, plan.branches))), plan.outputs)
+    return Planned(operator.Append(tuple(map(planner.choose_exact, plan.branches))), plan.outputs)
 
 
 @estimate_rows.register

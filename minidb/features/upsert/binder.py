@@ -66,7 +66,7 @@ def _arbiters(clause: OnConflict, table: Table) -> list[Index]:
 
 @make_operator.register
 def plan_upsert(plan: UpsertPlan, planner: Planner) -> Planned:
-    proposed = planner.exactly(plan.child)
-    new_row = None if plan.new_row is None else planner.placed(plan.new_row, plan.inputs, plan)
-    conditions = planner.placed([plan.condition] if plan.condition else [], plan.inputs, plan)
+    proposed = planner.choose_exact(plan.child)
+    new_row = None if plan.new_row is None else planner.place_all(plan.new_row, plan.inputs, plan)
+    conditions = planner.place_all([plan.condition] if plan.condition else [], plan.inputs, plan)
     return Planned(Upsert(proposed, plan.table, plan.arbiters, new_row, conditions), plan.outputs)

@@ -13,7 +13,7 @@ then adds a column for each call.
     frames.py      finds the rows that each row can see
     functions.py   row_number, rank, lag and the others
 
-The feature uses `bind_expression`, `own_name`, `add_stage`, the printer's points and the planner's.
+The feature uses `add_binder`, `own_name`, `add_stage`, the printer's points and the planner's.
 """
 
 NEEDS = ("dates", "deparser", "numeric")

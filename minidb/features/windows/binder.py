@@ -10,7 +10,7 @@ from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCa
 from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, WindowDefinition
 from minidb.features.windows.plan import Window
 from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, known
-from minidb.kernel.binder.expressions import ExpressionBinder, bind_expression
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import contains, define, refuse, stand_in
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope
@@ -93,7 +93,7 @@ def _refuse_windows(syntax: object, message: str) -> None:
             _refuse_windows(part, message)
 
 
-@bind_expression.register
+@add_binder(CallOver)
 def _bind_window_call(syntax: CallOver, binder: ExpressionBinder) -> Expression:
     if binder.select is None:
         raise SqlError(SqlState.WINDOWING_ERROR, f"window functions are not allowed in {binder.clause}")

@@ -21,7 +21,7 @@ class Window(WithCalls):
 def _make_window(plan: Window, planner: Planner) -> Planned:
     child = planner.choose(plan.child)
     collated = [Definition(variable, _with_collation_keys(call, planner.collator)) for variable, call in plan.calls]
-    calls = planner.calls(collated, WindowCall, child.outputs, plan.child)
+    calls = planner.place_calls(collated, WindowCall, child.outputs, plan.child)
     return Planned(WindowAgg(child.operator, calls), child.outputs + variables(plan.calls))
 
 

@@ -3,7 +3,8 @@
 The parser has checked only the form of a statement. The binder finds out what it means: which table and column each
 name refers to, what type each value has, and which overload each operator calls. It reads the catalog, and no rows.
 
-    queries.py, select.py     a query, and the stages of a SELECT. Start with `STAGES` in select.py.
+    statements.py             the way in
+    queries.py, select.py     a query, and the stages of a SELECT. `STAGES` in select.py is the best overview.
     sources.py                FROM and joins
     scope.py                  what names mean at one place in a statement
     targets.py, grouping.py   the select list, and GROUP BY

@@ -6,13 +6,15 @@ because most of SQL's special syntax becomes calls of operators and functions:
     a BETWEEN 1 AND b        becomes        a >= 1 AND a <= b
     a IS TRUE                becomes        NOT (a IS DISTINCT FROM true)
 
+`call(name, ...)` makes such a call. An operator that is spelled with words has `{}` in its name where each operand
+goes, as in `{} IS NULL`.
+
 What an expression may contain depends on the clause that it stands in. For example, WHERE allows no aggregates. So each
 clause makes an `ExpressionBinder` of its own.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import singledispatch
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve, frozen
@@ -64,8 +66,8 @@ class ExpressionBinder:
         return argument_of(construct or self.clause, self.bind(node), BOOLEAN)
 
     def _bind(self, node: ast.Expression) -> Expression:  # noqa: C901 - one case for each kind of node
-        for case in SPECIAL_CASES.get(type(node), ()):
-            if case.fits(node) and (bound := case.bind(node, self)):
+        for added in ADDED_BINDERS.get(type(node), ()):  # the features come first; see `add_binder`
+            if added.fits(node) and (bound := added.bind(node, self)):
                 return bound
         match node:
             case ast.Number():
@@ -110,7 +112,7 @@ class ExpressionBinder:
                 raise SqlError(SqlState.SYNTAX_ERROR, "DEFAULT is not allowed in this context")
             case ast.Star():
                 raise unsupported("a whole row as a value")
-        return bind_expression(node, self)
+        raise TypeError(f"nothing binds a {type(node).__name__}")
 
     def subquery(self, node: ast.Expression, bind: Callable[[SubqueryBinder], Expression]) -> Expression:
         """Bind a node that has a query in it. If one that is written alike came earlier, return that one."""
@@ -168,38 +170,34 @@ class ExpressionBinder:
         return aggregate
 
 
-@singledispatch
-def bind_expression(node: ast.Expression, binder: ExpressionBinder) -> Expression:
-    """Extension point: a feature registers a function here for each kind of expression that it adds."""
-    raise TypeError(f"nothing binds a {type(node).__name__}")
+class AddedBinder(NamedTuple):
+    """A feature's function for some expressions. The other two fields are explained in `add_binder`."""
 
-
-class SpecialCase(NamedTuple):
     bind: Callable[[Any, ExpressionBinder], Expression | None]
-    names: tuple[str, ...]
-    parts: tuple[type[ast.Node], ...]
+    named: tuple[str, ...]
+    containing: tuple[type[ast.Node], ...]
 
     def fits(self, node: Any) -> bool:
-        if self.names:
-            return (node.name if isinstance(node, ast.Call) else node.operator) in self.names
-        return not self.parts or any(isinstance(part, self.parts) for part in ast.parts_of(node))
+        if self.named:
+            return (node.name if isinstance(node, ast.Call) else node.operator) in self.named
+        return not self.containing or any(isinstance(part, self.containing) for part in ast.parts_of(node))
 
 
-SPECIAL_CASES: dict[type, list[SpecialCase]] = defaultdict(list)
+ADDED_BINDERS: dict[type, list[AddedBinder]] = defaultdict(list)
 Bind = TypeVar("Bind", bound=Callable[[Any, ExpressionBinder], Expression | None])
 
 
-def special_case(
+def add_binder(
     kind: type[ast.Expression], *, named: tuple[str, ...] = (), containing: tuple[type[ast.Node], ...] = ()
 ) -> Callable[[Bind], Bind]:
-    """Extension point: a decorator for a function that binds some nodes of an existing kind, such as `(a, b) < (c, d)`.
+    """Extension point: a decorator for a function that binds a kind of expression, which may be new or the kernel's.
 
-    The function sees only the calls or operators that are `named`, or else only the nodes that have a part of a class
-    in `containing`. It returns None for a node that it leaves to the usual binder.
+    With `named`, the function sees only those calls or operators. With `containing`, it sees only the nodes that have
+    a part of such a class. It may return None, which leaves the node to the functions added earlier, or to the kernel.
     """
 
     def register(bind: Bind) -> Bind:
-        SPECIAL_CASES[kind].append(SpecialCase(bind, named, containing))
+        ADDED_BINDERS[kind] = [AddedBinder(bind, named, containing), *ADDED_BINDERS[kind]]
         return bind
 
     return register

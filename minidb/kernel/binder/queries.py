@@ -1,7 +1,8 @@
 """Binding a query: a body, such as SELECT or VALUES, together with the clauses around it.
 
 `bind_query` is the way into the binder for every query, whether it is a statement, a subquery or a view. It returns a
-logical plan and the names of its columns. Nearly all the work of a SELECT is in `select`.
+logical plan and the names of its columns. For a plain SELECT it does little more than call `bind_select`, which is
+in select.py. Its other steps are for WITH, for system columns, and for bodies such as VALUES and UNION.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ from attrs import evolve
 
 from minidb.kernel.binder.coercion import unify
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.scope import Bound, Scope, retry_with_system_columns
 from minidb.kernel.binder.select import bind_select
 from minidb.kernel.binder.values import check_row_lengths
 from minidb.kernel.parser import ast
@@ -25,12 +26,12 @@ BindRest = Callable[[Scope], Bound]
 def bind_query(query: ast.Query, scope: Scope) -> Bound:
     """A query starts with no columns of its own. It reaches those of an outer query through `scope.outer`."""
     scope = evolve(scope, sources=(), columns=(), bind_query=bind_query)
-    return bind_inside(query.clauses, partial(_bind_query, query), scope)
+    return with_leading_clauses(query.clauses, partial(_bind_query, query), scope)
 
 
 def _bind_query(query: ast.Query, scope: Scope) -> Bound:
     if isinstance(query.body, ast.Select):
-        return scope.bind(partial(bind_select, query, query.body))
+        return retry_with_system_columns(partial(bind_select, query, query.body), scope)
     if query.order_by or query.limit or query.offset or not all(clause.is_leading for clause in query.clauses):
         # Only a SELECT has stages that sort and limit. So `VALUES ... ORDER BY 1` is bound as
         # `SELECT * FROM (VALUES ...) ORDER BY 1`.
@@ -41,12 +42,12 @@ def _bind_query(query: ast.Query, scope: Scope) -> Bound:
     return bind_body(query.body, scope)
 
 
-def bind_inside(clauses: Sequence[ast.Clause], bind_statement: BindRest, scope: Scope) -> Bound:
-    """Bind a statement, inside those of its clauses that are written in front of it."""
+def with_leading_clauses(clauses: Sequence[ast.Clause], bind_rest: BindRest, scope: Scope) -> Bound:
+    """Bind the clauses in front of a statement, such as WITH, and then the rest. Usually this is `bind_rest(scope)`."""
     for clause in reversed(clauses):
         if clause.is_leading:
-            bind_statement = partial(bind_leading_clause, clause, bind_statement)
-    return bind_statement(scope)
+            bind_rest = partial(bind_leading_clause, clause, bind_rest)
+    return bind_rest(scope)
 
 
 @singledispatch

@@ -40,7 +40,7 @@ _UNSUPPORTED_SYSTEM_NAMES = ("cmin", "cmax", "tableoid")
 
 
 class SystemColumnError(SqlError):
-    """A statement named a system column, such as xmin, of a scan that was bound without them. See `Scope.bind`."""
+    """A statement named a system column, such as xmin, of a scan that lacks them. The binder then retries."""
 
 
 class Named(NamedTuple):
@@ -131,20 +131,8 @@ class Scope:
     counters: Counter[str] = Factory(Counter)
     """Extension point: counts that features keep for the whole statement. All of its scopes share them."""
     has_system_columns: bool = False
+    """Whether scans give ctid, xmin and xmax too. See `retry_with_system_columns`."""
     assigner: Assigner = Factory(Assigner)
-
-    def bind(self, body: Callable[[Scope], Bound]) -> Bound:
-        """Call `body`, which binds a statement that has a FROM.
-
-        Few statements read a system column, and a scan is faster without them. So the first attempt leaves them out,
-        and only a statement that names one is bound a second time.
-        """
-        try:
-            return body(self)
-        except SystemColumnError:
-            if self.has_system_columns:
-                raise
-        return body(evolve(self, has_system_columns=True))
 
     def with_sources(self, *sources: Source) -> Scope:
         return evolve(self, sources=sources, columns=tuple(column for source in sources for column in source.columns))
@@ -165,6 +153,7 @@ class Scope:
         return {}
 
     def query(self, node: ast.Query) -> Bound:
+        """Bind a query that stands in this scope. The function that this calls is `bind_query` in queries.py."""
         assert self.bind_query is not None
         return self.bind_query(node, self)
 
@@ -217,6 +206,20 @@ class Scope:
                 return found[0]
         hint = did_you_mean(name, [source.name for scope in self._levels for source in scope.sources])
         raise SqlError(SqlState.UNDEFINED_TABLE, f'missing FROM-clause entry for table "{name}"', place.span, hint=hint)
+
+
+def retry_with_system_columns(bind: Callable[[Scope], Bound], scope: Scope) -> Bound:
+    """Return `bind(scope)`, where `bind` binds a statement that has a FROM.
+
+    Few statements read a system column, and a scan is faster without them. So the first attempt leaves them out, and
+    only a statement that names one is bound a second time.
+    """
+    try:
+        return bind(scope)
+    except SystemColumnError:
+        if scope.has_system_columns:
+            raise
+    return bind(evolve(scope, has_system_columns=True))
 
 
 def _variables_named(node: ast.ColumnName, level: Scope | Source) -> list[Variable]:

@@ -60,8 +60,6 @@ def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) ->
 def own_name(node: ast.Expression | None, scope: Scope) -> str | None:
     """Extension point: the name of the column or function that a value comes from, which names a result column."""
     match node:
-        case ast.Call(name="interval_field"):
-            return None
         case ast.ColumnName() | ast.Call():
             return node.name
         case ast.Cast() | ast.Collate():

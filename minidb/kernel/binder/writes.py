@@ -21,8 +21,17 @@ from functools import partial, singledispatch
 from attrs import Factory, define, evolve, frozen
 
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.queries import bind_inside, bind_query
-from minidb.kernel.binder.scope import Bound, Named, Scope, Source, aliased, system_columns, table_columns
+from minidb.kernel.binder.queries import bind_query, with_leading_clauses
+from minidb.kernel.binder.scope import (
+    Bound,
+    Named,
+    Scope,
+    Source,
+    aliased,
+    retry_with_system_columns,
+    system_columns,
+    table_columns,
+)
 from minidb.kernel.binder.sources import From, bind_from, side_by_side
 from minidb.kernel.binder.values import assigned, bind_insert_values, check_row_lengths
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
@@ -101,13 +110,11 @@ def write_target(relation: Relation, item: ast.FromTable, scope: Scope) -> Write
     return WriteTarget(item, relation, relation)
 
 
-def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
-    """Return the logical plan of a query or a write."""
-    if isinstance(statement, ast.Query):
-        return bind_query(statement, scope)
-    assert isinstance(statement, ast.Write)
-    scope, body = evolve(scope, bind_query=bind_query), partial(_bind_write, statement)
-    return bind_inside(statement.clauses, lambda inner: inner.bind(body), scope)
+def bind_write(statement: ast.Write, scope: Scope) -> Bound:
+    def bind_rest(inner: Scope) -> Bound:
+        return retry_with_system_columns(partial(_bind_write, statement), inner)
+
+    return with_leading_clauses(statement.clauses, bind_rest, evolve(scope, bind_query=bind_query))
 
 
 def _bind_write(statement: ast.Write, scope: Scope) -> Bound:

@@ -1,8 +1,11 @@
 """The physical plan: an operator for each node of the logical plan.
 
 `choose_operators` is the whole planner. Its main step is `make_operator`, which has a case for each kind of node and
-calls itself for the node's input. Most nodes have just one possible operator. A scan and a join have several, so for
-those it asks `best_path` and `best_join` which is cheapest.
+reaches the node's input through `Planner.choose`. Most nodes have just one possible operator. A scan and a join have
+several, so for those it asks `best_path` and `best_join` which is cheapest.
+
+The operators are those of executor/batches, and many have the same name as their logical node. In this file `Filter`
+is the operator and `logical.Filter` is the node. If the plan is small, the session hands it to the row executor later.
 
 On the way, each expression is *placed*. A logical expression names its columns by variables, but an operator finds
 them by position. Over an input with the columns (id, name, age), the variable `age` becomes "column 2".
@@ -58,7 +61,7 @@ Each runs only if the logical plan has a node or a subquery of the class that is
 
 
 def optimize(plan: Plan, context: Context, parallel: bool, estimates: bool = False) -> Operator:
-    """Return a physical plan that is ready to run in this context."""
+    """Plan a statement for one run, and tell its transaction which tables the plan uses."""
     assert context.transaction is not None
     operator, relations = choose_operators(plan, context, parallel, estimates)
     relations.declare(context.transaction)
@@ -69,7 +72,7 @@ def choose_operators(
     plan: Plan, context: Context, parallel: bool, estimates: bool = False
 ) -> tuple[Operator, RelationsUsed]:
     """Plan one statement. With `estimates`, each operator is marked with the rows that the planner expects of it."""
-    plan = rewrite(plan, context)
+    plan = rewrite(plan, context)  # the rules of planner/rules
     estimator = Estimator(plan, context)
     planner = Planner(estimator, estimator.collator, parallel, estimates)
     return planner.whole_query(plan), planner.relations
@@ -102,6 +105,7 @@ class Planned(NamedTuple):
 @singledispatch
 def make_operator(plan: Plan, planner: Planner) -> Planned:
     """Extension point: make the operator for a logical node, and say which variable is in each of its columns."""
+    # A feature's node never comes here, because `singledispatch` calls the function that is registered for its class.
     match plan:
         case logical.Project():
             expressions = [column.expression for column in plan.columns]
@@ -117,8 +121,8 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
         case logical.Aggregate():
             child, inputs = planner.choose(plan.child)
             keys = planner.collator.for_grouping(key.expression for key in plan.keys)
-            keys = planner.placed(keys, inputs, plan.child)
-            aggregates = planner.calls(plan.calls, AggregateCall, inputs, plan.child)
+            keys = planner.place_all(keys, inputs, plan.child)
+            aggregates = planner.place_calls(plan.calls, AggregateCall, inputs, plan.child)
             return Planned(HashAggregate(child, keys, aggregates), plan.outputs)
         case logical.Sort():
             return _sort(plan, None, planner)
@@ -128,7 +132,7 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
             return Planned(Values(plan.map_expressions(planner.place).rows), plan.outputs)
         case logical.ProjectSet():
             child, inputs = planner.choose(plan.child)
-            functions = planner.calls(plan.calls, TableCall, inputs, plan.child)
+            functions = planner.place_calls(plan.calls, TableCall, inputs, plan.child)
             return Planned(ProjectSet(child, functions), inputs + logical.variables(plan.calls))
         case logical.ParameterScan():
             return Planned(ParameterScan(plan.table_parameter), plan.outputs)
@@ -138,7 +142,9 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
             tables = plan.map_expressions(lambda tuple_id: planner.place(tuple_id, inputs)).tables
             return Planned(LockRows(child, tables, plan.one_by_one), inputs)
         case logical.Modify():
-            return Planned(Modify(planner.exactly(plan.child), plan.table, plan.deletes, plan.inserts), plan.outputs)
+            return Planned(
+                Modify(planner.choose_exact(plan.child), plan.table, plan.deletes, plan.inserts), plan.outputs
+            )
     raise TypeError(f"no function is registered with make_operator for {type(plan).__name__}")
 
 
@@ -157,7 +163,7 @@ class Planner:
 
     def whole_query(self, plan: Plan) -> Operator:
         """Plan a statement or a subquery. A correlated subquery runs too often to start workers each time."""
-        operator = self.exactly(plan)
+        operator = self.choose_exact(plan)
         for kind, rule in PHYSICAL_RULES.items():
             if kind in plan.kinds:
                 operator = rule(operator)
@@ -165,7 +171,7 @@ class Planner:
             return parallelize(operator, self.estimator.settings)
         return operator
 
-    def exactly(self, plan: Plan) -> Operator:
+    def choose_exact(self, plan: Plan) -> Operator:
         """Return an operator whose columns are the node's outputs and no others, in their order."""
         return _project(self.choose(plan), plan.outputs, plan, self)
 
@@ -190,17 +196,17 @@ class Planner:
 
         return by_position(self.collator.apply(expression), inputs, not_in_input)
 
-    def placed(
+    def place_all(
         self, expressions: Iterable[Expression], inputs: Sequence[Variable], below: Plan
     ) -> tuple[Expression, ...]:
         """Return each of the expressions as `place` makes it."""
         return tuple([self.place(expression, inputs, below) for expression in expressions])
 
-    def calls(
+    def place_calls(
         self, definitions: Sequence[Definition], kind: type[Call], inputs: Sequence[Variable], below: Plan
     ) -> tuple[Call, ...]:
         """Place some calls, which are all of the class `kind`."""
-        calls = self.placed([definition.expression for definition in definitions], inputs, below)
+        calls = self.place_all([definition.expression for definition in definitions], inputs, below)
         return tuple(call for call in calls if isinstance(call, kind))
 
 
@@ -230,7 +236,7 @@ def _filter(child: Planned, conditions: Sequence[Expression], below: Plan, plann
     cheap = list(takewhile(lambda condition: not is_correlated(condition), conditions))
     for group in cheap, conditions[len(cheap) :]:
         if group:
-            operator = Filter(operator, planner.placed(group, inputs, below))
+            operator = Filter(operator, planner.place_all(group, inputs, below))
             below = logical.filtered(below, group)
             operator = planner.with_estimate(operator, below)
     return Planned(operator, inputs)
@@ -241,7 +247,7 @@ def _project(child: Planned, expressions: Sequence[Expression], below: Plan, pla
     operator, inputs = child
     if tuple(expressions) == inputs:
         return operator
-    columns = planner.placed(expressions, inputs, below)
+    columns = planner.place_all(expressions, inputs, below)
     if isinstance(operator, Project) and _can_merge(columns, operator.columns):
         columns = tuple(_inlined(column, operator.columns) for column in columns)
         operator = operator.child
@@ -314,13 +320,13 @@ def _join_two(tree: Joined, left: Planned, right: Planned, whole: Plan, planner:
     """A nested loop tests every condition on every pair of rows. Any other method matches the rows by their keys."""
     outputs = left.outputs + right.outputs
     keys = join_keys(tree.conditions, left.outputs, right.outputs) if tree.method else {}
-    others = planner.placed([condition for condition in tree.conditions if condition not in keys], outputs, whole)
+    others = planner.place_all([condition for condition in tree.conditions if condition not in keys], outputs, whole)
     arguments = left.operator, tree.kind, others, _types(left.outputs), _types(right.outputs), right.operator
     if not (tree.method and keys):
         return Planned(NestedLoop(*arguments), outputs)
     pairs = [planner.collator.for_equality(*sides) for sides in keys.values()]
-    left_keys = planner.placed([key for key, _ in pairs], left.outputs, whole)
-    right_keys = planner.placed([key for _, key in pairs], right.outputs, whole)
+    left_keys = planner.place_all([key for key, _ in pairs], left.outputs, whole)
+    right_keys = planner.place_all([key for _, key in pairs], right.outputs, whole)
     return Planned(tree.method.make(*arguments, left_keys, right_keys), outputs)
 
 
@@ -330,8 +336,8 @@ def _index_join(tree: Joined, left: Planned, whole: Plan, planner: Planner) -> P
     (scan, own_conditions), path, rows_found = tree.probe
     planner.relations.read.append(scan.table)
     outputs = left.outputs + scan.columns
-    others = planner.placed([*own_conditions, *path.left_to_test(tree.conditions)], outputs, whole)
-    keys = planner.placed([comparison.value for comparison in path.equal], left.outputs, whole)
+    others = planner.place_all([*own_conditions, *path.left_to_test(tree.conditions)], outputs, whole)
+    keys = planner.place_all([comparison.value for comparison in path.equal], left.outputs, whole)
     arguments = left.operator, tree.kind, others, _types(left.outputs), _types(scan.columns)
     probes_at_once = int(MOST_FOUND_AT_ONCE / rows_found) + 1
     operator = IndexJoin(*arguments, scan.table, scan.title, path.index, keys, scan.row_mark, probes_at_once)

@@ -9,7 +9,7 @@ from functools import singledispatch
 
 from minidb.kernel.binder.parameters import InferredParameters
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.writes import bind_statement
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl import drop, indexes, tables  # noqa: F401 - they register their statements
 from minidb.kernel.ddl.editor import Editor, edit_catalog

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.writes import bind_statement
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.explain import explain, measured
 from minidb.kernel.executor.operator import Context, Operator

@@ -13,7 +13,7 @@ A client that runs one statement many times can take the steps apart. It calls `
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from minidb.kernel.binder.writes import bind_statement
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.executor.result import Result
 from minidb.kernel.memory_tracker import MemoryTracker

@@ -20,7 +20,7 @@ class FirstThree(logical.Unary):
 
 @make_operator.register
 def make_first_three(plan: FirstThree, planner):
-    return Planned(Limit(planner.exactly(plan.child), None, Constant(BIGINT, 3)), plan.outputs)
+    return Planned(Limit(planner.choose_exact(plan.child), None, Constant(BIGINT, 3)), plan.outputs)
 
 
 def first_three_of_each_sort(plan, context):

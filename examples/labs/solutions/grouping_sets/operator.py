@@ -110,6 +110,6 @@ SET_PLANNERS.append(plan_in_one_pass)
 @make_operator.register
 def _make_grouping_sets(plan: GroupBySets, planner: Planner) -> Planned:
     child, inputs = planner.choose(plan.child)
-    keys = planner.placed(planner.collator.for_grouping(key for _, key in plan.keys), inputs, plan.child)
-    calls = planner.calls(plan.calls, AggregateCall, inputs, plan.child)
+    keys = planner.place_all(planner.collator.for_grouping(key for _, key in plan.keys), inputs, plan.child)
+    calls = planner.place_calls(plan.calls, AggregateCall, inputs, plan.child)
     return Planned(GroupingSets(child, len(inputs), keys, calls, plan.sets), plan.outputs)
