@@ -21,6 +21,7 @@ from types import ModuleType
 
 FEATURES = (
     "scalar_functions",
+    "type_modifiers",
     "numeric",
     "mathematics",
     "bytea",
@@ -77,6 +78,7 @@ FEATURES = (
     "plan_cache",
     "explain_formats",
     "system_views",
+    "spellings",
     "escape_strings",
     "syntax_hints",
     "unsupported",

@@ -4,8 +4,10 @@ from attrs import evolve
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar import add_precedence
+from minidb.kernel.parser.grammar import add_precedence, may_be_absent
 from minidb.kernel.parser.rules import Lexeme, rule
+
+may_be_absent("length")
 
 # After DEFAULT, NATIONAL CHARACTER is a type, and not a column that is followed by CHARACTER SET.
 add_precedence("nonassoc NATIONAL", tighter_than="SET")

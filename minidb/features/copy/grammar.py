@@ -6,7 +6,6 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.commands import Options, option
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.grammar.queries import select_from
 from minidb.kernel.parser.rules import Lexeme, Rule, passing, rule
 
 
@@ -68,9 +67,16 @@ def copied_table(span: Span, table: ast.TableName, columns: Names) -> ast.Query:
     for position, column in enumerate(columns):
         if columns.index(column) < position:
             raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{column.text}" specified more than once', column.span)
-    return select_from(ast.FromTable(table, span=table.span), columns, span)
+    return _select_from(ast.FromTable(table, span=table.span), columns, span)
 
 
 @rule("statement: COPY (copy_source | '(' query ')') TO copy_file copy_options")
 def copy_to(span: Span, query: ast.Query, file: Lexeme | None, options: Options) -> CopyTo:
     return CopyTo(query, file.value if file else None, options, span=span)
+
+
+def _select_from(source: ast.FromItem, columns: Names, span: Span) -> ast.Query:
+    """Make `SELECT columns FROM source`, with a star if there are no columns."""
+    wanted: list[ast.Expression] = [ast.ColumnName(column.text, span=column.span) for column in columns]
+    targets = tuple(ast.Target(each, span=each.span) for each in wanted or [ast.Star(span=span)])
+    return ast.Query(ast.Select(targets, source, span=span), span=span)

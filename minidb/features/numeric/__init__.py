@@ -7,5 +7,5 @@ This is the fullest example of a new type. It uses `add_type`, the registries of
 its index keys, and the grammar.
 """
 
-NEEDS = ("scalar_functions",)
+NEEDS = ("scalar_functions", "type_modifiers")
 IN_WORKERS = ("casts", "functions", "keys", "sums", "to_char", "type")

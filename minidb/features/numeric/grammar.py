@@ -1,9 +1,9 @@
 """The keywords that name the type numeric."""
 
+from minidb.features.type_modifiers.grammar import type_with_modifiers
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
-from minidb.kernel.parser.grammar.types import type_with_modifiers
 from minidb.kernel.parser.rules import rule
 
 

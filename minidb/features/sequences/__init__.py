@@ -12,4 +12,4 @@ The feature uses these extension points: the grammar, `CatalogObject`, `ColumnPr
 `edit_catalog`, `add_binder`, `SessionState.part`, ASSIGNMENT_HOOKS and ROW_ORDER_TESTS.
 """
 
-NEEDS = ("alter", "defaults", "deparser", "dependencies", "scalar_functions", "session_functions")
+NEEDS = ("alter", "defaults", "deparser", "dependencies", "scalar_functions", "session_functions", "type_modifiers")

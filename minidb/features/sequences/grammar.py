@@ -13,11 +13,11 @@ from minidb.features.sequences.nodes import (
     SetIdentity,
     SetOptions,
 )
+from minidb.features.type_modifiers.grammar import whole_number
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import drop
 from minidb.kernel.parser.grammar.names import Names, qualified_name
-from minidb.kernel.parser.grammar.types import whole_number
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
 
 SequenceOptions = tuple[SequenceOption, ...]

@@ -7,7 +7,8 @@ from minidb.kernel.parser.grammar import add_keywords, add_precedence, may_be_ab
 from minidb.kernel.parser.rules import lacking, passing
 
 may_be_absent("""
-    action alteration altered_column create_schema database_option fetch_count references row_value subscripted with
+    action alteration altered_column create_schema database_option fetch_count references row_value storage_option
+    subscripted with
 """)
 
 add_keywords("""

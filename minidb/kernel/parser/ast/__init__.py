@@ -1,7 +1,7 @@
 """The syntax tree: what a statement says, before anything is known of what its names mean.
 
-The grammar turns SQL's many special forms into a few nodes. `a NOT LIKE b` is the operator `!~~`,
-`EXTRACT(year FROM d)` is a call of `extract`, and `DATE '2024-01-02'` is a cast.
+The grammar turns SQL's many special forms into a few nodes. For example, `CAST('1' AS int)`, `'1'::int` and `int '1'`
+all become the same `Cast`. The nodes of queries and expressions are in queries.py, which is the file to read first.
 """
 
 # ruff: noqa: F403 (every node is known as `ast.Something`, whichever file it is in)

@@ -1,4 +1,7 @@
-"""Statements that change rows, and those about the session."""
+"""The syntax nodes of INSERT, UPDATE and DELETE, and of the commands, such as BEGIN, SET and VACUUM.
+
+A write is bound and planned, as a query is. A command has no plan, and session/commands.py runs it directly.
+"""
 
 from __future__ import annotations
 

@@ -100,4 +100,4 @@ for topic in statements, commands, definitions, queries, joins, expressions, cal
     add_rules(topic)
 
 # The kernel leaves room for features with these symbols.
-may_be_absent("on_conflict overriding plain_name returning role select_clause")
+may_be_absent("on_conflict overriding plain_name returning role select_clause setting_phrase timing")

@@ -1,4 +1,11 @@
-"""Function calls. A few functions have a keyword for a name, and so need a rule of their own."""
+"""The grammar of function calls.
+
+    call            `lower(a)`, `count(*)` or `count(DISTINCT a)`
+    filtered_call   a call that may be followed by FILTER (WHERE ...)
+    special_call    a call whose name is a keyword, such as COALESCE, and which therefore needs a rule of its own
+
+The parser does not know which names are aggregates. It accepts DISTINCT in any call, and the binder checks it.
+"""
 
 from attrs import evolve
 

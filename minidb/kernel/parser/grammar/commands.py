@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from minidb.kernel.errors import Span, SqlError, SqlState
+from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.keywords import quote_identifier
@@ -11,12 +11,6 @@ from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
 Options = tuple[ast.Option, ...]
 Modes = dict[str, Any]
 """Fields of `Begin`."""
-
-VACUUM_OPTIONS = (
-    *("full", "verbose", "analyze"),
-    *("freeze", "disable_page_skipping", "skip_locked", "index_cleanup", "process_toast", "truncate", "parallel"),
-)
-SETTING_PHRASES = {"time": "timezone", "transaction": "transaction_isolation", "names": "client_encoding"}
 
 
 # Transactions
@@ -40,11 +34,6 @@ def isolation_level(span: Span, *words: Lexeme | None) -> Modes:
 @rule("mode: READ (@ONLY | WRITE)")
 def access_mode(span: Span, only: Lexeme | None) -> Modes:
     return {"read_only": bool(only)}
-
-
-@rule("mode: [NOT] DEFERRABLE")
-def deferrable(span: Span) -> Modes:
-    return {}
 
 
 @rule("statement: SET [SESSION | LOCAL] [SESSION @CHARACTERISTICS AS] TRANSACTION modes")
@@ -75,29 +64,10 @@ def setting(span: Span, path: Names) -> ast.Name:
     return ast.Name(".".join(part.text for part in path), span=span)
 
 
-@rule("setting_phrase: @(TIME ZONE | TRANSACTION ISOLATION LEVEL)")
-def setting_phrase(span: Span, first_word: Lexeme) -> ast.Name:
-    return ast.Name(SETTING_PHRASES[first_word.value], span=span)
-
-
 @rule("statement: SET [SESSION | @LOCAL] setting (TO | '=') (option_value,... | DEFAULT)")
 def set_setting(span: Span, local: Lexeme | None, name: ast.Name, values: tuple[ast.Name, ...]) -> ast.Set:
     texts = [quote_identifier(each.text) if name.text.lower() == "search_path" else each.text for each in values]
     return ast.Set(name, ", ".join(texts) if texts else None, bool(local), span=span)
-
-
-@rule("statement: SET [SESSION | @LOCAL] SCHEMA @STRING")
-def set_schema(span: Span, local: Lexeme | None, schema: Lexeme) -> ast.Set:
-    return ast.Set(ast.Name("search_path", span=span), quote_identifier(schema.value), bool(local), span=span)
-
-
-@rule(
-    "statement: SET [SESSION | @LOCAL] @TIME ZONE (@(STRING | WORD | QUOTED_WORD) | signed_number | LOCAL | DEFAULT)",
-    "statement: SET [SESSION | @LOCAL] @NAMES [@STRING | DEFAULT]",
-)
-def set_by_phrase(span: Span, local: Lexeme | None, first_word: Lexeme, value: Lexeme | None) -> ast.Set:
-    name = ast.Name(SETTING_PHRASES[first_word.value], span=first_word.span)
-    return ast.Set(name, value.value if value else None, bool(local), span=span)
 
 
 @rule("statement: RESET (setting | setting_phrase | ALL)")
@@ -125,15 +95,10 @@ WORD_VALUE = passing("option_value: unreserved_word")
 
 # EXPLAIN, ANALYZE and VACUUM
 
-OPTION_LISTS = passing(
-    "explain_options: '(' explain_option,... ')'",
-    "analyzed_table: table_name [column_list]",
-)
+LISTS = passing("explain_options: '(' explain_option,... ')'", "analyzed_table: table_name")
 
 
-@rule(
-    "explain_option: unreserved_word [option_value]",
-)
+@rule("explain_option: unreserved_word [option_value]")
 def option(span: Span, name: ast.Name, value: ast.Name | Names | None) -> ast.Option:
     return ast.Option(name.text, value.text if isinstance(value, ast.Name) else value or None, span=span)
 
@@ -157,16 +122,11 @@ def explain(span: Span, options: Options | None, statement: ast.Plannable) -> as
 
 
 @rule("statement: (ANALYZE | ANALYSE) [VERBOSE] [analyzed_table,...]")
-def analyze(span: Span, tables: tuple[tuple[ast.TableName, Names | None], ...]) -> ast.Analyze:
-    """Every column is analyzed, whichever are named."""
-    return ast.Analyze(tuple(table for table, _ in tables), span=span)
+def analyze(span: Span, tables: tuple[ast.TableName, ...]) -> ast.Analyze:
+    return ast.Analyze(tables, span=span)
 
 
-@rule("statement: VACUUM (vacuum_options | '(' explain_option,... ')') [analyzed_table,...]")
-def vacuum(span: Span, options: Options, tables: tuple[tuple[ast.TableName, Names | None], ...]) -> ast.Vacuum:
-    """The other options tune work that minidb does not have to do."""
-    for option in options:
-        if option.name not in VACUUM_OPTIONS:
-            raise SqlError(SqlState.SYNTAX_ERROR, f'unrecognized VACUUM option "{option.name}"', option.span)
-    chosen = {option.name for option in options if str(option.value).lower() not in ("false", "off", "0")}
-    return ast.Vacuum(tuple(table for table, _ in tables), *(name in chosen for name in VACUUM_OPTIONS[:3]), span=span)
+@rule("statement: VACUUM vacuum_options [analyzed_table,...]")
+def vacuum(span: Span, options: Options, tables: tuple[ast.TableName, ...]) -> ast.Vacuum:
+    chosen = {option.name for option in options}
+    return ast.Vacuum(tables, "full" in chosen, "verbose" in chosen, "analyze" in chosen, span=span)

@@ -22,20 +22,14 @@ TableNames = tuple[ast.TableName, ...]
 Elements = tuple[ast.ColumnDefinition | ast.Constraint, ...]
 
 PARTS = passing(
-    "new_table: CREATE [UNLOGGED] TABLE [@IF NOT EXISTS] table_name",
+    "new_table: CREATE TABLE [@IF NOT EXISTS] table_name",
     "table_element: (column_definition | table_constraint)",
-    "new_index: CREATE [@UNIQUE] INDEX [CONCURRENTLY] [[@IF NOT EXISTS] name]",
+    "new_index: CREATE [@UNIQUE] INDEX [[@IF NOT EXISTS] name]",
     "cascade: [@CASCADE | RESTRICT]",
+    # These two are empty. They mark the places where a feature allows options.
+    "storage: ",
+    "index_storage: ",
 )
-
-IGNORED = passing(
-    "storage: [WITH '(' storage_option,... ')' | WITHOUT OIDS]",
-    "index_storage: [WITH '(' storage_option,... ')']",
-    "storage_option: label ['.' label] ['=' option_value]",
-    "column_item: timing",
-    "timing: (NOT DEFERRABLE | INITIALLY IMMEDIATE)",
-)
-"""These are read and ignored. Options such as `fillfactor` tune a disk, and the timings are the default ones."""
 
 
 # Statements
@@ -100,7 +94,8 @@ def column_collation(span: Span, name: ast.CollationName) -> ast.ColumnCollation
 
 
 @rule(
-    "column_item: [CONSTRAINT name] constraint", "table_constraint: [CONSTRAINT name] bare_table_constraint [timing...]"
+    "column_item: [CONSTRAINT name] constraint",
+    "table_constraint: [CONSTRAINT name] bare_table_constraint [timing...]",
 )
 def named_constraint(span: Span, name: ast.Name | None, constraint: ast.Constraint, *timing: object) -> ast.Constraint:
     return evolve(constraint, name=name, span=span)

@@ -18,8 +18,7 @@ ITEMS = passing(
     "from_item: (from_function | derived_table | join)",
     "join: '(' join ')'",
     "join_kind: [@INNER | @(LEFT | RIGHT | FULL) [OUTER]] JOIN",
-    # ONLY and the star say whether to include child tables, and no table here has any.
-    "relation: (table_name ['*'] | ONLY table_name | ONLY '(' table_name ')')",
+    "relation: table_name",
 )
 
 

@@ -1,4 +1,15 @@
-"""Names, and which keywords may stand for one where."""
+"""The grammar of names.
+
+SQL has hundreds of keywords, and most of them can be names too: a table may be called `index`, but not `select`. So
+there is a symbol for each kind of place where a name stands, and keywords.py says which keywords it accepts.
+
+    word              an identifier, or a keyword that can be a name anywhere
+    name              names a table or a column
+    function_name     names a function or a type
+    label             follows AS or a dot, where even a reserved word will do
+    bare_label        names a result column without AS
+    path              one name or several with dots between them, such as `shop.item`
+"""
 
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast, keywords

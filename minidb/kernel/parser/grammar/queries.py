@@ -19,7 +19,6 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar.calls import Expressions, Ordering
-from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
 
 QUERIES = passing(
@@ -160,7 +159,7 @@ def star(span: Span) -> ast.Target:
     return ast.Target(ast.Star(span=span), span=span)
 
 
-# VALUES and TABLE
+# VALUES
 
 LISTS = passing("row: '(' expression,... ')'", "values_item: row", "column_list: '(' name,... ')'")
 
@@ -173,15 +172,3 @@ def values(span: Span, rows: tuple[ast.Cells | ast.LiteralRows, ...]) -> ast.Que
 @rule("values_item: @LITERAL_ROWS")
 def literal_rows(span: Span, token: Located[ast.LiteralRows]) -> ast.LiteralRows:
     return token.value
-
-
-@rule("simple_query: TABLE relation")
-def table_query(span: Span, table: ast.TableName) -> ast.Query:
-    return select_from(ast.FromTable(table, span=table.span), (), span)
-
-
-def select_from(source: ast.FromItem, columns: Names, span: Span) -> ast.Query:
-    """Make `SELECT columns FROM source`, with a star if there are no columns."""
-    wanted: list[Expression] = [ast.ColumnName(column.text, span=column.span) for column in columns]
-    targets = tuple(ast.Target(each, span=each.span) for each in wanted or [ast.Star(span=span)])
-    return ast.Query(ast.Select(targets, source, span=span), span=span)

@@ -4,13 +4,10 @@ Most types are plain names. The standard spells some with keywords, and those be
 `DOUBLE PRECISION` is `float8`. A feature adds such a type with a rule for `keyword_type`.
 """
 
-from decimal import Decimal
-
-from minidb.kernel.errors import Span, SqlError, SqlState
+from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import Lexeme, passing, rule
 
-MAX_INTEGER = 2**31 - 1
 SHORT_NAMES = {
     "smallint": "int2",
     "int": "int4",
@@ -21,19 +18,12 @@ SHORT_NAMES = {
     "boolean": "bool",
 }
 
-TYPES = passing("type: keyword_type", "length: '(' integer ')'")
+TYPES = passing("type: keyword_type")
 
 
-@rule("integer: @NUMBER")
-def integer(span: Span, number: Lexeme) -> int:
-    if not number.value.isdigit() or float(number.value) > MAX_INTEGER:
-        raise SqlError(SqlState.SYNTAX_ERROR, f'syntax error at or near "{number.value}"', span)
-    return int(float(number.value))
-
-
-@rule("type: type_path ['(' expression,... ')']")
-def named_type(span: Span, name: ast.Name, modifiers: tuple[ast.Expression, ...]) -> ast.TypeName:
-    return type_with_modifiers(name.text, modifiers, span)
+@rule("type: type_path")
+def named_type(span: Span, name: ast.Name) -> ast.TypeName:
+    return ast.TypeName(name.text, span=span)
 
 
 @rule("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT | REAL | DOUBLE PRECISION | BOOLEAN)")
@@ -41,12 +31,9 @@ def keyword_type(span: Span, word: Lexeme) -> ast.TypeName:
     return ast.TypeName(SHORT_NAMES[word.value], span=span)
 
 
-@rule("keyword_type: FLOAT [length]")
-def float_type(span: Span, bits: int | None) -> ast.TypeName:
-    if bits is not None and not 1 <= bits <= 53:
-        bound = "at least 1 bit" if bits < 1 else "less than 54 bits"
-        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"precision for type float must be {bound}", span)
-    return ast.TypeName("float4" if bits and bits <= 24 else "float8", span=span)
+@rule("keyword_type: FLOAT")
+def plain_float(span: Span) -> ast.TypeName:
+    return ast.TypeName("float8", span=span)
 
 
 @rule("primary: keyword_type string")
@@ -54,29 +41,7 @@ def typed_literal(span: Span, name: ast.TypeName, text: ast.String) -> ast.Cast:
     return ast.Cast(text, name, span=span)
 
 
-@rule("primary: function_path ['(' argument,... ')'] string")
-def named_literal(span: Span, name: ast.Name, modifiers: tuple[ast.Expression, ...], text: ast.String) -> ast.Cast:
-    return ast.Cast(text, type_with_modifiers(name.text, modifiers, name.span), span=span)
-
-
-def type_with_modifiers(name: str, modifiers: tuple[ast.Expression, ...], span: Span) -> ast.TypeName:
-    """Modifiers are parsed as expressions, because `bpchar(3)` looks like a call until a string follows it."""
-    return ast.TypeName(name, tuple(map(_modifier, modifiers)), span=span)
-
-
-def _modifier(modifier: ast.Expression) -> int:
-    match modifier:
-        case ast.Number(text) | ast.String(text) | ast.ColumnName(text, None):
-            return whole_number(text, "integer", 32, modifier.span)
-    raise SqlError(SqlState.SYNTAX_ERROR, "type modifiers must be simple constants or identifiers", modifier.span)
-
-
-def whole_number(text: str, type_name: str, bits: int, span: Span) -> int:
-    if not (text.isascii() and text.removeprefix("-").isdigit()):
-        message = f'invalid input syntax for type {type_name}: "{text}"'
-        raise SqlError(SqlState.INVALID_TEXT_REPRESENTATION, message, span)
-    number = Decimal(text)  # `int` would refuse a very long text
-    if not -(2 ** (bits - 1)) <= number < 2 ** (bits - 1):
-        message = f'value "{text}" is out of range for type {type_name}'
-        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message, span)
-    return int(number)
+@rule("primary: function_path string")
+def named_literal(span: Span, name: ast.Name, text: ast.String) -> ast.Cast:
+    """The name is parsed as a function's, because `f` could start `f(1)` as well as `f '1'`."""
+    return ast.Cast(text, ast.TypeName(name.text, span=name.span), span=span)

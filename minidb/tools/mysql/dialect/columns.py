@@ -4,6 +4,7 @@ from attrs import evolve
 
 from minidb.features.characters import grammar as characters
 from minidb.features.sequences.nodes import IdentityClause
+from minidb.features.type_modifiers import grammar as type_modifiers
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import definitions, types
@@ -12,7 +13,8 @@ from minidb.tools.mysql.column_types import EnumType
 
 REPLACED = [
     definitions.column_definition,
-    *(types.named_type, types.keyword_type, types.float_type, characters.declared_character_type),
+    *(types.named_type, types.keyword_type, types.plain_float, characters.declared_character_type),
+    *(type_modifiers.modified_type, type_modifiers.float_type),
 ]
 
 PARTS = passing("type: character_type", "column_item: COMMENT STRING")
@@ -31,7 +33,7 @@ def number_type(span: Span, word: Lexeme, *rest: object) -> object:
 @rule("keyword_type: FLOAT ['(' integer ')']")
 def float_type(span: Span, bits: int | None) -> object:
     """FLOAT alone has single precision."""
-    return types.float_type.build(span, bits or 24)
+    return type_modifiers.float_type.build(span, bits or 24)
 
 
 @rule("keyword_type: FLOAT '(' integer ',' integer ')'")
@@ -39,12 +41,12 @@ def float_with_decimals(span: Span, digits: int, decimals: int) -> ast.TypeName:
     return ast.TypeName("float", (digits, decimals), span=span)
 
 
-@rule(*types.named_type.productions)
+@rule("type: type_path ['(' expression,... ')']")
 def named_type(span: Span, name: ast.Name, modifiers: tuple[ast.Expression, ...]) -> object:
     if name.text == "set":
         raise unsupported("the type SET", span, "Use VARCHAR with a CHECK.")
     if name.text != "enum":
-        return types.named_type.build(span, name, modifiers)
+        return type_modifiers.modified_type.build(span, name, modifiers)
     members = tuple(str(each.value).rstrip(" ") for each in modifiers if isinstance(each, ast.String))
     if not members or len({member.lower() for member in members}) < len(modifiers):
         raise unsupported("an ENUM of anything but strings that differ in more than case", span)

@@ -1,5 +1,6 @@
 """MySQL's statements about the session: USE, KILL, LOCK TABLES, SET, SHOW and DESCRIBE."""
 
+from minidb.features.spellings import grammar as spellings
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import commands
@@ -8,7 +9,7 @@ from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, Placehol
 
 Items = tuple[tuple[str, ast.Expression], ...]
 
-REPLACED = [commands.set_setting, commands.set_by_phrase, commands.set_transaction, commands.show]
+REPLACED = [commands.set_setting, spellings.set_by_phrase, commands.set_transaction, commands.show]
 
 SET_TRANSACTION = Rule(("statement: SET [@SESSION] TRANSACTION modes",), commands.set_transaction.build)
 VALUE = passing("variable_value: expression")

@@ -11,11 +11,12 @@ from minidb.features.locales import grammar as collations
 from minidb.features.sequences.nodes import IdentityClause, SequenceOption
 from minidb.features.truncate import grammar as truncate_grammar
 from minidb.features.truncate.grammar import Truncate
+from minidb.features.type_modifiers.grammar import whole_number
 from minidb.features.views import grammar as views_grammar
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
-from minidb.kernel.parser.grammar import definitions, types
+from minidb.kernel.parser.grammar import definitions
 from minidb.kernel.parser.grammar.calls import Ordering
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Rule, lacking, passing, rule
@@ -175,7 +176,7 @@ def _with_start(element: object, given: dict[str, ast.Option]) -> object:
         return element
     identity = ast.find_clause(element.clauses, IdentityClause)
     if identity and (option := given.get("auto_increment")):
-        first = types.whole_number(str(option.value), "bigint", 64, option.span)
+        first = whole_number(str(option.value), "bigint", 64, option.span)
         started = evolve(identity, options=(SequenceOption("start", first, span=option.span),))
         return evolve(element, clauses=tuple(started if each is identity else each for each in element.clauses))
     return element
