@@ -68,7 +68,7 @@ def test_a_field_that_the_printer_forgets_is_not_stored(db, monkeypatch, definit
 
 
 def test_a_clause_that_the_printer_forgets_is_not_stored(db, monkeypatch):
-    monkeypatch.setattr(printer, "clause_text", lambda clause: "")
+    monkeypatch.setattr(printer, "_added_clauses", lambda clauses: ([], []))
     with pytest.raises(minidb.NotSupportedError, match='loses the field "clauses" of Select'):
         db.execute("CREATE VIEW v AS SELECT * FROM (SELECT DISTINCT ON (n % 2) n FROM generate_series(1, 9) n) AS s")
 

@@ -3,7 +3,7 @@
 The binder spells each of these out as calls. The array types and their functions are in the feature pg_catalog, which
 is their main user. `x = ANY (a)` matters to drivers too, because it lets one parameter hold a whole list.
 
-The feature uses `add_binder`, `own_name` and `expression_text`.
+The feature uses `add_binder`, `own_name` and `node_text`.
 """
 
 NEEDS = ("comparisons", "deparser", "row_values", "strings")

@@ -6,8 +6,8 @@ from minidb.features.arrays.grammar import ArrayList, ArrayQuery, Subscript
 from minidb.features.comparisons.binder import compare_with_rows
 from minidb.features.comparisons.grammar import Quantified
 from minidb.features.row_values.binder import bind_row, paired
-from minidb.kernel.binder.coercion import argument_of, coerce, known, unify
-from minidb.kernel.binder.comparisons import in_list, once
+from minidb.kernel.binder.coercion import argument_of, coerce, unify, unknown_as_text
+from minidb.kernel.binder.comparisons import evaluate_once, in_list
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, bind_type
 from minidb.kernel.binder.lifting import define, lift_sets
 from minidb.kernel.binder.overloads import call
@@ -142,7 +142,7 @@ def _bind_any_or_all(node: Quantified, binder: ExpressionBinder) -> Expression |
 def _as_array(value: Expression, element: Expression) -> Expression:
     """Check the right side of `element = ANY (value)`. A quoted literal is read as an array of the element's type."""
     if value.type == UNKNOWN:
-        return coerce(value, array_of(known(element).type))
+        return coerce(value, array_of(unknown_as_text(element).type))
     if value.type.element is None:
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, "op ANY/ALL (array) requires array on right side", value.span)
     return value
@@ -159,5 +159,5 @@ def _compare_with_unnested(node: Quantified, value: Expression, array: Expressio
 
     reads_row = any(isinstance(part, Lifted) and not isinstance(part, Subquery) for part in array.walk())
     if reads_row or is_volatile(array):
-        return once(array, lambda subject: test(subject, inner.pass_in(subject)))
+        return evaluate_once(array, lambda subject: test(subject, inner.pass_in(subject)))
     return test(array, array)  # it is the same for all rows, so it is unnested only once

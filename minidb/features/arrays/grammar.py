@@ -2,7 +2,7 @@
 
 from attrs import evolve, frozen
 
-from minidb.features.deparser.printer import expression_text, list_text, query_text
+from minidb.features.deparser.printer import list_text, node_text, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.calls import Expressions
@@ -52,19 +52,19 @@ def subscript(span: Span, value: ast.Expression | ast.Query, index: ast.Expressi
     return Subscript(value, index, span=span)
 
 
-@expression_text.register
+@node_text.register
 def _list_text(node: ArrayList) -> str:
     return f"ARRAY[{list_text(node.items)}]"
 
 
-@expression_text.register
+@node_text.register
 def _query_text(node: ArrayQuery) -> str:
     return f"ARRAY({query_text(node.query)})"
 
 
-@expression_text.register
+@node_text.register
 def _subscript_text(node: Subscript) -> str:
-    return f"({expression_text(node.array)})[{expression_text(node.index)}]"
+    return f"({node_text(node.array)})[{node_text(node.index)}]"
 
 
 @rule("type: type '[' ']'")

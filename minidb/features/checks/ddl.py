@@ -10,7 +10,7 @@ from minidb.features.alter.expressions import bind_row_expression
 from minidb.features.alter.validation import validate
 from minidb.features.checks.check import Check
 from minidb.features.deparser.definitions import constraint_definition
-from minidb.features.deparser.printer import expression_text
+from minidb.features.deparser.printer import node_text
 from minidb.features.deparser.stored import store, up_to_date
 from minidb.features.deparser.trees import map_nodes
 from minidb.kernel.binder.coercion import argument_of
@@ -66,7 +66,7 @@ BEFORE_COLUMN_CHANGE.append(rebind_checks)
 @constraint_definition.register
 def check_definition(check: Check, table: Table, names: Namespace, pretty: bool) -> str:
     """As in PostgreSQL, the parentheses are doubled unless the text is to be `pretty`."""
-    text = expression_text(up_to_date(check.source, names))
+    text = node_text(up_to_date(check.source, names))
     is_enclosed = text.startswith("(") and not isinstance(check.source, ast.Cast)
     return f"CHECK {text}" if pretty and is_enclosed else f"CHECK ({text})"
 

@@ -2,7 +2,7 @@
 
 from attrs import evolve, frozen
 
-from minidb.features.deparser.printer import alias_text, clause_text, query_text
+from minidb.features.deparser.printer import alias_text, node_text, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
@@ -52,7 +52,7 @@ def common_table(
     return CommonTable(name, columns or (), query, word.value != "not" if word else None, span=span)
 
 
-@clause_text.register
+@node_text.register
 def _with_text(clause: WithClause) -> str:
     return f"WITH {'RECURSIVE ' * clause.recursive}{', '.join(map(_table_text, clause.tables))}"
 

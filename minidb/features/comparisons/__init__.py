@@ -9,7 +9,7 @@
 
 The feature also binds a long run of `x = 1 OR x = 2 OR ...` as if it had been written with IN, which is much faster.
 
-It uses `add_binder`, `special_form` and `expression_text`.
+It uses `add_binder`, `special_form` and `node_text`.
 """
 
 NEEDS = ("deparser", "row_values")

@@ -6,7 +6,7 @@ from minidb.features.comparisons.grammar import IsDistinct, Quantified, Symmetri
 from minidb.features.row_values.binder import BoundRow, between, bind_row, compare, paired
 from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import argument_of, same_family
-from minidb.kernel.binder.comparisons import alike, once, search_among
+from minidb.kernel.binder.comparisons import cast_for_equality, evaluate_once, search_among
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define, stand_in
 from minidb.kernel.binder.overloads import call
@@ -26,7 +26,7 @@ def _bind_is_distinct(node: IsDistinct, binder: ExpressionBinder) -> Expression:
 
 
 def is_distinct(left: BoundRow, right: BoundRow) -> Expression:
-    return any_of([call("{} IS DISTINCT FROM {}", *alike(*pair)) for pair in paired(left, right)])
+    return any_of([call("{} IS DISTINCT FROM {}", *cast_for_equality(*pair)) for pair in paired(left, right)])
 
 
 @add_binder(SymmetricBetween)
@@ -81,4 +81,4 @@ def _null_if(value: Expression, other: Expression) -> Expression:
     if not same_family(value.type, compared.type):
         value = compared
     null = Constant(value.type, None)
-    return once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))
+    return evaluate_once(value, lambda subject: Case(value.type, arguments=(call("=", subject, other), null, subject)))

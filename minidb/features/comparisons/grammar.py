@@ -6,7 +6,7 @@ operator that is spelled with words.
 
 from attrs import frozen
 
-from minidb.features.deparser.printer import expression_text, query_text
+from minidb.features.deparser.printer import node_text, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
@@ -83,21 +83,21 @@ NAMED_INFIX = Rule(in_both("expression: expression named_operator expression %pr
 NAMED_PREFIX = Rule(in_both("expression: named_operator expression %prec OTHER_OPERATOR"), prefix.build)
 
 
-@expression_text.register
+@node_text.register
 def _is_distinct_text(node: IsDistinct) -> str:
-    return f"({expression_text(node.left)} IS DISTINCT FROM {expression_text(node.right)})"
+    return f"({node_text(node.left)} IS DISTINCT FROM {node_text(node.right)})"
 
 
-@expression_text.register
+@node_text.register
 def _between_text(node: SymmetricBetween) -> str:
-    operand, first, second = map(expression_text, (node.operand, node.first, node.second))
+    operand, first, second = map(node_text, (node.operand, node.first, node.second))
     return f"({operand} BETWEEN SYMMETRIC {first} AND {second})"
 
 
-@expression_text.register
+@node_text.register
 def _quantified_text(node: Quantified) -> str:
-    values = query_text(node.source) if isinstance(node.source, ast.Query) else expression_text(node.source)
-    return f"({expression_text(node.operand)} {node.operator} {'ALL' if node.is_all else 'ANY'} ({values}))"
+    values = query_text(node.source) if isinstance(node.source, ast.Query) else node_text(node.source)
+    return f"({node_text(node.operand)} {node.operator} {'ALL' if node.is_all else 'ANY'} ({values}))"
 
 
 NULL_IF = Rule(("special_call: @NULLIF '(' expression ',' expression ')'",), call_in_order)

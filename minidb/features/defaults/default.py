@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from minidb.features.deparser.printer import expression_text
+from minidb.features.deparser.printer import node_text
 from minidb.features.deparser.stored import up_to_date
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import ColumnProperty, TableColumn
@@ -26,7 +26,7 @@ def default_tree(column: TableColumn) -> ast.Expression | None:
 
 def default_definition(column: TableColumn, names: Namespace) -> str | None:
     tree = default_tree(column)
-    return expression_text(up_to_date(tree, names)) if tree else None
+    return node_text(up_to_date(tree, names)) if tree else None
 
 
 def uncast_default(column: TableColumn) -> Expression | None:

@@ -3,7 +3,7 @@
 Dumps, `\\d` and pg_catalog all need the text of a view, a default or a check. The catalog keeps the syntax tree of
 each, and not the text that was typed, because the names in it may change later.
 
-printer.py      Prints a syntax tree. A feature adds its own nodes through `expression_text` and `clause_text`.
+printer.py      Prints a syntax tree. A feature adds its own nodes through `node_text` and `body_text`.
 trees.py        Checks that the printer loses no part of a tree.
 stored.py       Prepares a tree for the catalog.
 restating.py    Lets a feature restate its syntax in a view whose tables have changed.

@@ -65,9 +65,9 @@ def type_name_text(node: ast.TypeName) -> str:
 
 
 @singledispatch
-def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for each kind of node
-    """Extension point: a feature registers a function here for each kind of expression that it adds."""
-    text = expression_text
+def node_text(node: ast.Node) -> str:  # noqa: C901 - one case for each kind of node
+    """Extension point: a feature registers a function here for each expression, clause or FROM item that it adds."""
+    text = node_text
     match node:
         case ast.Number():
             return node.text
@@ -117,12 +117,6 @@ def expression_text(node: ast.Expression) -> str:  # noqa: C901 - one case for e
     raise _unprintable(node)
 
 
-@singledispatch
-def clause_text(clause: ast.Clause) -> str:
-    """Extension point: a feature registers a function here for each kind of clause that it adds."""
-    raise _unprintable(clause)
-
-
 def _cast(node: ast.Cast) -> str:
     name = type_name_text(node.type)
     match node.operand:
@@ -130,8 +124,8 @@ def _cast(node: ast.Cast) -> str:
             if field in _FIELDS:
                 return f"INTERVAL {quote_literal(value)} {field.upper()}"
         case ast.String() | ast.Keyword():
-            return f"{expression_text(node.operand)}::{name}"
-    return f"({expression_text(node.operand)})::{name}"
+            return f"{node_text(node.operand)}::{name}"
+    return f"({node_text(node.operand)})::{name}"
 
 
 def _call(node: ast.Call) -> str:
@@ -139,12 +133,12 @@ def _call(node: ast.Call) -> str:
         case name, () if name in _KEYWORD_VALUES:
             return name.upper()
         case "extract", (ast.String(field), moment) if field in _FIELDS:
-            return f"EXTRACT({field} FROM {expression_text(moment)})"
+            return f"EXTRACT({field} FROM {node_text(moment)})"
     name = node.name.upper() if node.name in _KEYWORD_CALLS else quote_identifier(node.name)
     inside = join_words(
         "DISTINCT" * node.distinct, "*" * node.star, list_text(node.arguments), order_text(node.order_by)
     )
-    condition = f"FILTER (WHERE {expression_text(node.filter)})" if node.filter else ""
+    condition = f"FILTER (WHERE {node_text(node.filter)})" if node.filter else ""
     return join_words(f"{name}({inside})", condition)
 
 
@@ -160,14 +154,14 @@ def query_text(query: ast.Query, between: str = " ") -> str:
 
 def _added_clauses(clauses: tuple[ast.Clause, ...]) -> tuple[list[str], list[str]]:
     """The texts of the clauses that features have added: those that are written first, and those that come last."""
-    first = [clause_text(clause) for clause in clauses if clause.is_leading]
-    last = [clause_text(clause) for clause in clauses if not clause.is_leading]
+    first = [node_text(clause) for clause in clauses if clause.is_leading]
+    last = [node_text(clause) for clause in clauses if not clause.is_leading]
     return first, last
 
 
 @singledispatch
 def body_text(node: ast.QueryBody, between: str) -> str:
-    """Extension point: a feature registers a function here for each kind of query that it adds."""
+    """Extension point: like `node_text`, for a kind of query. `between` separates its clauses."""
     raise _unprintable(node)
 
 
@@ -179,7 +173,7 @@ def _values(node: ast.Values, between: str) -> str:
 @body_text.register
 def _select(node: ast.Select, between: str) -> str:
     targets = [
-        join_words(expression_text(target.expression), target.alias and f"AS {quote_identifier(target.alias)}")
+        join_words(node_text(target.expression), target.alias and f"AS {quote_identifier(target.alias)}")
         for target in node.targets
     ]
     first, last = _added_clauses(node.clauses)
@@ -195,16 +189,16 @@ def _select(node: ast.Select, between: str) -> str:
 
 
 def _source(node: ast.FromItem) -> str:
-    text = from_item_text(node)
+    text = node_text(node)
     if not node.alias:
         return text
     text = f"({text})" if isinstance(node, ast.Join) else text
     return f"{text} AS {alias_text(node.alias.name, node.alias.columns)}"
 
 
-@singledispatch
-def from_item_text(node: ast.FromItem) -> str:
-    """Extension point: prints an item of FROM without its alias. A feature registers each subclass that it adds."""
+@node_text.register
+def _from_item(node: ast.FromItem) -> str:
+    """An item of FROM is printed without its alias, which `_source` adds."""
     match node:
         case ast.FromTable():
             return quote_path(node.table.schema, node.table.name)
@@ -230,9 +224,7 @@ def alias_text(name: str, columns: Iterable[ast.Name]) -> str:
 
 def order_text(items: Iterable[ast.OrderItem]) -> str:
     nulls = {None: "", True: "NULLS FIRST", False: "NULLS LAST"}
-    keys = [
-        join_words(expression_text(key.expression), "DESC" * key.descending, nulls[key.nulls_first]) for key in items
-    ]
+    keys = [join_words(node_text(key.expression), "DESC" * key.descending, nulls[key.nulls_first]) for key in items]
     return f"ORDER BY {', '.join(keys)}" if keys else ""
 
 
@@ -242,7 +234,7 @@ def keyword_text(keyword: str, *nodes: ast.Expression | None) -> str:
 
 
 def list_text(nodes: Iterable[ast.Expression]) -> str:
-    return ", ".join(map(expression_text, nodes))
+    return ", ".join(map(node_text, nodes))
 
 
 def join_words(*words: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from minidb.features.deparser.printer import clause_text, list_text
+from minidb.features.deparser.printer import list_text, node_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
@@ -20,6 +20,6 @@ def select_distinct_on(span: Span, keys: tuple[ast.Expression, ...], targets: tu
     return ast.Select(targets, clauses=(DistinctOn(keys, span=span),), span=span)
 
 
-@clause_text.register
+@node_text.register
 def _distinct_on_text(clause: DistinctOn) -> str:
     return f"DISTINCT ON ({list_text(clause.keys)})"

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from minidb.features.deparser.printer import clause_text, expression_text
+from minidb.features.deparser.printer import node_text
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.queries import Ending
@@ -29,6 +29,6 @@ def limit_with_comma(span: Span, offset: ast.Expression, count: ast.Expression) 
     raise SqlError(SqlState.SYNTAX_ERROR, "LIMIT #,# syntax is not supported", span, hint=hint)
 
 
-@clause_text.register
+@node_text.register
 def _with_ties_text(clause: WithTies) -> str:
-    return f"FETCH FIRST ({expression_text(clause.count)}) ROWS WITH TIES"
+    return f"FETCH FIRST ({node_text(clause.count)}) ROWS WITH TIES"

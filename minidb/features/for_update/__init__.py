@@ -9,7 +9,7 @@ UPDATE and DELETE need it. This feature adds only the clause, and a last stage t
         Sort                 Each node in between passes the ctid of the row upward.
           Scan job
 
-It uses `add_stage`, `clause_text` and `restate_clause`.
+It uses `add_stage`, `node_text` and `restate_clause`.
 """
 
 NEEDS = ("deparser",)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from minidb.features.deparser.printer import clause_text, join_words
+from minidb.features.deparser.printer import join_words, node_text
 from minidb.features.deparser.restating import QueryHistory, restate_clause
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -45,7 +45,7 @@ def locking(span: Span, mode: LockMode, tables: Names, if_held: WaitPolicy | Non
     return Locking(mode, tables, if_held or "wait", span=span)
 
 
-@clause_text.register
+@node_text.register
 def _locking_text(clause: Locking) -> str:
     tables = ", ".join(quote_identifier(name.text) for name in clause.tables)
     policy = "" if clause.if_held == "wait" else clause.if_held.upper()

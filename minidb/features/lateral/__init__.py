@@ -6,7 +6,7 @@ minidb supports a subquery that has only a select list and a WHERE. Such a query
 the left side in place of that row, the same plan computes the join. A function in FROM is lateral even without the
 word, and the kernel handles that.
 
-The feature adds a kind of FROM item with `bind_from_item` and `from_item_text`.
+The feature adds a kind of FROM item with `bind_from_item` and `node_text`.
 """
 
 NEEDS = ("deparser",)

@@ -1,6 +1,6 @@
 """The syntax of LATERAL."""
 
-from minidb.features.deparser.printer import from_item_text, query_text
+from minidb.features.deparser.printer import node_text, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import passing, rule
@@ -18,6 +18,6 @@ def lateral_query(span: Span, table: ast.FromQuery) -> LateralQuery:
     return LateralQuery(table.query, table.alias, span=span)
 
 
-@from_item_text.register
+@node_text.register
 def _lateral_text(node: LateralQuery) -> str:
     return f"LATERAL ({query_text(node.query)})"

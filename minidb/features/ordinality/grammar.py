@@ -1,6 +1,6 @@
 """The syntax of WITH ORDINALITY."""
 
-from minidb.features.deparser.printer import expression_text, from_item_text
+from minidb.features.deparser.printer import node_text
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
@@ -17,6 +17,6 @@ def numbered_function(span: Span, call: ast.Expression, alias: ast.Alias | None)
     return NumberedFunction(call, alias, span=span)
 
 
-@from_item_text.register
+@node_text.register
 def _numbered_text(node: NumberedFunction) -> str:
-    return f"{expression_text(node.call)} WITH ORDINALITY"
+    return f"{node_text(node.call)} WITH ORDINALITY"

@@ -16,7 +16,7 @@ from attrs import frozen
 
 from minidb.features.checks.check import Check
 from minidb.features.defaults.default import default_tree, uncast_default
-from minidb.features.deparser.printer import expression_text, type_text
+from minidb.features.deparser.printer import node_text, type_text
 from minidb.features.deparser.stored import up_to_date
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.row_values.grammar import Row
@@ -102,7 +102,7 @@ class _Deparser:
                 if isinstance(bound := self.bind(node), FunctionCall) and bound.function.returns != ANY:
                     texts = [argument.text for argument in self.arguments(arguments, bound, is_operator=False)]
                     return Printed(f"{quote_identifier(name)}({', '.join(texts)})")
-        return Printed(expression_text(node))
+        return Printed(node_text(node))
 
     def arguments(self, nodes: Sequence[ast.Expression], bound: Expression, is_operator: bool) -> list[Printed]:
         """PostgreSQL has operators between the members of a family, such as bigint and integer, and needs no cast."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from minidb.features.returning.grammar import Returning
-from minidb.kernel.binder.coercion import known
+from minidb.kernel.binder.coercion import unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.lifting import define
 from minidb.kernel.binder.scope import Bound
@@ -20,7 +20,7 @@ def bind_returning(clause: Returning, write: Write, bound: Bound) -> Bound:
     plan, source = write.target.read_from(bound.plan, filtering=False)
     scope = side_by_side(write.scope.with_sources(source), write.joined.scope, write.statement)
     targets = bind_targets(clause.targets, ExpressionBinder(scope, "RETURNING"))
-    columns = tuple(define(known(target.expression)) for target in targets)
+    columns = tuple(define(unknown_as_text(target.expression)) for target in targets)
     _refuse_stale_currval(plan, [target.expression for target in targets])
     return Bound(logical.Project(plan, columns), [target.name for target in targets])
 

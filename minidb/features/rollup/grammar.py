@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from minidb.features.deparser.printer import expression_text, list_text
+from minidb.features.deparser.printer import list_text, node_text
 from minidb.features.row_values.grammar import Row
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
@@ -54,11 +54,11 @@ def grouping(span: Span, word: Lexeme, keys: Expressions) -> GroupingCall:
     return GroupingCall(keys, span=word.span)
 
 
-@expression_text.register
+@node_text.register
 def _rollup_text(node: Rollup) -> str:
     return f"ROLLUP ({list_text(node.items)})"
 
 
-@expression_text.register
+@node_text.register
 def _grouping_text(node: GroupingCall) -> str:
     return f"GROUPING({list_text(node.keys)})"

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from minidb.features.deparser.printer import expression_text, list_text
+from minidb.features.deparser.printer import list_text, node_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.calls import Expressions
@@ -29,7 +29,7 @@ def bare_row(span: Span, first: ast.Expression, rest: Expressions) -> Row:
     return Row((first, *rest), span=span)
 
 
-@expression_text.register
+@node_text.register
 def _row_text(node: Row) -> str:
     """One value in parentheses is just that value, so a row of one needs the keyword."""
     return f"{'ROW' * (len(node.items) < 2)}({list_text(node.items)})"

@@ -3,7 +3,7 @@
 `a JOIN b USING (id)` is `a JOIN b ON a.id = b.id`, except that the two columns are merged into one. So `*` shows `id`
 once, and a bare `id` is not ambiguous. `a NATURAL JOIN b` is USING with every name that the two sides share.
 
-The feature adds a kind of FROM item with `bind_from_item`, `from_item_text` and `restate_join`.
+The feature adds a kind of FROM item with `bind_from_item`, `node_text` and `restate_join`.
 """
 
 NEEDS = ("deparser",)

@@ -2,7 +2,7 @@
 
 from attrs import evolve, frozen
 
-from minidb.features.deparser.printer import from_item_text, join_text, quote_names
+from minidb.features.deparser.printer import join_text, node_text, quote_names
 from minidb.features.deparser.restating import QueryHistory, restate_join
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -31,7 +31,7 @@ def natural_join(span: Span, left: ast.FromItem, kind: Kind, right: ast.FromItem
     return UsingJoin(kind.value if kind else "inner", left, right, span=span)
 
 
-@from_item_text.register
+@node_text.register
 def _join_text(node: UsingJoin) -> str:
     if node.using:
         return join_text(node, "", "USING" + quote_names(name.text for name in node.using))

@@ -9,7 +9,7 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
 from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, WindowDefinition
 from minidb.features.windows.plan import Window
-from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, known
+from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import contains, define, refuse, stand_in
 from minidb.kernel.binder.overloads import call
@@ -149,8 +149,8 @@ def _shared_type(name: str, inputs: Sequence[Expression], parameters: Sequence[S
 
 
 def _bind_over(window: WindowDefinition, bind: Bind) -> Over:
-    partition_by = [known(bind(key)) for key in window.partition_by]
-    order_by = [known(bind(item.expression)) for item in window.order_by]
+    partition_by = [unknown_as_text(bind(key)) for key in window.partition_by]
+    order_by = [unknown_as_text(bind(item.expression)) for item in window.order_by]
     directions = tuple(Direction(item.descending, item.puts_nulls_first) for item in window.order_by)
     frame, offsets = Frame(), [Constant(BIGINT, 0)] * 2
     if not window.frame:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from minidb.features.deparser.printer import clause_text, expression_text, join_words, keyword_text, order_text
+from minidb.features.deparser.printer import join_words, keyword_text, node_text, order_text
 from minidb.features.deparser.restating import QueryHistory, restate_clause
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -101,12 +101,12 @@ def frame_edge(span: Span, offset: ast.Expression | None, side: Located[Side] | 
 # Printing
 
 
-@expression_text.register
+@node_text.register
 def _call_text(node: CallOver) -> str:
-    return f"{expression_text(node.call)} OVER {_window_text(node.window)}"
+    return f"{node_text(node.call)} OVER {_window_text(node.window)}"
 
 
-@clause_text.register
+@node_text.register
 def _clause_text(clause: WindowClause) -> str:
     definitions = [f"{_window_text(name)} AS {_window_text(window)}" for name, window in clause.windows]
     return f"WINDOW {', '.join(definitions)}" if definitions else ""
@@ -126,7 +126,7 @@ def _window_text(node: WindowDefinition | ast.Name) -> str:
 
 
 def _edge_text(edge: FrameEdge) -> str:
-    distance = expression_text(edge.offset) if edge.offset else "UNBOUNDED" * (edge.side != "current row")
+    distance = node_text(edge.offset) if edge.offset else "UNBOUNDED" * (edge.side != "current row")
     return join_words(distance, edge.side.upper())
 
 

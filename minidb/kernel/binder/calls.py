@@ -11,7 +11,7 @@ from inspect import signature
 
 from attrs import evolve
 
-from minidb.kernel.binder.coercion import coerce, known, unify
+from minidb.kernel.binder.coercion import coerce, unify, unknown_as_text
 from minidb.kernel.binder.lifting import refuse
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState
@@ -77,7 +77,7 @@ def complete_aggregate(
     if not node.arguments and not node.star:
         message = f"{node.name}(*) must be used to call a parameterless aggregate function"
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
-    keys = [known(bind(item.expression)) for item in node.order_by]
+    keys = [unknown_as_text(bind(item.expression)) for item in node.order_by]
     directions = [Direction(item.descending, item.puts_nulls_first) for item in node.order_by]
     if node.distinct:
         for key in keys:

@@ -104,7 +104,7 @@ def _give_type(expression: Expression, target: SqlType) -> Expression:
     return Constant(target, value, span=expression.span)
 
 
-def known(expression: Expression) -> Expression:
+def unknown_as_text(expression: Expression) -> Expression:
     """Make a literal text if nothing else has given it a type."""
     return coerce(expression, TEXT) if expression.type == UNKNOWN else expression
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
-from minidb.kernel.binder.coercion import coerce, known, unify
+from minidb.kernel.binder.coercion import coerce, unify, unknown_as_text
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError
 from minidb.kernel.expressions.conditional import InConstants, Subject, WithSubject
@@ -19,7 +19,7 @@ from minidb.kernel.planner.conditions import any_of, is_volatile
 from minidb.kernel.types.boolean import BOOLEAN
 
 
-def once(value: Expression, use: Callable[[Expression], Expression]) -> Expression:
+def evaluate_once(value: Expression, use: Callable[[Expression], Expression]) -> Expression:
     """Return `use(value)`, in a form that computes `value` only once however often it is mentioned."""
     if not value.arguments and not is_volatile(value):
         return use(value)
@@ -31,7 +31,7 @@ def once(value: Expression, use: Callable[[Expression], Expression]) -> Expressi
     return WithSubject(body.type, arguments=(value, body))
 
 
-def alike(left: Expression, right: Expression) -> tuple[Expression, ...]:
+def cast_for_equality(left: Expression, right: Expression) -> tuple[Expression, ...]:
     """Cast two values to the one type in which `=` would compare them."""
     return unify("=", call("=", left, right).arguments)[1]
 
@@ -49,7 +49,7 @@ def in_list(value: Expression, items: Sequence[Expression]) -> Expression:
             tests.insert(0, evolve(search, arguments=(coerce(subject, search.arguments[0].type),)))
         return any_of(tests)
 
-    return once(value, chain)
+    return evaluate_once(value, chain)
 
 
 def search_among(value: Expression, items: Sequence[Expression]) -> InConstants | None:
@@ -73,5 +73,5 @@ def _sharing_collation(items: Sequence[Expression]) -> Sequence[Expression]:
 
 
 def _collated(constant: Expression, model: Collate) -> Expression:
-    text = known(constant)
+    text = unknown_as_text(constant)
     return Collate(text.type, model.collation, arguments=(text,))

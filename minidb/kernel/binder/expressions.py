@@ -20,8 +20,8 @@ from typing import Any, NamedTuple, TypeVar
 from attrs import evolve, frozen
 
 from minidb.kernel.binder.calls import bind_function, complete_aggregate, without_sets
-from minidb.kernel.binder.coercion import argument_of, coerce, known, unify
-from minidb.kernel.binder.comparisons import in_list, once
+from minidb.kernel.binder.coercion import argument_of, coerce, unify, unknown_as_text
+from minidb.kernel.binder.comparisons import evaluate_once, in_list
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.subqueries import SubqueryBinder
@@ -133,7 +133,7 @@ class ExpressionBinder:
             return self._branches(node, [call("=", operand, self.bind(value)) for value, _ in node.branches])
 
         if node.operand:
-            return once(known(self.bind(node.operand)), compared_with)
+            return evaluate_once(unknown_as_text(self.bind(node.operand)), compared_with)
         return self._branches(node, [self.condition(condition, "CASE/WHEN") for condition, _ in node.branches])
 
     def _branches(self, node: ast.Case, conditions: list[Expression]) -> Expression:
@@ -146,7 +146,7 @@ class ExpressionBinder:
 
     def _collate(self, node: ast.Collate) -> Expression:
         """COLLATE changes how the text is compared. The text keeps its character set."""
-        text = known(self.bind(node.operand))
+        text = unknown_as_text(self.bind(node.operand))
         before = derive([text]).collation
         collation = bind_collation(node.collation, text.type, self.scope.names)
         return Collate(text.type, evolve(collation, encoding=before.encoding if before else None), arguments=(text,))

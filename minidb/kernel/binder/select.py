@@ -27,7 +27,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from attrs import Factory, define, evolve, field
 
 from minidb.kernel.binder import lifting
-from minidb.kernel.binder.coercion import argument_of, known
+from minidb.kernel.binder.coercion import argument_of, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.grouping import lift_aggregates
 from minidb.kernel.binder.scope import Bound, Scope
@@ -83,7 +83,7 @@ class SelectState:
         for node in nodes:
             position = find_target(node, self.targets, clause)
             if position is None:
-                value = known(self.binder.bind(node))
+                value = unknown_as_text(self.binder.bind(node))
                 if value not in self.columns:
                     self.columns.append(value)
                 position = self.columns.index(value)
@@ -205,7 +205,9 @@ def _group_key(node: ast.Expression, state: SelectState) -> Expression:
     is_input = isinstance(node, ast.ColumnName) and any(column.name == node.name for column in state.scope.columns)
     position = None if is_input else find_target(node, state.targets, "GROUP BY")
     if position is None:
-        return known(ExpressionBinder(state.scope, "GROUP BY", allows_sets=state.binder.allows_sets).bind(node))
+        return unknown_as_text(
+            ExpressionBinder(state.scope, "GROUP BY", allows_sets=state.binder.allows_sets).bind(node)
+        )
     key = state.columns[position]
     lifting.refuse(AggregateCall, [key], SqlState.GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY")
     return key

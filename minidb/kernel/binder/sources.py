@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from minidb.kernel.binder.coercion import known
+from minidb.kernel.binder.coercion import unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.lifting import define, lift_sets
 from minidb.kernel.binder.scope import Named, Scope, Source, aliased, system_columns, table_columns
@@ -89,7 +89,7 @@ def bind_relation(relation: Relation, item: ast.FromTable, scope: Scope, qualifi
 def bind_from_function(item: ast.FromFunction, left: From) -> From:
     """The plan is a Project over a ProjectSet, which calls the function for each row below it."""
     name = item.alias.name if item.alias else item.call.name
-    call = known(ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call))
+    call = unknown_as_text(ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call))
     is_lateral = left.scope.is_read_by([call])
     rows = left.plan if is_lateral else logical.ONE_ROW
     plan, (value,) = lift_sets(rows, [call])

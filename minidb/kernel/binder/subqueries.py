@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 
 from attrs import Factory, evolve, frozen
 
-from minidb.kernel.binder.comparisons import alike
+from minidb.kernel.binder.comparisons import cast_for_equality
 from minidb.kernel.binder.lifting import define, stand_in
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Bound, Enclosing, Scope
@@ -53,7 +53,7 @@ class SubqueryBinder:
 
     def is_among(self, values: Sequence[Expression], plan: Plan) -> Expression:
         """The rows of the plan will go into a hash table, so each column must have the same type as its value."""
-        pairs = [alike(value, column) for value, column in zip(values, plan.outputs, strict=True)]
+        pairs = [cast_for_equality(value, column) for value, column in zip(values, plan.outputs, strict=True)]
         operands = [define(value) for value, _ in pairs]
         columns = tuple(column for _, column in pairs)
         if columns != plan.outputs:

@@ -1,6 +1,6 @@
 """Two keywords, two rules and their nodes."""
 
-from minidb.features.deparser.printer import expression_text, list_text
+from minidb.features.deparser.printer import list_text, node_text
 from minidb.features.rollup.grammar import SeveralSets
 from minidb.kernel.errors import Span
 from minidb.kernel.parser.grammar import add_keywords, add_precedence
@@ -29,11 +29,11 @@ def grouping_sets(span: Span, items: Expressions) -> GroupingSets:
     return GroupingSets(items, span=span)
 
 
-@expression_text.register
+@node_text.register
 def _cube_text(node: Cube) -> str:
     return f"CUBE ({list_text(node.items)})"
 
 
-@expression_text.register
+@node_text.register
 def _grouping_sets_text(node: GroupingSets) -> str:
     return f"GROUPING SETS ({list_text(node.items)})"

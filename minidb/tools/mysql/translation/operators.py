@@ -12,7 +12,7 @@ from minidb.features.dates.dates import DATE
 from minidb.features.row_values.binder import between
 from minidb.kernel.binder import comparisons
 from minidb.kernel.binder.calls import SpecialForm, special_form
-from minidb.kernel.binder.coercion import coerce, known
+from minidb.kernel.binder.coercion import coerce, unknown_as_text
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.expressions.conditional import Case, Coalesce
@@ -173,7 +173,7 @@ def _alike(values: Sequence[Expression]) -> list[Expression]:
     if len(kinds) > 1 and any(isinstance(value, Placeholder) and value.type == UNKNOWN for value in values):
         raise refusal("the type of a result", *values)  # the parameter may turn out to be NULL, and not text
     if not kinds:
-        return [known(value) for value in values]
+        return [unknown_as_text(value) for value in values]
     if kinds <= NUMBERS:
         widest = next(kind for kind in (Kind.DOUBLE, Kind.DECIMAL, Kind.INTEGER) if kind in kinds)
         types = {value.type for value in values}
@@ -280,7 +280,7 @@ def as_value(value: Expression) -> Expression:
     if value.type.unmodified == CHAR:
         return as_text(value)
     if isinstance(value, Constant) and value.value is not None:
-        return rounded(value, conversions.scale_of(value)) if kind_of(value) is Kind.DECIMAL else known(value)
+        return rounded(value, conversions.scale_of(value)) if kind_of(value) is Kind.DECIMAL else unknown_as_text(value)
     return value
 
 
