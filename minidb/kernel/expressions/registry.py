@@ -191,7 +191,7 @@ def column_function(
     strict: bool = True,
     volatility: Volatility | None = None,
 ) -> Callable[[Body], Body]:
-    """Register a function from columns to a column. Repeat the decorator to give the function more signatures."""
+    """Extension point: register a function from columns to a column. Repeat the decorator for more signatures."""
 
     def decorate(body: Body) -> Body:
         for name in [names] if isinstance(names, str) else names:
@@ -203,7 +203,7 @@ def column_function(
 
 
 def value_body(name: str, *parameters: Types) -> Callable[[Body], Body]:
-    """Give a function that is already registered a second body, which the row executor calls with single values.
+    """Extension point: give a registered function a second body, which the row executor calls with single values.
 
     The two bodies must give the same results and the same errors.
     """
@@ -227,7 +227,7 @@ def table_function(name: str, *parameters: SqlType, returns: SqlType) -> Callabl
 
 
 def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body], Body]:
-    """Register a conversion of a column without NULLs. Casts to and from text need none: they parse and format."""
+    """Extension point: register a conversion of a column without NULLs. To and from text, a type needs none."""
 
     def decorate(body: Body) -> Body:
         CASTS[source, target] = coercion, body

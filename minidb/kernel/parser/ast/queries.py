@@ -46,7 +46,7 @@ class Statement(Node):
 
 
 class Clause(Node):
-    """Syntax that a feature adds to one of the kernel's nodes, such as the WINDOW clause of a SELECT.
+    """Extension point: syntax that a feature adds to one of the kernel's nodes, such as the WINDOW clause of a SELECT.
 
     A node keeps these in its field `clauses`, in the order in which they were written. The kernel does not look
     inside them. Each feature picks out its own with `find_clause`.

@@ -53,7 +53,7 @@ GRAMMAR = Grammar("postgresql", {}, PRECEDENCE, KEYWORDS, {*VALUE_TOKENS, "LITER
 
 
 def add_rules(module: ModuleType, before_use: Callable[[], None] | None = None) -> None:
-    """Add the rules of a module. One that it has only imported from another module is not added again."""
+    """Extension point: add the rules of a module. One that it has only imported is not added again."""
     for rule, origin in rules_in(module).items():
         GRAMMAR.rules.setdefault(rule, origin._replace(before_use=before_use))
 
