@@ -38,7 +38,7 @@ class Node(Record):
         return hash(self._compared())
 
     def _compared(self) -> tuple[object, ...]:
-        return astuple(self, recurse=False, filter=lambda attribute, _: attribute.eq)
+        return astuple(self, recurse=False, filter=lambda attribute, _: bool(attribute.eq))
 
 
 class Statement(Node):

@@ -219,7 +219,7 @@ def case_of(operand: Expression, *parts: Expression) -> Expression:
 
 def _once(value: Expression, use: SpecialForm) -> Expression:
     """Evaluate `rand()` once, however often it is used. Any other value is the same each time."""
-    return comparisons.once(value, use) if is_volatile(value) else use(value)
+    return comparisons.evaluate_once(value, use) if is_volatile(value) else use(value)
 
 
 @form("if")
