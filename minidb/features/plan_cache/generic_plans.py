@@ -14,7 +14,7 @@ import weakref
 from contextlib import suppress
 
 from minidb.kernel.binder.parameters import OpenParameters, Placeholder
-from minidb.kernel.binder.writes import bind_statement
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import compile_all
