@@ -176,7 +176,7 @@ def _run(session, statement):
     timer.start()
     try:
         session.prepare(statement)
-        for batch in session.execute(statement).batches or ():
+        for batch in session.execute(statement):
             for column in in_session(batch, session.settings).columns:
                 _show(column)
     finally:

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import minidb
 from minidb.kernel.errors import SqlError
-from minidb.kernel.session import statements
 from tests.fuzz import targets
 from tests.fuzz.inputs import mutated, seeds
 from tests.fuzz.targets import TARGETS, engine
@@ -49,6 +48,6 @@ def test_what_the_fuzzer_has_found():
 
 
 def test_a_fault_in_the_engine_is_noticed(monkeypatch):
-    monkeypatch.setattr(statements, "run_planned", None)
+    monkeypatch.setattr("minidb.kernel.binder.sources.bind_relation", None)
     with pytest.raises(SqlError, match="internal error"):
         engine(b"SELECT * FROM pairs")
