@@ -15,7 +15,7 @@ To see a write, follow `UPDATE account SET balance = balance + 10 WHERE id = 7` 
     server/connection.py           Connection.serve       reads the Query message, and gives its text to the session
     session/session.py             Session.run            parses it, and calls the next four
     session/execution.py           Execution.new_context  starts a transaction, and takes a snapshot
-    binder/writes.py               bind_statement         makes a logical plan: scan, filter, lock, modify
+    binder/statements.py           bind_statement         makes a logical plan: scan, filter, lock, modify
     session/prepared.py            make_plan              chooses an index scan, and the row executor
     session/execution.py           Execution.start        pulls rows from the top operator, which pulls from those below
     executor/rows/scans.py         KeyLookup.rows         searches the B+tree, and finds the version that is visible

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from minidb.kernel.memory_tracker import uninterruptible
-from minidb.kernel.session.database import MAINTENANCE
+from minidb.kernel.session.database import AT_START
 from minidb.kernel.storage.heap import Heap, VacuumStatistics
 from minidb.kernel.storage.vacuum import vacuum
 from minidb.kernel.transactions.snapshots import combined_id
@@ -90,4 +90,4 @@ class Autovacuum:
         return all(snapshot.all_finished_before >= last_run for snapshot in self._manager.snapshots_in_use())
 
 
-MAINTENANCE.append(lambda manager: Autovacuum(manager).visit)
+AT_START.append(lambda database: database.maintenance.append(Autovacuum(database.transactions).visit))

@@ -4,7 +4,7 @@ The kernel starts with one database, `minidb`. Each further database is one more
 server. The list of databases is in no catalog and has no versions, so these statements cannot be rolled back, and may
 not run inside a transaction block.
 
-This feature uses `run_command` and `PLACEHOLDER_DATABASES`.
+This feature uses `run_command` and `AT_START`.
 """
 
 NEEDS = ("alter", "locales")

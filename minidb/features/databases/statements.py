@@ -10,13 +10,12 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.session.commands import run_command
-from minidb.kernel.session.database import PLACEHOLDER_DATABASES, Database
+from minidb.kernel.session.database import AT_START, Database
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.types.collation import STANDARD
 
 MAINTENANCE_DATABASE = "postgres"
 """Tools such as `createdb` and `psql -l` connect to this one, because every PostgreSQL server has it."""
-PLACEHOLDER_DATABASES.append(MAINTENANCE_DATABASE)
 
 # The options of CREATE DATABASE, and the values that ask for no more than minidb does.
 _OPTIONS = {
@@ -53,6 +52,14 @@ class AlterDatabase(DatabaseStatement):
 @frozen
 class DropDatabase(DatabaseStatement):
     if_exists: bool = False
+
+
+def _add_placeholder(database: Database) -> None:
+    database.add(MAINTENANCE_DATABASE, STANDARD)
+    database.placeholders[MAINTENANCE_DATABASE] = database.catalogs[MAINTENANCE_DATABASE].at()
+
+
+AT_START.append(_add_placeholder)
 
 
 @run_command.register

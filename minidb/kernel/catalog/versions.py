@@ -103,7 +103,10 @@ class CatalogVersions:
             gc.collect()
 
     def _committed_by(self, commit_number: int) -> Catalog:
-        return next(catalog for number, catalog in reversed(self._committed.items()) if number <= commit_number)
+        for number, catalog in reversed(self._committed.items()):
+            if number <= commit_number:
+                return catalog
+        raise AssertionError("a version that a snapshot sees has been removed")
 
     def _heap_bytes(self) -> int:
         heaps = {table.heap for catalog in self._committed.values() for table in catalog.every(Table)}

@@ -72,13 +72,13 @@ def _rows_as_messages(batch: RowBatch, writers: Sequence[Writer]) -> bytes:
 
 def _data_row(values: Sequence[bytes | None]) -> bytes:
     """Build one message. A huge value goes this way, so that it does not widen the other rows."""
-    size = _room([len(value or b"") for value in values])
-    if size >= 2**31:
-        raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a row of {size} bytes is too long to send")
-    parts = [_HEADER.pack(b"D", size - 1, len(values))]
+    parts = []
     for value in values:
         parts += [INT32.pack(NULL_LENGTH)] if value is None else [INT32.pack(len(value)), value]
-    return b"".join(parts)
+    size = _HEADER.size + sum(map(len, parts))
+    if size >= 2**31:
+        raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a row of {size} bytes is too long to send")
+    return b"".join([_HEADER.pack(b"D", size - 1, len(values)), *parts])
 
 
 def _room(widths: Sequence[int]) -> int:

@@ -4,6 +4,8 @@ Each database has a catalog of its own, and a session is connected to one of the
 for the whole server, as they are in PostgreSQL.
 """
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Iterable
 from itertools import count
@@ -20,13 +22,8 @@ DEFAULT_DATABASE = "minidb"
 FIRST_OID = 16_384
 """As in PostgreSQL, the lower numbers are for built-in objects."""
 
-PLACEHOLDER_DATABASES: list[str] = []
-"""Extension point: empty databases that every server starts with, only because clients expect to find them."""
-
-Maintain = Callable[[Iterable[Participant]], None]
-MAINTENANCE: list[Callable[[TransactionManager], Maintain]] = []
-"""Extension point: each entry makes one function for each server. That function is given the heaps and catalogs that a
-transaction has changed, before each of its later statements and after its end."""
+AT_START: list[Callable[[Database], None]] = []
+"""Extension point: these are called for each new server, to add to its `maintenance` or its `placeholders`."""
 
 
 class Database:
@@ -36,18 +33,22 @@ class Database:
         self.memory = SharedMemory(limit=max_memory)
         self.workers = WorkerPool(self.memory)
         self.transactions = TransactionManager()
-        self.maintenance = [make(self.transactions) for make in MAINTENANCE]
+        self.maintenance: list[Callable[[Iterable[Participant]], None]] = []
+        """These are given what a transaction has changed, before each of its later statements and after its end."""
         self.new_session_number = count(1).__next__
         self.writing_commits = 0
+        """With this count, a front end can tell whether anything has changed since it last saved the data."""
         self.lock = threading.Lock()
         """Guards `catalogs` and `sessions`, so that no database is dropped while a session is connecting to it."""
         self.sessions: dict[object, str] = {}
         """Each session, and the database that it is connected to."""
         self.catalogs: dict[str, CatalogVersions] = {}
         self._new_oid = count(FIRST_OID).__next__
-        for name in *PLACEHOLDER_DATABASES, DEFAULT_DATABASE:
-            self.add(name, STANDARD)
-        self.placeholders = {name: self.catalogs[name].at() for name in PLACEHOLDER_DATABASES}
+        self.placeholders: dict[str, object] = {}
+        """The first catalog of each database that is there only because clients expect to find it."""
+        for hook in AT_START:
+            hook(self)
+        self.add(DEFAULT_DATABASE, STANDARD)
 
     def add(self, name: str, collation: Collation) -> None:
         self.catalogs[name] = CatalogVersions(self.transactions, self._new_oid, collation)
