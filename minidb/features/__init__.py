@@ -1,8 +1,8 @@
 """Features: the SQL that minidb has beyond its kernel.
 
 Each feature is one folder, which holds its grammar, its syntax nodes, its binder and its operators. The kernel imports
-none of them. A feature adds itself to the kernel's registries when its modules are imported, and docs/design.md lists
-those extension points. To remove a feature, delete its folder and its line in `FEATURES`.
+none of them. A feature adds itself to the kernel's registries when its modules are imported, and
+docs/extension-points.md lists them. To remove a feature, delete its folder and its line in `FEATURES`.
 
 The `__init__.py` of a feature imports nothing. It may set these names:
 

@@ -1,14 +1,32 @@
 """The kernel: a whole small database, which runs without any feature or tool.
 
-Its packages are the stages that a statement goes through. Take `SELECT name FROM student WHERE id = 3`.
+Start reading at `Session.run`, in session/session.py. That one function takes a statement through five steps, and
+each step is a package. Follow `SELECT name FROM student WHERE id = 3`:
 
-1. `parser` turns the text into a syntax tree. It knows the grammar, and nothing of what any name means.
-2. `binder` looks up `student` and `name` in the `catalog`, and gives every expression one of the `types`.
-3. `planner` chooses operators: here an index scan, and a projection above it.
-4. `executor` runs them. Each operator pulls rows from the one below it.
-5. `storage` holds the pages and B+trees, and `transactions` says which versions of a row the statement sees.
+1. Parse. `parser` turns the text into a syntax tree. It knows the grammar, and nothing of what any name means.
 
-`Session.run`, in session/session.py, takes a statement through these stages. It is the best place to start reading.
+       Select(targets=[ColumnName("name")], source=FromTable("student"), where=Operation("=", ...))
+
+2. Bind. `binder` looks up `student`, `name` and `id` in the `catalog`, and gives every expression one of the `types`.
+   The outcome is a logical plan, which says what to compute and not how.
+
+       Project name  <-  Filter id = 3  <-  Scan student
+
+3. Plan. `planner` rewrites that plan, estimates its costs, and chooses an operator for each node.
+
+       Project name  <-  Index Scan using student_pkey
+
+4. Execute. In `executor`, each operator pulls rows from the one below it. This plan reads one row, so it runs in
+   executor/rows, one row at a time. A larger plan runs in executor/batches, and a scan of a large table is shared
+   among the worker processes of `parallel`. Both executors compute values with `expressions`.
+
+   The scan asks `storage` for the B+tree entries of key 3, and for the row versions that they point at. The
+   statement's snapshot, from `transactions`, says which of those versions it may see.
+
+5. Commit. `transactions` ends the transaction. Had the statement written anything, others would see it from now on.
+
+Two more packages stand before the session. `server` takes the text from a socket, and `protocol` turns messages into
+bytes and back. `ddl` runs CREATE and DROP, which need no plan.
 
 To see a write, follow `UPDATE account SET balance = balance + 10 WHERE id = 7` from the socket to its commit:
 
