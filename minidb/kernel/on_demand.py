@@ -6,6 +6,8 @@ those of pg_catalog. To keep start-up quick they are only *offered* at first, an
 1. The feature loader calls `offer` for each module of pg_catalog.
 2. A user runs `SELECT * FROM pg_class`, and the catalog finds no relation of that name.
 3. Before it reports an error, the catalog calls `load_offered` and looks again. Now it finds the view.
+
+A feature that only adds syntax is offered too. It is also imported when the parser first uses one of its rules.
 """
 
 from importlib import import_module
