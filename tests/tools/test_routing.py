@@ -187,7 +187,7 @@ class Sentences:
     def __init__(self):
         self.random = random.Random(0)
         self.rules = defaultdict(lambda: defaultdict(list))
-        rules = list(GRAMMAR.rules)
+        rules = [rule for rule, _ in GRAMMAR.ordered_rules()]
         for name, symbols, _, rule, *_ in plain_productions(GRAMMAR):
             if "lacking" not in rules[max(rule, 0)].build.__qualname__:
                 self.rules[name][rule].append(symbols)

@@ -6,7 +6,7 @@ from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar import add_precedence
 from minidb.kernel.parser.rules import Lexeme, rule
 
-add_precedence("SIMILAR", same_as="LIKE")
+add_precedence("SIMILAR", same_as="BETWEEN")
 
 
 @rule("expression: expression [@NOT] @SIMILAR TO expression [ESCAPE expression] %prec LIKE")

@@ -95,7 +95,7 @@ LIST_RULES = (lambda span, item: [item], _list_more, lambda span, items: tuple(i
 def plain_productions(grammar: Grammar) -> list[Production]:
     """Write out every choice in every rule, and add three productions for each kind of list."""
     productions = []
-    for number, (rule, origin) in enumerate(grammar.rules.items()):
+    for number, (rule, origin) in enumerate(grammar.ordered_rules()):
         for text in rule.productions:
             name, _, right_side = text.partition(":")
             notation, marker, token = right_side.partition("%prec ")

@@ -61,7 +61,7 @@ class Language:
     def machine(self) -> tuple[Tables, SimpleNamespace]:
         """The tables and productions, in the form that SLY reads. They are loaded late, after the features."""
         tables = cached_tables(self.grammar)
-        builders = [*(_builder(rule, origin) for rule, origin in self.grammar.rules.items()), *LIST_RULES]
+        builders = [*(_builder(rule, origin) for rule, origin in self.grammar.ordered_rules()), *LIST_RULES]
         productions = [
             SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
             for name, length, rule, arguments in tables.productions

@@ -66,6 +66,11 @@ class Grammar(NamedTuple):
     optional: set[str]
     """The symbols that may be left unmade or unused, because a feature is absent."""
 
+    def ordered_rules(self) -> list[tuple[Rule, Origin]]:
+        """Return the rules in an order that does not depend on the order of imports. The tables number them so."""
+        start, *others = self.rules.items()
+        return [start, *sorted(others, key=lambda item: item[0].productions)]
+
 
 def rules_in(module: ModuleType) -> dict[Rule, Origin]:
     """Find the rules among a module's variables. A variable may also hold a list of rules."""

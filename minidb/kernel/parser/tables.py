@@ -61,7 +61,8 @@ def file_contents(grammar: Grammar, tables: Tables) -> bytes:
 
 
 def _checksum(grammar: Grammar, data: bytes) -> bytes:
-    rules = repr(([rule.productions for rule in grammar.rules], grammar.precedence)).encode()
+    levels = [sorted(level.split()) for level in grammar.precedence]
+    rules = repr(([rule.productions for rule, _ in grammar.ordered_rules()], levels)).encode()
     code = b"".join((HERE / file).read_bytes() for file in ("rules.py", "lalr.py"))
     return zlib.crc32(data, zlib.crc32(rules + code)).to_bytes(4)
 

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -94,7 +96,9 @@ def test_each_feature_declares_the_symbols_that_it_shares_with_those_it_does_not
     productions = lalr.plain_productions(GRAMMAR)
     for feature in FEATURES:
         folders = ("minidb/kernel/", *(f"minidb/features/{name}/" for name in with_needs(feature)))
-        rules = {number for number, origin in enumerate(GRAMMAR.rules.values()) if origin.file.startswith(folders)}
+        rules = {
+            number for number, (_, origin) in enumerate(GRAMMAR.ordered_rules()) if origin.file.startswith(folders)
+        }
         own = [each for each in productions if each.rule in rules]
         made = {each.name for each in own}
         used = {symbol.rstrip(",.") for each in own for symbol in each.symbols if symbol.islower()}
@@ -129,6 +133,21 @@ def test_tables_are_built_once_and_again_when_a_rule_changes(tmp_path, builds):
     assert builds == [SUMS, edited]
     assert first == second != third
     assert [path.name for path in tmp_path.iterdir()] == [file_name(SUMS)]
+
+
+def test_the_cached_tables_do_not_depend_on_which_feature_is_imported_first():
+    program = """if True:
+        import importlib, importlib.util, sys
+        from minidb.features import FEATURES, load_features
+        from minidb.kernel.parser import grammar, lalr, tables
+        for name in FEATURES[:: int(sys.argv[1])]:
+            if importlib.util.find_spec(f"minidb.features.{name}.grammar"):
+                importlib.import_module(f"minidb.features.{name}.grammar")
+        load_features()
+        print(tables.file_name(grammar.GRAMMAR), tables.file_contents(grammar.GRAMMAR, lalr.Tables({}, {}, {}, [])))
+    """
+    forward, backward = (subprocess.check_output([sys.executable, "-c", program, step]) for step in ("1", "-1"))
+    assert forward == backward
 
 
 def test_two_sets_of_features_do_not_evict_each_other(builds):

@@ -49,6 +49,9 @@ level of its last token, unless it names another with `%prec`. CHAIN_END, NEGATI
 On one level, `left` makes `a - b - c` mean `(a - b) - c`, and `nonassoc` makes `a < b < c` an error.
 """
 
+_RANKS: dict[str, tuple[int | str, ...]] = {line.split()[1]: (at,) for at, line in enumerate(PRECEDENCE)}
+"""A sort key for each level, by its first token. It keeps the levels in one order, however features are imported."""
+
 GRAMMAR = Grammar("postgresql", {}, PRECEDENCE, KEYWORDS, {*VALUE_TOKENS, "LITERAL_ROWS", "SUFFIX_WITH"}, set())
 
 
@@ -80,9 +83,14 @@ def add_precedence(tokens: str, *, tighter_than: str = "", same_as: str = "") ->
 
     An operator such as `**` gets a token type of its own from this, so that rules can mention it.
     """
-    level = next(at for at, line in enumerate(PRECEDENCE) if (tighter_than or same_as) in line.split())
+    other = tighter_than or same_as
+    level = next((at for at, line in enumerate(PRECEDENCE) if other in line.split()), None)
+    if level is None:
+        raise ValueError(f"{other!r} has no precedence. If a feature declares it, import that feature's grammar first.")
     if tighter_than:
-        PRECEDENCE.insert(level + 1, tokens)
+        _RANKS[tokens.split()[1]] = (*_RANKS[PRECEDENCE[level].split()[1]], tokens)
+        PRECEDENCE.append(tokens)
+        PRECEDENCE.sort(key=lambda line: _RANKS[line.split()[1]])
     else:
         PRECEDENCE[level] += f" {tokens}"
     OPERATOR_TOKENS.update(token for token in tokens.split() if not token.isidentifier())
