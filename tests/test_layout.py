@@ -41,6 +41,7 @@ DELETIONS = [
     ["distinct_on", "fetch_first", "using_joins"],
 ]
 """Each deletion costs a build of the parser's tables, so some features are deleted together."""
+READS_TABLE = r"(?i)\b(FROM|JOIN|TABLE) (?!\(|generate_series)"
 REFUSALS = ("0A000", "42601", "42704", "42883", "42P01")
 """Unsupported, no such syntax, no such type or setting, no such function, and no such system view."""
 
@@ -123,12 +124,18 @@ def test_the_kernel_scans_in_workers(kernel_alone):
 
 
 def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(kernel_alone):
-    """A script is followed until the kernel refuses a statement that later ones may depend on."""
+    """Once the kernel has refused a change, it is given only those queries of the script that read no table."""
     answered = refused = 0
     for path in OTHER_SCRIPTS:
         with kernel_server(kernel_alone) as address, socket_runner(address, lambda _: False) as run:
-            is_in_block = False
+            is_in_block = has_missed_change = False
             for step in read_script(path):
+                is_query = re.fullmatch(r"(?i)(SELECT|WITH|VALUES|TABLE)\b[^;]*;?", step.sql)
+                sets_something = re.search(r"(?i)(^|; *)SET\b|set_config", step.sql)
+                if has_missed_change and sets_something:
+                    break
+                if has_missed_change and not (is_query and not re.search(READS_TABLE, step.sql)):
+                    continue
                 is_in_block = is_in_block or bool(re.search(r"(?i)\b(BEGIN|START)\b", step.sql))
                 output, message = run(step)
                 if agrees(step, output):
@@ -136,8 +143,9 @@ def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(k
                     continue
                 assert output[-1].removeprefix("ERROR ") in REFUSALS, f"{path}:{step.line_number} {output} {message}"
                 refused += 1
-                if is_in_block or not re.fullmatch(r"(?i)(SELECT|WITH|VALUES|TABLE)\b[^;]*;?", step.sql):
+                if is_in_block or sets_something:
                     break
+                has_missed_change = has_missed_change or not is_query
     assert min(answered, refused) > 100
 
 

@@ -13,7 +13,8 @@ from __future__ import annotations
 import weakref
 from contextlib import suppress
 
-from minidb.kernel.binder.parameters import OpenParameters, Placeholder
+from minidb.features.plan_cache.parameters import OpenParameters
+from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Context

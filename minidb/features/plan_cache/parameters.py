@@ -1,0 +1,61 @@
+"""The parameters of a generic plan. Only their types are used for binding, and they get values when the plan runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import Factory, frozen
+
+from minidb.kernel.binder.parameters import InferredParameters, Placeholder, check_number
+from minidb.kernel.executor.rows.expressions import RowFunction, compile_node
+from minidb.kernel.expressions.context import Context
+from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.parser import ast
+from minidb.kernel.types.base import SqlType, TypedValue
+from minidb.kernel.types.batch import ONE_ROW, Batch
+from minidb.kernel.types.column import Column
+from minidb.kernel.types.integers import IntegerType
+from minidb.kernel.types.text import UNKNOWN
+
+
+@frozen
+class OpenParameters(InferredParameters):
+    conversions: set[tuple[int, SqlType]] = Factory(set)
+    """Each parameter that the plan reads as another type than it has, by number, together with that type."""
+
+    def bind(self, node: ast.Parameter) -> Expression:
+        check_number(node, len(self.values))
+        return OpenParameter(self.values[node.number - 1].type, node.number, self, span=node.span)
+
+    def note_use(self, number: int, sql_type: SqlType) -> None:
+        self.conversions.add((number, sql_type))
+
+    def check(self, values: Sequence[TypedValue]) -> None:
+        """Raise an error unless each value can be read as every type that the plan needs."""
+        for number, sql_type in self.conversions:
+            _converted(values[number - 1], sql_type)
+
+
+class OpenParameter(Placeholder):
+    """A placeholder that reads its value from the context."""
+
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        column = self.type.column([_converted(context.parameters[self.number - 1], self.type)])
+        return column if batch is ONE_ROW else column.repeat(len(batch))
+
+
+@compile_node.register
+def _compile_parameter(node: OpenParameter) -> RowFunction:
+    index, sql_type = node.number - 1, node.type
+    return lambda row, context: sql_type.as_stored(_converted(context.parameters[index], sql_type))
+
+
+def _converted(given: TypedValue, target: SqlType) -> Any:
+    if given.value is None or given.type is target:
+        return given.value
+    if given.type == UNKNOWN:
+        return target.parse(given.value)
+    if isinstance(target, IntegerType) and not target.holds(given.value):
+        raise target.out_of_range()
+    return given.value
