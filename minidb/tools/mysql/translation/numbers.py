@@ -9,12 +9,11 @@ from functools import partial
 from minidb.features.numeric import type as numeric
 from minidb.features.numeric.type import EXACT, NUMERIC, round_value
 from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
-from minidb.features.windows.calls import WindowCall
 from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.calls import AggregateCall
+from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import column_function
@@ -86,7 +85,7 @@ def _is_unsigned(value: Expression) -> bool:
             choices = list(found.arguments)
         case FunctionCall(function=function) if function.name in ("greatest", "least"):
             choices = list(found.arguments)
-        case AggregateCall() | WindowCall() if found.function.name in _CHOOSING:
+        case Lifted() if hasattr(found, "function") and found.function.name in _CHOOSING:  # with or without OVER
             choices = [found.arguments[0]]
         case Subquery():
             choices = [found.plan.outputs[-1]]
