@@ -25,7 +25,7 @@ COPIED = (
     "README.md",
     "LICENSE",
     "pyproject.toml",
-    "hatch_build.py",
+    ".ci/hatch_build.py",
     ".gitignore",
 )
 """Only what is named here is copied, so neither .git, which remembers the solutions, nor a build of the project is."""
@@ -60,7 +60,8 @@ def _copy_project(folder: Path) -> None:
         if (source := CHECKOUT / part).is_dir():
             shutil.copytree(source, folder / part, ignore=_left_out)
         elif source.exists():
-            shutil.copy(source, folder)
+            (folder / part).parent.mkdir(exist_ok=True)
+            shutil.copy(source, folder / part)
 
 
 def _add_feature(name: str, folder: Path, solved: bool) -> None:

@@ -18,7 +18,7 @@ from minidb.kernel.parser.rules import Grammar
 
 HERE = Path(__file__).parent
 SHIPPED = HERE / "built_tables"
-"""A wheel has this folder, so that the first run after installing builds nothing. See hatch_build.py."""
+"""A wheel has this folder, so that the first run after installing builds nothing. See .ci/hatch_build.py."""
 MARSHAL_VERSION = 4  # one that every supported Python reads
 
 
