@@ -61,7 +61,8 @@ class Signal:
             self.is_set = True
             self._gate.release()
 
-    def wait(self, seconds: float) -> bool:
+    def wait(self, seconds: float = -1) -> bool:
+        """Return whether the signal was set in time. Without `seconds`, wait for as long as it takes."""
         if self._gate.acquire(timeout=seconds):
             self._gate.release()  # let the next waiter through
         return self.is_set

@@ -28,7 +28,8 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState
@@ -38,6 +39,7 @@ from minidb.kernel.transactions.locks import (
     BlockedError,
     Holder,
     Locks,
+    Signal,
     TableLock,
     TableLockMode,
 )
@@ -80,6 +82,8 @@ class TransactionManager:
         self.commits = 0
         self.last_commit: dict[TableLock, int] = {}
         """For each table lock, the number of the latest commit that held it."""
+        self.committing: dict[Transaction, Signal] = {}
+        """The commit queue: the writers that have begun to commit, in order. A signal is set when its writer leaves."""
 
     def snapshot(self, own: int = ALWAYS) -> Snapshot:
         with self.mutex:
@@ -275,14 +279,15 @@ class Transaction:
         if self._tables_read is not None:
             self._tables_read.add(table)
 
-    def check_serializable(self) -> None:
+    def check_serializable(self, ahead: Iterable[Transaction] = ()) -> None:
         """Fail if this transaction writes, and another has committed a change to a table that this one has read."""
         if not self._tables_read:
             return
         changing_modes = TableLockMode.WRITE, TableLockMode.EXCLUSIVE
         writes = any(mode in changing_modes for _, mode in self.locks.tables)
         changes = [(table, mode) for table in self._tables_read for mode in changing_modes]
-        if writes and any(map(self._committed_since_snapshot, changes)):
+        is_changing = any(not other.locks.tables.keys().isdisjoint(changes) for other in ahead)
+        if writes and (is_changing or any(map(self._committed_since_snapshot, changes))):
             message = "could not serialize access due to read/write dependencies among transactions"
             detail = "Another transaction has changed a table that this one read."
             raise SqlError(SqlState.SERIALIZATION_FAILURE, message, detail=detail, hint="Run the transaction again.")
@@ -302,15 +307,38 @@ class Transaction:
             participant.undo(self, command_id)
         self.locks.release_since(command_id, release_table_locks)
 
-    def commit(self) -> None:
-        """Make all the transaction's work visible at once, and release its locks."""
-        with self._manager.mutex:
-            self.check_serializable()
-            if self.locks.tables or self.participants:  # number the commit, for catalog versions and `last_commit`
-                self._manager.commits += 1
-                for lock in self.locks.tables:
-                    self._manager.last_commit[lock] = self._manager.commits
-            self._end()
+    def commit(self, logging: AbstractContextManager[object] | None = None) -> None:
+        """Make all the transaction's work visible at once, and release its locks. After an error, call `rollback`.
+
+        `logging` is entered once validation has passed, and is left once the work is visible. It may write a log.
+        That happens outside the mutex, so that several transactions can wait for the disk together.
+        """
+        manager = self._manager
+        with manager.mutex:
+            must_queue = self.locks.tables and (self._tables_read or manager.committing)
+            if not must_queue and not logging:  # this is the usual case
+                self._make_visible()
+                return
+            ahead = manager.committing.copy()
+            manager.committing[self] = Signal()
+        try:
+            self.check_serializable(ahead)
+            with logging or nullcontext():
+                for other, has_left in ahead.items():
+                    if other._tables_read:  # its validation ignored our writes, so they must not appear before its own
+                        has_left.wait()
+                with manager.mutex:
+                    self._make_visible()
+        finally:
+            with manager.mutex:
+                manager.committing.pop(self).set()
+
+    def _make_visible(self) -> None:
+        if self.locks.tables or self.participants:  # number the commit, for catalog versions and `last_commit`
+            self._manager.commits += 1
+            for lock in self.locks.tables:
+                self._manager.last_commit[lock] = self._manager.commits
+        self._end()
 
     def rollback(self) -> None:
         for participant in self.participants:
