@@ -11,6 +11,7 @@ from minidb.features.alter.validation import validate
 from minidb.features.checks.check import Check
 from minidb.features.deparser.definitions import constraint_definition
 from minidb.features.deparser.printer import node_text
+from minidb.features.deparser.steps import Phase, Step, Target, constraint_step, define_constraint, postgres_form
 from minidb.features.deparser.stored import store, up_to_date
 from minidb.features.deparser.trees import map_nodes
 from minidb.kernel.binder.coercion import argument_of
@@ -21,6 +22,7 @@ from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import unused_constraint_name
 from minidb.kernel.ddl.tables import add_constraint
 from minidb.kernel.expressions.nodes import Expression, InputColumn
+from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.types.boolean import BOOLEAN
 
@@ -69,6 +71,12 @@ def check_definition(check: Check, table: Table, names: Namespace, pretty: bool)
     text = node_text(up_to_date(check.source, names))
     is_enclosed = text.startswith("(") and not isinstance(check.source, ast.Cast)
     return f"CHECK {text}" if pretty and is_enclosed else f"CHECK ({text})"
+
+
+@define_constraint.register
+def define_check(check: Check, table: Table, target: Target) -> Step:
+    phase = Phase.RULES if check.condition.volatility is Volatility.IMMUTABLE else Phase.UNSTABLE_RULES
+    return constraint_step(check, table, target)._replace(phase=phase, for_postgres=postgres_form(check.source))
 
 
 def _bind(source: ast.Expression, table: Table, editor: Editor) -> Expression:

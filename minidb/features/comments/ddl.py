@@ -1,9 +1,14 @@
 """Storing a comment, and finding it again."""
 
+from collections.abc import Iterator
+
 from attrs import frozen
 
 from minidb.features.alter.ddl import constraint_address
+from minidb.features.deparser.printer import quote_literal, quote_path
+from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
 from minidb.kernel.catalog.catalog import Catalog
+from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Dependency
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.ddl.editor import Editor, edit_catalog
@@ -79,3 +84,26 @@ def _find(subject: Address, catalog: Catalog) -> Comment | None:
     address = catalog.addresses.get((Comment.name_space, NO_SCHEMA, str(subject)))
     comment = catalog.objects[address.oid] if address else None
     return comment if isinstance(comment, Comment) else None
+
+
+@define.register
+def define_comment(comment: Comment, target: Target) -> Iterator[Step]:
+    sql = f"COMMENT ON {_subject_text(comment.subject, target)} IS {quote_literal(comment.text)}"
+    yield Step(Phase.COMMENTS, sql, needs=[comment.subject])
+
+
+def _subject_text(subject: Address, target: Target) -> str:
+    """The reverse of `_subject`."""
+    if subject == DATABASE:
+        return f"DATABASE {quote_path(target.database_name)}"
+    whole = target.names.by_oid(subject.oid)
+    if subject.part is None:
+        return f"{whole.kind.upper()} {full_name(whole)}"
+    assert isinstance(whole, Relation)
+    if subject.part == "column":
+        name = next(column.name for column in whole.columns if column.number == subject.number)
+        return f"COLUMN {full_name(whole)}.{quote_path(name)}"
+    part = target.names.catalog.table(subject.oid).parts[subject]
+    if isinstance(part, Index) and not part.constraint:
+        return f"INDEX {quote_path(whole.schema, part.name)}"
+    return f"CONSTRAINT {quote_path(part.name)} ON {full_name(whole)}"

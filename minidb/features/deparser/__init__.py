@@ -8,6 +8,8 @@ trees.py        Checks that the printer loses no part of a tree.
 stored.py       Prepares a tree for the catalog.
 restating.py    Lets a feature restate its syntax in a view whose tables have changed.
 definitions.py  Prints indexes, constraints and the names of objects.
+collations.py   Prints collations and character sets.
+steps.py        Prints whole objects, as the statements that make them again. A feature adds its own through `define`.
 """
 
-NEEDS = ("bytea", "dates", "mysql_collations")
+NEEDS = ("bytea", "dates", "encodings", "mysql_collations")

@@ -21,6 +21,10 @@ from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.types.collation import DEFAULT, Collation
 
 
+class ExactNames(Namespace):
+    """For text that only minidb will read. A collation then keeps its name, even if PostgreSQL may not know it."""
+
+
 def name_of(subject: CatalogObject, names: Namespace) -> str:
     return quote_path(needed_schema(subject, names), subject.name)
 
@@ -70,7 +74,7 @@ def collation_name(collation: Collation, names: Namespace) -> ast.CollationName:
         schema = names.by_oid(collation.oid).schema
         is_found = schema in names.search_path and named_collation(name, names) == collation
         return evolve(name, schema=None if is_found else schema)
-    if collation.name in MYSQL_LOCALES or collation.own_key:
+    if collation.name in MYSQL_LOCALES or collation.own_key or isinstance(names, ExactNames):
         return name
     if collation.is_c_utf8:
         return evolve(name, text="C.utf8")

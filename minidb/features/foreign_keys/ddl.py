@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from minidb.features.alter.columns import AFTER_COLUMN_CHANGE, ColumnChange
+from minidb.features.dates.timestamps import TIMESTAMPTZ
 from minidb.features.deparser.definitions import column_list, constraint_definition, name_of
+from minidb.features.deparser.steps import Phase, Step, Target, constraint_step, define_constraint
 from minidb.features.foreign_keys.checks import ForeignKeyCheck
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.foreign_keys.key import ForeignKey, referencing
@@ -113,6 +115,18 @@ def foreign_key_definition(key: ForeignKey, table: Table, names: Namespace, pret
     actions = {"UPDATE": key.on_update, "DELETE": key.on_delete}
     words += [f"ON {event} {action.upper()}" for event, action in actions.items() if action != "no action"]
     return " ".join(words)
+
+
+@define_constraint.register
+def define_foreign_key(key: ForeignKey, table: Table, target: Target) -> Step:
+    """Whether a timestamp with time zone equals a value of another type depends on the session's zone."""
+    step = constraint_step(key, table, target)
+    parent = target.names.catalog.table(key.parent_oid)
+    for own, other in zip(key.columns, key.parent_columns, strict=True):
+        types = {table.columns[own].type.oid, parent.columns[other].type.oid}
+        if TIMESTAMPTZ.oid in types and len(types) > 1:
+            return step._replace(phase=Phase.UNSTABLE_RULES)
+    return step
 
 
 def _positions(table: Table, names: Iterable[ast.Name]) -> tuple[int, ...]:

@@ -1,7 +1,11 @@
 """CREATE, ALTER and DROP COLLATION, and the clause that gives a column its character set."""
 
+from collections.abc import Iterator
+
 from attrs import evolve, frozen
 
+from minidb.features.deparser.collations import collation_definition
+from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
 from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.features.locales.collation import NamedCollation
 from minidb.features.locales.options import defined_collation, stored_encoding
@@ -91,6 +95,11 @@ def drop_collation(statement: DropCollation, editor: Editor) -> Result:
     found = [_find(name, statement.if_exists, editor) for name in statement.names]
     drop_with_dependents([address for address in found if address], statement.cascade, editor)
     return Result("DROP COLLATION")
+
+
+@define.register
+def define_collation(item: NamedCollation, target: Target) -> Iterator[Step]:
+    yield Step(Phase.COLLATIONS, f"CREATE COLLATION {full_name(item)} {collation_definition(item.collation)}")
 
 
 def _find(name: ast.TableName, if_exists: bool, editor: Editor) -> Address | None:

@@ -5,6 +5,7 @@ will be used, and a failed INSERT leaves a gap.
 """
 
 import threading
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -21,12 +22,26 @@ from minidb.kernel.types.column import Array
 from minidb.kernel.types.integers import IntegerType
 
 
-@define
+@define(eq=False)
 class Counter:
     last: int
     is_called: bool = False
     """Whether `last` has been handed out. If not, it comes next."""
     lock: threading.Lock = field(factory=threading.Lock, init=False)
+    on_change: Callable[[], None] = field(default=lambda: None, init=False)
+
+    def save(self) -> list[int]:
+        with self.lock:
+            return [self.last, int(self.is_called)]
+
+    def restore(self, numbers: list[int]) -> None:
+        last, is_called = numbers
+        self.last, self.is_called = last, bool(is_called)
+
+    def move(self, last: int, is_called: bool) -> None:
+        """The caller must hold the lock."""
+        self.last, self.is_called = last, is_called
+        self.on_change()
 
 
 @frozen(eq=False)
@@ -67,7 +82,7 @@ class Sequence(CatalogObject):
                     first = origin
                 length = min(count, (limit - first) // step + 1)
                 runs.append(first + step * np.arange(length))
-                counter.last, counter.is_called = first + step * (length - 1), True
+                counter.move(first + step * (length - 1), True)
                 count -= length
         return np.concatenate(runs)
 
@@ -75,14 +90,14 @@ class Sequence(CatalogObject):
         """Hand out nothing up to `value` from now on."""
         with self.counter.lock:
             if self.increment > 0 and value >= self.counter.last:
-                self.counter.last, self.counter.is_called = min(value, self.high), True
+                self.counter.move(min(value, self.high), True)
 
     def set(self, value: int, is_called: bool) -> None:
         if not self.low <= value <= self.high:
             message = f'setval: value {value} is out of bounds for sequence "{self.name}" ({self.low}..{self.high})'
             raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message)
         with self.counter.lock:
-            self.counter.last, self.counter.is_called = value, is_called
+            self.counter.move(value, is_called)
 
 
 @frozen(slots=False)

@@ -6,9 +6,12 @@ from attrs import evolve
 
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
 from minidb.features.create_table_as.ddl import result_columns
+from minidb.features.deparser.printer import quote_names
+from minidb.features.deparser.steps import Phase, Step, Target, define, full_name, postgres_form
 from minidb.features.deparser.stored import store
 from minidb.features.dependencies.drop import all_dependents, dependents
 from minidb.features.views.binder import RecordingScope
+from minidb.features.views.definition import view_definition
 from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
 from minidb.kernel.binder.queries import bind_query
@@ -88,3 +91,11 @@ def refuse_new_types(table: Table, change: ColumnChange, editor: Editor) -> Tabl
 
 
 BEFORE_COLUMN_CHANGE.insert(0, refuse_new_types)
+
+
+@define.register
+def define_view(view: View, target: Target) -> Iterator[Step]:
+    columns = quote_names(column.name for column in view.columns)
+    sql = f"CREATE VIEW {full_name(view)}{columns} AS\n  {view_definition(view, target.names)}"
+    needs = [relation.address for relation in view.relations.values()]
+    yield Step(Phase.VIEWS, sql, view.address, needs, postgres_form(view.query))
