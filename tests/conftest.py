@@ -9,6 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 import minidb
 from examples.postgres import find_program, running_postgres
@@ -19,6 +20,10 @@ load_features()
 settings.register_profile("quick", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+if settings.default.derandomize:
+    # Hypothesis also draws constants from the source of whichever modules happen to be imported. A seeded test would
+    # then get other examples after any edit, and after any other test.
+    providers.is_local_module_file = lambda path: False
 
 # A shell starts a background job with SIGINT ignored, and `nohup` ignores SIGHUP. The processes that tests start would
 # inherit that, but they do not inherit a handler.

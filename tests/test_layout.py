@@ -20,6 +20,7 @@ from tests.golden_scripts import FOLDER, agrees, differences, has_oracle, read_s
 PACKAGE = Path(minidb.__file__).parent
 KERNEL_SCRIPTS = sorted(FOLDER.glob("kernel/*.txt"))
 OTHER_SCRIPTS = [path for path in sorted(FOLDER.glob("*.txt")) if has_oracle(path) and "BLOCKS" not in path.read_text()]
+OTHER_SCRIPTS.remove(FOLDER / "evaluation_order.txt")  # SQL leaves this order open, and optional rewrites change it
 SYNTAX_OF = {
     "windows": "SELECT sum(1) OVER ()",
     "upsert": "CREATE TABLE u (a int); INSERT INTO u VALUES (1) ON CONFLICT DO NOTHING",
@@ -41,7 +42,7 @@ DELETIONS = [
     ["distinct_on", "fetch_first", "using_joins"],
 ]
 """Each deletion costs a build of the parser's tables, so some features are deleted together."""
-READS_TABLE = r"(?i)\b(FROM|JOIN|TABLE) (?!\(|generate_series)"
+RELATION_NAME = r'\b(?:table|view|index|sequence|into|update|from|truncate|copy|on|to|exists)\s+(?=(?:\w+\.)?"?(\w+))'
 REFUSALS = ("0A000", "42601", "42704", "42883", "42P01")
 """Unsupported, no such syntax, no such type or setting, no such function, and no such system view."""
 
@@ -124,28 +125,29 @@ def test_the_kernel_scans_in_workers(kernel_alone):
 
 
 def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(kernel_alone):
-    """Once the kernel has refused a change, it is given only those queries of the script that read no table."""
+    """Once the kernel has missed a change, it is given no statement that names the same relations."""
     answered = refused = 0
+    different = []
     for path in OTHER_SCRIPTS:
         with kernel_server(kernel_alone) as address, socket_runner(address, lambda _: False) as run:
-            is_in_block = has_missed_change = False
+            is_in_block = False
+            out_of_date = set()
             for step in read_script(path):
-                is_query = re.fullmatch(r"(?i)(SELECT|WITH|VALUES|TABLE)\b[^;]*;?", step.sql)
-                sets_something = re.search(r"(?i)(^|; *)SET\b|set_config", step.sql)
-                if has_missed_change and sets_something:
+                sql = step.sql.lower()
+                is_in_block = is_in_block or bool(re.search(r"\b(begin|start)\b", sql))
+                if out_of_date.isdisjoint(re.findall(r"\w+", sql)):
+                    output, message = run(step)
+                    if agrees(step, output):
+                        answered += 1
+                        continue
+                    if output[-1].removeprefix("ERROR ") not in REFUSALS:
+                        different.append(f"{path.name}:{step.line_number} {output} {message}")
+                    refused += 1
+                if is_in_block or re.search(r"(^|; *)set\b|set_config|\bschema\b", sql):
                     break
-                if has_missed_change and not (is_query and not re.search(READS_TABLE, step.sql)):
-                    continue
-                is_in_block = is_in_block or bool(re.search(r"(?i)\b(BEGIN|START)\b", step.sql))
-                output, message = run(step)
-                if agrees(step, output):
-                    answered += 1
-                    continue
-                assert output[-1].removeprefix("ERROR ") in REFUSALS, f"{path}:{step.line_number} {output} {message}"
-                refused += 1
-                if is_in_block or sets_something:
-                    break
-                has_missed_change = has_missed_change or not is_query
+                if re.search(r"\b(create|alter|drop|insert|update|delete|truncate|copy)\b", sql):
+                    out_of_date.update(re.findall(RELATION_NAME, sql))
+    assert not different, "\n".join(different)
     assert min(answered, refused) > 100
 
 

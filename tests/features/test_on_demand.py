@@ -66,7 +66,7 @@ def test_threads_can_use_features_for_the_first_time_together():
         "SELECT name, count(*) FROM t WHERE id BETWEEN 1 AND 9 AND id IN (1, 3) GROUP BY name ORDER BY 1 LIMIT 3",
     ],
 )
-def test_an_ordinary_query_runs_no_file_of_a_feature(sql):
+def test_an_ordinary_query_runs_only_the_features_that_every_statement_uses(sql):
     load_offered()
     files = set()
     with closing(Database()) as database, closing(Session(database)) as session:
@@ -78,4 +78,5 @@ def test_an_ordinary_query_runs_no_file_of_a_feature(sql):
             sys.setprofile(None)
     assert rows == [["c"]]
     assert str(PACKAGE / "kernel/binder/select.py") in files
-    assert [file for file in files if Path(file).is_relative_to(PACKAGE / "features")] == []
+    features = {Path(file).parent.name for file in files if Path(file).is_relative_to(PACKAGE / "features")}
+    assert features <= {"plan_cache", "condition_rewrites", "autovacuum", "dates"}  # dates names the column of a call

@@ -25,6 +25,7 @@ SIGNATURES = [
     signature
     for signature in chain.from_iterable(OVERLOADS.values())
     if signature.parameters and {*signature.parameters, signature.returns} <= {*NUMBERS}
+    if not signature.name.startswith("mysql_")  # tests/tools/mysql compares these with MariaDB
 ]
 FUNCTIONS = [signature for signature in SIGNATURES if isinstance(signature, Function)]
 SUMS = [item for item in SIGNATURES if isinstance(item, Aggregate) and "register_total" in item.finish.__qualname__]
@@ -81,7 +82,14 @@ def test_function(postgres, function, data):
     lists = [data.draw(value_lists(parameter, ROWS)) for parameter in function.parameters]
     if function.name == "factorial":  # thousands of digits take a while
         lists = [[value % 500 if 0 < value <= MAX_FACTORIAL else value for value in lists[0]]]
+    if describe(function) == "exp(numeric)":  # PostgreSQL is no oracle for tiny values, as a test below shows
+        lists = [[decimal.Decimal(0) if value and abs(float(value)) < 1e-6 else value for value in lists[0]]]
     check(postgres, compute, lambda items: call(function.name, items), function.parameters, function.returns, lists)
+
+
+def test_exp_is_rounded_correctly_where_postgres_is_not(db):
+    """The exact value is 0.99999999000000004999..., which PostgreSQL rounds up."""
+    assert db.execute("SELECT exp(-0.00000001)::text").fetchall() == [("0.9999999900000000",)]
 
 
 @pytest.mark.parametrize(("source", "target"), NUMBER_CASTS, ids=str)
