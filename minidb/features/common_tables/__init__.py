@@ -9,6 +9,8 @@ again and again until a round gives none:
 
     WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3) SELECT i FROM n
 
+Rounds of only a few rows run in the row executor, as small_rounds.py explains.
+
 The feature adds a clause with `bind_leading_clause`, names with `Scope.local_tables`, two plan nodes and a rule.
 """
 

@@ -1,14 +1,16 @@
 """WITH and WITH RECURSIVE. Both put rows in a table parameter, which a `ParameterScan` further down reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 import numpy as np
 from attrs import frozen
 
+from minidb.features.common_tables.small_rounds import SmallRounds, row_plan
 from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.memory_tracker import Reservation
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import ordered_bytes
@@ -54,6 +56,9 @@ class RecursiveUnion(Operator):
     table_parameter: TableParameter
     distinct_on: tuple[Expression, ...] | None
     """Every column as it is compared, or None for UNION ALL."""
+    types: Sequence[SqlType]
+    may_run_ahead: bool
+    """Whether nobody could tell if the step ran for more rounds than are read, or on rows that UNION will remove."""
 
     keeps_input_rows = True
 
@@ -62,19 +67,34 @@ class RecursiveUnion(Operator):
         return False
 
     def batches(self, context: Context) -> Iterator[Batch]:
+        if self not in context.cache:  # in a correlated subquery, the operator runs many times
+            context.cache[self] = row_plan(self.step, self.table_parameter, self.types, context)
+        plan = context.cache[self]
+        small_rounds = SmallRounds(plan, self.table_parameter, self.may_run_ahead, context) if plan else None
+
         seen = Seen()
-        this_round = self.start.batches(context)
+        this_round: Iterable[Batch] = self.start.batches(context)
         while True:
             found = []
-            for batch in this_round:
-                if self.distinct_on is not None:
-                    batch = batch[seen.new_rows([key.evaluate(batch, context) for key in self.distinct_on])]
-                if len(batch):
-                    found.append(batch.copy())  # a selection would keep every earlier round alive
-                    yield found[-1]
+            for batch in self._new_rows(this_round, seen, context):
+                found.append(batch)
+                yield batch
             if not found:
                 return
-            this_round = self.step.batches(context.with_rows(self.table_parameter, found))
+            if small_rounds and (rounds := small_rounds.run(found)):
+                context.observations.notes[self] = ["Small Rounds: row executor"]
+                earlier, last = rounds
+                yield from self._new_rows([earlier], seen, context)
+                this_round = [last]
+            else:
+                this_round = self.step.batches(context.with_rows(self.table_parameter, found))
+
+    def _new_rows(self, batches: Iterable[Batch], seen: "Seen", context: Context) -> Iterator[Batch]:
+        for batch in filter(len, batches):
+            if self.distinct_on is not None:
+                batch = batch[seen.new_rows([key.evaluate(batch, context) for key in self.distinct_on])]
+            if len(batch):
+                yield batch.copy()  # a selection would keep every earlier round alive
 
     def explain(self) -> list[str]:
         return ["Recursive Union All" if self.distinct_on is None else "Recursive Union"]

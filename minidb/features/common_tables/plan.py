@@ -6,10 +6,11 @@ from attrs import evolve, frozen
 
 from minidb.features.common_tables import operators
 from minidb.kernel.executor.operator import TableParameter
-from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.nodes import Expression, InputColumn
+from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.estimates import Estimator, estimate_rows
-from minidb.kernel.planner.logical import Plan, Source, Unary, Variable
+from minidb.kernel.planner.logical import Limit, Plan, Source, Unary, Variable
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.planner.rules.pruning import prune, prune_to
 from minidb.kernel.planner.rules.pushdown import push_down
@@ -73,10 +74,23 @@ def _make_recursive_union(plan: RecursiveUnion, planner: Planner) -> Planned:
     keys = None
     if plan.distinct:
         keys = planner.place_all(planner.collator.for_grouping(plan.columns), plan.columns, plan)
-    operator = operators.RecursiveUnion(
-        planner.choose_exact(plan.start), planner.choose_exact(plan.step), plan.table_parameter, keys
-    )
+    start, step = planner.choose_exact(plan.start), planner.choose_exact(plan.step)
+    types = [column.type for column in plan.columns]
+    operator = operators.RecursiveUnion(start, step, plan.table_parameter, keys, types, _may_run_ahead(plan, keys))
     return Planned(operator, plan.outputs)
+
+
+def _may_run_ahead(plan: RecursiveUnion, keys: tuple[Expression, ...] | None) -> bool:
+    """Rounds that run ahead have their duplicates removed only afterwards, so the step may be given a row twice.
+
+    That is harmless if the step treats each row alone, because the second copy then gives only more duplicates.
+    """
+    if plan.step.volatility >= Volatility.VOLATILE:
+        return False
+    if keys is None:
+        return True
+    are_copies = all(isinstance(key, InputColumn) and key.type.equal_means_identical for key in keys)
+    return are_copies and Limit not in plan.step.kinds
 
 
 @estimate_rows.register
