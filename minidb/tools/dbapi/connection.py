@@ -27,6 +27,7 @@ from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.base import Field, TypedValue
 from minidb.kernel.types.batch import Batch, in_session
+from minidb.tools.dbapi.bulk_insert import PLAIN_KINDS, insert_in_bulk, typed
 from minidb.tools.dbapi.client import LocalClient
 from minidb.tools.dbapi.description import ColumnDescription, describe
 from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
@@ -128,16 +129,21 @@ class Connection:
             raise SqlError(SqlState.IN_FAILED_SQL_TRANSACTION, message, hint=hint)
         return result
 
-    def _run(self, sql: str, parameter_rows: Sequence[Sequence[TypedValue]]) -> Outcome:
+    def _run(self, sql: str, parameter_rows: list[Row]) -> Outcome:
         """Parse once, and run once for each row of parameters. With autocommit, all of it is one transaction."""
         self._canceled = False
         script = self._scripts.pop(sql, None) or self._parse(sql)
         self._remember(sql, script)
         if any(parameter_rows):
             _check_counts(script, parameter_rows)
-        counts, last = [], None
+        counts: list[int | None] = []
+        last = None
+        single_rows: Iterable[Row] = parameter_rows
+        if len(parameter_rows) > 1 and len(script.statements) == 1:
+            single_rows = insert_in_bulk(self._session, script.statements[0], parameter_rows, counts)
         with CtrlC(self._session) as ctrl_c:
-            for parameters in parameter_rows:
+            for row in single_rows:
+                parameters = list(map(typed, row))
                 for prepared in script.statements:
                     self._begin_before(prepared.tree)
                     ctrl_c.check()
@@ -231,7 +237,7 @@ class Cursor:
         if not isinstance(sql, str):
             raise ProgrammingError(f"the statement must be a str, not {type(sql).__name__}")
         with translating_errors(sql):
-            return self.connection._run(sql, [_typed(parameters) for parameters in parameter_rows])
+            return self.connection._run(sql, list(map(_checked_row, parameter_rows)))
 
     def __iter__(self) -> Self:
         return self
@@ -275,13 +281,16 @@ class Cursor:
             raise InterfaceError("the cursor is closed")
 
 
-def _typed(parameters: object) -> list[TypedValue]:
+def _checked_row(parameters: object) -> Row:
+    """Return a row that cannot change. Any value that might be refused is converted now, before anything has run."""
+    if type(parameters) is tuple and PLAIN_KINDS.issuperset(map(type, parameters)):
+        return parameters
     if isinstance(parameters, str | bytes | Mapping | set) or not isinstance(parameters, Iterable):
         raise ProgrammingError(f"parameters must be a sequence such as a tuple, not {type(parameters).__name__}")
-    return [python_parameter(value) for value in parameters]
+    return tuple([value if type(value) in PLAIN_KINDS else python_parameter(value) for value in parameters])
 
 
-def _check_counts(script: Script, parameter_rows: Sequence[Sequence[TypedValue]]) -> None:
+def _check_counts(script: Script, parameter_rows: Sequence[Row]) -> None:
     if len(script.statements) > 1:
         raise SqlError(SqlState.SYNTAX_ERROR, "only a single statement can have parameters")
     needed = script.parameter_count
