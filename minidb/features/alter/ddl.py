@@ -144,7 +144,7 @@ def _move(subject: CatalogObject, schema: ast.Name, editor: Editor) -> None:
     if _owners(subject):
         raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"cannot move an owned {subject.kind} into another schema")
     target = editor.schema_for(ast.TableName(subject.name, schema.text, span=schema.span))
-    owned = [user for user in editor.catalog.users.get(subject.oid, []) if subject.oid in _owners(user)]
+    owned = [user for user in editor.catalog.users(subject.oid) if subject.oid in _owners(user)]
     for moved in [subject, *owned]:
         editor.put(evolve(moved, schema=target))
 

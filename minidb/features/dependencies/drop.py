@@ -77,9 +77,9 @@ def all_dependents(catalog: Catalog, targets: list[Address]) -> dict[Address, Ad
 def dependents(catalog: Catalog, address: Address) -> list[Dependency]:
     """Return the dependencies on an object or a part. Those on a whole object include those on its parts."""
     needed = catalog.objects[address.oid]
-    users = catalog.users.get(address.oid, [])
+    users = catalog.users(address.oid)
     if isinstance(needed, Schema):
-        users = users + [each for each in catalog.objects.values() if each.schema == needed.name]
+        users += catalog.users(needed.name)
     edges = [edge for user in users for edge in catalog.dependencies(user)]
     return [edge for edge in edges if address in (edge.needed, edge.needed.whole)]
 

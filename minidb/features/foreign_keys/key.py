@@ -29,6 +29,6 @@ def referencing(parent: Table, names: Namespace) -> list[Table]:
     """Return the tables that have a foreign key to this one."""
     return [
         user
-        for user in names.catalog_of(parent.oid).users.get(parent.oid, ())
+        for user in names.catalog_of(parent.oid).users(parent.oid)
         if isinstance(user, Table) and any(key.parent_oid == parent.oid for key in user.constraints_of(ForeignKey))
     ]

@@ -47,9 +47,8 @@ def alter_schema(statement: AlterSchema, editor: Editor) -> Result:
         new = statement.change.new
         _is_free(new, editor)
         editor.put(evolve(schema, name=new.text))
-        for member in editor.catalog.objects.values():
-            if member.schema == schema.name:
-                editor.put(evolve(member, schema=new.text))
+        for member in editor.catalog.users(schema.name):
+            editor.put(evolve(member, schema=new.text))
     return Result("ALTER SCHEMA")
 
 

@@ -140,7 +140,7 @@ def find_sequence(text: str, names: Namespace) -> Sequence:
 
 def owned_sequences(owner: Address, catalog: Catalog) -> list[Sequence]:
     """Return the sequences that a column owns, or those of all the columns of a table."""
-    sequences = [user for user in catalog.users.get(owner.oid, ()) if isinstance(user, Sequence)]
+    sequences = [user for user in catalog.users(owner.oid) if isinstance(user, Sequence)]
     return [each for each in sequences if each.owner and owner in (each.owner, each.owner.whole)]
 
 

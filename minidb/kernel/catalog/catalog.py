@@ -1,35 +1,34 @@
 """A catalog: all the objects of one database at one moment, by oid and by name.
 
-A catalog is immutable. A change returns a new catalog, which shares the unchanged objects with the old one. So a
+A catalog is immutable. A change returns a new catalog, which shares all that is unchanged with the old one. So a
 running statement needs no lock to read its catalog, and a rollback only has to forget the new one.
 
 >>> old = Catalog()
 >>> new = old.with_object(Schema(7, NO_SCHEMA, "shop"))
->>> old.addresses, list(new.addresses)
-({}, [('schema', '', 'shop')])
+>>> list(old.addresses), list(new.addresses)
+([], [('schema', '', 'shop')])
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
-from functools import cached_property
-from typing import Self, TypeVar
+from collections.abc import Hashable
+from typing import TypeVar
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, frozen
 
 from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Dependency, FullName, Schema
+from minidb.kernel.catalog.persistent_map import PersistentMap, changed_keys
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.collation import STANDARD, Collation
 
-Key = TypeVar("Key", int, FullName)
-Value = TypeVar("Value")
 SomeObject = TypeVar("SomeObject", bound=CatalogObject)
 
 
 @frozen(eq=False)
 class Catalog:
-    objects: Mapping[int, CatalogObject] = Factory(dict)
-    addresses: Mapping[FullName, Address] = Factory(dict)
+    objects: PersistentMap[int, CatalogObject] = Factory(PersistentMap)
+    addresses: PersistentMap[FullName, Address] = Factory(PersistentMap)
+    _users: PersistentMap[Hashable, PersistentMap[int, CatalogObject]] = Factory(PersistentMap)
+    """An inverted index: for each thing that objects use, those objects by oid."""
     collation: Collation = STANDARD
     """The database's default collation, with its encoding."""
 
@@ -55,57 +54,39 @@ class Catalog:
             found.append(Dependency(dependent.address, schema))
         return found
 
-    @cached_property
-    def users(self) -> Mapping[int, list[CatalogObject]]:
-        """For each oid, the objects that depend on that object. A schema's members are not listed."""
-        users = defaultdict(list)
-        for user in self.objects.values():
-            for oid in user.needed_oids:
-                users[oid].append(user)
-        return users
+    def users(self, used: Hashable) -> list[CatalogObject]:
+        """Return the objects that have this among their `uses`, such as those that depend on an oid."""
+        return list(self._users.get(used, {}).values())
 
     # Changing
 
-    def without(self, oid: int) -> Self:
-        objects = dict(self.objects)
-        addresses = dict(self.addresses)
-        for name, _ in objects.pop(oid).full_names():
-            del addresses[name]
-        return evolve(self, objects=objects, addresses=addresses)
+    def without(self, oid: int) -> "Catalog":
+        return self._with_entries(self.objects[oid], is_present=False) if oid in self.objects else self
 
-    def with_object(self, new: CatalogObject) -> Self:
+    def with_object(self, new: CatalogObject) -> "Catalog":
         """Add an object, or replace the one that has the same oid."""
-        others = self.without(new.oid) if new.oid in self.objects else self
-        addresses = dict(others.addresses)
-        for name, address in new.full_names():
-            if name in addresses:
-                raise SqlError(SqlState.DUPLICATE_TABLE, f'{new.name_space} "{name[-1]}" already exists')
-            addresses[name] = address
-        return evolve(self, objects={**self.objects, new.oid: new}, addresses=addresses)
+        return self.without(new.oid)._with_entries(new, is_present=True)
+
+    def _with_entries(self, item: CatalogObject, is_present: bool) -> "Catalog":
+        """Add an object's entries to all three maps, or remove them."""
+        entry = item if is_present else None
+        addresses, users = self.addresses, self._users
+        for name, address in item.full_names():
+            if is_present and name in addresses:
+                raise SqlError(SqlState.DUPLICATE_TABLE, f'{item.name_space} "{name[-1]}" already exists')
+            addresses = addresses.set(name, address if is_present else None)
+        for used in item.uses():
+            by_oid = users.get(used, PersistentMap()).set(item.oid, entry)
+            users = users.set(used, by_oid if by_oid.root else None)
+        return Catalog(self.objects.set(item.oid, entry), addresses, users, self.collation)
 
     def with_changes(self, before: "Catalog", after: "Catalog") -> "Catalog":
         """Apply to this catalog the changes that turned `before` into `after`, as `git rebase` would."""
         if self is before:
             return after
-        objects = _patched(self.objects, before.objects, after.objects)
-        addresses = _patched(self.addresses, before.addresses, after.addresses)
-        return Catalog(objects, addresses, self.collation)
-
-
-def changed_keys(before: Mapping[Key, Value], after: Mapping[Key, Value]) -> list[Key]:
-    """Return the keys that were added, removed or given another value.
-
-    >>> changed_keys({1: "same", 2: "old", 3: "removed"}, {1: "same", 2: "new", 4: "added"})
-    [2, 3, 4]
-    """
-    return sorted({key for key, _ in before.items() ^ after.items()})
-
-
-def _patched(current: Mapping[Key, Value], before: Mapping[Key, Value], after: Mapping[Key, Value]) -> dict[Key, Value]:
-    patched = dict(current)
-    for key in changed_keys(before, after):
-        if key in after:
-            patched[key] = after[key]
-        else:
-            patched.pop(key, None)
-    return patched
+        catalog, changed = self, changed_keys(before.objects, after.objects)
+        for oid in changed:  # all the old ones go first, because two objects may have swapped their names
+            catalog = catalog.without(oid)
+        for new in filter(None, map(after.objects.get, changed)):
+            catalog = catalog.with_object(new)
+        return catalog

@@ -64,14 +64,18 @@ class Namespace:
                         return relation.address
         return None
 
-    def address(self, name: str, schema: str | None = None, kind: str = "relation") -> Address:
-        """Like `find`, but raise an error if there is no such object. The error calls it a `kind`."""
+    def address(self, name: str, schema: str | None = None, kind: str = "relation", with_hint: bool = True) -> Address:
+        """Like `find`, but raise an error if there is no such object. The error calls it a `kind`.
+
+        A hint takes a search of all the names, which a script of many `DROP TABLE IF EXISTS` could not afford.
+        """
         if address := self.find(name, schema):
             return address
         if _is_system_name(schema or PG_CATALOG, name):
             raise unsupported(f'the system catalog "{name}"')
 
-        known = [(place, other) for space, place, other in self.catalog.addresses if space == Relation.name_space]
+        names = self.catalog.addresses if with_hint else ()
+        known = [(place, other) for space, place, other in names if space == Relation.name_space]
         searched = self.search_path if schema is None else (schema,)
         elsewhere = [f'Did you mean "{place}.{other}"?' for place, other in known if other == name]
         hint = elsewhere[0] if elsewhere else did_you_mean(name, [other for place, other in known if place in searched])

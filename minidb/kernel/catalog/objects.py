@@ -10,8 +10,7 @@ dangling reference. After `CREATE TABLE t (a int UNIQUE); CREATE VIEW v AS SELEC
     index t_a_key  ------>  column a of t       This one is automatic: the index is dropped with its column.
 """
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Hashable, Iterable
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from attrs import frozen
@@ -76,9 +75,9 @@ class CatalogObject:
         """Return what this object and its parts need, apart from their schema."""
         return ()
 
-    @cached_property
-    def needed_oids(self) -> set[int]:
-        return {dependency.needed.oid for dependency in self.dependencies()}
+    def uses(self) -> set[Hashable]:
+        """Return the keys under which `Catalog.users` finds it: its schema's name, and the oids that it depends on."""
+        return {self.schema, *(dependency.needed.oid for dependency in self.dependencies())}
 
     def required_by(self, address: Address) -> Address | None:
         """If this object or part exists only to serve another, return that one. Not even CASCADE drops it alone."""

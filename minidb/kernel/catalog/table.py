@@ -11,7 +11,7 @@ same heap, and older snapshots keep the old one.
 """
 
 import builtins
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -195,6 +195,10 @@ class Table(Relation):
         """An index competes with tables for its name."""
         indexes = [((self.name_space, self.schema, index.name), self.address_of(index)) for index in self.indexes]
         return super().full_names() + indexes
+
+    def uses(self) -> set[Hashable]:
+        """It also uses the names of its constraints. Tables may share one, but a name that DDL makes up must be new."""
+        return super().uses() | {(self.schema, name) for name in self.named_constraints}
 
     def dependencies(self) -> Iterator[Dependency]:
         for position, column in enumerate(self.columns):

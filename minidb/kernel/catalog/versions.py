@@ -19,7 +19,9 @@ from typing import NamedTuple
 
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import NO_SCHEMA, PUBLIC, Schema
+from minidb.kernel.catalog.persistent_map import changed_keys
 from minidb.kernel.catalog.table import Table
+from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction, TransactionManager
 from minidb.kernel.types.collation import Collation
@@ -92,12 +94,11 @@ class CatalogVersions:
         with self.transactions.mutex:
             commit_numbers = {snapshot.commits for snapshot in self.transactions.snapshots_in_use()}
             in_use = set(map(self._committed_by, commit_numbers))
-            if len(in_use) == len(self._committed):
-                return
-            bytes_before = self._heap_bytes()
+            keeps_oldest = self._committed[min(self._committed)] in in_use
+            bytes_freed = sum(_bytes_dropped(old, self.at()) for old in set(self._committed.values()) - in_use)
             self._committed = {number: catalog for number, catalog in self._committed.items() if catalog in in_use}
-            self.transactions.forget_commits(min(commit_numbers))
-            bytes_freed = bytes_before - self._heap_bytes()
+            if not keeps_oldest:
+                self.transactions.forget_commits(min(commit_numbers))
         if bytes_freed >= BYTES_WORTH_COLLECTING:
             # Finished plans may hold the pages in reference cycles, and Python does not know how large they are.
             gc.collect()
@@ -108,6 +109,12 @@ class CatalogVersions:
                 return catalog
         raise AssertionError("a version that a snapshot sees has been removed")
 
-    def _heap_bytes(self) -> int:
-        heaps = {table.heap for catalog in self._committed.values() for table in catalog.every(Table)}
-        return sum(heap.size for heap in heaps)
+
+def _bytes_dropped(old: Catalog, new: Catalog) -> int:
+    """Return the size of the heaps that only the older of two catalogs has."""
+    changed = changed_keys(old.objects, new.objects)
+
+    def heaps(catalog: Catalog) -> set[Heap]:
+        return {table.heap for table in map(catalog.objects.get, changed) if isinstance(table, Table)}
+
+    return sum(heap.size for heap in heaps(old) - heaps(new))

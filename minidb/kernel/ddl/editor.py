@@ -19,9 +19,10 @@ from attrs import evolve
 
 from minidb.kernel.binder.parameters import Parameters
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.catalog.catalog import Catalog, changed_keys
+from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS, SYSTEM_SCHEMAS, Namespace
 from minidb.kernel.catalog.objects import Address, CatalogObject
+from minidb.kernel.catalog.persistent_map import changed_keys
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -78,7 +79,7 @@ class Editor:
         try:
             if name.schema is not None and name.schema not in SYSTEM_SCHEMAS:
                 self.names.schema(name.schema)
-            address = self.names.address(name.name, name.schema, kind)
+            address = self.names.address(name.name, name.schema, kind, with_hint=not if_exists)
         except SqlError as error:
             self.refuse_missing(error.at(name.span), if_exists)
             return None
@@ -142,14 +143,13 @@ class Editor:
         If the schema has that name already, the next to be tried is `student_email_key1`.
         """
 
-        def is_taken(name: str) -> bool:
-            if relation and self.names.find(name, table.schema):
-                return True
-            tables = self.catalog.every(Table) if constraint else []
-            return any(name in other.named_constraints for other in tables if other.schema == table.schema)
-
-        names = (_joined(table.name, "_".join(columns), f"{label}{number or ''}") for number in count())
-        return next(name for name in names if not is_taken(name))
+        for number in count():
+            name = _joined(table.name, "_".join(columns), f"{label}{number or ''}")
+            is_relation = relation and self.names.find(name, table.schema)
+            is_constraint = constraint and self.catalog.users((table.schema, name))
+            if not is_relation and not is_constraint:
+                break
+        return name
 
     # Saving
 

@@ -94,9 +94,10 @@ class Execution(Work):
         self._snapshots.append(snapshot)
         if first_snapshot is None:
             self._first_command = transaction.command_id
-            if transaction.participants:  # its earlier statements may have left versions that nobody sees
+            if transaction.recently_changed:  # its last statement may have left versions that nobody sees
                 for maintain in state.database.maintenance:
-                    maintain(transaction.participants)
+                    maintain(transaction.recently_changed)
+                transaction.recently_changed.clear()
         names = state.dialect.namespace(state, snapshot)
         return Context(
             snapshot,

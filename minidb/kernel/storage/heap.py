@@ -283,6 +283,7 @@ class Heap:
     def _note_write(self, page: Page, transaction: Transaction) -> None:
         """Call this before changing the page, so that a rollback finds the change even after an interrupt."""
         transaction.participants.add(self)
+        transaction.recently_changed.add(self)
         self._written.setdefault(transaction, set()).add(page.number)
 
     # VACUUM

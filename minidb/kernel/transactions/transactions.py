@@ -114,6 +114,8 @@ class Transaction:
         """The command id of each savepoint."""
         self.participants: set[Participant] = set()
         """The heaps and catalogs that it has changed. Each adds itself, and is told of a rollback and of the end."""
+        self.recently_changed: set[Participant] = set()
+        """The heaps that it has changed since the session last looked whether they need a VACUUM."""
         self.locks = Locks()
         self.has_read = False
         self.transaction_snapshot: Snapshot | None = None
@@ -356,4 +358,4 @@ class Transaction:
         if self.locks.rows or self.participants:
             # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.
             self.locks = Locks()
-            self.participants = set()
+            self.participants, self.recently_changed = set(), set()
