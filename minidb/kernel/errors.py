@@ -17,6 +17,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+from attrs import define
+
 CANCELED_BY_USER = "canceling statement due to user request"
 QUOTED_LINE_WIDTH = 100
 
@@ -155,28 +157,17 @@ class Violated(NamedTuple):
     constraint: str | None = None
 
 
+@define(slots=False, eq=False, repr=False, auto_exc=False)
 class SqlError(Exception):
     """A statement failed, and the session can carry on."""
 
-    def __init__(
-        self,
-        state: SqlState,
-        message: str,
-        span: Span | None = None,
-        *,
-        detail: str | None = None,
-        hint: str | None = None,
-        context: str | None = None,
-        violated: Violated | None = None,
-    ) -> None:
-        super().__init__(state, message)
-        self.state = state
-        self.message = message
-        self.span = span
-        self.detail = detail
-        self.hint = hint
-        self.context = context
-        self.violated = violated
+    state: SqlState
+    message: str
+    span: Span | None = None
+    detail: str | None = None
+    hint: str | None = None
+    context: str | None = None
+    violated: Violated | None = None
 
     def __str__(self) -> str:
         return self.message

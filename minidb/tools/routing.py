@@ -111,7 +111,7 @@ def inserted_table(sql: str) -> str | None:
     ('Order', None)
     """
     # In the insert-shortcut lab, students write the rest of this block.
-    tokens: Iterator[Token] = Lexer(qmark=False).tokenize(sql)
+    tokens: Iterator[Token] = Lexer().tokenize(sql)
     try:
         if next(tokens).type != "INSERT" or next(tokens).type != "INTO":
             return None

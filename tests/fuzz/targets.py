@@ -14,6 +14,7 @@ from minidb.features.copy.reader import read_rows
 from minidb.features.databases.statements import CreateDatabase
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.lexer import Lexer
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.protocol.framing import Decoder, Format
 from minidb.kernel.protocol.requests import decode
@@ -27,6 +28,7 @@ from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import in_session
 from minidb.kernel.types.names import BUILT_IN_TYPES
 from minidb.kernel.types.text import TEXT
+from minidb.tools.dbapi.lexer import QmarkLexer
 from minidb.tools.repl.script import Script, is_complete
 from tests.fuzz.mysql import mysql
 
@@ -68,9 +70,9 @@ def only_sql_errors(sql=""):
 
 def parser(data):
     sql = data.decode(errors="surrogateescape")
-    for qmark in {False, "?" in sql}:
+    for lexer_class in [Lexer, QmarkLexer] if "?" in sql else [Lexer]:
         with only_sql_errors(sql):
-            parse(sql, qmark)
+            parse(sql, lexer_class=lexer_class)
     pieces = list(Script(sql))
     assert all(start < end for start, end in pieces) and pieces == sorted(pieces)
     is_complete(sql)

@@ -4,5 +4,5 @@ Each aggregate is three steps, `start`, `merge` and `finish`, which the kernel's
 the registry of functions, `special_form` and the grammar.
 """
 
-NEEDS = ("numeric", "strings")
+NEEDS = ("numeric", "scalar_functions", "strings")
 IN_WORKERS = ("combining", "greatest", "statistics")

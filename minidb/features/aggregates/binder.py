@@ -4,7 +4,7 @@ from functools import partial
 
 from attrs import evolve
 
-from minidb.kernel.binder.calls import special_form
+from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import unify
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.expressions.nodes import Expression

@@ -38,7 +38,7 @@ def _bind_list(node: ArrayList, binder: ExpressionBinder) -> Expression:
     return call("array", *_bind_items(node.items, binder))
 
 
-@add_binder(ast.Cast, containing=(ArrayList, ast.Cast))
+@add_binder(ast.Cast)
 def _bind_cast_of_list(node: ast.Cast, binder: ExpressionBinder) -> Expression | None:
     items = _listed_items(node)
     if items is None:
@@ -64,14 +64,11 @@ def _listed_items(node: ast.Node) -> Sequence[ast.Expression] | None:
 @add_binder(ArrayQuery)
 def _bind_array_query(node: ArrayQuery, binder: ExpressionBinder) -> Expression:
     """`ARRAY(query)` is the array_agg of the query's rows, or an empty array if there are none."""
-
-    def gather(inner: SubqueryBinder) -> Expression:
-        plan = inner.bind(node.query, width=1).plan
-        gathered = define(call("array_agg", *plan.outputs))
-        found = inner.finish(SubqueryKind.SCALAR, logical.Aggregate(plan, (), (gathered,)))
-        return Coalesce(found.type, arguments=(found, Constant(found.type, ())))
-
-    return binder.subquery(node, gather)
+    inner = binder.subquery(node)
+    plan = inner.bind(node.query, width=1).plan
+    gathered = define(call("array_agg", *plan.outputs))
+    found = inner.finish(SubqueryKind.SCALAR, logical.Aggregate(plan, (), (gathered,)))
+    return Coalesce(found.type, arguments=(found, Constant(found.type, ())))
 
 
 @add_binder(Subscript)
@@ -83,10 +80,10 @@ def _bind_subscript(node: Subscript, binder: ExpressionBinder) -> Expression:
     return call("{}[{}]", array, index)
 
 
-@add_binder(ast.Operation, named=("||",))
+@add_binder(ast.Operation)
 def _bind_concatenation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
     """`||` takes text beside any type, so its overloads alone cannot tell when it is meant for an array."""
-    if len(node.operands) != 2:
+    if node.operator != "||" or len(node.operands) != 2:
         return None
     operands = [binder.bind(operand) for operand in node.operands]
     if not any(operand.type.element for operand in operands):
@@ -95,10 +92,10 @@ def _bind_concatenation(node: ast.Operation, binder: ExpressionBinder) -> Expres
     return call("array_cat" if left and right else "array_append" if left else "array_prepend", *operands)
 
 
-@add_binder(ast.Call, named=("unnest",))
+@add_binder(ast.Call)
 def _refuse_unnest_of_several(node: ast.Call, binder: ExpressionBinder) -> None:
     """In PostgreSQL this is syntax rather than a function, and it is valid only in FROM."""
-    if len(node.arguments) > 1 and binder.clause == "functions in FROM":
+    if node.name == "unnest" and len(node.arguments) > 1 and binder.clause == "functions in FROM":
         raise unsupported("unnest of several arrays")
 
 
@@ -127,7 +124,7 @@ def _bind_any_or_all(node: Quantified, binder: ExpressionBinder) -> Expression |
         array = _as_array(binder.bind(node.source), row[0])
         if not (isinstance(array, Constant) and array.value and array.type.element):
             ((value, _),) = paired(row, [array])
-            return binder.subquery(node, lambda inner: _compare_with_unnested(node, value, array, inner))
+            return _compare_with_unnested(node, value, array, binder.subquery(node))
         items = [Constant(array.type.element, element) for element in array.value]
 
     ((value, _),) = paired(row, items[:1])

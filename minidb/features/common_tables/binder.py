@@ -12,8 +12,8 @@ from minidb.features.common_tables.plan import RecursiveUnion, With
 from minidb.features.repeat_limit.repeats import count_reading
 from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
 from minidb.features.set_operations.grammar import SetOperation
-from minidb.kernel.binder.queries import BindRest, bind_leading_clause, with_leading_clauses
 from minidb.kernel.binder.scope import Bound, Scope, renamed
+from minidb.kernel.binder.statements import BindRest, bind_leading_clause, with_leading_clauses
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import TableParameter

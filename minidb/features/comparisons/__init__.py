@@ -1,6 +1,7 @@
 """More ways to compare values.
 
     a IS DISTINCT FROM b             like a <> b, but it treats NULL as an ordinary value, and so is never NULL
+    a IS TRUE                        is false if a is NULL. IS FALSE and IS UNKNOWN are alike.
     a BETWEEN SYMMETRIC b AND c      takes the two bounds in either order
     a > ALL (query), a > ANY (query) compares a with every row of the query
     NULLIF(a, b)                     is NULL if a = b, and otherwise a
@@ -12,4 +13,5 @@ The feature also binds a long run of `x = 1 OR x = 2 OR ...` as if it had been w
 It uses `add_binder`, `special_form` and `node_text`.
 """
 
-NEEDS = ("deparser", "row_values")
+NEEDS = ("deparser", "row_values", "scalar_functions")
+IN_WORKERS = ("functions",)

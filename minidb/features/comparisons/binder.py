@@ -4,7 +4,7 @@ from itertools import groupby
 
 from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
 from minidb.features.row_values.binder import BoundRow, between, bind_row, compare, paired
-from minidb.kernel.binder.calls import special_form
+from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import argument_of, same_family
 from minidb.kernel.binder.comparisons import cast_for_equality, evaluate_once, search_among
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
@@ -29,6 +29,16 @@ def is_distinct(left: BoundRow, right: BoundRow) -> Expression:
     return any_of([call("{} IS DISTINCT FROM {}", *cast_for_equality(*pair)) for pair in paired(left, right)])
 
 
+@add_binder(ast.Is)
+def _bind_truth_test(node: ast.Is, binder: ExpressionBinder) -> Expression | None:
+    """`a IS TRUE` is `NOT (a IS DISTINCT FROM true)`. The kernel binds IS NULL."""
+    if node.test == "null":
+        return None
+    operand = binder.condition(node.operand, f"IS {node.test.upper()}")
+    wanted = Constant(BOOLEAN, {"true": True, "false": False, "unknown": None}[node.test])
+    return call("NOT {}", call("{} IS DISTINCT FROM {}", operand, wanted))
+
+
 @add_binder(SymmetricBetween)
 def _bind_between(node: SymmetricBetween, binder: ExpressionBinder) -> Expression:
     row, first, second = (bind_row(part, binder) for part in (node.operand, node.first, node.second))
@@ -39,7 +49,8 @@ def _bind_between(node: SymmetricBetween, binder: ExpressionBinder) -> Expressio
 def _bind_quantified(node: Quantified, binder: ExpressionBinder) -> Expression:
     row, query = bind_row(node.operand, binder), node.source
     assert isinstance(query, ast.Query)  # the feature that adds any other source binds it too
-    return binder.subquery(node, lambda inner: compare_with_rows(node, row, inner.bind(query, len(row)).plan, inner))
+    inner = binder.subquery(node)
+    return compare_with_rows(node, row, inner.bind(query, len(row)).plan, inner)
 
 
 def compare_with_rows(node: Quantified, row: BoundRow, plan: Plan, inner: SubqueryBinder) -> Expression:
@@ -55,10 +66,10 @@ def compare_with_rows(node: Quantified, row: BoundRow, plan: Plan, inner: Subque
     return call("NOT {}", found) if node.is_all else found
 
 
-@add_binder(ast.Logical, named=("or",))
+@add_binder(ast.Logical)
 def _bind_long_or(node: ast.Logical, binder: ExpressionBinder) -> Expression | None:
     """Each long run of tests that compare one value with constants becomes one search."""
-    if len(node.operands) <= SHORT_LIST:
+    if node.operator != "or" or len(node.operands) <= SHORT_LIST:
         return None
     alternatives: list[Expression] = []
     for value, run in groupby([binder.condition(operand, "OR") for operand in node.operands], _compared_value):

@@ -11,8 +11,15 @@ from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar import add_precedence, may_be_absent
-from minidb.kernel.parser.grammar.calls import call_in_order
-from minidb.kernel.parser.grammar.expressions import OPERATOR, in_both, infix, negated_if, prefix
+from minidb.kernel.parser.grammar.expressions import (
+    OPERATOR,
+    call_in_order,
+    in_both,
+    infix,
+    is_test,
+    negated_if,
+    prefix,
+)
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
 
 may_be_absent("quantified_operator")
@@ -53,6 +60,9 @@ def is_distinct(span: Span, left: Expression, negation: Lexeme | None, right: Ex
 @rule("expression: expression [@NOT] BETWEEN SYMMETRIC simple_expression AND expression %prec BETWEEN")
 def between(span: Span, operand: Expression, negation: Lexeme | None, low: Expression, high: Expression) -> Expression:
     return negated_if(negation, SymmetricBetween(operand, low, high, span=span))
+
+
+TRUTH_TEST = Rule(("expression: expression IS [@NOT] @(TRUE | FALSE | UNKNOWN)",), is_test.build)
 
 
 @rule("expression: expression (ISNULL | @NOTNULL)")

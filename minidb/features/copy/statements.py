@@ -9,7 +9,7 @@ from minidb.features.copy.options import CopyOptions, copy_options
 from minidb.features.copy.reader import read_rows
 from minidb.features.copy.sockets import copy_client
 from minidb.features.copy.writer import write_rows
-from minidb.kernel.binder.queries import bind_query
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.binder.writes import named_columns
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
@@ -58,7 +58,7 @@ def copy_from(statement: CopyFrom, execution: Execution) -> Result:
 def copy_to(statement: CopyTo, execution: Execution) -> Result:
     context, client = execution.new_context(), copy_client(execution.state.client)
     scope = execution.scope(context)
-    query = bind_query(statement.query, scope)
+    query = bind_statement(statement.query, scope)
     names = [column.name for column in query.columns]
     options = _options(statement, names, context, reading=False)
     operator = optimize(query.plan, context, parallel=False)  # so that an export keeps the table's order

@@ -2,8 +2,8 @@
 
 from attrs import evolve, frozen
 
-from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.binder.writes import insert_plan
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.editor import Editor, edit_catalog
@@ -31,7 +31,7 @@ class CreateTableAs(ast.Definition):
 def create_table_as(statement: CreateTableAs, editor: Editor) -> Result:
     # The query is run and not stored, so it may read whatever the session can, even in another database.
     assert editor.context.names is not None
-    query = bind_query(statement.query, evolve(editor.scope(), names=editor.context.names))
+    query = bind_statement(statement.query, evolve(editor.scope(), names=editor.context.names))
     name = statement.table
     schema = editor.schema_for(name)
     if not editor.is_free(schema, name, statement.if_not_exists):
@@ -50,7 +50,7 @@ def create_table_as(statement: CreateTableAs, editor: Editor) -> Result:
 @command_fields.register
 def describe(statement: CreateTableAs, scope: Scope, block: TransactionBlock) -> None:
     """The statement returns no rows, but binding its query finds the types of its parameters."""
-    bind_query(statement.query, scope)
+    bind_statement(statement.query, scope)
 
 
 def result_columns(

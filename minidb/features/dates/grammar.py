@@ -4,8 +4,7 @@ from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar import add_precedence
-from minidb.kernel.parser.grammar.calls import call_in_order
-from minidb.kernel.parser.grammar.expressions import in_both
+from minidb.kernel.parser.grammar.expressions import call_in_order, in_both
 from minidb.kernel.parser.rules import Lexeme, Rule, passing, rule
 
 add_precedence("left AT", tighter_than="^")

@@ -14,13 +14,12 @@ import weakref
 from contextlib import suppress
 
 from minidb.features.plan_cache.parameters import OpenParameters
-from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import compile_all
 from minidb.kernel.executor.rows.planning import with_row_executor
-from minidb.kernel.expressions.nodes import Cast
+from minidb.kernel.expressions.nodes import Cast, Placeholder
 from minidb.kernel.on_demand import registry_version
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.physical import choose_operators

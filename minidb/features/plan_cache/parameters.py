@@ -7,10 +7,10 @@ from typing import Any
 
 from attrs import Factory, frozen
 
-from minidb.kernel.binder.parameters import InferredParameters, Placeholder, check_number
+from minidb.kernel.binder.scope import Parameters
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_node
 from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.nodes import Expression, Placeholder
 from minidb.kernel.parser import ast
 from minidb.kernel.types.base import SqlType, TypedValue
 from minidb.kernel.types.batch import ONE_ROW, Batch
@@ -20,15 +20,14 @@ from minidb.kernel.types.text import UNKNOWN
 
 
 @frozen
-class OpenParameters(InferredParameters):
+class OpenParameters(Parameters):
     conversions: set[tuple[int, SqlType]] = Factory(set)
     """Each parameter that the plan reads as another type than it has, by number, together with that type."""
 
     def bind(self, node: ast.Parameter) -> Expression:
-        check_number(node, len(self.values))
-        return OpenParameter(self.values[node.number - 1].type, node.number, self, span=node.span)
+        return OpenParameter(super().bind(node).type, node.number, self._note_use, span=node.span)
 
-    def note_use(self, number: int, sql_type: SqlType) -> None:
+    def _note_use(self, number: int, sql_type: SqlType) -> None:
         self.conversions.add((number, sql_type))
 
     def check(self, values: Sequence[TypedValue]) -> None:

@@ -5,7 +5,7 @@ one before twice, then reading the last one would bind the first a billion times
 """
 
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.expressions.limits import MAX_NODES, check_size
+from minidb.kernel.expressions.nodes import MAX_NODES, check_size
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
 

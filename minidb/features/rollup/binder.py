@@ -19,8 +19,7 @@ from minidb.features.rollup.grammar import GroupingCall, Rollup, SeveralSets
 from minidb.features.row_values.grammar import Row
 from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
-from minidb.kernel.binder.grouping import determined_columns, ungrouped_column
-from minidb.kernel.binder.lifting import define, refuse
+from minidb.kernel.binder.lifting import define, determined_columns, refuse, ungrouped_column
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, group_rows
 from minidb.kernel.binder.targets import own_name

@@ -7,7 +7,7 @@ from minidb.features.row_values.grammar import Row
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_precedence
-from minidb.kernel.parser.grammar.calls import Expressions
+from minidb.kernel.parser.grammar.expressions import Expressions
 from minidb.kernel.parser.rules import Lexeme, rule
 
 add_precedence("ROLLUP", same_as="SET")  # it loses to the parenthesis after it, so `ROLLUP (` is not a call

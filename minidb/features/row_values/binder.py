@@ -57,14 +57,13 @@ def _refuse_lone_row(node: Row, binder: ExpressionBinder) -> Expression:
     raise unsupported("a whole row as a value")
 
 
-@add_binder(ast.Operation, containing=(Row,))
+@add_binder(ast.Operation)
 def _bind_operation(node: ast.Operation, binder: ExpressionBinder) -> Expression | None:
     match node.operands:
         case Row() as left, Row() as right:
             return compare(node.operator, bind_row(left, binder), bind_row(right, binder))
         case Row() as left, ast.Subquery(query):
-            row = bind_row(left, binder)
-            return binder.subquery(node, lambda inner: _compare_with_query(node.operator, row, query, inner))
+            return _compare_with_query(node.operator, bind_row(left, binder), query, binder.subquery(node))
     return None
 
 
@@ -75,20 +74,28 @@ def _compare_with_query(operator: str, row: BoundRow, query: ast.Query, inner: S
     return inner.finish(SubqueryKind.SCALAR, Project(plan, (define(test),)))
 
 
-@add_binder(ast.Between, containing=(Row,))
-def _bind_between(node: ast.Between, binder: ExpressionBinder) -> Expression:
+@add_binder(ast.Between)
+def _bind_between(node: ast.Between, binder: ExpressionBinder) -> Expression | None:
     parts = node.operand, node.low, node.high
-    return between(*[bind_row(part, binder) for part in parts])
+    return between(*[bind_row(part, binder) for part in parts]) if _has_row(*parts) else None
 
 
-@add_binder(ast.InList, containing=(Row,))
-def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression:
+@add_binder(ast.InList)
+def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression | None:
+    if not _has_row(node.operand, *node.items):
+        return None
     row, items = bind_row(node.operand, binder), [bind_row(item, binder) for item in node.items]
     if all(len(item) == 1 for item in [row, *items]):
         return in_list(row[0], [item[0] for item in items])
     return any_of([compare("=", row, item) for item in items])
 
 
-@add_binder(ast.InQuery, containing=(Row,))
-def _bind_in_query(node: ast.InQuery, binder: ExpressionBinder) -> Expression:
-    return binder.subquery(node, lambda inner: inner.membership(bind_row(node.operand, binder), node.query))
+@add_binder(ast.InQuery)
+def _bind_in_query(node: ast.InQuery, binder: ExpressionBinder) -> Expression | None:
+    if not _has_row(node.operand):
+        return None
+    return binder.subquery(node).membership(bind_row(node.operand, binder), node.query)
+
+
+def _has_row(*parts: ast.Expression) -> bool:
+    return any(isinstance(part, Row) for part in parts)

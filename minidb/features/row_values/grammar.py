@@ -5,7 +5,7 @@ from attrs import frozen
 from minidb.features.deparser.printer import list_text, node_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.calls import Expressions
+from minidb.kernel.parser.grammar.expressions import Expressions
 from minidb.kernel.parser.rules import passing, rule
 
 

@@ -10,9 +10,9 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.types.text import TEXT
 
 
-@add_binder(ast.Call, named=("nextval", "currval", "setval"))
+@add_binder(ast.Call)
 def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
-    """Return None for a call without arguments."""
+    """Return None for any other call, and for one without arguments."""
     if (argument := sequence_argument(node)) is None:
         return None
     check_plain_call(node)

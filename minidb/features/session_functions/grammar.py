@@ -1,6 +1,6 @@
 """The functions that SQL calls without parentheses."""
 
-from minidb.kernel.parser.grammar.calls import call_in_order
+from minidb.kernel.parser.grammar.expressions import call_in_order
 from minidb.kernel.parser.rules import Rule
 
 SESSION_KEYWORDS = Rule(

@@ -9,9 +9,9 @@ from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.coercion import unify
 from minidb.kernel.binder.lifting import define
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.binder.queries import bind_body
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, distinct
+from minidb.kernel.binder.statements import bind_body
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import Coalesce

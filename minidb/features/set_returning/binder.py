@@ -7,6 +7,11 @@ from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression
 
 
+@add_stage(after=select.read_from)
+def allow_sets(state: SelectState) -> None:
+    state.binder.allows_sets = True
+
+
 @add_stage(before=select.group_rows, when=(TableCall,))
 def expand_group_keys(state: SelectState) -> None:
     """Wherever the query mentions such a key again, it means the key, and not another call."""

@@ -4,7 +4,7 @@ from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar import add_precedence, may_be_absent
-from minidb.kernel.parser.grammar.calls import Expressions, call_in_order
+from minidb.kernel.parser.grammar.expressions import Expressions, call_in_order
 from minidb.kernel.parser.rules import Lexeme, Rule, rule
 
 may_be_absent("quantified_operator")

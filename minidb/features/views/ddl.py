@@ -14,8 +14,8 @@ from minidb.features.views.binder import RecordingScope
 from minidb.features.views.definition import view_definition
 from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
-from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
@@ -28,7 +28,7 @@ from minidb.kernel.parser import ast
 def create_view(statement: CreateView, editor: Editor) -> Result:
     def bind(query: ast.Query) -> tuple[Bound, RecordingScope]:
         scope = RecordingScope(editor.names)
-        return bind_query(query, scope), scope
+        return bind_statement(query, scope), scope
 
     name = statement.view
     stored = store(statement.query, bind, editor)
@@ -54,7 +54,7 @@ def _needed_keys(query: ast.Query, scope: RecordingScope, editor: Editor) -> Ite
         if isinstance(table, Table) and table.primary_key:
             keyless = editor.catalog.with_object(evolve(table, indexes=()))
             try:
-                bind_query(query, Scope(evolve(editor.names, catalog=keyless)))
+                bind_statement(query, Scope(evolve(editor.names, catalog=keyless)))
             except SqlError:
                 yield table.address_of(table.primary_key)
 

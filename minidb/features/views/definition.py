@@ -21,8 +21,8 @@ from minidb.features.deparser.stored import up_to_date
 from minidb.features.deparser.trees import map_nodes
 from minidb.features.views.binder import ViewScope
 from minidb.features.views.view import View
-from minidb.kernel.binder.queries import bind_query
 from minidb.kernel.binder.scope import Named, Source
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import Span
@@ -35,7 +35,7 @@ from minidb.kernel.planner.logical import Variable
 def view_definition(view: View, names: Namespace) -> str:
     """Return the text of the query. The view may have given its columns other names."""
     witness = _Witness(names, relations=dict(view.relations))
-    bind_query(view.query, witness)
+    bind_statement(view.query, witness)
     query = map_nodes(view.query, Restater(view, witness).restate)
     return query_text(up_to_date(query, names), "\n  ")
 

@@ -10,7 +10,7 @@ from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.grammar import add_precedence
-from minidb.kernel.parser.grammar.calls import Expressions, Ordering
+from minidb.kernel.parser.grammar.expressions import Expressions, Ordering
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.rules import Located, passing, phrase, rule
 

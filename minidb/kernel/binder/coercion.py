@@ -14,10 +14,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from sys import getsizeof
 
-from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.casts import CastRoute, find_cast, find_value_cast
-from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
+from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, Placeholder
 from minidb.kernel.expressions.registry import ANY, Coercion, Function, find_overload
 from minidb.kernel.memory_tracker import STEP_BYTES
 from minidb.kernel.types.base import NeedsSessionError, SqlType

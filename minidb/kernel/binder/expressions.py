@@ -4,7 +4,6 @@ The result is a tree of `Expression` nodes, which can be evaluated. It has fewer
 because most of SQL's special syntax becomes calls of operators and functions:
 
     a BETWEEN 1 AND b        becomes        a >= 1 AND a <= b
-    a IS TRUE                becomes        NOT (a IS DISTINCT FROM true)
 
 `call(name, ...)` makes such a call. An operator that is spelled with words has `{}` in its name where each operand
 goes, as in `{} IS NULL`.
@@ -13,22 +12,21 @@ What an expression may contain depends on the clause that it stands in. For exam
 clause makes an `ExpressionBinder` of its own.
 """
 
-from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
-from attrs import evolve, frozen
+from attrs import define, evolve
 
-from minidb.kernel.binder.calls import bind_function, complete_aggregate, without_sets
 from minidb.kernel.binder.coercion import argument_of, coerce, unify, unknown_as_text
 from minidb.kernel.binder.comparisons import evaluate_once, in_list
+from minidb.kernel.binder.lifting import refuse
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.subqueries import SubqueryBinder
 from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.calls import AggregateCall, TableCall
-from minidb.kernel.expressions.conditional import Case
+from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
+from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import derive
@@ -42,7 +40,7 @@ from minidb.kernel.types.names import array_of, find_type
 from minidb.kernel.types.text import UNKNOWN
 
 
-@frozen
+@define
 class ExpressionBinder:
     scope: Scope
     clause: str
@@ -67,7 +65,7 @@ class ExpressionBinder:
 
     def _bind(self, node: ast.Expression) -> Expression:  # noqa: C901 - one case for each kind of node
         for added in ADDED_BINDERS.get(type(node), ()):  # the features come first; see `add_binder`
-            if added.fits(node) and (bound := added.bind(node, self)):
+            if bound := added(node, self):
                 return bound
         match node:
             case ast.Number():
@@ -87,8 +85,8 @@ class ExpressionBinder:
                 return any_of(operands) if node.operator == "or" else all_of(operands)
             case ast.Not():
                 return call("NOT {}", self.condition(node.operand, "NOT"))
-            case ast.Is():
-                return self._is(node)
+            case ast.Is(test="null"):
+                return call("{} IS NULL", self.bind(node.operand))
             case ast.Between():
                 value, low, high = self.bind(node.operand), self.bind(node.low), self.bind(node.high)
                 return all_of([call(">=", value, low), call("<=", value, high)])
@@ -103,28 +101,20 @@ class ExpressionBinder:
             case ast.Call():
                 return self._call(node)
             case ast.Subquery():
-                return self.subquery(node, lambda inner: inner.scalar(node.query))
+                return self.subquery(node).scalar(node.query)
             case ast.Exists():
-                return self.subquery(node, lambda inner: inner.exists(node.query))
+                return self.subquery(node).exists(node.query)
             case ast.InQuery():
-                return self.subquery(node, lambda inner: inner.membership([self.bind(node.operand)], node.query))
+                return self.subquery(node).membership([self.bind(node.operand)], node.query)
             case ast.Default():
                 raise SqlError(SqlState.SYNTAX_ERROR, "DEFAULT is not allowed in this context")
             case ast.Star():
                 raise unsupported("a whole row as a value")
         raise TypeError(f"nothing binds a {type(node).__name__}")
 
-    def subquery(self, node: ast.Expression, bind: Callable[[SubqueryBinder], Expression]) -> Expression:
-        """Bind a node that has a query in it. If one that is written alike came earlier, return that one."""
-        bound = bind(SubqueryBinder(node, self.scope, self.clause, self.place_aggregate))
-        return self.scope.subqueries.setdefault(node, bound)
-
-    def _is(self, node: ast.Is) -> Expression:
-        if node.test == "null":
-            return call("{} IS NULL", self.bind(node.operand))
-        operand = self.condition(node.operand, f"IS {node.test.upper()}")
-        wanted = Constant(BOOLEAN, {"true": True, "false": False, "unknown": None}[node.test])
-        return call("NOT {}", call("{} IS DISTINCT FROM {}", operand, wanted))
+    def subquery(self, node: ast.Expression) -> SubqueryBinder:
+        """Return the binder for a node that has a query in it."""
+        return SubqueryBinder(node, self.scope, self.clause, self.place_aggregate)
 
     def _case(self, node: ast.Case) -> Expression:
         """`CASE x WHEN 1 THEN ...` is `CASE WHEN x = 1 THEN ...`, except that `x` is computed only once."""
@@ -142,7 +132,7 @@ class ExpressionBinder:
         otherwise = self.bind(node.otherwise) if node.otherwise else Constant(UNKNOWN, None)
         result_type, (otherwise, *results) = unify("CASE", [otherwise, *results])
         branches = [part for branch in zip(conditions, results, strict=True) for part in branch]
-        return without_sets("CASE", Case(result_type, arguments=(*branches, otherwise)))
+        return _without_sets("CASE", Case(result_type, arguments=(*branches, otherwise)))
 
     def _collate(self, node: ast.Collate) -> Expression:
         """COLLATE changes how the text is compared. The text keeps its character set."""
@@ -152,14 +142,41 @@ class ExpressionBinder:
         return Collate(text.type, evolve(collation, encoding=before.encoding if before else None), arguments=(text,))
 
     def _call(self, node: ast.Call) -> Expression:
-        bound = bind_function(node.name, [self.bind(argument) for argument in node.arguments])
+        """The name may be that of a function, an aggregate or a set-returning function."""
+        arguments = [self.bind(argument) for argument in node.arguments]
+        if node.name == "coalesce" and arguments:  # it is no function, because it may skip an argument
+            result_type, unified = unify("COALESCE", arguments)
+            bound = _without_sets("COALESCE", Coalesce(result_type, arguments=unified))
+        else:
+            bound = call(node.name, *arguments)
         if isinstance(bound, AggregateCall):
-            condition = [ExpressionBinder(self.scope, "FILTER").condition(node.filter)] if node.filter else []
-            return self.place_aggregate(complete_aggregate(node, bound, self.bind, condition))
+            return self.place_aggregate(self._complete_aggregate(node, bound))
         check_plain_call(node)
         if isinstance(bound, TableCall) and not self.allows_sets:
             raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"set-returning functions are not allowed in {self.clause}")
         return bound
+
+    def _complete_aggregate(self, node: ast.Call, bound: AggregateCall) -> Expression:
+        """Add DISTINCT, ORDER BY and the condition of FILTER to a call of an aggregate."""
+        condition = [ExpressionBinder(self.scope, "FILTER").condition(node.filter)] if node.filter else []
+        if not node.arguments and not node.star:
+            message = f"{node.name}(*) must be used to call a parameterless aggregate function"
+            raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
+        keys = [unknown_as_text(self.bind(item.expression)) for item in node.order_by]
+        directions = [Direction(item.descending, item.puts_nulls_first) for item in node.order_by]
+        if node.distinct:
+            for key in keys:
+                if key not in bound.arguments and coerce(key, bound.arguments[0].type) not in bound.arguments:
+                    message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"
+                    raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message)
+            if bound.function.depends_on_order:  # PostgreSQL sorts to find the duplicates, and the result shows that
+                keys += bound.arguments
+                directions += [Direction()] * len(bound.arguments)
+        parts = *bound.arguments, *keys, *condition
+        refuse(TableCall, parts, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")
+        refuse(AggregateCall, parts, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
+        bound = evolve(bound, arguments=parts, directions=tuple(directions))
+        return evolve(bound, distinct=node.distinct, has_filter=bool(condition))
 
     def place_aggregate(self, aggregate: Expression) -> Expression:
         """An aggregate belongs to the innermost query whose columns it reads, which may not be this one."""
@@ -170,37 +187,28 @@ class ExpressionBinder:
         return aggregate
 
 
-class AddedBinder(NamedTuple):
-    """A feature's function for some expressions. The other two fields are explained in `add_binder`."""
-
-    bind: Callable[[Any, ExpressionBinder], Expression | None]
-    named: tuple[str, ...]
-    containing: tuple[type[ast.Node], ...]
-
-    def fits(self, node: Any) -> bool:
-        if self.named:
-            return (node.name if isinstance(node, ast.Call) else node.operator) in self.named
-        return not self.containing or any(isinstance(part, self.containing) for part in ast.parts_of(node))
+AddedBinder = Callable[[Any, ExpressionBinder], Expression | None]
+ADDED_BINDERS: dict[type, list[AddedBinder]] = {}
 
 
-ADDED_BINDERS: dict[type, list[AddedBinder]] = defaultdict(list)
-Bind = TypeVar("Bind", bound=Callable[[Any, ExpressionBinder], Expression | None])
-
-
-def add_binder(
-    kind: type[ast.Expression], *, named: tuple[str, ...] = (), containing: tuple[type[ast.Node], ...] = ()
-) -> Callable[[Bind], Bind]:
+def add_binder(kind: type[ast.Expression]) -> Callable[[AddedBinder], AddedBinder]:
     """Extension point: a decorator for a function that binds a kind of expression, which may be new or the kernel's.
 
-    With `named`, the function sees only those calls or operators. With `containing`, it sees only the nodes that have
-    a part of such a class. It may return None, which leaves the node to the functions added earlier, or to the kernel.
+    The function may return None, which leaves the node to the functions that were added earlier, or to the kernel.
     """
 
-    def register(bind: Bind) -> Bind:
-        ADDED_BINDERS[kind] = [AddedBinder(bind, named, containing), *ADDED_BINDERS[kind]]
+    def register(bind: AddedBinder) -> AddedBinder:
+        ADDED_BINDERS[kind] = [bind, *ADDED_BINDERS.get(kind, ())]
         return bind
 
     return register
+
+
+def _without_sets(construct: str, expression: Expression) -> Expression:
+    """A construct that may skip an argument cannot have a table function in it, because that is always called."""
+    message = f"set-returning functions are not allowed in {construct}"
+    refuse(TableCall, [expression], SqlState.FEATURE_NOT_SUPPORTED, message)
+    return expression
 
 
 def check_plain_call(node: ast.Call) -> None:

@@ -11,6 +11,8 @@ points to the scope around it, as a nested function's does in Python:
 `i.shop` is looked up in the source called `i`. The bare name `id` is looked up in every source of the inner scope, and
 then, since none has it, in the outer scope. A name that matches two columns of one scope is ambiguous.
 
+A scope also says what `$1` means. The kernel has two classes for that, and the feature `plan_cache` adds a third.
+
 A scope cannot be changed. Binding FROM or entering a subquery makes a new one.
 """
 
@@ -23,17 +25,17 @@ from typing import NamedTuple
 
 from attrs import Factory, evolve, frozen
 
-from minidb.kernel.binder.parameters import Parameters
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Relation, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
-from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.logical import Plan, Scan, Variable, variables_in
-from minidb.kernel.types.base import Field
+from minidb.kernel.planner.logical import Plan, Scan, Subquery, Variable, variables_in
+from minidb.kernel.types.base import Field, SqlType, TypedValue
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.column import Array
+from minidb.kernel.types.text import UNKNOWN
 
 _SYSTEM_NAMES = [column.name for column in SYSTEM_COLUMNS]
 _UNSUPPORTED_SYSTEM_NAMES = ("cmin", "cmax", "tableoid")
@@ -90,6 +92,35 @@ class Bound(NamedTuple):
         return tuple(Field(name, each.type, (each.collation or DEFAULT).encoding) for name, each in self.columns)
 
 
+@frozen
+class Parameters:
+    """The values of `$1`, `$2` and so on. Each becomes a constant, so the plan is right for these values only."""
+
+    values: Sequence[TypedValue] = ()
+
+    def bind(self, node: ast.Parameter) -> Expression:
+        if not 1 <= node.number <= len(self.values):
+            raise SqlError(SqlState.UNDEFINED_PARAMETER, f"there is no parameter ${node.number}")
+        return Constant(*self.values[node.number - 1], span=node.span)
+
+
+@frozen
+class InferredParameters(Parameters):
+    """A driver asks for the types before it sends any values. In `id = $1`, binding finds that `$1` is an integer."""
+
+    types: list[SqlType] = Factory(list)
+    """The type of each parameter, as far as it is known yet."""
+
+    def bind(self, node: ast.Parameter) -> Expression:
+        self.types.extend([UNKNOWN] * (node.number - len(self.types)))
+        return Placeholder(self.types[node.number - 1], node.number, self._note_use, span=node.span)
+
+    def _note_use(self, number: int, sql_type: SqlType) -> None:
+        """The first use that needs a type decides it."""
+        if self.types[number - 1] == UNKNOWN:
+            self.types[number - 1] = sql_type
+
+
 class Assigner:
     """How a SQL dialect converts values on their way into a column. PostgreSQL's needs only the assignment casts."""
 
@@ -131,7 +162,7 @@ class Scope:
     counters: Counter[str] = Factory(Counter)
     """Extension point: counts that features keep for the whole statement. All of its scopes share them."""
     has_system_columns: bool = False
-    """Whether scans give ctid, xmin and xmax too. See `retry_with_system_columns`."""
+    """Whether scans give ctid, xmin and xmax too. See `_bind_with_retry` in statements.py."""
     assigner: Assigner = Factory(Assigner)
 
     def with_sources(self, *sources: Source) -> Scope:
@@ -148,12 +179,12 @@ class Scope:
         return not self.variables.isdisjoint(variables_in(expressions))
 
     @cached_property
-    def subqueries(self) -> dict[ast.Expression, Expression]:
+    def subqueries(self) -> dict[ast.Expression, Subquery]:
         """The subqueries bound so far. Two that are written alike must be equal, so that GROUP BY can match them."""
         return {}
 
     def query(self, node: ast.Query) -> Bound:
-        """Bind a query that stands in this scope. The function that this calls is `bind_query` in queries.py."""
+        """Bind a query that stands in this scope. The function that this calls is `bind_statement` in statements.py."""
         assert self.bind_query is not None
         return self.bind_query(node, self)
 
@@ -206,20 +237,6 @@ class Scope:
                 return found[0]
         hint = did_you_mean(name, [source.name for scope in self._levels for source in scope.sources])
         raise SqlError(SqlState.UNDEFINED_TABLE, f'missing FROM-clause entry for table "{name}"', place.span, hint=hint)
-
-
-def retry_with_system_columns(bind: Callable[[Scope], Bound], scope: Scope) -> Bound:
-    """Return `bind(scope)`, where `bind` binds a statement that has a FROM.
-
-    Few statements read a system column, and a scan is faster without them. So the first attempt leaves them out, and
-    only a statement that names one is bound a second time.
-    """
-    try:
-        return bind(scope)
-    except SystemColumnError:
-        if scope.has_system_columns:
-            raise
-    return bind(evolve(scope, has_system_columns=True))
 
 
 def _variables_named(node: ast.ColumnName, level: Scope | Source) -> list[Variable]:

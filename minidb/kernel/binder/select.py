@@ -29,7 +29,6 @@ from attrs import Factory, define, evolve, field
 from minidb.kernel.binder import lifting
 from minidb.kernel.binder.coercion import argument_of, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.grouping import lift_aggregates
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.sources import bind_from
 from minidb.kernel.binder.targets import Target, bind_targets, find_target
@@ -137,9 +136,7 @@ def bind_select(query: ast.Query, select: ast.Select, scope: Scope) -> Bound:
     state = SelectState(query, select, scope, is_grouped=bool(select.group_by), is_limited=bool(query.limit))
     state.note_kinds([query.body, *query.clauses, *select.clauses, *select.group_by])
     for stage in tuple(STAGES):  # this is a copy, because another thread may load a feature meanwhile
-        wanted = STAGE_KINDS.get(stage)
-        if not wanted or state.kinds.intersection(wanted):
-            stage(state)
+        stage(state)
 
     as_written: dict[Variable, Expression] = {}
     for output, (_, value) in zip(state.plan.outputs, state.targets, strict=True):
@@ -154,10 +151,7 @@ def read_from(state: SelectState) -> None:
     """FROM comes first, because it brings in the names that every other clause uses."""
     state.plan, state.scope, _ = bind_from(state.select.source, state.scope)
     state.note_kinds([state.plan])
-    can_lift_sets = (TableCall,) in STAGE_KINDS.values()  # only a feature has a stage for such calls
-    state.binder = ExpressionBinder(
-        state.scope, "SELECT", allows_aggregates=True, allows_sets=can_lift_sets, select=state.select
-    )
+    state.binder = ExpressionBinder(state.scope, "SELECT", allows_aggregates=True, select=state.select)
 
 
 def filter_rows(state: SelectState) -> None:
@@ -205,9 +199,8 @@ def _group_key(node: ast.Expression, state: SelectState) -> Expression:
     is_input = isinstance(node, ast.ColumnName) and any(column.name == node.name for column in state.scope.columns)
     position = None if is_input else find_target(node, state.targets, "GROUP BY")
     if position is None:
-        return unknown_as_text(
-            ExpressionBinder(state.scope, "GROUP BY", allows_sets=state.binder.allows_sets).bind(node)
-        )
+        binder = ExpressionBinder(state.scope, "GROUP BY", allows_sets=state.binder.allows_sets)
+        return unknown_as_text(binder.bind(node))
     key = state.columns[position]
     lifting.refuse(AggregateCall, [key], SqlState.GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY")
     return key
@@ -215,7 +208,7 @@ def _group_key(node: ast.Expression, state: SelectState) -> Expression:
 
 def group_rows(state: SelectState) -> None:
     if state.is_grouped:
-        state.lift(lambda plan, expressions: lift_aggregates(plan, state.group_keys, expressions, state.scope))
+        state.lift(lambda plan, expressions: lifting.lift_aggregates(plan, state.group_keys, expressions, state.scope))
 
 
 def filter_groups(state: SelectState) -> None:
@@ -305,7 +298,6 @@ STAGES: list[Stage] = [
     limit_rows,  # LIMIT and OFFSET
     finish_columns,
 ]
-STAGE_KINDS: dict[Stage, tuple[type, ...]] = {}
 
 
 def add_stage(
@@ -317,11 +309,12 @@ def add_stage(
     """
 
     def insert(stage: Stage) -> Stage:
-        STAGE_KINDS[stage] = when
-        if after:
-            STAGES.insert(STAGES.index(after) + 1, stage)
-        else:
-            STAGES.insert(STAGES.index(before or finish_columns), stage)
-        return stage
+        def run_if_wanted(state: SelectState) -> None:
+            if not when or not state.kinds.isdisjoint(when):
+                stage(state)
+
+        position = STAGES.index(after) + 1 if after else STAGES.index(before or finish_columns)
+        STAGES.insert(position, run_if_wanted)
+        return run_if_wanted
 
     return insert

@@ -23,7 +23,7 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import all_of
-from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, variables_in
+from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, variables, variables_in
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.text import UNKNOWN
 
@@ -41,11 +41,10 @@ class SubqueryBinder:
 
     def scalar(self, query: ast.Query) -> Expression:
         bound = self.bind(query, width=1)
-        return evolve(self.finish(SubqueryKind.SCALAR, bound.plan), label=bound.columns[0].name)
+        return self.finish(SubqueryKind.SCALAR, bound.plan, label=bound.columns[0].name)
 
     def exists(self, query: ast.Query) -> Expression:
-        plan = self.bind(query).plan
-        return evolve(self.finish(SubqueryKind.EXISTS, plan), plan=_just_rows(plan))
+        return self.finish(SubqueryKind.EXISTS, self.bind(query).plan)
 
     def membership(self, values: Sequence[Expression], query: ast.Query) -> Expression:
         """Bind `values IN (query)`."""
@@ -89,14 +88,22 @@ class SubqueryBinder:
         return stand_in(definition)
 
     def finish(
-        self, kind: SubqueryKind, plan: Plan, operands: Sequence[Definition] = (), test: Expression | None = None
+        self,
+        kind: SubqueryKind,
+        plan: Plan,
+        operands: Sequence[Definition] = (),
+        test: Expression | None = None,
+        label: str | None = None,
     ) -> Subquery:
+        """Make the node for a bound plan. If a subquery that is written alike came earlier, return that one."""
         result_type = plan.outputs[0].type if kind is SubqueryKind.SCALAR else BOOLEAN
         parameters = tuple(plan.free_variables())
-        arguments = [operand.expression for operand in operands]
-        arguments += [self._passed_in.get(parameter, parameter) for parameter in parameters]
-        variables = logical.variables(operands)
-        return Subquery(result_type, kind, plan, parameters, variables, test, arguments=tuple(arguments))
+        arguments = tuple(operand.expression for operand in operands)
+        arguments += tuple(self._passed_in.get(parameter, parameter) for parameter in parameters)
+        if kind is SubqueryKind.EXISTS:
+            plan = _just_rows(plan)
+        made = Subquery(result_type, kind, plan, parameters, variables(operands), test, label, arguments=arguments)
+        return self.scope.subqueries.setdefault(self.node, made)
 
 
 def _just_rows(plan: Plan) -> Plan:

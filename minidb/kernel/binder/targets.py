@@ -14,7 +14,6 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.planner.logical import Subquery
 
 MOST_TARGETS = 1664
 
@@ -69,8 +68,7 @@ def own_name(node: ast.Expression | None, scope: Scope) -> str | None:
         case ast.Exists():
             return "exists"
         case ast.Subquery():
-            bound = scope.subqueries[node]
-            return bound.label if isinstance(bound, Subquery) else None
+            return scope.subqueries[node].label
     return None
 
 

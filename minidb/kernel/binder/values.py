@@ -1,9 +1,10 @@
-"""Binding the VALUES of an INSERT.
+"""Binding VALUES, which is a query of its own or the rows of an INSERT.
 
-Each value is cast to the type of its column on its own, so `VALUES (1), ('2')` can go into an integer column.
+In a query, the values of a column must have a common type. In an INSERT, each is cast on its own to the type of the
+table's column, so `VALUES (1), (true)` can go into a column of text.
 
-A long run of rows that hold only literals takes a shortcut (idea 5). The parser has not made a syntax node for each
-value, but an array of their texts for each column. Such an array is converted all at once:
+In an INSERT, a long run of rows that hold only literals takes a shortcut (idea 5). The parser has not made a syntax
+node for each value, but an array of their texts for each column. Such an array is converted all at once:
 
     [b"1", b"NULL", b"'3'"]   becomes the integer column   [1, NULL, 3]
 
@@ -14,9 +15,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from minidb.kernel.binder.coercion import can_coerce, coerce
+from minidb.kernel.binder.coercion import can_coerce, coerce, unify
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.casts import find_cast
@@ -24,8 +25,9 @@ from minidb.kernel.expressions.nodes import Cast, Expression, InputColumn
 from minidb.kernel.expressions.registry import Coercion
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.literal_rows import spelled_out
+from minidb.kernel.parser.literal_rows import each_row, spelled_out
 from minidb.kernel.planner import logical
+from minidb.kernel.planner.collations import derive
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.boolean import BOOLEAN
@@ -33,6 +35,19 @@ from minidb.kernel.types.column import Array, Column, bytes_array, concatenate
 from minidb.kernel.types.digits import parse_digits
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.names import find_type
+
+
+def bind_values(values: ast.Values, scope: Scope) -> Bound:
+    """Bind VALUES as a query. The cells of each column are cast to one common type."""
+    check_row_lengths(values)
+    binder = ExpressionBinder(scope, "VALUES")
+    variables, columns = [], []
+    for number, nodes in enumerate(zip(*each_row(values), strict=True), 1):
+        sql_type, cells = unify("VALUES", [binder.bind(node) for node in nodes])
+        variables.append(logical.Variable(sql_type, f"column{number}", derive(cells).collation))
+        columns.append(cells)
+    plan = logical.Values(tuple(variables), tuple(zip(*columns, strict=True)))
+    return Bound(plan, [variable.name for variable in variables])
 
 
 def check_row_lengths(values: ast.Values) -> int:

@@ -16,22 +16,12 @@ and keeps its old value in an UPDATE. The system column `ctid` is the tuple id, 
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial, singledispatch
+from functools import singledispatch
 
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, frozen
 
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.queries import bind_query, with_leading_clauses
-from minidb.kernel.binder.scope import (
-    Bound,
-    Named,
-    Scope,
-    Source,
-    aliased,
-    retry_with_system_columns,
-    system_columns,
-    table_columns,
-)
+from minidb.kernel.binder.scope import Bound, Named, Scope, Source, aliased, system_columns, table_columns
 from minidb.kernel.binder.sources import From, bind_from, side_by_side
 from minidb.kernel.binder.values import assigned, bind_insert_values, check_row_lengths
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
@@ -111,13 +101,6 @@ def write_target(relation: Relation, item: ast.FromTable, scope: Scope) -> Write
 
 
 def bind_write(statement: ast.Write, scope: Scope) -> Bound:
-    def bind_rest(inner: Scope) -> Bound:
-        return retry_with_system_columns(partial(_bind_write, statement), inner)
-
-    return with_leading_clauses(statement.clauses, bind_rest, evolve(scope, bind_query=bind_query))
-
-
-def _bind_write(statement: ast.Write, scope: Scope) -> Bound:
     target = write_target(scope.relation(statement.table.table), statement.table, scope)
     if isinstance(statement, ast.Insert):
         write = Write(statement, target, scope, bind_from(None, scope))
@@ -139,7 +122,7 @@ def _bind_new_rows(statement: ast.Insert, write: Write) -> None:
             columns = write.target.stored_columns(_columns_given(statement, columns, check_row_lengths(body)))
             write.rows, values = bind_insert_values(body, columns, write.scope)
         case query:
-            bound = bind_query(query, write.scope)
+            bound = write.scope.query(query)
             write.rows, values = bound.plan, bound.values
             columns = write.target.stored_columns(_columns_given(statement, columns, len(values)))
     _assign(write, columns, values)

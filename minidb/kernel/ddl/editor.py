@@ -17,8 +17,7 @@ from typing import Protocol
 
 from attrs import evolve
 
-from minidb.kernel.binder.parameters import Parameters
-from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS, SYSTEM_SCHEMAS, Namespace
 from minidb.kernel.catalog.objects import Address, CatalogObject

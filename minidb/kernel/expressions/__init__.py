@@ -8,5 +8,5 @@ functions/    The kernel's own entries in that table.
 casts         Which cast to use between two types.
 runs          How a function is called on columns: without the NULLs, and on a bounded number of rows.
 context       What a function may know about its statement.
-trees         The walks that logical and physical plans share.
+trees         The walks that logical and physical plans share, and room on the stack for deep trees.
 """

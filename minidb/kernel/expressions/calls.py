@@ -15,10 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Aggregate, Groups, TableFunction
-from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Column
 
 
@@ -38,9 +36,6 @@ class Direction(NamedTuple):
 @frozen(slots=False)
 class Lifted(Expression):
     """An expression that an operator or the planner replaces before the plan runs."""
-
-    def evaluate(self, batch: Batch, context: Context) -> Column:
-        raise AssertionError(f"{self} was left in a plan")
 
 
 @frozen(slots=False)

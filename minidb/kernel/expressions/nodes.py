@@ -21,7 +21,6 @@ batch, and not once for each row.
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from operator import is_
@@ -29,9 +28,8 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from minidb.kernel.errors import Span
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.limits import check_size
 from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, Function, Volatility
 from minidb.kernel.expressions.runs import in_runs, skipping_nulls
 from minidb.kernel.interrupts import check_interrupts
@@ -41,6 +39,9 @@ from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collated import relabelled
 from minidb.kernel.types.collation import DEFAULT, Collation
 from minidb.kernel.types.column import Column
+
+MAX_NODES = 1_000_000
+"""In an expression, and in the views that a statement reads, with every repeated part written out."""
 
 
 @frozen(slots=False)
@@ -64,8 +65,9 @@ class Expression(Record):  # not an ABC, because that would make every isinstanc
     def inner_size(self) -> int:
         return sum([argument.size for argument in self.arguments]) if self.arguments else 0
 
-    @abstractmethod
-    def evaluate(self, batch: Batch, context: Context) -> Column: ...
+    def evaluate(self, batch: Batch, context: Context) -> Column:
+        """Compute the value for each row. Only a node that is replaced before the plan runs does not override this."""
+        raise AssertionError(f"{self} was left in a plan")
 
     def walk(self) -> Iterator[Expression]:
         """Yield this node and all the nodes under it."""
@@ -114,12 +116,25 @@ class Constant(Expression):
         return quoted if self.type.category is Category.UNKNOWN else f"{quoted}::{self.type}"
 
 
-class OpenValue(Expression):
-    """A value that is given only when the plan runs, as a parameter's is. The binder's `Placeholder` is one."""
+@frozen(slots=False)
+class Placeholder(Expression):
+    """A parameter, such as `$1`, whose value is not known yet."""
 
-    @abstractmethod
-    def read_as(self, sql_type: SqlType) -> Expression:
-        """Return the same value with another type."""
+    number: int
+    note_use: Callable[[int, SqlType], None] = field(eq=False)
+    """This is told each type that the parameter is given."""
+
+    @property
+    def volatility(self) -> Volatility:
+        return Volatility.STABLE
+
+    def read_as(self, sql_type: SqlType) -> Placeholder:
+        """Give it another type. An untyped parameter can take any type, and an integer can take any integer type."""
+        self.note_use(self.number, sql_type)
+        return evolve(self, type=sql_type)
+
+    def __str__(self) -> str:
+        return f"${self.number}"
 
 
 @frozen(slots=False)
@@ -258,3 +273,10 @@ def calls_to(expressions: Iterable[Expression], *names: str) -> list[FunctionCal
     """Find every call of the named functions in some expressions."""
     nodes = (node for expression in expressions for node in expression.walk())
     return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
+
+
+def check_size(nodes: int) -> None:
+    if nodes > MAX_NODES:
+        message = f"the statement is too complex: written out in full, it has more than {MAX_NODES:,} parts"
+        hint = "A view counts each time that it is read, and the operand of BETWEEN counts twice."
+        raise SqlError(SqlState.STATEMENT_TOO_COMPLEX, message, hint=hint)

@@ -6,6 +6,9 @@ the fields hold. For `Filter(child=scan, conditions=(a, b))`, the children are [
 They look inside a plain tuple, and at the field `expression` of a named tuple. They look inside nothing else.
 """
 
+import resource
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from operator import is_
@@ -16,6 +19,10 @@ from attrs import evolve, fields
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.records import Record
+
+STACK_BYTES = 8 * 2**20
+FRAME_BYTES = 1024
+"""A generous figure for the C stack that one Python call takes. Running out of that would kill the process."""
 
 
 class Tree(Record):
@@ -92,3 +99,14 @@ def _changed(part: Any, kind: type, change: Callable[[Any], Any]) -> Any:
         expression = change(part.expression)
         return part if expression is part.expression else part._replace(expression=expression)  # type: ignore[attr-defined]
     return part
+
+
+def allow_deep_recursion() -> None:
+    """Make room for the deepest tree that the parser accepts. What is deeper still ends in a RecursionError.
+
+    Both settings belong to the whole process, so they are only ever raised.
+    """
+    given, _ = resource.getrlimit(resource.RLIMIT_STACK)
+    stack = STACK_BYTES if given == resource.RLIM_INFINITY else min(given, STACK_BYTES)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), stack // FRAME_BYTES))
+    threading.stack_size(max(threading.stack_size(), STACK_BYTES))

@@ -23,7 +23,7 @@ import minidb.kernel.expressions.functions  # noqa: F401 - plans name their func
 from minidb.kernel import on_demand
 from minidb.kernel.errors import as_sql_error
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.limits import allow_deep_recursion
+from minidb.kernel.expressions.trees import allow_deep_recursion
 from minidb.kernel.interrupts import checking
 from minidb.kernel.memory_tracker import STEP_BYTES, MemoryTracker
 from minidb.kernel.parallel.channel import Channel, Done, MemoryUsed, NeedPages, Pages, Release, Stop, Task

@@ -40,6 +40,12 @@ MANY_TOKENS = 10_000
 """When a text reaches this many tokens, the rest are counted ahead, so that too long a text is refused early."""
 
 _JUNK_AFTER_NUMBER = re.compile(rf"[eE][-+]|{scripts.WORD_START}{scripts.WORD_PART}*+")
+_SUFFIX = re.compile(rf"(?ai:TIME|ORDINALITY)(?!{scripts.WORD_PART})")
+"""Before these words, WITH has a token type of its own, as it has in PostgreSQL.
+
+The parser looks only one token ahead. After `CREATE TABLE t AS SELECT x::time`, it could not tell WITH TIME ZONE from
+WITH DATA. So the lexer looks at the second word for it.
+"""
 _ENCLOSURES = {'"': "quoted identifier", "/": "/* comment", "$": "dollar-quoted string"}
 
 
@@ -83,16 +89,12 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
     index: int
     """The position just after the match. A method changes it to take more of the text, or less."""
 
-    def __init__(self, qmark: bool, insert_shortcut: bool = False) -> None:
-        self.qmark = qmark
-        self.question_marks = 0
+    def __init__(self, insert_shortcut: bool = False) -> None:
         self.rows = RowFinder(most_literals=MAX_TOKENS if insert_shortcut else 0)
 
     @pattern(r"[(),;]")
     def separator(self, token: Token) -> Token:
-        if token.value == ";":
-            self.question_marks = 0  # each statement numbers its own parameters
-        elif token.value == "(" and (rows := self.rows.scan(self.text, token.index)):
+        if token.value == "(" and (rows := self.rows.scan(self.text, token.index)):
             self.index = rows.span.end
             return self.emit(token, "LITERAL_ROWS", rows)
         return self.emit(token, token.value, token.value)
@@ -148,18 +150,14 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
             raise self.fault(token, "syntax error")
         spelling = token.value.encode()  # bytes change case only in ASCII, as SQL's names do
         keyword = spelling.upper().decode()
+        if keyword == "WITH" and _SUFFIX.match(self.text, scripts.skip_blank(self.text, self.index)):
+            return self.emit(token, "SUFFIX_WITH", "with")
         return self.emit(token, keyword if keyword in KEYWORDS else "WORD", truncate(spelling.lower()))
 
     @pattern(r"(?:(?!--|/\*)[-+*/<>=~!@#%^&|`?]){1,64}")
     def operator(self, token: Token) -> Token:
         """An operator is any run of these characters, so that an extension can define new ones."""
         text = token.value
-        if self.qmark and text[0] == "?":
-            self.index = token.index + 1
-            self.question_marks += 1
-            return self.emit(token, "PARAMETER", str(self.question_marks))
-        if self.qmark:
-            text = text.partition("?")[0]
         # `a<-1` means `a < -1`. So a run of only the standard's characters gives back the signs at its end.
         if not text.strip("+-*/<>="):
             text = text[0] + text[1:].rstrip("+-")
@@ -193,29 +191,14 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
             raise self.fault(token, f"trailing junk after {kind}")
 
 
-def tokenize(sql: str, qmark: bool = False, insert_shortcut: bool = False) -> Iterator[Token]:
-    """Yield the tokens of `sql`. With `qmark`, a question mark is a parameter and not an operator."""
+def tokenize(sql: str, insert_shortcut: bool = False, lexer_class: type[Lexer] = Lexer) -> Iterator[Token]:
+    """Yield the tokens of `sql`. A front end may give a subclass of `Lexer` that spells some tokens otherwise."""
     if len(sql) > MAX_CHARACTERS:
         raise too_long(f"{MAX_CHARACTERS:,} characters")
     check_characters(sql)
-    for count, token in enumerate(with_suffixes(Lexer(qmark, insert_shortcut).tokenize(sql))):
+    for count, token in enumerate(lexer_class(insert_shortcut).tokenize(sql)):
         if count == MANY_TOKENS and scripts.has_more_tokens(sql, token.index, MAX_TOKENS - count):
             raise too_long(f"{MAX_TOKENS:,} tokens")
-        yield token
-
-
-def with_suffixes(tokens: Iterator[Token]) -> Iterator[Token]:
-    """Give the type SUFFIX_WITH to a WITH that continues a type or a function in FROM.
-
-    The parser looks only one token ahead. After `CREATE TABLE t AS SELECT x::time`, it could not tell WITH TIME ZONE
-    from WITH DATA. So the lexer looks at the second token for it, as PostgreSQL's lexer does.
-    """
-    for token in tokens:
-        while token.type == "WITH" and (following := next(tokens, None)):
-            if following.type in ("TIME", "ORDINALITY"):
-                token.type = "SUFFIX_WITH"
-            yield token
-            token = following
         yield token
 
 

@@ -28,7 +28,7 @@ from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.lalr import LIST_RULES, Tables
-from minidb.kernel.parser.lexer import Mistake, syntax_error, tokenize
+from minidb.kernel.parser.lexer import Lexer, Mistake, syntax_error, tokenize
 from minidb.kernel.parser.rules import Grammar, Located, Origin, Rule
 from minidb.kernel.parser.tables import cached_tables
 
@@ -38,9 +38,9 @@ MAX_DEPTH = 2_000
 """The binder and the planner recurse over the tree, so its depth must have a limit."""
 
 
-def parse(sql: str, qmark: bool = False, insert_shortcut: bool = True) -> list[ast.Statement]:
+def parse(sql: str, insert_shortcut: bool = True, lexer_class: type[Lexer] = Lexer) -> list[ast.Statement]:
     """Return the statements of `sql`. If any has a syntax error, this raises, and so none of them runs."""
-    return POSTGRESQL.parse(sql, tokenize(sql, qmark, insert_shortcut))
+    return POSTGRESQL.parse(sql, tokenize(sql, insert_shortcut, lexer_class))
 
 
 class Language:

@@ -15,6 +15,8 @@ value of each symbol that is in lower case or marked with @. It returns the valu
     @a          gives the value together with its span, as a `Located`. On a group, it marks each choice's first symbol.
     %prec T     at the end, gives the production the precedence of the token T.
 
+Two kinds of rule are so common that they need no function: see `passing` and `building`.
+
 An LALR parser knows only plain sequences of symbols, so `expand` writes a production out as all that it stands for.
 """
 
@@ -91,6 +93,11 @@ def rule(*productions: str) -> Callable[[Callable[..., object]], Rule]:
 def passing(*productions: str) -> Rule:
     """Make a rule that builds nothing. It passes on its one value, a tuple if it has several, or None."""
     return Rule(productions, lambda span, *values: values[0] if len(values) == 1 else values or None)
+
+
+def building(node_class: Callable[..., object], *productions: str) -> Rule:
+    """Make a rule that builds a syntax node, whose fields are the rule's values in order."""
+    return Rule(productions, lambda span, *values: node_class(*values, span=span))
 
 
 def phrase(*productions: str) -> Rule:

@@ -20,7 +20,7 @@ from attrs import frozen
 from minidb.kernel.catalog.index import Index, IndexKey
 from minidb.kernel.executor.batches.scans import Bound, IndexScan
 from minidb.kernel.expressions.conditional import InConstants
-from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, OpenValue
+from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, Placeholder
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import avoids, bare, is_volatile
 from minidb.kernel.planner.estimates import Estimator
@@ -206,7 +206,7 @@ def _narrowed(side: Expression, values: tuple[Expression, ...]) -> tuple[Express
         case Cast(type=IntegerType() as wide, arguments=(Expression(type=IntegerType() as narrow) as column,)):
             if narrow.high >= wide.high:
                 return side, values
-            if isinstance(values[0], OpenValue):
+            if isinstance(values[0], Placeholder):
                 return column, (values[0].read_as(narrow),)
             numbers = [value.value for value in values if isinstance(value, Constant) and value.value is not None]
             if len(numbers) == len(values) and all(map(narrow.holds, numbers)):

@@ -7,8 +7,7 @@ statement, a feature gives it a grammar rule and a node, and registers a functio
 from collections.abc import Sequence
 from functools import singledispatch
 
-from minidb.kernel.binder.parameters import InferredParameters
-from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.scope import InferredParameters, Scope
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl import drop, indexes, tables  # noqa: F401 - they register their statements

@@ -12,7 +12,7 @@ from itertools import count
 
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean
-from minidb.kernel.expressions.limits import allow_deep_recursion
+from minidb.kernel.expressions.trees import allow_deep_recursion
 from minidb.kernel.parallel.pool import WorkerPool
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.transactions.transactions import Participant, TransactionManager

@@ -17,8 +17,7 @@ from operator import methodcaller
 from types import GeneratorType
 from typing import Self
 
-from minidb.kernel.binder.parameters import Parameters
-from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result

@@ -12,8 +12,7 @@ each of them. The kernel's own cache remembers nothing. The feature `plan_cache`
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from minidb.kernel.binder.parameters import Parameters
-from minidb.kernel.binder.scope import Bound, Scope
+from minidb.kernel.binder.scope import Bound, Parameters, Scope
 from minidb.kernel.errors import Span
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.rows.planning import with_row_executor

@@ -18,6 +18,7 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.executor.result import Result
 from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.lexer import Lexer
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.session import explain  # noqa: F401 - it registers EXPLAIN
 from minidb.kernel.session.commands import describe, run_command
@@ -87,10 +88,10 @@ class Session:
 
     # The same steps, one at a time
 
-    def parse(self, sql: str, qmark: bool = False) -> list[ast.Statement]:
-        """With `qmark`, a question mark is a parameter."""
+    def parse(self, sql: str, lexer_class: type[Lexer] = Lexer) -> list[ast.Statement]:
+        """A front end may have a lexer of its own, such as one that reads `?` as a parameter."""
         with Work(self.block):
-            return parse(sql, qmark, self.state.settings.enable_insert_shortcut)
+            return parse(sql, self.state.settings.enable_insert_shortcut, lexer_class)
 
     def prepare(self, tree: ast.Statement, parameter_types: Sequence[SqlType] = ()) -> Prepared:
         """Find the types that a statement takes and the columns that it gives, without running it."""

@@ -22,8 +22,7 @@ from minidb.features.python_values.conversions import python_parameter
 from minidb.features.sequences.functions import Drawn
 from minidb.features.sequences.sequence import SequenceName, find_sequence
 from minidb.kernel.binder.coercion import can_coerce, coerce
-from minidb.kernel.binder.parameters import InferredParameters, Parameters
-from minidb.kernel.binder.scope import Bound
+from minidb.kernel.binder.scope import Bound, InferredParameters, Parameters
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Context

@@ -31,6 +31,7 @@ from minidb.tools.dbapi.bulk_insert import PLAIN_KINDS, insert_in_bulk, typed
 from minidb.tools.dbapi.client import LocalClient
 from minidb.tools.dbapi.description import ColumnDescription, describe
 from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
+from minidb.tools.dbapi.lexer import QmarkLexer
 from minidb.tools.interrupts import CtrlC
 
 KEPT_NOTICES = 100
@@ -156,7 +157,7 @@ class Connection:
         return counts, last
 
     def _parse(self, sql: str) -> Script:
-        return Script([Prepared(statement) for statement in self._session.parse(sql, qmark=True)])
+        return Script([Prepared(statement) for statement in self._session.parse(sql, QmarkLexer)])
 
     def _remember(self, sql: str, script: Script) -> None:
         if len(sql) <= KEPT_SCRIPT_LENGTH:

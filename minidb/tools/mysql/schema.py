@@ -25,9 +25,8 @@ from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import ColumnEncoding
 from minidb.features.views.grammar import CreateView
 from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.binder.parameters import Parameters
-from minidb.kernel.binder.queries import bind_query
-from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.scope import Parameters, Scope
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Table, TableColumn
@@ -130,7 +129,7 @@ class Definer:
 
     def _type_checks(self, query: ast.Query) -> Iterator[Alteration]:
         """A column that CREATE TABLE AS copies keeps its declared type."""
-        bound = bind_query(query, Scope(mysql_names(self.engine), Parameters(self.parameters)))
+        bound = bind_statement(query, Scope(mysql_names(self.engine), Parameters(self.parameters)))
         for name, variable in bound.columns:
             column = declared(variable)
             if column.check:

@@ -12,7 +12,7 @@ from minidb.features.views.binder import RecordingScope
 from minidb.features.views.definition import view_definition
 from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
-from minidb.kernel.binder.queries import bind_query
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import PUBLIC, Address
 from minidb.kernel.errors import SqlError
@@ -48,7 +48,7 @@ def _restorable(names: Namespace) -> Iterator[tuple[View, ast.Query]]:
     for view, comment in waiting.items():
         query, scope = _parsed(comment.removeprefix(_STANDS_IN)), RecordingScope(Namespace(names.catalog))
         try:
-            bind_query(query, scope)
+            bind_statement(query, scope)
         except SqlError:
             continue
         if not any(names.by_oid(relation.oid) in waiting for relation in scope.relations.values()):

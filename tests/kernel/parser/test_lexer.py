@@ -1,11 +1,12 @@
 import pytest
 
 from minidb.kernel.errors import SqlError
-from minidb.kernel.parser.lexer import tokenize
+from minidb.kernel.parser.lexer import Lexer, tokenize
+from minidb.tools.dbapi.lexer import QmarkLexer
 
 
-def values(sql, qmark=False):
-    return [token.value.value for token in tokenize(sql, qmark)]
+def values(sql, lexer_class=Lexer):
+    return [token.value.value for token in tokenize(sql, lexer_class=lexer_class)]
 
 
 STRINGS = {
@@ -60,7 +61,7 @@ def test_long_names_are_cut_between_characters():
 
 
 def test_question_marks_are_numbered_in_each_statement():
-    assert values("a=?||?-? '?'; ?", qmark=True) == ["a", "=", "1", "||", "2", "-", "3", "?", ";", "1"]
+    assert values("a=?||?-? '?'; ?", QmarkLexer) == ["a", "=", "1", "||", "2", "-", "3", "?", ";", "1"]
 
 
 @pytest.mark.parametrize("quote", ["'{}'", "E'{}'", "$$ {}$$"])

@@ -13,7 +13,9 @@ from minidb.features.windows.grammar import FrameClause, FrameEdge
 from minidb.kernel.errors import Span, SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import KEYWORDS
+from minidb.kernel.parser.lexer import Lexer
 from minidb.kernel.parser.parser import parse
+from minidb.tools.dbapi.lexer import QmarkLexer
 from tests.kernel.parser.test_dialect import cases
 
 ANYWHERE = {"span": Span(0, 0)}
@@ -291,4 +293,4 @@ def damaged_statements(draw):
 )
 def test_any_text_gives_a_tree_or_a_sql_error(text, qmark):
     with contextlib.suppress(SqlError):
-        parse(text, qmark)
+        parse(text, lexer_class=QmarkLexer if qmark else Lexer)

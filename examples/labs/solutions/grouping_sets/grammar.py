@@ -4,7 +4,7 @@ from minidb.features.deparser.printer import list_text, node_text
 from minidb.features.rollup.grammar import SeveralSets
 from minidb.kernel.errors import Span
 from minidb.kernel.parser.grammar import add_keywords, add_precedence
-from minidb.kernel.parser.grammar.calls import Expressions
+from minidb.kernel.parser.grammar.expressions import Expressions
 from minidb.kernel.parser.rules import rule
 
 add_keywords("CUBE SETS")

@@ -4,7 +4,7 @@ A type's `comparable` gives arrays on which NumPy's operators are right, so one 
 compared here by its bytes. Where a collation gives another answer, the planner first wraps each side in a
 `CollationKey`, whose type has another `comparable`.
 
->>> _compare(operator.lt, DOUBLE.column([1.0, 1.0]), DOUBLE.column([0.5, float("nan")])).to_list()
+>>> compare(operator.lt, DOUBLE.column([1.0, 1.0]), DOUBLE.column([0.5, float("nan")])).to_list()
 [False, True]
 """
 
@@ -12,8 +12,6 @@ import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from minidb.kernel.expressions.functions.floats import as_doubles
 from minidb.kernel.expressions.registry import ANY, column_function, value_body
@@ -34,7 +32,7 @@ COMPARISONS = {
 }
 
 
-def _compare(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
+def compare(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
     if isinstance(left.type, TextType) and left.is_packed and right.is_constant and test in (operator.eq, operator.ne):
         equal = left.type.equals(left.values, right.values[0])
         return Column(BOOLEAN, equal if test is operator.eq else ~equal)
@@ -42,12 +40,12 @@ def _compare(test: Callable[[Array, Array], Array], left: Column, right: Column)
 
 
 def _compare_as_double(test: Callable[[Array, Array], Array], left: Column, right: Column) -> Column:
-    return _compare(test, as_doubles(left), as_doubles(right))
+    return compare(test, as_doubles(left), as_doubles(right))
 
 
 def register_comparisons(*types: SqlType) -> None:
     for name, test in COMPARISONS.items():
-        column_function(name, types, types, returns=BOOLEAN)(partial(_compare, test))
+        column_function(name, types, types, returns=BOOLEAN)(partial(compare, test))
 
 
 register_comparisons(BOOLEAN, SMALLINT, INTEGER, BIGINT, REAL, DOUBLE, TEXT)
@@ -74,14 +72,6 @@ def nan_last(number: Any) -> tuple[bool, Any]:
 
 register_value_comparisons(BOOLEAN, SMALLINT, INTEGER, BIGINT, TEXT)
 register_value_comparisons(REAL, DOUBLE, key=nan_last)
-
-
-@column_function("{} IS DISTINCT FROM {}", ANY, ANY, returns=BOOLEAN, strict=False)
-def is_distinct(left: Column, right: Column) -> Column:
-    """This is `<>`, except that it treats NULL as a value like any other."""
-    left_null, right_null = left.null_mask(), right.null_mask()
-    differs = _compare(operator.ne, left, right).values
-    return Column(BOOLEAN, np.where(left_null | right_null, left_null != right_null, differs))
 
 
 @column_function("NOT {}", BOOLEAN, returns=BOOLEAN)

@@ -11,7 +11,6 @@ from typing import Any
 
 from attrs import fields
 
-from minidb.kernel.parser.ast.definitions import *
 from minidb.kernel.parser.ast.queries import *
 from minidb.kernel.parser.ast.queries import Node, Query
 from minidb.kernel.parser.ast.statements import *
@@ -29,13 +28,6 @@ def nodes_in(root: Node) -> Iterator[tuple[Node, int]]:
             node_type: Any = type(part)
             below = depth if isinstance(part, Query) else depth + 1  # a query and its body count as one level
             waiting += [(getattr(part, name), below) for name in _field_names(node_type)]
-
-
-def parts_of(node: Any) -> Iterator[object]:
-    """Yield the value of each field of one node. A field that holds a tuple gives each of its items."""
-    for name in _field_names(node.__class__):
-        value = getattr(node, name)
-        yield from value if isinstance(value, tuple) else [value]
 
 
 @cache

@@ -6,7 +6,7 @@ from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
+from minidb.kernel.parser.rules import Lexeme, Located, building, passing, rule
 
 Options = tuple[ast.Option, ...]
 Modes = dict[str, Any]
@@ -70,14 +70,8 @@ def set_setting(span: Span, local: Lexeme | None, name: ast.Name, values: tuple[
     return ast.Set(name, ", ".join(texts) if texts else None, bool(local), span=span)
 
 
-@rule("statement: RESET (setting | setting_phrase | ALL)")
-def reset(span: Span, name: ast.Name | None) -> ast.Reset:
-    return ast.Reset(name, span=span)
-
-
-@rule("statement: SHOW (setting | setting_phrase | ALL)")
-def show(span: Span, name: ast.Name | None) -> ast.Show:
-    return ast.Show(name, span=span)
+RESET = building(ast.Reset, "statement: RESET (setting | setting_phrase | ALL)")
+SHOW = building(ast.Show, "statement: SHOW (setting | setting_phrase | ALL)")
 
 
 @rule("signed_number: ['+' | @'-'] @NUMBER")
@@ -121,9 +115,7 @@ def explain(span: Span, options: Options | None, statement: ast.Plannable) -> as
     return ast.Explain(statement, options or (), span=span)
 
 
-@rule("statement: (ANALYZE | ANALYSE) [VERBOSE] [analyzed_table,...]")
-def analyze(span: Span, tables: tuple[ast.TableName, ...]) -> ast.Analyze:
-    return ast.Analyze(tables, span=span)
+ANALYZE = building(ast.Analyze, "statement: (ANALYZE | ANALYSE) [VERBOSE] [analyzed_table,...]")
 
 
 @rule("statement: VACUUM vacuum_options [analyzed_table,...]")

@@ -14,7 +14,7 @@ from attrs import evolve
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.parser.rules import Lexeme, building, passing, rule
 
 NewTable = tuple[Lexeme | None, ast.TableName]
 NewIndex = tuple[Lexeme | None, Lexeme | None, ast.Name | None]
@@ -85,9 +85,7 @@ def nullability(span: Span, negation: Lexeme | None) -> ast.NotNull:
     return ast.NotNull(bool(negation), span=span)
 
 
-@rule("column_item: COLLATE collation")
-def column_collation(span: Span, name: ast.CollationName) -> ast.ColumnCollation:
-    return ast.ColumnCollation(name, span=span)
+COLUMN_COLLATION = building(ast.ColumnCollation, "column_item: COLLATE collation")
 
 
 # Constraints

@@ -11,16 +11,21 @@ A `simple_expression` can stand where such a word comes next with another meanin
 `DEFAULT 0 NOT NULL`.
 """
 
-from typing import Literal
+from typing import Any, Literal
+
+from attrs import evolve
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar.names import Names, qualified_name
-from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
+from minidb.kernel.parser.rules import Lexeme, Located, building, passing, rule
 
 OPERATOR = "('+' | '-' | '*' | '/' | '%' | '^' | '<' | '>' | '=' | '<=' | '>=' | '<>' | OTHER_OPERATOR)"
 TRUTH_VALUES = {"true": True, "false": False, "null": None}
+
+Expressions = tuple[Expression, ...]
+Ordering = tuple[ast.OrderItem, ...]
 
 
 def in_both(production: str) -> tuple[str, str]:
@@ -53,14 +58,23 @@ def truth_value(span: Span, word: Lexeme) -> ast.Keyword:
     return ast.Keyword(TRUTH_VALUES[word.value], span=span)
 
 
+@rule("primary: keyword_type string")
+def typed_literal(span: Span, name: ast.TypeName, text: ast.String) -> ast.Cast:
+    return ast.Cast(text, name, span=span)
+
+
+@rule("primary: function_path string")
+def named_literal(span: Span, name: ast.Name, text: ast.String) -> ast.Cast:
+    """The name is parsed as a function's, because `f` could start `f(1)` as well as `f '1'`."""
+    return ast.Cast(text, ast.TypeName(name.text, span=name.span), span=span)
+
+
 @rule("primary: @PARAMETER")
 def parameter(span: Span, token: Lexeme) -> ast.Parameter:
     return ast.Parameter(int(token.value), span=span)
 
 
-@rule("expression: DEFAULT")
-def default(span: Span) -> ast.Default:
-    return ast.Default(span=span)
+DEFAULT = building(ast.Default, "expression: DEFAULT")
 
 
 @rule("column: name")
@@ -106,9 +120,7 @@ def cast(span: Span, operand: Expression, name: ast.TypeName) -> Expression:
     return ast.Cast(operand, name, span=span)
 
 
-@rule("expression: expression COLLATE collation")
-def collate(span: Span, operand: Expression, collation: ast.CollationName) -> ast.Collate:
-    return ast.Collate(operand, collation, span=span)
+COLLATE = building(ast.Collate, "expression: expression COLLATE collation")
 
 
 # Conditions
@@ -117,44 +129,36 @@ def collate(span: Span, operand: Expression, collation: ast.CollationName) -> as
 # conditions, and a tree that deep would overflow the stack in the binder.
 
 
-@rule("and_chain: expression AND expression", "or_chain: expression OR expression")
-def chain_start(span: Span, first: Expression, second: Expression) -> list[Expression]:
-    return [first, second]
+Chain = tuple[Literal["and", "or"], list[Expression]]
+
+
+@rule("and_chain: expression @AND expression", "or_chain: expression @OR expression")
+def chain_start(span: Span, first: Expression, word: Located[Any], second: Expression) -> Chain:
+    """`((a OR b) OR c) OR d` also becomes one chain. Programs that write SQL often use this form."""
+    operator = word.value.lower()
+    if isinstance(first, ast.Logical) and first.operator == operator:
+        return operator, [*first.operands, second]
+    return operator, [first, second]
 
 
 @rule("and_chain: and_chain AND expression", "or_chain: or_chain OR expression")
-def chain_more(span: Span, operands: list[Expression], last: Expression) -> list[Expression]:
+def chain_more(span: Span, chain: Chain, last: Expression) -> Chain:
+    _, operands = chain
     operands.append(last)
-    return operands
+    return chain
 
 
-@rule("expression: and_chain %prec CHAIN_END")
-def conjunction(span: Span, operands: list[Expression]) -> ast.Logical:
-    return chained("and", operands, span)
-
-
-@rule("expression: or_chain %prec CHAIN_END")
-def disjunction(span: Span, operands: list[Expression]) -> ast.Logical:
-    return chained("or", operands, span)
-
-
-def chained(operator: Literal["and", "or"], operands: list[Expression], span: Span) -> ast.Logical:
-    """`((a OR b) OR c) OR d` also becomes one chain. Programs that write SQL often use this form."""
-    first = operands[0]
-    if isinstance(first, ast.Logical) and first.operator == operator:
-        operands[:1] = first.operands
+@rule("expression: (and_chain | or_chain) %prec CHAIN_END")
+def chain_end(span: Span, chain: Chain) -> ast.Logical:
+    operator, operands = chain
     return ast.Logical(operator, tuple(operands), span=span)
 
 
-@rule("expression: NOT expression %prec NEGATION")
-def negation(span: Span, operand: Expression) -> ast.Not:
-    return ast.Not(operand, span=span)
+NEGATION = building(ast.Not, "expression: NOT expression %prec NEGATION")
 
 
-@rule("expression: expression IS [@NOT] @(NULL | TRUE | FALSE | UNKNOWN)")
-def is_test(
-    span: Span, operand: Expression, negation: Lexeme | None, test: Located[Literal["null", "true", "false", "unknown"]]
-) -> Expression:
+@rule("expression: expression IS [@NOT] @NULL")
+def is_test(span: Span, operand: Expression, negation: Lexeme | None, test: Located[Any]) -> Expression:
     return negated_if(negation, ast.Is(operand, test.value, span=span))
 
 
@@ -169,31 +173,50 @@ def in_list(span: Span, operand: Expression, negation: Lexeme | None, items: tup
 
 
 BRANCH = passing("branch: WHEN expression THEN expression")
-
-
-@rule("primary: CASE [expression] branch... [ELSE expression] END")
-def case(
-    span: Span,
-    operand: Expression | None,
-    branches: tuple[tuple[Expression, Expression], ...],
-    otherwise: Expression | None,
-) -> ast.Case:
-    return ast.Case(operand, branches, otherwise, span=span)
+CASE = building(ast.Case, "primary: CASE [expression] branch... [ELSE expression] END")
 
 
 # Subqueries
 
-
-@rule("primary: parenthesised_query %prec SIGN")
-def subquery(span: Span, query: ast.Query) -> ast.Subquery:
-    return ast.Subquery(query, span=span)
-
-
-@rule("primary: EXISTS parenthesised_query")
-def exists(span: Span, query: ast.Query) -> ast.Exists:
-    return ast.Exists(query, span=span)
+SUBQUERY = building(ast.Subquery, "primary: parenthesised_query %prec SIGN")
+EXISTS = building(ast.Exists, "primary: EXISTS parenthesised_query")
 
 
 @rule("expression: expression [@NOT] @IN parenthesised_query")
 def in_query(span: Span, operand: Expression, negation: Lexeme | None, word: Lexeme, query: ast.Query) -> Expression:
     return negated_if(negation, ast.InQuery(operand, query, span=word.span))
+
+
+# Calls
+#
+# The parser does not know which names are aggregates. It accepts DISTINCT in any call, and the binder checks it.
+# A `special_call` has a keyword for its name, as COALESCE has, and therefore needs a rule of its own.
+
+CALLS = passing("primary: (filtered_call | special_call)", "filtered_call: call", "argument: expression")
+
+
+@rule("call: function_path '(' [[ALL | @DISTINCT] argument,... [order_by]] ')'")
+def call(
+    span: Span, name: ast.Name, distinct: Lexeme | None, arguments: Expressions, order_by: Ordering | None
+) -> ast.Call:
+    return ast.Call(name.text, arguments, distinct=bool(distinct), order_by=order_by or (), span=name.span)
+
+
+@rule("call: function_path '(' '*' ')'")
+def star_call(span: Span, name: ast.Name) -> ast.Call:
+    return ast.Call(name.text, star=True, span=name.span)
+
+
+@rule("filtered_call: call FILTER '(' WHERE expression ')'")
+def filtered_call(span: Span, aggregate: ast.Call, condition: Expression) -> ast.Call:
+    return evolve(aggregate, filter=condition)
+
+
+@rule("special_call: @COALESCE '(' expression,... ')'")
+def keyword_call(span: Span, word: Lexeme, arguments: Expressions) -> ast.Call:
+    return ast.Call(word.value, arguments, span=word.span)
+
+
+def call_in_order(span: Span, word: Lexeme, *arguments: Expression | None) -> ast.Call:
+    """Build a call for any production that has a keyword, and then the call's arguments in order."""
+    return ast.Call(word.value, tuple(filter(None, arguments)), span=word.span)

@@ -1,4 +1,4 @@
-"""The grammar of names.
+"""The grammar of names: those of tables, columns, functions and types.
 
 SQL has hundreds of keywords, and most of them can be names too: a table may be called `index`, but not `select`. So
 there is a symbol for each kind of place where a name stands, and keywords.py says which keywords it accepts.
@@ -40,9 +40,7 @@ def lone_name(span: Span, name: ast.Name) -> Names:
     return (name,)
 
 
-@rule("dotted_name: name '.' label")
-def two_names(span: Span, first: ast.Name, second: ast.Name) -> Names:
-    return (first, second)
+DOTTED_NAMES = passing("dotted_name: name '.' label", "path: dotted_name")
 
 
 @rule("dotted_name: dotted_name '.' label")
@@ -50,9 +48,6 @@ def more_names(span: Span, names: Names, last: ast.Name) -> Names:
     if len(names) == 4:
         raise SqlError(SqlState.SYNTAX_ERROR, "improper qualified name (too many dotted names)", span)
     return (*names, last)
-
-
-DOTTED_PATH = passing("path: dotted_name")
 
 
 @rule("table_name: path")
@@ -81,23 +76,34 @@ def plain_name(span: Span, name: ast.Name) -> ast.TableName:
     return qualified_name((name,))
 
 
-@rule("function_path: dotted_name", "type_path: dotted_type_name")
-def built_in_name(span: Span, path: Names) -> ast.Name:
-    """Every function and type is in the schema pg_catalog."""
-    *qualifiers, name = (part.text for part in path)
-    match qualifiers:
-        case [] | ["pg_catalog"]:
-            return ast.Name(name, span=span)
-        case ["public"]:
-            return ast.Name(f"public.{name}", span=span)
-        case [schema]:
-            raise SqlError(SqlState.INVALID_SCHEMA_NAME, f'schema "{schema}" does not exist', span)
-    raise unsupported("names qualified by a database", span)
+# Functions and types
+#
+# Most types are plain names. The standard spells some with keywords, and those become PostgreSQL's short names here:
+# `DOUBLE PRECISION` is `float8`. A feature adds such a type with a rule for `keyword_type`.
+
+PATHS = passing("function_path: function_name", "type_path: function_name", "type: keyword_type")
+
+SHORT_NAMES = {
+    "smallint": "int2",
+    "int": "int4",
+    "integer": "int4",
+    "bigint": "int8",
+    "real": "float4",
+    "double": "float8",
+    "boolean": "bool",
+}
 
 
-@rule("dotted_type_name: function_name '.' label")
-def dotted_type_name(span: Span, schema: ast.Name, name: ast.Name) -> Names:
-    return (schema, name)
+@rule("type: type_path")
+def named_type(span: Span, name: ast.Name) -> ast.TypeName:
+    return ast.TypeName(name.text, span=span)
 
 
-PLAIN_PATHS = passing("function_path: function_name", "type_path: function_name")
+@rule("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT | REAL | DOUBLE PRECISION | BOOLEAN)")
+def keyword_type(span: Span, word: Lexeme) -> ast.TypeName:
+    return ast.TypeName(SHORT_NAMES[word.value], span=span)
+
+
+@rule("keyword_type: FLOAT")
+def plain_float(span: Span) -> ast.TypeName:
+    return ast.TypeName("float8", span=span)

@@ -1,4 +1,4 @@
-"""The grammar of queries: SELECT and VALUES, followed by ORDER BY and LIMIT.
+"""The grammar of queries: SELECT with its FROM, and VALUES. Either may be followed by ORDER BY and LIMIT.
 
     query            any query, with or without parentheses
     simple_query     SELECT ... FROM ... WHERE ... GROUP BY ... HAVING ..., or VALUES ...
@@ -11,15 +11,17 @@ cannot see far enough to know. So `parenthesised_query` takes every pair that it
 No rule here makes a `select_clause`. That symbol is for features: a clause such as WINDOW, which comes after HAVING.
 """
 
+from functools import reduce
 from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from minidb.kernel.errors import Span, SqlError, SqlState
+from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
-from minidb.kernel.parser.grammar.calls import Expressions, Ordering
-from minidb.kernel.parser.rules import Lexeme, Located, passing, rule
+from minidb.kernel.parser.grammar.expressions import Expressions, Ordering
+from minidb.kernel.parser.grammar.names import Names
+from minidb.kernel.parser.rules import Lexeme, Located, building, passing, rule
 
 QUERIES = passing(
     "query: (bare_query | parenthesised_query)",
@@ -30,6 +32,139 @@ QUERIES = passing(
     "ending: limits",
     "limits: range",
 )
+
+
+# SELECT
+
+CLAUSES = passing(
+    "from: [FROM from_list]",
+    "where: [WHERE expression]",
+    "group_by: GROUP BY [ALL] group_item,...",
+    "group_item: expression",
+    "having: [HAVING expression]",
+)
+
+
+@rule("simple_query: select_list select_clauses")
+def select(span: Span, head: ast.Select, rest: ast.Select) -> ast.Query:
+    return whole_select(head, rest, span)
+
+
+def whole_select(head: ast.Select, rest: ast.Select, span: Span) -> ast.Query:
+    """A SELECT is parsed in two halves, since INTO may come between them."""
+    body = evolve(rest, targets=head.targets, distinct=head.distinct, clauses=head.clauses + rest.clauses, span=span)
+    return ast.Query(body, span=span)
+
+
+@rule("select_list: SELECT [ALL] [target,...]")
+def select_list(span: Span, targets: tuple[ast.Target, ...]) -> ast.Select:
+    return ast.Select(targets, span=span)
+
+
+@rule("select_list: SELECT DISTINCT target,...")
+def distinct_select_list(span: Span, targets: tuple[ast.Target, ...]) -> ast.Select:
+    return ast.Select(targets, distinct=True, span=span)
+
+
+@rule("select_clauses: from where [group_by] having [select_clause...]")
+def select_clauses(
+    span: Span,
+    source: ast.FromItem | None,
+    where: Expression | None,
+    group_by: Expressions | None,
+    having: Expression | None,
+    clauses: tuple[ast.Clause, ...],
+) -> ast.Select:
+    for clause in clauses:
+        if ast.find_clause(clauses, type(clause)) is not clause:
+            raise SqlError(SqlState.SYNTAX_ERROR, "a SELECT can have this clause only once", clause.span)
+    return ast.Select((), source, where, group_by or (), having, clauses=clauses, span=span)
+
+
+@rule("target: expression [AS label | bare_label]")
+def target(span: Span, expression: Expression, alias: ast.Name | None) -> ast.Target:
+    return ast.Target(expression, alias.text if alias else None, span=span)
+
+
+@rule("target: '*'")
+def star(span: Span) -> ast.Target:
+    return ast.Target(ast.Star(span=span), span=span)
+
+
+# FROM
+#
+# A whole FROM clause becomes one tree, in which a comma is a join that has no condition:
+#
+#     FROM a, b LEFT JOIN c ON x        Join("inner", a, Join("left", b, c, on=x))
+
+ITEMS = passing(
+    "from_item: (from_function | derived_table | join)",
+    "join: '(' join ')'",
+    "join_kind: [@INNER | @(LEFT | RIGHT | FULL) [OUTER]] JOIN",
+    "relation: table_name",
+)
+
+
+@rule("from_list: from_item,...")
+def from_list(span: Span, items: tuple[ast.FromItem, ...]) -> ast.FromItem:
+    """A comma binds more loosely than JOIN, so in `a, b JOIN c ON ...` the condition cannot see `a`."""
+    return reduce(lambda left, right: ast.Join("inner", left, right, span=span), items)
+
+
+@rule("alias: [AS] name [column_list]")
+def alias(span: Span, name: ast.Name, columns: Names | None) -> ast.Alias:
+    return ast.Alias(name.text, columns or (), span=span)
+
+
+FROM_TABLE = building(ast.FromTable, "from_item: relation [alias]")
+
+
+@rule("from_function: (call | special_call) [alias]")
+def from_function(span: Span, call: ast.Expression, alias: ast.Alias | None) -> ast.FromFunction:
+    if not isinstance(call, ast.Call):
+        raise unsupported("a cast in FROM", call.span)
+    return ast.FromFunction(call, alias, span=span)
+
+
+@rule("derived_table: parenthesised_query [alias]")
+def derived_table(span: Span, query: ast.Query, alias: ast.Alias | None) -> ast.FromQuery:
+    if not alias:
+        kind, keyword = ("VALUES", "VALUES") if isinstance(query.body, ast.Values) else ("subquery", "SELECT")
+        hint = f"For example, FROM ({keyword} ...) [AS] foo."
+        raise SqlError(SqlState.SYNTAX_ERROR, f"{kind} in FROM must have an alias", span, hint=hint)
+    return ast.FromQuery(query, alias, span=span)
+
+
+@rule("join: from_item join_kind from_item ON expression")
+def join(
+    span: Span, left: ast.FromItem, kind: Located[ast.JoinKind] | None, right: ast.FromItem, on: ast.Expression
+) -> ast.Join:
+    return ast.Join(kind.value if kind else "inner", left, right, on, span=span)
+
+
+@rule("join: from_item CROSS JOIN from_item %prec JOIN")
+def cross_join(span: Span, left: ast.FromItem, right: ast.FromItem) -> ast.Join:
+    return ast.Join("inner", left, right, span=span)
+
+
+@rule("from_item: '(' join ')' alias")
+def named_join(span: Span, join: ast.Join, alias: ast.Alias) -> ast.Join:
+    return evolve(join, alias=alias, span=span)
+
+
+# VALUES
+
+LISTS = passing("row: '(' expression,... ')'", "values_item: row", "column_list: '(' name,... ')'")
+
+
+@rule("simple_query: VALUES values_item,...")
+def values(span: Span, rows: tuple[ast.Cells | ast.LiteralRows, ...]) -> ast.Query:
+    return ast.Query(ast.Values(rows, span=span), span=span)
+
+
+@rule("values_item: @LITERAL_ROWS")
+def literal_rows(span: Span, token: Located[ast.LiteralRows]) -> ast.LiteralRows:
+    return token.value
 
 
 # ORDER BY, LIMIT and OFFSET
@@ -100,75 +235,3 @@ def limit(span: Span, count: Expression | None) -> Ending:
 @rule("offset: OFFSET expression [ROW | ROWS]")
 def offset(span: Span, count: Expression) -> Ending:
     return Ending(offset=count)
-
-
-# SELECT
-
-CLAUSES = passing(
-    "from: [FROM from_list]",
-    "where: [WHERE expression]",
-    "group_by: GROUP BY [ALL] group_item,...",
-    "group_item: expression",
-    "having: [HAVING expression]",
-)
-
-
-@rule("simple_query: select_list select_clauses")
-def select(span: Span, head: ast.Select, rest: ast.Select) -> ast.Query:
-    return whole_select(head, rest, span)
-
-
-def whole_select(head: ast.Select, rest: ast.Select, span: Span) -> ast.Query:
-    """A SELECT is parsed in two halves, since INTO may come between them."""
-    body = evolve(rest, targets=head.targets, distinct=head.distinct, clauses=head.clauses + rest.clauses, span=span)
-    return ast.Query(body, span=span)
-
-
-@rule("select_list: SELECT [ALL] [target,...]")
-def select_list(span: Span, targets: tuple[ast.Target, ...]) -> ast.Select:
-    return ast.Select(targets, span=span)
-
-
-@rule("select_list: SELECT DISTINCT target,...")
-def distinct_select_list(span: Span, targets: tuple[ast.Target, ...]) -> ast.Select:
-    return ast.Select(targets, distinct=True, span=span)
-
-
-@rule("select_clauses: from where [group_by] having [select_clause...]")
-def select_clauses(
-    span: Span,
-    source: ast.FromItem | None,
-    where: Expression | None,
-    group_by: Expressions | None,
-    having: Expression | None,
-    clauses: tuple[ast.Clause, ...],
-) -> ast.Select:
-    for clause in clauses:
-        if ast.find_clause(clauses, type(clause)) is not clause:
-            raise SqlError(SqlState.SYNTAX_ERROR, "a SELECT can have this clause only once", clause.span)
-    return ast.Select((), source, where, group_by or (), having, clauses=clauses, span=span)
-
-
-@rule("target: expression [AS label | bare_label]")
-def target(span: Span, expression: Expression, alias: ast.Name | None) -> ast.Target:
-    return ast.Target(expression, alias.text if alias else None, span=span)
-
-
-@rule("target: '*'")
-def star(span: Span) -> ast.Target:
-    return ast.Target(ast.Star(span=span), span=span)
-
-
-# VALUES
-
-LISTS = passing("row: '(' expression,... ')'", "values_item: row", "column_list: '(' name,... ')'")
-
-
-@rule("simple_query: VALUES values_item,...")
-def values(span: Span, rows: tuple[ast.Cells | ast.LiteralRows, ...]) -> ast.Query:
-    return ast.Query(ast.Values(rows, span=span), span=span)
-
-
-@rule("values_item: @LITERAL_ROWS")
-def literal_rows(span: Span, token: Located[ast.LiteralRows]) -> ast.LiteralRows:
-    return token.value

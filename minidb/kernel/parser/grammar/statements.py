@@ -10,7 +10,7 @@ The kernel has no rule for the symbols `overriding`, `on_conflict` and `returnin
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.rules import passing, rule
+from minidb.kernel.parser.rules import building, passing, rule
 
 Assignments = tuple[ast.Assignment, ...]
 InsertSource = tuple[Names, ast.Clause | None, ast.Query]
@@ -43,27 +43,13 @@ def insert(span: Span, table: ast.FromTable, source: InsertSource, *clauses: ast
     return ast.Insert(table, columns, query, clauses=tuple(filter(None, [overriding, *clauses])), span=span)
 
 
-@rule("update: UPDATE changed_table assignments from where [returning]")
-def update(
-    span: Span,
-    table: ast.FromTable,
-    assignments: Assignments,
-    source: ast.FromItem | None,
-    where: ast.Expression | None,
-    returning: ast.Clause | None,
-) -> ast.Update:
-    return ast.Update(table, assignments, source, where, clauses=(returning,) if returning else (), span=span)
+UPDATE = building(ast.Update, "update: UPDATE changed_table assignments from where last_clauses")
+DELETE = building(ast.Delete, "delete: DELETE FROM changed_table [USING from_list] where last_clauses")
 
 
-@rule("delete: DELETE FROM changed_table [USING from_list] where [returning]")
-def delete(
-    span: Span,
-    table: ast.FromTable,
-    source: ast.FromItem | None,
-    where: ast.Expression | None,
-    returning: ast.Clause | None,
-) -> ast.Delete:
-    return ast.Delete(table, source, where, clauses=(returning,) if returning else (), span=span)
+@rule("last_clauses: [returning]")
+def last_clauses(span: Span, returning: ast.Clause | None) -> tuple[ast.Clause, ...]:
+    return (returning,) if returning else ()
 
 
 @rule("assignments: SET assignment,...")

@@ -7,27 +7,27 @@ from minidb.features.sequences.nodes import IdentityClause
 from minidb.features.type_modifiers import grammar as type_modifiers
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar import definitions, types
+from minidb.kernel.parser.grammar import definitions, names
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, rule
 from minidb.tools.mysql.column_types import EnumType
 
 REPLACED = [
     definitions.column_definition,
-    *(types.named_type, types.keyword_type, types.plain_float, characters.declared_character_type),
+    *(names.named_type, names.keyword_type, names.plain_float, characters.declared_character_type),
     *(type_modifiers.modified_type, type_modifiers.float_type),
 ]
 
 PARTS = passing("type: character_type", "column_item: COMMENT STRING")
-DISPLAY_WIDTH = Rule(("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT) '(' NUMBER ')'",), types.keyword_type.build)
+DISPLAY_WIDTH = Rule(("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT) '(' NUMBER ')'",), names.keyword_type.build)
 LACKING_ATTRIBUTES = lacking("{} for a column", "column_item: @(ZEROFILL | BINARY)")
 LACKING_ON_UPDATE = lacking("ON UPDATE for a column", "property: DEFAULT simple_expression @ON UPDATE")
 LACKING_GENERATED = lacking("generated columns", "column_item: @AS '('")
 
 
-@rule(*types.keyword_type.productions)
+@rule(*names.keyword_type.productions)
 def number_type(span: Span, word: Lexeme, *rest: object) -> object:
     """REAL is another name for DOUBLE."""
-    return types.keyword_type.build(span, Located("double", word.span) if word.value == "real" else word, *rest)
+    return names.keyword_type.build(span, Located("double", word.span) if word.value == "real" else word, *rest)
 
 
 @rule("keyword_type: FLOAT ['(' integer ')']")

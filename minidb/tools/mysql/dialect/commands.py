@@ -9,7 +9,7 @@ from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, Placehol
 
 Items = tuple[tuple[str, ast.Expression], ...]
 
-REPLACED = [commands.set_setting, spellings.set_by_phrase, commands.set_transaction, commands.show]
+REPLACED = [commands.set_setting, spellings.set_by_phrase, commands.set_transaction, commands.SHOW]
 
 SET_TRANSACTION = Rule(("statement: SET [@SESSION] TRANSACTION modes",), commands.set_transaction.build)
 VALUE = passing("variable_value: expression")

@@ -17,7 +17,7 @@ from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.grammar import definitions
-from minidb.kernel.parser.grammar.calls import Ordering
+from minidb.kernel.parser.grammar.expressions import Ordering
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Rule, lacking, passing, rule
 from minidb.tools.mysql.charsets import chosen_collation

@@ -42,7 +42,7 @@ class Lexer(lexer.Lexer):
     )
 
     def __init__(self, encoding: Encoding, insert_shortcut: bool) -> None:
-        super().__init__(qmark=False, insert_shortcut=insert_shortcut)
+        super().__init__(insert_shortcut)
         self.encoding = encoding
         self.in_running_comment = False
 
@@ -127,7 +127,7 @@ def tokenize(sql: str, encoding: Encoding, insert_shortcut: bool = False) -> Ite
     """The engine's shortcut for rows of literals knows no backslashes or bytes, so it is for other text."""
     is_plain = insert_shortcut and reads_alike(sql, encoding) and is_text(sql)
     reader = Lexer(encoding, is_plain)
-    for count, token in enumerate(lexer.with_suffixes(reader.tokenize(sql))):
+    for count, token in enumerate(reader.tokenize(sql)):
         if count == MAX_TOKENS:
             raise too_long(f"{MAX_TOKENS:,} tokens")
         yield token

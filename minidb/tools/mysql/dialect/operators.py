@@ -4,7 +4,7 @@ from minidb.features.dates import grammar as dates
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
-from minidb.kernel.parser.grammar import PRECEDENCE, calls, expressions
+from minidb.kernel.parser.grammar import PRECEDENCE, expressions
 from minidb.kernel.parser.rules import Lexeme, Rule, rule
 
 REPLACED = [expressions.cast, dates.interval_literal, dates.interval_field_cast]
@@ -41,7 +41,9 @@ INFIX = Rule(
     expressions.infix.build,
 )
 PREFIX = Rule(expressions.in_both("expression: @('!' | '~') expression %prec SIGN"), expressions.prefix.build)
-CALLS = Rule(("special_call: @MOD '(' expression ',' expression ')'", "primary: @BINARY column"), calls.call_in_order)
+CALLS = Rule(
+    ("special_call: @MOD '(' expression ',' expression ')'", "primary: @BINARY column"), expressions.call_in_order
+)
 
 
 @rule("expression: expression [@NOT] @(REGEXP | RLIKE) expression")
@@ -59,12 +61,12 @@ def call_with_separator(
     span: Span,
     name: ast.Name,
     distinct: Lexeme | None,
-    arguments: calls.Expressions,
-    order_by: calls.Ordering | None,
+    arguments: expressions.Expressions,
+    order_by: expressions.Ordering | None,
     separator: ast.String,
 ) -> object:
     marked = ast.Call("separator", (separator,), span=separator.span)
-    return calls.call.build(span, name, distinct, (*arguments, marked), order_by)
+    return expressions.call.build(span, name, distinct, (*arguments, marked), order_by)
 
 
 @rule("special_call: CAST '(' expression AS label [INT | INTEGER] ['(' integer,... ')'] ')'")

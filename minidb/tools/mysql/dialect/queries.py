@@ -4,7 +4,7 @@ from minidb.features.fetch_first import grammar as fetch_first
 from minidb.features.rollup.grammar import Rollup
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, keywords
-from minidb.kernel.parser.grammar import calls, names, queries
+from minidb.kernel.parser.grammar import expressions, names, queries
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, one_of, passing, rule
 from minidb.tools.mysql.dialect import lexer
 from minidb.tools.mysql.dialect.nodes import Placeholder
@@ -23,7 +23,7 @@ WORDS = Rule(
     names.word.build,
 )
 WITH_PARENTHESES = Rule(
-    ("special_call: @(CURRENT_DATE | CURRENT_TIMESTAMP | CURRENT_USER) '(' ')'",), calls.call_in_order
+    ("special_call: @(CURRENT_DATE | CURRENT_TIMESTAMP | CURRENT_USER) '(' ')'",), expressions.call_in_order
 )
 FROM_NOTHING = passing("from: FROM DUAL")
 LACKING = lacking("{}; use ON CONFLICT", "insert: (INSERT @IGNORE | @REPLACE)")
@@ -60,7 +60,7 @@ def quoted_collation(span: Span, name: Lexeme) -> ast.CollationName:
 
 
 @rule("group_by: GROUP BY group_item,... WITH_ROLLUP")
-def with_rollup(span: Span, keys: calls.Expressions) -> tuple[Rollup]:
+def with_rollup(span: Span, keys: expressions.Expressions) -> tuple[Rollup]:
     return (Rollup(keys, span=span),)
 
 

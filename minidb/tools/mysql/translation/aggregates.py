@@ -7,7 +7,7 @@ and another gives the result MariaDB's type: `SUM(x)` becomes `mysql_total(sum(m
 from attrs import evolve
 
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.binder.calls import special_form
+from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.expressions.calls import AggregateCall, Lifted
 from minidb.kernel.expressions.conditional import Coalesce

@@ -25,13 +25,12 @@ from minidb.features.numeric.type import NUMERIC, round_column
 from minidb.features.numeric.type import scale_of as scale_of_value
 from minidb.features.python_values.conversions import python_parameter
 from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
-from minidb.kernel.binder.calls import SpecialForm, special_form
+from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.conditional import Case, Coalesce
-from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, calls_to
+from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, Placeholder, calls_to
 from minidb.kernel.expressions.registry import OVERLOADS, column_function
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Subquery, Variable

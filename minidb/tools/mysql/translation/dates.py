@@ -11,7 +11,7 @@ from minidb.features.dates.dates import DATE
 from minidb.features.dates.times import MAX_PRECISION, TIME
 from minidb.features.dates.timestamps import TIMESTAMP
 from minidb.features.scalar_functions.decorators import scalar_function
-from minidb.kernel.binder.calls import special_form
+from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState, unsupported

@@ -10,13 +10,12 @@ from minidb.features.comparisons.binder import is_distinct
 from minidb.features.dates.calendar import DAY
 from minidb.features.dates.dates import DATE
 from minidb.features.row_values.binder import between
+from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder import comparisons
-from minidb.kernel.binder.calls import SpecialForm, special_form
 from minidb.kernel.binder.coercion import coerce, unknown_as_text
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.binder.parameters import Placeholder
 from minidb.kernel.expressions.conditional import Case, Coalesce
-from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.planner.conditions import any_of, is_volatile
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN

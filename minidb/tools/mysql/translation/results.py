@@ -2,9 +2,9 @@
 
 from minidb.features.set_operations.binder import bind_set_operation
 from minidb.features.set_operations.grammar import SetOperation
-from minidb.kernel.binder.queries import bind_body
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_having
+from minidb.kernel.binder.statements import bind_body
 from minidb.kernel.expressions.nodes import Collate, Expression
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.types.base import Category

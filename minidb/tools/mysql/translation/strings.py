@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from minidb.features.regular_expressions.translation import search
 from minidb.features.scalar_functions.decorators import scalar_function
+from minidb.features.scalar_functions.special_forms import special_form
 from minidb.features.strings.functions import check_size
-from minidb.kernel.binder.calls import special_form
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Constant, Expression
