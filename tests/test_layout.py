@@ -42,7 +42,8 @@ DELETIONS = [
     ["distinct_on", "fetch_first", "using_joins"],
 ]
 """Each deletion costs a build of the parser's tables, so some features are deleted together."""
-RELATION_NAME = r'\b(?:table|view|index|sequence|into|update|from|truncate|copy|on|to|exists)\s+(?=(?:\w+\.)?"?(\w+))'
+BEFORE_RELATION = "table|view|index|sequence|into|update|from|truncate|copy|on|to|exists|references"
+RELATION_NAME = rf'\b(?:{BEFORE_RELATION})\s+(?=(?:\w+\.)?"?(\w+))'
 REFUSALS = ("0A000", "42601", "42704", "42883", "42P01")
 """Unsupported, no such syntax, no such type or setting, no such function, and no such system view."""
 
