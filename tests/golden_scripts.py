@@ -205,8 +205,8 @@ def postgres_runner(address):
 def minidb_runner(**options):
     """Run steps on a new minidb server, through the same client as on PostgreSQL."""
     from minidb.features import load_features  # recording from PostgreSQL works even while minidb is broken
-    from minidb.kernel.server.server import Server
     from minidb.kernel.session.database import Database
+    from minidb.tools.server.server import Server
 
     load_features()
     with closing(Database()) as database, Server(database, port=0) as server:
@@ -217,7 +217,7 @@ def minidb_runner(**options):
             return any(
                 session.is_waiting and not (session.settings.lock_timeout or session.settings.statement_timeout)
                 for session in server.sessions()
-                if session.state.number == process_id
+                if session.number == process_id
             )
 
         address = make_conninfo(host="127.0.0.1", port=server.port, user="minidb", password=server.password)

@@ -158,7 +158,7 @@ def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, delete
     for name in deleted:
         listing.write_text(listing.read_text().replace(f'    "{name}",\n', ""))
     program = f"""if True:
-        import minidb, minidb.extend, minidb.tools.repl.shell, minidb.kernel.server.server
+        import minidb, minidb.extend, minidb.tools.repl.shell, minidb.tools.server.server
         for sql in {[*SYNTAX_OF.values(), "SELECT upper('a'), 1.5, now(), count(*) FROM pg_class"]}:
             try:
                 print(minidb.connect().execute(sql) and "ran")

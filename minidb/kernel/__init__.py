@@ -30,15 +30,38 @@ bytes and back. `ddl` runs CREATE and DROP, which need no plan.
 
 To see a write, follow `UPDATE account SET balance = balance + 10 WHERE id = 7` from the socket to its commit:
 
-    server/connection.py           Connection.serve       reads the Query message, and gives its text to the session
-    session/session.py             Session.run            parses it, and calls the next four
-    session/execution.py           Execution.new_context  starts a transaction, and takes a snapshot
-    binder/statements.py           bind_statement         makes a logical plan: scan, filter, lock, modify
-    session/prepared.py            make_plan              chooses an index scan, and the row executor
-    session/execution.py           Execution.start        pulls rows from the top operator, which pulls from those below
-    executor/rows/scans.py         KeyLookup.rows         searches the B+tree, and finds the version that is visible
-    executor/rows/writes.py        LockRows.rows          locks that version, and waits if another transaction has it
-    executor/rows/writes.py        Update.rows            sets its xmax, and stores and indexes a new version
-    session/transaction_block.py   TransactionBlock.end   ends the transaction, because no BEGIN has opened a block
-    transactions/transactions.py   Transaction.commit     makes the new version visible, and releases the locks
+    server/connection.py          Connection.serve         reads the Query message, and gives its text to the session
+    session/session.py            Session.run              parses it, and calls the next four
+    session/execution.py          Execution.new_context    starts a transaction, and takes a snapshot
+    binder/statements.py          bind_statement           makes a logical plan: scan, filter, lock, modify
+    session/prepared.py           make_plan                chooses an index scan, and the row executor
+    session/execution.py          Execution.start          pulls rows from the top operator, which pulls from its child
+    executor/rows/scans.py        KeyLookup.rows           searches the B+tree, and finds the version that is visible
+    executor/rows/writes.py       LockRows.rows            locks that version, and waits if another transaction has it
+    executor/rows/writes.py       Update.rows              sets its xmax, and stores and indexes a new version
+    session/transaction_block.py  TransactionBlock.end     ends the transaction, because no BEGIN has opened a block
+    transactions/transactions.py  Transaction.commit       makes the new version visible, and releases the locks
+
+To see a parallel scan, follow `SELECT id FROM account WHERE balance < 0` on a large table. It starts in the *leader*,
+which is the process that has the client:
+
+    planner/parallel.py           parallelize              puts a Gather above the scan and its filter
+    parallel/gather.py            Gather.batches           is asked for its first batch, and calls the next two
+    parallel/pool.py              WorkerPool.borrow        lends it some worker processes
+    parallel/leader.py            Leader.start             sends each the plan below the Gather, and the snapshot
+
+Each *worker* then runs that plan, in its own process:
+
+    parallel/worker.py            Job.run                  pulls batches from the plan
+    executor/batches/scans.py     ParallelSeqScan.batches  reads the visible rows of each page that it is given
+    parallel/worker.py            Job._pages               asks the leader for more pages, a few at a time
+    parallel/tuple_queue.py       Sender.send              puts each batch in a ring of buffers in shared memory
+
+Meanwhile the leader takes turns at three jobs, and when the pages run out it does the last two steps:
+
+    parallel/leader.py            Leader.listen            gives out pages, and notes which buffers are full
+    parallel/tuple_queue.py       Receiver.read            turns a full buffer into a batch, which the Gather passes up
+    parallel/leader.py            Leader.own_batches       scans some pages itself, when no buffer is full
+    parallel/leader.py            Leader.stop              stops any worker that has not finished
+    parallel/pool.py              WorkerPool.give_back     keeps each process for the next query
 """

@@ -16,7 +16,10 @@ from contextlib import closing, suppress
 from minidb.kernel.errors import Notice, SqlError
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser.scripts import statement_end
-from minidb.kernel.server.server import Server
+from minidb.kernel.server.access import Authenticator
+from minidb.kernel.server.channel import Channel
+from minidb.kernel.server.connection import converse
+from minidb.kernel.server.listener import LOOPBACK, Listener
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
@@ -67,10 +70,12 @@ def run_input(database: Database) -> int:
 
 
 def serve(database: Database, port: int) -> int:
-    with Server(database, port=port) as server, suppress(KeyboardInterrupt):
-        password = f"PGPASSWORD={server.password} " if server.password else ""
-        print(f"minidb is ready. Connect with: {password}psql -h 127.0.0.1 -p {server.port} minidb", flush=True)
-        server.serve_forever()
+    authenticator = Authenticator()
+    with closing(Listener()) as listener, suppress(KeyboardInterrupt):
+        port = listener.listen(LOOPBACK, port, lambda peer: converse(Channel(peer), database, authenticator, listener))
+        password = f"PGPASSWORD={authenticator.password} " if authenticator.password else ""
+        print(f"minidb is ready. Connect with: {password}psql -h {LOOPBACK} -p {port} minidb", flush=True)
+        listener.serve_forever()
     return 0
 
 

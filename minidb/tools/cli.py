@@ -118,8 +118,8 @@ def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -
 
 
 def _serve(shell: Shell, options: argparse.Namespace) -> None:
-    from minidb.kernel.server.server import Server
-    from minidb.tools.tracing import Tracer
+    from minidb.tools.server.server import Server
+    from minidb.tools.server.tracing import Tracer
 
     if options.dump_on_exit is not None:
         from minidb.tools.files import check_writable

@@ -8,19 +8,19 @@ import pytest
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.tools.mysql.databases import MysqlDialect
-from tests.differential.engines import InProcess, QuietClient, connected, difference
+from tests.differential.engines import InProcess, connected, difference
 from tests.differential.plans import PLANS, planning
 
 
 @pytest.fixture
 def engine():
-    with closing(Database()) as database, closing(Session(database, QuietClient(), dialect=MysqlDialect())) as session:
+    with closing(Database()) as database, closing(Session(database, MysqlDialect())) as session:
         yield InProcess(session)
 
 
 def enter(engine, options, name="d"):
     engine.must(f"CREATE DATABASE {name} {options}")
-    engine.session.state.connect(name)
+    engine.session.connect(name)
 
 
 def values(engine, sql):

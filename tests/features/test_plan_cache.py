@@ -158,7 +158,7 @@ def test_ddl_counts_only_for_those_who_see_it(run, database):
 
 
 def test_ddl_in_another_database_is_noticed(database):
-    run = connect(database, dialect=MysqlDialect())
+    run = connect(database, MysqlDialect())
     run("CREATE DATABASE a")
     run("CREATE TABLE a.t AS SELECT 1")
     prepared = warmed(run, "TABLE a.t")

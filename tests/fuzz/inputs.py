@@ -11,7 +11,7 @@ from itertools import product
 import minidb.features.pg_catalog  # noqa: F401 - so that its functions are fuzzed too
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.parser.keywords import KEYWORDS
-from minidb.kernel.protocol.framing import Frame
+from minidb.kernel.protocol.framing import message
 from tests.fuzz import mysql
 from tests.fuzz.targets import TYPES
 from tests.golden_scripts import FOLDER, read_script
@@ -51,11 +51,18 @@ OWN_STATEMENTS = [
     "ALTER TABLE two ALTER s TYPE text USING s || 'a'; EXPLAIN ANALYZE SELECT * FROM pairs UNION SELECT * FROM pairs",
 ]
 MESSAGES = [
-    Frame(b"Q", b"SELECT 1\0"),
-    Frame(b"P", b"s\0SELECT $1\0\0\1\0\0\0\x17"),
-    Frame(b"B", b"p\0s\0\0\1\0\1\0\2\0\0\0\4\0\0\0\7\xff\xff\xff\xff\0\1\0\0"),
-    *(Frame(b"D", b"Pp\0"), Frame(b"E", b"p\0\0\0\0\1"), Frame(b"C", b"Ss\0"), Frame(b"f", b"why\0")),
-    *(Frame(b"d", b"1\ta\n"), Frame(b"c"), Frame(b"H"), Frame(b"S"), Frame(b"X"), Frame(b"p", b"n,,n=,r=abc")),
+    message(b"Q", b"SELECT 1\0"),
+    message(b"P", b"s\0SELECT $1\0\0\1\0\0\0\x17"),
+    message(b"B", b"p\0s\0\0\1\0\1\0\2\0\0\0\4\0\0\0\7\xff\xff\xff\xff\0\1\0\0"),
+    *(message(b"D", b"Pp\0"), message(b"E", b"p\0\0\0\0\1"), message(b"C", b"Ss\0"), message(b"f", b"why\0")),
+    *(
+        message(b"d", b"1\ta\n"),
+        message(b"c"),
+        message(b"H"),
+        message(b"S"),
+        message(b"X"),
+        message(b"p", b"n,,n=,r=abc"),
+    ),
 ]
 OPENINGS = [b"\0\3\0\0user\0ada\0\0", b"\x04\xd2\x16\x2f", b"\x04\xd2\x16\x2e12345678"]
 
@@ -132,9 +139,9 @@ def _sql_seeds(runnable):
 
 
 def _protocol_seeds():
-    starts = [b"\0\0\0", *(b"\0\1\2" + Frame(b"", opening).encode() for opening in OPENINGS)]
+    starts = [b"\0\0\0", *(b"\0\1\2" + message(b"", opening) for opening in OPENINGS)]
     for start, first, second in product(starts, MESSAGES, MESSAGES):
-        yield start + first.encode() + second.encode()
+        yield start + first + second
     for number in range(len(TYPES)):
         yield from (bytes([1, number, 1]) + bytes(size) for size in (1, 2, 4, 8, 16))
         yield bytes([1, number, 1]) + b"\0\2\0\0\x40\0\0\2\0\1\x13\x88"  # the numeric -1.50

@@ -91,8 +91,6 @@ def _messages(pieces):
 class _Peer:
     """It has said all that it has to say, and reads nothing."""
 
-    trace = None
-
     def __getattr__(self, name):
         return lambda *arguments, **options: None
 

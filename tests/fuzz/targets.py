@@ -6,6 +6,7 @@ import warnings
 from collections import deque
 from contextlib import closing, contextmanager
 from functools import cache
+from unittest.mock import Mock
 
 from minidb.features import load_features
 from minidb.features.copy.binary import SIGNATURE, read_binary
@@ -20,6 +21,7 @@ from minidb.kernel.protocol.framing import Decoder, Format
 from minidb.kernel.protocol.requests import decode
 from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_parameter
+from minidb.kernel.server.startup import greet
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Client
@@ -129,6 +131,12 @@ def _pieces(data, size):
     return [data[start : start + size + 1] for start in range(0, len(data), size + 1)]
 
 
+def _opening(frame):
+    """After a request for encryption, the same message comes again, and is refused."""
+    channel = Mock(receive=lambda startup: frame)
+    return greet(channel)
+
+
 def _requests(pieces, opens):
     """Each message as its request, or as None if it is refused. A fault in the framing ends the list."""
     decoder, found = Decoder(), []
@@ -138,7 +146,7 @@ def _requests(pieces, opens):
             while frame := decoder.next_frame(startup=bool(opens and not found)):
                 found.append(None)
                 with only_sql_errors():
-                    found[-1] = decode(frame)
+                    found[-1] = decode(*frame) if frame[0] else _opening(frame)
     return found
 
 
@@ -158,9 +166,6 @@ class _Client(Client):
 
     def copy_out(self, path, shape, pieces):
         deque(pieces, maxlen=0)
-
-    def deallocate(self, name):
-        pass
 
 
 @cache

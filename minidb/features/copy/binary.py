@@ -10,7 +10,7 @@ import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.protocol.framing import INT32, LARGE_LIMIT, frames_in
+from minidb.kernel.protocol.framing import INT32, LARGE_LIMIT
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_binary
 from minidb.kernel.types.base import Field, SqlType
@@ -137,4 +137,8 @@ def _binary_column(sql_type: SqlType, items: Sequence[bytes | None], encoding: E
 def row_bodies(batch: Batch, writers: Sequence[BinaryWriter]) -> Iterator[bytes]:
     """Yield each row's DataRow message without its kind and length."""
     for piece in data_rows(batch, writers):
-        yield from (frame.body for frame in frames_in(piece))
+        messages, start = bytes(piece), 0
+        while start < len(messages):
+            end = start + 1 + INT32.unpack_from(messages, start + 1)[0]
+            yield messages[start + 1 + INT32.size : end]
+            start = end

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from minidb.features.copy.clients import CopyClient, CopyShape
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.protocol.framing import UINT16, FatalError, message
-from minidb.kernel.protocol.requests import CopyData, CopyDone, CopyFail, Flush, Sync, decode
+from minidb.kernel.protocol.requests import COPY_DATA, COPY_DONE, COPY_FAIL, FLUSH, SYNC, decode
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.session.state import Client
 
@@ -19,7 +19,7 @@ def copy_client(client: Client) -> CopyClient:
     raise unsupported("COPY for this client")
 
 
-COPY_IN_RESPONSE, COPY_OUT_RESPONSE, COPY_DATA, COPY_DONE = b"G", b"H", b"d", b"c"
+COPY_IN_RESPONSE, COPY_OUT_RESPONSE = b"G", b"H"
 
 
 class SocketCopy:
@@ -36,19 +36,17 @@ class SocketCopy:
 
     def _incoming(self) -> Iterator[bytes]:
         while True:
-            frame = self._channel.receive(in_statement=True)
-            match decode(frame, self._channel.encoding):
-                case CopyData(data):
-                    yield data
-                case CopyDone():
-                    return
-                case CopyFail(reason):
-                    raise SqlError(SqlState.QUERY_CANCELED, f"COPY from stdin failed: {reason}")
-                case Flush() | Sync():
-                    pass  # a driver sends these after every Execute, before it knows that this one is a COPY
-                case _:
-                    problem = f"unexpected message type 0x{frame.kind[0]:02X} during COPY from stdin"
-                    raise FatalError(SqlState.PROTOCOL_VIOLATION, problem)
+            kind, body = self._channel.receive(in_statement=True)
+            fields = decode(kind, body, self._channel.encoding)
+            if kind == COPY_DATA:
+                yield body
+            elif kind == COPY_DONE:
+                return
+            elif kind == COPY_FAIL:
+                raise SqlError(SqlState.QUERY_CANCELED, f"COPY from stdin failed: {fields[0]}")
+            elif kind not in (FLUSH, SYNC):  # a driver sends these after every Execute, before it knows of the COPY
+                problem = f"unexpected message type 0x{kind[0]:02X} during COPY from stdin"
+                raise FatalError(SqlState.PROTOCOL_VIOLATION, problem)
 
     def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
         _refuse_file(path)

@@ -29,7 +29,9 @@ def _declare(statement: Declare, execution: Execution) -> Result:
         query = evolve(query, limit=ast.Keyword(None, span=query.span))
     result = execution.execute(query, parameters)
     formats, size = (Format.TEXT,) * len(result.fields or ()), sum(getsizeof(given.value) for given in parameters)
-    portal = Portal(Prepared(statement.query), result.fields, parameters, formats, size, result)
+    prepared = Prepared(statement.query)
+    prepared.fields = result.fields
+    portal = Portal(prepared, parameters, formats, size, result)
     execution.block.portals.add(statement.cursor.text, portal)
     return Result("DECLARE CURSOR")
 
@@ -39,14 +41,14 @@ def _describe(statement: Declare | Fetch, scope: Scope, block: TransactionBlock)
     if isinstance(statement, Declare):
         bind_statement(statement.query, scope)
         return None
-    return None if statement.only_moves else block.portals[statement.cursor.text].fields
+    return None if statement.only_moves else block.portals[statement.cursor.text].prepared.fields
 
 
 @run_command.register
 def _close(statement: Close, execution: Execution) -> Result:
     portals = execution.block.portals
     if statement.cursor is None:
-        portals.close_all(lambda portal: not (portal.prepared and portal.prepared.tree is statement))
+        portals.close_all(lambda portal: portal.prepared.tree is not statement)
         return Result("CLOSE CURSOR ALL")
     closed = portals[statement.cursor.text]
     portals.close_all(lambda portal: portal is closed)
@@ -56,7 +58,7 @@ def _close(statement: Close, execution: Execution) -> Result:
 @run_command.register
 def _fetch(statement: Fetch, execution: Execution) -> Result:
     portal = execution.block.portals[statement.cursor.text]
-    if portal.result is None or portal.fields is None:
+    if portal.result is None or portal.prepared.fields is None:
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{statement.cursor.text}" cannot be run')
     try:
         if statement.only_moves:
@@ -65,4 +67,4 @@ def _fetch(statement: Fetch, execution: Execution) -> Result:
     except BaseException:
         portal.result.abandon()
         raise
-    return Result("FETCH", sum(map(len, batches)), portal.fields, (batch for batch in batches))
+    return Result("FETCH", sum(map(len, batches)), portal.prepared.fields, (batch for batch in batches))

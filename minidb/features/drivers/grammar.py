@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from minidb.kernel.errors import Span
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
@@ -34,8 +34,15 @@ def unlisten(span: Span, channel: ast.Name | None) -> Unlisten:
 
 @run_command.register
 def _deallocate(statement: Deallocate, execution: Execution) -> Result:
-    execution.state.client.deallocate(statement.name.text if statement.name else None)
-    return Result("DEALLOCATE" if statement.name else "DEALLOCATE ALL")
+    kept = getattr(execution.state.client, "statements", {})  # only a connection of the server keeps statements
+    if statement.name is None:
+        for name in kept.keys() - {""}:
+            del kept[name]
+        return Result("DEALLOCATE ALL")
+    if kept.pop(statement.name.text, None) is None:
+        message = f'prepared statement "{statement.name.text}" does not exist'
+        raise SqlError(SqlState.INVALID_SQL_STATEMENT_NAME, message)
+    return Result("DEALLOCATE")
 
 
 @run_command.register

@@ -158,7 +158,7 @@ def col_description(oid: Oid, column: Integer, *, session: Access) -> str | None
 
 @scalar_function
 def shobj_description(oid: Oid, view: Name, *, session: Access) -> str | None:
-    catalogs = {each.oid: each.at() for each in list(session.database.catalogs.values())}
+    catalogs = {each.oid: each.at() for each in list(session.state.database.catalogs.values())}
     return comment_text(DATABASE, catalogs[oid]) if view == "pg_database" and oid in catalogs else None
 
 
@@ -198,13 +198,15 @@ def pg_total_relation_size(name: RelationName, *, session: Access) -> int | None
 
 @scalar_function
 def pg_database_size(name: Name, *, session: Access) -> int:
-    return sum(table.size + _indexes_size(table) for table in session.database.versions_of(name).at().every(Table))
+    return sum(
+        table.size + _indexes_size(table) for table in session.state.database.versions_of(name).at().every(Table)
+    )
 
 
 @scalar_function
 def has_database_privilege(name: str, privilege: str, *, session: Access) -> bool:
     """There are no roles, so everybody may do everything."""
-    session.database.versions_of(name)
+    session.state.database.versions_of(name)
     if not {word.strip().upper() for word in privilege.split(",")} <= {"CREATE", "CONNECT", "TEMP", "TEMPORARY"}:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'unrecognized privilege type: "{privilege}"')
     return True

@@ -21,7 +21,7 @@ from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.integers import INTEGER, IntegerType
 
 YES_OR_NO = VARCHAR.modified((3,))
-DATABASE = NAME, lambda _, session: session.database_name
+DATABASE = NAME, lambda _, session: session.state.database_name
 BITS = {"int2": 16, "int4": 32, "int8": 64, "float4": 24, "float8": 53}
 FRACTION_DIGITS = {"date": 0, "time": 6, "timestamp": 6, "timestamptz": 6, "interval": 6}
 KINDS = {"p": "PRIMARY KEY", "u": "UNIQUE", "f": "FOREIGN KEY", "c": "CHECK"}

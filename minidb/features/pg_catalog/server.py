@@ -56,7 +56,9 @@ def _array_oid(sql_type: SqlType) -> int:
 system_view(
     "pg_database",
     1262,
-    lambda session: [(name, history.oid, history.at()) for name, history in list(session.database.catalogs.items())],
+    lambda session: [
+        (name, history.oid, history.at()) for name, history in list(session.state.database.catalogs.items())
+    ],
     oid=(OID, lambda it: it[1]),
     datname=(NAME, lambda it: it[0]),
     datdba=(OID, USER),

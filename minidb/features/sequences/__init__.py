@@ -9,7 +9,7 @@ Drawing a number is not part of the transaction. So no transaction waits for ano
 of a transaction that rolls back are never used.
 
 The feature uses these extension points: the grammar, `CatalogObject`, `ColumnProperty`, `apply_column_clause`,
-`edit_catalog`, `add_binder`, `SessionState.part`, ASSIGNMENT_HOOKS and ROW_ORDER_TESTS.
+`edit_catalog`, `add_binder`, ASSIGNMENT_HOOKS and ROW_ORDER_TESTS.
 """
 
 NEEDS = ("alter", "defaults", "deparser", "dependencies", "scalar_functions", "session_functions", "type_modifiers")

@@ -5,6 +5,7 @@ so each session remembers its own numbers.
 """
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from attrs import Factory, define
@@ -17,7 +18,7 @@ from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS
 from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.expressions.registry import Volatility, column_function
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.session.state import Access
+from minidb.kernel.session.state import Access, SessionState
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT
@@ -32,12 +33,19 @@ class Drawn:
     last_oid: int = 0
 
 
+_DRAWN: WeakKeyDictionary[SessionState, Drawn] = WeakKeyDictionary()
+
+
+def _drawn_by(session: Access) -> Drawn:
+    return _DRAWN.setdefault(session.state, Drawn())
+
+
 def draw(name: str, count: int, session: Access) -> Array:
     """Take the next numbers from a sequence."""
     session.state.check_writable()
     sequence = find_sequence(name, session.names)
     numbers = sequence.take(count)
-    drawn = session.state.part(Drawn)
+    drawn = _drawn_by(session)
     drawn.last_values[sequence.oid] = int(numbers[-1])
     drawn.last_oid = sequence.oid
     return numbers
@@ -57,12 +65,12 @@ def currval(name: str, *, session: Access) -> int:
 
 @scalar_function_named("lastval", volatility=Volatility.LEADER_ONLY)
 def lastval(*, session: Access) -> int:
-    return _last_value(session.state.part(Drawn).last_oid, session)
+    return _last_value(_drawn_by(session).last_oid, session)
 
 
 def _last_value(oid: int, session: Access) -> int:
     sequence = session.names.catalog_of(oid).objects.get(oid)
-    value = session.state.part(Drawn).last_values.get(oid)
+    value = _drawn_by(session).last_values.get(oid)
     if sequence is None or value is None:
         subject = f'currval of sequence "{sequence.name}"' if sequence else "lastval"
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f"{subject} is not yet defined in this session")
@@ -75,7 +83,7 @@ def setval(name: str, value: int, is_called: bool = True, *, session: Access) ->
     sequence = find_sequence(name, session.names)
     sequence.set(value, is_called)
     if is_called:
-        session.state.part(Drawn).last_values[sequence.oid] = value
+        _drawn_by(session).last_values[sequence.oid] = value
     return value
 
 

@@ -1,6 +1,7 @@
 """The functions. Those that need the session or the catalog are `LEADER_ONLY`, because a worker has neither."""
 
 import time
+from typing import TYPE_CHECKING
 
 from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
@@ -11,6 +12,9 @@ from minidb.kernel.memory_tracker import STEP_SECONDS
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.text import TEXT
 from minidb.version import VERSION
+
+if TYPE_CHECKING:  # workers import this module too, and have no use for a session
+    from minidb.kernel.session.state import SessionState
 
 
 @scalar_function
@@ -32,22 +36,25 @@ def current_user(*, context: Context) -> str:
 def set_config(name: str | None, value: str | None, is_local: bool | None, *, context: Context) -> str:
     if name is None:
         raise SqlError(SqlState.NULL_VALUE_NOT_ALLOWED, "SET requires parameter name")
-    return session_of(context).set_config(name, value, bool(is_local))
+    state = _state_of(context)
+    state.set(name, value, bool(is_local))
+    return state.settings.show(name)
 
 
 @scalar_function_named("current_database", "current_catalog", volatility=Volatility.LEADER_ONLY)
 def current_database(*, context: Context) -> str:
-    return session_of(context).database_name
+    return _state_of(context).database_name
 
 
 @scalar_function_named("pg_backend_pid", volatility=Volatility.LEADER_ONLY)
 def backend_pid(*, context: Context) -> Integer:
-    return session_of(context).session_number()
+    return _state_of(context).number
 
 
 @scalar_function_named("current_schema", volatility=Volatility.LEADER_ONLY)
 def current_schema(*, context: Context) -> str | None:
-    return session_of(context).current_schema()
+    schema: str | None = session_of(context).names.current_schema
+    return schema
 
 
 @scalar_function_named("pg_sleep", volatility=Volatility.VOLATILE)
@@ -73,4 +80,11 @@ def pg_typeof(value: Column) -> Column:
 
 @scalar_function_named("txid_current", "pg_current_xact_id", volatility=Volatility.LEADER_ONLY)
 def transaction_id(*, context: Context) -> int:
-    return session_of(context).transaction_id()
+    transaction = _state_of(context).transaction
+    assert transaction is not None
+    return transaction.ensure_id()
+
+
+def _state_of(context: Context) -> "SessionState":
+    state: SessionState = session_of(context).state
+    return state

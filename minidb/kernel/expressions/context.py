@@ -1,25 +1,13 @@
 """What a function may know about the statement that calls it."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol, TypeAlias
 
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import TypedValue
 
-
-class SessionAccess(Protocol):
-    """The catalog and the session. A function that takes it as `session`, or is `LEADER_ONLY`, stays out of workers."""
-
-    @property
-    def database_name(self) -> str: ...
-
-    def session_number(self) -> int: ...
-
-    def current_schema(self) -> str | None: ...
-
-    def set_config(self, name: str, value: str | None, local: bool) -> str: ...
-
-    def transaction_id(self) -> int: ...
+SessionAccess: TypeAlias = Any
+"""An `Access`, from session/state.py. A function that takes `session`, or is `LEADER_ONLY`, stays out of workers."""
 
 
 class Context(Protocol):

@@ -18,5 +18,9 @@ This is the life of one parallel scan:
 4. The leader passes those rows to the operator above Gather. Then it sends Release, and the buffer can be used again.
 5. When no pages are left, the worker sends Done, and the leader gives it back to the pool.
 
+The tour in minidb/kernel/__init__.py names the function for each step. The leader keeps two records of each worker:
+a `WorkerProcess` for its whole life, and a `Worker` for one Gather. In the worker's own process, its share of that
+Gather is a `Job`.
+
 Along the way each process notes what it is doing (timeline.py), so that you can see where the time went.
 """

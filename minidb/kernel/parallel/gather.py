@@ -1,7 +1,9 @@
 """Gather and Gather Merge: the operators that run the plan below them in several processes.
 
 To its parent, a Gather is an ordinary source of batches. The operators below it do not know that they run in parallel.
-Textbooks call this the *exchange* operator. The two kinds differ in the order of their rows:
+Textbooks call this the *exchange* operator, and planner/parallel.py decides where a plan gets one.
+
+The two kinds differ in the order of their rows:
 
     worker 0 gives    1 4 5           Gather          1 4 2 3 5 6     as the rows happen to arrive
     worker 1 gives    2 3 6           Gather Merge    1 2 3 4 5 6     each worker's rows must be sorted
@@ -32,20 +34,19 @@ class Gather(Operator):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         """Read the workers' rows first, because a worker with a full ring stands idle. Scan only if there are none."""
-        with launch_workers(self, self.child, self.heap, self.workers, context) as parallel:
-            workers = parallel.workers
-            own_batches = parallel.leader_batches()
+        with launch_workers(self, self.heap, self.workers, context) as leader:
+            own_batches = leader.own_batches()
             yield from islice(own_batches, 1)  # the workers are still starting, so there is nothing to read yet
-            while not all(worker.is_drained for worker in workers):
-                parallel.listen(wait=False)
-                if any(worker.filled for worker in workers):
-                    for worker in workers:
+            while leader.has_running_workers or leader.has_filled_buffers:
+                leader.listen(wait=False)
+                if leader.has_filled_buffers:
+                    for worker in leader.workers:
                         while worker.filled:
-                            yield from parallel.read_buffer(worker)
+                            yield from leader.read_buffer(worker)
                 elif batch := next(own_batches, None):
                     yield batch
-                elif not any(worker.filled for worker in workers):  # our own scan listens too, so look again
-                    parallel.listen(wait=not all(worker.done for worker in workers))
+                elif not leader.has_filled_buffers:  # our own scan listens too, so look again
+                    leader.listen(wait=leader.has_running_workers)
             yield from own_batches
 
     def explain(self) -> list[str]:
@@ -59,10 +60,10 @@ class GatherMerge(Gather):
     keys: tuple[SortKey, ...]
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        with launch_workers(self, self.child, self.heap, self.workers, context) as parallel:
-            streams = [parallel.worker_batches(worker) for worker in parallel.workers]
+        with launch_workers(self, self.heap, self.workers, context) as leader:
+            streams = [leader.worker_batches(worker) for worker in leader.workers]
             # Merging is enough work for the leader, so it scans and sorts only if it got no workers.
-            yield from merge(streams or [parallel.leader_batches()], self.keys)
+            yield from merge(streams or [leader.own_batches()], self.keys)
 
     def explain(self) -> list[str]:
         return ["Gather Merge", f"Workers Planned: {self.workers}"]

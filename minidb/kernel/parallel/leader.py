@@ -8,7 +8,7 @@ The ranges shrink toward the end of the table, so that all the workers finish at
 and 60 pages, the ranges are 10, 8, 7, 5, 5, 4, 3, 3, 2, 2, and then single pages.
 """
 
-import select
+import selectors
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ from minidb.kernel.types.batch import Batch
 
 LONGEST_RANGE = 32
 """The most pages that a worker gets at a time."""
-LISTEN_MILLISECONDS = 50
+LISTEN_SECONDS = 0.05
 """How long the leader waits for a message before it checks for interrupts again."""
 STOP_SECONDS = 0.5
 """How long a worker may take to stop before its process is killed."""
@@ -49,17 +49,13 @@ class Worker:
         """The worker's memory counts against its leader's statement."""
         self.release_times: list[float] = []
 
-    @property
-    def is_drained(self) -> bool:
-        return self.done is not None and not self.filled
-
     def send(self, message: channel.Message) -> None:
         with suppress(OSError):  # a dead worker is noticed when its channel is read
             self.process.channel.send(message)
 
 
-class ParallelWorkers:
-    """All the workers of one Gather, and the pages that are still to be scanned."""
+class Leader:
+    """The workers of one Gather, and the pages that are still to be scanned."""
 
     def __init__(self, plan: Operator, heap: Heap, processes: list[WorkerProcess], context: Context) -> None:
         self.timeline = Timeline(Activity.STARTING)
@@ -68,13 +64,14 @@ class ParallelWorkers:
         self._context = context
         self._pages = heap.pages.copy()  # this also keeps them allocated while workers read them
         self._next_page = 0
-        self._poller = select.poll()
-        self._by_descriptor = {worker.process.channel.connection.fileno(): worker for worker in self.workers}
+        self._running = selectors.PollSelector()
+        """The sockets of the workers that have not sent Done yet."""
 
     def start(self) -> None:
+        """Send the plan to each worker. In the worker's process, it arrives in `serve`, in worker.py."""
         context = self._context
-        for descriptor, worker in self._by_descriptor.items():
-            self._poller.register(descriptor, select.POLLIN)
+        for worker in self.workers:
+            self._running.register(worker.process.channel.connection, selectors.EVENT_READ, worker)
             ring = worker.process.ring.address
             worker.send(channel.Task(self._plan, context.snapshot, context.settings, context.transaction_start, ring))
 
@@ -85,25 +82,36 @@ class ParallelWorkers:
             if not worker.done:
                 worker.send(channel.Stop())
         deadline = time.monotonic() + STOP_SECONDS
-        while not all(worker.done for worker in self.workers) and time.monotonic() < deadline:
-            for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS):
+        while self.has_running_workers and time.monotonic() < deadline:
+            for ready, _ in self._running.select(LISTEN_SECONDS):
                 with suppress(SqlError):
-                    self._receive(self._by_descriptor[descriptor])
+                    self._receive(ready.data)
+
+    @property
+    def has_running_workers(self) -> bool:
+        return bool(self._running.get_map())
+
+    @property
+    def has_filled_buffers(self) -> bool:
+        return any(worker.filled for worker in self.workers)
 
     # Rows
 
-    def leader_batches(self) -> Iterator[Batch]:
-        """Run the plan in the leader too, if the settings allow that. If there are no workers, the leader must."""
+    def own_batches(self) -> Iterator[Batch]:
+        """Run the plan in this process too, if the settings allow that. If there are no workers, the leader must.
+
+        The Parallel Seq Scan at the bottom of the plan reads whichever pages it finds in its context.
+        """
         settings = self._context.settings
         if not self.workers or (settings.parallel_leader_participation and not settings.debug_parallel_query):
             self.timeline.mark(Activity.WORKING)
-            for batch in self._plan.batches(evolve(self._context, pages=self._leader_pages())):
+            for batch in self._plan.batches(evolve(self._context, pages=self._own_pages())):
                 yield batch
                 self.timeline.mark(Activity.WORKING)
 
     def worker_batches(self, worker: Worker) -> Iterator[Batch]:
         """Yield all the batches of one worker, waiting for them if need be."""
-        while not worker.is_drained:
+        while worker.filled or not worker.done:
             if worker.filled:
                 yield from self.read_buffer(worker)
             else:
@@ -131,8 +139,8 @@ class ParallelWorkers:
             worker.process.last_needed = time.monotonic()
         if wait:
             self.timeline.mark(Activity.WAITING_FOR_ROWS)
-        for descriptor, _ in self._poller.poll(LISTEN_MILLISECONDS if wait else 0):
-            worker = self._by_descriptor[descriptor]
+        for ready, _ in self._running.select(LISTEN_SECONDS if wait else 0):
+            worker = ready.data
             for message in self._receive(worker):
                 match message:
                     case channel.NeedPages():
@@ -145,11 +153,12 @@ class ParallelWorkers:
                         raise error
 
     def _receive(self, worker: Worker) -> list[channel.Message]:
+        """Read a worker's next messages, and note whether it has finished or died."""
         connection = worker.process.channel.connection
         try:
             messages = worker.process.channel.receive()
         except BaseException as failure:  # half a message may have been read, so the channel is of no more use
-            self._poller.unregister(connection)
+            self._running.unregister(connection)
             self.workers.remove(worker)
             worker.reservation.resize(0)
             if isinstance(failure, OSError):
@@ -158,12 +167,12 @@ class ParallelWorkers:
             raise
         if isinstance(messages[-1], channel.Done):
             worker.done = messages[-1]
-            self._poller.unregister(connection)
+            self._running.unregister(connection)
         return messages
 
     # Pages
 
-    def _leader_pages(self) -> Iterator[Page]:
+    def _own_pages(self) -> Iterator[Page]:
         """The leader takes one page at a time, and listens after each, so that no worker waits long for an answer."""
         while pages := self._take_pages(1):
             yield from pages
@@ -185,31 +194,29 @@ class ParallelWorkers:
 
 
 @contextmanager
-def launch_workers(
-    gather: Operator, plan: Operator, heap: Heap, wanted: int, context: Context
-) -> Iterator[ParallelWorkers]:
-    """Borrow workers from the pool and start them on a plan. However the Gather ends, stop them and give them back."""
+def launch_workers(gather: Operator, heap: Heap, wanted: int, context: Context) -> Iterator[Leader]:
+    """Borrow workers and start them on the plan below a Gather. However that ends, stop them and give them back."""
     pool = context.worker_pool
     assert isinstance(pool, WorkerPool)
-    *_, scan = plan.walk()
-    title = f"{gather.explain()[0]} over {scan.explain()[0]}"
+    (plan,) = gather.children
     processes = pool.borrow(wanted)
-    parallel = ParallelWorkers(plan, heap, processes, context)
+    leader = Leader(plan, heap, processes, context)
     try:
-        parallel.start()
-        yield parallel
+        leader.start()
+        yield leader
     finally:
         try:
-            parallel.stop()
+            leader.stop()
         finally:
-            reports = {worker.process: worker.done for worker in parallel.workers if worker.done}
+            reports = {worker.process: worker.done for worker in leader.workers if worker.done}
             for process in reversed(processes):
                 pool.give_back(process, is_idle=process in reports)
 
-        parallel.timeline.mark(Activity.DONE)
-        timelines = [(worker.done.timeline, worker.release_times) for worker in parallel.workers if worker.done]
-        pool.last_gather = Recording(title, parallel.timeline, timelines)
-
+        # The rest only records what happened, for the REPL's pictures and for EXPLAIN ANALYZE.
+        leader.timeline.mark(Activity.DONE)
+        timelines = [(worker.done.timeline, worker.release_times) for worker in leader.workers if worker.done]
+        *_, scan = plan.walk()
+        pool.last_gather = Recording(f"{gather.explain()[0]} over {scan.explain()[0]}", leader.timeline, timelines)
         context.observations.workers.extend(done.measurements for done in reports.values())
         context.observations.notes[gather] = [
             f"Workers Launched: {len(processes)}",

@@ -36,7 +36,7 @@ TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_THRESHOLD_": str(2**23), "MA
 
 
 class WorkerProcess:
-    """The leader's handle on one process, with its channel and its ring."""
+    """The leader's handle on one process, with its channel and its ring. The process runs worker.py."""
 
     def __init__(self, memory: SharedMemory) -> None:
         self.ring = memory.allocate(RING_BYTES)
@@ -51,7 +51,7 @@ class WorkerProcess:
                 [sys.executable, "-P", "-m", "minidb.kernel.parallel.worker", *map(str, descriptors), *modules],
                 pass_fds=descriptors,
                 env=os.environ | TUNING | {"PYTHONPATH": _import_path()},
-                stdin=subprocess.PIPE,  # the worker exits when this closes: see `die_with_leader`
+                stdin=subprocess.PIPE,  # the worker exits when this closes: see `die_with_leader` there
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is for the leader, which then stops its workers in good order
             )

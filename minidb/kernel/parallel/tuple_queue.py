@@ -34,6 +34,7 @@ class Sender:
 
     def __init__(self, ring: Array, channel: Channel, zero_copy: bool, wait: Callable[[], None]) -> None:
         self.free_buffers = BUFFERS
+        """The worker adds one for each Release that it receives."""
         self.bytes_sent = 0
         self.bytes_copied = 0
         """How many of the bytes sent were put together somewhere else first."""
@@ -42,7 +43,7 @@ class Sender:
         self._channel = channel
         self._zero_copy = zero_copy
         self._wait = wait
-        """Waits for the next messages from the leader. Each Release among them adds one to `free_buffers`."""
+        """Waits for the next messages from the leader. This is `Job._listen`, which counts each Release."""
 
     def send(self, batch: Batch) -> None:
         """Put a batch into the ring. A TupleBatch is still in a page. Any other batch has been computed."""

@@ -5,10 +5,8 @@ connection have no kind. A fault in a body spoils only that message, but after a
 tell where the next message starts, so the connection has to end.
 """
 
-from collections.abc import Iterator
 from enum import IntEnum
 from struct import Struct
-from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.encodings import UTF8, Encoding
@@ -48,14 +46,6 @@ def message(kind: bytes, body: bytes = b"") -> bytes:
     return kind + INT32.pack(len(body) + INT32.size) + body
 
 
-class Frame(NamedTuple):
-    kind: bytes
-    body: bytes = b""
-
-    def encode(self) -> bytes:
-        return message(self.kind, self.body)
-
-
 class Decoder:
     r"""Takes bytes in pieces of any size. It holds only what has arrived, whatever length a header claims.
 
@@ -65,18 +55,17 @@ class Decoder:
     True
     >>> decoder.feed(b"D\0")
     >>> decoder.next_frame()
-    Frame(kind=b'Q', body=b'END\x00')
+    (b'Q', b'END\x00')
     """
 
     def __init__(self, limits: dict[bytes, int] = LIMITS) -> None:
         self.limits = limits
         self._buffer = bytearray()
+        self.feed = self._buffer.extend
+        """Add some bytes that have arrived."""
 
-    def feed(self, data: bytes) -> None:
-        self._buffer += data
-
-    def next_frame(self, startup: bool = False) -> Frame | None:
-        """Return the next message, or None until all of it has arrived."""
+    def next_frame(self, startup: bool = False) -> tuple[bytes, bytes] | None:
+        """Return the kind and the body of the next message, or None until all of it has arrived."""
         buffer = self._buffer
         header = _STARTUP_HEADER if startup else _HEADER
         if len(buffer) < header.size:
@@ -91,7 +80,7 @@ class Decoder:
             return None
         body = memoryview(buffer)[header.size : end].tobytes()
         del buffer[:end]  # a bytearray drops its front without moving the rest
-        return Frame(kind, body)
+        return kind, body
 
     def check_header(self, kind: bytes, length: int = 4) -> None:
         if kind not in self.limits:
@@ -101,15 +90,6 @@ class Decoder:
             raise FatalError(SqlState.PROTOCOL_VIOLATION, "invalid message length", detail=detail)
 
 
-def frames_in(messages: bytes | memoryview) -> Iterator[Frame]:
-    """Some whole messages that we made ourselves."""
-    data, start = bytes(messages), 0
-    while start < len(data):
-        end = start + 1 + INT32.unpack_from(data, start + 1)[0]
-        yield Frame(data[start : start + 1], data[start + 1 + INT32.size : end])
-        start = end
-
-
 class Reader:
     """Reads the fields of a body in order."""
 
@@ -117,6 +97,10 @@ class Reader:
         self._body = body
         self._encoding = encoding
         self._position = 0
+
+    def check_finished(self) -> None:
+        if self.remaining:
+            raise violation("invalid message format")
 
     @property
     def remaining(self) -> int:

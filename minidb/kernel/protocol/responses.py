@@ -14,6 +14,7 @@ from minidb.kernel.types.base import Category, Field, SqlType
 from minidb.kernel.types.encodings import UTF8, Encoding
 
 AUTHENTICATION_OK = message(b"R", INT32.pack(0))
+AUTHENTICATION_CLEARTEXT = message(b"R", INT32.pack(3))
 PARSE_COMPLETE = message(b"1")
 BIND_COMPLETE = message(b"2")
 CLOSE_COMPLETE = message(b"3")
@@ -37,18 +38,6 @@ class ResultChangedError(SqlError):
 
 def negotiate_protocol_version(unknown_options: Sequence[str]) -> bytes:
     return message(b"v", INT32.pack(_VERSION_3_0) + INT32.pack(len(unknown_options)) + _strings(unknown_options))
-
-
-def authentication_sasl(mechanism: str) -> bytes:
-    return message(b"R", INT32.pack(10) + _strings([mechanism, ""]))
-
-
-def authentication_sasl_continue(challenge: bytes) -> bytes:
-    return message(b"R", INT32.pack(11) + challenge)
-
-
-def authentication_sasl_final(outcome: bytes) -> bytes:
-    return message(b"R", INT32.pack(12) + outcome)
 
 
 def parameter_status(name: str, value: str, encoding: Encoding) -> bytes:

@@ -2,16 +2,15 @@
 
 A query passes through these files:
 
-connection     The loop that answers one client, and the simple protocol. Read it first.
-extended       The extended protocol: prepared statements and portals.
+connection     The loop that answers one client's messages. Read it first.
 channel        Sends and receives whole messages, and turns a result into DataRow messages.
 client_socket  One client's socket, on which every wait can be cut short.
-admission      Keeps many short statements from getting in each other's way.
 
 These set a connection up:
 
-server         Puts the parts together, and takes a connection from its first byte to its last.
 listener       Accepts connections, gives each a thread, and watches over them.
 startup        The first exchange, in which the client says who it is.
-access, scram  The check of the client's operating-system user, or of its password.
+access         The check that the client may connect.
+
+This server is for one user on one machine. minidb/tools/server adds what many clients on a network need.
 """

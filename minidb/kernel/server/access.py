@@ -1,4 +1,4 @@
-"""Who may connect when there is no password: only the operating-system user who started the server.
+"""Who may connect: only the operating-system user who started the server, or else whoever knows its password.
 
 Both ends of a loopback connection are sockets of this machine, so the kernel knows which user made the client's end.
 Linux answers that question through the interface that `ss` uses, which `man 7 sock_diag` describes. The same fact is
@@ -12,6 +12,8 @@ import struct
 import sys
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.protocol import responses
+from minidb.kernel.server.channel import Channel
 
 # Linux's own names and numbers.
 NETLINK_SOCK_DIAG = 4
@@ -25,21 +27,30 @@ _REQUEST = struct.Struct("!BB6xHH16s16s4x8s")  # inet_diag_req_v2: family, proto
 _REPLY = struct.Struct("=xB62xI")  # inet_diag_msg: the socket's state and its owner
 
 
+class Authenticator:
+    def __init__(self, password: str | None = None) -> None:
+        """If no password is given and this platform cannot tell who a client is, a random one is made."""
+        needs_one = password is None and not _can_identify_clients()
+        self.password = secrets.token_hex(12) if needs_one else password
+
+    def authenticate(self, channel: Channel, user: str) -> None:
+        """Raise unless the client may connect."""
+        if self.password is None:
+            require_same_user(channel.peer.socket)
+        elif not self.knows_password(channel, self.password):
+            raise SqlError(SqlState.INVALID_PASSWORD, f'password authentication failed for user "{user}"')
+
+    def knows_password(self, channel: Channel, password: str) -> bool:
+        """The client sends the password as it is. That is safe only on loopback, where no other user can read it."""
+        return secrets.compare_digest(channel.ask(responses.AUTHENTICATION_CLEARTEXT), password.encode() + b"\0")
+
+
 def require_same_user(connection: socket.socket) -> None:
     """Raise unless the client runs as the same operating-system user as this process."""
     if client_user_id(connection) != os.geteuid():
         message = "only the operating-system user who started this server may connect"
         hint = "To let other users in, start it with --password or --password-file."
         raise SqlError(SqlState.INVALID_AUTHORIZATION_SPECIFICATION, message, hint=hint)
-
-
-def password_to_require(given: str | None) -> str | None:
-    """The given password, or a random one if there is none and this platform cannot tell who a client is."""
-    if given == "":
-        raise SqlError(SqlState.INVALID_PASSWORD, "the password is empty")
-    if given is None and not _can_identify_clients():
-        return secrets.token_hex(12)
-    return given
 
 
 def client_user_id(connection: socket.socket) -> int | None:

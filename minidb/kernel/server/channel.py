@@ -7,11 +7,12 @@ It also turns a result into messages. The rows of `SELECT 7 AS n` leave as these
     CommandComplete  SELECT 1
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from minidb.kernel.errors import as_sql_error
 from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Format, Frame
+from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Format
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, Writer
 from minidb.kernel.server.client_socket import ClientSocket
@@ -29,6 +30,8 @@ class Shape(NamedTuple):
     fields: tuple[Field, ...]
     description: bytes
     writers: list[Writer]
+    reads_session: bool
+    """Whether the text of some column depends on a setting, such as the time zone."""
 
 
 class Channel:
@@ -36,7 +39,7 @@ class Channel:
         self.peer = peer
         self.decoder = Decoder(LOGIN_LIMITS)
         self._shapes: dict[tuple[int, tuple[Format, ...]], Shape] = {}
-        self.send = self._send_traced if peer.trace else peer.write
+        self.send: Callable[[bytes | memoryview], None] = peer.write
         """Add some whole messages to the socket's buffer."""
         self.follow(Settings())
 
@@ -46,22 +49,25 @@ class Channel:
         self.encoding = encoding_named(settings.client_encoding)
         self._shapes.clear()
 
-    def receive(self, startup: bool = False, in_statement: bool = False) -> Frame:
-        """Wait for the next message."""
+    def receive(self, startup: bool = False, in_statement: bool = False) -> tuple[bytes, bytes]:
+        """Wait for the next message, and return its kind and its body."""
         peer = self.peer
         peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
         while (frame := self.decoder.next_frame(startup)) is None:
             self.decoder.feed(peer.receive(in_statement))
         if peer.ending:
             raise peer.ending
-        if peer.trace:
-            peer.trace(">", (frame, self.encoding))
         return frame
 
-    def _send_traced(self, data: bytes | memoryview) -> None:
-        assert self.peer.trace
-        self.peer.trace("<", data)
-        self.peer.write(data)
+    def ask(self, question: bytes) -> bytes:
+        """Send a message at once, and return the body of the client's answer."""
+        self.send(question)
+        self.peer.flush()
+        return self.receive()[1]
+
+    def send_fatal(self, error: Exception) -> None:
+        """Tell the client why its connection ends."""
+        self.send(responses.error_response(as_sql_error(error), "FATAL"))
 
     def shape(self, fields: tuple[Field, ...], formats: tuple[Format, ...]) -> Shape:
         """A cached plan gives the very same `fields` each time, so its shape is worked out only once."""
@@ -71,14 +77,18 @@ class Channel:
                 self._shapes.clear()
             text = TextWriter(self.settings.enable_direct_send, self.encoding)
             writers: list[Writer] = [text if form is Format.TEXT else BinaryWriter(text) for form in formats]
-            self._shapes[key] = Shape(fields, responses.row_description(fields, formats, self.encoding), writers)
+            description = responses.row_description(fields, formats, self.encoding)
+            reads_session = any(field.type.format_reads_session for field in fields)
+            self._shapes[key] = Shape(fields, description, writers, reads_session)
         return self._shapes[key]
 
     def send_rows(self, batches: Iterable[Batch], shape: Shape) -> int:
         """Send a DataRow for each row, and return their number."""
         count = 0
         for batch in batches:
-            for messages in data_rows(in_session(batch, self.settings), shape.writers):
+            if shape.reads_session:
+                batch = in_session(batch, self.settings)
+            for messages in data_rows(batch, shape.writers):
                 self.send(messages)
                 self.peer.drain(in_statement=True)
             count += len(batch)

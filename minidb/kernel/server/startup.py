@@ -1,14 +1,22 @@
-"""The first exchange: the client asks for encryption, is told no, and says who it is and what it wants."""
+"""The first exchange, in which a client says who it is and what it wants.
+
+    > SSLRequest                                  < N, for no
+    > Startup      user=ada database=minidb
+
+The first message may instead ask to cancel a statement. That comes on a connection of its own, because the connection
+that runs the statement is busy.
+"""
 
 import re
 from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import violation
-from minidb.kernel.protocol.requests import CancelRequest, EncryptionRequest, Startup, decode
+from minidb.kernel.protocol.framing import Reader, violation
 from minidb.kernel.server.channel import Channel
 
+# These stand where a start-up message has its version, under a major version that will never exist.
+CANCEL_REQUEST, SSL_REQUEST, GSS_REQUEST = (1234, 5678), (1234, 5679), (1234, 5680)
 EXTENSION_PREFIX = "_pq_."
 
 
@@ -18,25 +26,36 @@ class Login(NamedTuple):
     settings: dict[str, str]
 
 
+class CancelRequest(NamedTuple):
+    key: bytes
+
+
 def greet(channel: Channel) -> Login | CancelRequest:
-    refused: set[str] = set()
+    refused = set()
     while True:
-        match decode(channel.receive(startup=True)):
-            case EncryptionRequest(method) if method not in refused:
-                refused.add(method)
-                if channel.peer.trace:
-                    channel.peer.trace("<", "N")
-                channel.peer.write(responses.NO_ENCRYPTION)
-                channel.peer.flush()
-            case CancelRequest() as request:
-                return request
-            case Startup(minor_version, parameters):
-                extensions = [name for name in parameters if name.startswith(EXTENSION_PREFIX)]
-                if minor_version or extensions:
-                    channel.send(responses.negotiate_protocol_version(extensions))
-                return _login({name: value for name, value in parameters.items() if name not in extensions})
-            case _:
-                raise violation("encryption was already refused")
+        body = Reader(channel.receive(startup=True)[1])
+        version = major, minor = body.unsigned(2), body.unsigned(2)
+        if version not in (SSL_REQUEST, GSS_REQUEST):
+            break
+        body.check_finished()
+        if version in refused:
+            raise violation("encryption was already refused")
+        refused.add(version)
+        channel.send(responses.NO_ENCRYPTION)
+        channel.peer.flush()
+
+    if version == CANCEL_REQUEST:
+        key = body.take(8)
+        body.check_finished()
+        return CancelRequest(key)
+    if major != 3:
+        raise unsupported(f"version {major}.{minor} of the protocol", hint="It speaks version 3.0.")
+    parameters = {name: body.string() for name in iter(body.string, "")}
+    body.check_finished()
+    extensions = [name for name in parameters if name.startswith(EXTENSION_PREFIX)]
+    if minor or extensions:
+        channel.send(responses.negotiate_protocol_version(extensions))
+    return _login({name: value for name, value in parameters.items() if name not in extensions})
 
 
 def _login(parameters: dict[str, str]) -> Login:

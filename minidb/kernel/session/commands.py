@@ -45,7 +45,7 @@ def _define(statement: ast.Definition, execution: Execution) -> Result:
 
 def _edit(statement: ast.Statement, execution: Execution) -> Result:
     state = execution.state
-    versions, names = state.dialect.database_changed_by(statement, state)
+    versions, names = state.client.database_changed_by(statement, state)
     editor = Editor(versions, names, state, execution.new_context)
     result = edit_catalog(statement, editor)
     editor.lock_changes()
@@ -123,8 +123,8 @@ def describe(tree: ast.Statement, parameter_types: Sequence[SqlType], block: Tra
     parameters = InferredParameters(types=list(parameter_types))
     prepared = Prepared(tree)
     takes_snapshot = not isinstance(tree, ast.TransactionControl | ast.SessionCommand)
-    names = block.state.next_namespace(as_query=takes_snapshot)
-    scope = Scope(names, parameters, assigner=block.state.dialect.assigner)
+    names = block.state.names(as_query=takes_snapshot)
+    scope = Scope(names, parameters, assigner=block.state.client.assigner)
     if prepared.has_plan:
         prepared.fields = bind_statement(tree, scope).fields
     else:

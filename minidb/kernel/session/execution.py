@@ -22,7 +22,6 @@ from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import CURRENT_CHECK
-from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.session.prepared import Plan, Prepared
 from minidb.kernel.session.state import Access
@@ -44,7 +43,7 @@ class Work:
         self.block = block
         self.state = state = block.state
         state.interrupts.restart(state.settings.statement_timeout)
-        self._memory_tracker = MemoryTracker(state.settings.max_query_memory, state.database.memory.charge)
+        self._memory_tracker = state.memory_tracker()
         self._snapshots: list[Snapshot] = []
 
     def __enter__(self) -> Self:
@@ -97,7 +96,7 @@ class Execution(Work):
                 for maintain in state.database.maintenance:
                     maintain(transaction.recently_changed)
                 transaction.recently_changed.clear()
-        names = state.dialect.namespace(state, snapshot)
+        names = state.client.namespace(state, snapshot)
         return Context(
             snapshot,
             state.settings,
@@ -124,7 +123,7 @@ class Execution(Work):
     def scope(self, context: Context, parameters: Parameters | None = None) -> Scope:
         """Return what the binder needs. Unless `parameters` says otherwise, `$1` and its like become constants."""
         assert context.names is not None
-        return Scope(context.names, parameters or Parameters(self.parameters), assigner=self.state.dialect.assigner)
+        return Scope(context.names, parameters or Parameters(self.parameters), assigner=self.state.client.assigner)
 
     def start(self, plan: Plan, context: Context) -> Result:
         """Start a query. A write runs to its end at once, whether or not anybody reads what it returns."""

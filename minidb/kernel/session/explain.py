@@ -9,7 +9,7 @@ Executor: row
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from minidb.kernel.binder.scope import Scope
@@ -25,11 +25,12 @@ from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import command_fields, run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.transaction_block import TransactionBlock
-from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.base import Field
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.text import TEXT
 
-SWITCHES = ["analyze", "timing", "summary", "costs", "verbose", "buffers"]  # the last two add nothing
+SWITCHES = ("analyze", "timing", "summary", "costs", "verbose", "buffers")  # the last two add nothing
+FIELDS = (Field("QUERY PLAN", TEXT),)
 
 
 class Report(NamedTuple):
@@ -42,35 +43,33 @@ class Report(NamedTuple):
     shows_timing: bool
     milliseconds: dict[str, float]
 
-
-def report_as_text(report: Report) -> list[str]:
-    lines = explain(report.operator, report.context.observations, report.shows_timing)
-    times = [f"{label}: {value:.3f} ms" for label, value in report.milliseconds.items()]
-    return [*lines, f"Executor: {report.executor}", *times]
-
-
-class Form(NamedTuple):
-    """One way to show a report, and the type of the column that holds its lines."""
-
-    lines: Callable[[Report], list[str]]
-    type: SqlType = TEXT
-
-
-FORMS = {"text": Form(report_as_text)}
-"""Extension point: the forms of EXPLAIN. `FORMAT name` chooses one, and so does a switch of the same name."""
+    def lines(self) -> list[str]:
+        plan = explain(self.operator, self.context.observations, self.shows_timing)
+        times = [f"{label}: {value:.3f} ms" for label, value in self.milliseconds.items()]
+        return [*plan, f"Executor: {self.executor}", *times]
 
 
 @run_command.register
-def run_explain(statement: ast.Explain, execution: Execution) -> Result:
-    switches, form = _options(statement)
+def _explain(statement: ast.Explain, execution: Execution) -> Result:
+    report = make_report(statement.statement, read_switches(statement.options), execution)
+    return text_result("EXPLAIN", FIELDS, [(line,) for line in report.lines()])
+
+
+@command_fields.register
+def _explain_fields(statement: ast.Explain, scope: Scope, block: TransactionBlock) -> tuple[Field, ...]:
+    bind_statement(statement.statement, scope)
+    return FIELDS
+
+
+def make_report(statement: ast.Statement, switches: dict[str, bool], execution: Execution) -> Report:
     runs = switches.get("analyze", False)
-    is_query = isinstance(statement.statement, ast.Query)
+    is_query = isinstance(statement, ast.Query)
     if runs and not is_query:
         execution.state.check_writable()
 
     context = execution.new_context()
     started = time.perf_counter()
-    bound = bind_statement(statement.statement, execution.scope(context))
+    bound = bind_statement(statement, execution.scope(context))
     operator = optimize(bound.plan, context, is_query, switches.get("costs", True))
     planned = time.perf_counter()
     seconds = {"Planning Time": planned - started}
@@ -85,33 +84,19 @@ def run_explain(statement: ast.Explain, execution: Execution) -> Result:
         seconds["Execution Time"] = time.perf_counter() - planned
 
     shown = {label: round(time * 1000, 3) for label, time in seconds.items()} if switches.get("summary", runs) else {}
-    report = Report(bound.plan, operator, context, executor, switches.get("timing", True), shown)
-    return text_result("EXPLAIN", (Field("QUERY PLAN", form.type),), [(line,) for line in form.lines(report)])
+    return Report(bound.plan, operator, context, executor, switches.get("timing", True), shown)
 
 
-@command_fields.register
-def _explain_fields(statement: ast.Explain, scope: Scope, block: TransactionBlock) -> tuple[Field, ...]:
-    bind_statement(statement.statement, scope)
-    _, form = _options(statement)
-    return (Field("QUERY PLAN", form.type),)
-
-
-def _options(statement: ast.Explain) -> tuple[dict[str, bool], Form]:
-    switches, format_name = {}, "text"
-    for option in statement.options:
+def read_switches(options: Iterable[ast.Option], known: Container[str] = SWITCHES) -> dict[str, bool]:
+    switches = {}
+    for option in options:
         value = str(option.value or "on").lower()
-        if option.name in SWITCHES:
+        if option.name in known:
             if value not in ("on", "off", "true", "false", "1", "0"):
                 raise SqlError(SqlState.SYNTAX_ERROR, f"{option.name} requires a Boolean value", option.span)
             switches[option.name] = BOOLEAN.parse(value)
-        elif option.name == "format" and value in FORMS:
-            format_name = value
-        elif option.name in ("format", "settings", "wal"):
-            raise unsupported("this option of EXPLAIN", option.span)
-        else:
+        elif option.name not in ("format", "settings", "wal"):
             raise SqlError(SqlState.SYNTAX_ERROR, f'unrecognized EXPLAIN option "{option.name}"', option.span)
-
-    chosen = {name for name in FORMS if switches.get(name) or name == format_name} - {"text"}
-    if len(chosen) > 1:
-        raise unsupported(" together with ".join(sorted(chosen)).upper(), statement.span)
-    return switches, FORMS[chosen.pop() if chosen else "text"]
+        elif (option.name, value) != ("format", "text"):
+            raise unsupported("this option of EXPLAIN", option.span)
+    return switches

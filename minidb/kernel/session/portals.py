@@ -4,9 +4,8 @@ The protocol's Bind makes one, and so does DECLARE, which calls it a cursor. A p
 when that rolls back to a savepoint that is older than the portal.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Protocol
 
 from attrs import define
 
@@ -15,7 +14,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.protocol.framing import Format
 from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.state import SessionState
-from minidb.kernel.types.base import Field, TypedValue
+from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.batch import Batch
 
 MOST_PORTALS = 1_000
@@ -24,9 +23,7 @@ MOST_BYTES = 2**28  # in the parameters of a session's portals, and again in the
 
 @define(eq=False)
 class Portal:
-    prepared: Prepared | None
-    """None if the text held no statement."""
-    fields: tuple[Field, ...] | None
+    prepared: Prepared
     parameters: Sequence[TypedValue] = ()
     formats: tuple[Format, ...] = ()
     """How each column is to be sent."""
@@ -41,51 +38,48 @@ class Portal:
     def take(self, limit: int | None) -> Iterator[Batch]:
         """Return the next rows: as many as `limit`, or all of them."""
         assert self.result is not None
-        return iter(self.result) if limit is None and self._unread is None else self._take_some(limit)
-
-    def _take_some(self, limit: int | None) -> Iterator[Batch]:
-        assert self.result is not None
         unread, self._unread = self._unread, None
-        for batch in self.result if unread is None else chain([unread], self.result):
-            if limit is not None and len(batch) > limit:
-                self._unread = batch[limit:]
-                batch = batch[:limit]
+        batches = iter(self.result) if unread is None else chain([unread], self.result)
+        return batches if limit is None else self._first_rows(batches, limit)
+
+    def _first_rows(self, batches: Iterator[Batch], count: int) -> Iterator[Batch]:
+        for batch in batches:
+            if len(batch) > count:
+                self._unread = batch[count:]
+                batch = batch[:count]
             yield batch
-            if limit is not None:
-                limit -= len(batch)
-                if limit == 0:
-                    return
+            count -= len(batch)
+            if count == 0:
+                return
 
 
-class Portals:
+class Portals(dict[str, Portal]):
+    """The portals of a session, by name."""
+
     def __init__(self, state: SessionState) -> None:
         self._state = state
-        self._by_name: dict[str, Portal] = {}
 
-    def __getitem__(self, name: str) -> Portal:
-        try:
-            return self._by_name[name]
-        except KeyError:
-            raise SqlError(SqlState.INVALID_CURSOR_NAME, f'cursor "{name}" does not exist') from None
+    def __missing__(self, name: str) -> Portal:
+        raise SqlError(SqlState.INVALID_CURSOR_NAME, f'cursor "{name}" does not exist')
 
     def add(self, name: str, portal: Portal) -> None:
         """The portal without a name is replaced by the next."""
         if not name:
             self.close(name)
-        elif name in self._by_name:
+        elif name in self:
             raise SqlError(SqlState.DUPLICATE_CURSOR, f'cursor "{name}" already exists')
         else:
-            check_room(self._by_name.values(), portal.size, MOST_PORTALS, "portals")
+            check_room([each.size for each in self.values()], portal.size, MOST_PORTALS, "portals")
         portal.command_id = self._state.transaction.command_id if self._state.transaction else 0
-        self._by_name[name] = portal
+        self[name] = portal
 
     def close(self, name: str) -> None:
-        portal = self._by_name.pop(name, None)
+        portal = self.pop(name, None)
         if portal and portal.result:
             portal.result.close()
 
     def close_all(self, which: Callable[[Portal], bool] | None = None) -> None:
-        for name, portal in list(self._by_name.items()):
+        for name, portal in list(self.items()):
             if which is None or which(portal):
                 self.close(name)
 
@@ -94,12 +88,8 @@ class Portals:
         self.close_all(lambda portal: portal.command_id >= command_id or bool(portal.result and portal.result.is_void))
 
 
-class _Held(Protocol):
-    @property
-    def size(self) -> int: ...
-
-
-def check_room(held: Collection[_Held], size: int, most: int, things: str) -> None:
-    if len(held) >= most or size + sum(each.size for each in held) > MOST_BYTES:
+def check_room(sizes: list[int], new_size: int, most: int, things: str) -> None:
+    """Refuse to keep one more portal or prepared statement, if there would be too many or they would be too large."""
+    if len(sizes) >= most or sum(sizes) + new_size > MOST_BYTES:
         hint = f"A connection may keep {most}, of {MOST_BYTES >> 20} MB in all. Close those that you no longer need."
         raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"too many {things}", hint=hint)

@@ -11,12 +11,10 @@ A client that runs one statement many times can take the steps apart. It calls `
 `execute` as often as it likes, and then `commit_implicit`. PostgreSQL's extended protocol works in this way.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from minidb.kernel.binder.statements import bind_statement
-from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.executor.result import Result
-from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import Lexer
 from minidb.kernel.parser.parser import parse
@@ -25,14 +23,13 @@ from minidb.kernel.session.commands import describe, run_command
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.execution import Execution, Work
 from minidb.kernel.session.prepared import Prepared, StatementCache, make_plan
-from minidb.kernel.session.state import Client, Dialect, SessionState
+from minidb.kernel.session.state import Client, SessionState
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
-from minidb.kernel.settings import Settings
 from minidb.kernel.transactions.transactions import StaleError
 from minidb.kernel.types.base import SqlType, TypedValue
 
 
-class Session:
+class Session(SessionState):
     cache_class = StatementCache
 
     def __init__(
@@ -42,13 +39,12 @@ class Session:
         user: str = "minidb",
         options: Mapping[str, str] | None = None,
         database_name: str = DEFAULT_DATABASE,
-        dialect: Dialect | None = None,
     ) -> None:
         """`options` are the settings that the session starts with."""
-        self.state = SessionState(database, client or Client(), dialect or Dialect(), user, options or {})
-        self.state.connect(database_name)
-        self.block = TransactionBlock(self.state)
-        self._cache = self.cache_class(self.state)
+        super().__init__(database, client or Client(), user, options or {})
+        self.connect(database_name)
+        self.block = TransactionBlock(self)
+        self._cache = self.cache_class(self)
 
     def run(
         self, source: str | Prepared, parameters: Sequence[TypedValue] = (), commit: bool = True
@@ -91,7 +87,7 @@ class Session:
     def parse(self, sql: str, lexer_class: type[Lexer] = Lexer) -> list[ast.Statement]:
         """A front end may have a lexer of its own, such as one that reads `?` as a parameter."""
         with Work(self.block):
-            return parse(sql, self.state.settings.enable_insert_shortcut, lexer_class)
+            return parse(sql, self.settings.enable_insert_shortcut, lexer_class)
 
     def prepare(self, tree: ast.Statement, parameter_types: Sequence[SqlType] = ()) -> Prepared:
         """Find the types that a statement takes and the columns that it gives, without running it."""
@@ -116,34 +112,10 @@ class Session:
         return self.block.status
 
     @property
-    def settings(self) -> Settings:
-        return self.state.settings
-
-    @property
-    def database_name(self) -> str:
-        return self.state.database_name
-
-    @property
     def is_waiting(self) -> bool:
         """Whether its statement is waiting for another transaction. Any thread may ask."""
-        transaction = self.state.transaction
+        transaction = self.transaction
         return transaction is not None and transaction.is_waiting
-
-    def on_wait(self, call: Callable[[], None]) -> None:
-        """Have a function called before each wait for another transaction, and now and then during the wait."""
-        self.state.on_wait = call
-
-    def names(self, as_query: bool = True) -> Namespace:
-        """Return the catalog as the next statement would see it. `as_query` fixes the transaction's snapshot."""
-        return self.state.next_namespace(as_query)
-
-    def memory_tracker(self) -> MemoryTracker:
-        """Under this tracker, the rows that a front end keeps count as a statement's memory does."""
-        return MemoryTracker(self.settings.max_query_memory, self.state.database.memory.charge)
-
-    def cancel(self) -> None:
-        """Stop the running statement. Any thread may call this."""
-        self.state.interrupts.canceled = True
 
     def fail(self) -> None:
         """Treat the transaction as if a statement had failed in it."""
@@ -152,4 +124,5 @@ class Session:
     def close(self) -> None:
         self.block.status = TransactionStatus.IDLE
         self.block.end(commit=False)
-        self.state.database.disconnect(self.state)
+        self.database.disconnect(self)
+        self._cache = StatementCache(self)  # this frees the cached plans now, and not at the next garbage collection

@@ -12,7 +12,7 @@ Settings are transactional. `Settings` is immutable, so a rollback only has to p
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from attrs import define
 
@@ -21,6 +21,7 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import Notice, SqlError, SqlState
 from minidb.kernel.interrupts import Interrupts
+from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
 from minidb.kernel.session.database import Database
 from minidb.kernel.settings import MESSAGE_LEVELS, Settings
@@ -28,14 +29,16 @@ from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.encodings import ENCODING_FINDERS, UTF8, encoding_named
 
-Part = TypeVar("Part")
-
 
 class Client:
-    """What a session needs from the front end that drives it. The kernel itself prints nothing and opens no files."""
+    """Extension point: what a session needs from the front end that drives it. The kernel itself prints nothing.
+
+    The last two methods and `assigner` are for a front end that speaks another dialect of SQL.
+    """
 
     transcodes = False
     """Whether the front end can convert text, and so lets its user choose a `client_encoding`."""
+    assigner = Assigner()
 
     def notify(self, notice: Notice) -> None:
         """Show a notice or a warning."""
@@ -43,24 +46,13 @@ class Client:
     def settings_changed(self, settings: Settings) -> None:
         """Take note of the session's new settings."""
 
-    def deallocate(self, name: str | None) -> None:
-        """Forget a prepared statement, or all of them."""
-        if name is not None:
-            raise SqlError(SqlState.INVALID_SQL_STATEMENT_NAME, f'prepared statement "{name}" does not exist')
-
-
-class Dialect:
-    """Extension point: the few decisions that a front end for another SQL dialect makes in its own way."""
-
-    assigner = Assigner()
-
     def namespace(self, state: SessionState, snapshot: Snapshot | None) -> Namespace:
         """Return what names mean under a snapshot, or else under the latest one."""
         return Namespace(state.versions.at(snapshot, state.transaction), state.settings.schemas)
 
     def database_changed_by(self, statement: ast.Statement, state: SessionState) -> tuple[CatalogVersions, Namespace]:
         """Return the catalog versions and the names of the database that a statement of DDL changes."""
-        return state.versions, state.next_namespace(as_query=False)
+        return state.versions, state.names(as_query=False)
 
 
 class SavedSettings(NamedTuple):
@@ -69,18 +61,17 @@ class SavedSettings(NamedTuple):
 
 
 class SessionState:
-    def __init__(
-        self, database: Database, client: Client, dialect: Dialect, user: str, options: Mapping[str, str]
-    ) -> None:
+    """The base class of `Session`. It is all that a statement sees of its session."""
+
+    def __init__(self, database: Database, client: Client, user: str, options: Mapping[str, str]) -> None:
         self.database = database
         self.client = client
-        self.dialect = dialect
         self.number = database.new_session_number()
         """Clients take this number for the id of the server's process."""
         self.transaction: Transaction | None = None
         self.interrupts = Interrupts()
         self.on_wait: Callable[[], None] = lambda: None
-        self._of_features: dict[type, Any] = {}
+        """This is called before each wait for another transaction, and now and then during the wait."""
 
         settings = Settings(session_user=user)
         for name, value in options.items():
@@ -100,29 +91,30 @@ class SessionState:
         now, self._initial, self._on_commit, self._on_rollback = (version.replace(**described) for version in versions)
         self._use(now)
 
-    def next_namespace(self, as_query: bool) -> Namespace:
+    def names(self, as_query: bool = True) -> Namespace:
         """Return the catalog as the next statement would see it. `as_query` fixes the transaction's snapshot."""
         transaction = self.transaction
         if transaction and as_query:
             transaction.active_snapshots.remove(transaction.start_statement(self.settings.transaction_isolation))
-        return self.dialect.namespace(self, transaction.transaction_snapshot if transaction else None)
+        return self.client.namespace(self, transaction.transaction_snapshot if transaction else None)
 
     def notify(self, message: str, state: SqlState = SqlState.SUCCESSFUL_COMPLETION, severity: str = "NOTICE") -> None:
         if MESSAGE_LEVELS.index(severity.lower()) >= MESSAGE_LEVELS.index(self.settings.client_min_messages):
             self.client.notify(Notice(severity, state, message))
 
-    def part(self, kind: type[Part]) -> Part:
-        """Extension point: return what a feature remembers for this session. The first call makes it."""
-        if kind not in self._of_features:
-            self._of_features[kind] = kind()
-        part: Part = self._of_features[kind]
-        return part
-
     def check_writable(self) -> None:
         if self.settings.transaction_read_only:
             raise SqlError(SqlState.READ_ONLY_SQL_TRANSACTION, "cannot write in a read-only transaction")
 
-    # Timeouts
+    # Interrupts and limits
+
+    def cancel(self) -> None:
+        """Stop the running statement. Any thread may call this."""
+        self.interrupts.canceled = True
+
+    def memory_tracker(self) -> MemoryTracker:
+        """Return a tracker for one statement, or for the rows that a front end keeps."""
+        return MemoryTracker(self.settings.max_query_memory, self.database.memory.charge)
 
     def restart_timeout(self) -> None:
         """The client has asked for new work. A cancel request that came while the session was idle is forgotten."""
@@ -189,32 +181,10 @@ class SessionState:
 
 @define
 class Access:
-    """What a SQL function such as `set_config` may know of its session. It is the `SessionAccess` of one statement."""
+    """What a SQL function such as `set_config` may know of its session. Each statement has its own."""
 
     state: SessionState
     names: Namespace
-
-    @property
-    def database(self) -> Database:
-        return self.state.database
-
-    @property
-    def database_name(self) -> str:
-        return self.state.database_name
-
-    def session_number(self) -> int:
-        return self.state.number
-
-    def current_schema(self) -> str | None:
-        return self.names.current_schema
-
-    def set_config(self, name: str, value: str | None, local: bool) -> str:
-        self.state.set(name, value, local)
-        return self.state.settings.show(name)
-
-    def transaction_id(self) -> int:
-        assert self.state.transaction is not None
-        return self.state.transaction.ensure_id()
 
 
 def _with_default_modes(settings: Settings) -> Settings:

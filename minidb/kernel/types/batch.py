@@ -47,10 +47,8 @@ class Batch(ABC):
 
     __slots__ = ()
 
-    @property
-    def is_last(self) -> bool:
-        """Whether it is known that no batch follows this one."""
-        return False
+    is_last = False
+    """Whether it is known that no batch follows this one."""
 
     @abstractmethod
     def __len__(self) -> int: ...

@@ -8,11 +8,13 @@ from minidb.tools.mysql.errors import MysqlError
 from minidb.tools.mysql.packets import Decoder, packets
 from minidb.tools.mysql.responses import Response
 from minidb.tools.mysql.rows import RowFormat
+from minidb.tools.server.tracing import Trace
 
 
 class Channel:
-    def __init__(self, peer: ClientSocket) -> None:
+    def __init__(self, peer: ClientSocket, trace: Trace | None = None) -> None:
         self.peer = peer
+        self.trace = trace
         self.decoder = Decoder(SMALL_LIMIT)
         self.sequence = 0
         self.encoding = UTF8
@@ -30,13 +32,13 @@ class Channel:
         return message.payload
 
     def trace_received(self, message: object) -> None:
-        if self.peer.trace:
-            self.peer.trace(">", str(message))
+        if self.trace:
+            self.trace(">", str(message))
 
     def send(self, *responses: Response) -> None:
         for response in responses:
-            if self.peer.trace:
-                self.peer.trace("<", str(response))
+            if self.trace:
+                self.trace("<", str(response))
             for packet in packets(response.encode(self.encoding), self.sequence):
                 self.peer.write(packet)
                 self.sequence += 1
@@ -46,5 +48,5 @@ class Channel:
             self.peer.write(piece.data)
             self.sequence += piece.packets
             self.peer.drain(in_statement=True)
-        if self.peer.trace:
-            self.peer.trace("<", f"{len(batch)} {'binary' if row_format.is_binary else 'text'} rows")
+        if self.trace:
+            self.trace("<", f"{len(batch)} {'binary' if row_format.is_binary else 'text'} rows")

@@ -69,8 +69,8 @@ class Connection:
                 self._prepare(request.data)
             case Command.STMT_EXECUTE:
                 statement, values = self._prepared.bind(request.id, request.data, encoding)
-                if self._peer.trace and values:
-                    self._peer.trace(">", "with " + ", ".join(map(_traced, values)))
+                if self._channel.trace and values:
+                    self._channel.trace(">", "with " + ", ".join(map(_traced, values)))
                 self._answer(statement, values, is_binary=True)
             case Command.STMT_SEND_LONG_DATA:  # this one and the next get no answer
                 self._prepared.add_long_data(request.id, request.data)

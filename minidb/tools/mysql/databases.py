@@ -9,7 +9,6 @@ from minidb.features.comments.ddl import CommentOn
 from minidb.features.create_table_as.ddl import CreateTableAs
 from minidb.features.sequences.nodes import CreateSequence
 from minidb.features.truncate.grammar import Truncate
-from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject
@@ -18,7 +17,7 @@ from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.session.session import Session
-from minidb.kernel.session.state import Dialect, SessionState
+from minidb.kernel.session.state import Client, SessionState
 from minidb.kernel.transactions.snapshots import Snapshot
 
 
@@ -65,9 +64,8 @@ def mysql_names(session: Session) -> MysqlNamespace:
     return names
 
 
-class MysqlDialect(Dialect):
-    def __init__(self, assigner: Assigner | None = None) -> None:
-        self.assigner = assigner or Assigner()
+class MysqlDialect(Client):
+    """The part of a client that decides what names mean."""
 
     def namespace(self, state: SessionState, snapshot: Snapshot | None) -> MysqlNamespace:
         transaction = state.transaction
@@ -82,7 +80,7 @@ class MysqlDialect(Dialect):
 
     def database_changed_by(self, statement: ast.Statement, state: SessionState) -> tuple[CatalogVersions, Namespace]:
         """The namespace reaches no other database, because no object may come to depend on one."""
-        names = state.next_namespace(as_query=False)
+        names = state.names(as_query=False)
         assert isinstance(names, MysqlNamespace)
         homes = {names.named(name.schema).database for name in _subjects(statement)}
         if len(homes) > 1:

@@ -8,7 +8,7 @@ from attrs import Factory, define
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser.lexer import MAX_PARAMETERS
 from minidb.kernel.protocol.framing import violation
-from minidb.kernel.server.extended import MOST_STATEMENTS
+from minidb.kernel.server.connection import MOST_STATEMENTS
 from minidb.kernel.session.portals import MOST_BYTES, check_room
 from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.encodings import Encoding
@@ -36,7 +36,7 @@ class PreparedStatements:
         self._long_bytes = 0
 
     def add(self, statement: Statement, size: int) -> int:
-        check_room(self._entries.values(), size, MOST_STATEMENTS, "prepared statements")
+        check_room([entry.size for entry in self._entries.values()], size, MOST_STATEMENTS, "prepared statements")
         if (count := statement.placeholders.count("?")) > MAX_PARAMETERS:
             raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"a statement can have only {MAX_PARAMETERS} parameters")
         self._entries[number := next(self._numbers)] = Entry(statement, size, count)

@@ -7,7 +7,6 @@ so the password itself never crosses the network.
 import hmac
 import itertools
 import secrets
-from collections.abc import Callable
 from contextlib import closing
 from hashlib import sha1
 
@@ -15,9 +14,7 @@ from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.parser.lexer import check_characters
 from minidb.kernel.server.access import require_same_user
 from minidb.kernel.server.client_socket import ClientSocket
-from minidb.kernel.server.server import Server
-from minidb.kernel.session.database import DEFAULT_DATABASE, Database
-from minidb.kernel.session.session import Session
+from minidb.kernel.session.database import DEFAULT_DATABASE
 from minidb.tools.mysql.channel import Channel
 from minidb.tools.mysql.charsets import character_set, decoded, name_with_id
 from minidb.tools.mysql.connection import Connection
@@ -28,28 +25,28 @@ from minidb.tools.mysql.requests import Capability, Login, decode_login
 from minidb.tools.mysql.responses import PLUGIN, AuthSwitch, Error, Greeting
 from minidb.tools.mysql.session import MysqlSession
 from minidb.tools.mysql.variables import SERVER_VERSION
+from minidb.tools.server.server import Server
 
 CHALLENGE_BYTES = 20
 
 
 def open_port(server: Server, port: int) -> int:
     """Serve MySQL's clients too, under the server's own password and limits. Return the port's number."""
-    return server.listen(server.address, port, MysqlProtocol(server.database, server.password, server.admit))
+    return server.listen(server.address, port, MysqlProtocol(server).converse)
 
 
 class MysqlProtocol:
-    def __init__(
-        self, database: Database, password: str | None, admit: Callable[[ClientSocket, Session], None]
-    ) -> None:
-        self._database = database
-        self._password = password
-        self._admit = admit
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._database = server.database
+        self._password = server.password
         self._numbers = itertools.count(1)
         self._peers: dict[int, ClientSocket] = {}  # by the number that KILL takes
         assert MYSQL.machine  # building the parser's tables takes seconds the first time, and no client should wait
 
     def converse(self, peer: ClientSocket) -> None:
-        channel, number = Channel(peer), next(self._numbers)
+        new_trace = self._server.new_trace
+        channel, number = Channel(peer, new_trace() if new_trace else None), next(self._numbers)
         self._peers[number] = peer
         try:
             self._serve(channel, number)
@@ -58,10 +55,6 @@ class MysqlProtocol:
         finally:
             del self._peers[number]
 
-    def farewell(self, error: SqlError) -> bytes:
-        """`converse` says why itself, because only it knows the number of the next packet."""
-        return b""
-
     def _serve(self, channel: Channel, number: int) -> None:
         login = self._log_in(channel, number)
         encoding = character_set(client_set := name_with_id(login.collation), of_client=True)
@@ -69,7 +62,7 @@ class MysqlProtocol:
         name = folded(decoded(login.database, encoding)) or DEFAULT_DATABASE
         found_rows = Capability.FOUND_ROWS in login.capabilities
         with closing(MysqlSession(self._database, user, name, client_set, number, self._kill, found_rows)) as session:
-            self._admit(channel.peer, session.engine)
+            self._server.admit(channel.peer, session.engine)
             Connection(channel, session, Capability.MULTI_STATEMENTS in login.capabilities).serve()
 
     def _log_in(self, channel: Channel, number: int) -> Login:

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from minidb.features.copy.clients import CopyShape
 from minidb.features.databases.statements import DropDatabase
+from minidb.features.drivers.grammar import Deallocate
 from minidb.features.python_values.conversions import python_parameter
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
@@ -19,7 +20,6 @@ from minidb.kernel.parser import ast
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
-from minidb.kernel.session.state import Client
 from minidb.kernel.types.base import Category, Field, TypedValue
 from minidb.kernel.types.integers import BIGINT
 from minidb.tools.mysql import dialect
@@ -42,7 +42,7 @@ _DEPENDS_ON_TYPES = (
 )
 
 
-class MysqlSession(Client):
+class MysqlSession(MysqlDialect):
     def __init__(
         self,
         database: Database,
@@ -55,8 +55,8 @@ class MysqlSession(Client):
     ) -> None:
         """An UPDATE counts the rows that it changed, or with `counts_found_rows` all that it matched."""
         self._database, self._number, self._kill = database, number, kill
-        self._assigner = MysqlAssigner(counts_found_rows)
-        self.engine = Session(database, self, user, None, database_name, MysqlDialect(self._assigner))
+        self.assigner = self._assigner = MysqlAssigner(counts_found_rows)
+        self.engine = Session(database, self, user, None, database_name)
         self._client_set = client_set
         self._start()
 
@@ -81,8 +81,8 @@ class MysqlSession(Client):
             self.engine.close()
 
     def parse(self, text: bytes) -> list[Statement]:
-        self.engine.state.restart_timeout()
-        with checking(self.engine.state.interrupts.check):
+        self.engine.restart_timeout()
+        with checking(self.engine.interrupts.check):
             return dialect.parse(text, self.variables.client_encoding, self.engine.settings.enable_insert_shortcut)
 
     def prepare(self, statement: Statement) -> Statement:
@@ -138,7 +138,7 @@ class MysqlSession(Client):
         """Return whether it is a statement of that kind."""
         match tree:
             case Use(database):
-                self.engine.state.connect(database)
+                self.engine.connect(database)
             case Kill(connection, only_query):
                 self._kill(connection, only_query)
             case SetVariables(items):
@@ -163,6 +163,8 @@ class MysqlSession(Client):
         match tree := statement.tree:
             case Listing():
                 return Lister(self._database, mysql_names(self.engine), self.variables, self.messages).run(tree)
+            case Deallocate():
+                raise unsupported("DEALLOCATE on MySQL's port")
             case DropDatabase(name) if name == self.engine.database_name:
                 with self._in_database(DEFAULT_DATABASE):  # the engine drops none that a session is in
                     return self.engine.execute(tree)
@@ -183,12 +185,12 @@ class MysqlSession(Client):
         if name in (None, before := self.engine.database_name):
             yield
             return
-        self.engine.state.connect(str(name))
+        self.engine.connect(str(name))
         try:
             yield
         finally:
             if before in self._database.catalogs:
-                self.engine.state.connect(before)
+                self.engine.connect(before)
 
     # Variables
 
@@ -252,9 +254,6 @@ class MysqlSession(Client):
 
     def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
         self.copy_in(path, shape)
-
-    def deallocate(self, name: str | None) -> None:
-        raise unsupported("DEALLOCATE on MySQL's port")
 
 
 def _check_can_roll_back(written: CatalogObject, catalog: Catalog) -> None:

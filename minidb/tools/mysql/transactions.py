@@ -80,7 +80,7 @@ class Transactions:
 
     def check_sees_latest(self, statement: ast.Statement, parameters: Sequence[TypedValue]) -> None:
         """InnoDB's writes and locking reads ignore the snapshot. Fail if the latest rows would give another result."""
-        transaction = self._engine.state.transaction
+        transaction = self._engine.transaction
         if not transaction or not (kept := transaction.transaction_snapshot):
             return
         if transaction.current_state()[0].commits == kept.commits or not (query := _rows_read_by(statement)):
@@ -171,7 +171,7 @@ class Transactions:
         """What runs in here succeeds or fails on its own."""
         if was_open := self._is_in_block:
             self._engine.execute(_SAVE)
-            if transaction := self._engine.state.transaction:  # MySQL's now() is the start of the statement
+            if transaction := self._engine.transaction:  # MySQL's now() is the start of the statement
                 transaction.start_time = time.time()
         try:
             yield

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol.framing import INT32, STARTUP, Frame
-from minidb.kernel.protocol.requests import CANCEL_MINOR, SPECIAL_MAJOR
+from minidb.kernel.protocol.framing import INT32, STARTUP, UINT16, message
 from minidb.kernel.server.client_socket import ClientSocket
-from minidb.kernel.server.startup import Login
+from minidb.kernel.server.startup import CANCEL_REQUEST, Login
 from minidb.tools.proxy.pieces import HEADER_BYTES, Cutter, Piece
+from minidb.tools.server.limits import keep_alive
 
 CONNECT_SECONDS = 2
 ANSWER_LIMITS = {bytes([kind]): 2**31 - 1 for kind in b"123ACDEGHIKNRSTVWZcdnstv"}
@@ -39,6 +39,7 @@ class Link(ClientSocket):
             super().__init__(socket.create_connection(address, CONNECT_SECONDS))
         except (OSError, UnicodeError) as error:
             raise LinkError(address, f"cannot be reached: {error}") from None
+        keep_alive(self.socket)
         self.address, self._client = address, client
         self.cutter = Cutter(ANSWER_LIMITS, row_kinds=b"Dd")
         self.key = b""
@@ -46,7 +47,7 @@ class Link(ClientSocket):
         """The settings that the server reports."""
         parameters = {**login.settings, "user": login.user, "database": login.database}
         fields = "".join(f"{name}\0{value}\0" for name, value in parameters.items())
-        self.write(Frame(STARTUP, INT32.pack(3 << 16) + fields.encode() + b"\0").encode())
+        self.write(message(STARTUP, INT32.pack(3 << 16) + fields.encode() + b"\0"))
 
     def close(self) -> None:
         self.socket.close()
@@ -61,8 +62,8 @@ class Link(ClientSocket):
     def send_some(self, data: bytearray) -> int:
         """Send what there is room for, and say how many bytes are dealt with."""
         try:
-            return self.socket.send(data)
-        except TimeoutError:
+            return self.socket.send(data, socket.MSG_DONTWAIT)
+        except BlockingIOError:
             return 0
         except OSError:  # the server has hung up, and what it said last is still to be read
             return len(data)
@@ -97,7 +98,7 @@ class Link(ClientSocket):
     def cancel(self) -> None:
         """The server hangs up once it has acted. Waiting for that keeps the cancel from hitting a later statement."""
         with suppress(OSError), socket.create_connection(self.address, CONNECT_SECONDS) as connection:
-            connection.sendall(Frame(STARTUP, INT32.pack(SPECIAL_MAJOR << 16 | CANCEL_MINOR) + self.key).encode())
+            connection.sendall(message(STARTUP, b"".join(map(UINT16.pack, CANCEL_REQUEST)) + self.key))
             connection.recv(1)
 
 

@@ -6,7 +6,7 @@ once it has replayed up to where the log ended after those writes.
 
 from collections.abc import Callable
 
-from minidb.kernel.protocol.framing import Frame
+from minidb.kernel.protocol.framing import message
 from minidb.tools.proxy.link import ERROR
 from minidb.tools.proxy.pieces import HEADER_BYTES, Piece
 from minidb.tools.proxy.requests import BIND, EXECUTE, PARSE, SYNC_MESSAGE, closing_message
@@ -44,12 +44,12 @@ def replayed(ask_replica: Ask) -> int:
 def _number(ask: Ask, sql: bytes) -> int | None:
     """Run a query of one value. It is a named statement, since any other would replace the client's unnamed one."""
     messages = [
-        Frame(PARSE, STATEMENT + b"\0" + sql + b"\0" + bytes(2)),  # the zeros are counts of types, formats and values
-        Frame(BIND, b"\0" + STATEMENT + b"\0" + bytes(6)),
-        Frame(EXECUTE, b"\0" + bytes(4)),
+        message(PARSE, STATEMENT + b"\0" + sql + b"\0" + bytes(2)),  # the zeros are counts of types, formats and values
+        message(BIND, b"\0" + STATEMENT + b"\0" + bytes(6)),
+        message(EXECUTE, b"\0" + bytes(4)),
     ]
     closing = closing_message(STATEMENT)  # sent first as well, since an error skips the last one
-    request = closing + b"".join(message.encode() for message in messages) + closing + SYNC_MESSAGE
+    request = closing + b"".join(messages) + closing + SYNC_MESSAGE
     answer = {piece.kind: piece.data for piece in ask(request)}
     value = answer.get(ROW, b"")[HEADER_BYTES + 6 :]  # after the number of columns and the value's length
     return int(value) if value.isdigit() and ERROR not in answer else None

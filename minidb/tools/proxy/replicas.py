@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from minidb.kernel.errors import SqlState
-from minidb.kernel.protocol.framing import Frame
+from minidb.kernel.protocol.framing import message
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.startup import Login
 from minidb.tools.proxy import positions
@@ -53,7 +53,7 @@ class Replica(Link):
     def catch_up(self, ledger: Ledger, primary: Link) -> bool:
         """Run the settings that it has missed, and say whether it is now like the primary."""
         for sql in ledger.settings[self._settings_run :]:
-            if any(piece.kind == ERROR for piece in self.ask(Frame(QUERY, sql + b"\0").encode())):
+            if any(piece.kind == ERROR for piece in self.ask(message(QUERY, sql + b"\0"))):
                 return False
             self._settings_run += 1
         return all(self.status.get(name) == primary.status.get(name) for name in SHARED_STATUS)
@@ -69,7 +69,7 @@ class Replica(Link):
         stale = [each for each, parse in self._statements.items() if ledger.statements.get(each) is not parse]
         for each in stale:
             del self._statements[each]
-        describing = Frame(DESCRIBE, b"S" + name + b"\0").encode() + SYNC_MESSAGE
+        describing = message(DESCRIBE, b"S" + name + b"\0") + SYNC_MESSAGE
         types = _described(self.ask(b"".join([*map(closing_message, stale), request.source.data, describing])))
         if not types or types != _described(ask_primary(describing)):
             self.ask(closing_message(name) + SYNC_MESSAGE)

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import parse
-from minidb.kernel.protocol.framing import Frame
+from minidb.kernel.protocol.framing import message
 from minidb.tools.proxy.pieces import Piece
 
 BIND, CLOSE, DESCRIBE, FUNCTION_CALL, PARSE, QUERY, SYNC, TERMINATE = b"B", b"C", b"D", b"F", b"P", b"Q", b"S", b"X"
 EXECUTE = b"E"
 SHAPES = (b"Q", b"BES", b"BDES", b"PBES", b"PBDES", b"PDBES")
 UNNAMED = b""
-SYNC_MESSAGE = Frame(SYNC).encode()
+SYNC_MESSAGE = message(SYNC)
 
 
 class Request(NamedTuple):
@@ -78,4 +78,4 @@ def name_of(source: Piece) -> bytes:
 
 
 def closing_message(name: bytes) -> bytes:
-    return Frame(CLOSE, b"S" + name + b"\0").encode()
+    return message(CLOSE, b"S" + name + b"\0")

@@ -9,26 +9,23 @@ from contextlib import closing
 from functools import lru_cache, partial
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import LIMITS, LOGIN_LIMITS
-from minidb.kernel.protocol.requests import CancelRequest
-from minidb.kernel.server.access import password_to_require, require_same_user
+from minidb.kernel.protocol.framing import LIMITS, LOGIN_LIMITS, message
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.server.client_socket import ClientSocket
-from minidb.kernel.server.listener import Listener
-from minidb.kernel.server.scram import Verifier, authenticate
-from minidb.kernel.server.startup import greet
+from minidb.kernel.server.startup import CancelRequest, greet
 from minidb.tools.proxy.link import ERROR, READY, Address, Link, wants_password
 from minidb.tools.proxy.pieces import Cutter
 from minidb.tools.proxy.relay import Relay
 from minidb.tools.proxy.replicas import Replicas
 from minidb.tools.routing import pins, route
+from minidb.tools.server.limits import LimitedListener
+from minidb.tools.server.scram import ScramAuthenticator
 
 HOST = "127.0.0.1"
 REMEMBERED_ROUTES = 256
 
 
-class Proxy(Listener):
+class Proxy(LimitedListener):
     """Listens from the moment that it is made."""
 
     def __init__(
@@ -42,8 +39,8 @@ class Proxy(Listener):
         password: str | None = None,
     ) -> None:
         super().__init__(max_connections)
-        self.password = password_to_require(password)
-        self._verifier = None if self.password is None else Verifier.of(self.password)
+        self._authenticator = ScramAuthenticator(password)
+        self.password = self._authenticator.password
 
         @lru_cache(REMEMBERED_ROUTES)  # so that a prepared statement is parsed once
         def is_read(sql: str) -> bool:
@@ -55,13 +52,20 @@ class Proxy(Listener):
         self._pins = lru_cache(REMEMBERED_ROUTES)(partial(pins, writing_functions=writing_functions))
         self._primary, self._replicas = primary, Replicas(replicas)
         self._relays: dict[bytes, Relay] = {}  # by the primary's key, which is the one that the client was given
-        self.port = self.listen(HOST, port, self)
+        self.port = self.listen(HOST, port, self._converse)
         if any(host in (HOST, "localhost") and number == self.port for host, number in (primary, *replicas)):
             self.close()
             raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"port {self.port} is the proxy's own, and not a server's")
 
-    def converse(self, peer: ClientSocket) -> None:
+    def _converse(self, peer: ClientSocket) -> None:
         channel = Channel(peer)
+        try:
+            self._relay(channel)
+        except Exception as error:
+            channel.send_fatal(error)
+
+    def _relay(self, channel: Channel) -> None:
+        peer = channel.peer
         channel.decoder = requests = Cutter(LOGIN_LIMITS, row_kinds=b"d")
         opening = greet(channel)
         if isinstance(opening, CancelRequest):
@@ -81,26 +85,17 @@ class Proxy(Listener):
             finally:
                 self._relays.pop(primary.key, None)
 
-    def farewell(self, error: SqlError) -> bytes:
-        return responses.error_response(error, "FATAL")
-
     def _log_in(self, client: Channel, primary: Link, user: str) -> bytes | None:
         """Relay the login. Return the primary's first ReadyForQuery, or None if it refuses the client."""
         piece = primary.answer()
         if not wants_password(piece):
-            self._authenticate(client, user)
+            self._authenticator.authenticate(client, user)
         while piece.kind != READY:
             client.peer.write(piece.data)
             if piece.kind == ERROR:
                 return None
             if wants_password(piece):
                 client.peer.flush()
-                primary.write(client.receive().encode())
+                primary.write(message(*client.receive()))
             piece = primary.answer()
         return piece.data
-
-    def _authenticate(self, client: Channel, user: str) -> None:
-        if self._verifier:
-            authenticate(client, self._verifier, user)
-        else:
-            require_same_user(client.peer.socket)

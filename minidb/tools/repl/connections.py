@@ -87,7 +87,7 @@ class Connections:
 
     def add(self, name: str, session: Session) -> None:
         self.sessions[name] = session
-        session.on_wait(lambda: self._wait(name))
+        session.on_wait = lambda: self._wait(name)
 
     def next_ready(self) -> str | None:
         """The session that has waited longest, of those that can go on or have given up."""

@@ -250,10 +250,6 @@ class Shell(Client):
         else:
             write_file(path, pieces)
 
-    def deallocate(self, name: str | None) -> None:
-        if name is not None:
-            raise SqlError(SqlState.INVALID_SQL_STATEMENT_NAME, f'prepared statement "{name}" does not exist')
-
     def _read_data(self) -> Iterator[bytes]:
         """Read no further than the end marker: what follows it is for the next COPY."""
         piece = bytearray()

@@ -8,8 +8,8 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import Database
+from minidb.tools.server.server import Server
 
 
 @contextmanager

@@ -9,29 +9,22 @@ from hypothesis import strategies as st
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.protocol import requests, responses
-from minidb.kernel.protocol.framing import LIMITS, Decoder, FatalError, Format, Frame
+from minidb.kernel.protocol.framing import LIMITS, Decoder, FatalError, Format
 
 SAMPLES = [
-    (b"", b"\0\3\0\0user\0ada\0options\0\0\0", requests.Startup(0, {"user": "ada", "options": ""})),
-    (b"", struct.pack(">i", 80877103), requests.EncryptionRequest("SSL")),
-    (b"", struct.pack(">i", 80877104), requests.EncryptionRequest("GSS")),
-    (b"", struct.pack(">i", 80877102) + b"12345678", requests.CancelRequest(b"12345678")),
-    (b"Q", "SELECT 'é'\0".encode(), requests.Query("SELECT 'é'")),
-    (b"P", b"s\0SELECT $1\0\0\1\0\0\0\x17", requests.Parse("s", "SELECT $1", (23,))),
+    (b"Q", "SELECT 'é'\0".encode(), ("SELECT 'é'",)),
+    (b"P", b"s\0SELECT $1\0\0\1\0\0\0\x17", ("s", "SELECT $1", (23,))),
     (
         b"B",
         b"p\0s\0\0\1\0\1\0\3\0\0\0\2\0\7\xff\xff\xff\xff\0\0\0\0\0\2\0\0\0\1",
-        requests.Bind("p", "s", (Format.BINARY,), (b"\0\7", None, b""), (Format.TEXT, Format.BINARY)),
+        ("p", "s", (Format.BINARY,), [b"\0\7", None, b""], (Format.TEXT, Format.BINARY)),
     ),
-    (b"D", b"Ss\0", requests.Describe(False, "s")),
-    (b"E", b"p\0\0\0\0\2", requests.Execute("p", 2)),
-    (b"C", b"P\0", requests.Close(True, "")),
-    (b"H", b"", requests.Flush()),
-    (b"S", b"", requests.Sync()),
-    (b"X", b"", requests.Terminate()),
-    (b"d", b"1\t\0\n", requests.CopyData(b"1\t\0\n")),
-    (b"c", b"", requests.CopyDone()),
-    (b"f", b"no\0", requests.CopyFail("no")),
+    (b"D", b"Ss\0", (False, "s")),
+    (b"E", b"p\0\0\0\0\2", ("p", 2)),
+    (b"C", b"P\0", (True, "")),
+    *((kind, b"", ()) for kind in (b"H", b"S", b"X", b"c")),
+    (b"d", b"1\t\0\n", (b"1\t\0\n",)),
+    (b"f", b"no\0", ("no",)),
 ]
 
 
@@ -43,16 +36,24 @@ def framed(kind, body):
 def test_a_message_appears_with_its_last_byte(kind, body, expected):
     decoder = Decoder()
     for byte in framed(kind, body):
-        assert decoder.next_frame(startup=not kind) is None
+        assert decoder.next_frame() is None
         decoder.feed(bytes([byte]))
-    assert requests.decode(decoder.next_frame(startup=not kind)) == expected
+    assert requests.decode(*decoder.next_frame()) == expected
+
+
+def test_the_first_message_has_no_kind():
+    decoder = Decoder()
+    for byte in framed(b"", b"\0\3\0\0\0"):
+        assert decoder.next_frame(startup=True) is None
+        decoder.feed(bytes([byte]))
+    assert decoder.next_frame(startup=True) == (b"", b"\0\3\0\0\0")
 
 
 def test_many_messages_in_one_piece():
     decoder = Decoder()
     decoder.feed(b"".join(framed(kind, body) for kind, body, _ in SAMPLES))
-    for kind, _, expected in SAMPLES:
-        assert requests.decode(decoder.next_frame(startup=not kind)) == expected
+    for _, _, expected in SAMPLES:
+        assert requests.decode(*decoder.next_frame()) == expected
     assert decoder.next_frame() is None
 
 
@@ -85,19 +86,18 @@ def test_bad_framing_is_fatal(data):
         (b"B", b"\0\0\0\0\0\1\xff\xff\xff\xfe\0\0", "08P01"),
         (b"B", b"\0\0\0\0\0\0\0\1\0\2", "22023"),
         (b"F", b"", "0A000"),
-        (b"", b"\0\2\0\0", "0A000"),
     ],
 )
 def test_a_bad_body_is_an_ordinary_error(kind, body, state):
     with pytest.raises(SqlError) as caught:
-        requests.decode(Frame(kind, body))
+        requests.decode(kind, body)
     assert (type(caught.value), caught.value.state) == (SqlError, state)
 
 
-@given(st.sampled_from(sorted(LIMITS)), st.binary(max_size=30))
+@given(st.sampled_from(sorted(filter(None, LIMITS))), st.binary(max_size=30))
 def test_any_body_decodes_or_is_refused(kind, body):
     try:
-        assert isinstance(requests.decode(Frame(kind, body)), requests.Request)
+        assert isinstance(requests.decode(kind, body), tuple)
     except SqlError as error:
         assert error.state in ("08P01", "0A000", "22021", "22023")
 

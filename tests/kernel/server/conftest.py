@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 import psycopg
 import pytest
 
-from minidb.kernel.server.server import Server
-from minidb.tools.tracing import Tracer
+from minidb.tools.server.server import Server
+from minidb.tools.server.tracing import Tracer
 
 
 @pytest.fixture

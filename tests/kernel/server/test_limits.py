@@ -7,8 +7,9 @@ import time
 import psycopg
 import pytest
 
-from minidb.kernel.server import extended, listener
+from minidb.kernel.server import connection
 from minidb.kernel.session import portals
+from minidb.tools.server import limits
 from tests.kernel.server.test_conversations import SYNC, bind, close, execute, parse
 
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"
@@ -16,7 +17,7 @@ ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"
 
 @pytest.mark.parametrize("server_options", [{"max_connections": 1}])
 def test_a_full_server_refuses_clients_but_takes_a_cancel(wire, connect, monkeypatch):
-    monkeypatch.setattr(listener, "MOST_PENDING", 3)
+    monkeypatch.setattr(limits, "MOST_PENDING", 3)
     busy = wire()
     key = dict(busy.log_in())[b"K"]
     busy.query("SELECT generate_series(1, 1000000000000000)")
@@ -45,7 +46,7 @@ def test_so_does_a_server_that_is_out_of_threads(wire, connect, monkeypatch):
 
 
 def test_a_trickle_does_not_extend_the_time_to_log_in(wire, client, monkeypatch):
-    monkeypatch.setattr(listener, "STARTUP_SECONDS", 0.2)
+    monkeypatch.setattr(limits, "STARTUP_SECONDS", 0.2)
     peer = wire()
     peer.socket.sendall(struct.pack(">i", 5000))
     with pytest.raises(ConnectionError):
@@ -63,7 +64,9 @@ def test_a_long_value_is_ordinary_and_a_huge_message_is_refused_by_its_header(wi
     assert b"the limit for its kind is 268435456" in peer.receive()[1]
 
 
-@pytest.mark.parametrize(("module", "limit", "value"), [(extended, "MOST_STATEMENTS", 2), (portals, "MOST_BYTES", 20)])
+@pytest.mark.parametrize(
+    ("module", "limit", "value"), [(connection, "MOST_STATEMENTS", 2), (portals, "MOST_BYTES", 20)]
+)
 def test_too_many_prepared_statements(wire, monkeypatch, module, limit, value):
     monkeypatch.setattr(module, limit, value)
     peer = wire()

@@ -10,8 +10,8 @@ import psycopg
 import pytest
 
 from minidb.kernel.errors import SqlError
-from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import Database
+from minidb.tools.server.server import Server
 
 ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"
 
@@ -19,6 +19,23 @@ ENDLESS = "SELECT count(*) FROM generate_series(1, 1000000000000000)"
 def test_a_busy_port(server):
     with closing(Database()) as database, pytest.raises(SqlError, match="could not listen"):
         Server(database, port=server.port)
+
+
+@pytest.mark.parametrize(
+    ("bodies", "state"),
+    [
+        ([b"\0\2\0\0"], "0A000"),
+        ([b"\0\3\0\0user\0ada\0\0extra"], "08P01"),
+        ([struct.pack(">i", 80877103) + b"extra"], "08P01"),
+        ([struct.pack(">i", 80877102) + b"123456789"], "08P01"),
+        ([struct.pack(">i", 80877103)] * 2, "08P01"),
+    ],
+)
+def test_a_bad_opening_is_refused(wire, bodies, state):
+    peer = wire()
+    peer.send(*((b"", body) for body in bodies))
+    assert peer.input.read(len(bodies) - 1) == b"N" * (len(bodies) - 1)
+    assert peer.error() == state
 
 
 def test_encryption_is_declined_and_a_newer_version_negotiated(wire):

@@ -12,9 +12,12 @@ import pymysql
 import pytest
 
 from minidb.kernel.server import access
-from minidb.kernel.server.server import Server
+from minidb.kernel.server.channel import Channel
+from minidb.kernel.server.connection import converse
+from minidb.kernel.server.listener import LOOPBACK, Listener
 from minidb.tools.mysql.protocol import open_port
 from minidb.tools.proxy import Address, Proxy
+from minidb.tools.server.server import Server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who owns a connection")
 REFUSAL = "only the operating-system user who started"
@@ -46,7 +49,7 @@ def as_nobody():
 
 @contextmanager
 def serving(listener):
-    with listener:
+    with closing(listener):
         threading.Thread(target=listener.serve_forever).start()
         yield listener
 
@@ -109,6 +112,16 @@ def test_a_platform_that_cannot_tell_gets_a_password(database, monkeypatch):
         assert ask(server.port, password=server.password) == 42
         with pytest.raises(psycopg.OperationalError, match="no password supplied"):
             ask(server.port)
+
+
+def test_the_kernel_alone_then_asks_for_its_password_too(database, monkeypatch):
+    monkeypatch.setattr(access, "client_user_id", lambda connection: None)
+    authenticator, listener = access.Authenticator(), Listener()
+    port = listener.listen(LOOPBACK, 0, lambda peer: converse(Channel(peer), database, authenticator, listener))
+    with serving(listener):
+        assert ask(port, password=authenticator.password) == 42
+        with pytest.raises(psycopg.OperationalError, match="authentication failed"):
+            ask(port, password=authenticator.password[:-1])
 
 
 @pytest.mark.parametrize(

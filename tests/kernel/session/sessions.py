@@ -1,9 +1,9 @@
 from minidb.kernel.session.session import Session
 
 
-def connect(database, dialect=None, **settings):
+def connect(database, client=None, **settings):
     """A function that runs SQL in a session of its own, and gives the last statement's rows."""
-    session = Session(database, options=settings, dialect=dialect)
+    session = Session(database, client, options=settings)
 
     def run(sql):
         for batches in session.run(sql):

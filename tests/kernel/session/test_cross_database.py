@@ -9,7 +9,7 @@ from tests.kernel.session.sessions import connect
 
 @pytest.fixture
 def run(database):
-    run = connect(database, dialect=MysqlDialect())
+    run = connect(database, MysqlDialect())
     run("CREATE DATABASE a")
     run("CREATE DATABASE b")
     run("CREATE TABLE t AS SELECT 'home' AS word")
@@ -28,9 +28,9 @@ def test_one_transaction_reads_and_writes_several(run):
 
 def test_foreign_keys_and_views_work_from_outside(run):
     run("CREATE TABLE a.child (id int REFERENCES t ON DELETE CASCADE)")
-    run.session.state.connect("a")
+    run.session.connect("a")
     run("CREATE VIEW v AS SELECT count(*) FROM a.child")
-    run.session.state.connect("b")
+    run.session.connect("b")
     assert run("INSERT INTO a.t DEFAULT VALUES; INSERT INTO a.child VALUES (lastval()); TABLE a.v") == [1]
     assert run("DELETE FROM a.t; TABLE a.v") == [0]
 

@@ -8,9 +8,9 @@ import pymysql
 import pytest
 
 from examples.mariadb import find_server, running_mariadb
-from minidb.kernel.server.server import Server
 from minidb.tools.mysql.protocol import open_port
-from minidb.tools.tracing import Tracer
+from minidb.tools.server.server import Server
+from minidb.tools.server.tracing import Tracer
 from tests.tools.mysql.wire import Wire
 
 

@@ -14,9 +14,9 @@ import pytest
 
 import minidb
 from examples.pgpool import find_pgpool, running_pgpool, running_proxy
-from minidb.kernel.server.server import Server
 from minidb.kernel.session.database import Database
 from minidb.tools import harmless
+from minidb.tools.server.server import Server
 from tests.tools.test_routing import OTHERS_FOR_THE_PRIMARY, READS
 
 ON_STANDBY = "SELECT pg_is_in_recovery()"

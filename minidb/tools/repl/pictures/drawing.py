@@ -60,5 +60,5 @@ def row_texts(rows: Batch) -> list[str]:
 
 def next_snapshot(session: Session) -> Snapshot:
     """Return what the session's next statement would see. Asking fixes nothing, and holds nothing back from VACUUM."""
-    now, transaction = session.state.database.transactions.snapshot(), session.state.transaction
+    now, transaction = session.database.transactions.snapshot(), session.transaction
     return transaction.with_own_writes(transaction.transaction_snapshot or now) if transaction else now

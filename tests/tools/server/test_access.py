@@ -10,7 +10,7 @@ import pytest
 
 from examples.postgres import find_program
 from minidb.kernel.errors import SqlError
-from minidb.kernel.server.server import Server
+from minidb.tools.server.server import Server
 
 with_password = pytest.mark.parametrize("server_options", [{"password": "secret"}])
 

@@ -18,12 +18,13 @@ from base64 import b64decode, b64encode
 from typing import NamedTuple, Self
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import Reader, violation
+from minidb.kernel.protocol.framing import INT32, Reader, message, violation
+from minidb.kernel.server.access import Authenticator
 from minidb.kernel.server.channel import Channel
 
 MECHANISM = "SCRAM-SHA-256"
 ITERATIONS = 4096
+SASL, SASL_CONTINUE, SASL_FINAL = 10, 11, 12  # the steps of the Authentication message
 
 # The user's name came in the start-up message, so the one here is ignored. Binding to a channel would need TLS.
 _FIRST = re.compile(rb"(?P<header>[ny],,)(?P<said>n=[^,]*,r=(?P<nonce>[!-+\--~]+)(,.*)?)")
@@ -43,24 +44,32 @@ class Verifier(NamedTuple):
         return cls(salt, hashlib.sha256(_sign(salted, b"Client Key")).digest(), _sign(salted, b"Server Key"))
 
 
-def authenticate(channel: Channel, verifier: Verifier, user: str) -> None:
-    channel.send(responses.authentication_sasl(MECHANISM))
-    choice = Reader(_answer(channel))
-    if choice.string() != MECHANISM or not (first := _FIRST.fullmatch(choice.value() or b"")):
-        raise violation("malformed SCRAM message")
-    nonce = first["nonce"] + b64encode(os.urandom(18))
-    challenge = b"r=%b,s=%b,i=%d" % (nonce, b64encode(verifier.salt), ITERATIONS)
-    channel.send(responses.authentication_sasl_continue(challenge))
+class ScramAuthenticator(Authenticator):
+    def __init__(self, password: str | None) -> None:
+        if password == "":
+            raise SqlError(SqlState.INVALID_PASSWORD, "the password is empty")
+        super().__init__(password)
+        self._verifier = None if self.password is None else Verifier.of(self.password)
 
-    final = _FINAL.fullmatch(_answer(channel))
-    if not final or (final["header"], final["nonce"]) != (b64encode(first["header"]), nonce):
-        raise violation("malformed SCRAM message")
-    transcript = b",".join([first["said"], challenge, final["said"]])
-    mask = _sign(verifier.client_key_hash, transcript)
-    client_key = bytes(a ^ b for a, b in zip(b64decode(final["proof"]), mask, strict=True))
-    if not hmac.compare_digest(hashlib.sha256(client_key).digest(), verifier.client_key_hash):
-        raise SqlError(SqlState.INVALID_PASSWORD, f'password authentication failed for user "{user}"')
-    channel.send(responses.authentication_sasl_final(b"v=" + b64encode(_sign(verifier.server_key, transcript))))
+    def knows_password(self, channel: Channel, password: str) -> bool:
+        assert self._verifier is not None
+        salt, client_key_hash, server_key = self._verifier
+        choice = Reader(channel.ask(_authentication(SASL, MECHANISM.encode() + b"\0\0")))
+        if choice.string() != MECHANISM or not (first := _FIRST.fullmatch(choice.value() or b"")):
+            raise violation("malformed SCRAM message")
+        nonce = first["nonce"] + b64encode(os.urandom(18))
+        challenge = b"r=%b,s=%b,i=%d" % (nonce, b64encode(salt), ITERATIONS)
+
+        final = _FINAL.fullmatch(channel.ask(_authentication(SASL_CONTINUE, challenge)))
+        if not final or (final["header"], final["nonce"]) != (b64encode(first["header"]), nonce):
+            raise violation("malformed SCRAM message")
+        transcript = b",".join([first["said"], challenge, final["said"]])
+        mask = _sign(client_key_hash, transcript)
+        client_key = bytes(a ^ b for a, b in zip(b64decode(final["proof"]), mask, strict=True))
+        if not hmac.compare_digest(hashlib.sha256(client_key).digest(), client_key_hash):
+            return False
+        channel.send(_authentication(SASL_FINAL, b"v=" + b64encode(_sign(server_key, transcript))))
+        return True
 
 
 def prepared(password: str) -> str:
@@ -79,10 +88,9 @@ def prepared(password: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-def _answer(channel: Channel) -> bytes:
-    channel.peer.flush()
-    return channel.receive().body
+def _authentication(step: int, data: bytes) -> bytes:
+    return message(b"R", INT32.pack(step) + data)
 
 
-def _sign(key: bytes, message: bytes) -> bytes:
-    return hmac.digest(key, message, "sha256")
+def _sign(key: bytes, data: bytes) -> bytes:
+    return hmac.digest(key, data, "sha256")

@@ -2,7 +2,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from minidb.kernel.server import admission
+from minidb.tools.server import admission
 
 
 def test_short_turns_do_not_overlap(monkeypatch):

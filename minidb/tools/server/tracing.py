@@ -8,17 +8,47 @@ from contextlib import suppress
 from functools import partial
 from typing import TextIO
 
-from attrs import asdict
-
-from minidb.kernel.errors import SqlError
-from minidb.kernel.protocol.framing import Format, Frame, Reader, frames_in
-from minidb.kernel.protocol.requests import CancelRequest, decode
-from minidb.kernel.server.client_socket import Trace
+from minidb.kernel.errors import SqlError, as_sql_error
+from minidb.kernel.protocol import requests, responses
+from minidb.kernel.protocol.framing import STARTUP, Decoder, Format, Reader
+from minidb.kernel.server.channel import Channel
+from minidb.kernel.server.client_socket import ClientSocket
+from minidb.kernel.server.startup import CANCEL_REQUEST, GSS_REQUEST, SSL_REQUEST
 from minidb.kernel.types.encodings import Encoding
 
 LONGEST_LINE = 400
 PASSWORD = b"p"
 _AUTHENTICATION = {0: "Ok", 10: "SASL", 11: "SASLContinue", 12: "SASLFinal"}
+
+Trace = Callable[[str, str], None]
+"""It is given a direction, which is `>` from the client or `<` to it, and a line."""
+
+
+class TracedChannel(Channel):
+    def __init__(self, peer: ClientSocket, trace: Trace) -> None:
+        super().__init__(peer)
+        self._trace = trace
+        self._sent = Decoder(dict.fromkeys(_RESPONSES, 2**31))
+        self.send = self._send_traced
+
+    def receive(self, startup: bool = False, in_statement: bool = False) -> tuple[bytes, bytes]:
+        kind, body = super().receive(startup, in_statement)
+        self._trace(">", show_request(kind, body, self.encoding))
+        return kind, body
+
+    def _send_traced(self, data: bytes | memoryview) -> None:
+        if data is responses.NO_ENCRYPTION:
+            self._trace("<", "N")
+        else:
+            self._sent.feed(data)
+            while frame := self._sent.next_frame():
+                self._trace("<", show_response(*frame))
+        self.peer.write(data)
+
+    def send_fatal(self, error: Exception) -> None:
+        reason = as_sql_error(error)
+        self._trace("<", f"FATAL {reason.state} {reason.message}")
+        self.peer.write(responses.error_response(reason, "FATAL"))
 
 
 class Tracer:
@@ -30,17 +60,7 @@ class Tracer:
         self._lock = threading.Lock()
 
     def for_connection(self) -> Trace:
-        return partial(self._trace, next(self._numbers))
-
-    def _trace(self, number: int, direction: str, message: object) -> None:
-        match message:
-            case (Frame() as frame, Encoding() as encoding):
-                self._print(number, direction, show_request(frame, encoding))
-            case bytes() | memoryview():
-                for frame in frames_in(message):
-                    self._print(number, direction, show_response(frame))
-            case _:
-                self._print(number, direction, str(message))
+        return partial(self._print, next(self._numbers))
 
     def _print(self, number: int, direction: str, text: str) -> None:
         """Clients chose this text, and must not get to steer the terminal with it."""
@@ -68,25 +88,54 @@ class _Brief(reprlib.Repr):
 _brief = _Brief().repr
 
 
-def show_request(frame: Frame, encoding: Encoding) -> str:
+def show_request(kind: bytes, body: bytes, encoding: Encoding) -> str:
     r"""
     >>> from minidb.kernel.types.encodings import UTF8
-    >>> show_request(Frame(b"E", b"page\0\0\0\0\x0a"), UTF8)
+    >>> show_request(b"E", b"page\0\0\0\0\x0a", UTF8)
     "Execute portal='page' row_limit=10"
     """
-    if frame.kind == PASSWORD:
+    if kind == PASSWORD:
         return "SASLResponse"
     try:
-        request = decode(frame, encoding)
+        if kind == STARTUP:
+            return _opening(Reader(body))
+        values = requests.decode(kind, body, encoding)
     except SqlError as error:
-        return f"{_brief(frame.kind)} of {len(frame.body)} bytes: {error.message}"
-    fields = {} if isinstance(request, CancelRequest) else asdict(request, recurse=False)
-    return " ".join([type(request).__name__, *(f"{name}={_brief(value)}" for name, value in fields.items())])
+        return f"{_brief(kind)} of {len(body)} bytes: {error.message}"
+    title, *names = _REQUESTS[kind].split()
+    values = tuple(tuple(value) if isinstance(value, list) else value for value in values)
+    return " ".join([title, *(f"{name}={_brief(value)}" for name, value in zip(names, values, strict=True))])
 
 
-def show_response(frame: Frame) -> str:
-    name, read = _RESPONSES[frame.kind]
-    return " ".join([name, *read(Reader(frame.body))])
+def _opening(body: Reader) -> str:
+    version = body.unsigned(2), body.unsigned(2)
+    if version == CANCEL_REQUEST:
+        return "CancelRequest"
+    if version in (SSL_REQUEST, GSS_REQUEST):
+        return f"EncryptionRequest method={'SSL' if version == SSL_REQUEST else 'GSS'!r}"
+    parameters = {name: body.string() for name in iter(body.string, "")}
+    return f"Startup minor_version={version[1]} parameters={_brief(parameters)}"
+
+
+_REQUESTS = {  # the name of each kind, and those of its fields
+    requests.QUERY: "Query sql",
+    requests.PARSE: "Parse statement sql type_oids",
+    requests.BIND: "Bind portal statement parameter_formats parameters result_formats",
+    requests.DESCRIBE: "Describe is_portal name",
+    requests.EXECUTE: "Execute portal row_limit",
+    requests.CLOSE: "Close is_portal name",
+    requests.FLUSH: "Flush",
+    requests.SYNC: "Sync",
+    requests.TERMINATE: "Terminate",
+    requests.COPY_DATA: "CopyData data",
+    requests.COPY_DONE: "CopyDone",
+    requests.COPY_FAIL: "CopyFail reason",
+}
+
+
+def show_response(kind: bytes, body: bytes) -> str:
+    name, read = _RESPONSES[kind]
+    return " ".join([name, *read(Reader(body))])
 
 
 def _nothing(body: Reader) -> list[str]:
