@@ -11,6 +11,7 @@ from tests.golden_scripts import FOLDER, differences, has_oracle, minidb_runner,
 SCRIPTS = sorted(FOLDER.rglob("*.txt"))
 PORTABLE_SCRIPTS = [path for path in SCRIPTS if has_oracle(path)]
 QUERY_SCRIPTS = ["joins", "subqueries", "set_operations", "common_tables", "grouping", "windows"]
+QUERY_SCRIPTS += ["semi_joins", "lateral"]
 REPORTS_SHOWN = 20
 
 

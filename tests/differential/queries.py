@@ -138,12 +138,16 @@ class Place:
         if self.depth > 0 and self.one_in(4):
             return f"({self.deeper.fill(CONNECTIVES)})"
         if self.depth > 0 and self.one_in(4):
-            families = self.families()[:2]
-            row = f"({', '.join(map(self.deeper.value, families))})"
-            forms = ["EXISTS", "NOT EXISTS", f"{row} IN", f"{row} NOT IN"]
-            forms += [f"{row} {self.comparison()} {word}" for word in ("ANY", "ALL")]
-            return f"({self.pick(forms)} ({self.inside.query(families)}))"
+            return self.subquery_test()
         return f"({self.deeper.fill(CONDITIONS)})"
+
+    def subquery_test(self):
+        families = self.families()[:2]
+        row = f"({', '.join(map(self.deeper.value, families))})"
+        forms = ["EXISTS", "NOT EXISTS", f"{row} IN", f"{row} NOT IN"]
+        forms += [f"{row} {self.comparison()} {word}" for word in ("ANY", "ALL")]
+        inside = evolve(self.inside, outer={}) if self.one_in(3) else self.inside
+        return f"({self.pick(forms)} ({inside.query(families)}))"
 
     def link(self, left, right):
         family = self.pick([family for family in left.values() if family in right.values()] or FAMILIES)
@@ -194,6 +198,7 @@ class Place:
         place = evolve(self, columns=columns)
         conditions = [self.link(columns, self.outer)] if self.outer and not self.one_in(3) else []
         conditions += [place.condition()] if self.one_in(3 if conditions else 2) else []
+        conditions += [place.subquery_test()] if self.depth > 0 and self.one_in(5) else []  # it may be a semi join
         rollup = "ROLLUP" if key_count and self.one_in(3) else ""
         if rollup:  # PostgreSQL 15 wrongly takes `key = 1` to hold of the totals too, unless the equality is hidden
             conditions = [f"({condition}) IS TRUE" for condition in conditions]
@@ -224,13 +229,34 @@ class Place:
 
     def join(self, joins):
         on_the_left = self.pick(range(joins))
-        (left, left_columns), (right, right_columns) = self.source(on_the_left), self.source(joins - 1 - on_the_left)
-        columns = left_columns | right_columns
         kind = self.pick(["INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL"])
+        left, left_columns = self.source(on_the_left)
+        is_lateral = self.depth > 0 and kind in ("INNER", "LEFT") and self.one_in(3)
+        right, right_columns = self.lateral(left_columns) if is_lateral else self.source(joins - 1 - on_the_left)
+        columns = left_columns | right_columns
+        if is_lateral and self.one_in(2):
+            return f"({left} {kind} JOIN {right} ON true)", columns
         conditions = [self.link(left_columns, right_columns)] if kind == "FULL" or not self.one_in(4) else []
+        if conditions and kind != "FULL" and self.one_in(5):  # a constant, which may be passed on to the other side
+            key = self.pick(conditions[0].split(" = "))
+            conditions += [f"{key} {self.comparison()} {self.pick(CONSTANTS[columns[key]])}"] if key in columns else []
         if not conditions or self.one_in(3):
             conditions.append(evolve(self.deeper, columns=columns).condition())
         return f"({left} {kind} JOIN {right} ON {' AND '.join(conditions)})", columns
+
+    def lateral(self, left_columns):
+        alias, families = f"q{next(self.numbers)}", self.families()
+        inside = evolve(self, columns=left_columns).inside
+        if self.one_in(5):
+            cells = evolve(inside, columns=left_columns)
+            query = "VALUES " + ", ".join(self.some(lambda: f"({', '.join(map(cells.value, families))})", 2))
+        elif self.one_in(3):
+            query = f"({inside.query(families, may_limit=False)}) {self.order_by(families)} LIMIT 2"
+        else:
+            query = inside.query(families)
+        columns = _numbered(families)
+        text = f"LATERAL ({query}) {alias} ({', '.join(columns)})"
+        return text, {f"{alias}.{name}": family for name, family in columns.items()}
 
 
 def _numbered(families):

@@ -44,6 +44,9 @@ QUERIES = [
     """SELECT id FROM person p WHERE EXISTS (
        SELECT FROM person q WHERE boss = p.id AND EXISTS (SELECT FROM sale WHERE seller = q.id AND amount > p.pay))""",
     "SELECT id, (SELECT item FROM sale WHERE seller = p.id ORDER BY id LIMIT 1) FROM person p WHERE id % 2000 = 0",
+    "SELECT id FROM person p WHERE id < 900 AND EXISTS (SELECT FROM sale WHERE id % 2 = p.id % 3 AND seller < p.boss)",
+    """SELECT p.id, s.* FROM person p
+       LEFT JOIN LATERAL (SELECT item FROM sale WHERE seller = p.boss ORDER BY id LIMIT 1) s ON item > 'item 5'""",
     "SELECT name FROM person UNION SELECT item FROM sale",
     "SELECT boss FROM person INTERSECT ALL SELECT seller FROM sale",
     "SELECT seller FROM sale EXCEPT ALL SELECT boss FROM person",

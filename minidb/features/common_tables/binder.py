@@ -1,6 +1,6 @@
 """Binding WITH and WITH RECURSIVE."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import compress
 from typing import NoReturn
@@ -20,7 +20,7 @@ from minidb.kernel.executor.operator import TableParameter
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.logical import Plan, Variable
+from minidb.kernel.planner.logical import Plan, SubqueryKind, Variable
 
 
 @bind_leading_clause.register
@@ -129,7 +129,7 @@ def _check_columns(table: CommonTable, start: Sequence[Variable], union: Sequenc
 
 def _check_step(table: CommonTable, step: Plan, reading: Plan) -> None:
     """A round sees only the rows of the round before, so nothing that needs all the rows may be done to them."""
-    path = list(_path(step, reading))
+    path = _path(step, reading)
     if not path:
         _refuse(table, "within a subquery")
     for node in path:
@@ -141,10 +141,17 @@ def _check_step(table: CommonTable, step: Plan, reading: Plan) -> None:
                 _refuse(table, "under an aggregate")
             case logical.Join() if node.kind is JoinKind.FULL or (node.kind is JoinKind.LEFT and node.right in path):
                 _refuse(table, "within an outer join")
+            case _ if any(each.kind is SubqueryKind.LEFT_LATERAL and each.plan in path for each in node.subqueries):
+                _refuse(table, "within an outer join")
 
 
-def _path(plan: Plan, goal: Plan) -> Iterator[Plan]:
-    return (node for node in plan.walk() if goal in node.walk())
+def _path(plan: Plan, goal: Plan) -> list[Plan]:
+    """Return the nodes from `plan` down to `goal`. The way may lead into a LATERAL subquery, but into no other."""
+    if plan is goal:
+        return [plan]
+    laterals = [each.plan for each in plan.subqueries if each.kind in (SubqueryKind.LATERAL, SubqueryKind.LEFT_LATERAL)]
+    below = [node for child in (*plan.children, *laterals) for node in _path(child, goal)]
+    return [plan, *below] if below else []
 
 
 def _refuse(table: CommonTable, where: str) -> NoReturn:

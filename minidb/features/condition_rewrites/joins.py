@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from attrs import evolve
 
+from minidb.features.condition_rewrites.columns import is_null_with
 from minidb.features.condition_rewrites.rule import alternatives
 from minidb.kernel.executor.batches.joins import JoinKind
-from minidb.kernel.expressions.conditional import InConstants
-from minidb.kernel.expressions.nodes import Cast, Collate, Expression, FunctionCall
+from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import all_of, any_of, avoids, may_repeat
@@ -30,7 +30,7 @@ def _simplest_kind(join: logical.Join, conditions: list[Expression]) -> JoinKind
     """An outer join need not pad a side with NULLs if the conditions above it would reject every such row."""
 
     def rejects_nulls_in(side: Plan) -> bool:
-        return any(_is_null_with(condition, set(side.outputs)) for condition in conditions)
+        return any(is_null_with(condition, set(side.outputs)) for condition in conditions)
 
     kind = join.kind
     if kind is JoinKind.FULL and rejects_nulls_in(join.left):
@@ -38,15 +38,6 @@ def _simplest_kind(join: logical.Join, conditions: list[Expression]) -> JoinKind
     if kind is JoinKind.LEFT and rejects_nulls_in(join.right):
         kind = JoinKind.INNER
     return kind
-
-
-def _is_null_with(expression: Expression, nulls: Collection[Variable]) -> bool:
-    """Whether the expression is sure to be NULL when these variables are NULL."""
-    if isinstance(expression, FunctionCall) and not expression.function.strict:
-        return False
-    if isinstance(expression, FunctionCall | Cast | Collate | InConstants):
-        return any(_is_null_with(argument, nulls) for argument in expression.arguments)
-    return isinstance(expression, Variable) and expression in nulls
 
 
 def _implied(conditions: Sequence[Expression], other_side: Collection[Variable]) -> list[Expression]:

@@ -16,7 +16,7 @@ def split_conditions(plan: Plan, context: Context) -> Plan:
     plan = plan.map_children(lambda child: split_conditions(child, context))
     if not isinstance(plan, Filter | Join):
         return plan
-    parts = conjuncts(*map(_normalized, plan.conditions))
+    parts = [part for part in conjuncts(*map(_normalized, plan.conditions)) if part != Constant(BOOLEAN, True)]
     return evolve(plan, conditions=tuple(factor for part in parts for factor in _factored(part)))
 
 

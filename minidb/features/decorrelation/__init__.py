@@ -8,11 +8,13 @@ subquery. There it supplies the outer values as ordinary columns, and the case's
     SELECT number, avg(price) FROM cases, item WHERE item.shop = cases.id GROUP BY number
 
 The other rules and the join search then treat it as they treat any query. A subquery that cannot be rewritten, such as
-one with a LIMIT, is left to the kernel.
+one with a window function, is left to the kernel.
 
     rule.py      rewrites the subquery's logical plan
     subplan.py   runs the rewritten plan for all the cases in a batch
     buffer.py    makes those batches large
+    limit.py     keeps the first rows of each case, for a subquery with LIMIT
+    pull_up.py   needs no table of cases, but works only for the simplest subqueries
 
 The feature uses `add_rule`, `add_setting`, `make_subplan` and `PHYSICAL_RULES`.
 """

@@ -2,6 +2,8 @@
 
 from attrs import evolve, fields, frozen
 
+from minidb.features.decorrelation.limit import FirstOfCase
+from minidb.features.decorrelation.pull_up import estimated_rows
 from minidb.features.decorrelation.subplan import DecorrelatedSubquery
 from minidb.features.set_operations.plan import Append
 from minidb.kernel.binder.overloads import call
@@ -19,21 +21,26 @@ from minidb.kernel.planner.rules.pushdown import push_down_predicates
 from minidb.kernel.settings import SWITCH, add_setting
 from minidb.kernel.types.integers import BIGINT
 
+MOST_ROWS_FOR_A_CASE = 1000
+"""Running a plan for one case costs about as much as sorting this many rows."""
+MOST_BRANCHES = 100
+
 
 class _UnsuitedError(Exception):
     """The subquery has a node through which the cases cannot be carried."""
 
 
 def decorrelate_subqueries(plan: Plan, context: Context) -> Plan:
-    return logical.map_subqueries(plan, _decorrelate)
+    return logical.map_subqueries(plan, lambda subquery: _decorrelate(subquery, context))
 
 
-def _decorrelate(subquery: Subquery) -> Expression:
+def _decorrelate(subquery: Subquery, context: Context) -> Expression:
+    if type(subquery) is not Subquery:  # another rule has already found a way to run it
+        return subquery
     if not subquery.parameters or subquery.plan_volatility >= Volatility.VOLATILE:
         return subquery
-    cases = _Cases(
-        logical.ParameterScan((Variable(BIGINT, "case"), *subquery.parameters), TableParameter("Outer Values Scan"))
-    )
+    scan = logical.ParameterScan((Variable(BIGINT, "case"), *subquery.parameters), TableParameter("Outer Values Scan"))
+    cases = _Cases(scan, context)
     try:
         plan = logical.Project(cases.joined_into(subquery.plan), passed_on((cases.number, *subquery.plan.outputs)))
     except _UnsuitedError:
@@ -45,6 +52,7 @@ def _decorrelate(subquery: Subquery) -> Expression:
 @frozen
 class _Cases:
     scan: logical.ParameterScan
+    context: Context
 
     @property
     def number(self) -> Variable:
@@ -69,10 +77,14 @@ class _Cases:
                 return logical.Project(self.joined_into(plan.child), passed_on(self.scan.columns) + plan.columns)
             case logical.Aggregate():
                 return self._grouped_by_case(plan)
-            case logical.Join(kind=JoinKind.INNER | JoinKind.LEFT) if not self.are_read_by(plan.right):
+            case logical.Join() if plan.kind is not JoinKind.FULL and not self.are_read_by(plan.right):
                 return evolve(plan, left=self.joined_into(plan.left))
             case logical.Join(kind=JoinKind.INNER) if not self.are_read_by(plan.left):
                 return evolve(plan, right=self.joined_into(plan.right))
+            case logical.Limit(count=Constant(value=int(count)), offset=None | Constant(value=int())):
+                return self._limited_by_case(plan.child, plan.offset, count)
+            case logical.Values() if len(plan.rows) <= MOST_BRANCHES:
+                return self.joined_into(_as_branches(plan))
             case Append():
                 branches = [
                     logical.Project(self.joined_into(branch), passed_on(self.scan.columns + branch.outputs))
@@ -90,6 +102,16 @@ class _Cases:
             return any_of([call("{} IS NULL", self.number), condition])
         return condition
 
+    def _limited_by_case(self, rows: Plan, offset: Expression | None, count: int) -> Plan:
+        """All the rows of all the cases are read. If a case has many, it is better to run it alone, and stop early."""
+        start = offset.value if isinstance(offset, Constant) else 0
+        if min(start, count) < 0 or estimated_rows(rows, self.context) > MOST_ROWS_FOR_A_CASE:
+            raise _UnsuitedError
+        if not all(isinstance(node, logical.Scan) for node in rows.walk() if not node.children):
+            raise _UnsuitedError  # the size of anything but a table is only guessed, and it may have no end
+        rows, keys = (rows.child, rows.keys) if isinstance(rows, logical.Sort) else (rows, ())
+        return FirstOfCase(self.joined_into(rows), (logical.Ordering(self.number), *keys), start, start + count)
+
     def _grouped_by_case(self, plan: logical.Aggregate) -> Plan:
         """Without GROUP BY, a case that matches no rows still has a result: its count is 0, and is not missing."""
         number = Definition(self.number.fresh(), self.number)
@@ -99,6 +121,17 @@ class _Cases:
         joined = logical.Join(self.scan, groups, kind, (call("=", self.number, number.variable),))
         results = [Definition(old.variable, _or_empty(new)) for old, new in zip(plan.calls, calls, strict=True)]
         return logical.Project(joined, (*passed_on(self.scan.columns + logical.variables(plan.keys)), *results))
+
+
+def _as_branches(values: logical.Values) -> Append:
+    """`VALUES (a), (b)` is `SELECT a UNION ALL SELECT b`."""
+    branches = []
+    for row in values.rows:
+        if not isinstance(row, tuple):
+            raise _UnsuitedError
+        columns = [Definition(column.fresh(), cell) for column, cell in zip(values.columns, row, strict=True)]
+        branches.append(logical.Project(logical.ONE_ROW, tuple(columns)))
+    return Append(values.columns, tuple(branches))
 
 
 def _or_empty(result: Definition) -> Expression:

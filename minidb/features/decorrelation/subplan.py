@@ -7,6 +7,7 @@ from attrs import evolve, field, frozen
 
 from minidb.features.decorrelation.buffer import Buffer
 from minidb.kernel.executor.batches.aggregate import HashAggregate
+from minidb.kernel.executor.batches.joins import Join
 from minidb.kernel.executor.batches.operators import Filter, Project
 from minidb.kernel.executor.batches.subqueries import Piece, Runner, SubPlan
 from minidb.kernel.executor.explain import subplans
@@ -67,12 +68,12 @@ def _make_decorrelated(subquery: DecorrelatedSubquery, below: Plan, planner: Pla
 
 
 def add_buffers(operator: Operator) -> Operator:
-    """Put a Buffer below each filter, projection or aggregate that evaluates a decorrelated subquery."""
+    """Put a Buffer below each filter, projection, aggregate or Apply that evaluates a decorrelated subquery."""
     operator = operator.map_children(add_buffers)
-    if not isinstance(operator, Filter | Project | HashAggregate):
+    if not isinstance(operator, Filter | Project | HashAggregate | Join) or len(operator.children) > 1:
         return operator
     if any(isinstance(subplan.runner, AllAtOnce) for subplan in subplans(operator)):
-        return evolve(operator, child=Buffer(operator.child, estimated_rows=operator.child.estimated_rows))
+        return operator.map_children(lambda child: Buffer(child, estimated_rows=child.estimated_rows))
     return operator
 
 

@@ -10,9 +10,10 @@ from minidb.kernel.binder.select import SelectState, add_stage, finish_columns
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.lock_rows import LockedTable
+from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.logical import Plan, Scan, passed_on
+from minidb.kernel.planner.logical import Plan, Scan, Subquery, SubqueryKind, passed_on
 from minidb.kernel.transactions.locks import RowLock
 
 _COMBINING = "grouping, DISTINCT, window functions, WITH TIES, VALUES or a set operation"
@@ -42,7 +43,7 @@ def _with_locks(state: SelectState, clauses: Sequence[Locking]) -> Plan:
     locked: dict[Plan, list[Locking]] = {}
     for clause in clauses:
         for source in [_named(name, sources, clause) for name in clause.tables] or sources:
-            for node in source.plan.walk() if source.plan else ():
+            for node in source.plan.walk_with_subqueries() if source.plan else ():
                 locked.setdefault(node, []).append(clause)
 
     def under_limit(node: Plan, has_limit: bool) -> Plan:
@@ -105,8 +106,20 @@ def _with_ids(
             if isinstance(plan, logical.Project):
                 ids = [locked.expression for locked in tables if locked.expression not in plan.outputs]
                 return logical.Project(child, plan.columns + passed_on(logical.variables_in(ids))), tables
+            plan = plan.map_expressions(lambda expression: _locking_inside(expression, clauses, place))
             return evolve(plan, child=child), tables
     return plan, ()
+
+
+def _locking_inside(lateral: Expression, clauses: Mapping[Plan, list[Locking]], place: Locking) -> Expression:
+    """A LATERAL subquery has a plan of its own, so it gets its own LockRows."""
+    if not isinstance(lateral, Subquery) or lateral.kind not in (SubqueryKind.LATERAL, SubqueryKind.LEFT_LATERAL):
+        return lateral
+    rows, tables = _with_ids(lateral.plan, clauses, place)
+    if tables and lateral.kind is SubqueryKind.LEFT_LATERAL:
+        raise _not_allowed(place, "the nullable side of an outer join")
+    locked = logical.LockRows(rows, tables) if tables else rows
+    return evolve(lateral, plan=logical.Project(locked, passed_on(lateral.plan.outputs)))
 
 
 def _nodes_below(plan: Plan) -> list[Plan]:

@@ -1,13 +1,17 @@
-"""LATERAL: a subquery in FROM that reads the columns to its left.
+"""LATERAL: an item of FROM that reads the columns to its left. A function in FROM is lateral even without the word.
 
-    SELECT name, total FROM item, LATERAL (SELECT price * stock AS total) AS t WHERE total > 100
+    SELECT name, price FROM shop, LATERAL (SELECT price FROM item WHERE item.shop = shop.id ORDER BY 1 LIMIT 3) AS cheap
 
-minidb supports a subquery that has only a select list and a WHERE. Such a query reads one empty row. Given the rows of
-the left side in place of that row, the same plan computes the join. A function in FROM is lateral even without the
-word, and the kernel handles that.
+The textbook calls this a *dependent join*, or Apply: the right side runs for each left row, and what it gives is joined
+to that row. The right side is simply a correlated subquery, of which all the rows are wanted. So it runs once for each
+distinct set of outer values, and decorrelation can make it run once for them all.
 
-The feature adds a kind of FROM item with `bind_from_item` and `node_text`.
+    binder.py      makes an Apply node
+    plan.py        has that node, and what the planner does with it
+    operator.py    runs it
+    unnesting.py   replaces it with plainer nodes, where that is possible
+
+The feature uses `bind_from_item`, `lateral_join`, `node_text`, `add_rule` and the four functions for a logical node.
 """
 
-NEEDS = ("deparser",)
-ON_DEMAND = True
+NEEDS = ("deparser", "condition_rewrites", "decorrelation")

@@ -5,7 +5,7 @@ from attrs import evolve
 from minidb.features.ordinality.grammar import NumberedFunction
 from minidb.features.ordinality.operator import NumberingProjectSet
 from minidb.kernel.binder.lifting import define
-from minidb.kernel.binder.scope import Named, aliased
+from minidb.kernel.binder.scope import Named, Scope, aliased
 from minidb.kernel.binder.sources import From, bind_from_function, bind_from_item
 from minidb.kernel.expressions.calls import Lifted, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression
@@ -33,14 +33,14 @@ def _make_numbering(plan: NumberedSet, planner: Planner) -> Planned:
 
 
 @bind_from_item.register
-def _bind_numbered(item: NumberedFunction, left: From, qualified: bool) -> From:
+def _bind_numbered(item: NumberedFunction, scope: Scope, qualified: bool) -> From:
     alias = item.alias and evolve(item.alias, columns=())  # its list may name the new column too, so that comes last
-    plan, scope, is_lateral = bind_from_function(evolve(item, alias=alias), left)
+    plan, scope = bind_from_function(evolve(item, alias=alias), scope)
     assert isinstance(plan, logical.Project)
 
     rows = plan.child
     number: Expression = Constant(BIGINT, 1)  # an ordinary function gives one row
-    if isinstance(rows, logical.ProjectSet) and rows is not left.plan:
+    if isinstance(rows, logical.ProjectSet):
         counter = define(Ordinal(BIGINT))
         rows, number = NumberedSet(rows.child, (*rows.calls, counter)), counter.variable
     column = define(number, "ordinality")
@@ -48,4 +48,4 @@ def _bind_numbered(item: NumberedFunction, left: From, qualified: bool) -> From:
     (source,) = scope.sources
     source = source._replace(columns=[*source.columns, Named("ordinality", column.variable)])
     plan = logical.Project(rows, (*plan.columns, column))
-    return From(plan, scope.with_sources(aliased(source, item.alias)), is_lateral)
+    return From(plan, scope.with_sources(aliased(source, item.alias)))

@@ -18,8 +18,8 @@ from minidb.kernel.planner.logical import Definition, Project, Variable, passed_
 
 
 @bind_from_item.register
-def _bind_using_join(node: UsingJoin, before: From, qualified: bool) -> From:
-    left, right = bind_sides(node, before.scope)
+def _bind_using_join(node: UsingJoin, scope: Scope, qualified: bool) -> From:
+    left, right = bind_sides(node, scope)
     both = side_by_side(left.scope, right.scope, node)
     merged: dict[str, Definition] = {}
     conditions = []

@@ -149,7 +149,7 @@ def bind_select(query: ast.Query, select: ast.Select, scope: Scope) -> Bound:
 
 def read_from(state: SelectState) -> None:
     """FROM comes first, because it brings in the names that every other clause uses."""
-    state.plan, state.scope, _ = bind_from(state.select.source, state.scope)
+    state.plan, state.scope = bind_from(state.select.source, state.scope)
     state.note_kinds([state.plan])
     state.binder = ExpressionBinder(state.scope, "SELECT", allows_aggregates=True, select=state.select)
 

@@ -8,7 +8,7 @@ join combines the plans of its two sides in a Join node, and their scopes by put
                                                 Scan b
 
 The two sides of a join usually cannot see each other. The exception is a *lateral* item, such as the function in
-`FROM t, generate_series(1, t.n)`, which reads the columns to its left. Its plan is built on top of the left side's.
+`FROM t, generate_series(1, t.n)`, which reads the columns to its left. The feature `lateral` joins such an item.
 """
 
 from functools import singledispatch
@@ -28,7 +28,7 @@ from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.logical import Plan, passed_on
+from minidb.kernel.planner.logical import Plan
 
 
 class From(NamedTuple):
@@ -37,8 +37,6 @@ class From(NamedTuple):
     plan: Plan
     scope: Scope
     """It has the names that this part brings in."""
-    is_lateral: bool = False
-    """Whether it reads the left side of its join. If so, its plan has that side's columns too."""
 
 
 def bind_from(item: ast.FromItem | None, scope: Scope, qualified: bool = False) -> From:
@@ -46,22 +44,21 @@ def bind_from(item: ast.FromItem | None, scope: Scope, qualified: bool = False) 
 
     If `qualified`, EXPLAIN will show each column with the name of its table.
     """
-    nothing = From(logical.ONE_ROW, scope.with_sources())
-    return bind_from_item(item, nothing, qualified) if item else nothing
+    scope = scope.with_sources()
+    return bind_from_item(item, scope, qualified) if item else From(logical.ONE_ROW, scope)
 
 
 @singledispatch
-def bind_from_item(item: ast.FromItem, left: From, qualified: bool) -> From:
+def bind_from_item(item: ast.FromItem, scope: Scope, qualified: bool) -> From:
     """Extension point: a feature registers a function here for each subclass of a FROM item that it adds.
 
-    `left` is the other side of the join, if the item is the right side of one. Only a lateral item reads it.
+    The scope has the items to the left of this one. Only a lateral item may read them.
     """
-    scope = left.scope
     match item:
         case ast.Join():
             return _bind_join(item, scope)
         case ast.FromFunction():
-            return bind_from_function(item, left)
+            return bind_from_function(item, scope)
         case ast.FromQuery():
             bound = scope.query(item.query)
             plan, source = bound.plan, Source(item.alias.name, bound.columns, plan=bound.plan)
@@ -86,21 +83,18 @@ def bind_relation(relation: Relation, item: ast.FromTable, scope: Scope, qualifi
     return plan, Source(relation.name, columns, item.table.schema or relation.schema, key, system, plan)
 
 
-def bind_from_function(item: ast.FromFunction, left: From) -> From:
-    """The plan is a Project over a ProjectSet, which calls the function for each row below it."""
+def bind_from_function(item: ast.FromFunction, scope: Scope) -> From:
+    """The plan is a Project over a ProjectSet, which calls the function for its one input row."""
     name = item.alias.name if item.alias else item.call.name
-    call = unknown_as_text(ExpressionBinder(left.scope, "functions in FROM", allows_sets=True).bind(item.call))
-    is_lateral = left.scope.is_read_by([call])
-    rows = left.plan if is_lateral else logical.ONE_ROW
-    plan, (value,) = lift_sets(rows, [call])
+    call = unknown_as_text(ExpressionBinder(scope, "functions in FROM", allows_sets=True).bind(item.call))
+    plan, (value,) = lift_sets(logical.ONE_ROW, [call])
 
     # A function that returns records gives a column for each field. Any other gives one column.
     fields = call.function.fields if isinstance(call, TableCall) else ()
     columns = [define(FunctionCall(field.returns, field, arguments=(value,)), field.name) for field in fields]
     columns = columns or [define(value, name)]
-    plan = logical.Project(plan, (*passed_on(rows.outputs), *columns))
     source = Source(name, [Named(variable.name, variable) for variable, _ in columns])
-    return From(plan, left.scope.with_sources(aliased(source, item.alias)), is_lateral)
+    return From(logical.Project(plan, tuple(columns)), scope.with_sources(aliased(source, item.alias)))
 
 
 def _bind_join(node: ast.Join, scope: Scope) -> From:
@@ -111,18 +105,23 @@ def _bind_join(node: ast.Join, scope: Scope) -> From:
 
 
 def bind_sides(node: ast.Join, scope: Scope) -> tuple[From, From]:
-    left = bind_from(node.left, scope, qualified=True)
-    return left, bind_from_item(node.right, left, True)
+    left = bind_from_item(node.left, scope, True)
+    to_the_left = evolve(scope, sources=scope.sources + left.scope.sources, columns=scope.columns + left.scope.columns)
+    return left, bind_from_item(node.right, to_the_left, True)
 
 
 def join_plan(node: ast.Join, left: From, right: From, conditions: tuple[Expression, ...]) -> Plan:
-    if right.is_lateral:
-        if node.kind != "inner":
-            raise unsupported("an outer join whose right side reads its left", node.right.span)
-        return logical.filtered(right.plan, conditions)
+    if not isinstance(right.plan, logical.Scan) and left.scope.is_read_by(right.plan.free_variables()):
+        return lateral_join(node, left.plan, right.plan, conditions)
     if node.kind == "right":  # it is a left join with the sides swapped, so later stages have one kind fewer to handle
         return logical.Join(right.plan, left.plan, JoinKind.LEFT, conditions)
     return logical.Join(left.plan, right.plan, JoinKind[node.kind.upper()], conditions)
+
+
+@singledispatch
+def lateral_join(node: ast.Node, left: Plan, right: Plan, conditions: tuple[Expression, ...]) -> Plan:
+    """Extension point: return the plan of a join whose right side reads its left side."""
+    raise unsupported("a join whose right side reads its left", node.span)
 
 
 def named_join(plan: Plan, scope: Scope, alias: ast.Alias | None) -> From:

@@ -41,6 +41,8 @@ STALE_FRACTION = 0.1
 GUESSED_SELECTIVITY = 1 / 3
 GUESSED_DISTINCT = 200
 GUESSED_ROWS = 100
+LEAST_UNMATCHED = 0.1
+"""An anti join is expected to keep at least this fraction of its rows. Otherwise nobody would have asked."""
 
 
 @frozen
@@ -107,6 +109,16 @@ class Estimator:
             self._rows[plan] = GUESSED_ROWS  # this ends the recursion, if an estimate leads back to this plan
             self._rows[plan] = max(estimate_rows(plan, self), 1)
         return self._rows[plan]
+
+    def join_rows(self, join: logical.Join, left: float) -> float:
+        """Estimate how many rows a join gives, if its left input has `left` rows."""
+        right, selectivity = self.rows(join.right), self.selectivity(join.conditions)
+        if join.kind.filters_left:  # right rows that are alike find the same partners, so they count as one
+            compared = [variable for variable in variables_in(join.conditions) if variable in join.right.outputs]
+            matched = min(min(right, prod(map(self.distinct, compared))) * selectivity, 1)
+            return left * (max(1 - matched, LEAST_UNMATCHED) if join.kind.keeps_left else matched)
+        # An outer join gives each row of a side that it keeps at least once.
+        return max(left * right * selectivity, left * join.kind.keeps_left, right * join.kind.keeps_right)
 
     def sample(self, scan: Scan) -> Batch:
         """Return the rows of the table's sample that this statement can see."""
@@ -218,10 +230,8 @@ def estimate_rows(plan: Plan, estimator: Estimator) -> float:
             return estimator.rows(scan) * estimator.scan_selectivity(scan, plan.conditions)
         case logical.Filter():
             return estimator.rows(plan.child) * estimator.selectivity(plan.conditions)
-        case logical.Join():  # an outer join gives each row of a side that it keeps at least once
-            left, right = estimator.rows(plan.left), estimator.rows(plan.right)
-            matched = left * right * estimator.selectivity(plan.conditions)
-            return max(matched, left if plan.kind.keeps_left else 0, right if plan.kind.keeps_right else 0)
+        case logical.Join():
+            return estimator.join_rows(plan, estimator.rows(plan.left))
         case logical.Aggregate():
             groups = prod(estimator.distinct(key.expression) for key in plan.keys)
             return min(estimator.rows(plan.child), groups)

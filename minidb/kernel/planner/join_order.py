@@ -9,6 +9,9 @@ dynamic programming, as System R did. For three inputs, it takes two rounds:
 There are 2**n sets of n inputs, so each round extends only its most promising sets. For a few tables that is all of
 them. A set of inputs is an integer with a bit for each input, so 0b101 is {a, c}.
 
+The right side of a semi or an anti join is an input like the others. It only filters, so it may be added as soon as the
+tree has the inputs that its conditions read. An outer join cannot move, and is a search of its own with two inputs.
+
 There are three methods. A nested loop tries every pair of rows, and always works. A hash join needs an equality between
 the two sides. An index nested loop needs that too, and an index with which to look up each left row in the right table.
 """
@@ -18,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from heapq import nsmallest
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from minidb.kernel.executor.batches.joins import HashJoin, Join, JoinKind
 from minidb.kernel.expressions.nodes import Expression
@@ -70,6 +73,10 @@ JOIN_METHODS = [JoinMethod(hash_join_cost, HashJoin)]
 """Extension point: the methods that are tried for each join that has an equality between its two sides."""
 
 
+Leaf: TypeAlias = tuple[Plan, logical.Join | None]
+"""The `plan` and the `join` of an input."""
+
+
 class Input(NamedTuple):
     """A leaf of a tree of joins."""
 
@@ -77,6 +84,8 @@ class Input(NamedTuple):
     rows: float
     cost: float
     plan: Plan
+    join: logical.Join | None = None
+    """The join whose right side it is, unless that is an inner join. The input can be added only by that join."""
 
 
 class Probe(NamedTuple):
@@ -114,46 +123,51 @@ class Edge(NamedTuple):
 
 
 def best_join(join: logical.Join, estimator: Estimator) -> Input | Joined:
-    """Return the cheapest tree for this join, together with the inner joins directly below it."""
-    if not _may_reorder(join):
-        search = _Search([join.left, join.right], join.conditions, estimator)
-        return search.best_method(join.kind, estimator.rows(join))
-    return _Search(*_flattened(join), estimator).best_order()
+    """Return the cheapest tree for this join, together with the joins below it that may be reordered with it."""
+    if _may_reorder(join):
+        return _Search(*_flattened(join), estimator).best_order()
+    return _Search([(join.left, None), (join.right, join)], [], estimator).best_order()
 
 
 def _may_reorder(join: logical.Join) -> bool:
-    return join.kind is JoinKind.INNER and not any(map(is_volatile, join.conditions))
+    return (join.kind is JoinKind.INNER or join.kind.filters_left) and not any(map(is_volatile, join.conditions))
 
 
-def _flattened(plan: Plan) -> tuple[list[Plan], list[Expression]]:
-    """Return the inputs and the conditions of a tree of inner joins."""
+def _flattened(plan: Plan) -> tuple[list[Leaf], list[Expression]]:
+    """Return the inputs of a tree of joins that may be reordered, and the conditions of its inner joins."""
     if not (isinstance(plan, logical.Join) and _may_reorder(plan)):
-        return [plan], []
-    left_inputs, left_conditions = _flattened(plan.left)
-    right_inputs, right_conditions = _flattened(plan.right)
-    return left_inputs + right_inputs, [*left_conditions, *right_conditions, *plan.conditions]
+        return [(plan, None)], []
+    left_leaves, left_conditions = _flattened(plan.left)
+    if plan.kind.filters_left:
+        return [*left_leaves, (plan.right, plan)], left_conditions
+    right_leaves, right_conditions = _flattened(plan.right)
+    return left_leaves + right_leaves, [*left_conditions, *right_conditions, *plan.conditions]
 
 
 class _Search:
-    def __init__(self, plans: Sequence[Plan], conditions: Sequence[Expression], estimator: Estimator) -> None:
+    def __init__(self, leaves: Sequence[Leaf], conditions: Sequence[Expression], estimator: Estimator) -> None:
         self._estimator = estimator
-        self._inputs = [self._input(1 << number, plan) for number, plan in enumerate(plans)]
+        self._inputs = [self._input(1 << number, *leaf) for number, leaf in enumerate(leaves)]
         self._input_of = {variable: item.members for item in self._inputs for variable in item.plan.outputs}
         self._probes: dict[tuple[int, ...], list[Probe]] = {}
 
-        # A condition that does not link two inputs waits for the last join.
-        everything = 2 ** len(plans) - 1
+        # A condition that does not link two inputs waits for the last inner join.
+        everything = sum(item.members for item in self._inputs if not item.join)
         grouped: dict[int, list[Expression]] = {}
         for condition in conditions:
             members = self._inputs_read(condition)
             grouped.setdefault(members if members.bit_count() > 1 else everything, []).append(condition)
+        for item in self._inputs:
+            if item.join:  # its conditions must all be tested together
+                others = self._inputs_read(*item.join.conditions) & ~item.members
+                grouped[item.members | (others or everything)] = list(item.join.conditions)
         edges = [self._edge(members, group) for members, group in grouped.items()]
         self._edges = {item.members: [edge for edge in edges if edge.members & item.members] for item in self._inputs}
 
     def best_order(self) -> Input | Joined:
         """Each round adds one input to each promising tree, and keeps the cheapest tree for each set of inputs."""
         width = max(EFFORT // len(self._inputs) ** 2, 2)
-        trees: list[Input | Joined] = list(self._inputs)
+        trees: list[Input | Joined] = list(self._first_inputs())
         for _ in self._inputs[1:]:
             best: dict[int, Joined] = {}
             # A tree's rows count against it, because the next join will have to pay for them.
@@ -164,10 +178,14 @@ class _Search:
             trees = list(best.values())
         return trees[0]
 
-    def best_method(self, kind: JoinKind, rows: float) -> Joined:
-        """Choose only the method, for a join of two inputs that cannot be reordered with others."""
-        left, right = self._inputs
-        return min(self._methods(left, right, kind, self._edges[right.members], rows), key=lambda tree: tree.cost)
+    def _first_inputs(self) -> Iterator[Input]:
+        """Yield the inputs with which a tree may start. The right side of a semi join may, without its duplicates."""
+        for item in self._inputs:
+            if not item.join:
+                yield item
+            elif distinct := item.join.distinct_right():
+                cost = item.cost + START_COST + item.rows * STORED_ROW_COST
+                yield Input(item.members, self._estimator.rows(distinct), cost, distinct)
 
     def _with_one_more(self, tree: Input | Joined) -> Iterator[Joined]:
         """Yield the ways to add one input. A cross product is considered only if there is no other way."""
@@ -178,8 +196,12 @@ class _Search:
                 options.append((item, [edge for edge in self._edges[item.members] if not edge.members & missing]))
         linked = [(item, edges) for item, edges in options if edges]
         for item, edges in linked or options:
-            rows = tree.rows * item.rows * prod(edge.selectivity for edge in edges)
-            yield from self._methods(tree, item, JoinKind.INNER, edges, min(max(rows, 1), MOST_ROWS))
+            if not item.join:
+                rows = tree.rows * item.rows * prod(edge.selectivity for edge in edges)
+                yield from self._methods(tree, item, JoinKind.INNER, edges, min(max(rows, 1), MOST_ROWS))
+            elif edges:
+                rows = self._estimator.join_rows(item.join, tree.rows)
+                yield from self._methods(tree, item, item.join.kind, edges, min(max(rows, 1), MOST_ROWS))
 
     def _methods(
         self, tree: Input | Joined, item: Input, kind: JoinKind, edges: list[Edge], rows: float
@@ -198,7 +220,8 @@ class _Search:
 
         # An estimate of one row is often wrong, and a nested loop would then be quadratic. So prefer the keys.
         cost = nested_loop_cost(*sizes, settings) + (DISABLED / 2 if has_keys else 0)
-        yield Joined(members, rows, input_cost + cost, left, right, turned_kind, conditions)
+        sides = (tree, item, kind) if kind.filters_left else (left, right, turned_kind)  # only left rows can stop early
+        yield Joined(members, rows, input_cost + cost, *sides, conditions)
         if not has_keys:
             return
         for method in JOIN_METHODS:
@@ -222,11 +245,11 @@ class _Search:
             distinct_keys = prod(self._estimator.distinct(found.column) for found in path.equal)
             yield Probe(read, path, max(self._estimator.rows(read.scan) / distinct_keys, 1))
 
-    def _input(self, bit: int, plan: Plan) -> Input:
+    def _input(self, bit: int, plan: Plan, join: logical.Join | None) -> Input:
         """Only a table needs a cost, since an index join can avoid it. Other inputs cost the same in every order."""
         read = _table_read(plan)
         rows = self._estimator.rows(plan)
-        return Input(bit, rows, access.best_path(read, self._estimator)[0] if read else 0, plan)
+        return Input(bit, rows, access.best_path(read, self._estimator)[0] if read else 0, plan, join)
 
     def _edge(self, members: int, conditions: list[Expression]) -> Edge:
         equalities = filter(None, map(equated, conditions))
@@ -234,8 +257,8 @@ class _Search:
         keys = [(one, other) for one, other in sides if one and other]
         return Edge(members, conditions, self._estimator.selectivity(conditions), keys)
 
-    def _inputs_read(self, expression: Expression) -> int:
-        return sum({self._input_of.get(variable, 0) for variable in variables_in([expression])})
+    def _inputs_read(self, *expressions: Expression) -> int:
+        return sum({self._input_of.get(variable, 0) for variable in variables_in(expressions)})
 
 
 def _table_read(plan: Plan) -> TableRead | None:

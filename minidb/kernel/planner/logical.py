@@ -69,6 +69,8 @@ class SubqueryKind(Enum):
     EXISTS = auto()
     ANY = auto()
     IN = auto()  # ANY with a test of equality
+    LATERAL = auto()  # not a value, but the right side of a join
+    LEFT_LATERAL = auto()
 
 
 @frozen(slots=False)
@@ -257,7 +259,10 @@ class ParameterScan(Source):
 
 @frozen(eq=False, slots=False)
 class Join(Plan):
-    """The pairs of rows that pass the conditions. A right join is written as a left join with its sides swapped."""
+    """The pairs of rows that pass the conditions, or for a semi or an anti join, just left rows.
+
+    A right join is written as a left join with its sides swapped. Only the operators have the mirrored kinds.
+    """
 
     left: Plan
     right: Plan
@@ -266,7 +271,11 @@ class Join(Plan):
 
     @cached_property
     def outputs(self) -> tuple[Variable, ...]:
-        return self.left.outputs + self.right.outputs
+        return self.kind.columns(self.left.outputs, self.right.outputs)
+
+    def distinct_right(self) -> Plan | None:
+        """For a semi join, return a right side whose inner join gives the same left rows, if there is such a plan."""
+        return None
 
 
 @frozen(eq=False, slots=False)

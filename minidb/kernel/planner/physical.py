@@ -311,6 +311,7 @@ def _join(tree: Input | Joined, whole: Plan, planner: Planner) -> Planned:
         operator, outputs = _index_join(tree, left, whole, planner)
     else:
         operator, outputs = _join_two(tree, left, _join(tree.right, whole, planner), whole, planner)
+    outputs = tree.kind.columns(left.outputs, outputs[len(left.outputs) :])
     if planner.shows_estimates:
         operator = evolve(operator, estimated_rows=tree.rows)
     return Planned(operator, outputs)
@@ -378,10 +379,9 @@ def subplan_of(
     )
     fields = subquery.type, operator, number, table_parameter, len(subquery.operands), is_volatile, parameters_read
 
-    if subquery.kind is SubqueryKind.EXISTS:
-        return subqueries.ExistsPlan(*fields, arguments=subquery.arguments, span=subquery.span)
     if subquery.test is None:
-        return subqueries.ScalarPlan(*fields, arguments=subquery.arguments, span=subquery.span)
+        classes = {SubqueryKind.EXISTS: subqueries.ExistsPlan, SubqueryKind.SCALAR: subqueries.ScalarPlan}
+        return classes.get(subquery.kind, subqueries.SubPlan)(*fields, arguments=subquery.arguments, span=subquery.span)
     test = by_position(planner.collator.apply(subquery.test), subquery.operands + results)
     equalities = conjuncts(test) if subquery.kind is SubqueryKind.IN else []
     key_types = _types(equality.arguments[0] for equality in equalities)

@@ -39,7 +39,6 @@ from tests.tools.dump import systems
         ("SELECT array_agg('a' COLLATE \"sv_SE\")", "0A000"),
         ("SELECT array_agg(1.5)", "0A000"),
         ("SELECT '{}'::json", "0A000"),
-        ("SELECT * FROM pg_class AS a, LATERAL (SELECT 1 FROM pg_index WHERE indrelid = a.oid) AS b", "0A000"),
     ],
 )
 def test_refusals(db, sql, state):

@@ -42,7 +42,7 @@ class MergeJoin(Join):
             yield from evolve(self, left=_Given(left_rows)).join_with_all(right_rows, finder, context)
 
     def _finder(self, left_keys: Array, right_keys: Array, context: Context, right: Batch) -> FindPairs:
-        def pairs(left: Batch) -> Iterator[Pairs]:
+        def pairs(left: Batch, settled: Array | None) -> Iterator[Pairs]:
             starts, stops = right_keys.searchsorted(left_keys, "left"), right_keys.searchsorted(left_keys, "right")
             is_null = has_null([key.evaluate(left, context) for key in self.left_keys])
             ends = np.where(is_null, 0, stops - starts).cumsum()

@@ -12,7 +12,6 @@ key can be its bucket. This is *direct addressing*. It has no collisions, so the
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -174,8 +173,11 @@ class HashTable:
         self._is_used = sizes > 0
         self._reservation.resize(self._rows.nbytes + self._starts.nbytes + self._is_used.nbytes)
 
-    def matches(self, keys: Sequence[Column]) -> Iterator[tuple[Array, Array]]:
-        """Yield pairs of a row of `keys` and a row of the table that equals it, about a batch of them at a time.
+    def longest_bucket(self) -> int:
+        return int(np.diff(self._starts).max())
+
+    def matches(self, keys: Sequence[Column], settled: Array | None = None) -> Iterator[tuple[Array, Array]]:
+        """Yield pairs of a row of `keys` and a row of the table that equals it. See `in_rounds` for `settled`.
 
         >>> from minidb.kernel.types.text import TEXT
         >>> list(HashTable([TEXT.column(["a", None, "b", "a"])]).matches([TEXT.column([None, "a", "c"])]))
@@ -185,8 +187,7 @@ class HashTable:
         (hits,) = self._is_used[buckets].nonzero()
         starts = self._starts[buckets[hits]]
         sizes = self._starts[buckets[hits] + 1] - starts
-        for probes, entries in _bucket_entries(hits, starts, sizes):
-            check_interrupts()
+        for probes, entries in in_rounds(hits, starts, sizes, settled):
             rows = self._rows[entries]
             if self._least is None:  # different keys may share a bucket, so compare them
                 for probe_key, table_key in zip(keys, self._keys, strict=True):
@@ -209,19 +210,24 @@ class HashTable:
         return buckets if all(key.nulls is None for key in keys) else np.where(has_null(keys), extra_bucket, buckets)
 
 
-def _bucket_entries(probes: Array, starts: Array, sizes: Array) -> Iterator[tuple[Array, Array]]:
-    """Pair each probe with every entry of its bucket. A batch may have very many matches, so yield them in parts.
+def in_rounds(rows: Array, starts: Array, sizes: Array, settled: Array | None = None) -> Iterator[tuple[Array, Array]]:
+    """Pair each of the rows with every entry in its own range, such as its bucket.
 
-    >>> list(_bucket_entries(np.array([4, 9]), starts=np.array([10, 50]), sizes=np.array([3, 1])))
+    There may be very many pairs. So in each round, every row takes only its next few entries, and together they make
+    about a batch. The caller may mark rows in `settled` between the rounds, and those rows take no more.
+
+    >>> list(in_rounds(np.array([4, 9]), starts=np.array([10, 50]), sizes=np.array([3, 1])))
     [(array([4, 4, 4, 9]), array([10, 11, 12, 50]))]
     """
-    if sizes.sum() == len(probes):  # each bucket has one entry, as is usual with a unique key
-        yield probes, starts
+    if len(rows) and (sizes == 1).all():  # this is usual with a unique key
+        yield rows, starts
         return
-    part_of_probe = sizes.cumsum() // (2 * BATCH_ROWS)
-    cuts = np.flatnonzero(np.diff(part_of_probe)) + 1
-    for first, last in pairwise([0, *cuts.tolist(), len(probes)]):
-        yield probes[first:last].repeat(sizes[first:last]), ranges(starts[first:last], sizes[first:last])
+    while len(waiting := np.flatnonzero(sizes > 0 if settled is None else (sizes > 0) & ~settled[rows])):
+        check_interrupts()
+        rows, starts, sizes = rows[waiting], starts[waiting], sizes[waiting]
+        taken_now = np.minimum(sizes, 2 * BATCH_ROWS // len(rows) + 1)
+        yield rows.repeat(taken_now), ranges(starts, taken_now)
+        starts, sizes = starts + taken_now, sizes - taken_now
 
 
 def _is_integer(column: Column) -> bool:

@@ -13,7 +13,6 @@ An *uncorrelated* subquery has only one case, so it runs once and its answer is 
 PostgreSQL, EXPLAIN calls the first kind a SubPlan and the second an InitPlan.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeAlias
@@ -23,16 +22,14 @@ from attrs import evolve, field, frozen
 
 from minidb.kernel.catalog.index import has_null
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.batches.hashing import HashTable, group_rows
+from minidb.kernel.executor.batches.hashing import HashTable, group_rows, in_rounds
 from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.expressions import context as expressions
 from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.storage.btree import ranges
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch, Beside, Columns, stacked
+from minidb.kernel.types.batch import ONE_ROW, Batch, Beside, Columns, stacked
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import relabelled
 from minidb.kernel.types.column import Array, Column, concatenate
@@ -90,9 +87,9 @@ class SubPlan(Expression):
     """The table parameters that the plan scans. A cached answer is stale once any of them has a new value."""
     runner: Runner = field(default=Runner(), kw_only=True)
 
-    @abstractmethod
     def answer(self, pieces: Iterator[Piece], case_count: int, context: Context) -> Answer:
         """Read as many of the subquery's rows as are needed to answer for every case."""
+        raise NotImplementedError("the subquery of a lateral join has no value, so the join reads its rows itself")
 
     @property
     def volatility(self) -> Volatility:
@@ -114,14 +111,16 @@ class SubPlan(Expression):
         operands, outer_values = columns[: self.operand_count], columns[self.operand_count :]
         if not outer_values:
             return self._cached_answer(context)(np.zeros(len(batch), np.intp), operands)
-
-        if self.is_volatile or not all(map(_equal_means_identical, outer_values)):
-            case_of_row, cases = np.arange(len(batch)), Columns(outer_values, len(batch))
-        else:
-            groups, firsts = group_rows(outer_values, len(batch))
-            case_of_row, cases = groups.of_row, Columns([column[firsts] for column in outer_values], groups.count)
+        case_of_row, cases = self.cases(Columns(outer_values, len(batch)))
         answer = self.answer(self.runner.run(self, cases, context), len(cases), context)
         return answer(case_of_row, operands)
+
+    def cases(self, outer_values: Batch) -> tuple[Array, Batch]:
+        """Return the case of each outer row, and the values of each case."""
+        if self.is_volatile or not all(map(_equal_means_identical, outer_values.columns)):
+            return np.arange(len(outer_values)), outer_values
+        groups, firsts = group_rows(outer_values.columns, len(outer_values))
+        return groups.of_row, outer_values[firsts]
 
     def _cached_answer(self, context: Context) -> Answer:
         inputs = [context.table_parameters.get(parameter) for parameter in self.reads]
@@ -216,21 +215,15 @@ class Candidates:
     context: Context
 
     def any_passes(self, cases: Array, operands: Sequence[Column], stops_at_null: bool = False) -> Column:
-        """A nested loop. In each round, every outer row that is still undecided tries its next few candidates."""
-        found, unknown = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
-        order, starts = self._sorted_by_case
-        next_untried, end = starts[cases], starts[cases + 1]  # an outer row has yet to try order[next_untried:end]
-        undecided = np.flatnonzero(next_untried < end)
-        while len(undecided):
-            check_interrupts()
-            tries = np.minimum((end - next_untried)[undecided], BATCH_ROWS // len(undecided) + 1)
-            outer, inner = undecided.repeat(tries), order[ranges(next_untried[undecided], tries)]
-            results = self.test.evaluate(Beside(Columns(operands, len(cases))[outer], self.rows[inner]), self.context)
+        """A nested loop, in which an outer row stops trying its candidates once its result is settled."""
+        found, unknown, settled = np.zeros((3, len(cases)), bool)
+        order, starts, sizes = self._sorted_by_case
+        for outer, entries in in_rounds(np.arange(len(cases)), starts[cases], sizes[cases], settled):
+            pairs = Beside(Columns(operands, len(cases))[outer], self.rows[order[entries]])
+            results = self.test.evaluate(pairs, self.context)
             found[outer[is_true(results)]] = True
             unknown[outer[results.null_mask()]] = True
-            next_untried[undecided] += tries
-            is_decided = found | (unknown & stops_at_null) | (next_untried == end)
-            undecided = undecided[~is_decided[undecided]]
+            settled |= found | (unknown & stops_at_null)
         return Column(BOOLEAN, found, unknown & ~found)
 
     def any_equal(self, cases: Array, operands: Sequence[Column]) -> Column:
@@ -267,15 +260,15 @@ class Candidates:
         return evolve(self, rows=self.rows[rows], case_of_row=self.case_of_row[rows])
 
     @cached_property
-    def _sorted_by_case(self) -> tuple[Array, Array]:
-        return _sort_by_case(self.case_of_row, self.case_count)
+    def _sorted_by_case(self) -> tuple[Array, Array, Array]:
+        return sort_by_case(self.case_of_row, self.case_count)
 
 
-def _sort_by_case(case_of_row: Array, case_count: int) -> tuple[Array, Array]:
-    """Return the rows in order of their cases, and where each case starts in that order. Here case 1 has no rows.
+def sort_by_case(case_of_row: Array, case_count: int) -> tuple[Array, Array, Array]:
+    """Return the rows in order of their cases, where each case starts in that order, and how many rows it has.
 
-    >>> _sort_by_case(np.array([2, 0, 2]), 3)
-    (array([1, 0, 2]), array([0, 1, 1, 3]))
+    >>> sort_by_case(np.array([2, 0, 2]), 3)
+    (array([1, 0, 2]), array([0, 1, 1]), array([1, 0, 2]))
     """
-    order = case_of_row.argsort(kind="stable")
-    return order, case_of_row[order].searchsorted(np.arange(case_count + 1))
+    sizes = np.bincount(case_of_row, minlength=case_count)
+    return case_of_row.argsort(kind="stable"), sizes.cumsum() - sizes, sizes

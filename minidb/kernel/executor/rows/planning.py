@@ -18,7 +18,7 @@ from attrs import frozen
 
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.executor import explain
-from minidb.kernel.executor.batches.joins import IndexJoin, Join, NestedLoop
+from minidb.kernel.executor.batches.joins import IndexJoin, Join, JoinKind, NestedLoop
 from minidb.kernel.executor.batches.operators import Filter, Limit, Project, Values
 from minidb.kernel.executor.batches.scans import Bound, IndexScan, SeqScan
 from minidb.kernel.executor.lock_rows import LockRows
@@ -183,7 +183,7 @@ def _index_join(plan: IndexJoin) -> RowOperator:
 
 
 def _padding(plan: Join) -> Row | None:
-    if plan.kind.keeps_right:
+    if plan.kind not in (JoinKind.INNER, JoinKind.LEFT):
         raise NeedsBatchesError
     return (None,) * len(plan.right_types) if plan.kind.keeps_left else None
 

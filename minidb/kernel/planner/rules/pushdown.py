@@ -57,6 +57,8 @@ def push_down(plan: Plan, conditions: list[Expression], collator: Collator) -> P
             return evolve(plan, child=push_down(plan.child, conditions, collator))
         case logical.Project() if conditions:
             return _push_through(plan, dict(plan.columns), conditions, collator)
+        case logical.ProjectSet():
+            return _push_through(plan, dict(logical.passed_on(plan.child.outputs)), conditions, collator)
         case logical.Aggregate() if conditions and plan.keys:
             # A condition on the keys keeps or drops whole groups, unless 'a' and 'A' share a group.
             keys = {variable: value for variable, value in plan.keys if collator.is_exact(value)}
@@ -121,16 +123,21 @@ def push_into_join(join: logical.Join, conditions: list[Expression], collator: C
         to_right, own = split(rest, lambda condition: avoids(condition, left))
     else:
         moving, staying = split(conditions, may_enter_join)
-        if join.kind is JoinKind.LEFT:
-            # WHERE may filter the left input, and ON the right one. The other way round would change which rows are
-            # padded with NULLs. In a full join, neither can move.
+        if join.kind is not JoinKind.FULL:
+            # WHERE may filter the left input, and ON the right one. The other way round would change which rows have
+            # no partner. In a full join, neither can move.
             to_left, moving = split(moving, lambda condition: avoids(condition, right))
-            to_right, own = split(own, lambda condition: avoids(condition, left) and not is_volatile(condition))
+            to_right, own = split(own, lambda condition: avoids(condition, left) and _may_leave(join, condition))
         above = moving + staying
 
     new_left = push_down(join.left, to_left, collator)
     new_right = push_down(join.right, to_right, collator)
     return filter_in_order(evolve(join, left=new_left, right=new_right, conditions=tuple(own)), above)
+
+
+def _may_leave(join: logical.Join, condition: Expression) -> bool:
+    """In `EXISTS (... shop = outer.id AND 1 / stock > 2)`, the division must not see the rows of other shops."""
+    return not is_volatile(condition) and not (join.kind.filters_left and is_risky(condition))
 
 
 def may_enter_join(condition: Expression) -> bool:
