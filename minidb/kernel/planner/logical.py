@@ -274,7 +274,7 @@ class Join(Plan):
         return self.kind.columns(self.left.outputs, self.right.outputs)
 
     def distinct_right(self) -> Plan | None:
-        """For a semi join, return a right side whose inner join gives the same left rows, if there is such a plan."""
+        """Extension point: for a semi join, return a right side whose inner join gives the same left rows, or None."""
         return None
 
 
