@@ -20,7 +20,7 @@ from minidb.kernel.binder.overloads import call
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.conditional import InConstants
-from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall, OpenValue
+from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall, Placeholder
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import conjuncts, equated
 from minidb.kernel.planner.logical import Plan, Variable, filtered
@@ -122,7 +122,7 @@ def _spread(facts: list[Fact], equal: Iterable[tuple[Expression, Expression]]) -
 
 
 def _is_constant(expression: Expression) -> bool:
-    return isinstance(expression, Constant | OpenValue)
+    return isinstance(expression, Constant | Placeholder)
 
 
 add_setting("enable_constant_propagation", True, SWITCH, "A constant on one side of a join filters a subquery too.")
