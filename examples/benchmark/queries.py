@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from time import monotonic
+from typing import Any
 
 from examples import tpch as dataset
 from examples.benchmark.bench import Bench, check, query, rows_of
@@ -19,6 +20,8 @@ from examples.benchmark.servers import DUCKDB, MINIDB, POSTGRES, SQLITE, Engine
 from examples.timing import Contestant, Spread, race, timer
 
 FULL_SCALE = 0.1
+SETTINGS: dict[str, dict[str, Any]] = {MINIDB: {"enable_plan_cache": "off"}, POSTGRES: {"jit": "off"}}
+"""Both parse and plan each query every time. Compiling would take PostgreSQL longer than these queries do."""
 Times = dict[str, list[float]]
 """Each contestant's median seconds for each query."""
 
@@ -29,8 +32,7 @@ def tpch(bench: Bench) -> None:
     with dataset.generated_rows(scale) as files:
         engines = bench.start(MINIDB, POSTGRES, SQLITE, DUCKDB)
         loading = [f"{engine.name} {timer(partial(_load, bench, engine, files))():.1f} s" for engine in engines]
-    # Compiling takes PostgreSQL longer than these queries do.
-    clients = {each.name: each.connect(jit="off") if each.name == POSTGRES else each.connect() for each in engines}
+    clients = {each.name: each.connect(**SETTINGS.get(each.name, {})) for each in engines}
     times = _time_queries(bench, clients, same_rows=True)
     _report(bench, f"TPC-H at scale {scale:g}, in milliseconds", times, MINIDB, POSTGRES)
     bench.results.sections.append(f"Loading took: {', '.join(loading)}.")
@@ -49,7 +51,7 @@ def growth(bench: Bench) -> None:
         with dataset.generated_rows(scale) as files:
             (engine,) = bench.start(MINIDB)
             _load(bench, engine, files)
-            clients[f"scale {scale:g}"] = engine.connect()
+            clients[f"scale {scale:g}"] = engine.connect(**SETTINGS[MINIDB])
     small, large = clients
     _report(bench, "Growth of TPC-H, in milliseconds", _time_queries(bench, clients, same_rows=False), large, small)
 
@@ -65,7 +67,9 @@ def planning(bench: Bench) -> None:
         conditions = " AND ".join(f"j{partner}.b = j{n}.a" for partner, n in zip(partners, numbers[1:], strict=False))
         sql = f"SELECT count(*) FROM {tables} WHERE {conditions}"
         explain = partial(query, f"EXPLAIN {sql}", partial(rows_of, sql=sql))
-        bench.race(f"planning a {shape} of 64 tables", {MINIDB: explain(), POSTGRES: explain(jit="off")})
+        bench.race(
+            f"planning a {shape} of 64 tables", {name: explain(**settings) for name, settings in SETTINGS.items()}
+        )
         bench.compare(POSTGRES)
 
 
