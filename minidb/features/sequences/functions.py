@@ -36,8 +36,8 @@ class Drawn:
 _DRAWN: WeakKeyDictionary[SessionState, Drawn] = WeakKeyDictionary()
 
 
-def _drawn_by(session: Access) -> Drawn:
-    return _DRAWN.setdefault(session.state, Drawn())
+def drawn_by(state: SessionState) -> Drawn:
+    return _DRAWN.setdefault(state, Drawn())
 
 
 def draw(name: str, count: int, session: Access) -> Array:
@@ -45,7 +45,7 @@ def draw(name: str, count: int, session: Access) -> Array:
     session.state.check_writable()
     sequence = find_sequence(name, session.names)
     numbers = sequence.take(count)
-    drawn = _drawn_by(session)
+    drawn = drawn_by(session.state)
     drawn.last_values[sequence.oid] = int(numbers[-1])
     drawn.last_oid = sequence.oid
     return numbers
@@ -65,12 +65,12 @@ def currval(name: str, *, session: Access) -> int:
 
 @scalar_function_named("lastval", volatility=Volatility.LEADER_ONLY)
 def lastval(*, session: Access) -> int:
-    return _last_value(_drawn_by(session).last_oid, session)
+    return _last_value(drawn_by(session.state).last_oid, session)
 
 
 def _last_value(oid: int, session: Access) -> int:
     sequence = session.names.catalog_of(oid).objects.get(oid)
-    value = _drawn_by(session).last_values.get(oid)
+    value = drawn_by(session.state).last_values.get(oid)
     if sequence is None or value is None:
         subject = f'currval of sequence "{sequence.name}"' if sequence else "lastval"
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f"{subject} is not yet defined in this session")
@@ -83,7 +83,7 @@ def setval(name: str, value: int, is_called: bool = True, *, session: Access) ->
     sequence = find_sequence(name, session.names)
     sequence.set(value, is_called)
     if is_called:
-        _drawn_by(session).last_values[sequence.oid] = value
+        drawn_by(session.state).last_values[sequence.oid] = value
     return value
 
 

@@ -19,7 +19,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from minidb.features.python_values.conversions import python_parameter
-from minidb.features.sequences.functions import Drawn
+from minidb.features.sequences.functions import drawn_by
 from minidb.features.sequences.sequence import SequenceName, find_sequence
 from minidb.kernel.binder.coercion import can_coerce, coerce
 from minidb.kernel.binder.scope import Bound, InferredParameters, Parameters
@@ -88,7 +88,7 @@ def _try_insert(session: Session, statement: Prepared, rows: list[Row]) -> bool:
     with Execution(session.block, statement, (), session.execute) as execution:
         context = execution.new_context()
         assert context.transaction is not None and context.names is not None
-        drawn = execution.state.part(Drawn)
+        drawn = drawn_by(execution.state)
         last_values = drawn.last_values.copy()
         counters = []
         try:
