@@ -25,7 +25,7 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.subqueries import SubqueryBinder
 from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
+from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression
 from minidb.kernel.parser import ast
@@ -150,33 +150,21 @@ class ExpressionBinder:
         else:
             bound = call(node.name, *arguments)
         if isinstance(bound, AggregateCall):
-            return self.place_aggregate(self._complete_aggregate(node, bound))
+            return self.aggregate(node, bound)
         check_plain_call(node)
         if isinstance(bound, TableCall) and not self.allows_sets:
             raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"set-returning functions are not allowed in {self.clause}")
         return bound
 
-    def _complete_aggregate(self, node: ast.Call, bound: AggregateCall) -> Expression:
-        """Add DISTINCT, ORDER BY and the condition of FILTER to a call of an aggregate."""
-        condition = [ExpressionBinder(self.scope, "FILTER").condition(node.filter)] if node.filter else []
+    def aggregate(self, node: ast.Call, bound: AggregateCall) -> Expression:
+        """Check a call of an aggregate. It stays in its expression until the stage `group_rows` lifts it out."""
         if not node.arguments and not node.star:
             message = f"{node.name}(*) must be used to call a parameterless aggregate function"
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
-        keys = [unknown_as_text(self.bind(item.expression)) for item in node.order_by]
-        directions = [Direction(item.descending, item.puts_nulls_first) for item in node.order_by]
-        if node.distinct:
-            for key in keys:
-                if key not in bound.arguments and coerce(key, bound.arguments[0].type) not in bound.arguments:
-                    message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list"
-                    raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message)
-            if bound.function.depends_on_order:  # PostgreSQL sorts to find the duplicates, and the result shows that
-                keys += bound.arguments
-                directions += [Direction()] * len(bound.arguments)
-        parts = *bound.arguments, *keys, *condition
-        refuse(TableCall, parts, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")
-        refuse(AggregateCall, parts, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
-        bound = evolve(bound, arguments=parts, directions=tuple(directions))
-        return evolve(bound, distinct=node.distinct, has_filter=bool(condition))
+        inside = bound.arguments
+        refuse(TableCall, inside, SqlState.FEATURE_NOT_SUPPORTED, "an aggregate cannot contain set-returning functions")
+        refuse(AggregateCall, inside, SqlState.GROUPING_ERROR, "aggregate function calls cannot be nested")
+        return self.place_aggregate(evolve(bound, distinct=node.distinct))
 
     def place_aggregate(self, aggregate: Expression) -> Expression:
         """An aggregate belongs to the innermost query whose columns it reads, which may not be this one."""

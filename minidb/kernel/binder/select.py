@@ -70,7 +70,10 @@ class SelectState:
     is_grouped: bool = False
     is_limited: bool = False
     kinds: set[type] = Factory(set)
-    """The classes of the nodes seen so far: clauses, items of GROUP BY, the plan of FROM, and bound expressions."""
+    """The classes of the nodes seen so far: clauses, items of GROUP BY, the plan of FROM, and bound expressions.
+
+    The kernel's own stages do not read this. It says which of the features' stages must run.
+    """
 
     def note_kinds(self, nodes: Iterable[object]) -> None:
         for kind in set(map(type, nodes)):
@@ -133,11 +136,13 @@ class SelectState:
 
 
 def bind_select(query: ast.Query, select: ast.Select, scope: Scope) -> Bound:
+    """Run the stages. `select` is the body of `query`, which adds the ORDER BY and the LIMIT."""
     state = SelectState(query, select, scope, is_grouped=bool(select.group_by), is_limited=bool(query.limit))
     state.note_kinds([query.body, *query.clauses, *select.clauses, *select.group_by])
     for stage in tuple(STAGES):  # this is a copy, because another thread may load a feature meanwhile
         stage(state)
 
+    # An INSERT or a UNION above this SELECT may still give a quoted literal its type. See `Bound.as_written`.
     as_written: dict[Variable, Expression] = {}
     for output, (_, value) in zip(state.plan.outputs, state.targets, strict=True):
         as_written[output] = value if value.type == UNKNOWN else lifting.stand_in(logical.Definition(output, value))
@@ -207,6 +212,7 @@ def _group_key(node: ast.Expression, state: SelectState) -> Expression:
 
 
 def group_rows(state: SelectState) -> None:
+    """Add the Aggregate. From here on, the columns and HAVING read its outputs, and not the columns of FROM."""
     if state.is_grouped:
         state.lift(lambda plan, expressions: lifting.lift_aggregates(plan, state.group_keys, expressions, state.scope))
 

@@ -29,6 +29,7 @@ def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
     assert isinstance(statement, ast.Plannable)
     # A statement starts with no columns of its own. A subquery reaches those around it through `scope.outer`.
     scope = evolve(scope, sources=(), columns=(), bind_query=bind_statement)
+    # Without WITH and without system columns, this is just `_bind(statement, scope)`.
     return with_leading_clauses(statement.clauses, partial(_bind_with_retry, statement), scope)
 
 

@@ -83,15 +83,6 @@ def build_tables(grammar: Grammar) -> Tables:
 # From rules to productions
 
 
-def _list_more(span: object, items: list[object], item: object) -> list[object]:
-    items.append(item)  # in place, because copying would take quadratic time
-    return items
-
-
-LIST_RULES = (lambda span, item: [item], _list_more, lambda span, items: tuple(items))
-"""The functions that start, extend and finish a list such as `expression,...`."""
-
-
 def plain_productions(grammar: Grammar) -> list[Production]:
     """Write out every choice in every rule, and add three productions for each kind of list."""
     productions = []

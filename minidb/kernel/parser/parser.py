@@ -27,9 +27,9 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
-from minidb.kernel.parser.lalr import LIST_RULES, Tables
+from minidb.kernel.parser.lalr import Tables
 from minidb.kernel.parser.lexer import Lexer, Mistake, syntax_error, tokenize
-from minidb.kernel.parser.rules import Grammar, Located, Origin, Rule
+from minidb.kernel.parser.rules import LIST_RULES, Grammar, Located, Origin, Rule
 from minidb.kernel.parser.tables import cached_tables
 
 NOWHERE = Span(0, 0)

@@ -118,6 +118,15 @@ def lacking(feature: str, *productions: str, hint: str | None = None) -> Rule:
     return Rule(productions, refuse)
 
 
+def _list_more(span: object, items: list[object], item: object) -> list[object]:
+    items.append(item)  # in place, because copying would take quadratic time
+    return items
+
+
+LIST_RULES = (lambda span, item: [item], _list_more, lambda span, items: tuple(items))
+"""The functions that start, extend and finish a list such as `expression,...`."""
+
+
 def one_of(tokens: Iterable[str]) -> str:
     """Return the notation for a choice among these tokens."""
     return f"({' | '.join(sorted(tokens))})"

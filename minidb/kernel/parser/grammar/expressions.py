@@ -13,8 +13,6 @@ A `simple_expression` can stand where such a word comes next with another meanin
 
 from typing import Any, Literal
 
-from attrs import evolve
-
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
@@ -191,25 +189,19 @@ def in_query(span: Span, operand: Expression, negation: Lexeme | None, word: Lex
 #
 # The parser does not know which names are aggregates. It accepts DISTINCT in any call, and the binder checks it.
 # A `special_call` has a keyword for its name, as COALESCE has, and therefore needs a rule of its own.
+# A `filtered_call` leaves room for what a feature lets follow a call, such as FILTER (WHERE ...).
 
 CALLS = passing("primary: (filtered_call | special_call)", "filtered_call: call", "argument: expression")
 
 
-@rule("call: function_path '(' [[ALL | @DISTINCT] argument,... [order_by]] ')'")
-def call(
-    span: Span, name: ast.Name, distinct: Lexeme | None, arguments: Expressions, order_by: Ordering | None
-) -> ast.Call:
-    return ast.Call(name.text, arguments, distinct=bool(distinct), order_by=order_by or (), span=name.span)
+@rule("call: function_path '(' [[ALL | @DISTINCT] argument,...] ')'")
+def call(span: Span, name: ast.Name, distinct: Lexeme | None, arguments: Expressions) -> ast.Call:
+    return ast.Call(name.text, arguments, distinct=bool(distinct), span=name.span)
 
 
 @rule("call: function_path '(' '*' ')'")
 def star_call(span: Span, name: ast.Name) -> ast.Call:
     return ast.Call(name.text, star=True, span=name.span)
-
-
-@rule("filtered_call: call FILTER '(' WHERE expression ')'")
-def filtered_call(span: Span, aggregate: ast.Call, condition: Expression) -> ast.Call:
-    return evolve(aggregate, filter=condition)
 
 
 @rule("special_call: @COALESCE '(' expression,... ')'")

@@ -1,5 +1,6 @@
 """MySQL's operators with their precedence, and the calls that have a syntax of their own."""
 
+from minidb.features.aggregates.grammar import ordered_call
 from minidb.features.dates import grammar as dates
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -66,7 +67,7 @@ def call_with_separator(
     separator: ast.String,
 ) -> object:
     marked = ast.Call("separator", (separator,), span=separator.span)
-    return expressions.call.build(span, name, distinct, (*arguments, marked), order_by)
+    return ordered_call.build(span, name, distinct, (*arguments, marked), order_by or ())
 
 
 @rule("special_call: CAST '(' expression AS label [INT | INTEGER] ['(' integer,... ')'] ')'")

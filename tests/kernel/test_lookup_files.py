@@ -1,0 +1,40 @@
+"""A student who follows a lookup by key should have few files to read. Lower the limits when the counts fall."""
+
+import sys
+from pathlib import Path
+
+import minidb
+from minidb.kernel.session.session import Session
+
+PACKAGE = Path(minidb.__file__).parent
+MOST_KERNEL_FILES = 99
+MOST_FEATURE_FILES = 99
+
+
+def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):
+    session = Session(database)
+
+    def run(sql):
+        return [batch.column(0).to_list() for result in session.run(sql) for batch in result]
+
+    run("CREATE TABLE student (id int PRIMARY KEY, name text); SET enable_plan_cache = off")
+    run("INSERT INTO student SELECT i, i::text FROM generate_series(1, 1000) i")
+    run("SELECT name FROM student WHERE id = 2")  # it fills the caches that all statements share
+
+    called = set()
+    sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_filename))
+    try:
+        rows = run("SELECT name FROM student WHERE id = 3")
+    finally:
+        sys.setprofile(None)
+        session.close()
+
+    def files_in(folder):
+        return sorted(
+            str(path.relative_to(PACKAGE)) for path in (PACKAGE / folder).rglob("*.py") if str(path) in called
+        )
+
+    assert rows == [["3"]]
+    assert "kernel/binder/select.py" in files_in("kernel")
+    assert len(files_in("kernel")) <= MOST_KERNEL_FILES, files_in("kernel")
+    assert len(files_in("features")) <= MOST_FEATURE_FILES, files_in("features")
