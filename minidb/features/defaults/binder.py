@@ -7,8 +7,8 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.values import stored
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, Expression
+from minidb.kernel.expressions.registry import find_cast
 from minidb.kernel.parser import ast
 from minidb.kernel.types.text import UNKNOWN
 

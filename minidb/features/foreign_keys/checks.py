@@ -19,8 +19,8 @@ from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import Violation
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, InputColumn
+from minidb.kernel.expressions.registry import find_cast
 from minidb.kernel.storage.row_locks import check_seen, lock_rows
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.snapshots import Snapshot

@@ -20,9 +20,8 @@ from minidb.features.python_values.conversions import objects_of
 from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions import registry
-from minidb.kernel.expressions.casts import CastRoute, find_cast
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
-from minidb.kernel.expressions.registry import Aggregate, Groups
+from minidb.kernel.expressions.registry import Aggregate, CastRoute, Groups, find_cast
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.protocol.framing import Reader
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_binary

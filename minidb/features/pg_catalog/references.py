@@ -16,8 +16,7 @@ from minidb.features.pg_catalog.types import NAME, OID, STRINGS, SpelledType, to
 from minidb.features.session_functions.names import named_by
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.casts import to_text
-from minidb.kernel.expressions.registry import Coercion, cast, column_function
+from minidb.kernel.expressions.registry import Coercion, cast, column_function, to_text
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier

@@ -10,10 +10,9 @@ import numpy as np
 from minidb.features.characters.types import CHAR, VARCHAR
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions import registry
-from minidb.kernel.expressions.casts import to_text
 from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
-from minidb.kernel.expressions.registry import Coercion
+from minidb.kernel.expressions.registry import Coercion, to_text
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser.lexer import truncate
 from minidb.kernel.types.base import Category, SqlType

@@ -16,9 +16,8 @@ from minidb.features.bytea.type import BYTEA
 from minidb.features.characters.types import CHAR
 from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.casts import to_text
 from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.registry import ANY, column_function
+from minidb.kernel.expressions.registry import ANY, column_function, to_text
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import check_room, interruptible_list
 from minidb.kernel.types.collation import OTHER_COLLATORS, Collation, load_icu

@@ -15,9 +15,16 @@ from itertools import groupby
 from sys import getsizeof
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.casts import CastRoute, find_cast, find_value_cast
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, Placeholder
-from minidb.kernel.expressions.registry import ANY, Coercion, Function, find_overload
+from minidb.kernel.expressions.registry import (
+    ANY,
+    CastRoute,
+    Coercion,
+    Function,
+    find_cast,
+    find_overload,
+    find_value_cast,
+)
 from minidb.kernel.memory_tracker import STEP_BYTES
 from minidb.kernel.types.base import NeedsSessionError, SqlType
 from minidb.kernel.types.integers import INTEGER

@@ -29,7 +29,8 @@ def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
     assert isinstance(statement, ast.Plannable)
     # A statement starts with no columns of its own. A subquery reaches those around it through `scope.outer`.
     scope = evolve(scope, sources=(), columns=(), bind_query=bind_statement)
-    # Without WITH and without system columns, this is just `_bind(statement, scope)`.
+    if not statement.clauses:
+        return _bind_with_retry(statement, scope)
     return with_leading_clauses(statement.clauses, partial(_bind_with_retry, statement), scope)
 
 

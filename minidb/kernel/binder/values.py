@@ -20,9 +20,8 @@ from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, Expression, InputColumn
-from minidb.kernel.expressions.registry import Coercion
+from minidb.kernel.expressions.registry import Coercion, find_cast
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.literal_rows import each_row, spelled_out

@@ -5,7 +5,6 @@ conditional   AND, OR, CASE and the other nodes that may skip an argument.
 calls         Calls of aggregates and table functions, which become operators of the plan.
 registry      The table of all functions, operators, aggregates and casts, and the decorators that fill it.
 functions/    The kernel's own entries in that table.
-casts         Which cast to use between two types.
 runs          How a function is called on columns: without the NULLs, and on a bounded number of rows.
 context       What a function may know about its statement.
 trees         The walks that logical and physical plans share, and room on the stack for deep trees.

@@ -21,14 +21,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from attrs import frozen
 
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.on_demand import load_offered
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.text import UnknownType
 
@@ -152,21 +152,9 @@ class Aggregate(Signature):
     """Whether its result lists the rows in the order in which they came."""
 
 
-class Coercion(IntEnum):
-    """Where a cast may be used."""
-
-    IMPLICIT = auto()  # anywhere: integer to bigint
-    ASSIGNMENT = auto()  # when storing into a column: bigint to integer
-    EXPLICIT = auto()  # only with CAST: text to integer
-
-
 OVERLOADS: defaultdict[str, list[Signature]] = defaultdict(list)
-CASTS: dict[tuple[SqlType, SqlType], tuple[Coercion, Callable[[Column], Column]]] = {}
 VALUE_BODIES: dict[Signature, Callable[..., Any]] = {}
-VALUE_CASTS: dict[tuple[SqlType, SqlType], Callable[..., Any]] = {}
-"""These two hold the bodies that work on single values, for the row executor. Most functions and casts have none."""
-BINARY_COERCIBLE: set[tuple[SqlType, SqlType]] = set()
-"""The casts that change no value, and only give it another type."""
+"""The bodies that work on single values, for the row executor. Most functions have none."""
 CONTEXT_ARGUMENTS: dict[str, Callable[[Context], Any]] = {
     "context": lambda context: context,
     "session": lambda context: context.session,
@@ -226,6 +214,41 @@ def table_function(name: str, *parameters: SqlType, returns: SqlType) -> Callabl
     return decorate
 
 
+def each_overload(*types: Types) -> Iterator[tuple[SqlType, ...]]:
+    """Expand a signature that has tuples in it.
+
+    >>> list(each_overload(("int4", "int8"), "text"))
+    [('int4', 'text'), ('int8', 'text')]
+    """
+    count = max(len(item) if isinstance(item, tuple) else 1 for item in types)
+    return zip(*(item if isinstance(item, tuple) else (item,) * count for item in types), strict=True)
+
+
+# Casts
+#
+# Some casts are registered, such as those among the numbers. Any type can also be cast to text by printing its values,
+# and from text by parsing them, so a new type has those two casts for free.
+
+
+class Coercion(IntEnum):
+    """Where a cast may be used."""
+
+    IMPLICIT = auto()  # anywhere: integer to bigint
+    ASSIGNMENT = auto()  # when storing into a column: bigint to integer
+    EXPLICIT = auto()  # only with CAST: text to integer
+
+
+class CastRoute(NamedTuple):
+    coercion: Coercion
+    convert: Callable[[Column, SqlType], Column]
+
+
+CASTS: dict[tuple[SqlType, SqlType], tuple[Coercion, Callable[[Column], Column]]] = {}
+VALUE_CASTS: dict[tuple[SqlType, SqlType], Callable[..., Any]] = {}
+BINARY_COERCIBLE: set[tuple[SqlType, SqlType]] = set()
+"""The casts that change no value, and only give it another type."""
+
+
 def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body], Body]:
     """Extension point: register a conversion of a column without NULLs. To and from text, a type needs none."""
 
@@ -246,11 +269,54 @@ def value_cast(source: SqlType, target: SqlType) -> Callable[[Body], Body]:
     return decorate
 
 
-def each_overload(*types: Types) -> Iterator[tuple[SqlType, ...]]:
-    """Expand a signature that has tuples in it.
+def find_cast(source: SqlType, target: SqlType) -> CastRoute | None:
+    """Return the way from one type to another, if there is one.
 
-    >>> list(each_overload(("int4", "int8"), "text"))
-    [('int4', 'text'), ('int8', 'text')]
+    >>> from minidb.kernel.types.integers import BIGINT, INTEGER
+    >>> from minidb.kernel.types.text import TEXT
+    >>> [find_cast(source, INTEGER).coercion.name for source in (INTEGER, BIGINT, TEXT)]
+    ['IMPLICIT', 'ASSIGNMENT', 'EXPLICIT']
     """
-    count = max(len(item) if isinstance(item, tuple) else 1 for item in types)
-    return zip(*(item if isinstance(item, tuple) else (item,) * count for item in types), strict=True)
+    source, target = source.unmodified, target.unmodified
+    if source == target:
+        return CastRoute(Coercion.IMPLICIT, _unchanged)
+    if (source, target) in CASTS:
+        coercion, _ = CASTS[source, target]
+        return CastRoute(coercion, _by_registered_cast)
+    if target.category is Category.STRING:
+        coercion = Coercion.IMPLICIT if source.category is Category.STRING else Coercion.ASSIGNMENT
+        return CastRoute(coercion, to_text)
+    if source.category is Category.STRING:
+        return CastRoute(Coercion.EXPLICIT, _from_text)
+    return None
+
+
+def find_value_cast(source: SqlType, target: SqlType, convert: object) -> Callable[..., Any] | None:
+    """Return the function that does to a single value what `convert` does to a column, if there is one."""
+    if convert is _unchanged and not target.modifiers:
+        return _same_value
+    if convert is to_text and (source.unmodified, target) in BINARY_COERCIBLE:
+        return _same_value
+    return VALUE_CASTS.get((source.unmodified, target)) if convert is _by_registered_cast else None
+
+
+def _same_value(value: Any) -> Any:
+    return value
+
+
+def to_text(column: Column, target: SqlType) -> Column:
+    return target.parse_all(column.type.cast_to_text(column))
+
+
+def _from_text(column: Column, target: SqlType) -> Column:
+    return target.parse_all(column.values)
+
+
+def _unchanged(column: Column, target: SqlType) -> Column:
+    return column
+
+
+def _by_registered_cast(column: Column, target: SqlType) -> Column:
+    """A plan holds this function and not the cast itself, so that it can be sent to a worker."""
+    _, convert = CASTS[column.type.unmodified, target]
+    return convert(column)

@@ -177,7 +177,7 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
         return Span(token.index, self.index)
 
     def emit(self, token: Token, kind: str, value: object) -> Token:
-        token.type, token.value = kind, Located(value, self.span(token))
+        token.type, token.value = kind, Located(value, Span(token.index, self.index))
         self.rows.follow(kind)
         return token
 

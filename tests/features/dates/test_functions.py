@@ -15,9 +15,8 @@ from minidb.features.dates.intervals import INTERVAL, UNITS, Interval
 from minidb.features.dates.times import TIME
 from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
 from minidb.features.dates.zones import Clock
-from minidb.kernel.expressions.casts import find_cast
 from minidb.kernel.expressions.nodes import Cast, InputColumn
-from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Function, Groups, find_overload
+from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Function, Groups, find_cast, find_overload
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN

@@ -15,11 +15,10 @@ from collections.abc import Callable, Sequence
 from functools import singledispatch
 from typing import Any, TypeAlias
 
-from minidb.kernel.expressions.casts import find_value_cast
 from minidb.kernel.expressions.conditional import Case, Coalesce, Logical
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, InputColumn
-from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, VALUE_BODIES
+from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, VALUE_BODIES, find_value_cast
 from minidb.kernel.types.batch import Row, RowBatch
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.text import UNKNOWN
