@@ -7,8 +7,8 @@ import minidb
 from minidb.kernel.session.session import Session
 
 PACKAGE = Path(minidb.__file__).parent
-MOST_KERNEL_FILES = 99
-MOST_FEATURE_FILES = 99
+MOST_KERNEL_FILES = 62
+MOST_FEATURE_FILES = 7
 
 
 def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):
@@ -30,9 +30,8 @@ def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):
         session.close()
 
     def files_in(folder):
-        return sorted(
-            str(path.relative_to(PACKAGE)) for path in (PACKAGE / folder).rglob("*.py") if str(path) in called
-        )
+        paths = (PACKAGE / folder).rglob("*.py")
+        return sorted(str(path.relative_to(PACKAGE)) for path in paths if str(path) in called)
 
     assert rows == [["3"]]
     assert "kernel/binder/select.py" in files_in("kernel")
