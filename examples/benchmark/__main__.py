@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import evolve
 
 from examples.arguments import picture_path, positive, tolerate_any_terminal
-from examples.benchmark import ideas, inserts, joins, queries, short
+from examples.benchmark import files, ideas, inserts, joins, queries, short
 from examples.benchmark.bench import Bench, Options, SkippedError, note
 from examples.benchmark.results import Results
 from examples.benchmark.servers import DUCKDB, MARIADB, PGPOOL, POSTGRES, SQLITE
@@ -29,7 +29,17 @@ IDEAS = (
     inserts.insert,
 )
 """These also run at a tenth of the size, to show how they grow."""
-USUAL = (*IDEAS, short.pgbench, short.updates, queries.start, queries.planning, joins.joins, queries.tpch)
+USUAL = (
+    *IDEAS,
+    short.pgbench,
+    short.updates,
+    files.commits,
+    files.opening,
+    queries.start,
+    queries.planning,
+    joins.joins,
+    queries.tpch,
+)
 WORKLOADS: dict[str, Workload] = {workload.__name__: workload for workload in (*USUAL, queries.growth)}
 
 

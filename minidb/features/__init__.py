@@ -71,6 +71,7 @@ FEATURES = (
     "vacuum_full",
     "create_table_as",
     "views",
+    "durability",
     "returning",
     "row_assignments",
     "upsert",

@@ -134,7 +134,7 @@ MILLISECONDS = _quantity(2**31 - 1, ms=1, s=1000, min=60_000, h=3_600_000, d=86_
 # PostgreSQL has these, so asking for one is not a typing mistake.
 _LACKING = re.compile(
     r"enable_\w+|\w+_(mem|memory|cost|timeout|limit|buffers|size)|(lc|log|default|transaction|max|jit)(_\w+)?"
-    r"|role|session_authorization|synchronous_commit|\w+\.\w+"
+    r"|role|session_authorization|\w+\.\w+"
 )
 _SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
 

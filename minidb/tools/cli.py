@@ -13,13 +13,13 @@ import shlex
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minidb.features import load_features
 from minidb.kernel.errors import CANCELED_BY_USER, SqlError, as_sql_error
-from minidb.tools.arguments import File, argument_parser
+from minidb.tools.arguments import File, parse_arguments
 
 if TYPE_CHECKING:
     from minidb.tools.repl.shell import Shell
@@ -34,14 +34,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Until there is something to clean up, Ctrl-C may simply end the process.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     _prepare_streams()
-    options = argument_parser().parse_args(arguments)
+    options = parse_arguments(arguments)
     _warn_of_other_copy()
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads for algebra that we never do
     if options.mode == "proxy":
         return _proxy(options)
     gc.disable()  # what imports create is never garbage, so searching it, now or at exit, is time lost
-    from minidb.kernel.session.database import Database
+    from minidb.tools.opening import open_database
     from minidb.tools.repl.commands import COMMANDS, Command, lazy, run_command
     from minidb.tools.repl.output import Output
     from minidb.tools.repl.shell import ReportedError, Shell
@@ -58,7 +58,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from minidb.tools.loading import load_file
 
             load_file(path)
-        with closing(Database(options.max_memory)) as database, closing(Shell(database, output, run_command)) as shell:
+        shell = Shell(open_database(options.database, options.max_memory), output, run_command)
+        with ExitStack() as stack:
+            stack.callback(lambda: shell.database.close())  # \crash gives the shell another database
+            stack.callback(shell.close)
             if options.mode == "serve":
                 _serve(shell, options)
             else:
@@ -100,10 +103,12 @@ def _run(shell: Shell, options: argparse.Namespace) -> None:
 
 
 def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -> None:
+    from minidb.kernel.catalog.table import Table
     from minidb.tools.repl import demo
     from minidb.tools.repl.script import Script, typed_text
 
-    if with_demo:
+    has_tables = any(versions.at().every(Table) for versions in shell.database.catalogs.values())
+    if with_demo and not has_tables:  # a file may have the sample from an earlier run
         showed_tags, shell.output.shows_tags = shell.output.shows_tags, False
         shell.run(shell.load(demo.SCRIPT))
         shell.output.shows_tags = showed_tags

@@ -15,6 +15,7 @@ from minidb.kernel.types.encodings import invalid_bytes
 
 PIECE_BYTES = 2**20
 DUMP_MARK = "-- minidb dump, format "
+DATABASE_MARK = b"\x89minidb "
 DUMP_FORMAT = 2
 """It goes up if dumps come to hold something that earlier releases would misread. Every older format still loads."""
 
@@ -89,6 +90,7 @@ def write_file(path: str, pieces: Iterable[bytes], before_rename: BeforeRename |
         # The shell may have sent our own output to this file. Then its place in the file must be shared.
         descriptor = _standard_stream(existing)
         if descriptor is None and stat.S_ISREG(existing.st_mode):
+            _refuse_database_file(location)
             os.close(os.open(location, os.O_WRONLY))  # renaming over a read-only file would succeed
             return _replace(location, pieces, existing, before_rename)
         with open(location if descriptor is None else os.dup(descriptor), "wb") as stream:
@@ -117,6 +119,9 @@ def decode_script(data: bytes, name: str) -> str:
     >>> decode_script("SELECT\r\n'å'".encode("utf-16"), "notepad.sql")
     "SELECT\n'å'"
     """
+    if data.startswith(DATABASE_MARK):
+        hint = 'Open it with "minidb FILE", without -f.'
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{name}" is a database file, and not a script', hint=hint)
     encoding = marked_encoding(data) or "UTF-8"
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
@@ -164,6 +169,13 @@ def _opening(path: str, purpose: str) -> Iterator[str]:
         if error.filename is None:  # it did open
             failure = f'could not finish {purpose} file "{path}"'
         raise SqlError(_STATES.get(error.errno, SqlState.IO_ERROR), f"{failure}: {error.strerror}") from None
+
+
+def _refuse_database_file(location: str) -> None:
+    """A dump or a COPY must not take the place of a database file or its log, which may well be open."""
+    with suppress(PermissionError), open(location, "rb") as file:
+        if file.read(len(DATABASE_MARK)) == DATABASE_MARK:
+            raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{location}" is a database file', hint="Choose another name.")
 
 
 def _standard_stream(file: os.stat_result) -> int | None:

@@ -1,6 +1,6 @@
 """Fuzz minidb with atheris, which keeps the inputs that reach new code and mutates those further.
 
-    python -m tests.fuzz [parser | protocol | engine | mysql] [--seconds N]
+    python -m tests.fuzz [parser | protocol | engine | mysql | files] [--seconds N]
 
 An input that fails is saved, and `--replay FILE` runs it again.
 """
@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ["parser", "protocol", "engine", "mysql"]
+NAMES = ["parser", "protocol", "engine", "mysql", "files"]
 HANG_SECONDS = 20
 SEEDS_PER_SECOND = 10
 

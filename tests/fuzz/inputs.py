@@ -12,7 +12,7 @@ import minidb.features.pg_catalog  # noqa: F401 - so that its functions are fuzz
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.parser.keywords import KEYWORDS
 from minidb.kernel.protocol.framing import message
-from tests.fuzz import mysql
+from tests.fuzz import files, mysql
 from tests.fuzz.targets import TYPES
 from tests.golden_scripts import FOLDER, read_script
 
@@ -71,6 +71,8 @@ OPENINGS = [b"\0\3\0\0user\0ada\0\0", b"\x04\xd2\x16\x2f", b"\x04\xd2\x16\x2e123
 def seeds(target):
     if target == "mysql":
         return list(mysql.seeds())
+    if target == "files":
+        return list(files.seeds())
     found = _protocol_seeds() if target == "protocol" else (sql.encode() for sql in _sql_seeds(target == "engine"))
     return sorted({seed for seed in found if len(seed) <= LONGEST})
 
@@ -78,7 +80,7 @@ def seeds(target):
 def mutated(target, data, random):
     if target == "mysql" and data.startswith(mysql.QUERY) and random.random() < 0.8:
         return mysql.QUERY + _with_other_tokens(data[1:], 0.4, mysql.STATEMENTS, random)
-    if target in ("protocol", "mysql"):
+    if target in ("protocol", "mysql", "files"):
         start = random.randrange(len(data) + 1)
         patch = random.choice([random.randbytes(1), b"", b"\xff" * 4, b"\x7f\xff", random.choice(TEXTS).encode()])
         return data[:start] + patch + data[start + random.choice([0, 1, len(patch)]) :]

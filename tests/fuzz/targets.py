@@ -32,6 +32,7 @@ from minidb.kernel.types.names import BUILT_IN_TYPES
 from minidb.kernel.types.text import TEXT
 from minidb.tools.dbapi.lexer import QmarkLexer
 from minidb.tools.repl.script import Script, is_complete
+from tests.fuzz.files import files
 from tests.fuzz.mysql import mysql
 
 load_features()
@@ -124,7 +125,7 @@ def engine(data):
 
 
 DECODERS = [messages, parameter, copy_data]
-TARGETS = {target.__name__: target for target in (parser, protocol, engine, mysql)}
+TARGETS = {target.__name__: target for target in (parser, protocol, engine, mysql, files)}
 
 
 def _pieces(data, size):

@@ -72,7 +72,7 @@ def create_database(statement: CreateDatabase, execution: Execution) -> Result:
     _check_options(statement.options)
     collation = database_collation(statement.options)
     is_standard = (collation, collation.encoding) == (STANDARD, STANDARD.encoding)
-    with database.lock:
+    with database.changing_catalogs():
         if name not in database.catalogs or database.has_been_used(name):
             _check_free(name, database)
             database.add(name, collation)
@@ -88,7 +88,7 @@ def create_database(statement: CreateDatabase, execution: Execution) -> Result:
 def alter_database(statement: AlterDatabase, execution: Execution) -> Result:
     if isinstance(statement.change, Rename):
         database, new_name = _server("ALTER DATABASE", execution), statement.change.new.text
-        with database.lock:
+        with database.changing_catalogs():
             _check_idle(statement.name, database)
             _check_free(new_name, database)
             database.catalogs[new_name] = database.catalogs.pop(statement.name)
@@ -104,7 +104,7 @@ def drop_database(statement: DropDatabase, execution: Execution) -> Result:
     if statement.if_exists and name not in database.catalogs:
         execution.state.notify(f'database "{name}" does not exist, skipping')
     else:
-        with database.lock:
+        with database.changing_catalogs():
             _check_idle(name, database)
             del database.catalogs[name]
     return Result("DROP DATABASE")

@@ -40,9 +40,16 @@ def drawn_by(state: SessionState) -> Drawn:
     return _DRAWN.setdefault(state, Drawn())
 
 
+def _before_changing(session: Access) -> None:
+    """As in PostgreSQL, the transaction gets an id. With a database file, its commit then waits for the log."""
+    session.state.check_writable()
+    assert session.state.transaction is not None
+    session.state.transaction.ensure_id()
+
+
 def draw(name: str, count: int, session: Access) -> Array:
     """Take the next numbers from a sequence."""
-    session.state.check_writable()
+    _before_changing(session)
     sequence = find_sequence(name, session.names)
     numbers = sequence.take(count)
     drawn = drawn_by(session.state)
@@ -79,7 +86,7 @@ def _last_value(oid: int, session: Access) -> int:
 
 @scalar_function_named("setval", volatility=Volatility.LEADER_ONLY)
 def setval(name: str, value: int, is_called: bool = True, *, session: Access) -> int:
-    session.state.check_writable()
+    _before_changing(session)
     sequence = find_sequence(name, session.names)
     sequence.set(value, is_called)
     if is_called:

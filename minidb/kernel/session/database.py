@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from itertools import count
 
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.expressions.trees import allow_deep_recursion
 from minidb.kernel.parallel.pool import WorkerPool
+from minidb.kernel.settings import Settings
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.transactions.transactions import Participant, TransactionManager
+from minidb.kernel.transactions.transactions import Participant, Transaction, TransactionManager
 from minidb.kernel.types.collation import STANDARD, Collation
 
 DEFAULT_DATABASE = "minidb"
@@ -27,6 +29,10 @@ AT_START: list[Callable[[Database], None]] = []
 
 
 class Database:
+    """Extension point: a subclass can keep the data in a file, by overriding `commit` and `changing_catalogs`."""
+
+    has_file = False
+
     def __init__(self, max_memory: int | None = None) -> None:
         """`max_memory` is in bytes, for tables and statements together. It defaults to a share of the machine's."""
         allow_deep_recursion()
@@ -52,6 +58,10 @@ class Database:
 
     def add(self, name: str, collation: Collation) -> None:
         self.catalogs[name] = CatalogVersions(self.transactions, self._new_oid, collation)
+
+    def changing_catalogs(self) -> AbstractContextManager[object]:
+        """A database is created, renamed or dropped inside this."""
+        return self.lock
 
     def versions_of(self, name: str) -> CatalogVersions:
         versions = self.catalogs.get(name)
@@ -81,6 +91,10 @@ class Database:
     def disconnect(self, session: object) -> None:
         with self.lock:
             self.sessions.pop(session, None)
+
+    def commit(self, transaction: Transaction, settings: Settings, stand_aside: Callable[[], None]) -> None:
+        """A commit that has to wait for a disk calls `stand_aside` first, so that other connections can run."""
+        transaction.commit()
 
     def clean_up(self, changed: Iterable[Participant]) -> None:
         """A transaction has ended, so there may be old catalogs and old rows that nobody sees any more."""

@@ -72,6 +72,8 @@ class SessionState:
         self.interrupts = Interrupts()
         self.on_wait: Callable[[], None] = lambda: None
         """This is called before each wait for another transaction, and now and then during the wait."""
+        self.stand_aside: Callable[[], None] = lambda: None
+        """This is called before a commit waits for the disk."""
 
         settings = Settings(session_user=user)
         for name, value in options.items():

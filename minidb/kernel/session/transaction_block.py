@@ -117,7 +117,7 @@ class TransactionBlock:
 
         changed = transaction.participants
         if commit:
-            transaction.commit()
+            state.database.commit(transaction, state.settings, state.stand_aside)
             state.database.writing_commits += bool(changed)
         else:
             transaction.rollback()

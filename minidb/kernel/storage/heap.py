@@ -270,12 +270,15 @@ class Heap:
         last = transaction.combined_id
         with uninterruptible(), self.latch:
             self._all_visible_after = NEVER
-            for number in self._written.get(transaction, ()):
-                if number < len(self.pages):  # VACUUM may have dropped the page
-                    page = self.pages[number]
-                    self.dead_count -= page.dead_count
-                    page.undo(first, last)
-                    self.dead_count += page.dead_count
+            for page in self.pages_written(transaction):
+                self.dead_count -= page.dead_count
+                page.undo(first, last)
+                self.dead_count += page.dead_count
+
+    def pages_written(self, transaction: Transaction) -> list[Page]:
+        """Return the pages that an open transaction has changed, except any that VACUUM has dropped since."""
+        pages = self.pages
+        return [pages[number] for number in sorted(self._written.get(transaction, ())) if number < len(pages)]
 
     def conclude(self, transaction: Transaction) -> None:
         self._written.pop(transaction, None)

@@ -6,6 +6,7 @@ Its rows wait as columns, and become Python objects only as they are fetched.
 
 from __future__ import annotations
 
+import os
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,7 +22,6 @@ from minidb.features.python_values.conversions import python_parameter, python_r
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.session.database import Database
 from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
@@ -32,7 +32,9 @@ from minidb.tools.dbapi.client import LocalClient
 from minidb.tools.dbapi.description import ColumnDescription, describe
 from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
 from minidb.tools.dbapi.lexer import QmarkLexer
+from minidb.tools.dbapi.sharing import SharedDatabase
 from minidb.tools.interrupts import CtrlC
+from minidb.tools.opening import IN_MEMORY, first_database_name
 
 KEPT_NOTICES = 100
 KEPT_SCRIPTS = 128
@@ -54,36 +56,67 @@ class Script:
         return _last_parameter([prepared.tree for prepared in self.statements])
 
 
-def connect(*, autocommit: bool = False, max_memory: int | None = None) -> Connection:
-    """Make a new, empty database, which lasts as long as the connection. `max_memory` is in bytes."""
-    return Connection(autocommit=autocommit, max_memory=max_memory)
+def connect(
+    database: str | os.PathLike[str] = IN_MEMORY,
+    *,
+    autocommit: bool = False,
+    max_memory: int | None = None,
+    dbname: str | None = None,
+) -> Connection:
+    """Open a database file, or create it. Without a file, the database lasts only as long as its connections do.
+
+    `max_memory` is in bytes. `dbname` chooses among the databases that CREATE DATABASE has made in the file.
+    """
+    return Connection(database, autocommit=autocommit, max_memory=max_memory, dbname=dbname)
 
 
 class Connection:
     """Unless `autocommit` is set, the first statement begins a transaction that lasts until `commit` or `rollback`."""
 
-    def __init__(self, *, autocommit: bool = False, max_memory: int | None = None) -> None:
+    def __init__(
+        self,
+        database: str | os.PathLike[str] | SharedDatabase = IN_MEMORY,
+        *,
+        autocommit: bool = False,
+        max_memory: int | None = None,
+        dbname: str | None = None,
+    ) -> None:
         load_features()
         self.autocommit = autocommit
         self._canceled = False
         self._scripts: dict[str, Script] = {}  # the least recently used comes first
         self.notices: deque[Notice] = deque(maxlen=KEPT_NOTICES)
-        self._database = database = Database(max_memory)
-        self._session = Session(database, LocalClient(self.notices))
+        with translating_errors():
+            if not isinstance(database, SharedDatabase):
+                database = SharedDatabase.open(os.fsdecode(database), max_memory)
+            self._shared, self._database = database, database.database
+            try:
+                name = dbname or first_database_name(self._database)
+                self._session = Session(self._database, LocalClient(self.notices), database_name=name)
+            except BaseException:
+                database.leave()
+                raise
         # This also runs when the connection is collected and when Python exits, so that the workers always end.
         self._finalizer = weakref.finalize(self, _shut_down, self._session, database)
+
+    def new_session(self, *, autocommit: bool | None = None, dbname: str | None = None) -> Connection:
+        """Return another connection to the same data, which has its own transactions and settings."""
+        self._check_open()
+        self._shared.join()
+        autocommit = self.autocommit if autocommit is None else autocommit
+        return Connection(self._shared, autocommit=autocommit, dbname=dbname or self._session.database_name)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        """End the transaction. As in sqlite3 the connection stays open, since closing it would lose the data."""
+        """End the transaction. As in sqlite3 the connection stays open."""
         if not self.closed:
             self._end(ast.Rollback if kind else ast.Commit)
 
     @property
     def closed(self) -> bool:
-        return not self._finalizer.alive
+        return not self._finalizer.alive or self._shared.is_inherited
 
     def close(self) -> None:
         self._scripts.clear()
@@ -181,9 +214,13 @@ class Connection:
             self._session.execute(ast.Begin(span=statement.span))
 
 
-def _shut_down(session: Session, database: Database) -> None:
-    with closing(database):
-        session.close()
+def _shut_down(session: Session, shared: SharedDatabase) -> None:
+    if not shared.is_inherited:
+        with translating_errors():
+            try:
+                session.close()
+            finally:
+                shared.leave()
 
 
 class Cursor:

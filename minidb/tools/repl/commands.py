@@ -226,6 +226,8 @@ COMMANDS = {
     "\\queue": Command(_picture("queue"), "[QUERY]", "draw a timeline of the last Gather", None),
     "\\sortkey": Command(_picture("sortkey"), "COLLATION TEXT...", "show the keys that text sorts by", range(2, 100)),
     "\\wire": Command(_picture("wire"), "QUERY", "show a result's bytes, as text and in binary", None),
+    "\\wal": Command(_picture("wal"), "[COUNT]", "show the last records of the write-ahead log", (0, 1)),
+    "\\crash": Command(lazy("minidb.tools.repl.pictures.wal:crash"), "", "drop all that is in memory, and recover"),
     "\\compare": Command(_picture("compare"), "SETTING SQL", "time a statement with a setting on and off", None),
     "\\x": Command(set_expanded, "[on|off]", "print each column on a line of its own", (0, 1)),
     "\\pager": Command(set_pager, "[on|off]", "send long tables to $PAGER", (0, 1)),

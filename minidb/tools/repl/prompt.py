@@ -143,6 +143,8 @@ def _take_input(editor: PromptSession[str], shell: Shell) -> bool:
 
 
 def _confirm_leaving(shell: Shell, screen: Screen | None) -> bool:
+    if shell.database.has_file:
+        return True
     has_open_writes = any(transaction.participants for transaction in list(shell.database.transactions.open))
     if has_open_writes:
         question = "There are unsaved changes, which COMMIT and \\dump FILE would save. Leave anyway? [y/N] "

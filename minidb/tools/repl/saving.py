@@ -28,7 +28,7 @@ class Saver:
 
     @property
     def has_unsaved_changes(self) -> bool:
-        return _state_of(self._database) != self._saved_state
+        return not self._database.has_file and _state_of(self._database) != self._saved_state
 
     def mark_saved(self) -> None:
         self._saved_state = _state_of(self._database)

@@ -27,6 +27,7 @@ from minidb.tools.files import (
     write_file,
 )
 from minidb.tools.interrupts import CtrlC
+from minidb.tools.opening import first_database_name
 from minidb.tools.repl.connections import Connections, Report, Task
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.progress import Progress
@@ -48,10 +49,8 @@ class Shell(Client):
     def __init__(self, database: Database, output: Output, run_command: Callable[["Shell", str], None]) -> None:
         """`run_command` runs a line that starts with a backslash. See commands.py."""
         self._run_command = run_command
-        self.database = database
-        self.connections = Connections(Session(database, self))
         self.output = output
-        self.saver = Saver(database)
+        self.start_on(database)
         self.timing = False
         self.stops_on_error = True
         self.restrict_key: str | None = None
@@ -61,6 +60,11 @@ class Shell(Client):
         """Where COPY's data comes from when the script does not hold it."""
         self._engine_seconds = 0.0
         self._error_count = 0
+
+    def start_on(self, database: Database) -> None:
+        self.database = database
+        self.connections = Connections(Session(database, self, database_name=first_database_name(database)))
+        self.saver = Saver(database)
 
     @property
     def session(self) -> Session:

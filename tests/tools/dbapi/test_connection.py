@@ -240,10 +240,9 @@ def test_a_cancel_between_the_statements_of_executemany_is_not_lost(connection, 
     assert stored(connection) == []
 
 
-def test_a_file_name_is_not_taken_for_an_option():
-    for make in minidb.connect, minidb.Connection:
-        with pytest.raises(TypeError):
-            make("work.db")
+def test_options_have_to_be_named():
+    with pytest.raises(TypeError):
+        minidb.connect(":memory:", True)
 
 
 @pytest.mark.parametrize("ending", ["commit()", "COMMIT", "with"])

@@ -29,8 +29,8 @@ class System:
 
 
 class Minidb(System):
-    def __init__(self):
-        self.database = Database()
+    def __init__(self, database=None):
+        self.database = database or Database()
         self.shell = Shell(self.database, Output(io.StringIO(), io.StringIO()), run_command)
 
     def run(self, text):

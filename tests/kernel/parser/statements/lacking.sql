@@ -88,7 +88,6 @@ call p()
 listen c
 notify c
 lock t
-checkpoint
 reindex table t
 refresh materialized view v
 select * from a join b using (c) as d
