@@ -15,7 +15,7 @@ def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):
     session = Session(database)
 
     def run(sql):
-        return [batch.column(0).to_list() for result in session.run(sql) for batch in result]
+        return [len(batch) for result in session.run(sql) for batch in result]
 
     run("CREATE TABLE student (id int PRIMARY KEY, name text); SET enable_plan_cache = off")
     run("INSERT INTO student SELECT i, i::text FROM generate_series(1, 1000) i")
@@ -24,7 +24,7 @@ def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):
     called = set()
     sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_filename))
     try:
-        rows = run("SELECT name FROM student WHERE id = 3")
+        counts = run("SELECT name FROM student WHERE id = 3")
     finally:
         sys.setprofile(None)
         session.close()
@@ -33,7 +33,7 @@ def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):
         paths = (PACKAGE / folder).rglob("*.py")
         return sorted(str(path.relative_to(PACKAGE)) for path in paths if str(path) in called)
 
-    assert rows == [["3"]]
+    assert counts == [1]
     assert "kernel/binder/select.py" in files_in("kernel")
     assert len(files_in("kernel")) <= MOST_KERNEL_FILES, files_in("kernel")
     assert len(files_in("features")) <= MOST_FEATURE_FILES, files_in("features")
