@@ -17,8 +17,8 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import Lexer
 from minidb.kernel.parser.parser import parse
-from minidb.kernel.protocol.framing import Decoder, Format
-from minidb.kernel.protocol.requests import decode
+from minidb.kernel.protocol.framing import LIMITS, STARTUP, Decoder, Format
+from minidb.kernel.protocol.requests import decoders
 from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_parameter
 from minidb.kernel.server.startup import greet
@@ -28,6 +28,7 @@ from minidb.kernel.session.state import Client
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import in_session
+from minidb.kernel.types.encodings import UTF8
 from minidb.kernel.types.names import BUILT_IN_TYPES
 from minidb.kernel.types.text import TEXT
 from minidb.tools.dbapi.lexer import QmarkLexer
@@ -134,20 +135,23 @@ def _pieces(data, size):
 
 def _opening(frame):
     """After a request for encryption, the same message comes again, and is refused."""
-    channel = Mock(receive=lambda startup: frame)
+    channel = Mock(receive=lambda: frame)
     return greet(channel)
 
 
 def _requests(pieces, opens):
     """Each message as its request, or as None if it is refused. A fault in the framing ends the list."""
     decoder, found = Decoder(), []
+    if opens:
+        decoder.expect_startup()
     with only_sql_errors():
         for piece in pieces:
             decoder.feed(piece)
-            while frame := decoder.next_frame(startup=bool(opens and not found)):
+            while frame := decoder.next_frame():
+                decoder.limits = LIMITS
                 found.append(None)
                 with only_sql_errors():
-                    found[-1] = decode(*frame) if frame[0] else _opening(frame)
+                    found[-1] = _opening(frame) if frame[0] == STARTUP else decoders(UTF8)[frame[0]](frame[1])
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from minidb.features.copy.clients import CopyClient, CopyShape
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.protocol.framing import UINT16, FatalError, message
-from minidb.kernel.protocol.requests import COPY_DATA, COPY_DONE, COPY_FAIL, FLUSH, SYNC, decode
+from minidb.kernel.protocol.requests import COPY_DATA, COPY_DONE, COPY_FAIL, FLUSH, SYNC
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.session.state import Client
 
@@ -37,7 +37,7 @@ class SocketCopy:
     def _incoming(self) -> Iterator[bytes]:
         while True:
             kind, body = self._channel.receive(in_statement=True)
-            fields = decode(kind, body, self._channel.encoding)
+            fields = self._channel.decoders[kind](body)
             if kind == COPY_DATA:
                 yield body
             elif kind == COPY_DONE:

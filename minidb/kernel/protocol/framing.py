@@ -14,19 +14,18 @@ from minidb.kernel.types.encodings import UTF8, Encoding
 INT32 = Struct(">i")
 UINT16 = Struct(">H")
 
-STARTUP = b""
 _HEADER = Struct(">ci")
-_STARTUP_HEADER = Struct(">0si")
+HEADER_BYTES = _HEADER.size
+
+STARTUP, PASSWORD = b"\0", b"p"
 
 SMALL_LIMIT = 10_000
 LARGE_LIMIT = 2**28
 LIMITS = {
-    **dict.fromkeys((STARTUP, b"C", b"D", b"E", b"H", b"S", b"X", b"c", b"f"), SMALL_LIMIT),
+    **dict.fromkeys((b"C", b"D", b"E", b"H", b"S", b"X", b"c", b"f"), SMALL_LIMIT),
     **dict.fromkeys((b"B", b"F", b"P", b"Q", b"d"), LARGE_LIMIT),
 }
-"""The kinds of message that a client may send, and how long each may be."""
-LOGIN_LIMITS = dict.fromkeys((STARTUP, b"p"), SMALL_LIMIT)
-"""The same, until it has logged in."""
+"""The kinds of message that a client may send once it has logged in, and how long each may be."""
 
 
 class Format(IntEnum):
@@ -64,21 +63,25 @@ class Decoder:
         self.feed = self._buffer.extend
         """Add some bytes that have arrived."""
 
-    def next_frame(self, startup: bool = False) -> tuple[bytes, bytes] | None:
+    def expect_startup(self) -> None:
+        """The next message has no kind. Put one before it, so that it can be read like the others."""
+        self.limits = {STARTUP: SMALL_LIMIT}
+        self._buffer[:0] = STARTUP
+
+    def next_frame(self) -> tuple[bytes, bytes] | None:
         """Return the kind and the body of the next message, or None until all of it has arrived."""
         buffer = self._buffer
-        header = _STARTUP_HEADER if startup else _HEADER
-        if len(buffer) < header.size:
-            if buffer and not startup:  # a wrong kind can be refused before the length has arrived
+        if len(buffer) < HEADER_BYTES:
+            if buffer:  # a wrong kind can be refused before the length has arrived
                 self.check_header(bytes(buffer[:1]))
             return None
-        kind, length = header.unpack_from(buffer)
+        kind, length = _HEADER.unpack_from(buffer)
         if not 4 <= length <= self.limits.get(kind, 0):
             self.check_header(kind, length)
-        end = len(kind) + length
+        end = 1 + length
         if len(buffer) < end:
             return None
-        body = memoryview(buffer)[header.size : end].tobytes()
+        body = memoryview(buffer)[HEADER_BYTES:end].tobytes()
         del buffer[:end]  # a bytearray drops its front without moving the rest
         return kind, body
 

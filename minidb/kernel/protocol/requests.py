@@ -1,52 +1,47 @@
 """What a client sends once it has logged in, in version 3.0 of PostgreSQL's protocol.
 
-`decode` turns the body of a message into its fields. `_LAYOUTS`, at the end of this file, says which fields each kind
-has. The server passes them as arguments to its method for that kind.
+A *decoder* turns the body of a message into its fields. `_LAYOUTS`, at the end of this file, says which fields each
+kind has. The server passes them as arguments to its method for that kind.
 """
 
 import struct
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, TypeAlias
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.protocol.framing import INT32, UINT16, Format, Reader, violation
-from minidb.kernel.types.encodings import UTF8, Encoding
+from minidb.kernel.types.encodings import Encoding
 
 QUERY, FUNCTION_CALL, TERMINATE = b"Q", b"F", b"X"
 PARSE, BIND, DESCRIBE, EXECUTE, CLOSE, FLUSH, SYNC = b"P", b"B", b"D", b"E", b"C", b"H", b"S"
 COPY_DATA, COPY_DONE, COPY_FAIL = b"d", b"c", b"f"
 
-REPEATED_KINDS, REPEATED_BYTES = (DESCRIBE, EXECUTE, SYNC), 64
-"""Every statement comes with the same few short messages, which are decoded only once."""
-
 Fields: TypeAlias = tuple[Any, ...]
 
 
-def decode(kind: bytes, body: bytes, encoding: Encoding = UTF8) -> Fields:
-    r"""Return the fields of a message. This one asks for ten rows of the portal "page".
+@cache
+def decoders(encoding: Encoding) -> dict[bytes, Callable[[bytes], Fields]]:
+    r"""Return the decoder for each kind of message. This message asks for ten rows of the portal "page".
 
-    >>> decode(EXECUTE, b"page\0\0\0\0\x0a")
+    >>> from minidb.kernel.types.encodings import UTF8
+    >>> decoders(UTF8)[EXECUTE](b"page\0\0\0\0\x0a")
     ('page', 10)
     """
-    if kind == BIND:
-        return _bind(body, encoding)
-    if kind in REPEATED_KINDS and len(body) <= REPEATED_BYTES and body.isascii():
-        return _remembered(kind, body)
-    return _read(kind, body, encoding)
+    by_kind: dict[bytes, Callable[[bytes], Fields]] = {kind: partial(_read, kind, encoding) for kind in _LAYOUTS}
+    for kind in DESCRIBE, EXECUTE, SYNC:  # every statement comes with the same few of these, so decode each only once
+        by_kind[kind] = lru_cache(64)(by_kind[kind])
+    return by_kind | {BIND: partial(_bind, encoding)}
 
 
-def _read(kind: bytes, body: bytes, encoding: Encoding = UTF8) -> Fields:
+def _read(kind: bytes, encoding: Encoding, body: bytes) -> Fields:
     reader = Reader(body, encoding)
     fields = _LAYOUTS[kind](reader)
     reader.check_finished()
     return fields
 
 
-_remembered = lru_cache(256)(_read)
-
-
-def _bind(body: bytes, encoding: Encoding) -> Fields:
+def _bind(encoding: Encoding, body: bytes) -> Fields:
     """Bind is the most frequent message that differs each time, so it is read by position and not with a `Reader`.
 
     portal | statement | count, formats of the values | count, values | count, formats of the result

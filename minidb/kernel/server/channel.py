@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from minidb.kernel.errors import as_sql_error
-from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import LOGIN_LIMITS, Decoder, Format
+from minidb.kernel.protocol import requests, responses
+from minidb.kernel.protocol.framing import Decoder, Format
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, Writer
 from minidb.kernel.server.client_socket import ClientSocket
@@ -37,23 +37,25 @@ class Shape(NamedTuple):
 class Channel:
     def __init__(self, peer: ClientSocket) -> None:
         self.peer = peer
-        self.decoder = Decoder(LOGIN_LIMITS)
+        self.decoder = Decoder()
         self._shapes: dict[tuple[int, tuple[Format, ...]], Shape] = {}
         self.send: Callable[[bytes | memoryview], None] = peer.write
         """Add some whole messages to the socket's buffer."""
+        self.write_rows: Callable[[bytes | memoryview], None] = peer.write_rows
         self.follow(Settings())
 
     def follow(self, settings: Settings) -> None:
         """Read and write as these settings say."""
         self.settings = settings
         self.encoding = encoding_named(settings.client_encoding)
+        self.decoders = requests.decoders(self.encoding)
         self._shapes.clear()
 
-    def receive(self, startup: bool = False, in_statement: bool = False) -> tuple[bytes, bytes]:
+    def receive(self, in_statement: bool = False) -> tuple[bytes, bytes]:
         """Wait for the next message, and return its kind and its body."""
         peer = self.peer
         peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
-        while (frame := self.decoder.next_frame(startup)) is None:
+        while (frame := self.decoder.next_frame()) is None:
             self.decoder.feed(peer.receive(in_statement))
         if peer.ending:
             raise peer.ending
@@ -89,7 +91,7 @@ class Channel:
             if shape.reads_session:
                 batch = in_session(batch, self.settings)
             for messages in data_rows(batch, shape.writers):
-                self.send(messages)
+                self.write_rows(messages)
                 self.peer.drain(in_statement=True)
             count += len(batch)
         return count

@@ -87,6 +87,12 @@ class ClientSocket:
             self.check()
         return data
 
+    def write_rows(self, piece: bytes | memoryview) -> None:
+        """Like `write`, but a large piece starts to leave at once. That saves copying it into the buffer."""
+        if len(piece) >= BUFFER_BYTES and not self._unsent:
+            piece = memoryview(piece)[self._send(piece) :]
+        self.write(piece)
+
     def drain(self, in_statement: bool = False) -> None:
         """Flush if the buffer is full."""
         if len(self._unsent) >= BUFFER_BYTES:
@@ -95,15 +101,19 @@ class ClientSocket:
     def flush(self, in_statement: bool = False) -> None:
         """Send all that has been written. This waits while the client is not reading."""
         while self._unsent:
-            try:
-                sent = self.socket.send(self._unsent)
-                del self._unsent[:sent]
-            except BlockingIOError:  # a tick has passed
-                pass
-            except OSError:
-                self.end(lost())
+            sent = self._send(self._unsent)
+            del self._unsent[:sent]
             if self._unsent:
                 self.check(in_statement)
+
+    def _send(self, data: bytes | bytearray | memoryview) -> int:
+        """Send as much as the client takes within one tick, and return its length."""
+        try:
+            return self.socket.send(data)
+        except OSError as error:
+            if not isinstance(error, BlockingIOError):
+                self.end(lost())
+            return 0
 
     def finish(self) -> None:
         """Send the last messages, but do not wait for a client that is not reading."""

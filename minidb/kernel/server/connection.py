@@ -108,7 +108,7 @@ class Connection(Client):
                 continue
             channel.peer.deadline = None
             try:
-                fields = requests.decode(kind, body, channel.encoding)
+                fields = channel.decoders[kind](body)
                 if kind in handlers:  # there is none for COPY's messages, which here are the rest of a failed COPY
                     handlers[kind](*fields)
             except FatalError:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.protocol import responses
-from minidb.kernel.protocol.framing import Reader, violation
+from minidb.kernel.protocol.framing import PASSWORD, SMALL_LIMIT, Reader, violation
 from minidb.kernel.server.channel import Channel
 
 # These stand where a start-up message has its version, under a major version that will never exist.
@@ -33,7 +33,8 @@ class CancelRequest(NamedTuple):
 def greet(channel: Channel) -> Login | CancelRequest:
     refused = set()
     while True:
-        body = Reader(channel.receive(startup=True)[1])
+        channel.decoder.expect_startup()
+        body = Reader(channel.receive()[1])
         version = major, minor = body.unsigned(2), body.unsigned(2)
         if version not in (SSL_REQUEST, GSS_REQUEST):
             break
@@ -55,6 +56,7 @@ def greet(channel: Channel) -> Login | CancelRequest:
     extensions = [name for name in parameters if name.startswith(EXTENSION_PREFIX)]
     if minor or extensions:
         channel.send(responses.negotiate_protocol_version(extensions))
+    channel.decoder.limits = {PASSWORD: SMALL_LIMIT}  # until it has logged in, a client may send nothing else
     return _login({name: value for name, value in parameters.items() if name not in extensions})
 
 

@@ -45,7 +45,7 @@ class Channel:
 
     def send_rows(self, batch: Batch, row_format: RowFormat) -> None:
         for piece in row_format.pieces(batch, self.sequence):
-            self.peer.write(piece.data)
+            self.peer.write_rows(piece.data)
             self.sequence += piece.packets
             self.peer.drain(in_statement=True)
         if self.trace:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol.framing import INT32, STARTUP, UINT16, message
+from minidb.kernel.protocol.framing import INT32, UINT16, message
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.startup import CANCEL_REQUEST, Login
 from minidb.tools.proxy.pieces import HEADER_BYTES, Cutter, Piece
@@ -47,7 +47,7 @@ class Link(ClientSocket):
         """The settings that the server reports."""
         parameters = {**login.settings, "user": login.user, "database": login.database}
         fields = "".join(f"{name}\0{value}\0" for name, value in parameters.items())
-        self.write(message(STARTUP, INT32.pack(3 << 16) + fields.encode() + b"\0"))
+        self.write(message(b"", INT32.pack(3 << 16) + fields.encode() + b"\0"))
 
     def close(self) -> None:
         self.socket.close()
@@ -98,7 +98,7 @@ class Link(ClientSocket):
     def cancel(self) -> None:
         """The server hangs up once it has acted. Waiting for that keeps the cancel from hitting a later statement."""
         with suppress(OSError), socket.create_connection(self.address, CONNECT_SECONDS) as connection:
-            connection.sendall(message(STARTUP, b"".join(map(UINT16.pack, CANCEL_REQUEST)) + self.key))
+            connection.sendall(message(b"", b"".join(map(UINT16.pack, CANCEL_REQUEST)) + self.key))
             connection.recv(1)
 
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import lru_cache, partial
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.protocol.framing import LIMITS, LOGIN_LIMITS, message
+from minidb.kernel.protocol.framing import LIMITS, message
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.startup import CancelRequest, greet
@@ -66,7 +66,7 @@ class Proxy(LimitedListener):
 
     def _relay(self, channel: Channel) -> None:
         peer = channel.peer
-        channel.decoder = requests = Cutter(LOGIN_LIMITS, row_kinds=b"d")
+        channel.decoder = requests = Cutter({}, row_kinds=b"d")
         opening = greet(channel)
         if isinstance(opening, CancelRequest):
             if relay := self._relays.get(opening.key):

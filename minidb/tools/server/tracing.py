@@ -10,14 +10,13 @@ from typing import TextIO
 
 from minidb.kernel.errors import SqlError, as_sql_error
 from minidb.kernel.protocol import requests, responses
-from minidb.kernel.protocol.framing import STARTUP, Decoder, Format, Reader
+from minidb.kernel.protocol.framing import PASSWORD, STARTUP, Decoder, Format, Reader
 from minidb.kernel.server.channel import Channel
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.startup import CANCEL_REQUEST, GSS_REQUEST, SSL_REQUEST
 from minidb.kernel.types.encodings import Encoding
 
 LONGEST_LINE = 400
-PASSWORD = b"p"
 _AUTHENTICATION = {0: "Ok", 10: "SASL", 11: "SASLContinue", 12: "SASLFinal"}
 
 Trace = Callable[[str, str], None]
@@ -29,10 +28,10 @@ class TracedChannel(Channel):
         super().__init__(peer)
         self._trace = trace
         self._sent = Decoder(dict.fromkeys(_RESPONSES, 2**31))
-        self.send = self._send_traced
+        self.send = self.write_rows = self._send_traced
 
-    def receive(self, startup: bool = False, in_statement: bool = False) -> tuple[bytes, bytes]:
-        kind, body = super().receive(startup, in_statement)
+    def receive(self, in_statement: bool = False) -> tuple[bytes, bytes]:
+        kind, body = super().receive(in_statement)
         self._trace(">", show_request(kind, body, self.encoding))
         return kind, body
 
@@ -99,7 +98,7 @@ def show_request(kind: bytes, body: bytes, encoding: Encoding) -> str:
     try:
         if kind == STARTUP:
             return _opening(Reader(body))
-        values = requests.decode(kind, body, encoding)
+        values = requests.decoders(encoding)[kind](body)
     except SqlError as error:
         return f"{_brief(kind)} of {len(body)} bytes: {error.message}"
     title, *names = _REQUESTS[kind].split()

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.protocol import requests, responses
-from minidb.kernel.protocol.framing import LIMITS, Decoder, FatalError, Format
+from minidb.kernel.protocol.framing import LIMITS, STARTUP, Decoder, FatalError, Format
+from minidb.kernel.types.encodings import UTF8
 
 SAMPLES = [
     (b"Q", "SELECT 'é'\0".encode(), ("SELECT 'é'",)),
@@ -28,6 +29,10 @@ SAMPLES = [
 ]
 
 
+def decode(kind, body):
+    return requests.decoders(UTF8)[kind](body)
+
+
 def framed(kind, body):
     return kind + struct.pack(">i", len(body) + 4) + body
 
@@ -38,22 +43,23 @@ def test_a_message_appears_with_its_last_byte(kind, body, expected):
     for byte in framed(kind, body):
         assert decoder.next_frame() is None
         decoder.feed(bytes([byte]))
-    assert requests.decode(*decoder.next_frame()) == expected
+    assert decode(*decoder.next_frame()) == expected
 
 
 def test_the_first_message_has_no_kind():
     decoder = Decoder()
+    decoder.expect_startup()
     for byte in framed(b"", b"\0\3\0\0\0"):
-        assert decoder.next_frame(startup=True) is None
+        assert decoder.next_frame() is None
         decoder.feed(bytes([byte]))
-    assert decoder.next_frame(startup=True) == (b"", b"\0\3\0\0\0")
+    assert decoder.next_frame() == (STARTUP, b"\0\3\0\0\0")
 
 
 def test_many_messages_in_one_piece():
     decoder = Decoder()
     decoder.feed(b"".join(framed(kind, body) for kind, body, _ in SAMPLES))
     for _, _, expected in SAMPLES:
-        assert requests.decode(*decoder.next_frame()) == expected
+        assert decode(*decoder.next_frame()) == expected
     assert decoder.next_frame() is None
 
 
@@ -68,7 +74,7 @@ def test_a_claimed_length_allocates_nothing():
     assert peak < 1_000_000
 
 
-@pytest.mark.parametrize("data", [b"?", b"Q\0\0\0\3", b"Q\xff\xff\xff\xff", b"Q\x7f\0\0\0", b"S\0\1\0\0"])
+@pytest.mark.parametrize("data", [b"?", b"\0", b"Q\0\0\0\3", b"Q\xff\xff\xff\xff", b"Q\x7f\0\0\0", b"S\0\1\0\0"])
 def test_bad_framing_is_fatal(data):
     decoder = Decoder()
     decoder.feed(data)
@@ -90,14 +96,14 @@ def test_bad_framing_is_fatal(data):
 )
 def test_a_bad_body_is_an_ordinary_error(kind, body, state):
     with pytest.raises(SqlError) as caught:
-        requests.decode(kind, body)
+        decode(kind, body)
     assert (type(caught.value), caught.value.state) == (SqlError, state)
 
 
-@given(st.sampled_from(sorted(filter(None, LIMITS))), st.binary(max_size=30))
+@given(st.sampled_from(sorted(LIMITS)), st.binary(max_size=30))
 def test_any_body_decodes_or_is_refused(kind, body):
     try:
-        assert isinstance(requests.decode(kind, body), tuple)
+        assert isinstance(decode(kind, body), tuple)
     except SqlError as error:
         assert error.state in ("08P01", "0A000", "22021", "22023")
 
