@@ -1,6 +1,5 @@
 """Database files: the price of a durable commit, and the time that it takes to open a file."""
 
-import io
 import sqlite3
 import subprocess
 import sys
@@ -72,7 +71,7 @@ def _command(*arguments: str) -> str:
 def _load(*arguments: str) -> None:
     match arguments:
         case "-f", dump:
-            output = Output(io.StringIO(), sys.stderr)
+            output = Output(sys.stderr, sys.stderr, shows_tags=False)
             with closing(Database()) as database, closing(Shell(database, output, run_command)) as shell:
                 shell.run_file(dump)
         case (file,):
