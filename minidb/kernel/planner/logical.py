@@ -130,6 +130,21 @@ class Plan(Tree):
     def outputs(self) -> tuple[Variable, ...]:
         """The columns of the rows that the node gives."""
 
+    # The rules ask for these again and again. A node never changes, so it keeps the answers.
+
+    @cached_property
+    def children(self) -> list[Self]:
+        return super().children
+
+    @cached_property
+    def expressions(self) -> list[Expression]:
+        return super().expressions
+
+    def map_children(self, change: Callable[[Plan], Plan]) -> Self:
+        """Most rules leave most nodes as they are, and the fields then need not be searched."""
+        changed = [change(child) for child in self.children]
+        return self if changed == self.children else super().map_children(lambda _: changed.pop(0))
+
     def describe(self) -> str:
         """Return this node's line in EXPLAIN (RULES)."""
         return f"{type(self).__name__}: {', '.join(map(str, self.expressions))}".removesuffix(": ")
@@ -147,7 +162,8 @@ class Plan(Tree):
     @cached_property
     def kinds(self) -> set[type]:
         """The classes of the tree's nodes and subqueries, with their base classes. Plans of subqueries do not count."""
-        return {kind for node in self.walk() for part in (node, *node.subqueries) for kind in type(part).__mro__}
+        own = {kind for part in (self, *self.subqueries) for kind in type(part).__mro__}
+        return own.union(*[child.kinds for child in self.children])
 
     def walk_with_subqueries(self) -> Iterator[Plan]:
         for node in self.walk():
@@ -181,7 +197,7 @@ class Source(Plan):
     def outputs(self) -> tuple[Variable, ...]:
         return self.columns
 
-    @property
+    @cached_property
     def expressions(self) -> list[Expression]:
         return []
 
@@ -229,12 +245,9 @@ class Values(Source):
     def expressions(self) -> list[Expression]:
         return [cell for row in self.rows if isinstance(row, tuple) for cell in row if type(cell) is not Constant]
 
-    @property
+    @cached_property
     def children(self) -> list[Self]:
         return []
-
-    def map_children(self, change: Callable[[Plan], Plan]) -> Self:
-        return self
 
     def map_expressions(self, change: Callable[[Expression], Expression]) -> Self:
         if not self.expressions:
@@ -449,5 +462,7 @@ def map_subqueries(plan: Plan, change: Callable[[Subquery], Expression]) -> Plan
         expression = expression.map_arguments(visit)
         return change(expression) if isinstance(expression, Subquery) else expression
 
+    if Subquery not in plan.kinds:
+        return plan
     plan = plan.map_children(lambda child: map_subqueries(child, change))
     return plan.map_expressions(visit) if plan.subqueries else plan

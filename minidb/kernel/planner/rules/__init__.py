@@ -30,7 +30,7 @@ class Rule(NamedTuple):
     setting: str
     """The name of the setting that turns the rule off."""
     when: type[Plan | Subquery] = Plan
-    """The rule may be skipped for a query that was bound with no node or subquery of this class."""
+    """The rule may be skipped for a query that has no node or subquery of this class."""
 
 
 RULES = [
@@ -61,7 +61,8 @@ def rewrite(plan: Plan, context: Context, observe: Callable[[Rule, Plan], None] 
 
 
 def _apply_at_every_level(rule: Rule, plan: Plan, context: Context) -> Plan:
-    return map_subqueries(
-        rule.apply(plan, context),
-        lambda subquery: evolve(subquery, plan=_apply_at_every_level(rule, subquery.plan, context)),
-    )
+    def in_subquery(subquery: Subquery) -> Subquery:
+        changed = _apply_at_every_level(rule, subquery.plan, context)
+        return subquery if changed is subquery.plan else evolve(subquery, plan=changed)
+
+    return map_subqueries(rule.apply(plan, context) if rule.when in plan.kinds else plan, in_subquery)
