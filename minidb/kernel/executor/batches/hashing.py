@@ -31,6 +31,8 @@ WORKING_BYTES = 80
 """The memory that grouping needs for each row, besides its key."""
 MOST_BUCKETS_PER_ROW = 8
 """A join uses direct addressing only if it needs no more buckets than this for each row."""
+MOST_ROWS_IN_A_ROUND = 2048
+"""With more, each row would take so few entries that keeping track of the rows would be most of the work."""
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
 
 
@@ -221,13 +223,16 @@ def in_rounds(rows: Array, starts: Array, sizes: Array, settled: Array | None = 
     """
     if len(rows) and (sizes == 1).all():  # this is usual with a unique key
         yield rows, starts
-        return
-    while len(waiting := np.flatnonzero(sizes > 0 if settled is None else (sizes > 0) & ~settled[rows])):
-        check_interrupts()
-        rows, starts, sizes = rows[waiting], starts[waiting], sizes[waiting]
-        taken_now = np.minimum(sizes, 2 * BATCH_ROWS // len(rows) + 1)
-        yield rows.repeat(taken_now), ranges(starts, taken_now)
-        starts, sizes = starts + taken_now, sizes - taken_now
+    elif len(rows) > MOST_ROWS_IN_A_ROUND and sizes.sum() > 2 * BATCH_ROWS:
+        for half in slice(len(rows) // 2), slice(len(rows) // 2, None):
+            yield from in_rounds(rows[half], starts[half], sizes[half], settled)
+    else:
+        while len(waiting := np.flatnonzero(sizes > 0 if settled is None else (sizes > 0) & ~settled[rows])):
+            check_interrupts()
+            rows, starts, sizes = rows[waiting], starts[waiting], sizes[waiting]
+            taken_now = np.minimum(sizes, 2 * BATCH_ROWS // len(rows) + 1)
+            yield rows.repeat(taken_now), ranges(starts, taken_now)
+            starts, sizes = starts + taken_now, sizes - taken_now
 
 
 def _is_integer(column: Column) -> bool:
