@@ -15,6 +15,7 @@ from minidb.kernel.session.commands import command_fields, run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.portals import Portal
 from minidb.kernel.session.prepared import Prepared
+from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.types.base import Field
 
@@ -27,7 +28,8 @@ def _declare(statement: Declare, execution: Execution) -> Result:
     locks_rows = any(clause.locks_rows for clause in query.clauses)
     if locks_rows and not query.limit:  # under a LIMIT, even ALL, a row is locked only when it is fetched
         query = evolve(query, limit=ast.Keyword(None, span=query.span))
-    result = execution.execute(query, parameters)
+    assert isinstance(execution.state, Session)
+    result = execution.state.execute(query, parameters)
     formats, size = (Format.TEXT,) * len(result.fields or ()), sum(getsizeof(given.value) for given in parameters)
     prepared = Prepared(statement.query)
     prepared.fields = result.fields

@@ -7,6 +7,6 @@ execution          One run of one statement: its snapshot, its memory, and the r
 transaction_block  What BEGIN, SAVEPOINT, COMMIT, ROLLBACK and an error do.
 prepared           A statement that has been parsed, and its plan.
 commands, explain  The statements that have no plan of their own, such as SET and VACUUM.
-state              The settings of a session, and how a rollback restores them.
+state              The base class of `Session`: its settings, and how a rollback restores them.
 portals            Results that a client reads a few rows at a time.
 """

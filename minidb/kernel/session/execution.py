@@ -11,7 +11,7 @@ A query is lazy. It enters the `with` again for each batch, and keeps its snapsh
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from operator import methodcaller
 from types import GeneratorType
@@ -22,7 +22,6 @@ from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import CURRENT_CHECK
-from minidb.kernel.parser import ast
 from minidb.kernel.session.prepared import Plan, Prepared
 from minidb.kernel.session.state import Access
 from minidb.kernel.session.transaction_block import TransactionBlock
@@ -30,8 +29,6 @@ from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import StaleError
 from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.batch import Batch
-
-Execute = Callable[[ast.Statement, Sequence[TypedValue]], Result]
 
 
 class Work:
@@ -65,18 +62,16 @@ class Work:
 
 
 class Execution(Work):
+    """Its `state` is the whole `Session`, so a command can run another statement inside itself."""
+
     statement: Prepared
     is_retry = False
 
-    def __init__(
-        self, block: TransactionBlock, statement: Prepared, parameters: Sequence[TypedValue], execute: Execute
-    ) -> None:
+    def __init__(self, block: TransactionBlock, statement: Prepared, parameters: Sequence[TypedValue]) -> None:
         block.check_not_failed(statement.tree)
         super().__init__(block)
         self.statement = statement
         self.parameters = statement.literals or parameters
-        self.execute = execute
-        """With this, a statement can run another one inside itself."""
 
     def new_context(self) -> Context:
         """Take a snapshot, and gather all that operators need. This starts a transaction if none is open.

@@ -55,7 +55,7 @@ class Session(SessionState):
 
         for statement in statements:
             result = None
-            with Execution(self.block, statement, parameters, self.execute) as execution:
+            with Execution(self.block, statement, parameters) as execution:
                 while result is None:
                     try:
                         if not statement.has_plan:  # BEGIN, SET, CREATE TABLE and so on

@@ -106,7 +106,8 @@ class TransactionBlock:
         """End the transaction. A commit that is refused raises an error, after which `fail` rolls back."""
         if self.queries:
             self._close_queries(since=0)
-        if self.status is TransactionStatus.IDLE:  # a failed block keeps its portals, to give the right error for them
+        # A failed block keeps its portals, to give the right error for them.
+        if self.portals and self.status is TransactionStatus.IDLE:
             self.portals.close_all()
         self._savepoints.clear()
         state = self.state

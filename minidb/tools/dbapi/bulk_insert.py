@@ -85,7 +85,7 @@ def _has_plain_form(tree: ast.Statement, parameter_count: int) -> bool:
 
 def _try_insert(session: Session, statement: Prepared, rows: list[Row]) -> bool:
     """Insert the rows with one statement. If that fails, leave everything as it was, and return False."""
-    with Execution(session.block, statement, (), session.execute) as execution:
+    with Execution(session.block, statement, ()) as execution:
         context = execution.new_context()
         assert context.transaction is not None and context.names is not None
         drawn = drawn_by(execution.state)
