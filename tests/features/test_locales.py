@@ -8,13 +8,17 @@ import pytest
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.tools.mysql.databases import MysqlDialect
-from tests.differential.engines import InProcess, connected, difference
+from tests.differential.engines import InProcess, QuietClient, connected, difference
 from tests.differential.plans import PLANS, planning
+
+
+class Client(QuietClient, MysqlDialect):
+    """It can name the tables of another database."""
 
 
 @pytest.fixture
 def engine():
-    with closing(Database()) as database, closing(Session(database, MysqlDialect())) as session:
+    with closing(Database()) as database, closing(Session(database, Client())) as session:
         yield InProcess(session)
 
 
