@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import evolve
 
 from examples.arguments import picture_path, positive, tolerate_any_terminal
-from examples.benchmark import files, ideas, inserts, joins, queries, short
+from examples.benchmark import files, ideas, indexes, inserts, joins, queries, short
 from examples.benchmark.bench import Bench, Options, SkippedError, note
 from examples.benchmark.results import Results
 from examples.benchmark.servers import DUCKDB, MARIADB, PGPOOL, POSTGRES, SQLITE
@@ -28,9 +28,10 @@ IDEAS = (
     inserts.proxy,
     inserts.insert,
 )
+AT_TWO_SIZES = (*IDEAS, indexes.indexes)
 """These also run at a tenth of the size, to show how they grow."""
 USUAL = (
-    *IDEAS,
+    *AT_TWO_SIZES,
     short.pgbench,
     short.updates,
     files.commits,
@@ -57,7 +58,7 @@ def main(arguments: list[str] | None = None) -> int:
     for workload in [WORKLOADS[name] for name in dict.fromkeys(given.workloads)] or USUAL:
         note(f"{workload.__name__}: {workload.__doc__}")
         all_ran &= _run(workload, options, results)
-        if workload in IDEAS and not given.one_size:
+        if workload in AT_TWO_SIZES and not given.one_size:
             note(f"{workload.__name__}, at a tenth of the size")
             all_ran &= _run(workload, smaller, tenth)
     if options.scale != 1:
@@ -102,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--rounds", type=positive(int), default=15, help="default: %(default)s")
     add("--allowance", type=positive(float), default=5, metavar="SECONDS", help="a contestant's time in a race: 5")
     add("--scale", type=positive(float), default=1, help="a fraction of the full sizes, for a quick look")
-    add("--one-size", action="store_true", help="do not also run the ideas at a tenth of the size")
+    add("--one-size", action="store_true", help="do not also run some workloads at a tenth of the size")
     add("--without", action="append", default=[], choices=peers, metavar="PEER", help=f"any of {', '.join(peers)}")
     add("--plot", type=picture_path, metavar="FILE", help="save a plot of all the ratios, such as ratios.svg")
     add("--data", type=Path, default=Path("../shared/data"), help="the folder of public test data")

@@ -4,13 +4,14 @@ It is told of every row version, and of its end only when VACUUM removes it. Wha
 and tested again, so it may find too much, and must only never find too little.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from math import inf
 from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
-from attrs import Factory, define, field, fields, frozen
+from attrs import Factory, define, evolve, field, fields, frozen
 
 from minidb.extend.blame import blaming, definition, wrong_result
 from minidb.extend.values import python_values
@@ -18,19 +19,16 @@ from minidb.features.characters.types import CHAR
 from minidb.features.dates.intervals import INTERVAL
 from minidb.kernel.catalog.index import INDEX_KINDS, Index
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.executor.batches.scans import IndexScan
-from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.on_demand import bump_registry_version
-from minidb.kernel.planner.access import Comparison, IndexPath, comparisons_on, paths_through
+from minidb.kernel.planner.access import Comparison, IndexPath, comparisons_on, path_for, paths_through
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.logical import Scan
+from minidb.kernel.storage.btree import NO_IDS, TooManyError
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import ONE_ROW
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import ordered_bytes
 
@@ -109,21 +107,21 @@ class _AddedIndex(Index):
     def serves(self, operator: str) -> bool:
         return operator in self.store.spellings
 
-    def search(self, operator: str, value: Column) -> Array:
-        """Return the ids for which `key operator value` is true. For an operator other than `=` there may be more."""
-        if operator == "=" or value.is_all_null:
-            return self.lookup([value])[1]
+    def lookup(
+        self, columns: Sequence[Column], operators: Sequence[str] = (), most: float = inf
+    ) -> tuple[Array, Array]:
+        """For `=`, just the equal ones are picked out here. For another operator the result may have more."""
+        (operator,) = operators or ["="]
         with self.heap.latch:
-            return self.store.find(operator, python_values(value)[0])
-
-    def lookup(self, columns: Sequence[Column]) -> tuple[Array, Array]:
-        """Joins and lists need just the equal ones, so those are picked out here."""
-        nothing = np.empty(0, np.int64)
-        with self.heap.latch:
-            found = [nothing if item is None else self.store.find("=", item) for item in python_values(columns[0])]
-            ids = np.concatenate([nothing, *found])
+            found, count = [], 0
+            for item in python_values(columns[0]):
+                found.append(NO_IDS if item is None else self.store.find(operator, item))
+                count += len(found[-1])
+                if count > most:
+                    raise TooManyError
+            ids = np.concatenate([NO_IDS, *found])
             rows = np.arange(len(found)).repeat([*map(len, found)])  # for each id, the value that found it
-            if not len(ids):
+            if not len(ids) or operator != "=":
                 return rows, ids
             stored = self.key_columns(self.heap.page_table.rows(ids))
             equal = ordered_bytes(stored) == ordered_bytes([columns[0][rows]])
@@ -152,34 +150,10 @@ class _AddedIndex(Index):
 
 
 @paths_through.register
-def _searches(index: _AddedIndex, scan: Scan, available: Sequence[Comparison], collator: Collator) -> list[IndexPath]:
+def _paths(index: _AddedIndex, scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
     """The index has one column, and each comparison that it serves is one way to use it."""
-    paths: list[IndexPath] = []
-    for operator, comparison in comparisons_on(index.keys[0], scan, available, collator).items():
-        if operator == "in" and index.serves("="):
-            paths.append(IndexPath(index, [], [comparison]))
-        elif index.serves(operator):
-            paths.append(_SearchPath(index, [comparison], []))
-    return paths
-
-
-class _SearchPath(IndexPath):
-    """Its one comparison stands where a B+tree has its equalities, but may have any operator."""
-
-    def left_to_test(self, conditions: Sequence[Expression]) -> tuple[Expression, ...]:
-        """Only a search for `=` is exact. The rows that any other finds must be tested again."""
-        return super().left_to_test(conditions) if self.equal[0].operator == "=" else tuple(conditions)
-
-    def index_scan(self, scan: Scan, place: Callable[[Expression], Expression]) -> IndexScan:
-        plain = super().index_scan(scan, place)
-        inherited = {item.name: getattr(plain, item.name) for item in fields(IndexScan)}
-        return _SearchScan(**inherited, operator=self.equal[0].operator)
-
-
-@frozen(eq=False)
-class _SearchScan(IndexScan):
-    index: _AddedIndex = field(kw_only=True)
-    operator: str = field(kw_only=True)
-
-    def search(self, context: Context) -> Iterator[Array]:
-        yield self.index.search(self.operator, self.equal[0].evaluate(ONE_ROW, context))
+    for comparison in comparisons_on(index.keys[0], scan, available, collator).values():
+        path = path_for(index, [comparison])
+        (operator,) = path.ranges[0].operators
+        if index.serves(operator):  # only a search for `=` is exact, so the rows that any other finds are tested again
+            yield path if operator == "=" else evolve(path, served=())

@@ -159,6 +159,7 @@ class Settings:
     enable_indexscan: bool = _setting(True, SWITCH, "Plans may use indexes.")
     enable_hashjoin: bool = _setting(True, SWITCH, "Plans may use hash joins.")
     enable_nestloop: bool = _setting(True, SWITCH, "Off, a nested loop is used only if nothing else can do the join.")
+    enable_range_joins: bool = _setting(True, SWITCH, "An index nested loop may search for more than an equality.")
 
     # In the zero-copy lab, this default is 0.
     max_parallel_workers_per_gather: int = _setting(2, _quantity(1024), "The workers that one Gather asks for.")

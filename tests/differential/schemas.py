@@ -34,15 +34,15 @@ _IGNORING_CASE = "provider = icu, locale = 'und-u-ks-level2', deterministic = fa
 
 
 @st.composite
-def schemas(draw):
-    """A script that makes and fills the tables."""
+def schemas(draw, names=TABLES, batches=([6], [10], [3, 4], [6, 6], [1], [])):
+    """A script that makes and fills the tables. Each of `batches` has a number of rows for each INSERT of a table."""
     collation = draw(st.sampled_from(["", ' COLLATE "en-x-icu"', ANY_CASE]))
-    tables = [statement for name in TABLES for statement in draw(_tables(name, collation))]
+    tables = [statement for name in names for statement in draw(_tables(name, collation, batches))]
     return ";\n".join([f"CREATE COLLATION IF NOT EXISTS any_case ({_IGNORING_CASE})", *tables])
 
 
 @st.composite
-def _tables(draw, name, collation):
+def _tables(draw, name, collation, batches):
     types = {column: draw(st.sampled_from(list(VALUES[family]))) for column, family in COLUMNS.items()}
     definitions = ", ".join(f"{column} {types[column]}{collation * (column == 'y')}" for column in COLUMNS)
     key = draw(st.sampled_from(KEYS))
@@ -54,7 +54,7 @@ def _tables(draw, name, collation):
         is_required = "PRIMARY" in key and column in key.partition("(")[2]
         return st.sampled_from(VALUES[COLUMNS[column]][types[column]] + ["NULL"] * (0 if is_required else 2))
 
-    for count in draw(st.sampled_from([[6], [10], [3, 4], [6, 6], [1], []])):  # a second INSERT may need a wider page
+    for count in draw(st.sampled_from(batches)):  # a second INSERT may need a wider page
         rows = [f"({', '.join(draw(cells(column)) for column in COLUMNS)})" for _ in range(count)]
         statements.append(f"INSERT INTO {name} VALUES {', '.join(rows)} ON CONFLICT DO NOTHING")
     return statements + [f"ANALYZE {name}"] * draw(st.booleans())

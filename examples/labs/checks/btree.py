@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minidb.kernel.storage.btree import BTree, Inner, Leaf
+from minidb.kernel.storage.btree import Boundary, BTree, Inner, Leaf
 
 from .reports import expect, expect_in_any_order, expect_list, given, require
 from .tools import Database
@@ -88,20 +88,27 @@ def require_few_opened() -> None:
     require(len(opened) <= 100, "a few nodes looked at on each level", f"{len(opened):,} nodes looked at")
 
 
-def scanned(tree: BTree, low: int, high: int) -> list[int]:
-    return [number for ids in tree.scan(np.array([low]), np.array([high])) for number in ids.tolist()]
+def walked(tree: BTree, low: int, high: int, backward: bool = False) -> list[int]:
+    parts = tree.walk(Boundary(low, is_after=False), Boundary(high, is_after=True), backward)
+    return [number for part in parts for number in part.ids.tolist()]
 
 
-def stage1_scan() -> None:
-    """A scan finds every entry in its range, even if a key repeats across leaves."""
+def stage1_walk() -> None:
+    """A walk finds every entry in its range, in either direction, even if a key repeats across leaves."""
     keys = [2, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 11, 17, 17, 23, 40, 40, 41, 96, 97]
     tree = tree_of(keys)
     for low, high in (11, 23), (5, 5), (17, 17), (40, 40), (0, 2), (0, 1), (24, 39), (97, 200), (98, 99), (0, 99):
-        given(f"scan from {low} to {high}, in leaves of three with the keys {keys}. An id is a key's position.")
-        expect_list(scanned(tree, low, high), [at for at, key in enumerate(keys) if low <= key <= high], "id")
+        wanted = [at for at, key in enumerate(keys) if low <= key <= high]
+        given(f"walk from {low} to {high}, in leaves of three with the keys {keys}. An id is a key's position.")
+        expect_list(walked(tree, low, high), wanted, "id")
+        given(f"walk backward from {high} to {low} in that tree")
+        expect_list(walked(tree, low, high, backward=True), wanted[::-1], "id")
     tree = tree_of(list(range(2000)))
-    given("scan from 1000 to 1004, in a tree of 7 levels and about 1,000 nodes that has the keys 0 to 1,999")
-    expect_list(scanned(tree, 1000, 1004), [1000, 1001, 1002, 1003, 1004], "id")
+    given("walk from 1000 to 1004, in a tree of 7 levels and about 1,000 nodes that has the keys 0 to 1,999")
+    expect_list(walked(tree, 1000, 1004), [1000, 1001, 1002, 1003, 1004], "id")
+    require_few_opened()
+    given("a walk over all of that tree, of which only the first leaf is asked for")
+    next(tree.walk(Boundary(0, is_after=False), Boundary(1999, is_after=True)))
     require_few_opened()
 
 

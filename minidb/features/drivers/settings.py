@@ -2,7 +2,7 @@
 
 from minidb.kernel.settings import READ_ONLY, REPORTED, SWITCH, add_setting, one_value
 
-for name in "enable_mergejoin", "enable_bitmapscan", "enable_indexonlyscan", "jit", "default_with_oids":
+for name in "enable_mergejoin", "enable_indexonlyscan", "jit", "default_with_oids":
     add_setting(name, *one_value("off", "false"))
 
 add_setting("extra_float_digits", *one_value("1", "2", "3"))  # any positive number asks for the shortest exact digits

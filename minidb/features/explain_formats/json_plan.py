@@ -69,8 +69,10 @@ def _identity(title: str, operator: Any) -> Keys:
     keys = {"Node Type": kind, "CTE Name" if kind in ("CTE Scan", "WorkTable Scan") else "Relation Name": name}
     if kind in ("Insert", "Update", "Delete"):
         keys |= {"Node Type": "ModifyTable", "Operation": kind}
-    if hasattr(operator, "index"):
-        keys |= {"Scan Direction": "Forward", "Index Name": operator.index.name}
+    if hasattr(operator, "ranges"):
+        names = " and ".join(dict.fromkeys(each.index.name for each in operator.ranges))
+        direction = "Backward" if kind.endswith("Backward") else "Forward"
+        keys |= {"Node Type": "Index Scan", "Scan Direction": direction, "Index Name": names}
     return keys | {"Alias": subject[len(name) + 1 :] or name}
 
 

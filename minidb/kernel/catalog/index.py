@@ -12,6 +12,14 @@ A B+tree compares plain integers or bytes, so the values of the key columns are 
 they do. A key with no NULL often fits in an integer, which is much faster. That leaves no room to mark a NULL, so an
 index has a second tree, of bytes, for the keys that contain one. In most indexes the second tree is empty.
 
+A search asks for a *key range*: equalities on the first columns, and then at most one lower and one upper limit on the
+next. It is given as operators and their values. In an index on (a, b, c), `a = 1 AND b > 5 AND b <= 9` is:
+
+    operators   "="   ">"   "<="
+    values       1     5     9        the keys from just after all (1, 5, ...) to just after all (1, 9, ...)
+
+In place of the limits there may be the operator IS NOT NULL, which has no value.
+
 Searching and adding each come in two forms: one value at a time for the row executor, and a column at a time for the
 batch executor. Read the first form first.
 """
@@ -20,13 +28,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
+from math import inf
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
 
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.storage.btree import NO_IDS, BTree, Key, array_of_one
+from minidb.kernel.storage.btree import NO_IDS, Boundary, BTree, Key
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys, sorting_order
 from minidb.kernel.transactions.transactions import Transaction
@@ -46,12 +55,9 @@ class IndexKey(NamedTuple):
     position: int
     collation: Collation
 
-
-class RangeEnd(NamedTuple):
-    """One end of a range. In `a >= 5`, the value is 5 and the end is inclusive."""
-
-    value: Any
-    inclusive: bool
+    def has_order_of(self, wanted: Collation) -> bool:
+        stored = self.collation
+        return (wanted.locale, wanted.equality, wanted.own_key) == (stored.locale, stored.equality, stored.own_key)
 
 
 class EncodedTree(NamedTuple):
@@ -95,23 +101,15 @@ class Index:
         key, _ = self._span_one(encoding, values)
         return tree.find_one(key)
 
-    def scan(self, equal: Sequence[Any], low: RangeEnd | None, high: RangeEnd | None) -> Iterator[Array]:
-        """Yield, a leaf at a time, the tuple ids whose first columns are `equal` and whose next is within limits."""
-        if None in equal or (low and low.value is None) or (high and high.value is None):
-            return
-        for encoding, tree in self._trees_to_search(len(equal)):
-            start, stop = self._span_one(encoding, equal)
-            if low:
-                if isinstance(start, bytes):
-                    stop = start + AFTER_VALUES  # NULLs sort last, but are in no range
-                first, last = self._span_one(encoding, [*equal, low.value])
-                start = first if low.inclusive else last
-            if high:
-                first, last = self._span_one(encoding, [*equal, high.value])
-                stop = last if high.inclusive else first
-            with_low = low is None or low.inclusive
-            with_high = high is None or high.inclusive
-            yield from tree.scan(array_of_one(start), array_of_one(stop), with_low, with_high)
+    def scan(self, operators: Sequence[str], values: Sequence[Any]) -> Iterator[Array]:
+        """Yield the tuple ids in a key range, a leaf at a time."""
+        for tree, start, stop in self.locate(operators, values):
+            for leaf in tree.walk(start, stop):
+                yield leaf.ids
+
+    def locate(self, operators: Sequence[str], values: Sequence[Any]) -> list[tuple[BTree, Boundary, Boundary]]:
+        """Return each tree that may hold a part of a key range, with the places where that part starts and stops."""
+        return [] if None in values else self._boundaries(operators, values, self._span_one)
 
     def add_one(self, row: Sequence[Any], tuple_id: int, transaction: Transaction, check_unique: bool = True) -> bool:
         """Add the entry for a new version of a row. Return whether its key breaks uniqueness.
@@ -135,16 +133,37 @@ class Index:
 
         return transaction.wait_for_locks(attempt)
 
-    def _trees_to_search(self, column_count: int) -> list[EncodedTree]:
-        """A key with a NULL can match only a search that leaves some of the key columns open."""
-        trees = self.trees[:1] if column_count == len(self.keys) else self.trees
-        return [each for each in trees if each.tree.root]
+    def _boundaries(
+        self, operators: Sequence[str], values: Sequence[Any], span: Callable[..., tuple[Any, Any]]
+    ) -> list[tuple[BTree, Boundary, Boundary]]:
+        """This serves both forms. `span` is `_span_one` for single values, and `_span` for columns of them."""
+        equal = values[: operators.count("=")]
+        has_limit = len(operators) > len(equal)
+        # A key with a NULL can match only a search that leaves some of the key columns open.
+        trees = self.trees[:1] if len(equal) + has_limit == len(self.keys) else self.trees
+        located = []
+        for encoding, tree in trees:
+            if not tree.root:
+                continue
+            first, last = span(encoding, equal)
+            if has_limit and isinstance(encoding, ByteKeys):
+                last = first + AFTER_VALUES  # NULLs sort last, but they pass no comparison
+            start, stop = Boundary(first, False), Boundary(last, True)
+            for position in range(len(equal), len(values)):
+                first, last = span(encoding, [*equal, values[position]])
+                boundary = Boundary(last, True) if operators[position] in (">", "<=") else Boundary(first, False)
+                if operators[position] in (">", ">="):
+                    start = boundary
+                else:
+                    stop = boundary
+            located.append((tree, start, stop))
+        return located
 
     def _span_one(self, encoding: IntegerKeys | ByteKeys, values: Sequence[Any]) -> tuple[Key, Key]:
         """Return the lowest and the highest key that begin with these values."""
         if isinstance(encoding, IntegerKeys):
             return encoding.span_one(values)
-        lows, highs = encoding.span(self.collated(self._as_columns(values)))
+        lows, highs = self._span(encoding, self._as_columns(values))
         return lows.item(), highs.item()
 
     def _as_columns(self, values: Sequence[Any]) -> list[Column]:
@@ -156,24 +175,25 @@ class Index:
         return [rows.column(key.position) for key in self.keys]
 
     def serves(self, operator: str) -> bool:
-        """Return whether `search` can answer this operator. Other kinds of index override both methods."""
-        return operator == "="
+        """Return whether `lookup` can answer this operator. Other kinds of index override both methods."""
+        return operator in ("=", "<", "<=", ">", ">=")
 
-    def lookup(self, columns: Sequence[Column]) -> tuple[Array, Array]:
-        """Find the entries whose first key columns equal a row of `columns`. A NULL matches nothing.
+    def lookup(
+        self, columns: Sequence[Column], operators: Sequence[str] = (), most: float = inf
+    ) -> tuple[Array, Array]:
+        """Search a key range for each row of `columns`. By default all the operators are `=`. A NULL matches nothing.
 
         Return two arrays, with an element for each match: the position of the row, and the tuple id of the entry.
-        The matches come in the order of the keys, and not in the order of the rows.
+        The matches come in the order of the keys, and not in the order of the rows. `BTree.find` explains `most`.
         """
         positions = np.flatnonzero(~has_null(columns))
-        columns = self.collated(columns)
         if len(positions) < len(columns[0]):
             columns = [column[positions] for column in columns]
         found_rows, found_ids = [NO_IDS], [NO_IDS]
-        for encoding, tree in self._trees_to_search(len(columns)):
-            lows, highs = encoding.span(columns)
+        for tree, start, stop in self._boundaries(operators or ["="] * len(columns), columns, self._span):
+            lows, highs = np.broadcast_arrays(start.key, stop.key)  # an open end is the same for all rows
             order = sorting_order(lows)  # the tree takes its searches in order, so that it visits each leaf once
-            searches, ids = tree.find(lows[order], highs[order])
+            searches, ids = tree.find(lows[order], highs[order], not start.is_after, stop.is_after, most)
             found_rows.append(positions[order][searches])
             found_ids.append(ids)
         return np.concatenate(found_rows), np.concatenate(found_ids)
@@ -210,13 +230,12 @@ class Index:
     def _sorted_keys(self, columns: Sequence[Column]) -> Iterator[tuple[BTree, Array, Array]]:
         """Divide rows between the trees. Yield each tree, its sorted keys, and the position of each key's row."""
         nulls = has_null(columns)
-        columns = self.collated(columns)
         for (encoding, tree), belongs in zip(self.trees, (~nulls, nulls), strict=True):
             rows = belongs.nonzero()[0]
             if len(rows) == 0:
                 continue
             chosen = columns if len(rows) == len(nulls) else [column[rows] for column in columns]
-            keys, _ = encoding.span(chosen)
+            keys, _ = self._span(encoding, chosen)
             order = sorting_order(keys)
             check_interrupts()
             yield tree, keys[order], rows[order]
@@ -230,6 +249,9 @@ class Index:
             if len(ids):
                 taken[firsts[probes[self.heap.alive(ids, transaction)]]] = True
         return taken
+
+    def _span(self, encoding: IntegerKeys | ByteKeys, columns: Sequence[Column]) -> tuple[Array, Array]:
+        return encoding.span(self.collated(columns))
 
     def collated(self, columns: Sequence[Column]) -> list[Column]:
         """Convert the values of its first key columns to the form in which the index compares them."""

@@ -1,24 +1,27 @@
-"""Access paths: whether to read a table by a sequential scan, or through one of its indexes.
+"""Access paths: whether to read a table by a sequential scan, or through its indexes.
 
-A B+tree serves equalities on its first columns, and then a range or an IN list on the next one. With an index on
-(shop, price), the three conditions of this query are used like this:
+A path through indexes is a set of *key ranges*. A range of a B+tree has equalities on the first columns, and then a
+lower and an upper limit on the next one. With an index on (shop, price), these conditions are used like this:
 
-    shop = 7        the index finds the entries of this shop
-    price < 100     and stops at this price
-    stock > 0       a Filter tests this on the rows that were found
+    shop IN (7, 9)   there is a range for each of the two shops
+    price < 100      each range stops at this price
+    stock > 0        a Filter tests this on the rows that were found
+
+The ends of a range are expressions. So the same paths serve the inner table of a join, where they read the outer row.
 
 An index scan pays more for each row than a sequential scan does, so it wins only if it finds a small part of the table.
 The costs here and in join_order.py are in units of about a nanosecond. They are rough: only how they compare matters.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import singledispatch
+from functools import cache, singledispatch
+from itertools import product
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.kernel.catalog.index import Index, IndexKey
-from minidb.kernel.executor.batches.scans import Bound, IndexScan
+from minidb.kernel.executor.batches.scans import IndexScan, KeyRange
 from minidb.kernel.expressions.conditional import InConstants
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, Placeholder
 from minidb.kernel.planner.collations import Collator
@@ -26,6 +29,7 @@ from minidb.kernel.planner.conditions import avoids, bare, is_volatile
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Scan, Variable
 from minidb.kernel.types.base import Category
+from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.integers import IntegerType
 
 DISABLED = 1e13
@@ -60,49 +64,40 @@ class Comparison(NamedTuple):
     values: tuple[Expression, ...]
     """There is one value, unless the operator is "in"."""
 
-    @property
-    def value(self) -> Expression:
-        return self.values[0]
-
 
 @frozen
 class IndexPath:
-    """One way to use an index."""
+    """One way to find rows through indexes."""
 
-    index: Index
-    equal: list[Comparison]
-    """An equality for each of the index's first columns."""
-    last: list[Comparison]
-    """For the next column, an IN list, or one or both ends of a range."""
-
-    @property
-    def conditions(self) -> list[Expression]:
-        return [comparison.condition for comparison in self.equal + self.last]
-
-    @property
-    def is_key_lookup(self) -> bool:
-        """Whether it has a value for every column of a unique index, and so finds at most one row."""
-        return self.index.unique and len(self.equal) == len(self.index.keys)
+    ranges: Sequence[KeyRange]
+    conditions: Sequence[Expression]
+    """What the ranges stand for. The number of rows that they hold is estimated from these."""
+    served: Sequence[Expression]
+    """The query's conditions that every row in the ranges is sure to pass."""
 
     def left_to_test(self, conditions: Sequence[Expression]) -> tuple[Expression, ...]:
-        """Return the conditions that the rows found by the index may still fail."""
-        served = self.conditions
-        return tuple([condition for condition in conditions if condition not in served])
+        return tuple([condition for condition in conditions if condition not in self.served])
+
+    def rows(self, scan: Scan, estimator: Estimator) -> float:
+        """Estimate how many rows the ranges hold. Unique keys need no statistics, which matters for short queries."""
+        if all(each.is_unique_key for each in self.ranges):
+            return len(self.ranges)
+        return estimator.rows(scan) * estimator.scan_selectivity(scan, self.conditions)
+
+    def cost(self, scan: Scan, estimator: Estimator) -> float:
+        return index_scan_cost(len(self.ranges), self.rows(scan, estimator))
+
+    def placed(self, place: Callable[[Expression], Expression]) -> tuple[KeyRange, ...]:
+        """Return the ranges with their values made ready to run. A subquery that several share is planned once."""
+        place = cache(place)
+        return tuple([evolve(each, arguments=tuple(map(place, each.arguments))) for each in self.ranges])
 
     def index_scan(self, scan: Scan, place: Callable[[Expression], Expression]) -> IndexScan:
-        """Make the operator. `place` makes a value ready to run."""
-        low = high = None
-        listed: tuple[Expression, ...] = ()
-        for comparison in self.last:
-            if comparison.operator in (">", ">="):
-                low = Bound(place(comparison.value), inclusive=comparison.operator == ">=")
-            elif comparison.operator in ("<", "<="):
-                high = Bound(place(comparison.value), inclusive=comparison.operator == "<=")
-            else:
-                listed = tuple(map(place, comparison.values))
-        equal = tuple([place(comparison.value) for comparison in self.equal])
-        description = " AND ".join(map(str, self.conditions))
-        return IndexScan(scan.table, self.index, equal, low, high, scan.title, description, scan.row_mark, listed)
+        return IndexScan(scan.table, scan.title, self.placed(place), scan.row_mark, list(map(str, scan.columns)))
+
+
+PATH_FINDERS: list[Callable[[TableRead, Sequence[Index], Estimator], Iterator[IndexPath]]] = []
+"""Extension point: functions that find more paths than the kernel does. They take the arguments of `index_paths`."""
 
 
 def best_path(read: TableRead, estimator: Estimator) -> tuple[float, IndexPath | None]:
@@ -110,47 +105,53 @@ def best_path(read: TableRead, estimator: Estimator) -> tuple[float, IndexPath |
     scan, settings = read.scan, estimator.settings
     best = None
     best_cost = seq_scan_cost(scan.table.heap.version_count) + (0 if settings.enable_seqscan else DISABLED)
-    if not (scan.table.indexes and settings.enable_indexscan):
-        return best_cost, best
-
     is_tiny = best_cost <= index_scan_cost(1, 0)
-    for path in index_paths(scan, comparisons(scan, read.conditions), estimator.collator):
-        if path.is_key_lookup and settings.enable_row_executor:
+    for path in index_paths(read, scan.table.indexes, estimator):
+        if len(path.ranges) == 1 and path.ranges[0].is_unique_key and settings.enable_row_executor:
             # The row executor pays nothing to start an index scan, so even the smallest table uses its key.
             return min(best_cost, index_scan_cost(1, 1)), path
         if not is_tiny:
-            cost = _path_cost(scan, path, estimator)
+            cost = path.cost(scan, estimator)
             if cost < best_cost:
                 best_cost, best = cost, path
     return best_cost, best
 
 
-def _path_cost(scan: Scan, path: IndexPath, estimator: Estimator) -> float:
-    if path.is_key_lookup:
-        return index_scan_cost(1, 1)  # this needs no statistics, which matters for the shortest queries
-    probes = len(path.last[0].values) if path.last else 1
-    return index_scan_cost(probes, estimator.rows(scan) * estimator.scan_selectivity(scan, path.conditions))
-
-
-def index_paths(scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
-    """Yield each way in which an index of the table can serve some of the comparisons."""
-    for index in scan.table.indexes:
-        yield from paths_through(index, scan, available, collator)
+def index_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator) -> Iterator[IndexPath]:
+    """Yield each way in which these indexes of the table can serve some of the conditions."""
+    if indexes and read.conditions and estimator.settings.enable_indexscan:
+        available = comparisons(read.scan, read.conditions)
+        for index in indexes:
+            yield from paths_through(index, read.scan, available, estimator.collator)
+        for finder in PATH_FINDERS:
+            yield from finder(read, indexes, estimator)
 
 
 @singledispatch
-def paths_through(index: Index, scan: Scan, available: Sequence[Comparison], collator: Collator) -> list[IndexPath]:
-    """Extension point: return the ways in which an index can serve the comparisons. This case is for a B+tree."""
-    equal: list[Comparison] = []
-    last: list[Comparison] = []
+def paths_through(index: Index, scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
+    """Extension point: yield the ways in which an index can serve the comparisons. This case is for a B+tree."""
+    used: list[Comparison] = []
     for key in index.keys:
         found = comparisons_on(key, scan, available, collator)
-        if "=" not in found:
-            ends = [found.get(">") or found.get(">="), found.get("<") or found.get("<=")]
-            last = [found["in"]] if "in" in found else [end for end in ends if end]
+        if "=" in found:
+            used.append(found["="])
+        elif "in" in found and all(each.operator == "=" for each in used):  # two lists would multiply the ranges
+            used.append(found["in"])
+        else:
+            used += filter(None, [found.get(">") or found.get(">="), found.get("<") or found.get("<=")])
             break
-        equal.append(found["="])
-    return [IndexPath(index, equal, last)] if equal or last else []
+    if used:
+        yield path_for(index, used)
+
+
+def path_for(index: Index, used: Sequence[Comparison]) -> IndexPath:
+    """Make a range for each value of an IN list, or else just one range."""
+    operators = tuple(["=" if each.operator == "in" else each.operator for each in used])
+    choices = product(*[each.values for each in used])
+    conditions = [each.condition for each in used]
+    return IndexPath(
+        [KeyRange(BOOLEAN, index, operators, arguments=values) for values in choices], conditions, conditions
+    )
 
 
 def comparisons_on(
@@ -167,8 +168,7 @@ def _collation_fits(comparison: Comparison, key: IndexKey, collator: Collator) -
         return True
     if comparison.operator in ("=", "in"):
         return collator.equality(comparison.condition.arguments).equality == key.collation.equality
-    wanted, stored = collator.collation(comparison.condition.arguments), key.collation
-    return (wanted.locale, wanted.equality, wanted.own_key) == (stored.locale, stored.equality, stored.own_key)
+    return key.has_order_of(collator.collation(comparison.condition.arguments))
 
 
 def comparisons(scan: Scan, conditions: Sequence[Expression]) -> list[Comparison]:

@@ -8,6 +8,7 @@ A condition that cannot be tried, such as one that reads two tables, gets the te
 
     a = b        1 / the larger of the numbers of distinct values in a and in b
     p AND q      the product of the two selectivities, as if they were independent
+    x BETWEEN    1 / 200, as in PostgreSQL, because a range that has both its ends is usually narrow
     NOT p        1 - the selectivity of p
     the rest     1 / 3
 """
@@ -39,6 +40,7 @@ SAMPLE_ROWS = 4096
 STALE_FRACTION = 0.1
 
 GUESSED_SELECTIVITY = 1 / 3
+GUESSED_RANGE_SELECTIVITY = 1 / 200
 GUESSED_DISTINCT = 200
 GUESSED_ROWS = 100
 LEAST_UNMATCHED = 0.1
@@ -99,7 +101,7 @@ class Estimator:
         self.table_parameters: dict[TableParameter, Plan] = {}
         """For each table parameter, a plan that gives about as many rows as the table parameter will hold."""
         self._root = root
-        self._context = context
+        self.context = context
         self._rows: dict[Plan, float] = {}
         self._samples: dict[Scan, Batch] = {}
 
@@ -124,16 +126,16 @@ class Estimator:
         """Return the rows of the table's sample that this statement can see."""
         if scan not in self._samples:
             heap = scan.table.heap
-            _, self._samples[scan] = heap.fetch(statistics_of(heap).sample, self._context.snapshot)
+            _, self._samples[scan] = heap.fetch(statistics_of(heap).sample, self.context.snapshot)
         return self._samples[scan]
 
     def scan_selectivity(self, scan: Scan, conditions: Sequence[Expression]) -> float:
         """Estimate the fraction of a table's rows that pass, by trying the conditions on its sample."""
-        tried, guessed = split(conditions, lambda condition: _can_try(condition, scan))
+        tried, guessed = split(conditions, lambda condition: can_try(condition, scan))
         if tried and len(sample := self.sample(scan)):
             with suppress(SqlError):  # the query itself may never reach the row that fails
                 tests = [by_position(self.collator.apply(condition), scan.columns) for condition in tried]
-                _, passed = passing(sample, tests, self._context)
+                _, passed = passing(sample, tests, self.context)
                 if len(passed) > 1:
                     return len(passed) / len(sample) * self.selectivity(guessed)
                 # Such rows are rare, and the rules of thumb may know that they are rarer than a sample can show.
@@ -148,7 +150,9 @@ class Estimator:
             scans = frozenset(origin for origin in origins if isinstance(origin, Scan | logical.ParameterScan))
             by_tables.setdefault(scans, []).append(self._rule_of_thumb(condition))
 
-        result = 1.0
+        # The two ends of a range were each taken to pass a third of the rows.
+        ranges = _compared_by(conditions, ">", ">=") & _compared_by(conditions, "<", "<=")
+        result = (GUESSED_RANGE_SELECTIVITY / GUESSED_SELECTIVITY**2) ** len(ranges)
         for tables, fractions in by_tables.items():
             fraction = prod(fractions)
             if len(tables) == 2 and len(fractions) > 1:
@@ -244,7 +248,14 @@ def estimate_rows(plan: Plan, estimator: Estimator) -> float:
     return GUESSED_ROWS
 
 
-def _can_try(condition: Expression, scan: Scan) -> bool:
+def can_try(condition: Expression, scan: Scan) -> bool:
     """The sample has only the table's own columns, and trying a condition must have no side effect."""
     own = scan.columns[: len(scan.table.columns)]
     return all(variable in own for variable in variables_in([condition])) and may_repeat(condition)
+
+
+def _compared_by(conditions: Sequence[Expression], *operators: str) -> set[Expression]:
+    """Return what stands to the left of these operators."""
+    return {
+        each.arguments[0] for each in conditions if isinstance(each, FunctionCall) and each.function.name in operators
+    }

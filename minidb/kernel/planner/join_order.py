@@ -13,7 +13,7 @@ The right side of a semi or an anti join is an input like the others. It only fi
 tree has the inputs that its conditions read. An outer join cannot move, and is a search of its own with two inputs.
 
 There are three methods. A nested loop tries every pair of rows, and always works. A hash join needs an equality between
-the two sides. An index nested loop needs that too, and an index with which to look up each left row in the right table.
+the two sides. An index nested loop needs an index of the right table in which each left row gives some key ranges.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.planner import access, logical
 from minidb.kernel.planner.access import DISABLED, IndexPath, TableRead
-from minidb.kernel.planner.conditions import avoids, equated, is_correlated, is_volatile
+from minidb.kernel.planner.conditions import avoids, equated, is_correlated, is_risky, is_volatile
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Plan, Variable, variables_in
 from minidb.kernel.settings import Settings
@@ -55,8 +55,8 @@ def hash_join_cost(left_rows: float, right_rows: float, joined_rows: float, sett
     return work + (0 if settings.enable_hashjoin else DISABLED)
 
 
-def index_join_cost(left_rows: float, rows_found: float, joined_rows: float, settings: Settings) -> float:
-    work = START_COST + access.index_scan_cost(left_rows, rows_found) + joined_rows * JOINED_ROW_COST
+def index_join_cost(searches: float, rows_found: float, joined_rows: float, settings: Settings) -> float:
+    work = START_COST + access.index_scan_cost(searches, rows_found) + joined_rows * JOINED_ROW_COST
     return work + (0 if settings.enable_nestloop else DISABLED)
 
 
@@ -222,28 +222,30 @@ class _Search:
         cost = nested_loop_cost(*sizes, settings) + (DISABLED / 2 if has_keys else 0)
         sides = (tree, item, kind) if kind.filters_left else (left, right, turned_kind)  # only left rows can stop early
         yield Joined(members, rows, input_cost + cost, *sides, conditions)
-        if not has_keys:
-            return
-        for method in JOIN_METHODS:
+        for method in JOIN_METHODS if has_keys else ():
             cost = method.cost(*sizes, settings)
             yield Joined(members, rows, input_cost + cost, left, right, turned_kind, conditions, method)
-        if settings.enable_indexscan and not kind.keeps_right:
+        if not kind.keeps_right:
             key = item.members, *(edge.members for edge in edges)
             if key not in self._probes:
                 self._probes[key] = list(self._find_probes(item.plan, conditions))
             for probe in self._probes[key]:  # the table is not scanned, so its own cost is left out
-                cost = tree.cost + index_join_cost(tree.rows, tree.rows * probe.rows_found, rows, settings)
+                searches = tree.rows * len(probe.path.ranges)
+                cost = tree.cost + index_join_cost(searches, tree.rows * probe.rows_found, rows, settings)
                 yield Joined(members, rows, cost, tree, item, kind, conditions, probe=probe)
 
     def _find_probes(self, plan: Plan, conditions: list[Expression]) -> Iterator[Probe]:
-        """If the input is a table, yield each of its indexes that the join's equalities can search."""
+        """If the input is a table, yield each path through its indexes that depends on the left row."""
         read = _table_read(plan)
         if read is None or any(is_volatile(own) or is_correlated(own) for own in read.conditions):
             return
-        equalities = [found for found in access.comparisons(read.scan, conditions) if found.operator == "="]
-        for path in access.index_paths(read.scan, equalities, self._estimator.collator):
-            distinct_keys = prod(self._estimator.distinct(found.column) for found in path.equal)
-            yield Probe(read, path, max(self._estimator.rows(read.scan) / distinct_keys, 1))
+        # A limit such as `a.x / a.y` would be computed before the condition that guards it.
+        with_ranges = self._estimator.settings.enable_range_joins
+        usable = tuple(each for each in conditions if equated(each) or (with_ranges and not is_risky(each)))
+        for chosen in dict.fromkeys([usable, read.conditions + usable]):  # the table's own may narrow the ranges
+            for path in access.index_paths(TableRead(read.scan, chosen), read.scan.table.indexes, self._estimator):
+                if variables_in(path.ranges):
+                    yield Probe(read, path, max(path.rows(read.scan, self._estimator), 1))
 
     def _input(self, bit: int, plan: Plan, join: logical.Join | None) -> Input:
         """Only a table needs a cost, since an index join can avoid it. Other inputs cost the same in every order."""

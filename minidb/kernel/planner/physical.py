@@ -35,7 +35,7 @@ from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.access import TableRead, best_path
+from minidb.kernel.planner.access import IndexPath, TableRead, best_path
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import bare, conjuncts, is_correlated
 from minidb.kernel.planner.estimates import Estimator
@@ -49,9 +49,6 @@ from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT
 
 Call = TypeVar("Call", bound=Expression)
-
-MOST_FOUND_AT_ONCE = 2**20
-"""About how many tuple ids an index join may fetch from its index in one call."""
 
 PHYSICAL_RULES: dict[type[Plan | Subquery], Callable[[Operator], Operator]] = {}
 """Extension point: functions that rewrite the operators of a query, and of each subquery, before Gather is added.
@@ -214,10 +211,14 @@ class Planner:
 
 
 def _read_table(read: TableRead, planner: Planner) -> Planned:
-    """Read a table by a sequential scan or through an index, and filter by the conditions that are left."""
+    _, path = best_path(read, planner.estimator)
+    return read_by_path(read, path, planner)
+
+
+def read_by_path(read: TableRead, path: IndexPath | None, planner: Planner) -> Planned:
+    """Read a table by a sequential scan or through indexes, and filter by the conditions that are left."""
     scan, conditions = read
     planner.relations.read.append(scan.table)
-    _, path = best_path(read, planner.estimator)
     operator: Operator
     if path is None:
         planner.relations.scanned.append(scan.table)
@@ -334,15 +335,13 @@ def _join_two(tree: Joined, left: Planned, right: Planned, whole: Plan, planner:
 def _index_join(tree: Joined, left: Planned, whole: Plan, planner: Planner) -> Planned:
     """The right table gets no operator of its own, so the join must test that table's conditions too."""
     assert tree.probe is not None
-    (scan, own_conditions), path, rows_found = tree.probe
+    (scan, own_conditions), path, _ = tree.probe
     planner.relations.read.append(scan.table)
     outputs = left.outputs + scan.columns
-    others = planner.place_all([*own_conditions, *path.left_to_test(tree.conditions)], outputs, whole)
-    keys = planner.place_all([comparison.value for comparison in path.equal], left.outputs, whole)
+    others = planner.place_all(path.left_to_test([*own_conditions, *tree.conditions]), outputs, whole)
+    ranges = path.placed(lambda value: planner.place(value, left.outputs, whole))
     arguments = left.operator, tree.kind, others, _types(left.outputs), _types(scan.columns)
-    probes_at_once = int(MOST_FOUND_AT_ONCE / rows_found) + 1
-    operator = IndexJoin(*arguments, scan.table, scan.title, path.index, keys, scan.row_mark, probes_at_once)
-    return Planned(operator, outputs)
+    return Planned(IndexJoin(*arguments, scan.table, scan.title, ranges, scan.row_mark), outputs)
 
 
 def _types(expressions: Iterable[Expression]) -> tuple[SqlType, ...]:

@@ -14,9 +14,9 @@ split. When the root is split, a new root is put above the parts, so all leaves 
 >>> tree.find_one(5)
 [0, 3]
 
-Read `find_one` and `insert_one` first. The other methods do the same for a sorted array of keys: each inner node
-divides the array among its children. A leaf can hold thousands of entries, so the tree is two or three levels deep,
-and building an index is just one large insert.
+Read `find_one`, `walk` and `insert_one` first. The other methods do the same for a sorted array of keys: each inner
+node divides the array among its children. A leaf can hold thousands of entries, so the tree is two or three levels
+deep, and building an index is just one large insert.
 
 Nodes are never changed. An insert copies the nodes on its path, shares all the others, and finally replaces the root.
 So a reader needs no lock: it keeps the root that it started with. DELETE and ROLLBACK do not touch the tree, because
@@ -29,7 +29,8 @@ import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from math import inf
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -39,6 +40,7 @@ from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 
 NO_IDS = np.empty(0, np.int64)
 Key: TypeAlias = int | bytes
+Side: TypeAlias = Literal["left", "right"]
 
 _OBJECT_COPY_BYTES = 128
 """Copying a reference to a Python object takes about as long as copying this many bytes."""
@@ -68,6 +70,24 @@ class Inner(NamedTuple):
     children: list[Leaf | Inner]
 
 
+class Boundary(NamedTuple):
+    """One end of a range: the place just before, or just after, all the entries that have a key.
+
+    `5 < key <= 9` starts after 5 and stops after 9. Boundaries compare as the places that they stand for do.
+    """
+
+    key: Any
+    is_after: bool
+
+    def position_in(self, keys: Array, first: int = 0) -> int:
+        search = bisect_right if self.is_after else bisect_left
+        return search(_searchable(keys), self.key, lo=first)
+
+
+class TooManyError(Exception):
+    """A call of `BTree.find` would take more memory than its caller allows."""
+
+
 class BTree:
     """The keys of one tree are either all integers or all byte strings."""
 
@@ -86,19 +106,30 @@ class BTree:
 
     def find_one(self, key: Key) -> list[int]:
         """Return the tuple ids of the entries that have this key."""
-        return self.find_between(key, key)
-
-    def find_between(self, low: Key, high: Key) -> list[int]:
-        """Return the tuple ids of the entries with `low <= key <= high`, in key order."""
         root = self.root
-        return _search(root, low, high) if root else []
+        return _search(root, key) if root else []
+
+    def walk(self, start: Boundary, stop: Boundary, backward: bool = False) -> Iterator[Leaf]:
+        """Yield the entries of a range in key order, or in reverse. A leaf is visited only when it is asked for.
+
+        >>> tree = BTree()
+        >>> tree.insert(np.array([2, 5, 5, 11]), np.array([100, 101, 102, 103]))
+        >>> list(tree.walk(Boundary(2, is_after=True), Boundary(11, is_after=True), backward=True))
+        [Leaf(keys=array([11,  5,  5]), ids=array([103, 102, 101]))]
+        """
+        for keys, ids in _leaves_between(self.root, start, stop, backward):
+            first, end = start.position_in(keys), stop.position_in(keys)
+            if first < end:
+                keys, ids = keys[first:end], ids[first:end]
+                yield Leaf(keys[::-1], ids[::-1]) if backward else Leaf(keys, ids)
 
     def insert_one(self, key: Key, tuple_id: int) -> None:
         """Add an entry, after any that already have its key."""
         if self.root:
             nodes = self._insert_one(self.root, key, tuple_id)
         else:
-            nodes = self._as_leaves(array_of_one(key), array_of_one(tuple_id))
+            keys = bytes_array([key]) if isinstance(key, bytes) else np.array([key])
+            nodes = self._as_leaves(keys, np.array([tuple_id]))
         self.root = self._root_above(nodes)
 
     def _insert_one(self, node: Leaf | Inner, key: Key, tuple_id: int) -> list[Leaf | Inner]:
@@ -144,18 +175,13 @@ class BTree:
             compacted += [leaf] if keys is leaf.keys else self._as_leaves(keys, ids)
         self.root = self._root_above(compacted)
 
-    def scan(self, low: Array, high: Array, with_low: bool = True, with_high: bool = True) -> Iterator[Array]:
-        """Yield the tuple ids between two keys, in key order, one leaf at a time. Each key is an array of one item."""
-        for leaf in _leaves_between(self.root, low, high):
-            start = leaf.keys.searchsorted(low, "left" if with_low else "right").item()
-            stop = leaf.keys.searchsorted(high, "right" if with_high else "left").item()
-            if start < stop:
-                yield leaf.ids[start:stop]
+    def find(
+        self, lows: Array, highs: Array, with_low: bool = True, with_high: bool = True, most: float = inf
+    ) -> tuple[Array, Array]:
+        """Do many searches at once. Probe i looks for the keys from `lows[i]` to `highs[i]`. `lows` must be sorted.
 
-    def find(self, lows: Array, highs: Array) -> tuple[Array, Array]:
-        """Do many searches at once. Probe i looks for the keys from `lows[i]` to `highs[i]`, inclusive.
-
-        Both arrays must be sorted. For each entry found, return the number of the probe and the entry's tuple id.
+        For each entry found, return the number of the probe and the entry's tuple id. If several probes would find
+        more than `most` entries, raise TooManyError.
 
         >>> tree = BTree()
         >>> tree.insert(np.array([2, 5, 5, 11]), np.array([100, 101, 102, 103]))
@@ -163,22 +189,30 @@ class BTree:
         (array([1, 1, 2]), array([101, 102, 103]))
         """
         if len(lows) == 1:  # the array code below is only faster for many probes
-            found = np.concatenate([NO_IDS, *self.scan(lows, highs)])
+            parts = self.walk(Boundary(lows.item(), not with_low), Boundary(highs.item(), with_high))
+            found = np.concatenate([NO_IDS, *(part.ids for part in parts)])
             return np.zeros(len(found), np.int64), found
-        visits = list(_descend(self.root, lows, highs))
+        visits = list(_descend(self.root, lows, _running_maximum(highs)))
         if not visits:
             return NO_IDS, NO_IDS
+        visit_sizes = [share.stop - share.start for _, share in visits]
+        if sum(visit_sizes) > most:
+            raise TooManyError
 
         # Find the range of positions that each probe matches in each leaf that it visits.
-        starts = np.concatenate([leaf.keys.searchsorted(lows[share], "left") for leaf, share in visits])
-        stops = np.concatenate([leaf.keys.searchsorted(highs[share], "right") for leaf, share in visits])
-        counts = stops - starts
+        low_side: Side = "left" if with_low else "right"
+        high_side: Side = "right" if with_high else "left"
+        starts = np.concatenate([leaf.keys.searchsorted(lows[share], low_side) for leaf, share in visits])
+        stops = np.concatenate([leaf.keys.searchsorted(highs[share], high_side) for leaf, share in visits])
+        counts = np.maximum(stops - starts, 0)
         if not counts.any():
             return NO_IDS, NO_IDS
+        if counts.sum() > most:
+            raise TooManyError
         positions = ranges(starts, counts)
 
         # Divide those positions among the leaves, and read the tuple ids.
-        last_probe_of_leaf = np.cumsum([share.stop - share.start for _, share in visits]) - 1
+        last_probe_of_leaf = np.cumsum(visit_sizes) - 1
         end_of_leaf = counts.cumsum()[last_probe_of_leaf].tolist()
         ids = []
         for (leaf, _), (start, stop) in zip(visits, pairwise([0, *end_of_leaf]), strict=True):
@@ -251,23 +285,30 @@ class BTree:
         return nodes[0] if nodes else None
 
 
-def _search(node: Leaf | Inner, low: Key, high: Key) -> list[int]:
-    """Return the tuple ids under `node` whose keys are from `low` to `high`."""
+def _search(node: Leaf | Inner, key: Key) -> list[int]:
+    """Return the tuple ids under `node` that have this key."""
     keys = _searchable(node.keys)
     if isinstance(node, Leaf):
-        start = bisect_left(keys, low)
-        stop = bisect_right(keys, high, lo=start)
+        start = bisect_left(keys, key)
+        stop = bisect_right(keys, key, lo=start)
         return node.ids.data[start:stop].tolist()
-    first_child = bisect_left(keys, low, lo=1) - 1
-    last_child = bisect_right(keys, high, lo=1) - 1
+    first_child = bisect_left(keys, key, lo=1) - 1
+    last_child = bisect_right(keys, key, lo=1) - 1
     ids = []
     for child in node.children[first_child : last_child + 1]:
-        ids += _search(child, low, high)
+        ids += _search(child, key)
     return ids
 
 
-def array_of_one(key: Key) -> Array:
-    return np.array([key], np.int64) if isinstance(key, int) else bytes_array([key])
+def _running_maximum(keys: Array) -> Array:
+    """Raise each key to the greatest one so far. The result is sorted, which `_descend` needs.
+
+    >>> _running_maximum(np.array([3, 9, 4, 12]))
+    array([ 3,  9,  9, 12])
+    """
+    if (keys[:-1] <= keys[1:]).all():
+        return keys
+    return np.maximum.accumulate(keys.astype(object)).astype(keys.dtype)  # NumPy has no maximum of packed strings
 
 
 def _not_among(ids: Array, removed: Array) -> Array:
@@ -318,17 +359,17 @@ def leaves(node: Leaf | Inner | None) -> Iterator[Leaf]:
             yield from leaves(child)
 
 
-def _leaves_between(node: Leaf | Inner | None, low: Array, high: Array) -> Iterator[Leaf]:
-    """Yield the leaves that may hold a key from `low` to `high`, from left to right."""
+def _leaves_between(node: Leaf | Inner | None, start: Boundary, stop: Boundary, backward: bool) -> Iterator[Leaf]:
+    """Yield the leaves that may hold an entry between the boundaries, from left to right or from right to left."""
     if isinstance(node, Leaf):
         yield node
     elif node:
         # In the btree lab, students write the rest of this block.
-        separators = node.keys[1:]
-        first_child = separators.searchsorted(low, "left").item()
-        last_child = separators.searchsorted(high, "right").item()
-        for child in node.children[first_child : last_child + 1]:
-            yield from _leaves_between(child, low, high)
+        first_child = start.position_in(node.keys, first=1) - 1
+        last_child = stop.position_in(node.keys, first=1) - 1
+        children = node.children[first_child : last_child + 1]
+        for child in reversed(children) if backward else children:
+            yield from _leaves_between(child, start, stop, backward)
 
 
 def _descend(node: Leaf | Inner | None, lows: Array, highs: Array, first: int = 0) -> Iterator[tuple[Leaf, slice]]:

@@ -72,7 +72,9 @@ class IntegerKeys:
         return low, low + (1 << missing_bits) - 1
 
     def span(self, columns: Sequence[Column]) -> tuple[Array, Array]:
-        """The array form of `span_one`, for one or more columns."""
+        """The array form of `span_one`."""
+        if not columns:
+            return np.array([-(2**63)]), np.array([2**63 - 1])
         keys = columns[0].values.astype(np.int64)
         for column, bits in zip(columns[1:], self.bits[1:], strict=False):
             keys = (keys << bits) + column.values + 2 ** (bits - 1)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import minidb
 from minidb.features.numeric.type import NUMERIC
-from minidb.kernel.catalog.index import EncodedTree, IndexKey, RangeEnd, empty_index
+from minidb.kernel.catalog.index import EncodedTree, IndexKey, empty_index
 from minidb.kernel.storage.btree import BTree
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.memory import SharedMemory
@@ -22,6 +22,7 @@ from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT
 
 MEMORY = SharedMemory()
+COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 # Each list is in its type's order, so the model can work with positions in it.
 KINDS = [
     (BOOLEAN, C, [False, True]),
@@ -62,16 +63,22 @@ def test_lookups_and_scans_find_the_matching_rows(kinds, data):
     assert found == [(place, n) for place, probe in enumerate(probes) for n in matching(probe, width)]
 
     probe, last = data.draw(st.sampled_from(rows)), width - 1
-    expected, limits = matching(probe, last), []
-    for comparisons in (operator.gt, operator.ge), (operator.lt, operator.le):
-        inclusive, end = data.draw(st.none() | st.booleans()), data.draw(a_row)
-        limits.append(None if inclusive is None else RangeEnd(columns([end], width)[last].to_list()[0], inclusive))
-        if inclusive is not None:
-            pairs = {n: (rows[n][last], end[last]) for n in expected}
-            expected = [n for n, pair in pairs.items() if None not in pair and comparisons[inclusive](*pair)]
     values = [column.to_list()[0] for column in columns([probe], len(kinds))]
     assert sorted(index.find_one(values)) == matching(probe, len(kinds))
-    assert sorted(n for ids in index.scan(values[:last], *limits) for n in ids) == expected
+
+    expected, operators = matching(probe, last), ["="] * last
+    searched = columns([probe, probe], last)  # it is searched twice, so that `lookup` takes its array path
+    for names in (">", ">="), ("<", "<="):
+        name, end = data.draw(st.sampled_from([None, *names])), data.draw(a_row)
+        if name:
+            operators.append(name)
+            searched.append(columns([end, end], width)[last])
+            pairs = {n: (rows[n][last], end[last]) for n in expected}
+            expected = [n for n, pair in pairs.items() if None not in pair and COMPARISONS[name](*pair)]
+    assert sorted(n for ids in index.scan(operators, [each.to_list()[0] for each in searched]) for n in ids) == expected
+    if searched:
+        found = sorted(zip(*index.lookup(searched, operators), strict=True))
+        assert found == [(place, n) for place in (0, 1) for n in expected]
 
 
 def test_a_key_that_is_named_by_a_keyword_is_quoted(db):

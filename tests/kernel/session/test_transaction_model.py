@@ -78,7 +78,7 @@ class Transactions(RuleBasedStateMachine):
                 client.session.close()
             self.admin("VACUUM")
             (table,) = self.admin.session.names().tables()
-            entries = [sum(len(ids) for ids in index.scan([], None, None)) for index in table.indexes]
+            entries = [sum(len(ids) for ids in index.scan([], [])) for index in table.indexes]
             assert {*entries, len(table.heap.every_version())} == {len(self.committed)}
 
     # The model

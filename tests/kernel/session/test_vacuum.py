@@ -22,7 +22,7 @@ def table_of(client):
 
 
 def entries(table):
-    return sum(len(ids) for index in table.indexes for ids in index.scan([], None, None))
+    return sum(len(ids) for index in table.indexes for ids in index.scan([], []))
 
 
 @pytest.mark.parametrize("opening", ["SELECT 1", "BEGIN", "BEGIN; SAVEPOINT s"])

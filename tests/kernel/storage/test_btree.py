@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.kernel.storage.btree import BTree, Leaf
+from minidb.kernel.storage.btree import Boundary, BTree, Leaf, TooManyError
 from minidb.kernel.storage.index_keys import sorting_order
 from minidb.kernel.types.column import bytes_array
 
@@ -60,16 +60,22 @@ def test_the_tree_is_a_sorted_list(keys, as_array, data):
         assert contents(model.tree.root) == model.entries
 
     low, high, with_low, with_high = data.draw(st.tuples(keys, keys, st.booleans(), st.booleans()))
-    scanned = model.tree.scan(as_array([low]), as_array([high]), with_low, with_high)
-    excluded = [low] * (not with_low) + [high] * (not with_high)
-    expected = [row for key, row in model.entries if low <= key <= high and key not in excluded]
-    assert [row for ids in scanned for row in ids] == expected
 
-    pairs = data.draw(st.lists(st.tuples(keys, keys) | keys.map(lambda key: (key, key))))
-    lows, highs = sorted(map(min, pairs)), sorted(map(max, pairs))
-    found = zip(*model.tree.find(as_array(lows), as_array(highs)), strict=True)
-    expected = [(n, row) for n in range(len(pairs)) for key, row in model.entries if lows[n] <= key <= highs[n]]
-    assert sorted(found) == sorted(expected)
+    def between(low, high):
+        excluded = [low] * (not with_low) + [high] * (not with_high)
+        return [row for key, row in model.entries if low <= key <= high and key not in excluded]
+
+    ends = Boundary(low, not with_low), Boundary(high, with_high)
+    assert [row for part in model.tree.walk(*ends) for row in part.ids] == between(low, high)
+    assert [row for part in model.tree.walk(*ends, backward=True) for row in part.ids] == between(low, high)[::-1]
+
+    pairs = sorted(data.draw(st.lists(st.tuples(keys, keys) | keys.map(lambda key: (key, key)))))
+    probes = as_array([low for low, _ in pairs]), as_array([high for _, high in pairs]), with_low, with_high
+    expected = [(n, row) for n, pair in enumerate(pairs) for row in between(*pair)]
+    assert sorted(zip(*model.tree.find(*probes), strict=True)) == sorted(expected)
+    if len(pairs) > 1 and expected:
+        with pytest.raises(TooManyError):
+            model.tree.find(*probes, most=len(expected) - 1)
 
 
 @pytest.mark.parametrize(("keys", "as_array"), [(INTEGERS, integer_array), (STRINGS, bytes_array)], ids=["int", "str"])
@@ -84,8 +90,7 @@ def test_the_one_key_methods_agree_with_the_array_methods(keys, as_array, data):
     if data.draw(st.booleans()):
         tree.compact()
         assert contents(tree.root) == model.entries
-    low, high = data.draw(st.tuples(keys, keys))
-    assert tree.find_between(low, high) == model.tree.find(as_array([low]), as_array([high]))[1].tolist()
+    low = data.draw(keys)
     assert tree.find_one(low) == model.tree.find_one(low) == [row for key, row in model.entries if key == low]
 
 
@@ -100,7 +105,7 @@ def test_single_inserts_keep_the_tree_balanced(keys):
 def test_a_scan_in_progress_keeps_the_tree_that_it_began_with():
     model = Model(integer_array)
     model.insert(list(range(100)))
-    scan = model.tree.scan(np.array([0]), np.array([100]))
+    scan = (part.ids for part in model.tree.walk(Boundary(0, False), Boundary(100, True)))
     seen = next(scan).tolist()
     model.insert(list(range(100)))
     assert seen + np.concatenate(list(scan)).tolist() == list(range(100))

@@ -23,11 +23,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.batches.hashing import HashTable, in_rounds
 from minidb.kernel.executor.batches.operators import passing
-from minidb.kernel.executor.batches.scans import fetch_visible
+from minidb.kernel.executor.batches.scans import KeyRange, explain_ranges, fetch_visible, search_ranges
 from minidb.kernel.executor.operator import Context, Operator, RowMark
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
@@ -224,33 +223,25 @@ class HashJoin(Join):
 
 @frozen(eq=False)
 class IndexJoin(Join):
-    """Index nested loop: look up each left row's key in an index of the right table. That table is never scanned."""
+    """Index nested loop: for each left row, search indexes of the right table. That table is never scanned."""
 
     table: Table
     title: str
-    index: Index
-    keys: tuple[Expression, ...]
-    """The values that the index's first columns must equal."""
+    ranges: tuple[KeyRange, ...]
+    """Their ends are computed from the left row."""
     row_mark: RowMark | None
-    probes_at_once: int
-    """How many keys are looked up in one call. They must be few enough that what they find fits in memory."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
         yield from self.join(partial(self._look_up, context=context), context)
 
     def _look_up(self, left: Batch, settled: Array | None, context: Context) -> Iterator[Pairs]:
-        keys = [key.evaluate(left, context) for key in self.keys]
-        for first in range(0, len(left), self.probes_at_once):
-            # The key in position probes[i] has found the tuple id found[i].
-            probes, found = self.index.lookup([key[first : first + self.probes_at_once] for key in keys])
+        for probes, found in search_ranges(self.ranges, left, context):  # left row probes[i] has found found[i]
             for visible, rows in fetch_visible(self.table, found, self.row_mark, context):
-                yield Pairs(first + probes[visible], rows, np.arange(len(rows)))
+                yield Pairs(probes[visible], rows, np.arange(len(rows)))
 
     def explain(self) -> list[str]:
-        columns = [self.table.columns[key.position].name for key in self.index.keys]
         return [
             "Index Nested Loop" + (self.kind.value and f" {self.kind.value}Join"),
-            f"Index Scan using {self.index.name} on {self.title}",
-            f"Index Cond: {' AND '.join(f'({name} = {key})' for name, key in zip(columns, self.keys, strict=False))}",
+            *explain_ranges(self.ranges, [column.name for column in self.table.columns], self.title),
             *self.explain_conditions(),
         ]

@@ -8,26 +8,34 @@ them are visible, so the scan then fetches them from the heap:
 
     id = 7   ->   index   ->   tuple ids (0,3) and (2,1)   ->   heap   ->   only (2,1) is visible
 
+The index scan is given a set of key ranges. `id IN (3, 7)` is two ranges of one index, and `id = 7 OR v > 9` is a range
+in each of two indexes. Ranges may overlap, so the scan takes the union of the tuple ids that they hold.
+
 A scan with a *row mark* feeds LockRows. It adds the system columns to each row, so that LockRows knows what to lock.
 If another transaction has updated a row meanwhile, LockRows runs the scan again on just the new version: a *recheck*.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from math import inf
 
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index, RangeEnd
+from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.batches.operators import single_value
 from minidb.kernel.executor.operator import Context, Operator, RowMark, TableParameter
 from minidb.kernel.executor.system_columns import with_system_columns
-from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.expressions.calls import Lifted
+from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.storage.btree import TooManyError
 from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch
 from minidb.kernel.types.column import Array, Column, concatenate
-from minidb.kernel.types.keys import ordered_bytes
+
+MOST_FOUND_AT_ONCE = 2**20
+"""How many tuple ids an index join may take from an index in one call."""
 
 
 @frozen(eq=False)
@@ -72,33 +80,39 @@ class ParallelSeqScan(Operator):
         return [f"Parallel Seq Scan on {self.title}"]
 
 
-class Bound(NamedTuple):
-    """One end of a range of keys. For `a >= 5`, the expression is 5 and the end is inclusive."""
+@frozen(slots=False)
+class KeyRange(Lifted):
+    """A condition that an index answers. There is an argument for each operator, as catalog/index.py explains.
 
-    expression: Expression
-    inclusive: bool
+    The arguments are expressions. They may read a parameter, or in a join the outer row.
+    """
 
-    def evaluate(self, context: Context) -> RangeEnd:
-        return RangeEnd(single_value(self.expression, context), self.inclusive)
+    index: Index
+    operators: tuple[str, ...]
+
+    @property
+    def is_unique_key(self) -> bool:
+        """Whether it has a value for every column of a unique index, and so finds at most one row."""
+        return self.index.unique and self.operators.count("=") == len(self.index.keys)
+
+    def describe(self, column_names: list[str]) -> str:
+        parts = []
+        for position, (operator, value) in enumerate(zip_longest(self.operators, self.arguments, fillvalue="")):
+            key = self.index.keys[min(position, self.operators.count("="))]
+            parts.append(f"{column_names[key.position]} {operator} {value}".rstrip())
+        return " AND ".join(f"({part})" for part in parts)
 
 
 @frozen(eq=False)
 class IndexScan(Operator):
-    """The index's first columns are `equal` to values. The next is between `low` and `high`, or is `any_of` a list.
-
-    With an index on (a, b), the condition `a = 1 AND b > 5` has 1 in `equal` and 5 in `low`.
-    """
+    """Read the rows that are in any of some key ranges."""
 
     table: Table
-    index: Index
-    equal: tuple[Expression, ...]
-    low: Bound | None
-    high: Bound | None
     title: str
-    description: str
-    """The condition, as EXPLAIN shows it."""
-    row_mark: RowMark | None = None
-    any_of: tuple[Expression, ...] = ()
+    ranges: tuple[KeyRange, ...]
+    row_mark: RowMark | None
+    column_names: list[str]
+    """The names that EXPLAIN shows for the table's columns."""
 
     def batches(self, context: Context) -> Iterator[Batch]:
         for found in self.search(context):
@@ -106,25 +120,54 @@ class IndexScan(Operator):
                 yield rows
 
     def search(self, context: Context) -> Iterator[Array]:
-        """Yield the tuple ids that the index finds."""
-        equal = [expression.evaluate(ONE_ROW, context) for expression in self.equal]
-        if self.any_of:
-            yield self._search_list(equal, context)
+        """Yield the tuple ids that the indexes find. One range of a B+tree is read only as far as it is needed."""
+        first, *others = self.ranges
+        if others or first.index.kind != "btree":
+            for _, found in search_ranges(self.ranges, ONE_ROW, context):
+                yield found
         else:
-            low = self.low.evaluate(context) if self.low else None
-            high = self.high.evaluate(context) if self.high else None
-            yield from self.index.scan([column.to_list()[0] for column in equal], low, high)
-
-    def _search_list(self, equal: list[Column], context: Context) -> Array:
-        """Look up one key for each value in the list. Drop the repeats first, or `IN (1, 1)` would find a row twice."""
-        listed = concatenate([expression.evaluate(ONE_ROW, context) for expression in self.any_of])
-        as_indexed = self.index.collated([*equal, listed])[-1]  # the index's collation says which values are equal
-        _, distinct = np.unique(ordered_bytes([as_indexed]), return_index=True)
-        _, found = self.index.lookup([*(column.repeat(len(distinct)) for column in equal), listed[distinct]])
-        return found
+            yield from first.index.scan(first.operators, [single_value(value, context) for value in first.arguments])
 
     def explain(self) -> list[str]:
-        return [f"Index Scan using {self.index.name} on {self.title}", f"Index Cond: {self.description}"]
+        return explain_ranges(self.ranges, self.column_names, self.title)
+
+
+def search_ranges(ranges: Sequence[KeyRange], outer: Batch, context: Context) -> Iterator[tuple[Array, Array]]:
+    """Search the ranges for each outer row. Yield the positions of outer rows, and the tuple id that each has found."""
+    with suppress(TooManyError):
+        yield _union(ranges, outer, context)
+        return
+    half = len(outer) // 2  # the rows have found too much, so search for each half of them by itself
+    for start, rows in (0, outer[:half]), (half, outer[half:]):
+        for positions, found in search_ranges(ranges, rows, context):
+            yield start + positions, found
+
+
+def _union(ranges: Sequence[KeyRange], outer: Batch, context: Context) -> tuple[Array, Array]:
+    """Ranges that differ only in their values, as those of an IN list do, go to their index in one call."""
+    most = MOST_FOUND_AT_ONCE if len(outer) > 1 else inf
+    if len(ranges) * len(outer) > most:
+        raise TooManyError
+    alike: dict[tuple[Index, tuple[str, ...]], list[list[Column]]] = {}
+    for each in interruptible(ranges):
+        values = [value.evaluate(outer, context) for value in each.arguments]
+        alike.setdefault((each.index, each.operators), []).append(values)
+
+    pairs = []
+    for (index, operators), group in alike.items():
+        columns = [concatenate(parts) for parts in zip(*group, strict=True)]
+        probes, found = index.lookup(columns, operators, most / len(alike))
+        if len(ranges) == 1:
+            return probes, found
+        pairs.append(found * len(outer) + probes % len(outer))  # one number stands for both, so `unique` drops repeats
+    found, positions = np.divmod(np.unique(np.concatenate(pairs)), len(outer))
+    return positions, found
+
+
+def explain_ranges(ranges: Sequence[KeyRange], column_names: list[str], title: str) -> list[str]:
+    names = dict.fromkeys(each.index.name for each in ranges)
+    condition = " OR ".join(each.describe(column_names) for each in ranges)
+    return [f"Index Scan using {' and '.join(names)} on {title}", f"Index Cond: {condition}"]
 
 
 def fetch_visible(

@@ -15,6 +15,7 @@ from collections.abc import Callable, Sequence
 from functools import singledispatch
 from typing import Any, TypeAlias
 
+from minidb.kernel.executor.batches.scans import KeyRange
 from minidb.kernel.expressions.conditional import Case, Coalesce, Logical
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, InputColumn
@@ -167,3 +168,9 @@ def _coalesce(node: Coalesce) -> RowFunction:
         return None
 
     return coalesce
+
+
+@compile_node.register
+def _key_range(node: KeyRange) -> RowFunction:
+    arguments = compile_all(node.arguments)
+    return lambda row, context: (node.index, node.operators, [argument(row, context) for argument in arguments])

@@ -10,17 +10,16 @@ executor if both of these hold:
    guess, so a large job never ends up in the row executor.
 """
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from functools import singledispatch
 from itertools import islice
 
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index
 from minidb.kernel.executor import explain
 from minidb.kernel.executor.batches.joins import IndexJoin, Join, JoinKind, NestedLoop
 from minidb.kernel.executor.batches.operators import Filter, Limit, Project, Values
-from minidb.kernel.executor.batches.scans import Bound, IndexScan, SeqScan
+from minidb.kernel.executor.batches.scans import IndexScan, SeqScan
 from minidb.kernel.executor.lock_rows import LockRows
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.rows import operators, scans, writes
@@ -53,6 +52,8 @@ class RowPlan(Operator):
     """The types of the result's columns."""
     row_limit: int
     """The most rows for which the row executor is chosen."""
+    batch_rows: int
+    """How many rows it passes on together. A cursor must not lock a row before that row is fetched."""
 
     def is_small(self, context: Context) -> bool:
         """Say whether the row executor should run it now. A join may pair all the rows of its sources."""
@@ -68,8 +69,8 @@ class RowPlan(Operator):
             yield from self.batch_plan.batches(context)
             return
         rows = self.root.rows(context)
-        while some_rows := list(islice(rows, BATCH_ROWS)):
-            yield RowBatch(some_rows, self.types, is_last=len(some_rows) < BATCH_ROWS)
+        while some_rows := list(islice(rows, self.batch_rows)):
+            yield RowBatch(some_rows, self.types, is_last=len(some_rows) < self.batch_rows)
 
 
 def with_row_executor(plan: Operator, fields: Sequence[Field] | None, context: Context) -> Operator:
@@ -78,12 +79,13 @@ def with_row_executor(plan: Operator, fields: Sequence[Field] | None, context: C
         return plan
     types = [field.type for field in fields or ()]
     try:
-        return _row_plan(plan, types, context)
+        return row_plan(plan, types, context)
     except NeedsBatchesError:
         return plan
 
 
-def _row_plan(plan: Operator, types: Sequence[SqlType], context: Context) -> RowPlan:
+def row_plan(plan: Operator, types: Sequence[SqlType], context: Context) -> RowPlan:
+    """Make the row operators for a plan, or raise NeedsBatchesError."""
     nodes = list(plan.walk())
     for node in nodes:
         if type(node) not in row_operator.registry:  # a subclass may behave differently, so it needs its own entry
@@ -106,7 +108,8 @@ def _row_plan(plan: Operator, types: Sequence[SqlType], context: Context) -> Row
         row_limit = 1  # inserted as a batch, rows share one page, but one by one they may each need a wider page
     root = row_operator(plan)
     sources = [operator for operator in root.walk() if isinstance(operator, Source)]
-    return RowPlan(plan, root, sources, types, row_limit)
+    locks_lazily = any(isinstance(node, LockRows) and node.one_by_one for node in nodes)
+    return RowPlan(plan, root, sources, types, row_limit, 1 if locks_lazily else BATCH_ROWS)
 
 
 def executor_name(plan: Operator, context: Context) -> str:
@@ -135,20 +138,17 @@ def _seq_scan(plan: SeqScan) -> RowOperator:
 
 @row_operator.register
 def _index_scan(plan: IndexScan) -> RowOperator:
-    if plan.index.kind != "btree" or plan.any_of:
+    if len(plan.ranges) > FEW_ROWS or any(each.index.kind != "btree" for each in plan.ranges):
         raise NeedsBatchesError
-    equal = compile_all(plan.equal)
-    if _is_whole_unique_key(plan.index, equal):
-        return scans.KeyLookup(plan.table, plan.row_mark, plan.index, equal)
-    return scans.IndexScan(plan.table, plan.row_mark, plan.index, equal, _bound(plan.low), _bound(plan.high))
+    return _key_lookup(plan) or scans.IndexScan(plan.table, plan.row_mark, compile_all(plan.ranges))
 
 
-def _is_whole_unique_key(index: Index, values: Sized) -> bool:
-    return index.kind == "btree" and index.unique and len(values) == len(index.keys)
-
-
-def _bound(bound: Bound | None) -> scans.Bound | None:
-    return scans.Bound(compile_expression(bound.expression), bound.inclusive) if bound else None
+def _key_lookup(plan: IndexScan | IndexJoin) -> scans.KeyLookup | None:
+    """Return None, unless the plan searches for one whole key of a unique index."""
+    first, *others = plan.ranges
+    if others or not first.is_unique_key:
+        return None
+    return scans.KeyLookup(plan.table, plan.row_mark, first.index, compile_all(first.arguments))
 
 
 @row_operator.register
@@ -176,9 +176,9 @@ def _nested_loop(plan: NestedLoop) -> RowOperator:
 @row_operator.register
 def _index_join(plan: IndexJoin) -> RowOperator:
     """Only a whole unique key is sure to find few rows for each outer row."""
-    if not _is_whole_unique_key(plan.index, plan.keys):
+    inner = _key_lookup(plan)
+    if inner is None:
         raise NeedsBatchesError
-    inner = scans.KeyLookup(plan.table, plan.row_mark, plan.index, compile_all(plan.keys))
     return scans.IndexNestedLoop(row_operator(plan.left), compile_conditions(plan.conditions), _padding(plan), inner)
 
 

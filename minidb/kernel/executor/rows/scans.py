@@ -11,11 +11,10 @@ versions that the statement's snapshot sees. After `UPDATE t SET n = 2 WHERE id 
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index, RangeEnd
+from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.operator import Context, RowMark
 from minidb.kernel.executor.rows.expressions import RowFunction
@@ -89,39 +88,32 @@ class KeyLookup(Scan):
         return self.weight() + self.table.heap.dead_count // 512
 
 
-class Bound(NamedTuple):
-    """One end of a range."""
-
-    value: RowFunction
-    inclusive: bool
-
-
 @frozen(eq=False)
 class IndexScan(Scan):
-    """Read the rows whose first index columns are `equal` to some values, and whose next is from `low` to `high`."""
+    """Read the rows that are in any of some key ranges."""
 
-    index: Index
-    equal: tuple[RowFunction, ...]
-    low: Bound | None
-    high: Bound | None
+    ranges: tuple[RowFunction, ...]
+    """Each gives an index, with the operators and the values of one range in it."""
 
     def rows(self, context: Context) -> Iterator[Row]:
-        return self.fetch(self._search(context), context)
+        return self.fetch(self.search(context), context)
 
-    def _search(self, context: Context) -> Iterator[int]:
-        equal = [compute((), context) for compute in self.equal]
-        for ids_in_leaf in self.index.scan(equal, _limit(self.low, context), _limit(self.high, context)):
-            yield from ids_in_leaf.data
+    def search(self, context: Context) -> Iterator[int]:
+        """Yield the tuple ids that the indexes find. Ranges may overlap, but a row must be read only once."""
+        seen = set()
+        for compute in self.ranges:
+            index, operators, values = compute((), context)
+            for ids_in_leaf in index.scan(operators, values):
+                for tuple_id in ids_in_leaf.data:
+                    if tuple_id not in seen:
+                        seen.add(tuple_id)
+                        yield tuple_id
 
     def most_rows(self, context: Context) -> int:
-        entries = len(list(islice(self._search(context), FEW_ROWS + 1)))
+        entries = len(list(islice(self.search(context), FEW_ROWS + 1)))
         if entries > FEW_ROWS:  # there is no need to count the rest
             entries = self.table.heap.version_count
         return entries * self.weight()
-
-
-def _limit(bound: Bound | None, context: Context) -> RangeEnd | None:
-    return RangeEnd(bound.value((), context), bound.inclusive) if bound else None
 
 
 @frozen(eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import frozen
 
 from minidb.features.session_functions.names import named_by
-from minidb.kernel.catalog.index import Index, RangeEnd
+from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.settings import Settings
@@ -36,7 +36,8 @@ def draw(shell: Shell, name: str, *key: str) -> None:
     types = [column.type.in_session(settings) for column in columns]
     values = [sql_type.parse(text) for sql_type, text in zip(types, key, strict=False)]
     with table.heap.latch:  # so that VACUUM stays out
-        found = next(index.scan(values[:-1], RangeEnd(values[-1], inclusive=True), None), None) if key else None
+        operators = ["="] * (len(key) - 1) + [">="]
+        found = next(index.scan(operators, values), None) if key else None
         painter = Painter(index, next_snapshot(shell.session), settings, None if found is None else int(found[0]))
         roots = zip(("root", "keys with a NULL: root"), (part.tree.root for part in index.trees), strict=True)
         branches = [painter.node(root, f"{role} ", is_open=True) for role, root in roots if root]
