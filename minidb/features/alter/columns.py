@@ -22,6 +22,7 @@ from minidb.kernel.ddl.tables import checked_columns, new_column
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
+from minidb.kernel.types.base import Category
 
 
 class ColumnChange(NamedTuple):
@@ -103,6 +104,9 @@ def set_types(table: Table, changes: list[SetType], editor: Editor) -> None:
 
     def with_new_collation(key: IndexKey) -> IndexKey:
         has_own_collation = key.collation != table.columns[key.position].collation
+        sql_type = new.columns[key.position].type
+        if has_own_collation and sql_type.category is not Category.STRING:
+            raise SqlError(SqlState.DATATYPE_MISMATCH, f"collations are not supported by type {sql_type.name}")
         return key if has_own_collation else IndexKey(key.position, new.columns[key.position].collation)
 
     _change_columns(_with_index_keys(new, with_new_collation), ColumnChange(table, tuple(retyped)), row, editor)

@@ -137,8 +137,8 @@ def _decode_values(fields: Fields, sql_type: SqlType, count: int) -> Column:
     if form == Form.SCALED and sql_type.has_scale:
         scale = int.from_bytes(fields.take(2))
         digits = np.frombuffer(fields.take(count * _NUMBER.itemsize), _NUMBER).astype(np.int64)
-        if scale > MOST_SCALE or digits.min() == -(2**63):
-            raise ValueError("a numeric is out of range")
+        if scale > MOST_SCALE:
+            raise ValueError(f"a numeric cannot have a scale of {scale}")
         return Column(sql_type, digits, scale=scale)
     if form == Form.COUNTED and _holds_bytes(sql_type):
         return Column(sql_type, object_array(_counted_items(fields, count)))

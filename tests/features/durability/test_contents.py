@@ -110,6 +110,12 @@ def test_a_collation_keeps_the_name_that_it_was_given():
         assert query(after_crash(disk), sql) == query(database, sql) == [("sv_SE",)]
 
 
+def test_the_lowest_numeric_that_fits_64_bits():
+    with closing(open_on(disk := SimulatedDisk())) as database:
+        query(database, "CREATE TABLE t AS SELECT (-9223372036854775807 - n)::numeric FROM generate_series(0, 1) AS n")
+        assert query(after_crash(disk), "TABLE t") == [(1 - 2**63,), (-(2**63),)]
+
+
 def test_effects_are_logged_and_not_their_causes():
     with closing(open_on(disk := SimulatedDisk())) as database:
         query(database, "CREATE TABLE t (a float8 DEFAULT random(), b timestamptz CHECK (b >= now()) DEFAULT now())")
