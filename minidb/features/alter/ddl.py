@@ -22,6 +22,7 @@ from minidb.features.alter.nodes import (
 )
 from minidb.features.alter.validation import validate
 from minidb.features.dependencies.drop import drop_with_dependents
+from minidb.features.dependencies.graph import dependencies_of
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject
 from minidb.kernel.catalog.table import Relation, Table
@@ -151,5 +152,5 @@ def _move(subject: CatalogObject, schema: ast.Name, editor: Editor) -> None:
 
 def _owners(owned: CatalogObject) -> list[int]:
     """Return the oids of the other objects that a member of a schema is dropped with automatically."""
-    needed = [dependency.needed.oid for dependency in owned.dependencies() if dependency.is_automatic]
+    needed = [dependency.needed.oid for dependency in dependencies_of(owned) if dependency.is_automatic]
     return [oid for oid in needed if oid != owned.oid and owned.schema != NO_SCHEMA]

@@ -5,4 +5,4 @@ removes the two together, and the kernel needs no code for comments. It uses `Ca
 `define`.
 """
 
-NEEDS = ("alter", "deparser")
+NEEDS = ("alter", "deparser", "dependencies")

@@ -7,9 +7,10 @@ from attrs import frozen
 from minidb.features.alter.ddl import constraint_address
 from minidb.features.deparser.printer import quote_literal, quote_path
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
+from minidb.features.dependencies.graph import Dependency, dependencies_of
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
-from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Dependency
+from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlState
@@ -39,8 +40,10 @@ class Comment(CatalogObject):
     subject: Address
     text: str
 
-    def dependencies(self) -> list[Dependency]:
-        return [Dependency(self.address, self.subject, is_automatic=True)]
+
+@dependencies_of.register
+def _dependencies(comment: Comment) -> list[Dependency]:
+    return [Dependency(comment.address, comment.subject, is_automatic=True)]
 
 
 def comment_text(subject: Address, catalog: Catalog) -> str | None:

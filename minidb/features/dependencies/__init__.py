@@ -1,6 +1,6 @@
 """DROP ... CASCADE, and the refusal to drop what other objects need.
 
-Each catalog object lists what it depends on. DROP follows those dependencies backwards from its targets, to find
+`graph.py` says what each object depends on. DROP follows those dependencies backwards from its targets, to find
 everything that would be left broken:
 
     view v2  --->  view v1  --->  table t
@@ -8,5 +8,6 @@ everything that would be left broken:
 `DROP TABLE t` finds v1, and from there v2. It fails and lists the two views, unless it says CASCADE, in which case it
 drops all three. Automatic dependents, such as the comment on t, are dropped in either case.
 
-The feature uses `BEFORE_DROP`. It offers `PART_DROPPERS`, for a feature that adds a kind of part to tables.
+The feature uses `BEFORE_DROP` and `needed_oids`. It offers `dependencies_of` and `required_by` to a feature that adds
+a kind of object, and `PART_DROPPERS` to one that adds a kind of part to tables.
 """

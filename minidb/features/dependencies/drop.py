@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from minidb.features.dependencies.graph import Dependency, dependencies_of, required_by
 from minidb.kernel.catalog.catalog import Catalog
-from minidb.kernel.catalog.objects import Address, Dependency, Schema
+from minidb.kernel.catalog.objects import Address, Schema
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.drop import BEFORE_DROP, remove
 from minidb.kernel.ddl.editor import Editor
@@ -23,7 +24,7 @@ def _drop_dependents(targets: list[Address], cascade: bool, editor: Editor) -> N
     """The kernel removes the targets themselves afterwards."""
     catalog = editor.catalog
     for target in targets:
-        if owner := catalog.objects[target.oid].required_by(target):
+        if owner := required_by(catalog.objects[target.oid]):
             message = f"cannot drop {_describe(catalog, target)} because {_describe(catalog, owner)} requires it"
             hint = f"You can drop {_describe(catalog, owner)} instead."
             raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, hint=hint)
@@ -77,10 +78,9 @@ def all_dependents(catalog: Catalog, targets: list[Address]) -> dict[Address, Ad
 def dependents(catalog: Catalog, address: Address) -> list[Dependency]:
     """Return the dependencies on an object or a part. Those on a whole object include those on its parts."""
     needed = catalog.objects[address.oid]
-    users = catalog.users(address.oid)
+    edges = [edge for user in catalog.users(address.oid) for edge in dependencies_of(user)]
     if isinstance(needed, Schema):
-        users += catalog.users(needed.name)
-    edges = [edge for user in users for edge in catalog.dependencies(user)]
+        edges += [Dependency(member.address, address) for member in catalog.users(needed.name)]
     return [edge for edge in edges if address in (edge.needed, edge.needed.whole)]
 
 

@@ -192,14 +192,15 @@ def pg_total_relation_size(name: RelationName, *, session: Access) -> int | None
     if relation is None:
         return None
     if relation.table:
-        return relation.table.size + _indexes_size(relation.table)
+        return relation.table.heap.allocated + _indexes_size(relation.table)
     return relation.index.size if relation.index else 0
 
 
 @scalar_function
 def pg_database_size(name: Name, *, session: Access) -> int:
     return sum(
-        table.size + _indexes_size(table) for table in session.state.database.versions_of(name).at().every(Table)
+        table.heap.allocated + _indexes_size(table)
+        for table in session.state.database.versions_of(name).at().every(Table)
     )
 
 

@@ -11,10 +11,11 @@ from typing import Literal
 import numpy as np
 from attrs import define, field, frozen
 
+from minidb.features.dependencies.graph import Dependency, dependencies_of, required_by
 from minidb.features.session_functions.names import named_by
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.objects import Address, CatalogObject, Dependency
+from minidb.kernel.catalog.objects import Address, CatalogObject
 from minidb.kernel.catalog.table import ColumnProperty, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Constant
@@ -61,12 +62,6 @@ class Sequence(CatalogObject):
     is_identity: bool = False
     """Whether its owner is an identity column, which cannot be without it."""
 
-    def dependencies(self) -> list[Dependency]:
-        return [Dependency(self.address, self.owner, is_automatic=True)] if self.owner else []
-
-    def required_by(self, address: Address) -> Address | None:
-        return self.owner if self.is_identity else None
-
     def take(self, count: int) -> Array:
         """Hand out the next `count` numbers. They are one run, unless the sequence cycles back to its start."""
         runs, counter, step = [], self.counter, self.increment
@@ -98,6 +93,16 @@ class Sequence(CatalogObject):
             raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message)
         with self.counter.lock:
             self.counter.move(value, is_called)
+
+
+@dependencies_of.register
+def _dependencies(sequence: Sequence) -> list[Dependency]:
+    return [Dependency(sequence.address, sequence.owner, is_automatic=True)] if sequence.owner else []
+
+
+@required_by.register
+def _identity_column(sequence: Sequence) -> Address | None:
+    return sequence.owner if sequence.is_identity else None
 
 
 @frozen(slots=False)

@@ -33,4 +33,4 @@ def relation_size(name: str, *, session: Access) -> int:
     if not isinstance(table, Table):
         return 0
     part = table.parts.get(address)
-    return part.size if isinstance(part, Index) else table.size
+    return part.size if isinstance(part, Index) else table.heap.allocated

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from minidb.kernel.catalog.objects import Address, Dependency
+from minidb.features.dependencies.graph import Dependency, dependencies_of
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.parser import ast
 
@@ -24,5 +25,7 @@ class View(Relation):
     needs: frozenset[Address]
     """The relations, columns, keys and other objects that the query uses."""
 
-    def dependencies(self) -> list[Dependency]:
-        return [Dependency(self.address, needed) for needed in self.needs]
+
+@dependencies_of.register
+def _dependencies(view: View) -> list[Dependency]:
+    return [Dependency(view.address, needed) for needed in view.needs]

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from attrs import Factory, frozen
 
-from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Dependency, FullName, Schema
+from minidb.kernel.catalog.objects import Address, CatalogObject, FullName
 from minidb.kernel.catalog.persistent_map import PersistentMap, changed_keys
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
@@ -45,18 +45,10 @@ class Catalog:
     def kind(self, address: Address) -> str:
         return address.part or self.objects[address.oid].kind
 
-    # Dependencies
-
-    def dependencies(self, dependent: CatalogObject) -> list[Dependency]:
-        """Return all that an object needs, including its schema."""
-        found = list(dependent.dependencies())
-        if schema := self.addresses.get((Schema.name_space, NO_SCHEMA, dependent.schema)):
-            found.append(Dependency(dependent.address, schema))
-        return found
-
     def users(self, used: Hashable) -> list[CatalogObject]:
-        """Return the objects that have this among their `uses`, such as those that depend on an oid."""
-        return list(self._users.get(used, {}).values())
+        """Return the objects that have this among their `uses`, such as those that need an oid."""
+        users = self._users.get(used, PersistentMap())
+        return [users[oid] for oid in users]
 
     # Changing
 

@@ -3,14 +3,12 @@
 The kernel defines two kinds of object, schemas and tables. Features add others, such as views and sequences, as
 subclasses. The catalog, DROP and the locks need to know only what `CatalogObject` declares.
 
-An object says what it *depends* on. DDL locks those objects, and the feature `dependencies` keeps DROP from leaving a
-dangling reference. After `CREATE TABLE t (a int UNIQUE); CREATE VIEW v AS SELECT a FROM t`, they are:
-
-    view v  ------------->  column a of t       DROP TABLE t is refused, unless it says CASCADE.
-    index t_a_key  ------>  column a of t       This one is automatic: the index is dropped with its column.
+Objects of the features may *need* others, as a view needs its tables. The kernel only asks for their oids. It keeps an
+index of who needs what, and locks what a new object needs. The feature `dependencies` does the rest.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
+from functools import singledispatch
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from attrs import frozen
@@ -36,13 +34,6 @@ class Address(NamedTuple):
     @property
     def whole(self) -> "Address":
         return Address(self.oid)
-
-
-class Dependency(NamedTuple):
-    dependent: Address
-    needed: Address
-    is_automatic: bool = False
-    """Whether the dependent is dropped with what it needs even if the DROP does not say CASCADE."""
 
 
 @frozen(eq=False)
@@ -71,17 +62,15 @@ class CatalogObject:
         """Return the names that this object and its parts take."""
         return [((self.name_space, self.schema, self.name), self.address)]
 
-    def dependencies(self) -> Iterable[Dependency]:
-        """Return what this object and its parts need, apart from their schema."""
-        return ()
-
     def uses(self) -> set[Hashable]:
-        """Return the keys under which `Catalog.users` finds it: its schema's name, and the oids that it depends on."""
-        return {self.schema, *(dependency.needed.oid for dependency in self.dependencies())}
+        """Return the keys under which `Catalog.users` finds it: its schema's name, and the oids that it needs."""
+        return {self.schema, *needed_oids(self)}
 
-    def required_by(self, address: Address) -> Address | None:
-        """If this object or part exists only to serve another, return that one. Not even CASCADE drops it alone."""
-        return None
+
+@singledispatch
+def needed_oids(item: object) -> set[int]:
+    """Extension point: return the oids of the objects that an object or one of its parts needs."""
+    return set()
 
 
 @frozen(eq=False)

@@ -1,12 +1,14 @@
 """A persistent map: a dictionary that never changes. Setting a key returns a new map, and leaves the old one as it was.
 
 Copying a whole dictionary for each change would make the creation of n tables take quadratic time. So the map is a
-*hash trie*. A leaf is a small dictionary. A branch is a list of 32 nodes, and five bits of a key's hash choose one of
-them. A change copies only the nodes on the path to its key, and shares all the others with the old map:
+*hash trie*, a tree of small dictionaries. Six bits of a key's hash choose a child of the root, the next six choose a
+leaf, and the leaf has the key. With 4,096 leaves, even a million keys leave each dictionary small.
 
-    old -> [ a | b | c ]        new -> [ a | b'| c ]        Both maps point at the same nodes a and c.
+A change copies only the three dictionaries on the path to its key, and shares all the others with the old map:
 
-Comparing two versions is quick too, because a node that they share need not be looked at.
+    old -> {0: a, 1: b, 2: c}        new -> {0: a, 1: b', 2: c}        Both maps point at the same a and c.
+
+Comparing two versions is quick too, because a dictionary that they share need not be looked at.
 
 >>> old = PersistentMap().set(1, "same").set(2, "old")
 >>> new = old.set(2, "new").set(3, "added")
@@ -14,78 +16,50 @@ Comparing two versions is quick too, because a node that they share need not be 
 ({1: 'same', 2: 'old'}, [2, 3])
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Self, TypeAlias, TypeVar
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, Self, TypeVar
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-Node: TypeAlias = dict[Any, Any] | list["Node"]
 
-FANOUT = 32
-DEEPEST = 12
-"""By this depth a hash has no bits left, so a leaf there may have any size."""
+FANOUT = 64
 
 
 class PersistentMap(Mapping[Key, Value]):
-    def __init__(self, root: Node | None = None) -> None:
+    def __init__(self, root: dict[int, Any] | None = None) -> None:
         self.root = root or {}
 
-    def get(self, key: Key, default: Any = None) -> Any:
-        node, bits = self.root, hash(key)
-        while isinstance(node, list):
-            node, bits = node[bits % FANOUT], bits // FANOUT
-        return node.get(key, default)
-
     def __getitem__(self, key: Key) -> Value:
-        value: Value | None = self.get(key)
-        if value is None:
-            raise KeyError(key)
+        bits = hash(key)
+        value: Value = self.root[bits % FANOUT][bits // FANOUT % FANOUT][key]
         return value
 
     def __iter__(self) -> Iterator[Key]:
         """The keys come sorted, because the order of their hashes would differ from run to run."""
-        return iter(sorted(key for key, _ in _items(self.root)))
+        return iter(sorted([key for branch in self.root.values() for leaf in branch.values() for key in leaf]))
 
     def __len__(self) -> int:
-        return sum(1 for _ in _items(self.root))
-
-    def values(self) -> list[Value]:  # type: ignore[override]  # a view would look each key up again
-        return [value for _, value in sorted(_items(self.root))]
+        return sum([len(leaf) for branch in self.root.values() for leaf in branch.values()])
 
     def set(self, key: Key, value: Value | None) -> Self:
         """Return a map in which the key has this value. None removes the key."""
-        return type(self)(_set(self.root, key, value, depth=0))
+        bits = hash(key)
+        return type(self)(_with(self.root, [bits % FANOUT, bits // FANOUT % FANOUT, key], value))
 
 
-def _set(node: Node, key: object, value: object, depth: int) -> Node:
-    if isinstance(node, list):
-        place = hash(key) // FANOUT**depth % FANOUT
-        branch = node.copy()
-        branch[place] = _set(node[place], key, value, depth + 1)
-        return branch if any(branch) else {}
-    leaf = {**node, key: value}
-    if value is None:
-        del leaf[key]
-    if len(leaf) <= FANOUT or depth == DEEPEST:
-        return leaf
-    split: Node = [{}] * FANOUT
-    for item in leaf.items():
-        split = _set(split, *item, depth)
-    return split
-
-
-def _items(node: Node, other: Node | None = None) -> Iterator[tuple[Any, Any]]:
-    """Yield the keys and values under a node, but skip the nodes that it shares with the `other` one."""
-    if isinstance(node, dict):
-        yield from node.items()
-        return
-    for place, child in enumerate(node):
-        other_child = other[place] if isinstance(other, list) else None
-        if child is not other_child:
-            yield from _items(child, other_child)
+def _with(node: dict[Any, Any], path: list[Hashable], value: object) -> dict[Any, Any] | None:
+    """Return a copy of a node with a value at the end of a path, or None if that leaves the node empty."""
+    step, *rest = path
+    copy = {**node, step: _with(node.get(step, {}), rest, value) if rest else value}
+    if copy[step] is None:
+        del copy[step]
+    return copy or None
 
 
 def changed_keys(before: PersistentMap[Key, Value], after: PersistentMap[Key, Value]) -> list[Key]:
     """Return the keys that were added, removed or given another value."""
-    changed = set(_items(before.root, after.root)) ^ set(_items(after.root, before.root))
-    return sorted({key for key, _ in changed})
+    pairs = [(before.root, after.root)]
+    for _ in "root", "branch":
+        children = [(old.get(step, {}), new.get(step, {})) for old, new in pairs for step in old.keys() | new.keys()]
+        pairs = [(old, new) for old, new in children if old is not new]
+    return sorted({key for old, new in pairs for key, _ in old.items() ^ new.items()})

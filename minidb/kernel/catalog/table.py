@@ -11,14 +11,14 @@ same heap, and older snapshots keep the old one.
 """
 
 import builtins
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
 from attrs import evolve, field, frozen
 
 from minidb.kernel.catalog.index import Index, first_values
-from minidb.kernel.catalog.objects import Address, CatalogObject, Dependency, FullName
+from minidb.kernel.catalog.objects import Address, CatalogObject, FullName
 from minidb.kernel.errors import Span, SqlError, SqlState, Violated, did_you_mean
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser.keywords import quote_identifier
@@ -155,11 +155,6 @@ class Table(Relation):
 
     # Rows
 
-    @property
-    def size(self) -> int:
-        """The bytes of memory that its rows take, including free space and out-of-line values."""
-        return self.heap.allocated
-
     def insert_one(self, row: Sequence[Any], transaction: Transaction) -> int:
         """Store a row in the heap, and return its tuple id. The caller checks constraints and updates the indexes."""
         if self._encodings is None:
@@ -199,28 +194,3 @@ class Table(Relation):
     def uses(self) -> set[Hashable]:
         """It also uses the names of its constraints. Tables may share one, but a name that DDL makes up must be new."""
         return super().uses() | {(self.schema, name) for name in self.named_constraints}
-
-    def dependencies(self) -> Iterator[Dependency]:
-        for position, column in enumerate(self.columns):
-            address = self.column_address(position)
-            yield from _edges(address, [], _collation_addresses([column.collation]))
-            for each in column.properties:
-                if each.needs:
-                    yield from _edges(address._replace(part=each.kind), [address], each.needs)
-        for index in self.indexes:
-            columns = [self.column_address(key.position) for key in index.keys]
-            collations = _collation_addresses(key.collation for key in index.keys)
-            yield from _edges(self.address_of(index), columns, collations)
-        for constraint in self.constraints:
-            yield from _edges(self.address_of(constraint), constraint.own_columns, constraint.needs)
-
-
-def _edges(part: Address, own_columns: Iterable[Address], others: Iterable[Address]) -> list[Dependency]:
-    """A part is dropped automatically with its own columns. Dropping anything else that it needs takes CASCADE."""
-    automatic = [Dependency(part, column, is_automatic=True) for column in own_columns]
-    return automatic + [Dependency(part, needed) for needed in others]
-
-
-def _collation_addresses(collations: Iterable[Collation]) -> list[Address]:
-    """The built-in collations have no oid, because they are not in the catalog."""
-    return [Address(collation.oid) for collation in collations if collation.oid]

@@ -21,7 +21,6 @@ from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import NO_SCHEMA, PUBLIC, Schema
 from minidb.kernel.catalog.persistent_map import changed_keys
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction, TransactionManager
 from minidb.kernel.types.collation import Collation
@@ -104,17 +103,13 @@ class CatalogVersions:
             gc.collect()
 
     def _committed_by(self, commit_number: int) -> Catalog:
-        for number, catalog in reversed(self._committed.items()):
-            if number <= commit_number:
-                return catalog
-        raise AssertionError("a version that a snapshot sees has been removed")
+        committed = self._committed
+        return committed[max([number for number in committed if number <= commit_number])]
 
 
 def _bytes_dropped(old: Catalog, new: Catalog) -> int:
     """Return the size of the heaps that only the older of two catalogs has."""
     changed = changed_keys(old.objects, new.objects)
-
-    def heaps(catalog: Catalog) -> set[Heap]:
-        return {table.heap for table in map(catalog.objects.get, changed) if isinstance(table, Table)}
-
-    return sum(heap.size for heap in heaps(old) - heaps(new))
+    kept = {table.heap for table in map(new.objects.get, changed) if isinstance(table, Table)}
+    had = {table.heap for table in map(old.objects.get, changed) if isinstance(table, Table)}
+    return sum(heap.size for heap in had - kept)

@@ -20,7 +20,7 @@ from attrs import evolve
 from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS, SYSTEM_SCHEMAS, Namespace
-from minidb.kernel.catalog.objects import Address, CatalogObject
+from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Schema, needed_oids
 from minidb.kernel.catalog.persistent_map import changed_keys
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.catalog.versions import CatalogVersions
@@ -171,8 +171,10 @@ class Editor:
             self.transaction.lock_table((self._versions, name), TableLockMode.EXCLUSIVE)
         for oid in changed_keys(before.objects, after.objects):
             self.transaction.lock_table(oid, TableLockMode.EXCLUSIVE)
-            for dependency in after.dependencies(after.objects[oid]) if oid in after.objects else ():
-                self.transaction.lock_table(dependency.needed.oid, TableLockMode.SHARE)
+            if item := after.objects.get(oid):
+                schema = self._versions, (Schema.name_space, NO_SCHEMA, item.schema)
+                for needed in *sorted(needed_oids(item)), schema:
+                    self.transaction.lock_table(needed, TableLockMode.SHARE)
 
 
 @singledispatch

@@ -48,7 +48,7 @@ def list_relations(shell: Shell) -> None:
 
 
 def list_tables(shell: Shell) -> None:
-    rows = [(table.schema, table.name, len(table.columns), table.size) for table in _every(Table, shell)]
+    rows = [(table.schema, table.name, len(table.columns), table.heap.allocated) for table in _every(Table, shell)]
     _show(shell, _SCHEMA_AND_NAME | {"Columns": BIGINT, "Bytes": BIGINT}, rows)
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from minidb.kernel.catalog.persistent_map import PersistentMap, changed_keys
 
-STEPS = st.sampled_from([1, 32, 32**3, 2**61 - 1])
-"""Keys that are this far apart share more and more bits of their hashes, and the last share all."""
+STEPS = st.sampled_from([1, 64, 64**2])
+"""Keys that are this far apart share only the root, or a branch, or a leaf."""
 RUNS = st.lists(st.tuples(st.integers(-40, 40), st.integers(1, 50), st.sampled_from([None, "a", "b"])), max_size=6)
 
 
