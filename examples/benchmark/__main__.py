@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import evolve
 
 from examples.arguments import picture_path, positive, tolerate_any_terminal
-from examples.benchmark import files, ideas, indexes, inserts, joins, queries, short
+from examples.benchmark import files, ideas, indexes, inserts, joins, queries, short, transactions
 from examples.benchmark.bench import Bench, Options, SkippedError, note
 from examples.benchmark.results import Results
 from examples.benchmark.servers import DUCKDB, MARIADB, PGPOOL, POSTGRES, SQLITE
@@ -34,6 +34,9 @@ USUAL = (
     *AT_TWO_SIZES,
     short.pgbench,
     short.updates,
+    transactions.serializable,
+    transactions.recursion,
+    transactions.executemany,
     files.commits,
     files.opening,
     queries.start,
@@ -41,7 +44,8 @@ USUAL = (
     joins.joins,
     queries.tpch,
 )
-WORKLOADS: dict[str, Workload] = {workload.__name__: workload for workload in (*USUAL, queries.growth)}
+SLOW = queries.growth, transactions.catalog
+WORKLOADS: dict[str, Workload] = {workload.__name__: workload for workload in (*USUAL, *SLOW)}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -99,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add, peers = parser.add_argument, [POSTGRES, MARIADB, PGPOOL, SQLITE, DUCKDB]
-    add("workloads", nargs="*", metavar="WORKLOAD", help="default: all but growth")
+    add("workloads", nargs="*", metavar="WORKLOAD", help="default: all but growth and catalog")
     add("--rounds", type=positive(int), default=15, help="default: %(default)s")
     add("--allowance", type=positive(float), default=5, metavar="SECONDS", help="a contestant's time in a race: 5")
     add("--scale", type=positive(float), default=1, help="a fraction of the full sizes, for a quick look")

@@ -78,7 +78,7 @@ def _run_clients(engine: Engine, switch: str, script: Path, clients: int, each: 
 
 def catalog(bench: Bench) -> None:
     """Up to 10,000 tables, each with a serial key, a foreign key and a view: the time for each should not grow"""
-    counts = [bench.size(count) for count in (100, 1_000, 10_000)]
+    counts = sorted({bench.size(count) for count in (100, 1_000, 10_000)})
     columns = []
     for count in counts:
         columns.append({step: duration(seconds / count) for step, seconds in _catalog_steps(count)})

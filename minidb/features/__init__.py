@@ -58,6 +58,7 @@ FEATURES = (
     "distinct_on",
     "fetch_first",
     "for_update",
+    "serializable",
     "dependencies",
     "alter",
     "schemas",

@@ -33,7 +33,12 @@ def test_each_workload_runs_and_the_rows_agree(workload, capsys):
     assert status == 0, tables
     if "not installed" in tables or "was skipped" in tables:
         pytest.skip(tables[tables.index("skipped") :].partition("\n")[0])
-    assert "| 100 |" in tables if workload == "updates" else "× (" in tables
+    assert {"updates": "| 100 |", "serializable": "| 8 | minidb | 0.0% |"}.get(workload, "× (") in tables
+
+
+def test_the_catalog_workload_runs(capsys):
+    assert main(["catalog", "--scale=0.0001"]) == 0
+    assert "| load the dump |" in capsys.readouterr().out
 
 
 def test_a_missing_peer_skips_its_rows_and_no_others(monkeypatch, capsys, tmp_path):

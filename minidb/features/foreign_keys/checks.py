@@ -14,6 +14,7 @@ import numpy as np
 
 from minidb.features.characters.types import CHAR
 from minidb.features.foreign_keys.key import ForeignKey
+from minidb.features.serializable.validation import note_whole_table
 from minidb.kernel.catalog.index import Index, IndexKey, empty_index, first_values, has_null
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
@@ -151,6 +152,9 @@ class ForeignKeyCheck(NamedTuple):
         return row, self._violation(f"{message} on {child}", detail)
 
     def _violation(self, message: str, detail: str) -> SqlError:
+        """The client may go on from a savepoint, with what it has learnt. So the failed check counts as a read."""
+        note_whole_table(self.parent, self.context)
+        note_whole_table(self.child, self.context)
         violated = self.child.violating(self.key.name)
         return SqlError(SqlState.FOREIGN_KEY_VIOLATION, message, detail=detail, violated=violated)
 

@@ -198,10 +198,8 @@ def pg_total_relation_size(name: RelationName, *, session: Access) -> int | None
 
 @scalar_function
 def pg_database_size(name: Name, *, session: Access) -> int:
-    return sum(
-        table.heap.allocated + _indexes_size(table)
-        for table in session.state.database.versions_of(name).at().every(Table)
-    )
+    tables = session.state.database.versions_of(name).at().every(Table)
+    return sum(table.heap.allocated + _indexes_size(table) for table in tables)
 
 
 @scalar_function

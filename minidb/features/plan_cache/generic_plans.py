@@ -42,7 +42,8 @@ class GenericPlan:
         bound = bind_statement(tree, make_scope(context, self._parameters))
         operator, self.relations = choose_operators(bound.plan, context, parallel=False)
         self.plan = Plan(COMMANDS[type(tree)], with_row_executor(operator, bound.fields, context), bound.fields)
-        self._limits = [(table.heap, 2 * table.heap.version_count + SLACK_ROWS) for table in self.relations.read]
+        heaps = [read.scan.table.heap for read in self.relations.read]
+        self._limits = [(heap, 2 * heap.version_count + SLACK_ROWS) for heap in heaps]
 
         # With constants, `SET name = $1` fails if the value is too long, even if it changes no row. So must this plan.
         expressions = (expression for node in operator.walk() for expression in node.expressions)
@@ -86,7 +87,6 @@ class GenericPlans:
 
     def find(self, context: Context, make_scope: MakeScope) -> Plan | None:
         """Return a generic plan that is ready to run, or None if the statement must be planned afresh."""
-        assert context.transaction is not None
         self._check_assumptions(context)
         types = tuple([given.type for given in context.parameters])
         generic = self._plans.get(types)
@@ -94,7 +94,7 @@ class GenericPlans:
             generic = self._make_generic(types, context, make_scope)
         if generic is None or not generic.accepts(context):
             return None
-        generic.relations.declare(context.transaction)
+        generic.relations.declare(context)
         return generic.plan
 
     def _check_assumptions(self, context: Context) -> None:

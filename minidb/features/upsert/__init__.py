@@ -9,3 +9,5 @@ The feature uses these extension points: the grammar, `ast.Clause`, `bind_write_
 """
 
 ON_DEMAND = True
+
+NEEDS = ("serializable",)

@@ -13,6 +13,7 @@ from functools import cached_property, partial
 import numpy as np
 from attrs import frozen
 
+from minidb.features.serializable.validation import note_keys
 from minidb.kernel.catalog.index import Index, has_null
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
@@ -49,7 +50,8 @@ class Upsert(Operator):
         """Yield the rows that were inserted or updated, as Modify does."""
         writer, heap = Writer(self.table, context), self.table.heap
         for batch in self.child.batches(context):
-            writer.transaction.note_read(self.table.oid)
+            for index in self.arbiters:
+                note_keys(self.table, index, index.key_columns(batch), context)
             raise_first([first_bad_row(self.table, batch, context)])
             for run in [batch] if self.new_row is None else self._cut_at_repeated_keys(batch):
                 for ids in self._write_run(run, writer, context):

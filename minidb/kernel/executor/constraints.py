@@ -82,9 +82,8 @@ def constraint_violation(table: Table, constraint: RowConstraint, row: Row, cont
 
 
 def unique_violation(table: Table, index: Index, row: Row, context: Context) -> SqlError:
-    assert context.transaction is not None
-    # A serializable transaction may have looked first and seen no such key. It should then be told to run again.
-    context.transaction.check_serializable()
+    if context.transaction and context.transaction.read_set:
+        context.transaction.read_set.note_duplicate(table, index, row, context)
     message = f'duplicate key value violates unique constraint "{index.name}"'
     detail = f"Key {table.describe_key(index, _printable(table, row, context))} already exists."
     return SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(index.name))

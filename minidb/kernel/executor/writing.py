@@ -91,7 +91,6 @@ def start_write(table: Table, context: Context) -> Transaction:
     transaction.lock_table(table.oid, TableLockMode.WRITE)
     for hook in BEFORE_STATEMENT:
         hook(table, transaction)
-    transaction.check_serializable()
     return transaction
 
 

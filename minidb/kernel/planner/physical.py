@@ -44,7 +44,6 @@ from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKi
 from minidb.kernel.planner.parallel import parallelize
 from minidb.kernel.planner.rules import rewrite
 from minidb.kernel.transactions.locks import TableLockMode
-from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT
 
@@ -59,9 +58,8 @@ Each runs only if the logical plan has a node or a subquery of the class that is
 
 def optimize(plan: Plan, context: Context, parallel: bool, estimates: bool = False) -> Operator:
     """Plan a statement for one run, and tell its transaction which tables the plan uses."""
-    assert context.transaction is not None
     operator, relations = choose_operators(plan, context, parallel, estimates)
-    relations.declare(context.transaction)
+    relations.declare(context)
     return operator
 
 
@@ -79,16 +77,20 @@ def choose_operators(
 class RelationsUsed:
     """The tables that a plan uses. A cached plan keeps them, because each transaction that runs it must be told."""
 
-    read: list[Table] = Factory(list)
+    read: list[TableRead] = Factory(list)
+    """Each scan, with conditions that every row which it uses must pass."""
     scanned: list[Table] = Factory(list)
-    """The tables among those that are read by a sequential scan."""
+    """The tables that are read by a sequential scan."""
     locked: list[Table] = Factory(list)
     """The tables in which the plan locks rows."""
 
-    def declare(self, transaction: Transaction) -> None:
+    def declare(self, context: Context) -> None:
         """Call this before the first row, while the statement can still start again if a table has changed."""
-        for table in self.read:
-            transaction.note_read(table.oid)
+        transaction = context.transaction
+        assert transaction is not None
+        if transaction.read_set:
+            for read in self.read:
+                transaction.read_set.note_scan(read, context)
         for table in self.locked:
             transaction.lock_table(table.oid, TableLockMode.SHARE)
 
@@ -218,7 +220,7 @@ def _read_table(read: TableRead, planner: Planner) -> Planned:
 def read_by_path(read: TableRead, path: IndexPath | None, planner: Planner) -> Planned:
     """Read a table by a sequential scan or through indexes, and filter by the conditions that are left."""
     scan, conditions = read
-    planner.relations.read.append(scan.table)
+    planner.relations.read.append(read)
     operator: Operator
     if path is None:
         planner.relations.scanned.append(scan.table)
@@ -336,12 +338,16 @@ def _index_join(tree: Joined, left: Planned, whole: Plan, planner: Planner) -> P
     """The right table gets no operator of its own, so the join must test that table's conditions too."""
     assert tree.probe is not None
     (scan, own_conditions), path, _ = tree.probe
-    planner.relations.read.append(scan.table)
     outputs = left.outputs + scan.columns
     others = planner.place_all(path.left_to_test([*own_conditions, *tree.conditions]), outputs, whole)
     ranges = path.placed(lambda value: planner.place(value, left.outputs, whole))
     arguments = left.operator, tree.kind, others, _types(left.outputs), _types(scan.columns)
-    return Planned(IndexJoin(*arguments, scan.table, scan.title, ranges, scan.row_mark), outputs)
+    join = IndexJoin(*arguments, scan.table, scan.title, ranges, scan.row_mark)
+    transaction = planner.estimator.context.transaction
+    if transaction and transaction.read_set:
+        return Planned(transaction.read_set.watching(join), outputs)
+    planner.relations.read.append(TableRead(scan, ()))
+    return Planned(join, outputs)
 
 
 def _types(expressions: Iterable[Expression]) -> tuple[SqlType, ...]:

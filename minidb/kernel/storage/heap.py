@@ -80,6 +80,8 @@ class Heap:
         self.change_count = 0
         """The number of versions ever inserted or deleted. It tells the planner when its `statistics` are stale."""
         self.statistics: object = None
+        self.last_commit: dict[int, int] = {}
+        """For each page number, how many commits there had been when the page's last writer ended."""
 
         self.vacuuming = threading.Lock()
         self.last_vacuum = VacuumStatistics()
@@ -281,7 +283,8 @@ class Heap:
         return [pages[number] for number in sorted(self._written.get(transaction, ())) if number < len(pages)]
 
     def conclude(self, transaction: Transaction) -> None:
-        self._written.pop(transaction, None)
+        for number in self._written.pop(transaction, ()):
+            self.last_commit[number] = transaction.manager.commits
 
     def _note_write(self, page: Page, transaction: Transaction) -> None:
         """Call this before changing the page, so that a rollback finds the change even after an interrupt."""

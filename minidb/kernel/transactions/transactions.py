@@ -4,9 +4,8 @@ The isolation level decides which snapshot a statement uses:
 
 - At READ COMMITTED, each statement takes a new snapshot.
 - At REPEATABLE READ, the first statement takes the *transaction snapshot*, and all the others use it too.
-- SERIALIZABLE also records which tables the transaction reads. If it writes, it may commit only if no other
-  transaction has committed a write to those tables. The result is then the same as if it had run alone at the moment
-  of its commit. A transaction that only reads is the same as one that ran alone at the moment of its snapshot.
+- SERIALIZABLE also keeps a *read set*, and may commit only if nothing that it read has changed. The feature
+  `serializable` does that validation. Without it, the level is refused.
 
 COMMIT touches no row. It removes the transaction from the list of those in progress, so later snapshots include all
 its work at once:
@@ -20,6 +19,9 @@ False
 >>> manager.snapshot().includes_one(xmin)
 True
 
+A commit may first have slow work to do: validation, or writing a log. It then joins the *commit queue*, and does that
+work outside the mutex. The order of the queue is the serial order of SERIALIZABLE.
+
 A savepoint is only a command id. A rollback visits the pages that the transaction wrote, and undoes every xmin and xmax
 from that command on. So there is no undo log.
 """
@@ -30,9 +32,9 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
-from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.transactions.locks import (
     POLL_SECONDS,
     TABLE_LOCK_MODES,
@@ -56,6 +58,25 @@ class Participant(Protocol):
 
     def conclude(self, transaction: Transaction) -> None:
         """The transaction is ending, and whatever it has not undone is committed. This must be quick."""
+
+
+class ReadSet:
+    """Extension point: what a SERIALIZABLE transaction has read. `Transaction.read_set_class` names a subclass."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        raise unsupported('SERIALIZABLE without the feature "serializable"')
+
+    def watching(self, join: Any) -> Any:
+        """Return an index nested loop that reports the keys which it looks up, in place of its whole table."""
+
+    def note_scan(self, read: Any, context: Any) -> None:
+        """A statement is about to read the rows of a table that pass some conditions."""
+
+    def note_duplicate(self, table: Any, index: Any, row: Any, context: Any) -> None:
+        """A statement has learnt that a row's key is in a unique index, and is about to fail."""
+
+    def validate(self, ahead: Iterable[Transaction]) -> None:
+        """Raise an error if the transaction may not commit after those that are ahead of it in the commit queue."""
 
 
 class StaleError(SqlError):
@@ -104,6 +125,8 @@ class TransactionManager:
 
 
 class Transaction:
+    read_set_class: ClassVar = ReadSet
+
     def __init__(self, manager: TransactionManager, while_waiting: Callable[[float], None] = lambda _: None) -> None:
         """`while_waiting` is called during a lock wait, with the seconds waited. It may raise to end the wait."""
         self.start_time = time.time()
@@ -122,9 +145,10 @@ class Transaction:
         """The snapshot that all its statements share. There is none at READ COMMITTED."""
         self.active_snapshots: list[Snapshot] = []
         """The snapshots of its statements that are still running. VACUUM keeps every version that they see."""
+        self.read_set: ReadSet | None = None
+        """There is one only at SERIALIZABLE."""
         self._commits_seen = 0  # by the latest statement's snapshot
-        self._tables_read: set[Hashable] | None = None  # only at SERIALIZABLE
-        self._manager = manager
+        self.manager = manager
         self._while_waiting = while_waiting
         with manager.mutex:
             manager.open.add(self)
@@ -134,10 +158,10 @@ class Transaction:
     def ensure_id(self) -> int:
         """Return the transaction id, and assign one first if there is none."""
         if self.id is None:
-            with self._manager.mutex:
-                self.id = self._manager.next_id
-                self._manager.next_id += 1
-                self._manager.in_progress.append(self.id)
+            with self.manager.mutex:
+                self.id = self.manager.next_id
+                self.manager.next_id += 1
+                self.manager.in_progress.append(self.id)
         return self.id
 
     @property
@@ -151,15 +175,15 @@ class Transaction:
         A DDL statement runs as several commands `within` its first snapshot. Each sees the work of the commands
         before it, but no newer commits.
         """
-        with self._manager.mutex:
+        with self.manager.mutex:
             self._next_command()
             if not self.has_read and isolation in ("repeatable read", "serializable"):
-                self.transaction_snapshot = self._manager.snapshot()
-                self._tables_read = set() if isolation == "serializable" else None
+                self.read_set = self.read_set_class(self) if isolation == "serializable" else None
+                self.transaction_snapshot = self.manager.snapshot()
             self.has_read = True
             own = self._own(self.command_id)
             earlier = within or self.transaction_snapshot
-            snapshot = earlier._replace(own=own) if earlier else self._manager.snapshot(own)
+            snapshot = earlier._replace(own=own) if earlier else self.manager.snapshot(own)
             self._commits_seen = snapshot.commits
             self.active_snapshots.append(snapshot)
             return snapshot
@@ -173,26 +197,22 @@ class Transaction:
 
         Locks and constraints use these, because they must respect the latest versions at every isolation level.
         """
-        with self._manager.mutex:
-            return self._manager.snapshot(self._own(self.command_id + 1)), self.others()
+        with self.manager.mutex:
+            return self.manager.snapshot(self._own(self.command_id + 1)), self.others()
 
     def snapshots_in_use(self) -> list[Snapshot]:
         """Return its snapshots. A savepoint counts as one, because a rollback makes its versions visible again."""
         snapshots = self.active_snapshots.copy()
         if self.id:
-            snapshots += [self._manager.snapshot(self._own(savepoint)) for savepoint in self.savepoints]
+            snapshots += [self.manager.snapshot(self._own(savepoint)) for savepoint in self.savepoints]
         if self.transaction_snapshot:
             snapshots.append(self.transaction_snapshot)
         return snapshots
 
     def others(self) -> list[Holder]:
         """Return the other open transactions."""
-        others = []
-        with self._manager.mutex:
-            for other in self._manager.open:
-                if other is not self:
-                    others.append(Holder(other.id, other.locks, other.locks.released))
-        return others
+        with self.manager.mutex:
+            return [Holder(each.id, each.locks, each.locks.released) for each in self.manager.open if each is not self]
 
     def _own(self, command_id: int) -> int:
         """The value of `Snapshot.own` for one of its commands."""
@@ -218,7 +238,7 @@ class Transaction:
         """Wait until the first holder releases some locks. If waiting would cause a deadlock, fail instead."""
         started = time.monotonic()
         try:
-            with self._manager.mutex:
+            with self.manager.mutex:
                 self.locks.waiting_for = holders
                 if self.locks.is_deadlocked():
                     self.locks.waiting_for = []  # while the mutex is held, so that no other transaction fails too
@@ -245,13 +265,13 @@ class Transaction:
         is_exclusive = mode is TableLockMode.EXCLUSIVE
         in_every_mode = [(target, each) for each in TABLE_LOCK_MODES]
         if not is_exclusive and not held.keys().isdisjoint(in_every_mode):
-            with self._manager.mutex:  # the lock that we hold already keeps out all that this one would
+            with self.manager.mutex:  # the lock that we hold already keeps out all that this one would
                 held[target, mode] = self.command_id
             return
         conflicting = in_every_mode if is_exclusive else [(target, TableLockMode.EXCLUSIVE)]
 
         def attempt() -> None:
-            with self._manager.mutex:
+            with self.manager.mutex:
                 blockers = []
                 for other in self.others():
                     has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
@@ -268,37 +288,18 @@ class Transaction:
             self.wait_for_locks(attempt)
         finally:
             self.locks.queued_for = None
-        if any(map(self._committed_since_snapshot, conflicting)):
+        if any(map(self.committed_since_snapshot, conflicting)):
             raise StaleError
 
-    def _committed_since_snapshot(self, lock: TableLock) -> bool:
+    def committed_since_snapshot(self, lock: TableLock) -> bool:
         """Whether a transaction that held this lock has committed since our latest snapshot was taken."""
-        return self._manager.last_commit.get(lock, 0) > self._commits_seen
-
-    # SERIALIZABLE
-
-    def note_read(self, table: Hashable) -> None:
-        if self._tables_read is not None:
-            self._tables_read.add(table)
-
-    def check_serializable(self, ahead: Iterable[Transaction] = ()) -> None:
-        """Fail if this transaction writes, and another has committed a change to a table that this one has read."""
-        if not self._tables_read:
-            return
-        changing_modes = TableLockMode.WRITE, TableLockMode.EXCLUSIVE
-        writes = any(mode in changing_modes for _, mode in self.locks.tables)
-        changes = [(table, mode) for table in self._tables_read for mode in changing_modes]
-        is_changing = any(not other.locks.tables.keys().isdisjoint(changes) for other in ahead)
-        if writes and (is_changing or any(map(self._committed_since_snapshot, changes))):
-            message = "could not serialize access due to read/write dependencies among transactions"
-            detail = "Another transaction has changed a table that this one read."
-            raise SqlError(SqlState.SERIALIZATION_FAILURE, message, detail=detail, hint="Run the transaction again.")
+        return self.manager.last_commit.get(lock, 0) > self._commits_seen
 
     # Savepoints, commit and rollback
 
     def savepoint(self) -> int:
         """Make a savepoint, and return the command id that `undo` needs to roll back to it."""
-        with self._manager.mutex:
+        with self.manager.mutex:
             self._next_command()
             self.savepoints.append(self.command_id)
         return self.command_id
@@ -315,19 +316,20 @@ class Transaction:
         `logging` is entered once validation has passed, and is left once the work is visible. It may write a log.
         That happens outside the mutex, so that several transactions can wait for the disk together.
         """
-        manager = self._manager
+        manager = self.manager
         with manager.mutex:
-            must_queue = self.locks.tables and (self._tables_read or manager.committing)
+            must_queue = self.locks.tables and (self.read_set or manager.committing)
             if not must_queue and not logging:  # this is the usual case
                 self._make_visible()
                 return
             ahead = manager.committing.copy()
             manager.committing[self] = Signal()
         try:
-            self.check_serializable(ahead)
+            if self.read_set:
+                self.read_set.validate(ahead)
             with logging or nullcontext():
                 for other, has_left in ahead.items():
-                    if other._tables_read:  # its validation ignored our writes, so they must not appear before its own
+                    if other.read_set:  # its validation ignored our writes, so they must not appear before its own
                         has_left.wait()
                 with manager.mutex:
                     self._make_visible()
@@ -337,23 +339,24 @@ class Transaction:
 
     def _make_visible(self) -> None:
         if self.locks.tables or self.participants:  # number the commit, for catalog versions and `last_commit`
-            self._manager.commits += 1
+            self.manager.commits += 1
             for lock in self.locks.tables:
-                self._manager.last_commit[lock] = self._manager.commits
+                self.manager.last_commit[lock] = self.manager.commits
         self._end()
 
     def rollback(self) -> None:
         for participant in self.participants:
             participant.undo(self, 0)
-        with self._manager.mutex:
+        with self.manager.mutex:
             self._end()
 
     def _end(self) -> None:
         for participant in self.participants:
             participant.conclude(self)
-        if self.id in self._manager.in_progress:
-            self._manager.in_progress.remove(self.id)  # from here on, a new snapshot includes its work
-        self._manager.open.discard(self)
+        if self.id in self.manager.in_progress:
+            self.manager.in_progress.remove(self.id)  # from here on, a new snapshot includes its work
+        self.manager.open.discard(self)
+        self.read_set = None  # the two refer to each other
         self.locks.released.set()  # this wakes the transactions that wait for its locks
         if self.locks.rows or self.participants:
             # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.

@@ -1,7 +1,8 @@
 """Three sessions take turns at random, with savepoints, indexes and VACUUM. Dictionaries say what each must see.
 
 Nobody really waits: `lock_timeout` turns a wait into 55P03, and the model predicts those too. Pages, leaves and the
-threshold of autovacuum are tiny, so that places are reused all the time.
+threshold of autovacuum are tiny, so that places are reused all the time. SERIALIZABLE counts whole tables
+as read here, so that its failures can be predicted exactly. tests/features/test_serializable.py models its predicates.
 """
 
 from contextlib import ExitStack, closing
@@ -47,6 +48,7 @@ class Open:
     work: Work = Factory(Work)
     savepoints: list = Factory(list)
     has_read: bool = False
+    has_begun_to_write: bool = False
 
 
 class Transactions(RuleBasedStateMachine):
@@ -64,7 +66,7 @@ class Transactions(RuleBasedStateMachine):
             self.cleanup.enter_context(patch(f"minidb.{name}", value))
         self.cleanup.enter_context(patch.object(BTree.__init__, "__defaults__", (48, 3, None)))
         database = self.cleanup.enter_context(closing(Database()))
-        options = {"lock_timeout": "1", "enable_seqscan": "off", **self.executor}
+        options = {"lock_timeout": "1", "enable_seqscan": "off", "enable_predicate_reads": "off", **self.executor}
         self.admin, *self.clients = (connect(database, **options) for _ in range(4))
         self.admin("CREATE TABLE t (key int PRIMARY KEY, value text)")
         self.committed, self.open, self.clock = {}, {}, count(1)
@@ -99,8 +101,9 @@ class Transactions(RuleBasedStateMachine):
         if mine.level != "READ COMMITTED" and self.last_definition > mine.started:
             raise RefusedError("40001")
         work.claims_table, work.has_written = True, work.has_written or writes
-        if writes:
+        if writes and not mine.has_begun_to_write:
             self.check_serializable(mine)
+            mine.has_begun_to_write = True
 
     def lock(self, who, work, keys):
         shared = [key for key in keys if key not in work.writes]
@@ -171,8 +174,9 @@ class Transactions(RuleBasedStateMachine):
             present = self.committed | work.writes
             in_doubt = {key for other in self.others(who) for key in other.writes}
             if any(key in in_doubt and key not in work.writes for key in keys):
-                raise RefusedError("55P03", *["23505"] * any(present.get(key) for key in keys))
+                raise RefusedError("55P03", *["23505", "40001"] * any(present.get(key) for key in keys))
             if any(present.get(key) for key in keys):
+                self.check_serializable(mine)
                 raise RefusedError("23505")
             work.writes |= {key: (next(self.clock), "x" * length) for key in keys}
             return []
