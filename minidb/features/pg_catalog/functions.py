@@ -174,8 +174,9 @@ def relation_size(name: RelationName, *, session: Access) -> int | None:
     relation = inventory(session).relations.get(name.oid)
     if relation is None:
         return None
-    stored = relation.index or relation.table
-    return stored.size if stored else 0
+    if relation.index:
+        return relation.index.size
+    return relation.table.heap.allocated if relation.table else 0
 
 
 @scalar_function

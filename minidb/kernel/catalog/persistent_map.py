@@ -26,7 +26,7 @@ FANOUT = 64
 
 
 class PersistentMap(Mapping[Key, Value]):
-    def __init__(self, root: dict[int, Any] | None = None) -> None:
+    def __init__(self, root: dict[Any, Any] | None = None) -> None:
         self.root = root or {}
 
     def __getitem__(self, key: Key) -> Value:
