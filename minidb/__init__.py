@@ -9,7 +9,7 @@
 The source has three parts. Start reading at `minidb/kernel/__init__.py`.
 
 kernel/    A whole small database, which runs alone. The book is about this folder.
-features/  The rest of SQL, one folder for each feature. Each plugs into the kernel.
+features/  The rest of SQL, one file or folder for each feature. Each plugs into the kernel.
 tools/     The REPL, this Python API, dumps, CSV import, MySQL's port and the proxy.
 
 This module gives the names of PEP 249 and `route`, but imports them only when one is first used. Worker processes

@@ -3,10 +3,8 @@
 from hypothesis import strategies as st
 
 from minidb.features.dates.calendar import DAY, HOUR, SECOND, day_number
-from minidb.features.dates.dates import DATE
 from minidb.features.dates.intervals import INTERVAL, Interval
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.kernel.errors import SqlError
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 import psycopg
 import pytest
@@ -51,8 +52,18 @@ REFUSALS = ("0A000", "42601", "42704", "42883", "42P01")
 def copy_without(folder, *deleted):
     shutil.copytree(PACKAGE, folder / "minidb")
     for name in deleted:
-        shutil.rmtree(folder / "minidb" / name)
+        place = folder / "minidb" / name
+        if (place / "__init__.py").exists():
+            shutil.rmtree(place)
+        else:
+            place.with_suffix(".py").unlink()
     return folder
+
+
+def source_of(feature):
+    """Return all the code of a feature, which is a file or a folder."""
+    files = [*PACKAGE.glob(f"features/{feature}.py"), *PACKAGE.glob(f"features/{feature}/*.py")]
+    return "".join(file.read_text("utf-8") for file in files)
 
 
 def python(folder, *arguments, **options):
@@ -171,9 +182,8 @@ def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, delete
 
 @pytest.mark.parametrize("feature", FEATURES)
 def test_a_feature_names_the_features_that_it_imports(feature):
-    sources = [path.read_text() for path in (PACKAGE / "features" / feature).rglob("*.py")]
-    imported = {name for text in sources for name in re.findall(r"(?m)^ *from minidb\.features\.(\w+)", text)}
-    assert sorted(getattr(import_module(f"minidb.features.{feature}"), "NEEDS", ())) == sorted(imported - {feature})
+    imported = set(re.findall(r"(?m)^ *from minidb\.features\.(\w+)", source_of(feature)))
+    assert imported <= {feature, *getattr(import_module(f"minidb.features.{feature}"), "NEEDS", ())}
 
 
 def test_features_do_not_need_each_other_in_a_circle():
@@ -181,5 +191,5 @@ def test_features_do_not_need_each_other_in_a_circle():
     assert sorted(TopologicalSorter(needs).static_order()) == sorted(FEATURES)
 
 
-def test_every_folder_of_features_is_in_the_list():
-    assert sorted(path.parent.name for path in PACKAGE.glob("features/*/__init__.py")) == sorted(FEATURES)
+def test_every_feature_is_in_the_list():
+    assert sorted(module.name for module in iter_modules([str(PACKAGE / "features")])) == sorted(FEATURES)

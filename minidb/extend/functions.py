@@ -16,7 +16,7 @@ from attrs import fields
 from minidb.extend.blame import blaming, rows_from, wrong_result
 from minidb.extend.shipping import Parcel
 from minidb.extend.values import Declared
-from minidb.features.bytea.type import BYTEA
+from minidb.features.bytea import BYTEA
 from minidb.kernel.expressions.registry import (
     OVERLOADS,
     Aggregate,

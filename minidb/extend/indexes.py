@@ -15,7 +15,7 @@ from attrs import Factory, define, evolve, field, fields, frozen
 
 from minidb.extend.blame import blaming, definition, wrong_result
 from minidb.extend.values import python_values
-from minidb.features.characters.types import CHAR
+from minidb.features.characters import CHAR
 from minidb.features.dates.intervals import INTERVAL
 from minidb.kernel.catalog.index import INDEX_KINDS, Index
 from minidb.kernel.errors import SqlError, SqlState, unsupported

@@ -11,13 +11,11 @@ import numpy as np
 
 from minidb.extend.blame import definition, wrong_result
 from minidb.extend.orders import ClassType
-from minidb.features.bytea.type import BYTEA
-from minidb.features.dates.dates import DATE
+from minidb.features.bytea import BYTEA
 from minidb.features.dates.intervals import INTERVAL
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.python_values.conversions import objects_of, python_parameter
+from minidb.features.python_values import objects_of, python_parameter
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.types.base import SqlType

@@ -1,16 +1,18 @@
 """Features: the SQL that minidb has beyond its kernel.
 
-Each feature is one folder, which holds its grammar, its syntax nodes, its binder and its operators. The kernel imports
-none of them. A feature adds itself to the kernel's registries when its modules are imported, and
-docs/extension-points.md lists them. To remove a feature, delete its folder and its line in `FEATURES`.
+A feature is one file, or one folder if it is large. It holds its own syntax nodes, grammar rules, binder and operators,
+and `returning.py` is a short one to read first. The kernel imports no feature. A feature adds itself to the kernel's
+registries when it is imported, and docs/extension-points.md lists them. To remove a feature, delete it and its line in
+`FEATURES`.
 
-The `__init__.py` of a feature imports nothing. It may set these names:
+A feature may set these names, in its file or in its folder's `__init__.py`:
 
-NEEDS       The other features that it imports.
-IN_WORKERS  Its modules that register functions or casts. The worker processes of a parallel query import them too.
-ON_DEMAND   True if only its `grammar.py` should be imported at the start, which makes the start quicker. The other
-            modules are imported when the parser first uses one of its rules, or when a statement names something
-            unknown. Such a feature must not add a setting in those modules, or change what other statements mean.
+NEEDS       The other features that it imports, or whose statements it runs.
+IN_WORKERS  True if this module registers functions or casts, so that the worker processes of a parallel query must
+            import it too. A folder may list some of its modules instead. None of them may import the parser.
+ON_DEMAND   True if only the folder's `grammar.py` should be imported at the start, which makes the start quicker. The
+            other modules are imported when the parser first uses one of its rules, or when a statement names something
+            unknown. Those modules must not add a setting, or change what other statements mean.
 """
 
 import gc
@@ -115,7 +117,7 @@ def import_all_syntax() -> None:
 
 
 def _add(name: str) -> None:
-    """Add one feature. The rules in its `grammar.py` join the kernel's grammar."""
+    """Import one feature, and add the rules in its modules to the kernel's grammar."""
     from minidb.kernel import on_demand  # a worker process imports this package too, and has no use for the parser
     from minidb.kernel.parser.grammar import add_rules
 
@@ -123,16 +125,21 @@ def _add(name: str) -> None:
     for needed in getattr(feature, "NEEDS", ()):
         if needed not in FEATURES:
             raise ImportError(f"the feature {name} needs the feature {needed}, which is not in FEATURES")
-    on_demand.IN_WORKERS.extend(f"{feature.__name__}.{part}" for part in getattr(feature, "IN_WORKERS", ()))
 
-    is_on_demand = getattr(feature, "ON_DEMAND", False)
-    if "grammar" in _parts(name):
-        add_rules(_module(f"{name}.grammar"), before_use=partial(_import_whole, name) if is_on_demand else None)
-    if is_on_demand:
-        for part in _parts(name):
-            on_demand.offer(f"{feature.__name__}.{part}")
+    in_workers = getattr(feature, "IN_WORKERS", ())
+    if in_workers is True:
+        on_demand.IN_WORKERS.append(feature.__name__)
     else:
-        _import_whole(name)
+        on_demand.IN_WORKERS.extend(f"{feature.__name__}.{part}" for part in in_workers)
+
+    add_rules(feature)
+    for part in _parts(name):
+        if not getattr(feature, "ON_DEMAND", False):
+            add_rules(_module(f"{name}.{part}"))
+        elif part == "grammar":
+            add_rules(_module(f"{name}.grammar"), before_use=partial(_import_whole, name))
+        else:
+            on_demand.offer(f"{feature.__name__}.{part}")
 
 
 @cache
@@ -147,10 +154,9 @@ def _import_whole(name: str) -> None:
         _module(f"{name}.{part}")
 
 
-@cache
 def _parts(name: str) -> list[str]:
-    """Return the names of a feature's modules."""
-    files = sorted(os.listdir(_module(name).__path__[0]))
+    """Return the names of the modules in a feature's folder. A feature that is one file has none."""
+    files = [file for folder in getattr(_module(name), "__path__", ()) for file in sorted(os.listdir(folder))]
     return [file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha()]
 
 

@@ -27,11 +27,11 @@ from typing import Literal, NamedTuple
 from sly.lex import Token
 
 from minidb.features import load_features
-from minidb.features.alter.nodes import Alter
+from minidb.features.alter.grammar import Alter
 from minidb.features.comparisons.grammar import Quantified
 from minidb.features.copy.grammar import CopyFrom, CopyTo
-from minidb.features.create_table_as.ddl import CreateTableAs
-from minidb.features.truncate.grammar import Truncate
+from minidb.features.create_table_as import CreateTableAs
+from minidb.features.truncate import Truncate
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in

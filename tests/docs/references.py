@@ -24,9 +24,6 @@ ELSEWHERE = {
     "german1_ci",
     "t_i",
     "mine.py",
-    "minidb.features.qualify.grammar",
-    "minidb.features.sample.grammar",
-    "minidb.features.sample.operator",
     "examples/labs/solutions/",
 }
 """What need not be in the source: other systems' names, parts of names, and what a reader makes or may delete."""

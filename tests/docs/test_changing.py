@@ -21,11 +21,11 @@ def blocks(language):
 def copy(tmp_path):
     shutil.copytree(ROOT / "minidb", tmp_path / "minidb")
     for code in blocks("python"):
-        path = tmp_path / code.splitlines()[0].removeprefix("# ")
-        if not path.parent.exists():
-            path.parent.mkdir()
-            list_feature(path.parent.name, tmp_path / "minidb/features/__init__.py")
-        path.write_text(code)
+        path = tmp_path / code.splitlines()[0].removeprefix("# ").removesuffix(", continued")
+        if not path.exists():
+            list_feature(path.stem, tmp_path / "minidb/features/__init__.py")
+        with path.open("a") as file:
+            file.write(code)
     return tmp_path
 
 
@@ -43,7 +43,7 @@ def test_the_features_give_the_results_that_the_page_shows(copy):
 
 
 def test_the_conflict_is_reported_as_the_page_shows(copy):
-    grammar = copy / "minidb/features/qualify/grammar.py"
+    grammar = copy / "minidb/features/qualify.py"
     grammar.write_text(grammar.read_text().replace(", reserved=True", ""))
     (shown,) = blocks("conflict")
     errors = run(copy, "SELECT 1").stderr

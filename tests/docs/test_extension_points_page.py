@@ -26,6 +26,6 @@ def test_each_example_uses_its_point():
     for name, _, user in ROWS:
         if user and name != "add_rules":  # the loader calls that one
             place = PACKAGE / user if "/" in user else PACKAGE / "features" / user
-            files = [place] if place.is_file() else set(place.rglob("*.py")) - {place / "__init__.py"}
-            word = name.rpartition(".")[2]
-            assert any(re.search(rf"\b{word}\b", file.read_text("utf-8")) for file in files), f"{user} lacks {name}"
+            files = [*place.rglob("*.py"), *place.parent.glob(f"{place.stem}.py")]
+            code = "".join(re.sub(r'(?s)""".*?"""', "", file.read_text("utf-8")) for file in files)
+            assert re.search(rf"\b{name.rpartition('.')[2]}\b", code), f"{user} lacks {name}"

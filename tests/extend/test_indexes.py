@@ -1,7 +1,7 @@
 import random
 from contextlib import closing
 
-from minidb.features.python_values.conversions import python_rows
+from minidb.features.python_values import python_rows
 from minidb.kernel.session.session import Session
 
 SLOPPY = """

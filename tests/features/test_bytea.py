@@ -2,7 +2,7 @@ import psycopg
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.features.bytea.type import BYTEA
+from minidb.features.bytea import BYTEA
 from minidb.kernel.errors import SqlError
 
 FRAGMENTS = ["\\", "\\\\", "\\000", "\\377", "\\400", "x", "0", "7", "a", "F", "00", "1f", " ", "\n", "\f", "é"]

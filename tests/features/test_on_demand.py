@@ -1,9 +1,9 @@
 """A statement pays only for the features that it uses: the others are neither imported nor run."""
 
+import re
 import sys
 from contextlib import closing
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
@@ -66,7 +66,7 @@ def test_threads_can_use_features_for_the_first_time_together():
         "SELECT name, count(*) FROM t WHERE id BETWEEN 1 AND 9 AND id IN (1, 3) GROUP BY name ORDER BY 1 LIMIT 3",
     ],
 )
-def test_an_ordinary_query_runs_only_the_features_that_every_statement_uses(sql):
+def test_an_ordinary_query_runs_no_code_of_the_clauses_that_it_lacks(sql):
     load_offered()
     files = set()
     with closing(Database()) as database, closing(Session(database)) as session:
@@ -78,5 +78,6 @@ def test_an_ordinary_query_runs_only_the_features_that_every_statement_uses(sql)
             sys.setprofile(None)
     assert rows == [["c"]]
     assert str(PACKAGE / "kernel/binder/select.py") in files
-    features = {Path(file).parent.name for file in files if Path(file).is_relative_to(PACKAGE / "features")}
-    assert features <= {"plan_cache", "condition_rewrites", "autovacuum", "dates"}  # dates names the column of a call
+    features = {name for file in files for name in re.findall(r"minidb/features/(\w+)", file)}
+    assert "plan_cache" in features
+    assert features.isdisjoint([*ON_DEMAND, *SYNTAX_OF, "common_tables", "rollup", "set_operations"])

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minidb.features.plan_cache import generic_plans as plans
-from minidb.features.python_values.conversions import python_parameter, python_rows
+from minidb.features.python_values import python_parameter, python_rows
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session import session
 from minidb.kernel.session.database import Database

@@ -45,8 +45,8 @@ EXECUTORS = [{"enable_row_executor": "off"}, {"debug_row_executor": "on"}]
 
 @pytest.fixture(autouse=True)
 def tiny_pages_and_short_waits(monkeypatch):
-    monkeypatch.setattr("minidb.features.autovacuum.daemon.WORTH_ROWS", 3)
-    monkeypatch.setattr("minidb.features.compaction.heaps.ALLOWANCE_BYTES", 0)
+    monkeypatch.setattr("minidb.features.autovacuum.WORTH_ROWS", 3)
+    monkeypatch.setattr("minidb.features.compaction.ALLOWANCE_BYTES", 0)
     monkeypatch.setattr("minidb.kernel.storage.heap.SMALLEST_PAGE_ROWS", 2)
     monkeypatch.setattr("minidb.kernel.transactions.transactions.POLL_SECONDS", 0.001)
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.characters.types import CHAR
+from minidb.features.bytea import BYTEA
+from minidb.features.characters import CHAR
 from minidb.features.regular_expressions import translation as regular_expressions
 from minidb.features.strings import binary
 from minidb.features.strings import functions as strings

@@ -12,7 +12,7 @@ from minidb.features import load_features
 from minidb.features.copy.binary import SIGNATURE, read_binary
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.reader import read_rows
-from minidb.features.databases.statements import CreateDatabase
+from minidb.features.databases import CreateDatabase
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import Lexer

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from minidb.features.dates.dates import DATE
-from minidb.features.encodings.character_sets import LATIN1, OtherEncoding
+from minidb.features.dates.types import DATE
+from minidb.features.encodings import LATIN1, OtherEncoding
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError
 from minidb.kernel.protocol.rows import to_cells

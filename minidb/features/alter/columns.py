@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from minidb.features.alter.expressions import bind_row_expression
-from minidb.features.alter.nodes import AddColumn, SetNotNull, SetType
-from minidb.features.alter.rewrite import rewrite, same_row
-from minidb.features.alter.validation import validate
+from minidb.features.alter.grammar import AddColumn, SetNotNull, SetType
+from minidb.features.alter.rewrite import bind_row_expression, rewrite, same_row, validate
 from minidb.features.dependencies.drop import PART_DROPPERS
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.binder.values import stored

@@ -6,13 +6,13 @@ from functools import singledispatch
 from attrs import evolve
 
 from minidb.features.alter import columns
-from minidb.features.alter.nodes import (
+from minidb.features.alter.grammar import (
     AddColumn,
     AddConstraint,
     Alter,
     Alteration,
+    AlterPhase,
     DropMember,
-    Phase,
     Rename,
     RenameMember,
     SetNotNull,
@@ -20,7 +20,7 @@ from minidb.features.alter.nodes import (
     SetSchema,
     SetType,
 )
-from minidb.features.alter.validation import validate
+from minidb.features.alter.rewrite import validate
 from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.features.dependencies.graph import dependencies_of
 from minidb.kernel.catalog.index import Index
@@ -45,7 +45,7 @@ def alter(statement: Alter, editor: Editor) -> Result:
 
 
 def _apply_all(listed: Iterable[Alteration], address: Address, editor: Editor) -> None:
-    phases: list[list[Alteration]] = [[] for _ in Phase]
+    phases: list[list[Alteration]] = [[] for _ in AlterPhase]
     for change in listed:
         phases[change.phase].append(change)
     for changes in phases:

@@ -1,22 +1,119 @@
-"""The grammar of ALTER. Most changes can come in a list, but a change of name or schema must come alone."""
+"""The syntax of ALTER. Most changes can come in a list, but a change of name or schema must come alone."""
 
-from minidb.features.alter.nodes import (
-    AddColumn,
-    AddConstraint,
-    Alter,
-    Alteration,
-    DropMember,
-    Rename,
-    RenameMember,
-    SetNotNull,
-    SetOwner,
-    SetSchema,
-    SetType,
-)
+from enum import IntEnum
+from typing import Literal
+
+from attrs import frozen
+
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import may_be_absent
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+
+
+class AlterPhase(IntEnum):
+    """The order in which the changes of one ALTER are made, however they were listed."""
+
+    DROP_RULES = 0
+    SET_TYPES = 1
+    DROP_COLUMNS = 2
+    ADD_COLUMNS = 3
+    OTHERS = 4
+    AFTER_KEYS = 5
+
+
+class Alteration(ast.Node):
+    """One change that an ALTER makes."""
+
+    @property
+    def phase(self) -> AlterPhase:
+        return AlterPhase.OTHERS
+
+
+@frozen
+class Alter(ast.Definition):
+    kind: str
+    name: ast.TableName
+    changes: tuple[Alteration, ...]
+    if_exists: bool = False
+
+
+@frozen
+class Rename(Alteration):
+    new: ast.Name
+
+
+@frozen
+class SetSchema(Alteration):
+    schema: ast.Name
+
+
+@frozen
+class SetOwner(Alteration):
+    owner: ast.Name
+
+
+@frozen
+class RenameMember(Alteration):
+    kind: Literal["column", "constraint"]
+    old: ast.Name
+    new: ast.Name
+
+
+@frozen
+class DropMember(Alteration):
+    kind: Literal["column", "constraint"]
+    name: ast.Name
+    if_exists: bool = False
+    cascade: bool = False
+
+    @property
+    def phase(self) -> AlterPhase:
+        return AlterPhase.DROP_COLUMNS if self.kind == "column" else AlterPhase.DROP_RULES
+
+
+@frozen
+class AddColumn(Alteration):
+    column: ast.ColumnDefinition
+    if_not_exists: bool = False
+
+    @property
+    def phase(self) -> AlterPhase:
+        return AlterPhase.ADD_COLUMNS
+
+
+@frozen
+class AddConstraint(Alteration):
+    constraint: ast.Constraint
+
+    @property
+    def phase(self) -> AlterPhase:
+        return AlterPhase.AFTER_KEYS if self.constraint.needs_keys else AlterPhase.OTHERS
+
+
+@frozen
+class SetNotNull(Alteration):
+    column: ast.Name
+    not_null: bool
+
+    @property
+    def phase(self) -> AlterPhase:
+        return AlterPhase.OTHERS if self.not_null else AlterPhase.DROP_RULES
+
+
+@frozen
+class SetType(Alteration):
+    column: ast.ColumnDefinition
+    """The column's name, its new type, and the clauses that go with the type."""
+    using: ast.Expression | None = None
+
+    @property
+    def phase(self) -> AlterPhase:
+        return AlterPhase.SET_TYPES
+
+
+# The rules
+
 
 may_be_absent("column_encoding")
 

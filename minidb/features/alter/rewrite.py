@@ -1,16 +1,28 @@
-"""Rewriting a table: giving it a new heap, and building its indexes again."""
+"""Working on the rows that a table already has: copying them into a new heap, and checking them."""
+
+from collections.abc import Callable
 
 from attrs import evolve
 
-from minidb.features.alter.validation import validate_rows
+from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.scope import Scope, Source, table_columns
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import build_index
+from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.batches.operators import Project
 from minidb.kernel.executor.batches.scans import SeqScan
+from minidb.kernel.executor.constraints import first_bad_row
+from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.nodes import Expression, InputColumn
+from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.parser import ast
+from minidb.kernel.planner.collations import Collator
+from minidb.kernel.planner.logical import by_position
+from minidb.kernel.settings import Settings
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.locks import TableLockMode
+from minidb.kernel.types.batch import Batch
 
 
 def rewrite(old: Table, new: Table, row: list[Expression], editor: Editor) -> None:
@@ -37,3 +49,45 @@ def put_with_heap(table: Table, heap: Heap, editor: Editor) -> None:
         for old in table.indexes
     ]
     editor.put(evolve(table, indexes=tuple(indexes)))
+
+
+# Checking the rows that a table has already, when ALTER TABLE gives it a new constraint or new values.
+
+
+def validate(table: Table, context: Context) -> None:
+    """Check every row against the table's NOT NULL columns and its row constraints."""
+    for _, rows in table.heap.read(context.snapshot):
+        check_interrupts()
+        validate_rows(table, rows, context)
+
+
+def validate_rows(table: Table, rows: Batch, context: Context) -> None:
+    """The check is the same as for an INSERT, but the message does not speak of a new row."""
+    violation = first_bad_row(table, rows, context)
+    if violation is None:
+        return
+    _, error = violation
+    assert error.violated is not None
+    if error.violated.column is not None:
+        message = f'column "{error.violated.column}" of relation "{table.name}" contains null values'
+    else:
+        broken = next(each for each in table.row_constraints if each.name == error.violated.constraint)
+        message = f'{broken.kind} constraint "{broken.name}" of relation "{table.name}" is violated by some row'
+    raise SqlError(error.state, message, violated=error.violated)
+
+
+# Binding expressions that run outside any plan, such as a CHECK or the USING of ALTER COLUMN ... TYPE.
+
+
+def bind_row_expression(
+    node: ast.Expression, table: Table, scope: Scope, clause: str, finish: Callable[[Expression], Expression]
+) -> Expression:
+    """Return an expression that reads the table's columns by position. `finish` may check its type, or cast it."""
+    columns = table_columns(table)
+    bound = ExpressionBinder(scope.with_sources(Source(table.name, columns, table.schema)), clause).bind(node)
+    return by_position(stored_collator(scope).apply(finish(bound)), [column.variable for column in columns])
+
+
+def stored_collator(scope: Scope) -> Collator:
+    """A stored expression runs in every session, so it must not depend on the settings of this one."""
+    return Collator(scope.names.catalog.collation, Settings())

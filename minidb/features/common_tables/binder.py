@@ -9,9 +9,8 @@ from attrs import evolve
 
 from minidb.features.common_tables.grammar import CommonTable, WithClause
 from minidb.features.common_tables.plan import RecursiveUnion, With
-from minidb.features.repeat_limit.repeats import count_reading
-from minidb.features.set_operations.binder import SideCounts, aligned, bind_set_operation
-from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.repeat_limit import count_reading
+from minidb.features.set_operations import SetOperation, SideCounts, aligned, bind_set_operation
 from minidb.kernel.binder.scope import Bound, Scope, renamed
 from minidb.kernel.binder.statements import BindRest, bind_leading_clause, with_leading_clauses
 from minidb.kernel.errors import SqlError, SqlState, unsupported

@@ -13,5 +13,22 @@ The feature also binds a long run of `x = 1 OR x = 2 OR ...` as if it had been w
 It uses `add_binder`, `special_form` and `node_text`.
 """
 
+import operator
+
+import numpy as np
+
+from minidb.kernel.expressions.functions.comparisons import compare
+from minidb.kernel.expressions.registry import ANY, column_function
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.column import Column
+
 NEEDS = ("deparser", "row_values", "scalar_functions")
-IN_WORKERS = ("functions",)
+IN_WORKERS = True
+
+
+@column_function("{} IS DISTINCT FROM {}", ANY, ANY, returns=BOOLEAN, strict=False)
+def is_distinct(left: Column, right: Column) -> Column:
+    """This is `<>`, except that it treats NULL as a value like any other."""
+    left_null, right_null = left.null_mask(), right.null_mask()
+    differs = compare(operator.ne, left, right).values
+    return Column(BOOLEAN, np.where(left_null | right_null, left_null != right_null, differs))

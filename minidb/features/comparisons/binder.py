@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
-from minidb.features.row_values.binder import BoundRow, between, bind_row, compare, paired
+from minidb.features.row_values import BoundRow, between, bind_row, compare, paired
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import argument_of, same_family
 from minidb.kernel.binder.comparisons import cast_for_equality, evaluate_once, search_among

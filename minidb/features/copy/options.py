@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from minidb.features.encodings.character_sets import find_encoding
+from minidb.features.encodings import find_encoding
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.types.encodings import UTF8, Encoding
 

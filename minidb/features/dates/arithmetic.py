@@ -14,12 +14,10 @@ from typing import Annotated
 import numpy as np
 
 from minidb.features.dates.calendar import DAY, day_number, month_length, out_of_range, toward_zero, year_month_day
-from minidb.features.dates.dates import DATE, CalendarType
 from minidb.features.dates.intervals import INTERVAL, Interval
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ, CalendarType
 from minidb.features.dates.zones import Clock, ClockType, clock_of, offset_at, offset_of_local, offsets
-from minidb.features.scalar_functions.decorators import scalar_function
+from minidb.features.scalar_functions import scalar_function
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.functions import add_type

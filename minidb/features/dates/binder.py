@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from minidb.features.dates.arithmetic import TIMESTAMPS, for_comparison, next_date
-from minidb.features.dates.dates import DATE
 from minidb.features.dates.intervals import INTERVAL
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ, TimestampType
-from minidb.features.session_functions.functions import current_setting
+from minidb.features.dates.types import DATE, TIMESTAMP, TIMESTAMPTZ, TimestampType
+from minidb.features.session_functions import current_setting
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import CALL_HOOKS, call
 from minidb.kernel.binder.scope import Scope

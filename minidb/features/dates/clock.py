@@ -7,12 +7,10 @@ from typing import Annotated
 from minidb.features.dates import calendar
 from minidb.features.dates.arithmetic import IntervalValue
 from minidb.features.dates.calendar import DAY, HOUR, MINUTE, SECOND, UNIX_EPOCH, day_number, year_month_day
-from minidb.features.dates.dates import DATE, CalendarType
 from minidb.features.dates.intervals import Interval
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ, CalendarType
 from minidb.features.dates.zones import Clock, offset_at
-from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
+from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import Volatility, value_body
 

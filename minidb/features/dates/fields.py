@@ -26,13 +26,11 @@ from minidb.features.dates.calendar import (
     toward_zero,
     year_month_day,
 )
-from minidb.features.dates.dates import DATE, CalendarType
 from minidb.features.dates.intervals import INTERVAL, UNITS, Interval, unit_named
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ, CalendarType
 from minidb.features.dates.zones import Clock, find_zone, offset_at, offset_of_local, offsets
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.scalar_functions.decorators import scalar_function
+from minidb.features.scalar_functions import scalar_function
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.types.base import SqlType

@@ -14,7 +14,7 @@ import numpy as np
 
 from minidb.features.dates.calendar import DAY, HOUR, MINUTE, SECOND, out_of_range, toward_zero
 from minidb.features.dates.parsing import LONGEST_TEXT, malformed, split_clock
-from minidb.features.dates.times import PreciseType, format_clock
+from minidb.features.dates.types import PreciseType, format_clock
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column

@@ -7,11 +7,10 @@ from typing import Annotated, NamedTuple
 from minidb.features.dates import calendar
 from minidb.features.dates.arithmetic import IntervalValue
 from minidb.features.dates.clock import Timestamp, Timestamptz, make_date, make_timestamp
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.timestamps import TIMESTAMP
+from minidb.features.dates.types import DATE, TIMESTAMP
 from minidb.features.dates.zones import Clock, as_datetime, format_offset, offset_at, offset_of_local
 from minidb.features.numeric.to_char import check_template
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 
 _DIGITS = {"YYYY": 4, "YY": 2, "MM": 2, "DD": 2, "HH24": 2, "HH12": 2, "HH": 2, "MI": 2, "SS": 2, "MS": 3, "US": 6}

@@ -5,7 +5,7 @@ from attrs import evolve, fields, frozen
 from minidb.features.decorrelation.limit import FirstOfCase
 from minidb.features.decorrelation.pull_up import estimated_rows
 from minidb.features.decorrelation.subplan import DecorrelatedSubquery
-from minidb.features.set_operations.plan import Append
+from minidb.features.set_operations import Append
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import Context, TableParameter

@@ -2,8 +2,8 @@
 
 from minidb.features.deparser.definitions import collate_clause
 from minidb.features.deparser.printer import quote_literal
-from minidb.features.encodings.character_sets import mysql_name
-from minidb.features.mysql_collations.collators import BINARY, LATIN1_BINARY
+from minidb.features.encodings import mysql_name
+from minidb.features.mysql_collations import BINARY, LATIN1_BINARY
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.types.collation import Collation, find_collation
 from minidb.kernel.types.encodings import UTF8, Encoding

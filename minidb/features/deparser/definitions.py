@@ -9,7 +9,7 @@ from functools import singledispatch
 from attrs import evolve
 
 from minidb.features.deparser.printer import quote_names, quote_path
-from minidb.features.mysql_collations.names import MYSQL_LOCALES
+from minidb.features.mysql_collations import MYSQL_LOCALES
 from minidb.kernel.binder.expressions import named_collation
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.namespace import Namespace

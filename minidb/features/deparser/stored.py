@@ -14,8 +14,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from attrs import evolve
 
-from minidb.features.bytea.type import BYTEA, Verbatim
-from minidb.features.dates.timestamps import TIMESTAMPTZ
+from minidb.features.bytea import BYTEA, Verbatim
+from minidb.features.dates.types import TIMESTAMPTZ
 from minidb.features.dates.zones import Clock, ClockType, clock_of
 from minidb.features.deparser.definitions import collation_name
 from minidb.features.deparser.trees import check_round_trip, map_nodes

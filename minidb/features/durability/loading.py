@@ -16,8 +16,8 @@ import numpy as np
 from attrs import frozen
 
 from minidb.features.alter.rewrite import put_with_heap
-from minidb.features.create_table_as.ddl import CreateTableAs
-from minidb.features.databases.statements import CreateDatabase
+from minidb.features.create_table_as import CreateTableAs
+from minidb.features.databases import CreateDatabase
 from minidb.features.deparser.steps import in_order, unversioned_state
 from minidb.features.durability.changes import Recorder
 from minidb.features.durability.records import Kind, Record, damaged, decoding, pack

@@ -4,8 +4,8 @@ from functools import partial
 
 from attrs import evolve
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.encodings.functions import to_encoding
+from minidb.features.bytea import BYTEA
+from minidb.features.encodings import to_encoding
 from minidb.kernel.expressions.nodes import Cast, FunctionCall
 from minidb.kernel.expressions.registry import Function, find_overload
 from minidb.kernel.planner.collations import COLLATED_CALLS, Collator, derive

@@ -15,5 +15,5 @@ The feature uses these extension points: the grammar, `Constraint`, `add_constra
 and AFTER_STATEMENT.
 """
 
-NEEDS = ("alter", "characters", "deparser", "serializable")
+NEEDS = ("alter", "characters", "dates", "deparser", "serializable")
 ON_DEMAND = True

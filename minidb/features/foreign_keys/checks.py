@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minidb.features.characters.types import CHAR
+from minidb.features.characters import CHAR
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.serializable.validation import note_whole_table
 from minidb.kernel.catalog.index import Index, IndexKey, empty_index, first_values, has_null

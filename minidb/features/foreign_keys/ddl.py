@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from minidb.features.alter.columns import AFTER_COLUMN_CHANGE, ColumnChange
-from minidb.features.dates.timestamps import TIMESTAMPTZ
+from minidb.features.dates.types import TIMESTAMPTZ
 from minidb.features.deparser.definitions import column_list, constraint_definition, name_of
 from minidb.features.deparser.steps import Phase, Step, Target, constraint_step, define_constraint
 from minidb.features.foreign_keys.checks import ForeignKeyCheck

@@ -1,31 +1,32 @@
-"""CREATE, ALTER and DROP COLLATION, and the clause that gives a column its character set."""
+"""The statements about collations, and a column's character set, in PostgreSQL's spellings and in MySQL's."""
 
 from collections.abc import Iterator
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from minidb.features.deparser.collations import collation_definition
+from minidb.features.deparser.definitions import collation_name
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
+from minidb.features.deparser.stored import PINNERS, ObjectReference
 from minidb.features.dependencies.drop import drop_with_dependents
-from minidb.features.locales.collation import NamedCollation
 from minidb.features.locales.options import defined_collation, stored_encoding
-from minidb.kernel.binder.expressions import named_collation
-from minidb.kernel.catalog.objects import Address
+from minidb.kernel.binder.expressions import COLLATION_FINDERS, named_collation
+from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
+from minidb.kernel.catalog.objects import Address, CatalogObject
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.tables import apply_column_clause
-from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import may_be_absent
+from minidb.kernel.parser.grammar.definitions import TableNames
+from minidb.kernel.parser.rules import Lexeme, passing, rule
 from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import Category
-from minidb.kernel.types.collation import DEFAULT
+from minidb.kernel.types.collation import DEFAULT, Collation, find_collation
 
-
-@frozen
-class ColumnEncoding(ast.Clause):
-    option: ast.Option
-    """CHARACTER SET or ENCODING."""
+# The syntax
 
 
 @frozen
@@ -49,6 +50,117 @@ class DropCollation(ast.Definition):
     cascade: bool = False
 
 
+@frozen
+class ColumnEncoding(ast.Clause):
+    option: ast.Option
+    """CHARACTER SET or ENCODING."""
+
+
+may_be_absent("new_owner")
+
+
+@rule("character_set: CHARACTER SET ['='] option_value")
+def character_set(span: Span, name: ast.Name) -> ast.Option:
+    return ast.Option("character_set", name.text, span=span)
+
+
+@rule("encoding: ENCODING ['='] (option_value | DEFAULT)")
+def encoding(span: Span, name: ast.Name | None) -> ast.Option:
+    return ast.Option("encoding", name.text if name else None, span=span)
+
+
+@rule("column_encoding: (character_set | encoding)")
+def column_encoding(span: Span, option: ast.Option) -> ColumnEncoding:
+    return ColumnEncoding(option, span=span)
+
+
+PARTS = passing("column_item: column_encoding", "collation_options: '(' collation_option,... ')'")
+
+
+@rule("statement: CREATE COLLATION [@IF NOT EXISTS] table_name (FROM collation | collation_options)")
+def create_collation(
+    span: Span, if_not_exists: Lexeme | None, name: ast.TableName, source: ast.CollationName | tuple[ast.Option, ...]
+) -> CreateCollation:
+    return CreateCollation(name, source, bool(if_not_exists), span=span)
+
+
+@rule("collation_option: label ['=' option_value]")
+def collation_option(span: Span, name: ast.Name, value: ast.Name | None) -> ast.Option:
+    return ast.Option(name.text, value.text if value else "true", span=span)
+
+
+@rule("statement: ALTER COLLATION table_name new_owner")
+def alter_collation(span: Span, name: ast.TableName, owner: object) -> AlterCollation:
+    return AlterCollation(name, span=span)
+
+
+@rule("statement: DROP COLLATION [@IF EXISTS] table_name,... cascade")
+def drop_collation(span: Span, if_exists: Lexeme | None, names: TableNames, cascade: Lexeme | None) -> DropCollation:
+    return DropCollation(names, bool(if_exists), bool(cascade), span=span)
+
+
+# A collation that CREATE COLLATION has put in the catalog, and how a name finds it.
+
+
+@frozen(eq=False)
+class NamedCollation(CatalogObject):
+    kind = "collation"
+    name_space = "collation"
+
+    collation: Collation
+    """Each column that uses it keeps this, which has the same oid."""
+
+
+@frozen
+class PinnedCollation(ast.CollationName, ObjectReference):
+    """The name after COLLATE in a stored tree. It still finds its collation when the search path has changed."""
+
+    oid: int = field(kw_only=True)
+
+    def by_name(self, names: Namespace) -> ast.Node:
+        return collation_name(named_collation(self, names), names)
+
+
+def find_named_collation(name: ast.CollationName, names: Namespace) -> Collation | None:
+    """Return None to leave the name to the kernel. The built-in collations come first, as pg_catalog does."""
+    if isinstance(name, PinnedCollation):
+        return _collation(name.oid, names)
+    if name.schema == PG_CATALOG:
+        return None
+    for schema in (names.schema(name.schema).name,) if name.schema else names.search_path:
+        if address := names.catalog.addresses.get((NamedCollation.name_space, schema, name.text)):
+            is_hidden = not name.schema and _is_built_in(name.text)
+            return None if is_hidden else _collation(address.oid, names)
+    return None
+
+
+def pin_collation(node: ast.Node, names: Namespace) -> ast.Node:
+    if isinstance(node, ast.CollationName) and (oid := named_collation(node, names).oid):
+        return PinnedCollation(node.text, node.schema, oid=oid, span=node.span)
+    return node
+
+
+COLLATION_FINDERS.append(find_named_collation)
+PINNERS.append(pin_collation)
+
+
+def _collation(oid: int, names: Namespace) -> Collation:
+    found = names.by_oid(oid)
+    assert isinstance(found, NamedCollation)
+    return found.collation
+
+
+def _is_built_in(name: str) -> bool:
+    try:
+        find_collation(name)
+    except SqlError:
+        return False
+    return True
+
+
+# Running the statements
+
+
 @apply_column_clause.register
 def apply_encoding(
     clause: ColumnEncoding, column: TableColumn, definition: ast.ColumnDefinition, table: Table, editor: Editor
@@ -63,7 +175,7 @@ def apply_encoding(
 
 
 @edit_catalog.register
-def create_collation(statement: CreateCollation, editor: Editor) -> Result:
+def run_create(statement: CreateCollation, editor: Editor) -> Result:
     name, source = statement.name, statement.source
     if isinstance(source, ast.CollationName):
         model = named_collation(source, editor.names)
@@ -85,13 +197,13 @@ def create_collation(statement: CreateCollation, editor: Editor) -> Result:
 
 
 @edit_catalog.register
-def alter_collation(statement: AlterCollation, editor: Editor) -> Result:
+def run_alter(statement: AlterCollation, editor: Editor) -> Result:
     _find(statement.name, False, editor)
     return Result("ALTER COLLATION")
 
 
 @edit_catalog.register
-def drop_collation(statement: DropCollation, editor: Editor) -> Result:
+def run_drop(statement: DropCollation, editor: Editor) -> Result:
     found = [_find(name, statement.if_exists, editor) for name in statement.names]
     drop_with_dependents([address for address in found if address], statement.cascade, editor)
     return Result("DROP COLLATION")

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.floats import FLOATS, checked, never_failing, out_of_range
 from minidb.kernel.expressions.registry import Volatility, column_function

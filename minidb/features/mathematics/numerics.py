@@ -18,7 +18,7 @@ from minidb.features.numeric.type import (
     scale_of,
     unit,
 )
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.integers import division_by_zero
 from minidb.kernel.types.integers import INTEGER

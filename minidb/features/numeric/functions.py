@@ -27,15 +27,18 @@ from minidb.features.numeric.type import (
     scale_of,
     unit,
 )
-from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
+from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.functions.integers import division_by_zero, zero_step
-from minidb.kernel.expressions.registry import column_function, table_function
+from minidb.kernel.expressions.functions.aggregates import add_up_exactly, only_totals, register_sum
+from minidb.kernel.expressions.functions.floats import FLOATS
+from minidb.kernel.expressions.functions.integers import INTEGERS, division_by_zero, zero_step
+from minidb.kernel.expressions.registry import Coercion, Groups, cast, column_function, table_function, value_cast
 from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.digits import INT64_MAX, SAFE_DIGITS, magnitude
-from minidb.kernel.types.integers import INTEGER
+from minidb.kernel.types.floats import FloatType
+from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
 
 SIGNIFICANT_DIGITS = 16
 MAX_CHOSEN_SCALE = 1000
@@ -226,3 +229,65 @@ def _long_division(dividends: Array, divisors: Array, places: int) -> Array:
 def root_to_scale(value: Decimal, scale: int) -> Decimal:
     one_digit_more = math.isqrt(int(EXACT.scaleb(value, 2 * (scale + 1))))
     return round_value(EXACT.scaleb(one_digit_more, -scale - 1), scale)
+
+
+# Casts to and from numeric. In the line of number types, it stands above the integers and below the floats.
+
+
+def to_numeric(column: Column) -> Column:
+    """A float keeps only the digits that it can vouch for, so 0.1 stays 0.1."""
+    if isinstance(column.type, FloatType):
+        return NUMERIC.encode([Decimal(f"{value:.{column.type.digits}g}") for value in column.values.tolist()])
+    return NUMERIC.packed(column.values.astype(np.int64, copy=False), 0)
+
+
+def _to_integer(target: IntegerType, column: Column) -> Column:
+    """A numeric that is halfway between two integers rounds away from zero."""
+    rounded = round_column(column, 0)
+    if rounded.is_packed:
+        return target.narrow(rounded.values)
+    for value in rounded.values:
+        if not value.is_finite():
+            what = "NaN" if value.is_nan() else "infinity"
+            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"cannot convert {what} to {target.name}")
+        if not target.low <= value <= target.high:
+            raise target.out_of_range()
+    return target.encode(list(map(int, rounded.values)))
+
+
+def _to_float(target: FloatType, column: Column) -> Column:
+    if column.is_packed and max(magnitude(column.values), 10**column.scale) <= 10**target.digits:
+        # Both operands are exact as floats, so the division is the only rounding.
+        return Column(target, column.values.astype(target.dtype) / 10**column.scale)
+    return target.parse_all(NUMERIC.format_all(column))
+
+
+for _integer in INTEGERS:
+    cast(_integer, NUMERIC, Coercion.IMPLICIT)(to_numeric)
+    cast(NUMERIC, _integer, Coercion.ASSIGNMENT)(partial(_to_integer, _integer))
+    value_cast(_integer, NUMERIC)(Decimal)
+for _float in FLOATS:
+    cast(NUMERIC, _float, Coercion.IMPLICIT)(partial(_to_float, _float))
+    cast(_float, NUMERIC, Coercion.ASSIGNMENT)(to_numeric)
+
+
+# sum and avg of numerics. They serve integers too, wherever the result is a numeric.
+
+
+def exact_totals(groups: Groups, column: Column) -> Column:
+    if not column.is_packed:
+        decimals = [ZERO] * groups.count
+        for group, value in zip(groups.of_row.tolist(), column.values.tolist(), strict=True):
+            decimals[group] = EXACT.add(decimals[group], value)
+        return NUMERIC.encode(decimals)
+    return NUMERIC.of_digits(add_up_exactly(groups, column.values), column.scale)
+
+
+def _mean(counts: Column, totals: Column) -> Column:
+    return divide(totals, to_numeric(counts))
+
+
+for _type in BIGINT, NUMERIC:
+    register_sum("sum", _type, NUMERIC, exact_totals, only_totals)
+for _type in *INTEGERS, NUMERIC:
+    register_sum("avg", _type, NUMERIC, exact_totals, _mean)

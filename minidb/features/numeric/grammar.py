@@ -1,6 +1,6 @@
 """The keywords that name the type numeric."""
 
-from minidb.features.type_modifiers.grammar import type_with_modifiers
+from minidb.features.type_modifiers import type_with_modifiers
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 from minidb.features.numeric.type import NUMERIC, canonical, round_value
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.types.floats import DOUBLE, REAL, FloatType
 from minidb.kernel.types.integers import BIGINT, INTEGER

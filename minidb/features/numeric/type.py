@@ -6,7 +6,17 @@ column of scale 2. Any other column holds Decimals, which are about a hundred ti
 
 import re
 from collections.abc import Callable, Sequence
-from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_CEILING, ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
+from decimal import (
+    MAX_EMAX,
+    MAX_PREC,
+    MIN_EMIN,
+    ROUND_CEILING,
+    ROUND_DOWN,
+    ROUND_FLOOR,
+    ROUND_HALF_UP,
+    Context,
+    Decimal,
+)
 from functools import partial
 from typing import Self
 
@@ -14,7 +24,7 @@ import numpy as np
 from attrs import evolve
 
 from minidb.features.numeric.binary import encode_decimal, encode_scaled, read_decimal
-from minidb.features.scalar_functions.decorators import PYTHON_TYPES
+from minidb.features.scalar_functions import PYTHON_TYPES
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions import add_type
 from minidb.kernel.expressions.functions.comparisons import nan_last, register_value_comparisons
@@ -22,10 +32,11 @@ from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import check_room, interruptible_list
 from minidb.kernel.protocol.framing import Reader
 from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Array, Column, object_array
+from minidb.kernel.types.column import Array, Column, bytes_array, object_array
 from minidb.kernel.types.digits import INT64_MAX, SAFE_DIGITS, format_digits, magnitude, parse_digits
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BLANKS
+from minidb.kernel.types.keys import END_MARK, VALUE_TAG, integer_bytes, value_bytes
 from minidb.kernel.types.wire import BinaryType, Cells, check_width
 
 MAX_WHOLE_DIGITS = 131_072
@@ -259,3 +270,37 @@ def round_column(column: Column, scale: int, rounding: str = ROUND_HALF_UP) -> C
             nudge = (step - 1) * (negative if rounding == ROUND_DOWN else rounding == ROUND_CEILING)
         return NUMERIC.packed((column.values + nudge) // step * 10 ** max(-scale, 0), max(scale, 0))
     return NUMERIC.encode(interruptible_list(round_value(value, scale, rounding) for value in NUMERIC.decode(column)))
+
+
+# Index keys for numerics. A key must not depend on its column's scale, so it is the whole part and 18 decimals.
+
+
+_MINUS_INFINITY, _HUGE_NEGATIVE, _HUGE, _INFINITY, _NAN = (bytes([tag]) for tag in (1, 2, 4, 5, 6))
+"""These tags sort before and after the kernel's `VALUE_TAG`, which is 3."""
+_FRACTION_DIGITS = 18
+
+
+@value_bytes.register
+def _numeric_bytes(sql_type: NumericType, column: Column) -> Array:
+    if column.is_packed and column.scale <= _FRACTION_DIGITS:
+        whole, fraction = np.divmod(column.values.astype(np.int64), 10**column.scale)
+        return integer_bytes(whole, fraction * 10 ** (_FRACTION_DIGITS - column.scale))
+    return bytes_array(interruptible_list(map(_decimal_bytes, sql_type.decode(column))))
+
+
+def _decimal_bytes(value: Decimal) -> bytes:
+    """The same two words as for a packed numeric, when they suffice. Further decimals follow as text."""
+    if not value.is_finite():
+        return _NAN if value.is_nan() else _MINUS_INFINITY if value.is_signed() else _INFINITY
+    floor = value.to_integral_value(ROUND_FLOOR, EXACT)
+    whole = int(floor)
+    if -(2**63) <= whole < 2**63:
+        head = VALUE_TAG + (whole + 2**63).to_bytes(8)
+    else:  # the longer a number, the further it is from zero
+        size = whole.bit_length() // 8 + 1
+        tag, rank = (_HUGE, size) if whole > 0 else (_HUGE_NEGATIVE, -size)
+        head = tag + rank.to_bytes(4, signed=True) + whole.to_bytes(size, signed=True)
+    decimals = f"{EXACT.subtract(value, floor):f}".partition(".")[2].rstrip("0").ljust(_FRACTION_DIGITS, "0")
+    return (
+        head + (int(decimals[:_FRACTION_DIGITS]) + 2**63).to_bytes(8) + decimals[_FRACTION_DIGITS:].encode() + END_MARK
+    )

@@ -6,7 +6,7 @@ from minidb.features.pg_catalog.arrays import LETTERS, OIDS, SMALLINTS
 from minidb.features.pg_catalog.references import REGCLASS, RelationName
 from minidb.features.pg_catalog.types import LETTER, NAME, OID, Oid
 from minidb.features.pg_catalog.views import system_view
-from minidb.features.scalar_functions.decorators import scalar_function_named
+from minidb.features.scalar_functions import scalar_function_named
 from minidb.kernel.expressions.registry import table_function
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN

@@ -14,10 +14,10 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from attrs import field, frozen
 
-from minidb.features.characters.types import VARCHAR
+from minidb.features.characters import VARCHAR
 from minidb.features.pg_catalog.types import LETTER, NAME, OID, SpelledType
-from minidb.features.python_values.conversions import objects_of
-from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
+from minidb.features.python_values import objects_of
+from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions import registry
 from minidb.kernel.expressions.functions.comparisons import register_comparisons

@@ -14,12 +14,12 @@ from typing import Literal, NamedTuple, cast
 
 from attrs import frozen
 
-from minidb.features.checks.check import Check
-from minidb.features.defaults.default import default_tree, uncast_default
+from minidb.features.checks import Check
+from minidb.features.defaults import default_tree, uncast_default
 from minidb.features.deparser.printer import node_text, type_text
 from minidb.features.deparser.stored import up_to_date
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.row_values.grammar import Row
+from minidb.features.row_values import Row
 from minidb.kernel.binder.coercion import common_type, same_family
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.overloads import call

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Annotated
 
-from minidb.features.characters.types import VarcharType
-from minidb.features.checks.check import Check
-from minidb.features.comments.ddl import DATABASE, comment_text
+from minidb.features.characters import VarcharType
+from minidb.features.checks import Check
+from minidb.features.comments import DATABASE, comment_text
 from minidb.features.dates.intervals import ALL_FIELDS, INTERVAL
 from minidb.features.deparser.definitions import constraint_definition, create_index_text, index_keys
 from minidb.features.deparser.printer import quote_path, type_text
@@ -16,7 +16,7 @@ from minidb.features.pg_catalog.inventory import collation_oid, inventory
 from minidb.features.pg_catalog.references import RelationName, is_visible
 from minidb.features.pg_catalog.server import ENCODING_NUMBERS, roles
 from minidb.features.pg_catalog.types import Name, Oid
-from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
+from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.features.session_functions.names import named_by
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View

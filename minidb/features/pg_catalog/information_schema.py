@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from minidb.features.characters.types import VARCHAR, VarcharType
+from minidb.features.characters import VARCHAR, VarcharType
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import default_text
 from minidb.features.pg_catalog.functions import view_text

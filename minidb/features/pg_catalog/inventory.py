@@ -13,14 +13,14 @@ from weakref import WeakKeyDictionary
 
 from attrs import evolve, frozen
 
-from minidb.features.checks.check import Check
-from minidb.features.comments.ddl import Comment
-from minidb.features.defaults.default import default_tree
+from minidb.features.checks import Check
+from minidb.features.comments import Comment
+from minidb.features.defaults import default_tree
 from minidb.features.foreign_keys.key import ForeignKey
-from minidb.features.locales.collation import NamedCollation
+from minidb.features.locales.ddl import NamedCollation
 from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import Sequence
-from minidb.features.system_views.view import SystemView
+from minidb.features.system_views import SystemView
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index

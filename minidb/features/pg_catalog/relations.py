@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from minidb.features.checks.check import Check
+from minidb.features.checks import Check
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.pg_catalog.arrays import INT2VECTOR, OIDVECTOR, SMALLINTS, TEXTS
 from minidb.features.pg_catalog.functions import index_text, view_text

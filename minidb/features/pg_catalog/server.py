@@ -1,7 +1,7 @@
 """The views of pg_catalog that describe the server: its databases, users, types and collations."""
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.locales.providers import system_locale
+from minidb.features.bytea import BYTEA
+from minidb.features.locales.options import system_locale
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.arrays import TEXTS, VECTORS
 from minidb.features.pg_catalog.inventory import DATABASE_OWNER, SYSTEM_SCHEMA_OIDS, USER, collation_oid, inventory

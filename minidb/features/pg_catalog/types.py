@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from minidb.features.characters.types import CHAR, VARCHAR
+from minidb.features.characters import CHAR, VARCHAR
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions import registry
 from minidb.kernel.expressions.functions.aggregates import register_extremes

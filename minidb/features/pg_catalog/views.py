@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from minidb.features.system_views.view import SystemView
+from minidb.features.system_views import SystemView
 from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.expressions.context import SessionAccess

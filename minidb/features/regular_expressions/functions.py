@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from minidb.features.characters.types import CHAR
+from minidb.features.characters import CHAR
 from minidb.features.regular_expressions.translation import Need, compile_pattern, search
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.strings.functions import check_size
 from minidb.features.strings.like import similar_to_escape
 from minidb.kernel.expressions.registry import column_function

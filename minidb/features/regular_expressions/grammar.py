@@ -1,5 +1,6 @@
 """SIMILAR TO, whose pattern is translated into a regular expression."""
 
+from minidb.features.strings.collations import need_exact_characters
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
@@ -15,3 +16,9 @@ def similar_to(
 ) -> ast.Operation:
     translated = ast.Call("similar_to_escape", (pattern, escape) if escape else (pattern,), span=word.span)
     return ast.Operation("!~" if negation else "~", (text, translated), span=word.span)
+
+
+# A regular expression matches exact characters, so it refuses a collation that ignores case or accents.
+
+
+need_exact_characters("regular expressions", "~", "~*", "!~", "!~*", "regexp_replace", "substring")

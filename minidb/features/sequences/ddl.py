@@ -1,19 +1,22 @@
 """CREATE SEQUENCE and ALTER SEQUENCE, and the name of a sequence in a stored expression."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from attrs import evolve, frozen
 
 from minidb.features.alter.ddl import apply_change
 from minidb.features.deparser.definitions import name_of
+from minidb.features.deparser.printer import quote_literal, quote_path
+from minidb.features.deparser.steps import Phase, Step, Target, define, define_property, full_name, unversioned_state
 from minidb.features.deparser.stored import PINNERS, ObjectReference
-from minidb.features.sequences.binder import sequence_argument
-from minidb.features.sequences.nodes import CreateSequence, SequenceOption, SetOptions
-from minidb.features.sequences.sequence import Counter, Sequence, find_sequence
+from minidb.features.sequences.functions import sequence_argument
+from minidb.features.sequences.grammar import CreateSequence, SequenceOption, SetOptions
+from minidb.features.sequences.sequence import Counter, Identity, Sequence, find_sequence, identity_sequence
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address
+from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
@@ -134,3 +137,41 @@ def pin_sequence(node: ast.Node, names: Namespace) -> ast.Node:
 
 
 PINNERS.append(pin_sequence)
+
+
+# The statements that make a sequence and an identity column again, for dumps and database files.
+
+
+@define.register
+def define_sequence(sequence: Sequence, target: Target) -> Iterator[Step]:
+    name = full_name(sequence)
+    if not sequence.is_identity:  # that kind is made with its column
+        yield Step(Phase.SEQUENCES, f"CREATE SEQUENCE {name}")
+    options = f"AS {sequence.type} START {sequence.start} INCREMENT {sequence.increment} MINVALUE {sequence.low}"
+    options += f" MAXVALUE {sequence.high}{' CYCLE' * sequence.cycles} RESTART"
+    if target.is_dump:
+        # The counter is in no snapshot. It is read after the snapshot, so it has passed every number in the rows.
+        last, is_called = sequence.counter.save()
+        following = last + sequence.increment * is_called
+        is_at_end = not sequence.low <= following <= sequence.high
+        yield Step(Phase.OPTIONS, f"ALTER SEQUENCE {name} {options} {last if is_at_end else following}")
+        if is_at_end:  # only then, because it prints a row
+            yield Step(Phase.OPTIONS, f"SELECT setval({quote_literal(name)}, {last})")
+    else:
+        yield Step(Phase.OPTIONS, f"ALTER SEQUENCE {name} {options}")
+    if sequence.owner and not sequence.is_identity:
+        table = target.names.catalog.table(sequence.owner.oid)
+        (column,) = (column for column in table.columns if column.number == sequence.owner.number)
+        yield Step(Phase.OPTIONS, f"ALTER SEQUENCE {name} OWNED BY {quote_path(table.schema, table.name, column.name)}")
+
+
+@unversioned_state.register
+def counter_of(sequence: Sequence) -> Counter:
+    return sequence.counter
+
+
+@define_property.register
+def define_identity(identity: Identity, column: TableColumn, table: Table, target: Target) -> str:
+    sequence = identity_sequence(table, column, target.names.catalog)
+    when = "ALWAYS" if identity.always else "BY DEFAULT"
+    return f"GENERATED {when} AS IDENTITY (SEQUENCE NAME {full_name(sequence)})"

@@ -4,19 +4,23 @@ A sequence's counter is shared by all sessions. But currval and lastval give the
 so each session remembers its own numbers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from attrs import Factory, define
 
-from minidb.features.scalar_functions.decorators import scalar_function_named
-from minidb.features.sequences.sequence import SequenceName, find_sequence, owned_sequences
+from minidb.features.scalar_functions import scalar_function_named
+from minidb.features.sequences.sequence import Sequence, SequenceName, find_sequence, owned_sequences
 from minidb.features.session_functions.names import named_by
+from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS
 from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.expressions.registry import Volatility, column_function
+from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.session.state import Access, SessionState
 from minidb.kernel.types.column import Array, Column
@@ -104,7 +108,7 @@ def serial_sequence(table: str, column: str, *, session: Access) -> str | None:
     return None
 
 
-def may_share_a_sequence(expressions: Sequence[Expression]) -> bool:
+def may_share_a_sequence(expressions: Iterable[Expression]) -> bool:
     """Say whether two calls may use the same sequence, as `nextval('s'), currval('s')` do.
 
     If the first column were computed for a whole batch before the second, every row would get the same currval.
@@ -115,3 +119,37 @@ def may_share_a_sequence(expressions: Sequence[Expression]) -> bool:
 
 
 ROW_ORDER_TESTS.append(may_share_a_sequence)
+
+
+# Calls of nextval, currval and setval. A sequence that is named by a literal is looked up once, while binding.
+
+
+@add_binder(ast.Call)
+def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
+    """Return None for any other call, and for one without arguments."""
+    if (argument := sequence_argument(node)) is None:
+        return None
+    check_plain_call(node)
+    names = binder.scope.names
+    first: Expression
+    if isinstance(argument, ast.String):
+        first = sequence_name(find_sequence(argument.value, names), names)
+    else:
+        first = binder.bind(argument)
+    return call(node.name, first, *map(binder.bind, node.arguments[1:]))
+
+
+def sequence_argument(node: ast.Node) -> ast.Expression | None:
+    """If `node` is such a call, return the argument that names the sequence, without any cast to regclass."""
+    match node:
+        case ast.Call(name="nextval" | "currval" | "setval", arguments=(first, *_)):
+            return first.operand if isinstance(first, ast.Cast) and first.type.name == "regclass" else first
+    return None
+
+
+def sequence_name(sequence: Sequence, names: Namespace) -> SequenceName:
+    """The name includes the schema only if the search path would not find this sequence."""
+    found = names.find(sequence.name)
+    is_visible = found is not None and found.oid == sequence.oid
+    parts = [sequence.name] if is_visible else [sequence.schema, sequence.name]
+    return SequenceName(TEXT, str(sequence.oid), ".".join(map(quote_identifier, parts)))

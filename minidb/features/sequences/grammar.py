@@ -1,24 +1,72 @@
-"""The grammar of sequences and identity columns."""
+"""The syntax of sequences and identity columns."""
 
 from typing import Any, Literal
 
 from attrs import frozen
 
-from minidb.features.alter.grammar import alter
-from minidb.features.sequences.nodes import (
-    AlterIdentity,
-    CreateSequence,
-    IdentityClause,
-    SequenceOption,
-    SetIdentity,
-    SetOptions,
-)
-from minidb.features.type_modifiers.grammar import whole_number
+from minidb.features.alter.grammar import Alteration, AlterPhase, alter
+from minidb.features.type_modifiers import whole_number
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import drop
 from minidb.kernel.parser.grammar.names import Names, qualified_name
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
+
+
+@frozen
+class SequenceOption(ast.Node):
+    name: Literal[
+        "as", "increment", "minvalue", "maxvalue", "start", "restart", "cache", "cycle", "owned by", "name", "always"
+    ]
+    value: int | bool | ast.TypeName | ast.TableName | ast.ColumnName | None
+    """None for NO MINVALUE, NO MAXVALUE, a bare RESTART and OWNED BY NONE."""
+
+
+@frozen
+class CreateSequence(ast.Definition):
+    sequence: ast.TableName
+    options: tuple[SequenceOption, ...] = ()
+    if_not_exists: bool = False
+
+
+@frozen
+class SetOptions(Alteration):
+    """The options of ALTER SEQUENCE."""
+
+    options: tuple[SequenceOption, ...]
+
+
+@frozen
+class IdentityClause(ast.Clause):
+    always: bool
+    options: tuple[SequenceOption, ...] = ()
+
+
+class SerialClause(ast.Clause):
+    """What the type `serial` adds to an integer column."""
+
+
+@frozen
+class SetIdentity(Alteration):
+    column: ast.Name
+    identity: IdentityClause | None
+    """None for DROP IDENTITY."""
+    if_exists: bool = False
+
+    @property
+    def phase(self) -> AlterPhase:
+        return AlterPhase.OTHERS if self.identity else AlterPhase.DROP_RULES
+
+
+@frozen
+class AlterIdentity(Alteration):
+    column: ast.Name
+    options: tuple[SequenceOption, ...]
+    """SET GENERATED is the option `always`."""
+
+
+# Sequences
+
 
 SequenceOptions = tuple[SequenceOption, ...]
 

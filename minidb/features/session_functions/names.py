@@ -1,6 +1,6 @@
 """Relations that a function's argument names in a string, as in `pg_relation_size('shop.item')`."""
 
-from minidb.features.scalar_functions.decorators import scalar_function_named
+from minidb.features.scalar_functions import scalar_function_named
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.namespace import SYSTEM_SCHEMAS, Namespace
 from minidb.kernel.catalog.objects import Address

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import AnyStr
 
-from minidb.features.bytea.type import from_escapes, from_hex
-from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
+from minidb.features.bytea import from_escapes, from_hex
+from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.features.strings.functions import check_size
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts, interruptible

@@ -12,9 +12,9 @@ from typing import Any, AnyStr
 import numpy as np
 from attrs import evolve
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.characters.types import CHAR
-from minidb.features.scalar_functions.decorators import Integer, scalar_function, scalar_function_named
+from minidb.features.bytea import BYTEA
+from minidb.features.characters import CHAR
+from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.registry import ANY, column_function, to_text

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.characters.types import CHAR
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.bytea import BYTEA
+from minidb.features.characters import CHAR
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.strings.functions import lower
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import column_function

@@ -2,7 +2,7 @@
 
 from attrs import field, frozen
 
-from minidb.features.repeat_limit.repeats import count_reading
+from minidb.features.repeat_limit import count_reading
 from minidb.features.views.view import RememberedRelation, View
 from minidb.kernel.binder.scope import Named, Scope, Source
 from minidb.kernel.binder.sources import bind_relation

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
-from minidb.features.create_table_as.ddl import result_columns
+from minidb.features.create_table_as import result_columns
 from minidb.features.deparser.printer import quote_names
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name, postgres_form
 from minidb.features.deparser.stored import store

@@ -7,9 +7,7 @@ then adds a column for each call.
     grammar.py     the syntax of OVER and of the WINDOW clause
     binder.py      binds a call, and lifts it into a plan node in a stage that comes after HAVING
     calls.py       the bound call
-    overloads.py   refuses a window function that has no OVER
-    plan.py        the plan node
-    operator.py    the operator
+    operator.py    the operator and its plan node
     frames.py      finds the rows that each row can see
     functions.py   row_number, rank, lag and the others
 

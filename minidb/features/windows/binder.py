@@ -8,18 +8,18 @@ from minidb.features.dates.intervals import INTERVAL
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
 from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, WindowDefinition
-from minidb.features.windows.plan import Window
+from minidb.features.windows.operator import Window
 from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import contains, define, refuse, stand_in
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.overloads import CALL_HOOKS, call
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, filter_groups
 from minidb.kernel.binder.targets import own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.expressions.registry import ANY, OVERLOADS, Aggregate
+from minidb.kernel.expressions.registry import ANY, OVERLOADS, Aggregate, Signature
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.types.base import Category, SqlType
@@ -234,3 +234,10 @@ def _lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tupl
         served = [item for length in range(len(order) + 1) for item in by_order.pop(order[:length], ())]
         plan = Window(logical.Sort(plan, order) if order else plan, tuple(served))
     return plan, rewritten
+
+
+def _refuse_without_over(function: Signature, arguments: Sequence[Expression]) -> None:
+    raise SqlError(SqlState.WRONG_OBJECT_TYPE, f"window function {function.name} requires an OVER clause")
+
+
+CALL_HOOKS[WindowFunction] = _refuse_without_over

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from minidb.features.dates import arithmetic as datetime_arithmetic
-from minidb.features.dates.dates import DATE
 from minidb.features.dates.intervals import INTERVAL, Interval
-from minidb.features.dates.times import TIME
+from minidb.features.dates.types import DATE, TIME
 from minidb.features.numeric import functions as numerics
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.windows.calls import Edge, Layout, Over, Stretches

@@ -11,17 +11,20 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.features.windows.calls import Layout, Over, Stretches, WindowCall
 from minidb.features.windows.frames import find_frames, runs
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.conditional import is_true
-from minidb.kernel.expressions.nodes import InputColumn
+from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.expressions.registry import Aggregate, Groups
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.memory_tracker import Reservation
+from minidb.kernel.planner.collations import Collator
+from minidb.kernel.planner.logical import Definition, WithCalls, variables
+from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.types.batch import ONE_ROW, Batch, Beside, Columns, combine
 from minidb.kernel.types.collated import uncollated
 from minidb.kernel.types.column import Array, Column
@@ -134,3 +137,29 @@ def _covered(stretches: Stretches, count: int) -> Array:
     """
     started, ended = (np.bincount(edges, minlength=count)[:count].cumsum() for edges in stretches)
     return np.asarray(started > ended)
+
+
+# The logical node Window, and its operator. The kernel's rules treat it as they treat any node that adds columns.
+
+
+class Window(WithCalls):
+    """The input must already be sorted as the calls need it."""
+
+    combines_rows = True
+
+
+@make_operator.register
+def _make_window(plan: Window, planner: Planner) -> Planned:
+    child = planner.choose(plan.child)
+    collated = [Definition(variable, _with_collation_keys(call, planner.collator)) for variable, call in plan.calls]
+    calls = planner.place_calls(collated, WindowCall, child.outputs, plan.child)
+    return Planned(WindowAgg(child.operator, calls), child.outputs + variables(plan.calls))
+
+
+def _with_collation_keys(call: Expression, collator: Collator) -> Expression:
+    """Partitions and peers are found by testing keys for equality, and min and max order their argument."""
+    assert isinstance(call, WindowCall)
+    compares = isinstance(call.function, Aggregate) and call.function.compares
+    inputs = collator.for_order(*call.inputs) if compares else call.inputs
+    over = evolve(call.over, arguments=(*collator.for_grouping(call.over.keys), *call.over.offsets))
+    return evolve(call, arguments=(*inputs, call.condition, over))

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from minidb.features.python_values.conversions import python_parameter
+from minidb.features.python_values import python_parameter
 from minidb.features.sequences.functions import drawn_by
 from minidb.features.sequences.sequence import SequenceName, find_sequence
 from minidb.kernel.binder.coercion import can_coerce, coerce

@@ -18,7 +18,7 @@ from typing import Any, Self, TypeAlias
 import attrs
 
 from minidb.features import load_features
-from minidb.features.python_values.conversions import python_parameter, python_rows
+from minidb.features.python_values import python_parameter, python_rows
 from minidb.kernel.errors import CANCELED_BY_USER, Notice, Span, SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast

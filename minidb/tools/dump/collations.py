@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from minidb.features.checks.check import Check
-from minidb.features.defaults.default import default_tree
+from minidb.features.checks import Check
+from minidb.features.defaults import default_tree
 from minidb.features.deparser.collations import encoding_clause
 from minidb.features.deparser.printer import quote_literal
 from minidb.features.deparser.stored import ObjectReference
-from minidb.features.encodings.character_sets import mysql_name
-from minidb.features.locales.providers import system_locale
-from minidb.features.mysql_collations.names import MYSQL_LOCALES
+from minidb.features.encodings import mysql_name
+from minidb.features.locales.options import system_locale
+from minidb.features.mysql_collations import MYSQL_LOCALES
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.table import Table

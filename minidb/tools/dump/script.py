@@ -8,10 +8,10 @@ from codecs import BOM_UTF8
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 
-from minidb.features.comments.ddl import Comment
+from minidb.features.comments import Comment
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.writer import write_rows
-from minidb.features.databases.statements import MAINTENANCE_DATABASE
+from minidb.features.databases import MAINTENANCE_DATABASE
 from minidb.features.deparser.collations import collation_definition
 from minidb.features.deparser.printer import quote_names, quote_path
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name, in_order

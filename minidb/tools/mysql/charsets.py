@@ -7,9 +7,9 @@ character, so a client may write in UTF-8 or latin1 and in nothing else.
 import re
 from collections.abc import Iterable
 
-from minidb.features.bytea.type import Verbatim
-from minidb.features.encodings.character_sets import MYSQL_LATIN1, find_character_set, mysql_name
-from minidb.features.mysql_collations.names import MARIADB, MYSQL_LOCALES
+from minidb.features.bytea import Verbatim
+from minidb.features.encodings import MYSQL_LATIN1, find_character_set, mysql_name
+from minidb.features.mysql_collations import MARIADB, MYSQL_LOCALES
 from minidb.kernel.errors import unsupported
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast

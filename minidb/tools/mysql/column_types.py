@@ -5,8 +5,8 @@
 
 from attrs import evolve, frozen
 
-from minidb.features.checks.ddl import CheckClause
-from minidb.features.defaults.ddl import DefaultClause
+from minidb.features.checks import CheckClause
+from minidb.features.defaults import DefaultClause
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import truncate

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from minidb.features.encodings.character_sets import mysql_name
+from minidb.features.encodings import mysql_name
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.protocol.framing import LARGE_LIMIT

@@ -8,8 +8,7 @@ from decimal import ROUND_HALF_UP
 
 from attrs import frozen
 
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.times import MAX_PRECISION, TimeType
+from minidb.features.dates.types import DATE, MAX_PRECISION, TimeType
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.context import Context

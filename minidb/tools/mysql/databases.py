@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from attrs import field, frozen
 
-from minidb.features.alter.nodes import Alter
-from minidb.features.comments.ddl import CommentOn
-from minidb.features.create_table_as.ddl import CreateTableAs
-from minidb.features.sequences.nodes import CreateSequence
-from minidb.features.truncate.grammar import Truncate
+from minidb.features.alter.grammar import Alter
+from minidb.features.comments import CommentOn
+from minidb.features.create_table_as import CreateTableAs
+from minidb.features.sequences.grammar import CreateSequence
+from minidb.features.truncate import Truncate
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject

@@ -6,11 +6,11 @@ declared with capitals keeps that spelling as its comment, where `*` and DESCRIB
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from minidb.features.alter.nodes import AddColumn, Alter, RenameMember
-from minidb.features.comments.ddl import CommentOn, comment_text
+from minidb.features.alter.grammar import AddColumn, Alter, RenameMember
+from minidb.features.comments import CommentOn, comment_text
 from minidb.features.common_tables.grammar import WithClause
-from minidb.features.create_table_as.ddl import CreateTableAs
-from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.create_table_as import CreateTableAs
+from minidb.features.set_operations import SetOperation
 from minidb.features.views.grammar import CreateView
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Relation

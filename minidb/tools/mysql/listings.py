@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from minidb.features.defaults.default import default_definition, default_tree
+from minidb.features.defaults import default_definition, default_tree
 from minidb.features.deparser.printer import quote_literal
 from minidb.features.strings.like import like
 from minidb.features.views.view import View

@@ -15,10 +15,9 @@ from typing import TypeVar
 
 from attrs import evolve
 
-from minidb.features.alter.nodes import AddConstraint, Alter, Alteration, DropMember
-from minidb.features.checks.check import Check
-from minidb.features.checks.ddl import CheckClause
-from minidb.features.comments.ddl import Comment, CommentOn
+from minidb.features.alter.grammar import AddConstraint, Alter, Alteration, DropMember
+from minidb.features.checks import Check, CheckClause
+from minidb.features.comments import Comment, CommentOn
 from minidb.features.deparser.trees import map_nodes
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.foreign_keys.key import ForeignKey, referencing

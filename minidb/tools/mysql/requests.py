@@ -9,7 +9,7 @@ import numpy as np
 from attrs import field, frozen
 
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.python_values.conversions import python_parameter
+from minidb.features.python_values import python_parameter
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.protocol.framing import violation
 from minidb.kernel.types.base import TypedValue

@@ -10,7 +10,7 @@ from typing import Protocol, Self
 
 from attrs import field, frozen
 
-from minidb.features.encodings.character_sets import is_ascii_compatible
+from minidb.features.encodings import is_ascii_compatible
 from minidb.kernel.errors import SqlError
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.tools.mysql.charsets import BINARY_ID, collation_id, shown

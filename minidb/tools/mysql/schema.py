@@ -12,13 +12,12 @@ from itertools import product
 
 from attrs import evolve, frozen
 
-from minidb.features.alter.nodes import AddColumn, AddConstraint, Alter, Alteration, DropMember, Rename, SetNotNull
-from minidb.features.checks.check import Check
-from minidb.features.comments.ddl import CommentOn, comment_text
-from minidb.features.create_table_as.ddl import CreateTableAs
-from minidb.features.databases.statements import CreateDatabase
-from minidb.features.defaults.ddl import DefaultClause, SetDefault
-from minidb.features.defaults.default import default_tree
+from minidb.features.alter.grammar import AddColumn, AddConstraint, Alter, Alteration, DropMember, Rename, SetNotNull
+from minidb.features.checks import Check
+from minidb.features.comments import CommentOn, comment_text
+from minidb.features.create_table_as import CreateTableAs
+from minidb.features.databases import CreateDatabase
+from minidb.features.defaults import DefaultClause, SetDefault, default_tree
 from minidb.features.deparser.trees import map_nodes
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.foreign_keys.key import ForeignKey

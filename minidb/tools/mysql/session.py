@@ -7,9 +7,9 @@ from typing import NoReturn
 from attrs import evolve
 
 from minidb.features.copy.clients import CopyShape
-from minidb.features.databases.statements import DropDatabase
-from minidb.features.drivers.grammar import Deallocate
-from minidb.features.python_values.conversions import python_parameter
+from minidb.features.databases import DropDatabase
+from minidb.features.drivers import Deallocate
+from minidb.features.python_values import python_parameter
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import CatalogObject

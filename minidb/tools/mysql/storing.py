@@ -10,11 +10,10 @@ from itertools import chain, pairwise
 import numpy as np
 from attrs import evolve, field, frozen
 
-from minidb.features.bytea.type import BYTEA
+from minidb.features.bytea import BYTEA
 from minidb.features.comparisons.binder import is_distinct
-from minidb.features.dates.times import TIME, TimeType
-from minidb.features.dates.timestamps import TIMESTAMP
-from minidb.features.defaults.default import uncast_default
+from minidb.features.dates.types import TIME, TIMESTAMP, TimeType
+from minidb.features.defaults import uncast_default
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.sequences.functions import draw
 from minidb.features.sequences.sequence import find_sequence

@@ -20,7 +20,7 @@ from contextlib import closing, contextmanager
 
 from attrs import evolve
 
-from minidb.features.alter.nodes import Alter
+from minidb.features.alter.grammar import Alter
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in

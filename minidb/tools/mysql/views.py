@@ -7,7 +7,7 @@ query is kept as the stand-in's comment.
 
 from collections.abc import Callable, Iterator
 
-from minidb.features.comments.ddl import CommentOn, comment_text
+from minidb.features.comments import CommentOn, comment_text
 from minidb.features.views.binder import RecordingScope
 from minidb.features.views.definition import view_definition
 from minidb.features.views.grammar import CreateView

@@ -10,16 +10,23 @@ from functools import lru_cache
 import numpy as np
 from attrs import evolve, frozen
 
-from minidb.features.bytea.type import ByteaType
-from minidb.features.characters.types import CHAR
+from minidb.features.bytea import ByteaType
+from minidb.features.characters import CHAR
 from minidb.features.dates.calendar import DAY, clock_fields, day_number, year_month_day
-from minidb.features.dates.dates import DATE, CalendarType, DateType
 from minidb.features.dates.intervals import IntervalType
 from minidb.features.dates.parsing import write_layout
-from minidb.features.dates.times import MAX_PRECISION, TimeType
-from minidb.features.dates.timestamps import TIMESTAMP, TimestampType, TimestamptzType
+from minidb.features.dates.types import (
+    DATE,
+    MAX_PRECISION,
+    TIMESTAMP,
+    CalendarType,
+    DateType,
+    TimestampType,
+    TimestamptzType,
+    TimeType,
+)
 from minidb.features.dates.zones import offset_at, offsets
-from minidb.features.encodings.character_sets import is_ascii_compatible, mysql_name
+from minidb.features.encodings import is_ascii_compatible, mysql_name
 from minidb.features.numeric.type import NumericType
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.base import Field, SqlType

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from minidb.features.checks.check import Check
-from minidb.features.defaults.default import default_definition
+from minidb.features.checks import Check
+from minidb.features.defaults import default_definition
 from minidb.features.deparser.definitions import constraint_definition, index_keys
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.sequences import sequence
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.session_functions.names import named_by
-from minidb.features.system_views.view import SystemView
+from minidb.features.system_views import SystemView
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
 from minidb.kernel.catalog.index import Index

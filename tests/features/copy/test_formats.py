@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minidb.features.characters.types import VARCHAR
+from minidb.features import encodings
+from minidb.features.characters import VARCHAR
 from minidb.features.copy import lines as copy_lines
 from minidb.features.copy.options import copy_options
 from minidb.features.copy.reader import read_rows
 from minidb.features.copy.writer import write_rows
-from minidb.features.encodings import character_sets
 from minidb.kernel.errors import SqlError
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field
@@ -195,8 +195,8 @@ def test_every_byte_of_every_encoding_means_what_it_does_in_postgresql(postgres)
         " $$BEGIN RETURN convert(data, source, 'UTF8'); EXCEPTION WHEN data_exception THEN RETURN NULL; END$$"
     )
     query = "SELECT b, converted(b, %s) FROM generate_series(0, 255) n, set_byte('x', 0, n) b"
-    for spelling in character_sets._NAMES:
-        encoding = character_sets.find_encoding(spelling)
+    for spelling in encodings._NAMES:
+        encoding = encodings.find_encoding(spelling)
         for byte, expected in postgres.execute(query, [spelling]):
             assert outcome(encoding.to_utf8, byte) in ([expected] if expected else ["22021", "22P05"]), spelling
 

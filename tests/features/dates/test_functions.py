@@ -10,10 +10,8 @@ from hypothesis import strategies as st
 from minidb.features.dates import clock as datetime_clock
 from minidb.features.dates import to_char as datetime_to_char
 from minidb.features.dates.calendar import DAY
-from minidb.features.dates.dates import DATE
 from minidb.features.dates.intervals import INTERVAL, UNITS, Interval
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.features.dates.zones import Clock
 from minidb.kernel.expressions.nodes import Cast, InputColumn
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Function, Groups, find_cast, find_overload

@@ -8,10 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minidb.features.dates.calendar import day_number, iso_year_and_week, year_month_day
-from minidb.features.dates.dates import DATE
 from minidb.features.dates.intervals import INTERVAL
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import NeedsSessionError
 from minidb.kernel.types.column import bytes_array

@@ -5,7 +5,7 @@ import os
 from contextlib import closing
 
 from minidb.features.durability.database import DurableDatabase
-from minidb.features.python_values.conversions import python_rows
+from minidb.features.python_values import python_rows
 from minidb.kernel.session.session import Session
 
 PATH = "/simulated/school.db"

@@ -8,7 +8,7 @@ from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minidb.features.rollup.grammar import Rollup
+from minidb.features.rollup import Rollup
 from minidb.features.windows.grammar import FrameClause, FrameEdge
 from minidb.kernel.errors import Span, SqlError
 from minidb.kernel.parser import ast

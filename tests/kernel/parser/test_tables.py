@@ -2,20 +2,21 @@ import re
 import subprocess
 import sys
 from importlib import import_module
-from importlib.util import find_spec
-from pathlib import Path
+from inspect import getsource
 
 import pytest
 import sly.yacc
 
 from minidb.features import FEATURES
 from minidb.kernel.errors import SqlError
+from minidb.kernel.parser import grammar as kernel_grammar
 from minidb.kernel.parser import lalr, tables
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.lalr import build_tables
 from minidb.kernel.parser.parser import POSTGRESQL
 from minidb.kernel.parser.rules import Grammar, Origin, passing
 from minidb.kernel.parser.tables import cached_tables, file_name
+from tests.test_layout import source_of
 
 
 def grammar(*productions, precedence=(), optional=(), file="toy.py"):
@@ -95,21 +96,16 @@ def test_each_feature_declares_the_symbols_that_it_shares_with_those_it_does_not
     """If the symbols are in order for each feature by itself, they are in order for any set of features."""
     productions = lalr.plain_productions(GRAMMAR)
     for feature in FEATURES:
-        folders = ("minidb/kernel/", *(f"minidb/features/{name}/" for name in with_needs(feature)))
+        folders = ("minidb/kernel/", *(f"minidb/features/{name}{end}" for name in with_needs(feature) for end in "/."))
         rules = {
             number for number, (_, origin) in enumerate(GRAMMAR.ordered_rules()) if origin.file.startswith(folders)
         }
         own = [each for each in productions if each.rule in rules]
         made = {each.name for each in own}
         used = {symbol.rstrip(",.") for each in own for symbol in each.symbols if symbol.islower()}
-        source = "".join(map(declarations, ["kernel.parser", *(f"features.{name}" for name in with_needs(feature))]))
+        code = "".join([getsource(kernel_grammar), *map(source_of, with_needs(feature))])
+        source = " ".join(re.findall(r"(?ms)^may_be_absent\(.*?\)", code))
         assert (made ^ used) - {"script", *re.findall(r"\w+", source)} == set(), feature
-
-
-def declarations(package):
-    spec = find_spec(f"minidb.{package}.grammar")
-    source = Path(spec.origin).read_text() if spec else ""
-    return " ".join(re.findall(r"(?ms)^may_be_absent\(.*?\)", source))
 
 
 def test_the_shortcuts_give_the_tables_of_plain_sly(monkeypatch):

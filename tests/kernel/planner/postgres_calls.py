@@ -10,11 +10,11 @@ from textwrap import wrap
 import psycopg
 
 from examples.postgres import running_postgres
-from minidb.features.unsupported import postgres_signatures
+from minidb.features import unsupported
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.types.names import TYPES_BY_NAME
 
-FILE = Path(postgres_signatures.__file__).with_suffix(".txt")
+FILE = Path(unsupported.__file__).with_name("postgres_signatures.txt")
 STAND_INS = {
     "anycompatible": "anyelement",
     "anycompatiblearray": "anyarray",

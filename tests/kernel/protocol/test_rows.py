@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.features.bytea.type import BYTEA
+from minidb.features.bytea import BYTEA
 from minidb.kernel.protocol import rows
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter

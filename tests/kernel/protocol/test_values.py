@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minidb.features.dates.intervals import Interval
-from minidb.features.encodings.character_sets import LATIN1
-from minidb.features.python_values.conversions import objects_of, python_parameter
+from minidb.features.encodings import LATIN1
+from minidb.features.python_values import objects_of, python_parameter
 from minidb.kernel.errors import SqlError
 from minidb.kernel.protocol.framing import Format
 from minidb.kernel.protocol.rows import to_cells

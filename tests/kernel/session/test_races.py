@@ -19,9 +19,9 @@ LEVELS = "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"
 
 @pytest.fixture(autouse=True)
 def restless(monkeypatch):
-    monkeypatch.setattr("minidb.features.autovacuum.daemon.WORTH_ROWS", 4)
-    monkeypatch.setattr("minidb.features.autovacuum.daemon.QUICK_ROWS", 8)
-    monkeypatch.setattr("minidb.features.compaction.heaps.ALLOWANCE_BYTES", 0)
+    monkeypatch.setattr("minidb.features.autovacuum.WORTH_ROWS", 4)
+    monkeypatch.setattr("minidb.features.autovacuum.QUICK_ROWS", 8)
+    monkeypatch.setattr("minidb.features.compaction.ALLOWANCE_BYTES", 0)
     usual = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     yield

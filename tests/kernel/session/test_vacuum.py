@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from minidb.features.compaction.heaps import ALLOWANCE_BYTES
+from minidb.features.compaction import ALLOWANCE_BYTES
 from minidb.kernel.session.database import Database
 from tests.kernel.session.sessions import connect
 

@@ -4,9 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.compaction.heaps import ALLOWANCE_BYTES
-from minidb.features.compaction.pages import compacted
+from minidb.features.bytea import BYTEA
+from minidb.features.compaction import ALLOWANCE_BYTES, compacted
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.memory import SharedMemory

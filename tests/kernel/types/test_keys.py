@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.characters.types import CHAR
+from minidb.features.bytea import BYTEA
+from minidb.features.characters import CHAR
 from minidb.features.dates.intervals import INTERVAL, Interval
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.types.boolean import BOOLEAN

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from minidb.features.deparser.printer import quote_literal
-from minidb.features.python_values.conversions import python_rows
+from minidb.features.python_values import python_rows
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.database import Database
 from minidb.tools.csv_import.command import import_csv

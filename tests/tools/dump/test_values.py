@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from psycopg.conninfo import make_conninfo
 
-from minidb.features.dates.dates import DATE
+from minidb.features.dates.types import DATE
 from minidb.kernel.parser.keywords import KEYWORDS
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.types.base import TypedValue

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, product
 
-from minidb.features.rollup.binder import sets_of
+from minidb.features.rollup import sets_of
 from minidb.kernel.errors import SqlError, SqlState
 
 from .grammar import Cube, GroupingSets

@@ -1,7 +1,7 @@
 """Two keywords, two rules and their nodes."""
 
 from minidb.features.deparser.printer import list_text, node_text
-from minidb.features.rollup.grammar import SeveralSets
+from minidb.features.rollup import SeveralSets
 from minidb.kernel.errors import Span
 from minidb.kernel.parser.grammar import add_keywords, add_precedence
 from minidb.kernel.parser.grammar.expressions import Expressions

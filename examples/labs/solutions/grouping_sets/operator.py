@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from minidb.features.rollup.binder import SET_PLANNERS, Grouping, grouping_bits
+from minidb.features.rollup import SET_PLANNERS, Grouping, grouping_bits
 from minidb.kernel.executor.batches.aggregate import HashAggregate
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.calls import AggregateCall

@@ -16,7 +16,7 @@ from attrs import evolve, frozen
 from sly.lex import Token
 
 from minidb.features import import_all_syntax
-from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.set_operations import SetOperation
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR

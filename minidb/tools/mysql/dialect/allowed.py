@@ -6,15 +6,15 @@ here gets through. `translation` does the same for expressions and queries.
 
 import re
 
-from minidb.features.alter.nodes import AddColumn, AddConstraint, Alter, DropMember, Rename, RenameMember
-from minidb.features.checks.ddl import CheckClause
-from minidb.features.create_table_as.ddl import CreateTableAs
-from minidb.features.databases.statements import CreateDatabase, DropDatabase
-from minidb.features.defaults.ddl import DefaultClause, SetDefault
+from minidb.features.alter.grammar import AddColumn, AddConstraint, Alter, DropMember, Rename, RenameMember
+from minidb.features.checks import CheckClause
+from minidb.features.create_table_as import CreateTableAs
+from minidb.features.databases import CreateDatabase, DropDatabase
+from minidb.features.defaults import DefaultClause, SetDefault
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.locales.ddl import ColumnEncoding
-from minidb.features.sequences.nodes import IdentityClause
-from minidb.features.truncate.grammar import Truncate
+from minidb.features.sequences.grammar import IdentityClause
+from minidb.features.truncate import Truncate
 from minidb.features.views.grammar import CreateView
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast

@@ -2,9 +2,9 @@
 
 from attrs import evolve
 
+from minidb.features import type_modifiers
 from minidb.features.characters import grammar as characters
-from minidb.features.sequences.nodes import IdentityClause
-from minidb.features.type_modifiers import grammar as type_modifiers
+from minidb.features.sequences.grammar import IdentityClause
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import definitions, names

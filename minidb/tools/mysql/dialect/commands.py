@@ -1,6 +1,6 @@
 """MySQL's statements about the session: USE, KILL, LOCK TABLES, SET, SHOW and DESCRIBE."""
 
-from minidb.features.spellings import grammar as spellings
+from minidb.features import spellings
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import commands

@@ -4,14 +4,14 @@ from typing import Any
 
 from attrs import evolve
 
-from minidb.features.alter.nodes import Alter, DropMember
-from minidb.features.create_table_as import grammar as create_table_as_grammar
+from minidb.features import create_table_as as create_table_as_grammar
+from minidb.features import truncate as truncate_grammar
+from minidb.features.alter.grammar import Alter, DropMember
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
-from minidb.features.locales import grammar as collations
-from minidb.features.sequences.nodes import IdentityClause, SequenceOption
-from minidb.features.truncate import grammar as truncate_grammar
-from minidb.features.truncate.grammar import Truncate
-from minidb.features.type_modifiers.grammar import whole_number
+from minidb.features.locales import ddl as collations
+from minidb.features.sequences.grammar import IdentityClause, SequenceOption
+from minidb.features.truncate import Truncate
+from minidb.features.type_modifiers import whole_number
 from minidb.features.views import grammar as views_grammar
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast

@@ -1,6 +1,6 @@
 """MySQL's operators with their precedence, and the calls that have a syntax of their own."""
 
-from minidb.features.aggregates.grammar import ordered_call
+from minidb.features.aggregates.syntax import ordered_call
 from minidb.features.dates import grammar as dates
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast

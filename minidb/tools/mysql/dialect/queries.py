@@ -1,7 +1,7 @@
 """MySQL's spellings in names, literals and queries."""
 
-from minidb.features.fetch_first import grammar as fetch_first
-from minidb.features.rollup.grammar import Rollup
+from minidb.features import fetch_first
+from minidb.features.rollup import Rollup
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, keywords
 from minidb.kernel.parser.grammar import expressions, names, queries

@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import astuple, evolve, fields
 
-from minidb.features.rollup.grammar import GroupingCall, Rollup
-from minidb.features.using_joins.grammar import UsingJoin
+from minidb.features.rollup import GroupingCall, Rollup
+from minidb.features.using_joins import UsingJoin
 from minidb.features.windows.grammar import CallOver
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression

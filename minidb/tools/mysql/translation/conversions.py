@@ -17,14 +17,12 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from attrs import evolve
 
-from minidb.features.bytea.type import BYTEA
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.times import TIME
-from minidb.features.dates.timestamps import TIMESTAMP, TIMESTAMPTZ
+from minidb.features.bytea import BYTEA
+from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.features.numeric.type import NUMERIC, round_column
 from minidb.features.numeric.type import scale_of as scale_of_value
-from minidb.features.python_values.conversions import python_parameter
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.python_values import python_parameter
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call

@@ -7,10 +7,8 @@ from functools import partial
 from typing import Annotated
 
 from minidb.features.dates.calendar import DAY, DAY_NAMES, HOUR, MINUTE, MONTH_NAMES, SECOND
-from minidb.features.dates.dates import DATE
-from minidb.features.dates.times import MAX_PRECISION, TIME
-from minidb.features.dates.timestamps import TIMESTAMP
-from minidb.features.scalar_functions.decorators import scalar_function
+from minidb.features.dates.types import DATE, MAX_PRECISION, TIME, TIMESTAMP
+from minidb.features.scalar_functions import scalar_function
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call

@@ -11,7 +11,7 @@ So the type is renamed, dropped and dumped with its column, and PostgreSQL can l
 import re
 from typing import NamedTuple
 
-from minidb.features.checks.check import Check
+from minidb.features.checks import Check
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import Coalesce

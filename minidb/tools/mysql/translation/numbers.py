@@ -8,7 +8,7 @@ from functools import partial
 
 from minidb.features.numeric import type as numeric
 from minidb.features.numeric.type import EXACT, NUMERIC, round_value
-from minidb.features.scalar_functions.decorators import scalar_function, scalar_function_named
+from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call

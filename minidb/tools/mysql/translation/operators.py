@@ -5,11 +5,11 @@ from functools import partial
 
 from attrs import evolve
 
-from minidb.features.characters.types import CHAR
+from minidb.features.characters import CHAR
 from minidb.features.comparisons.binder import is_distinct
 from minidb.features.dates.calendar import DAY
-from minidb.features.dates.dates import DATE
-from minidb.features.row_values.binder import between
+from minidb.features.dates.types import DATE
+from minidb.features.row_values import between
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder import comparisons
 from minidb.kernel.binder.coercion import coerce, unknown_as_text

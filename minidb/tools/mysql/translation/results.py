@@ -1,7 +1,6 @@
 """Two steps of binding a query that need the types of its result columns, and so cannot be forms."""
 
-from minidb.features.set_operations.binder import bind_set_operation
-from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.set_operations import SetOperation, bind_set_operation
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_having
 from minidb.kernel.binder.statements import bind_body

@@ -6,12 +6,12 @@ from typing import Any, Literal, TypeVar
 from attrs import evolve, fields, frozen
 
 from minidb.extend.functions import is_user_defined
-from minidb.features.checks.ddl import CheckClause
+from minidb.features.checks import CheckClause
 from minidb.features.common_tables.grammar import WithClause
-from minidb.features.create_table_as.ddl import CreateTableAs
-from minidb.features.distinct_on.grammar import DistinctOn
-from minidb.features.rollup.grammar import GroupingCall, Rollup
-from minidb.features.set_operations.grammar import SetOperation
+from minidb.features.create_table_as import CreateTableAs
+from minidb.features.distinct_on import DistinctOn
+from minidb.features.rollup import GroupingCall, Rollup
+from minidb.features.set_operations import SetOperation
 from minidb.features.windows.grammar import WindowDefinition
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression

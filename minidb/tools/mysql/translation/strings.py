@@ -7,7 +7,7 @@ from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 from minidb.features.regular_expressions.translation import search
-from minidb.features.scalar_functions.decorators import scalar_function
+from minidb.features.scalar_functions import scalar_function
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.features.strings.functions import check_size
 from minidb.kernel.binder.overloads import call

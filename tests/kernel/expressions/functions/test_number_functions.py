@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from minidb.features.mathematics.numerics import MAX_FACTORIAL
 from minidb.features.numeric import functions as numerics
-from minidb.features.numeric.casts import to_numeric
+from minidb.features.numeric.functions import to_numeric
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.expressions.functions import floats, integers
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Aggregate, Coercion, Function, Groups, find_overload

@@ -1,3 +1,0 @@
-"""Cursors: DECLARE, FETCH, MOVE and CLOSE."""
-
-ON_DEMAND = True
