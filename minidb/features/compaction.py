@@ -29,8 +29,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from minidb.kernel.catalog.index import Index
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.memory_tracker import untracked
+from minidb.kernel.storage.btree import OBJECT_OVERHEAD_BYTES, BTree, Leaf, leaves
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.out_of_line import REFERENCE
 from minidb.kernel.storage.page import SLOT, SLOT_MASK, Page, rows_per_page, version_bytes
@@ -38,7 +40,7 @@ from minidb.kernel.storage.tuples import Layout, TupleBatch, serialized, text_fo
 from minidb.kernel.storage.vacuum import AFTER_VACUUM, let_writers_in
 from minidb.kernel.transactions.snapshots import NEVER
 from minidb.kernel.types.batch import BATCH_ROWS, Batch
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column
 
 # Choosing the pages to compact, and replacing them while readers and writers go on.
 
@@ -67,7 +69,9 @@ def compact(heap: Heap, is_thorough: bool = True) -> None:
     if is_thorough:
         with untracked(), heap.latch:
             for index in list(heap.indexes):
-                index.compact()
+                assert isinstance(index, Index)
+                for _, tree in index.trees:
+                    compact_tree(tree)
         heap.removed_at_last_compaction = heap.removed_count
 
 
@@ -236,3 +240,38 @@ def _out_of_line_bytes(rows: Batch, layout: Layout) -> int:
 
 def _lengths(texts: Column) -> Array:
     return np.where(texts.null_mask(), 0, np.strings.str_len(texts.values))
+
+
+# Compacting a B+tree. VACUUM drops a leaf only when it is empty, so it can leave many tiny ones.
+
+
+TINY_LEAF_ENTRIES = 64
+
+
+def compact_tree(tree: BTree) -> None:
+    """Merge each tiny leaf with the next, and remove the padding that long keys have left behind."""
+    parts: list[Leaf] = []
+    for leaf in leaves(tree.root):
+        keys, ids = leaf
+        if parts and len(parts[-1].ids) < TINY_LEAF_ENTRIES:
+            previous = parts.pop()
+            keys = np.concatenate([previous.keys, keys])
+            ids = np.concatenate([previous.ids, ids])
+        keys = _narrowed(keys)
+        parts.append(leaf if keys is leaf.keys else Leaf(keys, ids))
+    tree.rebuild(parts)
+
+
+def _narrowed(keys: Array) -> Array:
+    """Return the keys in their smallest form. An array pads every string to the length of the longest.
+
+    >>> _narrowed(np.array([b"a", b"bc"], "S100")).dtype, _narrowed(np.array([b"a"] * 9 + [b"z" * 100])).dtype
+    (dtype('S2'), dtype('O'))
+    """
+    if keys.dtype.kind == "i":
+        return keys
+    lengths = np.array([len(key) for key in keys.tolist()]) if keys.dtype.hasobject else np.strings.str_len(keys)
+    longest = max(lengths.max(), 1)
+    if longest > min(OBJECT_OVERHEAD_BYTES + 2 * lengths.mean(), MAX_PACKED_BYTES):
+        return keys.astype(object, copy=False)
+    return keys.astype(f"S{longest}", copy=False)

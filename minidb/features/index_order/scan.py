@@ -13,19 +13,19 @@ Such trees must be merged. But if only the last column varies, as it does under 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.index import Index, Range, locate_all
 from minidb.kernel.executor.batches.operators import single_value
 from minidb.kernel.executor.batches.scans import IndexScan
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows import scans
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_all
 from minidb.kernel.executor.rows.operators import RowOperator
-from minidb.kernel.executor.rows.planning import NeedsBatchesError, row_operator
+from minidb.kernel.executor.rows.planning import MOST_RANGES, NeedsBatchesError, row_operator
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.storage.btree import NO_IDS, Boundary, BTree, Leaf
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys
@@ -36,9 +36,6 @@ from minidb.kernel.types.keys import ordered_bytes
 FIRST_BATCH_ROWS = 64
 GROWTH = 8
 """A LIMIT may want only a few rows, so the first batch is small. Each batch is this many times as large as the last."""
-
-Range: TypeAlias = tuple[Index, Sequence[str], Sequence[Any]]
-"""A key range whose values have been computed."""
 
 
 class Traversal(NamedTuple):
@@ -52,10 +49,7 @@ class Traversal(NamedTuple):
     def tuple_ids(self, ranges: Sequence[Range]) -> Iterator[Array]:
         """Yield the tuple ids in some ranges of one index, in order and each just once."""
         index = ranges[0][0]
-        parts: dict[BTree, list[tuple[Boundary, Boundary]]] = {}
-        for _, operators, values in ranges:
-            for tree, start, stop in index.locate(operators, values):
-                parts.setdefault(tree, []).append((start, stop))
+        parts = locate_all(ranges)
         walks = [self._leaves(tree, parts[tree]) for _, tree in index.trees if tree in parts]
         if self.merges and len(walks) == 2:
             return self._merged(index, *walks)
@@ -80,13 +74,13 @@ class Traversal(NamedTuple):
 
 
 def without_overlaps(parts: list[tuple[Boundary, Boundary]]) -> list[tuple[Boundary, Boundary]]:
-    """Sort ranges, and cut from each what an earlier one has covered. Numbers stand for the boundaries here.
+    """Cut from each of some sorted ranges what an earlier one has covered. Numbers stand for boundaries here.
 
-    >>> without_overlaps([(5, 9), (1, 6), (2, 3)])
+    >>> without_overlaps([(1, 6), (2, 3), (5, 9)])
     [(1, 6), (6, 9)]
     """
     result: list[tuple[Boundary, Boundary]] = []
-    for start, stop in sorted(parts):
+    for start, stop in parts:
         if result:
             start = max(start, result[-1][1])
         if start < stop:
@@ -178,6 +172,6 @@ class OrderedRowScan(scans.IndexScan):
 
 @row_operator.register
 def _in_rows(plan: OrderedIndexScan) -> RowOperator:
-    if len(plan.ranges) > scans.FEW_ROWS:
+    if len(plan.ranges) > MOST_RANGES:
         raise NeedsBatchesError
     return OrderedRowScan(plan.table, plan.row_mark, compile_all(plan.ranges), plan.traversal, compile_all(plan.limit))

@@ -26,7 +26,8 @@ batch executor. Read the first form first.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from bisect import insort
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from math import inf
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -223,10 +224,6 @@ class Index:
         for tree, keys, rows in self._sorted_keys(self.key_columns(self.heap.page_table.rows(ids))):
             tree.remove(keys, ids[rows])
 
-    def compact(self) -> None:
-        for _, tree in self.trees:
-            tree.compact()
-
     def _sorted_keys(self, columns: Sequence[Column]) -> Iterator[tuple[BTree, Array, Array]]:
         """Divide rows between the trees. Yield each tree, its sorted keys, and the position of each key's row."""
         nulls = has_null(columns)
@@ -258,6 +255,9 @@ class Index:
         return [_collation_key(column, key.collation) for key, column in zip(self.keys, columns, strict=False)]
 
 
+Range: TypeAlias = tuple[Index, Sequence[str], Sequence[Any]]
+"""A key range: an index, some operators, and their values."""
+
 INDEX_KINDS: dict[str, Callable[[Index, Sequence[SqlType]], Index]] = {"btree": lambda index, types: index}
 """Extension point: each function makes an empty index of its kind, from an empty B+tree index and its key types."""
 
@@ -274,6 +274,16 @@ def empty_index(
     without_nulls = EncodedTree(IntegerKeys.fitting(types) or byte_keys, BTree(memory=heap.memory))
     with_nulls = EncodedTree(byte_keys, BTree(memory=heap.memory))
     return Index(name, keys, unique, constraint, trees=(without_nulls, with_nulls), types=tuple(types), heap=heap)
+
+
+def locate_all(ranges: Iterable[Range]) -> dict[BTree, list[tuple[Boundary, Boundary]]]:
+    """For each tree that some key ranges reach, return their starts and stops in it, in order."""
+    parts: dict[BTree, list[tuple[Boundary, Boundary]]] = {}
+    for index, operators, values in ranges:
+        check_interrupts()
+        for tree, start, stop in index.locate(operators, values):
+            insort(parts.setdefault(tree, []), (start, stop))
+    return parts
 
 
 def has_null(columns: Sequence[Column]) -> Array:

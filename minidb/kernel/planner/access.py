@@ -90,7 +90,11 @@ class IndexPath:
     def placed(self, place: Callable[[Expression], Expression]) -> tuple[KeyRange, ...]:
         """Return the ranges with their values made ready to run. A subquery that several share is planned once."""
         place = cache(place)
-        return tuple([evolve(each, arguments=tuple(map(place, each.arguments))) for each in self.ranges])
+        ranges = []
+        for each in self.ranges:
+            is_ready = all(isinstance(value, Constant) for value in each.arguments)  # as those of a long IN list are
+            ranges.append(each if is_ready else evolve(each, arguments=tuple(map(place, each.arguments))))
+        return tuple(ranges)
 
     def index_scan(self, scan: Scan, place: Callable[[Expression], Expression]) -> IndexScan:
         return IndexScan(scan.table, scan.title, self.placed(place), scan.row_mark, list(map(str, scan.columns)))

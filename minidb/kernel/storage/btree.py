@@ -20,7 +20,7 @@ deep, and building an index is just one large insert.
 
 Nodes are never changed. An insert copies the nodes on its path, shares all the others, and finally replaces the root.
 So a reader needs no lock: it keeps the root that it started with. DELETE and ROLLBACK do not touch the tree, because
-visibility is checked in the heap. VACUUM removes the entries later, drops empty nodes and merges tiny leaves.
+visibility is checked in the heap. VACUUM removes the entries later, and drops the nodes that are left empty.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ import numpy as np
 
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.memory import SharedMemory
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
+from minidb.kernel.types.column import Array, bytes_array
 
 NO_IDS = np.empty(0, np.int64)
 Key: TypeAlias = int | bytes
@@ -44,11 +44,10 @@ Side: TypeAlias = Literal["left", "right"]
 
 _OBJECT_COPY_BYTES = 128
 """Copying a reference to a Python object takes about as long as copying this many bytes."""
-_OBJECT_OVERHEAD_BYTES = 41
+OBJECT_OVERHEAD_BYTES = 41
 """A key that is a Python object needs a pointer and an object header, besides its own bytes."""
 _BUSY_LEAF_BYTES = 2**13
 """`insert_one` splits leaves to this size, so that the next insert has little to copy."""
-_TINY_LEAF_ENTRIES = 64
 _INTEGER = struct.Struct("q")
 
 
@@ -60,7 +59,7 @@ class Leaf(NamedTuple):
     def size(self) -> int:
         """The bytes of memory that its entries take."""
         if self.keys.dtype.hasobject:
-            return self.ids.nbytes + _OBJECT_OVERHEAD_BYTES * len(self.keys) + sum(map(len, self.keys.tolist()))
+            return self.ids.nbytes + OBJECT_OVERHEAD_BYTES * len(self.keys) + sum(map(len, self.keys.tolist()))
         return self.ids.nbytes + self.keys.nbytes
 
 
@@ -162,18 +161,13 @@ class BTree:
             nodes = nodes[0].children
         self.root = nodes[0] if nodes else None
 
-    def compact(self) -> None:
-        """Merge each tiny leaf with the next, and remove the padding that long keys have left behind."""
-        compacted: list[Leaf | Inner] = []
-        for leaf in leaves(self.root):
-            keys, ids = leaf
-            if compacted and isinstance(previous := compacted[-1], Leaf) and len(previous.ids) < _TINY_LEAF_ENTRIES:
-                compacted.pop()
-                keys = np.concatenate([previous.keys, keys])
-                ids = np.concatenate([previous.ids, ids])
-            keys = _narrowed(keys)
-            compacted += [leaf] if keys is leaf.keys else self._as_leaves(keys, ids)
-        self.root = self._root_above(compacted)
+    def rebuild(self, parts: list[Leaf]) -> None:
+        """Make these sorted runs of entries the whole tree. One that is a leaf of the tree already is shared."""
+        old = set(map(id, leaves(self.root)))
+        nodes: list[Leaf | Inner] = []
+        for part in parts:
+            nodes += [part] if id(part) in old else self._as_leaves(*part)
+        self.root = self._root_above(nodes)
 
     def find(
         self, lows: Array, highs: Array, with_low: bool = True, with_high: bool = True, most: float = inf
@@ -333,21 +327,6 @@ def _with_item(items: Array, position: int, item: Key) -> Array:
     view = items.data
     joined = b"".join([view[:position], _INTEGER.pack(item), view[position:]])
     return np.frombuffer(joined, np.int64)
-
-
-def _narrowed(keys: Array) -> Array:
-    """Return the keys in their smallest form. An array pads every string to the length of the longest.
-
-    >>> _narrowed(np.array([b"a", b"bc"], "S100")).dtype, _narrowed(np.array([b"a"] * 9 + [b"z" * 100])).dtype
-    (dtype('S2'), dtype('O'))
-    """
-    if keys.dtype.kind == "i":
-        return keys
-    lengths = np.array([len(key) for key in keys.tolist()]) if keys.dtype.hasobject else np.strings.str_len(keys)
-    longest = max(lengths.max(), 1)
-    if longest > min(_OBJECT_OVERHEAD_BYTES + 2 * lengths.mean(), MAX_PACKED_BYTES):
-        return keys.astype(object, copy=False)
-    return keys.astype(f"S{longest}", copy=False)
 
 
 def leaves(node: Leaf | Inner | None) -> Iterator[Leaf]:

@@ -50,8 +50,6 @@ class VacuumedIndex(Protocol):
 
     def remove(self, ids: Array) -> None: ...
 
-    def compact(self) -> None: ...
-
 
 class VacuumStatistics(NamedTuple):
     """The state of a heap after its last VACUUM. Autovacuum uses it to decide when to run again."""

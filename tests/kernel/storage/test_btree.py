@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from minidb.features.compaction import compact_tree
 
 from minidb.kernel.storage.btree import Boundary, BTree, Leaf, TooManyError
 from minidb.kernel.storage.index_keys import sorting_order
@@ -88,7 +89,7 @@ def test_the_one_key_methods_agree_with_the_array_methods(keys, as_array, data):
     assert contents(tree.root) == contents(model.tree.root)
 
     if data.draw(st.booleans()):
-        tree.compact()
+        compact_tree(tree)
         assert contents(tree.root) == model.entries
     low = data.draw(keys)
     assert tree.find_one(low) == model.tree.find_one(low) == [row for key, row in model.entries if key == low]

@@ -160,7 +160,9 @@ def _union(ranges: Sequence[KeyRange], outer: Batch, context: Context) -> tuple[
         if len(ranges) == 1:
             return probes, found
         pairs.append(found * len(outer) + probes % len(outer))  # one number stands for both, so `unique` drops repeats
-    found, positions = np.divmod(np.unique(np.concatenate(pairs)), len(outer))
+    numbers = np.concatenate(pairs)
+    _, firsts = np.unique(numbers, return_index=True)
+    found, positions = np.divmod(numbers[np.sort(firsts)], len(outer))  # an IN list stays in key order
     return positions, found
 
 

@@ -33,6 +33,8 @@ from minidb.kernel.types.batch import BATCH_ROWS, Batch, Row, RowBatch
 from minidb.kernel.types.identifiers import XID
 from minidb.kernel.types.integers import BIGINT
 
+MOST_RANGES = 8
+"""More key ranges than this are searched faster all at once."""
 MOST_EXPRESSION_NODES = 1_000
 """A plan with more than this is not a short statement, and is not worth compiling."""
 
@@ -138,7 +140,7 @@ def _seq_scan(plan: SeqScan) -> RowOperator:
 
 @row_operator.register
 def _index_scan(plan: IndexScan) -> RowOperator:
-    if len(plan.ranges) > FEW_ROWS or any(each.index.kind != "btree" for each in plan.ranges):
+    if len(plan.ranges) > MOST_RANGES or any(each.index.kind != "btree" for each in plan.ranges):
         raise NeedsBatchesError
     return _key_lookup(plan) or scans.IndexScan(plan.table, plan.row_mark, compile_all(plan.ranges))
 

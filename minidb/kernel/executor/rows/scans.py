@@ -14,7 +14,7 @@ from itertools import islice
 
 from attrs import frozen
 
-from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.index import Index, locate_all
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.operator import Context, RowMark
 from minidb.kernel.executor.rows.expressions import RowFunction
@@ -99,15 +99,19 @@ class IndexScan(Scan):
         return self.fetch(self.search(context), context)
 
     def search(self, context: Context) -> Iterator[int]:
-        """Yield the tuple ids that the indexes find. Ranges may overlap, but a row must be read only once."""
+        """Yield the tuple ids that the indexes find. Ranges may overlap, but a row must be read only once.
+
+        The ranges of a tree are read in key order. Otherwise `id IN (1, 2)` and `id IN (2, 1)` would lock their rows in
+        opposite orders, and could deadlock.
+        """
         seen = set()
-        for compute in self.ranges:
-            index, operators, values = compute((), context)
-            for ids_in_leaf in index.scan(operators, values):
-                for tuple_id in ids_in_leaf.data:
-                    if tuple_id not in seen:
-                        seen.add(tuple_id)
-                        yield tuple_id
+        for tree, parts in locate_all([compute((), context) for compute in self.ranges]).items():
+            for start, stop in parts:
+                for leaf in tree.walk(start, stop):
+                    for tuple_id in leaf.ids.data:
+                        if tuple_id not in seen:
+                            seen.add(tuple_id)
+                            yield tuple_id
 
     def most_rows(self, context: Context) -> int:
         entries = len(list(islice(self.search(context), FEW_ROWS + 1)))
