@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from minidb.features.compaction import compact_tree
 
+from minidb.features.compaction import compact_tree
 from minidb.kernel.storage.btree import Boundary, BTree, Leaf, TooManyError
 from minidb.kernel.storage.index_keys import sorting_order
 from minidb.kernel.types.column import bytes_array

@@ -1,8 +1,19 @@
-"""Running a correlated subquery in the row executor, once for each case.
+"""Row subplans: a correlated subquery that reads a few rows for each outer row runs in the row executor.
+
+    SELECT (SELECT v FROM t AS b WHERE b.id > a.id ORDER BY id LIMIT 1) FROM t AS a
+
+For each row of `a`, the subquery needs one entry of an index. The batch executor would pay its fixed costs 10,000 times
+for 10,000 rows.
 
 A whole statement goes to the row executor only if it is sure to be small. A subquery can simply be tried, because it
 changes nothing and nobody has seen its rows yet. Each scan gets a budget of index entries. If a case overruns that, its
 rows are thrown away, and the batch executor runs that case again.
+
+Decorrelation would be worse still, because a join on `b.id > a.id` makes half of all pairs of rows. It reads every row
+that matches a case, although EXISTS, min, max and LIMIT need only the first. So a rule keeps a subquery from being
+decorrelated if an index finds that first row at once, and each case has hundreds of others.
+
+The feature uses `make_subplan`, `compile_node`, `add_rule` and `add_setting`.
 """
 
 from collections.abc import Iterator
@@ -10,19 +21,29 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, fields, frozen
 
+from minidb.features.decorrelation.rule import decorrelate_subqueries
+from minidb.features.index_order.extremes import as_searches
+from minidb.features.index_order.planning import ReadByPath, without_sort
 from minidb.kernel.executor.batches.subqueries import OuterValue, Piece, Runner, SubPlan
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_node
 from minidb.kernel.executor.rows.operators import NestedLoop, RowOperator
 from minidb.kernel.executor.rows.planning import NeedsBatchesError, row_plan
 from minidb.kernel.executor.rows.scans import FEW_ROWS, IndexScan, Scan
-from minidb.kernel.planner.logical import Plan, Subquery
+from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.planner import logical
+from minidb.kernel.planner.estimates import Estimator
+from minidb.kernel.planner.logical import Plan, Subquery, SubqueryKind, variables_in
 from minidb.kernel.planner.physical import Planner, make_subplan
+from minidb.kernel.planner.rules import Rule, add_rule
 from minidb.kernel.settings import SWITCH, add_setting
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Row, RowBatch
+from minidb.kernel.types.integers import BIGINT
+
+NEEDS = ("decorrelation", "index_order")
 
 BUDGET = 2 * FEW_ROWS
 PATIENCE = 8
@@ -130,3 +151,47 @@ def _outer_value(node: OuterValue) -> RowFunction:
 
 
 add_setting("enable_row_subplans", True, SWITCH, "A correlated subquery that reads few rows runs one row at a time.")
+
+
+# The rule that keeps a subquery from being decorrelated
+
+MANY_ROWS = 400
+"""A join of this many rows takes the batch executor about as long as one case takes the row executor."""
+
+
+@frozen(slots=False)
+class EarlyStopSubquery(Subquery):
+    """It is planned as the kernel plans any subquery. Its class only tells decorrelation to leave it alone."""
+
+
+def keep_early_stops(plan: Plan, context: Context) -> Plan:
+    def mark(subquery: Subquery) -> Expression:
+        if type(subquery) is Subquery and subquery.parameters and _stops_early(subquery, Estimator(plan, context)):
+            return EarlyStopSubquery(**{field.name: getattr(subquery, field.name) for field in fields(Subquery)})
+        return subquery
+
+    return logical.map_subqueries(plan, mark) if context.settings.enable_row_executor else plan
+
+
+def _stops_early(subquery: Subquery, estimator: Estimator) -> bool:
+    plan = subquery.plan
+    if subquery.kind is SubqueryKind.EXISTS:
+        plan = logical.Limit(plan, Constant(BIGINT, 1))
+    while isinstance(plan, logical.Project):
+        plan = plan.child
+
+    searches: list[Plan] = []
+    if isinstance(plan, logical.Aggregate):
+        searches = as_searches(plan, estimator)
+    elif isinstance(plan, logical.Limit) and (search := without_sort(plan, estimator)):
+        searches = [search]
+    reads = [node for search in searches for node in search.walk() if isinstance(node, ReadByPath)]
+    return bool(reads) and all(_is_quick(read, estimator) for read in reads)
+
+
+def _is_quick(read: ReadByPath, estimator: Estimator) -> bool:
+    """The outer values must lead to the place in the index. If they only filter, a case may find no row for long."""
+    return bool(variables_in(read.path.ranges)) and read.entries <= BUDGET / 2 and estimator.rows(read) >= MANY_ROWS
+
+
+add_rule(Rule(keep_early_stops, "enable_row_subplans", when=Subquery), before=decorrelate_subqueries)
