@@ -24,7 +24,7 @@ to read first. The others do the same for a batch of rows in NumPy arrays.
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -51,14 +51,6 @@ class VacuumedIndex(Protocol):
     def remove(self, ids: Array) -> None: ...
 
 
-class VacuumStatistics(NamedTuple):
-    """The state of a heap after its last VACUUM. Autovacuum uses it to decide when to run again."""
-
-    dead_count: int = 0
-    size: int = 0
-    next_transaction_id: int = 0
-
-
 class Heap:
     def __init__(self, memory: SharedMemory) -> None:
         self.memory = memory
@@ -82,7 +74,6 @@ class Heap:
         """For each page number, how many commits there had been when the page's last writer ended."""
 
         self.vacuuming = threading.Lock()
-        self.last_vacuum = VacuumStatistics()
         self.removed_count = 0
         """The number of versions that VACUUM has ever removed."""
         self.removed_at_last_compaction = 0
@@ -324,17 +315,13 @@ class Heap:
 
     def _pages_with_room(self) -> Iterator[Page]:
         """Yield the pages that have holes, and then the newest page."""
-        while self._with_holes and not self._can_fill_hole(self.pages[self._with_holes[0]]):
+        while self._with_holes and not self.pages[self._with_holes[0]].room:
             del self._with_holes[0]
         for number in self._with_holes:
             if self.pages[number].room:
                 yield self.pages[number]
         if self._newest is not None and self.pages[self._newest].room:
             yield self.pages[self._newest]
-
-    @staticmethod
-    def _can_fill_hole(page: Page) -> bool:
-        return len(page.holes) > 0 and page.room > 0
 
     def _page_that_fits(self, layout: Layout) -> Page | None:
         too_narrow = set()

@@ -122,8 +122,7 @@ def replace_rows(heap: Heap, old: Array, new: Array, transaction: Transaction) -
     """
     with heap.latch:
         heap.delete(old, transaction, next_versions=new)
-        _, others = transaction.current_state()
-        for other in others:
+        for other in transaction.others():
             if other.locks.rows:
                 _copy_key_share_locks(heap, old, new, other.locks)
 
@@ -141,7 +140,7 @@ def check_seen(heap: Heap, ids: Array, transaction: Transaction) -> None:
 
 def lockers(heap: Heap, ids: Array, transaction: Transaction) -> Array:
     """For each version, return the id of a transaction that has locked it, or zero."""
-    _, others = transaction.current_state()
+    others = transaction.others()
     itself = Holder(transaction.id, transaction.locks, transaction.locks.released)
     transaction_ids = np.zeros(len(ids), np.int64)
     for holder, indices in _conflicts(heap, ids, RowLock.UPDATE, [itself, *others]):  # UPDATE conflicts with any mode

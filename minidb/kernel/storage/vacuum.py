@@ -29,7 +29,7 @@ import numpy as np
 
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.memory_tracker import untracked
-from minidb.kernel.storage.heap import Heap, VacuumStatistics
+from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.page_table import by_page
 from minidb.kernel.transactions.locks import POLL_SECONDS
@@ -51,9 +51,8 @@ def vacuum(heap: Heap, manager: TransactionManager, is_automatic: bool = False) 
     try:
         with manager.mutex:
             in_use = manager.snapshots_in_use()
-            of_writers = [manager.snapshot(transaction.combined_id) for transaction in manager.open if transaction.id]
-        now = in_use[0]
-        removable, kept = _find_dead_versions(heap, in_use, [now, *of_writers])
+            finished = [manager.snapshot(), *(manager.snapshot(each.combined_id) for each in manager.open if each.id)]
+        removable, kept = _find_dead_versions(heap, in_use, finished)
         _shorten_version_chains(heap, removable, kept)
         for first in range(0, len(removable), ROUND_ROWS):
             if first:
@@ -62,7 +61,6 @@ def vacuum(heap: Heap, manager: TransactionManager, is_automatic: bool = False) 
                 _remove(heap, removable[first : first + ROUND_ROWS], manager)
         for hook in AFTER_VACUUM:
             hook(heap, is_automatic)
-        heap.last_vacuum = VacuumStatistics(len(kept), heap.size, now.xmax)
         return len(removable)
     finally:
         heap.vacuuming.release()
