@@ -47,6 +47,7 @@ SYNC_SECONDS = 0.2
 """How long a commit may stay unsynced with `synchronous_commit = off`."""
 WRITE_BYTES = 2**20
 """A large transaction appends its records whenever it has this many bytes of them."""
+CLOSED = "It has been closed."
 BACKGROUND = "minidb durability"
 
 
@@ -250,7 +251,7 @@ class DurableDatabase(Database):
             threading.Thread(target=self.close, daemon=False).start()
             return
         try:
-            if self.files.file.is_writable and not self.files.critical.failure:
+            if self.files.file.is_writable and self.files.critical.failure != CLOSED:
                 if self.recorder.changed_states:  # a transaction that rolled back has drawn from a sequence
                     with self._writing() as log:
                         self._append(log, 0, [])
@@ -261,7 +262,7 @@ class DurableDatabase(Database):
     def abandon(self) -> None:
         """Let go of the files as they are, as a process does when it is killed."""
         with self._checkpointing, self._gate.closed():
-            self.files.critical.failure = "It has been closed."
+            self.files.critical.failure = CLOSED
             self.files.close()
         super().close()
 

@@ -78,6 +78,8 @@ class File:
             os.fchmod(descriptor, stat.S_IMODE(wanted.st_mode))
 
     def close(self) -> None:
+        with suppress(OSError, ValueError):  # it may be closed already
+            fcntl.flock(self._file, fcntl.LOCK_UN)  # a child that was forked a moment ago would keep the lock alive
         self._file.close()
 
 
@@ -132,7 +134,7 @@ def reporting(action: str, path: str) -> Iterator[None]:
 def _close_inherited() -> None:
     """A child of `fork` must not write to its parent's files, or keep them locked when the parent has ended."""
     for file in _OPEN_FILES:
-        file.close()
+        file._file.close()  # to unlock it would take the lock from the parent too
 
 
 _OPEN_FILES: weakref.WeakSet[File] = weakref.WeakSet()

@@ -37,7 +37,7 @@ class CriticalSection:
 
     def check(self) -> None:
         if self.failure:
-            hint = "Close the database and open it again."
+            hint = "Open it again. Every commit that was acknowledged is safe, unless synchronous_commit was off."
             raise SqlError(SqlState.IO_ERROR, "the database takes no more writes", detail=self.failure, hint=hint)
 
     def __enter__(self) -> None:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from minidb.features.durability import database as durable
 from minidb.features.durability import log
+from minidb.features.durability.records import Kind
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.session import Session
@@ -280,6 +281,8 @@ def test_after_a_failed_sync_there_are_only_reads():
                 query(database, sql)
         assert query(database, "TABLE t") == [(1,)]
         assert "d" not in database.catalogs
+        with pytest.raises(SqlError, match="takes no more writes"):
+            database.close()
     assert disk.files() == files
 
 
@@ -291,7 +294,7 @@ def test_a_commit_is_not_visible_until_it_is_synced_and_others_share_the_next_sy
         writers = [threading.Thread(target=query, args=[database, f"INSERT INTO t VALUES ({n})"]) for n in range(8)]
         for writer in writers:
             writer.start()
-        while sum(record.kind == 1 for _, record in database.last_records(99)) < 9:  # the commit records
+        while sum(record.kind == Kind.COMMIT for _, record in database.last_records(99)) < 9:
             time.sleep(0.01)
         assert query(database, "TABLE t") == []
         may_sync.set()
