@@ -9,6 +9,7 @@ SETUP = """
     CREATE TABLE u AS SELECT generate_series(1, 5) AS k; ANALYZE; SET min_parallel_table_scan_size = '64kB'
 """
 SAME = ["Relation Name", "Alias", "Index Name", "Operation", "Parallel Aware", "Strategy", "Partial Mode", "CTE Name"]
+SAME += ["Join Type"]
 OURS = {"Aggregates", "Limit", "Tuple Bytes Through Rings", "Bytes Copied On The Way", "Zero Copy"}
 
 
@@ -26,6 +27,7 @@ def nodes(plan):
         ('SELECT sum(k) FROM "a b" x', ["Aggregate", "Gather", "Seq Scan"]),
         ("SELECT k, count(*) FROM u GROUP BY k ORDER BY 2, 1 LIMIT 2", ["Limit", "Sort", "Aggregate", "Seq Scan"]),
         ("SELECT * FROM u FULL JOIN u v ON u.k = v.k", ["Hash Join"]),
+        ("SELECT * FROM u WHERE NOT EXISTS (SELECT FROM u v WHERE v.k > u.k)", ["Nested Loop"]),
         ("WITH w AS MATERIALIZED (SELECT 1) SELECT * FROM w UNION ALL SELECT k FROM u", ["Append", "CTE Scan"]),
         ("DELETE FROM u", ["ModifyTable"]),
     ],
@@ -38,6 +40,7 @@ def test_nodes_have_the_keys_and_types_of_postgresqls(db, postgres, statement, k
     assert ours.keys() - {"Executor"} == theirs.keys()
     for kind in kinds:
         our, their = (next(n for n in nodes(whole["Plan"]) if n["Node Type"] == kind) for whole in (ours, theirs))
+        assert {"Startup Cost", "Total Cost", "Plan Width"} <= our.keys()
         assert {"Plan Rows", "Actual Startup Time", "Actual Total Time", "Actual Rows", "Actual Loops"} <= our.keys()
         for key in our.keys() - OURS - {"Parent Relationship"}:
             assert type(our[key]) is type(their[key]), key

@@ -14,8 +14,9 @@ import numpy as np
 from attrs import evolve, frozen
 
 from minidb.kernel.executor.batches.sort import SortKey, sort_order
-from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.planner.estimates import Estimator, estimate_rows
+from minidb.kernel.executor.operator import Context, Estimate, Operator
+from minidb.kernel.planner.costs import sort_cost
+from minidb.kernel.planner.estimates import Estimator, estimate_rows, row_width
 from minidb.kernel.planner.logical import Ordering, Plan, Unary, Variable, variables_in
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.planner.rules.pruning import prune, prune_to
@@ -73,7 +74,11 @@ def _make_limit_by_case(plan: FirstOfCase, planner: Planner) -> Planned:
         SortKey(columns.index(key), descending, nulls_first, planner.collator.order_type([key]))
         for key, descending, nulls_first in plan.keys
     )
-    return Planned(LimitByCase(child, keys, planner.collator.describe_order(plan.keys), plan.start, plan.stop), columns)
+    operator = LimitByCase(child, keys, planner.collator.describe_order(plan.keys), plan.start, plan.stop)
+    if planner.shows_estimates:  # it costs as much as a sort
+        rows = planner.estimator.rows
+        operator = evolve(operator, estimate=Estimate(rows(plan), row_width(columns), sort_cost(rows(plan.child))))
+    return Planned(operator, columns)
 
 
 @estimate_rows.register

@@ -72,9 +72,11 @@ def add_buffers(operator: Operator) -> Operator:
     operator = operator.map_children(add_buffers)
     if not isinstance(operator, Filter | Project | HashAggregate | Join) or len(operator.children) > 1:
         return operator
-    if any(isinstance(subplan.runner, AllAtOnce) for subplan in subplans(operator)):
-        return operator.map_children(lambda child: Buffer(child, estimated_rows=child.estimated_rows))
-    return operator
+    if not any(isinstance(subplan.runner, AllAtOnce) for subplan in subplans(operator)):
+        return operator
+    (child,) = operator.children
+    buffer = Buffer(child, estimate=child.estimate and child.estimate._replace(cost=None))
+    return operator.map_children(lambda _: buffer)
 
 
 PHYSICAL_RULES[DecorrelatedSubquery] = add_buffers

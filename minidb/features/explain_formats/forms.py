@@ -1,8 +1,10 @@
-"""Registers `EXPLAIN (FORMAT JSON)` and `EXPLAIN (RULES)`."""
+"""Registers `EXPLAIN` with costs, `EXPLAIN (FORMAT JSON)`, `EXPLAIN (RULES)` and `EXPLAIN (CHOICES)`."""
 
 from attrs import evolve
 
+from minidb.features.explain_formats.choices import trace_choices
 from minidb.features.explain_formats.json_plan import plan_as_json
+from minidb.features.explain_formats.plan_costs import PlanCosts
 from minidb.features.explain_formats.rule_trace import trace_rules
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.statements import bind_statement
@@ -19,6 +21,7 @@ from minidb.kernel.types.text import TEXT
 JSON = evolve(TEXT, name="json", short_name="json", oid=114)
 """No SQL can name this type. It tells a driver that the text of a plan is there to be parsed."""
 JSON_FIELDS = (Field("QUERY PLAN", JSON),)
+TRACES = {"rules": trace_rules, "choices": trace_choices}
 
 
 def report_as_json(report: Report) -> list[str]:
@@ -26,12 +29,16 @@ def report_as_json(report: Report) -> list[str]:
     return [plan_as_json(report.operator, report.context.observations, report.shows_timing, summary)]
 
 
-def report_with_rules(report: Report) -> list[str]:
-    lines = report.lines()
+def report_as_text(report: Report, switches: dict[str, bool]) -> list[str]:
+    """The traces that were asked for come first, in the order in which the planner works."""
+    lines = report.lines(PlanCosts().text)
+    wanted = [trace for name, trace in TRACES.items() if switches.get(name)]
+    if not wanted:
+        return lines
+    traces = [line for trace in wanted for line in trace(report.logical_plan, report.context)]
     plan_length = len(lines) - 1 - len(report.milliseconds)
     operators = [f"  {line}" for line in lines[:plan_length]]
-    steps = trace_rules(report.logical_plan, report.context)
-    return [*steps, "After choosing operators", *operators, *lines[plan_length:]]
+    return [*traces, "After choosing operators", *operators, *lines[plan_length:]]
 
 
 @run_command.register
@@ -40,8 +47,7 @@ def _explain(statement: ast.Explain, execution: Execution) -> Result:
     report = make_report(statement.statement, switches, execution)
     if is_json:
         return text_result("EXPLAIN", JSON_FIELDS, [(line,) for line in report_as_json(report)])
-    lines = report_with_rules(report) if switches.get("rules") else report.lines()
-    return text_result("EXPLAIN", FIELDS, [(line,) for line in lines])
+    return text_result("EXPLAIN", FIELDS, [(line,) for line in report_as_text(report, switches)])
 
 
 @command_fields.register
@@ -55,8 +61,8 @@ def _options(statement: ast.Explain) -> tuple[dict[str, bool], bool]:
     """Return the switches, and whether the last FORMAT asks for JSON."""
     formats = [option for option in statement.options if option.name == "format"]
     json = [option for option in formats if str(option.value).lower() == "json"]
-    switches = read_switches([option for option in statement.options if option not in json], (*SWITCHES, "rules"))
+    switches = read_switches([option for option in statement.options if option not in json], (*SWITCHES, *TRACES))
     is_json = bool(formats) and formats[-1] in json
-    if is_json and switches.get("rules"):
-        raise unsupported("JSON TOGETHER WITH RULES", statement.span)
+    if is_json and any(map(switches.get, TRACES)):
+        raise unsupported("JSON together with RULES or CHOICES", statement.span)
     return switches, is_json

@@ -7,6 +7,8 @@ import json
 import re
 from typing import Any, TypeAlias
 
+from minidb.features.explain_formats.plan_costs import PlanCosts, shown
+from minidb.kernel.executor.batches.joins import Join
 from minidb.kernel.executor.explain import Measured, measurements, subplans
 from minidb.kernel.executor.operator import Measurement, Observations, Operator
 
@@ -18,18 +20,19 @@ _LISTS = ("Sort Key", "Group Key", "Conflict Arbiter Indexes", "Output")
 
 def plan_as_json(plan: Operator, observed: Observations, timing: bool, summary: Keys) -> str:
     triggers: Keys = {"Triggers": []} if isinstance(plan, Measured) else {}
-    whole = {"Plan": _node(plan, observed, timing, {}), **triggers, **summary}
+    whole = {"Plan": _node(plan, observed, timing, PlanCosts(), {}), **triggers, **summary}
     return json.dumps([whole], indent=2, ensure_ascii=False)
 
 
-def _node(plan: Operator, observed: Observations, timing: bool, role: Keys) -> Keys:
+def _node(plan: Operator, observed: Observations, timing: bool, costs: PlanCosts, role: Keys) -> Keys:
     operator = plan.child if isinstance(plan, Measured) else plan
     title, *details = operator.explain()
     identity = _identity(title.removeprefix("Parallel "), operator)
     node: Keys = {"Node Type": None, **role, "Parallel Aware": title.startswith("Parallel "), "Async Capable": False}
     node |= identity
-    if operator.estimated_rows is not None:
-        node["Plan Rows"] = round(operator.estimated_rows)
+    if operator.estimate:
+        node["Startup Cost"], node["Total Cost"] = map(shown, costs.of(operator))
+        node["Plan Rows"], node["Plan Width"] = round(operator.estimate.rows), operator.estimate.width
     parts = measurements(plan, observed) if isinstance(plan, Measured) else {}
     if isinstance(plan, Measured):
         node |= _actual(list(parts.values()), timing)
@@ -48,15 +51,16 @@ def _node(plan: Operator, observed: Observations, timing: bool, role: Keys) -> K
     for subplan in subplans(operator):
         below.append((subplan.plan, {"Parent Relationship": subplan.title.split()[0], "Subplan Name": subplan.title}))
     if below:
-        node["Plans"] = [_node(child, observed, timing, role) for child, role in below]
+        node["Plans"] = [_node(child, observed, timing, costs, role) for child, role in below]
     return node
 
 
 def _identity(title: str, operator: Any) -> Keys:
     """The keys for what a title says."""
-    if join := re.fullmatch(r"(?:Index )?(\w+|Nested Loop)(?: (Left|Right|Full))? Join|(?:Index )?Nested Loop", title):
-        method = "Nested Loop" if "Nested Loop" in title else f"{join[1]} Join"
-        return {"Node Type": method, "Join Type": join[2] or "Inner"}
+    if isinstance(operator, Join) and not title.startswith("Index Scan"):
+        kind = operator.kind.value
+        method = "Nested Loop" if "Nested Loop" in title else title.replace(f" {kind}Join", " Join")
+        return {"Node Type": method, "Join Type": kind.strip() or "Inner"}
     if aggregate := re.fullmatch(r"(?:(Partial|Finalize) )?(Hash)?Aggregate", title):
         strategy = "Hashed" if aggregate[2] else "Plain"
         return {"Node Type": "Aggregate", "Strategy": strategy, "Partial Mode": aggregate[1] or "Simple"}

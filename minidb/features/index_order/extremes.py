@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from minidb.features.index_order.planning import (
+    Way,
     cheapest_in_order,
     kernel_operator,
     stored_column,
@@ -29,6 +30,7 @@ from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.access import TableRead, best_path
 from minidb.kernel.planner.conditions import may_repeat
+from minidb.kernel.planner.costs import aggregate_cost
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Ordering, Plan, filtered
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
@@ -39,10 +41,6 @@ from minidb.kernel.types.integers import BIGINT
 
 LIMIT_ONE = (Constant(BIGINT, 0), Constant(BIGINT, 1))
 """An offset and a count."""
-
-
-def aggregate_cost(rows: float) -> float:
-    return 60_000 + 10 * rows
 
 
 @make_operator.register
@@ -70,7 +68,9 @@ def as_searches(plan: logical.Aggregate, estimator: Estimator) -> list[Plan]:
         cost += search[0]
         searches.append(search[1])
     scan_cost, _ = best_path(read, estimator)
-    return searches if cost < scan_cost + aggregate_cost(estimator.rows(filtered(*read))) else []
+    plain = Way(scan_cost + aggregate_cost(estimator.rows(filtered(*read)), values=len(searches)), "Aggregate")
+    winner = estimator.cheapest(f"find min or max in {read.scan.title}", [plain, Way(cost, "The ends of indexes")])
+    return [] if winner is plain else searches
 
 
 def _expressions_below(plan: logical.Aggregate) -> list[Expression]:

@@ -21,15 +21,16 @@ from minidb.kernel.executor.batches.operators import passing
 from minidb.kernel.executor.batches.scans import IndexScan, KeyRange
 from minidb.kernel.executor.batches.sort import SortKey, sort_order
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
-from minidb.kernel.planner.access import IndexPath, TableRead, index_paths, index_scan_cost
+from minidb.kernel.planner.access import IndexPath, TableRead, index_paths
 from minidb.kernel.planner.conditions import bare
+from minidb.kernel.planner.costs import index_scan_cost
 from minidb.kernel.planner.estimates import Estimator, can_try
 from minidb.kernel.planner.logical import Scan, by_position, filtered
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
 
 MERGED_ENTRY_COST = 700
-"""What merging the two trees of an index adds for each entry, in the units of access.py."""
+"""What merging the two trees of an index adds for each entry, in the units of costs.py."""
 GUESSED_SHARE = 0.1
 """How much of a path is read in vain, if its filter cannot be tried on the sample."""
 

@@ -28,6 +28,7 @@ from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.access import TableRead, best_path
 from minidb.kernel.planner.conditions import bare, conjuncts, may_repeat
+from minidb.kernel.planner.costs import sort_cost
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Ordering, Plan, Variable, filtered, variables_in
 from minidb.kernel.planner.physical import Planned, Planner, make_operator, read_by_path
@@ -38,11 +39,6 @@ from minidb.kernel.types.integers import BIGINT
 
 GUESSED_LIMIT = 100
 kernel_operator = make_operator.dispatch(Plan)
-
-
-def sort_cost(rows: float, wanted: float) -> float:
-    """A top-N sort looks at every row, but sorts only those that are wanted. The units are those of access.py."""
-    return 60_000 + 10 * rows + 60 * min(rows, wanted)
 
 
 @frozen(eq=False, slots=False)
@@ -68,6 +64,16 @@ class Choice(NamedTuple):
     cost: float
     path: OrderedPath
     entries: float
+
+
+class Way(NamedTuple):
+    """A candidate, as EXPLAIN (CHOICES) shows it."""
+
+    cost: float
+    description: str
+
+    def __str__(self) -> str:
+        return self.description
 
 
 @make_operator.register(logical.Sort)
@@ -98,7 +104,11 @@ def without_sort(plan: logical.Sort | logical.Limit, estimator: Estimator) -> Pl
     if not keys and best_path(read, estimator)[1]:
         return None  # the kernel will read an index anyway
     choice = cheapest_in_order(read, below, keys, wanted, estimator)
-    if choice is None or choice.cost >= _cost_without_order(read, bool(keys), wanted, estimator):
+    if choice is None:
+        return None
+    plain = Way(_cost_without_order(read, bool(keys), wanted, estimator), "Sort" if keys else "Seq Scan")
+    ordered = Way(choice.cost, f"Index Scan using {choice.path.ranges[0].index.name}, for {choice.entries:.0f} entries")
+    if estimator.cheapest(f"get the first rows of {read.scan.title}", [plain, ordered]) is plain:
         return None
     return with_path(plan, read, choice, limit if choice.path.sorted_keys == len(keys) else ())
 

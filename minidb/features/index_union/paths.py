@@ -58,7 +58,7 @@ def _cheapest_path(
     found = index_paths(TableRead(scan, (*others, *alternative)), indexes, estimator)
     paths = [path for path in found if any(condition not in others for condition in path.conditions)]
     if len(paths) > 1:  # an estimate takes time, so it is made only if there is a choice
-        return min(paths, key=lambda path: path.cost(scan, estimator))
+        return min(paths, key=lambda path: path.cost(rest, estimator))
     return paths[0] if paths else None
 
 

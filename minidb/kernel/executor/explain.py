@@ -64,12 +64,12 @@ def measured(plan: Operator) -> Operator:
     return wrap(plan)
 
 
-def explain(plan: Operator, observed: Observations, timing: bool) -> list[str]:
-    """Return the lines of a plan. The actual rows and times are totals over all loops."""
+def explain(plan: Operator, observed: Observations, timing: bool, expected: Callable[[Operator], str]) -> list[str]:
+    """Return the lines of a plan. `expected` words an estimate. The actual rows and times are totals over all loops."""
     operator = plan.child if isinstance(plan, Measured) else plan
     title, *details = operator.explain()
-    if operator.estimated_rows is not None:
-        title += f"  (estimated rows={operator.estimated_rows:.0f})"
+    if operator.estimate:
+        title += f"  ({expected(operator)})"
     if isinstance(plan, Measured):
         by_process = measurements(plan, observed)
         title += f"  ({_actual(list(by_process.values()), timing)})"
@@ -78,11 +78,16 @@ def explain(plan: Operator, observed: Observations, timing: bool) -> list[str]:
             details += [f"{name}: {_actual([part], timing)}" for name, part in by_process.items()]
 
     for child in operator.children:
-        details += _with_arrow(explain(child, observed, timing))
+        details += _with_arrow(explain(child, observed, timing, expected))
     for subplan in subplans(operator):
         details.append(subplan.title + subplan.runner.note)
-        details += [f"  {line}" for line in _with_arrow(explain(subplan.plan, observed, timing))]
+        details += [f"  {line}" for line in _with_arrow(explain(subplan.plan, observed, timing, expected))]
     return [title, *(f"  {detail}" for detail in details)]
+
+
+def rows_and_width(operator: Operator) -> str:
+    assert operator.estimate is not None
+    return f"rows={operator.estimate.rows:.0f} width={operator.estimate.width}"
 
 
 def measurements(plan: Measured, observed: Observations) -> dict[str, Measurement]:

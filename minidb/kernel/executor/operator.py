@@ -24,7 +24,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from attrs import Factory, define, evolve, field, frozen
@@ -42,9 +42,19 @@ from minidb.kernel.types.batch import Batch, stacked
 from minidb.kernel.types.column import Array
 
 
+class Estimate(NamedTuple):
+    """What the planner expects of an operator. It is noted only for EXPLAIN."""
+
+    rows: float
+    width: int
+    """The bytes of one row."""
+    cost: float | None = None
+    """The operator's own cost, if that does not follow from its kind and its rows."""
+
+
 @frozen(eq=False)
 class Operator(Tree):
-    estimated_rows: float | None = field(default=None, kw_only=True)
+    estimate: Estimate | None = field(default=None, kw_only=True)
 
     keeps_input_rows: ClassVar[bool] = False
     """Whether it materializes most rows of its input. If so, the planner puts no Gather just above a scan under it."""

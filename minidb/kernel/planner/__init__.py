@@ -13,6 +13,7 @@ Start at `choose_operators` in physical.py. Take `SELECT name FROM student WHERE
     physical.py     Makes an operator for each node. Where there is a choice, it asks one of the next two.
     access.py       Chooses between a sequential scan and an index scan, by cost.
     join_order.py   Chooses the order of joins and the method of each, by cost.
+    costs.py        Says what each operator costs, given the numbers of its rows.
     estimates.py    Estimates the numbers of rows from which the costs are computed.
     parallel.py     Adds a Gather, so that workers share the scan of a large table.
     collations.py   Decides where text must be compared by collation keys, and where its bytes will do (idea 2).

@@ -10,7 +10,6 @@ lower and an upper limit on the next one. With an index on (shop, price), these 
 The ends of a range are expressions. So the same paths serve the inner table of a join, where they read the outer row.
 
 An index scan pays more for each row than a sequential scan does, so it wins only if it finds a small part of the table.
-The costs here and in join_order.py are in units of about a nanosecond. They are rough: only how they compare matters.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -26,26 +25,19 @@ from minidb.kernel.expressions.conditional import InConstants
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, Placeholder
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import avoids, bare, is_volatile
+from minidb.kernel.planner.costs import DISABLED, filter_cost, index_scan_cost, seq_scan_cost
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Scan, Variable
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.integers import IntegerType
 
-DISABLED = 1e13
-"""This is added to the cost of a method that a setting has turned off. It is still used if nothing else will do."""
+KEY_LOOKUP_COST = index_scan_cost(1, 1)
+SMALL_TABLE_ROWS = 2500
+"""A table this small is scanned in less time than it would take to estimate what an index might save."""
 
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """`3 < x` means the same as `x > 3`."""
-
-
-def seq_scan_cost(rows: float) -> float:
-    return 8 * rows
-
-
-def index_scan_cost(probes: float, rows_found: float) -> float:
-    """A *probe* is one search from the root of the tree to a leaf."""
-    return 20_000 + 120 * probes + 70 * rows_found
 
 
 class TableRead(NamedTuple):
@@ -84,8 +76,9 @@ class IndexPath:
             return len(self.ranges)
         return estimator.rows(scan) * estimator.scan_selectivity(scan, self.conditions)
 
-    def cost(self, scan: Scan, estimator: Estimator) -> float:
-        return index_scan_cost(len(self.ranges), self.rows(scan, estimator))
+    def cost(self, read: TableRead, estimator: Estimator) -> float:
+        rows = self.rows(read.scan, estimator)
+        return index_scan_cost(len(self.ranges), rows) + filter_cost(rows if self.left_to_test(read.conditions) else 0)
 
     def placed(self, place: Callable[[Expression], Expression]) -> tuple[KeyRange, ...]:
         """Return the ranges with their values made ready to run. A subquery that several share is planned once."""
@@ -104,21 +97,30 @@ PATH_FINDERS: list[Callable[[TableRead, Sequence[Index], Estimator], Iterator[In
 """Extension point: functions that find more paths than the kernel does. They take the arguments of `index_paths`."""
 
 
-def best_path(read: TableRead, estimator: Estimator) -> tuple[float, IndexPath | None]:
-    """Return the cost of the cheapest way to read a table, and that way. None stands for a sequential scan."""
+class Access(NamedTuple):
+    """One way to read a table. Its cost includes that of the Filter above it."""
+
+    cost: float
+    path: IndexPath | None
+    """None stands for a sequential scan."""
+
+
+def best_path(read: TableRead, estimator: Estimator) -> Access:
+    """Return the cheapest way to read a table."""
     scan, settings = read.scan, estimator.settings
-    best = None
-    best_cost = seq_scan_cost(scan.table.heap.version_count) + (0 if settings.enable_seqscan else DISABLED)
-    is_tiny = best_cost <= index_scan_cost(1, 0)
+    paths = []
     for path in index_paths(read, scan.table.indexes, estimator):
         if len(path.ranges) == 1 and path.ranges[0].is_unique_key and settings.enable_row_executor:
             # The row executor pays nothing to start an index scan, so even the smallest table uses its key.
-            return min(best_cost, index_scan_cost(1, 1)), path
-        if not is_tiny:
-            cost = path.cost(scan, estimator)
-            if cost < best_cost:
-                best_cost, best = cost, path
-    return best_cost, best
+            return estimator.cheapest(scan, [Access(KEY_LOOKUP_COST, path)])
+        paths.append(path)
+
+    rows = scan.table.heap.version_count
+    cost = seq_scan_cost(rows) + filter_cost(rows if read.conditions else 0)
+    cost += 0 if settings.enable_seqscan else DISABLED
+    if rows <= SMALL_TABLE_ROWS and settings.enable_seqscan:
+        paths = []
+    return estimator.cheapest(scan, [Access(cost, None), *(Access(path.cost(read, estimator), path) for path in paths)])
 
 
 def index_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator) -> Iterator[IndexPath]:

@@ -14,14 +14,17 @@ A condition that cannot be tried, such as one that reads two tables, gets the te
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, singledispatch
 from math import prod
+from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 from attrs import Factory, frozen
 
+from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.batches.hashing import group_rows
 from minidb.kernel.executor.batches.operators import passing
@@ -36,6 +39,8 @@ from minidb.kernel.storage.heap import Heap
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Column
 
+Candidate = TypeVar("Candidate")
+
 SAMPLE_ROWS = 4096
 STALE_FRACTION = 0.1
 
@@ -43,6 +48,7 @@ GUESSED_SELECTIVITY = 1 / 3
 GUESSED_RANGE_SELECTIVITY = 1 / 200
 GUESSED_DISTINCT = 200
 GUESSED_ROWS = 100
+GUESSED_WIDTH = 32
 LEAST_UNMATCHED = 0.1
 """An anti join is expected to keep at least this fraction of its rows. Otherwise nobody would have asked."""
 
@@ -92,6 +98,20 @@ def distinct_values(sample: Column, rows: float) -> float:
     return size * groups.count / (size - seen_once + seen_once * size / max(rows, size))
 
 
+def row_width(columns: Iterable[Expression]) -> int:
+    """Estimate the bytes of a row. A stored column is as wide as it is in the table's newest page."""
+    total = 0
+    for column in columns:
+        match column:
+            case Variable(origin=(Table(heap=heap), int(position))) if heap.pages:
+                total += heap.pages[-1].layout.attributes[position].width
+            case Variable(origin=Variable() as source):
+                total += row_width([source])
+            case _:
+                total += column.type.dtype.itemsize if column.type.dtype.kind in "bif" else GUESSED_WIDTH
+    return total
+
+
 class Estimator:
     """The estimates for one statement. Nothing is computed until it is asked for, so a lookup by key pays nothing."""
 
@@ -104,6 +124,10 @@ class Estimator:
         self.context = context
         self._rows: dict[Plan, float] = {}
         self._samples: dict[Scan, Batch] = {}
+
+    def cheapest(self, goal: object, candidates: Sequence[Candidate]) -> Candidate:
+        """Extension point: every choice by cost is made here, so a subclass can see them all. The first wins a tie."""
+        return min(candidates, key=attrgetter("cost"))
 
     def rows(self, plan: Plan) -> float:
         """Estimate how many rows a plan gives. The answer is at least 1."""

@@ -26,8 +26,8 @@ from typing import NamedTuple, TypeAlias
 from minidb.kernel.executor.batches.joins import HashJoin, Join, JoinKind
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.planner import access, logical
-from minidb.kernel.planner.access import DISABLED, IndexPath, TableRead
+from minidb.kernel.planner import access, costs, logical
+from minidb.kernel.planner.access import IndexPath, TableRead
 from minidb.kernel.planner.conditions import avoids, equated, is_correlated, is_risky, is_volatile
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Plan, Variable, variables_in
@@ -37,27 +37,6 @@ EFFORT = 5000
 """About how many joins are costed for one query."""
 MOST_ROWS = 1e100
 """An estimate is capped, so that the product of many tables cannot overflow."""
-
-# These costs are in the same units as those of access.py.
-START_COST = 50_000
-STORED_ROW_COST = 50
-JOINED_ROW_COST = 20
-
-
-def nested_loop_cost(left_rows: float, right_rows: float, joined_rows: float, settings: Settings) -> float:
-    work = left_rows * right_rows * 12 + right_rows + joined_rows * JOINED_ROW_COST
-    return 15_000 + work + (0 if settings.enable_nestloop else DISABLED)
-
-
-def hash_join_cost(left_rows: float, right_rows: float, joined_rows: float, settings: Settings) -> float:
-    """The right rows are stored in a hash table, and each left row probes it."""
-    work = START_COST + right_rows * STORED_ROW_COST + left_rows * 8 + joined_rows * JOINED_ROW_COST
-    return work + (0 if settings.enable_hashjoin else DISABLED)
-
-
-def index_join_cost(searches: float, rows_found: float, joined_rows: float, settings: Settings) -> float:
-    work = START_COST + access.index_scan_cost(searches, rows_found) + joined_rows * JOINED_ROW_COST
-    return work + (0 if settings.enable_nestloop else DISABLED)
 
 
 class JoinMethod(NamedTuple):
@@ -69,7 +48,7 @@ class JoinMethod(NamedTuple):
     """This takes the same arguments as `HashJoin`, and returns the operator."""
 
 
-JOIN_METHODS = [JoinMethod(hash_join_cost, HashJoin)]
+JOIN_METHODS = [JoinMethod(costs.hash_join_cost, HashJoin)]
 """Extension point: the methods that are tried for each join that has an equality between its two sides."""
 
 
@@ -110,6 +89,11 @@ class Joined(NamedTuple):
     conditions: list[Expression]
     method: JoinMethod | None = None
     probe: Probe | None = None
+
+    @property
+    def own_cost(self) -> float:
+        """The cost of the top join alone. An index nested loop does not read its right input."""
+        return self.cost - self.left.cost - (0 if self.probe else self.right.cost)
 
 
 class Edge(NamedTuple):
@@ -169,13 +153,12 @@ class _Search:
         width = max(EFFORT // len(self._inputs) ** 2, 2)
         trees: list[Input | Joined] = list(self._first_inputs())
         for _ in self._inputs[1:]:
-            best: dict[int, Joined] = {}
+            by_inputs: dict[int, list[Joined]] = {}
             # A tree's rows count against it, because the next join will have to pay for them.
-            for tree in nsmallest(width, trees, key=lambda tree: tree.cost + tree.rows * STORED_ROW_COST):
+            for tree in nsmallest(width, trees, key=lambda tree: tree.cost + tree.rows * costs.STORED_ROW_COST):
                 for joined in self._with_one_more(tree):
-                    if joined.members not in best or joined.cost < best[joined.members].cost:
-                        best[joined.members] = joined
-            trees = list(best.values())
+                    by_inputs.setdefault(joined.members, []).append(joined)
+            trees = [self._estimator.cheapest(members, candidates) for members, candidates in by_inputs.items()]
         return trees[0]
 
     def _first_inputs(self) -> Iterator[Input]:
@@ -184,8 +167,8 @@ class _Search:
             if not item.join:
                 yield item
             elif distinct := item.join.distinct_right():
-                cost = item.cost + START_COST + item.rows * STORED_ROW_COST
-                yield Input(item.members, self._estimator.rows(distinct), cost, distinct)
+                rows = self._estimator.rows(distinct)
+                yield Input(item.members, rows, item.cost + costs.aggregate_cost(item.rows, rows), distinct)
 
     def _with_one_more(self, tree: Input | Joined) -> Iterator[Joined]:
         """Yield the ways to add one input. A cross product is considered only if there is no other way."""
@@ -214,13 +197,14 @@ class _Search:
         has_keys = any(item.members in (one, other) and not one & other for edge in edges for one, other in edge.keys)
 
         # The right side is kept in memory, so it should be the smaller one. On a tie, the new input is streamed, so
-        # that an EXISTS can stop reading it.
-        left, right, turned_kind = (tree, item, kind) if tree.rows > item.rows else (item, tree, kind.mirrored)
+        # that a subquery can stop reading it. A semi join stays as it is, since only its left rows can stop early.
+        stays = tree.rows > item.rows or (kind.filters_left and tree.rows == item.rows)
+        left, right, turned_kind = (tree, item, kind) if stays else (item, tree, kind.mirrored)
         sizes = left.rows, right.rows, rows
 
         # An estimate of one row is often wrong, and a nested loop would then be quadratic. So prefer the keys.
-        cost = nested_loop_cost(*sizes, settings) + (DISABLED / 2 if has_keys else 0)
-        sides = (tree, item, kind) if kind.filters_left else (left, right, turned_kind)  # only left rows can stop early
+        cost = costs.nested_loop_cost(*sizes, settings) + (costs.DISABLED / 2 if has_keys else 0)
+        sides = (tree, item, kind) if kind.filters_left else (left, right, turned_kind)
         yield Joined(members, rows, input_cost + cost, *sides, conditions)
         for method in JOIN_METHODS if has_keys else ():
             cost = method.cost(*sizes, settings)
@@ -231,7 +215,7 @@ class _Search:
                 self._probes[key] = list(self._find_probes(item.plan, conditions))
             for probe in self._probes[key]:  # the table is not scanned, so its own cost is left out
                 searches = tree.rows * len(probe.path.ranges)
-                cost = tree.cost + index_join_cost(searches, tree.rows * probe.rows_found, rows, settings)
+                cost = tree.cost + costs.index_join_cost(searches, tree.rows * probe.rows_found, rows, settings)
                 yield Joined(members, rows, cost, tree, item, kind, conditions, probe=probe)
 
     def _find_probes(self, plan: Plan, conditions: list[Expression]) -> Iterator[Probe]:
@@ -251,7 +235,7 @@ class _Search:
         """Only a table needs a cost, since an index join can avoid it. Other inputs cost the same in every order."""
         read = _table_read(plan)
         rows = self._estimator.rows(plan)
-        return Input(bit, rows, access.best_path(read, self._estimator)[0] if read else 0, plan, join)
+        return Input(bit, rows, access.best_path(read, self._estimator).cost if read else 0, plan, join)
 
     def _edge(self, members: int, conditions: list[Expression]) -> Edge:
         equalities = filter(None, map(equated, conditions))

@@ -50,18 +50,18 @@ def parallelize(plan: Operator, settings: Settings, rows_are_kept: bool = False)
     heap = _scanned_heap(plan.child if isinstance(plan, HashAggregate | Sort) else plan)
 
     if workers and heap and (heap.size >= smallest or settings.debug_parallel_query) and _may_run_in_workers(plan):
-        rows = plan.estimated_rows
+        estimate = plan.estimate
         match plan:
             case HashAggregate() if plan.can_merge:
                 partial = evolve(plan, child=_with_parallel_scan(plan.child), stage=Stage.PARTIAL)
-                return evolve(plan, child=Gather(partial, heap, workers, estimated_rows=rows), stage=Stage.FINALIZE)
+                return evolve(plan, child=Gather(partial, heap, workers, estimate=estimate), stage=Stage.FINALIZE)
             case Sort() if plan.limit is not None or not any(key.collated for key in plan.keys):
                 # To merge all the rows under a collation, the leader would have to make every collation key again.
-                return GatherMerge(_with_parallel_scan(plan), heap, workers, plan.keys, estimated_rows=rows)
+                return GatherMerge(_with_parallel_scan(plan), heap, workers, plan.keys, estimate=estimate)
             case Project() if _keeps_most_bytes(plan, heap):
                 pass  # whole tuples cross the queue without a copy (idea 1), so the leader picks the columns
             case SeqScan() | Filter() | Project() | ProjectSet() if settings.debug_parallel_query or not rows_are_kept:
-                return Gather(_with_parallel_scan(plan), heap, workers, estimated_rows=rows)
+                return Gather(_with_parallel_scan(plan), heap, workers, estimate=estimate)
 
     rows_are_kept = rows_are_kept or only_sorts or isinstance(plan, Join) or plan.keeps_input_rows
     return plan.map_children(lambda child: parallelize(child, settings, rows_are_kept))
@@ -90,7 +90,7 @@ def _may_run_in_workers(plan: Operator) -> bool:
 
 def _with_parallel_scan(plan: Operator) -> Operator:
     if isinstance(plan, SeqScan):
-        return ParallelSeqScan(plan.title, plan.table.name, estimated_rows=plan.estimated_rows)
+        return ParallelSeqScan(plan.title, plan.table.name, estimate=plan.estimate)
     return plan.map_children(_with_parallel_scan)
 
 

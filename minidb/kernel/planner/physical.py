@@ -29,7 +29,7 @@ from minidb.kernel.executor.batches.project_set import ProjectSet
 from minidb.kernel.executor.batches.scans import ParameterScan, SeqScan
 from minidb.kernel.executor.batches.sort import Sort, SortKey
 from minidb.kernel.executor.lock_rows import LockRows
-from minidb.kernel.executor.operator import Context, Operator, TableParameter
+from minidb.kernel.executor.operator import Context, Estimate, Operator, TableParameter
 from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
@@ -38,7 +38,7 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.access import IndexPath, TableRead, best_path
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import bare, conjuncts, is_correlated
-from minidb.kernel.planner.estimates import Estimator
+from minidb.kernel.planner.estimates import Estimator, row_width
 from minidb.kernel.planner.join_order import Input, Joined, best_join, join_keys
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, by_position
 from minidb.kernel.planner.parallel import parallelize
@@ -181,8 +181,8 @@ class Planner:
 
     def with_estimate(self, operator: Operator, plan: Plan) -> Operator:
         """For EXPLAIN, note that an operator is expected to give as many rows as `plan` does."""
-        if self.shows_estimates and operator.estimated_rows is None:
-            return evolve(operator, estimated_rows=self.estimator.rows(plan))
+        if self.shows_estimates and operator.estimate is None:
+            return evolve(operator, estimate=Estimate(self.estimator.rows(plan), row_width(plan.outputs)))
         return operator
 
     def place(
@@ -254,7 +254,8 @@ def _project(child: Planned, expressions: Sequence[Expression], below: Plan, pla
     if isinstance(operator, Project) and _can_merge(columns, operator.columns):
         columns = tuple(_inlined(column, operator.columns) for column in columns)
         operator = operator.child
-    return planner.with_estimate(Project(operator, columns), below)
+    estimate = operator.estimate and Estimate(operator.estimate.rows, row_width(expressions))
+    return Project(operator, columns, estimate=estimate)
 
 
 def _can_merge(upper: Sequence[Expression], lower: Sequence[Expression]) -> bool:
@@ -316,7 +317,10 @@ def _join(tree: Input | Joined, whole: Plan, planner: Planner) -> Planned:
         operator, outputs = _join_two(tree, left, _join(tree.right, whole, planner), whole, planner)
     outputs = tree.kind.columns(left.outputs, outputs[len(left.outputs) :])
     if planner.shows_estimates:
-        operator = evolve(operator, estimated_rows=tree.rows)
+        operator = evolve(operator, estimate=Estimate(tree.rows, row_width(outputs), tree.own_cost))
+    if tree.probe and isinstance(tree.right, Input):  # it finds whole rows, which a sort or a hash table would copy
+        needed = tree.kind.columns(left.outputs, tree.right.plan.outputs)
+        return Planned(_project(Planned(operator, outputs), needed, whole, planner), needed)
     return Planned(operator, outputs)
 
 

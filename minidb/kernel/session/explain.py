@@ -9,13 +9,13 @@ Executor: row
 """
 
 import time
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.executor.explain import explain, measured
+from minidb.kernel.executor.explain import explain, measured, rows_and_width
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.result import Result, text_result
 from minidb.kernel.executor.rows.planning import executor_name, with_row_executor
@@ -43,8 +43,8 @@ class Report(NamedTuple):
     shows_timing: bool
     milliseconds: dict[str, float]
 
-    def lines(self) -> list[str]:
-        plan = explain(self.operator, self.context.observations, self.shows_timing)
+    def lines(self, expected: Callable[[Operator], str] = rows_and_width) -> list[str]:
+        plan = explain(self.operator, self.context.observations, self.shows_timing, expected)
         times = [f"{label}: {value:.3f} ms" for label, value in self.milliseconds.items()]
         return [*plan, f"Executor: {self.executor}", *times]
 

@@ -19,7 +19,7 @@ def db():
 
 
 def estimated_and_actual(plan):
-    return tuple(map(int, re.search(r"estimated rows=(\d+).*actual .*rows=(\d+)", plan).groups()))
+    return tuple(map(int, re.search(r"rows=(\d+) width=.*actual .*rows=(\d+)", plan).groups()))
 
 
 @pytest.mark.parametrize(

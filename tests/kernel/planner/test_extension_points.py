@@ -1,6 +1,7 @@
 """What a feature can add to the planner, and what the planner assumes of a node that registers only its operator."""
 
 import math
+import re
 
 import pytest
 from attrs import frozen
@@ -39,7 +40,7 @@ def test_the_rules_do_not_reach_through_an_unknown_node(numbers, plan_of, monkey
     rules.add_rule(rules.Rule(first_three_of_each_sort, "enable_extension_rules"), before=push_down_predicates)
     query = "SELECT n FROM (SELECT n FROM t ORDER BY minus) AS s WHERE n < 10"
     assert numbers.execute(query).fetchall() == [(9,), (8,)]
-    assert "Limit: 3  (estimated rows=10)" in plan_of(query)
+    assert re.search(r"Limit: 3  \(cost=\S+ rows=10 ", plan_of(query))
 
     trace = [line for (line,) in numbers.execute(f"EXPLAIN (RULES) {query}")]
     assert trace.index("After first_three_of_each_sort") < trace.index("After push_down_predicates")

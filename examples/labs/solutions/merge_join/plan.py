@@ -7,13 +7,12 @@ from minidb.kernel.executor.batches.operators import Project
 from minidb.kernel.executor.batches.sort import Sort, SortKey
 from minidb.kernel.executor.operator import Operator
 from minidb.kernel.expressions.nodes import Expression, InputColumn
-from minidb.kernel.planner.join_order import JOIN_METHODS, JOINED_ROW_COST, START_COST, JoinMethod
+from minidb.kernel.planner.costs import JOINED_ROW_COST, sort_cost
+from minidb.kernel.planner.join_order import JOIN_METHODS, JoinMethod
 from minidb.kernel.settings import SWITCH, Settings, add_setting
 from minidb.kernel.types.base import SqlType
 
 from .operator import MergeJoin
-
-SORTED_ROW_COST = 150
 
 add_setting("enable_mergejoin", True, SWITCH, "Plans may use merge joins.")
 
@@ -22,7 +21,7 @@ def merge_join_cost(left_rows: float, right_rows: float, joined_rows: float, set
     """Most of the cost is the two sorts."""
     if not settings["enable_mergejoin"]:
         return math.inf
-    return 2 * START_COST + (left_rows + right_rows) * SORTED_ROW_COST + joined_rows * JOINED_ROW_COST
+    return sort_cost(left_rows) + sort_cost(right_rows) + joined_rows * JOINED_ROW_COST
 
 
 def make_merge_join(

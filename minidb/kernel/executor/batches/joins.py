@@ -236,8 +236,9 @@ class IndexJoin(Join):
 
     def _look_up(self, left: Batch, settled: Array | None, context: Context) -> Iterator[Pairs]:
         for probes, found in search_ranges(self.ranges, left, context):  # left row probes[i] has found found[i]
-            for visible, rows in fetch_visible(self.table, found, self.row_mark, context):
-                yield Pairs(probes[visible], rows, np.arange(len(rows)))
+            for left_rows, entries in [(probes, slice(None))] if settled is None else _until_settled(probes, settled):
+                for visible, rows in fetch_visible(self.table, found[entries], self.row_mark, context):
+                    yield Pairs(left_rows[visible], rows, np.arange(len(rows)))
 
     def explain(self) -> list[str]:
         return [
@@ -245,3 +246,9 @@ class IndexJoin(Join):
             *explain_ranges(self.ranges, [column.name for column in self.table.columns], self.title),
             *self.explain_conditions(),
         ]
+
+
+def _until_settled(probes: Array, settled: Array) -> Iterator[tuple[Array, Array]]:
+    """Treat each run of one left row as that row's range, so that the row can stop fetching at its first partner."""
+    starts = np.flatnonzero(np.diff(probes, prepend=-1))
+    return in_rounds(probes[starts], starts, np.diff(starts, append=len(probes)), settled)
