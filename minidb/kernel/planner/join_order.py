@@ -102,6 +102,8 @@ class Edge(NamedTuple):
     members: int
     conditions: list[Expression]
     selectivity: float
+    key_selectivity: float
+    """The selectivity of its equalities alone."""
     keys: list[tuple[int, int]]
     """For each equality, the sets of inputs that its two sides read."""
 
@@ -207,7 +209,9 @@ class _Search:
         sides = (tree, item, kind) if kind.filters_left else (left, right, turned_kind)
         yield Joined(members, rows, input_cost + cost, *sides, conditions)
         for method in JOIN_METHODS if has_keys else ():
-            cost = method.cost(*sizes, settings)
+            # An inner join pays for each pair of rows with equal keys, even if another condition then rejects it.
+            pairs = left.rows * right.rows * prod(edge.key_selectivity for edge in edges)
+            cost = method.cost(left.rows, right.rows, max(rows, pairs) if kind is JoinKind.INNER else rows, settings)
             yield Joined(members, rows, input_cost + cost, left, right, turned_kind, conditions, method)
         if not kind.keeps_right:
             key = item.members, *(edge.members for edge in edges)
@@ -223,11 +227,15 @@ class _Search:
         read = _table_read(plan)
         if read is None or any(is_volatile(own) or is_correlated(own) for own in read.conditions):
             return
+        indexes = read.scan.table.indexes
         # A limit such as `a.x / a.y` would be computed before the condition that guards it.
         with_ranges = self._estimator.settings.enable_range_joins
         usable = tuple(each for each in conditions if equated(each) or (with_ranges and not is_risky(each)))
-        for chosen in dict.fromkeys([usable, read.conditions + usable]):  # the table's own may narrow the ranges
-            for path in access.index_paths(TableRead(read.scan, chosen), read.scan.table.indexes, self._estimator):
+        # In an index of several columns, the table's own conditions may narrow the ranges.
+        keys = [read.scan.columns[key.position] for index in indexes if len(index.keys) > 1 for key in index.keys]
+        own = tuple(each for each in read.conditions if not avoids(each, keys))
+        for chosen in [usable, own + usable] if own else [usable]:
+            for path in access.index_paths(TableRead(read.scan, chosen), indexes, self._estimator):
                 if variables_in(path.ranges):
                     yield Probe(read, path, max(path.rows(read.scan, self._estimator), 1))
 
@@ -241,7 +249,8 @@ class _Search:
         equalities = filter(None, map(equated, conditions))
         sides = [(self._inputs_read(one), self._inputs_read(other)) for one, other in equalities]
         keys = [(one, other) for one, other in sides if one and other]
-        return Edge(members, conditions, self._estimator.selectivity(conditions), keys)
+        selectivity = self._estimator.selectivity
+        return Edge(members, conditions, selectivity(conditions), selectivity(list(filter(equated, conditions))), keys)
 
     def _inputs_read(self, *expressions: Expression) -> int:
         return sum({self._input_of.get(variable, 0) for variable in variables_in(expressions)})

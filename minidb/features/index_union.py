@@ -1,9 +1,17 @@
-"""Finding the key ranges for an OR.
+"""Index union: an OR is answered by searching an index for each of its alternatives.
+
+No one key range holds the rows of `id = 7 OR v = 9`. But each alternative has a range, in an index of its own, and the
+kernel's index scan reads the union of the tuple ids in its ranges. PostgreSQL calls this a BitmapOr, because it
+collects the ids in a bitmap.
 
 Every alternative needs a path of its own. If one has none, the table must be scanned for that one, and the others may
-as well be tested on the way. The conditions outside the OR can help. With an index on (shop, price):
+as well be tested on the way. The ranges may be in one index, and the conditions outside the OR can help. With an index
+on (shop, price):
 
     shop = 7 AND (price < 5 OR price > 90)    ->    (shop = 7) AND (price < 5) OR (shop = 7) AND (price > 90)
+    (shop, price) > (7, 5)                    ->    (shop > 7) OR (shop = 7) AND (price > 5)
+
+The feature only finds the ranges. It uses `PATH_FINDERS` and `add_setting`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,6 +24,8 @@ from minidb.kernel.planner.access import PATH_FINDERS, IndexPath, TableRead, ind
 from minidb.kernel.planner.conditions import all_of, any_of, is_risky, split
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.settings import SWITCH, add_setting
+
+NEEDS = ("condition_rewrites",)
 
 
 def union_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator) -> Iterator[IndexPath]:
