@@ -23,7 +23,7 @@ from minidb.kernel.session.session import Session
 from minidb.tools.dump.files import dump_pieces
 
 COMMAND = sys.executable, "-m", "minidb"
-OWN_ROW = """BEGIN ISOLATION LEVEL SERIALIZABLE;
+OWN_ROW = """BEGIN;
 SELECT money FROM account WHERE id = :client_id;
 UPDATE account SET money = money + 1 WHERE id = :client_id;
 COMMIT;
@@ -43,23 +43,24 @@ def serializable(bench: Bench) -> None:
         engine.create_table("account (id integer PRIMARY KEY, money integer)")
         engine.run("INSERT INTO account SELECT n, 0 FROM generate_series(0, 9999) AS n")
         engine.settle()
-        contestants[engine.name] = engine, "on"
+        level = "-c default_transaction_isolation="
+        contestants[engine.name] = engine, f"{level}serializable"
         if engine.name == MINIDB:
-            contestants["minidb, predicates off"] = engine, "off"
+            contestants["minidb, predicates off"] = engine, f"{level}serializable -c enable_predicate_reads=off"
+            contestants["minidb, at READ COMMITTED"] = engine, ""
 
     rows = []
     for clients in 2, 8:
-        for name, (engine, switch) in contestants.items():
-            failed, rate = _run_clients(engine, switch, script, clients, bench.size(4000 // clients))
+        for name, (engine, options) in contestants.items():
+            failed, rate = _run_clients(engine, options, script, clients, bench.size(4000 // clients))
             rows.append([str(clients), name, f"{failed:.1%}", f"{rate:,.0f}"])
             note(f"  {clients} clients, {name}: {failed:.1%} failed")
     header = ["clients", "engine", "failed", "commits a second"]
     bench.results.sections.append(table("SERIALIZABLE, each client on its own row", header, rows))
 
 
-def _run_clients(engine: Engine, switch: str, script: Path, clients: int, each: int) -> tuple[float, float]:
+def _run_clients(engine: Engine, options: str, script: Path, clients: int, each: int) -> tuple[float, float]:
     """Return the share of the transactions that failed, and the commits in a second."""
-    options = f" options='-c enable_predicate_reads={switch}'" if engine.name == MINIDB else ""
     client, total = engine.connect(), "SELECT sum(money) FROM account"
     ((before,),) = client.rows(total)
     arguments = (
@@ -69,7 +70,7 @@ def _run_clients(engine: Engine, switch: str, script: Path, clients: int, each: 
         f"--client={clients}",
         f"--transactions={each}",
     )
-    output = run_program(find_program("pgbench") or "pgbench", *arguments, f"{engine.address}{options}")
+    output = run_program(find_program("pgbench") or "pgbench", *arguments, f"{engine.address} options='{options}'")
     ((after,),) = client.rows(total)
     failed = int(re.findall(r"failed transactions: (\d+)", output)[0])
     check(int(str(after)) - int(str(before)) == clients * each - failed, f"{engine.name} lost updates")
