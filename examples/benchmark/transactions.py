@@ -2,9 +2,8 @@
 
 import re
 import sqlite3
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,11 +17,12 @@ from examples.benchmark.results import table
 from examples.benchmark.servers import MINIDB, POSTGRES, SQLITE, Engine
 from examples.postgres import find_program
 from examples.timing import Contestant, duration, timer
+from minidb.features import load_features
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
+from minidb.tools import cli
 from minidb.tools.dump.files import dump_pieces
 
-COMMAND = sys.executable, "-m", "minidb"
 OWN_ROW = """BEGIN;
 SELECT money FROM account WHERE id = :client_id;
 UPDATE account SET money = money + 1 WHERE id = :client_id;
@@ -80,6 +80,8 @@ def _run_clients(engine: Engine, options: str, script: Path, clients: int, each:
 def catalog(bench: Bench) -> None:
     """Up to 10,000 tables, each with a serial key, a foreign key and a view: the time for each should not grow"""
     counts = sorted({bench.size(count) for count in (100, 1_000, 10_000)})
+    load_features()
+    list(_catalog_steps(1))  # this imports the features that load on demand
     columns = []
     for count in counts:
         columns.append({step: duration(seconds / count) for step, seconds in _catalog_steps(count)})
@@ -115,8 +117,12 @@ def _catalog_steps(count: int) -> Iterator[tuple[str, float]]:
         yield "DROP SCHEMA CASCADE", seconds("DROP SCHEMA s CASCADE")
         yield "create, in one transaction", seconds("BEGIN", *creations, "COMMIT")
         yield "drop one by one, in autocommit", seconds(*drops)
-        start_up = timer(partial(run_program, *COMMAND, "-c", "SELECT"))()
-        yield "load the dump", max(timer(partial(run_program, *COMMAND, "-f", str(dump)))() - start_up, 0)
+        yield "load the dump", timer(partial(_load, dump))()
+
+
+def _load(dump: Path) -> None:
+    with dump.with_suffix(".out").open("w", encoding="utf-8") as output, redirect_stdout(output):
+        check(cli.main(["-f", str(dump)]) == 0, "the dump did not load")
 
 
 def recursion(bench: Bench) -> None:

@@ -106,6 +106,22 @@ def test_serializable_transactions_count_as_if_one_ran_after_another(database):
     assert commits and sorted(run("TABLE a UNION ALL TABLE b")) == list(range(commits))
 
 
+def test_serializable_transactions_count_each_group_as_if_one_ran_after_another(database):
+    run = connect(database)
+    run("CREATE TABLE t (kind int, n bigint, changes int); CREATE INDEX ON t (kind)")
+
+    def turn(run, chance):
+        kind = chance.randrange(3)
+        (seen,) = run(f"BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM t WHERE kind = {kind}")
+        run(f"INSERT INTO t VALUES ({kind}, {seen}, 0); COMMIT")
+        run(f"UPDATE t SET changes = changes + 1 WHERE kind = {kind} AND n = {seen}")  # this keeps VACUUM busy
+        return kind
+
+    kinds = race(database, turn, expected_errors="40001")
+    for kind in range(3):
+        assert sorted(run(f"SELECT n FROM t WHERE kind = {kind}")) == list(range(kinds.count(kind)))
+
+
 def test_each_job_of_a_queue_is_taken_once(database):
     run = connect(database)
     run(f"CREATE TABLE job AS SELECT generate_series(1, {6 * TURNS}) id, false AS is_taken")
