@@ -13,6 +13,7 @@ IN_WORKERS  True if this module registers functions or casts, so that the worker
 ON_DEMAND   True if only the folder's `grammar.py` should be imported at the start, which makes the start quicker. The
             other modules are imported when the parser first uses one of its rules, or when a statement names something
             unknown. Those modules must not add a setting, or change what other statements mean.
+FOR_TOOLS   True if only the folder's `__init__.py` should be imported. A tool imports the rest when it needs it.
 """
 
 import gc
@@ -156,6 +157,8 @@ def _import_whole(name: str) -> None:
 
 def _parts(name: str) -> list[str]:
     """Return the names of the modules in a feature's folder. A feature that is one file has none."""
+    if getattr(_module(name), "FOR_TOOLS", False):
+        return []
     files = [file for folder in getattr(_module(name), "__path__", ()) for file in sorted(os.listdir(folder))]
     return [file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha()]
 

@@ -28,8 +28,49 @@ files.py        Replacing the two files so that a crash at any point loses nothi
 recovery.py     Reading both files, and telling a torn tail from damage.
 loading.py      Building the tables from what was read.
 
-The feature subclasses `Database`, and uses `run_command`, `add_setting` and the deparser's `define`.
+The feature subclasses `Database`, and uses `run_command`, `add_setting` and the deparser's `define`. This file adds
+CHECKPOINT and the setting `synchronous_commit`. Without a database file, both are accepted and do nothing.
 """
 
+from attrs import frozen
+
+from minidb.kernel.errors import Span
+from minidb.kernel.executor.result import Result
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import add_keywords
+from minidb.kernel.parser.rules import rule
+from minidb.kernel.session.commands import run_command
+from minidb.kernel.session.execution import Execution
+from minidb.kernel.settings import SWITCH, Kind, add_setting
+
 NEEDS = ("alter", "create_table_as", "databases", "deparser", "encodings", "locales", "schemas")
-ON_DEMAND = True
+FOR_TOOLS = True
+
+add_keywords("CHECKPOINT")
+
+
+@frozen
+class Checkpoint(ast.Statement):
+    pass
+
+
+@rule("statement: CHECKPOINT")
+def checkpoint(span: Span) -> Checkpoint:
+    return Checkpoint(span=span)
+
+
+@run_command.register
+def run_checkpoint(statement: Checkpoint, execution: Execution) -> Result:
+    execution.state.database.checkpoint()
+    return Result("CHECKPOINT")
+
+
+def _parse_level(text: str) -> str:
+    """PostgreSQL's other levels are about replicas. There are none, so those mean the same as on."""
+    if text.lower() in ("local", "remote_write", "remote_apply"):
+        return text.lower()
+    assert SWITCH.parse
+    return SWITCH.show(SWITCH.parse(text))
+
+
+add_setting("synchronous_commit", "on", Kind(_parse_level), "Off, COMMIT does not wait until the disk has the log.")

@@ -25,18 +25,14 @@ from minidb.features.durability.changes import Recorder
 from minidb.features.durability.disk import Disk, reporting
 from minidb.features.durability.files import Files
 from minidb.features.durability.gate import Gate
-from minidb.features.durability.grammar import Checkpoint
 from minidb.features.durability.loading import Loader
 from minidb.features.durability.log import Log
 from minidb.features.durability.records import HEADER_BYTES, LOG_MAGIC, Kind, Record, RecordFile, pack
 from minidb.features.durability.recovery import Report, recover
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError
-from minidb.kernel.executor.result import Result
 from minidb.kernel.memory_tracker import uninterruptible, untracked
-from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.database import Database
-from minidb.kernel.session.execution import Execution
 from minidb.kernel.settings import Settings
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.transactions import Transaction
@@ -274,10 +270,3 @@ def _in_background(work: Callable[[], None], pending: threading.Lock) -> None:
             threading.Thread(target=work, name=BACKGROUND, daemon=True).start()
         except RuntimeError:  # the system has no thread to spare
             work()
-
-
-@run_command.register
-def run_checkpoint(statement: Checkpoint, execution: Execution) -> Result:
-    if isinstance(execution.state.database, DurableDatabase):
-        execution.state.database.checkpoint()
-    return Result("CHECKPOINT")

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from minidb.features import bytea  # noqa: F401 - it gives `bytes` its SQL type, which the functions below need
 from minidb.features.scalar_functions import scalar_function
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.interrupts import interruptible

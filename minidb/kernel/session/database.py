@@ -29,7 +29,7 @@ AT_START: list[Callable[[Database], None]] = []
 
 
 class Database:
-    """Extension point: a subclass can keep the data in a file, by overriding `commit` and `changing_catalogs`."""
+    """Extension point: a subclass can keep the data in a file, as the feature `durability` does."""
 
     has_file = False
 
@@ -95,6 +95,9 @@ class Database:
     def commit(self, transaction: Transaction, settings: Settings, stand_aside: Callable[[], None]) -> None:
         """A commit that has to wait for a disk calls `stand_aside` first, so that other connections can run."""
         transaction.commit()
+
+    def checkpoint(self) -> None:
+        """Write all that is committed to the file, if there is one."""
 
     def clean_up(self, changed: Iterable[Participant]) -> None:
         """A transaction has ended, so there may be old catalogs and old rows that nobody sees any more."""
