@@ -25,8 +25,7 @@ from examples.labs.editing import Source
 from examples.labs.markers import LabError, follow_markers
 from examples.labs.working_copy import ADDITIONS, CHECKOUT, HERE, LABS, SOLUTIONS, start
 from minidb.kernel.parser.grammar import GRAMMAR
-from minidb.kernel.parser.parser import POSTGRESQL
-from minidb.kernel.parser.tables import file_contents, file_name
+from minidb.kernel.parser.tables import cached_tables, file_contents, file_name
 from minidb.kernel.types.collation import load_icu
 from tests.examples import lab_attempts
 
@@ -47,7 +46,7 @@ def shared_parser_tables(tmp_path_factory):
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("XDG_CACHE_HOME", str(home := tmp_path_factory.mktemp("cache")))
         (home / "minidb").mkdir()
-        (home / "minidb" / file_name(GRAMMAR)).write_bytes(file_contents(GRAMMAR, POSTGRESQL.machine[0]))
+        (home / "minidb" / file_name(GRAMMAR)).write_bytes(file_contents(GRAMMAR, cached_tables(GRAMMAR)))
         yield
 
 

@@ -13,6 +13,8 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from attrs import frozen
 
+from minidb.kernel.records import Record
+
 PUBLIC = "public"
 NO_SCHEMA = ""
 """The `schema` of an object that is not in any schema, such as a schema itself."""
@@ -37,7 +39,7 @@ class Address(NamedTuple):
 
 
 @frozen(eq=False)
-class CatalogObject:
+class CatalogObject(Record):
     """Extension point: a feature subclasses this to keep a new kind of object in the catalog.
 
     An object is immutable. To rename or otherwise change one, DDL saves a copy that has the same oid.

@@ -22,6 +22,7 @@ from minidb.kernel.catalog.objects import Address, CatalogObject, FullName
 from minidb.kernel.errors import Span, SqlError, SqlState, Violated, did_you_mean
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.records import Record
 from minidb.kernel.storage.heap import Heap, batch_of_one
 from minidb.kernel.storage.tuples import EncodedBatch
 from minidb.kernel.transactions.transactions import Transaction
@@ -32,7 +33,7 @@ from minidb.kernel.types.encodings import UTF8, Encoding
 
 
 @frozen
-class ColumnProperty:
+class ColumnProperty(Record):
     """Extension point: something that a feature records about a column, such as the text of its DEFAULT."""
 
     kind: ClassVar[str]
@@ -44,7 +45,7 @@ class ColumnProperty:
 
 
 @frozen
-class Constraint:
+class Constraint(Record):
     """Extension point: a named rule that a feature adds to a table, such as a CHECK."""
 
     name: str

@@ -28,6 +28,7 @@ from attrs import frozen
 
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.on_demand import load_offered
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.text import UnknownType
@@ -50,7 +51,7 @@ class Volatility(IntEnum):
 
 
 @frozen(eq=False)
-class Signature:
+class Signature(Record):
     """One overload of a name. It is sent to a worker as its name and types, and is looked up again there."""
 
     name: str

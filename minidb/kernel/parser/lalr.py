@@ -12,6 +12,7 @@ The SLY library computes the states. This file writes the rules out as plain pro
 them, and replaces the parts of SLY that are too slow for a grammar with hundreds of keywords.
 """
 
+import marshal
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations
@@ -23,14 +24,16 @@ from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.parser.rules import Argument, Grammar, expand
 
 MOST_LISTED = 8
+MARSHAL_VERSION = 4  # one that every supported Python reads
 
 
 class Tables(NamedTuple):
-    """SLY reads the first three fields by these names."""
+    actions: dict[int, bytes]
+    """For each state and next token: a state to shift to, or minus the number of a production to reduce by.
 
-    lr_action: dict[int, dict[str, int]]
-    """For each state and next token: a state to shift to, or minus the number of a production to reduce by."""
-    lr_goto: dict[int, dict[str, int]]
+    Each state's row is a dictionary, packed by `marshal`. A run visits few states, so it unpacks only those.
+    """
+    gotos: dict[int, dict[str, int]]
     """For each state and symbol that a reduction has just made: the next state."""
     defaulted_states: dict[int, int]
     """The states that reduce without looking at the next token."""
@@ -68,13 +71,13 @@ def build_tables(grammar: Grammar) -> Tables:
     _refuse("conflicts", _conflicts(table, productions), hint)
 
     actions, defaults = {}, {}
-    distinct: dict[Any, dict[str, int]] = {}  # many states have equal rows, which then share one dictionary
+    distinct: dict[Any, bytes] = {}  # many states have equal rows, which are then stored once
     for state, row in table.lr_action.items():
         moves = set(row.values())
         if len(moves) == 1 and min(moves) < 0:
             defaults[state] = min(moves)
         else:
-            actions[state] = distinct.setdefault(frozenset(row.items()), row)
+            actions[state] = distinct.setdefault(frozenset(row.items()), marshal.dumps(row, MARSHAL_VERSION))
     # `marshal`, which saves the tables, accepts only plain tuples.
     summaries = [(each.name, len(each.symbols), each.rule, tuple(map(tuple, each.arguments))) for each in productions]
     return Tables(actions, table.lr_goto, defaults, summaries)

@@ -14,6 +14,7 @@ and pushes the production's left side with that value. Tables, which lalr.py bui
 (Target(expression=Number(text='-1'), alias='one'),)
 """
 
+import marshal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -27,7 +28,6 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
-from minidb.kernel.parser.lalr import Tables
 from minidb.kernel.parser.lexer import Lexer, Mistake, syntax_error, tokenize
 from minidb.kernel.parser.rules import LIST_RULES, Grammar, Located, Origin, Rule
 from minidb.kernel.parser.tables import cached_tables
@@ -58,15 +58,31 @@ class Language:
         return statements
 
     @cached_property
-    def machine(self) -> tuple[Tables, SimpleNamespace]:
-        """The tables and productions, in the form that SLY reads. They are loaded late, after the features."""
+    def machine(self) -> SimpleNamespace:
+        """The tables and productions, under the names that SLY reads. They are loaded late, after the features."""
         tables = cached_tables(self.grammar)
         builders = [*(_builder(rule, origin) for rule, origin in self.grammar.ordered_rules()), *LIST_RULES]
-        productions = [
-            SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
-            for name, length, rule, arguments in tables.productions
-        ]
-        return tables, SimpleNamespace(Productions=[None, *productions])  # SLY numbers them from 1
+
+        def production(number: int) -> SimpleNamespace:
+            name, length, rule, arguments = tables.productions[number - 1]  # SLY numbers them from 1
+            return SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
+
+        return SimpleNamespace(
+            lr_action=_LazyDict(lambda state: marshal.loads(tables.actions[state])),
+            lr_goto=tables.gotos,
+            defaulted_states=tables.defaulted_states,
+            Productions=_LazyDict(production),
+        )
+
+
+class _LazyDict(dict[int, object]):
+    """Makes each value when it is first looked up. To make them all would slow every start."""
+
+    def __init__(self, make: Callable[[int], object]) -> None:
+        self._make = make
+
+    def __missing__(self, key: int) -> object:
+        return self.setdefault(key, self._make(key))
 
 
 POSTGRESQL = Language(GRAMMAR)
@@ -84,7 +100,7 @@ class Parser(sly.Parser):  # type: ignore[misc]
     def __init__(self, sql: str, language: Language) -> None:
         self.sql = sql
         self.recent: deque[Token] = deque(maxlen=3)
-        self._lrtable, self._grammar = language.machine
+        self._lrtable = self._grammar = language.machine
 
     def remember(self, tokens: Iterable[Token]) -> Iterator[Token]:
         """Pass the tokens on, and keep the last few for the hint of a syntax error."""

@@ -13,13 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from minidb.kernel.memory_tracker import trim_heap
-from minidb.kernel.parser.lalr import Tables, build_tables
+from minidb.kernel.parser.lalr import MARSHAL_VERSION, Tables, build_tables
 from minidb.kernel.parser.rules import Grammar
 
 HERE = Path(__file__).parent
 SHIPPED = HERE / "built_tables"
 """A wheel has this folder, so that the first run after installing builds nothing. See .ci/hatch_build.py."""
-MARSHAL_VERSION = 4  # one that every supported Python reads
 
 
 def cache_folders() -> list[Path]:

@@ -1,3 +1,4 @@
+import marshal
 import re
 import subprocess
 import sys
@@ -13,7 +14,6 @@ from minidb.kernel.parser import grammar as kernel_grammar
 from minidb.kernel.parser import lalr, tables
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.lalr import build_tables
-from minidb.kernel.parser.parser import POSTGRESQL
 from minidb.kernel.parser.rules import Grammar, Origin, passing
 from minidb.kernel.parser.tables import cached_tables, file_name
 from tests.test_layout import source_of
@@ -45,7 +45,7 @@ def refusal(faulty):
 
 
 def test_the_grammar_has_no_conflicts_and_the_lexer_makes_all_its_words():
-    tokens = {token for row in POSTGRESQL.machine[0].lr_action.values() for token in row}
+    tokens = {token for row in cached_tables(GRAMMAR).actions.values() for token in marshal.loads(row)}
     assert {token for token in tokens if token.isupper()} == GRAMMAR.keywords | GRAMMAR.other_tokens
 
 
@@ -117,10 +117,14 @@ def test_the_shortcuts_give_the_tables_of_plain_sly(monkeypatch):
         "mark: ['!']",
         "tail: [';' left...]",
     )
-    quick = build_tables(lists)
+
+    def unpacked(built):
+        return built._replace(actions={state: marshal.loads(row) for state, row in built.actions.items()})
+
+    quick = unpacked(build_tables(lists))
     monkeypatch.setattr(lalr, "QuickTable", sly.yacc.LRTable)
     monkeypatch.setattr(lalr, "_conflicts", lambda *_: [])
-    assert build_tables(lists) == quick
+    assert unpacked(build_tables(lists)) == quick
 
 
 def test_tables_are_built_once_and_again_when_a_rule_changes(tmp_path, builds):
