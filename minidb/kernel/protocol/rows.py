@@ -16,6 +16,7 @@ closes the gaps between the rows.
 
 from collections.abc import Iterator, Sequence
 from struct import Struct
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from minidb.kernel.protocol.framing import INT32
 from minidb.kernel.protocol.writers import ColumnWriter, Writer
 from minidb.kernel.types.batch import Batch, RowBatch
 from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.digits import bounds
 from minidb.kernel.types.wire import NULL_LENGTH, Cells
 
 PIECE_BYTES = 2**20
@@ -32,7 +34,27 @@ FEW_ROWS = 8
 """For fewer rows than this, a NumPy call for each column costs more than a Python step for each value."""
 
 _HEADER = Struct(">ciH")
-_LENGTH = np.dtype(">i4")
+
+
+class Part(NamedTuple):
+    """One part of every row, such as a column's values or their lengths. What all rows share is held only once."""
+
+    items: Array
+    """An item for each row, or a single item with no dimensions."""
+    lengths: int | Array
+    """How many bytes of each item count."""
+
+    @classmethod
+    def of(cls, cells: Cells) -> Self:
+        """Trim a column to its longest value. A NULL takes no bytes."""
+        shortest, longest = bounds(cells.lengths)
+        items = cells.values.getfield(f"V{max(longest, 1)}")
+        return cls(items, longest if shortest == longest > 0 else np.maximum(cells.lengths, 0))
+
+    @classmethod
+    def of_numbers(cls, numbers: int | Array, dtype: str) -> Self:
+        items = np.asarray(numbers, dtype)
+        return cls(items, items.itemsize)
 
 
 def to_cells(column: Column, writer: ColumnWriter) -> Cells:
@@ -92,26 +114,33 @@ def _lay_out(columns: Sequence[Cells], count: int) -> Array:
     >>> _lay_out([Cells.of_items([b"of", b"a"])], 2).tobytes().hex(" ", -13)
     '440000000c0001000000026f66 440000000b00010000000161'
     """
-    widths = [max(int(cells.lengths.max()), 0) for cells in columns]
-    room = _room(widths)
-    padded = np.empty(count * room, np.uint8)
+    parts = []
+    for cells in columns:
+        value = Part.of(cells)
+        length = value.lengths if isinstance(value.lengths, int) else cells.lengths
+        parts += [Part.of_numbers(length, ">i4"), value]
+    size = _HEADER.size - 1 + sum(part.lengths for part in parts)
+    header = [Part.of_numbers(ord("D"), "u1"), Part.of_numbers(size, ">i4"), Part.of_numbers(len(columns), ">u2")]
+    return end_to_end([*header, *parts], count)
 
-    def put(offset: int | Array, dtype: np.dtype[np.generic], items: int | Array) -> None:
-        """Write an item into each row. While the rows agree on the offset, this is a plain strided copy."""
-        places = slice(offset, None, room) if isinstance(offset, int) else np.arange(0, len(padded), room) + offset
-        windows(padded, dtype)[places] = items
 
-    filled: int | Array = _HEADER.size  # the bytes in each row so far, as one number while all rows agree
-    for (values, lengths), width in zip(columns, widths, strict=True):
-        put(filled, _LENGTH, lengths)
-        filled = filled + INT32.size
-        if width:
-            trimmed = values.getfield(f"V{width}")
-            put(filled, trimmed.dtype, trimmed)
-            filled = filled + (width if lengths.min() == width else np.maximum(lengths, 0))
-    put(0, padded.dtype, ord("D"))
-    put(1, _LENGTH, filled - 1)
-    put(1 + INT32.size, np.dtype(">u2"), len(columns))
+def end_to_end(parts: Sequence[Part], count: int) -> Array:
+    """Join the parts of each row, and then the rows. Each part is copied in over the padding of the one before.
+
+    >>> parts = [Part.of_numbers(ord("#"), "u1"), Part.of(Cells.of_items([b"a", b"bcd"]))]
+    >>> end_to_end(parts, 2).tobytes()
+    b'#a#bcd'
+    """
+    # Every row starts as a copy of one pattern, which has the parts that are the same in all rows.
+    pattern = bytearray().join([bytes(items.itemsize) if items.ndim else items.tobytes() for items, _ in parts])
+    padded, room = np.frombuffer(pattern * count, np.uint8), len(pattern)
+    filled: int | Array = 0  # the bytes in each row so far, as one number while all rows agree
+    for items, lengths in parts:
+        if not isinstance(filled, int):
+            windows(padded, items.dtype)[np.arange(0, len(padded), room) + filled] = items
+        elif items.ndim:
+            windows(padded, items.dtype)[filled::room] = items
+        filled = filled + lengths
     return padded if isinstance(filled, int) else close_gaps(padded.view(f"V{room}"), filled)
 
 
@@ -133,7 +162,7 @@ def close_gaps(padded: Array, lengths: Array) -> Array:
     >>> close_gaps(np.array([b"a...", b"heap", b"of.."]), np.array([1, 4, 2])).tobytes()
     b'aheapof'
     """
-    ends = np.cumsum(lengths)
+    ends = lengths.cumsum()
     joined = np.empty(ends[-1] + padded.itemsize, np.uint8)
     windows(joined, padded.dtype)[ends - lengths] = padded
     return joined[: ends[-1]]

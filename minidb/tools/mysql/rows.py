@@ -3,7 +3,7 @@
     text     header | length | value | length | value ...            a NULL has a length of its own, and no value
     binary   header | 0 | a bit for each NULL | length | value ...    a NULL has neither, and a number no length
 
-Each of these parts is made as `Cells`, the headers too. A row is then its parts end to end.
+Each of these becomes a `Part`, as in PostgreSQL's protocol. A row is then its parts end to end.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minidb.kernel.protocol.rows import FEW_ROWS, PIECE_BYTES, close_gaps, to_cells, windows
+from minidb.kernel.protocol.rows import FEW_ROWS, PIECE_BYTES, Part, end_to_end, to_cells
 from minidb.kernel.protocol.writers import ColumnWriter
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.wire import NULL_LENGTH, Cells
-from minidb.tools.mysql.packets import NULL, SEQUENCES, counted, packets
+from minidb.tools.mysql.packets import NULL, counted, packets
 from minidb.tools.mysql.responses import FieldType
 
 NUMBERS = (FieldType.TINY, FieldType.SHORT, FieldType.LONG, FieldType.LONGLONG, FieldType.FLOAT, FieldType.DOUBLE)
@@ -46,9 +46,9 @@ class RowFormat(NamedTuple):
             return
         step = PIECE_BYTES // room + 1
         for start in range(0, len(batch), step):
-            rows = slice(start, start + step)
-            parts = list(self._parts([Cells(values[rows], lengths[rows]) for values, lengths in columns]))
-            yield Piece(_end_to_end([_headers(parts, sequence + start), *parts]).data, len(parts[0].values))
+            rows, count = slice(start, start + step), min(step, len(batch) - start)
+            parts = self._parts([Cells(values[rows], lengths[rows]) for values, lengths in columns])
+            yield Piece(end_to_end([_headers(parts, sequence + start, count), *parts], count).data, count)
 
     def _one_row(self, values: Sequence[bytes | None]) -> bytes:
         """This is how a huge value goes out without widening its neighbours."""
@@ -59,53 +59,46 @@ class RowFormat(NamedTuple):
         start = bits.to_bytes((FIRST_NULL_BIT + len(values) + 7) // 8, "little")
         return b"".join([start, *(value if kind in NUMBERS else counted(value) for value, kind in present)])
 
-    def _parts(self, columns: Sequence[Cells]) -> Iterator[Cells]:
-        if self.is_binary:
-            yield _null_bits(columns)
-        for (values, lengths), kind in zip(columns, self.types, strict=True):
+    def _parts(self, columns: Sequence[Cells]) -> list[Part]:
+        parts = []
+        nulls = {}  # by the number of the column's bit
+        for bit, (cells, kind) in enumerate(zip(columns, self.types, strict=True), FIRST_NULL_BIT):
+            value = Part.of(cells)
+            is_short = isinstance(value.lengths, int) and value.lengths < NULL
             if not (self.is_binary and kind in NUMBERS):
-                yield _lengths(lengths, self.is_binary)
-            yield Cells(values, np.maximum(lengths, 0))
+                parts.append(Part.of_numbers(value.lengths, "u1") if is_short else _lengths(cells, self.is_binary))
+            parts.append(value)
+            if self.is_binary and not is_short and cells.lengths.min() == NULL_LENGTH:
+                nulls[bit] = cells.lengths == NULL_LENGTH
+        return [_null_bits(nulls, len(columns)), *parts] if self.is_binary else parts
 
 
-def _null_bits(columns: Sequence[Cells]) -> Cells:
-    bits = np.zeros((len(columns[0].values), (FIRST_NULL_BIT + len(columns) + 7) // 8), np.uint8)
-    for bit, cells in enumerate(columns, FIRST_NULL_BIT):
-        bits[:, bit // 8] |= (cells.lengths == NULL_LENGTH) * np.uint8(1 << bit % 8)
-    return Cells.of_fixed(bits.view(f"V{bits.shape[1]}")[:, 0])
+def _null_bits(nulls: dict[int, Array], column_count: int) -> Part:
+    size = (FIRST_NULL_BIT + column_count + 7) // 8
+    if not nulls:
+        return Part(np.zeros((), f"V{size}"), size)
+    bits = np.zeros((len(nulls[min(nulls)]), size), np.uint8)
+    for bit, is_null in nulls.items():
+        bits[:, bit // 8] |= is_null * np.uint8(1 << bit % 8)
+    return Part(bits.view(f"V{size}")[:, 0], size)
 
 
-def _lengths(lengths: Array, is_binary: bool) -> Cells:
+def _lengths(cells: Cells, is_binary: bool) -> Part:
     r"""`packets.varying` for lengths that fit two bytes.
 
-    >>> _lengths(np.array([3, NULL_LENGTH, 256]), is_binary=False).to_list()
-    [b'\x03', b'\xfb', b'\xfc\x00\x01']
+    >>> cells = Cells(np.zeros(3, "S256"), np.array([3, NULL_LENGTH, 256]))
+    >>> end_to_end([_lengths(cells, is_binary=False)], 3).tobytes()
+    b'\x03\xfb\xfc\x00\x01'
     """
-    if lengths.min() >= 0 and lengths.max() < NULL:
-        return Cells.of_fixed(lengths.astype(np.uint8))
+    lengths = cells.lengths
+    if cells.values.itemsize < NULL and lengths.min() >= 0:
+        return Part.of_numbers(lengths, "u1")
     is_null, is_long = lengths == NULL_LENGTH, lengths >= NULL
     words = np.where(is_null, NULL, np.where(is_long, lengths << 8 | 0xFC, lengths))
-    return Cells(words.astype("<u4"), np.where(is_null, int(not is_binary), 1 + 2 * is_long))
+    return Part(words.astype("<u4"), np.where(is_null, int(not is_binary), 1 + 2 * is_long))
 
 
-def _headers(parts: Sequence[Cells], sequence: int) -> Cells:
-    numbers = np.arange(sequence, sequence + len(parts[0].values)) & (SEQUENCES - 1)
-    return Cells.of_fixed((numbers << 24 | sum(part.lengths for part in parts)).astype("<u4"))
-
-
-def _end_to_end(parts: Sequence[Cells]) -> Array:
-    """Each row gets room for the widest that it could be. A part is copied in over the padding of the one before.
-
-    >>> _end_to_end([Cells.of_items([b"a", b"bcd"]), Cells.of_items([b"12", b"3"])]).tobytes()
-    b'a12bcd3'
-    """
-    widths = [int(part.lengths.max()) for part in parts]
-    room = sum(widths)
-    padded = np.empty(len(parts[0].values) * room, np.uint8)
-    filled: int | Array = 0
-    for (values, lengths), width in zip(parts, widths, strict=True):
-        if width:  # while the rows agree on the offset, this is a plain strided copy
-            places = slice(filled, None, room) if isinstance(filled, int) else np.arange(0, len(padded), room) + filled
-            windows(padded, np.dtype(f"V{width}"))[places] = values.getfield(f"V{width}")
-            filled = filled + (width if lengths.min() == width else lengths)
-    return padded if isinstance(filled, int) else close_gaps(padded.view(f"V{room}"), filled)
+def _headers(parts: Sequence[Part], sequence: int, count: int) -> Part:
+    """A header is the size in three bytes, and the packet's number in the fourth. Its higher bits are cut off."""
+    numbers = np.arange(sequence << 24, sequence + count << 24, 1 << 24)
+    return Part.of_numbers(numbers | sum(part.lengths for part in parts), "<u4")
