@@ -7,7 +7,6 @@ This feature uses the kernel's `ADDED_COLLATIONS` and `OTHER_COLLATORS`.
 """
 
 from collections.abc import Callable
-from functools import cache
 from unicodedata import ucd_3_2_0  # MySQL's weights are about as old as this version of Unicode
 
 from minidb.features.encodings import MYSQL_LATIN1, find_character_set
@@ -33,6 +32,17 @@ _SWEDISH_LETTERS = str.maketrans("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÐÑÒÓÔÕÖ
 _LAST_WEIGHED = "\uffff"
 
 
+class _Weights(dict[int, str]):
+    """A table for `str.translate`, which weighs each character when it is first seen."""
+
+    def __init__(self, weight: Callable[[str], str]) -> None:
+        self._weight = weight
+
+    def __missing__(self, code: int) -> str:
+        weight = self[code] = self._weight(chr(code))
+        return weight
+
+
 class WeightCollator:
     """It has the methods of ICU's collators that minidb calls, under ICU's names.
 
@@ -43,23 +53,16 @@ class WeightCollator:
     description = "MySQL's weights"
 
     def __init__(self, weight: Callable[[str], str]) -> None:
-        self._weight = weight
-        self._ascii_weights = {code: weight(chr(code)) for code in range(128)}
+        self._weights = _Weights(weight)
 
     def getSortKey(self, text: str) -> bytes:  # noqa: N802
-        weights = text.translate(self._ascii_weights) if text.isascii() else "".join(map(self._weight, text))
-        return weights.encode() + b"\0"
-
-    def compare(self, left: str, right: str) -> int:
-        left_key, right_key = self.getSortKey(left), self.getSortKey(right)
-        return (left_key > right_key) - (left_key < right_key)
+        return text.translate(self._weights).encode() + b"\0"
 
     def getTailoredSet(self, _: None) -> list[str]:  # noqa: N802
         """No string has a rule of its own."""
         return []
 
 
-@cache
 def _general_weight(character: str) -> str:
     """A letter weighs what its capital without accents does."""
     if character in _EXCEPTIONS:
@@ -75,14 +78,12 @@ def _general_weight(character: str) -> str:
     return capital if is_known else character
 
 
-@cache
 def _latin1_weight(character: str) -> str:
     """The weight is the character's byte. A character that latin1 lacks comes after all the others."""
     byte = character.encode(MYSQL_LATIN1.codec, "ignore")
     return chr(byte[0]) if byte else chr(0x100) + character
 
 
-@cache
 def _swedish_weight(character: str) -> str:
     has_capital = "a" <= character <= "z" or "à" <= character <= "þ"
     capital = character.upper() if has_capital else character

@@ -11,21 +11,26 @@ languages each ASCII character has a weight of its own at each level, whatever s
 
 A sort does not even build whole keys. It weighs the first eight bytes, and goes on only with the rows that tie.
 
-A value with any other character is *uncovered*. The table's keys cannot be compared with ICU's. So if a few values are
-uncovered, a binary search with the collator places each among the others. If many are, all values get ICU's keys.
+A value with any other character is *uncovered*. The table's keys cannot be compared with ICU's, so there are three ways
+to deal with such values:
+
+1. If the collation ignores accents, the table weighs "cafe" in the place of "café".
+2. If a few values are left, a binary search with the collator places each among the others.
+3. If many are uncovered, all values get ICU's keys.
 """
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cache, cmp_to_key
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from attrs import frozen
 
 from minidb.kernel.interrupts import check_interrupts, interruptible
-from minidb.kernel.memory_tracker import Reservation
+from minidb.kernel.memory_tracker import Reservation, check_room
 from minidb.kernel.types.collation import Collation, collator
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 from minidb.kernel.types.keys import bytes_as_words
@@ -53,7 +58,7 @@ class AsciiWeights:
         array([1, 2, 0])
         """
         # In the ascii-weights lab, students write the rest of this block.
-        uncovered = _uncovered(texts)
+        texts, uncovered = self._cover(texts)
         if len(uncovered):
             return self._with_others(texts, uncovered)
         return self._translate(_packed(texts))
@@ -61,10 +66,35 @@ class AsciiWeights:
     def key_parts(self, texts: Array) -> list[KeyPart]:
         """Return the same keys in the form that a sort takes. It weighs only as much of each as it needs."""
         # In the ascii-weights lab, students write the rest of this block, in place of making whole keys.
-        uncovered = _uncovered(texts)
+        texts, uncovered = self._cover(texts)
         if len(uncovered):
             return key_parts_of(self._with_others(texts, uncovered))
         return self._weighed(texts)
+
+    def _cover(self, texts: Array) -> tuple[Array, Array]:
+        """Strip the accents where the collator ignores them. Return the texts, and the positions still uncovered.
+
+        Unicode's form NFD writes a letter and its accent as two characters, so the accent is easy to drop.
+
+        >>> from minidb.kernel.types.collation import find_collation
+        >>> texts = np.array(["café".encode(), "Ω".encode()] + [b"tea"] * 100)
+        >>> texts, uncovered = ascii_weights(find_collation("utf8mb4_general_ci"))._cover(texts)
+        >>> texts.item(0), uncovered
+        (b'cafe', array([1]))
+        """
+        uncovered = _uncovered(texts)
+        if self.collation.is_deterministic or not len(uncovered) or not _are_few(uncovered, texts):
+            return texts, uncovered
+        check_room(texts.nbytes)
+        texts, key_of, remaining = texts.copy(), self.collation.key_function(), []
+        for row in interruptible(uncovered.tolist(), 256):
+            text = texts.item(row).decode()
+            plain = normalize("NFD", text[:MAX_PACKED_BYTES]).encode("ascii", "ignore").decode()
+            if plain.isprintable() and key_of(plain) == key_of(text):  # in Swedish, for example, å is not an a
+                texts[row] = plain.encode()
+            else:
+                remaining.append(row)
+        return texts, np.array(remaining, np.int64)
 
     def _translate(self, texts: Array) -> Array:
         """Build whole keys. Each level is a column of a grid, and a row of the grid is then viewed as one string."""
@@ -81,11 +111,7 @@ class AsciiWeights:
         return [KeyPart(words, weights=table) for table in self.levels for words in stored]
 
     def _with_others(self, texts: Array, uncovered: Array) -> Array:
-        """Choose the way with fewer calls of the collator: one for each step of each search, or one for each key."""
-        search_calls = _MERGE_COST + len(uncovered) * len(texts).bit_length()
-        if search_calls <= len(texts):
-            return self._merge(texts, uncovered)
-        return self.collation.sort_keys(texts)
+        return self._merge(texts, uncovered) if _are_few(uncovered, texts) else self.collation.sort_keys(texts)
 
     def _merge(self, texts: Array, uncovered: Array) -> Array:
         """Number the covered values 1, 3, 5 and so on. An uncovered one equals one of them, or gets the gap's number.
@@ -101,32 +127,32 @@ class AsciiWeights:
         numbers[uncovered] = 0
         order = prefix_sort(parts, len(texts))
         covered_in_order = order[numbers[order] > 0]
+        if self.collation.is_deterministic:  # equal texts then have equal bytes, so they need no weighing
+            parts = [KeyPart(part.values) for part in parts[: len(parts) // len(self.levels)]]
         is_new = _starts_run(parts, covered_in_order)
         numbers[covered_in_order] = 2 * np.cumsum(is_new) - 1
 
-        separators = covered_in_order[is_new]
-        places = [self._place(texts[row].decode(), texts, separators) for row in interruptible(uncovered, 256)]
+        keys = self.collation.sort_keys(texts[uncovered])
+        places = list(self._places(keys, texts, covered_in_order[is_new]))
         numbers[uncovered] = places
         if len(set(places)) < len(places):  # values that share a gap also need an order among themselves
-            in_gaps = uncovered[numbers[uncovered] % 2 == 0]
+            is_in_gap = numbers[uncovered] % 2 == 0
             numbers <<= 32
-            numbers[in_gaps] += _ranks(self.collation.sort_keys(texts[in_gaps]))
+            numbers[uncovered] += _ranks(keys) * is_in_gap
         return numbers
 
-    def _place(self, text: str, texts: Array, separators: Array) -> int:
-        """Find the number of an uncovered text. `separators` has a row for each distinct covered value, in order."""
-        compare = collator(self.collation.locale).compare
+    def _places(self, keys: Array, texts: Array, separators: Array) -> Iterator[int]:
+        """Find the number of each uncovered key. `separators` has a row for each distinct covered value, in order."""
+        key_of = self.collation.key_function()
 
-        def side_of(row: int) -> int:
-            other = texts[row].decode()
-            side = int(compare(other, text))
-            if side == 0 and self.collation.is_deterministic:
-                return int(other > text) - int(other < text)
-            return side
+        @lru_cache(_STEP_ROWS)  # all searches begin with the same few separators
+        def key_at(place: int) -> bytes:
+            return key_of(texts.item(separators.item(place)).decode())
 
-        place = bisect_left(separators, 0, key=side_of)
-        is_equal = place < len(separators) and side_of(separators[place]) == 0
-        return int(2 * place + is_equal)
+        for key in interruptible(keys, 256):
+            place = bisect_left(range(len(separators)), key, key=key_at)
+            is_equal = place < len(separators) and key_at(place) == key
+            yield 2 * place + is_equal
 
 
 def ascii_weights(collation: Collation) -> AsciiWeights | None:
@@ -152,9 +178,6 @@ def _derived(locale: str, is_deterministic: bool) -> AsciiWeights | None:
     tailored: Sequence[str] = collator(locale).getTailoredSet(None)
     if any(len(text) > 1 and text.isascii() for text in tailored):
         return None
-    by_comparing = sorted(PRINTABLE, key=cmp_to_key(collator(locale).compare))
-    if by_comparing != sorted(PRINTABLE, key=collator(locale).getSortKey):
-        return None  # ICU contradicts itself where digits are moved after letters, and `_place` relies on `compare`
 
     keys = [[*collator(locale).getSortKey(character).split(_LEVEL_END), character] for character in PRINTABLE]
     depths = range(1, len(keys[0]) + is_deterministic)  # the last is the character itself, which breaks ties
@@ -166,6 +189,11 @@ def _derived(locale: str, is_deterministic: bool) -> AsciiWeights | None:
     predicted = _ranks(weights.comparable(pairs))
     actual = _ranks(weights.collation.sort_keys(pairs))
     return weights if (predicted == actual).all() else None
+
+
+def _are_few(uncovered: Array, texts: Array) -> bool:
+    """Whether a search for each uncovered text takes fewer calls of the collator than a key for every text."""
+    return _MERGE_COST + len(uncovered) * len(texts).bit_length() <= len(texts)
 
 
 def _table(keys: Sequence[Any]) -> bytes:

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import minidb.features.mysql_collations  # noqa: F401 - it registers
 from minidb.kernel.types.ascii_weights import PRINTABLE, ascii_weights
 from minidb.kernel.types.collated import CollatedText
-from minidb.kernel.types.collation import Collation
+from minidb.kernel.types.collation import ADDED_COLLATIONS, Collation
 from minidb.kernel.types.column import bytes_array
 from minidb.kernel.types.sorting import prefix_sort
 from minidb.kernel.types.text import TEXT
@@ -60,14 +61,14 @@ def one_locale_for_each_set_of_rules():
 
 
 def check(tag, is_deterministic, texts):
-    """Neighbours in the table's order compare as ICU says that they do."""
+    """Neighbours in the table's order compare as ICU's keys do, which are what an index holds."""
     if weights := ascii_weights(Collation(tag, tag, is_deterministic)):
         keys = weights.comparable(column := bytes_array([text.encode() for text in texts])).tolist()
         order = prefix_sort(weights.key_parts(column), len(texts))
         assert order.tolist() == sorted(range(len(keys)), key=keys.__getitem__)
         for (low, first), (high, second) in pairwise(sorted(zip(keys, texts, strict=True))):
-            expected = collator(tag).compare(first, second) or is_deterministic * ((first > second) - (first < second))
-            assert expected == (0 if low == high else -1), (tag, first, second)
+            one, other = ((collator(tag).getSortKey(text), text * is_deterministic) for text in (first, second))
+            assert one == other if low == high else one < other, (tag, first, second)
     return weights is not None
 
 
@@ -86,6 +87,34 @@ def test_every_locale(plain, others):
         for number, tag in enumerate(one_locale_for_each_set_of_rules())
     ]
     assert sum(used) > len(used) / 2
+
+
+NONDETERMINISTIC = {(each.locale, each.ignores_trailing_spaces): each for each in ADDED_COLLATIONS.values()}
+ACCENTS = st.sampled_from(
+    [*"aAeEoOuUyY éÉèåÅäÄöÖüÜÿñçøßæ\u0301\u030a\u00ad\u212a\u037e\u2260\t", "ae", "ss", "é" * 130]
+)
+
+
+@pytest.mark.parametrize(
+    "collation", [each for each in NONDETERMINISTIC.values() if not each.is_deterministic], ids=lambda each: each.name
+)
+@settings(max_examples=settings().max_examples // 4)
+@given(st.lists(words(ACCENTS | st.characters(min_codepoint=1, max_codepoint=0x24F)), max_size=12))
+def test_stripping_accents_keeps_the_order_and_the_equality_of_the_keys(collation, texts):
+    plain = ["".join(letters) for letters in product(["", *"aeouyz "], repeat=3)]
+    column = TEXT.column(texts + plain)
+    stored = column.values.tolist()
+    (keys,) = CollatedText.of(TEXT, collation).comparable(column)
+    ranks, expected = (np.unique(each, return_inverse=True)[1] for each in (keys, collation.sort_keys(column.values)))
+    assert ranks.tolist() == expected.tolist()
+    assert column.values.tolist() == stored
+
+
+def test_accents_that_the_collation_ignores_need_no_search(monkeypatch):
+    weights = ascii_weights(Collation("no accents", "und-u-ks-level1", is_deterministic=False))
+    monkeypatch.delattr(type(weights), "_merge")
+    keys = weights.comparable(bytes_array([text.encode() for text in ["Café", "cafe", *["tea"] * 100]]))
+    assert keys[0] == keys[1] < keys[2]
 
 
 @pytest.mark.parametrize("tag", ["en-US", "lt", "fr-CA", "sv-u-ks-level1", "und-u-ks-level2", "en-u-kf-upper"])
