@@ -44,9 +44,10 @@ class Channel:
                 self.sequence += 1
 
     def send_rows(self, batch: Batch, row_format: RowFormat) -> None:
+        """The buffer is drained before a piece and not after, so a result of one piece leaves in one call."""
         for piece in row_format.pieces(batch, self.sequence):
+            self.peer.drain(in_statement=True)
             self.peer.write_rows(piece.data)
             self.sequence += piece.packets
-            self.peer.drain(in_statement=True)
         if self.trace:
             self.trace("<", f"{len(batch)} {'binary' if row_format.is_binary else 'text'} rows")

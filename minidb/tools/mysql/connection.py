@@ -5,6 +5,7 @@ whether a transaction is open.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from attrs import evolve
 
@@ -25,12 +26,12 @@ from minidb.tools.mysql.errors import MysqlError, Number
 from minidb.tools.mysql.packets import NULL, Reader
 from minidb.tools.mysql.prepared import PreparedStatements
 from minidb.tools.mysql.requests import Command, Request, decode
-from minidb.tools.mysql.responses import ColumnCount, Definition, Eof, Error, Ok, PrepareOk, Status
+from minidb.tools.mysql.responses import ColumnCount, Definition, Eof, Error, Ok, PrepareOk, Response, Status
 from minidb.tools.mysql.rows import RowFormat
 from minidb.tools.mysql.session import MysqlSession
 from minidb.tools.mysql.writers import BinaryWriter, TextWriter, describe
 
-NO_STATUS = Status(0)
+NO_STATUS = 0
 
 
 class Connection:
@@ -46,7 +47,6 @@ class Connection:
         while True:
             self._channel.encoding = self.session.variables.names_encoding
             self._peer.limit_idleness()
-            self._peer.flush()
             self._channel.sequence = 0
             payload = self._channel.receive()
             self._peer.deadline = None
@@ -108,6 +108,7 @@ class Connection:
             self._send_ok()  # it was all comments
         for number, statement in enumerate(statements, 1):
             self._peer.check()
+            self._peer.drain()
             self._answer(statement, more=Status.MORE_RESULTS if number < len(statements) else NO_STATUS)
 
     def _prepare(self, text: bytes) -> None:
@@ -126,7 +127,7 @@ class Connection:
         self._channel.send(*(evolve(each, default=bytes([NULL])) for each in definitions), Eof(self._status()))
 
     def _answer(
-        self, statement: Statement, values: Sequence[TypedValue] = (), is_binary: bool = False, more: Status = NO_STATUS
+        self, statement: Statement, values: Sequence[TypedValue] = (), is_binary: bool = False, more: int = NO_STATUS
     ) -> None:
         session, channel = self.session, self._channel
         channel.encoding = session.variables.names_encoding
@@ -139,33 +140,43 @@ class Connection:
         channel.send(
             Eof(status, warnings) if result.fields else Ok(status, warnings, session.row_count, session.insert_id)
         )
-        self._peer.drain()
 
-    def _describe(self, fields: Sequence[Field], is_binary: bool, more: Status) -> RowFormat:
+    def _describe(self, fields: tuple[Field, ...], is_binary: bool, more: int) -> RowFormat:
         if not fields:  # a count of zero would be taken for an Ok
             raise SqlError(SqlState.SYNTAX_ERROR, "a result needs at least one column")
-        definitions = [*map(self._definition, fields)]
-        self._channel.send(ColumnCount(len(fields)), *definitions, Eof(self._status() | more))
-        texts = [TextWriter(self._encoding(field), self.session.engine.settings.enable_direct_send) for field in fields]
-        writers = [*map(BinaryWriter, texts)] if is_binary else texts
-        return RowFormat(writers, [definition.type for definition in definitions], is_binary)
+        encoding, direct = self.session.variables.results_encoding, self.session.engine.settings.enable_direct_send
+        description, row_format = _result_format(fields, encoding, is_binary, direct, self._status() | more)
+        self._channel.send(*description)
+        return row_format
 
     def _definition(self, field: Field) -> Definition:
-        return describe(field, self._encoding(field))
-
-    def _encoding(self, field: Field) -> Encoding:
-        """With `character_set_results = NULL`, each column goes as it is stored."""
-        own = field.stored_as if field.stored_as and mysql_name(field.stored_as) else UTF8
-        return self.session.variables.results_encoding or own
+        return describe(field, _encoding(field, self.session.variables.results_encoding))
 
     def _send_ok(self) -> None:
         self._channel.send(Ok(self._status()))
 
-    def _status(self) -> Status:
-        session = self.session
-        return Status(
-            Status.IN_TRANSACTION * session.transactions.is_open + Status.AUTOCOMMIT * session.variables.autocommit
-        )
+    def _status(self) -> int:
+        is_open, autocommit = self.session.transactions.is_open, self.session.variables.autocommit
+        return Status.IN_TRANSACTION * is_open + Status.AUTOCOMMIT * autocommit
+
+
+@lru_cache(256)
+def _result_format(
+    fields: tuple[Field, ...], results_encoding: Encoding | None, is_binary: bool, direct: bool, status: int
+) -> tuple[list[Response], RowFormat]:
+    """Return the messages that come before the rows, and the form of the rows. A repeated query needs them again."""
+    encodings = [_encoding(field, results_encoding) for field in fields]
+    definitions = [*map(describe, fields, encodings)]
+    texts = [TextWriter(encoding, direct) for encoding in encodings]
+    writers = [*map(BinaryWriter, texts)] if is_binary else texts
+    description: list[Response] = [ColumnCount(len(fields)), *definitions, Eof(status)]
+    return description, RowFormat(writers, [definition.type for definition in definitions], is_binary)
+
+
+def _encoding(field: Field, results_encoding: Encoding | None) -> Encoding:
+    """With `character_set_results = NULL`, each column goes as it is stored."""
+    own = field.stored_as if field.stored_as and mysql_name(field.stored_as) else UTF8
+    return results_encoding or own
 
 
 def _traced(parameter: TypedValue) -> str:

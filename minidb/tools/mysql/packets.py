@@ -5,6 +5,7 @@ packet, so a full packet is never the last, even if that takes an empty one. Num
 """
 
 from collections.abc import Iterator
+from struct import Struct
 from typing import NamedTuple
 
 from minidb.kernel.protocol import framing
@@ -15,6 +16,7 @@ FULL = 2**24 - 1
 SEQUENCES = 256
 NULL = 0xFB
 """Stands in place of a length, so a length of one byte is below this."""
+_HEADER = Struct("<I")
 _LENGTH_BYTES = {0xFC: 2, 0xFD: 3, 0xFE: 8}
 
 
@@ -31,7 +33,7 @@ def packets(payload: bytes, sequence: int) -> Iterator[bytes]:
     """
     for number, start in enumerate(range(0, len(payload) + 1, FULL), sequence):
         part = payload[start : start + FULL]
-        yield little(len(part), 3) + little(number % SEQUENCES, 1) + part
+        yield _HEADER.pack(number % SEQUENCES << 24 | len(part)) + part
 
 
 class Decoder:

@@ -52,7 +52,7 @@ class Command(IntEnum):
 
 
 _WITH_ID = {Command.PROCESS_KILL, *(command for command in Command if Command.STMT_EXECUTE <= command <= 0x1A)}
-_INTEGER_BYTES = {
+_INTEGER_BYTES: dict[int, int] = {
     FieldType.TINY: 1,
     FieldType.SHORT: 2,
     FieldType.YEAR: 2,
@@ -145,7 +145,7 @@ def _value(reader: Reader, kind: ParameterType, encoding: Encoding) -> TypedValu
         case FieldType.NULL:
             return python_parameter(None)
         case code if code in _INTEGER_BYTES:
-            return python_parameter(reader.integer(_INTEGER_BYTES[FieldType(code)], signed=not kind.is_unsigned))
+            return python_parameter(reader.integer(_INTEGER_BYTES[code], signed=not kind.is_unsigned))
         case FieldType.FLOAT:
             return python_parameter(np.frombuffer(reader.take(4), "<f4")[0])
         case FieldType.DOUBLE:

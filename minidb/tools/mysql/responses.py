@@ -5,6 +5,7 @@ rows, and `Eof` again. An `Error` may take the place of any row.
 """
 
 from enum import IntEnum, IntFlag
+from functools import lru_cache
 from struct import pack
 from typing import Protocol, Self
 
@@ -69,7 +70,7 @@ class AuthSwitch:
 
 @frozen
 class Ok:
-    status: Status = field(repr=lambda status: status.name or "0")
+    status: int = field(repr=lambda status: Status(status).name or "0")
     warnings: int = 0
     affected_rows: int = 0
     insert_id: int = 0
@@ -81,7 +82,7 @@ class Ok:
 
 @frozen
 class Eof:
-    status: Status = field(repr=lambda status: status.name or "0")
+    status: int = field(repr=lambda status: Status(status).name or "0")
     warnings: int = 0
 
     def encode(self, encoding: Encoding) -> bytes:
@@ -123,7 +124,7 @@ class ColumnCount:
         return varying(self.count)
 
 
-@frozen
+@frozen(cache_hash=True)
 class Definition:
     name: str = field(default="", kw_only=True)
     type: FieldType = field(repr=lambda kind: kind.name)
@@ -135,6 +136,7 @@ class Definition:
     default: bytes = field(default=b"", repr=False)
     """Only the answer to COM_FIELD_LIST has this."""
 
+    @lru_cache(1024)  # noqa: B019 - the cache may well keep a definition alive
     def encode(self, encoding: Encoding) -> bytes:
         catalog, name = (counted(shown(text[:MAX_TEXT], encoding)) for text in ("def", self.name))
         numbers = pack("<HIBHB2x", self.collation, self.length, self.type, self.flags, self.decimals)

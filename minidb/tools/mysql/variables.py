@@ -8,8 +8,8 @@ from minidb.kernel.parser import ast
 from minidb.kernel.protocol.framing import LARGE_LIMIT
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import TypedValue
-from minidb.kernel.types.collation import Collation, find_collation
-from minidb.kernel.types.encodings import UTF8, Encoding
+from minidb.kernel.types.collation import find_collation
+from minidb.kernel.types.encodings import UTF8
 from minidb.tools.mysql.charsets import (
     SERVER_COLLATION,
     character_set,
@@ -89,35 +89,18 @@ class Variables:
         for part in "client", "connection", "results":
             self.change(f"character_set_{part}", client_set)
 
-    @property
-    def autocommit(self) -> bool:
-        return bool(self._values["autocommit"])
-
-    @property
-    def isolation(self) -> str:
-        return str(self._values["tx_isolation"]).lower().replace("-", " ")
-
-    @property
-    def zero_draws(self) -> bool:
-        return "NO_AUTO_VALUE_ON_ZERO" not in str(self._values["sql_mode"])
-
-    @property
-    def literal_collation(self) -> Collation:
-        return find_collation(engine_collation(str(self._values["collation_connection"])))
-
-    @property
-    def client_encoding(self) -> Encoding:
-        return character_set(str(self._values["character_set_client"]))
-
-    @property
-    def results_encoding(self) -> Encoding | None:
-        """None asks for no conversion."""
-        name = self._values["character_set_results"]
-        return character_set(str(name)) if name not in (None, "binary") else None
-
-    @property
-    def names_encoding(self) -> Encoding:
-        return self.results_encoding or UTF8
+    def _interpret(self) -> None:
+        """Every statement needs these, so they are worked out only when a variable changes."""
+        values = self._values
+        self.autocommit = bool(values["autocommit"])
+        self.isolation = str(values["tx_isolation"]).lower().replace("-", " ")
+        self.zero_draws = "NO_AUTO_VALUE_ON_ZERO" not in str(values["sql_mode"])
+        self.literal_collation = find_collation(engine_collation(str(values["collation_connection"])))
+        self.client_encoding = character_set(str(values["character_set_client"]))
+        results = values["character_set_results"]
+        self.results_encoding = None if results in (None, "binary") else character_set(str(results))
+        """None means that the client wants no conversion."""
+        self.names_encoding = self.results_encoding or UTF8
 
     def remember(self, name: str, value: TypedValue) -> None:
         """No statement holds this memory, so it has a limit of its own."""
@@ -169,9 +152,10 @@ class Variables:
         if name not in _DEFAULTS:
             return name, text
         self._values[name] = value = None if text is None else self._checked(name, text)
+        if name == "character_set_connection":
+            self._values["collation_connection"] = usual_collation(str(value))
+        self._interpret()
         match name:
-            case "character_set_connection":
-                self._values["collation_connection"] = usual_collation(str(value))
             case "time_zone":
                 return "timezone", _zone(str(value))
             case "foreign_key_checks":

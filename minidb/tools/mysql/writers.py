@@ -5,8 +5,6 @@ that. But numbers and dates are ASCII, so they need converting only for UCS-2, U
 enough to widen each byte. A writer knows which case it has from the column's type.
 """
 
-from functools import lru_cache
-
 import numpy as np
 from attrs import evolve, frozen
 
@@ -34,6 +32,7 @@ from minidb.kernel.types.boolean import BooleanType
 from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.floats import FloatType
+from minidb.kernel.types.text import TextType
 from minidb.kernel.types.wire import Cells, FixedWidthType
 from minidb.tools.mysql.charsets import collation_id
 from minidb.tools.mysql.responses import Definition, FieldType, Flag
@@ -51,6 +50,8 @@ class TextWriter:
 
     def write(self, column: Column) -> Cells:
         match column.type:
+            case TextType():
+                return self._text(column)
             case BooleanType():
                 return self._ascii(np.where(column.values, b"1", b"0"))
             case FloatType():
@@ -70,7 +71,7 @@ class TextWriter:
 
     def _text(self, column: Column) -> Cells:
         texts = column.type.cast_to_text(column)  # MySQL sends a char without its padding
-        if column.nulls is not None and self.encoding != UTF8:
+        if column.nulls is not None and self.encoding is not UTF8:
             texts = np.where(column.nulls, b"", texts)  # what stands under a NULL might not convert
         return Cells.of_strings(self.encoding.all_from_utf8(texts)) if self.direct else self._converted(texts)
 
@@ -153,7 +154,6 @@ def _definition(sql_type: SqlType, encoding: Encoding) -> Definition:
     return Definition(kind, length, collation=collation_id(encoding))
 
 
-@lru_cache(1024)
 def describe(field: Field, encoding: Encoding) -> Definition:
     return evolve(_definition(field.type, encoding), name=field.name)
 

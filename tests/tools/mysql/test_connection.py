@@ -304,6 +304,37 @@ def test_a_prepared_statement_follows_its_table_and_its_session(connector, run):
     assert query.fetchall() == [(10, 3, 9, 1, 3)]
 
 
+def test_a_repeated_query_is_described_as_it_is_now(wire):
+    """Descriptions are cached. Each step changes one thing that they depend on."""
+    client, seen = wire(), []
+    for results, column in [
+        ("latin1", "é VARCHAR(5) CHARACTER SET latin1"),
+        ("utf16", "é VARCHAR(5) CHARACTER SET latin1"),
+        ("NULL", "é VARCHAR(5) CHARACTER SET latin1"),
+        ("NULL", "é VARCHAR(5) CHARACTER SET utf8mb4"),
+        ("NULL", "é VARCHAR(6) CHARACTER SET utf8mb4"),
+        ("NULL", "é CHAR(6) CHARACTER SET utf8mb4"),
+        ("NULL", "è CHAR(6) CHARACTER SET utf8mb4"),
+    ]:
+        for sql in "DROP TABLE IF EXISTS t", f"CREATE TABLE t ({column})", "INSERT INTO t VALUES ('1')":
+            assert error_number(client.query(sql)) is None
+        client.query(f"SET character_set_results = {results}")
+        answer = client.query("SELECT * FROM t")
+        assert answer not in seen, (results, column)
+        seen.append(answer)
+    assert client.execute(client.prepare("SELECT * FROM t"))[1] == [b"\0\0" + seen[-1][1][0]]
+
+
+def test_the_end_of_a_description_has_the_status_of_the_moment(wire):
+    client = wire()
+    for change, status in ("COMMIT", 2), ("BEGIN", 3), ("COMMIT", 2):
+        client.query(change)
+        client.command(b"\x03SELECT 1")
+        _count, _definition, end = client.receive(), client.receive(), client.receive()
+        assert end[3] == status
+        client.until_eof()
+
+
 # Other connections
 
 

@@ -74,7 +74,7 @@ class Statement:
         for side in 1, -1:
             for count, text in enumerate(takewhile(lambda text: text is not None, self.labels[::side])):
                 names[count if side == 1 else -1 - count] = str(text)
-        return tuple(field._replace(name=name) for field, name in zip(fields, names, strict=True))
+        return tuple([Field(name, *field[1:]) for field, name in zip(fields, names, strict=True)])
 
 
 def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list[Statement]:
