@@ -90,7 +90,7 @@ class Expression(Record):  # not an ABC, because that would make every isinstanc
     @property
     def volatility(self) -> Volatility:
         """An expression is as volatile as its most volatile part."""
-        return max((argument.volatility for argument in self.arguments), default=Volatility.IMMUTABLE)
+        return max([argument.volatility for argument in self.arguments]) if self.arguments else Volatility.IMMUTABLE
 
 
 @frozen(slots=False)
@@ -183,9 +183,10 @@ class FunctionCall(Expression):
     collation: Collation = DEFAULT
     """The collation of the arguments, for a function that asks for it."""
 
-    @property
+    @cached_property
     def volatility(self) -> Volatility:
-        return max(self.function.volatility, super().volatility)
+        """The planner asks this again and again. A node never changes, so it keeps the answer."""
+        return max([self.function.volatility, *[argument.volatility for argument in self.arguments]])
 
     def evaluate(self, batch: Batch, context: Context) -> Column:
         columns = [argument.evaluate(batch, context) for argument in self.arguments]

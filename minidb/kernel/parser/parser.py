@@ -29,7 +29,7 @@ from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
 from minidb.kernel.parser.lexer import Lexer, Mistake, syntax_error, tokenize
-from minidb.kernel.parser.rules import LIST_RULES, Grammar, Located, Origin, Rule
+from minidb.kernel.parser.rules import LIST_RULES, Argument, Grammar, Located, Origin, Rule, pass_on
 from minidb.kernel.parser.tables import cached_tables
 
 NOWHERE = Span(0, 0)
@@ -52,7 +52,7 @@ class Language:
     def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
         parser = Parser(sql, self)
         statements: list[ast.Statement] = parser.parse(parser.remember(tokens)).value
-        if len(sql) > MAX_DEPTH // 2:  # a shorter text cannot be nested too deeply
+        if parser.token_count > MAX_DEPTH // 4:  # fewer tokens cannot be nested too deeply
             for statement in statements:
                 _check_depth(statement)
         return statements
@@ -65,7 +65,7 @@ class Language:
 
         def production(number: int) -> SimpleNamespace:
             name, length, rule, arguments = tables.productions[number - 1]  # SLY numbers them from 1
-            return SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], arguments))
+            return SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], length, arguments))
 
         return SimpleNamespace(
             lr_action=_LazyDict(lambda state: marshal.loads(tables.actions[state])),
@@ -92,6 +92,7 @@ class Parser(sly.Parser):  # type: ignore[misc]
     """Parses one text. The value of every symbol on its stack is a `Located`."""
 
     track_positions = False  # SLY would record positions by id(), which Python reuses
+    token_count = 0
 
     @classmethod
     def _build(cls, definitions: object) -> None:
@@ -106,6 +107,7 @@ class Parser(sly.Parser):  # type: ignore[misc]
         """Pass the tokens on, and keep the last few for the hint of a syntax error."""
         for token in tokens:
             check_interrupts()
+            self.token_count += 1
             self.recent.append(token)
             yield token
 
@@ -130,12 +132,14 @@ def _builder(rule: Rule, origin: Origin) -> Callable[..., object]:
     return load_and_build
 
 
-def _reducer(build: Callable[..., object], arguments: Sequence[tuple[int | None, bool, bool]]) -> Callable[..., Any]:
+def _reducer(build: Callable[..., object], length: int, arguments: Sequence[Argument]) -> Callable[..., Any]:
     """Return the function that SLY calls to reduce by one production. It calls the rule's function, `build`."""
+    if build is pass_on and length == 1 and arguments == (Argument(0),):  # such as `expression: primary`
+        return lambda parser, production: production._slice[0].value
 
     def reduce(parser: Parser, production: Any) -> Any:
         symbols = production._slice
-        if len(symbols) == 1:  # the most common case
+        if length == 1:  # the most common case
             span = symbols[0].value.span
         else:
             check_interrupts()  # the last token of `NOT NOT NOT ... x` starts any number of reductions

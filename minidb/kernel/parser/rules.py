@@ -92,7 +92,11 @@ def rule(*productions: str) -> Callable[[Callable[..., object]], Rule]:
 
 def passing(*productions: str) -> Rule:
     """Make a rule that builds nothing. It passes on its one value, a tuple if it has several, or None."""
-    return Rule(productions, lambda span, *values: values[0] if len(values) == 1 else values or None)
+    return Rule(productions, pass_on)
+
+
+def pass_on(span: Span, *values: object) -> object:
+    return values[0] if len(values) == 1 else values or None
 
 
 def building(node_class: Callable[..., object], *productions: str) -> Rule:

@@ -433,10 +433,11 @@ def by_position(
 
     `not_in_input` gives the replacement for each subquery, and for each variable of an outer query.
     """
+    identities = [variable.identity for variable in inputs]  # these are much quicker to compare than variables are
 
     def replace(node: Expression) -> Expression:
-        if isinstance(node, Variable) and node in inputs:
-            return InputColumn(node.type, inputs.index(node), node.name)
+        if isinstance(node, Variable) and node.identity in identities:
+            return InputColumn(node.type, identities.index(node.identity), node.name)
         node = node.map_arguments(replace)
         if not_in_input and isinstance(node, Variable | Subquery):
             return not_in_input(node)
