@@ -23,7 +23,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import Factory, frozen
 
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import check_room
@@ -33,7 +33,9 @@ from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, Rows, bytes_array, object_array
 from minidb.kernel.types.encodings import UTF8, Encoding
+from minidb.kernel.types.steps import taken
 
+CACHE_LINE_BYTES = 64
 _TEXT_WIDTHS = (1, 4, 8, 16, 24, 32, 40, 48, 56, 64, 96, 128, 192, MAX_PACKED_BYTES)
 
 
@@ -197,13 +199,15 @@ def serialized(column: Column) -> list[bytes]:
 
 @frozen(eq=False)
 class TupleBatch(Batch):
-    """Tuples in a page or a tuple queue, read in place. A column is a strided NumPy view of one field of each."""
+    """Tuples in a page or a tuple queue, read in place. A column is one field of each, read when it is asked for."""
 
     layout: Layout
     records: Array
     memory: SharedMemory
     rows: Array | None = None
     """The positions of the records that belong to the batch, or None for all of them."""
+    _copied: dict[str, Array] = Factory(dict)
+    """The fields that have been copied out of `records`. Every selection from these same records shares them."""
 
     def __len__(self) -> int:
         return len(self.records if self.rows is None else self.rows)
@@ -219,10 +223,10 @@ class TupleBatch(Batch):
 
     def __getitem__(self, rows: Rows) -> TupleBatch:
         if self.rows is not None:
-            return TupleBatch(self.layout, self.records, self.memory, self.rows[rows])
+            return TupleBatch(self.layout, self.records, self.memory, self.rows[rows], self._copied)
         if isinstance(rows, slice):
             return TupleBatch(self.layout, self.records[rows], self.memory)
-        return TupleBatch(self.layout, self.records, self.memory, rows)
+        return TupleBatch(self.layout, self.records, self.memory, rows, self._copied)
 
     def column(self, index: int) -> Column:
         attribute = self.layout.attributes[index]
@@ -249,4 +253,15 @@ class TupleBatch(Batch):
             self.records.view(opaque).take(self.rows, out=destination.view(opaque), mode="clip")
 
     def _field(self, name: str) -> Array:
-        return self.records[name] if self.rows is None else self.records[name][self.rows]
+        """Return one field of the batch's tuples, which is a view of them if they are narrow and all are wanted.
+
+        In wide tuples each value lies in a cache line of its own, so the time goes into waiting for memory. A plain
+        copy has many reads under way at once, and NumPy's other loops have few. So a small field of wide tuples is
+        first copied side by side, unless only a few of its values are wanted.
+        """
+        values = self._copied.get(name)
+        if values is None:
+            values = self.records[name]
+            if values.strides[0] >= CACHE_LINE_BYTES and values.itemsize <= 8 and 4 * len(self) > len(values):
+                values = self._copied[name] = values.copy()
+        return values if self.rows is None else taken(values, self.rows)
