@@ -10,6 +10,7 @@ each argument is evaluated on a selection, which has only the rows that are stil
 """
 
 from functools import cached_property, reduce
+from math import ceil
 
 import numpy as np
 from attrs import frozen
@@ -48,7 +49,7 @@ class Logical(Expression):
                 met_null[undecided[column.nulls]] = True
                 still_open |= column.nulls
             if not still_open.all():
-                undecided = undecided[still_open]
+                undecided = undecided.take(still_open.nonzero()[0])  # this is much quicker than indexing by a mask
                 rest = batch[undecided]
             if not len(undecided):
                 break
@@ -131,7 +132,8 @@ class InConstants(Expression):
 
     def _search(self, column: Column) -> Array:
         if isinstance(column.type, TextType) and column.is_packed and 0 < len(self._values) <= SHORT_LIST:
-            texts = column.values.copy()  # read the tuples once, and not once for each candidate
+            # Read the tuples and pad the texts to whole words once, and not once for each candidate.
+            texts = column.values.astype(f"S{8 * ceil(column.values.itemsize / 8)}")
             return reduce(np.logical_or, (column.type.equals(texts, value) for value in self._values.values.tolist()))
         values, candidates = column.type.comparable(column, self._values)
         if "O" in (values.dtype.kind, candidates.dtype.kind):
