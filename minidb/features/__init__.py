@@ -55,6 +55,7 @@ FEATURES = (
     "index_union",
     "index_order",
     "row_subplans",
+    "batch_coalescing",
     "rollup",
     "windows",
     "set_returning",

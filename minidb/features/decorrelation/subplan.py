@@ -67,9 +67,9 @@ def _make_decorrelated(subquery: DecorrelatedSubquery, below: Plan, planner: Pla
     return evolve(subplan, runner=UntilEachHasOne() if subquery.kind is SubqueryKind.EXISTS else AllAtOnce())
 
 
-def add_buffers(operator: Operator) -> Operator:
+def add_buffers(operator: Operator, planner: Planner) -> Operator:
     """Put a Buffer below each filter, projection, aggregate or Apply that evaluates a decorrelated subquery."""
-    operator = operator.map_children(add_buffers)
+    operator = operator.map_children(lambda child: add_buffers(child, planner))
     if not isinstance(operator, Filter | Project | HashAggregate | Join) or len(operator.children) > 1:
         return operator
     if not any(isinstance(subplan.runner, AllAtOnce) for subplan in subplans(operator)):

@@ -49,7 +49,7 @@ from minidb.kernel.types.integers import BIGINT
 
 Call = TypeVar("Call", bound=Expression)
 
-PHYSICAL_RULES: dict[type[Plan | Subquery], Callable[[Operator], Operator]] = {}
+PHYSICAL_RULES: dict[type[Plan | Subquery], Callable[[Operator, Planner], Operator]] = {}
 """Extension point: functions that rewrite the operators of a query, and of each subquery, before Gather is added.
 
 Each runs only if the logical plan has a node or a subquery of the class that is its key.
@@ -165,7 +165,7 @@ class Planner:
         operator = self.choose_exact(plan)
         for kind, rule in PHYSICAL_RULES.items():
             if kind in plan.kinds:
-                operator = rule(operator)
+                operator = rule(operator, self)
         if self.parallel and self.relations.scanned and not self.outer:
             return parallelize(operator, self.estimator.settings)
         return operator
