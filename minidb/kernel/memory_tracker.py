@@ -23,7 +23,7 @@ and hashing code.
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Self
 
@@ -129,11 +129,3 @@ def uninterruptible() -> Iterator[None]:
     """Lift the interrupts and the memory limits, for work that must not stop half way, such as a rollback."""
     with checking(lambda: None), untracked():
         yield
-
-
-def trim_heap() -> None:
-    """Give freed memory back to the system. glibc would keep it for this thread, where no other session can use it."""
-    import ctypes  # few sessions need this, so the others do not pay for the import
-
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)

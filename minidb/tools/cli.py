@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 FAILED = 1
 INTERRUPTED = 128 + signal.SIGINT  # as a shell reports a command that the signal ended
-READER_LEFT = 128 + signal.SIGPIPE
+READER_LEFT = 128 + 13  # SIGPIPE, which Windows has no name for
 MADE_PASSWORD = "This system cannot tell which user a client is, so clients need this password: {}"
 
 
@@ -226,8 +226,9 @@ def _proxy(options: argparse.Namespace) -> int:
 
 
 def _stop_signals() -> list[signal.Signals]:
-    is_under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    return [signal.SIGINT, signal.SIGTERM, *([] if is_under_nohup else [signal.SIGHUP])]
+    """Windows has SIGBREAK in place of SIGHUP. Under `nohup` that signal is ignored, and it should stay so."""
+    hang_ups = [signal.Signals[name] for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    return [signal.SIGINT, signal.SIGTERM, *(each for each in hang_ups if signal.getsignal(each) != signal.SIG_IGN)]
 
 
 def _password(options: argparse.Namespace) -> str | None:

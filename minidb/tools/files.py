@@ -2,15 +2,15 @@
 
 import codecs
 import errno
-import fcntl
 import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple, Self, TypeAlias
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.platform.files import changing_folder, copy_permissions, replace, sync_file
 from minidb.kernel.types.encodings import invalid_bytes
 
 PIECE_BYTES = 2**20
@@ -70,7 +70,9 @@ def real_path(path: str) -> str:
 
 def state_folder() -> str:
     """Where minidb keeps the user's history and rescue files."""
-    return os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "minidb")
+    from platformdirs import user_state_dir  # few runs need it, and start-up should be quick
+
+    return user_state_dir("minidb", appauthor=False)
 
 
 def read_file(path: str) -> Iterator[bytes]:
@@ -181,7 +183,7 @@ def _refuse_database_file(location: str) -> None:
 def _standard_stream(file: os.stat_result) -> int | None:
     for descriptor in (1, 2):
         with suppress(OSError):  # it may be closed
-            if os.path.samestat(file, os.fstat(descriptor)):
+            if file.st_ino and os.path.samestat(file, os.fstat(descriptor)):
                 return descriptor
     return None
 
@@ -193,32 +195,15 @@ def _replace(
     target = os.path.realpath(location)  # a symbolic link stays one
     with _draft(target, 0o600 if old else 0o666) as file:
         if old:
-            for owner, group in (-1, old.st_gid), (old.st_uid, -1):
-                with suppress(OSError):  # not everyone may give a file away
-                    os.fchown(file.fileno(), owner, group)
-            os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+            copy_permissions(target, file.name, file.fileno())
         file.writelines(pieces)
         file.flush()
-        os.fsync(file.fileno())  # or after a power cut the name could lead to an empty file
-        with _changing_folder(os.path.dirname(target)):
+        sync_file(file.fileno())  # or after a power cut the name could lead to an empty file
+        file.close()  # Windows cannot rename a file that is open
+        with changing_folder(os.path.dirname(target)):
             if before_rename:
                 before_rename(file.name, target)
-            os.replace(file.name, target)
-
-
-@contextmanager
-def _changing_folder(path: str) -> Iterator[None]:
-    """Keep other runs of minidb from renaming files in a folder meanwhile, and sync the folder afterwards."""
-    with ExitStack() as stack:
-        folder = None
-        with suppress(OSError):  # not every folder can be opened, locked or synced
-            folder = os.open(path, os.O_RDONLY)
-            stack.callback(os.close, folder)
-            fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-        if folder is not None:
-            with suppress(OSError):
-                os.fsync(folder)
+            replace(file.name, target)
 
 
 @contextmanager

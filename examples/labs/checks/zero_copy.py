@@ -1,7 +1,7 @@
 """Idea 1. A copy needs memory to go into, so the checks count the bytes that are allocated while tuples are sent."""
 
-import socket
 from functools import partial
+from multiprocessing import Pipe
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ class Queue:
 
     def __init__(self, zero_copy: bool = True) -> None:
         self.ring = np.zeros(RING_BYTES, np.uint8)
-        self.worker_end, self.leader_end = map(Channel, socket.socketpair())
+        self.worker_end, self.leader_end = map(Channel, Pipe())
         self.sender = Sender(self.ring, self.worker_end, zero_copy, self._wait)
         self.receiver = Receiver(self.ring, MEMORY)
         self.messages: list[Any] = []
@@ -70,7 +70,7 @@ class Queue:
         return [self.read_one() for _ in range(len(self.messages))]
 
     def _listen(self) -> None:
-        while self.leader_end.has_message():
+        while self.leader_end.connection.poll():
             self.messages += self.leader_end.receive()
 
     def _wait(self) -> None:

@@ -6,17 +6,19 @@ The rest of the feature counts on these promises, and on no others:
 - After `File.sync`, all earlier writes to that file survive.
 - A write never harms the bytes around it, even if the power fails.
 - A rename is atomic. It survives a power failure only after `Disk.sync_folder`, and so does a removal.
+- A rename can replace only a file that is closed, because Windows allows no more.
 """
 
 import errno
-import fcntl
 import os
 import stat
+import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.platform import files as system
 
 _STATES: dict[int | None, SqlState] = {
     errno.ENOENT: SqlState.UNDEFINED_FILE,
@@ -28,13 +30,15 @@ _STATES: dict[int | None, SqlState] = {
 
 class File:
     def __init__(self, path: str, flags: int, mode: int = 0o666) -> None:
-        # Without O_NONBLOCK, opening a named pipe would wait for its other end.
-        descriptor = os.open(path, flags | os.O_NONBLOCK, mode)
+        descriptor = system.open_file(path, flags, mode)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
             raise OSError(errno.EISDIR, "It is not an ordinary file")
         self.is_writable = bool(flags & os.O_RDWR)
-        self._file = open(descriptor, "rb", buffering=0)  # noqa: SIM115 - it lasts as long as this object
+        self._path = path
+        self._file = open(descriptor, "r+b" if self.is_writable else "rb", buffering=0)  # noqa: SIM115
+        self._seeking = threading.Lock()  # all threads share the file's position
+        self._lock: int | None = None
         _OPEN_FILES.add(self)
 
     def size(self) -> int:
@@ -42,26 +46,28 @@ class File:
 
     def read(self, position: int, size: int) -> bytes:
         """Return fewer than `size` bytes only at the end of the file."""
-        data = os.pread(self._file.fileno(), size, position)
+        with self._seeking:
+            self._file.seek(position)
+            data = self._file.read(size)
         if 0 < len(data) < size:  # one call reads at most 2 GB
             data += self.read(position + len(data), size - len(data))
         return data
 
     def write(self, position: int, data: bytes) -> None:
-        written = 0
-        while written < len(data):
-            written += os.pwrite(self._file.fileno(), memoryview(data)[written:], position + written)
+        with self._seeking:
+            self._file.seek(position)
+            written = 0
+            while written < len(data):
+                written += self._file.write(memoryview(data)[written:])
 
     def sync(self) -> None:
-        getattr(os, "fdatasync", os.fsync)(self._file.fileno())
+        system.sync_file(self._file.fileno())
 
-    def lock(self) -> bool:
+    def lock(self, replaced: "File | None" = None) -> bool:
         """Return False if somebody else has the lock. It lasts until the file is closed, or the process dies."""
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
+        with suppress(BlockingIOError):
+            self._lock = system.lock(self._path, self._file.fileno(), replaced._lock if replaced else None)
+        return self._lock is not None
 
     def is_at(self, path: str) -> bool:
         """Return whether the path still leads to this file."""
@@ -69,18 +75,15 @@ class File:
             return os.path.samestat(os.fstat(self._file.fileno()), os.stat(path))
         return False
 
-    def copy_permissions(self, model: "File") -> None:
-        descriptor, wanted = self._file.fileno(), os.fstat(model._file.fileno())
-        for owner, group in (-1, wanted.st_gid), (wanted.st_uid, -1):
-            with suppress(OSError):  # not everyone may give a file away
-                os.fchown(descriptor, owner, group)
-        with suppress(PermissionError):  # some file systems have no modes
-            os.fchmod(descriptor, stat.S_IMODE(wanted.st_mode))
-
-    def close(self) -> None:
-        with suppress(OSError, ValueError):  # it may be closed already
-            fcntl.flock(self._file, fcntl.LOCK_UN)  # a child that was forked a moment ago would keep the lock alive
+    def close(self, keep_lock: bool = False) -> None:
         self._file.close()
+        if self._lock is not None and not keep_lock:
+            held, self._lock = self._lock, None
+            system.unlock(held)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_lock"):
+            self.close()
 
 
 class Disk:
@@ -96,14 +99,14 @@ class Disk:
                 return File(path, os.O_RDONLY)
             raise
 
-    def create(self, path: str, model: File) -> File:
-        """Make a new file that only the users of `model` can read. This never follows a symbolic link."""
+    def create(self, path: str, model: str) -> File:
+        """Make a new file that only the users of the file `model` can read. This never follows a symbolic link."""
         file = File(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-        file.copy_permissions(model)
+        system.copy_permissions(model, path, file._file.fileno())
         return file
 
     def rename(self, old: str, new: str) -> None:
-        os.replace(old, new)
+        system.replace(old, new)
 
     def remove(self, path: str) -> None:
         if self.exists(path):
@@ -111,14 +114,7 @@ class Disk:
 
     def sync_folder(self, path: str) -> None:
         """Sync the folder that holds `path`."""
-        descriptor = os.open(os.path.dirname(path), os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno != errno.EINVAL:  # some file systems have no such call
-                raise
-        finally:
-            os.close(descriptor)
+        system.sync_folder(os.path.dirname(path))
 
 
 @contextmanager
@@ -134,8 +130,11 @@ def reporting(action: str, path: str) -> Iterator[None]:
 def _close_inherited() -> None:
     """A child of `fork` must not write to its parent's files, or keep them locked when the parent has ended."""
     for file in _OPEN_FILES:
-        file._file.close()  # to unlock it would take the lock from the parent too
+        file._file.close()
+        if file._lock is not None:
+            os.close(file._lock)  # to unlock it would take the lock from the parent too
+            file._lock = None
 
 
 _OPEN_FILES: weakref.WeakSet[File] = weakref.WeakSet()
-os.register_at_fork(after_in_child=_close_inherited)
+system.after_fork(_close_inherited)

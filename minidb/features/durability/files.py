@@ -80,7 +80,7 @@ class Files:
     def draft_checkpoint(self, follows: Place, records: Iterable[Record]) -> Iterator[RecordFile]:
         """Write a checkpoint beside the file. This is the slow part, and commits go on meanwhile."""
         with self._draft(self.path, CHECKPOINT_MAGIC, follows) as draft:
-            draft.file.lock()  # before the rename, so that no other process can get in
+            draft.file.lock(self.file)  # before the rename, so that no other process can get in
             for record in records:
                 draft.append([record])
             draft.append([Record(Kind.COMMIT)])
@@ -101,6 +101,7 @@ class Files:
                 self._mark(checkpoint)
             self._check_writable()
             with self.critical:
+                self.file.close(keep_lock=True)
                 self._install(checkpoint)
                 self.close()
                 self.checkpoint, self.file = checkpoint, checkpoint.file
@@ -118,7 +119,7 @@ class Files:
         """Start the successor of the file at `path`. After an error it is removed, unless it has come into use."""
         self._check_writable()
         self.disk.remove(path + DRAFT_SUFFIX)  # a crash may have left one
-        file = self.disk.create(path + DRAFT_SUFFIX, self.file)
+        file = self.disk.create(path + DRAFT_SUFFIX, self.path)
         try:
             yield RecordFile.create(file, path, magic, follows)
         except BaseException:

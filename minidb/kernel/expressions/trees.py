@@ -6,7 +6,6 @@ the fields hold. For `Filter(child=scan, conditions=(a, b))`, the children are [
 They look inside a plain tuple, and at the field `expression` of a named tuple. They look inside nothing else.
 """
 
-import resource
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +17,8 @@ from attrs import evolve, fields
 
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.platform import IS_BROWSER
+from minidb.kernel.platform.memory import stack_bytes
 from minidb.kernel.records import Record
 
 STACK_BYTES = 8 * 2**20
@@ -106,7 +107,6 @@ def allow_deep_recursion() -> None:
 
     Both settings belong to the whole process, so they are only ever raised.
     """
-    given, _ = resource.getrlimit(resource.RLIMIT_STACK)
-    stack = STACK_BYTES if given == resource.RLIM_INFINITY else min(given, STACK_BYTES)
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), stack // FRAME_BYTES))
-    threading.stack_size(max(threading.stack_size(), STACK_BYTES))
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), min(stack_bytes(), STACK_BYTES) // FRAME_BYTES))
+    if not IS_BROWSER:
+        threading.stack_size(max(threading.stack_size(), STACK_BYTES))

@@ -1,24 +1,21 @@
-"""The control messages between a leader and a worker, and the socket that carries them.
+"""The control messages between a leader and a worker, and the pipe that carries them.
 
-Rows never come this way. They go through shared memory, and a message only says that they are there. On the socket, a
-list of messages is pickled and sent after its length. Only the two processes can write there, so pickle is safe.
+Rows never come this way. They go through shared memory, and a message only says that they are there. In the pipe, a
+list of messages is pickled. Only the two processes can write there, so pickle is safe.
 
->>> leader, worker = map(Channel, socket.socketpair())
+>>> from multiprocessing import Pipe
+>>> leader, worker = map(Channel, Pipe())
 >>> leader.post(Release())
 >>> leader.send(Stop())
 >>> worker.receive()
 [Release(), Stop()]
->>> leader.connection.close(), worker.connection.close()
-(None, None)
 
-The socket does two more jobs. The leader reads a buffer only after it has received the message about it, so the ring
-needs no lock. And when one process dies, the other finds out, because the socket is closed.
+The pipe does two more jobs. The leader reads a buffer only after it has received the message about it, so the ring
+needs no lock. And when one process dies, the other finds out, because the pipe is closed.
 """
 
 import pickle
-import select
-import socket
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Measurement, Operator
@@ -27,6 +24,9 @@ from minidb.kernel.settings import Settings
 from minidb.kernel.storage.page import PageAddress
 from minidb.kernel.storage.tuples import Layout
 from minidb.kernel.transactions.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from minidb.kernel.platform.processes import Connection
 
 
 class Task(NamedTuple):
@@ -37,6 +37,8 @@ class Task(NamedTuple):
     settings: Settings
     transaction_start: float
     ring_address: int
+    memory_end: int
+    """How much of the shared memory is in use."""
 
 
 class NeedPages(NamedTuple):
@@ -91,13 +93,11 @@ Message: TypeAlias = Task | NeedPages | Pages | Tuples | Fragment | Release | Me
 
 
 class Channel:
-    """One end of the socket. Its methods raise ConnectionError once the other process is gone."""
+    """One end of the pipe. Its methods raise OSError or EOFError once the other process is gone."""
 
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: "Connection") -> None:
         self.connection = connection
         self.unsent: list[Message] = []
-        self._poller = select.poll()
-        self._poller.register(connection, select.POLLIN)
 
     def post(self, message: Message) -> None:
         """Keep a message for the next `flush`. Waking the other process costs about as much as filling a buffer."""
@@ -107,7 +107,7 @@ class Channel:
         if self.unsent:
             body = pickle.dumps(self.unsent, pickle.HIGHEST_PROTOCOL)
             self.unsent = []
-            self.connection.sendall(len(body).to_bytes(8) + body)
+            self.connection.send_bytes(body)
 
     def send(self, message: Message) -> None:
         self.post(message)
@@ -115,18 +115,8 @@ class Channel:
 
     def receive(self) -> list[Message]:
         """Wait for the messages of one `flush`, and return them."""
-        size = int.from_bytes(self._read(8))
-        messages: list[Message] = pickle.loads(self._read(size))
+        messages: list[Message] = pickle.loads(self._next_bytes())
         return messages
 
-    def has_message(self) -> bool:
-        return bool(self._poller.poll(0))
-
-    def _read(self, size: int) -> bytes:
-        data = b""
-        while len(data) < size:
-            more = self.connection.recv(size - len(data), socket.MSG_WAITALL)
-            if not more:
-                raise ConnectionResetError
-            data += more
-        return data
+    def _next_bytes(self) -> bytes:
+        return self.connection.recv_bytes()

@@ -8,7 +8,6 @@ The ranges shrink toward the end of the table, so that all the workers finish at
 and 60 pages, the ranges are 10, 8, 7, 5, 5, 4, 3, 3, 2, 2, and then single pages.
 """
 
-import selectors
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -64,16 +63,17 @@ class Leader:
         self._context = context
         self._pages = heap.pages.copy()  # this also keeps them allocated while workers read them
         self._next_page = 0
-        self._running = selectors.PollSelector()
-        """The sockets of the workers that have not sent Done yet."""
+        self._running = {worker.process.channel.connection: worker for worker in self.workers}
+        """The workers that have not sent Done yet, by their pipes."""
 
     def start(self) -> None:
         """Send the plan to each worker. In the worker's process, it arrives in `serve`, in worker.py."""
         context = self._context
         for worker in self.workers:
-            self._running.register(worker.process.channel.connection, selectors.EVENT_READ, worker)
-            ring = worker.process.ring.address
-            worker.send(channel.Task(self._plan, context.snapshot, context.settings, context.transaction_start, ring))
+            addresses = worker.process.ring.address, context.memory.end
+            worker.send(
+                channel.Task(self._plan, context.snapshot, context.settings, context.transaction_start, *addresses)
+            )
 
     def stop(self) -> None:
         """Tell the workers that are still running to stop, and wait a short while until they have."""
@@ -83,13 +83,13 @@ class Leader:
                 worker.send(channel.Stop())
         deadline = time.monotonic() + STOP_SECONDS
         while self.has_running_workers and time.monotonic() < deadline:
-            for ready, _ in self._running.select(LISTEN_SECONDS):
+            for worker in self._with_messages(LISTEN_SECONDS):
                 with suppress(SqlError):
-                    self._receive(ready.data)
+                    self._receive(worker)
 
     @property
     def has_running_workers(self) -> bool:
-        return bool(self._running.get_map())
+        return bool(self._running)
 
     @property
     def has_filled_buffers(self) -> bool:
@@ -139,8 +139,7 @@ class Leader:
             worker.process.last_needed = time.monotonic()
         if wait:
             self.timeline.mark(Activity.WAITING_FOR_ROWS)
-        for ready, _ in self._running.select(LISTEN_SECONDS if wait else 0):
-            worker = ready.data
+        for worker in self._with_messages(LISTEN_SECONDS if wait else 0):
             for message in self._receive(worker):
                 match message:
                     case channel.NeedPages():
@@ -152,22 +151,31 @@ class Leader:
                     case channel.Done(error=SqlError() as error):
                         raise error
 
+    def _with_messages(self, seconds: float) -> list[Worker]:
+        """Wait at most this long until some worker has sent something."""
+        if not self._running:
+            return []
+        from multiprocessing.connection import wait  # as in pool.py, only a run that has workers imports it
+
+        ready = wait(list(self._running), seconds)
+        return [worker for connection, worker in self._running.items() if connection in ready]
+
     def _receive(self, worker: Worker) -> list[channel.Message]:
         """Read a worker's next messages, and note whether it has finished or died."""
         connection = worker.process.channel.connection
         try:
             messages = worker.process.channel.receive()
         except BaseException as failure:  # half a message may have been read, so the channel is of no more use
-            self._running.unregister(connection)
+            del self._running[connection]
             self.workers.remove(worker)
             worker.reservation.resize(0)
-            if isinstance(failure, OSError):
+            if isinstance(failure, OSError | EOFError):
                 hint = "It was killed, or its rows lay unread while others needed workers. Run the statement again."
                 raise SqlError(SqlState.SYSTEM_ERROR, "a parallel worker ended unexpectedly", hint=hint) from None
             raise
         if isinstance(messages[-1], channel.Done):
             worker.done = messages[-1]
-            self._running.unregister(connection)
+            del self._running[connection]
         return messages
 
     # Pages

@@ -11,23 +11,26 @@ Its query gets an error if it ever goes on.
 """
 
 import os
-import socket
-import subprocess
 import sys
 import threading
 import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from minidb.kernel import on_demand
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parallel.channel import Channel
 from minidb.kernel.parallel.timeline import Recording
 from minidb.kernel.parallel.tuple_queue import RING_BYTES
+from minidb.kernel.platform import IS_BROWSER
 from minidb.kernel.storage.memory import SharedMemory
 
-MOST_WORKERS = 8  # that are working at one time
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+MOST_WORKERS = 0 if IS_BROWSER else 8  # that are working at one time
 MOST_PROCESSES = 24  # including the parked ones
 PARKED_SECONDS = 1  # a worker counts as parked when its leader has not listened for this long
 ABANDONED_SECONDS = 60  # and after this long it may be killed
@@ -39,24 +42,21 @@ class WorkerProcess:
     """The leader's handle on one process, with its channel and its ring. The process runs worker.py."""
 
     def __init__(self, memory: SharedMemory) -> None:
+        from multiprocessing import Pipe  # most runs start no worker, so they skip these imports
+
+        from minidb.kernel.platform.processes import start_worker
+
         self.ring = memory.allocate(RING_BYTES)
         self.last_needed = 0.0
         """When its leader last listened to it."""
-        ours, theirs = socket.socketpair()
+        ours, theirs = Pipe()
         self.channel = Channel(ours)
         with theirs:
-            descriptors = theirs.fileno(), memory.descriptor
+            handles = theirs.fileno(), memory.arena.handle
             modules = ",".join(on_demand.IN_WORKERS), ",".join(on_demand.OFFERED)
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "minidb.kernel.parallel.worker", *map(str, descriptors), *modules],
-                pass_fds=descriptors,
-                env=os.environ | TUNING | {"PYTHONPATH": _import_path()},
-                stdin=subprocess.PIPE,  # the worker exits when this closes: see `die_with_leader` there
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the leader, which then stops its workers in good order
-            )
-        self.end = weakref.finalize(self, _end, self.process, ours)
-        threading.Thread(target=_kill_if_stopped, args=[self.process], name="minidb worker", daemon=True).start()
+            command = [sys.executable, "-P", "-m", "minidb.kernel.parallel.worker", *map(str, handles), *modules]
+            self.process = start_worker(command, os.environ | TUNING | {"PYTHONPATH": _import_path()}, handles)
+        self.end = weakref.finalize(self, _end, self.process, self.channel)
 
 
 class WorkerPool:
@@ -111,18 +111,10 @@ class WorkerPool:
             self._idle.clear()
 
 
-def _end(process: "subprocess.Popen[bytes]", connection: socket.socket) -> None:
-    connection.close()
-    with process:  # leaving this block closes the pipe, and waits for the process
+def _end(process: "Popen[bytes]", channel: Channel) -> None:
+    channel.connection.close()
+    with process:  # leaving this block waits for the process
         process.kill()
-
-
-def _kill_if_stopped(process: "subprocess.Popen[bytes]") -> None:
-    """A leader would wait for ever for a worker that got SIGSTOP. Kill such a worker, so that its leader notices."""
-    with suppress(ChildProcessError):
-        if os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]):
-            process.kill()
-            process.wait()
 
 
 def _import_path() -> str:

@@ -5,19 +5,19 @@ finished plan and the leader's snapshot. This is one task, as the worker sees it
 
     receive Task, send NeedPages, receive Pages, send Tuples, ..., receive an empty Pages, send Done
 
-The pool starts it with `python -m`. Python's `multiprocessing` is not used, because it would run the user's main script
+The pool starts it with `python -m`. `multiprocessing.Process` is not used, because it would run the user's main script
 a second time.
 """
 
-import fcntl
 import os
 import signal
-import socket
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
+from queue import SimpleQueue
 
 import minidb.kernel.expressions.functions  # noqa: F401 - plans name their functions, which must be registered here too
 from minidb.kernel import on_demand
@@ -29,6 +29,7 @@ from minidb.kernel.memory_tracker import STEP_BYTES, MemoryTracker
 from minidb.kernel.parallel.channel import Channel, Done, MemoryUsed, NeedPages, Pages, Release, Stop, Task
 from minidb.kernel.parallel.timeline import Activity
 from minidb.kernel.parallel.tuple_queue import RING_BYTES, Sender
+from minidb.kernel.platform.processes import Connection, die_with_leader
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import Page
 
@@ -37,10 +38,36 @@ class _Stopped(BaseException):
     """The leader wants no more rows, perhaps because of a LIMIT, an error or a cancel request."""
 
 
+class WorkerChannel(Channel):
+    """The worker's end of the pipe. A thread of its own reads all that arrives, even while the worker is sending.
+
+    A pipe holds few bytes, and a send waits until there is room. If the leader and the worker both sent a long message
+    and nobody was reading, each would wait for the other for ever.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self._arrived: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._read_until_closed, daemon=True).start()
+
+    def has_message(self) -> bool:
+        return not self._arrived.empty()
+
+    def _next_bytes(self) -> bytes:
+        return self._arrived.get()
+
+    def _read_until_closed(self) -> None:
+        try:
+            while True:
+                self._arrived.put(self.connection.recv_bytes())
+        finally:
+            os._exit(0)  # the leader is gone, or has no more use for this process
+
+
 class Job:
     """One task, from its arrival to `Done`."""
 
-    def __init__(self, task: Task, channel: Channel, memory: SharedMemory) -> None:
+    def __init__(self, task: Task, channel: WorkerChannel, memory: SharedMemory) -> None:
         self._task = task
         self._channel = channel
         self._memory = memory
@@ -48,6 +75,7 @@ class Job:
         """The ranges of pages that the leader has sent, and that have not been scanned yet."""
         self._tracker = MemoryTracker(task.settings.max_query_memory)
         self._reported_bytes = 0
+        memory.extend_to(task.memory_end)
         ring = memory.view(task.ring_address, RING_BYTES)
         self._sender = Sender(ring, channel, task.settings.enable_zero_copy, wait=self._listen)
 
@@ -100,7 +128,7 @@ class Job:
                     raise _Stopped
 
 
-def serve(channel: Channel, memory: SharedMemory) -> None:
+def serve(channel: WorkerChannel, memory: SharedMemory) -> None:
     """Run one task after another, until the leader closes the channel."""
     with suppress(ConnectionError):
         while True:
@@ -109,23 +137,12 @@ def serve(channel: Channel, memory: SharedMemory) -> None:
                 channel.send(Job(message, channel, memory).run())
 
 
-def die_with_leader() -> None:
-    """Make sure that this process ends when its leader does, even if the leader is killed.
-
-    Standard input is a pipe that the leader never writes to, so ask for a signal when it closes. On Linux that signal
-    kills the process, even in the middle of a long call into C, where no Python code could notice anything.
-    """
-    signal.signal(signal.SIGIO, signal.SIG_DFL if sys.platform == "linux" else lambda *_: sys.exit())
-    fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC)
-
-
 if __name__ == "__main__":
     die_with_leader()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end as for any other signal, with no traceback in the server's log
     allow_deep_recursion()
-    channel_descriptor, memory_descriptor, needed, offered = sys.argv[1:]
+    channel_handle, memory_handle, needed, offered = sys.argv[1:]
     for module in filter(None, needed.split(",")):
         import_module(module)
     on_demand.OFFERED.extend(filter(None, offered.split(",")))
-    serve(Channel(socket.socket(fileno=int(channel_descriptor))), SharedMemory(int(memory_descriptor)))
+    serve(WorkerChannel(Connection(int(channel_handle))), SharedMemory(int(memory_handle)))

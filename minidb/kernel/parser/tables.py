@@ -9,30 +9,35 @@ import gc
 import marshal
 import os
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
-from minidb.kernel.memory_tracker import trim_heap
 from minidb.kernel.parser.lalr import MARSHAL_VERSION, Tables, build_tables
 from minidb.kernel.parser.rules import Grammar
+from minidb.kernel.platform.files import is_private
+from minidb.kernel.platform.memory import trim_heap
 
 HERE = Path(__file__).parent
 SHIPPED = HERE / "built_tables"
 """A wheel has this folder, so that the first run after installing builds nothing. See .ci/hatch_build.py."""
 
 
-def cache_folders() -> list[Path]:
-    """Return the folders in which tables may be saved, the preferred one first."""
-    folders = [HERE / "__pycache__"]
+def cache_folders() -> Iterator[Path]:
+    """Yield the folders in which tables may be saved, the preferred one first."""
+    yield HERE / "__pycache__"
+    from platformdirs import user_cache_path  # most runs have found their tables by now, and skip this import
+
     with suppress(RuntimeError):  # some accounts have no home
-        folders.append(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "minidb"))
-    return folders
+        if (folder := user_cache_path("minidb", appauthor=False)).is_absolute():
+            yield folder
 
 
 def cached_tables(grammar: Grammar) -> Tables:
     """Read the tables from the first folder that has them. If none has, build them and save them."""
     name = file_name(grammar)
-    for folder in SHIPPED, *cache_folders():
+    for folder in chain([SHIPPED], cache_folders()):
         with suppress(OSError):
             data = _read_trusted(folder / name)
             if data[:4] == _checksum(grammar, data[4:]):
@@ -72,9 +77,7 @@ def _read_trusted(path: Path) -> bytes:
     The shipped files need no check, because whoever can write them can also change minidb's code.
     """
     with path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        is_ours = status.st_uid in (os.geteuid(), HERE.stat().st_uid) and not status.st_mode & 0o022
-        return file.read() if is_ours or path.parent == SHIPPED else b""
+        return file.read() if path.parent == SHIPPED or is_private(os.fstat(file.fileno()), HERE.stat()) else b""
 
 
 def _write_atomically(path: Path, data: bytes) -> None:

@@ -10,18 +10,17 @@ and the client still gets whole messages.
 """
 
 import socket
-import struct
 import time
 from contextlib import suppress
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.platform.sockets import TIMED_OUT, limit_waits
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 
 RECEIVE_BYTES = 2**16
 BUFFER_BYTES = 2**15
 TICK_SECONDS = 0.2  # how long a wait lasts before it looks for a reason to stop
-_TICK = struct.pack("ll", 0, int(TICK_SECONDS * 1e6))  # the same time, as seconds and microseconds
 
 
 class ClientSocket:
@@ -36,11 +35,9 @@ class ClientSocket:
         self._unsent = bytearray()
         self.write = self._unsent.extend
         """Add some bytes to the buffer."""
-        connection.setblocking(True)
         with suppress(OSError):  # the client may be gone already
+            limit_waits(connection, TICK_SECONDS)
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # we decide when to send
-            for timeout in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:  # `settimeout` would add a system call to each call
-                connection.setsockopt(socket.SOL_SOCKET, timeout, _TICK)
 
     def end(self, reason: SqlError) -> None:
         """Make the connection's thread give up, whether it runs a statement or waits. Any thread may call this."""
@@ -77,7 +74,7 @@ class ClientSocket:
             self.check(in_statement)
             try:
                 data = self.socket.recv(RECEIVE_BYTES)
-            except BlockingIOError:  # a tick has passed
+            except TIMED_OUT:  # a tick has passed
                 continue
             except OSError:
                 pass
@@ -111,7 +108,7 @@ class ClientSocket:
         try:
             return self.socket.send(data)
         except OSError as error:
-            if not isinstance(error, BlockingIOError):
+            if not isinstance(error, TIMED_OUT):
                 self.end(lost())
             return 0
 

@@ -5,8 +5,7 @@ those let other threads run. But a thread that runs a statement does not look at
 for it, and stops the statement of a client that has gone.
 """
 
-import os
-import select
+import selectors
 import socket
 import threading
 import time
@@ -14,13 +13,13 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.platform.sockets import Selector, hung_up
 from minidb.kernel.server.client_socket import ClientSocket, lost
 from minidb.kernel.session.session import Session
 
 LOOPBACK = "127.0.0.1"
 WATCH_SECONDS = 0.1
 CLOSING_SECONDS = 5
-HUNG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)
 
 Converse: TypeAlias = Callable[[ClientSocket], None]
 """It serves one client from its first byte to its last, and rolls it back however that ends."""
@@ -43,7 +42,7 @@ class Listener:
         try:
             listening = socket.create_server((address, port), family=family)
         except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such host"
+            cause = str(error.strerror or error).partition(" (while")[0]  # Python adds the address in its own words
             hint = "Give an address of this machine and a free port. Port 0 takes any free one."
             message = f"could not listen on {address} port {port}: {cause}"
             raise SqlError(SqlState.SYSTEM_ERROR, message, hint=hint) from None
@@ -53,11 +52,13 @@ class Listener:
 
     def serve_forever(self) -> None:
         """Accept clients until `stop` or `close` is called."""
-        with self._accepting:
+        with self._accepting, Selector() as selector:
+            for listening in () if self._is_stopping else self._ports:
+                selector.register(listening, selectors.EVENT_READ, listening)
             next_watch = 0.0
             while not self._is_stopping:
-                for listening in _ready(list(self._ports), select.POLLIN, WATCH_SECONDS):
-                    self._accept(listening)
+                for ready, _ in selector.select(WATCH_SECONDS):
+                    self._accept(ready.data)
                 if time.monotonic() >= next_watch:
                     self._watch()
                     next_watch = time.monotonic() + WATCH_SECONDS
@@ -124,16 +125,8 @@ class Listener:
         It gets one round of grace, because it may have sent a last quick statement and not waited for the answer.
         """
         with self._lock:
-            closed = set(_ready([peer.socket for peer in self._peers], HUNG_UP, 0))
-            hung_up = {peer for peer in self._peers if peer.socket in closed}
-            for peer in hung_up & self._hung_up:
+            closed = hung_up([peer.socket for peer in self._peers])
+            gone = {peer for peer in self._peers if peer.socket in closed}
+            for peer in gone & self._hung_up:
                 peer.end(lost())
-            self._hung_up = hung_up
-
-
-def _ready(sockets: list[socket.socket], events: int, seconds: float) -> list[socket.socket]:
-    poller = select.poll()
-    for each in sockets:
-        poller.register(each, events)
-    descriptors = dict(poller.poll(seconds * 1000))
-    return [each for each in sockets if each.fileno() in descriptors]
+            self._hung_up = gone

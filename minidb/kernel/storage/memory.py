@@ -1,8 +1,7 @@
-"""Shared memory: one large, sparse file that the server and all its parallel workers map.
+"""Shared memory: one large range of addresses, the *arena*, which the server and all its parallel workers map.
 
-An address is an offset in the file, so it means the same in every process. Only the parts that have been written take
-up memory. The file has no name. So no other user can open it, a container's small /dev/shm does not limit it, and it
-disappears when the last process that maps it ends.
+An address is an offset in the arena, so it means the same in every process. Only the parts that have been written take
+up memory. This module hands out pieces of the arena, and platform/memory.py gets the arena from the system.
 
 >>> memory = SharedMemory()
 >>> chunk = memory.allocate(5)
@@ -20,24 +19,19 @@ total reaches seven eighths, which leaves room for small statements and new rows
 
 import gc
 import mmap
-import os
-import resource
 import threading
 import weakref
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.memory_tracker import trim_heap
+from minidb.kernel.platform.memory import Arena, machine_memory, trim_heap
 from minidb.kernel.settings import BYTES
 from minidb.kernel.types.column import Array
 
-_PHYSICAL_MEMORY = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE
 SMALL_STATEMENT = 4 * 2**20
 """A statement that holds no more than this is never refused because of what other statements hold."""
 
@@ -55,32 +49,31 @@ class Chunk(NamedTuple):
 
 
 class SharedMemory:
-    """The server creates the file and allocates from it. A worker maps it by its descriptor, and never allocates."""
+    """The server creates the arena and allocates from it. A worker maps it by its handle, and never allocates."""
 
-    def __init__(self, descriptor: int | None = None, limit: int | None = None) -> None:
-        self.descriptor = _create_file() if descriptor is None else descriptor
-        weakref.finalize(self, os.close, self.descriptor)
+    def __init__(self, handle: int | None = None, limit: int | None = None) -> None:
+        self.arena = Arena(handle)
+        self.end = 0
+        """No address from here on has been used."""
         self.allocated = 0
         self.index_bytes = 0
         """The bytes of the indexes, which are in the server's private memory."""
         self.held_by_statements = 0
         self.limit = limit or _default_limit()
-        self._map = mmap.mmap(self.descriptor, 0)
         self._given_back = 0  # by statements, since the C allocator was last trimmed
-        self._end = 0  # no address from here on has been used
         self._free: defaultdict[int, list[int]] = defaultdict(list)  # the freed addresses of each size
         self._counted: dict[int, tuple[weakref.ref[object], int]] = {}  # see `count_with_tables`
         self._lock = threading.RLock()  # the garbage collector may free a chunk in the middle of `allocate`
 
     def view(self, address: int, size: int) -> Array:
-        return np.frombuffer(self._map, np.uint8, size, address)
+        return np.frombuffer(self.arena.bytes[address : address + size], np.uint8)
 
     def everywhere(self, dtype: np.dtype[Any]) -> Array:
         """Return an array whose item i is the value at address i. Indexing it reads many addresses in one step."""
-        return np.ndarray((len(self._map) - dtype.itemsize,), dtype, self._map, strides=(1,))
+        return np.ndarray((max(self.end - dtype.itemsize + 1, 0),), dtype, self.arena.bytes, strides=(1,))
 
     def read(self, address: int, size: int) -> bytes:
-        return self._map[address : address + size]
+        return self.arena.bytes[address : address + size].tobytes()
 
     def allocate(self, size: int, use_reserve: bool = False) -> Chunk:
         """Return `size` uninitialized bytes. Only VACUUM may `use_reserve`, for a page that replaces a larger one."""
@@ -134,18 +127,27 @@ class SharedMemory:
             raise SqlError(SqlState.OUT_OF_MEMORY, "out of memory", detail=detail, hint=hint)
 
     def _extend(self, size: int) -> int:
-        address = _round_up(self._end, 16 if size % mmap.PAGESIZE else mmap.PAGESIZE)
-        if address + size > len(self._map):
+        address = _round_up(self.end, 16 if size % mmap.PAGESIZE else mmap.PAGESIZE)
+        if address + size > len(self.arena.bytes):
             raise SqlError(SqlState.OUT_OF_MEMORY, "out of shared memory")
-        self._end = address + size
+        self.extend_to(address + size)
         return address
+
+    def extend_to(self, end: int) -> None:
+        """Make every address below `end` usable in this process."""
+        if end > self.end:
+            try:
+                self.arena.commit(self.end, end)
+            except OSError as error:
+                raise SqlError(SqlState.OUT_OF_MEMORY, "out of shared memory", detail=error.strerror) from None
+            self.end = end
 
     def _release(self, address: int, size: int) -> None:
         # Give back to the operating system those of its pages that are wholly inside the chunk.
         start = _round_up(address, mmap.PAGESIZE)
         stop = (address + size) // mmap.PAGESIZE * mmap.PAGESIZE
-        if start < stop and hasattr(mmap, "MADV_REMOVE"):
-            self._map.madvise(mmap.MADV_REMOVE, start, stop - start)
+        if start < stop:
+            self.arena.release(start, stop)
         with self._lock:
             self._free[size].append(address)
             self.allocated -= size
@@ -153,38 +155,8 @@ class SharedMemory:
 
 def _default_limit() -> int:
     """Three fifths of the machine's memory, in whole megabytes."""
-    megabytes = _machine_memory() * 3 // 5 // 2**20
+    megabytes = machine_memory() * 3 // 5 // 2**20
     return megabytes * 2**20
-
-
-def _machine_memory(root: Path = Path("/")) -> int:
-    """The physical memory, or the limit of this process's control group if that is lower, as in a container."""
-    limits = [_PHYSICAL_MEMORY]
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controller, name = line.split(":", 2)
-            if file := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller):
-                for group in Path(name[1:]), *Path(name[1:]).parents:
-                    with suppress(OSError, ValueError):  # no limit is spelled "max"
-                        limits.append(int((root / "sys/fs/cgroup" / controller / group / file).read_text()))
-    return min(limits)
-
-
-def _create_file() -> int:
-    if hasattr(os, "memfd_create"):
-        descriptor = os.memfd_create("minidb")
-    else:
-        import tempfile  # macOS only
-
-        descriptor, path = tempfile.mkstemp()
-        os.unlink(path)
-    os.fchmod(descriptor, 0o600)
-    sizes = [4 * _PHYSICAL_MEMORY]  # a freed address is reused only for a chunk of the same size
-    for kind, share in (resource.RLIMIT_AS, 4), (resource.RLIMIT_FSIZE, 1):
-        if (most := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            sizes.append(most // share)
-    os.ftruncate(descriptor, min(sizes))
-    return descriptor
 
 
 def _size_class(size: int) -> int:

@@ -3,6 +3,7 @@
 import os
 import threading
 
+from minidb.kernel.platform.files import after_fork
 from minidb.tools.files import real_path
 from minidb.tools.opening import IN_MEMORY, open_database
 
@@ -55,4 +56,4 @@ def _forget_inherited() -> None:
     _BY_PATH.clear()
 
 
-os.register_at_fork(after_in_child=_forget_inherited)
+after_fork(_forget_inherited)

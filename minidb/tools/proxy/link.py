@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.platform.sockets import TIMED_OUT
 from minidb.kernel.protocol.framing import INT32, UINT16, message
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.startup import CANCEL_REQUEST, Login
@@ -62,8 +63,8 @@ class Link(ClientSocket):
     def send_some(self, data: bytearray) -> int:
         """Send what there is room for, and say how many bytes are dealt with."""
         try:
-            return self.socket.send(data, socket.MSG_DONTWAIT)
-        except BlockingIOError:
+            return self.socket.send(data, getattr(socket, "MSG_DONTWAIT", 0))  # on Windows this may wait for a tick
+        except TIMED_OUT:
             return 0
         except OSError:  # the server has hung up, and what it said last is still to be read
             return len(data)

@@ -11,10 +11,11 @@ A client must see its own writes. So at the first read after a write, the relay 
 The primary then runs the client's reads until the replica has replayed that far.
 """
 
-import select
 from collections.abc import Callable
+from selectors import EVENT_READ, EVENT_WRITE
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.platform.sockets import Selector
 from minidb.kernel.protocol import responses
 from minidb.kernel.server.client_socket import TICK_SECONDS, ClientSocket
 from minidb.kernel.server.startup import Login
@@ -85,14 +86,15 @@ class Relay:
             self._tell(piece)
         self._client.flush()
         self._client.check()
-        poller = select.poll()
-        poller.register(self._primary.socket, select.POLLIN | (select.POLLOUT if self._for_primary else 0))
-        if not self._for_primary:
-            poller.register(self._client.socket, select.POLLIN)
-        for descriptor, events in poller.poll(TICK_SECONDS * 1000):
-            if descriptor == self._client.socket.fileno():
+        with Selector() as selector:
+            selector.register(self._primary.socket, EVENT_READ | (EVENT_WRITE if self._for_primary else 0))
+            if not self._for_primary:
+                selector.register(self._client.socket, EVENT_READ)
+            ready = selector.select(TICK_SECONDS)
+        for key, events in ready:
+            if key.fileobj is self._client.socket:
                 requests.feed(self._client.receive())
-            elif events != select.POLLOUT:
+            elif events & EVENT_READ:
                 self._primary.cutter.feed(self._primary.receive())
             else:
                 del self._for_primary[: self._primary.send_some(self._for_primary)]

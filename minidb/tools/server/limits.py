@@ -4,13 +4,13 @@ Only a client that has logged in counts as a connection. The others are *pending
 a new one pushes out the oldest. So neither a full server nor a crowd of silent sockets can keep out a cancel request.
 """
 
-import resource
 import socket
 from contextlib import suppress
 from typing import Self
 from weakref import WeakSet
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.platform.sockets import descriptors_above
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.listener import Converse, Listener
 from minidb.kernel.session.session import Session
@@ -45,7 +45,7 @@ class LimitedListener(Listener):
         with self._lock:
             if sum(other in self._admitted for other in self._peers) >= self._max_connections:
                 raise _too_many(f"The limit is {self._max_connections}, set by --max-connections.")
-            if _is_short_of_descriptors(peer):
+            if descriptors_above(peer.socket) < SPARE_DESCRIPTORS:
                 raise _too_many("The server has run out of file descriptors.")
             if peer is self._threadless:
                 raise _too_many(NO_THREAD)
@@ -61,7 +61,7 @@ class LimitedListener(Listener):
         peer.set_deadline(STARTUP_SECONDS, SqlError(SqlState.QUERY_CANCELED, "the client took too long to log in"))
         with self._lock:
             pending = [other for other in self._peers if other not in self._admitted and not other.ending]
-            if pending and (len(pending) >= MOST_PENDING or _is_short_of_descriptors(peer)):
+            if pending and (len(pending) >= MOST_PENDING or descriptors_above(connection) < SPARE_DESCRIPTORS):
                 pending[0].end(_too_many("Too many are logging in at once."))
         return peer
 
@@ -78,12 +78,6 @@ def keep_alive(connection: socket.socket) -> None:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
         for name in KEEPALIVE.keys() & vars(socket).keys():
             connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), KEEPALIVE[name])
-
-
-def _is_short_of_descriptors(peer: ClientSocket) -> bool:
-    """The system gives out the lowest free descriptor, so a high one means that few are left."""
-    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return limit != resource.RLIM_INFINITY and peer.socket.fileno() >= limit - SPARE_DESCRIPTORS
 
 
 def _too_many(detail: str) -> SqlError:

@@ -149,13 +149,13 @@ class SimulatedFile:
             put(self.inode.stored, position, data)
         del self.inode.unsynced[: len(writes)]
 
-    def lock(self):
+    def lock(self, replaced=None):
         return True
 
     def is_at(self, path):
         return self.disk.names.get(path) is self.inode
 
-    def close(self):
+    def close(self, keep_lock=False):
         self.inode = None
 
 

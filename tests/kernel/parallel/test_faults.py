@@ -88,7 +88,7 @@ def test_parked_workers_are_replaced_and_abandoned_ones_killed(database, run, mo
 
 @needs_proc
 def test_only_our_user_can_open_the_shared_memory(database):
-    assert os.stat(f"/proc/self/fd/{database.memory.descriptor}").st_mode & 0o777 == 0o600
+    assert os.stat(f"/proc/self/fd/{database.memory.arena.handle}").st_mode & 0o777 == 0o600
 
 
 def children(pid):

@@ -1,7 +1,7 @@
 """Idea 1, checked by where the bytes are and by what was allocated."""
 
-import socket
 import tracemalloc
+from multiprocessing import Pipe
 
 import numpy as np
 import pytest
@@ -33,8 +33,8 @@ class Queue:
         self.page.add(rows, xmin=0)
         self.selected = self.page.read(Snapshot(1))[np.arange(0, ROWS, 2)]
         self.ring = memory.allocate(RING_BYTES).data
-        self.sockets = socket.socketpair()
-        self.channel = Channel(self.sockets[0])
+        self.ends = Pipe()
+        self.channel = Channel(self.ends[0])
         self.sender = Sender(self.ring, self.channel, zero_copy, wait=self.give_up)
         self.receiver = Receiver(self.ring, memory)
 
@@ -43,7 +43,7 @@ class Queue:
 
     def receive(self):
         self.channel.flush()
-        return self.receiver.read(*Channel(self.sockets[1]).receive())
+        return self.receiver.read(*Channel(self.ends[1]).receive())
 
 
 @pytest.fixture(params=[True, False], ids=["zero copy", "copying"])

@@ -106,7 +106,7 @@ def test_the_proxy_can_have_a_password_of_its_own(database, as_nobody):
 
 
 def test_a_platform_that_cannot_tell_gets_a_password(database, monkeypatch):
-    monkeypatch.setattr(access, "client_user_id", lambda connection: None)
+    monkeypatch.setattr(access, "is_own_user", lambda connection: False)
     with serving(Server(database, port=0)) as server, Proxy(0, Address("127.0.0.1", server.port)) as proxy:
         assert proxy.password not in (None, server.password)
         assert ask(server.port, password=server.password) == 42
@@ -115,7 +115,7 @@ def test_a_platform_that_cannot_tell_gets_a_password(database, monkeypatch):
 
 
 def test_the_kernel_alone_then_asks_for_its_password_too(database, monkeypatch):
-    monkeypatch.setattr(access, "client_user_id", lambda connection: None)
+    monkeypatch.setattr(access, "is_own_user", lambda connection: False)
     authenticator, listener = access.Authenticator(), Listener()
     port = listener.listen(LOOPBACK, 0, lambda peer: converse(Channel(peer), database, authenticator, listener))
     with serving(listener):
@@ -131,6 +131,6 @@ def test_only_an_open_socket_has_an_owner(host, target):
     with socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         client = socket.create_connection((target, listener.getsockname()[1]))
         with closing(listener.accept()[0]) as connection:
-            assert access.client_user_id(connection) == os.geteuid()
+            assert access.is_own_user(connection)
             client.close()
-            assert access.client_user_id(connection) is None
+            assert not access.is_own_user(connection)

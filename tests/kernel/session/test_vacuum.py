@@ -137,7 +137,7 @@ def test_memory_after_vacuum_is_within_three_times_the_live_data(database, seed)
         in_use = memory_in_use(database)
         assert in_use <= 3 * live + ALLOWANCE_BYTES, statement
         assert run("SELECT pg_total_relation_size('t')") == [in_use]
-        assert os.fstat(database.memory.descriptor).st_blocks * 512 <= 3 * live + 2**19 or sys.platform != "linux"
+        assert os.fstat(database.memory.arena.handle).st_blocks * 512 <= 3 * live + 2**19 or sys.platform != "linux"
         expected = [f"{key} {n} {s}" for key, (n, s) in sorted(rows.items())]
         for condition in "true", "id >= 0":  # by a scan, and through the index
             assert run(f"SELECT concat(id, ' ', n, ' ', coalesce(s, 'None')) FROM t WHERE {condition} ORDER BY id") == (

@@ -4,14 +4,15 @@ import sys
 import pytest
 
 from minidb.kernel.errors import SqlError
-from minidb.kernel.storage.memory import SharedMemory, _machine_memory
+from minidb.kernel.platform.memory import machine_memory
+from minidb.kernel.storage.memory import SharedMemory
 
 
 def test_a_second_mapping_sees_the_same_bytes():
     memory = SharedMemory()
     block = memory.allocate(5)
     block.data[:] = list(b"hello")
-    assert SharedMemory(os.dup(memory.descriptor)).read(block.address, 5) == b"hello"
+    assert SharedMemory(os.dup(memory.arena.handle)).read(block.address, 5) == b"hello"
 
 
 def test_a_block_lives_as_long_as_any_view_of_it():
@@ -25,14 +26,14 @@ def test_a_block_lives_as_long_as_any_view_of_it():
     assert memory.allocate(10_000).address == address
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes freed pages back")
+@pytest.mark.skipif(sys.platform == "win32", reason="its arena is not a file")
 def test_freed_memory_goes_back_to_the_system():
     memory = SharedMemory()
     block = memory.allocate(2**22)
     block.data[:] = 1
-    assert os.fstat(memory.descriptor).st_blocks * 512 >= 2**22
+    assert os.fstat(memory.arena.handle).st_blocks * 512 >= 2**22
     del block
-    assert os.fstat(memory.descriptor).st_blocks == 0
+    assert os.fstat(memory.arena.handle).st_blocks == 0
 
 
 def test_running_out_is_a_sql_error():
@@ -52,4 +53,4 @@ def test_a_control_group_limits_the_machine(tmp_path, line, file):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    assert _machine_memory(tmp_path) == 1000000
+    assert machine_memory(tmp_path) == 1000000
