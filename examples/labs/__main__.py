@@ -1,7 +1,7 @@
 """`python -m examples.labs list`, `start NAME DIR` and `grade NAME DIR`."""
 
 import argparse
-import shlex
+import io
 import sys
 from pathlib import Path
 
@@ -24,13 +24,15 @@ def main() -> int:
         "--timeout", type=float, default=PATIENCE_SECONDS, metavar="SECONDS", help="when a check counts as hanging"
     )
     arguments = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows is not UTF-8
     try:
         if arguments.command == "list":
             print("\n".join(LABS))
         elif arguments.command == "start":
             start(arguments.name, arguments.folder, arguments.solved)
             print(f"Read {arguments.folder / 'LAB.md'}. To see how far you are:")
-            print(f"    python -m examples.labs grade {arguments.name} {shlex.quote(str(arguments.folder))}")
+            print(f'    python -m examples.labs grade {arguments.name} "{arguments.folder}"')
         elif not grade(arguments.name, arguments.folder, arguments.timeout):
             return 1
     except (LabError, OSError) as error:

@@ -1,23 +1,25 @@
 """The grader. It never imports a student's code: `runner.py` does, in a process that may hang, crash or exit.
 
-The runner reports over a socket of its own, a line of JSON for each event, so nothing that a solution prints can be
-taken for a result. When a runner dies, the check that it was on fails, and a new runner goes on with the next.
+The runner reports each event as a line of JSON after a random mark, so nothing that a solution prints can be taken for
+a result. When a runner dies, the check that it was on fails, and a new runner goes on with the next.
 """
 
 import ast
 import json
 import os
 import re
-import select
+import secrets
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from textwrap import indent
 from typing import NamedTuple
 
@@ -29,7 +31,9 @@ PATIENCE_SECONDS = 30
 LOADING_SECONDS = 180
 """The first run builds the grammar's tables. If a busy machine cut that short, every check would fail."""
 MOST_HANGS = 2
-KEPT_OUTPUT_BYTES = 20_000
+GRACE_SECONDS = 2
+KEPT_LINES = 500
+LONGEST_LINE = 2**20
 
 
 class Check(NamedTuple):
@@ -103,85 +107,71 @@ class Runner:
     def __init__(self, folder: Path, module: str, functions: list[str]) -> None:
         self.is_running, self.has_hung = True, False
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self._events, events_end = (end.detach() for end in socket.socketpair())
-        self._output, output_end = os.pipe()
-        self._received = {self._events: b"", self._output: b""}
-        self._open = [self._output, self._events]
+        self._package = folder / "minidb"
+        self._mark = secrets.token_hex()
+        self._events: SimpleQueue[dict[str, str] | None] = SimpleQueue()
+        self._printed: deque[str] = deque(maxlen=KEPT_LINES)  # a solution may print without end
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-u", HERE / "runner.py", folder, str(events_end), module, *functions],
-            stdin=subprocess.DEVNULL,
-            stdout=output_end,
-            stderr=output_end,
-            pass_fds=[events_end],
+            [sys.executable, "-P", "-u", HERE / "runner.py", folder, module, *functions],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             cwd=self._scratch.name,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8"},
         )
-        os.close(events_end)
-        os.close(output_end)
+        threading.Thread(target=self._read_until_closed, daemon=True).start()
 
     def next_outcome(self, patience: float) -> Outcome:
+        """Let the runner take one step. If that hangs, the runner prints where it is and ends by itself."""
         deadline, given = time.monotonic() + patience, ""
-        with suppress(ConnectionError):
-            os.write(self._events, b"\n")  # it waits to be told, so that what it prints belongs to this check
-        while line := self._next_line(deadline):
-            match json.loads(line):
-                case {"given": text}:
-                    given = f"Given:    {text}\n"
-                case {"failure": failure}:
-                    self._receive(0)
-                    return Outcome(failure and given + failure, self._take_output())
+        assert self._process.stdin is not None
+        with suppress(OSError):
+            self._process.stdin.write(f"{self._mark} {patience}\n".encode())
+        with suppress(Empty):
+            while event := self._events.get(timeout=max(deadline + GRACE_SECONDS - time.monotonic(), 0)):
+                if "failure" in event:
+                    return Outcome(event["failure"] and given + event["failure"], self._take_output())
+                given = f"Given:    {event['given']}\n"
         self.is_running, self.has_hung = False, time.monotonic() >= deadline
-        if self.has_hung:
-            self._process.send_signal(signal.SIGABRT)  # it prints where it is, and ends
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(0.2)
-        grace = time.monotonic() + 2
-        while self._receive(0) or self._process.poll() is None:
-            if time.monotonic() > grace:
-                break
+            self._process.wait(GRACE_SECONDS)
         code = self._process.returncode or 0
         ending = f"a crash ({signal.strsignal(-code)})" if code < 0 else f"the process exited, with status {code}"
         ending = f"none in {patience:g} seconds, so it hangs" if self.has_hung else ending
         return Outcome(f"{given}Expected: an answer\nGot:      {ending}", self._take_output())
 
     def close(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)  # its workers die with it
+        self._process.kill()  # its workers die with it
         self._process.wait()
-        os.close(self._events)
-        os.close(self._output)
+        assert self._process.stdin is not None
+        self._process.stdin.close()
         self._scratch.cleanup()
 
-    def _next_line(self, deadline: float) -> bytes | None:
-        while b"\n" not in self._received[self._events]:
-            if time.monotonic() >= deadline or not (self._receive(0.1) or self._process.poll() is None):
-                return None
-        line, _, self._received[self._events] = self._received[self._events].partition(b"\n")
-        return line
-
-    def _receive(self, seconds: float) -> bool:
-        """Whether anything came. Only the end of the output is kept, since a solution may print without end."""
-        ready, _, _ = select.select(self._open, [], [], seconds if self._open else min(seconds, 0.01))
-        for descriptor in ready:
-            data = b""
-            with suppress(ConnectionError):
-                data = os.read(descriptor, 2**16)
-            if not data:
-                self._open.remove(descriptor)
-            self._received[descriptor] += data
-        self._received[self._output] = self._received[self._output][-KEPT_OUTPUT_BYTES:]
-        return bool(ready)
+    def _read_until_closed(self) -> None:
+        """This has a thread of its own, because Windows cannot wait for a pipe with a timeout."""
+        assert self._process.stdout is not None
+        with (
+            self._process.stdout as pipe,
+            open(pipe.fileno(), encoding="utf-8", errors="replace", closefd=False) as lines,
+        ):
+            while line := lines.readline(LONGEST_LINE):
+                if line.startswith(self._mark):
+                    self._events.put(json.loads(line.removeprefix(self._mark)))
+                elif line.strip():
+                    self._printed.append(line[:1000].rstrip())
+        self._events.put(None)
 
     def _take_output(self) -> str:
-        """The last few lines, and then the top of the stack if the runner has printed one as it died."""
-        text, self._received[self._output] = self._received[self._output].decode(errors="replace"), b""
-        printed, marker, stack = text.partition("Fatal Python error")
-        frames = [line for line in stack.splitlines() if "/minidb/" in line and "/checks/" not in line][:3]
-        return "\n".join([*printed.splitlines()[-10:], *(["Its last place:", *frames] if marker and frames else [])])
+        """The last few lines, and then the top of the main thread's stack if the runner has printed one as it died."""
+        text = "\n".join([self._printed.popleft() for _ in range(len(self._printed))])
+        printed, *last_words = re.split(r"Fatal Python error|Windows fatal exception|Timeout \(\d", text)
+        stack = "".join(last_words).rpartition("most recent call first")[2]
+        frames = [line for line in stack.splitlines() if f"{self._package}{os.sep}" in line][:3]
+        return "\n".join([*printed.splitlines()[-10:], *(["Its last place:", *frames] if frames else [])])
 
 
 def _readable(text: str, folder: Path) -> str:
     """With short paths and short lines, and nothing that a terminal would obey."""
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text.replace(f"{folder}/", ""))
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text.replace(f"{folder}{os.sep}", ""))
     return "\n".join(line if len(line) <= 400 else line[:400] + "..." for line in text.split("\n")[:60])

@@ -7,7 +7,6 @@ our own checkout, which holds another minidb, would have to be on the path.
 import faulthandler
 import json
 import os
-import resource
 import sys
 import traceback
 from collections.abc import Callable
@@ -16,26 +15,41 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-LIMITS = {resource.RLIMIT_CORE: 0, resource.RLIMIT_DATA: 4 * 2**30, resource.RLIMIT_CPU: 600}
-"""So a loop without end cannot fill the machine's memory, or spin for ever after its grader has been killed."""
+MEMORY_BYTES = 4 * 2**30
+LONGEST_REPORT = 50_000
 
 
-def main(folder: str, descriptor: str, module: str, *functions: str) -> None:
-    os.set_inheritable(int(descriptor), False)
-    events = os.fdopen(int(descriptor), "w", buffering=1)
-    faulthandler.enable(all_threads=False)
-    for kind, most in LIMITS.items():
-        with suppress(ValueError, OSError):  # the limit may be lower already
-            resource.setrlimit(kind, (most, most))
+def limit_memory() -> None:
+    """So a loop without end cannot fill the machine's memory. Windows has no such call."""
+    if sys.platform != "win32":
+        import resource
+
+        for kind, most in (resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, MEMORY_BYTES):
+            with suppress(ValueError, OSError):  # the limit may be lower already
+                resource.setrlimit(kind, (most, most))
+
+
+def main(folder: str, module: str, *functions: str) -> None:
+    # These are copies of the standard streams, so a solution may close or read its own.
+    orders, events = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    faulthandler.enable(events, all_threads=False)
+    limit_memory()
+    mark = ""
     sys.path[:0] = [str(Path(__file__).parent), folder]  # workers are given the same path
     reports = import_module("checks.reports")
 
     def report(**event: str | None) -> None:
-        print(json.dumps(event), file=events)
+        shortened = {name: text and text[:LONGEST_REPORT] for name, text in event.items()}
+        print(f"\n{mark}{json.dumps(shortened)}", file=events, flush=True)
 
     def attempt(step: Callable[[], object]) -> None:
-        if not os.read(events.fileno(), 1):
+        """Wait to be told, so that what is printed belongs to this step."""
+        nonlocal mark
+        if not (order := orders.readline()):
             sys.exit()  # the grader has gone
+        mark, patience = order.split()
+        faulthandler.dump_traceback_later(float(patience), file=events, exit=True)
         try:
             step()
         except reports.WrongError as wrong:
@@ -67,7 +81,8 @@ def describe(error: BaseException, folder: str) -> str:
     if isinstance(error, SyntaxError) and error.text:  # its place is in no frame
         lines.append(f"          {error.filename}, line {error.lineno}: {error.text.strip()}")
     elif "yours to write" not in str(error):
-        own = [frame for frame in traceback.extract_tb(error.__traceback__) if f"{folder}/minidb/" in frame.filename]
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).is_relative_to(Path(folder, "minidb"))]
         lines += [
             f"          {at.filename}, line {at.lineno}: {at.line}" for at in own[-3:] if "dbapi" not in at.filename
         ]

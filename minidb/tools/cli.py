@@ -9,7 +9,6 @@ import argparse
 import gc
 import io
 import os
-import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from typing import TYPE_CHECKING
 
 from minidb.features import load_features
 from minidb.kernel.errors import CANCELED_BY_USER, SqlError, as_sql_error
+from minidb.kernel.platform.console import command_line, obey_escape_codes, stop_signals
 from minidb.tools.arguments import File, parse_arguments
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _run(shell: Shell, options: argparse.Namespace) -> None:
     from minidb.tools.repl.prompt import interact
 
     _run_scripts(shell, options.demo, [])
-    interact(shell, SUGGESTIONS.items() if options.demo else (), set(_stop_signals()) - {signal.SIGINT})
+    interact(shell, SUGGESTIONS.items() if options.demo else (), set(stop_signals()) - {signal.SIGINT})
 
 
 def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -> None:
@@ -130,7 +130,7 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
         from minidb.tools.files import check_writable
 
         check_writable(options.dump_on_exit)
-    stops = _stop_signals()
+    stops = stop_signals()
     for stop in stops:
         signal.signal(stop, signal.default_int_handler)
     # Listen first, so that a busy port wastes no load. A load that fails leaves the last dump as it is.
@@ -150,10 +150,10 @@ def _serve(shell: Shell, options: argparse.Namespace) -> None:
             sys.stdout.reconfigure(line_buffering=True)
         for stop in stops:  # from here on a signal interrupts nothing, so a second one cannot spoil the dump
             signal.signal(stop, lambda *_: server.stop())
-        command = shlex.join(["psql", "-h", options.host, "-p", str(server.port), shell.session.database_name])
+        command = command_line(["psql", "-h", options.host, "-p", str(server.port), shell.session.database_name])
         shell.output.say(f"minidb is ready. Connect with: {command}")
         if options.mysql_port is not None:
-            command = shlex.join(["mariadb", "-h", options.host, "-P", str(mysql_port), shell.session.database_name])
+            command = command_line(["mariadb", "-h", options.host, "-P", str(mysql_port), shell.session.database_name])
             shell.output.say(f"Or with: {command}")
         if server.password != password:
             shell.output.say(MADE_PASSWORD.format(server.password))
@@ -213,7 +213,7 @@ def _proxy(options: argparse.Namespace) -> int:
     try:
         password = _password(options)
         with Proxy(options.port, primary, replicas, options.max_connections, *lists, password=password) as proxy:
-            for stop in _stop_signals():
+            for stop in stop_signals():
                 signal.signal(stop, lambda *_: proxy.stop())
             print(f"minidb is ready. Connect with: psql -h 127.0.0.1 -p {proxy.port}", flush=True)
             if proxy.password != password:
@@ -223,12 +223,6 @@ def _proxy(options: argparse.Namespace) -> int:
         print(error.render(""), file=sys.stderr)
         return FAILED
     return 0
-
-
-def _stop_signals() -> list[signal.Signals]:
-    """Windows has SIGBREAK in place of SIGHUP. Under `nohup` that signal is ignored, and it should stay so."""
-    hang_ups = [signal.Signals[name] for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-    return [signal.SIGINT, signal.SIGTERM, *(each for each in hang_ups if signal.getsignal(each) != signal.SIG_IGN)]
 
 
 def _password(options: argparse.Namespace) -> str | None:
@@ -247,3 +241,4 @@ def _prepare_streams() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # We flush after each result. A system call for each line would make a long table crawl.
         sys.stdout.reconfigure(line_buffering=False, write_through=False)
+    obey_escape_codes()

@@ -14,6 +14,8 @@ from minidb.kernel.platform.files import changing_folder, copy_permissions, repl
 from minidb.kernel.types.encodings import invalid_bytes
 
 PIECE_BYTES = 2**20
+STDIN, STDOUT = "/dev/stdin", "/dev/stdout"
+"""These two names work on Windows too."""
 DUMP_MARK = "-- minidb dump, format "
 DATABASE_MARK = b"\x89minidb "
 DUMP_FORMAT = 2
@@ -77,7 +79,7 @@ def state_folder() -> str:
 
 def read_file(path: str) -> Iterator[bytes]:
     """The file in pieces. It is opened when the first one is asked for."""
-    with _opening(path, "reading") as location, open(location, "rb") as file:
+    with _opening(path, "reading") as location, open(os.dup(0) if path == STDIN else location, "rb") as file:
         while piece := file.read(PIECE_BYTES):
             yield piece
 
@@ -86,11 +88,11 @@ def write_file(path: str, pieces: Iterable[bytes], before_rename: BeforeRename |
     """Write all the pieces, or leave the file as it was: the query behind them may fail at its last row."""
     with _opening(path, "writing") as location:
         try:
-            existing = os.stat(location)
+            existing = os.stat(1 if path == STDOUT else location)
         except FileNotFoundError:
             return _replace(location, pieces, None, before_rename)
         # The shell may have sent our own output to this file. Then its place in the file must be shared.
-        descriptor = _standard_stream(existing)
+        descriptor = 1 if path == STDOUT else _standard_stream(existing)
         if descriptor is None and stat.S_ISREG(existing.st_mode):
             _refuse_database_file(location)
             os.close(os.open(location, os.O_WRONLY))  # renaming over a read-only file would succeed
@@ -151,7 +153,7 @@ def _check_dump(text: str, name: str) -> None:
 
 
 def _not_text(found: bytes, encoding: str, name: str, before: str) -> SqlError:
-    message = invalid_bytes(found).message.replace("UTF8", encoding.replace("-", ""))
+    message = invalid_bytes(found, encoding.replace("-", "")).message
     line = before.count("\n") + 1
     hint = "Save the script as UTF-8."
     return SqlError(SqlState.CHARACTER_NOT_IN_REPERTOIRE, message, hint=hint, context=f"{name}, line {line}")

@@ -1,12 +1,11 @@
 """Idea 5. To see that the rest of a text is not read, its memory is made unreadable."""
 
 import ctypes
-import faulthandler
 import mmap
+import multiprocessing
 import os
 import re
 import sys
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,19 +20,27 @@ from .tools import Database, calls_of, work_of
 READABLE = 2**16
 
 
-def reads_far_into(text: str, action: Callable[[], object]) -> bool:
-    """Try it in a child process, which the system ends if it touches any but the first and last pages of the text."""
-    if (child := os.fork()) == 0:
-        try:
-            faulthandler.disable()
-            start = (id(text) + READABLE) // mmap.PAGESIZE * mmap.PAGESIZE  # CPython keeps ASCII inside the object
-            size = (id(text) + sys.getsizeof(text) - start) // mmap.PAGESIZE * mmap.PAGESIZE - mmap.PAGESIZE
-            if ctypes.CDLL(None).mprotect(ctypes.c_void_p(start), ctypes.c_size_t(size), 0) == 0:
-                action()
-                os._exit(0)
-        finally:
-            os._exit(1)
-    return os.waitpid(child, 0)[1] != 0
+def route_with_unreadable_middle(sql: str) -> None:
+    """The system ends this process if it touches any but the first and last pages of the text."""
+    routing.route("INSERT INTO photo", primary_patterns=["fresh"])
+    start = (id(sql) + READABLE) // mmap.PAGESIZE * mmap.PAGESIZE  # CPython keeps ASCII inside the object
+    size = (id(sql) + sys.getsizeof(sql) - start) // mmap.PAGESIZE * mmap.PAGESIZE - mmap.PAGESIZE
+    place = ctypes.c_void_p(start), ctypes.c_size_t(size)
+    if sys.platform == "win32":
+        no_crash_dialog, no_access = 2, 1
+        ctypes.windll.kernel32.SetErrorMode(no_crash_dialog)
+        assert ctypes.windll.kernel32.VirtualProtect(*place, no_access, ctypes.byref(ctypes.c_ulong()))
+    else:
+        assert ctypes.CDLL(None).mprotect(*place, 0) == 0
+    routing.route(sql, primary_patterns=["fresh"])
+    os._exit(0)
+
+
+def reads_far_into(sql: str) -> bool:
+    child = multiprocessing.get_context("spawn").Process(target=route_with_unreadable_middle, args=[sql])
+    child.start()
+    child.join()
+    return child.exitcode != 0
 
 
 def stage1_names() -> None:
@@ -84,10 +91,9 @@ def stage2_the_rest_is_not_read() -> None:
     for name, rest in {"100,000 rows": "VALUES " + "(1, 'a'), " * 100_000, "a megabyte": f"'{'x' * 2**20}'"}.items():
         sql = "INSERT INTO photo " + rest
         given(f"route for 'INSERT INTO photo' and then {name}, with primary_patterns=['fresh']")
-        decide = partial(routing.route, sql, primary_patterns=["fresh"])
-        expect(tuple(decide()), ("primary", "photo"))
+        expect(tuple(routing.route(sql, primary_patterns=["fresh"])), ("primary", "photo"))
         require(
-            not reads_far_into(sql, decide),
+            not reads_far_into(sql),
             "nothing to look past the table's name",
             f"a read more than {READABLE:,} characters in. Upper-casing, slicing and searching all count.",
         )

@@ -4,6 +4,7 @@ Thousands of lines are cut into fields at once, and each type parses a whole col
 cannot say where. So lines that fail are halved and tried again until one is left, and good data never pays for that.
 """
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, repeat
@@ -18,7 +19,7 @@ from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
 from minidb.kernel.types.column import Column, bytes_array
-from minidb.kernel.types.encodings import UTF8
+from minidb.kernel.types.encodings import UTF8, Encoding
 
 QUOTED_BYTES = 100
 """How much of a bad line or value an error repeats."""
@@ -37,9 +38,30 @@ def read_rows(
     """The rows in the data, which may arrive in pieces of any size."""
     reader = _Reader(options, fields, [field.type.in_session(settings, transaction_start) for field in fields])
     try:
-        yield from reader.read(split_lines(pieces, options))
+        yield from reader.read(split_lines(_in_utf8(pieces, options.encoding), options))
     except SqlError as error:
         error.context = f"COPY {table_name}, line {reader.line_number}{error.context or ''}"
+        raise
+
+
+def _in_utf8(pieces: Iterable[bytes], encoding: Encoding) -> Iterable[bytes]:
+    """Convert before cutting, because in SJIS the second half of a character can look like a backslash.
+
+    A byte that means nothing becomes a lone surrogate, so that `_check` can report it together with its line.
+    """
+    if encoding.codec == UTF8.codec:
+        return pieces
+    texts = codecs.iterdecode(pieces, encoding.codec, "surrogateescape")
+    return (text.encode(errors="surrogatepass") for text in texts)
+
+
+def _check(text: bytes, encoding: Encoding) -> None:
+    """Raise the error that the original bytes deserve, if any."""
+    try:
+        UTF8.read(text)
+    except SqlError:
+        if encoding.codec != UTF8.codec:
+            encoding.read(text.decode(errors="surrogatepass").encode(encoding.codec, "surrogateescape"))
         raise
 
 
@@ -99,11 +121,10 @@ class _Reader:
     def _split(self, lines: list[bytes]) -> tuple[list[bytes], set[int]]:
         """The fields of all the lines end to end, still quoted or escaped, and how many the lines have."""
         options, delimiter = self.options, self.options.delimiter
-        text = options.encoding.to_utf8(delimiter.join(lines))
+        text = delimiter.join(lines)
+        _check(text, options.encoding)
         if (options.quote if options.csv else b"\\" + delimiter) not in text:
             return text.split(delimiter), {count + 1 for count in set(map(bytes.count, lines, repeat(delimiter)))}
-        if options.encoding.codec != "utf-8":
-            lines = [options.encoding.to_utf8(line) for line in lines]
         rows = [self.field_pattern.findall(line + delimiter) for line in lines]
         return list(chain.from_iterable(rows)), set(map(len, rows))
 

@@ -28,7 +28,11 @@ IN_WORKERS = True
 
 
 _ISO_PARTS = {f"LATIN{number}": part for number, part in enumerate((1, 2, 3, 4, 9, 10, 13, 14, 15, 16), 1)}
+CLIENT_ONLY = {"SJIS": "cp932", "GBK": "cp936", "UHC": "cp949", "BIG5": "cp950", "GB18030": "gb18030"}
+"""Windows uses these in East Asia. The second byte of a character may look like ASCII, even like a backslash. So text
+must be converted before it is searched, and as in PostgreSQL no table is stored in them."""
 _CODECS = {
+    **CLIENT_ONLY,
     "UTF8": "utf-8",
     "SQL_ASCII": "utf-8",  # means "do not convert"
     "KOI8R": "koi8-r",
@@ -41,9 +45,11 @@ _NAMES = {
     **{name.replace("_", ""): name for name in _CODECS},
     **{f"ISO8859{part}": name for name, part in _ISO_PARTS.items()},
     "UNICODE": "UTF8",
+    **{codec.replace("cp", "WIN"): name for name, codec in CLIENT_ONLY.items()},
+    "SHIFTJIS": "SJIS",
     "KOI8": "KOI8R",
 }
-_MULTIBYTE = r"EUC(CN|JP|KR|TW|JIS2004)|SJIS|SHIFTJIS(2004)?|BIG5|GBK|GB18030|UHC|JOHAB|MULEINTERNAL|WIN9(32|36|49|50)"
+_UNSUPPORTED = r"EUC(CN|JP|KR|TW|JIS2004)|SHIFTJIS2004|JOHAB|MULEINTERNAL"
 
 
 class OtherEncoding(Encoding):
@@ -53,6 +59,8 @@ class OtherEncoding(Encoding):
         try:
             text = self._decode(data)
         except UnicodeDecodeError as error:
+            if self.name in CLIENT_ONLY:
+                raise invalid_bytes(data[error.start : error.start + 2], self.name) from None
             raise _untranslatable(data[error.start : error.end], self.name, "UTF8") from None
         if "\0" in text:
             raise invalid_bytes(b"\0")
@@ -79,7 +87,7 @@ class OtherEncoding(Encoding):
         >>> LATIN1.all_from_utf8(np.array([b"tea", "café".encode()])).tolist()
         [b'tea', b'caf\\xe9']
         """
-        if not is_ascii_compatible(self):
+        if self.codec.endswith("-be"):
             return object_array([self.from_utf8(text) for text in interruptible(texts.tolist())])
         return _convert_beyond_ascii(texts, self.from_utf8)
 
@@ -124,13 +132,13 @@ _MYSQL_NAMES = {
 
 
 def find_encoding(spelling: str) -> Encoding | None:
-    """By PostgreSQL's name, in which case and punctuation do not matter. All of these are ASCII-compatible.
+    """By PostgreSQL's name, in which case and punctuation do not matter. All of these spell ASCII as ASCII.
 
     >>> find_encoding("Windows-1252")
     OtherEncoding(name='WIN1252', codec='cp1252')
     """
     key = re.sub("[^A-Za-z0-9]", "", spelling).upper().replace("WINDOWS", "WIN")
-    if re.fullmatch(_MULTIBYTE, key):
+    if re.fullmatch(_UNSUPPORTED, key):
         raise unsupported(f'the encoding "{spelling}"')
     if (name := _NAMES.get(key)) is None:
         return None
@@ -153,7 +161,7 @@ def mysql_name(encoding: Encoding) -> str | None:
 
 def is_ascii_compatible(encoding: Encoding) -> bool:
     """Whether the encoding spells ASCII as ASCII, and uses those bytes for nothing else."""
-    return not encoding.codec.endswith("-be")
+    return not encoding.codec.endswith("-be") and encoding.name not in CLIENT_ONLY
 
 
 def beyond_ascii(texts: Array) -> Array:

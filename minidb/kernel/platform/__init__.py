@@ -7,7 +7,8 @@ in the same way on every system as far as its caller can tell:
     processes.py   Starting a worker that cannot outlive its leader.
     sockets.py     Timeouts, noticing that a client has gone, and finding out whose a client is.
     files.py       Syncing, locking and renaming a file.
-    win32.py       The declarations of the Windows functions that those four call.
+    console.py     Colours, quoting, closed pipes and signals.
+    win32.py       The declarations of the Windows functions that the others call.
 
 Nothing here is needed in order to understand a database. A first reading can skip it.
 """

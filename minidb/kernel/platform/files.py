@@ -87,7 +87,8 @@ if sys.platform == "win32":
         """Windows has no `fork`."""
 
 else:
-    import fcntl
+    if not IS_BROWSER:
+        import fcntl
 
     def open_file(path: str, flags: int, mode: int) -> int:
         """Like `os.open`, but it does not wait for the other end of a named pipe."""

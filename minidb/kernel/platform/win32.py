@@ -27,6 +27,7 @@ FILE_FLAG_DELETE_ON_CLOSE = 0x4000000
 MOVEFILE_REPLACE_EXISTING_AND_WRITE_THROUGH = 0x9
 DACL_SECURITY_INFORMATION = 0x4
 ERROR_SHARING_VIOLATION = 32
+ENABLE_VIRTUAL_TERMINAL_PROCESSING = 0x4
 
 
 class MemoryStatus(ctypes.Structure):
@@ -74,6 +75,9 @@ CreateJobObject = _declare("CreateJobObjectW", HANDLE, LPVOID, LPCWSTR)
 SetInformationJobObject = _declare("SetInformationJobObject", BOOL, HANDLE, INT, LPVOID, DWORD)
 OpenProcess = _declare("OpenProcess", HANDLE, DWORD, BOOL, DWORD)
 AssignProcessToJobObject = _declare("AssignProcessToJobObject", BOOL, HANDLE, HANDLE)
+
+GetConsoleMode = _declare("GetConsoleMode", BOOL, HANDLE, LPVOID)
+SetConsoleMode = _declare("SetConsoleMode", BOOL, HANDLE, DWORD)
 
 WSAPoll = _declare("WSAPoll", INT, LPVOID, DWORD, INT, library="ws2_32", failure=None)
 

@@ -66,6 +66,7 @@ def encoding_named(name: str) -> Encoding:
     return UTF8
 
 
-def invalid_bytes(data: bytes) -> SqlError:
+def invalid_bytes(data: bytes, encoding: str = "UTF8") -> SqlError:
     spelled = " ".join(f"0x{byte:02x}" for byte in data)
-    return SqlError(SqlState.CHARACTER_NOT_IN_REPERTOIRE, f'invalid byte sequence for encoding "UTF8": {spelled}')
+    message = f'invalid byte sequence for encoding "{encoding}": {spelled}'
+    return SqlError(SqlState.CHARACTER_NOT_IN_REPERTOIRE, message)

@@ -8,6 +8,7 @@ from typing import TextIO, TypeAlias
 from attrs import define, field
 
 from minidb.kernel.errors import Notice, SqlError, SqlState
+from minidb.kernel.platform.console import is_closed_pipe
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch
 from minidb.tools.repl.progress import Progress
@@ -113,7 +114,7 @@ class Output:
             finally:
                 self.results.flush()
         except OSError as error:
-            self.reader_left = isinstance(error, BrokenPipeError)
+            self.reader_left = is_closed_pipe(error)
             _discard(self.results)
             raise SqlError(SqlState.IO_ERROR, f"could not write the output: {error.strerror}") from None
 

@@ -1,4 +1,4 @@
-"""A table that does not fit the screen goes to `$PAGER`."""
+"""A table that does not fit the screen goes to `$PAGER`. Where there is no such program, it is simply printed."""
 
 import os
 import re
@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from types import FrameType
 from typing import TextIO
 
@@ -34,7 +35,7 @@ def page(lines: Iterator[str], screen: TextIO) -> None:
     assert pager.stdin is not None
     usual = signal.signal(signal.SIGINT, on_ctrl_c)
     try:
-        with suppress(BrokenPipeError), pager.stdin:  # its user may have seen enough
+        with suppress(OSError), pager.stdin:  # its user may have seen enough
             pager.stdin.writelines(lines if _is_less(_command()) else (_COLOUR.sub("", line) for line in lines))
     finally:
         try:
@@ -44,11 +45,12 @@ def page(lines: Iterator[str], screen: TextIO) -> None:
 
 
 def _command() -> list[str]:
-    return shlex.split(os.environ.get("PAGER", "less"))
+    """A backslash in a Windows path must not be taken for an escape."""
+    return shlex.split(os.environ.get("PAGER", "less").replace(os.sep, "/"))
 
 
 def _is_less(command: list[str]) -> bool:
-    return os.path.basename(command[0]) == "less"
+    return Path(command[0]).stem == "less"
 
 
 def _start(screen: TextIO) -> "subprocess.Popen[str] | None":
@@ -56,5 +58,6 @@ def _start(screen: TextIO) -> "subprocess.Popen[str] | None":
         if command := _command():
             # Show colours, cut long lines rather than fold them, and leave the table on the screen.
             options = ["-RSXF"] if _is_less(command) else []
+            command[0] = shutil.which(command[0]) or command[0]  # on Windows, `more` is more.com
             return subprocess.Popen(command + options, stdin=subprocess.PIPE, stdout=screen, encoding=screen.encoding)
     return None

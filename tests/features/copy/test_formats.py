@@ -181,7 +181,7 @@ def test_options_are_checked_as_in_postgresql(postgres, base):
     [
         ([("format", "binary"), ("header", None)], "0A000"),
         ([("format", "binary"), ("null", "")], "42601"),
-        ([("encoding", "SJIS")], "0A000"),
+        ([("encoding", "EUC_JP")], "0A000"),
         ([("null", ""), ("null", "")], "42601"),
     ],
 )

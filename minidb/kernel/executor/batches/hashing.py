@@ -78,7 +78,7 @@ def group_rows(keys: Sequence[Column], count: int) -> tuple[Groups, Array]:
     if len(words) == 1 and 0 < count <= STEP_ROWS:
         least, greatest = words[0].min(), words[0].max()
         if int(greatest) - int(least) < count:
-            return _group_directly((words[0] - least).view(np.intp))
+            return _group_directly((words[0] - least).view(np.int64))
 
     first_equal = _first_equal_rows(words, count)
     firsts = np.flatnonzero(first_equal == np.arange(count))
@@ -124,7 +124,7 @@ def _first_equal_rows(words: list[Array], count: int) -> Array:
     rows = np.arange(count)  # the rows that are not done yet
     while len(rows):
         bits = len(rows).bit_length() + 1
-        buckets = (hashes >> np.uint64(64 - bits)).view(np.intp)
+        buckets = (hashes >> np.uint64(64 - bits)).view(np.int64)
         table = np.empty(1 << bits, np.intp)
         table[buckets[::-1]] = np.arange(len(rows) - 1, -1, -1)  # backwards, so that the first row writes last and wins
         winners = taken(table, buckets)
@@ -204,11 +204,11 @@ class HashTable:
         if self._least is not None:
             # As an unsigned number, a negative distance is huge. So one `minimum` catches both ends of the range.
             distances = np.subtract(keys[0].values, self._least, dtype=np.int64).view(np.uint64)
-            buckets = np.minimum(distances, extra_bucket).view(np.intp)
+            buckets = np.minimum(distances, extra_bucket).view(np.int64)
         else:
             bits = self._bucket_count.bit_length() - 1
             hashes = hash_words(map(_as_one_word, keys), len(keys[0]))
-            buckets = (hashes >> np.uint64(64 - bits)).view(np.intp)
+            buckets = (hashes >> np.uint64(64 - bits)).view(np.int64)
         return buckets if all(key.nulls is None for key in keys) else np.where(has_null(keys), extra_bucket, buckets)
 
 
