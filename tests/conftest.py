@@ -28,7 +28,7 @@ if settings.default.derandomize:
 # A shell starts a background job with SIGINT ignored, and `nohup` ignores SIGHUP. The processes that tests start would
 # inherit that, but they do not inherit a handler.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda *_: None)
 
 

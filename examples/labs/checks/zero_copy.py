@@ -145,8 +145,8 @@ def stage3_read_in_place() -> None:
     queue.sender.send(page(5))
     (batch,) = queue.drain()
     expect_list(queue.rows, rows_of(page(5)), "tuple")
-    in_place = batch and np.shares_memory(batch.column(0).values, queue.ring)
-    require(in_place, "a batch whose columns are views of the ring", "a batch with memory of its own")
+    in_place = isinstance(batch, TupleBatch) and np.shares_memory(batch.records, queue.ring)
+    require(in_place, "a TupleBatch whose records are a view of the ring", "a batch with memory of its own")
 
 
 def stage3_wait_for_room() -> None:

@@ -63,7 +63,7 @@ def map_finite(target: CalendarType, compute: Callable[..., Array], moments: Col
         results = compute(moments.values.astype(np.int64, copy=False), *(other.values for other in others))
         return Column(target, target.check(results).astype(target.dtype, copy=False))
     rows = np.flatnonzero(finite)
-    results = np.where(moments.values > 0, target.infinity, target.minus_infinity).astype(target.dtype)
+    results = np.where(moments.values > 0, *np.array([target.infinity, target.minus_infinity], target.dtype))
     results[rows] = map_finite(target, compute, moments[rows], *(other[rows] for other in others)).values
     return Column(target, results)
 
@@ -362,7 +362,7 @@ def _steps(current: int, end: int, step: Interval, zone: tzinfo) -> Iterator[int
     packed_step = INTERVAL.encode([step]).values
     while (end - current) * step.length > 0:
         yield current
-        current = int(TIMESTAMP.check(_advance(TIMESTAMP.check(np.array([current])), packed_step, zone))[0])
+        current = int(TIMESTAMP.check(_advance(TIMESTAMP.check(np.array([current], np.int64)), packed_step, zone))[0])
 
 
 def _add_up(groups: Groups, intervals: Column) -> Column:

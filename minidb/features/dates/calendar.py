@@ -90,8 +90,8 @@ def toward_zero(value: Integers, unit: int) -> Integers:
     >>> toward_zero(-14, 12)
     -1
     """
-    nudged: Integers = value + (value < 0) * (unit - 1)
-    return nudged // unit
+    whole: Integers = value // unit + ((value < 0) & (value % unit != 0))
+    return whole
 
 
 def out_of_range(what: str) -> SqlError:

@@ -125,7 +125,7 @@ def _field(field: str, column: Column, zone: tzinfo | None) -> tuple[Array, int]
     if field == "epoch":
         if sql_type == DATE:
             return (values.astype(np.int64) - UNIX_EPOCH) * 86_400, 0
-        epoch = np.array([0 if sql_type == TIME else UNIX_EPOCH])
+        epoch = np.array([0 if sql_type == TIME else UNIX_EPOCH], np.int64)
         return exact_sum(*(_epoch_terms(values) if sql_type == INTERVAL else [(values, 1), (epoch, -DAY)])), 6
     if field in _ZONE_FIELDS and zone:
         east = values - column.values
@@ -149,7 +149,7 @@ def _clock_field(field: str, microseconds: Array) -> Array:
 def _calendar_field(field: str, days: Array) -> Array | None:
     first, last = bounds(days)
     if (last - first + 1) * 2 < len(days):  # days repeat, so work out each one just once
-        table = _calendar_field(field, np.arange(first, last + 1))
+        table = _calendar_field(field, np.arange(first, last + 1, dtype=np.int64))
         return None if table is None else table[days - first]
     year, month, day = year_month_day(days)
     fields: dict[str, Callable[[], Array]] = {
@@ -229,7 +229,7 @@ def _start_of(unit: str, timestamps: Array) -> Array:
     year, month, _ = year_month_day(days)
     first_year = 0 if unit == "decade" else 1  # the 1990s began in 1990, but the 21st century in 2001
     months = ((year - first_year) * 12 + month - 1) // _MONTHS_IN[unit] * _MONTHS_IN[unit]
-    return day_number(np.array([first_year]), months + 1, 1) * DAY
+    return day_number(np.array([first_year], np.int64), months + 1, 1) * DAY
 
 
 @column_function("date_trunc", TEXT, INTERVAL, returns=INTERVAL)

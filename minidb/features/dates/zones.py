@@ -112,9 +112,9 @@ def offsets(offset_of: Callable[[int, tzinfo], int], moments: Array, zone: tzinf
     array([1, 2])
     """
     if (fixed := zone.utcoffset(None)) is not None:
-        return np.full(len(moments), fixed // MICROSECOND)
+        return np.full(len(moments), fixed // MICROSECOND, np.int64)
     days, day_of_row = np.unique(moments // DAY, return_inverse=True)
-    first, last = (np.array([offset_of(day * DAY + at, zone) for day in days.tolist()], int) for at in (0, DAY))
+    first, last = (np.array([offset_of(day * DAY + at, zone) for day in days.tolist()], np.int64) for at in (0, DAY))
     found, changing = first[day_of_row], (first != last)[day_of_row]
     found[changing] = [offset_of(moment, zone) for moment in moments[changing].tolist()]
     return found

@@ -36,7 +36,7 @@ class AllAtOnce(Runner):
     note = " (decorrelated)"
 
     def run(self, subplan: SubPlan, cases: Batch, context: Context) -> Iterator[Piece]:
-        numbers = Columns([Column(BIGINT, np.arange(len(cases)))], len(cases))
+        numbers = Columns([Column(BIGINT, np.arange(len(cases), dtype=np.int64))], len(cases))
         for batch in subplan.plan.materialized_batches(
             context.with_rows(subplan.table_parameter, [Beside(numbers, cases)])
         ):

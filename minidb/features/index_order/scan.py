@@ -70,7 +70,7 @@ class Traversal(NamedTuple):
         streams = _entries(plain, plain_encoding, index), _entries(chain([first], with_nulls), null_encoding, index)
         entries = heapq.merge(*streams, reverse=self.backward)
         while tuple_ids := [tuple_id for _, tuple_id in islice(entries, FIRST_BATCH_ROWS)]:
-            yield np.array(tuple_ids)
+            yield np.array(tuple_ids, np.int64)
 
 
 def without_overlaps(parts: list[tuple[Boundary, Boundary]]) -> list[tuple[Boundary, Boundary]]:

@@ -76,7 +76,7 @@ class Sequence(CatalogObject):
                         raise SqlError(SqlState.SEQUENCE_GENERATOR_LIMIT_EXCEEDED, message)
                     first = origin
                 length = min(count, (limit - first) // step + 1)
-                runs.append(first + step * np.arange(length))
+                runs.append(first + step * np.arange(length, dtype=np.int64))
                 counter.move(first + step * (length - 1), True)
                 count -= length
         return np.concatenate(runs)

@@ -89,7 +89,7 @@ class Upsert(Operator):
         key between the lookup and the insert.
         """
         heap, transaction = self.table.heap, writer.transaction
-        existing = np.full(len(rows), NO_TUPLE)
+        existing = np.full(len(rows), NO_TUPLE, np.int64)
         with heap.latch:
             for index in self.arbiters:
                 probes, ids = index.lookup(index.key_columns(rows))
@@ -102,7 +102,7 @@ class Upsert(Operator):
                 lock_rows(heap, found, RowLock.NO_KEY_UPDATE, transaction)
             elif len(fresh):
                 fresh = fresh[self._without_repeated_keys(rows[fresh])]
-            inserted = np.full(len(existing), NO_TUPLE)
+            inserted = np.full(len(existing), NO_TUPLE, np.int64)
             if len(fresh):
                 inserted[fresh] = writer.insert(rows[fresh], checked=True)
                 writer.update_indexes(self.arbiters)
@@ -121,7 +121,7 @@ class Upsert(Operator):
         both: Batch = Beside(heap.page_table.rows(ids), excluded)
         wanted = passing(both, self.conditions, context)[0]
         both = both[wanted]
-        new_ids = np.full(len(ids), NO_TUPLE)
+        new_ids = np.full(len(ids), NO_TUPLE, np.int64)
         if len(both):
             updated = Columns([value.evaluate(both, context) for value in self.new_row or ()], len(both))
             new_ids[wanted] = writer.update(ids[wanted], updated)

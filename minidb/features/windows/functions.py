@@ -29,12 +29,12 @@ def row_number(layout: Layout) -> Column:
 
 @window_function(returns=BIGINT)
 def rank(layout: Layout) -> Column:
-    return Column(BIGINT, layout.peers.starts - layout.partitions.starts + 1)
+    return Column(BIGINT, (layout.peers.starts - layout.partitions.starts + 1).astype(np.int64, copy=False))
 
 
 @window_function(returns=BIGINT)
 def dense_rank(layout: Layout) -> Column:
-    groups_so_far = np.cumsum(layout.peers.starts == layout.rows)
+    groups_so_far = np.cumsum(layout.peers.starts == layout.rows, dtype=np.int64)
     return Column(BIGINT, groups_so_far - groups_so_far[layout.partitions.starts] + 1)
 
 

@@ -65,7 +65,7 @@ def _offsets(over: Over, row: Batch, context: Context) -> list[Any]:
 
 
 def _lay_out(over: Over, batch: Batch, context: Context) -> Layout:
-    rows, offsets = np.arange(len(batch)), _offsets(over, batch[:1], context)
+    rows, offsets = np.arange(len(batch), dtype=np.int64), _offsets(over, batch[:1], context)
     partitions = runs([key.evaluate(batch, context) for key in over.partition_by], rows == 0)
     order_by = [key.evaluate(batch, context) for key in over.order_by]
     frames = cache(lambda: find_frames(over, offsets, order_by, layout))

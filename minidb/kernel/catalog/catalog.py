@@ -3,6 +3,7 @@
 A catalog is immutable. A change returns a new catalog, which shares all that is unchanged with the old one. So a
 running statement needs no lock to read its catalog, and a rollback only has to forget the new one.
 
+>>> from minidb.kernel.catalog.objects import NO_SCHEMA, Schema
 >>> old = Catalog()
 >>> new = old.with_object(Schema(7, NO_SCHEMA, "shop"))
 >>> list(old.addresses), list(new.addresses)

@@ -119,7 +119,7 @@ class Index:
         """
         values = [row[key.position] for key in self.keys]
         if self.kind != "btree":
-            return self.add(self._as_columns(values), np.array([tuple_id]), transaction) is not None
+            return self.add(self._as_columns(values), np.array([tuple_id], np.int64), transaction) is not None
         holds_null = None in values
         encoding, tree = self.trees[1] if holds_null else self.trees[0]
         key, _ = self._span_one(encoding, values)

@@ -151,7 +151,7 @@ class Context:
 
     def rechecking(self, row_mark: RowMark, tuple_id: int) -> Context:
         """Return a context in which the scan with this row mark reads only one version."""
-        return evolve(self, recheck={**self.recheck, row_mark: np.array([tuple_id])})
+        return evolve(self, recheck={**self.recheck, row_mark: np.array([tuple_id], np.int64)})
 
     def with_rows(self, parameter: TableParameter, rows: Iterable[Batch]) -> Context:
         """Return a context in which a table parameter has these rows as its value."""

@@ -124,7 +124,9 @@ class Groups:
     count: int
 
     def sizes(self) -> Array:
-        return np.array([len(self.of_row)]) if self.count == 1 else np.bincount(self.of_row, minlength=self.count)
+        if self.count == 1:
+            return np.array([len(self.of_row)], np.int64)
+        return np.bincount(self.of_row, minlength=self.count).astype(np.int64, copy=False)
 
 
 @frozen(eq=False)

@@ -152,7 +152,7 @@ else:
 
     def is_private(status: os.stat_result, trusted: os.stat_result) -> bool:
         """Whether only we, or the owner of a trusted file, can have written a file."""
-        return status.st_uid in (os.geteuid(), trusted.st_uid) and not status.st_mode & 0o022
+        return IS_BROWSER or (status.st_uid in (os.geteuid(), trusted.st_uid) and not status.st_mode & 0o022)
 
     def after_fork(work: Callable[[], None]) -> None:
         """Have `work` done in each child of `fork`."""

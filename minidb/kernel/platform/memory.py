@@ -13,6 +13,7 @@ open it, and it disappears with the last process that maps it, however that proc
 >>> arena.bytes[:2] = b"hi"
 """
 
+import gc
 import mmap
 import os
 import struct
@@ -44,7 +45,8 @@ class PrivateArena:
     """The number by which a child process knows this arena."""
 
     def __init__(self, handle: int | None = None) -> None:
-        self.bytes = np.empty(_arena_size(), np.uint8).data
+        gc.collect()  # the arena of a closed database may still take up its addresses
+        self.bytes = np.empty(BROWSER_MEMORY, np.uint8).data
 
     def commit(self, start: int, stop: int) -> None:
         """Make these addresses usable. Raise OSError if the system has no memory for them."""
@@ -115,8 +117,7 @@ Arena = PrivateArena if IS_BROWSER else SharedArena
 
 def _arena_size() -> int:
     """A freed address is used again only for a chunk of the same size, so there are more addresses than memory."""
-    address_space = 2 * (sys.maxsize + 1)
-    return min(4 * _physical_memory(), address_space // 8)
+    return min(4 * _physical_memory(), sys.maxsize // 8 + 1)
 
 
 def _physical_memory() -> int:

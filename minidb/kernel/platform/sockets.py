@@ -8,9 +8,11 @@ import struct
 import sys
 from contextlib import suppress
 
+from minidb.kernel.platform import IS_BROWSER
+
 if sys.platform == "win32":
     from minidb.kernel.platform import win32
-else:
+elif not IS_BROWSER:
     import resource
 
 # macOS's own names and numbers.

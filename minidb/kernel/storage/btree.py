@@ -127,8 +127,8 @@ class BTree:
         if self.root:
             nodes = self._insert_one(self.root, key, tuple_id)
         else:
-            keys = bytes_array([key]) if isinstance(key, bytes) else np.array([key])
-            nodes = self._as_leaves(keys, np.array([tuple_id]))
+            keys = bytes_array([key]) if isinstance(key, bytes) else np.array([key], np.int64)
+            nodes = self._as_leaves(keys, np.array([tuple_id], np.int64))
         self.root = self._root_above(nodes)
 
     def _insert_one(self, node: Leaf | Inner, key: Key, tuple_id: int) -> list[Leaf | Inner]:

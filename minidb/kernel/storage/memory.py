@@ -19,6 +19,7 @@ total reaches seven eighths, which leaves room for small statements and new rows
 
 import gc
 import mmap
+import sys
 import threading
 import weakref
 from collections import defaultdict
@@ -69,8 +70,12 @@ class SharedMemory:
         return np.frombuffer(self.arena.bytes[address : address + size], np.uint8)
 
     def everywhere(self, dtype: np.dtype[Any]) -> Array:
-        """Return an array whose item i is the value at address i. Indexing it reads many addresses in one step."""
-        return np.ndarray((max(self.end - dtype.itemsize + 1, 0),), dtype, self.arena.bytes, strides=(1,))
+        """Return an array whose item i is the value at address i. Indexing it reads many addresses in one step.
+
+        With 32-bit pointers, NumPy may find that array too large. The result is then empty.
+        """
+        count = max(self.end - dtype.itemsize + 1, 0) if self.end * dtype.itemsize <= sys.maxsize + 1 else 0
+        return np.ndarray((count,), dtype, self.arena.bytes, strides=(1,))
 
     def read(self, address: int, size: int) -> bytes:
         return self.arena.bytes[address : address + size].tobytes()

@@ -65,8 +65,9 @@ class PageTable:
     def __init__(self, pages: list[Page], memory: SharedMemory) -> None:
         self.pages = pages  # this reference also keeps the pages allocated
         layouts = {layout: number for number, layout in enumerate({page.layout for page in pages})}
-        self.tuples = [TupleBatch(layout, memory.everywhere(layout.dtype), memory) for layout in layouts]
-        """For each layout, a batch whose row i is the tuple at address i."""
+        self.layouts = list(layouts)
+        self._memory = memory
+        self._tuple_at = [memory.everywhere(layout.dtype) for layout in layouts]
         self._header_at = memory.everywhere(COMBINED_ID)
 
         # These arrays have an entry for each page, and a last entry that stands for every page that no longer exists.
@@ -102,8 +103,15 @@ class PageTable:
         """Return these versions, without checking their visibility."""
         pages, positions = self._locate(ids)
         addresses = self._first_tuple[pages] + positions * self._tuple_bytes[pages]
-        layouts = self._layout[pages] if len(self.tuples) > 1 else None
+        layouts = self._layout[pages] if len(self.layouts) > 1 else None
         return _Fetched(self, addresses, layouts)
+
+    def tuples_at(self, layout_number: int, addresses: Array) -> TupleBatch:
+        layout, tuple_at = self.layouts[layout_number], self._tuple_at[layout_number]
+        if len(tuple_at):
+            return TupleBatch(layout, tuple_at, self._memory, addresses)
+        tuples = [self._memory.read(address, layout.dtype.itemsize) for address in addresses.tolist()]
+        return TupleBatch(layout, np.frombuffer(b"".join(tuples), layout.dtype), self._memory)
 
     def ids_at(self, pages: Array, positions: Array) -> Array:
         """Return the tuple ids of the versions at these page numbers and positions."""
@@ -141,7 +149,7 @@ class _Fetched(Batch):
 
     @property
     def width(self) -> int:
-        return self.page_table.tuples[0].width
+        return len(self.page_table.layouts[0].attributes)
 
     def __getitem__(self, rows: Rows) -> Batch:
         return _Fetched(self.page_table, self.addresses[rows], None if self.layouts is None else self.layouts[rows])
@@ -152,14 +160,14 @@ class _Fetched(Batch):
         return self._read[index]
 
     def _gather(self, index: int) -> Column:
-        tuples = self.page_table.tuples
+        tuples_at = self.page_table.tuples_at
         if self.layouts is None or not len(self):
-            return tuples[0][self.addresses].column(index)
+            return tuples_at(0, self.addresses).column(index)
 
         # Read the rows of each layout separately, and then put them back in their original order.
         present = np.bincount(self.layouts).nonzero()[0].tolist()
         groups = {layout: (self.layouts == layout).nonzero()[0] for layout in present}
-        parts = [tuples[layout][self.addresses[rows]].column(index) for layout, rows in groups.items()]
+        parts = [tuples_at(layout, self.addresses[rows]).column(index) for layout, rows in groups.items()]
         if len(parts) == 1:
             return parts[0]
         original_order = np.empty(len(self), np.int64)

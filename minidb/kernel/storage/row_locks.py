@@ -33,7 +33,7 @@ def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction,
     If another transaction holds a conflicting lock, raise BlockedError, so that the caller waits and tries again.
     """
     if mode is RowLock.KEY_SHARE:  # this lock may have to cover several versions
-        return int(lock_rows(heap, np.array([tuple_id]), mode, transaction, skip_locked)[0])
+        return int(lock_rows(heap, np.array([tuple_id], np.int64), mode, transaction, skip_locked)[0])
     transaction.ensure_id()
     with heap.latch:
         now, others = transaction.current_state()
@@ -58,7 +58,7 @@ def link_versions(heap: Heap, old: int, new: int, transaction: Transaction) -> N
         heap.set_next_version(old, new)
         for other in transaction.others():
             if RowLock.KEY_SHARE in other.locks.rows.get((heap, old >> SLOT_BITS), ()):
-                _copy_key_share_locks(heap, np.array([old]), np.array([new]), other.locks)
+                _copy_key_share_locks(heap, np.array([old], np.int64), np.array([new], np.int64), other.locks)
 
 
 def _newest_version(heap: Heap, tuple_id: int, now: Snapshot, may_follow: bool) -> int:

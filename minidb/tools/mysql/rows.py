@@ -100,5 +100,5 @@ def _lengths(cells: Cells, is_binary: bool) -> Part:
 
 def _headers(parts: Sequence[Part], sequence: int, count: int) -> Part:
     """A header is the size in three bytes, and the packet's number in the fourth. Its higher bits are cut off."""
-    numbers = np.arange(sequence << 24, sequence + count << 24, 1 << 24)
+    numbers = np.arange(sequence << 24, sequence + count << 24, 1 << 24, dtype=np.int64)
     return Part.of_numbers(numbers | sum(part.lengths for part in parts), "<u4")

@@ -12,6 +12,7 @@ from minidb.kernel.parser.scripts import statement_end
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.boolean import BOOLEAN
+from minidb.tools.files import STDIN, STDOUT
 from minidb.tools.repl.script import is_outside_brackets
 from minidb.tools.repl.tables import clip
 
@@ -155,7 +156,7 @@ def dump(shell: Shell, path: str) -> None:
     if shell.session.status is not TransactionStatus.IDLE:
         message = "the dump has only what is committed, and nothing of the open transaction"
         shell.notify(Notice("WARNING", SqlState.ACTIVE_SQL_TRANSACTION, message))
-    if path != "/dev/stdout":
+    if path != STDOUT:
         shell.output.tag("DUMP")
 
 
@@ -261,6 +262,6 @@ def _file_name(sql: str) -> tuple[int, int, str]:
         if is_outside_brackets(before) and not statement_end(before):
             if name.lower() in ("'", "stdin", "stdout", "program"):
                 break
-            path = {"pstdin": "/dev/stdin", "pstdout": "/dev/stdout"}.get(name.lower(), name.strip('"'))
+            path = {"pstdin": STDIN, "pstdout": STDOUT}.get(name.lower(), name.strip('"'))
             return match.start(1), match.end(1), "'" + path.replace("'", "''") + "'"
     return 0, 0, ""

@@ -20,6 +20,7 @@ from minidb.kernel.types.batch import Batch, in_session
 from minidb.tools.files import (
     DUMP_MARK,
     PIECE_BYTES,
+    STDOUT,
     decode_script,
     read_file,
     real_path,
@@ -124,6 +125,7 @@ class Shell(Client):
         """Run to the end, or report the first error and raise `ReportedError`."""
         self.scripts.append(script)
         progress = Progress(self.output.status, script.name or "", len(script.text))
+        start = 0
         try:
             for start, end in script:
                 with self._reporting(script, start):
@@ -134,6 +136,9 @@ class Shell(Client):
                     else:
                         self.execute(text)
                 self.resume_ready(script, start)
+        except KeyboardInterrupt:  # it came between two statements, and the user must still learn that the rest is lost
+            with self._reporting(script, start):
+                raise
         finally:
             self.scripts.pop()
             self.output.status("")
@@ -217,7 +222,7 @@ class Shell(Client):
 
     def _report(self, statement: ast.Statement, result: Result, seconds: float) -> None:
         is_query = result.fields is not None and not isinstance(statement, ast.Insert | ast.Update | ast.Delete)
-        if not (is_query or (isinstance(statement, CopyTo) and statement.path in (None, "/dev/stdout"))):
+        if not (is_query or (isinstance(statement, CopyTo) and statement.path in (None, STDOUT))):
             self.output.tag(result.tag)
         if self.timing:
             self.output.say(f"Time: {seconds * 1000:.3f} ms", "dim")
@@ -248,7 +253,7 @@ class Shell(Client):
         return self.output.progress(pieces, "COPY", len(data))
 
     def copy_out(self, path: str | None, shape: CopyShape, pieces: Iterable[bytes]) -> None:
-        if path is None or path == "/dev/stdout":
+        if path is None or path == STDOUT:
             _refuse_binary(shape)
             self.output.data(pieces)
         else:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 import stat
 import subprocess
 import sys
@@ -245,11 +244,11 @@ def test_a_commit_that_does_not_wait_is_synced_soon():
 
 @contextmanager
 def server():
-    command = [sys.executable, "-m", "minidb", "serve", "bank.db", "--port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-m", "minidb", "serve", "bank.db", "--port=0", "--password=secret"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as process:
         try:
             port = re.search(r"-p (\d+)", process.stdout.readline())[1]
-            yield process, f"host=127.0.0.1 port={port} dbname=minidb"
+            yield process, f"host=127.0.0.1 port={port} dbname=minidb user=minidb password=secret"
         finally:
             process.kill()
 
@@ -295,8 +294,9 @@ def test_a_server_is_killed_again_and_again_under_writers():
                 balances[taker] -= amount
             assert list(balances.values()) == [0] * 10
             if kill == KILLS:
-                process.send_signal(signal.SIGTERM)
-                assert process.wait() == 0 and os.listdir() == ["bank.db"]
+                if sys.platform != "win32":  # there this would kill it
+                    process.terminate()
+                    assert process.wait() == 0 and os.listdir() == ["bank.db"]
                 break
             jobs = enumerate([transfer] * 4 + [checkpoint], 10 * kill)
             clients = [threading.Thread(target=client, args=[address, work, Random(seed)]) for seed, work in jobs]

@@ -141,7 +141,8 @@ def test_the_cached_tables_do_not_depend_on_which_feature_is_imported_first():
         from minidb.features import FEATURES, load_features
         from minidb.kernel.parser import grammar, lalr, tables
         for name in FEATURES[:: int(sys.argv[1])]:
-            if importlib.util.find_spec(f"minidb.features.{name}.grammar"):
+            is_folder = importlib.util.find_spec(f"minidb.features.{name}").submodule_search_locations
+            if is_folder and importlib.util.find_spec(f"minidb.features.{name}.grammar"):
                 importlib.import_module(f"minidb.features.{name}.grammar")
         load_features()
         print(tables.file_name(grammar.GRAMMAR), tables.file_contents(grammar.GRAMMAR, lalr.Tables({}, {}, {}, [])))

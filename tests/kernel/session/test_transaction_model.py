@@ -58,8 +58,8 @@ class Transactions(RuleBasedStateMachine):
         super().__init__()
         self.cleanup = ExitStack()
         for name, value in {
-            "features.autovacuum.daemon.WORTH_ROWS": 3,
-            "features.compaction.heaps.ALLOWANCE_BYTES": 0,
+            "features.autovacuum.WORTH_ROWS": 3,
+            "features.compaction.ALLOWANCE_BYTES": 0,
             "kernel.storage.heap.SMALLEST_PAGE_ROWS": 2,
             "kernel.transactions.transactions.POLL_SECONDS": 0.001,
         }.items():

@@ -139,7 +139,7 @@ def _start_call(call: AggregateCall, groups: Groups, batch: Batch, context: Cont
         inputs, group_of_row = [column[rows] for column in inputs], group_of_row[rows]
 
     if call.distinct and len(group_of_row):  # count(DISTINCT x) keeps the first row for each group and value
-        _, rows = group_rows([Column(BIGINT, group_of_row), *inputs], len(group_of_row))
+        _, rows = group_rows([Column(BIGINT, group_of_row.astype(np.int64)), *inputs], len(group_of_row))
         inputs, group_of_row = [column[rows] for column in inputs], group_of_row[rows]
 
     return call.function.start(Groups(group_of_row, groups.count), *inputs)

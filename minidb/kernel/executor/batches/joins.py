@@ -167,7 +167,7 @@ class NestedLoop(Join):
         def build(right: Batch) -> FindPairs:
             if self.kind.filters_left:
                 # In a sorted table, the partners of `b.id > a.id` all come last. Shuffled, one of them comes soon.
-                right = right[np.arange(len(right)) * _LARGE_PRIME % len(right)]
+                right = right[np.arange(len(right), dtype=np.int64) * _LARGE_PRIME % len(right)]
             return partial(_all_pairs, right)
 
         yield from self.join_with_all(self.right.collect(context), build, context)

@@ -246,7 +246,7 @@ class Candidates:
     def _keys(self, cases: Array, columns: Sequence[Column]) -> list[Column]:
         """The case is a part of the key, so that one hash table serves all the cases."""
         keys = list(map(relabelled, columns, self.key_types))
-        return [Column(BIGINT, cases), *keys] if self.case_count > 1 else keys
+        return [Column(BIGINT, cases.astype(np.int64)), *keys] if self.case_count > 1 else keys
 
     @cached_property
     def _hash_table(self) -> HashTable:

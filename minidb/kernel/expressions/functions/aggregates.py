@@ -42,7 +42,7 @@ def add_up(groups: Groups, values: Array) -> Array:
     array([101,   0,  10])
     """
     if groups.count == 1 and values.dtype.kind == "i":
-        return np.array([values.sum()])
+        return np.array([values.sum(dtype=np.int64)])
     totals = -np.zeros(groups.count, values.dtype)  # minus zero is the one float that changes nothing it is added to
     np.add.at(totals, groups.of_row, values)
     return totals

@@ -76,13 +76,13 @@ class Painter:
         return _some(len(node.children), [at], lambda place: self.node(node.children[place], "", place == at))
 
     def _entry(self, row_id: int) -> Branch:
-        is_visible = self.index.heap.page_table.visible(np.array([row_id]), self.snapshot)[0]
+        is_visible = self.index.heap.page_table.visible(np.array([row_id], np.int64), self.snapshot)[0]
         text = f"{self._key(row_id)} → {TID.format(int(row_id))}{'' if is_visible else '  not visible here'}"
         mark = "  <- the search ends here" if row_id == self.sought else ""
         return Branch([(text, "green" if is_visible else "red"), (mark, "bold")])
 
     def _key(self, row_id: int) -> str:
-        key = Columns(self.index.key_columns(self.index.heap.page_table.rows(np.array([row_id]))), 1)
+        key = Columns(self.index.key_columns(self.index.heap.page_table.rows(np.array([row_id], np.int64))), 1)
         return row_texts(in_session(key, self.settings))[0]
 
 

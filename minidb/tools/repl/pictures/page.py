@@ -55,7 +55,7 @@ def draw(shell: Shell, name: str, number: str = "0", slot: str = "1") -> None:
         for place, tuple_id in enumerate(ids.tolist(), first):
             state, cells = STATES[states[place]], ["", "", "", ""]
             if states[place]:
-                values = in_session(table.heap.page_table.rows(np.array([tuple_id])), shell.session.settings)
+                values = in_session(table.heap.page_table.rows(np.array([tuple_id], np.int64)), shell.session.settings)
                 cells = [*_header(page, place), *row_texts(values)]
             rows.append(([TID.format(tuple_id), *cells[:3], state.name, cells[3]], state.style))
 
