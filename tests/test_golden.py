@@ -16,7 +16,7 @@ REPORTS_SHOWN = 20
 
 
 def script_name(path):
-    return str(path.relative_to(FOLDER).with_suffix(""))
+    return path.relative_to(FOLDER).with_suffix("").as_posix()
 
 
 def check(path, runner):

@@ -3,33 +3,31 @@
 import os
 import subprocess
 import sys
-import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
+
+from tests.platforms.requirements import requirements
 
 CHECKOUT = Path(__file__).parents[1]
-PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
 
 
 @pytest.mark.parametrize(
-    ("platform", "kernel", "machine", "newest_python"),
+    ("system", "kernel", "machine", "newest_python"),
     [
-        ("linux", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.76-1", "x86_64", 14),
-        ("darwin", "Darwin Kernel Version 21.6.0:", "x86_64", None),
-        ("darwin", "Darwin Kernel Version 22.6.0:", "arm64", None),
-        ("darwin", "Darwin Kernel Version 22.6.0:", "x86_64", 13),
-        ("darwin", "Darwin Kernel Version 23.6.0:", "arm64", 13),
-        ("darwin", "Darwin Kernel Version 24.1.0:", "arm64", 14),
-        ("freebsd14", "FreeBSD 14.1-RELEASE", "amd64", None),
+        ("linux", 0, "x86_64", 14),
+        ("win32", 0, "AMD64", 14),
+        ("darwin", 21, "x86_64", None),
+        ("darwin", 22, "arm64", None),
+        ("darwin", 22, "x86_64", 13),
+        ("darwin", 23, "arm64", 13),
+        ("darwin", 24, "arm64", 14),
+        ("freebsd14", 0, "amd64", None),
     ],
 )
-def test_icu_is_required_just_where_it_has_a_wheel(platform, kernel, machine, newest_python):
-    (icu,) = [Requirement(line) for line in PROJECT["dependencies"] if line.startswith("pyicu")]
-    system = {"sys_platform": platform, "platform_version": kernel, "platform_machine": machine}
-    required = [minor for minor in range(11, 17) if icu.marker.evaluate({**system, "python_version": f"3.{minor}"})]
+def test_icu_is_required_just_where_it_has_a_wheel(system, kernel, machine, newest_python):
+    required = [minor for minor in range(11, 17) if "pyicu" in str(requirements(system, machine, kernel, f"3.{minor}"))]
     assert max(required, default=None) == newest_python
 
 

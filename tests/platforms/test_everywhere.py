@@ -94,7 +94,7 @@ def test_a_killed_leader_leaves_no_worker_and_no_file(eventually):
     with serving() as (server, address), closing(connect(address)) as connection:
         connection.execute("CREATE TABLE t AS SELECT n FROM generate_series(1, 100000) AS n")
         connection.execute("SET debug_parallel_query = on; SELECT count(*) FROM t")
-        workers = [each for each in psutil.Process(server.pid).children(recursive=True) if "python" in each.name()]
+        workers = psutil.Process(server.pid).children(recursive=True)
         assert len(workers) >= 2
         connection.pgconn.send_query(b"SELECT count(*) FROM t WHERE md5(repeat(n::text, 100000)) = ''")
         time.sleep(0.5)
@@ -110,6 +110,8 @@ def test_a_lost_client_is_noticed_in_the_middle_of_a_statement():
             lost.execute("BEGIN; UPDATE t SET n = 2")
             lost.pgconn.send_query(ENDLESS.encode())
             time.sleep(0.2)
+            with socket.fromfd(lost.fileno(), socket.AF_INET, socket.SOCK_STREAM) as wire:
+                wire.shutdown(socket.SHUT_RDWR)
         assert other.execute("UPDATE t SET n = n + 10 RETURNING n").fetchall() == [(11,)]
 
 

@@ -72,7 +72,7 @@ class File:
     def is_at(self, path: str) -> bool:
         """Return whether the path still leads to this file."""
         with suppress(FileNotFoundError):
-            return os.path.samestat(os.fstat(self._file.fileno()), os.stat(path))
+            return system.is_same_file(os.fstat(self._file.fileno()), os.stat(path))
         return False
 
     def close(self, keep_lock: bool = False) -> None:

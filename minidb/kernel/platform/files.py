@@ -45,6 +45,10 @@ if sys.platform == "win32":
         """Like `os.replace`. A virus scanner or a backup may have either file open for a moment, so wait for that."""
         _retried(lambda: win32.MoveFileEx(old, new, win32.MOVEFILE_REPLACE_EXISTING_AND_WRITE_THROUGH))
 
+    def is_same_file(one: os.stat_result, other: os.stat_result) -> bool:
+        """The number of the drive is left out, because `stat` and `fstat` do not always agree on it."""
+        return one.st_ino == other.st_ino
+
     def copy_permissions(model: str, path: str, descriptor: int) -> None:
         """Copy the list of who may use a file. Some file systems have no such lists."""
         permissions, size = ctypes.create_string_buffer(2**17), ctypes.c_ulong()
@@ -121,6 +125,7 @@ else:
                 raise
 
     replace = os.replace
+    is_same_file = os.path.samestat
 
     def copy_permissions(model: str, path: str, descriptor: int) -> None:
         """Give an open file the owner, group and mode of the file at `model`."""

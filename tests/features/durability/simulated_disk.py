@@ -8,7 +8,7 @@ from minidb.features.durability.database import DurableDatabase
 from minidb.features.python_values import python_rows
 from minidb.kernel.session.session import Session
 
-PATH = "/simulated/school.db"
+PATH = os.path.abspath("/simulated/school.db")
 LOG = PATH + "-wal"
 SECTOR = 16
 """Much smaller than a real one, so that even a short record is torn."""
