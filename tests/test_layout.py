@@ -136,6 +136,7 @@ def test_the_kernel_scans_in_workers(kernel_alone):
         assert "Workers Launched: 2" in plan
 
 
+@pytest.mark.slow
 def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(kernel_alone):
     """Once the kernel has missed a change, it is given no statement that names the same relations."""
     answered = refused = 0
@@ -164,6 +165,7 @@ def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(k
 
 
 @pytest.mark.parametrize("deleted", DELETIONS, ids="+".join)
+@pytest.mark.slow
 def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, deleted):
     listing = copy_without(tmp_path, *(f"features/{name}" for name in deleted)) / "minidb/features/__init__.py"
     for name in deleted:

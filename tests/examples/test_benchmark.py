@@ -15,6 +15,7 @@ from examples.benchmark.bench import Bench, Options
 from examples.benchmark.results import BEYOND_THE_SPREAD, Bar, Heat, Results
 from examples.timing import Contestant, Race, Spread
 
+pytestmark = pytest.mark.slow
 TINY = ["--scale=0.001", "--rounds=1"]
 
 

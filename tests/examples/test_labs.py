@@ -29,6 +29,7 @@ from minidb.kernel.parser.tables import cached_tables, file_contents, file_name
 from minidb.kernel.types.collation import load_icu
 from tests.examples import lab_attempts
 
+pytestmark = pytest.mark.slow
 SOLVABLE = [name for name in LABS if name not in ADDITIONS or SOLUTIONS.exists()]
 ATTEMPTS = [
     pytest.param(lab, attempt, id=name)

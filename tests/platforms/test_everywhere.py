@@ -238,6 +238,7 @@ def test_deep_nesting_is_an_error_and_no_crash():
     assert done.returncode == 1 and b"54001" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_lab_from_start_to_grade():
     def labs(*arguments):
         line = [sys.executable, "-m", "examples.labs", *arguments, "insert-shortcut", "my lab"]

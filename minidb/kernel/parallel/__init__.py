@@ -5,7 +5,7 @@ their *leader*. The table's pages are in shared memory, so a worker reads them d
 
     leader                                                      worker
     gather.py, leader.py   --- Task, Pages, Release, Stop -->   worker.py      small messages go through
-                           <-- NeedPages, Tuples, Done ------                  a socket (channel.py)
+                           <-- NeedPages, Tuples, Done ------                  a pipe (channel.py)
 
     Receiver               <====== a ring of buffers ========   Sender         rows go through shared
                                                                                memory (tuple_queue.py)

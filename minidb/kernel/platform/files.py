@@ -44,6 +44,9 @@ if sys.platform == "win32":
     def replace(old: str, new: str) -> None:
         """Like `os.replace`. A virus scanner or a backup may have either file open for a moment, so wait for that."""
         _retried(lambda: win32.MoveFileEx(old, new, win32.MOVEFILE_REPLACE_EXISTING_AND_WRITE_THROUGH))
+        # "Write through" is promised in full only for a move between drives. So sync the file under its new name too.
+        with suppress(PermissionError), open(open_file(new, os.O_RDWR, 0), "r+b") as file:
+            os.fsync(file)
 
     def is_same_file(one: os.stat_result, other: os.stat_result) -> bool:
         """The number of the drive is left out, because `stat` and `fstat` do not always agree on it."""
