@@ -38,6 +38,7 @@ def test_workers(path):
 
 @pytest.mark.parametrize("setting", ["enable_row_executor=off", "debug_row_executor=on"])
 @pytest.mark.parametrize("path", PORTABLE_SCRIPTS, ids=script_name)
+@pytest.mark.slow
 def test_each_executor(path, setting):
     name, value = setting.split("=")
     check(path, minidb_runner(**{name: value}))
@@ -45,6 +46,7 @@ def test_each_executor(path, setting):
 
 @pytest.mark.parametrize("plan", [name for name in PLANS if name not in ("default", "workers")])
 @pytest.mark.parametrize("name", QUERY_SCRIPTS)
+@pytest.mark.slow
 def test_other_plans(name, plan):
     check(FOLDER / f"{name}.txt", minidb_runner(**PLANS[plan]))
 

@@ -7,6 +7,7 @@ from tests.corpus.sqllogictest import CORPUS, FAIL, FOLLOW, PASS, REFUSED, UNCHE
 from tests.corpus.sqllogictest_records import parse_records, read_records
 from tests.differential.engines import new_minidb, new_postgres
 
+pytestmark = pytest.mark.slow
 NAMES = [str(path.relative_to(CORPUS)) for path in sqllogictest.corpus_files(CORPUS)]
 QUERIES = 120
 STATEMENTS = 150

@@ -5,6 +5,7 @@ import pytest
 from tests.differential.engines import difference, new_minidb, new_postgres
 from tests.differential.plans import PLANS, planning
 
+pytestmark = pytest.mark.slow
 SCHEMA = """
     CREATE TABLE person (id int PRIMARY KEY, boss int, town text, name text, pay numeric);
     CREATE TABLE sale (id bigint PRIMARY KEY, seller int, item varchar(20), amount numeric(8, 2), day date);

@@ -13,6 +13,7 @@ from examples.experiments import pictures
 from examples.experiments.lab import Lab
 from examples.timing import Contestant, race
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 TINY = ["--scale=0.01", "--rounds=2"]
 

@@ -13,6 +13,8 @@ from tests.fuzz import targets
 from tests.fuzz.inputs import mutated, seeds
 from tests.fuzz.targets import TARGETS, engine
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", TARGETS)
 @settings(max_examples=3 * settings().max_examples)

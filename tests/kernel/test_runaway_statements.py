@@ -17,6 +17,7 @@ from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.tools.dbapi.client import LocalClient
 
+pytestmark = pytest.mark.slow
 ENDLESS = "generate_series(1, 1000000000000) g(i)"
 MILLION = "generate_series(1, 1000000) g(i)"
 WILDCARDS = "'%a%a%a%a%a%a%a%a%a%a%a%a%a%a%z'"

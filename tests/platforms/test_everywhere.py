@@ -146,9 +146,7 @@ def test_a_busy_port_is_refused():
     assert second.returncode == 1 and b"could not listen" in second.stderr
 
 
-@pytest.mark.parametrize(
-    ("encoding", "text"), [("GBK", "数据誠|億"), ("SJIS", "表ソ\\ポ"), ("UHC", "똠방각하"), ("BIG5", "功會")]
-)
+@pytest.mark.parametrize(("encoding", "text"), [("GBK", "数据誠|億"), ("SJIS", "表ソ\\ポ"), ("UHC", "똠방각하")])
 def test_an_east_asian_client(encoding, text):
     """The second bytes of some of these characters are a backslash and a vertical bar."""
     with serving() as (_, address), connect(address, client_encoding=encoding) as connection:

@@ -28,7 +28,7 @@ IN_WORKERS = True
 
 
 _ISO_PARTS = {f"LATIN{number}": part for number, part in enumerate((1, 2, 3, 4, 9, 10, 13, 14, 15, 16), 1)}
-CLIENT_ONLY = {"SJIS": "cp932", "GBK": "cp936", "UHC": "cp949", "BIG5": "cp950", "GB18030": "gb18030"}
+CLIENT_ONLY = {"SJIS": "cp932", "GBK": "cp936", "UHC": "cp949", "GB18030": "gb18030"}
 """Windows uses these in East Asia. The second byte of a character may look like ASCII, even like a backslash. So text
 must be converted before it is searched, and as in PostgreSQL no table is stored in them."""
 _CODECS = {
@@ -49,7 +49,7 @@ _NAMES = {
     "SHIFTJIS": "SJIS",
     "KOI8": "KOI8R",
 }
-_UNSUPPORTED = r"EUC(CN|JP|KR|TW|JIS2004)|SHIFTJIS2004|JOHAB|MULEINTERNAL"
+_UNSUPPORTED = r"EUC(CN|JP|KR|TW|JIS2004)|SHIFTJIS2004|BIG5|WIN950|JOHAB|MULEINTERNAL"
 
 
 class OtherEncoding(Encoding):

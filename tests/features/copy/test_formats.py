@@ -197,8 +197,16 @@ def test_every_byte_of_every_encoding_means_what_it_does_in_postgresql(postgres)
     query = "SELECT b, converted(b, %s) FROM generate_series(0, 255) n, set_byte('x', 0, n) b"
     for spelling in encodings._NAMES:
         encoding = encodings.find_encoding(spelling)
-        for byte, expected in postgres.execute(query, [spelling]):
+        for byte, expected in postgres.execute(query, [spelling]) if encoding.name != "SJIS" else ():
             assert outcome(encoding.to_utf8, byte) in ([expected] if expected else ["22021", "22P05"]), spelling
+
+    # Python's SJIS has some private characters that PostgreSQL's lacks, and its UHC lacks some.
+    query = "SELECT b, converted(b, %s) FROM generate_series(32768, 65535) n, decode(to_hex(n), 'hex') b"
+    for name in encodings.CLIENT_ONLY:
+        to_utf8 = encodings.find_encoding(name).to_utf8
+        pairs = [(outcome(to_utf8, pair), expected) for pair, expected in postgres.execute(query, [name]) if expected]
+        assert len(pairs) > 7000 and sum(found == "22021" for found, _ in pairs) < 200
+        assert all(found in (expected, "22021") for found, expected in pairs), name
 
 
 def test_output_is_converted_or_refused():

@@ -55,7 +55,7 @@ def zero_copy(request):
 def queue(zero_copy):
     queue = Queue(zero_copy)
     yield queue
-    for end in queue.sockets:
+    for end in queue.ends:
         end.close()
 
 

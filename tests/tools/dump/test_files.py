@@ -1,6 +1,5 @@
 """The file: one snapshot, written whole or not at all, and loaded by every road and every later release."""
 
-import os
 import resource
 import subprocess
 import sys
@@ -12,6 +11,7 @@ import pytest
 
 from examples.minidb_server import minidb_server
 from minidb.kernel.errors import SqlError
+from minidb.tools import files
 from minidb.tools.dump import script as engine_dump
 from minidb.tools.dump.files import dump_pieces
 from minidb.tools.files import check_writable
@@ -141,7 +141,7 @@ def test_running_out_of_space(source, precious):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-@pytest.mark.parametrize(("module", "step"), [(engine_dump, "in_session"), (os, "fsync")])
+@pytest.mark.parametrize(("module", "step"), [(engine_dump, "in_session"), (files, "sync_file")])
 def test_ctrl_c(source, precious, monkeypatch, module, step):
     def interrupt(*arguments):
         raise KeyboardInterrupt
