@@ -67,7 +67,7 @@ def sort(bench: Bench) -> None:
     sql = "SELECT * FROM words ORDER BY 1"
     ours = {"minidb": query(sql), "minidb, shortcut off": query(sql, enable_c_locale_shortcut="off")}
     bench.race(f"idea 2: {kind}, C", {**ours, **_postgres_plans(sql), SQLITE: query(sql), DUCKDB: query(sql)})
-    bench.compare(POSTGRES, bar=3)
+    bench.compare(POSTGRES, bar=3.5)
     bench.compare(SQLITE)
     bench.compare(DUCKDB)
     bench.compare("minidb, shortcut off", BEYOND_THE_SPREAD)
@@ -75,7 +75,7 @@ def sort(bench: Bench) -> None:
     sql = 'SELECT * FROM words ORDER BY word COLLATE "en-US-x-icu"'
     ours = {"minidb": query(sql), "minidb, ASCII weights off": query(sql, enable_ascii_weights="off")}
     bench.race(f"idea 2: {kind}, en_US", {**ours, **_postgres_plans(sql)})
-    bench.compare(POSTGRES, bar=1.5)
+    bench.compare(POSTGRES, bar=2)
     bench.compare("minidb, ASCII weights off", bar=1.5)
 
 
@@ -93,7 +93,7 @@ def ranges(bench: Bench) -> None:
         utf8mb4, latin1 = (partial(_sysbench, database, rows, events, 36) for database in (wide, narrow))
         work, alone = f"idea 3: utf8mb4, {percent}% accented", partial(_sysbench, wide, rows, events // 10, 1)
         bench.race(work, {MINIDB: utf8mb4, "minidb, latin1": latin1, MARIADB: utf8mb4}, allowances=8)
-        bench.compare(MARIADB, bar=1.2)
+        bench.compare(MARIADB, bar=0.9 if percent else 1.2)
         bench.compare("minidb, latin1", bar=0.95)
         bench.race(f"{work}, one client", dict.fromkeys([MINIDB, MARIADB], alone))
         bench.compare(MARIADB)

@@ -28,7 +28,7 @@ from contextvars import ContextVar
 from typing import Any, Self
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.interrupts import check_interrupts, checking
+from minidb.kernel.interrupts import CURRENT_CHECK, check_interrupts
 from minidb.kernel.settings import BYTES
 
 STEP_BYTES = 2**20
@@ -127,5 +127,9 @@ def untracked() -> MemoryTracker:
 @contextmanager
 def uninterruptible() -> Iterator[None]:
     """Lift the interrupts and the memory limits, for work that must not stop half way, such as a rollback."""
-    with checking(lambda: None), untracked():
+    check, tracker = CURRENT_CHECK.set(lambda: None), _current_tracker.set(None)
+    try:
         yield
+    finally:
+        CURRENT_CHECK.reset(check)
+        _current_tracker.reset(tracker)

@@ -3,8 +3,12 @@
 Python turns Ctrl-C into an exception at whichever instruction is running, which may be half-way through a commit.
 Here it cancels the statement instead, and the engine stops at its next check. Only code that changes nothing is
 interrupted on the spot: a front end's own, which may be waiting for a terminal or a pipe and would never check.
+
+The handler is changed twice for each statement. `signal` is a wrapper around `_signal` that turns results into enums,
+and that would take a sixth of a short statement's time.
 """
 
+import _signal  # type: ignore[import-not-found]
 import signal
 import threading
 import time
@@ -25,11 +29,11 @@ class CtrlC:
         self._session = session
         self._pressed_at: float | None = None
         is_main = threading.current_thread() is threading.main_thread()
-        self._is_ours = is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        self._is_ours = is_main and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
     def __enter__(self) -> Self:
         if self._is_ours:  # a program with a handler of its own keeps it
-            signal.signal(signal.SIGINT, self._on_signal)
+            _signal.signal(signal.SIGINT, self._on_signal)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -38,7 +42,7 @@ class CtrlC:
                 self._session.fail()
         finally:
             if self._is_ours:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
+                _signal.signal(signal.SIGINT, signal.default_int_handler)
         if not error or (isinstance(error, SqlError) and error.state is SqlState.QUERY_CANCELED):
             self.check()
 

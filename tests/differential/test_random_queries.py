@@ -12,7 +12,7 @@ from tests.differential.plans import PLANS, planning
 from tests.differential.queries import queries
 from tests.differential.schemas import ANY_CASE, TABLES, schemas
 
-pytestmark = pytest.mark.timeout(0)
+pytestmark = [pytest.mark.timeout(0), pytest.mark.slow]
 HALF_AS_MANY = settings(max_examples=settings().max_examples // 2)
 
 

@@ -4,6 +4,7 @@ import threading
 from contextlib import closing, suppress
 
 from minidb.kernel.errors import SqlError
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.session.database import Database
 from minidb.tools.mysql import responses
 from minidb.tools.mysql.channel import Channel
@@ -93,6 +94,8 @@ class _Peer:
 
     def __getattr__(self, name):
         return lambda *arguments, **options: None
+
+    serve = ClientSocket.serve
 
     def receive(self):
         raise EOFError

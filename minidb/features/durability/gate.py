@@ -23,7 +23,8 @@ class Gate:
     def __exit__(self, *exception: object) -> None:
         with self._left:
             self._inside -= 1
-            self._left.notify()
+            if self._entrance.locked():
+                self._left.notify()
 
     @contextmanager
     def closed(self) -> Iterator[None]:

@@ -100,7 +100,7 @@ class Log:
 
     def _write(self, records: Sequence[Record]) -> None:
         self._critical.check()
-        needed = self.records.end + sum(record.size for record in records)
+        needed = self.records.end + sum([record.size for record in records])
         if needed > self._size:
             self.records.file.write(self._size, bytes(needed + SPARE_BYTES - self._size))
             self._size = needed + SPARE_BYTES

@@ -101,7 +101,7 @@ class GenericPlans:
         """Drop the plans if the settings, the extensions or a catalog are not those that they were made with."""
         assert context.names is not None
         catalogs = context.names.catalogs()
-        assumptions = context.settings, registry_version(), list(catalogs), list(map(weakref.ref, catalogs.values()))
+        assumptions = context.settings, registry_version(), *catalogs, *map(weakref.ref, catalogs.values())
         if assumptions != self._assumptions:
             self._assumptions, self._misses, self._next_try = assumptions, 0, 2
             plans = self._plans = {}

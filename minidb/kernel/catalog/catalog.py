@@ -48,8 +48,8 @@ class Catalog:
 
     def users(self, used: Hashable) -> list[CatalogObject]:
         """Return the objects that have this among their `uses`, such as those that need an oid."""
-        users = self._users.get(used, PersistentMap())
-        return [users[oid] for oid in users]
+        users = self._users.get(used)
+        return [users[oid] for oid in users] if users is not None else []
 
     # Changing
 

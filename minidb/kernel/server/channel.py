@@ -15,7 +15,7 @@ from minidb.kernel.protocol import requests, responses
 from minidb.kernel.protocol.framing import Decoder, Format
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, Writer
-from minidb.kernel.server.client_socket import ClientSocket
+from minidb.kernel.server.client_socket import BUFFER_BYTES, ClientSocket
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch, in_session
@@ -53,12 +53,17 @@ class Channel:
 
     def receive(self, in_statement: bool = False) -> tuple[bytes, bytes]:
         """Wait for the next message, and return its kind and its body."""
-        peer = self.peer
-        peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
-        while (frame := self.decoder.next_frame()) is None:
-            self.decoder.feed(peer.receive(in_statement))
-        if peer.ending:
-            raise peer.ending
+        while (frame := self.next_received(in_statement)) is None:
+            self.decoder.feed(self.peer.receive(in_statement))
+        return frame
+
+    def next_received(self, in_statement: bool = False) -> tuple[bytes, bytes] | None:
+        """Return the next message if all of it has arrived already."""
+        if len(self.peer.unsent) >= BUFFER_BYTES:  # a client that asks and never reads must not pile up answers
+            self.peer.flush(in_statement)
+        frame = self.decoder.next_frame()
+        if frame and self.peer.ending:
+            raise self.peer.ending
         return frame
 
     def ask(self, question: bytes) -> bytes:

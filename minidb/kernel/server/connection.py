@@ -82,10 +82,12 @@ class Connection(Client):
         """Clients take the first half for a process id. The second is secret, so that only this client can cancel."""
         self._block = self.session.block
         self._reported: Settings | None = None
+        self._is_skipping = False  # to the next Sync, after an error
+        self._handlers: dict[bytes, Callable[..., None]] = {}
 
     def serve(self) -> None:
         """Tell the client that it is logged in, and then answer its messages until it leaves."""
-        handlers: dict[bytes, Callable[..., None]] = {
+        self._handlers = {
             requests.QUERY: self._simple_query,
             requests.PARSE: self._parse,
             requests.BIND: self._bind,
@@ -95,30 +97,38 @@ class Connection(Client):
             requests.FLUSH: self._flush,
             requests.SYNC: self._block.commit_implicit,
         }
-        channel = self.channel
-        channel.decoder.limits = LIMITS
-        channel.send(responses.AUTHENTICATION_OK + responses.backend_key_data(self.cancel_key))
+        self.channel.decoder.limits = LIMITS
+        self.channel.send(responses.AUTHENTICATION_OK + responses.backend_key_data(self.cancel_key))
         self._ready()
-        skipping = False
-        while True:
-            kind, body = channel.receive()
+        try:
+            self.channel.peer.serve(self._answer)
+        finally:
+            self._handlers = {}  # they refer to this connection, and would keep its statements alive
+
+    def _answer(self) -> bool:
+        """Wait for a message, and answer it and all that came with it. Return False if the client has left."""
+        channel = self.channel
+        frame: tuple[bytes, bytes] | None = channel.receive()
+        while frame:
+            kind, body = frame
             if kind == requests.TERMINATE:
-                return
-            if skipping and kind != requests.SYNC:
-                continue
-            channel.peer.deadline = None
-            try:
-                fields = channel.decoders[kind](body)
-                if kind in handlers:  # there is none for COPY's messages, which here are the rest of a failed COPY
-                    handlers[kind](*fields)
-            except FatalError:
-                raise
-            except Exception as error:
-                self._fail(error)
-                skipping = True
-            if kind in ANSWERED_WITH_READY:
-                skipping = False
-                self._ready()
+                return False
+            if kind == requests.SYNC or not self._is_skipping:
+                channel.peer.deadline = None
+                try:
+                    fields = channel.decoders[kind](body)
+                    if kind in self._handlers:  # COPY's messages have none, and here are the rest of a failed COPY
+                        self._handlers[kind](*fields)
+                except FatalError:
+                    raise
+                except Exception as error:
+                    self._fail(error)
+                    self._is_skipping = True
+                if kind in ANSWERED_WITH_READY:
+                    self._is_skipping = False
+                    self._ready()
+            frame = channel.next_received()
+        return True
 
     def _fail(self, error: Exception) -> None:
         self.channel.peer.check()  # the statement may have been stopped because the connection is ending

@@ -41,7 +41,7 @@ def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction,
         if newest == GONE:
             return GONE
         page, slot = (heap, newest >> SLOT_BITS), newest & SLOT_MASK
-        holders = [other for other in others if _conflicts_with(other.locks, page, slot, mode)]
+        holders = [each for each in others if page in each.locks.rows and _conflicts_with(each.locks, page, slot, mode)]
         if holders and skip_locked:
             return GONE
         if holders:
@@ -56,8 +56,9 @@ def link_versions(heap: Heap, old: int, new: int, transaction: Transaction) -> N
     """Finish an UPDATE: make the deleted old version point to the new one, which inherits its KEY SHARE locks."""
     with heap.latch:
         heap.set_next_version(old, new)
+        page = heap, old >> SLOT_BITS
         for other in transaction.others():
-            if RowLock.KEY_SHARE in other.locks.rows.get((heap, old >> SLOT_BITS), ()):
+            if page in other.locks.rows and RowLock.KEY_SHARE in other.locks.rows[page]:
                 _copy_key_share_locks(heap, np.array([old], np.int64), np.array([new], np.int64), other.locks)
 
 
@@ -77,8 +78,6 @@ def _newest_version(heap: Heap, tuple_id: int, now: Snapshot, may_follow: bool) 
 
 def _conflicts_with(locks: Locks, page: PageKey, slot: int, mode: RowLock) -> bool:
     """Say whether a transaction has locked the version in a mode that conflicts with `mode`."""
-    if page not in locks.rows:
-        return False
     return any(taken_by.item(slot) and mode.conflicts_with(held) for held, taken_by in list(locks.rows[page].items()))
 
 
@@ -141,9 +140,9 @@ def check_seen(heap: Heap, ids: Array, transaction: Transaction) -> None:
 def lockers(heap: Heap, ids: Array, transaction: Transaction) -> Array:
     """For each version, return the id of a transaction that has locked it, or zero."""
     others = transaction.others()
-    itself = Holder(transaction.id, transaction.locks, transaction.locks.released)
     transaction_ids = np.zeros(len(ids), np.int64)
-    for holder, indices in _conflicts(heap, ids, RowLock.UPDATE, [itself, *others]):  # UPDATE conflicts with any mode
+    # UPDATE conflicts with any mode.
+    for holder, indices in _conflicts(heap, ids, RowLock.UPDATE, [transaction.as_holder, *others]):
         transaction_ids[indices] = holder.id or 0
     return transaction_ids
 

@@ -140,6 +140,8 @@ class Transaction:
         self.recently_changed: set[Participant] = set()
         """The heaps that it has changed since the session last looked whether they need a VACUUM."""
         self.locks = Locks()
+        self.as_holder = Holder(None, self.locks, self.locks.released)
+        """What other transactions need in order to check its locks and to wait for them."""
         self.has_read = False
         self.transaction_snapshot: Snapshot | None = None
         """The snapshot that all its statements share. There is none at READ COMMITTED."""
@@ -162,6 +164,7 @@ class Transaction:
                 self.id = self.manager.next_id
                 self.manager.next_id += 1
                 self.manager.in_progress.append(self.id)
+                self.as_holder = Holder(self.id, self.locks, self.locks.released)
         return self.id
 
     @property
@@ -212,7 +215,7 @@ class Transaction:
     def others(self) -> list[Holder]:
         """Return the other open transactions."""
         with self.manager.mutex:
-            return [Holder(each.id, each.locks, each.locks.released) for each in self.manager.open if each is not self]
+            return [each.as_holder for each in self.manager.open if each is not self]
 
     def _own(self, command_id: int) -> int:
         """The value of `Snapshot.own` for one of its commands."""
@@ -268,16 +271,19 @@ class Transaction:
             with self.manager.mutex:  # the lock that we hold already keeps out all that this one would
                 held[target, mode] = self.command_id
             return
-        conflicting = in_every_mode if is_exclusive else [(target, TableLockMode.EXCLUSIVE)]
+        exclusive_lock = target, TableLockMode.EXCLUSIVE
+        conflicting = in_every_mode if is_exclusive else [exclusive_lock]
 
         def attempt() -> None:
             with self.manager.mutex:
-                blockers = []
-                for other in self.others():
-                    has_conflict = not other.locks.tables.keys().isdisjoint(conflicting)
-                    is_ahead_in_queue = other.locks.queued_for == target and not is_exclusive
-                    if has_conflict or is_ahead_in_queue:
-                        blockers.append(other)
+                if is_exclusive:
+                    blockers = [each for each in self.others() if not each.locks.tables.keys().isdisjoint(conflicting)]
+                else:  # it also waits behind one that is in the queue for an exclusive lock
+                    blockers = [
+                        each
+                        for each in self.others()
+                        if exclusive_lock in each.locks.tables or each.locks.queued_for == target
+                    ]
                 if blockers:
                     raise BlockedError(blockers)
                 held[target, mode] = self.command_id
@@ -309,6 +315,7 @@ class Transaction:
         for participant in self.participants:
             participant.undo(self, command_id)
         self.locks.release_since(command_id, release_table_locks)
+        self.as_holder = Holder(self.id, self.locks, self.locks.released)
 
     def commit(self, logging: AbstractContextManager[object] | None = None) -> None:
         """Make all the transaction's work visible at once, and release its locks. After an error, call `rollback`.
@@ -361,4 +368,5 @@ class Transaction:
         if self.locks.rows or self.participants:
             # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.
             self.locks = Locks()
+            self.as_holder = Holder(self.id, self.locks, self.locks.released)
             self.participants, self.recently_changed = set(), set()

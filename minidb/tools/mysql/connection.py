@@ -44,21 +44,32 @@ class Connection:
     def serve(self) -> None:
         self._channel.decoder.limit = LARGE_LIMIT
         self._send_ok()
+        self._await_request()
+        self._peer.serve(self._answer_requests)
+
+    def _await_request(self) -> None:
+        self._channel.encoding = self.session.variables.names_encoding
+        self._channel.sequence = 0
+        self._peer.limit_idleness()
+        self._peer.flush()
+
+    def _answer_requests(self) -> bool:
+        """Wait for a request, and answer it and all that came with it. Return False if the client has left."""
         while True:
-            self._channel.encoding = self.session.variables.names_encoding
-            self._peer.limit_idleness()
-            self._channel.sequence = 0
             payload = self._channel.receive()
             self._peer.deadline = None
             try:
                 self._channel.trace_received(request := decode(payload))
                 if request.command is Command.QUIT:
-                    return
+                    return False
                 self._handle(request)
             except Exception as failure:
                 self._peer.check()  # the statement may have been stopped because the connection is ending
                 self.session.note_error(error := as_sql_error(failure))
                 self._channel.send(Error.of(error))
+            self._await_request()
+            if self._channel.decoder.is_empty:
+                return True
 
     def _handle(self, request: Request) -> None:
         encoding = self.session.variables.client_encoding

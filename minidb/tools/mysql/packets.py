@@ -56,6 +56,10 @@ class Decoder:
     def feed(self, data: bytes) -> None:
         self._buffer += data
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._buffer
+
     def next_message(self, sequence: int) -> Message | None:
         """The message that starts at this number, or None until all of it has arrived. After an error, hang up."""
         while len(self._buffer) >= HEADER_BYTES:

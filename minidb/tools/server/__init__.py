@@ -1,8 +1,8 @@
 """`minidb serve`: the kernel's server, with what it needs to be open to other users and other machines.
 
-server     Puts the parts together.
-admission  Keeps many short statements from getting in each other's way.
-scram      Checks a password without sending it.
-limits     Keeps the server answering when too many clients come.
-tracing    Prints each message, for `--trace`.
+server       Puts the parts together.
+thread_pool  Keeps many short statements from getting in each other's way.
+scram        Checks a password without sending it.
+limits       Keeps the server answering when too many clients come.
+tracing      Prints each message, for `--trace`.
 """

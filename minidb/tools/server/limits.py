@@ -14,7 +14,7 @@ from minidb.kernel.platform.sockets import descriptors_above
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.server.listener import Converse, Listener
 from minidb.kernel.session.session import Session
-from minidb.tools.server.admission import AdmissionControl, QueuedSocket
+from minidb.tools.server.thread_pool import PooledSocket, ThreadPool
 
 MOST_PENDING = 200
 SPARE_DESCRIPTORS = 8  # no connection gets the last few, which are for pending clients and for imports
@@ -30,7 +30,7 @@ class LimitedListener(Listener):
     def __init__(self, max_connections: int) -> None:
         super().__init__()
         self._max_connections = max_connections
-        self._admission = AdmissionControl()
+        self._pool = ThreadPool()
         self._admitted: WeakSet[ClientSocket] = WeakSet()
         self._threadless: ClientSocket | None = None
 
@@ -52,12 +52,12 @@ class LimitedListener(Listener):
             self._admitted.add(peer)
             super().admit(peer, session)
         peer.deadline = None
-        if session and isinstance(peer, QueuedSocket):
+        if session and isinstance(peer, PooledSocket):
             session.on_wait = session.stand_aside = peer.end_turn
 
     def _new_peer(self, connection: socket.socket) -> ClientSocket:
         keep_alive(connection)
-        peer = QueuedSocket(connection, self._admission)
+        peer = PooledSocket(connection, self._pool)
         peer.set_deadline(STARTUP_SECONDS, SqlError(SqlState.QUERY_CANCELED, "the client took too long to log in"))
         with self._lock:
             pending = [other for other in self._peers if other not in self._admitted and not other.ending]

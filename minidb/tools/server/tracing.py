@@ -30,10 +30,10 @@ class TracedChannel(Channel):
         self._sent = Decoder(dict.fromkeys(_RESPONSES, 2**31))
         self.send = self.write_rows = self._send_traced
 
-    def receive(self, in_statement: bool = False) -> tuple[bytes, bytes]:
-        kind, body = super().receive(in_statement)
-        self._trace(">", show_request(kind, body, self.encoding))
-        return kind, body
+    def next_received(self, in_statement: bool = False) -> tuple[bytes, bytes] | None:
+        if frame := super().next_received(in_statement):
+            self._trace(">", show_request(*frame, self.encoding))
+        return frame
 
     def _send_traced(self, data: bytes | memoryview) -> None:
         if data is responses.NO_ENCRYPTION:

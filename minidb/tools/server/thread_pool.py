@@ -1,0 +1,198 @@
+"""A thread pool, in which one thread answers the short requests of all the busy connections.
+
+Python runs one thread at a time. If each of thirty busy connections worked on its own thread, the system would put
+threads to sleep and wake them several times for each request, and that takes about as long as the request does.
+
+So a connection whose request arrives while another is being answered *joins* the pool, and its own thread sleeps. The
+pool follows the pattern called leader/followers. The *leader* waits on the sockets of all the members, and answers one
+request after another. If a request waits for something, or takes longer than `TURN_SECONDS`, a *follower* takes over
+as leader. The old leader finishes that request beside it, and then becomes a follower.
+
+A connection goes back to its own thread when it has been quiet for a while, or when it ends.
+The pool is only for speed, and nothing is safe because of it.
+"""
+
+import socket
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from selectors import EVENT_READ
+from threading import Lock, Thread
+from time import monotonic
+
+from minidb.kernel.platform.sockets import Selector
+from minidb.kernel.server.client_socket import ClientSocket
+from minidb.kernel.transactions.locks import Signal
+
+TURN_SECONDS = 0.005
+QUIET_SECONDS = 0.05
+LISTEN_SECONDS = 0.001  # how long the leader waits on the sockets before it looks for new members
+
+
+class PooledSocket(ClientSocket):
+    """The socket of a client whose requests may be answered by the pool."""
+
+    def __init__(self, connection: socket.socket, pool: "ThreadPool") -> None:
+        super().__init__(connection)
+        self._pool = pool
+        self.received = b""  # the start of a request that has not been answered yet
+        self._failure: BaseException | None = None
+        self.goes_on = True
+
+    def serve(self, answer: Callable[[], bool]) -> None:
+        self._answer = answer
+        self.goes_on = answer()  # the first request may have come together with the login
+        while self.goes_on:
+            self.received = super().receive()
+            if self._pool.members or self._pool.working_alone:
+                self._pool.lend(self)
+            if self.received:
+                self._pool.working_alone.add(self)
+                self.answer_request()
+                self._pool.working_alone.discard(self)
+        if self._failure:
+            raise self._failure
+
+    def answer_request(self) -> None:
+        """This may run on any thread. An error ends the connection, so it is kept for the connection's own thread."""
+        try:
+            self.received = self.received or super().receive()
+            self.goes_on = self._answer()
+        except BaseException as failure:
+            self.goes_on, self._failure = False, failure
+        finally:
+            self.received = b""
+
+    def receive(self, in_statement: bool = False) -> bytes:
+        if self.received:
+            data, self.received = self.received, b""
+            return data
+        self.end_turn()
+        return super().receive(in_statement)
+
+    def end_turn(self) -> None:
+        """The request is about to wait, so the other connections must not wait for it."""
+        self._pool.end_turn(self)
+
+
+class ThreadPool:
+    def __init__(self) -> None:
+        self.working_alone: set[PooledSocket] = set()
+        """The connections that are answering a request on their own threads."""
+        self.members: dict[PooledSocket, Signal] = {}
+        """The connections in the pool. The own thread of each sleeps until its signal is set."""
+        self._joining: deque[PooledSocket] = deque()
+        self._mutex = Lock()  # it guards `members`, `_followers` and `_turn`
+        self._followers = 0
+        self._turn: tuple[PooledSocket, float] | None = None  # whose request the leader is answering, and since when
+        self._leading = Lock()  # the leader holds this
+        self._watching = Lock()  # the first follower holds this, and the others sleep
+
+        # Only the leader uses these.
+        self._selector = Selector()
+        self._ready: deque[PooledSocket] = deque()
+        self._last_heard: dict[PooledSocket, float] = {}
+
+    def lend(self, peer: PooledSocket) -> None:
+        """Let the pool answer this connection's requests, and sleep until it gives the connection back."""
+        given_back = Signal()
+        with self._mutex:
+            if not self._has_follower():
+                return
+            self._join(peer, given_back)
+        given_back.wait()
+
+    def _join(self, peer: PooledSocket, given_back: Signal) -> None:
+        self.members[peer] = given_back
+        self._joining.append(peer)
+
+    def end_turn(self, peer: PooledSocket) -> None:
+        """If the leader is answering this connection, let a follower take over."""
+        with self._mutex:
+            if self._turn and self._turn[0] is peer:
+                self._turn = None
+                self._stop_listening_to(peer)
+                del self.members[peer]
+                self._leading.release()
+
+    def _has_follower(self) -> bool:
+        """Start one if there is none. The system may have no thread to spare."""
+        if not self._followers:
+            with suppress(RuntimeError, MemoryError):
+                Thread(target=self._work, name="minidb pool", daemon=True).start()
+                self._followers = 1
+        return self._followers > 0
+
+    def _work(self) -> None:
+        """The life of one thread. It ends when the pool has no members."""
+        while True:
+            self._follow()
+            with self._mutex:
+                self._followers -= 1
+                if self.members and not self._has_follower():  # nobody could take over from a slow request
+                    self._joining.clear()
+                    self._ready.clear()
+                    for peer in list(self.members):
+                        self._give_back(peer)
+                if not self.members:
+                    self._leading.release()
+                    return
+            self._lead()
+            with self._mutex:
+                self._followers += 1
+
+    def _follow(self) -> None:
+        """Watch the leader, and return when this thread has taken its place."""
+        with self._watching:
+            while not self._leading.acquire(timeout=TURN_SECONDS):
+                turn = self._turn
+                if turn and monotonic() > turn[1] + TURN_SECONDS:
+                    self.end_turn(turn[0])
+
+    def _lead(self) -> None:
+        """Answer requests, until a follower has taken over or no members are left."""
+        while self.members:
+            if not self._ready:
+                self._listen()
+                continue
+            peer = self._ready.popleft()
+            given_back = self.members[peer]
+            self._last_heard[peer] = now = monotonic()
+            self._turn = turn = peer, now
+            peer.answer_request()
+            with self._mutex:
+                if self._turn is not turn:  # a follower has taken over
+                    if peer.goes_on and self.members:
+                        self._join(peer, given_back)
+                    else:
+                        given_back.set()
+                    return
+                self._turn = None
+                if not peer.goes_on:
+                    self._give_back(peer)
+        self._leading.release()
+
+    def _listen(self) -> None:
+        """Find the members that have sent a request, and give back those that have gone quiet."""
+        now = monotonic()
+        while self._joining:
+            peer = self._joining.popleft()
+            self._selector.register(peer.socket, EVENT_READ, peer)
+            self._last_heard[peer] = now
+            if peer.received:
+                self._ready.append(peer)
+        if self._last_heard:
+            readable = [key.data for key, _ in self._selector.select(0 if self._ready else LISTEN_SECONDS)]
+            self._ready += [peer for peer in readable if not peer.received]
+        for peer in [peer for peer, heard in self._last_heard.items() if now > heard + QUIET_SECONDS]:
+            if peer not in self._ready:
+                with self._mutex:
+                    self._give_back(peer)
+
+    def _give_back(self, peer: PooledSocket) -> None:
+        self._stop_listening_to(peer)
+        self.members.pop(peer).set()
+
+    def _stop_listening_to(self, peer: PooledSocket) -> None:
+        if self._last_heard.pop(peer, None) is not None:
+            self._selector.unregister(peer.socket)
