@@ -12,6 +12,10 @@ list of messages is pickled. Only the two processes can write there, so pickle i
 
 The pipe does two more jobs. The leader reads a buffer only after it has received the message about it, so the ring
 needs no lock. And when one process dies, the other finds out, because the pipe is closed.
+
+A pipe holds few bytes, and a send waits until there is room. If both processes waited in a send, they would wait for
+ever. So only a worker may wait. Its leader sends a long message only while it is idle, and keeps a short one for later
+if the pipe is full.
 """
 
 import pickle
@@ -20,6 +24,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Measurement, Operator
 from minidb.kernel.parallel.timeline import Timeline
+from minidb.kernel.platform.pipes import Pipes
 from minidb.kernel.settings import Settings
 from minidb.kernel.storage.page import PageAddress
 from minidb.kernel.storage.tuples import Layout
@@ -36,6 +41,8 @@ class Task(NamedTuple):
     snapshot: Snapshot
     settings: Settings
     transaction_start: float
+    layouts: list[Layout]
+    """The layouts of the table's pages. Later messages give only their numbers, and so stay short."""
     ring_address: int
     memory_end: int
     """How much of the shared memory is in use."""
@@ -98,6 +105,11 @@ class Channel:
     def __init__(self, connection: "Connection") -> None:
         self.connection = connection
         self.unsent: list[Message] = []
+        self._pipe = Pipes([connection])
+        self.has_room = self._pipe.has_room
+
+    def has_message(self) -> bool:
+        return bool(self._pipe.readable(0))
 
     def post(self, message: Message) -> None:
         """Keep a message for the next `flush`. Waking the other process costs about as much as filling a buffer."""
@@ -115,8 +127,5 @@ class Channel:
 
     def receive(self) -> list[Message]:
         """Wait for the messages of one `flush`, and return them."""
-        messages: list[Message] = pickle.loads(self._next_bytes())
+        messages: list[Message] = pickle.loads(self.connection.recv_bytes())
         return messages
-
-    def _next_bytes(self) -> bytes:
-        return self.connection.recv_bytes()

@@ -23,6 +23,7 @@ from minidb.kernel.parallel import channel
 from minidb.kernel.parallel.pool import WorkerPool, WorkerProcess
 from minidb.kernel.parallel.timeline import Activity, Recording, Timeline
 from minidb.kernel.parallel.tuple_queue import Receiver
+from minidb.kernel.platform.pipes import Pipes
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.page import Page
 from minidb.kernel.types.batch import Batch
@@ -47,10 +48,15 @@ class Worker:
         self.reservation = Reservation()
         """The worker's memory counts against its leader's statement."""
         self.release_times: list[float] = []
+        self.has_unsent_messages = False
 
-    def send(self, message: channel.Message) -> None:
-        with suppress(OSError):  # a dead worker is noticed when its channel is read
-            self.process.channel.send(message)
+    def send(self, *messages: channel.Message) -> None:
+        """Send these messages and any earlier ones. If the pipe is full, keep them all for later."""
+        self.process.channel.unsent += messages
+        self.has_unsent_messages = not self.process.channel.has_room()
+        if not self.has_unsent_messages:
+            with suppress(OSError):  # a dead worker is noticed when its channel is read
+                self.process.channel.flush()
 
 
 class Leader:
@@ -63,17 +69,17 @@ class Leader:
         self._context = context
         self._pages = heap.pages.copy()  # this also keeps them allocated while workers read them
         self._next_page = 0
+        self._layouts = {layout: number for number, layout in enumerate({page.layout for page in self._pages})}
         self._running = {worker.process.channel.connection: worker for worker in self.workers}
         """The workers that have not sent Done yet, by their pipes."""
+        self._pipes = Pipes(self._running)
 
     def start(self) -> None:
         """Send the plan to each worker. In the worker's process, it arrives in `serve`, in worker.py."""
         context = self._context
+        common = self._plan, context.snapshot, context.settings, context.transaction_start, list(self._layouts)
         for worker in self.workers:
-            addresses = worker.process.ring.address, context.memory.end
-            worker.send(
-                channel.Task(self._plan, context.snapshot, context.settings, context.transaction_start, *addresses)
-            )
+            worker.send(channel.Task(*common, worker.process.ring.address, context.memory.end))
 
     def stop(self) -> None:
         """Tell the workers that are still running to stop, and wait a short while until they have."""
@@ -143,7 +149,8 @@ class Leader:
             for message in self._receive(worker):
                 match message:
                     case channel.NeedPages():
-                        worker.send(channel.Pages([page.place for page in self._take_pages(self._range_length())]))
+                        pages = self._take_pages(self._range_length())
+                        worker.send(channel.Pages([page.place(self._layouts[page.layout]) for page in pages]))
                     case channel.Tuples() | channel.Fragment():
                         worker.filled.append(message)
                     case channel.MemoryUsed(size):
@@ -155,18 +162,17 @@ class Leader:
         """Wait at most this long until some worker has sent something."""
         if not self._running:
             return []
-        from multiprocessing.connection import wait  # as in pool.py, only a run that has workers imports it
-
-        ready = wait(list(self._running), seconds)
-        return [worker for connection, worker in self._running.items() if connection in ready]
+        for worker in self._running.values():
+            if worker.has_unsent_messages:
+                worker.send()
+        return [self._running[connection] for connection in self._pipes.readable(seconds)]
 
     def _receive(self, worker: Worker) -> list[channel.Message]:
         """Read a worker's next messages, and note whether it has finished or died."""
-        connection = worker.process.channel.connection
         try:
             messages = worker.process.channel.receive()
         except BaseException as failure:  # half a message may have been read, so the channel is of no more use
-            del self._running[connection]
+            self._stop_listening_to(worker)
             self.workers.remove(worker)
             worker.reservation.resize(0)
             if isinstance(failure, OSError | EOFError):
@@ -175,8 +181,12 @@ class Leader:
             raise
         if isinstance(messages[-1], channel.Done):
             worker.done = messages[-1]
-            del self._running[connection]
+            self._stop_listening_to(worker)
         return messages
+
+    def _stop_listening_to(self, worker: Worker) -> None:
+        del self._running[worker.process.channel.connection]
+        self._pipes = Pipes(self._running)
 
     # Pages
 

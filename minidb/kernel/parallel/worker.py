@@ -9,15 +9,12 @@ The pool starts it with `python -m`. `multiprocessing.Process` is not used, beca
 a second time.
 """
 
-import os
 import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
-from queue import SimpleQueue
 
 import minidb.kernel.expressions.functions  # noqa: F401 - plans name their functions, which must be registered here too
 from minidb.kernel import on_demand
@@ -38,36 +35,10 @@ class _Stopped(BaseException):
     """The leader wants no more rows, perhaps because of a LIMIT, an error or a cancel request."""
 
 
-class WorkerChannel(Channel):
-    """The worker's end of the pipe. A thread of its own reads all that arrives, even while the worker is sending.
-
-    A pipe holds few bytes, and a send waits until there is room. If the leader and the worker both sent a long message
-    and nobody was reading, each would wait for the other for ever.
-    """
-
-    def __init__(self, connection: Connection) -> None:
-        super().__init__(connection)
-        self._arrived: SimpleQueue[bytes] = SimpleQueue()
-        threading.Thread(target=self._read_until_closed, daemon=True).start()
-
-    def has_message(self) -> bool:
-        return not self._arrived.empty()
-
-    def _next_bytes(self) -> bytes:
-        return self._arrived.get()
-
-    def _read_until_closed(self) -> None:
-        try:
-            while True:
-                self._arrived.put(self.connection.recv_bytes())
-        finally:
-            os._exit(0)  # the leader is gone, or has no more use for this process
-
-
 class Job:
     """One task, from its arrival to `Done`."""
 
-    def __init__(self, task: Task, channel: WorkerChannel, memory: SharedMemory) -> None:
+    def __init__(self, task: Task, channel: Channel, memory: SharedMemory) -> None:
         self._task = task
         self._channel = channel
         self._memory = memory
@@ -106,7 +77,8 @@ class Job:
             if not places:
                 return
             self._channel.send(NeedPages())
-            yield from (Page.attach(self._memory, place) for place in places)
+            for place in places:
+                yield Page.attach(self._memory, place, self._task.layouts[place.layout_number])
 
     def _check_interrupts(self) -> None:
         """A worker is interrupted by a Stop message. This is also a good moment to report its memory."""
@@ -128,9 +100,9 @@ class Job:
                     raise _Stopped
 
 
-def serve(channel: WorkerChannel, memory: SharedMemory) -> None:
+def serve(channel: Channel, memory: SharedMemory) -> None:
     """Run one task after another, until the leader closes the channel."""
-    with suppress(ConnectionError):
+    with suppress(ConnectionError, EOFError):
         while True:
             message = channel.receive()[-1]
             if isinstance(message, Task):  # any other message was meant for the previous task, and came too late
@@ -145,4 +117,4 @@ if __name__ == "__main__":
     for module in filter(None, needed.split(",")):
         import_module(module)
     on_demand.OFFERED.extend(filter(None, offered.split(",")))
-    serve(WorkerChannel(Connection(int(channel_handle))), SharedMemory(int(memory_handle)))
+    serve(Channel(Connection(int(channel_handle))), SharedMemory(int(memory_handle)))

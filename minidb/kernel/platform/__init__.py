@@ -5,6 +5,7 @@ in the same way on every system as far as its caller can tell:
 
     memory.py      Memory that processes share, and how much memory and stack there is.
     processes.py   Starting a worker that cannot outlive its leader.
+    pipes.py       Whether a worker's pipe can be read or written.
     sockets.py     Timeouts, noticing that a client has gone, and finding out whose a client is.
     files.py       Syncing, locking and renaming a file.
     console.py     Colours, quoting, closed pipes and signals.

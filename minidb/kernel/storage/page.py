@@ -61,7 +61,7 @@ class PageAddress(NamedTuple):
     """Everything that a parallel worker needs to find a page and read it."""
 
     address: int
-    layout: Layout
+    layout_number: int
     capacity: int
     used: int
     all_visible_after: int
@@ -104,18 +104,17 @@ class Page:
         return page
 
     @classmethod
-    def attach(cls, memory: SharedMemory, place: PageAddress) -> Page:
+    def attach(cls, memory: SharedMemory, place: PageAddress, layout: Layout) -> Page:
         """Make a worker's read-only view of a page. The leader keeps the page allocated meanwhile."""
-        data = memory.view(place.address, place.capacity * version_bytes(place.layout))
+        data = memory.view(place.address, place.capacity * version_bytes(layout))
         data.flags.writeable = False
-        page = cls(memory, Chunk(place.address, data), place.layout, place.capacity)
+        page = cls(memory, Chunk(place.address, data), layout, place.capacity)
         page.used = place.used
         page.all_visible_after = place.all_visible_after
         return page
 
-    @property
-    def place(self) -> PageAddress:
-        return PageAddress(self.address, self.layout, self.capacity, self.used, self.all_visible_after)
+    def place(self, layout_number: int) -> PageAddress:
+        return PageAddress(self.address, layout_number, self.capacity, self.used, self.all_visible_after)
 
     # Sizes
 
