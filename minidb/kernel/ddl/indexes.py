@@ -16,9 +16,11 @@ from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
+from minidb.kernel.platform.memory import trim_heap
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.types.column import concatenate
 
+MANY_PAGES = 16
 MOST_KEY_COLUMNS = 32
 
 
@@ -131,4 +133,7 @@ def build_index(
         detail = f"Key {table.describe_key(index, table.heap.page_table.rows(tuple_ids[duplicate:]))} is duplicated."
         message = f'could not create unique index "{name}"'
         raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(name))
+    if len(pages) > MANY_PAGES:
+        del tuple_ids, columns
+        trim_heap()  # sorting the keys took more memory than the index keeps
     return index
