@@ -107,7 +107,7 @@ def in_order(steps: Mapping[int, list[Step]]) -> Iterator[Step]:
         needs = {oid: {needed.oid for step in own for needed in step.needs} for oid, own in in_phase.items()}
         sorter = TopologicalSorter[int](dict.fromkeys(steps, ()))  # objects that need nothing keep their order
         for oid, needed in needs.items():
-            sorter.add(oid, *(needed & steps.keys() - {oid}))
+            sorter.add(oid, *[other for other in needed if other in steps and other != oid])
         for oid in sorter.static_order():
             yield from in_phase[oid]
 
