@@ -117,7 +117,7 @@ class Run:
     def _commit(self, sql, state, waits=True):
         self.allowed.append(state)
         rows = query(self.database, sql)
-        if waits:
+        if waits and state != self.state:  # as in PostgreSQL, a commit that has written nothing syncs nothing
             self.allowed = [state]
         self.state = state
         return rows
