@@ -32,6 +32,7 @@ def test_minidb(path):
 
 
 @pytest.mark.parametrize("path", PORTABLE_SCRIPTS, ids=script_name)
+@pytest.mark.slow
 def test_workers(path):
     check(path, minidb_runner(debug_parallel_query="on", debug_expire_batches="on"))
 

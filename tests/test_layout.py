@@ -18,6 +18,7 @@ import minidb
 from minidb.features import FEATURES
 from tests.golden_scripts import FOLDER, agrees, differences, has_oracle, read_script, socket_runner
 
+pytestmark = pytest.mark.slow
 PACKAGE = Path(minidb.__file__).parent
 KERNEL_SCRIPTS = sorted(FOLDER.glob("kernel/*.txt"))
 OTHER_SCRIPTS = [path for path in sorted(FOLDER.glob("*.txt")) if has_oracle(path) and "BLOCKS" not in path.read_text()]
@@ -136,7 +137,6 @@ def test_the_kernel_scans_in_workers(kernel_alone):
         assert "Workers Launched: 2" in plan
 
 
-@pytest.mark.slow
 def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(kernel_alone):
     """Once the kernel has missed a change, it is given no statement that names the same relations."""
     answered = refused = 0
@@ -165,7 +165,6 @@ def test_the_kernel_refuses_what_needs_a_feature_and_never_answers_differently(k
 
 
 @pytest.mark.parametrize("deleted", DELETIONS, ids="+".join)
-@pytest.mark.slow
 def test_deleting_a_feature_removes_its_syntax_and_nothing_else(tmp_path, deleted):
     listing = copy_without(tmp_path, *(f"features/{name}" for name in deleted)) / "minidb/features/__init__.py"
     for name in deleted:

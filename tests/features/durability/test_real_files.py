@@ -299,10 +299,12 @@ def test_a_server_is_killed_again_and_again_under_writers():
                     assert process.wait() == 0 and os.listdir() == ["bank.db"]
                 break
             jobs = enumerate([transfer] * 4 + [checkpoint], 10 * kill)
-            clients = [threading.Thread(target=client, args=[address, work, Random(seed)]) for seed, work in jobs]
+            clients = [
+                threading.Thread(target=client, args=[address, work, Random(seed)], daemon=True) for seed, work in jobs
+            ]
             for each in clients:
                 each.start()
             enough = len(receipts) + 60
             eventually(lambda enough=enough: len(receipts) > enough or failures)
         for each in clients:
-            each.join()
+            each.join(10)  # under Wine, a client is sometimes never told that its server has died
