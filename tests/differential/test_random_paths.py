@@ -8,7 +8,7 @@ from attrs import frozen
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.differential.engines import difference, new_minidb, new_postgres
+from tests.differential.engines import difference
 from tests.differential.plans import PLANS, planning
 from tests.differential.queries import CONSTANTS
 from tests.differential.schemas import COLUMNS, schemas
@@ -103,18 +103,6 @@ def cases(draw):
     schema = ";\n".join(statements)
     writer = Writer(draw, indexes)
     return schema, [writer.query() for _ in range(6)]
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with new_minidb(statement_timeout="60s") as engine:
-        yield engine
-
-
-@pytest.fixture(scope="module")
-def oracle(postgres_address):
-    with new_postgres(postgres_address) as oracle:
-        yield oracle
 
 
 @settings(max_examples=settings().max_examples // 4)

@@ -7,25 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.differential.engines import Answer, Failure, difference, new_minidb, new_postgres
+from tests.differential.engines import Answer, Failure, difference
 from tests.differential.plans import PLANS, planning
 from tests.differential.queries import queries
 from tests.differential.schemas import ANY_CASE, TABLES, schemas
 
 pytestmark = [pytest.mark.timeout(0), pytest.mark.slow]
 HALF_AS_MANY = settings(max_examples=settings().max_examples // 2)
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with new_minidb(statement_timeout="60s") as engine:
-        yield engine
-
-
-@pytest.fixture(scope="module")
-def oracle(postgres_address):
-    with new_postgres(postgres_address) as oracle:
-        yield oracle
 
 
 def load(schema, *engines):

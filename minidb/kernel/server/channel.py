@@ -15,7 +15,7 @@ from minidb.kernel.protocol import requests, responses
 from minidb.kernel.protocol.framing import Decoder, Format
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, Writer
-from minidb.kernel.server.client_socket import BUFFER_BYTES, ClientSocket
+from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch, in_session
@@ -59,8 +59,7 @@ class Channel:
 
     def next_received(self, in_statement: bool = False) -> tuple[bytes, bytes] | None:
         """Return the next message if all of it has arrived already."""
-        if len(self.peer.unsent) >= BUFFER_BYTES:  # a client that asks and never reads must not pile up answers
-            self.peer.flush(in_statement)
+        self.peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
         frame = self.decoder.next_frame()
         if frame and self.peer.ending:
             raise self.peer.ending
