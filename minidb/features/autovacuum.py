@@ -7,7 +7,6 @@ somebody runs VACUUM. This feature uses `AT_START` and `AFTER_VACUUM`.
 import threading
 import weakref
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
 from minidb.kernel.memory_tracker import uninterruptible
@@ -62,11 +61,14 @@ class Autovacuum:
             self._start_thread()
 
     def _start_thread(self) -> None:
-        with self._mutex, suppress(RuntimeError):  # the system may have no thread to spare
-            if not self._thread and self._next_due():
-                thread = threading.Thread(target=self._work, name="minidb autovacuum", daemon=True)
-                thread.start()
-                self._thread = thread
+        try:
+            with self._mutex:
+                if not self._thread and self._next_due():
+                    thread = threading.Thread(target=self._work, name="minidb autovacuum", daemon=True)
+                    thread.start()
+                    self._thread = thread
+        except RuntimeError:  # a browser has no threads, so there the writer does all the work
+            self._work()
 
     def _work(self) -> None:
         while True:

@@ -4,6 +4,8 @@
     python -m tests.platforms.replay scripts.json
 
 Pyodide has no ICU and no `regex` outside its own distribution, so they are hidden everywhere.
+The rows of a statement with no ORDER BY are printed sorted. Their order depends on which holes autovacuum has made by
+then, and where there are threads it runs in the background.
 """
 
 import json
@@ -27,10 +29,11 @@ LARGE = [
 
 def collect():
     """Sessions that wait for each other need threads, so only the scripts with one session are taken."""
-    from tests.golden_scripts import FOLDER, has_oracle, read_script
+    from tests.golden_scripts import FOLDER, ORDERED, has_oracle, read_script
 
     scripts = [read_script(path) for path in sorted(FOLDER.rglob("*.txt")) if has_oracle(path)]
-    return [LARGE, *([step.sql for step in steps] for steps in scripts if not any(step.session for step in steps))]
+    serial = [[step.sql for step in steps] for steps in scripts if not any(step.session for step in steps)]
+    return [[(sql, bool(ORDERED.search(sql))) for sql in script] for script in [LARGE, *serial]]
 
 
 def replay(scripts):
@@ -39,10 +42,12 @@ def replay(scripts):
 
     for script in scripts:
         with closing(minidb.connect(autocommit=True)) as connection:
-            for sql in script:
+            for sql, is_ordered in script:
                 try:
                     cursor = connection.execute(sql)
                     answer = cursor.fetchall() if cursor.description else cursor.rowcount
+                    if cursor.description and not is_ordered:
+                        answer.sort(key=ascii)
                 except minidb.Error as error:
                     answer = error.sqlstate
                 print(ascii(sql[:200]), ascii(answer))

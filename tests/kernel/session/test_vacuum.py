@@ -56,6 +56,17 @@ def test_long_values_are_freed_long_before_there_are_many(database):
     assert database.memory.allocated < 15_000_000
 
 
+def test_a_large_delete_is_cleared_up_where_there_are_no_threads(database, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    run = connect(database)
+    run("CREATE TABLE t AS SELECT generate_series(1, 40000) AS n")
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    run("DELETE FROM t WHERE n > 5")
+    assert table_of(run).heap.dead_count == 0
+
+
 def test_a_large_delete_is_cleared_up_by_itself_once_its_last_reader_has_gone(database):
     writer, reader = connect(database), connect(database)
     writer("CREATE TABLE t AS SELECT generate_series(1, 100000) n; CREATE INDEX ON t (n)")
