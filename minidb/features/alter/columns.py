@@ -91,7 +91,7 @@ def set_types(table: Table, changes: list[SetType], editor: Editor) -> None:
         retyped.append(position)
 
         old = table.columns[position]
-        sql_type = bind_type(change.column.type)  # a shorthand such as `serial` is an error here
+        sql_type = bind_type(change.column.type, editor.names)  # a shorthand such as `serial` is an error here
         column = evolve(old, type=sql_type, collation=new_column(change.column, old.number, table, editor).collation)
         if change.using:
             finish = partial(stored, column=column)

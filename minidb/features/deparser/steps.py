@@ -30,9 +30,12 @@ from minidb.kernel.types.collation import STANDARD, Collation
 
 
 class Phase(IntEnum):
+    ROLES = auto()
     SCHEMAS = auto()
     COLLATIONS = auto()
     SEQUENCES = auto()
+    TYPES = auto()
+    ROUTINES = auto()
     TABLES = auto()
     """A dump has its rows after this phase, so that each index is built in one go."""
     OPTIONS = auto()
@@ -41,7 +44,9 @@ class Phase(IntEnum):
     VIEWS = auto()
     UNSTABLE_RULES = auto()
     """Rows that obey these rules today may break them on another day, or in another time zone."""
+    TRIGGERS = auto()
     COMMENTS = auto()
+    PRIVILEGES = auto()
 
 
 class Step(NamedTuple):

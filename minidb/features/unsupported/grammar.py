@@ -19,11 +19,9 @@ add_keywords("""
     STORAGE SUBSCRIPTION TEMP TEMPORARY TRANSFORM TRIGGER VALID VALIDATE WITHIN
 """)
 
-OBJECT = """(ACCESS | AGGREGATE | CAST | CONVERSION | DOMAIN | EVENT | EXTENSION | FOREIGN | FUNCTION
-    | GROUP | LANGUAGE | OPERATOR | POLICY | PROCEDURE | PUBLICATION | ROLE | ROUTINE | RULE | SERVER | STATISTICS
-    | SUBSCRIPTION | TABLESPACE | TEXT | TRANSFORM | TRIGGER | TYPE | USER)"""
-STATEMENT = """(CALL | CLUSTER | DISCARD | DO | GRANT | IMPORT | LISTEN | LOAD
-    | NOTIFY | PREPARE | REASSIGN | REINDEX | REVOKE | SECURITY)"""
+OBJECT = """(ACCESS | CAST | CONVERSION | EVENT | EXTENSION | FOREIGN | LANGUAGE | OPERATOR | POLICY | PUBLICATION
+    | RULE | SERVER | STATISTICS | SUBSCRIPTION | TABLESPACE | TEXT | TRANSFORM)"""
+STATEMENT = "(CLUSTER | IMPORT | LISTEN | LOAD | NOTIFY | REINDEX | SECURITY)"
 TABLE_CHANGE = """(ATTACH | CLUSTER | DETACH | DISABLE | ENABLE | FORCE | INHERIT | NO (FORCE | INHERIT) | NOT OF | OF
     | REPLICA | RESET | VALIDATE | ALTER CONSTRAINT | SET ('(' | ACCESS | LOGGED | TABLESPACE | UNLOGGED | WITHOUT))"""
 COLUMN_CHANGE = "(RESET | DROP EXPRESSION | SET ('(' | COMPRESSION | STATISTICS | STORAGE))"
@@ -38,52 +36,29 @@ add_precedence("CUBE", same_as="SET")  # it loses to the parenthesis after it, s
 GROUPING_SETS = [lacking("{}", "group_item: @CUBE '('"), lacking("GROUPING SETS", "group_item: @GROUPING SETS")]
 
 QUERIES = [
-    lacking("changing rows inside WITH", "common_table: name [column_list] AS [[NOT] MATERIALIZED] '(' change ')'"),
     lacking("{} in WITH", "common_table: common_table @(SEARCH | CYCLE)"),
     lacking("an alias for USING", "join: from_item join_kind from_item USING column_list @AS"),
     lacking("ORDER BY with USING", "order_item: expression @USING"),
     lacking("{}", "from_item: (relation [alias] @TABLESAMPLE | [LATERAL] @XMLTABLE '(')"),
-    lacking("ROWS FROM", "from_item: [LATERAL] @ROWS FROM '('"),
-    lacking("column types for a function", "from_item: [LATERAL] call (AS | [AS] name) '(' name type"),
 ]
 
 EXPRESSIONS = [
-    lacking("arrays of arrays", "primary: (ARRAY '[' | subscripted '[' expression ']') @'['"),
-    lacking("slices of arrays", "primary: subscripted '[' [expression] @':'"),
-    lacking("this use of an array", "primary: PARAMETER @'['", "type: type (@'[' NUMBER | @ARRAY)"),
-    lacking("writing into an array", "assignment: path @'['", "insert_source: '(' name,... @'['"),
-    lacking("fields of a row", "primary: ('(' expression ')' | parenthesised_query) @'.'"),
-    lacking("{}", "expression: row_value @OVERLAPS"),
     lacking(
         "SUBSTRING with SIMILAR", "special_call: SUBSTRING '(' expression @SIMILAR expression ESCAPE expression ')'"
     ),
     lacking("IS {}", "expression: expression IS [NOT] @(DOCUMENT | NORMALIZED | NFC | NFD | NFKC | NFKD)"),
-    lacking("WITHIN GROUP", "filtered_call: call @WITHIN GROUP"),
-    lacking("named arguments", "argument: function_name @('=>' | ':=')"),
-    lacking("VARIADIC", "argument: @VARIADIC"),
-    lacking("{}", "special_call: @(CURRENT_TIME | CURRENT_ROLE | (NORMALIZE | TREAT) '(' | COLLATION FOR '(')"),
     lacking("XML", "primary: @(XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE | XMLPI | XMLROOT) '('"),
     lacking("XML", "primary: @XMLSERIALIZE '('"),
     lacking("bit strings", "type: @BIT", "primary: @BIT (STRING | VARYING | '(')"),
-    lacking("fields in an interval type", f"column_definition: name INTERVAL @{INTERVAL_FIELD}"),
-    lacking("fields in an interval type", f"alteration: altered_column [SET DATA] TYPE INTERVAL @{INTERVAL_FIELD}"),
-    lacking("this interval qualifier", f"primary: INTERVAL string ({INTERVAL_FIELD} @TO | SECOND @'(')"),
 ]
 
 STATEMENTS = [
-    lacking("{}", f"statement: @{STATEMENT}", "plannable: @(EXECUTE | MERGE | REFRESH)"),
-    lacking("{}", "statement: @LOCK", hint="Readers never wait. To keep writers out, use SELECT ... FOR UPDATE."),
+    lacking("{}", f"statement: @{STATEMENT}", "plannable: @MERGE"),
     lacking("{}", "plannable: with @MERGE"),
     lacking("ANALYZE with options", "statement: (ANALYZE | ANALYSE) @'('"),
-    lacking("{} cursors", "cursor_option: @(SCROLL | BINARY)"),
-    lacking("cursors WITH HOLD", "statement: DECLARE name [cursor_option...] CURSOR WITH @HOLD"),
-    lacking("FETCH {}", "fetch_count: (@(PRIOR | FIRST | LAST) | @(ABSOLUTE | RELATIVE) signed_number)"),
-    lacking("FETCH {}", "fetch_count: @BACKWARD [signed_number | ALL]"),
     lacking("WHERE CURRENT OF", "where: WHERE @CURRENT OF"),
     lacking("prepared transactions", "statement: (COMMIT | ROLLBACK) @PREPARED"),
     lacking("SET TRANSACTION SNAPSHOT", f"statement: {SET} TRANSACTION @SNAPSHOT"),
-    lacking("SET {}", f"statement: {SET} @(ROLE | CONSTRAINTS) (name | STRING | ALL)"),
-    lacking("SESSION AUTHORIZATION", f"statement: ({SET} | RESET | SHOW) SESSION @AUTHORIZATION"),
     lacking("this form of SET", f"statement: {SET} (setting @FROM CURRENT | TIME ZONE @INTERVAL)"),
     lacking("EXPLAIN of CREATE", "statement: EXPLAIN [explain_options] (@CREATE | select_list @INTO)"),
     lacking("COPY with {}", "copy_file: @PROGRAM", "statement: COPY @BINARY", "copy_options: [USING] @DELIMITERS"),
@@ -94,22 +69,12 @@ STATEMENTS = [
 DEFINITIONS = [
     passing(f"object_kind: @{OBJECT}"),
     lacking("CREATE {}", f"statement: {CREATE} [CONSTRAINT | DEFAULT] object_kind"),
-    lacking("ALTER {}", "statement: ALTER (object_kind | @(DEFAULT | SYSTEM))"),
-    lacking("DROP {}", "statement: DROP (object_kind | @OWNED)"),
+    lacking("ALTER {}", "statement: ALTER (object_kind | @SYSTEM)"),
+    lacking("DROP {}", "statement: DROP object_kind"),
     lacking("COMMENT ON {}", "statement: COMMENT ON object_kind"),
     lacking("this form of ALTER", "statement: ALTER COLLATION table_name @(RENAME | SET | REFRESH)"),
     lacking("COMMENT ON {}", "statement: COMMENT ON @COLLATION"),
-    lacking("materialized views", "statement: (CREATE | ALTER | DROP | COMMENT ON) @MATERIALIZED VIEW"),
     lacking("recursive views", f"statement: {CREATE} @RECURSIVE VIEW"),
-    lacking(
-        "options of a view",
-        f"statement: {CREATE} VIEW table_name [column_list] [AS query] @WITH ('(' | CHECK | LOCAL | CASCADED)",
-    ),
-    lacking(
-        "temporary tables and views", f"statement: ({CREATE} {TEMPORARY} | select_list INTO {TEMPORARY} (TABLE | name))"
-    ),
-    lacking("deferred constraints", "timing: (@DEFERRABLE | INITIALLY @DEFERRED)"),
-    lacking("NOT VALID", "timing: NOT @VALID"),
     lacking("NO INHERIT", "timing: NO @INHERIT"),
     lacking("exclusion constraints", "bare_table_constraint: @EXCLUDE ('(' | USING)"),
     lacking("MATCH PARTIAL", "references: REFERENCES table_name [column_list] MATCH @PARTIAL"),
@@ -119,14 +84,7 @@ DEFINITIONS = [
     lacking("USING INDEX", "bare_table_constraint: (PRIMARY KEY | UNIQUE) @USING", "index_storage: @USING INDEX"),
     lacking("options for a column's key", "constraint: (PRIMARY KEY | UNIQUE) @(WITH | USING)"),
     lacking("{} for an index", "index_storage: @(INCLUDE | TABLESPACE)"),
-    lacking("partial indexes", "index_storage: [WITH '(' storage_option,... ')'] @WHERE"),
-    lacking("operator classes", "index_key: expression @WORD"),
-    lacking("generated columns", "property: @GENERATED ALWAYS AS '('"),
     lacking("{}", "property: @COMPRESSION"),
-    lacking("CREATE TABLE with {}", "table_element: @LIKE name", "statement: new_table @(OF | PARTITION)"),
-    lacking("CREATE TABLE with {}", "statement: new_table '(' [table_element,...] ')' @(INHERITS | PARTITION)"),
-    lacking("CREATE TABLE with {}", "storage: (@USING | [WITH '(' storage_option,... ')'] @(TABLESPACE | ON COMMIT))"),
-    lacking("EXECUTE", "statement: new_table ['(' name,... ')'] storage AS @EXECUTE"),
     lacking("statements inside CREATE SCHEMA", "statement: create_schema @(CREATE | GRANT)"),
     lacking("DROP DATABASE with FORCE", "statement: DROP DATABASE [IF EXISTS] plain_name [WITH] '(' @FORCE"),
     lacking("this form of ALTER", f"alteration: (@{TABLE_CHANGE} | altered_column @{COLUMN_CHANGE})"),

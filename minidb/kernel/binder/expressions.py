@@ -95,7 +95,7 @@ class ExpressionBinder:
             case ast.Case():
                 return self._case(node)
             case ast.Cast():
-                return coerce(self.bind(node.operand), bind_type(node.type), explicit=True)
+                return coerce(self.bind(node.operand), bind_type(node.type, self.scope.names), explicit=True)
             case ast.Collate():
                 return self._collate(node)
             case ast.Call():
@@ -208,8 +208,16 @@ def check_plain_call(node: ast.Call) -> None:
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
 
 
-def bind_type(node: ast.TypeName) -> SqlType:
+TYPE_FINDERS: list[Callable[[ast.TypeName, Namespace], SqlType | None]] = []
+"""Extension point: functions that look in the catalog for a type, such as an enum."""
+
+
+def bind_type(node: ast.TypeName, names: Namespace | None = None) -> SqlType:
+    """Without `names`, only a built-in type is found."""
     try:
+        for find in TYPE_FINDERS:
+            if names and (found := find(node, names)):
+                return found
         sql_type = find_type(node.name, node.modifiers)
         if node.is_array and node.modifiers:
             raise unsupported(f"arrays of {sql_type}")

@@ -62,7 +62,7 @@ def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Ed
             message = f'conflicting or repeated clauses for column "{node.name.text}"'
             raise SqlError(SqlState.SYNTAX_ERROR, message, clause.span)
 
-    sql_type = bind_type(node.type)
+    sql_type = bind_type(node.type, editor.names)
     collate = ast.find_clause(node.clauses, ast.ColumnCollation)
     collation = bind_collation(collate.name, sql_type, editor.names) if collate else DEFAULT
     column = TableColumn(number, node.name.text, sql_type, stored_collation(sql_type, collation, editor))

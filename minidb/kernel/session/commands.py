@@ -4,7 +4,7 @@
 statement, a feature gives it a grammar rule and a node, and registers a function in the same way as those below.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import singledispatch
 
 from minidb.kernel.binder.scope import InferredParameters, Scope
@@ -23,6 +23,15 @@ from minidb.kernel.settings import spelled
 from minidb.kernel.storage.vacuum import vacuum
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.text import TEXT, UNKNOWN
+
+BEFORE_COMMAND: list[Callable[[ast.Statement, Execution], None]] = []
+"""Extension point: functions that see each command before it runs, and may refuse it."""
+
+
+def start_command(statement: ast.Statement, execution: Execution) -> Result:
+    for hook in BEFORE_COMMAND:
+        hook(statement, execution)
+    return run_command(statement, execution)
 
 
 @singledispatch

@@ -11,7 +11,7 @@ A client that runs one statement many times can take the steps apart. It calls `
 `execute` as often as it likes, and then `commit_implicit`. PostgreSQL's extended protocol works in this way.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.executor.result import Result
@@ -19,7 +19,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import Lexer
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.session import explain  # noqa: F401 - it registers EXPLAIN
-from minidb.kernel.session.commands import describe, run_command
+from minidb.kernel.session.commands import describe, start_command
 from minidb.kernel.session.database import DEFAULT_DATABASE, Database
 from minidb.kernel.session.execution import Execution, Work
 from minidb.kernel.session.prepared import Prepared, StatementCache, make_plan
@@ -27,6 +27,9 @@ from minidb.kernel.session.state import Client, SessionState
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.transactions.transactions import StaleError
 from minidb.kernel.types.base import SqlType, TypedValue
+
+AT_CLOSE: list[Callable[["Session"], None]] = []
+"""Extension point: functions that clear up after a session, once its last transaction has been rolled back."""
 
 
 class Session(SessionState):
@@ -59,7 +62,7 @@ class Session(SessionState):
                 while result is None:
                     try:
                         if not statement.has_plan:  # BEGIN, SET, CREATE TABLE and so on
-                            result = run_command(statement.tree, execution)
+                            result = start_command(statement.tree, execution)
                             break
 
                         context = execution.new_context()  # its snapshot says which tables and rows can be seen
@@ -124,5 +127,7 @@ class Session(SessionState):
     def close(self) -> None:
         self.block.status = TransactionStatus.IDLE
         self.block.end(commit=False)
+        for hook in AT_CLOSE:
+            hook(self)
         self.database.disconnect(self)
         self._cache = StatementCache(self)  # this frees the cached plans now, and not at the next garbage collection

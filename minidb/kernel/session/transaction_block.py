@@ -12,6 +12,7 @@ that has failed. The block then refuses every statement until the client rolls b
 transaction can never be committed by mistake.
 """
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -33,6 +34,10 @@ class Savepoint(NamedTuple):
     name: str
     command_id: int
     settings: SavedSettings
+
+
+BEFORE_COMMIT: list[Callable[["TransactionBlock"], None]] = []
+"""Extension point: functions that do a transaction's last work, such as deferred checks. They may refuse the commit."""
 
 
 class TransactionBlock:
@@ -104,6 +109,8 @@ class TransactionBlock:
 
     def end(self, commit: bool) -> None:
         """End the transaction. A commit that is refused raises an error, after which `fail` rolls back."""
+        for hook in BEFORE_COMMIT if commit and self.state.transaction else ():
+            hook(self)
         if self.queries:
             self._close_queries(since=0)
         # A failed block keeps its portals, to give the right error for them.

@@ -1,0 +1,3 @@
+"""Deferred constraints."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""DISCARD."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""Domains."""
+
+ON_DEMAND = True

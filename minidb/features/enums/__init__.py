@@ -1,0 +1,3 @@
+"""Enumerated types."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""Partial indexes, and indexes on expressions."""
+
+ON_DEMAND = True

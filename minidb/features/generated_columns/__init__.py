@@ -1,0 +1,3 @@
+"""Generated columns."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""The types json and jsonb."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""LOCK."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""Materialized views."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""The type money."""
+
+ON_DEMAND = True

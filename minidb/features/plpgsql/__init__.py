@@ -1,0 +1,3 @@
+"""PL/pgSQL."""
+
+ON_DEMAND = True

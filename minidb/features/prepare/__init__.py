@@ -1,0 +1,3 @@
+"""PREPARE and EXECUTE."""
+
+ON_DEMAND = True

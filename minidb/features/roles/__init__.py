@@ -1,0 +1,3 @@
+"""Roles and privileges."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""Functions, procedures and aggregates in the catalog."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""Percentiles, correlation and regression."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""CREATE TABLE ... LIKE."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""Temporary tables and views."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""Triggers."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""The type tsvector."""
+
+ON_DEMAND = True

@@ -1,0 +1,3 @@
+"""The type uuid."""
+
+ON_DEMAND = True

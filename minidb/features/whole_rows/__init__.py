@@ -1,0 +1,3 @@
+"""Whole rows as values."""
+
+ON_DEMAND = True

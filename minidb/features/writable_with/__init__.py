@@ -1,0 +1,3 @@
+"""Writes inside WITH."""
+
+ON_DEMAND = True
