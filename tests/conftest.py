@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -44,6 +45,22 @@ def shared():
 @pytest.fixture(scope="session")
 def psql_program():
     return find_program("psql") or pytest.skip("needs psql")
+
+
+@pytest.fixture(scope="session")
+def run_java():
+    """Run a Java source file with one of Debian's jars, such as `postgresql.jar`, and return what it prints."""
+
+    def run(source, jar, *arguments):
+        path = Path("/usr/share/java", jar)
+        if not (find_program("javac") and path.exists()):
+            pytest.skip(f"needs a JDK and {path}")
+        command = ["java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-cp", path, source, *arguments]
+        done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", timeout=100)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture(scope="session")
