@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from minidb.features.pg_catalog.arrays import LETTERS, OIDS, SMALLINTS
 from minidb.features.pg_catalog.references import REGCLASS, RelationName
 from minidb.features.pg_catalog.types import LETTER, NAME, OID, Oid
-from minidb.features.pg_catalog.views import system_view
 from minidb.features.scalar_functions import scalar_function_named
+from minidb.features.system_views import system_view
+from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
 from minidb.kernel.expressions.registry import table_function
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
@@ -17,7 +18,8 @@ from minidb.kernel.types.text import TEXT
 
 
 def empty_view(name: str, number: int, /, **columns: SqlType) -> None:
-    system_view(name, number, lambda _: [], **{column: (sql_type, None) for column, sql_type in columns.items()})
+    if number not in SYSTEM_RELATIONS:
+        system_view(name, number, lambda _: [], **{column: (sql_type, None) for column, sql_type in columns.items()})
 
 
 empty_view("pg_enum", 3501, oid=OID, enumtypid=OID, enumsortorder=REAL, enumlabel=NAME)

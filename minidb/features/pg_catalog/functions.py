@@ -13,8 +13,9 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.arrays import NAMES, Items
 from minidb.features.pg_catalog.deparse import check_text, default_text
 from minidb.features.pg_catalog.inventory import collation_oid, inventory
+from minidb.features.pg_catalog.pg_roles import roles
 from minidb.features.pg_catalog.references import RelationName, is_visible
-from minidb.features.pg_catalog.server import ENCODING_NUMBERS, roles
+from minidb.features.pg_catalog.server import ENCODING_NUMBERS
 from minidb.features.pg_catalog.types import Name, Oid
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.features.session_functions.names import named_by

@@ -8,10 +8,10 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import default_text
 from minidb.features.pg_catalog.functions import view_text
 from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Attribute, Constraint, inventory, relations
-from minidb.features.pg_catalog.server import roles
+from minidb.features.pg_catalog.pg_roles import roles
 from minidb.features.pg_catalog.types import NAME
-from minidb.features.pg_catalog.views import Recipe, system_view
 from minidb.features.sequences.sequence import identity_of
+from minidb.features.system_views import Recipe, system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import Table, TableColumn

@@ -20,11 +20,11 @@ from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import NamedCollation
 from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import Sequence
-from minidb.features.system_views import SystemView
+from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, SystemView
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
-from minidb.kernel.catalog.namespace import INFORMATION_SCHEMA, PG_CATALOG, SYSTEM_RELATIONS
+from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
 from minidb.kernel.catalog.objects import Address, Schema
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import InputColumn
@@ -32,7 +32,6 @@ from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, C, Collation
 
-SYSTEM_SCHEMA_OIDS = {PG_CATALOG: 11, INFORMATION_SCHEMA: 13_000}
 USER, DATABASE_OWNER = 10, 6171
 """minidb has no roles. Whoever asks owns everything, and as in PostgreSQL, owns the public schema by a second role."""
 _COLLATION_OIDS = {"default": 100, "C": 950, "POSIX": 951}

@@ -7,10 +7,11 @@ from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.pg_catalog.arrays import INT2VECTOR, OIDVECTOR, SMALLINTS, TEXTS
 from minidb.features.pg_catalog.functions import index_text, view_text
 from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Relation, collation_oid, inventory, relations
-from minidb.features.pg_catalog.server import BTREE, HEAP, storage_of
+from minidb.features.pg_catalog.pg_type import storage_of
+from minidb.features.pg_catalog.server import BTREE, HEAP
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
-from minidb.features.pg_catalog.views import system_view
 from minidb.features.sequences.sequence import Sequence, identity_of
+from minidb.features.system_views import system_view
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.session.state import Access
