@@ -15,6 +15,7 @@ from functools import partial, singledispatch
 
 from attrs import evolve
 
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import Bound, Scope, SystemColumnError
 from minidb.kernel.binder.select import bind_select
 from minidb.kernel.binder.values import bind_values
@@ -40,11 +41,13 @@ def _bind_with_retry(statement: ast.Plannable, scope: Scope) -> Bound:
     So the first attempt leaves them out, and only a statement that names one is bound a second time.
     """
     try:
-        return _bind(statement, scope)
+        bound = _bind(statement, scope)
     except SystemColumnError:
         if scope.has_system_columns:
             raise
-    return _bind(statement, evolve(scope, has_system_columns=True))
+        bound = _bind(statement, evolve(scope, has_system_columns=True))
+    Guard.installed.check_bound(statement, bound, scope.names)
+    return bound
 
 
 def _bind(statement: ast.Plannable, scope: Scope) -> Bound:
