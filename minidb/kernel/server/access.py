@@ -11,6 +11,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.platform.sockets import is_own_user
 from minidb.kernel.protocol import responses
 from minidb.kernel.server.channel import Channel
+from minidb.kernel.session.database import Database
 
 
 class Authenticator:
@@ -19,12 +20,13 @@ class Authenticator:
         needs_one = password is None and not _can_identify_clients()
         self.password = secrets.token_hex(12) if needs_one else password
 
-    def authenticate(self, channel: Channel, user: str) -> None:
-        """Raise unless the client may connect."""
+    def authenticate(self, channel: Channel, user: str, database: Database | None = None, name: str = "") -> int:
+        """Raise unless the client may connect to the database of this name. Return its role's oid, or else zero."""
         if self.password is None:
             require_same_user(channel.peer.socket)
         elif not self.knows_password(channel, self.password):
             raise SqlError(SqlState.INVALID_PASSWORD, f'password authentication failed for user "{user}"')
+        return 0
 
     def knows_password(self, channel: Channel, password: str) -> bool:
         """The client sends the password as it is. That is safe only on loopback, where no other user can read it."""

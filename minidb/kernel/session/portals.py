@@ -1,7 +1,7 @@
 """Portals: statements that have their parameters, and whose rows can be read a few at a time.
 
 The protocol's Bind makes one, and so does DECLARE, which calls it a cursor. A portal ends with its transaction, or
-when that rolls back to a savepoint that is older than the portal.
+when that rolls back to a savepoint that is older than the portal. Only a *holdable* one outlives a commit.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +19,7 @@ from minidb.kernel.types.batch import Batch
 
 MOST_PORTALS = 1_000
 MOST_BYTES = 2**28  # in the parameters of a session's portals, and again in the text of its prepared statements
+COMMITTED = -1
 
 
 @define(eq=False)
@@ -31,7 +32,8 @@ class Portal:
     result: Result | None = None
     """None until the statement has started."""
     command_id: int = 0
-    """The transaction's command id when the portal was made."""
+    """The transaction's command id when the portal was made, or `COMMITTED`."""
+    is_holdable: bool = False
     _unread: Batch | None = None
     """The rest of a batch that a limit has cut. It is borrowed, so it must be sent before another is requested."""
 
@@ -82,6 +84,12 @@ class Portals(dict[str, Portal]):
         for name, portal in list(self.items()):
             if which is None or which(portal):
                 self.close(name)
+
+    def end_transaction(self, commit: bool) -> None:
+        for portal in self.values():
+            if portal.is_holdable and commit:
+                portal.command_id = COMMITTED
+        self.close_all(lambda portal: portal.command_id != COMMITTED)
 
     def roll_back_to(self, command_id: int) -> None:
         """Close the portals made since a savepoint. An older portal that has failed goes too: it has lost rows."""
