@@ -4,6 +4,8 @@ It is DDL. The old heap stays with the old catalog version, so older snapshots s
 brings them back. This feature uses `edit_catalog`.
 """
 
+from collections.abc import Callable
+
 from attrs import frozen
 
 from minidb.features.alter.rewrite import put_with_heap
@@ -13,6 +15,7 @@ from minidb.features.sequences.sequence import owned_sequences
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import Span, SqlError, SqlState
+from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import TableNames
@@ -20,6 +23,9 @@ from minidb.kernel.parser.rules import Lexeme, rule
 from minidb.kernel.storage.heap import Heap
 
 NEEDS = ("alter", "foreign_keys", "sequences")
+
+TRUNCATE_HOOKS: list[Callable[[str, Table, Context], None]] = []
+"""Extension point: functions that are called for each table, with "BEFORE" and then with "AFTER"."""
 
 
 @frozen
@@ -39,12 +45,20 @@ def run_truncate(statement: Truncate, editor: Editor) -> Result:
     tables = list(dict.fromkeys(map(editor.table, statement.tables)))
     if editor.context.settings["check_foreign_keys"]:
         _add_children(tables, statement.cascade, editor)
+    _call_hooks("BEFORE", tables, editor)
     for table in tables:
-        put_with_heap(table, Heap(editor.context.memory), editor)
+        put_with_heap(editor.catalog.table(table.oid), Heap(editor.context.memory), editor)
         if statement.restart_identity:
             for sequence in owned_sequences(table.address, editor.catalog):
                 editor.put(altered(sequence, {"restart": None}, editor))
+    _call_hooks("AFTER", tables, editor)
     return Result("TRUNCATE TABLE")
+
+
+def _call_hooks(timing: str, tables: list[Table], editor: Editor) -> None:
+    for table in tables:
+        for hook in TRUNCATE_HOOKS:
+            hook(timing, table, editor.context)
 
 
 def _add_children(tables: list[Table], cascade: bool, editor: Editor) -> None:

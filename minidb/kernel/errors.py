@@ -38,15 +38,18 @@ class SqlState(StrEnum):
     PROTOCOL_VIOLATION = "08P01"
     FEATURE_NOT_SUPPORTED = "0A000"
     INVALID_GRANT_OPERATION = "0LP01"
+    STACKED_DIAGNOSTICS_ACCESSED_WITHOUT_ACTIVE_HANDLER = "0Z002"
     CASE_NOT_FOUND = "20000"
     CARDINALITY_VIOLATION = "21000"
     DATA_EXCEPTION = "22000"
     STRING_DATA_RIGHT_TRUNCATION = "22001"
     NUMERIC_VALUE_OUT_OF_RANGE = "22003"
     NULL_VALUE_NOT_ALLOWED = "22004"
+    ERROR_IN_ASSIGNMENT = "22005"
     INVALID_DATETIME_FORMAT = "22007"
     DATETIME_FIELD_OVERFLOW = "22008"
     INVALID_TIME_ZONE_DISPLACEMENT_VALUE = "22009"
+    INVALID_USE_OF_ESCAPE_CHARACTER = "2200C"
     SEQUENCE_GENERATOR_LIMIT_EXCEEDED = "2200H"
     SUBSTRING_ERROR = "22011"
     DIVISION_BY_ZERO = "22012"
@@ -69,6 +72,8 @@ class SqlState(StrEnum):
     INVALID_BINARY_REPRESENTATION = "22P03"
     BAD_COPY_FILE_FORMAT = "22P04"
     UNTRANSLATABLE_CHARACTER = "22P05"
+    INTEGRITY_CONSTRAINT_VIOLATION = "23000"
+    RESTRICT_VIOLATION = "23001"
     NOT_NULL_VIOLATION = "23502"
     FOREIGN_KEY_VIOLATION = "23503"
     UNIQUE_VIOLATION = "23505"
@@ -122,6 +127,7 @@ class SqlState(StrEnum):
     DUPLICATE_TABLE = "42P07"
     AMBIGUOUS_ALIAS = "42P09"
     INVALID_COLUMN_REFERENCE = "42P10"
+    INVALID_CURSOR_DEFINITION = "42P11"
     INVALID_FUNCTION_DEFINITION = "42P13"
     INVALID_TABLE_DEFINITION = "42P16"
     INVALID_OBJECT_DEFINITION = "42P17"
@@ -155,6 +161,13 @@ class SqlState(StrEnum):
     INTERNAL_ERROR = "XX000"
     DATA_CORRUPTED = "XX001"
 
+    @classmethod
+    def _missing_(cls, code: object) -> "SqlState":
+        """A user's function may raise a code of its own."""
+        state = str.__new__(cls, code)
+        state._name_ = state._value_ = str(code)
+        return state
+
 
 class Span(NamedTuple):
     """A stretch of SQL text, in characters from its start."""
@@ -169,6 +182,8 @@ class Notice(NamedTuple):
     severity: str  # NOTICE or WARNING
     state: SqlState
     message: str
+    detail: str | None = None
+    hint: str | None = None
 
 
 class Violated(NamedTuple):

@@ -16,7 +16,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import need_row_order
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result
-from minidb.kernel.executor.writing import Writer
+from minidb.kernel.executor.writing import open_writer
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import run_command
@@ -36,20 +36,23 @@ def copy_from(statement: CopyFrom, execution: Execution) -> Result:
     names = [column.name for column in columns]
     options = _options(statement, names, context, reading=True)
     fields = [Field(column.name, column.type) for column in columns]
-    count, writer = 0, Writer(table, context)
+    count, writer = 0, open_writer(table, context, "INSERT")
     pieces = client.copy_in(statement.path, CopyShape(len(fields), options.binary))
     if options.binary:
         batches = read_binary(pieces, options.encoding, table.name, fields)
     else:
         batches = read_rows(pieces, options, table.name, fields, context.settings, context.transaction_start)
-    if need_row_order([column.fallback for column in table.columns if column.name not in names]):
+    row_by_row = need_row_order([column.fallback for column in table.columns if column.name not in names])
+    if row_by_row:
         batches = (row for batch in batches for row in batch.split(1))
     for batch in batches:
         check_interrupts()
         given = dict(zip(names, batch.columns, strict=True))
         whole = [given.get(column.name) or column.fallback.evaluate(batch, context) for column in table.columns]
-        writer.insert(Columns(whole, len(batch)))
-        count += len(batch)
+        for _, rows in writer.admit("INSERT", Columns(whole, len(batch))):
+            count += len(writer.insert(rows))
+        if row_by_row:  # the next row's default may look this row up
+            writer.update_indexes()
     writer.finish()
     return Result("COPY", count)
 

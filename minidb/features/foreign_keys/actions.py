@@ -18,10 +18,11 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import raise_first
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.executor.writing import AFTER_STATEMENT, BEFORE_STATEMENT, Change, Writer, rows_changed
+from minidb.kernel.executor.writing import AFTER_STATEMENT, BEFORE_STATEMENT, Change, open_writer, rows_changed
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
+from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Array
@@ -78,8 +79,7 @@ class Actions:
         for change in changes:
             check_interrupts()
             for check in self._checks_on_children(change.table):
-                if made := self._act(check, change):
-                    caused.append(made)
+                caused += self._act(check, change)
                 if is_one_row:
                     self._check_lost_keys()
         self._check_lost_keys()
@@ -99,10 +99,10 @@ class Actions:
         raise_first(check.first_referenced(rows, unless_replaced=True) for check, rows in self._lost_keys)
         self._lost_keys.clear()
 
-    def _act(self, check: ForeignKeyCheck, change: Change) -> Change | None:
+    def _act(self, check: ForeignKeyCheck, change: Change) -> list[Change]:
         """Run the action of one foreign key for a change to its parent. Return the change that it makes, if any."""
         if change.old is None:
-            return None
+            return []
         key, page_table = check.key, change.table.heap.page_table
         old, new = page_table.rows(change.old), None
         if change.new is not None:
@@ -110,7 +110,7 @@ class Actions:
             rekeyed = np.flatnonzero(rows_changed(old, new, key.parent_columns))
             old, new = old[rekeyed], new[rekeyed]
         if not len(old):
-            return None
+            return []
 
         action = key.on_delete if new is None else key.on_update
         if action in ("no action", "set default"):  # the default may be the very key that was lost
@@ -118,21 +118,25 @@ class Actions:
         if action == "restrict":
             raise_first([check.first_referenced(old, unless_replaced=False)])
         if action in ("no action", "restrict"):
-            return None
+            return []
 
         deletes = action == "cascade" and new is None
         parents, children = check.children_to_change(old, RowLock.UPDATE if deletes else RowLock.NO_KEY_UPDATE)
+        names = [check.child.columns[position].name for position in key.columns]
+        writer = open_writer(check.child, self._context, "DELETE" if deletes else "UPDATE", assigned=names)
         if not len(children):
-            return None
-        writer = Writer(check.child, self._context)
+            return []
         if deletes:
-            return Change(check.child, writer.delete(children), None)
+            for part, _ in writer.admit("DELETE", check.child.heap.page_table.rows(children), children):
+                writer.delete(children[part])
+            return _merged(writer.changes)
         if new is not None:
             self._refuse_circle(check, old[parents[:1]], new[parents[:1]])
         new_parents = new[parents] if action == "cascade" and new is not None else None
-        new_versions = writer.update(children, self._with_new_keys(check, children, new_parents, action))
+        for part, rows in writer.admit("UPDATE", self._with_new_keys(check, children, new_parents, action), children):
+            writer.update(children[part], rows)
         writer.update_indexes()
-        return Change(check.child, children, new_versions)
+        return _merged(writer.changes)
 
     def _with_new_keys(self, check: ForeignKeyCheck, children: Array, parents: Batch | None, action: str) -> Batch:
         """Return the children with the keys of their new `parents`, or else with their defaults, or else with NULL."""
@@ -159,8 +163,7 @@ class Actions:
 
 def _check_parents(change: Change, context: Context) -> None:
     """Check that the new versions have parents. A key that an UPDATE left alone was checked by an earlier statement."""
-    assert context.transaction is not None
-    table, page_table, this_command = change.table, change.table.heap.page_table, context.transaction.combined_id
+    table, page_table = change.table, change.table.heap.page_table
     if change.new is None or not table.constraints_of(ForeignKey):
         return
     checks = [ForeignKeyCheck.of(table, key, context) for key in table.constraints_of(ForeignKey)]
@@ -168,18 +171,27 @@ def _check_parents(change: Change, context: Context) -> None:
         check_interrupts()
         part = slice(first, first + CHECKED_AT_ONCE)
         rows = page_table.rows(change.new[part])
-        is_live = page_table.header(Header.XMAX, change.new[part]) != this_command  # a cascade may have replaced it
+        is_live = page_table.header(Header.XMAX, change.new[part]) == NEVER  # a cascade may have replaced it
         violations = []
         for check in checks:
             is_due = is_live
             if change.old is not None:
-                was_unchecked = page_table.header(Header.XMIN, change.old[part]) == this_command
+                was_unchecked = _may_be_unchecked(page_table.header(Header.XMIN, change.old[part]), context)
                 has_new_key = rows_changed(page_table.rows(change.old[part]), rows, check.key.columns)
                 is_due = is_live & (was_unchecked | has_new_key)
             due = np.flatnonzero(is_due)
             if len(due) and (orphan := check.first_orphan(rows[due])):
                 violations.append((int(due[orphan[0]]), orphan[1]))
         raise_first(violations)
+
+
+def _may_be_unchecked(xmin: Array, context: Context) -> Array:
+    """Say which versions may come from a statement that has not ended: this one, or one whose trigger runs this one."""
+    transaction = context.transaction
+    assert transaction is not None
+    may_be_nested = len(transaction.active_snapshots) > 1
+    is_own: Array = xmin >> COMMAND_BITS == transaction.id
+    return is_own if may_be_nested else is_own & ~context.snapshot.includes(xmin)
 
 
 def _merged(changes: Iterable[Change]) -> list[Change]:

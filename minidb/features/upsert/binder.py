@@ -24,6 +24,7 @@ class UpsertPlan(logical.Modify):
     """What `new_row` and `condition` read: the columns of the existing row, and then those of the excluded row."""
     new_row: tuple[Expression, ...] | None = None
     condition: Expression | None = None
+    assigned: frozenset[str] = frozenset()
 
 
 @bind_write_clause.register
@@ -43,7 +44,8 @@ def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
     bind_assignments(clause.assignments, update, scope)
     new_row = tuple((update.old | update.new).values())
     condition = ExpressionBinder(scope, "WHERE").condition(clause.where) if clause.where else None
-    return Bound(evolve(plan, inputs=inputs, new_row=new_row, condition=condition), None)
+    plan = evolve(plan, inputs=inputs, new_row=new_row, condition=condition, assigned=frozenset(update.new))
+    return Bound(plan, None)
 
 
 def _arbiters(clause: OnConflict, table: Table) -> list[Index]:
@@ -69,4 +71,4 @@ def plan_upsert(plan: UpsertPlan, planner: Planner) -> Planned:
     proposed = planner.choose_exact(plan.child)
     new_row = None if plan.new_row is None else planner.place_all(plan.new_row, plan.inputs, plan)
     conditions = planner.place_all([plan.condition] if plan.condition else [], plan.inputs, plan)
-    return Planned(Upsert(proposed, plan.table, plan.arbiters, new_row, conditions), plan.outputs)
+    return Planned(Upsert(proposed, plan.table, plan.arbiters, new_row, conditions, plan.assigned), plan.outputs)

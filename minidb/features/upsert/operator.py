@@ -21,13 +21,14 @@ from minidb.kernel.executor.batches.operators import passing
 from minidb.kernel.executor.constraints import first_bad_row, raise_first
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.system_columns import with_system_columns
-from minidb.kernel.executor.writing import Writer
+from minidb.kernel.executor.writing import Writer, open_writer
 from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.row_locks import check_seen, lock_rows
 from minidb.kernel.transactions.locks import RowLock
+from minidb.kernel.transactions.snapshots import COMMAND_BITS
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.keys import ordered_bytes
@@ -45,11 +46,18 @@ class Upsert(Operator):
     new_row: tuple[Expression, ...] | None
     """None for DO NOTHING. Like the conditions, it reads the existing row's columns and then the excluded row's."""
     conditions: tuple[Expression, ...]
+    assigned: frozenset[str] = frozenset()
+    """The columns after DO UPDATE SET."""
+
+    @property
+    def verbs(self) -> tuple[str, ...]:
+        return ("INSERT",) if self.new_row is None else ("INSERT", "UPDATE")
 
     def batches(self, context: Context) -> Iterator[Batch]:
         """Yield the rows that were inserted or updated, as Modify does."""
-        writer, heap = Writer(self.table, context), self.table.heap
-        for batch in self.child.batches(context):
+        writer, heap = open_writer(self.table, context, *self.verbs, assigned=self.assigned), self.table.heap
+        admitted = (rows for batch in self.child.batches(context) for _, rows in writer.admit("INSERT", batch))
+        for batch in admitted:
             for index in self.arbiters:
                 note_keys(self.table, index, index.key_columns(batch), context)
             raise_first([first_bad_row(self.table, batch, context)])
@@ -111,23 +119,30 @@ class Upsert(Operator):
     def _update(self, ids: Array, excluded: Batch, writer: Writer, context: Context) -> Array:
         """Update the existing rows that pass the WHERE. Return the tuple ids of their new versions, or NO_TUPLE."""
         heap, transaction = self.table.heap, writer.transaction
-        is_own = heap.page_table.header(Header.XMIN, ids) == transaction.combined_id
+        self.check_first_visit(ids, context)
+
+        both: Batch = Beside(heap.page_table.rows(ids), excluded)
+        wanted = np.arange(len(ids))[passing(both, self.conditions, context)[0]]
+        both = both[wanted]
+        new_ids = np.full(len(ids), NO_TUPLE, np.int64)
+        if len(both):
+            updated = Columns([value.evaluate(both, context) for value in self.new_row or ()], len(both))
+            for part, rows in writer.admit("UPDATE", updated, ids[wanted]):
+                new_ids[wanted[part]] = writer.update(ids[wanted[part]], rows)
+                # Clients tell an updated row from an inserted one by its xmax, which shows this lock.
+                lock_rows(heap, new_ids[wanted[part]], RowLock.NO_KEY_UPDATE, transaction)
+        return new_ids
+
+    def check_first_visit(self, ids: Array, context: Context) -> None:
+        """Fail if this statement has written one of these versions, or is about to update one twice."""
+        assert context.transaction is not None
+        xmin = self.table.heap.page_table.header(Header.XMIN, ids)
+        is_own = (xmin >> COMMAND_BITS == context.transaction.id) & ~context.snapshot.includes(xmin)
         if is_own.any() or len(np.unique(ids)) < len(ids):
             message = "ON CONFLICT DO UPDATE command cannot affect row a second time"
             hint = "Ensure that no rows proposed for insertion within the same command have "
             hint += "duplicate constrained values."
             raise SqlError(SqlState.CARDINALITY_VIOLATION, message, hint=hint)
-
-        both: Batch = Beside(heap.page_table.rows(ids), excluded)
-        wanted = passing(both, self.conditions, context)[0]
-        both = both[wanted]
-        new_ids = np.full(len(ids), NO_TUPLE, np.int64)
-        if len(both):
-            updated = Columns([value.evaluate(both, context) for value in self.new_row or ()], len(both))
-            new_ids[wanted] = writer.update(ids[wanted], updated)
-            # Clients tell an updated row from an inserted one by its xmax, which shows this lock.
-            lock_rows(heap, new_ids[wanted], RowLock.NO_KEY_UPDATE, transaction)
-        return new_ids
 
     # Finding the runs
 

@@ -60,6 +60,9 @@ class WriteTarget:
         schema = self.item.table.schema or self.relation.schema
         return aliased(Source(self.relation.name, columns, schema), self.item.alias)
 
+    def plan(self, write: "Write") -> Plan:
+        return write_plan(write)
+
 
 @define
 class Write:
@@ -84,6 +87,12 @@ class Write:
 ASSIGNMENT_HOOKS: list[Callable[[Write], None]] = []
 """Extension point: functions that may refuse or change `Write.new`, as soon as it is bound."""
 
+WRITE_HOOKS: list[Callable[[Write, Bound], Bound]] = []
+"""Extension point: functions that may refuse a write or change its plan, once all its clauses are bound."""
+
+TARGET_FINDERS: list[Callable[[ast.Write, Relation, Scope], WriteTarget | None]] = []
+"""Extension point: functions that may choose the target of a statement, before `write_target` is asked."""
+
 
 @singledispatch
 def bind_write_clause(clause: ast.Clause, write: Write, bound: Bound) -> Bound:
@@ -101,16 +110,20 @@ def write_target(relation: Relation, item: ast.FromTable, scope: Scope) -> Write
 
 
 def bind_write(statement: ast.Write, scope: Scope) -> Bound:
-    target = write_target(scope.relation(statement.table.table), statement.table, scope)
+    relation = scope.relation(statement.table.table)
+    found = (find(statement, relation, scope) for find in TARGET_FINDERS)
+    target = next(filter(None, found), None) or write_target(relation, statement.table, scope)
     if isinstance(statement, ast.Insert):
         write = Write(statement, target, scope, bind_from(None, scope))
         _bind_new_rows(statement, write)
     else:
         write = Write(statement, target, scope, bind_from(statement.source, scope, qualified=True))
         _bind_old_rows(statement, write)
-    bound = Bound(write_plan(write), None)
+    bound = Bound(target.plan(write), None)
     for clause in statement.clauses:
         bound = bind_write_clause(clause, write, bound)
+    for hook in WRITE_HOOKS:
+        bound = hook(write, bound)
     return bound
 
 

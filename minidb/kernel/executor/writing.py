@@ -13,7 +13,7 @@ Steps 3 and 4 read the rows back from the heap, so a statement has to remember o
 its changes stay where they are, and the rollback removes them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,22 +44,31 @@ class Modify(Operator):
     deletes: bool
     inserts: bool
 
+    @property
+    def verb(self) -> str:
+        return "UPDATE" if self.deletes and self.inserts else "DELETE" if self.deletes else "INSERT"
+
+    def writer(self, context: Context) -> "Writer":
+        return Writer(self.table, context)
+
     def batches(self, context: Context) -> Iterator[Batch]:
-        writer = Writer(self.table, context)
+        writer = self.writer(context)
         width = len(self.table.columns)
         for batch in self.child.batches(context):
             if not self.deletes:
-                ids = writer.insert(Picked(batch, range(width)))
-            else:
-                batch = _each_version_once(batch, batch.column(width).values)
-                old = batch.column(width).values.copy()
-                ids = writer.update(old, Picked(batch, range(width))) if self.inserts else writer.delete(old)
-            yield with_system_columns(batch, self.table.heap, ids, context)
+                for _, rows in writer.admit("INSERT", batch):
+                    ids = writer.insert(Picked(rows, range(width)))
+                    yield with_system_columns(rows, self.table.heap, ids, context)
+                continue
+            batch = _each_version_once(batch, batch.column(width).values)
+            old = batch.column(width).values.copy()
+            for part, rows in writer.admit(self.verb, batch, old):
+                ids = writer.update(old[part], Picked(rows, range(width))) if self.inserts else writer.delete(old[part])
+                yield with_system_columns(rows, self.table.heap, ids, context)
         writer.finish()
 
     def explain(self) -> list[str]:
-        verb = "Update" if self.deletes and self.inserts else "Delete" if self.deletes else "Insert"
-        return [f"{verb} on {self.table.name}"]
+        return [f"{self.verb.title()} on {self.table.name}"]
 
 
 def _each_version_once(batch: Batch, ids: Array) -> Batch:
@@ -110,17 +119,24 @@ class Writer:
     def __init__(self, table: Table, context: Context) -> None:
         self._table = table
         self._context = context
-        self._changes: list[Change] = []
+        self.changes: list[Change] = []
         self._unindexed: dict[Index, list[Array]] = {index: [] for index in table.indexes}
         """For each index, the tuple ids of the new versions that it does not have yet."""
         self.transaction = start_write(table, context)
+
+    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterable[tuple[slice, Batch]]:
+        """Extension point: a subclass may change or leave out rows before they are written, as a trigger does.
+
+        It gives them back in parts, each with its place in `rows`. Write each part before you ask for the next.
+        """
+        return [(slice(None), rows)]
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:
         """Store new rows, and return their tuple ids. `checked` says that the caller has found no bad row."""
         if not checked:
             self._check(rows)
         new = self._store(rows)
-        self._changes.append(Change(self._table, None, new))
+        self.changes.append(Change(self._table, None, new))
         return new
 
     def update(self, old: Array, rows: Batch) -> Array:
@@ -133,13 +149,13 @@ class Writer:
         if keys and len(rekeyed := old[rows_changed(heap.page_table.rows(old), rows, keys)]):
             self.transaction.wait_for_locks(lambda: lock_rows(heap, rekeyed, RowLock.UPDATE, self.transaction))
         replace_rows(heap, old, new, self.transaction)
-        self._changes.append(Change(self._table, old, new))
+        self.changes.append(Change(self._table, old, new))
         return new
 
     def delete(self, old: Array) -> Array:
         """Mark some locked versions as deleted. VACUUM removes them and their index entries later."""
         self._table.heap.delete(old, self.transaction)
-        self._changes.append(Change(self._table, old, None))
+        self.changes.append(Change(self._table, old, None))
         return old
 
     def update_indexes(self, only: Sequence[Index] | None = None) -> None:
@@ -151,8 +167,8 @@ class Writer:
 
     def finish(self) -> None:
         self.update_indexes()
-        for hook in AFTER_STATEMENT if self._changes else ():
-            hook(self._changes, self._context)
+        for hook in AFTER_STATEMENT if self.changes else ():
+            hook(self.changes, self._context)
 
     def _store(self, rows: Batch) -> Array:
         ids = self._table.heap.insert(self._table.encoded(rows), self.transaction)
@@ -173,6 +189,18 @@ class Writer:
             self._store(rows[:bad_row])
         self.update_indexes()
         raise error
+
+
+WRITER_FINDERS: list[Callable[[Table, Context, Sequence[str], Collection[str]], Writer | None]] = []
+"""Extension point: functions that give a table a subclass of `Writer`. They get the arguments of `open_writer`."""
+
+
+def open_writer(table: Table, context: Context, *verbs: str, assigned: Collection[str] = ()) -> Writer:
+    """Return the writer for a statement that may INSERT, UPDATE or DELETE. `assigned` are the columns after SET."""
+    for find in WRITER_FINDERS:
+        if writer := find(table, context, verbs, assigned):
+            return writer
+    return Writer(table, context)
 
 
 def rows_changed(old: Batch, new: Batch, positions: Iterable[int]) -> Array:

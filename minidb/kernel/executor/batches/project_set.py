@@ -10,8 +10,10 @@ that ends early gives NULLs. This is `SELECT n, generate_series(1, n), generate_
 A function in FROM is the same operator, over a single input row that has no columns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import singledispatch
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -50,9 +52,7 @@ class ProjectSet(Operator):
         for row in interruptible(range(len(batch))):
             streams = []
             for call, argument_columns in zip(self.calls, arguments, strict=True):
-                values = [column[row] for column in argument_columns]
-                has_null = any(value is None for value in values)
-                streams.append(() if has_null else call.function.body(*values))
+                streams.append(call_results(call, [column[row] for column in argument_columns], context))
             for pieces in zip_longest(*streams):  # the next column of results from each function, or None
                 check_interrupts()
                 if length := max(len(piece or ()) for piece in pieces):
@@ -61,6 +61,12 @@ class ProjectSet(Operator):
 
     def explain(self) -> list[str]:
         return [f"ProjectSet: {', '.join(map(str, self.calls))}"]
+
+
+@singledispatch
+def call_results(call: TableCall, values: list[Any], context: Context) -> Iterable[Column]:
+    """Extension point: return the results of one call. A built-in function gives none if an argument is NULL."""
+    return () if any(value is None for value in values) else call.function.body(*values)
 
 
 def _padded(call: TableCall, piece: Column | None, length: int) -> Column:
