@@ -18,9 +18,10 @@ and keeps its old value in an UPDATE. The system column `ctid` is the tuple id, 
 from collections.abc import Callable, Mapping, Sequence
 from functools import singledispatch
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen
 
 from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import Bound, Named, Scope, Source, aliased, system_columns, table_columns
 from minidb.kernel.binder.sources import From, bind_from, side_by_side
 from minidb.kernel.binder.values import assigned, bind_insert_values, check_row_lengths
@@ -42,6 +43,8 @@ class WriteTarget:
     """What the statement names."""
     table: Table
     """Where the rows are stored."""
+    readable: Callable[[Source], Source] = field(default=lambda source: source, kw_only=True)
+    """Hides the columns that the role may not read."""
 
     def stored_columns(self, columns: Sequence[TableColumn]) -> list[TableColumn]:
         """Return the table's columns that hold the given columns of the relation."""
@@ -52,13 +55,13 @@ class WriteTarget:
 
         If `filtering` is true, the plan that is returned keeps only the rows that belong to the relation.
         """
-        return plan, self.source(plan.outputs)._replace(system=system_columns(plan.outputs))
+        return plan, self.readable(self.source(plan.outputs)._replace(system=system_columns(plan.outputs)))
 
     def source(self, variables: Sequence[Variable]) -> Source:
         """Return the relation as an item of FROM, whose columns are the first of the `variables`."""
         columns = [Named(column.name, value) for column, value in zip(self.relation.columns, variables, strict=False)]
         schema = self.item.table.schema or self.relation.schema
-        return aliased(Source(self.relation.name, columns, schema), self.item.alias)
+        return self.readable(aliased(Source(self.relation.name, columns, schema), self.item.alias))
 
     def plan(self, write: "Write") -> Plan:
         return write_plan(write)
@@ -113,6 +116,7 @@ def bind_write(statement: ast.Write, scope: Scope) -> Bound:
     relation = scope.relation(statement.table.table)
     found = (find(statement, relation, scope) for find in TARGET_FINDERS)
     target = next(filter(None, found), None) or write_target(relation, statement.table, scope)
+    target = Guard.installed.writing(target, statement, scope)
     if isinstance(statement, ast.Insert):
         write = Write(statement, target, scope, bind_from(None, scope))
         _bind_new_rows(statement, write)
