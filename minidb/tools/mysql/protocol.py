@@ -69,13 +69,14 @@ class MysqlProtocol:
         challenge = bytes(secrets.choice(range(33, 127)) for _ in range(CHALLENGE_BYTES))  # clients take it for text
         channel.send(Greeting(f"5.5.5-{SERVER_VERSION}", number, sum(Capability), challenge))  # MariaDB's own prefix
         channel.trace_received(login := decode_login(channel.receive()))
+        if self._password is None:  # there is nothing to prove, so the client need not have our plugin
+            require_same_user(channel.peer.socket)
+            return login
         proof = login.proof
         if login.plugin not in (PLUGIN, b""):
             channel.send(AuthSwitch(challenge))
             proof = channel.receive()
-        if self._password is None:
-            require_same_user(channel.peer.socket)
-        elif not hmac.compare_digest(proof, _proof(self._password, challenge)):
+        if not hmac.compare_digest(proof, _proof(self._password, challenge)):
             raise SqlError(SqlState.INVALID_PASSWORD, f"Access denied for user '{login.user.decode(errors='replace')}'")
         return login
 

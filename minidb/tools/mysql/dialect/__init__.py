@@ -38,6 +38,7 @@ from minidb.tools.mysql.translation.statements import translate, with_all_digits
 import_all_syntax()
 _TOPICS = (queries, operators, columns, definitions, commands)
 _REPLACED = {rule for topic in _TOPICS for rule in topic.REPLACED}
+_REPLACED |= {rule for rule, origin in GRAMMAR.rules.items() if "/lock_table/" in origin.file}  # by LOCK TABLES
 _RULES = {rule: origin for topic in _TOPICS for rule, origin in rules_in(topic).items()}
 MYSQL = Language(
     GRAMMAR._replace(
