@@ -20,10 +20,8 @@ Most operators need no reservation of their own, because there is one in each ba
 and hashing code.
 """
 
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, Self
 
@@ -44,16 +42,14 @@ class MemoryTracker:
         self.reserved = 0
         self._limit = limit
         self._charge_server = charge_server
-        self._lock = threading.RLock()  # the garbage collector may end a reservation at any time, in any thread
 
     def charge(self, change: int) -> None:
-        with self._lock:
-            if change > 0 and self._limit and self.reserved + change > self._limit:
-                detail = f"The statement needs more than max_query_memory, which is {BYTES.show(self._limit)}."
-                hint = "Look for a missing join condition or an endless recursion, or SET max_query_memory higher."
-                raise SqlError(SqlState.OUT_OF_MEMORY, "out of memory", detail=detail, hint=hint)
-            self._charge_server(change, self.reserved + change)
-            self.reserved += change
+        if change > 0 and self._limit and self.reserved + change > self._limit:
+            detail = f"The statement needs more than max_query_memory, which is {BYTES.show(self._limit)}."
+            hint = "Look for a missing join condition or an endless recursion, or SET max_query_memory higher."
+            raise SqlError(SqlState.OUT_OF_MEMORY, "out of memory", detail=detail, hint=hint)
+        self._charge_server(change, self.reserved + change)
+        self.reserved += change
 
     def __enter__(self) -> None:
         self._previous = _current_tracker.set(self)
@@ -124,12 +120,12 @@ def untracked() -> MemoryTracker:
     return MemoryTracker(limit=0)
 
 
-@contextmanager
-def uninterruptible() -> Iterator[None]:
+class uninterruptible:  # noqa: N801 - it is used as a function is
     """Lift the interrupts and the memory limits, for work that must not stop half way, such as a rollback."""
-    check, tracker = CURRENT_CHECK.set(lambda: None), _current_tracker.set(None)
-    try:
-        yield
-    finally:
-        CURRENT_CHECK.reset(check)
-        _current_tracker.reset(tracker)
+
+    def __enter__(self) -> None:
+        self._check, self._tracker = CURRENT_CHECK.set(lambda: None), _current_tracker.set(None)
+
+    def __exit__(self, *exception: object) -> None:
+        CURRENT_CHECK.reset(self._check)
+        _current_tracker.reset(self._tracker)

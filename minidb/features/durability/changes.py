@@ -21,13 +21,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
+from struct import Struct
 
 from minidb.features.deparser.collations import encoding_clause
 from minidb.features.deparser.definitions import ExactNames
 from minidb.features.deparser.printer import quote_literal, quote_path
 from minidb.features.deparser.steps import State, Target, define, unversioned_state
 from minidb.features.durability.records import Kind, Record, pack
-from minidb.features.durability.rows import encode_rows, encode_runs, runs_of
+from minidb.features.durability.rows import encode_row, encode_rows, encode_runs, runs_of
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.persistent_map import changed_keys
@@ -42,6 +43,10 @@ from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.encodings import UTF8
+
+_ONE_ROW = Struct(">4q")
+"""How a record of one row starts: the heap's number, the size of the runs of ids, and one run of length 1."""
+_RUN_BYTES = 16
 
 
 class Recorder:
@@ -59,6 +64,26 @@ class Recorder:
     # Rows
 
     def rows_written(self, heap: Heap, transaction: Transaction) -> Iterator[Record]:
+        few = heap.few_written.get(transaction)
+        return self._from_pages(heap, transaction) if few is None else self._one_by_one(heap, few, transaction)
+
+    def _one_by_one(self, heap: Heap, tuple_ids: list[int], transaction: Transaction) -> Iterator[Record]:
+        """A rollback to a savepoint may have undone some of the writes, so the header of each version decides."""
+        for tuple_id in dict.fromkeys(tuple_ids):
+            with heap.latch:  # VACUUM may be clearing a version that the transaction both inserted and deleted
+                place = heap.find(tuple_id)
+                if place is None:
+                    continue
+                page, position = place
+                xmin, xmax, _ = page.headers[:, position].tolist()
+            head = _ONE_ROW.pack(self.number_of(heap), _RUN_BYTES, tuple_id, 1)
+            is_inserted = xmin >> COMMAND_BITS == transaction.id
+            if is_inserted and xmax == NEVER:
+                yield Record(Kind.INSERT, head + encode_row(page.read_one(position), page.layout))
+            elif not is_inserted and xmax >> COMMAND_BITS == transaction.id:
+                yield Record(Kind.DELETE, head)
+
+    def _from_pages(self, heap: Heap, transaction: Transaction) -> Iterator[Record]:
         for page in heap.pages_written(transaction):
             with heap.latch:  # VACUUM may be clearing the versions that the transaction both inserted and deleted
                 deleted, inserted = _positions_written(page, transaction.ensure_id())

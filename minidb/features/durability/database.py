@@ -90,7 +90,7 @@ class DurableDatabase(Database):
         if not self._is_open or not (transaction.participants or may_have_changed_state):
             transaction.commit()
             return
-        has_ddl = any(isinstance(each, CatalogVersions) for each in transaction.participants)
+        has_ddl = CatalogVersions in map(type, transaction.participants)
         waits = settings["synchronous_commit"] != "off"
         with self._writing() as log, self._defining if has_ddl else nullcontext():
             transaction.commit(self._logging(log, transaction, waits, stand_aside))
@@ -153,9 +153,13 @@ class DurableDatabase(Database):
                 records, size = [], 0
             records.append(Record(kind, payload, transaction_id))
             size += len(payload)
-        with self._appending, self.recorder.taking_states() as states:  # in this lock, a later value comes later
-            records += [record._replace(transaction=transaction_id) for record in states]
-            log.append([*records, Record(Kind.COMMIT, b"", transaction_id)])
+        commit = Record(Kind.COMMIT, b"", transaction_id)
+        with self._appending:  # in this lock, a state's later value comes later
+            if not self.recorder.changed_states:
+                log.append([*records, commit])
+                return
+            with self.recorder.taking_states() as states:
+                log.append([*records, *(record._replace(transaction=transaction_id) for record in states), commit])
 
     @contextmanager
     def changing_catalogs(self) -> Iterator[None]:

@@ -14,8 +14,9 @@ import os
 import stat
 import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+
+from attrs import define
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.platform import files as system
@@ -56,7 +57,7 @@ class File:
     def write(self, position: int, data: bytes) -> None:
         with self._seeking:
             self._file.seek(position)
-            written = 0
+            written = self._file.write(data)
             while written < len(data):
                 written += self._file.write(memoryview(data)[written:])
 
@@ -117,14 +118,20 @@ class Disk:
         system.sync_folder(os.path.dirname(path))
 
 
-@contextmanager
-def reporting(action: str, path: str) -> Iterator[None]:
-    """Turn what the system refuses into an SqlError."""
-    try:
-        yield
-    except OSError as error:
-        message = f'could not {action} database file "{path}": {error.strerror}'
-        raise SqlError(_STATES.get(error.errno, SqlState.IO_ERROR), message) from error
+@define
+class reporting:  # noqa: N801 - it is used as a function is
+    """Turn what the system refuses into an SqlError. Every commit enters this, and a class is quicker to enter."""
+
+    action: str
+    path: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, OSError):
+            message = f'could not {self.action} database file "{self.path}": {error.strerror}'
+            raise SqlError(_STATES.get(error.errno, SqlState.IO_ERROR), message) from error
 
 
 def _close_inherited() -> None:

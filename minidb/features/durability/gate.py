@@ -13,15 +13,16 @@ from contextlib import contextmanager
 class Gate:
     def __init__(self) -> None:
         self._entrance = threading.Lock()
-        self._left = threading.Condition()
+        self._counting = threading.Lock()
+        self._left = threading.Condition(self._counting)
         self._inside = 0
 
     def __enter__(self) -> None:
-        with self._entrance, self._left:
+        with self._entrance, self._counting:
             self._inside += 1
 
     def __exit__(self, *exception: object) -> None:
-        with self._left:
+        with self._counting:
             self._inside -= 1
             if self._entrance.locked():
                 self._left.notify()

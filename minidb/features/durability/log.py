@@ -17,7 +17,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from minidb.features.durability.records import HEADER_BYTES, Kind, Record, RecordFile, damaged, pack
+from minidb.features.durability.records import HEADER_BYTES, Kind, Record, RecordFile, damaged
 from minidb.kernel.errors import SqlError, SqlState
 
 SPARE_BYTES = 2**16
@@ -40,8 +40,7 @@ class CriticalSection:
             hint = "Open it again. Every commit that was acknowledged is safe, unless synchronous_commit was off."
             raise SqlError(SqlState.IO_ERROR, "the database takes no more writes", detail=self.failure, hint=hint)
 
-    def __enter__(self) -> None:
-        self.check()
+    __enter__ = check
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if error and not self.failure:
@@ -58,8 +57,7 @@ class Log:
         """An estimate of the work of recovery, in bytes."""
         self._critical = critical
         self._appending = threading.Lock()
-        self._sync_ended = threading.Condition()
-        self._is_syncing = False
+        self._syncing = threading.Lock()
 
     def append(self, records: Sequence[Record]) -> None:
         with self._appending:
@@ -71,23 +69,15 @@ class Log:
     def sync(self) -> None:
         """Return when the disk has every record that was appended before this call."""
         needed = self.changes_end
-        with self._sync_ended:
-            while self._is_syncing and self.synced < needed:
-                self._sync_ended.wait()
+        with self._syncing:
             if self.synced >= needed:
                 return  # another transaction's sync has served us too
-            self._is_syncing = True
-        try:
             end = self.records.end
             with self._critical:
                 self.records.file.sync()
             self.synced = end
             with self._appending, suppress(OSError, SqlError):  # the commits are safe without this record
                 self._write([synced_record(self.records, end)])
-        finally:
-            with self._sync_ended:
-                self._is_syncing = False
-                self._sync_ended.notify_all()
 
     def changes_since(self, position: int) -> Iterator[Record]:
         """Read back the records from a position on. Nobody may append meanwhile."""
@@ -99,15 +89,16 @@ class Log:
             raise damaged(self.records.path, position, "The record has changed since it was written.")
 
     def _write(self, records: Sequence[Record]) -> None:
-        self._critical.check()
-        needed = self.records.end + sum([record.size for record in records])
+        data = self.records.encode(records)
+        needed = self.records.end + len(data)
         if needed > self._size:
+            self._critical.check()
             self.records.file.write(self._size, bytes(needed + SPARE_BYTES - self._size))
             self._size = needed + SPARE_BYTES
         with self._critical:
-            self.records.append(records)
+            self.records.append_encoded(data)
 
 
 def synced_record(log: RecordFile, position: int) -> Record:
     """It holds the log's identity, so that recovery can search for it among bytes that it cannot parse."""
-    return Record(Kind.SYNCED, log.identity + pack(position))
+    return Record(Kind.SYNCED, log.identity + position.to_bytes(8))

@@ -98,15 +98,21 @@ class RecordFile:
         return cls(file, path, identity, follows)
 
     def append(self, records: Iterable[Record]) -> None:
-        """Write the records with one call to the system."""
+        self.append_encoded(self.encode(records))
+
+    def append_encoded(self, data: bytes) -> None:
+        self.file.write(self.end, data)
+        self.end += len(data)
+
+    def encode(self, records: Iterable[Record]) -> bytes:
+        """Return the bytes of some records, with the checksums that they must have at the end of the file."""
         pieces = []
         position = self.end
         for kind, payload, transaction in records:
             head = _RECORD.pack(kind, transaction, len(payload))
             pieces += [self._checksum(position, head, payload), head, payload]
             position += RECORD_BYTES + len(payload)
-        self.file.write(self.end, b"".join(pieces))
-        self.end = position
+        return b"".join(pieces)
 
     # Reading
 

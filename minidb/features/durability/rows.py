@@ -24,6 +24,8 @@ import numpy as np
 
 from minidb.features.durability.records import Fields, pack
 from minidb.kernel.memory_tracker import Reservation
+from minidb.kernel.storage.row_codec import Row
+from minidb.kernel.storage.tuples import Layout
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array, object_array
@@ -46,6 +48,11 @@ class Form(IntEnum):
     """A width, and then each value's text with zero bytes up to that width."""
     COUNTED = 3
     """The length of each value, and then their bytes end to end."""
+
+
+_ONE_NULL = b"\1\x80"
+_NO_NULLS_FIXED = bytes([0, Form.FIXED])
+_NO_NULLS_COUNTED = bytes([0, Form.COUNTED])
 
 
 # Tuple ids
@@ -74,6 +81,21 @@ def decode_ids(fields: Fields, most: int = MOST_ROWS) -> Array:
 
 
 # Writing values
+
+
+def encode_row(row: Row, layout: Layout) -> bytes:
+    """The form of `encode_rows` for one row of Python values."""
+    pieces = []
+    for value, attribute in zip(row, layout.attributes, strict=True):
+        sql_type = attribute.type
+        if value is None:
+            pieces.append(_ONE_NULL)
+        elif isinstance(sql_type, FixedWidthType):
+            pieces += [_NO_NULLS_FIXED, sql_type.send(value, UTF8)]
+        else:
+            data = value if _holds_bytes(sql_type) else sql_type.format(value).encode()
+            pieces += [_NO_NULLS_COUNTED, len(data).to_bytes(_LENGTH.itemsize), data]
+    return b"".join(pieces)
 
 
 def encode_rows(rows: Batch) -> bytes:

@@ -39,6 +39,7 @@ class GenericPlan:
     def __init__(self, tree: ast.Statement, make_scope: MakeScope, context: Context) -> None:
         """The planner's estimates go by the values that the parameters have now."""
         self._parameters = OpenParameters([TypedValue(given.type, None) for given in context.parameters])
+        self.types = [given.type for given in context.parameters]
         bound = bind_statement(tree, make_scope(context, self._parameters))
         operator, self.relations = choose_operators(bound.plan, context, parallel=False)
         self.plan = Plan(COMMANDS[type(tree)], with_row_executor(operator, bound.fields, context), bound.fields)
@@ -74,11 +75,11 @@ class GenericPlan:
 
 
 class GenericPlans:
-    """The generic plans of one statement, by the types of its parameters."""
+    """The generic plans of one statement. Each is for other types of parameters."""
 
     def __init__(self, tree: ast.Statement) -> None:
         self._tree = tree
-        self._plans: dict[tuple[SqlType, ...], GenericPlan] = {}
+        self._plans: list[GenericPlan] = []
         self._assumptions: object = None
         """What the plans were made with."""
         self._watchers: list[object] = []
@@ -88,9 +89,12 @@ class GenericPlans:
     def find(self, context: Context, make_scope: MakeScope) -> Plan | None:
         """Return a generic plan that is ready to run, or None if the statement must be planned afresh."""
         self._check_assumptions(context)
-        types = tuple([given.type for given in context.parameters])
-        generic = self._plans.get(types)
-        if generic is None or generic.is_outgrown():
+        types = [given.type for given in context.parameters]
+        generic: GenericPlan | None
+        for generic in self._plans:  # there is usually one, and comparing types is quicker than hashing them
+            if generic.types == types and not generic.is_outgrown():
+                break
+        else:
             generic = self._make_generic(types, context, make_scope)
         if generic is None or not generic.accepts(context):
             return None
@@ -104,20 +108,20 @@ class GenericPlans:
         assumptions = context.settings, registry_version(), *catalogs, *map(weakref.ref, catalogs.values())
         if assumptions != self._assumptions:
             self._assumptions, self._misses, self._next_try = assumptions, 0, 2
-            plans = self._plans = {}
+            plans = self._plans = []
             # The plans must go when a catalog does, or an idle session would keep the pages of dropped tables.
             self._watchers = [weakref.ref(catalog, lambda _: plans.clear()) for catalog in catalogs.values()]
 
-    def _make_generic(self, types: tuple[SqlType, ...], context: Context, make_scope: MakeScope) -> GenericPlan | None:
+    def _make_generic(self, types: list[SqlType], context: Context, make_scope: MakeScope) -> GenericPlan | None:
         """An attempt that comes to nothing has cost a planning, so the wait for the next attempt doubles."""
-        self._plans.pop(types, None)
+        self._plans[:] = [generic for generic in self._plans if generic.types != types]
         self._misses += 1
         if self._misses < self._next_try or len(self._plans) >= MOST_VARIANTS:
             return None
         with suppress(SqlError):
             generic = GenericPlan(self._tree, make_scope, context)
             if generic.is_worth_keeping(context.settings):
-                self._plans[types] = generic
+                self._plans.append(generic)
                 return generic
         self._next_try *= 2
         return None

@@ -12,6 +12,7 @@ from minidb.kernel.executor.rows.expressions import RowFunction, compile_node
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression, Placeholder
 from minidb.kernel.parser import ast
+from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.types.base import SqlType, TypedValue
 from minidb.kernel.types.batch import ONE_ROW, Batch
 from minidb.kernel.types.column import Column
@@ -47,7 +48,14 @@ class OpenParameter(Placeholder):
 @compile_node.register
 def _compile_parameter(node: OpenParameter) -> RowFunction:
     index, sql_type = node.number - 1, node.type
-    return lambda row, context: sql_type.as_stored(_converted(context.parameters[index], sql_type))
+
+    def read(row: Row, context: Context) -> Any:
+        given = context.parameters[index]
+        if given.type is sql_type and type(given.value) is int:  # the commonest case needs no conversion and no check
+            return given.value
+        return sql_type.as_stored(_converted(given, sql_type))
+
+    return read
 
 
 def _converted(given: TypedValue, target: SqlType) -> Any:

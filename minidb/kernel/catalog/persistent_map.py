@@ -34,6 +34,11 @@ class PersistentMap(Mapping[Key, Value]):
         value: Value = self.root[bits % FANOUT][bits // FANOUT % FANOUT][key]
         return value
 
+    def get(self, key: Key, default: Any = None) -> Any:
+        """`Mapping.get` would raise and catch an exception for each key that is missing, which is slow."""
+        bits = hash(key)
+        return self.root.get(bits % FANOUT, {}).get(bits // FANOUT % FANOUT, {}).get(key, default)
+
     def __iter__(self) -> Iterator[Key]:
         """The keys come sorted, because the order of their hashes would differ from run to run."""
         return iter(sorted([key for branch in self.root.values() for leaf in branch.values() for key in leaf]))

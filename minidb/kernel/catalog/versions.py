@@ -103,8 +103,10 @@ class CatalogVersions:
             gc.collect()
 
     def _committed_by(self, commit_number: int) -> Catalog:
-        committed = self._committed
-        return committed[max([number for number in committed if number <= commit_number])]
+        for number, catalog in reversed(self._committed.items()):
+            if number <= commit_number:
+                return catalog
+        raise AssertionError("no snapshot is older than the oldest version")
 
 
 def _bytes_dropped(old: Catalog, new: Catalog) -> int:

@@ -122,14 +122,11 @@ def wait_for_row_lock(lock: Callable[..., Ids], locked: LockedTable, ids: Ids, c
     """Call `lock` until no other transaction blocks it, or fail at once under NOWAIT. Both executors use this."""
     transaction = context.transaction
     assert transaction is not None
-
-    def attempt() -> Ids:
-        try:
-            return lock(locked.table.heap, ids, locked.mode, transaction, locked.if_held == "skip locked")
-        except BlockedError:
-            if locked.if_held == "nowait":
-                message = f'could not obtain lock on row in relation "{locked.table.name}"'
-                raise SqlError(SqlState.LOCK_NOT_AVAILABLE, message) from None
-            raise
-
-    return transaction.wait_for_locks(attempt)
+    arguments = locked.table.heap, ids, locked.mode, transaction, locked.if_held == "skip locked"
+    if locked.if_held != "nowait":
+        return transaction.wait_for_locks(lock, *arguments)
+    try:
+        return lock(*arguments)
+    except BlockedError:
+        message = f'could not obtain lock on row in relation "{locked.table.name}"'
+        raise SqlError(SqlState.LOCK_NOT_AVAILABLE, message) from None

@@ -59,18 +59,18 @@ class Decoder:
 
     def __init__(self, limits: dict[bytes, int] = LIMITS) -> None:
         self.limits = limits
-        self._buffer = bytearray()
-        self.feed = self._buffer.extend
+        self.buffer = bytearray()
+        self.feed = self.buffer.extend
         """Add some bytes that have arrived."""
 
     def expect_startup(self) -> None:
         """The next message has no kind. Put one before it, so that it can be read like the others."""
         self.limits = {STARTUP: SMALL_LIMIT}
-        self._buffer[:0] = STARTUP
+        self.buffer[:0] = STARTUP
 
     def next_frame(self) -> tuple[bytes, bytes] | None:
         """Return the kind and the body of the next message, or None until all of it has arrived."""
-        buffer = self._buffer
+        buffer = self.buffer
         if len(buffer) < HEADER_BYTES:
             if buffer:  # a wrong kind can be refused before the length has arrived
                 self.check_header(bytes(buffer[:1]))

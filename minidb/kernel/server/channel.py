@@ -53,16 +53,8 @@ class Channel:
 
     def receive(self, in_statement: bool = False) -> tuple[bytes, bytes]:
         """Wait for the next message, and return its kind and its body."""
-        while (frame := self.next_received(in_statement)) is None:
+        while (frame := self.decoder.next_frame()) is None:
             self.decoder.feed(self.peer.receive(in_statement))
-        return frame
-
-    def next_received(self, in_statement: bool = False) -> tuple[bytes, bytes] | None:
-        """Return the next message if all of it has arrived already."""
-        self.peer.drain(in_statement)  # a client that asks and never reads must not pile up answers
-        frame = self.decoder.next_frame()
-        if frame and self.peer.ending:
-            raise self.peer.ending
         return frame
 
     def ask(self, question: bytes) -> bytes:

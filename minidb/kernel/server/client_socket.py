@@ -33,17 +33,18 @@ class ClientSocket:
         """Why the connection has to end, once it has to."""
         self.deadline: tuple[float, SqlError] | None = None
         """When the connection is to end if the client has stayed silent, and with what error."""
-        self._unsent = bytearray()
-        self.write = self._unsent.extend
+        self.unsent = bytearray()
+        self.write = self.unsent.extend
         """Add some bytes to the buffer."""
         with suppress(OSError):  # the client may be gone already
             limit_waits(connection, TICK_SECONDS)
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # we decide when to send
 
     def serve(self, answer: Callable[[], bool]) -> None:
-        """`answer` waits for a request and answers it. Call it until it says that the client has left."""
+        """`answer` waits for a request and writes the answer. Call it until it says that the client has left."""
+        self.flush()
         while answer():
-            pass
+            self.flush()
 
     def end(self, reason: SqlError) -> None:
         """Make the connection's thread give up, whether it runs a statement or waits. Any thread may call this."""
@@ -92,21 +93,21 @@ class ClientSocket:
 
     def write_rows(self, piece: bytes | memoryview) -> None:
         """Like `write`, but a large piece starts to leave at once. That saves copying it into the buffer."""
-        if len(piece) >= BUFFER_BYTES and not self._unsent:
+        if len(piece) >= BUFFER_BYTES and not self.unsent:
             piece = memoryview(piece)[self._send(piece) :]
         self.write(piece)
 
     def drain(self, in_statement: bool = False) -> None:
         """Flush if the buffer is full."""
-        if len(self._unsent) >= BUFFER_BYTES:
+        if len(self.unsent) >= BUFFER_BYTES:
             self.flush(in_statement)
 
     def flush(self, in_statement: bool = False) -> None:
         """Send all that has been written. This waits while the client is not reading."""
-        while self._unsent:
-            sent = self._send(self._unsent)
-            del self._unsent[:sent]
-            if self._unsent:
+        while self.unsent:
+            sent = self._send(self.unsent)
+            del self.unsent[:sent]
+            if self.unsent:
                 self.check(in_statement)
 
     def _send(self, data: bytes | bytearray | memoryview) -> int:

@@ -24,6 +24,7 @@ the messages in between counted on a success.
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import chain
 
 from minidb.kernel.errors import Notice, Span, SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.result import Result, command_tag
@@ -107,41 +108,43 @@ class Connection(Client):
 
     def _answer(self) -> bool:
         """Wait for a message, and answer it and all that came with it. Return False if the client has left."""
-        channel = self.channel
-        frame: tuple[bytes, bytes] | None = channel.receive()
-        while frame:
-            kind, body = frame
+        channel, peer = self.channel, self.channel.peer
+        for kind, body in chain([channel.receive()], iter(channel.decoder.next_frame, None)):
             if kind == requests.TERMINATE:
                 return False
-            if kind == requests.SYNC or not self._is_skipping:
-                channel.peer.deadline = None
-                try:
-                    fields = channel.decoders[kind](body)
-                    if kind in self._handlers:  # COPY's messages have none, and here are the rest of a failed COPY
-                        self._handlers[kind](*fields)
-                except FatalError:
-                    raise
-                except Exception as error:
-                    self._fail(error)
-                    self._is_skipping = True
-                if kind in ANSWERED_WITH_READY:
-                    self._is_skipping = False
-                    self._ready()
-            frame = channel.next_received()
+            if peer.ending:
+                raise peer.ending
+            if self._is_skipping and kind != requests.SYNC:
+                continue
+            peer.deadline = None
+            try:
+                fields = channel.decoders[kind](body)
+                if kind in self._handlers:  # COPY's messages have none, and here are the rest of a failed COPY
+                    self._handlers[kind](*fields)
+            except FatalError:
+                raise
+            except Exception as error:
+                self._fail(error)
+            if kind in ANSWERED_WITH_READY:
+                self._ready()
         return True
 
     def _fail(self, error: Exception) -> None:
         self.channel.peer.check()  # the statement may have been stopped because the connection is ending
         self._block.fail()
+        self._is_skipping = True
         self.channel.send(responses.error_response(as_sql_error(error), encoding=self.channel.encoding))
         self._flush()  # the client may be waiting on a Flush, which is about to be skipped
 
     def _ready(self) -> None:
-        """End the answer with ReadyForQuery, and send all of it."""
+        """End the answer with ReadyForQuery."""
+        self._is_skipping = False
         if self.session.settings is not self._reported:
             self._report_settings()
         self.channel.send(responses.ready_for_query(self._block.status))
-        self._flush()
+        self.channel.peer.limit_idleness()
+        if self.channel.decoder.buffer:  # the next request has arrived already, and this answer must not wait for it
+            self.channel.peer.flush()
 
     def _report_settings(self) -> None:
         """Drivers need some settings in order to read values, so they are told at the start and after each change."""
@@ -235,6 +238,7 @@ class Connection(Client):
             self.channel.send(responses.parameter_description(prepared.parameter_types))
             fields, formats = prepared.fields, (Format.TEXT,) * len(prepared.fields or ())
         self.channel.send(responses.NO_DATA if fields is None else self.channel.shape(fields, formats).description)
+        self.channel.peer.drain()  # a client that asks and never reads must not pile up answers
 
     def _execute(self, name: str, row_limit: int) -> None:
         """A limit of zero or less means all the rows."""

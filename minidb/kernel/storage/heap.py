@@ -43,6 +43,7 @@ from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import SLOT_BITS
 
 SMALLEST_PAGE_ROWS = 32
+FEW_WRITES = 4
 
 
 class VacuumedIndex(Protocol):
@@ -83,6 +84,8 @@ class Heap:
         self._newest: int | None = None  # the number of the page that is being filled
         self._with_holes: list[int] = []
         self._written: dict[Transaction, set[int]] = {}  # the numbers of the pages that a rollback must visit
+        self.few_written: dict[Transaction, list[int] | None] = {}
+        """The tuple ids that each open transaction has written, or None if it has written more than a few."""
 
     @property
     def allocated(self) -> int:
@@ -91,17 +94,20 @@ class Heap:
 
     # One row at a time
 
-    def fetch_one(self, tuple_id: int, snapshot: Snapshot) -> Row | None:
-        """Return a version if `snapshot` sees it. The id may be stale, if VACUUM has just removed its version."""
+    def find(self, tuple_id: int) -> tuple[Page, int] | None:
+        """Return the page and the position of a version. There are none if VACUUM has just freed its place."""
         pages = self.pages
         number = tuple_id >> SLOT_BITS
-        if number >= len(pages):
+        position = pages[number].position_of(tuple_id & SLOT_MASK) if number < len(pages) else None
+        return None if position is None else (pages[number], position)
+
+    def fetch_one(self, tuple_id: int, snapshot: Snapshot) -> Row | None:
+        """Return a version if `snapshot` sees it. The id may be stale, if VACUUM has just removed its version."""
+        place = self.find(tuple_id)
+        if place is None:
             return None
-        page = pages[number]
-        position = page.position_of(tuple_id & SLOT_MASK)
-        if position is None or not page.is_visible(position, snapshot):
-            return None
-        return page.read_one(position)
+        page, position = place
+        return page.read_one(position) if page.is_visible(position, snapshot) else None
 
     def tuple_ids(self) -> Iterator[int]:
         """Yield the tuple id of every slot that has been used, page by page."""
@@ -136,7 +142,7 @@ class Heap:
         """Set the xmax of a version that the transaction has locked."""
         with self.latch:
             page, position = self._locate(tuple_id)
-            self._note_write(page, transaction)
+            self._note_write(page, transaction, tuple_id)
             self._all_visible_after = NEVER
             self.change_count += 1
             self.dead_count += 1
@@ -148,13 +154,16 @@ class Heap:
         page.next_version[position] = new
 
     def _add_record(self, page: Page, record: tuple[Any, ...], xmin: int, transaction: Transaction) -> int:
-        self._note_write(page, transaction)
+        position = page.next_position
+        tuple_id = page.id_at(position)
+        self._note_write(page, transaction, tuple_id)
         self._all_visible_after = max(self._all_visible_after, xmin)
         self.change_count += 1
-        if not len(page.holes):
+        if position == page.used:
             self.version_count += 1
             self.size += version_bytes(page.layout)
-        return page.id_at(page.add_one(record, xmin))
+        page.add_one(position, record, xmin)
+        return tuple_id
 
     def _locate(self, tuple_id: int) -> tuple[Page, int]:
         page = self.pages[tuple_id >> SLOT_BITS]
@@ -207,7 +216,7 @@ class Heap:
         if others:
             writers = np.concatenate([xmin[is_alive], xmax[is_alive]]) >> COMMAND_BITS
             writer_ids = set(writers.tolist())
-            if undecided := [other for other in others if other.id in writer_ids]:
+            if undecided := [other for other in others if other.transaction_id in writer_ids]:
                 raise BlockedError(undecided)
         return is_alive
 
@@ -272,14 +281,20 @@ class Heap:
         return [pages[number] for number in sorted(self._written.get(transaction, ())) if number < len(pages)]
 
     def conclude(self, transaction: Transaction) -> None:
+        self.few_written.pop(transaction, None)
         for number in self._written.pop(transaction, ()):
             self.last_commit[number] = transaction.manager.commits
 
-    def _note_write(self, page: Page, transaction: Transaction) -> None:
+    def _note_write(self, page: Page, transaction: Transaction, tuple_id: int | None = None) -> None:
         """Call this before changing the page, so that a rollback finds the change even after an interrupt."""
         transaction.participants.add(self)
         transaction.recently_changed.add(self)
         self._written.setdefault(transaction, set()).add(page.number)
+        few = self.few_written.setdefault(transaction, [])
+        if few is None or tuple_id is None or len(few) == FEW_WRITES:
+            self.few_written[transaction] = None
+        else:
+            few.append(tuple_id)
 
     # VACUUM
 

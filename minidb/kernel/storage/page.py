@@ -176,19 +176,21 @@ class Page:
     def read_one(self, position: int) -> Row:
         return self.codec.read(self.records, position, self.memory)
 
-    def add_one(self, record: tuple[Any, ...], xmin: int) -> int:
-        """Store a record that this page's `codec` made, and return its position. The page must have room."""
+    @property
+    def next_position(self) -> int:
+        """Where the next version goes: into a hole, or else at the end. The page must have room."""
+        return self.holes.item(0) if len(self.holes) else self.used
+
+    def add_one(self, position: int, record: tuple[Any, ...], xmin: int) -> None:
+        """Store a record that this page's `codec` made, at `next_position`."""
         self.all_visible_after = max(self.all_visible_after, xmin)
-        fills_hole = len(self.holes) > 0
-        position: int = self.holes.item(0) if fills_hole else self.used
         self.records[position] = record
         self.xmax[position] = NEVER
         self.xmin[position] = xmin  # after the tuple, so that a reader never sees half a row
-        if fills_hole:
+        if position < self.used:
             self.holes = self.holes[1:]
         else:
             self.used += 1
-        return position
 
     def delete_one(self, position: int, xmax: int) -> None:
         self.all_visible_after = NEVER

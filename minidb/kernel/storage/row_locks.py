@@ -17,7 +17,7 @@ import numpy as np
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.page import GONE, SLOT_MASK, Header
 from minidb.kernel.storage.page_table import by_page
-from minidb.kernel.transactions.locks import BlockedError, Holder, Locks, PageKey, RowLock
+from minidb.kernel.transactions.locks import BlockedError, Locks, PageKey, RowLock
 from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER, Snapshot
 from minidb.kernel.transactions.transactions import Transaction, concurrent_update
 from minidb.kernel.types.batch import BATCH_ROWS
@@ -41,7 +41,7 @@ def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction,
         if newest == GONE:
             return GONE
         page, slot = (heap, newest >> SLOT_BITS), newest & SLOT_MASK
-        holders = [each for each in others if page in each.locks.rows and _conflicts_with(each.locks, page, slot, mode)]
+        holders = [each for each in others if page in each.rows and _conflicts_with(each, page, slot, mode)]
         if holders and skip_locked:
             return GONE
         if holders:
@@ -58,8 +58,8 @@ def link_versions(heap: Heap, old: int, new: int, transaction: Transaction) -> N
         heap.set_next_version(old, new)
         page = heap, old >> SLOT_BITS
         for other in transaction.others():
-            if page in other.locks.rows and RowLock.KEY_SHARE in other.locks.rows[page]:
-                _copy_key_share_locks(heap, np.array([old], np.int64), np.array([new], np.int64), other.locks)
+            if page in other.rows and RowLock.KEY_SHARE in other.rows[page]:
+                _copy_key_share_locks(heap, np.array([old], np.int64), np.array([new], np.int64), other)
 
 
 def _newest_version(heap: Heap, tuple_id: int, now: Snapshot, may_follow: bool) -> int:
@@ -122,8 +122,8 @@ def replace_rows(heap: Heap, old: Array, new: Array, transaction: Transaction) -
     with heap.latch:
         heap.delete(old, transaction, next_versions=new)
         for other in transaction.others():
-            if other.locks.rows:
-                _copy_key_share_locks(heap, old, new, other.locks)
+            if other.rows:
+                _copy_key_share_locks(heap, old, new, other)
 
 
 def check_seen(heap: Heap, ids: Array, transaction: Transaction) -> None:
@@ -142,8 +142,8 @@ def lockers(heap: Heap, ids: Array, transaction: Transaction) -> Array:
     others = transaction.others()
     transaction_ids = np.zeros(len(ids), np.int64)
     # UPDATE conflicts with any mode.
-    for holder, indices in _conflicts(heap, ids, RowLock.UPDATE, [transaction.as_holder, *others]):
-        transaction_ids[indices] = holder.id or 0
+    for holder, indices in _conflicts(heap, ids, RowLock.UPDATE, [transaction.locks, *others]):
+        transaction_ids[indices] = holder.transaction_id or 0
     return transaction_ids
 
 
@@ -184,14 +184,14 @@ def _with_uncommitted_versions(heap: Heap, rows: Array, versions: Array) -> tupl
         all_versions.append(versions)
 
 
-def _conflicts(heap: Heap, ids: Array, mode: RowLock, others: list[Holder]) -> list[tuple[Holder, Array]]:
+def _conflicts(heap: Heap, ids: Array, mode: RowLock, others: list[Locks]) -> list[tuple[Locks, Array]]:
     """Find the locks that conflict with `mode`. Return each holder with the indices in `ids` of what it holds."""
     if not others:
         return []
     conflicts = []
     for page, indices, slots in by_page(heap.pages, ids):
         for other in others:
-            their_locks = other.locks.rows.get((heap, page.number), {})
+            their_locks = other.rows.get((heap, page.number), {})
             for their_mode, taken_by in list(their_locks.items()):
                 if mode.conflicts_with(their_mode):
                     held = indices[taken_by[slots] != 0]

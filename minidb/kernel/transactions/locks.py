@@ -12,10 +12,10 @@ Code that finds a lock taken does not wait where it is, because it may hold a la
 `Transaction.wait_for_locks` catches that, waits, and runs the code again. Before waiting, it checks for a deadlock:
 
 >>> ada, bob = Locks(), Locks()
->>> ada.waiting_for = [Holder(2, bob, bob.released)]
+>>> ada.waiting_for = [bob]
 >>> ada.is_deadlocked()
 False
->>> bob.waiting_for = [Holder(1, ada, ada.released)]
+>>> bob.waiting_for = [ada]
 >>> bob.is_deadlocked()
 True
 """
@@ -25,7 +25,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Hashable
 from enum import IntEnum, auto
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.types.column import Array
@@ -49,7 +49,7 @@ class Latch:
 
 
 class Signal:
-    """A `threading.Event` that can be set only once. Every transaction needs one, and this is ten times cheaper."""
+    """A `threading.Event` that can be set only once, and is ten times cheaper to make."""
 
     def __init__(self) -> None:
         self.is_set = False
@@ -93,7 +93,6 @@ class TableLockMode(IntEnum):
     EXCLUSIVE = auto()  # it changes the definition
 
 
-TABLE_LOCK_MODES = tuple(TableLockMode)
 TableLock: TypeAlias = tuple[Hashable, TableLockMode]
 """A target and a mode. The target is usually a table's oid. DDL also locks other objects, and the names it creates."""
 PageKey: TypeAlias = tuple[Hashable, int]
@@ -101,29 +100,33 @@ PageKey: TypeAlias = tuple[Hashable, int]
 
 
 class Locks:
-    """The locks of one transaction."""
+    """The locks of one transaction, and the other transactions that it waits for."""
 
     def __init__(self) -> None:
+        self.transaction_id: int | None = None
         self.tables: dict[TableLock, int] = {}
         """Each table lock, with the id of the command that took it."""
         self.rows: dict[PageKey, dict[RowLock, Array]] = {}
         """For each page and mode, an array with an item for each slot: the command that locked it, or zero."""
         self.queued_for: Hashable = None
         """The target of the exclusive lock that it is waiting for. Later requests queue, so that it cannot starve."""
-        self.waiting_for: list[Holder] = []
-        self.released = Signal()
-        """This is set when any locks are released. If the transaction continues, it is then replaced."""
+        self.waiting_for: list[Locks] = []
+        """Its edges in the wait-for graph."""
+        self.waiters: dict[Locks, Signal] = {}
+        """The transactions that wait for this one, each with the signal that wakes it."""
+        self.last_release = 0
+        """When it last released any locks, as `TransactionManager.releases` counts."""
+
+    def has_table(self, target: Hashable) -> bool:
+        return any((target, mode) in self.tables for mode in TableLockMode)
 
     def release_since(self, command_id: int, release_table_locks: bool) -> None:
-        """Release the locks taken by that command and later ones, and wake the transactions that wait for this one."""
+        """Release the locks that were taken by that command and by later ones."""
         if release_table_locks:
             self.tables = {lock: taken_by for lock, taken_by in self.tables.items() if taken_by < command_id}
         for modes in list(self.rows.values()):
             for taken_by in list(modes.values()):
                 taken_by[taken_by >= command_id] = 0
-        released = self.released
-        self.released = Signal()
-        released.set()
 
     def release_slots(self, page: PageKey, slots: Array) -> None:
         """Drop the locks on versions that VACUUM removes, so that new versions in their slots start unlocked."""
@@ -135,26 +138,21 @@ class Locks:
         reached = [self]
         for waiter in reached:  # the list grows during the loop
             for holder in waiter.waiting_for:
-                if holder.released.is_set:
-                    continue  # this wait is about to end
-                if holder.locks is self:
+                if holder is self:
                     return True
-                if holder.locks not in reached:
-                    reached.append(holder.locks)
+                if holder not in reached:
+                    reached.append(holder)
         return False
 
-
-class Holder(NamedTuple):
-    """Another transaction, which may hold a lock that we need."""
-
-    id: int | None
-    locks: Locks
-    released: Signal
-    """Its signal, which must be read before its locks are, to avoid a lost wake-up."""
+    def stop_waiting(self) -> None:
+        """Remove this transaction's edges from the wait-for graph."""
+        for holder in self.waiting_for:
+            del holder.waiters[self]
+        self.waiting_for = []
 
 
 class BlockedError(Exception):
     """The work cannot continue until these transactions release their locks."""
 
-    def __init__(self, holders: list[Holder]) -> None:
+    def __init__(self, holders: list[Locks]) -> None:
         self.holders = holders

@@ -35,16 +35,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.transactions.locks import (
-    POLL_SECONDS,
-    TABLE_LOCK_MODES,
-    BlockedError,
-    Holder,
-    Locks,
-    Signal,
-    TableLock,
-    TableLockMode,
-)
+from minidb.kernel.transactions.locks import POLL_SECONDS, BlockedError, Locks, Signal, TableLock, TableLockMode
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, Snapshot, combined_id
 
 Outcome = TypeVar("Outcome")
@@ -96,7 +87,11 @@ class TransactionManager:
     def __init__(self) -> None:
         self.mutex = threading.RLock()
         """This protects all the attributes below. It is only held briefly."""
-        self.open: set[Transaction] = set()
+        self.open: dict[Transaction, Locks] = {}
+        self.redefining: set[Locks] = set()
+        """The open transactions that have asked for an exclusive table lock. Usually there are none."""
+        self.releases = 0
+        """How many times a transaction has released locks. It serves as a clock."""
         self.in_progress: list[int] = []
         """The ids of the open transactions that have one, in increasing order."""
         self.next_id = 1
@@ -140,8 +135,6 @@ class Transaction:
         self.recently_changed: set[Participant] = set()
         """The heaps that it has changed since the session last looked whether they need a VACUUM."""
         self.locks = Locks()
-        self.as_holder = Holder(None, self.locks, self.locks.released)
-        """What other transactions need in order to check its locks and to wait for them."""
         self.has_read = False
         self.transaction_snapshot: Snapshot | None = None
         """The snapshot that all its statements share. There is none at READ COMMITTED."""
@@ -153,7 +146,7 @@ class Transaction:
         self.manager = manager
         self._while_waiting = while_waiting
         with manager.mutex:
-            manager.open.add(self)
+            manager.open[self] = self.locks
 
     # Ids and snapshots
 
@@ -161,10 +154,9 @@ class Transaction:
         """Return the transaction id, and assign one first if there is none."""
         if self.id is None:
             with self.manager.mutex:
-                self.id = self.manager.next_id
+                self.id = self.locks.transaction_id = self.manager.next_id
                 self.manager.next_id += 1
                 self.manager.in_progress.append(self.id)
-                self.as_holder = Holder(self.id, self.locks, self.locks.released)
         return self.id
 
     @property
@@ -195,8 +187,8 @@ class Transaction:
         """Return a snapshot that also sees what the current command has written so far."""
         return snapshot._replace(own=self._own(self.command_id + 1))
 
-    def current_state(self) -> tuple[Snapshot, list[Holder]]:
-        """Return a new snapshot that sees all our writes, and the other open transactions.
+    def current_state(self) -> tuple[Snapshot, list[Locks]]:
+        """Return a new snapshot that sees all our writes, and the locks of the other open transactions.
 
         Locks and constraints use these, because they must respect the latest versions at every isolation level.
         """
@@ -212,10 +204,11 @@ class Transaction:
             snapshots.append(self.transaction_snapshot)
         return snapshots
 
-    def others(self) -> list[Holder]:
-        """Return the other open transactions."""
-        with self.manager.mutex:
-            return [each.as_holder for each in self.manager.open if each is not self]
+    def others(self) -> list[Locks]:
+        """Return the locks of the other open transactions."""
+        others = self.manager.open.copy()
+        others.pop(self, None)
+        return list(others.values())
 
     def _own(self, command_id: int) -> int:
         """The value of `Snapshot.own` for one of its commands."""
@@ -228,74 +221,77 @@ class Transaction:
 
     # Waiting for locks
 
-    def wait_for_locks(self, attempt: Callable[[], Outcome]) -> Outcome:
+    def wait_for_locks(self, attempt: Callable[..., Outcome], *arguments: object) -> Outcome:
         """Call `attempt` and return its result. Each time that it raises BlockedError, wait and then call it again."""
         while True:
+            releases_before = self.manager.releases
             try:
-                return attempt()
+                return attempt(*arguments)
             except BlockedError as blocked:
                 holders = blocked.holders
-            self._wait_for(holders)
+            self._wait_for(holders, releases_before)
 
-    def _wait_for(self, holders: list[Holder]) -> None:
-        """Wait until the first holder releases some locks. If waiting would cause a deadlock, fail instead."""
-        started = time.monotonic()
+    def _wait_for(self, holders: list[Locks], releases_before: int) -> None:
+        """Wait until one of the holders releases some locks. If waiting would cause a deadlock, fail instead."""
+        started, released = time.monotonic(), Signal()
         try:
             with self.manager.mutex:
-                self.locks.waiting_for = holders
+                if any(holder.last_release > releases_before for holder in holders):
+                    return  # that happened during the attempt, and to sleep now would lose the wake-up
+                for holder in dict.fromkeys(holders):
+                    holder.waiters[self.locks] = released
+                    self.locks.waiting_for.append(holder)
                 if self.locks.is_deadlocked():
-                    self.locks.waiting_for = []  # while the mutex is held, so that no other transaction fails too
+                    self.locks.stop_waiting()  # while the mutex is held, so that no other transaction fails too
                     detail = "It would wait for a transaction that is waiting for it."
                     raise SqlError(SqlState.DEADLOCK_DETECTED, "deadlock detected", detail=detail)
-            self._while_waiting(0)
-            while not holders[0].released.wait(POLL_SECONDS):
+            self._while_waiting(time.monotonic() - started)
+            while not released.wait(POLL_SECONDS):
                 self._while_waiting(time.monotonic() - started)
         finally:
-            self.locks.waiting_for = []
+            with self.manager.mutex:
+                self.locks.stop_waiting()
+
+    def _wake_waiters(self) -> None:
+        """Call this after releasing some locks, with the mutex held."""
+        self.manager.releases += 1
+        self.locks.last_release = self.manager.releases
+        for waiter, released in list(self.locks.waiters.items()):
+            waiter.stop_waiting()
+            released.set()
 
     @property
     def is_waiting(self) -> bool:
-        holders = self.locks.waiting_for
-        return bool(holders) and not holders[0].released.is_set
+        return bool(self.locks.waiting_for)
 
     # Table locks
 
     def lock_table(self, target: Hashable, mode: TableLockMode) -> None:
         """Take a table lock. Raise StaleError if a transaction with a conflicting lock committed after our snapshot."""
-        held = self.locks.tables
-        if (target, mode) in held:
+        if (target, mode) in self.locks.tables:
             return
-        is_exclusive = mode is TableLockMode.EXCLUSIVE
-        in_every_mode = [(target, each) for each in TABLE_LOCK_MODES]
-        if not is_exclusive and not held.keys().isdisjoint(in_every_mode):
-            with self.manager.mutex:  # the lock that we hold already keeps out all that this one would
-                held[target, mode] = self.command_id
-            return
-        exclusive_lock = target, TableLockMode.EXCLUSIVE
-        conflicting = in_every_mode if is_exclusive else [exclusive_lock]
-
-        def attempt() -> None:
-            with self.manager.mutex:
-                if is_exclusive:
-                    blockers = [each for each in self.others() if not each.locks.tables.keys().isdisjoint(conflicting)]
-                else:  # it also waits behind one that is in the queue for an exclusive lock
-                    blockers = [
-                        each
-                        for each in self.others()
-                        if exclusive_lock in each.locks.tables or each.locks.queued_for == target
-                    ]
-                if blockers:
-                    raise BlockedError(blockers)
-                held[target, mode] = self.command_id
-
         try:
-            if is_exclusive:
-                self.locks.queued_for = target
-            self.wait_for_locks(attempt)
+            self.wait_for_locks(self._try_table_lock, target, mode)
         finally:
             self.locks.queued_for = None
-        if any(map(self.committed_since_snapshot, conflicting)):
-            raise StaleError
+        for conflicting in TableLockMode if mode is TableLockMode.EXCLUSIVE else [TableLockMode.EXCLUSIVE]:
+            if self.committed_since_snapshot((target, conflicting)):
+                raise StaleError
+
+    def _try_table_lock(self, target: Hashable, mode: TableLockMode) -> None:
+        with self.manager.mutex:
+            blockers = []
+            if mode is TableLockMode.EXCLUSIVE:
+                self.manager.redefining.add(self.locks)
+                self.locks.queued_for = target
+                blockers = [other for other in self.others() if other.has_table(target)]
+            elif self.manager.redefining and not self.locks.has_table(target):
+                for other in self.manager.redefining:
+                    if (target, TableLockMode.EXCLUSIVE) in other.tables or other.queued_for == target:
+                        blockers.append(other)
+            if blockers:
+                raise BlockedError(blockers)
+            self.locks.tables[target, mode] = self.command_id
 
     def committed_since_snapshot(self, lock: TableLock) -> bool:
         """Whether a transaction that held this lock has committed since our latest snapshot was taken."""
@@ -315,7 +311,8 @@ class Transaction:
         for participant in self.participants:
             participant.undo(self, command_id)
         self.locks.release_since(command_id, release_table_locks)
-        self.as_holder = Holder(self.id, self.locks, self.locks.released)
+        with self.manager.mutex:
+            self._wake_waiters()
 
     def commit(self, logging: AbstractContextManager[object] | None = None) -> None:
         """Make all the transaction's work visible at once, and release its locks. After an error, call `rollback`.
@@ -362,11 +359,11 @@ class Transaction:
             participant.conclude(self)
         if self.id in self.manager.in_progress:
             self.manager.in_progress.remove(self.id)  # from here on, a new snapshot includes its work
-        self.manager.open.discard(self)
+        self.manager.open.pop(self, None)
+        self.manager.redefining.discard(self.locks)
         self.read_set = None  # the two refer to each other
-        self.locks.released.set()  # this wakes the transactions that wait for its locks
+        self._wake_waiters()
         if self.locks.rows or self.participants:
             # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.
             self.locks = Locks()
-            self.as_holder = Holder(self.id, self.locks, self.locks.released)
             self.participants, self.recently_changed = set(), set()

@@ -12,6 +12,7 @@ import math
 import re
 from contextlib import suppress
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -58,6 +59,9 @@ class FloatType(FixedWidthType):
         if match.end() < len(stripped):
             raise self.invalid(text)
         return value
+
+    def as_stored(self, value: Any) -> Any:
+        return value if type(value) is float and self.dtype.itemsize == 8 else super().as_stored(value)
 
     def parse_all(self, texts: Array) -> Column:
         """Python's `float` reads plain decimal numbers. Anything else takes the slow path."""

@@ -8,6 +8,7 @@ bytes is also the order of their characters' code points, so comparing needs no 
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,10 @@ class TextType(SqlType):
 
     def format(self, value: str) -> str:
         return value
+
+    def as_stored(self, value: Any) -> Any:
+        is_plain = type(value) is str and value.isascii() and "\0" not in value
+        return value if is_plain else super().as_stored(value)
 
     def encode(self, values: Sequence[str]) -> Column:
         try:

@@ -30,7 +30,7 @@ from minidb.kernel.types.batch import Batch, in_session
 from minidb.tools.dbapi.bulk_insert import PLAIN_KINDS, insert_in_bulk, typed
 from minidb.tools.dbapi.client import LocalClient
 from minidb.tools.dbapi.description import ColumnDescription, describe
-from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translating_errors
+from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translated, translating_errors
 from minidb.tools.dbapi.lexer import QmarkLexer
 from minidb.tools.dbapi.sharing import SharedDatabase
 from minidb.tools.interrupts import CtrlC
@@ -179,12 +179,13 @@ class Connection:
             for row in single_rows:
                 parameters = list(map(typed, row))
                 for prepared in script.statements:
-                    self._begin_before(prepared.tree)
+                    if not self.autocommit:
+                        self._begin_before(prepared.tree)
                     ctrl_c.check()
                     if self._canceled:
                         raise SqlError(SqlState.QUERY_CANCELED, CANCELED_BY_USER)
-                    with closing(self._execute(prepared, parameters)) as result:
-                        last = result, self._all_batches(result)
+                    result = self._execute(prepared, parameters)
+                    last = result, [] if result.fields is None else self._all_batches(result)
                     counts.append(result.row_count)
             self._session.commit_implicit()
         return counts, last
@@ -201,7 +202,7 @@ class Connection:
     def _all_batches(self, result: Result) -> list[Batch]:
         """They count as a statement's memory does, until they are fetched."""
         settings = self._session.settings
-        with self._session.memory_tracker():
+        with closing(result), self._session.memory_tracker():
             return [in_session(batch, settings).copy() for batch in result]
 
     def _begin_before(self, statement: ast.Statement) -> None:
@@ -210,7 +211,7 @@ class Connection:
                 return
             case ast.Definition(can_be_rolled_back=False):
                 return
-        if not self.autocommit and self._session.status is TransactionStatus.IDLE:
+        if self._session.status is TransactionStatus.IDLE:
             self._session.execute(ast.Begin(span=statement.span))
 
 
@@ -274,8 +275,10 @@ class Cursor:
         self._clear()
         if not isinstance(sql, str):
             raise ProgrammingError(f"the statement must be a str, not {type(sql).__name__}")
-        with translating_errors(sql):
+        try:
             return self.connection._run(sql, list(map(_checked_row, parameter_rows)))
+        except SqlError as error:
+            raise translated(error, sql) from None
 
     def __iter__(self) -> Self:
         return self

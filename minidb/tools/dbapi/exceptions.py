@@ -52,14 +52,19 @@ _ERROR_CLASSES: dict[type[DatabaseError], tuple[str, ...]] = {
 }
 
 
+def translated(error: SqlError, sql: str = "") -> BaseException:
+    """Return the exception that a program gets for an error of the engine."""
+    if isinstance(error.__context__, KeyboardInterrupt):  # Ctrl-C should stop the program, not just a statement
+        return error.__context__
+    kind = next((kind for kind, classes in _ERROR_CLASSES.items() if error.state[:2] in classes), DatabaseError)
+    exception = kind(error.render(sql))
+    exception.sqlstate = error.state.value
+    return exception
+
+
 @contextmanager
-def translating_errors(sql: str = "") -> Iterator[None]:
+def translating_errors() -> Iterator[None]:
     try:
         yield
     except SqlError as error:
-        if isinstance(error.__context__, KeyboardInterrupt):  # Ctrl-C should stop the program, not just a statement
-            raise error.__context__ from None
-        kind = next((kind for kind, classes in _ERROR_CLASSES.items() if error.state[:2] in classes), DatabaseError)
-        translated = kind(error.render(sql))
-        translated.sqlstate = error.state.value
-        raise translated from None
+        raise translated(error) from None

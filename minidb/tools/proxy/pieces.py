@@ -49,23 +49,23 @@ class Cutter(Decoder):
         self._missing = 0
 
     def next_piece(self) -> Piece | None:
-        if not self._buffer:
+        if not self.buffer:
             return None
         if self._missing:
             return self._cut(REST, self._missing)
-        kind = bytes(self._buffer[:1])
-        if len(self._buffer) < HEADER_BYTES:
+        kind = bytes(self.buffer[:1])
+        if len(self.buffer) < HEADER_BYTES:
             self.check_header(kind)
             return None
-        (length,) = INT32.unpack_from(self._buffer, 1)
+        (length,) = INT32.unpack_from(self.buffer, 1)
         self.check_header(kind, length)
         size = 1 + length
-        if len(self._buffer) < min(size, LONG):
+        if len(self.buffer) < min(size, LONG):
             return None
         return self._cut(kind, self._end_of_rows(size) if kind in self._row_kinds else size)
 
     def _end_of_rows(self, end: int) -> int:
-        buffer, arrived, read_length = self._buffer, len(self._buffer), INT32.unpack_from
+        buffer, arrived, read_length = self.buffer, len(self._buffer), INT32.unpack_from
         while end + HEADER_BYTES <= arrived and buffer[end] == buffer[0]:
             following = end + 1 + read_length(buffer, end + 1)[0]
             if not end + HEADER_BYTES <= following <= arrived:
@@ -74,7 +74,7 @@ class Cutter(Decoder):
         return end
 
     def _cut(self, kind: bytes, size: int) -> Piece:
-        data = bytes(memoryview(self._buffer)[:size])
-        del self._buffer[:size]
+        data = bytes(memoryview(self.buffer)[:size])
+        del self.buffer[:size]
         self._missing = size - len(data)
         return Piece(kind, data, self._missing)

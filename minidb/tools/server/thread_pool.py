@@ -8,6 +8,9 @@ pool follows the pattern called leader/followers. The *leader* waits on the sock
 request after another. If a request waits for something, or takes longer than `TURN_SECONDS`, a *follower* takes over
 as leader. The old leader finishes that request beside it, and then becomes a follower.
 
+The leader first answers every request that has arrived, and only then sends the answers. Sending wakes the client's
+process, and one waking then serves for all the connections that the process has.
+
 A connection goes back to its own thread when it has been quiet for a while, or when it ends.
 The pool is only for speed, and nothing is safe because of it.
 """
@@ -41,23 +44,31 @@ class PooledSocket(ClientSocket):
 
     def serve(self, answer: Callable[[], bool]) -> None:
         self._answer = answer
+        self.flush()
         self.goes_on = answer()  # the first request may have come together with the login
         while self.goes_on:
+            self.flush()
             self.received = super().receive()
             if self._pool.members or self._pool.working_alone:
                 self._pool.lend(self)
             if self.received:
                 self._pool.working_alone.add(self)
-                self.answer_request()
+                self.take_turn()
                 self._pool.working_alone.discard(self)
         if self._failure:
             raise self._failure
 
-    def answer_request(self) -> None:
-        """This may run on any thread. An error ends the connection, so it is kept for the connection's own thread."""
+    def take_turn(self) -> None:
+        """Send the last answer if it is still here, or else answer the next request.
+
+        This may run on any thread. An error ends the connection, so it is kept for the connection's own thread.
+        """
         try:
-            self.received = self.received or super().receive()
-            self.goes_on = self._answer()
+            if self.unsent:
+                self.flush()
+            else:
+                self.received = self.received or super().receive()
+                self.goes_on = self._answer()
         except BaseException as failure:
             self.goes_on, self._failure = False, failure
         finally:
@@ -159,7 +170,7 @@ class ThreadPool:
             given_back = self.members[peer]
             self._last_heard[peer] = now = monotonic()
             self._turn = turn = peer, now
-            peer.answer_request()
+            peer.take_turn()
             with self._mutex:
                 if self._turn is not turn:  # a follower has taken over
                     if peer.goes_on and self.members:
@@ -170,6 +181,8 @@ class ThreadPool:
                 self._turn = None
                 if not peer.goes_on:
                     self._give_back(peer)
+                elif peer.unsent:
+                    self._ready.append(peer)
         self._leading.release()
 
     def _listen(self) -> None:
@@ -179,11 +192,11 @@ class ThreadPool:
             peer = self._joining.popleft()
             self._selector.register(peer.socket, EVENT_READ, peer)
             self._last_heard[peer] = now
-            if peer.received:
+            if peer.received or peer.unsent:
                 self._ready.append(peer)
         if self._last_heard:
             readable = [key.data for key, _ in self._selector.select(0 if self._ready else LISTEN_SECONDS)]
-            self._ready += [peer for peer in readable if not peer.received]
+            self._ready += [peer for peer in readable if not (peer.received or peer.unsent)]
         for peer in [peer for peer, heard in self._last_heard.items() if now > heard + QUIET_SECONDS]:
             if peer not in self._ready:
                 with self._mutex:

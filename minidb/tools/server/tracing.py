@@ -23,17 +23,24 @@ Trace = Callable[[str, str], None]
 """It is given a direction, which is `>` from the client or `<` to it, and a line."""
 
 
+class _TracedDecoder(Decoder):
+    def __init__(self, on_frame: Callable[[bytes, bytes], None]) -> None:
+        super().__init__()
+        self._on_frame = on_frame
+
+    def next_frame(self) -> tuple[bytes, bytes] | None:
+        if frame := super().next_frame():
+            self._on_frame(*frame)
+        return frame
+
+
 class TracedChannel(Channel):
     def __init__(self, peer: ClientSocket, trace: Trace) -> None:
         super().__init__(peer)
+        self.decoder = _TracedDecoder(lambda kind, body: trace(">", show_request(kind, body, self.encoding)))
         self._trace = trace
         self._sent = Decoder(dict.fromkeys(_RESPONSES, 2**31))
         self.send = self.write_rows = self._send_traced
-
-    def next_received(self, in_statement: bool = False) -> tuple[bytes, bytes] | None:
-        if frame := super().next_received(in_statement):
-            self._trace(">", show_request(*frame, self.encoding))
-        return frame
 
     def _send_traced(self, data: bytes | memoryview) -> None:
         if data is responses.NO_ENCRYPTION:

@@ -27,7 +27,7 @@ from minidb.kernel.executor.rows.expressions import compile_all, compile_conditi
 from minidb.kernel.executor.rows.operators import RowOperator, Source
 from minidb.kernel.executor.rows.scans import FEW_ROWS
 from minidb.kernel.executor.writing import Modify
-from minidb.kernel.expressions.nodes import Constant
+from minidb.kernel.expressions.nodes import Constant, InputColumn
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Row, RowBatch
 from minidb.kernel.types.identifiers import XID
@@ -207,7 +207,15 @@ def _modify(plan: Modify) -> RowOperator:
     if not plan.deletes:
         return writes.Insert(child, table, checks)
     key_positions = {key.position for index in table.indexes if index.unique for key in index.keys}
-    return writes.Update(child, table, checks, tuple(key_positions))
+    return writes.Update(child, table, checks, tuple(key_positions - _columns_kept(plan)))
+
+
+def _columns_kept(update: Modify) -> set[int]:
+    """Return the positions of the columns that an UPDATE takes straight from the old version."""
+    match update.child:
+        case LockRows(child=Project(child=IndexScan() | SeqScan(), columns=columns)):
+            return {at for at, column in enumerate(columns) if isinstance(column, InputColumn) and column.index == at}
+    return set()
 
 
 @row_operator.register

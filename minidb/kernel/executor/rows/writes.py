@@ -16,7 +16,6 @@ its changes where they are, and the rollback removes them.
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 from attrs import frozen
 
@@ -131,7 +130,7 @@ class Update(Write):
     """
 
     key_positions: tuple[int, ...]
-    """The columns that are part of some unique index."""
+    """The columns that are part of some unique index, and that the statement may change."""
 
     def rows(self, context: Context) -> Iterator[Row]:
         transaction = start_write(self.table, context)
@@ -142,9 +141,9 @@ class Update(Write):
 
         some_key_changed = False
         for row, old_id in zip(rows, old_ids, strict=True):
-            if self._key_changed(heap.read_one(old_id), row):
+            if self.key_positions and self._key_changed(heap.read_one(old_id), row):
                 # A foreign key may refer to the old key, so take the stronger lock, which waits for its holders.
-                transaction.wait_for_locks(partial(lock_row, heap, old_id, RowLock.UPDATE, transaction))
+                transaction.wait_for_locks(lock_row, heap, old_id, RowLock.UPDATE, transaction)
                 some_key_changed = True
             heap.delete_one(old_id, transaction)
 
