@@ -134,9 +134,9 @@ MILLISECONDS = _quantity(2**31 - 1, ms=1, s=1000, min=60_000, h=3_600_000, d=86_
 # PostgreSQL has these, so asking for one is not a typing mistake.
 _LACKING = re.compile(
     r"enable_\w+|\w+_(mem|memory|cost|timeout|limit|buffers|size)|(lc|log|default|transaction|max|jit)(_\w+)?"
-    r"|role|session_authorization|\w+\.\w+"
+    r"|\w+\.\w+"
 )
-_SYNONYMS = {"force_parallel_mode": "debug_parallel_query"}
+_SYNONYMS = {"force_parallel_mode": "debug_parallel_query", "session_authorization": "session_user"}
 
 
 class Settings:
@@ -192,12 +192,15 @@ class Settings:
     server_version: str = _setting("15.0 (minidb)", READ_ONLY, "The PostgreSQL release whose behaviour minidb follows.")
     server_version_num: str = _setting("150000", READ_ONLY, "The same release, as a number.")
     session_user: str = _setting("minidb", READ_ONLY, "The name that the client connected with.")
+    role: str = _setting("none", _one_of("none"), "The role that SET ROLE has chosen.")
+    role_oid = session_role_oid = 0
+    """The roles behind `current_user` and `session_user`. Zero is the administrator. SET cannot name these."""
 
     def __init__(self, **values: Any) -> None:
         vars(self).update({name: setting.default for name, setting in SETTINGS.items()}, **values)
 
     def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
+        return getattr(self, name)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Settings) and vars(self) == vars(other)
@@ -206,9 +209,13 @@ class Settings:
         return type(self)(**vars(self) | values)
 
     @property
+    def current_user(self) -> str:
+        return self.session_user if self.role == "none" else self.role
+
+    @property
     def schemas(self) -> tuple[str, ...]:
         """The search path as a list."""
-        return _schemas(self.search_path, self.session_user)
+        return _schemas(self.search_path, self.current_user)
 
     def show(self, name: str) -> str:
         name = _resolve(name)

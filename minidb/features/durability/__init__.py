@@ -43,7 +43,7 @@ from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.settings import SWITCH, Kind, add_setting
 
-NEEDS = ("alter", "create_table_as", "databases", "deparser", "encodings", "locales", "schemas")
+NEEDS = ("alter", "create_table_as", "databases", "deparser", "drivers", "encodings", "locales", "schemas")
 FOR_TOOLS = True
 
 add_keywords("CHECKPOINT")

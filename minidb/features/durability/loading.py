@@ -43,6 +43,9 @@ FEWEST_BYTES = 2**20
 
 _MAY_NEED_EXTENSION = (SqlState.UNDEFINED_OBJECT, SqlState.UNDEFINED_FUNCTION, SqlState.FEATURE_NOT_SUPPORTED)
 
+_OPTIONS = {"check_function_bodies": "off"}
+"""A function is made before the tables that its body names."""
+
 
 class Loader:
     def __init__(self, database: Database, recovered: Recovered, recorder: Recorder) -> None:
@@ -77,7 +80,7 @@ class Loader:
             raise damaged(*saved.source, "Its objects need each other in a circle.") from None
         sources = {step.sql: item.source for item in saved.objects.values() for step in item.steps}
 
-        with closing(Session(self.database, database_name=saved.name)) as session:
+        with closing(Session(self.database, options=_OPTIONS, database_name=saved.name)) as session:
             _define(session, "DROP SCHEMA public")  # if the database still has it, one of the steps makes it
             for step in steps:
                 with _running(sources[step.sql], step.sql):

@@ -17,7 +17,7 @@ Comparing two versions is quick too, because a dictionary that they share need n
 """
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, overload
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -34,10 +34,15 @@ class PersistentMap(Mapping[Key, Value]):
         value: Value = self.root[bits % FANOUT][bits // FANOUT % FANOUT][key]
         return value
 
-    def get(self, key: Key, default: Any = None) -> Any:
+    @overload  # type: ignore[override]
+    def get(self, key: Key) -> Value | None: ...
+    @overload
+    def get(self, key: Key, default: Value) -> Value: ...
+    def get(self, key: Key, default: Value | None = None) -> Value | None:
         """`Mapping.get` would raise and catch an exception for each key that is missing, which is slow."""
         bits = hash(key)
-        return self.root.get(bits % FANOUT, {}).get(bits // FANOUT % FANOUT, {}).get(key, default)
+        leaf: dict[Key, Value] = self.root.get(bits % FANOUT, {}).get(bits // FANOUT % FANOUT, {})
+        return leaf.get(key, default)
 
     def __iter__(self) -> Iterator[Key]:
         """The keys come sorted, because the order of their hashes would differ from run to run."""

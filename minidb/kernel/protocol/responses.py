@@ -81,7 +81,9 @@ def error_response(error: SqlError, severity: str = "ERROR", encoding: Encoding 
 
 
 def notice_response(notice: Notice, encoding: Encoding) -> bytes:
-    return message(b"N", _report(notice.severity, encoding, C=notice.state, M=notice.message))
+    return message(
+        b"N", _report(notice.severity, encoding, C=notice.state, M=notice.message, D=notice.detail, H=notice.hint)
+    )
 
 
 def _report(severity: str, encoding: Encoding, **fields: str | None) -> bytes:

@@ -62,8 +62,8 @@ def converse(channel: Channel, database: Database, authenticator: Authenticator,
                 if isinstance(session.client, Connection) and session.client.cancel_key == opening.key:
                     session.cancel()
             return
-        authenticator.authenticate(channel, opening.user)
-        connection = Connection(channel, database, opening)
+        login_oid = authenticator.authenticate(channel, opening.user, database, opening.database)
+        connection = Connection(channel, database, opening, login_oid)
         with closing(connection.session):
             listener.admit(channel.peer, connection.session)
             connection.serve()
@@ -74,11 +74,11 @@ def converse(channel: Channel, database: Database, authenticator: Authenticator,
 class Connection(Client):
     transcodes = True
 
-    def __init__(self, channel: Channel, database: Database, login: Login) -> None:
+    def __init__(self, channel: Channel, database: Database, login: Login, login_oid: int = 0) -> None:
         self.channel = channel
-        self.statements: dict[str, Prepared] = {}
         name = database.name_for_login(login.database, login.user)
-        self.session = Session(database, self, login.user, login.settings, name)
+        self.session = Session(database, self, login.user, login.settings, name, login_oid)
+        self.statements: dict[str, Prepared] = self.session.prepared_statements
         self.cancel_key = self.session.number.to_bytes(4) + os.urandom(4)
         """Clients take the first half for a process id. The second is secret, so that only this client can cancel."""
         self._block = self.session.block
@@ -181,13 +181,13 @@ class Connection(Client):
     # The extended protocol
 
     def _parse(self, name: str, sql: str, type_oids: Sequence[int]) -> None:
-        size = len(name) + len(sql)
         if not name:
             self.statements.pop("", None)
         elif name in self.statements:
             raise SqlError(SqlState.DUPLICATE_PREPARED_STATEMENT, f'prepared statement "{name}" already exists')
         else:
-            check_room([each.size for each in self.statements.values()], size, MOST_STATEMENTS, "prepared statements")
+            sizes = [len(other) + len(each.text) for other, each in self.statements.items()]
+            check_room(sizes, len(name) + len(sql), MOST_STATEMENTS, "prepared statements")
         types = tuple(map(type_with_oid, type_oids))
         match self.session.parse(sql):
             case []:
@@ -197,7 +197,7 @@ class Connection(Client):
                 prepared = self.session.prepare(tree, types)
             case _:
                 raise SqlError(SqlState.SYNTAX_ERROR, "cannot insert multiple commands into a prepared statement")
-        prepared.size = size
+        prepared.text = sql
         self.statements[name] = prepared
         self.channel.send(responses.PARSE_COMPLETE)
 

@@ -26,7 +26,7 @@ from minidb.kernel.session.prepared import Plan, Prepared
 from minidb.kernel.session.state import Access
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.transactions.snapshots import Snapshot
-from minidb.kernel.transactions.transactions import StaleError
+from minidb.kernel.transactions.transactions import StaleError, Transaction
 from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.batch import Batch
 
@@ -54,7 +54,7 @@ class Work:
         while self._snapshots:
             self.block.open().active_snapshots.remove(self._snapshots.pop())
         if error and isinstance(error, Exception | KeyboardInterrupt):
-            self.block.fail()
+            self.block.fail(error)
             if not isinstance(error, SqlError):
                 raise as_sql_error(error) from error
             if self.statement and error.span:
@@ -87,11 +87,9 @@ class Execution(Work):
         self._snapshots.append(snapshot)
         if first_snapshot is None:
             self._first_command = transaction.command_id
-            if transaction.recently_changed:  # its last statement may have left versions that nobody sees
-                for maintain in state.database.maintenance:
-                    maintain(transaction.recently_changed)
-                transaction.recently_changed.clear()
-        names = state.client.namespace(state, snapshot)
+            if transaction.recently_changed:
+                self.maintain(transaction)
+        names = state.names_under(snapshot)
         return Context(
             snapshot,
             state.settings,
@@ -103,6 +101,12 @@ class Execution(Work):
             state.database.workers,
             self.parameters,
         )
+
+    def maintain(self, transaction: Transaction) -> None:
+        """The transaction's last statement may have left versions that nobody sees, which VACUUM can remove."""
+        for maintain in self.state.database.maintenance:
+            maintain(transaction.recently_changed)
+        transaction.recently_changed.clear()
 
     def start_again(self, error: StaleError) -> None:
         """Undo the statement's work, so that it can run under a new snapshot. Above READ COMMITTED it has to fail."""

@@ -34,8 +34,8 @@ class Prepared:
     parameter_types: tuple[SqlType, ...] = ()
     fields: tuple[Field, ...] | None = None
     """These two are what `Session.prepare` found. A run may be given other types, and then have other fields."""
-    size = 0
-    """The length of its text, if a client has asked the server to keep it."""
+    text = ""
+    """Its text, if a client has asked the server to keep it."""
     literals: Sequence[TypedValue] = ()
     """The values of the parameters, if a cache has put parameters in the place of the text's literals."""
     cached_plans: Any = None

@@ -13,6 +13,7 @@ A client that runs one statement many times can take the steps apart. It calls `
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
@@ -42,15 +43,25 @@ class Session(SessionState):
         user: str = "minidb",
         options: Mapping[str, str] | None = None,
         database_name: str = DEFAULT_DATABASE,
+        login_oid: int = 0,
     ) -> None:
         """`options` are the settings that the session starts with."""
-        super().__init__(database, client or Client(), user, options or {})
+        super().__init__(database, client or Client(), user, options or {}, login_oid)
         self.connect(database_name)
         self.block = TransactionBlock(self)
         self._cache = self.cache_class(self)
+        try:
+            Guard.installed.connected(self)
+        except BaseException:
+            database.disconnect(self)
+            raise
 
     def run(
-        self, source: str | Prepared, parameters: Sequence[TypedValue] = (), commit: bool = True
+        self,
+        source: str | Prepared,
+        parameters: Sequence[TypedValue] = (),
+        commit: bool = True,
+        execution_class: Callable[..., Execution] = Execution,
     ) -> Iterator[Result]:
         """The life of a statement: parse, bind, plan, execute and commit. This yields a result for each statement."""
         # 1. Parse: the text becomes syntax trees. A prepared statement has been through this step already.
@@ -58,7 +69,7 @@ class Session(SessionState):
 
         for statement in statements:
             result = None
-            with Execution(self.block, statement, parameters) as execution:
+            with execution_class(self.block, statement, parameters) as execution:
                 while result is None:
                     try:
                         if not statement.has_plan:  # BEGIN, SET, CREATE TABLE and so on
@@ -130,4 +141,5 @@ class Session(SessionState):
         for hook in AT_CLOSE:
             hook(self)
         self.database.disconnect(self)
+        self.prepared_statements.clear()
         self._cache = StatementCache(self)  # this frees the cached plans now, and not at the next garbage collection

@@ -12,10 +12,11 @@ Settings are transactional. `Settings` is immutable, so a rollback only has to p
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import define
 
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.versions import CatalogVersions
@@ -28,6 +29,15 @@ from minidb.kernel.settings import MESSAGE_LEVELS, Settings
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.encodings import ENCODING_FINDERS, UTF8, encoding_named
+
+KEPT_BY_RESET_ALL = (
+    "transaction_isolation",
+    "transaction_read_only",
+    "role",
+    "role_oid",
+    "session_user",
+    "session_role_oid",
+)
 
 
 class Client:
@@ -63,11 +73,16 @@ class SavedSettings(NamedTuple):
 class SessionState:
     """The base class of `Session`. It is all that a statement sees of its session."""
 
-    def __init__(self, database: Database, client: Client, user: str, options: Mapping[str, str]) -> None:
+    def __init__(
+        self, database: Database, client: Client, user: str, options: Mapping[str, str], login_oid: int
+    ) -> None:
         self.database = database
         self.client = client
         self.number = database.new_session_number()
         """Clients take this number for the id of the server's process."""
+        self.login_oid = login_oid
+        """The role whose password the client gave. Zero is the administrator."""
+        self.prepared_statements: dict[str, Any] = {}
         self.transaction: Transaction | None = None
         self.interrupts = Interrupts()
         self.on_wait: Callable[[], None] = lambda: None
@@ -75,9 +90,9 @@ class SessionState:
         self.stand_aside: Callable[[], None] = lambda: None
         """This is called before a commit waits for the disk."""
 
-        settings = Settings(session_user=user)
+        settings = Settings(session_user=user, role_oid=login_oid, session_role_oid=login_oid)
         for name, value in options.items():
-            settings = self._changed(settings, name, value)
+            settings = self._with_encoding(settings, name, value) or settings.changed(name, value)
         self.settings = _with_default_modes(settings)
         # The settings that RESET, COMMIT and ROLLBACK each go back to.
         self._initial = self._on_commit = self._on_rollback = self.settings
@@ -86,19 +101,25 @@ class SessionState:
         """Enter a database. The settings and any open transaction come along."""
         self.versions = self.database.connect(database_name, self)
         self.database_name = database_name
-        # Two settings only describe the database, so nothing may set them back to those of another.
         collation = self.versions.at().collation
-        described = {"server_encoding": (collation.encoding or UTF8).name, "lc_collate": collation.name}
+        self.pin(server_encoding=(collation.encoding or UTF8).name, lc_collate=collation.name)
+
+    def pin(self, **values: Any) -> None:
+        """Change some settings for good, so that neither RESET nor a rollback sets them back."""
         versions = self.settings, self._initial, self._on_commit, self._on_rollback
-        now, self._initial, self._on_commit, self._on_rollback = (version.replace(**described) for version in versions)
-        self._use(now)
+        now, self._initial, self._on_commit, self._on_rollback = (version.replace(**values) for version in versions)
+        self.use_settings(now)
 
     def names(self, as_query: bool = True) -> Namespace:
         """Return the catalog as the next statement would see it. `as_query` fixes the transaction's snapshot."""
         transaction = self.transaction
         if transaction and as_query:
             transaction.active_snapshots.remove(transaction.start_statement(self.settings.transaction_isolation))
-        return self.client.namespace(self, transaction.transaction_snapshot if transaction else None)
+        return self.names_under(transaction.transaction_snapshot if transaction else None)
+
+    def names_under(self, snapshot: Snapshot | None) -> Namespace:
+        names = self.client.namespace(self, snapshot)
+        return Guard.installed.names_for_role(names, self.settings.role_oid) if self.settings.role_oid else names
 
     def notify(self, message: str, state: SqlState = SqlState.SUCCESSFUL_COMPLETION, severity: str = "NOTICE") -> None:
         if MESSAGE_LEVELS.index(severity.lower()) >= MESSAGE_LEVELS.index(self.settings.client_min_messages):
@@ -137,12 +158,15 @@ class SessionState:
 
         def changed(settings: Settings) -> Settings:
             if name is None:
-                return _with_modes(self._initial, settings.transaction_isolation, settings.transaction_read_only)
-            return self._changed(settings, name, self._initial.show(name) if value is None else value)
+                return self._initial.replace(**{name: settings[name] for name in KEPT_BY_RESET_ALL})
+            text = self._initial.show(name) if value is None else value
+            return self._with_encoding(settings, name, text) or Guard.installed.changed_setting(
+                self, settings, name, text
+            )
 
         settings = changed(self.settings)
         self._check_modes(settings)
-        self._use(settings)
+        self.use_settings(settings)
         if not local:
             self._on_commit = changed(self._on_commit)
 
@@ -150,27 +174,28 @@ class SessionState:
         return SavedSettings(self.settings, self._on_commit)
 
     def restore(self, saved: SavedSettings) -> None:
-        self._use(saved.now)
+        self.use_settings(saved.now)
         self._on_commit = saved.on_commit
 
     def restore_read_only(self, saved: SavedSettings) -> None:
         """Unlike other settings, READ ONLY ends with the savepoint that it was set under."""
-        self._use(_with_modes(self.settings, saved.now.transaction_isolation, saved.now.transaction_read_only))
+        self.use_settings(_with_modes(self.settings, saved.now.transaction_isolation, saved.now.transaction_read_only))
 
     def end_transaction(self, commit: bool) -> None:
         self.transaction = None
         if not (self.settings is self._on_commit is self._on_rollback):  # the transaction has changed a setting
-            self._use(_with_default_modes(self._on_commit if commit else self._on_rollback))
+            self.use_settings(_with_default_modes(self._on_commit if commit else self._on_rollback))
             self._on_commit = self._on_rollback = self.settings
 
-    def _use(self, settings: Settings) -> None:
+    def use_settings(self, settings: Settings) -> None:
         self.settings = settings
         self.client.settings_changed(settings)
 
-    def _changed(self, settings: Settings, name: str, value: str) -> Settings:
+    def _with_encoding(self, settings: Settings, name: str, value: str) -> Settings | None:
+        """Only some clients may choose an encoding. For any other client or setting, return None."""
         if self.client.transcodes and name.lower() == "client_encoding" and ENCODING_FINDERS:
             return settings.replace(client_encoding=encoding_named(value).name)
-        return settings.changed(name, value)
+        return None
 
     def _check_modes(self, new: Settings) -> None:
         """Once a transaction has read anything, it cannot change its isolation level or stop being READ ONLY."""

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
@@ -67,7 +68,7 @@ class TransactionBlock:
             try:
                 self.end(commit=True)
             except (Exception, KeyboardInterrupt) as error:
-                self.fail()
+                self.fail(error)
                 raise as_sql_error(error) from error.__cause__
 
     def run(self, statement: ast.TransactionControl) -> Result:
@@ -98,8 +99,10 @@ class TransactionBlock:
     def warn_outside(self, command: str) -> None:
         self._warn(SqlState.NO_ACTIVE_SQL_TRANSACTION, f"{command} can only be used in transaction blocks")
 
-    def fail(self) -> None:
+    def fail(self, error: BaseException | None = None) -> None:
         """A statement has failed. Roll back to the last savepoint, or else roll back the whole transaction."""
+        if isinstance(error, SqlError):
+            Guard.installed.censor(error, self.state)
         if self.status is not TransactionStatus.IDLE:
             self.status = TransactionStatus.FAILED
         if self._savepoints:
@@ -115,7 +118,7 @@ class TransactionBlock:
             self._close_queries(since=0)
         # A failed block keeps its portals, to give the right error for them.
         if self.portals and self.status is TransactionStatus.IDLE:
-            self.portals.close_all()
+            self.portals.end_transaction(commit)
         self._savepoints.clear()
         state = self.state
         transaction = state.transaction

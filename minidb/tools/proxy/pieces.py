@@ -65,7 +65,7 @@ class Cutter(Decoder):
         return self._cut(kind, self._end_of_rows(size) if kind in self._row_kinds else size)
 
     def _end_of_rows(self, end: int) -> int:
-        buffer, arrived, read_length = self.buffer, len(self._buffer), INT32.unpack_from
+        buffer, arrived, read_length = self.buffer, len(self.buffer), INT32.unpack_from
         while end + HEADER_BYTES <= arrived and buffer[end] == buffer[0]:
             following = end + 1 + read_length(buffer, end + 1)[0]
             if not end + HEADER_BYTES <= following <= arrived:
