@@ -76,7 +76,9 @@ def apply_change(change: Alteration, address: Address, editor: Editor) -> None:
             editor.put(evolve(subject, name=change.new.text))
         case SetSchema() if not address.part:
             _move(subject, change.schema, editor)
-        case RenameMember("column") if isinstance(subject, Relation) and not address.part:
+        case RenameMember("column") if (
+            isinstance(subject, Relation) and subject.kind != "sequence" and not address.part
+        ):
             columns.rename_column(subject, change.old, change.new, editor)
         case _:
             _change_table(change, altered_table(address, change, editor), editor)

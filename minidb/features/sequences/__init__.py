@@ -8,8 +8,17 @@ column is the standard's form of the same thing, and it can also refuse values t
 Drawing a number is not part of the transaction. So no transaction waits for another to get a number, and the numbers
 of a transaction that rolls back are never used.
 
-The feature uses these extension points: the grammar, `CatalogObject`, `ColumnProperty`, `apply_column_clause`,
-`edit_catalog`, `add_binder`, ASSIGNMENT_HOOKS and ROW_ORDER_TESTS.
+The feature uses these extension points: the grammar, `Relation`, `ColumnProperty`, `apply_column_clause`,
+`bind_relation`, `edit_catalog`, `add_binder`, ASSIGNMENT_HOOKS and ROW_ORDER_TESTS.
 """
 
-NEEDS = ("alter", "defaults", "deparser", "dependencies", "scalar_functions", "session_functions", "type_modifiers")
+NEEDS = (
+    "alter",
+    "defaults",
+    "deparser",
+    "dependencies",
+    "scalar_functions",
+    "session_functions",
+    "system_views",
+    "type_modifiers",
+)

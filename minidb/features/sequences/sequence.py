@@ -15,12 +15,13 @@ from minidb.features.dependencies.graph import Dependency, dependencies_of, requ
 from minidb.features.session_functions.names import named_by
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.objects import Address, CatalogObject
-from minidb.kernel.catalog.table import ColumnProperty, Table, TableColumn
+from minidb.kernel.catalog.objects import Address
+from minidb.kernel.catalog.table import ColumnProperty, Relation, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Constant
+from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array
-from minidb.kernel.types.integers import IntegerType
+from minidb.kernel.types.integers import BIGINT, IntegerType
 
 
 @define(eq=False)
@@ -45,11 +46,18 @@ class Counter:
         self.on_change()
 
 
-@frozen(eq=False)
-class Sequence(CatalogObject):
-    kind = "sequence"
-    usage_hint = "Use nextval, currval and setval."
+_COLUMNS = (
+    TableColumn(1, "last_value", BIGINT, not_null=True),
+    TableColumn(2, "log_cnt", BIGINT, not_null=True),
+    TableColumn(3, "is_called", BOOLEAN, not_null=True),
+)
 
+
+@frozen(eq=False)
+class Sequence(Relation):
+    kind = "sequence"
+
+    columns: tuple[TableColumn, ...] = field(default=_COLUMNS, kw_only=True)
     type: IntegerType
     increment: int
     low: int
