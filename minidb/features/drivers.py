@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from minidb.kernel.ddl.indexes import MOST_KEY_COLUMNS
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
@@ -64,10 +65,13 @@ add_setting("bytea_output", *one_value("hex"))
 add_setting("datestyle", *one_value("ISO, MDY", "iso", "mdy", "iso,us"))
 add_setting("intervalstyle", *one_value("postgres"))
 add_setting("integer_datetimes", "on", READ_ONLY, "Times are whole microseconds.")
-REPORTED += ["datestyle", "integer_datetimes", "intervalstyle"]
+add_setting("in_hot_standby", "off", READ_ONLY, "A server is never a standby.")
+add_setting("max_index_keys", str(MOST_KEY_COLUMNS), READ_ONLY, "The most columns that an index may have.")
+REPORTED += ["datestyle", "default_transaction_read_only", "in_hot_standby", "integer_datetimes", "intervalstyle"]
 
 # pg_dump sets these.
 add_setting("check_function_bodies", True, SWITCH, "No effect: there is no CREATE FUNCTION.")
+add_setting("synchronize_seqscans", *one_value("off", "false"))
 add_setting("row_security", True, SWITCH, "No effect: there are no policies.")
 add_setting("default_table_access_method", *one_value("heap"))
 add_setting("default_tablespace", *one_value("", '""'))

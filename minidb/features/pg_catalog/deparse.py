@@ -12,24 +12,29 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.features.checks import Check
 from minidb.features.defaults import default_tree, uncast_default
-from minidb.features.deparser.printer import node_text, type_text
+from minidb.features.deparser.printer import node_text, query_text, quote_names, type_text
 from minidb.features.deparser.stored import up_to_date
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.row_values import Row
+from minidb.features.views.definition import view_definition
+from minidb.features.views.view import View
 from minidb.kernel.binder.coercion import common_type, same_family
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope, Source, table_columns
+from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import ANY
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.parser.parser import parse
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import DOUBLE, REAL
@@ -59,6 +64,24 @@ def default_text(column: TableColumn, names: Namespace, pretty: bool) -> str | N
 def check_text(table: Table, check: Check, names: Namespace, pretty: bool) -> str:
     scope = Scope(names).with_sources(Source(table.name, table_columns(table)))
     return _Deparser(scope, pretty).print(up_to_date(check.source, names), BOOLEAN).text
+
+
+def view_query_text(view: View, names: Namespace) -> str:
+    """In PostgreSQL the query itself names the view's columns, so `CREATE VIEW v (a) AS SELECT 1` has `1 AS a`."""
+    text = view_definition(view, names)
+    query = cast(ast.Query, parse(text)[0])
+    old_names, new_names = bind_statement(query, Scope(names)).names or (), [column.name for column in view.columns]
+    changed = {name for pair in zip(old_names, new_names, strict=True) if pair[0] != pair[1] for name in pair}
+    if not changed:
+        return text
+
+    if isinstance(select := query.body, ast.Select) and len(select.targets) == len(new_names):
+        readers = *query.order_by, *select.group_by, *select.clauses  # these may name the result's columns
+        read = {node.name for tree in readers for node, _ in nodes_in(tree) if isinstance(node, ast.ColumnName)}
+        if not read & changed and not any(isinstance(target.expression, ast.Star) for target in select.targets):
+            targets = tuple(evolve(old, alias=name) for old, name in zip(select.targets, new_names, strict=True))
+            return query_text(evolve(query, body=evolve(select, targets=targets)), "\n  ")
+    return f"SELECT * FROM ({text}) AS {quote_identifier(view.name)} {quote_names(new_names)}"
 
 
 @frozen

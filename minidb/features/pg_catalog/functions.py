@@ -1,5 +1,6 @@
 """The functions that go with the system views. An oid that stands for nothing gives NULL."""
 
+import re
 from contextlib import suppress
 from typing import Annotated
 
@@ -10,16 +11,15 @@ from minidb.features.dates.intervals import ALL_FIELDS, INTERVAL
 from minidb.features.deparser.definitions import constraint_definition, create_index_text, index_keys
 from minidb.features.deparser.printer import quote_path, type_text
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.pg_catalog.arrays import NAMES, Items
-from minidb.features.pg_catalog.deparse import check_text, default_text
+from minidb.features.pg_catalog.arrays import NAMES, TEXTS, Items
+from minidb.features.pg_catalog.deparse import check_text, default_text, view_query_text
 from minidb.features.pg_catalog.inventory import collation_oid, inventory
 from minidb.features.pg_catalog.pg_roles import roles
 from minidb.features.pg_catalog.references import RelationName, is_visible
 from minidb.features.pg_catalog.server import ENCODING_NUMBERS
-from minidb.features.pg_catalog.types import Name, Oid
+from minidb.features.pg_catalog.types import LETTER, Name, Oid
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.features.session_functions.names import named_by
-from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -135,7 +135,7 @@ def index_text(oid: Oid, column: Integer = 0, pretty: bool = False, *, session: 
 @scalar_function_named("pg_get_viewdef")
 def view_text(oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
     view = session.names.catalog.objects.get(oid)
-    return f" {view_definition(view, session.names)};" if isinstance(view, View) else None
+    return f" {view_query_text(view, session.names)};" if isinstance(view, View) else None
 
 
 @scalar_function_named("pg_get_viewdef")
@@ -147,20 +147,26 @@ def named_view_text(name: str, pretty: bool = False, *, session: Access) -> str 
 
 
 @scalar_function
-def obj_description(oid: Oid, view: Name = "", *, session: Access) -> str | None:
-    views = [view] if view else ["pg_class", "pg_namespace", "pg_constraint"]
-    return next(filter(None, (inventory(session).comments.get((oid, each, 0)) for each in views)), None)
-
-
-@scalar_function
-def col_description(oid: Oid, column: Integer, *, session: Access) -> str | None:
-    return inventory(session).comments.get((oid, "pg_class", column))
-
-
-@scalar_function
 def shobj_description(oid: Oid, view: Name, *, session: Access) -> str | None:
     catalogs = {each.oid: each.at() for each in list(session.state.database.catalogs.values())}
     return comment_text(DATABASE, catalogs[oid]) if view == "pg_database" and oid in catalogs else None
+
+
+# Privileges
+
+_ALL_PRIVILEGES = {"r": "arwdDxt", "s": "rwU", "n": "UC", "d": "CTc", "f": "X", "L": "rw"} | dict.fromkeys("TlFS", "U")
+_PUBLIC_PRIVILEGES = {"d": "Tc", "f": "X", "T": "U", "l": "U"}
+
+
+@scalar_function
+def acldefault(kind: Annotated[str, LETTER], owner: Oid, *, session: Access) -> Annotated[Items, TEXTS]:
+    """The privileges that a new object of a kind has. pg_dump prints only the differences from these."""
+    if kind != "c" and kind not in _ALL_PRIVILEGES:
+        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"unrecognized object type abbreviation: {kind}")
+    name = pg_get_userbyid(owner, session=session)
+    name = name if re.fullmatch(r"\w+", name, re.ASCII) else '"' + name.replace('"', '""') + '"'
+    grants = ("", _PUBLIC_PRIVILEGES.get(kind)), (name, _ALL_PRIVILEGES.get(kind))
+    return tuple(f"{grantee}={letters}/{name}" for grantee, letters in grants if letters)
 
 
 # Sizes

@@ -91,7 +91,7 @@ system_view(
 system_view(
     "information_schema.columns",
     13_004,
-    lambda session: [attribute for attribute in inventory(session).attributes if not attribute.relation.index],
+    lambda session: [attribute for attribute in inventory(session).attributes if attribute.relation.kind in "rv"],
     table_catalog=DATABASE,
     table_schema=(NAME, lambda it: it.relation.schema),
     table_name=(NAME, lambda it: it.relation.name),

@@ -9,6 +9,8 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import count
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from attrs import evolve, frozen
@@ -20,7 +22,7 @@ from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import NamedCollation
 from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import Sequence
-from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, SystemView
+from minidb.features.system_views import LISTED_IN, SYSTEM_SCHEMA_OIDS, SystemView
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
@@ -28,6 +30,7 @@ from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
 from minidb.kernel.catalog.objects import Address, Schema
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import InputColumn
+from minidb.kernel.session.database import FIRST_OID
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, C, Collation
@@ -35,6 +38,20 @@ from minidb.kernel.types.collation import DEFAULT, C, Collation
 USER, DATABASE_OWNER = 10, 6171
 """minidb has no roles. Whoever asks owns everything, and as in PostgreSQL, owns the public schema by a second role."""
 _COLLATION_OIDS = {"default": 100, "C": 950, "POSIX": 951}
+
+PG_CLASS, PG_ATTRDEF, PG_CONSTRAINT, PG_NAMESPACE, PG_REWRITE, PG_COLLATION = 1259, 2604, 2606, 2615, 2618, 3456
+LISTED_IN.update(dict.fromkeys(["table", "view", "materialized view", "sequence", "index", "column"], PG_CLASS))
+LISTED_IN.update({"schema": PG_NAMESPACE, "constraint": PG_CONSTRAINT, "collation": PG_COLLATION})
+LISTED_IN["default value"] = PG_ATTRDEF
+
+
+class Place(NamedTuple):
+    """PostgreSQL's form of an `Address`. The second column of the table 16400 is at `(PG_CLASS, 16400, 2)`."""
+
+    view: int
+    """The oid of the system view that lists it."""
+    oid: int
+    column: int = 0
 
 
 @frozen
@@ -66,8 +83,6 @@ class Relation:
 
     @property
     def columns(self) -> tuple[TableColumn, ...]:
-        if isinstance(self.item, Sequence):
-            return ()
         if not self.index:
             return self.item.columns
         keys = [(self.item.columns[position], collation) for position, collation in self.index.keys]
@@ -136,13 +151,13 @@ class Constraint:
 
 class Inventory:
     def __init__(self, catalog: Catalog) -> None:
-        self._items, self._comments, self._made = catalog.objects, catalog.every(Comment), catalog.every(NamedCollation)
-        own = {item.name: item.oid for item in self._items.values() if isinstance(item, Schema)}
+        self.items, self._comments, self._made = catalog.objects, catalog.every(Comment), catalog.every(NamedCollation)
+        own = {item.name: item.oid for item in self.items.values() if isinstance(item, Schema)}
         self.schemas = SYSTEM_SCHEMA_OIDS | own
         self.relations = {relation.oid: relation for relation in self._relations()}
 
     def _relations(self) -> Iterator[Relation]:
-        for item in *self._items.values(), *SYSTEM_RELATIONS.values():
+        for item in *self.items.values(), *SYSTEM_RELATIONS.values():
             if isinstance(item, Table | View | SystemView | Sequence):
                 yield Relation(item.oid, item.name, self.schemas[item.schema], item)
                 for index in item.indexes if isinstance(item, Table) else ():
@@ -173,18 +188,30 @@ class Inventory:
         return list(dict.fromkeys([DEFAULT, C, evolve(C, name="POSIX"), *made, *used]))
 
     def schema_of(self, collation: Collation) -> int:
-        return self.schemas[self._items[collation.oid].schema if collation.oid else PG_CATALOG]
+        return self.schemas[self.items[collation.oid].schema if collation.oid else PG_CATALOG]
 
     @cached_property
-    def comments(self) -> dict[tuple[int, str, int], str]:
-        """By the oid of the thing, the system view that lists it, and a column's number or else 0."""
-        places = {Address(oid): (oid, "pg_namespace", 0) for oid in self.schemas.values()}
-        places |= {relation.address: (oid, "pg_class", 0) for oid, relation in self.relations.items()}
-        for oid, constraint in self.constraints.items():
-            places[Address(constraint.table.oid, "constraint", constraint.rule.oid)] = oid, "pg_constraint", 0
-        for oid, number in ((it.relation.oid, it.column.number) for it in self.attributes):
-            places[Address(oid, "column", number)] = oid, "pg_class", number
-        return {places[each.subject]: each.text for each in self._comments if each.subject in places}
+    def default_oids(self) -> dict[tuple[int, int], int]:
+        """A default has no oid in minidb, so they are numbered here. The key is a table's oid and a column's number."""
+        columns = [(it.relation.oid, it.column.number) for it in self.attributes if it.has_default]
+        return dict(zip(columns, count(FIRST_OID)))
+
+    def place_of(self, address: Address) -> Place | None:
+        """Return None for what no view lists, such as a comment."""
+        item = self.items.get(address.oid)
+        view = LISTED_IN.get(address.part or item.kind) if item else None
+        if view is None:
+            return None
+        if address.part == "column":
+            return Place(view, address.oid, address.number)
+        if view == PG_ATTRDEF:
+            oid = self.default_oids.get((address.oid, address.number))
+            return Place(view, oid) if oid else None
+        return Place(view, address.number if address.part else address.oid)
+
+    @cached_property
+    def comments(self) -> dict[Place, str]:
+        return {place: each.text for each in self._comments if (place := self.place_of(each.subject))}
 
 
 _KEPT: WeakKeyDictionary[Catalog, Inventory] = WeakKeyDictionary()

@@ -6,21 +6,32 @@ from minidb.features.checks import Check
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.pg_catalog.arrays import INT2VECTOR, OIDVECTOR, SMALLINTS, TEXTS
 from minidb.features.pg_catalog.functions import index_text, view_text
-from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Relation, collation_oid, inventory, relations
-from minidb.features.pg_catalog.pg_type import storage_of
+from minidb.features.pg_catalog.inventory import (
+    DATABASE_OWNER,
+    PG_ATTRDEF,
+    PG_CLASS,
+    PG_CONSTRAINT,
+    PG_NAMESPACE,
+    USER,
+    Relation,
+    collation_oid,
+    inventory,
+    relations,
+)
+from minidb.features.pg_catalog.pg_type import _length_of, storage_of
 from minidb.features.pg_catalog.server import BTREE, HEAP
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
-from minidb.features.sequences.sequence import Sequence, identity_of
+from minidb.features.sequences.sequence import identity_of
 from minidb.features.system_views import system_view
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import REAL
+from minidb.kernel.types.identifiers import XID
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT
 
-PG_CLASS, PG_NAMESPACE, PG_CONSTRAINT = 1259, 2615, 2606
 ACTIONS = {"no action": "a", "restrict": "r", "cascade": "c", "set null": "n", "set default": "d"}
 NO, YES = (BOOLEAN, False), (BOOLEAN, True)
 
@@ -59,6 +70,7 @@ system_view(
     relowner=(OID, USER),
     relam=(OID, lambda it: {"r": HEAP, "i": BTREE}.get(it.kind, 0)),
     reltablespace=(OID, 0),
+    relpages=(INTEGER, lambda it: len(it.table.heap.pages) if it.table else 0),
     reltuples=(REAL, lambda it: it.item.heap.version_count if it.kind in "ri" else -1),
     reltoastrelid=(OID, 0),
     relhasindex=(BOOLEAN, lambda it: bool(it.table and it.table.indexes)),
@@ -75,6 +87,8 @@ system_view(
     relispopulated=YES,
     relreplident=(LETTER, lambda it: "d" if it.table else "n"),
     relispartition=NO,
+    relfrozenxid=(XID, 0),
+    relminmxid=(XID, 0),
     relacl=(TEXTS, None),
     reloptions=(TEXTS, None),
     relpartbound=(TEXT, None),
@@ -87,23 +101,30 @@ system_view(
     attname=(NAME, lambda it: it.column.name),
     atttypid=(OID, lambda it: it.column.type.oid),
     attstattarget=(INTEGER, -1),
+    attlen=(SMALLINT, lambda it: _length_of(it.column.type)),
     attnum=(SMALLINT, lambda it: it.column.number),
     atttypmod=(INTEGER, lambda it: it.column.type.typmod),
+    attalign=(LETTER, lambda it: {1: "c", 2: "s", 8: "d"}.get(_length_of(it.column.type), "i")),
     attstorage=(LETTER, lambda it: storage_of(it.column.type)),
     attcompression=(LETTER, ""),
     attnotnull=(BOOLEAN, lambda it: it.column.not_null),
     atthasdef=(BOOLEAN, lambda it: it.has_default),
+    atthasmissing=NO,
     attidentity=(LETTER, lambda it: {"always": "a", "by default": "d", None: ""}[identity_of(it.column)]),
     attgenerated=(LETTER, ""),
     attisdropped=NO,
     attislocal=YES,
     attcollation=(OID, lambda it: collation_oid(it.collation)),
     attacl=(TEXTS, None),
+    attoptions=(TEXTS, None),
+    attfdwoptions=(TEXTS, None),
+    attmissingval=(TEXTS, None),
 )
 system_view(
     "pg_attrdef",
-    2604,
+    PG_ATTRDEF,
     lambda session: [attribute for attribute in inventory(session).attributes if attribute.has_default],
+    oid=(OID, lambda it, session: inventory(session).default_oids[it.relation.oid, it.column.number]),
     adrelid=(OID, lambda it: it.relation.oid),
     adnum=(SMALLINT, lambda it: it.column.number),
     adbin=(TEXT, lambda it: f"default of column {it.column.number}"),  # only pg_get_expr reads it
@@ -169,27 +190,6 @@ system_view(
     seqmin=(BIGINT, lambda it: it.item.low),
     seqcache=(BIGINT, 1),
     seqcycle=(BOOLEAN, lambda it: it.item.cycles),
-)
-system_view(
-    "pg_depend",  # only which column owns each sequence
-    2608,
-    lambda session: [it for it in session.names.catalog.objects.values() if isinstance(it, Sequence) and it.owner],
-    classid=(OID, PG_CLASS),
-    objid=(OID, lambda sequence: sequence.oid),
-    objsubid=(INTEGER, 0),
-    refclassid=(OID, PG_CLASS),
-    refobjid=(OID, lambda sequence: sequence.owner.oid),
-    refobjsubid=(INTEGER, lambda sequence: sequence.owner.number),
-    deptype=(LETTER, lambda sequence: "i" if sequence.is_identity else "a"),
-)
-system_view(
-    "pg_description",
-    2609,
-    lambda session: inventory(session).comments,
-    objoid=(OID, lambda key: key[0]),
-    classoid=(OID, lambda key, session: session.names.address(key[1], "pg_catalog").oid),
-    objsubid=(INTEGER, lambda key: key[2]),
-    description=(TEXT, lambda key, session: inventory(session).comments[key]),
 )
 system_view(
     "pg_tables",

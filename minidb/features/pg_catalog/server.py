@@ -1,12 +1,15 @@
-"""The views of pg_catalog that describe the server: its databases, access methods and collations."""
+"""The views of pg_catalog that describe the server: its databases, access methods, collations and settings."""
 
 from minidb.features.locales.options import system_locale
 from minidb.features.pg_catalog.arrays import TEXTS
-from minidb.features.pg_catalog.inventory import USER, collation_oid, inventory
+from minidb.features.pg_catalog.inventory import PG_COLLATION, USER, collation_oid, inventory
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
-from minidb.features.system_views import system_view
+from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, system_view
+from minidb.kernel.catalog.namespace import PG_CATALOG
+from minidb.kernel.settings import spelled
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.collation import DEFAULT
+from minidb.kernel.types.collation import DEFAULT, Collation
+from minidb.kernel.types.identifiers import XID
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.names import TYPES_BY_NAME
 from minidb.kernel.types.text import TEXT
@@ -18,6 +21,10 @@ _FROM_EIGHT = """
     WIN1251 WIN1252 ISO_8859_5 ISO_8859_6 ISO_8859_7 ISO_8859_8 WIN1250 WIN1253 WIN1254 WIN1255 WIN1257 KOI8U
 """
 ENCODING_NUMBERS = {"SQL_ASCII": 0, "UTF8": 6} | {name: number for number, name in enumerate(_FROM_EIGHT.split(), 8)}
+
+
+def _system_locale(collation: Collation) -> str | None:
+    return system_locale(collation) if collation.is_c and collation != DEFAULT else None
 
 
 system_view(
@@ -34,10 +41,13 @@ system_view(
     datistemplate=(BOOLEAN, False),
     datallowconn=(BOOLEAN, True),
     datconnlimit=(INTEGER, -1),
+    datfrozenxid=(XID, 0),
+    datminmxid=(XID, 0),
     dattablespace=(OID, TABLESPACE),
     datcollate=(TEXT, lambda it: system_locale(it[2].collation)),
     datctype=(TEXT, lambda it: system_locale(it[2].collation)),
     daticulocale=(TEXT, lambda it: it[2].collation.locale),
+    datcollversion=(TEXT, None),
     datacl=(TEXTS, None),
 )
 system_view("pg_tablespace", 1213, lambda _: [None], oid=(OID, TABLESPACE), spcname=(NAME, "pg_default"))
@@ -47,6 +57,7 @@ system_view(
     lambda _: [HEAP, BTREE],
     oid=(OID, lambda oid: oid),
     amname=(NAME, lambda oid: "heap" if oid == HEAP else "btree"),
+    amhandler=(OID, 0),
     amtype=(LETTER, lambda oid: "t" if oid == HEAP else "i"),
 )
 system_view(
@@ -56,12 +67,14 @@ system_view(
     oid=(OID, lambda it: it.oid),
     opcmethod=(OID, BTREE),
     opcname=(NAME, lambda it: f"{it.short_name}_ops"),
+    opcnamespace=(OID, SYSTEM_SCHEMA_OIDS[PG_CATALOG]),
+    opcowner=(OID, USER),
     opcintype=(OID, lambda it: it.oid),
     opcdefault=(BOOLEAN, True),
 )
 system_view(
     "pg_collation",
-    3456,
+    PG_COLLATION,
     lambda session: inventory(session).collations,
     oid=(OID, collation_oid),
     collname=(NAME, lambda it: it.name),
@@ -69,5 +82,17 @@ system_view(
     collowner=(OID, USER),
     collprovider=(LETTER, lambda it: "d" if it == DEFAULT else "c" if it.is_c else "i"),
     collisdeterministic=(BOOLEAN, lambda it: it.is_deterministic),
+    collencoding=(INTEGER, -1),
+    collcollate=(TEXT, _system_locale),
+    collctype=(TEXT, _system_locale),
     colliculocale=(TEXT, lambda it: it.locale),
+    collversion=(TEXT, None),
+)
+system_view(
+    "pg_settings",
+    12_004,
+    lambda session: session.state.settings.listing(),
+    name=(TEXT, lambda it: spelled(it[0])),
+    setting=(TEXT, lambda it: it[1]),
+    short_desc=(TEXT, lambda it: it[2]),
 )

@@ -57,7 +57,7 @@ def test_every_column_of_every_view_can_be_read(ours):
 
 def test_columns_have_the_names_and_types_of_postgres(theirs):
     load_offered()
-    stand_ins = {"pg_node_tree": "text", "_aclitem": "_text"}
+    stand_ins = {"pg_node_tree": "text", "_aclitem": "_text", "anyarray": "_text", "regproc": "oid"}
     with psycopg.connect(theirs) as connection:
         names = dict(connection.execute("SELECT oid, typname FROM pg_type"))
         for view in SYSTEM_RELATIONS.values():
@@ -134,7 +134,7 @@ def test_it_is_imported_only_when_it_is_used():
         import sys, minidb
         db = minidb.connect()
         db.execute("CREATE TABLE t (a int PRIMARY KEY); SELECT a + 1 FROM t WHERE a = ANY (ARRAY[1, 2])")
-        is_imported = "minidb.features.pg_catalog.views" in sys.modules
+        is_imported = "minidb.features.pg_catalog.inventory" in sys.modules
         print(is_imported, db.execute("SELECT tablename FROM pg_tables").fetchall())"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False [('t',)]\n"
 
