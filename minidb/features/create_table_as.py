@@ -34,6 +34,11 @@ class CreateTableAs(ast.Definition):
     query: ast.Query
     if_not_exists: bool = False
     with_data: bool = True
+    clauses: tuple[ast.Clause, ...] = ()
+
+    @property
+    def runs_query(self) -> bool:
+        return True
 
 
 @rule("statement: new_table ['(' name,... ')'] storage AS query [WITH [@NO] DATA]")

@@ -4,6 +4,7 @@ from attrs import field, frozen
 
 from minidb.features.repeat_limit import count_reading
 from minidb.features.views.view import RememberedRelation, View
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import Named, Scope, Source
 from minidb.kernel.binder.sources import bind_relation
 from minidb.kernel.catalog.objects import Address
@@ -53,9 +54,8 @@ class RecordingScope(ViewScope):
 def view_plan(view: View, scope: Scope) -> Plan:
     """Bind the view's query. It sees none of the names of the statement around it."""
     count_reading(view.query, scope)
-    inside = ViewScope(
-        scope.names, bind_query=scope.bind_query, counters=scope.counters, relations=dict(view.relations)
-    )
+    names = Guard.installed.inside(view, scope.names)
+    inside = ViewScope(names, bind_query=scope.bind_query, counters=scope.counters, relations=dict(view.relations))
     return inside.query(view.query).plan
 
 

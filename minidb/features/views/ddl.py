@@ -97,5 +97,4 @@ BEFORE_COLUMN_CHANGE.insert(0, refuse_new_types)
 def define_view(view: View, target: Target) -> Iterator[Step]:
     columns = quote_names(column.name for column in view.columns)
     sql = f"CREATE VIEW {full_name(view)}{columns} AS\n  {view_definition(view, target.names)}"
-    needs = [relation.address for relation in view.relations.values()]
-    yield Step(Phase.VIEWS, sql, view.address, needs, postgres_form(view.query))
+    yield Step(Phase.VIEWS, sql, view.address, sorted({each.whole for each in view.needs}), postgres_form(view.query))

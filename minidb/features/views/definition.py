@@ -34,6 +34,7 @@ from minidb.kernel.planner.logical import Variable
 
 def view_definition(view: View, names: Namespace) -> str:
     """Return the text of the query. The view may have given its columns other names."""
+    names = evolve(names, role=None)  # printing a query takes no privileges
     witness = _Witness(names, relations=dict(view.relations))
     bind_statement(view.query, witness)
     query = map_nodes(view.query, Restater(view, witness).restate)

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from attrs import Factory, frozen
 
-from minidb.kernel.catalog.objects import Address, CatalogObject, FullName
+from minidb.kernel.catalog.objects import NO_SCHEMA, TEMPORARY, Address, CatalogObject, FullName
 from minidb.kernel.catalog.persistent_map import PersistentMap, changed_keys
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
@@ -55,6 +55,16 @@ class Catalog:
 
     def without(self, oid: int) -> "Catalog":
         return self._with_entries(self.objects[oid], is_present=False) if oid in self.objects else self
+
+    def without_temporary(self, schema: str | None = None) -> "Catalog":
+        """Remove one temporary schema, or all of them, with their members and what is attached to those."""
+        catalog = self
+        gone = [each for each in self.users(TEMPORARY) if schema in (None, each.name)]
+        gone += [member for each in gone for member in self.users(each.name)]
+        for item in gone:
+            catalog = catalog.without(item.oid)
+            gone += [user for user in catalog.users(item.oid) if user.schema == NO_SCHEMA]  # such as a comment
+        return catalog
 
     def with_object(self, new: CatalogObject) -> "Catalog":
         """Add an object, or replace the one that has the same oid."""

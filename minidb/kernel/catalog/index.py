@@ -30,11 +30,12 @@ from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from math import inf
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
 
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.btree import NO_IDS, Boundary, BTree, Key
 from minidb.kernel.storage.heap import Heap
@@ -83,6 +84,12 @@ class Index:
     oid: int = 0
     kind: str = "btree"
     """An index of any other kind is a subclass, which an extension defines."""
+    needs: frozenset[Address] = field(default=frozenset(), kw_only=True)
+
+    is_plain: ClassVar[bool] = True
+    """Whether its keys are columns, and every row has an entry. If not, the keys' positions mean nothing."""
+    is_immediate: ClassVar[bool] = True
+    """Whether, if it is unique, it is so at the end of every statement."""
 
     def __attrs_post_init__(self) -> None:
         self.heap.indexes.add(self)  # so that VACUUM can remove the entries of dead versions
@@ -91,6 +98,14 @@ class Index:
     def size(self) -> int:
         """The bytes of memory that its entries take."""
         return sum(tree.size for _, tree in self.trees)
+
+    @property
+    def positions(self) -> list[int]:
+        """The columns of the table that it reads."""
+        return [key.position for key in self.keys]
+
+    def key_names(self, column_names: Sequence[str]) -> list[str]:
+        return [column_names[key.position] for key in self.keys]
 
     # One key at a time
 

@@ -5,19 +5,25 @@ A qualified name, such as `shop.item`, says which schema to look in. A bare name
 gives it another place. With `SET search_path = shop, public`:
 
     item  ->  pg_catalog.item?  no  ->  shop.item?  yes
+
+A session may also have a schema of its own, for its temporary tables. It calls that schema pg_temp, and looks for a
+relation there before anywhere else.
 """
 
-from attrs import frozen
+from collections.abc import Callable
+
+from attrs import field, frozen
 
 from minidb.kernel.catalog.catalog import Catalog
-from minidb.kernel.catalog.objects import NO_SCHEMA, PUBLIC, Address, CatalogObject, Schema
+from minidb.kernel.catalog.objects import NO_SCHEMA, PUBLIC, TEMPORARY, Address, CatalogObject, Schema
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.on_demand import load_offered
 
 PG_CATALOG = "pg_catalog"
 INFORMATION_SCHEMA = "information_schema"
-SYSTEM_SCHEMAS = (PG_CATALOG, INFORMATION_SCHEMA, "pg_temp")
+PG_TEMP = "pg_temp"
+SYSTEM_SCHEMAS = (PG_CATALOG, INFORMATION_SCHEMA, PG_TEMP)
 
 SYSTEM_RELATIONS: dict[int, Relation] = {}
 """Extension point: the relations of the system schemas, by oid. Every database has them, and no catalog holds them."""
@@ -29,6 +35,12 @@ class Namespace:
 
     catalog: Catalog
     search_path: tuple[str, ...] = (PUBLIC,)
+    temporary_schema: str = PG_TEMP
+    """The real name of the session's own schema, such as pg_temp_3. It need not exist."""
+    role: int | None = field(default=0, kw_only=True)
+    """The oid of the role whose privileges count. Zero is the administrator. With None, nothing at all is checked."""
+    check_schema: Callable[[str], None] | None = field(default=None, kw_only=True)
+    """Raises an error if the role may not look into a schema. Its search path has no such schema."""
 
     @property
     def whole_path(self) -> tuple[str, ...]:
@@ -42,8 +54,12 @@ class Namespace:
     def has_schema(self, name: str) -> bool:
         return (Schema.name_space, NO_SCHEMA, name) in self.catalog.addresses
 
+    def is_private(self, schema: str) -> bool:
+        """Whether this is the temporary schema of another session."""
+        return schema.startswith(TEMPORARY) and schema != self.temporary_schema
+
     def schema(self, name: str) -> CatalogObject:
-        if name in SYSTEM_SCHEMAS:
+        if name in SYSTEM_SCHEMAS or name.startswith(TEMPORARY):
             raise unsupported(f"changing the schema {name}")
         if not self.has_schema(name):
             hint = did_you_mean(name, [schema.name for schema in self.catalog.every(Schema)])
@@ -52,10 +68,16 @@ class Namespace:
 
     def find(self, name: str, schema: str | None = None) -> Address | None:
         """Look up a table, an index or anything else in the name space of relations."""
-        if schema == "pg_temp":
-            raise unsupported(f"the schema {schema}")
-        for candidate in self.whole_path if schema is None else (schema,):
+        if schema and self.check_schema:
+            self.check_schema(schema)
+        path = self.whole_path if schema is None else (schema,)
+        if schema is None and PG_TEMP not in path:
+            path = (PG_TEMP, *path)
+        for written in path:
+            candidate = self.temporary_schema if written == PG_TEMP else written
             if address := self.catalog.addresses.get((Relation.name_space, candidate, name)):
+                if self.is_private(candidate):
+                    raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions")
                 return address
             if _is_system_name(candidate, name):
                 load_offered()
@@ -76,6 +98,7 @@ class Namespace:
 
         names = self.catalog.addresses if with_hint else ()
         known = [(place, other) for space, place, other in names if space == Relation.name_space]
+        known = [(place, other) for place, other in known if not self.is_private(place)]
         searched = self.search_path if schema is None else (schema,)
         elsewhere = [f'Did you mean "{place}.{other}"?' for place, other in known if other == name]
         hint = elsewhere[0] if elsewhere else did_you_mean(name, [other for place, other in known if place in searched])
@@ -105,8 +128,9 @@ class Namespace:
         return {"": self.catalog}
 
     def tables(self) -> list[Table]:
-        """Return the tables of every schema, in order of name."""
-        return sorted(self.catalog.every(Table), key=lambda table: (table.schema, table.name))
+        """Return the tables of every schema that the session can read, in order of name."""
+        tables = [table for table in self.catalog.every(Table) if not self.is_private(table.schema)]
+        return sorted(tables, key=lambda table: (table.schema, table.name))
 
 
 def _is_system_name(schema: str, name: str) -> bool:

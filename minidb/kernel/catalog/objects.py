@@ -18,6 +18,8 @@ from minidb.kernel.records import Record
 PUBLIC = "public"
 NO_SCHEMA = ""
 """The `schema` of an object that is not in any schema, such as a schema itself."""
+TEMPORARY = "pg_temp_"
+"""How the name of a temporary schema starts. The number of its session follows."""
 
 FullName: TypeAlias = tuple[str, str, str]
 """A name space, a schema and a name, such as `("relation", "public", "student")`. No two objects share one."""
@@ -60,6 +62,10 @@ class CatalogObject(Record):
     def address(self) -> Address:
         return Address(self.oid)
 
+    @property
+    def is_temporary(self) -> bool:
+        return self.schema.startswith(TEMPORARY)
+
     def full_names(self) -> list[tuple[FullName, Address]]:
         """Return the names that this object and its parts take."""
         return [((self.name_space, self.schema, self.name), self.address)]
@@ -81,3 +87,10 @@ class Schema(CatalogObject):
 
     kind = "schema"
     name_space = "schema"
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.name.startswith(TEMPORARY)
+
+    def uses(self) -> set[Hashable]:
+        return {TEMPORARY} if self.is_temporary else super().uses()

@@ -83,6 +83,8 @@ class TableColumn:
     not_null: bool = False
     default: Expression | None = None
     properties: tuple[ColumnProperty, ...] = ()
+    generated: Expression | None = None
+    """Extension point: how each write computes the column from the others, which this reads by position."""
 
     @property
     def fallback(self) -> Expression:
@@ -129,8 +131,17 @@ class Table(Relation):
 
     def unique_indexes(self, positions: Sequence[int]) -> list[Index]:
         """Return the unique indexes on exactly these columns, in any order."""
-        unique = [index for index in self.indexes if index.unique]
-        return [index for index in unique if sorted(key.position for key in index.keys) == sorted(positions)]
+        unique = [index for index in self.indexes if index.unique and index.is_plain]
+        return [index for index in unique if sorted(index.positions) == sorted(positions)]
+
+    @cached_property
+    def key_positions(self) -> set[int]:
+        """The columns of the indexes that a foreign key could refer to."""
+        return {position for index in self.indexes if index.unique and index.is_plain for position in index.positions}
+
+    @cached_property
+    def generated(self) -> dict[int, Expression]:
+        return {position: column.generated for position, column in enumerate(self.columns) if column.generated}
 
     def constraints_of(self, kind: type[SomeConstraint]) -> list[SomeConstraint]:
         return [constraint for constraint in self.constraints if isinstance(constraint, kind)]
@@ -151,7 +162,7 @@ class Table(Relation):
 
     def describe_key(self, index: Index, rows: Batch) -> str:
         """Show the key of the first row as error messages do, such as `(a, b)=(1, 2)`."""
-        names = [quote_identifier(self.columns[key.position].name) for key in index.keys]
+        names = index.key_names([quote_identifier(column.name) for column in self.columns])
         return f"({', '.join(names)})=({', '.join(first_values(index.key_columns(rows)))})"
 
     # Rows

@@ -19,7 +19,7 @@ from attrs import evolve
 
 from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.catalog.catalog import Catalog
-from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS, SYSTEM_SCHEMAS, Namespace
+from minidb.kernel.catalog.namespace import PG_CATALOG, PG_TEMP, SYSTEM_RELATIONS, SYSTEM_SCHEMAS, Namespace
 from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject, Schema, needed_oids
 from minidb.kernel.catalog.persistent_map import changed_keys
 from minidb.kernel.catalog.table import Table
@@ -32,6 +32,11 @@ from minidb.kernel.parser import ast
 from minidb.kernel.transactions.locks import TableLockMode
 
 LONGEST_NAME = 63  # bytes
+
+SCHEMA_MAKERS: dict[str, Callable[["Editor"], str]] = {}
+"""Extension point: schemas that are made at their first use, as pg_temp is. The function returns the real name."""
+AFTER_CHANGE: list[Callable[[CatalogObject | None, CatalogObject | None, "Editor"], None]] = []
+"""Extension point: functions that see each object that a statement has changed, before and after, and may refuse."""
 
 
 class EditingSession(Protocol):
@@ -76,7 +81,7 @@ class Editor:
     def find(self, name: ast.TableName, kind: str = "relation", if_exists: bool = False) -> Address | None:
         """Look up a relation and lock it, so that nobody writes to it while it changes. Errors call it a `kind`."""
         try:
-            if name.schema is not None and name.schema not in SYSTEM_SCHEMAS:
+            if name.schema is not None and name.schema not in (*SYSTEM_SCHEMAS, self.names.temporary_schema):
                 self.names.schema(name.schema)
             address = self.names.address(name.name, name.schema, kind, with_hint=not if_exists)
         except SqlError as error:
@@ -116,6 +121,8 @@ class Editor:
             raise SqlError(SqlState.INVALID_SCHEMA_NAME, "no schema has been selected to create in", name.span)
         if schema == PG_CATALOG:
             raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, f'permission denied to create "{schema}.{name.name}"')
+        if make := SCHEMA_MAKERS.get(PG_TEMP if schema == self.names.temporary_schema else schema):
+            return make(self)
         try:
             return self.names.schema(schema).name
         except SqlError as error:
@@ -171,6 +178,8 @@ class Editor:
             self.transaction.lock_table((self._versions, name), TableLockMode.EXCLUSIVE)
         for oid in changed_keys(before.objects, after.objects):
             self.transaction.lock_table(oid, TableLockMode.EXCLUSIVE)
+            for hook in AFTER_CHANGE:
+                hook(before.objects.get(oid), after.objects.get(oid), self)
             if item := after.objects.get(oid):
                 schema = self._versions, (Schema.name_space, NO_SCHEMA, item.schema)
                 for needed in *sorted(needed_oids(item)), schema:
@@ -181,6 +190,12 @@ class Editor:
 def edit_catalog(statement: ast.Statement, editor: Editor) -> Result:
     """Extension point: each kind of `ast.Definition` registers the function that runs it."""
     raise unsupported(f"this form of {type(statement).__name__.upper()}", statement.span)
+
+
+@singledispatch
+def edit_with_clause(clause: ast.Clause, statement: ast.Statement, editor: Editor) -> Result:
+    """Extension point: run a CREATE TABLE or CREATE INDEX that has a feature's clause, such as ON COMMIT."""
+    raise TypeError(f"nothing applies a {type(clause).__name__}")
 
 
 def _joined(table: str, columns: str, label: str) -> str:

@@ -19,7 +19,7 @@ from minidb.kernel.catalog.table import RowConstraint, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.types.batch import Batch, Row, RowBatch, in_session
+from minidb.kernel.types.batch import Batch, Columns, Row, RowBatch, in_session
 from minidb.kernel.types.column import Array
 
 Violation = tuple[int, SqlError]
@@ -27,6 +27,16 @@ Violation = tuple[int, SqlError]
 
 SHOWN_BYTES = 64
 """An error shows only this much of each value."""
+
+
+def with_generated(table: Table, rows: Batch, context: Context) -> Batch:
+    """Return new rows with the values of the table's generated columns. Any further columns are kept."""
+    if not table.generated:
+        return rows
+    columns = list(rows.columns)
+    for position, value in table.generated.items():
+        columns[position] = value.evaluate(rows, context)
+    return Columns(columns, len(rows))
 
 
 def first_bad_row(table: Table, rows: Batch, context: Context) -> Violation | None:

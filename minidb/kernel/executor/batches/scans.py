@@ -93,13 +93,13 @@ class KeyRange(Lifted):
     @property
     def is_unique_key(self) -> bool:
         """Whether it has a value for every column of a unique index, and so finds at most one row."""
-        return self.index.unique and self.operators.count("=") == len(self.index.keys)
+        return self.index.unique and self.index.is_immediate and self.operators.count("=") == len(self.index.keys)
 
     def describe(self, column_names: list[str]) -> str:
-        parts = []
+        parts, names = [], self.index.key_names(column_names)
         for position, (operator, value) in enumerate(zip_longest(self.operators, self.arguments, fillvalue="")):
-            key = self.index.keys[min(position, self.operators.count("="))]
-            parts.append(f"{column_names[key.position]} {operator} {value}".rstrip())
+            name = names[min(position, self.operators.count("="))]
+            parts.append(f"{name} {operator} {value}".rstrip())
         return " AND ".join(f"({part})" for part in parts)
 
 

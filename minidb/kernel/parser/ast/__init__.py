@@ -12,8 +12,9 @@ from typing import Any
 from attrs import fields
 
 from minidb.kernel.parser.ast.queries import *
-from minidb.kernel.parser.ast.queries import Node, Query
+from minidb.kernel.parser.ast.queries import Node, Query, Statement
 from minidb.kernel.parser.ast.statements import *
+from minidb.kernel.parser.ast.statements import Write
 
 
 def nodes_in(root: Node) -> Iterator[tuple[Node, int]]:
@@ -28,6 +29,13 @@ def nodes_in(root: Node) -> Iterator[tuple[Node, int]]:
             node_type: Any = type(part)
             below = depth if isinstance(part, Query) else depth + 1  # a query and its body count as one level
             waiting += [(getattr(part, name), below) for name in _field_names(node_type)]
+
+
+def is_write(statement: Statement) -> bool:
+    """Whether this is an INSERT, an UPDATE or a DELETE, or a query that has one in its WITH."""
+    if not isinstance(statement, Query):
+        return isinstance(statement, Write)
+    return any(isinstance(node, Write) for clause in statement.clauses for node, _ in nodes_in(clause))
 
 
 @cache

@@ -168,6 +168,10 @@ class Definition(Statement):
 
     can_be_rolled_back: ClassVar[bool] = True
 
+    @property
+    def runs_query(self) -> bool:
+        return False
+
 
 @frozen
 class Constraint(Clause):
@@ -178,6 +182,13 @@ class Constraint(Clause):
 
     name: Name | None
     columns: tuple[Name, ...]
+
+
+class ConstraintOption(Clause):
+    """Extension point: words that follow a constraint and change it, such as DEFERRABLE."""
+
+    def applied_to(self, constraint: Constraint) -> Constraint:
+        raise NotImplementedError
 
 
 @frozen
@@ -216,6 +227,7 @@ class CreateTable(Definition):
     columns: tuple[ColumnDefinition, ...]
     if_not_exists: bool = False
     constraints: tuple[Constraint, ...] = ()
+    clauses: tuple[Clause, ...] = ()
 
 
 @frozen
@@ -227,6 +239,7 @@ class CreateIndex(Definition):
     if_not_exists: bool = False
     kind: Name | None = None
     """The name after USING, such as `btree`."""
+    clauses: tuple[Clause, ...] = ()
 
 
 @frozen
