@@ -48,9 +48,9 @@ def _of_table(table: Table) -> Iterator[Dependency]:
             if each.needs:
                 yield from _edges(address._replace(part=each.kind), [address], each.needs)
     for index in table.indexes:
-        columns = [table.column_address(key.position) for key in index.keys]
+        columns = map(table.column_address, index.positions)
         collations = _collation_addresses(key.collation for key in index.keys)
-        yield from _edges(table.address_of(index), columns, collations)
+        yield from _edges(table.address_of(index), columns, [*collations, *index.needs])
     for constraint in table.constraints:
         yield from _edges(table.address_of(constraint), constraint.own_columns, constraint.needs)
 

@@ -149,7 +149,7 @@ class Upsert(Operator):
     @cached_property
     def _assigned_keys(self) -> dict[int, Expression]:
         """What DO UPDATE assigns to the arbiters' columns, by the position of the column."""
-        positions = {key.position for index in self.arbiters for key in index.keys}
+        positions = {position for index in self.arbiters for position in index.positions}
         return {
             position: value
             for position, value in enumerate(self.new_row or ())
@@ -162,10 +162,11 @@ class Upsert(Operator):
         The new keys are computed ahead of their time for this. That must not have an effect or raise an error.
         """
         conflicts = np.flatnonzero(existing[:-1] != NO_TUPLE)  # no row comes after the last, so it does not matter
-        if not self._assigned_keys or not len(conflicts):
+        has_generated_key = any(at in self.table.generated for index in self.arbiters for at in index.positions)
+        if not (self._assigned_keys or has_generated_key) or self.new_row is None or not len(conflicts):
             return len(rows)
         to_first_conflict = int(conflicts[0]) + 1
-        if any(value.volatility > Volatility.IMMUTABLE for value in self._assigned_keys.values()):
+        if has_generated_key or any(value.volatility > Volatility.IMMUTABLE for value in self._assigned_keys.values()):
             return to_first_conflict
 
         old = self.table.heap.page_table.rows(existing[conflicts])

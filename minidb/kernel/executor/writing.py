@@ -21,7 +21,7 @@ from attrs import frozen
 
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.executor.constraints import first_bad_row, index_rows
+from minidb.kernel.executor.constraints import first_bad_row, index_rows, with_generated
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.system_columns import with_system_columns
 from minidb.kernel.storage.row_locks import lock_rows, replace_rows
@@ -129,7 +129,7 @@ class Writer:
 
         It gives them back in parts, each with its place in `rows`. Write each part before you ask for the next.
         """
-        return [(slice(None), rows)]
+        return [(slice(None), rows if verb == "DELETE" else with_generated(self._table, rows, self._context))]
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:
         """Store new rows, and return their tuple ids. `checked` says that the caller has found no bad row."""
@@ -145,7 +145,7 @@ class Writer:
         self._check(rows, replacing=old)
         new = self._store(rows)
         # A foreign key may refer to an old key. So a change of key takes the stronger lock, which waits for its users.
-        keys = {key.position for index in self._table.indexes if index.unique for key in index.keys}
+        keys = self._table.key_positions
         if keys and len(rekeyed := old[rows_changed(heap.page_table.rows(old), rows, keys)]):
             self.transaction.wait_for_locks(lambda: lock_rows(heap, rekeyed, RowLock.UPDATE, self.transaction))
         replace_rows(heap, old, new, self.transaction)
