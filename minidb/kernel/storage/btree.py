@@ -245,6 +245,8 @@ class BTree:
                 children += self._remove(child, keys[start:stop], ids[start:stop])
             else:
                 children.append(child)
+        if len(children) == len(node.children):
+            return [Inner(node.keys, children)]
         return self._as_parents(children) if children else []
 
     # Making nodes

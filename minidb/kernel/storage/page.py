@@ -251,6 +251,10 @@ class Page:
 
     # VACUUM
 
+    def dead_ids(self) -> Array:
+        """Return the tuple ids of the versions that have an xmax."""
+        return self.ids_at(np.flatnonzero(self.xmax[: self.used] != NEVER))
+
     def clear(self, positions: Array) -> None:
         """Turn dead versions into holes. No snapshot may see them, and no index may point at them."""
         self.xmin[positions] = NEVER

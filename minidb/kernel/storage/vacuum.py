@@ -33,7 +33,7 @@ from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.page_table import by_page
 from minidb.kernel.transactions.locks import POLL_SECONDS
-from minidb.kernel.transactions.snapshots import NEVER, Snapshot
+from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import TransactionManager
 from minidb.kernel.types.column import Array
 
@@ -72,22 +72,16 @@ def _find_dead_versions(heap: Heap, in_use: list[Snapshot], finished: list[Snaps
     A version can be removed if its deletion is finished and no snapshot `in_use` sees it. A deletion is finished if
     one of the `finished` snapshots includes it: either it has committed, or the command that made it has ended.
     """
-    removable = [np.empty(0, np.int64)]
-    kept = [np.empty(0, np.int64)]
-    for page in heap.pages:
-        if not page.dead_count:
-            continue
+    ids = np.concatenate([np.empty(0, np.int64), *(page.dead_ids() for page in heap.pages if page.dead_count)])
+    if not len(ids):
+        return ids, ids
+    xmax = heap.page_table.header(Header.XMAX, ids)
+    xmin = heap.page_table.header(Header.XMIN, ids)
+    is_removable = np.logical_or.reduce([snapshot.includes(xmax) for snapshot in set(finished)])
+    for snapshot in set(in_use):
         check_interrupts()
-        positions = np.flatnonzero(page.xmax[: page.used] != NEVER)
-        xmin = page.xmin[positions]
-        xmax = page.xmax[positions]
-        is_removable = np.logical_or.reduce([snapshot.includes(xmax) for snapshot in finished])
-        for snapshot in set(in_use):
-            if is_removable.any():
-                is_removable &= ~snapshot.sees(xmin, xmax)
-        removable.append(page.ids_at(positions[is_removable]))
-        kept.append(page.ids_at(positions[~is_removable]))
-    return np.concatenate(removable), np.concatenate(kept)
+        is_removable &= ~snapshot.sees(xmin, xmax)
+    return ids[is_removable], ids[~is_removable]
 
 
 def _shorten_version_chains(heap: Heap, removable: Array, kept: Array) -> None:
