@@ -198,6 +198,8 @@ class Settings:
 
     def __init__(self, **values: Any) -> None:
         vars(self).update({name: setting.default for name, setting in SETTINGS.items()}, **values)
+        self.schemas = _schemas(self.search_path, self.current_user)
+        """The search path as a list."""
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
@@ -211,11 +213,6 @@ class Settings:
     @property
     def current_user(self) -> str:
         return self.session_user if self.role == "none" else self.role
-
-    @property
-    def schemas(self) -> tuple[str, ...]:
-        """The search path as a list."""
-        return _schemas(self.search_path, self.current_user)
 
     def show(self, name: str) -> str:
         name = _resolve(name)
@@ -240,7 +237,6 @@ class Settings:
 SETTINGS.update({name: value for name, value in vars(Settings).items() if isinstance(value, Setting)})
 
 
-@lru_cache(256)
 def _schemas(search_path: str, user: str) -> tuple[str, ...]:
     return tuple(user if name == "$user" else name for name in split_names(search_path, ",") or () if name)
 

@@ -133,14 +133,14 @@ class DurableDatabase(Database):
 
     def _changes(self, transaction: Transaction) -> Iterator[Record]:
         for name, versions in list(self.catalogs.items()):
-            if versions in transaction.participants:
-                before, after = versions.at(), versions.at(None, transaction)
+            if versions in transaction.participants and versions.lasts(transaction):
+                before, after = versions.permanent, versions.at(None, transaction).without_temporary()
                 if self.has_been_used(name):
                     yield from self.recorder.catalog_changes(versions.oid, name, before, after)
-                elif after is not before:
+                else:
                     yield from self.recorder.whole_catalog(versions.oid, name, after, is_placeholder=False)
         for heap in transaction.participants:
-            if isinstance(heap, Heap):
+            if isinstance(heap, Heap) and not heap.is_temporary:
                 yield from self.recorder.rows_written(heap, transaction)
 
     def _append(self, log: Log, transaction_id: int, changes: Iterable[Record]) -> None:
@@ -183,7 +183,7 @@ class DurableDatabase(Database):
         """Describe these databases as they are now, even if the records are read later."""
         return chain.from_iterable(
             [
-                self.recorder.whole_catalog(versions.oid, name, versions.at(), not self.has_been_used(name))
+                self.recorder.whole_catalog(versions.oid, name, versions.permanent, not self.has_been_used(name))
                 for name, versions in catalogs.items()
             ]
         )
@@ -211,7 +211,7 @@ class DurableDatabase(Database):
                 place = self.files.sync_log()
                 snapshot = reader.start_statement()
                 records = [self._whole_catalogs(self.catalogs)]
-                records += [self.recorder.contents(versions.at(), snapshot) for versions in self.catalogs.values()]
+                records += [self.recorder.contents(versions.permanent, snapshot) for versions in self.catalogs.values()]
             with untracked(), self.files.draft_checkpoint(place, chain(*records)) as draft, self._gate.closed():
                 self.files.switch(draft)
                 self._renumbering = []

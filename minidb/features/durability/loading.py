@@ -16,7 +16,6 @@ import numpy as np
 from attrs import frozen
 
 from minidb.features.alter.rewrite import put_with_heap
-from minidb.features.create_table_as import CreateTableAs
 from minidb.features.databases import CreateDatabase
 from minidb.features.deparser.steps import in_order, unversioned_state
 from minidb.features.durability.changes import Recorder
@@ -188,7 +187,7 @@ def _collected(batches: Iterator[Batch]) -> Iterator[Batch]:
 
 def _define(session: Session, sql: str) -> None:
     match parse(sql):
-        case [ast.Definition(can_be_rolled_back=True) as statement] if not isinstance(statement, CreateTableAs):
+        case [ast.Definition(can_be_rolled_back=True) as statement] if not statement.runs_query:
             session.execute(statement)
             session.commit_implicit()
         case _:

@@ -45,6 +45,8 @@ class CatalogVersions:
         self.new_oid = new_oid
         self.oid = new_oid()
         first = Catalog(collation=collation).with_object(Schema(new_oid(), NO_SCHEMA, PUBLIC))
+        self.permanent = first
+        """The latest committed version, without its temporary objects."""
         # By commit number. This dictionary is replaced and never modified, so that readers need no lock.
         self._committed = {0: first}
         # For each transaction, the versions that a rollback may return to, followed by its current version.
@@ -80,9 +82,14 @@ class CatalogVersions:
         own = self._uncommitted.get(transaction, [])
         self._uncommitted[transaction] = [version for version in own if version.command_id < command_id]
 
+    def lasts(self, transaction: Transaction) -> bool:
+        return bool(changed_keys(self.permanent.objects, self.at(None, transaction).without_temporary().objects))
+
     def conclude(self, transaction: Transaction) -> None:
         """End a transaction. Its changes, unless they have been undone, become the latest committed version."""
         if self._uncommitted.get(transaction):
+            if self.lasts(transaction):
+                self.permanent = self.at(None, transaction).without_temporary()
             self._committed = {**self._committed, self.transactions.commits: self.at(None, transaction)}
         self._uncommitted.pop(transaction, None)
 

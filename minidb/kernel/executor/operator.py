@@ -22,8 +22,9 @@ This is a complete operator. It passes on every second row of each batch:
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -40,6 +41,8 @@ from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.batch import Batch, stacked
 from minidb.kernel.types.column import Array
+
+_EMPTY: Mapping[Any, Any] = MappingProxyType({})
 
 
 class Estimate(NamedTuple):
@@ -138,16 +141,24 @@ class Context:
 
     parameters: Sequence[TypedValue] = ()
     """The values of `$1`, `$2` and so on."""
-    table_parameters: Mapping[TableParameter, Iterable[Batch]] = Factory(dict)
+    table_parameters: Mapping[TableParameter, Iterable[Batch]] = _EMPTY
     pages: Iterator[Page] | None = None
     """Under a Gather, this process's share of the table's pages."""
-    recheck: Mapping[RowMark, Array] = Factory(dict)
+    recheck: Mapping[RowMark, Array] = _EMPTY
     """During a recheck by LockRows, the tuple ids of the only versions that each marked scan reads."""
     lost: set[object] = Factory(set)
     """The LockRows operators that skipped a row because another transaction had deleted it."""
     cache: dict[Operator, Any] = Factory(dict)
     """The results of the subqueries that need to run only once."""
     observations: Observations = Factory(Observations)
+    postponed: list[Callable[[], None]] | None = None
+    """If a statement has several writes, the last step of each waits here until all have been made."""
+
+    def at_end(self, step: Callable[[], None]) -> None:
+        if self.postponed is None:
+            step()
+        else:
+            self.postponed.append(step)
 
     def rechecking(self, row_mark: RowMark, tuple_id: int) -> Context:
         """Return a context in which the scan with this row mark reads only one version."""

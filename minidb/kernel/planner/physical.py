@@ -141,9 +141,10 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
             tables = plan.map_expressions(lambda tuple_id: planner.place(tuple_id, inputs)).tables
             return Planned(LockRows(child, tables, plan.one_by_one), inputs)
         case logical.Modify():
-            return Planned(
-                Modify(planner.choose_exact(plan.child), plan.table, plan.deletes, plan.inserts), plan.outputs
-            )
+            child = planner.choose_exact(plan.child)
+            others = [table for table in planner.relations.locked if table is not plan.table]
+            planner.relations.locked[:] = others  # Modify takes a stronger lock on its own table
+            return Planned(Modify(child, plan.table, plan.deletes, plan.inserts), plan.outputs)
     raise TypeError(f"no function is registered with make_operator for {type(plan).__name__}")
 
 

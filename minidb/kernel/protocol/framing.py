@@ -5,6 +5,7 @@ connection have no kind. A fault in a body spoils only that message, but after a
 tell where the next message starts, so the connection has to end.
 """
 
+from collections.abc import Iterator
 from enum import IntEnum
 from struct import Struct
 
@@ -69,21 +70,23 @@ class Decoder:
         self.buffer[:0] = STARTUP
 
     def next_frame(self) -> tuple[bytes, bytes] | None:
-        """Return the kind and the body of the next message, or None until all of it has arrived."""
+        """Return the next message, or None until all of it has arrived."""
+        return next(self.frames(), None)
+
+    def frames(self) -> Iterator[tuple[bytes, bytes]]:
+        """Yield the kind and the body of each message that has arrived whole."""
         buffer = self.buffer
-        if len(buffer) < HEADER_BYTES:
-            if buffer:  # a wrong kind can be refused before the length has arrived
-                self.check_header(bytes(buffer[:1]))
-            return None
-        kind, length = _HEADER.unpack_from(buffer)
-        if not 4 <= length <= self.limits.get(kind, 0):
-            self.check_header(kind, length)
-        end = 1 + length
-        if len(buffer) < end:
-            return None
-        body = memoryview(buffer)[HEADER_BYTES:end].tobytes()
-        del buffer[:end]  # a bytearray drops its front without moving the rest
-        return kind, body
+        while len(buffer) >= HEADER_BYTES:
+            kind, length = _HEADER.unpack_from(buffer)
+            if not 4 <= length <= self.limits.get(kind, 0):
+                self.check_header(kind, length)
+            if len(buffer) <= length:
+                return
+            body = memoryview(buffer)[HEADER_BYTES : 1 + length].tobytes()
+            del buffer[: 1 + length]  # a bytearray drops its front without moving the rest
+            yield kind, body
+        if buffer:  # a wrong kind can be refused before the length has arrived
+            self.check_header(bytes(buffer[:1]))
 
     def check_header(self, kind: bytes, length: int = 4) -> None:
         if kind not in self.limits:

@@ -24,7 +24,6 @@ the messages in between counted on a success.
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from itertools import chain
 
 from minidb.kernel.errors import Notice, Span, SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.result import Result, command_tag
@@ -102,14 +101,19 @@ class Connection(Client):
         self.channel.send(responses.AUTHENTICATION_OK + responses.backend_key_data(self.cancel_key))
         self._ready()
         try:
-            self.channel.peer.serve(self._answer)
+            if self._answer_messages():  # some may have come together with the login
+                self.channel.peer.serve(self._answer)
         finally:
             self._handlers = {}  # they refer to this connection, and would keep its statements alive
 
     def _answer(self) -> bool:
-        """Wait for a message, and answer it and all that came with it. Return False if the client has left."""
+        self.channel.decoder.feed(self.channel.peer.receive())
+        return self._answer_messages()
+
+    def _answer_messages(self) -> bool:
+        """Answer all the messages that have arrived. Return False if the client has left."""
         channel, peer = self.channel, self.channel.peer
-        for kind, body in chain([channel.receive()], iter(channel.decoder.next_frame, None)):
+        for kind, body in channel.decoder.frames():
             if kind == requests.TERMINATE:
                 return False
             if peer.ending:

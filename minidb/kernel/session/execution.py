@@ -126,7 +126,7 @@ class Execution(Work):
 
     def start(self, plan: Plan, context: Context) -> Result:
         """Start a query. A write runs to its end at once, whether or not anybody reads what it returns."""
-        if plan.command == "SELECT":
+        if not self.statement.is_write:
             query = QueryResult(self, plan, context)
             self._snapshots.remove(context.snapshot)  # from now on it is the query that must release it
             return query

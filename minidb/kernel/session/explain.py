@@ -63,7 +63,7 @@ def _explain_fields(statement: ast.Explain, scope: Scope, block: TransactionBloc
 
 def make_report(statement: ast.Statement, switches: dict[str, bool], execution: Execution) -> Report:
     runs = switches.get("analyze", False)
-    is_query = isinstance(statement, ast.Query)
+    is_query = not ast.is_write(statement)
     if runs and not is_query:
         execution.state.check_writable()
 

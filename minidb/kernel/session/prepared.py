@@ -44,7 +44,7 @@ class Prepared:
     def __init__(self, tree: ast.Statement) -> None:
         self.tree = tree
         self.has_plan = type(tree) in COMMANDS
-        self.is_write = self.has_plan and not isinstance(tree, ast.Query)
+        self.is_write = ast.is_write(tree)
 
     def span_in_text(self, span: Span) -> Span:
         """Say where a part of the tree stands in the client's text. A cached tree may come from another text."""

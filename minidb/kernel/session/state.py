@@ -19,6 +19,7 @@ from attrs import define
 from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import Assigner
 from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import TEMPORARY
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import Notice, SqlError, SqlState
 from minidb.kernel.interrupts import Interrupts
@@ -58,7 +59,7 @@ class Client:
 
     def namespace(self, state: SessionState, snapshot: Snapshot | None) -> Namespace:
         """Return what names mean under a snapshot, or else under the latest one."""
-        return Namespace(state.versions.at(snapshot, state.transaction), state.settings.schemas)
+        return Namespace(state.versions.at(snapshot, state.transaction), state.settings.schemas, state.temporary_schema)
 
     def database_changed_by(self, statement: ast.Statement, state: SessionState) -> tuple[CatalogVersions, Namespace]:
         """Return the catalog versions and the names of the database that a statement of DDL changes."""
@@ -80,6 +81,7 @@ class SessionState:
         self.client = client
         self.number = database.new_session_number()
         """Clients take this number for the id of the server's process."""
+        self.temporary_schema = f"{TEMPORARY}{self.number}"
         self.login_oid = login_oid
         """The role whose password the client gave. Zero is the administrator."""
         self.prepared_statements: dict[str, Any] = {}

@@ -112,6 +112,7 @@ class TransactionBlock:
 
     def end(self, commit: bool) -> None:
         """End the transaction. A commit that is refused raises an error, after which `fail` rolls back."""
+        self._savepoints.clear()
         for hook in BEFORE_COMMIT if commit and self.state.transaction else ():
             hook(self)
         if self.queries:
@@ -119,7 +120,6 @@ class TransactionBlock:
         # A failed block keeps its portals, to give the right error for them.
         if self.portals and self.status is TransactionStatus.IDLE:
             self.portals.end_transaction(commit)
-        self._savepoints.clear()
         state = self.state
         transaction = state.transaction
         if transaction is None:
@@ -128,8 +128,9 @@ class TransactionBlock:
 
         changed = transaction.participants
         if commit:
+            is_lasting = bool(changed) and any(each.lasts(transaction) for each in changed)
             state.database.commit(transaction, state.settings, state.stand_aside)
-            state.database.writing_commits += bool(changed)
+            state.database.writing_commits += is_lasting
         else:
             transaction.rollback()
         state.end_transaction(commit)

@@ -53,6 +53,8 @@ class VacuumedIndex(Protocol):
 
 
 class Heap:
+    is_temporary = False
+
     def __init__(self, memory: SharedMemory) -> None:
         self.memory = memory
         self.pages: list[Page] = []
@@ -279,6 +281,9 @@ class Heap:
         """Return the pages that an open transaction has changed, except any that VACUUM has dropped since."""
         pages = self.pages
         return [pages[number] for number in sorted(self._written.get(transaction, ())) if number < len(pages)]
+
+    def lasts(self, transaction: Transaction) -> bool:
+        return not self.is_temporary
 
     def conclude(self, transaction: Transaction) -> None:
         self.few_written.pop(transaction, None)

@@ -23,6 +23,7 @@ True
 from __future__ import annotations
 
 import threading
+from _thread import RLock
 from collections.abc import Hashable
 from enum import IntEnum, auto
 from typing import TypeAlias
@@ -34,18 +35,12 @@ POLL_SECONDS = 0.05
 """How often a waiting thread checks whether its statement has been cancelled or has timed out."""
 
 
-class Latch:
+class Latch(RLock):  # type: ignore[misc]
     """A mutex whose wait can be cancelled."""
 
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-
-    def __enter__(self) -> None:
-        while not self._lock.acquire(True, POLL_SECONDS):
+    def __enter__(self) -> None:  # type: ignore[override]
+        while not self.acquire(True, POLL_SECONDS):
             check_interrupts()
-
-    def __exit__(self, *exception: object) -> None:
-        self._lock.release()
 
 
 class Signal:

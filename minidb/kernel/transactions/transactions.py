@@ -47,6 +47,9 @@ class Participant(Protocol):
     def undo(self, transaction: Transaction, command_id: int, /) -> None:
         """Undo the work of that command and of all later ones."""
 
+    def lasts(self, transaction: Transaction) -> bool:
+        """Whether the transaction's changes outlive its session. Those to temporary tables do not."""
+
     def conclude(self, transaction: Transaction) -> None:
         """The transaction is ending, and whatever it has not undone is committed. This must be quick."""
 

@@ -25,7 +25,7 @@ class Encoding:
 
     def read(self, data: bytes) -> str:
         """Check and decode bytes that came from outside."""
-        if b"\0" in data:
+        if 0 in data:
             raise invalid_bytes(b"\0")
         try:
             return data.decode()

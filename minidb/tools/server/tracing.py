@@ -3,7 +3,7 @@
 import itertools
 import reprlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import TextIO
@@ -28,10 +28,10 @@ class _TracedDecoder(Decoder):
         super().__init__()
         self._on_frame = on_frame
 
-    def next_frame(self) -> tuple[bytes, bytes] | None:
-        if frame := super().next_frame():
+    def frames(self) -> Iterator[tuple[bytes, bytes]]:
+        for frame in super().frames():
             self._on_frame(*frame)
-        return frame
+            yield frame
 
 
 class TracedChannel(Channel):
@@ -47,7 +47,7 @@ class TracedChannel(Channel):
             self._trace("<", "N")
         else:
             self._sent.feed(data)
-            while frame := self._sent.next_frame():
+            for frame in self._sent.frames():
                 self._trace("<", show_response(*frame))
         self.peer.write(data)
 

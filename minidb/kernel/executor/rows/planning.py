@@ -203,11 +203,12 @@ def _modify(plan: Modify) -> RowOperator:
     child, table = row_operator(plan.child), plan.table
     if not plan.inserts:
         return writes.Delete(child, table, checks=())
+    if table.generated:
+        raise NeedsBatchesError
     checks = tuple((check, compile_expression(check.condition)) for check in table.row_constraints)
     if not plan.deletes:
         return writes.Insert(child, table, checks)
-    key_positions = {key.position for index in table.indexes if index.unique for key in index.keys}
-    return writes.Update(child, table, checks, tuple(key_positions - _columns_kept(plan)))
+    return writes.Update(child, table, checks, tuple(table.key_positions - _columns_kept(plan)))
 
 
 def _columns_kept(update: Modify) -> set[int]:
