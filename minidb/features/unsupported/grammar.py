@@ -78,7 +78,6 @@ DEFINITIONS = [
     lacking("NO INHERIT", "timing: NO @INHERIT"),
     lacking("exclusion constraints", "bare_table_constraint: @EXCLUDE ('(' | USING)"),
     lacking("MATCH PARTIAL", "references: REFERENCES table_name [column_list] MATCH @PARTIAL"),
-    lacking("a column list in a foreign key's action", "action: SET (NULL | DEFAULT) @'('"),
     lacking("NULLS NOT DISTINCT", "constraint: UNIQUE @NULLS NOT", "bare_table_constraint: UNIQUE @NULLS NOT"),
     lacking("NULLS NOT DISTINCT", "index_storage: @NULLS NOT"),
     lacking("USING INDEX", "bare_table_constraint: (PRIMARY KEY | UNIQUE) @USING", "index_storage: @USING INDEX"),
