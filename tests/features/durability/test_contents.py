@@ -116,6 +116,27 @@ def test_the_lowest_numeric_that_fits_64_bits():
         assert query(after_crash(disk), "TABLE t") == [(1 - 2**63,), (-(2**63),)]
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("true", "-7::int2", "7", "2^40", "1.5::real", "'NaN'::float8", "1.50", "1e30", "''::text", "'é'::char(3)"),
+        *("'\\x00ff00'::bytea", "date '0044-03-15 BC'", "time '1:02'", "now()", "interval '1 mon -2 s'"),
+    ],
+)
+def test_single_rows_of_each_type(value):
+    """A transaction of a few rows is logged without arrays."""
+    with closing(open_on(disk := SimulatedDisk())) as database:
+        query(database, f"CREATE TABLE t AS SELECT 0 AS id, {value} AS v UNION ALL SELECT -1, NULL")
+        query(database, f"INSERT INTO t VALUES (1, {value})")
+        query(database, "INSERT INTO t VALUES (2, NULL)")
+        query(database, "UPDATE t SET id = 3 WHERE id = 0")
+        query(database, "BEGIN; INSERT INTO t VALUES (4); SAVEPOINT s; DELETE FROM t WHERE id = 1; ROLLBACK TO s; END")
+        query(database, "BEGIN; INSERT INTO t VALUES (5); DELETE FROM t WHERE id = 5; DELETE FROM t WHERE id = 2; END")
+        with closing(after_crash(disk)) as recovered:
+            assert query(recovered, "SELECT id FROM t ORDER BY id") == [(-1,), (1,), (3,), (4,)]
+            assert dumped(recovered) == dumped(database)
+
+
 def test_effects_are_logged_and_not_their_causes():
     with closing(open_on(disk := SimulatedDisk())) as database:
         query(database, "CREATE TABLE t (a float8 DEFAULT random(), b timestamptz CHECK (b >= now()) DEFAULT now())")

@@ -50,7 +50,7 @@ def needs_batch(node: Expression) -> bool:
     """Say whether this node, leaving its arguments aside, can only be evaluated on a batch."""
     if type(node) not in compile_node.registry:
         return True
-    return isinstance(node, FunctionCall | Cast) and _value_body(node) is None
+    return (type(node) is FunctionCall or type(node) is Cast) and _value_body(node) is None
 
 
 def _value_body(node: FunctionCall | Cast) -> Callable[..., Any] | None:
