@@ -18,8 +18,10 @@ transactions  the ones that MySQL's clients expect
 prepared      statements that a client keeps
 variables     @@name and @name
 listings      SHOW and DESCRIBE
+describing    the text of a column, and of SHOW CREATE TABLE
 labels        the names of result columns, as they were spelled
 storing       what INSERT and UPDATE store
+duplicates    INSERT IGNORE, ON DUPLICATE KEY UPDATE and REPLACE
 converting    how a string becomes a number or a date on its way into a column
 schema        runs CREATE, ALTER and DROP
 column_types  how each of MySQL's types is stored

@@ -12,9 +12,15 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import truncate
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.types.floats import DOUBLE
-from minidb.tools.mysql.translation.conversions import mysql_stored_double
+from minidb.tools.mysql.dialect.nodes import OnUpdateNow
+from minidb.tools.mysql.errors import MysqlError, Number
+from minidb.tools.mysql.translation.conversions import CONNECTION_COLLATION, mysql_stored_double
+from minidb.tools.mysql.translation.declared import ON_UPDATE
 from minidb.tools.mysql.translation.literals import NUMBER
+from minidb.tools.mysql.translation.sets import mysql_stored_set
 
+MOST_SET_MEMBERS = 63
+"""Each is one bit of a bigint."""
 _INTEGER_BITS = {"bool": 8, "boolean": 8, "tinyint": 8, "int2": 16, "mediumint": 24, "int4": 32, "int8": 64}
 _MOST_BYTES = {"tiny": 2**8 - 1, "": 2**16 - 1, "medium": 2**24 - 1, "long": None}
 _LARGE_TYPES = {
@@ -23,7 +29,10 @@ _LARGE_TYPES = {
     for kind, stored in (("text", "text"), ("blob", "bytea"))
 }
 _TIME_TYPES = {"datetime": "timestamp", "timestamp": "timestamptz", "time": "time"}
-_TIMESTAMP_LIMITS = "1970-01-01 00:00:01+00", "2038-01-19 03:14:07.999999+00"
+_TIME_LIMITS = {
+    "timestamp": ("1970-01-01 00:00:01+00", "2038-01-19 03:14:07.999999+00"),
+    "datetime": ("0001-01-01 00:00:00", "9999-12-31 23:59:59.999999"),
+}
 _MYSQL_NAMES = {
     "int2": "smallint", "int4": "int", "int8": "bigint", "float4": "float", "float8": "double", "bool": "tinyint(1)",
     "boolean": "tinyint(1)", "numeric": "decimal", "bpchar": "char", "bytea": "blob",
@@ -31,7 +40,9 @@ _MYSQL_NAMES = {
 
 
 @frozen
-class EnumType(ast.TypeName):
+class ListedType(ast.TypeName):
+    """ENUM or SET."""
+
     members: tuple[str, ...] = ()
 
 
@@ -53,10 +64,16 @@ def with_engine_type(column: ast.ColumnDefinition) -> ast.ColumnDefinition:
     stored, limit = _stored_as(evolve(column.type, name=name), value, bool(unsigned))
     if unsigned and not limit:
         limit = ast.Operation(">=", (value, _number(0)), span=span)
-    declared = f"{type_text(name, () if name in _INTEGER_BITS else column.type.modifiers)} {unsigned}".strip()
-    clauses = _with_enum_default(column, column.type.members) if isinstance(column.type, EnumType) else column.clauses
-    if name in ("float", "double") and column.type.modifiers:
-        clauses = tuple(_rounded_default(clause, column.type.modifiers[1], name == "float") for clause in clauses)
+    has_width = name in (*_INTEGER_BITS, "year") and (column.type.name, column.type.modifiers) != ("tinyint", (1,))
+    declared = f"{type_text(name, () if has_width else column.type.modifiers)} {unsigned}".strip()
+    clauses = column.clauses
+    if isinstance(column.type, ListedType) and name == "enum":
+        clauses = _with_enum_default(column, column.type.members)
+    clauses = tuple(_as_stored(clause, column.type) for clause in clauses if not isinstance(clause, OnUpdateNow))
+    if on_update := ast.find_clause(column.clauses, OnUpdateNow):
+        if name not in _TIME_LIMITS or (on_update.digits or 0) not in (0, *stored.modifiers):
+            raise MysqlError(Number.WRONG_ON_UPDATE, f'invalid ON UPDATE clause for column "{column.name.text}"')
+        declared, limit = declared + ON_UPDATE, _within_limits(name, value)
     checks = [type_check(declared, column.name, limit)] if limit else []
     return evolve(column, type=stored, clauses=(*clauses, *checks))
 
@@ -74,12 +91,16 @@ def _with_enum_default(column: ast.ColumnDefinition, members: tuple[str, ...]) -
     return (*others, DefaultClause(ast.String(spelled, span=column.span), span=column.span))
 
 
-def _rounded_default(clause: ast.Clause, decimals: int, is_single: bool) -> ast.Clause:
-    """ADD COLUMN gives the default to the old rows just as it stands."""
-    match clause:
-        case DefaultClause(ast.Number(text) | ast.String(text)) if NUMBER.fullmatch(text):
-            kept = mysql_stored_double(DOUBLE.parse(text), decimals, is_single)
-            return evolve(clause, value=_number(f"{kept:.{decimals}f}"))
+def _as_stored(clause: ast.Clause, written: ast.TypeName) -> ast.Clause:
+    """Change a default as an INSERT would, because ADD COLUMN gives it to the old rows just as it stands."""
+    match clause, written:
+        case DefaultClause(ast.Number(text) | ast.String(text)), ListedType("set", members=members):
+            listed = mysql_stored_set(text, ",".join(members), collation=CONNECTION_COLLATION.get())
+            return evolve(clause, value=ast.String(listed, span=clause.span))
+        case DefaultClause(ast.Number(text) | ast.String(text)), ast.TypeName(name, (_, decimals)):
+            if name.startswith(("float", "double")) and NUMBER.fullmatch(text):
+                kept = mysql_stored_double(DOUBLE.parse(text), decimals, name.startswith("float"))
+                return evolve(clause, value=_number(f"{kept:.{decimals}f}"))
     return clause
 
 
@@ -95,7 +116,10 @@ def _stored_as(  # noqa: C901 - one case for each kind of type
     match written.name, written.modifiers:
         case _ if written.is_array:
             raise unsupported("arrays", span)
-        case _ if isinstance(written, EnumType):
+        case "set", _ if isinstance(written, ListedType):
+            bits = ast.Call("mysql_set_bits", (value, ast.String(",".join(written.members), span=span)), span=span)
+            return named("varchar"), ast.Operation(">=", (bits, _number(0)), span=span)
+        case "enum", _ if isinstance(written, ListedType):
             exact = ast.Collate(value, ast.CollationName("C", span=span), span=span)
             members = tuple(ast.String(member, span=span) for member in written.members)
             return named("varchar"), ast.InList(exact, members, span=span)
@@ -104,6 +128,8 @@ def _stored_as(  # noqa: C901 - one case for each kind of type
             stored_bits, end = next(size for size in (16, 32, 64) if size >= signed_bits), 2 ** (signed_bits - 1)
             within = ast.Between(value, _number(0 if is_unsigned else -end), _number(end - 1), span=span)
             return named(f"int{stored_bits // 8}"), within if signed_bits < stored_bits else None
+        case "year", () | (4,):
+            return named("int2"), ast.Between(value, _number(1901), _number(2155), span=span)
         case "numeric", sizes:
             digits, decimals = (*sizes, 0)[:2] if sizes else (10, 0)
             if not 0 <= decimals <= min(digits, 38) or digits > 65 or len(sizes) > 2:
@@ -130,10 +156,13 @@ def _stored_as(  # noqa: C901 - one case for each kind of type
                 length, _number(0), _number(most_bytes), span=span
             ) if most_bytes else None
         case kind, sizes if kind in _TIME_TYPES:
-            first, last = (ast.String(limit, span=span) for limit in _TIMESTAMP_LIMITS)
-            within = ast.Between(value, first, last, span=span)
-            return named(_TIME_TYPES[kind], *sizes or [0]), within if kind == "timestamp" else None
+            return named(_TIME_TYPES[kind], *sizes or [0]), _within_limits(kind, value) if kind == "timestamp" else None
     raise unsupported(f"the type {written.name.upper()}" + " with these sizes" * bool(written.modifiers), span)
+
+
+def _within_limits(time_type: str, value: ast.ColumnName) -> ast.Between:
+    first, last = (ast.String(limit, span=value.span) for limit in _TIME_LIMITS[time_type])
+    return ast.Between(value, first, last, span=value.span)
 
 
 def _number(value: int | str) -> ast.Number:

@@ -45,6 +45,7 @@ class Number(Enum):
     OUT_OF_RANGE = 1264, "22003", SqlState.NUMERIC_VALUE_OUT_OF_RANGE
     NOT_IN_ENUM = 1265, "01000"
     WRONG_DATETIME = 1292, "22007", SqlState.INVALID_DATETIME_FORMAT, SqlState.DATETIME_FIELD_OVERFLOW
+    WRONG_ON_UPDATE = 1294, "HY000"
     DOES_NOT_EXIST = 1305, "42000", SqlState.UNDEFINED_FUNCTION, SqlState.INVALID_SAVEPOINT_SPECIFICATION
     INTERRUPTED = 1317, "70100", SqlState.QUERY_CANCELED
     DIVISION_BY_ZERO = 1365, "22012", SqlState.DIVISION_BY_ZERO
@@ -83,7 +84,7 @@ def number_of(error: SqlError) -> Number:
         return Number.UNSIGNED_OUT_OF_RANGE
     if error.state is SqlState.CHECK_VIOLATION and (found := re.search(r'constraint "type (\w+)', error.message)):
         is_string = found[1].endswith(("text", "blob", "binary"))
-        others = {"enum": Number.NOT_IN_ENUM, "timestamp": Number.WRONG_DATETIME}
+        others = {"enum": Number.NOT_IN_ENUM, "set": Number.NOT_IN_ENUM, "timestamp": Number.WRONG_DATETIME}
         return Number.TOO_LONG if is_string else others.get(found[1], Number.OUT_OF_RANGE)
     return next((number for number in Number if error.state in number.stands_for), Number.OTHER)
 

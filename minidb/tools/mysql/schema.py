@@ -29,7 +29,7 @@ from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.errors import unsupported
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.expressions.nodes import InputColumn
 from minidb.kernel.parser import ast
@@ -39,7 +39,7 @@ from minidb.tools.mysql import references, views
 from minidb.tools.mysql.charsets import SERVER_COLLATION, chosen_collation, database_collation, engine_collation
 from minidb.tools.mysql.column_types import type_check, with_engine_type
 from minidb.tools.mysql.databases import MysqlNamespace, mysql_names
-from minidb.tools.mysql.dialect.nodes import Steps
+from minidb.tools.mysql.dialect.nodes import BinaryCollation, Steps
 from minidb.tools.mysql.labels import from_items, keeping_spellings, spellings
 from minidb.tools.mysql.storing import stored_default
 from minidb.tools.mysql.translation.declared import declared
@@ -187,6 +187,10 @@ def _completed(column: ast.ColumnDefinition, collation: str) -> ast.ColumnDefini
     options = []
     for clause in column.clauses:
         match clause:
+            case BinaryCollation() if column_type.category is Category.STRING:
+                pass
+            case BinaryCollation():
+                raise SqlError(SqlState.SYNTAX_ERROR, "only a column of text can be BINARY", clause.span)
             case DefaultClause(value):
                 clauses.append(evolve(clause, value=stored_default(value, column_type)))
             case ast.ColumnCollation(name) if column_type.category is Category.STRING:
@@ -197,7 +201,10 @@ def _completed(column: ast.ColumnDefinition, collation: str) -> ast.ColumnDefini
             case _:
                 clauses.append(clause)
     if column_type.category is Category.STRING:
-        chosen = ast.CollationName(engine_collation(chosen_collation(options) or collation), span=column.span)
+        collation = chosen_collation(options) or collation
+        if ast.find_clause(column.clauses, BinaryCollation):
+            collation = collation.partition("_")[0] + "_bin"
+        chosen = ast.CollationName(engine_collation(collation), span=column.span)
         clauses.append(ast.ColumnCollation(chosen, span=column.span))
     return evolve(column, clauses=tuple(clauses))
 

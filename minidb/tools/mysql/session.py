@@ -22,7 +22,7 @@ from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Category, Field, TypedValue
 from minidb.kernel.types.integers import BIGINT
-from minidb.tools.mysql import dialect
+from minidb.tools.mysql import dialect, duplicates  # noqa: F401 - duplicates registers
 from minidb.tools.mysql.databases import MysqlDialect, mysql_names
 from minidb.tools.mysql.dialect import Statement
 from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
@@ -124,7 +124,7 @@ class MysqlSession(MysqlDialect):
                 yield result
             if isinstance(tree, Steps | ast.Definition):  # it ran in a transaction if tables are locked
                 self.transactions.control(COMMIT)
-        self.row_count = -1 if result.fields else result.row_count or 0
+        self.row_count = -1 if result.fields else (result.row_count or 0) + self._assigner.extra_rows
         drawn, given = (self._assigner.first_drawn, self._assigner.last_given) if result.row_count else (0, 0)
         self.insert_id, self._last_drawn = drawn or given, drawn or self._last_drawn
 

@@ -5,6 +5,7 @@ MySQL also draws one for NULL and for 0, and a row that brings its own moves the
 """
 
 import re
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, pairwise
 
 import numpy as np
@@ -20,10 +21,12 @@ from minidb.features.sequences.sequence import find_sequence
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Assigner, Bound
+from minidb.kernel.binder.values import stored
 from minidb.kernel.binder.writes import Write, bind_write_clause, write_plan
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.context import Context, session_of
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Volatility
@@ -42,7 +45,8 @@ from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
 from minidb.kernel.types.text import TEXT, UNKNOWN
 from minidb.tools.mysql.converting import Spelled, precision, spelled
 from minidb.tools.mysql.translation.conversions import as_decimal, as_number, as_text
-from minidb.tools.mysql.translation.declared import declared_column
+from minidb.tools.mysql.translation.dates import now
+from minidb.tools.mysql.translation.declared import ON_UPDATE, declared_column
 from minidb.tools.mysql.translation.operators import case_of
 from minidb.tools.mysql.translation.statements import StoringRules
 
@@ -69,6 +73,10 @@ class MysqlAssigner(Assigner):
         self.zero_draws = zero_draws
         self.first_drawn = self.last_given = 0
         """The numbers of the running statement's rows, or 0."""
+        self.drawn: Array = np.zeros(0, np.int64)
+        """All the numbers that its latest batch has drawn."""
+        self.extra_rows = 0
+        """What MySQL counts as affected besides the rows that the engine counts."""
         self.keys_taken: dict[str, set[tuple[object, ...]]] = {}
         """For each unique index, the new keys of the rows that the running UPDATE has changed."""
 
@@ -78,31 +86,34 @@ class MysqlAssigner(Assigner):
 
     def converted(self, value: Expression, column: TableColumn) -> Expression:
         if value is column.default:
-            return Constant(column.type, None) if _sequence_of(column) else value  # `inserted` draws it, in its turn
+            return Constant(column.type, None) if sequence_of(column) else value  # `inserted` draws it, in its turn
         text = self.sql[value.span.start : value.span.end] if isinstance(value, Constant) and value.span else ""
         if _WITH_EXPONENT.fullmatch(text):
             value = Constant(DOUBLE, DOUBLE.parse(text))  # the shortcut for rows of literals takes `1e3` for a decimal
         return _converted(value, column.type)
 
     def inserted(self, value: Expression, column: TableColumn) -> Expression:
-        if not (sequence := _sequence_of(column)):
+        if not (sequence := sequence_of(column)):
             return value
         given = Constant(BIGINT, None) if value is column.default else coerce(value, BIGINT)
         return coerce(AutoIncrement(BIGINT, sequence, self, arguments=(given,)), column.type)
 
-    def updated(self, table: Table, old: dict[str, Variable], given: dict[str, Expression]) -> dict[str, Expression]:
-        """Each assignment sees those before it, so `SET a = b, b = a` swaps nothing."""
+    def updated(self, write: Write, others: Collection[Variable] = ()) -> dict[str, Expression]:
+        """Each assignment sees those before it, so `SET a = b, b = a` swaps nothing. It may also read `others`."""
+        table, old, given = write.target.table, write.old, write.new
         earlier: dict[Variable, Expression] = {}
-        for name, value in given.items():
+        for name, assigned in given.items():
+            value = _as_declared(assigned, table, name)
             for variable in variables_in([value]) if earlier else ():
-                if variable not in old.values():
+                if variable not in old.values() and variable not in others:
                     raise unsupported("reading a view's column after an assignment", hint="Update the table itself.")
                 if variable in earlier and is_volatile(earlier[variable]):
                     raise unsupported("reading a column that the same UPDATE has set to a volatile value")
             earlier[old[name]] = substitute(value, earlier)
         new = {name: earlier[old[name]] for name in given}
+        new = dict(_update_times(table, old, new)) | new
         for column in table.columns:
-            if column.name in new and (sequence := _sequence_of(column)):
+            if column.name in new and (sequence := sequence_of(column)):
                 number = coerce(new[column.name], BIGINT)
                 new[column.name] = coerce(AutoIncrement(BIGINT, sequence, None, arguments=(number,)), column.type)
         return new
@@ -121,21 +132,39 @@ def bind_storing_rules(clause: StoringRules, write: Write, bound: Bound) -> Boun
             value = assigner.inserted(write.new.get(column.name) or column.fallback, column)
             write.new[column.name] = _as_declared(value, table, column.name)
         return Bound(write_plan(write), None)
-    write.new = assigner.updated(
-        table, write.old, {name: _as_declared(value, table, name) for name, value in write.new.items()}
-    )
+    write.new = assigner.updated(write)
     return Bound(_row_by_row(write_plan(write), write, assigner), None)
 
 
+def _update_times(
+    table: Table, old: Mapping[str, Expression], new: Mapping[str, Expression]
+) -> Iterator[tuple[str, Expression]]:
+    """Yield the values for ON UPDATE CURRENT_TIMESTAMP. Such a column stays as it is if all the others do."""
+    for position, column in enumerate(table.columns):
+        if column.type.category is Category.DATETIME and declared_column(table, position).type.endswith(ON_UPDATE):
+            time, changes = stored(now(Constant(INTEGER, precision(column.type))), column), differs(old, new)
+            chosen = Case(column.type, arguments=(changes, time, old[column.name]))
+            yield column.name, time if is_volatile(changes) else chosen
+
+
+def differs(old: Mapping[str, Expression], new: Mapping[str, Expression]) -> Expression:
+    """Whether the new values of some columns have other bytes than the old ones."""
+    return is_distinct([_as_bytes(old[name]) for name in new], [*map(_as_bytes, new.values())])
+
+
 def _as_declared(value: Expression, table: Table, name: str) -> Expression:
-    """A FLOAT(m, d) is rounded. An ENUM takes a position or any equal spelling, and its check refuses the rest."""
+    """Round a FLOAT(m, d), complete a YEAR, and respell an ENUM or a SET. The column's check refuses what is left."""
     position = table.position_of(name)
     declared, column = declared_column(table, position), table.columns[position]
     if declared.decimals is not None:
         is_single = Constant(BOOLEAN, declared.type.startswith("float"))
         return call("mysql_stored_double", value, Constant(BIGINT, declared.decimals), is_single)
+    if declared.type == "year":
+        return coerce(call("mysql_full_year", value), column.type)
     if declared.members:
         text = Collate(TEXT, column.collation, arguments=(as_text(value),))
+        if declared.type == "set":
+            return coerce(call("mysql_stored_set", text, Constant(TEXT, ",".join(declared.members))), column.type)
         members = [Constant(TEXT, member) for member in declared.members]
         numbered = [(Constant(TEXT, str(number)), member) for number, member in enumerate(members, 1)]
         return coerce(case_of(text, *chain(*zip(members, members, strict=True), *numbered), text), column.type)
@@ -149,8 +178,7 @@ def _row_by_row(plan: logical.Modify, write: Write, assigner: MysqlAssigner) -> 
     old, new = write.old, dict(zip(write.old, lock.child.outputs, strict=False))
     conditions = []
     if not assigner.counts_found_rows:
-        before, after = ([_as_bytes(row[name]) for name in write.new] for row in (old, new))
-        conditions.append(is_distinct(before, after))
+        conditions.append(differs(old, {name: new[name] for name in write.new}))
     for index in table.indexes:
         names = [table.columns[key.position].name for key in index.keys]
         if index.unique and write.new.keys() & set(names):
@@ -278,17 +306,15 @@ class AutoIncrement(Expression):
             else:
                 find_sequence(self.sequence, session.names).skip(int(numbers[start:stop].max()))
                 assigner.last_given = int(numbers[stop - 1])
+        assigner.drawn = numbers[draws]
         return Column(BIGINT, numbers)
 
     def __str__(self) -> str:
         return f"auto_increment({self.arguments[0]})"
 
 
-def is_auto_increment(column: TableColumn) -> bool:
-    return _sequence_of(column) is not None
-
-
-def _sequence_of(column: TableColumn) -> str | None:
+def sequence_of(column: TableColumn) -> str | None:
+    """Return the sequence of an AUTO_INCREMENT column, and None for any other column."""
     match uncast_default(column):
         case FunctionCall(arguments=(Constant(value=str(sequence)),)) as draw if draw.function.name == "nextval":
             return sequence if isinstance(column.type, IntegerType) else None

@@ -40,6 +40,12 @@ def test_a_client_of_another_plugin_is_switched(wire, password, error):
     assert error_number(client.receive()) == error
 
 
+def test_without_a_password_a_client_needs_no_plugin_of_ours(wire):
+    client = wire(logged_in=False)
+    assert client.log_in(plugin=b"caching_sha2_password")[0] == 0
+    assert client.query("SELECT 1")[1] == [b"\x011"]
+
+
 def test_bad_logins(connect, wire):
     with fails(1049):
         connect(database="missing")
@@ -133,7 +139,7 @@ def test_listings(run):
         run("DESCRIBE t")
         == run("SHOW COLUMNS FROM minidb.t")
         == [
-            ("id", "int", "NO", "PRI", None, "auto_increment"),
+            ("id", "int(11)", "NO", "PRI", None, "auto_increment"),
             ("a", "varchar(5)", "YES", "UNI", "x", ""),
             ("b", "datetime", "NO", "MUL", None, ""),
         ]
@@ -163,16 +169,16 @@ def test_an_integer_keeps_to_its_range(run, kind, low, high):
 @pytest.mark.parametrize(
     "sql",
     [
-        *(f"CREATE TABLE t (a {kind})" for kind in ("ENUM('1')", "SET('a')", "BINARY(2)", "INT ZEROFILL", "YEAR")),
+        *(f"CREATE TABLE t (a {kind})" for kind in ("ENUM('1')", "SET('a,b')", "BINARY(2)", "INT ZEROFILL", "YEAR(2)")),
         *(f"CREATE TABLE t (a {kind})" for kind in ("FLOAT(2, 5)", "ENUM('a', 'A')", "SERIAL", "VARCHAR", "bytea")),
         *("CREATE TABLE t (a INT GENERATED ALWAYS AS IDENTITY)", "CREATE TABLE t (a INT) ENGINE=BLACKHOLE"),
         *("CREATE TABLE t (a INT REFERENCES u) ENGINE=MyISAM", "CREATE TABLE t (a TEXT, FULLTEXT KEY (a))"),
         *("CREATE TABLE t (a INT REFERENCES u ON DELETE SET DEFAULT)", "CREATE DATABASE d TEMPLATE template0"),
         *("ALTER TABLE t MODIFY a TEXT", "ALTER TABLE t ALTER a TYPE TEXT", "DROP TABLE t CASCADE", "RESET ALL"),
         *("CREATE SEQUENCE s", "COMMENT ON TABLE t IS 'a'", "DECLARE c CURSOR FOR SELECT 1", "FLUSH TABLES"),
-        *("INSERT IGNORE INTO t VALUES (1)", "UPDATE t SET a = 1 FROM u", "UPDATE t SET (a, b) = (SELECT 1, 2)"),
-        *("UPDATE t JOIN u ON a = b SET a = 1", "DELETE t FROM t", "DELETE FROM t LIMIT 1", "INSERT INTO t SET a = 1"),
-        *("CREATE TABLE t (a DATETIME DEFAULT now() ON UPDATE now())", "ALTER TABLE t ADD a INT AFTER b"),
+        *("UPDATE t SET a = 1 LIMIT 1", "UPDATE t SET a = 1 FROM u", "UPDATE t SET (a, b) = (SELECT 1, 2)"),
+        *("UPDATE t JOIN u ON a = b SET a = 1", "DELETE t FROM t", "DELETE FROM t LIMIT 1", "SHOW CREATE VIEW v"),
+        *("INSERT INTO t SET a = 1 ON DUPLICATE KEY UPDATE a = 2 RETURNING a", "ALTER TABLE t ADD a INT AFTER b"),
         *("CREATE TABLE t (a INT, b INT AUTO_INCREMENT, PRIMARY KEY (a, b)) ENGINE=Aria", "SHOW FULL COLUMNS FROM t"),
         *("DELETE FROM t USING u", "SELECT * FROM INFORMATION_SCHEMA.tables WHERE table_schema = 'minidb'"),
         *("SET GLOBAL autocommit = 0", "SET sql_select_limit = 1", "SET sql_safe_updates = 1"),

@@ -63,6 +63,98 @@ SCRIPTS = {
         CREATE OR REPLACE TABLE t (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT=500 COMMENT='x'
         INSERT INTO t VALUES (NULL)
     """,
+    "duplicate keys": """
+        CREATE TABLE t (id INT PRIMARY KEY, k VARCHAR(5) UNIQUE, v INT NOT NULL DEFAULT 0, e ENUM('x', 'y'))
+        INSERT INTO t VALUES (1, 'a', 1, 1), (2, 'b', 2, 1)
+        INSERT IGNORE INTO t (id, k) VALUES (1, 'c'), (3, 'A'), (4, 'd'), (5, 'D'), (6, NULL), (7, NULL)
+        INSERT INTO t (id, v) VALUES (1, 5), (8, 1), (1, 7), (8, 2) ON DUPLICATE KEY UPDATE v = v + VALUES(v)
+        INSERT INTO t (id, k) VALUES (2, 'q'), (9, 'b') ON DUPLICATE KEY UPDATE v = t.v * 10, e = 2
+        INSERT INTO t (id, k) VALUES (1, 'b') ON DUPLICATE KEY UPDATE v = 3, k = CONCAT(VALUE(k), v), e = 'Y'
+        INSERT INTO t SET id = 1 ON DUPLICATE KEY UPDATE id = id
+        INSERT INTO t SET id = 1 ON DUPLICATE KEY UPDATE k = 'B3'
+        INSERT INTO t (id) VALUES (4), (40), (4) ON DUPLICATE KEY UPDATE id = id * 10
+        INSERT INTO t (id) VALUES (10), (1) ON DUPLICATE KEY UPDATE k = 'b'
+        INSERT INTO t (id) VALUES (1) ON DUPLICATE KEY UPDATE v = NULL
+        INSERT INTO t (id) VALUES (1) ON DUPLICATE KEY UPDATE v = VALUES(nothing)
+        INSERT INTO t (id) SELECT 6 UNION ALL SELECT 7 ON DUPLICATE KEY UPDATE v = '2.5', e = DEFAULT
+        SELECT * FROM t ORDER BY id
+        REPLACE INTO t (id, k) VALUES (1, 'b'), (11, 'new'), (11, 'newer'), (12, 'newer')
+        REPLACE INTO t SET id = 6, v = 66
+        REPLACE INTO t (id, v) SELECT id, v + 1 FROM t WHERE id > 6 ORDER BY id
+        REPLACE INTO t (id) VALUES (1) ON DUPLICATE KEY UPDATE v = 1
+        SELECT * FROM t ORDER BY id
+        CREATE TABLE n (id INT AUTO_INCREMENT PRIMARY KEY, k INT UNIQUE, v INT)
+        INSERT INTO n (k) VALUES (1) ON DUPLICATE KEY UPDATE v = 1
+        INSERT INTO n (k) VALUES (1) ON DUPLICATE KEY UPDATE v = 1
+        INSERT IGNORE INTO n (k) VALUES (1)
+        SELECT LAST_INSERT_ID()
+        REPLACE INTO n (k) VALUES (1)
+        SELECT LAST_INSERT_ID(), ROW_COUNT(), id FROM n
+        INSERT IGNORE INTO n (k) VALUES (2), (1)
+        CREATE TABLE p (id INT PRIMARY KEY, up INT, v INT, FOREIGN KEY (up) REFERENCES p (id) ON DELETE CASCADE)
+        CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES p (id))
+        INSERT INTO p VALUES (1, NULL, 0), (2, 1, 0), (9, NULL, 0)
+        INSERT INTO c VALUES (9)
+        REPLACE INTO p VALUES (1, NULL, 1), (3, 1, 1)
+        REPLACE INTO p VALUES (9, NULL, 1)
+        REPLACE INTO c VALUES (9), (3)
+        SELECT * FROM p ORDER BY id
+    """,
+    "sets and years": """
+        CREATE TABLE t (n INT, s SET('red', 'Dark Green', 'blue') DEFAULT 'BLUE,red', y YEAR DEFAULT 1999)
+        INSERT INTO t VALUES (1, 'blue,RED,blue', 5), (2, '', '69'), (3, 3, 70), (4, 'dark green ', 2155), (5, NULL,
+            NULL)
+        INSERT INTO t (n) VALUES (6)
+        INSERT INTO t (s) VALUES ('red,pink')
+        INSERT INTO t (s) VALUES ('red, blue')
+        INSERT INTO t (s) VALUES (8)
+        INSERT INTO t (y) VALUES (1900)
+        INSERT INTO t (y) VALUES ('soon')
+        ALTER TABLE t ADD u SET('a', 'b') NOT NULL DEFAULT 'b,a'
+        UPDATE t SET s = CONCAT('blue,', s), y = 1 WHERE n = 4
+        SELECT *, s + 0, s = 'RED,blue', s = 5, FIND_IN_SET('Blue', s), s LIKE '%green%' FROM t ORDER BY s, n
+        SELECT s, COUNT(*) FROM t GROUP BY s
+        SELECT y, y = 5, y = '5', y IN (5, 70), y IN ('5', '1'), y BETWEEN 5 AND 69, y > 69, y > 0,
+            y = n FROM t ORDER BY n
+        SELECT y - 2010 FROM t
+        SELECT FIND_IN_SET('', 'a,,b'), FIND_IN_SET('b ', 'a,b'), FIND_IN_SET('É', 'x,e'), FIND_IN_SET('', '')
+        CREATE TABLE copy AS SELECT s AS colours, y FROM t
+        INSERT INTO copy VALUES (6, 6)
+        SELECT * FROM copy ORDER BY colours, y
+    """,
+    "on update": """
+        CREATE TABLE t (id INT PRIMARY KEY, v CHAR(1), a TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP,
+            b DATETIME(3) DEFAULT '2001-01-01' ON UPDATE NOW(3))
+        INSERT INTO t (id, v) VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd'), (5, 'e')
+        UPDATE t SET v = 'a' WHERE id < 3
+        UPDATE t SET v = 'C', a = '2002-02-02' WHERE id = 3
+        INSERT INTO t (id, v) VALUES (4, 'd'), (5, 'x') ON DUPLICATE KEY UPDATE v = VALUES(v)
+        SELECT id, v, a IS NULL, a > '2020-01-01', b > '2020-01-01' FROM t ORDER BY id
+        CREATE TABLE u (a INT ON UPDATE CURRENT_TIMESTAMP)
+        CREATE TABLE u (a DATETIME(2) ON UPDATE CURRENT_TIMESTAMP(1))
+    """,
+    "show create table": r"""
+        CREATE TABLE p (Id INT UNSIGNED AUTO_INCREMENT, Name VARCHAR(9) BINARY NOT NULL, y YEAR(4) DEFAULT 1999,
+            s SET('a', 'b''c') DEFAULT 'a', e ENUM('x', 'y'), PRIMARY KEY (Id), KEY k (y, s),
+            UNIQUE KEY u (Name)) AUTO_INCREMENT=5
+        CREATE TABLE c (p INT UNSIGNED, KEY p (p), FOREIGN KEY (p) REFERENCES p (Id) ON DELETE CASCADE,
+            CONSTRAINT small CHECK (p IN (1, 2)))
+        CREATE TABLE m (a TIMESTAMP DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP,
+            b DATETIME(3) NOT NULL DEFAULT NOW(3) ON UPDATE NOW(3), c DATE DEFAULT '2020-01-02', d TIME(2), e DATETIME)
+        CREATE TABLE n (a BOOLEAN DEFAULT TRUE, b TINYINT(1), c TINYINT, d BIGINT DEFAULT -1, e DECIMAL(5,
+            2) DEFAULT '1.50', f FLOAT, g DOUBLE, h FLOAT(7, 2), i INT DEFAULT (1 + 2), j MEDIUMINT UNSIGNED)
+        CREATE TABLE s (a TEXT, b LONGTEXT, c BLOB, d LONGBLOB, e VARBINARY(3),
+            f CHAR(2) CHARSET utf8mb4 DEFAULT 'a\', `g``h` INT) ENGINE=MyISAM CHARSET=latin1
+        SHOW CREATE TABLE p
+        SHOW CREATE TABLE c
+        SHOW CREATE TABLE m
+        SHOW CREATE TABLE n
+        SHOW CREATE TABLE script.s
+        SHOW CREATE TABLE nothing
+        DESCRIBE p
+        DESCRIBE m
+        DESCRIBE n
+    """,
     "transactions": """
         CREATE TABLE t (a INT PRIMARY KEY)
         BEGIN
@@ -412,6 +504,11 @@ SCRIPTS = {
 }
 
 
+def statements(script):
+    """Each has a line, and perhaps more lines that are indented further."""
+    return [line.strip() for line in script.replace("\n" + " " * 12, " ").strip().splitlines()]
+
+
 def outcome(cursor, sql):
     try:
         cursor.execute(sql)
@@ -419,7 +516,7 @@ def outcome(cursor, sql):
         return error.args[0]
     if cursor.description:
         return [column[0] for column in cursor.description], cursor.fetchall()
-    is_write = sql.startswith(("INSERT", "UPDATE", "DELETE"))
+    is_write = sql.startswith(("INSERT", "REPLACE", "UPDATE", "DELETE"))
     return is_write and (cursor.rowcount, cursor.lastrowid), cursor.connection.server_status & 3
 
 
@@ -440,7 +537,7 @@ def differences(steps):
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_script(name, both):
     cursors = both()
-    assert differences((cursors, line.strip()) for line in SCRIPTS[name].strip().splitlines()) == []
+    assert differences((cursors, sql) for sql in statements(SCRIPTS[name])) == []
 
 
 def test_a_quotient_from_a_subquery_is_as_in_mariadbs_plan_that_does_not_merge_it(both):
@@ -455,6 +552,12 @@ def test_a_client_may_ask_for_the_rows_that_an_update_matched(both):
     script = "CREATE TABLE t (a INT)", "INSERT INTO t VALUES (1), (2)", "UPDATE t SET a = 1"
     assert differences((cursors, sql) for sql in script) == []
     assert cursors[0].rowcount == 2
+
+
+@pytest.mark.parametrize("name", ["duplicate keys", "on update"])
+def test_script_that_counts_matched_rows(name, both):
+    cursors = both(client_flag=CLIENT.FOUND_ROWS)
+    assert differences((cursors, sql) for sql in statements(SCRIPTS[name])) == []
 
 
 def test_a_transaction_keeps_the_snapshot_of_its_first_query(both):

@@ -1,16 +1,21 @@
-"""Schemas in the shape of the `world` and `classicmodels` samples, with made-up rows.
+"""Schemas in the shape of the `world`, `classicmodels`, Sakila and `employees` samples, with made-up rows.
 
 MariaDB holds each, mariadb-dump writes it out, and minidb loads the file. Both then answer a first course's queries.
 """
 
 import subprocess
+import threading
+from contextlib import closing, contextmanager
 
 import pytest
 
+from minidb import connect as open_file
 from minidb.tools.dump.files import dump_pieces
+from minidb.tools.mysql.protocol import open_port
+from minidb.tools.server.server import Server
 from tests.tools.dump.conftest import real  # noqa: F401 - a fixture
 from tests.tools.dump.systems import minidb
-from tests.tools.mysql.test_like_mariadb import differences
+from tests.tools.mysql.test_like_mariadb import differences, statements
 from tests.tools.mysql.test_stock_clients import output, program
 
 WORLD = """
@@ -110,6 +115,43 @@ MODELS_QUERIES = """
     SELECT CONCAT(city, ', ', state) FROM offices WHERE officeCode IN (1, 2) ORDER BY 1
     DELETE FROM offices WHERE city = 'boston'
 """
+RENTALS = """
+    SET @saved_keys = @@FOREIGN_KEY_CHECKS, FOREIGN_KEY_CHECKS = 0, SQL_MODE = 'TRADITIONAL';
+    DROP SCHEMA IF EXISTS rentals;
+    CREATE SCHEMA rentals;
+    USE rentals;
+    CREATE TABLE movie (
+        movie_id SMALLINT UNSIGNED NOT NULL AUTO_INCREMENT, title VARCHAR(99) NOT NULL, made YEAR DEFAULT NULL,
+        tongue_id TINYINT UNSIGNED NOT NULL, price DECIMAL(4,2) NOT NULL DEFAULT 1.25,
+        audience ENUM('all','12+','18+') DEFAULT 'all', extras SET('Bloopers','Cut Scenes','Songs') DEFAULT NULL,
+        /*!50705 place GEOMETRY NOT NULL, */ in_stock BOOLEAN NOT NULL DEFAULT TRUE, code VARCHAR(9) BINARY,
+        touched TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP,
+        PRIMARY KEY (movie_id), KEY by_tongue (tongue_id), UNIQUE KEY by_title (title, made),
+        CONSTRAINT spoken FOREIGN KEY (tongue_id) REFERENCES tongue (tongue_id) ON DELETE RESTRICT ON UPDATE CASCADE,
+        CONSTRAINT sane CHECK (price BETWEEN 0 AND 50 AND NOT (LENGTH(title) < 2 OR title LIKE '%!'))
+    ) ENGINE=InnoDB DEFAULT CHARSET=utf8;
+    CREATE TABLE tongue (tongue_id TINYINT UNSIGNED PRIMARY KEY, name CHAR(9) NOT NULL, flag BLOB DEFAULT NULL);
+    SET AUTOCOMMIT = 0;
+    INSERT INTO movie VALUES (1,'Up North',2006,1,'0.75','18+','Songs,Bloopers',1,'a','2007-01-02 03:04:05'),
+        (2,'Down South',1999,2,'2.00','12+','Cut Scenes',0,'A','2007-01-02 03:04:05');
+    INSERT INTO tongue VALUES (1,'Sami',0x00FF),(2,'Maori',NULL);
+    COMMIT;
+    SET AUTOCOMMIT = 1, FOREIGN_KEY_CHECKS = @saved_keys;
+    SELECT 'NOW THE STAFF' as 'INFO';
+    /*!50503 set default_storage_engine = InnoDB */;
+    CREATE TABLE worker (no INT NOT NULL, shift ENUM ('D','N') NOT NULL, hired DATE NOT NULL, PRIMARY KEY (no));
+    CREATE OR REPLACE VIEW newest AS SELECT shift, MAX(hired) AS hired FROM worker GROUP BY shift;
+    flush /*!50503 binary */ logs;
+    INSERT INTO `worker` VALUES (7,'N','1990-05-06'),(8,'D','1991-07-08');
+"""
+RENTALS_QUERIES = """
+    SELECT * FROM movie WHERE FIND_IN_SET('songs', extras) OR code = 'A' ORDER BY extras
+    UPDATE movie SET extras = 'songs,cut scenes', made = 7 WHERE movie_id = 2
+    INSERT INTO movie (title, tongue_id, extras) VALUES ('West', 1, 'Jokes')
+    INSERT INTO movie (title, tongue_id) VALUES ('West!', 1)
+    SELECT title, made, extras, extras + 0, touched > '2020-01-01' FROM movie ORDER BY audience
+    SELECT * FROM newest ORDER BY shift
+"""
 
 
 @pytest.mark.parametrize(
@@ -127,7 +169,7 @@ def test_a_sample(db, server, connect, mariadb_port, real, script, queries, tabl
     assert loaded.returncode == 0, loaded.stderr
 
     cursors = connect(database="sample"), connect(database="sample", port=mariadb_port)
-    assert differences((cursors, line.strip()) for line in queries.strip().splitlines()) == []
+    assert differences((cursors, sql) for sql in statements(queries)) == []
 
     own_dump = b"".join(dump_pieces(db._database, keeps_names=True))
     with minidb() as copy:
@@ -137,3 +179,42 @@ def test_a_sample(db, server, connect, mariadb_port, real, script, queries, tabl
     real.load(own_dump)
     counted = real.try_load(f"\\connect sample\nCOPY (SELECT count(*) FROM {table}) TO STDOUT;".encode())
     assert counted.stdout == b"%d\n" % count
+
+
+@contextmanager
+def serving(database):
+    """Open MySQL's port on a database, and give its number."""
+    with Server(database, port=0) as server:
+        port, thread = open_port(server, 0), threading.Thread(target=server.serve_forever)
+        thread.start()
+        yield port
+    thread.join()
+
+
+def load(script, port):
+    output([program("mariadb"), "--no-defaults", "--host=127.0.0.1", "--user=ada", f"--port={port}"], script)
+
+
+def test_a_sample_as_its_authors_write_it_loads_and_can_be_kept(connect, mariadb_port, tmp_path):
+    def check(port):
+        load(RENTALS, mariadb_port)
+        cursors = [connect(database="rentals", port=each) for each in (port, mariadb_port)]
+        assert differences((cursors, sql) for sql in statements(RENTALS_QUERIES)) == []
+        return cursors
+
+    with closing(open_file(tmp_path / "rentals.db")) as first, serving(first._database) as port:
+        load(RENTALS, port)
+        dump = b"".join(dump_pieces(first._database, keeps_names=True))
+    with closing(open_file(tmp_path / "rentals.db")) as reopened, serving(reopened._database) as port:
+        check(port)
+    with minidb() as copy:
+        copy.load(dump)
+        with serving(copy.database) as port:
+            ours, theirs = check(port)
+            ours.execute("SHOW CREATE TABLE movie")
+            _, definition = ours.fetchone()
+            for cursor in ours, theirs:
+                cursor.execute("DROP TABLE movie")
+                cursor.execute(definition)
+            ours.execute("SHOW CREATE TABLE movie")
+            assert ours.fetchone() == ("movie", definition)

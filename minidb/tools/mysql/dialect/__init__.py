@@ -28,7 +28,7 @@ from minidb.kernel.types.base import Field
 from minidb.kernel.types.encodings import Encoding
 from minidb.tools.mysql.charsets import decoded
 from minidb.tools.mysql.databases import mysql_names
-from minidb.tools.mysql.dialect import columns, commands, definitions, operators, queries
+from minidb.tools.mysql.dialect import columns, commands, definitions, operators, queries, writes
 from minidb.tools.mysql.dialect.allowed import check_allowed
 from minidb.tools.mysql.dialect.lexer import KEYWORDS, OTHER_TOKENS, tokenize
 from minidb.tools.mysql.dialect.nodes import Placeholder, SetVariables, Tree
@@ -36,7 +36,7 @@ from minidb.tools.mysql.labels import label, respelled, spellings
 from minidb.tools.mysql.translation.statements import translate, with_all_digits
 
 import_all_syntax()
-_TOPICS = (queries, operators, columns, definitions, commands)
+_TOPICS = (queries, writes, operators, columns, definitions, commands)
 _REPLACED = {rule for topic in _TOPICS for rule in topic.REPLACED}
 _REPLACED |= {rule for rule, origin in GRAMMAR.rules.items() if "/lock_table/" in origin.file}  # by LOCK TABLES
 _RULES = {rule: origin for topic in _TOPICS for rule, origin in rules_in(topic).items()}
@@ -84,7 +84,8 @@ def parse(text: bytes, encoding: Encoding, insert_shortcut: bool = True) -> list
     for is_end, tokens in groupby(tokenize(sql, encoding, insert_shortcut), lambda token: token.type == ";"):
         if not is_end:
             placeholders: list[str] = []
-            (tree,) = MYSQL.parse(sql, _numbered(_with_calls_read(_with_alias_marks(tokens)), placeholders))
+            marked = _with_calls_read(_with_alias_marks(_with_values_as_name(tokens)))
+            (tree,) = MYSQL.parse(sql, _numbered(marked, placeholders))
             check_allowed(tree, sql)
             labels = tuple(label(item, sql) for item in _select_list(tree))
             statements.append(Statement(_translated(tree, sql), sql, tuple(placeholders), labels))
@@ -97,6 +98,16 @@ def _translated(tree: Tree, sql: str) -> Tree:
         return tree
     items = [(name, value if name.startswith("@@") else with_all_digits(value)) for name, value in tree.items]
     return evolve(tree, items=tuple(items))
+
+
+def _with_values_as_name(tokens: Iterable[Token]) -> Iterator[Token]:
+    """After ON DUPLICATE KEY UPDATE, `VALUES (a)` is a call and not a query."""
+    is_name = False
+    for token in tokens:
+        is_name = is_name or token.type == "ON_DUPLICATE_KEY_UPDATE"
+        if is_name and token.type == "VALUES":
+            token.type = "WORD"
+        yield token
 
 
 def _with_alias_marks(tokens: Iterable[Token]) -> Iterator[Token]:

@@ -19,7 +19,18 @@ from minidb.features.views.grammar import CreateView
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
-from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, SetVariables, Steps, Tree, Use
+from minidb.tools.mysql.dialect.nodes import (
+    BinaryCollation,
+    Kill,
+    Listing,
+    LockTables,
+    OnDuplicateKey,
+    OnUpdateNow,
+    SetVariables,
+    Steps,
+    Tree,
+    Use,
+)
 
 _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     **dict.fromkeys([ast.Query, Use, Kill, SetVariables, Listing, LockTables, Steps], ()),
@@ -28,6 +39,7 @@ _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     **dict.fromkeys([Alter, AddColumn, AddConstraint, SetDefault, Rename, DropDatabase], ()),
     **dict.fromkeys([ast.NotNull, ast.ColumnCollation, ColumnEncoding, DefaultClause, RenameMember], ()),
     **dict.fromkeys([ast.ColumnDefinition, ast.Key, CheckClause, ast.Option, ast.Assignment], ()),
+    **dict.fromkeys([OnUpdateNow, BinaryCollation], ()),
     **dict.fromkeys([ast.Explain, ast.Analyze, ast.Vacuum], ()),  # these are minidb's own, and change no answer
     **dict.fromkeys([ast.Drop, DropMember, Truncate], ("cascade",)),
     ast.Begin: ("isolation",),
@@ -38,7 +50,7 @@ _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     IdentityClause: ("always",),
 }
 """Each kind of node that may run, with the clauses that it must not have."""
-_WRITE_CLAUSES = {ast.Insert: ("OnConflict", "Returning"), ast.Update: (), ast.Delete: ("Returning",)}
+_WRITE_CLAUSES = {ast.Insert: ("OnConflict", "OnDuplicateKey", "Returning"), ast.Update: (), ast.Delete: ("Returning",)}
 """The clauses of features that a write may have. They are given by name, so that this port needs none of them."""
 _NAMES = {
     "WithClause": "WITH",
@@ -95,6 +107,8 @@ def _parts(node: ast.Node) -> tuple[ast.Node, ...]:
             return parts
         case ast.Assignment(value=value) if type(value).__name__ in _NAMES:
             return (value,)
+        case ast.Insert() if clause := ast.find_clause(node.clauses, OnDuplicateKey):
+            return clause.assignments
         case CreateDatabase():
             return node.options
         case ast.CreateTable():

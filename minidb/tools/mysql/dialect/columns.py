@@ -8,8 +8,9 @@ from minidb.features.sequences.grammar import IdentityClause
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import definitions, names
-from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, rule
-from minidb.tools.mysql.column_types import EnumType
+from minidb.kernel.parser.rules import Lexeme, Located, Rule, building, lacking, passing, rule
+from minidb.tools.mysql.column_types import MOST_SET_MEMBERS, ListedType
+from minidb.tools.mysql.dialect.nodes import BinaryCollation, OnUpdateNow
 
 REPLACED = [
     definitions.column_definition,
@@ -19,8 +20,11 @@ REPLACED = [
 
 PARTS = passing("type: character_type", "column_item: COMMENT STRING")
 DISPLAY_WIDTH = Rule(("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT) '(' NUMBER ')'",), names.keyword_type.build)
-LACKING_ATTRIBUTES = lacking("{} for a column", "column_item: @(ZEROFILL | BINARY)")
-LACKING_ON_UPDATE = lacking("ON UPDATE for a column", "property: DEFAULT simple_expression @ON UPDATE")
+BINARY = building(BinaryCollation, "column_item: BINARY")
+ON_UPDATE = building(
+    OnUpdateNow, "column_item: ON_UPDATE (CURRENT_TIMESTAMP | LOCALTIME | LOCALTIMESTAMP | WORD) ['(' [integer] ')']"
+)
+LACKING_ZEROFILL = lacking("{} for a column", "column_item: @ZEROFILL")
 LACKING_GENERATED = lacking("generated columns", "column_item: @AS '('")
 
 
@@ -43,16 +47,16 @@ def float_with_decimals(span: Span, digits: int, decimals: int) -> ast.TypeName:
 
 @rule("type: type_path ['(' expression,... ')']")
 def named_type(span: Span, name: ast.Name, modifiers: tuple[ast.Expression, ...]) -> object:
-    if name.text == "set":
-        raise unsupported("the type SET", span, "Use VARCHAR with a CHECK.")
-    if name.text != "enum":
+    if name.text not in ("enum", "set"):
         return type_modifiers.modified_type.build(span, name, modifiers)
     members = tuple(str(each.value).rstrip(" ") for each in modifiers if isinstance(each, ast.String))
     if not members or len({member.lower() for member in members}) < len(modifiers):
-        raise unsupported("an ENUM of anything but strings that differ in more than case", span)
+        raise unsupported("an ENUM or a SET of anything but strings that differ in more than case", span)
     if any(member.isdigit() for member in members):  # `2` and `'2'` would be different values
-        raise unsupported("an ENUM of numbers", span, "Use TINYINT with a CHECK.")
-    return EnumType("enum", members=members, span=span)
+        raise unsupported("an ENUM or a SET of numbers", span, "Use TINYINT with a CHECK.")
+    if name.text == "set" and (len(members) > MOST_SET_MEMBERS or any(not each or "," in each for each in members)):
+        raise unsupported(f"a SET with more than {MOST_SET_MEMBERS} values, or one that is empty or has a comma", span)
+    return ListedType(name.text, members=members, span=span)
 
 
 @rule("property: AUTO_INCREMENT")

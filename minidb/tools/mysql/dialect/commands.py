@@ -13,14 +13,9 @@ REPLACED = [commands.set_setting, spellings.set_by_phrase, commands.set_transact
 
 SET_TRANSACTION = Rule(("statement: SET [@SESSION] TRANSACTION modes",), commands.set_transaction.build)
 VALUE = passing("variable_value: expression")
-LACKING = lacking("SHOW {}", "statement: SHOW @(CREATE | TABLE | INDEX)")
+LACKING = lacking("SHOW {}", "statement: SHOW @(TABLE | INDEX)")
+LACKING_CREATE = lacking("SHOW CREATE of anything but a table", "statement: SHOW CREATE unreserved_word")
 LOCKED_TABLE = passing("locked_table: table_name (READ [LOCAL] | WRITE)")
-LACKING_JOINS = lacking(
-    "changing several tables in one statement",
-    "update: UPDATE changed_table @(',' | JOIN | INNER | LEFT)",
-    "delete: DELETE @(WORD | QUOTED_WORD)",
-)
-LACKING_CLAUSES = lacking("{} in a write", "change: (update | delete) @(ORDER | LIMIT)", "insert_source: @SET")
 LACKING_CHECK = lacking("CHECK TABLE", "statement: @CHECK TABLE")
 _LACKING_COMMANDS = ("backup", "checksum", "flush", "handler", "install", "optimize", "purge", "repair", "xa")
 
@@ -44,13 +39,16 @@ def lock_tables(span: Span, word: Lexeme | None, tables: tuple[ast.TableName, ..
     return LockTables(tables, span=span)
 
 
-@rule("statement: @WORD @(WORD | TABLE | START | BEGIN)")
-def unlock_tables(span: Span, verb: Lexeme, noun: Lexeme) -> LockTables:
+@rule("statement: @WORD [BINARY] @(WORD | TABLE | START | BEGIN)")
+def two_words(span: Span, verb: Lexeme, noun: Lexeme) -> LockTables | ast.Commit:
+    match verb.value, noun.value:
+        case "unlock", "table" | "tables":
+            return LockTables((), span=span)
+        case "flush", "logs":  # there are no such logs, so all that is left is the commit that FLUSH implies
+            return ast.Commit(span=span)
     if verb.value in _LACKING_COMMANDS:
         raise unsupported(verb.value.upper(), verb.span)
-    if verb.value != "unlock" or noun.value not in ("table", "tables"):
-        raise _unexpected(verb)
-    return LockTables((), span=span)
+    raise _unexpected(verb)
 
 
 def _unexpected(word: Lexeme) -> SqlError:
@@ -89,6 +87,11 @@ def set_names(span: Span, name: ast.Name | None, collation: ast.Name | None) -> 
 @rule("statement: SHOW [SESSION | GLOBAL | @FULL] name [(FROM | IN) table_name] [LIKE @STRING]")
 def show(span: Span, full: Lexeme | None, name: ast.Name, source: ast.TableName | None, like: Lexeme | None) -> Listing:
     return Listing(name.text, source, like.value if like else None, bool(full), span=span)
+
+
+@rule("statement: SHOW CREATE TABLE table_name")
+def show_create_table(span: Span, table: ast.TableName) -> Listing:
+    return Listing("create table", table, span=span)
 
 
 @rule("statement: (DESCRIBE | DESC) table_name")

@@ -24,7 +24,13 @@ RELEASE = 10_11_00
 """MariaDB's, which minidb follows. `/*!NNNNN ... */` runs up to this, unless it is for MySQL 5.7 or later."""
 KEYWORDS = frozenset({"AUTO_INCREMENT", "CHARSET", "DESCRIBE", "DUAL", "IGNORE", "KILL", "UNSIGNED", "USE", "ZEROFILL"})
 KEYWORDS |= {"DIV", "MOD", "REGEXP", "RLIKE", "SEPARATOR", "XOR"}
-OTHER_TOKENS = frozenset({"BYTES", "FLOAT_NUMBER", "INTERVAL_OF", "PLACEHOLDER", "WITH_ROLLUP"})
+_PHRASES = {
+    "WITH_ROLLUP": r"with\s++rollup\b",
+    "ON_DUPLICATE_KEY_UPDATE": r"on\s++duplicate\s++key\s++update\b",
+    "ON_UPDATE": r"on\s++update(?=\s++(?:current_timestamp|localtime|localtimestamp|now)\b)",
+}
+"""Each is one token, because its first word could also begin another clause, such as a foreign key's ON UPDATE."""
+OTHER_TOKENS = frozenset({"BYTES", "FLOAT_NUMBER", "INTERVAL_OF", "PLACEHOLDER", *_PHRASES})
 _RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD", "INTERVAL": "INTERVAL_OF"}
 
 _QUOTED = {quote: re.compile(rf"(?s)((?:[^{quote}\\]++|\\.|{quote}{quote})*+){quote}") for quote in "'\""}
@@ -83,10 +89,10 @@ class Lexer(lexer.Lexer):
         encoding = self.encoding if introducer == "n" else character_set(introducer[1:])
         return self.string(token, literal(encoding.read(data), encoding))
 
-    @pattern(rf"(?i:with\s++rollup\b)|{scripts.WORD_START}{scripts.WORD_PART}*+")
+    @pattern(rf"(?ai:{'|'.join(_PHRASES.values())})|{scripts.WORD_START}{scripts.WORD_PART}*+")
     def word(self, token: Token) -> Token:
-        if token.value.lower().split() == ["with", "rollup"]:  # one token, because WITH may also begin WITH DATA
-            return self.emit(token, "WITH_ROLLUP", "with rollup")
+        if len(words := token.value.split()) > 1 and (phrase := "_".join(words).upper()) in _PHRASES:
+            return self.emit(token, phrase, " ".join(words).lower())
         name = folded(token.value)
         token = super().word(token)
         is_keyword = name.isascii() and name.upper() in KEYWORDS

@@ -1,4 +1,4 @@
-"""The statements that only MySQL has. All the others parse to the engine's own nodes."""
+"""The statements and clauses that only MySQL has. All the others parse to the engine's own nodes."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -24,6 +24,26 @@ class Steps(ast.Node):
     """The default that CREATE TABLE asks for."""
     engine: str | None = None
     """The storage engine that it asks for, unless that is InnoDB."""
+
+
+@frozen
+class OnDuplicateKey(ast.Clause):
+    """What an INSERT does with a row whose key is taken. With neither field it skips the row, as INSERT IGNORE does."""
+
+    assignments: tuple[ast.Assignment, ...] = ()
+    deletes_rows: bool = False
+    """True for REPLACE."""
+
+
+@frozen
+class OnUpdateNow(ast.Clause):
+    """ON UPDATE CURRENT_TIMESTAMP, in the definition of a column."""
+
+    digits: int | None
+
+
+class BinaryCollation(ast.Clause):
+    """The word BINARY after a type of text. It asks for the `_bin` collation of the column's character set."""
 
 
 @frozen

@@ -5,7 +5,7 @@ from minidb.features.rollup import Rollup
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, keywords
 from minidb.kernel.parser.grammar import expressions, names, queries
-from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, one_of, passing, rule
+from minidb.kernel.parser.rules import Lexeme, Located, Rule, one_of, passing, rule
 from minidb.tools.mysql.dialect import lexer
 from minidb.tools.mysql.dialect.nodes import Placeholder
 
@@ -26,8 +26,6 @@ WITH_PARENTHESES = Rule(
     ("special_call: @(CURRENT_DATE | CURRENT_TIMESTAMP | CURRENT_USER) '(' ')'",), expressions.call_in_order
 )
 FROM_NOTHING = passing("from: FROM DUAL")
-LACKING = lacking("{}; use ON CONFLICT", "insert: (INSERT @IGNORE | @REPLACE)")
-LACKING_UPSERT = lacking("ON DUPLICATE KEY UPDATE; use ON CONFLICT", "on_conflict: ON @WORD KEY UPDATE")
 
 
 @rule("primary: @PLACEHOLDER")
@@ -69,8 +67,3 @@ def limit_with_comma(span: Span, offset: ast.Expression, count: ast.Expression) 
     """MySQL has no OFFSET without a LIMIT, and its manual says to give the greatest count for that."""
     is_endless = isinstance(count, ast.Number) and count.text == str(2**64 - 1)
     return queries.Ending(offset=offset, limit=None if is_endless else count)
-
-
-@rule("insert_source: ['(' ')'] VALUES '(' ')'")
-def row_of_defaults(span: Span) -> tuple[names.Names, None, ast.Query]:
-    return (), None, ast.Query(ast.Values(((),), span=span), span=span)

@@ -17,10 +17,10 @@ engine's own `=`, and can use an index. A view or a check keeps the names, and s
     declared      finds how a column was declared, as UNSIGNED or as an ENUM
     results       ORDER BY and UNION, which depend on the types of result columns
     operators     comparisons and conditions
-    numbers, strings, dates, aggregates
+    numbers, strings, sets, dates, aggregates
 
 Importing this package loads only the second step, which every port needs in order to read such a view. The first step
 imports the syntax of features such as windows and rollup, and minidb must run without those.
 """
 
-from minidb.tools.mysql.translation import aggregates, dates, numbers, operators, strings  # noqa: F401 - they register
+from minidb.tools.mysql.translation import aggregates, dates, numbers, operators, sets, strings  # noqa: F401

@@ -44,6 +44,7 @@ from minidb.tools.mysql.translation.declared import chosen_from, declared, defin
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 Moment = Annotated[int, TIMESTAMP]
+Exact = Annotated[Any, (SMALLINT, INTEGER, BIGINT, NUMERIC)]
 
 MAX_DIGITS, MAX_SCALE = 65, 30
 FALSE, TRUE = Constant(BOOLEAN, False), Constant(BOOLEAN, True)
@@ -175,15 +176,18 @@ def _read(name: str, text: Expression) -> Expression:
     if any(kind_of(choice) is Kind.TEXT for choice in calls_to([text], "greatest", "least")):
         raise unsupported("GREATEST or LEAST of strings as a number")
     if not declared(text).members and any(declared(part).members for part in definition(text).walk()):
-        raise unsupported("text that is made from an ENUM as a number")
+        raise unsupported("text that is made from an ENUM or a SET as a number")
     return call(name, as_text(sort_key(text)), FALSE)
 
 
 def sort_key(value: Expression) -> Expression:
-    """An ENUM is sorted and counted by its position. Any other value is returned as it is."""
-    if not (members := declared(chosen_from(value)).members):
+    """An ENUM is sorted and counted by its position, and a SET by its bits. Any other value is returned as it is."""
+    column = declared(chosen_from(value))
+    if not (members := column.members):
         return value
     exact = Collate(TEXT, C, arguments=(as_text(value),))
+    if column.type == "set":
+        return call("mysql_set_bits", exact, Constant(TEXT, ",".join(members)))
     branches = [
         (call("=", exact, Constant(TEXT, member)), Constant(INTEGER, at)) for at, member in enumerate(members, 1)
     ]
@@ -424,6 +428,12 @@ def _temporal_constant(value: object, text: str) -> Constant:
     if sql_type != DATE:
         sql_type = sql_type.modified((len(text.rpartition(":")[2].partition(".")[2].strip()),))
     return Constant(sql_type, number)
+
+
+@scalar_function
+def mysql_full_year(year: Exact) -> Exact:
+    """For a YEAR column, one or two digits stand for a year between 1970 and 2069."""
+    return year + (2000 if year < 70 else 1900) if 0 < year < 100 else year
 
 
 @scalar_function

@@ -79,7 +79,7 @@ def _cut_to_steps(moments: Column, steps: Column) -> Column:
 
 
 @form("now", "current_timestamp", "localtime", "localtimestamp")
-def _now(digits: Expression | None = None) -> Expression:
+def now(digits: Expression | None = None) -> Expression:
     return _cut(TIMESTAMP, call("localtimestamp"), digits)
 
 

@@ -5,7 +5,8 @@ A check keeps such a column within its type, and the name of the check records t
     age TINYINT UNSIGNED    becomes    age smallint CONSTRAINT "type tinyint unsigned of age" CHECK (age BETWEEN 0 ...)
     size ENUM('S', 'M')     becomes    size varchar CONSTRAINT "type enum of size" CHECK (size COLLATE "C" IN (...))
 
-So the type is renamed, dropped and dumped with its column, and PostgreSQL can load it.
+So the type is renamed, dropped and dumped with its column, and PostgreSQL can load it. ON UPDATE CURRENT_TIMESTAMP is
+recorded in the same way, as in "type datetime on update of changed".
 """
 
 import re
@@ -20,6 +21,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Variable
 
 CHECK_NAME = re.compile(r"type (.+?) of ")
+ON_UPDATE = " on update"
 
 
 class Declared(NamedTuple):
@@ -30,13 +32,16 @@ class Declared(NamedTuple):
 
     @property
     def is_unsigned(self) -> bool:
-        return self.type.endswith("int unsigned")
+        return self.type.endswith("int unsigned") or self.type == "year"
 
     @property
     def members(self) -> list[str]:
-        """The values of an ENUM, in their order."""
-        if self.type == "enum" and self.check and isinstance(self.check.source, ast.InList):
-            return [item.value for item in self.check.source.items if isinstance(item, ast.String)]
+        """The values of an ENUM or a SET, in their order."""
+        match self.type, self.check and self.check.source:
+            case "enum", ast.InList(items=items):
+                return [item.value for item in items if isinstance(item, ast.String)]
+            case "set", ast.Operation(operands=(ast.Call(arguments=(_, ast.String(listed))), _)):
+                return listed.split(",")
         return []
 
     @property

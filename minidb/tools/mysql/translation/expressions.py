@@ -20,7 +20,7 @@ from minidb.tools.mysql.translation.conversions import FUNCTIONS
 from minidb.tools.mysql.translation.dates import UNITS
 from minidb.tools.mysql.translation.operators import COMPARISONS
 
-_OPERATORS = COMPARISONS | {
+OPERATORS = COMPARISONS | {
     "+": "add", "-": "subtract", "*": "multiply", "/": "divide", "div": "div", "%": "mod", "mod": "mod",
     "&": "bitwise_and", "|": "bitwise_or", "^": "bitwise_xor", "<<": "shift_left", ">>": "shift_right",
     "<=>": "null_safe_equal", "xor": "xor", "regexp": "regexp",
@@ -40,6 +40,11 @@ LEAVES = ast.Number | ast.String | ast.Keyword | ast.Parameter | ast.ColumnName 
 
 def form(name: str, place: ast.Node, *arguments: Expression) -> ast.Call:
     return ast.Call(f"mysql_{name}", arguments, span=place.span)
+
+
+def proposed_name(column: str) -> str:
+    """In ON DUPLICATE KEY UPDATE, `VALUES(a)` is a column of the row that the INSERT proposed."""
+    return f"VALUES({column})"
 
 
 def refuse(feature: str, place: ast.Node) -> NoReturn:
@@ -156,8 +161,8 @@ class ExpressionTranslator:
             case "=" | "<>", (Row(left), Row(right)) if len(left) == len(right):
                 tests = [translate(evolve(node, operands=pair)) for pair in zip(left, right, strict=True)]
                 return ast.Logical("and" if node.operator == "=" else "or", tuple(tests), span=node.span)
-            case operator, (left, right) if operator in _OPERATORS:
-                return form(_OPERATORS[operator], node, translate(left), translate(right))
+            case operator, (left, right) if operator in OPERATORS:
+                return form(OPERATORS[operator], node, translate(left), translate(right))
         spelled = {"~~*": "ILIKE", "!~~*": "ILIKE", "!~": "SIMILAR TO"}.get(node.operator, node.operator)
         refuse(f"the operator {spelled}", node)
 
@@ -198,6 +203,8 @@ class ExpressionTranslator:
                 return self._shifted("date_add", moment, count, unit)
             case "timestampdiff", (unit, start, end):
                 return form("timestampdiff", node, _unit(unit), self.translate(start), self.translate(end))
+            case "values" | "value", (ast.ColumnName(name, None),):
+                return ast.ColumnName(proposed_name(name), span=node.span)
             case "convert", (value, ast.ColumnName(name, None) as place):
                 return self._cast(ast.Cast(value, ast.TypeName(name, span=place.span), span=node.span))
             case "extract", (unit, moment):

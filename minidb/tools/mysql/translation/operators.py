@@ -17,11 +17,12 @@ from minidb.kernel.binder.overloads import call
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.planner.conditions import any_of, is_volatile
+from minidb.kernel.planner.logical import variables_in
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import REAL
 from minidb.kernel.types.integers import INTEGER, SMALLINT, IntegerType
-from minidb.kernel.types.text import UNKNOWN
+from minidb.kernel.types.text import TEXT, UNKNOWN
 from minidb.tools.mysql.translation import conversions, literals
 from minidb.tools.mysql.translation.conversions import (
     MOMENTS,
@@ -39,6 +40,7 @@ from minidb.tools.mysql.translation.conversions import (
     rounded,
     unrounded,
 )
+from minidb.tools.mysql.translation.declared import declared
 
 COMPARISONS = {"=": "equal", "<>": "unequal", "<": "less", "<=": "at_most", ">": "greater", ">=": "at_least"}
 NULL = Constant(UNKNOWN, None)
@@ -63,7 +65,16 @@ def comparable(*values: Expression) -> Sequence[Expression]:
         return [_without_midnight(conversions.as_moment(value), kinds) for value in values]
     if Kind.DOUBLE in kinds:
         return [conversions.as_double(value) for value in values]
-    return [_exact_number(value, values) for value in values]
+    return _with_full_years(*[_exact_number(value, values) for value in values])
+
+
+def _with_full_years(*numbers: Expression) -> Sequence[Expression]:
+    """Beside a YEAR column, the constant 6 means 2006."""
+    if not any(number.type == SMALLINT and declared(number).type == "year" for number in numbers):
+        return numbers
+    is_constant = [kind_of(number) is not Kind.NULL and not variables_in([number]) for number in numbers]
+    pairs = zip(numbers, is_constant, strict=True)
+    return [call("mysql_full_year", number) if constant else number for number, constant in pairs]
 
 
 def _without_midnight(moment: Expression, kinds: set[Kind]) -> Expression:
@@ -91,7 +102,7 @@ def _as_shown(left: Expression, right: Expression) -> Sequence[Expression]:
     """`=` and its kin compare numbers as they show, so `1 / 3 = 0.3333`. IN and BETWEEN see all the digits."""
     pair = left, right
     if isinstance(left.type, IntegerType) and isinstance(right.type, IntegerType):  # the usual lookup by key
-        return pair
+        return _with_full_years(*pair)
     if (unrounded(left) is left and unrounded(right) is right) or not kinds_of(pair) <= NUMBERS:
         return comparable(*pair)
     if Kind.DOUBLE not in kinds_of(pair):
@@ -132,7 +143,7 @@ def _in(value: Expression, *items: Expression) -> Expression:
 
 def _search(value: Expression, items: Sequence[Expression]) -> Expression:
     if kind_of(value) in (Kind.INTEGER, Kind.DECIMAL) and kind_of(items[0]) is Kind.TEXT:
-        value, items = as_number(value), [_exact_number(item, [value]) for item in items]
+        value, *items = _with_full_years(as_number(value), *[_exact_number(item, [value]) for item in items])
     else:
         value, *items = comparable(value, *items)
     return comparisons.in_list(value, items)
@@ -142,6 +153,18 @@ def _search(value: Expression, items: Sequence[Expression]) -> Expression:
 def _strcmp(left: Expression, right: Expression) -> Expression:
     texts = collated(as_text(left), as_text(right))
     return call("-", as_number(call(">", *texts)), as_number(call("<", *texts)))
+
+
+@form("find_in_set")
+def _find_in_set(item: Expression, listed: Expression) -> Expression:
+    """For a constant and a SET column, the position is that among all the column's members."""
+    wanted, text = collated(as_text(item), as_text(listed))
+    position = call("mysql_position_in_list", wanted, text)
+    if declared(listed).type != "set" or variables_in([item]):
+        return position
+    members = Constant(TEXT, ",".join(declared(listed).members))
+    among_all = evolve(position, arguments=(wanted, members))  # under the same collation
+    return Case(position.type, arguments=(is_true(position), among_all, position))
 
 
 # Conditions
