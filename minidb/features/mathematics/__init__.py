@@ -4,4 +4,4 @@ Each is an overload in the kernel's registry of functions, which is the only ext
 """
 
 NEEDS = ("numeric", "scalar_functions")
-IN_WORKERS = ("floats", "integers", "numerics")
+IN_WORKERS = ("buckets", "floats", "integers", "numerics")

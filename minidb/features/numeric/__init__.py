@@ -8,4 +8,4 @@ its index keys, and the grammar.
 """
 
 NEEDS = ("scalar_functions", "type_modifiers")
-IN_WORKERS = ("functions", "to_char", "type")
+IN_WORKERS = ("functions", "to_char", "to_number", "type")

@@ -27,7 +27,7 @@ def check_template(template: str) -> None:
 
 
 @lru_cache(maxsize=64)
-def _split(template: str) -> dict[str, str]:
+def split_template(template: str) -> dict[str, str]:
     check_template(template)
     parts = re.fullmatch(_TEMPLATE, template, re.IGNORECASE)
     if not parts:
@@ -43,13 +43,13 @@ def _split(template: str) -> dict[str, str]:
 def to_char(number: Annotated[Any, (INTEGER, BIGINT, NUMERIC)], template: str) -> str:
     if not template:
         return ""
-    return _fill_in(canonical(round_value(Decimal(number), len(_split(template)["fraction"][1:]))), template)
+    return _fill_in(canonical(round_value(Decimal(number), len(split_template(template)["fraction"][1:]))), template)
 
 
 def _fill_in(rounded: Decimal, template: str) -> str:
     if not rounded.is_finite():
         raise unsupported("to_char of NaN or infinity")
-    parts, negative = _split(template), rounded.is_signed()
+    parts, negative = split_template(template), rounded.is_signed()
     digits = _digits(f"{rounded.copy_abs():f}", parts["whole"], parts["fraction"][1:], bool(parts["fill"]))
     padding, space = len(digits) - len(digits.lstrip()), "" if parts["fill"] else " "
     match parts["before"], parts["after"]:
@@ -90,12 +90,14 @@ def _register_float(sql_type: FloatType) -> None:
     def float_to_char(number: Annotated[float, sql_type], template: str) -> str:
         """Decimal places are shown only as far as the type can vouch for its digits."""
         places = max(sql_type.digits - len(f"{abs(number):.0f}"), 0)
-        if template and len((parts := _split(template))["fraction"][1:]) > places:
+        if template and len((parts := split_template(template))["fraction"][1:]) > places:
             overflows = len(f"{abs(number):.0f}") > len(re.findall("[90]", parts["whole"]))
             if overflows or parts["fill"] or parts["after"] or parts["suffix"]:
                 raise unsupported(f'more decimal places than a {sql_type} has, in the template "{template}"')
             template = template[: (places and places + 1) - len(parts["fraction"])]
-        return _fill_in(Decimal(f"{number:.{len(_split(template)['fraction'][1:])}f}"), template) if template else ""
+        if not template:
+            return ""
+        return _fill_in(Decimal(f"{number:.{len(split_template(template)['fraction'][1:])}f}"), template)
 
 
 _register_float(REAL)

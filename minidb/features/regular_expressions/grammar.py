@@ -20,5 +20,6 @@ def similar_to(
 
 # A regular expression matches exact characters, so it refuses a collation that ignores case or accents.
 
-
-need_exact_characters("regular expressions", "~", "~*", "!~", "!~*", "regexp_replace", "substring")
+_FUNCTIONS = ("count", "instr", "like", "replace", "substr")
+need_exact_characters("regular expressions", "~", "~*", "!~", "!~*", "substring")
+need_exact_characters("regular expressions", *(f"regexp_{name}" for name in _FUNCTIONS))

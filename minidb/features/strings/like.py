@@ -14,7 +14,7 @@ from minidb.features.bytea import BYTEA
 from minidb.features.characters import CHAR
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.strings.functions import lower
-from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import Reservation, interruptible_list
@@ -94,6 +94,16 @@ def like_escape_bytes(pattern: bytes, escape: bytes) -> bytes:
 @scalar_function
 def similar_to_escape(pattern: str, escape: str = "\\") -> str:
     """A pattern of SIMILAR TO as a regular expression."""
+    parts = similar_parts(pattern, escape)
+    return ["^(?:{})$", "^(?:{}){{1,1}}?({})$", "^(?:{}){{1,1}}?({}){{1,1}}(?:{})$"][len(parts) - 1].format(*parts)
+
+
+def similar_parts(pattern: str, escape: str) -> list[str]:
+    """Translate a pattern of SIMILAR TO, and cut it at each escaped double quote. SUBSTRING returns the second part.
+
+    >>> similar_parts('%#"a_#"b', "#")
+    ['.*', 'a.', 'b']
+    """
     _check_escape(escape)
     escaped = re.escape(escape) + "(.?)" if escape else "(?!)()"
     meanings = {"%": ".*", "_": ".", "(": "(?:", ".": r"\.", "^": r"\^", "$": r"\$", "\\": r"\\"}
@@ -101,7 +111,7 @@ def similar_to_escape(pattern: str, escape: str = "\\") -> str:
     def translate(token: re.Match[str]) -> str:
         check_interrupts()
         if token[1] == '"':
-            raise unsupported("escaped double quotes in SIMILAR TO")
+            return "\0"  # which no text can hold
         if token[1] is not None:
             return token[1] and "\\" + token[1]
         if token[0][0] == "[":  # inside brackets only the escape character is special
@@ -109,7 +119,11 @@ def similar_to_escape(pattern: str, escape: str = "\\") -> str:
         return meanings[token[0]]
 
     special = rf"(?s){escaped}|\[\^?\]?(?:\[:\w+:\]|{escaped}|[^]])*\]?|[%_(.^$\\]"
-    return f"^(?:{re.sub(special, translate, pattern)})$"
+    parts = re.sub(special, translate, pattern).split("\0")
+    if len(parts) > 3:
+        message = "SQL regular expression may not contain more than two escape-double-quote separators"
+        raise SqlError(SqlState.INVALID_USE_OF_ESCAPE_CHARACTER, message)
+    return parts
 
 
 def _check_escape(escape: str) -> None:
