@@ -232,7 +232,8 @@ def test_vacuum_begins_no_transaction_and_is_refused_inside_one(connection):
 
 
 def test_a_cancel_between_the_statements_of_executemany_is_not_lost(connection, monkeypatch):
-    monkeypatch.setattr(connection, "_all_batches", lambda result: connection.cancel())
+    execute = connection._execute
+    monkeypatch.setattr(connection, "_execute", lambda *arguments: [execute(*arguments), connection.cancel()][0])
     with pytest.raises(minidb.OperationalError, match="57014"):
         connection.executemany("INSERT INTO t VALUES (?)", [(1,), (2,)])
     monkeypatch.undo()

@@ -1,0 +1,3 @@
+"""Types."""
+
+ON_DEMAND = True
