@@ -10,7 +10,7 @@ from minidb.features.create_table_as import CreateTableAs
 from minidb.features.sequences.grammar import CreateSequence
 from minidb.features.truncate import Truncate
 from minidb.kernel.catalog.catalog import Catalog
-from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.namespace import PG_TEMP, Namespace
 from minidb.kernel.catalog.objects import PUBLIC, Address, CatalogObject
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.catalog.versions import CatalogVersions
@@ -34,13 +34,15 @@ class MysqlNamespace(Namespace):
         if qualifier is None or self.has_schema(qualifier):
             return self
         catalog = self.reachable().get(qualifier)
-        return MysqlNamespace(catalog, database=qualifier) if catalog else self
+        return MysqlNamespace(catalog, (PUBLIC,), self.temporary_schema, database=qualifier) if catalog else self
 
     def schema(self, name: str) -> CatalogObject:
         return super().schema(self._real_schema(name))
 
     def find(self, name: str, schema: str | None = None) -> Address | None:
-        return super().find(name, schema and self._real_schema(schema))
+        """A temporary table hides another of its name, even if the database is named too."""
+        real = schema and self._real_schema(schema)
+        return (super().find(name, PG_TEMP) if real != schema else None) or super().find(name, real)
 
     def relation(self, name: str, schema: str | None = None) -> Relation:
         return Namespace.relation(self.named(schema), name, schema)
@@ -76,7 +78,8 @@ class MysqlDialect(Client):
             }
 
         catalog = state.versions.at(snapshot, transaction)
-        return MysqlNamespace(catalog, state.settings.schemas, database=state.database_name, reachable=reachable)
+        path, own_schema = state.settings.schemas, state.temporary_schema
+        return MysqlNamespace(catalog, path, own_schema, database=state.database_name, reachable=reachable)
 
     def database_changed_by(self, statement: ast.Statement, state: SessionState) -> tuple[CatalogVersions, Namespace]:
         """The namespace reaches no other database, because no object may come to depend on one."""
@@ -87,7 +90,7 @@ class MysqlDialect(Client):
             raise unsupported("changing several databases in one statement", statement.span)
         home = homes.pop() if homes else names.database
         versions = state.database.versions_of(home)
-        return versions, MysqlNamespace(versions.at(), names.search_path, database=home)
+        return versions, MysqlNamespace(versions.at(), names.search_path, names.temporary_schema, database=home)
 
 
 def _subjects(statement: ast.Statement) -> list[ast.TableName]:
