@@ -6,6 +6,8 @@ decides what its own modifiers mean. Other features use the symbol `length`, for
 
 from decimal import Decimal
 
+from attrs import evolve
+
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import Lexeme, passing, rule
@@ -24,7 +26,7 @@ def integer(span: Span, number: Lexeme) -> int:
 
 @rule("type: type_path '(' expression,... ')'")
 def modified_type(span: Span, name: ast.Name, modifiers: tuple[ast.Expression, ...]) -> ast.TypeName:
-    return type_with_modifiers(name.text, modifiers, span)
+    return evolve(type_with_modifiers(name.text, modifiers, span), schema=name.schema)
 
 
 @rule("keyword_type: FLOAT length")

@@ -134,7 +134,7 @@ def _call(node: ast.Call) -> str:
             return name.upper()
         case "extract", (ast.String(field), moment) if field in _FIELDS:
             return f"EXTRACT({field} FROM {node_text(moment)})"
-    name = node.name.upper() if node.name in _KEYWORD_CALLS else quote_identifier(node.name)
+    name = node.name.upper() if node.name in _KEYWORD_CALLS else quote_path(*node.name.split(".", 1))
     inside = join_words(
         "DISTINCT" * node.distinct, "*" * node.star, list_text(node.arguments), order_text(node.order_by)
     )

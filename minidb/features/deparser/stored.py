@@ -69,8 +69,8 @@ def store(tree: Tree, bind: Callable[[Tree], BoundTree], editor: Editor) -> Stor
         return node
 
     tree = _pin_strings(map_nodes(tree, pin_name), bind, clock_of(editor.context))
-    needs = frozenset(Address(node.oid) for node, _ in nodes_in(tree) if isinstance(node, ObjectReference))
-    bound = bind(tree)
+    bound = bind(tree)  # some references learn their oid only now
+    needs = frozenset(Address(node.oid) for node, _ in nodes_in(tree) if isinstance(node, ObjectReference) and node.oid)
     check_round_trip(up_to_date(tree, names))
     return Stored(tree, bound, needs)
 

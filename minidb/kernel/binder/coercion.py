@@ -59,9 +59,10 @@ def can_coerce(source: SqlType, target: SqlType, coercion: Coercion = Coercion.I
 def coerce(expression: Expression, target: SqlType, explicit: bool = False) -> Expression:
     """Cast an expression to `target`. The caller decides whether that cast is allowed in this place."""
     if expression.type == UNKNOWN and target != ANY:
-        expression = _give_type(expression, TEXT if target.is_reference else target.unmodified)
+        expression = _give_type(expression, TEXT if target.is_reference else target.literal_type)
     source = expression.type
-    if target in (ANY, source) or (target == source.unmodified and not explicit):
+    is_same = target == source and not (explicit and source.domain)
+    if is_same or target == ANY or (target == source.unmodified and not explicit):
         return expression
     route = find_cast(source, target)
     if route is None:
@@ -126,7 +127,7 @@ def argument_of(construct: str, expression: Expression, target: SqlType) -> Expr
 def common_type(construct: str, expressions: Sequence[Expression]) -> SqlType:
     """Return the one type that the branches of a CASE, or the rows of a VALUES list, can all be cast to."""
     types = {expression.type for expression in expressions}
-    if len(types) == 1 and UNKNOWN not in types:
+    if len(types) == 1 and UNKNOWN not in types and not expressions[0].type.domain:
         return types.pop()
     typed = [expression for expression in expressions if expression.type != UNKNOWN]
     # Of neighbours that have the same type, one is enough. That makes a long list short.

@@ -218,7 +218,7 @@ def bind_type(node: ast.TypeName, names: Namespace | None = None) -> SqlType:
         for find in TYPE_FINDERS:
             if names and (found := find(node, names)):
                 return found
-        sql_type = find_type(node.name, node.modifiers)
+        sql_type = find_type(f"{node.schema}.{node.name}" if node.schema else node.name, node.modifiers)
         if node.is_array and node.modifiers:
             raise unsupported(f"arrays of {sql_type}")
         return array_of(sql_type) if node.is_array else sql_type

@@ -25,7 +25,7 @@ from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.functions.integers import INTEGERS
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
-from minidb.kernel.expressions.registry import OVERLOADS, Aggregate, Function, Signature, TableFunction
+from minidb.kernel.expressions.registry import OVERLOADS, Aggregate, Function, Signature, TableFunction, overloads_for
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.planner.collations import derive, required_collation
 from minidb.kernel.types.base import Category, SqlType
@@ -67,10 +67,10 @@ def call(name: str, *arguments: Expression) -> Expression:
     """Return a call of the best overload, with its arguments cast to fit."""
     types = tuple(argument.type.unmodified for argument in arguments)
     try:
-        function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
+        function, parameters = choose(name, overloads_for(name, types), types)
     except SqlError:  # a module that is loaded on demand may have the overload
         load_offered()
-        function, parameters = _choose(name, tuple(OVERLOADS.get(name, ())), types)
+        function, parameters = choose(name, overloads_for(name, types), types)
     categories = dict.fromkeys(sql_type.category for sql_type in (function.returns, *parameters))
     for key in type(function), *categories:
         replacement = CALL_HOOKS[key](function, arguments) if key in CALL_HOOKS else None
@@ -90,7 +90,7 @@ def call(name: str, *arguments: Expression) -> Expression:
 
 
 @lru_cache(maxsize=4096)
-def _choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, ...]) -> _Candidate:
+def choose(name: str, overloads: tuple[Signature, ...], types: tuple[SqlType, ...]) -> _Candidate:
     """`overloads` is an argument so that the cache does not hide an overload that is registered later."""
     if (name, types) in _NEEDED_TYPES:
         find_type(_NEEDED_TYPES[name, types])  # this raises an error if the type is missing

@@ -242,10 +242,10 @@ class Scope:
 def _variables_named(node: ast.ColumnName, level: Scope | Source) -> list[Variable]:
     """Return every column that the name could mean. An ordinary column hides a system column of the same name."""
     found = [column.variable for column in level.columns if column.name == node.name]
-    if found or node.name not in _SYSTEM_NAMES:
+    if found:
         return found
     sources = [level] if isinstance(level, Source) else level.sources
-    if any(isinstance(source.plan, Scan) and not source.system for source in sources):
+    if node.name in _SYSTEM_NAMES and any(isinstance(source.plan, Scan) and not source.system for source in sources):
         raise SystemColumnError(SqlState.UNDEFINED_COLUMN, f'column "{node.name}" does not exist', node.span)
     return [column.variable for source in sources for column in source.system if column.name == node.name]
 

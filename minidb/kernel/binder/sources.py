@@ -19,6 +19,7 @@ from attrs import evolve
 
 from minidb.kernel.binder.coercion import unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.lifting import define, lift_sets
 from minidb.kernel.binder.scope import Named, Scope, Source, aliased, system_columns, table_columns
 from minidb.kernel.catalog.table import Relation, Table
@@ -66,7 +67,9 @@ def bind_from_item(item: ast.FromItem, scope: Scope, qualified: bool) -> From:
             bound = scope.local_tables[name]()
             plan, source = bound.plan, Source(name, bound.columns)
         case ast.FromTable():
-            plan, source = bind_relation(scope.relation(item.table), item, scope, qualified or scope.outer is not None)
+            relation = scope.relation(item.table)
+            plan, source = bind_relation(relation, item, scope, qualified or scope.outer is not None)
+            source = Guard.installed.reading(relation, source, scope.names)
     return From(plan, scope.with_sources(aliased(source, item.alias)))
 
 
@@ -85,7 +88,7 @@ def bind_relation(relation: Relation, item: ast.FromTable, scope: Scope, qualifi
 
 def bind_from_function(item: ast.FromFunction, scope: Scope) -> From:
     """The plan is a Project over a ProjectSet, which calls the function for its one input row."""
-    name = item.alias.name if item.alias else item.call.name
+    name = item.alias.name if item.alias else item.call.name.rpartition(".")[2]
     call = unknown_as_text(ExpressionBinder(scope, "functions in FROM", allows_sets=True).bind(item.call))
     plan, (value,) = lift_sets(logical.ONE_ROW, [call])
 

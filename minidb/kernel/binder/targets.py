@@ -59,8 +59,10 @@ def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) ->
 def own_name(node: ast.Expression | None, scope: Scope) -> str | None:
     """Extension point: the name of the column or function that a value comes from, which names a result column."""
     match node:
-        case ast.ColumnName() | ast.Call():
+        case ast.ColumnName():
             return node.name
+        case ast.Call():
+            return node.name.rpartition(".")[2]  # without its schema
         case ast.Cast() | ast.Collate():
             return own_name(node.operand, scope)
         case ast.Case():

@@ -126,7 +126,7 @@ def _literal_column(cells: Array, target: SqlType) -> Column:
 
     parts = []
     if len(strings):
-        parts.append(_cast(target.unmodified.parse_all(_unquoted(cells[strings])), target))
+        parts.append(_cast(target.literal_type.parse_all(_unquoted(cells[strings])), target))
     if len(booleans):
         parts.append(_cast(Column(BOOLEAN, is_true[booleans]), target))
     if len(numbers):

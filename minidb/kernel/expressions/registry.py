@@ -20,7 +20,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -155,6 +155,13 @@ class Aggregate(Signature):
     """Whether its result lists the rows in the order in which they came."""
 
 
+@frozen(eq=False)
+class Polymorphic(Signature):
+    """An endless family of overloads, such as `cardinality` of each type of array. A member is made when needed."""
+
+    make: Callable[[tuple[SqlType, ...]], Signature | None]
+
+
 OVERLOADS: defaultdict[str, list[Signature]] = defaultdict(list)
 VALUE_BODIES: dict[Signature, Callable[..., Any]] = {}
 """The bodies that work on single values, for the row executor. Most functions have none."""
@@ -169,10 +176,24 @@ def register(signature: Signature) -> None:
     OVERLOADS[signature.name].append(signature)
 
 
+def polymorphic(name: str, make: Callable[[tuple[SqlType, ...]], Signature | None]) -> None:
+    """Extension point: `make` gets the types of a call's arguments, and returns the overload for them, if any.
+
+    A worker makes the overload again from its `parameters`. The cache lets two calls that are written alike be equal.
+    """
+    register(Polymorphic(name, (), ANY, lru_cache(maxsize=1024)(make)))
+
+
+def overloads_for(name: str, types: tuple[SqlType, ...]) -> tuple[Signature, ...]:
+    """Return the overloads of a name. Of a polymorphic family, this has only the member for these types."""
+    made = [each.make(types) if isinstance(each, Polymorphic) else each for each in OVERLOADS.get(name, ())]
+    return tuple(filter(None, made))
+
+
 def find_overload(name: str, parameters: tuple[SqlType, ...]) -> Signature:
-    if all(overload.parameters != parameters for overload in OVERLOADS.get(name, ())):
+    if all(overload.parameters != parameters for overload in overloads_for(name, parameters)):
         load_offered()
-    return next(overload for overload in OVERLOADS[name] if overload.parameters == parameters)
+    return next(overload for overload in overloads_for(name, parameters) if overload.parameters == parameters)
 
 
 def column_function(
@@ -250,6 +271,8 @@ CASTS: dict[tuple[SqlType, SqlType], tuple[Coercion, Callable[[Column], Column]]
 VALUE_CASTS: dict[tuple[SqlType, SqlType], Callable[..., Any]] = {}
 BINARY_COERCIBLE: set[tuple[SqlType, SqlType]] = set()
 """The casts that change no value, and only give it another type."""
+CAST_MAKERS: list[Callable[[SqlType, SqlType], CastRoute | None]] = []
+"""Extension point: what `polymorphic` is for functions. Each gets two types, and may return a cast between them."""
 
 
 def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body], Body]:
@@ -286,6 +309,9 @@ def find_cast(source: SqlType, target: SqlType) -> CastRoute | None:
     if (source, target) in CASTS:
         coercion, _ = CASTS[source, target]
         return CastRoute(coercion, _by_registered_cast)
+    for make in CAST_MAKERS:
+        if route := make(source, target):
+            return route
     if target.category is Category.STRING:
         coercion = Coercion.IMPLICIT if source.category is Category.STRING else Coercion.ASSIGNMENT
         return CastRoute(coercion, to_text)

@@ -24,7 +24,7 @@ from enum import Enum, auto
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import interruptible
@@ -44,6 +44,9 @@ class Category(Enum):
     TIMESPAN = auto()
     BINARY = auto()
     ARRAY = auto()
+    ENUM = auto()
+    RECORD = auto()
+    OTHER = auto()
     UNKNOWN = auto()
 
 
@@ -63,6 +66,8 @@ class SqlType(ABC):
     """The NumPy type of a packed column."""
     modifiers: tuple[int, ...] = ()
     """The numbers in `varchar(20)` or `numeric(10, 2)`."""
+    domain: Any = field(default=None, kw_only=True, eq=False, repr=False)
+    """Extension point: the domain that a column or a cast has named. Its values are simply those of this type."""
 
     category: ClassVar[Category]
     family: ClassVar[str | None] = None
@@ -85,6 +90,16 @@ class SqlType(ABC):
     def element(self) -> "SqlType | None":
         """The type of the items, if this is a type of arrays."""
         return None
+
+    @property
+    def fields(self) -> "tuple[Field, ...]":
+        """The columns, if this is a type of rows."""
+        return ()
+
+    @property
+    def catalog_oid(self) -> int | None:
+        """The object of the catalog that gives this type its name, such as an enum. A built-in type has none."""
+        return self.domain.oid if self.domain else None
 
     @property
     def equal_means_identical(self) -> bool:
@@ -180,7 +195,12 @@ class SqlType(ABC):
 
     @property
     def unmodified(self) -> Self:
-        return evolve(self, modifiers=()) if self.modifiers else self
+        return evolve(self, modifiers=(), domain=None) if self.modifiers or self.domain else self
+
+    @property
+    def literal_type(self) -> Self:
+        """Extension point: the type that reads a quoted literal, before a cast applies this type's modifiers."""
+        return self.unmodified
 
     def modified(self, modifiers: tuple[int, ...]) -> Self:
         """Check the modifiers, and return this type with them."""

@@ -74,6 +74,7 @@ class Name(Node):
     """An identifier. It is in lower case unless it was quoted."""
 
     text: str
+    schema: str | None = None
 
 
 @frozen
@@ -88,6 +89,7 @@ class TypeName(Node):
     """Spellings made of SQL keywords arrive as PostgreSQL's short names: `double precision` is `float8`."""
     modifiers: tuple[int, ...] = ()
     is_array: bool = False
+    schema: str | None = None
 
 
 # Expressions
@@ -200,9 +202,8 @@ class Cast(Expression):
     type: TypeName
 
 
-@frozen
 class CollationName(Name):
-    schema: str | None = None
+    """The name after COLLATE."""
 
 
 @frozen

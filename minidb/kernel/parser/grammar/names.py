@@ -96,7 +96,7 @@ SHORT_NAMES = {
 
 @rule("type: type_path")
 def named_type(span: Span, name: ast.Name) -> ast.TypeName:
-    return ast.TypeName(name.text, span=span)
+    return ast.TypeName(name.text, schema=name.schema, span=span)
 
 
 @rule("keyword_type: @(SMALLINT | INT | INTEGER | BIGINT | REAL | DOUBLE PRECISION | BOOLEAN)")
