@@ -24,7 +24,7 @@ class Guard:
 
     # For the binder
 
-    def inside(self, view: Relation, names: Namespace) -> Namespace:
+    def inside(self, view: CatalogObject, names: Namespace) -> Namespace:
         """Return the names with which a view's own query is bound."""
         return names
 

@@ -20,6 +20,7 @@ from minidb.kernel.binder.scope import Bound, Scope, SystemColumnError
 from minidb.kernel.binder.select import bind_select
 from minidb.kernel.binder.values import bind_values
 from minidb.kernel.binder.writes import bind_write
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 
 BindRest = Callable[[Scope], Bound]
@@ -29,10 +30,17 @@ def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
     """Return the logical plan of a query or a write, and the names of its columns."""
     assert isinstance(statement, ast.Plannable)
     # A statement starts with no columns of its own. A subquery reaches those around it through `scope.outer`.
-    scope = evolve(scope, sources=(), columns=(), bind_query=bind_statement)
+    scope = evolve(scope, sources=(), columns=(), bind_query=_bind_inner)
     if not statement.clauses:
         return _bind_with_retry(statement, scope)
     return with_leading_clauses(statement.clauses, partial(_bind_with_retry, statement), scope)
+
+
+def _bind_inner(query: ast.Query, scope: Scope) -> Bound:
+    if ast.is_write(query):
+        message = "WITH clause containing a data-modifying statement must be at the top level"
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, query.span)
+    return bind_statement(query, scope)
 
 
 def _bind_with_retry(statement: ast.Plannable, scope: Scope) -> Bound:

@@ -22,6 +22,7 @@ from types import SimpleNamespace
 from typing import Any, NoReturn
 
 import sly
+from attrs import evolve, field, frozen
 from sly.lex import Token
 
 from minidb.kernel.errors import Span, SqlError, SqlState
@@ -36,6 +37,13 @@ NOWHERE = Span(0, 0)
 """The span of a production that matched no tokens."""
 MAX_DEPTH = 2_000
 """The binder and the planner recurse over the tree, so its depth must have a limit."""
+
+
+@frozen
+class StatementWithText(ast.Statement):
+    """Extension point: a statement that a system view shows as it was sent. The parser fills in the text."""
+
+    text: str = field(default="", kw_only=True, eq=False, repr=False)
 
 
 def parse(sql: str, insert_shortcut: bool = True, lexer_class: type[Lexer] = Lexer) -> list[ast.Statement]:
@@ -55,7 +63,7 @@ class Language:
         if parser.token_count > MAX_DEPTH // 4:  # fewer tokens cannot be nested too deeply
             for statement in statements:
                 _check_depth(statement)
-        return statements
+        return [evolve(each, text=sql) if isinstance(each, StatementWithText) else each for each in statements]
 
     @cached_property
     def machine(self) -> SimpleNamespace:

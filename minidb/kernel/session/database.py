@@ -74,7 +74,7 @@ class Database:
     def has_been_used(self, name: str) -> bool:
         """Return whether a database exists, and is not a placeholder that still has its first catalog."""
         versions = self.catalogs.get(name)
-        return versions is not None and versions.at() is not self.placeholders.get(name)
+        return versions is not None and versions.permanent is not self.placeholders.get(name)
 
     def name_for_login(self, name: str, user: str) -> str:
         """libpq sends the user's name when it was given no database. That means `minidb`, unless it names another."""

@@ -62,7 +62,6 @@ reset session authorization
 set a from current
 set time zone interval '1' hour
 explain create table t as select 1
-explain analyze execute p
 explain select 1 into t
 copy t from program 'true'
 copy binary t from stdin
@@ -77,17 +76,12 @@ create user u
 drop owned by u
 grant select on t to u
 revoke all on t from u
-prepare p as select 1
-execute p
 declare c scroll cursor for select 1
 fetch backward 1 from c
-declare c cursor with hold for select 1
-discard all
 do $$ begin end $$
 call p()
 listen c
 notify c
-lock t
 reindex table t
 refresh materialized view v
 select * from a join b using (c) as d

@@ -1,95 +1,51 @@
-"""Cursors: DECLARE, FETCH, MOVE and CLOSE.
-
-    BEGIN; DECLARE c CURSOR FOR SELECT name FROM student; FETCH 10 FROM c
-
-A cursor is SQL's name for a portal: a query that has been started, and whose rows are pulled as the client asks for
-them. It only goes forward, and it ends with its transaction. This feature uses `run_command` and `command_fields`.
-"""
+"""Running DECLARE, FETCH, MOVE and CLOSE, and the view pg_cursors."""
 
 from sys import getsizeof
 
-from attrs import evolve, frozen
+from attrs import evolve
 
+from minidb.features.cursors.grammar import Close, Declare, Fetch
+from minidb.features.system_views import system_view
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.statements import bind_statement
-from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.rules import Lexeme, passing, rule
 from minidb.kernel.protocol.framing import Format
 from minidb.kernel.session.commands import command_fields, run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.portals import Portal
 from minidb.kernel.session.prepared import Prepared
-from minidb.kernel.session.session import Session
+from minidb.kernel.session.session import AT_CLOSE, Session
+from minidb.kernel.session.state import Access
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
 from minidb.kernel.types.base import Field
-
-# The syntax
-
-
-@frozen
-class Declare(ast.Statement):
-    cursor: ast.Name
-    query: ast.Query
-
-
-@frozen
-class Fetch(ast.Statement):
-    cursor: ast.Name
-    count: int | None
-    """None for ALL."""
-    only_moves: bool = False
-
-
-@frozen
-class Close(ast.Statement):
-    cursor: ast.Name | None
-    """None for ALL."""
-
-
-PARTS = passing(
-    "cursor_option: (NO SCROLL | INSENSITIVE | ASENSITIVE)",
-    "fetch_verb: @(FETCH | MOVE)",
-    "fetch_count: (NEXT | FORWARD | [FORWARD] (signed_number | @ALL))",
-)
-
-
-@rule("statement: DECLARE name [cursor_option...] CURSOR [WITHOUT HOLD] FOR query")
-def declare(span: Span, cursor: ast.Name, options: object, query: ast.Query) -> Declare:
-    return Declare(cursor, query, span=span)
-
-
-@rule("statement: fetch_verb [fetch_count] [FROM | IN] name")
-def fetch(span: Span, verb: Lexeme, count: Lexeme | None, cursor: ast.Name) -> Fetch:
-    text = count.value if count else "1"
-    if text != "all" and not (text.isdecimal() and len(text) < 20 and int(text)):
-        raise unsupported("this number of rows", span, hint="A cursor goes forward by one row or more.")
-    return Fetch(cursor, None if text == "all" else int(text), verb.value == "move", span=span)
-
-
-@rule("statement: CLOSE (name | ALL)")
-def close(span: Span, cursor: ast.Name | None) -> Close:
-    return Close(cursor, span=span)
-
-
-# Running the statements
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.text import TEXT
 
 
 @run_command.register
 def _declare(statement: Declare, execution: Execution) -> Result:
-    if execution.block.status is TransactionStatus.IDLE:
+    if execution.block.status is TransactionStatus.IDLE and not statement.with_hold:
         raise SqlError(SqlState.NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks")
     query, parameters = statement.query, execution.parameters
     locks_rows = any(clause.locks_rows for clause in query.clauses)
+    if ast.is_write(query):
+        raise SqlError(
+            SqlState.FEATURE_NOT_SUPPORTED, "DECLARE CURSOR must not contain data-modifying statements in WITH"
+        )
+    if locks_rows and statement.with_hold:
+        raise unsupported("a cursor WITH HOLD that locks rows", query.span)
     if locks_rows and not query.limit:  # under a LIMIT, even ALL, a row is locked only when it is fetched
         query = evolve(query, limit=ast.Keyword(None, span=query.span))
     assert isinstance(execution.state, Session)
     result = execution.state.execute(query, parameters)
+    if statement.with_hold:
+        result = Result("SELECT", 0, result.fields, iter([batch.copy() for batch in result]))
     formats, size = (Format.TEXT,) * len(result.fields or ()), sum(getsizeof(given.value) for given in parameters)
     prepared = Prepared(statement.query)
-    prepared.fields = result.fields
-    portal = Portal(prepared, parameters, formats, size, result)
+    prepared.fields, prepared.text = result.fields, statement.text
+    portal = Portal(prepared, parameters, formats, size, result, is_holdable=statement.with_hold)
     execution.block.portals.add(statement.cursor.text, portal)
     return Result("DECLARE CURSOR")
 
@@ -126,3 +82,23 @@ def _fetch(statement: Fetch, execution: Execution) -> Result:
         portal.result.abandon()
         raise
     return Result("FETCH", sum(map(len, batches)), portal.prepared.fields, (batch for batch in batches))
+
+
+AT_CLOSE.append(lambda session: session.block.portals.close_all())  # this frees the rows of held cursors
+
+
+def _named_portals(session: Access) -> list[tuple[str, Portal]]:
+    assert isinstance(session.state, Session)
+    return [(name, portal) for name, portal in session.state.block.portals.items() if name]
+
+
+system_view(
+    "pg_cursors",
+    12_078,
+    _named_portals,
+    name=(TEXT, lambda it: it[0]),
+    statement=(TEXT, lambda it: it[1].prepared.text),
+    is_holdable=(BOOLEAN, lambda it: it[1].is_holdable),
+    is_binary=(BOOLEAN, False),
+    is_scrollable=(BOOLEAN, False),
+)
