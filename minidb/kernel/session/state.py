@@ -82,6 +82,7 @@ class SessionState:
         self.number = database.new_session_number()
         """Clients take this number for the id of the server's process."""
         self.temporary_schema = f"{TEMPORARY}{self.number}"
+        self.login_name = user
         self.login_oid = login_oid
         """The role whose password the client gave. Zero is the administrator."""
         self.prepared_statements: dict[str, Any] = {}
