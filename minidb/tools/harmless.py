@@ -9,8 +9,7 @@ def _names(text: str) -> frozenset[str]:
 
 
 SPECIAL_FORMS = _names("""
-    coalesce current_catalog current_date current_timestamp greatest grouping interval_field least localtime
-    localtimestamp nullif user
+    coalesce current_catalog current_date current_timestamp greatest grouping least localtime localtimestamp nullif user
 """)
 """The grammar turns these into calls, although PostgreSQL has no functions of these names."""
 
@@ -33,8 +32,8 @@ READING_FUNCTIONS = SPECIAL_FORMS | _names("""
     string_to_table strpos substr substring to_char to_hex to_number translate upper
 
     age clock_timestamp date_bin date_part date_trunc extract isfinite justify_days justify_hours justify_interval
-    make_date make_interval make_time make_timestamp make_timestamptz now statement_timestamp timeofday timezone to_date
-    to_timestamp transaction_timestamp
+    make_date make_interval make_time make_timestamp make_timestamptz now overlaps statement_timestamp timeofday
+    timezone to_date to_timestamp transaction_timestamp
 
     array_append array_cat array_dims array_fill array_length array_lower array_ndims array_position array_positions
     array_prepend array_remove array_replace array_to_string array_upper cardinality generate_series generate_subscripts

@@ -121,10 +121,10 @@ def _exact_variance(sample: bool, root: bool, *state: Column) -> Column:
     return NUMERIC.encode(list(map(of_group, *(column.to_list() for column in state))))
 
 
-def _running_totals(groups: Groups, values: Array) -> Array:
+def running_totals(groups: Groups, values: Array) -> Array:
     """For each row, the sum of its group so far.
 
-    >>> _running_totals(Groups(np.array([0, 1, 0, 1]), 2), np.array([1, 10, 2, 20]))
+    >>> running_totals(Groups(np.array([0, 1, 0, 1]), 2), np.array([1, 10, 2, 20]))
     array([ 1, 10,  3, 30])
     """
     running, sizes = values.copy(), groups.sizes()
@@ -143,8 +143,8 @@ def _merge_deviations(groups: Groups, *state: Column) -> list[Column]:
     groups, (counts, totals, deviations) = without_empty(groups, *state)
     added = counts.values.astype(np.float64)
     with np.errstate(all="ignore"):
-        so_far = _running_totals(groups, added)
-        distances = totals.values * so_far - _running_totals(groups, totals.values) * added
+        so_far = running_totals(groups, added)
+        distances = totals.values * so_far - running_totals(groups, totals.values) * added
         shares = np.where(so_far > added, distances * distances / (so_far * (so_far - added) * added), 0)
         merged = add_up(groups, deviations.values + shares)
     if np.isinf(merged).any():

@@ -8,4 +8,4 @@ This feature also uses `add_type`, the registries of functions and casts, `CALL_
 """
 
 NEEDS = ("numeric", "scalar_functions", "session_functions")
-IN_WORKERS = ("arithmetic", "clock", "fields", "to_char")
+IN_WORKERS = ("arithmetic", "clock", "fields", "periods", "to_char")

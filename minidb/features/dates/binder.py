@@ -8,12 +8,9 @@ from minidb.features.dates.types import DATE, TIMESTAMP, TIMESTAMPTZ, TimestampT
 from minidb.features.session_functions import current_setting
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.overloads import CALL_HOOKS, call
-from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.targets import own_name
 from minidb.kernel.expressions.functions.comparisons import COMPARISONS
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Signature, TableFunction
-from minidb.kernel.parser import ast
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.text import TEXT
 
@@ -27,16 +24,15 @@ def _bind_call(function: Signature, arguments: Sequence[Expression]) -> Expressi
         # A table function has no context, so generate_series gets the session's zone as one more argument.
         zone = call(current_setting.__name__, Constant(TEXT, "timezone"))
         return call(function.name, *arguments, zone)
+    if function.name == "overlaps" and INTERVAL in function.parameters:  # a period has a length in place of its end
+        values = list(map(coerce, arguments, function.parameters))
+        length = function.parameters.index(INTERVAL)
+        values[length] = call("+", values[length - 1], values[length])
+        return call(function.name, *values)
     return None
 
 
 CALL_HOOKS[Category.DATETIME] = _bind_call
-
-
-@own_name.register
-def _call_name(node: ast.Call, scope: Scope) -> str | None:
-    """The grammar puts this call into `INTERVAL '1' DAY`. The user did not write it, so it names no column."""
-    return None if node.name == "interval_field" else node.name
 
 
 def _date_beside_timestamp(name: str, left: Expression, right: Expression) -> tuple[Expression, Expression]:

@@ -9,7 +9,6 @@ import numpy as np
 from minidb.features.dates import calendar
 from minidb.features.dates.arithmetic import (
     TIMESTAMPS,
-    IntervalValue,
     exact_sum,
     map_finite,
     midnight,
@@ -30,8 +29,7 @@ from minidb.features.dates.intervals import INTERVAL, UNITS, Interval, unit_name
 from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ, CalendarType
 from minidb.features.dates.zones import Clock, find_zone, offset_at, offset_of_local, offsets
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.scalar_functions import scalar_function
-from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
@@ -239,22 +237,9 @@ def truncate_intervals(names: Column, intervals: Column) -> Column:
 
 def _truncate_intervals(name: str, intervals: Column) -> Column:
     unit = _unit(name, INTERVAL)
-    microseconds, days, months = (intervals.values[name] for name in Interval._fields)
-    if unit in _CLOCK_SCALES:
-        return INTERVAL.from_fields(microseconds - np.fmod(microseconds, UNITS[unit].microseconds), days, months)
     if unit == "week":
         raise _not_supported(unit, INTERVAL)
-    months = months - np.fmod(months, _MONTHS_IN.get(unit, 1))
-    return INTERVAL.from_fields(np.zeros_like(microseconds), days if unit == "day" else 0, months)
-
-
-@scalar_function
-def interval_field(text: str, field: str) -> IntervalValue:
-    """`INTERVAL '90' DAY`: a bare number counts that field, and smaller fields are dropped."""
-    if (unit := field.lower()) not in ("year", "month", "day", "hour", "minute", "second"):
-        raise unsupported(f'"{field}" as the field of an interval')
-    interval = INTERVAL.parse(text, unit)
-    return interval if unit == "second" else INTERVAL.decode(_truncate_intervals(unit, INTERVAL.encode([interval])))[0]
+    return INTERVAL.truncated(intervals, Interval(months=3) if unit == "quarter" else UNITS[unit])
 
 
 @column_function("isfinite", (DATE, *TIMESTAMPS, INTERVAL), returns=BOOLEAN)

@@ -1,16 +1,18 @@
 """The names and literals of the types of dates and times, and the special forms that stand for their functions."""
 
-from minidb.kernel.errors import Span, unsupported
+from typing import Any
+
+from minidb.features.dates.intervals import QUALIFIERS
+from minidb.features.dates.types import MAX_PRECISION
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import Expression
-from minidb.kernel.parser.grammar import add_precedence
-from minidb.kernel.parser.grammar.expressions import call_in_order, in_both
+from minidb.kernel.parser.grammar import add_precedence, may_be_absent
+from minidb.kernel.parser.grammar.expressions import call_in_order
 from minidb.kernel.parser.rules import Lexeme, Rule, passing, rule
 
 add_precedence("left AT", tighter_than="^")
-
-INTERVAL_FIELD = "(YEAR | MONTH | DAY | HOUR | MINUTE | SECOND)"
-
+may_be_absent("row_value")
 
 INTERVAL_TYPE = passing("type: interval_type")
 
@@ -23,24 +25,24 @@ def time_type(span: Span, word: Lexeme, digits: int | None, with_zone: Lexeme | 
     return ast.TypeName(word.value + ("tz" if with_zone else ""), () if digits is None else (digits,), span=span)
 
 
-@rule(f"primary: @INTERVAL string [@{INTERVAL_FIELD}]")
-def interval_literal(span: Span, word: Lexeme, text: ast.String, field: Lexeme | None) -> ast.Cast:
-    name = ast.TypeName("interval", span=word.span)
-    if not field:
-        return ast.Cast(text, name, span=span)
-    call = ast.Call("interval_field", (text, ast.String(field.value, span=field.span)), span=span)
-    return ast.Cast(call, name, span=span)
-
-
 @rule(
-    *in_both(f"expression: expression '::' @INTERVAL @{INTERVAL_FIELD}"),
-    f"special_call: CAST '(' expression AS @INTERVAL @{INTERVAL_FIELD} ')'",
+    "qualifier: @YEAR [TO @MONTH]",
+    "qualifier: @MONTH",
+    "qualifier: (@DAY [TO @(HOUR | MINUTE)] | @HOUR [TO @MINUTE] | @MINUTE)",
+    "qualifier: [@(DAY | HOUR | MINUTE) TO] @SECOND [length]",
 )
-def interval_field_cast(span: Span, text: ast.Expression, word: Lexeme, field: Lexeme) -> object:
-    """How pg_dump writes `INTERVAL '90' DAY`."""
-    if not isinstance(text, ast.String):
-        raise unsupported("fields in an interval type", field.span)
-    return interval_literal.build(span, word, text, field)
+def qualifier(span: Span, first: Lexeme | None, last: Lexeme | None = None, digits: int | None = None) -> ast.TypeName:
+    words = " to ".join(field.value for field in (first, last) if field)
+    bits = next(bits for bits, name in QUALIFIERS.items() if name == words)
+    return ast.TypeName("interval", (MAX_PRECISION if digits is None else digits, bits), span=span)
+
+
+QUALIFIED_TYPE = passing("interval_type: INTERVAL qualifier")
+
+
+@rule("primary: @INTERVAL string [qualifier]")
+def interval_literal(span: Span, word: Lexeme, text: ast.String, qualified: ast.TypeName | None) -> ast.Cast:
+    return ast.Cast(text, qualified or ast.TypeName("interval", span=word.span), span=span)
 
 
 @rule("primary: @INTERVAL length string")
@@ -71,3 +73,13 @@ def rounded_clock(span: Span, word: Lexeme, digits: int) -> ast.Cast:
 @rule("expression: expression @AT TIME ZONE expression %prec AT")
 def at_time_zone(span: Span, moment: Expression, word: Lexeme, zone: Expression) -> ast.Call:
     return ast.Call("timezone", (zone, moment), span=word.span)
+
+
+@rule("expression: row_value @OVERLAPS row_value")
+def overlaps(span: Span, left: Any, word: Lexeme, right: Any) -> ast.Call:
+    """Each side is a row of the feature `row_values`."""
+    for side, period in ("left", left), ("right", right):
+        if len(period.items) != 2:
+            message = f"wrong number of parameters on {side} side of OVERLAPS expression"
+            raise SqlError(SqlState.SYNTAX_ERROR, message, period.span)
+    return ast.Call("overlaps", (*left.items, *right.items), span=word.span)

@@ -8,13 +8,15 @@ import math
 import re
 import struct
 from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
 from typing import NamedTuple, Self
 
 import numpy as np
+from attrs import evolve
 
 from minidb.features.dates.calendar import DAY, HOUR, MINUTE, SECOND, out_of_range, toward_zero
 from minidb.features.dates.parsing import LONGEST_TEXT, malformed, split_clock
-from minidb.features.dates.types import PreciseType, format_clock
+from minidb.features.dates.types import MAX_PRECISION, PreciseType, format_clock
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.column import Array, Column
@@ -44,7 +46,14 @@ class Interval(NamedTuple):
         return self
 
 
-ALL_FIELDS = 0x7FFF  # in a typmod
+FIELD_BITS = {"year": 1 << 2, "month": 1 << 1, "day": 1 << 3, "hour": 1 << 10, "minute": 1 << 11, "second": 1 << 12}
+"""A qualifier such as DAY TO MINUTE names a range of fields. As in PostgreSQL, it is kept as the sum of their bits."""
+ALL_FIELDS = 0x7FFF
+QUALIFIERS = {
+    sum(list(FIELD_BITS.values())[first : last + 1]): " to ".join(dict.fromkeys([start, end]))
+    for (first, start), (last, end) in combinations_with_replacement(enumerate(FIELD_BITS), 2)
+    if (first < 2) == (last < 2)  # no range has both months and days
+}
 UNITS = {
     "microsecond": Interval(1),
     "millisecond": Interval(1000),
@@ -89,16 +98,43 @@ def unit_named(word: str) -> str | None:
 
 
 class IntervalType(PreciseType, FixedWidthType):
+    """Its modifiers are a precision and perhaps a qualifier, as in `interval day to second(2)`."""
+
     category = Category.TIMESPAN
     zero = Interval()
     equal_means_identical = False  # '1 day' equals '24 hours'
 
-    def parse(self, text: str, bare_unit: str = "second") -> Interval:
-        """`bare_unit` is the unit of a last number that names none."""
+    @property
+    def qualifier(self) -> str:
+        return QUALIFIERS[self.modifiers[1]] if len(self.modifiers) > 1 else ""
+
+    @property
+    def last_field(self) -> str:
+        """A number without a unit counts this field, and the smaller fields are dropped."""
+        return self.qualifier.rpartition(" ")[2] or "second"
+
+    def __str__(self) -> str:
+        if not self.qualifier:
+            return super().__str__()
+        return f"interval {self.qualifier}" + f"({self.modifiers[0]})" * (self.modifiers[0] < MAX_PRECISION)
+
+    def modified(self, modifiers: tuple[int, ...]) -> Self:
+        if len(modifiers) == 2 and modifiers[1] in QUALIFIERS:
+            return evolve(self, modifiers=(*super().modified(modifiers[:1]).modifiers, modifiers[1]))
+        return super().modified(modifiers)
+
+    @property
+    def literal_type(self) -> Self:
+        """It keeps the qualifier. It has a precision that no column has, so a cast must still fit the value."""
+        return evolve(self, modifiers=(MAX_PRECISION + 1, self.modifiers[1]) if self.qualifier else ())
+
+    def parse(self, text: str) -> Interval:
         if len(text) > LONGEST_TEXT or not text.isascii():
             raise malformed(text, self.name)
         words, ago = re.subn(r"(?<=[a-z\s])ago\s*$", "", text.lower())
-        terms = list(_iso_terms(text)) or _verbose_terms(text, words, bare_unit)
+        if self.qualifier == "minute to second":  # elsewhere 1:30 means hours and minutes
+            words = re.sub(r"(?<![\d:])\d+:\d+(?![\d:.])", r"0:\g<0>", words)
+        terms = list(_iso_terms(text)) or _verbose_terms(text, words, self.last_field)
         total = Interval(*(-sum(field) if ago else sum(field) for field in zip(*terms, strict=True)))
         if not total.fits:
             raise _field_overflow(text)
@@ -138,14 +174,26 @@ class IntervalType(PreciseType, FixedWidthType):
         return [days.astype(kind) * DAY + rest.astype(kind) for days, rest in parts]
 
     def fit(self, column: Column, explicit: bool) -> Column:
+        if self.last_field != "second":
+            return self.truncated(column, UNITS[self.last_field])
         microseconds = self.rounded(column.values["microseconds"])
         if (np.sign(microseconds) * np.sign(column.values["microseconds"]) < 0).any():  # it wrapped around
             raise out_of_range("interval")
         return self.from_fields(microseconds, column.values["days"], column.values["months"])
 
+    def truncated(self, column: Column, unit: Interval) -> Column:
+        """Drop what is smaller than the unit, which has only one of the three fields."""
+        microseconds, days, months = (column.values[name] for name in Interval._fields)
+        if unit.microseconds:
+            return self.from_fields(microseconds - np.fmod(microseconds, unit.microseconds), days, months)
+        months = months - np.fmod(months, unit.months or 1)
+        return self.from_fields(np.zeros_like(microseconds), days * unit.days, months)
+
     @property
     def typmod(self) -> int:
-        """The upper half says which fields the interval keeps, and here that is all of them."""
+        """The upper half has the fields. The lower half has the precision, or all ones if none is shown."""
+        if self.qualifier:
+            return self.modifiers[1] << 16 | (self.modifiers[0] if self.modifiers[0] < MAX_PRECISION else 0xFFFF)
         return ALL_FIELDS << 16 | self.modifiers[0] if self.modifiers else -1
 
     def send(self, value: Interval, encoding: Encoding) -> bytes:

@@ -1,3 +1,11 @@
-"""Percentiles, correlation and regression."""
+"""The aggregates of a statistics course: percentiles and the mode, and correlation and linear regression.
+
+    SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY grade), corr(grade, hours) FROM exam
+
+The feature uses the registry of functions, the grammar, `add_binder`, `own_name` and `MISSING_CALL_HOOKS`.
+"""
 
 ON_DEMAND = True
+
+NEEDS = ("aggregates", "dates", "deparser")
+IN_WORKERS = ("ordered_sets", "regression")

@@ -51,4 +51,5 @@ def describe(field: Field) -> ColumnDescription:
     first, second, *_ = (*field.type.modifiers, None, None)
     if field.type.category is Category.STRING:
         return ColumnDescription(field.name, field.type.oid, display_size=first)
-    return ColumnDescription(field.name, field.type.oid, precision=first, scale=second)
+    scale = second if field.type.category is Category.NUMBER else None
+    return ColumnDescription(field.name, field.type.oid, precision=first, scale=scale)

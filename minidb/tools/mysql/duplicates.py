@@ -20,7 +20,7 @@ from minidb.features.upsert.binder import UpsertPlan, plan_upsert
 from minidb.features.upsert.operator import NO_TUPLE, Upsert
 from minidb.kernel.binder.scope import Bound, Named, Source, table_columns
 from minidb.kernel.binder.writes import Write, bind_assignments, bind_write_clause
-from minidb.kernel.errors import unsupported
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import Writer, open_writer
 from minidb.kernel.planner import logical
@@ -59,7 +59,12 @@ def bind_on_duplicate_key(clause: OnDuplicateKey, write: Write, bound: Bound) ->
     inputs = tuple(column.variable for column in existing + proposed)
     update = evolve(write, old=dict(existing))
     scope = write.scope.with_sources(write.target.source(inputs), Source("", proposed))
-    bind_assignments(clause.assignments, update, scope)
+    try:
+        bind_assignments(clause.assignments, update, scope)
+    except SqlError as error:
+        if error.state in (SqlState.UNDEFINED_TABLE, SqlState.UNDEFINED_COLUMN):
+            error.hint = error.hint or "minidb cannot read the query's own columns here. Use VALUES(column)."
+        raise
     new = assigner.updated(update, others=inputs)
     plan = evolve(plan, inputs=inputs, new_row=tuple((update.old | new).values()), assigned=frozenset(new))
     return Bound(evolve(plan, condition=differs(update.old, new)), None)

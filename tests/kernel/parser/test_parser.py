@@ -80,7 +80,7 @@ def error_of(sql):
         ("date 'x'", "cast('x' as pg_catalog.date)"),
         ("char 'abc'", "'abc'::bpchar"),
         ("N'abc'", "'abc'::bpchar"),
-        ("interval '1' day", "interval_field('1', 'day')::interval"),
+        ("interval '1' day", "'1'::interval day"),
     ],
 )
 def test_expressions_mean_their_plain_spelling(sql, plain):

@@ -116,6 +116,7 @@ SCRIPTS = {
         SELECT s, COUNT(*) FROM t GROUP BY s
         SELECT y, y = 5, y = '5', y IN (5, 70), y IN ('5', '1'), y BETWEEN 5 AND 69, y > 69, y > 0,
             y = n FROM t ORDER BY n
+        SELECT CASE y WHEN 5 THEN 1 ELSE 0 END FROM t
         SELECT y - 2010 FROM t
         SELECT FIND_IN_SET('', 'a,,b'), FIND_IN_SET('b ', 'a,b'), FIND_IN_SET('É', 'x,e'), FIND_IN_SET('', '')
         CREATE TABLE copy AS SELECT s AS colours, y FROM t

@@ -8,7 +8,7 @@ from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar import PRECEDENCE, expressions
 from minidb.kernel.parser.rules import Lexeme, Rule, rule
 
-REPLACED = [expressions.cast, dates.interval_literal, dates.interval_field_cast]
+REPLACED = [expressions.cast, dates.interval_literal, dates.qualifier, dates.QUALIFIED_TYPE]
 
 _CHANGED_LEVELS = {
     "OR": ["{}", "left XOR"],
@@ -52,7 +52,7 @@ def regexp(span: Span, text: Expression, negation: Lexeme | None, word: Lexeme, 
     return expressions.negated_if(negation, ast.Operation("regexp", (text, pattern), span=word.span))
 
 
-@rule(f"primary: INTERVAL_OF expression @(WORD | {dates.INTERVAL_FIELD})")
+@rule("primary: INTERVAL_OF expression @(WORD | YEAR | MONTH | DAY | HOUR | MINUTE | SECOND)")
 def interval(span: Span, count: Expression, unit: Lexeme) -> ast.Call:
     return ast.Call("interval", (count, ast.String(unit.value, span=unit.span)), span=span)
 

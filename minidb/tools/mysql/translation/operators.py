@@ -49,7 +49,7 @@ NULL = Constant(UNKNOWN, None)
 # Comparisons
 
 
-def comparable(*values: Expression) -> Sequence[Expression]:
+def comparable(*values: Expression, completes_years: bool = True) -> Sequence[Expression]:
     """Convert values to the kind in which MariaDB compares them. A column stays bare if it can, for its index."""
     kinds = kinds_of(values)
     if Kind.OTHER in kinds:
@@ -65,7 +65,8 @@ def comparable(*values: Expression) -> Sequence[Expression]:
         return [_without_midnight(conversions.as_moment(value), kinds) for value in values]
     if Kind.DOUBLE in kinds:
         return [conversions.as_double(value) for value in values]
-    return _with_full_years(*[_exact_number(value, values) for value in values])
+    numbers = [_exact_number(value, values) for value in values]
+    return _with_full_years(*numbers) if completes_years else numbers
 
 
 def _with_full_years(*numbers: Expression) -> Sequence[Expression]:
@@ -233,7 +234,7 @@ def _type_of(values: Sequence[Expression]) -> SqlType:
 def case_of(operand: Expression, *parts: Expression) -> Expression:
     def choose(subject: Expression) -> Expression:
         tests = list(parts)
-        tests[:-1:2] = [call("=", *comparable(subject, value)) for value in parts[:-1:2]]
+        tests[:-1:2] = [call("=", *comparable(subject, value, completes_years=False)) for value in parts[:-1:2]]
         return _case(*tests)
 
     return _once(unrounded(operand), choose)
