@@ -38,7 +38,7 @@ def unlisten(span: Span, channel: ast.Name | None) -> Unlisten:
 
 @run_command.register
 def _deallocate(statement: Deallocate, execution: Execution) -> Result:
-    kept = getattr(execution.state.client, "statements", {})  # only a connection of the server keeps statements
+    kept = execution.state.prepared_statements
     if statement.name is None:
         for name in kept.keys() - {""}:
             del kept[name]
@@ -70,7 +70,7 @@ add_setting("max_index_keys", str(MOST_KEY_COLUMNS), READ_ONLY, "The most column
 REPORTED += ["datestyle", "default_transaction_read_only", "in_hot_standby", "integer_datetimes", "intervalstyle"]
 
 # pg_dump sets these.
-add_setting("check_function_bodies", True, SWITCH, "No effect: there is no CREATE FUNCTION.")
+add_setting("check_function_bodies", True, SWITCH, "Whether CREATE FUNCTION checks the function's body.")
 add_setting("synchronize_seqscans", *one_value("off", "false"))
 add_setting("row_security", True, SWITCH, "No effect: there are no policies.")
 add_setting("default_table_access_method", *one_value("heap"))

@@ -102,7 +102,7 @@ class _Deparser:
             case ast.Number() | ast.Cast(ast.String() | ast.Keyword(None)):
                 if isinstance(constant := self.bind(node), Constant):
                     return Printed(_constant(constant))
-            case ast.Cast(operand) if not isinstance(operand, ast.Call) or operand.name != "interval_field":
+            case ast.Cast(operand):
                 return self.converted(operand, self.bind(node).type)
             case ast.Operation(operator, operands) if not isinstance(operands[0], Row):
                 *left, right = self.arguments(operands, self.bind(node), is_operator=True)

@@ -22,7 +22,7 @@ from minidb.features.scalar_functions import Integer, scalar_function, scalar_fu
 from minidb.features.session_functions.names import named_by
 from minidb.features.views.view import View
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.names import TYPES_BY_OID
@@ -91,7 +91,7 @@ def format_type(oid: Oid | None, typmod: Integer | None) -> str | None:
     if sql_type == INTERVAL:
         fields, precision = divmod(typmod, 2**16)
         if fields != ALL_FIELDS:
-            raise unsupported("an interval type with only some fields")
+            return str(INTERVAL.modified((precision, fields)))
         return "interval" if precision == 0xFFFF else f"interval({precision})"
     with suppress(SqlError):  # most types take no modifier
         return str(sql_type.modified((typmod - 4 if isinstance(sql_type, VarcharType) else typmod,)))
