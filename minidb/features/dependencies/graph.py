@@ -43,7 +43,8 @@ def _needed_oids(item: CatalogObject) -> set[int]:
 def _of_table(table: Table) -> Iterator[Dependency]:
     for position, column in enumerate(table.columns):
         address = table.column_address(position)
-        yield from _edges(address, [], _collation_addresses([column.collation]))
+        types = [Address(column.type.catalog_oid)] if column.type.catalog_oid else []
+        yield from _edges(address, [], [*types, *_collation_addresses([column.collation])])
         for each in column.properties:
             if each.needs:
                 yield from _edges(address._replace(part=each.kind), [address], each.needs)

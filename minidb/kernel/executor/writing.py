@@ -65,7 +65,8 @@ class Modify(Operator):
             for part, rows in writer.admit(self.verb, batch, old):
                 ids = writer.update(old[part], Picked(rows, range(width))) if self.inserts else writer.delete(old[part])
                 yield with_system_columns(rows, self.table.heap, ids, context)
-        writer.finish()
+        writer.update_indexes()
+        context.at_end(writer.finish)
 
     def explain(self) -> list[str]:
         return [f"{self.verb.title()} on {self.table.name}"]
@@ -195,12 +196,14 @@ WRITER_FINDERS: list[Callable[[Table, Context, Sequence[str], Collection[str]], 
 """Extension point: functions that give a table a subclass of `Writer`. They get the arguments of `open_writer`."""
 
 
-def open_writer(table: Table, context: Context, *verbs: str, assigned: Collection[str] = ()) -> Writer:
+def open_writer(
+    table: Table, context: Context, *verbs: str, assigned: Collection[str] = (), usual: type[Writer] = Writer
+) -> Writer:
     """Return the writer for a statement that may INSERT, UPDATE or DELETE. `assigned` are the columns after SET."""
     for find in WRITER_FINDERS:
         if writer := find(table, context, verbs, assigned):
             return writer
-    return Writer(table, context)
+    return usual(table, context)
 
 
 def rows_changed(old: Batch, new: Batch, positions: Iterable[int]) -> Array:
