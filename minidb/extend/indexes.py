@@ -152,7 +152,8 @@ class _AddedIndex(Index):
 @paths_through.register
 def _paths(index: _AddedIndex, scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
     """The index has one column, and each comparison that it serves is one way to use it."""
-    for comparison in comparisons_on(index.keys[0], scan, available, collator).values():
+    (key,) = index.keys
+    for comparison in comparisons_on(key, scan.columns[key.position], available, collator).values():
         path = path_for(index, [comparison])
         (operator,) = path.ranges[0].operators
         if index.serves(operator):  # only a search for `=` is exact, so the rows that any other finds are tested again

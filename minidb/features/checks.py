@@ -10,7 +10,7 @@ from functools import partial
 from attrs import evolve, frozen
 
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
-from minidb.features.alter.rewrite import bind_row_expression, validate
+from minidb.features.alter.rewrite import bind_row_expression, positions_read, validate
 from minidb.features.deparser.definitions import constraint_definition
 from minidb.features.deparser.printer import node_text
 from minidb.features.deparser.steps import Phase, Step, Target, constraint_step, define_constraint, postgres_form
@@ -24,7 +24,7 @@ from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import unused_constraint_name
 from minidb.kernel.ddl.tables import add_constraint
 from minidb.kernel.errors import Span, SqlState
-from minidb.kernel.expressions.nodes import Expression, InputColumn
+from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
@@ -63,7 +63,7 @@ class Check(RowConstraint):
 @add_constraint.register
 def add_check(node: CheckClause, table: Table, editor: Editor) -> None:
     source, condition, needs = store(node.condition, partial(_bind, table=table, editor=editor), editor)
-    positions = {each.index for each in condition.walk() if isinstance(each, InputColumn)}
+    positions = positions_read(condition)
     if node.name:
         name = unused_constraint_name(node.name, table)
     else:
@@ -71,18 +71,15 @@ def add_check(node: CheckClause, table: Table, editor: Editor) -> None:
         name = editor.choose_name(table, only_column, "check", relation=False, constraint=True)
 
     own_columns = frozenset(map(table.column_address, positions))
-    source = _with_column_names(source, {})
+    source = with_column_names(source)
     check = Check(name, condition, source, oid=editor.new_oid(), own_columns=own_columns, needs=needs)
     validate(evolve(table, constraints=(check,)), editor.context)
     editor.put(evolve(table, constraints=(*table.constraints, check)))
 
 
 def rebind_checks(table: Table, change: ColumnChange, editor: Editor) -> Table:
-    by_number = {column.number: column.name for column in table.columns}
-    new_names = {column.name: by_number[column.number] for column in change.old.columns if column.number in by_number}
-
     def rebound(check: Check) -> Check:
-        source = _with_column_names(check.source, new_names)
+        source = with_column_names(check.source, change.new_names(table))
         source, condition, _ = store(source, partial(_bind, table=table, editor=editor), editor)
         return evolve(check, source=source, condition=condition)
 
@@ -112,7 +109,7 @@ def _bind(source: ast.Expression, table: Table, editor: Editor) -> Expression:
     return bind_row_expression(source, table, Scope(editor.names), "check constraints", as_boolean)
 
 
-def _with_column_names(source: ast.Expression, new_names: Mapping[str, str]) -> ast.Expression:
+def with_column_names(source: ast.Expression, new_names: Mapping[str, str] = {}) -> ast.Expression:
     """Rename some columns. This also removes the table's name from `t.a`, so that the table can be renamed."""
 
     def change(node: ast.Node) -> ast.Node:

@@ -6,6 +6,7 @@ removes the two together, and the kernel needs no code for comments. It uses `Ca
 """
 
 from collections.abc import Iterator
+from functools import singledispatch
 
 from attrs import frozen
 
@@ -15,6 +16,7 @@ from minidb.features.deparser.steps import Phase, Step, Target, define, full_nam
 from minidb.features.dependencies.graph import Dependency, dependencies_of
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import NO_SCHEMA, Address, CatalogObject
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.ddl.editor import Editor, edit_catalog
@@ -94,12 +96,14 @@ def comment_on(statement: CommentOn, editor: Editor) -> Result:
         message = f'database "{statement.name.name}" is not the current one, skipping its comment'
         editor.state.notify(message, SqlState.FEATURE_NOT_SUPPORTED, "WARNING")
         return Result("COMMENT")
+    return set_comment(_subject(statement, editor), statement.text, editor)
 
-    subject = _subject(statement, editor)
+
+def set_comment(subject: Address, text: str | None, editor: Editor) -> Result:
     if old := _find(subject, editor.catalog):
         editor.save(editor.catalog.without(old.oid))
-    if statement.text:
-        editor.put(Comment(editor.new_oid(), NO_SCHEMA, str(subject), subject, statement.text))
+    if text:
+        editor.put(Comment(editor.new_oid(), NO_SCHEMA, str(subject), subject, text))
     return Result("COMMENT")
 
 
@@ -111,7 +115,7 @@ def _subject(statement: CommentOn, editor: Editor) -> Address:
         case "schema":
             return editor.names.schema(name.name).address
         case "column" if member:
-            relation = editor.names.by_oid(editor.expect(name, "table", "view").oid)
+            relation = editor.names.by_oid(editor.expect(name, "table", "view", "materialized view").oid)
             assert isinstance(relation, Relation)
             return relation.column_address(relation.position_of(member.text, member.span))
         case "constraint" if member:
@@ -131,13 +135,19 @@ def define_comment(comment: Comment, target: Target) -> Iterator[Step]:
     yield Step(Phase.COMMENTS, sql, needs=[comment.subject])
 
 
+@singledispatch
+def object_text(item: CatalogObject, names: Namespace) -> str:
+    """Extension point: return the words that name an object after COMMENT ON."""
+    return f"{item.kind.upper()} {full_name(item)}"
+
+
 def _subject_text(subject: Address, target: Target) -> str:
     """The reverse of `_subject`."""
     if subject == DATABASE:
         return f"DATABASE {quote_path(target.database_name)}"
     whole = target.names.by_oid(subject.oid)
     if subject.part is None:
-        return f"{whole.kind.upper()} {full_name(whole)}"
+        return object_text(whole, target.names)
     assert isinstance(whole, Relation)
     if subject.part == "column":
         name = next(column.name for column in whole.columns if column.number == subject.number)

@@ -9,16 +9,17 @@ from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.binder.writes import insert_plan
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.ddl.editor import Editor, edit_catalog
+from minidb.kernel.ddl.editor import Editor, edit_catalog, edit_with_clause
 from minidb.kernel.ddl.tables import checked_columns, stored_collation
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.definitions import NewTable
+from minidb.kernel.parser.grammar.definitions import NewTable, clauses_among
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.grammar.queries import Ending, whole_select, with_ending
 from minidb.kernel.parser.rules import Lexeme, rule
 from minidb.kernel.planner.collations import required_collation
+from minidb.kernel.planner.logical import Plan
 from minidb.kernel.planner.physical import optimize
 from minidb.kernel.session.commands import command_fields
 from minidb.kernel.session.transaction_block import TransactionBlock
@@ -51,7 +52,7 @@ def create_table_as(
     no_data: Lexeme | None,
 ) -> CreateTableAs:
     if_not_exists, table = new
-    return CreateTableAs(table, columns, query, bool(if_not_exists), not no_data, span=span)
+    return CreateTableAs(table, columns, query, bool(if_not_exists), not no_data, clauses_among(storage), span=span)
 
 
 @rule("statement: select_list INTO [UNLOGGED] [TABLE] table_name select_clauses [ending]")
@@ -67,6 +68,8 @@ def select_into(
 
 @edit_catalog.register
 def create_and_fill(statement: CreateTableAs, editor: Editor) -> Result:
+    if statement.clauses:
+        return edit_with_clause(statement.clauses[0], statement, editor)
     # The query is run and not stored, so it may read whatever the session can, even in another database.
     assert editor.context.names is not None
     query = bind_statement(statement.query, evolve(editor.scope(), names=editor.context.names))
@@ -78,11 +81,14 @@ def create_and_fill(statement: CreateTableAs, editor: Editor) -> Result:
     columns = result_columns(query, statement.columns, name, editor)
     table = Table(editor.new_oid(), schema, name.name, columns, Heap(editor.context.memory))
     editor.put(table)
-    if not statement.with_data:
-        return Result("CREATE TABLE AS")
-    values = {column.name: value for column, value in zip(columns, query.plan.outputs, strict=True)}
-    operator = optimize(insert_plan(table, values, query.plan), editor.context, parallel=True)
-    return Result("SELECT", sum(map(len, operator.batches(editor.context))))
+    return Result("SELECT", fill(table, query.plan, editor)) if statement.with_data else Result("CREATE TABLE AS")
+
+
+def fill(table: Table, rows: Plan, editor: Editor) -> int:
+    """Insert the rows of a plan, and return their number."""
+    values = {column.name: value for column, value in zip(table.columns, rows.outputs, strict=True)}
+    context = editor.context
+    return sum(map(len, optimize(insert_plan(table, values, rows), context, parallel=True).batches(context)))
 
 
 @command_fields.register

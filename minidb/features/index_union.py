@@ -66,7 +66,8 @@ def _cheapest_path(
     """Only a path that uses some part of the alternative counts. An OR inside it leads back to `union_paths`."""
     scan, others = rest
     found = index_paths(TableRead(scan, (*others, *alternative)), indexes, estimator)
-    paths = [path for path in found if any(condition not in others for condition in path.conditions)]
+    searches = (path for path in found if path.ranges[0].operators)  # a partial index may be read as a whole
+    paths = [path for path in searches if any(condition not in others for condition in path.conditions)]
     if len(paths) > 1:  # an estimate takes time, so it is made only if there is a choice
         return min(paths, key=lambda path: path.cost(rest, estimator))
     return paths[0] if paths else None

@@ -34,10 +34,8 @@ IGNORED = passing(
     "storage: (WITH '(' storage_option,... ')' | WITHOUT OIDS)",
     "index_storage: WITH '(' storage_option,... ')'",
     "storage_option: label ['.' label] ['=' option_value]",
-    "column_item: timing",
-    "timing: (NOT DEFERRABLE | INITIALLY IMMEDIATE)",
 )
-"""These are read and ignored. Options such as `fillfactor` tune a disk, and the timings are the default ones."""
+"""These are read and ignored. Options such as `fillfactor` tune a disk."""
 
 
 @rule("simple_query: TABLE relation")

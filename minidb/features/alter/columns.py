@@ -30,6 +30,11 @@ class ColumnChange(NamedTuple):
     retyped: tuple[int, ...] = ()
     """The positions of the columns that were given a new type."""
 
+    def new_names(self, table: Table) -> dict[str, str]:
+        """Return what each of the old columns that the new table still has is called there."""
+        by_number = {column.number: column.name for column in table.columns}
+        return {column.name: by_number[column.number] for column in self.old.columns if column.number in by_number}
+
 
 BEFORE_COLUMN_CHANGE: list[Callable[[Table, ColumnChange, Editor], Table]] = []
 """Extension point: a column is being renamed, dropped or given a new type.
@@ -47,14 +52,17 @@ def add_column(table: Table, change: AddColumn, editor: Editor) -> list[ast.Cons
     # A view remembers columns by number, so the number of a dropped column must never be used again. An oid is not.
     column = new_column(change.column, editor.new_oid(), table, editor)
     new = evolve(table, columns=checked_columns([*table.columns, column], change))
-    rewrite(table, new, [*same_row(table), column.fallback], editor)
+    rewrite(table, new, [*same_row(table), column.generated or column.fallback], editor)
     return change.column.constraints
 
 
 def drop_column(address: Address, editor: Editor) -> None:
     """DROP has removed all that needed the column. The later columns move one position to the left."""
     table = editor.catalog.table(address.oid)
-    position = [column.number for column in table.columns].index(address.number)
+    numbers = [column.number for column in table.columns]
+    if address.number not in numbers:  # a generated column has gone already, with its expression
+        return
+    position = numbers.index(address.number)
 
     def shifted(key: IndexKey) -> IndexKey:
         return key._replace(position=key.position - 1) if key.position > position else key
@@ -118,7 +126,8 @@ def set_not_null(table: Table, change: SetNotNull, editor: Editor) -> None:
         validate(evolve(table, constraints=()), editor.context)
         editor.put(table)
         return
-    check_not_generated(table, name)
+    if not table.columns[position].generated:
+        check_not_generated(table, name)
     if table.primary_key and any(key.position == position for key in table.primary_key.keys):
         raise SqlError(SqlState.INVALID_TABLE_DEFINITION, f'column "{name.text}" is in a primary key', name.span)
     editor.put(table.with_column(position, evolve(table.columns[position], not_null=False)))
@@ -127,7 +136,7 @@ def set_not_null(table: Table, change: SetNotNull, editor: Editor) -> None:
 def check_not_generated(table: Table, name: ast.Name) -> None:
     for each in table.columns[table.position_of(name.text, name.span)].properties:
         if each.generates_values:
-            message = f'column "{name.text}" of relation "{table.name}" is an {each.kind} column'
+            message = f'column "{name.text}" of relation "{table.name}" gets its values from its {each.kind}'
             raise SqlError(SqlState.SYNTAX_ERROR, message, name.span)
 
 
@@ -153,7 +162,9 @@ def _change_columns(new: Table, change: ColumnChange, row: list[Expression] | No
 
 
 def _with_index_keys(table: Table, changed: Callable[[IndexKey], IndexKey]) -> Table:
-    indexes = [evolve(index, keys=tuple(map(changed, index.keys))) for index in table.indexes]
+    indexes = [
+        evolve(index, keys=tuple(map(changed, index.keys))) if index.is_plain else index for index in table.indexes
+    ]
     return evolve(table, indexes=tuple(indexes))
 
 

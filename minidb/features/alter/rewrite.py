@@ -8,13 +8,14 @@ from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.scope import Scope, Source, table_columns
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor
-from minidb.kernel.ddl.indexes import build_index
-from minidb.kernel.errors import SqlError
+from minidb.kernel.ddl.indexes import rebuild_index
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.batches.operators import Project
 from minidb.kernel.executor.batches.scans import SeqScan
 from minidb.kernel.executor.constraints import first_bad_row
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.nodes import Expression, InputColumn
+from minidb.kernel.expressions.nodes import Expression, FunctionCall, InputColumn
+from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import Collator
@@ -44,11 +45,7 @@ def put_with_heap(table: Table, heap: Heap, editor: Editor) -> None:
     """Save the table with another heap. Index entries point into a heap, so it needs new indexes too."""
     table = evolve(table, heap=heap)
     snapshot = editor.transaction.with_own_writes(editor.context.snapshot)
-    indexes = [
-        evolve(build_index(old.name, old.keys, old.unique, old.constraint, table, snapshot, old.kind), oid=old.oid)
-        for old in table.indexes
-    ]
-    editor.put(evolve(table, indexes=tuple(indexes)))
+    editor.put(evolve(table, indexes=tuple(rebuild_index(old, table, snapshot) for old in table.indexes)))
 
 
 # Checking the rows that a table has already, when ALTER TABLE gives it a new constraint or new values.
@@ -86,6 +83,19 @@ def bind_row_expression(
     columns = table_columns(table)
     bound = ExpressionBinder(scope.with_sources(Source(table.name, columns, table.schema)), clause).bind(node)
     return by_position(stored_collator(scope).apply(finish(bound)), [column.variable for column in columns])
+
+
+def positions_read(*values: Expression) -> list[int]:
+    return sorted({node.index for value in values for node in value.walk() if isinstance(node, InputColumn)})
+
+
+def check_immutable(value: Expression, place: str) -> None:
+    """A value that is computed once and then stored must depend on its row alone."""
+    for node in value.walk():
+        if isinstance(node, FunctionCall) and {"context", "session"} <= set(node.function.extras):
+            raise unsupported(f"a function that a user has defined in {place}", node.span)
+    if value.volatility > Volatility.IMMUTABLE:
+        raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, f"functions in {place} must be immutable", value.span)
 
 
 def stored_collator(scope: Scope) -> Collator:

@@ -1,7 +1,7 @@
 """Binding WITH and WITH RECURSIVE."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, singledispatch
 from itertools import compress
 from typing import NoReturn
 
@@ -31,31 +31,40 @@ def _bind_with(node: WithClause, bind_rest: BindRest, scope: Scope) -> Bound:
             message = f'WITH query name "{table.name.text}" specified more than once'
             raise SqlError(SqlState.DUPLICATE_ALIAS, message, table.name.span)
     begun: set[str] = set()
-    done: dict[str, tuple[Bound, TableParameter]] = {}  # each after those that it reads
+    done: dict[str, tuple[Bound, type[With], TableParameter]] = {}  # each after those that it reads
 
-    def read(name: str) -> Bound:
+    def bind(name: str) -> None:
         if name not in done:
             if name in begun:
                 raise unsupported("mutual recursion between WITH items", tables[name].name.span)
             begun.add(name)
-            bind = _bind_recursive if node.recursive else _bind_plain
-            done[name] = (
-                bind(tables[name], seeing(*(tables if node.recursive else done))),
-                TableParameter(f"CTE Scan on {name}"),
-            )
-        return _reading(*done[name])
+            inside = seeing(*(tables if node.recursive else done))
+            done[name] = *bind_common_table(tables[name], inside, node.recursive), TableParameter(f"CTE Scan on {name}")
+
+    def read(name: str) -> Bound:
+        bind(name)
+        definition, _, table_parameter = done[name]
+        if definition.names is None:
+            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f'WITH query "{name}" does not have a RETURNING clause')
+        return _reading(definition, table_parameter)
 
     def seeing(*names: str) -> Scope:
         return evolve(scope, local_tables={**scope.local_tables, **{name: partial(read, name) for name in names}})
 
     for name in tables:
-        read(name)
+        bind(name)
     body = bind_rest(seeing(*tables))
     plan = body.plan
-    for name, (definition, table_parameter) in reversed(done.items()):
+    for name, (definition, node_class, table_parameter) in reversed(done.items()):
         may_inline = not tables[name].materialized and definition.plan.volatility < Volatility.VOLATILE
-        plan = With(plan, definition.plan, table_parameter, may_inline)
+        plan = node_class(plan, definition.plan, table_parameter, may_inline)
     return body._replace(plan=plan)
+
+
+@singledispatch
+def bind_common_table(table: CommonTable, scope: Scope, is_recursive: bool) -> tuple[Bound, type[With]]:
+    """Extension point: bind a kind of item of WITH, and say which node joins it to the rest of the statement."""
+    return (_bind_recursive if is_recursive else _bind_plain)(table, scope), With
 
 
 def _reading(definition: Bound, table_parameter: TableParameter) -> Bound:
@@ -64,10 +73,10 @@ def _reading(definition: Bound, table_parameter: TableParameter) -> Bound:
 
 
 def _bind_plain(table: CommonTable, scope: Scope) -> Bound:
-    return _named(table, scope.query(table.query))
+    return with_table_names(table, scope.query(table.query))
 
 
-def _named(table: CommonTable, bound: Bound) -> Bound:
+def with_table_names(table: CommonTable, bound: Bound) -> Bound:
     columns = renamed(bound.columns, table.columns, f'WITH query "{table.name.text}"')
     return bound._replace(names=[column.name for column in columns])
 
@@ -92,7 +101,7 @@ def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
             return readings[-1]
 
         too_early = partial(_refuse, table, "within its non-recursive term")
-        start = _named(table, meaning(too_early, scope).query(union.left))
+        start = with_table_names(table, meaning(too_early, scope).query(union.left))
         step = meaning(read_last_round, scope).query(union.right)
         if not readings:
             return bind_set_operation(union, start, step)

@@ -24,6 +24,8 @@ def inline_common_tables(plan: Plan, context: Context) -> Plan:
             case ParameterScan() if node.table_parameter in movable:
                 definition = inlined(movable.pop(node.table_parameter), movable)
                 return Project(definition, tuple(map(Definition, node.columns, definition.outputs)))
+            case With(always_runs=True):
+                pass
             case With() if not readers[node.table_parameter]:
                 return inlined(node.child, movable)
             case With() if readers[node.table_parameter] == 1 and node.may_inline:
@@ -44,7 +46,7 @@ def _count_readers(plan: Plan, readers: Counter[TableParameter]) -> None:
         readers[plan.table_parameter] += 1
     elif isinstance(plan, With):
         _count_readers(plan.child, readers)
-        if readers[plan.table_parameter]:
+        if readers[plan.table_parameter] or plan.always_runs:
             _count_readers(plan.definition, readers)
     else:
         for below in [*plan.children, *(subquery.plan for subquery in plan.subqueries)]:

@@ -1,6 +1,7 @@
 """The logical nodes With and RecursiveUnion, and what the planner does with them."""
 
 from collections.abc import Set
+from typing import ClassVar
 
 from attrs import evolve, frozen
 
@@ -25,6 +26,9 @@ class With(Unary):
     definition: Plan
     table_parameter: TableParameter
     may_inline: bool = False
+
+    always_runs: ClassVar[bool] = False
+    """Whether the definition must run even if nobody reads it."""
 
     def describe(self) -> str:
         return f"{type(self).__name__}: {self.table_parameter.title}"

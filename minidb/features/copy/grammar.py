@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from minidb.kernel.errors import Span, SqlError, SqlState
+from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.commands import Options, option
 from minidb.kernel.parser.grammar.names import Names
@@ -25,6 +25,9 @@ class CopyTo(ast.Statement):
     path: str | None
     """None for STDOUT."""
     options: tuple[ast.Option, ...] = ()
+    table: ast.TableName | None = None
+    columns: tuple[ast.Name, ...] = ()
+    """These two are what the statement names, if it has no query of its own."""
 
 
 PARTS = passing(
@@ -62,21 +65,19 @@ def copy_from(span: Span, table: ast.TableName, columns: Names, file: Lexeme | N
     return CopyFrom(table, columns, file.value if file else None, options, span=span)
 
 
-@rule("copy_source: table_name ['(' name,... ')']")
-def copied_table(span: Span, table: ast.TableName, columns: Names) -> ast.Query:
-    for position, column in enumerate(columns):
-        if columns.index(column) < position:
-            raise SqlError(SqlState.DUPLICATE_COLUMN, f'column "{column.text}" specified more than once', column.span)
-    return _select_from(ast.FromTable(table, span=table.span), columns, span)
+@rule("statement: COPY table_name ['(' name,... ')'] TO copy_file copy_options")
+def copy_table_to(span: Span, table: ast.TableName, columns: Names, file: Lexeme | None, options: Options) -> CopyTo:
+    query = select_from(table, [column.text for column in columns], span)
+    return CopyTo(query, file.value if file else None, options, table, columns, span=span)
 
 
-@rule("statement: COPY (copy_source | '(' query ')') TO copy_file copy_options")
+@rule("statement: COPY '(' query ')' TO copy_file copy_options")
 def copy_to(span: Span, query: ast.Query, file: Lexeme | None, options: Options) -> CopyTo:
     return CopyTo(query, file.value if file else None, options, span=span)
 
 
-def _select_from(source: ast.FromItem, columns: Names, span: Span) -> ast.Query:
-    """Make `SELECT columns FROM source`, with a star if there are no columns."""
-    wanted: list[ast.Expression] = [ast.ColumnName(column.text, span=column.span) for column in columns]
+def select_from(table: ast.TableName, columns: list[str], span: Span) -> ast.Query:
+    """Make `SELECT columns FROM table`, with a star if there are no columns."""
+    wanted: list[ast.Expression] = [ast.ColumnName(column, span=span) for column in columns]
     targets = tuple(ast.Target(each, span=each.span) for each in wanted or [ast.Star(span=span)])
-    return ast.Query(ast.Select(targets, source, span=span), span=span)
+    return ast.Query(ast.Select(targets, ast.FromTable(table, span=table.span), span=span), span=span)

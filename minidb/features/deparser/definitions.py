@@ -58,6 +58,12 @@ def create_index_text(index: Index, table: str, keys: str) -> str:
 
 def index_keys(table: Table, index: Index, names: Namespace | None = None) -> str:
     """Without `names`, each collation is just as it was written."""
+    return key_list(index, table, names)
+
+
+@singledispatch
+def key_list(index: Index, table: Table, names: Namespace | None) -> str:
+    """Extension point: return the end of CREATE INDEX, from the parenthesis on."""
 
     def key_text(column: TableColumn, collation: Collation) -> str:
         said = DEFAULT if collation.is_default else collation

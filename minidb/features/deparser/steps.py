@@ -145,13 +145,17 @@ def _define_table(table: Table, target: Target) -> Iterator[Step]:
         yield from (form for form in forms if isinstance(form, Step))
     own, other = (_create_table(table, clauses, target, for_postgres) for for_postgres in (False, True))
     yield Step(Phase.TABLES, own, for_postgres=None if other == own else other)
+    yield from index_steps(table, target)
+    for constraint in table.constraints:
+        yield define_constraint(constraint, table, target)
+
+
+def index_steps(table: Table, target: Target) -> Iterator[Step]:
     for index in table.indexes:
         if index.constraint:
             yield constraint_step(index, table, target)._replace(phase=Phase.INDEXES)
         else:
             yield Step(Phase.INDEXES, index_definition(table, index, target.names))
-    for constraint in table.constraints:
-        yield define_constraint(constraint, table, target)
 
 
 def constraint_step(constraint: Constraint | Index, table: Table, target: Target) -> Step:

@@ -4,7 +4,7 @@
 
 A foreign key is checked at the end of each statement, so one statement may insert a child before its parent. The check
 takes a KEY SHARE lock on the parent row. Other transactions may still update that row, but they must wait before they
-delete it or change its key.
+delete it or change its key. A key that is deferred hands its checks to `deferred_constraints` instead.
 
     key.py       a foreign key in the catalog
     ddl.py       adding one to a table
@@ -15,5 +15,5 @@ The feature uses these extension points: the grammar, `Constraint`, `add_constra
 and AFTER_STATEMENT.
 """
 
-NEEDS = ("alter", "characters", "dates", "deparser", "serializable")
+NEEDS = ("alter", "characters", "dates", "deferred_constraints", "deparser", "serializable")
 ON_DEMAND = True

@@ -6,12 +6,15 @@
 2. Every key that a child row has gained must have a parent.
 
     DELETE FROM course WHERE id = 7      round 1 deletes the course's exams, and round 2 deletes their grades
+
+If a foreign key is deferred, step 2 and the check of NO ACTION wait for the commit. The other actions never wait.
 """
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from minidb.features.deferred_constraints.pending import defer, is_deferred, still_there
 from minidb.features.foreign_keys.checks import ForeignKeyCheck, assigned
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.kernel.catalog.table import Table
@@ -19,7 +22,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import raise_first
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import AFTER_STATEMENT, BEFORE_STATEMENT, Change, open_writer, rows_changed
-from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER
@@ -113,7 +116,9 @@ class Actions:
             return []
 
         action = key.on_delete if new is None else key.on_update
-        if action in ("no action", "set default"):  # the default may be the very key that was lost
+        if action == "no action" and is_deferred(key, transaction := self._context.transaction):
+            defer(_check_lost_keys_later, check.child.address_of(key), old.copy(), change.table.oid, transaction)
+        elif action in ("no action", "set default"):  # the default may be the very key that was lost
             self._lost_keys.append((check, old))
         if action == "restrict":
             raise_first([check.first_referenced(old, unless_replaced=False)])
@@ -122,7 +127,8 @@ class Actions:
 
         deletes = action == "cascade" and new is None
         parents, children = check.children_to_change(old, RowLock.UPDATE if deletes else RowLock.NO_KEY_UPDATE)
-        names = [check.child.columns[position].name for position in key.columns]
+        positions = key.set_on_delete if new is None and key.set_on_delete else key.columns
+        names = [check.child.columns[position].name for position in positions]
         writer = open_writer(check.child, self._context, "DELETE" if deletes else "UPDATE", assigned=names)
         if not len(children):
             return []
@@ -133,16 +139,19 @@ class Actions:
         if new is not None:
             self._refuse_circle(check, old[parents[:1]], new[parents[:1]])
         new_parents = new[parents] if action == "cascade" and new is not None else None
-        for part, rows in writer.admit("UPDATE", self._with_new_keys(check, children, new_parents, action), children):
+        changed = self._with_new_keys(check, children, new_parents, action, positions)
+        for part, rows in writer.admit("UPDATE", changed, children):
             writer.update(children[part], rows)
         writer.update_indexes()
         return _merged(writer.changes)
 
-    def _with_new_keys(self, check: ForeignKeyCheck, children: Array, parents: Batch | None, action: str) -> Batch:
+    def _with_new_keys(
+        self, check: ForeignKeyCheck, children: Array, parents: Batch | None, action: str, positions: tuple[int, ...]
+    ) -> Batch:
         """Return the children with the keys of their new `parents`, or else with their defaults, or else with NULL."""
         rows = check.child.heap.page_table.rows(children)
         columns = rows.columns
-        for position, parent_position in zip(check.key.columns, check.key.parent_columns, strict=True):
+        for position, parent_position in zip(positions, check.key.parent_columns, strict=False):
             column = check.child.columns[position]
             if parents is not None:
                 columns[position] = assigned(parents.column(parent_position), column.type, self._context)
@@ -174,24 +183,42 @@ def _check_parents(change: Change, context: Context) -> None:
         is_live = page_table.header(Header.XMAX, change.new[part]) == NEVER  # a cascade may have replaced it
         violations = []
         for check in checks:
-            is_due = is_live
+            is_due, waits = is_live, is_deferred(check.key, context.transaction)
             if change.old is not None:
-                was_unchecked = _may_be_unchecked(page_table.header(Header.XMIN, change.old[part]), context)
+                was_unchecked = _may_be_unchecked(page_table.header(Header.XMIN, change.old[part]), waits, context)
                 has_new_key = rows_changed(page_table.rows(change.old[part]), rows, check.key.columns)
                 is_due = is_live & (was_unchecked | has_new_key)
             due = np.flatnonzero(is_due)
-            if len(due) and (orphan := check.first_orphan(rows[due])):
+            if len(due) and waits:
+                ids = change.new[part][due]
+                defer(_check_parents_later, table.address_of(check.key), ids, table.oid, context.transaction)
+            elif len(due) and (orphan := check.first_orphan(rows[due])):
                 violations.append((int(due[orphan[0]]), orphan[1]))
         raise_first(violations)
 
 
-def _may_be_unchecked(xmin: Array, context: Context) -> Array:
-    """Say which versions may come from a statement that has not ended: this one, or one whose trigger runs this one."""
+def _check_parents_later(child: Table, key: ForeignKey, tuple_ids: list[Array], context: Context) -> None:
+    check = ForeignKeyCheck.of(child, key, context)
+    for rows in still_there(child, tuple_ids, context):
+        raise_first([check.first_orphan(rows)])
+
+
+def _check_lost_keys_later(child: Table, key: ForeignKey, old_parents: list[Batch], context: Context) -> None:
+    check = ForeignKeyCheck.of(child, key, context)
+    for rows in interruptible(old_parents, 1):
+        raise_first([check.first_referenced(rows, unless_replaced=True)])
+
+
+def _may_be_unchecked(xmin: Array, waits: bool, context: Context) -> Array:
+    """Say which versions may come from a statement that has not ended: this one, or one whose trigger runs this one.
+
+    If the key's checks wait for the commit, then any version that the transaction has made may be unchecked.
+    """
     transaction = context.transaction
     assert transaction is not None
     may_be_nested = len(transaction.active_snapshots) > 1
     is_own: Array = xmin >> COMMAND_BITS == transaction.id
-    return is_own if may_be_nested else is_own & ~context.snapshot.includes(xmin)
+    return is_own if may_be_nested or waits else is_own & ~context.snapshot.includes(xmin)
 
 
 def _merged(changes: Iterable[Change]) -> list[Change]:

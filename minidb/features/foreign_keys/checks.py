@@ -45,7 +45,8 @@ class Finder:
             for position, item in zip(positions, like, strict=True)
         )
         wanted = _equalities(self._keys)
-        usable = [index for index in table.indexes if index.serves("=") and all(map(_compare_alike, own_types, types))]
+        usable = [index for index in table.indexes if index.is_plain and index.serves("=")]
+        usable = usable if all(map(_compare_alike, own_types, types)) else []
         self._index = next((index for index in usable if _equalities(index.keys[: len(positions)]) == wanted), None)
         self._types = own_types if self._index else types
         self._made_at: int | None = None

@@ -34,18 +34,25 @@ def add_foreign_key(node: ForeignKeyClause, table: Table, editor: Editor) -> Non
     else:
         message = f'there is no primary key for referenced table "{parent.name}"'
         raise SqlError(SqlState.UNDEFINED_OBJECT, message, node.table.span)
+    if parent.is_temporary != table.is_temporary:
+        message = "a foreign key cannot join a temporary table to a permanent one"
+        raise SqlError(SqlState.INVALID_TABLE_DEFINITION, message, node.table.span)
     if not parent.unique_indexes(referenced):
         message = f'there is no unique constraint matching given keys for referenced table "{parent.name}"'
         raise SqlError(SqlState.INVALID_FOREIGN_KEY, message, node.table.span)
     if len(columns) != len(referenced):
         message = "number of referencing and referenced columns for foreign key disagree"
         raise SqlError(SqlState.INVALID_FOREIGN_KEY, message, node.span)
+    parent_index = next((index for index in parent.unique_indexes(referenced) if index.is_immediate), None)
+    if parent_index is None:
+        message = f'cannot use a deferrable unique constraint for referenced table "{parent.name}"'
+        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, node.table.span)
+    _check_actions(node, table, columns)
 
     if node.name:
         name = unused_constraint_name(node.name, table)
     else:
         name = editor.choose_name(table, [each.text for each in node.columns], "fkey", relation=False, constraint=True)
-    parent_index = parent.address_of(parent.unique_indexes(referenced)[0])
     key = ForeignKey(
         name,
         columns,
@@ -54,12 +61,24 @@ def add_foreign_key(node: ForeignKeyClause, table: Table, editor: Editor) -> Non
         node.on_delete,
         node.on_update,
         node.match_full,
+        node.timing,
+        _positions(table, node.set_on_delete),
         oid=editor.new_oid(),
         own_columns=frozenset(map(table.column_address, columns)),
-        needs=frozenset([*map(parent.column_address, referenced), parent_index]),
+        needs=frozenset([*map(parent.column_address, referenced), parent.address_of(parent_index)]),
     )
     _check_foreign_key(table, key, editor)
     editor.put(evolve(table, constraints=(*table.constraints, key)))
+
+
+def _check_actions(node: ForeignKeyClause, table: Table, columns: tuple[int, ...]) -> None:
+    if not set(_positions(table, node.set_on_delete)) <= set(columns):
+        message = "a column referenced in ON DELETE SET action must be part of foreign key"
+        raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, node.span)
+    assigns = node.on_update not in ("no action", "restrict") or node.on_delete.startswith("set")
+    if assigns and not table.generated.keys().isdisjoint(columns):
+        message = "invalid action for foreign key constraint containing generated column"
+        raise SqlError(SqlState.SYNTAX_ERROR, message, node.span)
 
 
 def _check_foreign_key(table: Table, key: ForeignKey, editor: Editor) -> None:
@@ -91,9 +110,8 @@ def follow_columns(table: Table, change: ColumnChange, editor: Editor) -> None:
     def followed(key: Constraint, child: Table) -> Constraint:
         if not isinstance(key, ForeignKey):
             return key
-        return evolve(
-            key, columns=moved(key.columns, child.oid), parent_columns=moved(key.parent_columns, key.parent_oid)
-        )
+        key = evolve(key, columns=moved(key.columns, child.oid), set_on_delete=moved(key.set_on_delete, child.oid))
+        return evolve(key, parent_columns=moved(key.parent_columns, key.parent_oid))
 
     for child in dict.fromkeys([table, *referencing(table, editor.names)]):
         keys = [key for key in child.constraints_of(ForeignKey) if table.oid in (child.oid, key.parent_oid)]
@@ -114,7 +132,7 @@ def foreign_key_definition(key: ForeignKey, table: Table, names: Namespace, pret
     words += ["MATCH FULL"] * key.match_full
     actions = {"UPDATE": key.on_update, "DELETE": key.on_delete}
     words += [f"ON {event} {action.upper()}" for event, action in actions.items() if action != "no action"]
-    return " ".join(words)
+    return " ".join(words) + (column_list(table, key.set_on_delete) if key.set_on_delete else "") + key.timing
 
 
 @define_constraint.register

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from minidb.features.deferred_constraints.grammar import Timing
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Constraint, Table
 from minidb.kernel.settings import SWITCH, add_setting
@@ -23,6 +24,9 @@ class ForeignKey(Constraint):
     on_delete: Action = "no action"
     on_update: Action = "no action"
     match_full: bool = False
+    timing: Timing = Timing.NOT_DEFERRABLE
+    set_on_delete: tuple[int, ...] = ()
+    """The columns that ON DELETE SET NULL or SET DEFAULT changes, if it does not change them all."""
 
 
 def referencing(parent: Table, names: Namespace) -> list[Table]:

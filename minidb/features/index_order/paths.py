@@ -67,7 +67,7 @@ class OrderedPath(IndexPath):
 def ordered_paths(read: TableRead, order: Sequence[OrderKey], estimator: Estimator) -> Iterator[OrderedPath]:
     """Yield the paths that have the order, or at least its first key."""
     for index in read.scan.table.indexes:
-        if index.kind != "btree" or (order and not any(map(order[0].agrees_with, index.keys))):
+        if index.kind != "btree" or not index.is_plain or (order and not any(map(order[0].agrees_with, index.keys))):
             continue
         paths = list(index_paths(read, [index], estimator))
         whole_index = IndexPath([KeyRange(BOOLEAN, index, ())], [], [])
@@ -124,7 +124,7 @@ def _without_nulls(path: IndexPath, fixed: int, read: TableRead) -> IndexPath:
     """Let the ranges serve IS NOT NULL on the first column that varies. Otherwise `max` would read all the NULLs."""
     for key in path.ranges[0].index.keys[fixed : fixed + 1]:
         for condition in read.conditions:
-            if _tested_for_not_null(condition) == read.scan.columns[key.position]:
+            if tested_for_not_null(condition) == read.scan.columns[key.position]:
                 ranges = [
                     evolve(each, operators=(*each.operators, "IS NOT NULL")) if len(each.operators) == fixed else each
                     for each in path.ranges
@@ -133,7 +133,7 @@ def _without_nulls(path: IndexPath, fixed: int, read: TableRead) -> IndexPath:
     return path
 
 
-def _tested_for_not_null(condition: Expression) -> Expression | None:
+def tested_for_not_null(condition: Expression) -> Expression | None:
     """Return the `x` of `NOT (x IS NULL)`, or None for any other condition."""
     match condition:
         case FunctionCall(arguments=(FunctionCall(arguments=(value,)) as inner,)):

@@ -145,7 +145,7 @@ def check_identity_columns(write: Write) -> None:
             continue
         if overriding and overriding.kind == "user":
             _ignore_given_values(write, column)
-        elif identity_of(column) == "always" and not overriding and not _gives_only_default(write, column):
+        elif identity_of(column) == "always" and not overriding and not gives_only_default(write, column):
             message = f'column "{column.name}" is an identity column defined as GENERATED ALWAYS'
             hint = "It can only be updated to DEFAULT." if is_update else "Use OVERRIDING SYSTEM VALUE to override."
             raise SqlError(SqlState.GENERATED_ALWAYS, message, write.statement.table.span, hint=hint)
@@ -154,7 +154,7 @@ def check_identity_columns(write: Write) -> None:
 ASSIGNMENT_HOOKS.append(check_identity_columns)
 
 
-def _gives_only_default(write: Write, column: TableColumn) -> bool:
+def gives_only_default(write: Write, column: TableColumn) -> bool:
     if write.old:  # the binder has put the column's own default expression where SET says DEFAULT
         return write.new[column.name] is column.default
     match write.statement:

@@ -8,7 +8,7 @@ from minidb.features.alter.grammar import Alteration, AlterPhase, alter
 from minidb.features.type_modifiers import whole_number
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.definitions import drop
+from minidb.kernel.parser.grammar.definitions import NewTable, drop
 from minidb.kernel.parser.grammar.names import Names, qualified_name
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
 
@@ -75,10 +75,12 @@ DROP_SEQUENCE = Rule(("statement: DROP @SEQUENCE [@IF EXISTS] table_name,... cas
 ALTER_SEQUENCE = Rule(("statement: ALTER @SEQUENCE [@IF EXISTS] table_name (changes | new_options)",), alter.build)
 
 
-@rule("statement: CREATE [UNLOGGED] SEQUENCE [@IF NOT EXISTS] table_name [sequence_options]")
-def create_sequence(
-    span: Span, if_not_exists: Lexeme | None, sequence: ast.TableName, options: SequenceOptions | None
-) -> CreateSequence:
+NEW_SEQUENCE = passing("new_sequence: CREATE [UNLOGGED] SEQUENCE [@IF NOT EXISTS] table_name")
+
+
+@rule("statement: new_sequence [sequence_options]")
+def create_sequence(span: Span, new: NewTable, options: SequenceOptions | None) -> CreateSequence:
+    if_not_exists, sequence = new
     return CreateSequence(sequence, options or (), bool(if_not_exists), span=span)
 
 

@@ -1,16 +1,19 @@
 """Binding ON CONFLICT, and turning its logical node into an operator."""
 
+from functools import singledispatch
+
 from attrs import evolve, frozen
 
 from minidb.features.upsert.grammar import OnConflict
 from minidb.features.upsert.operator import Upsert
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.scope import Bound, Source, table_columns
+from minidb.kernel.binder.scope import Bound, Scope, Source, table_columns
 from minidb.kernel.binder.writes import Write, bind_assignments, bind_write_clause
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 
@@ -33,7 +36,11 @@ def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
     if write.target.relation is not table:
         raise unsupported("ON CONFLICT through a view", clause.span)
     assert isinstance(bound.plan, logical.Modify)
-    plan = UpsertPlan(bound.plan.child, table, deletes=False, inserts=True, arbiters=tuple(_arbiters(clause, table)))
+    arbiters = _arbiters(clause, write)
+    if not all(index.is_immediate for index in arbiters):
+        message = "ON CONFLICT does not support deferrable unique constraints as arbiters"
+        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, clause.span)
+    plan = UpsertPlan(bound.plan.child, table, deletes=False, inserts=True, arbiters=tuple(arbiters))
     if not clause.assignments:
         return Bound(plan, None)
 
@@ -48,8 +55,9 @@ def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
     return Bound(plan, None)
 
 
-def _arbiters(clause: OnConflict, table: Table) -> list[Index]:
+def _arbiters(clause: OnConflict, write: Write) -> list[Index]:
     """Return the unique indexes whose conflicts the clause handles."""
+    table, alias = write.target.table, write.target.item.alias
     if name := clause.constraint:
         if name.text not in table.named_constraints:
             message = f'constraint "{name.text}" for table "{table.name}" does not exist'
@@ -57,13 +65,28 @@ def _arbiters(clause: OnConflict, table: Table) -> list[Index]:
         if not isinstance(key := table.named_constraints[name.text], Index):
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index")
         return [key]
-    if not clause.columns:
-        return [index for index in table.indexes if index.unique]
-    positions = {table.position_of(name.text, name.span) for name in clause.columns}
-    if indexes := table.unique_indexes(list(positions)):
+    unique = [index for index in table.indexes if index.unique]
+    if not clause.keys:
+        return unique
+
+    scope = Scope(write.scope.names).with_sources(Source(alias.name if alias else table.name, table_columns(table)))
+    for key in clause.keys:
+        if isinstance(key.expression, ast.Collate) or getattr(key, "operator_class", None):
+            raise unsupported("a collation or an operator class in ON CONFLICT", key.span)
+        if key.descending or key.nulls_first is not None:
+            raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, "an order is not allowed in ON CONFLICT", key.span)
+        ExpressionBinder(scope, "index expressions").bind(key.expression)  # for its errors
+    if indexes := [index for index in unique if is_arbiter(index, clause, table, scope)]:
         return indexes
     message = "there is no unique constraint matching the ON CONFLICT specification"
     raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, clause.span)
+
+
+@singledispatch
+def is_arbiter(index: Index, clause: OnConflict, table: Table, scope: Scope) -> bool:
+    """Extension point: say whether a unique index has the keys of the clause. `scope` has the table's columns."""
+    given = {key.expression.name if isinstance(key.expression, ast.ColumnName) else None for key in clause.keys}
+    return given == {table.columns[position].name for position in index.positions}
 
 
 @make_operator.register

@@ -4,33 +4,34 @@ from attrs import frozen
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.grammar.statements import Assignments
-from minidb.kernel.parser.rules import lacking, passing, rule
+from minidb.kernel.parser.rules import rule
 
 
 @frozen
 class OnConflict(ast.Clause):
-    columns: Names
+    keys: tuple[ast.OrderItem, ...]
     constraint: ast.Name | None
     assignments: Assignments
     """Empty for DO NOTHING."""
     where: ast.Expression | None = None
+    predicate: ast.Expression | None = None
+    """The WHERE after the keys, which lets a partial index be an arbiter."""
 
 
-TARGET = passing("conflict_columns: '(' conflict_column,... ')'", "conflict_column: name")
-LACKING = [
-    lacking("this ON CONFLICT target", "conflict_column: ('(' | call | name (COLLATE | WORD))"),
-    lacking("partial indexes", "conflict_columns: '(' conflict_column,... ')' @WHERE"),
-]
-
-
-@rule("on_conflict: ON CONFLICT [conflict_columns | ON CONSTRAINT name] DO (NOTHING | UPDATE assignments where)")
+@rule(
+    "on_conflict: ON CONFLICT ['(' index_key,... ')' [WHERE expression] | ON CONSTRAINT name]"
+    " DO (NOTHING | UPDATE assignments where)"
+)
 def on_conflict(
-    span: Span, target: Names | ast.Name | None, assignments: Assignments | None, where: ast.Expression | None
+    span: Span,
+    target: tuple[ast.OrderItem, ...] | ast.Name,
+    predicate: ast.Expression | None,
+    assignments: Assignments | None,
+    where: ast.Expression | None,
 ) -> OnConflict:
     if assignments and not target:
         message = "ON CONFLICT DO UPDATE requires inference specification or constraint name"
         raise SqlError(SqlState.SYNTAX_ERROR, message, span, hint="For example, ON CONFLICT (column_name).")
-    columns, constraint = (target, None) if isinstance(target, tuple) else ((), target)
-    return OnConflict(columns, constraint, assignments or (), where, span=span)
+    keys, constraint = (target, None) if isinstance(target, tuple) else ((), target)
+    return OnConflict(keys, constraint, assignments or (), where, predicate, span=span)

@@ -64,7 +64,8 @@ class Upsert(Operator):
             for run in [batch] if self.new_row is None else self._cut_at_repeated_keys(batch):
                 for ids in self._write_run(run, writer, context):
                     yield with_system_columns(heap.page_table.rows(ids), heap, ids, context)
-        writer.finish()
+        writer.update_indexes()
+        context.at_end(writer.finish)
 
     def explain(self) -> list[str]:
         lines = [f"Insert on {self.table.name}"]

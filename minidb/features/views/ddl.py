@@ -14,8 +14,10 @@ from minidb.features.views.binder import RecordingScope
 from minidb.features.views.definition import view_definition
 from minidb.features.views.grammar import CreateView
 from minidb.features.views.view import View
+from minidb.features.views.writes import is_updatable
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.statements import bind_statement
+from minidb.kernel.catalog.namespace import PG_TEMP
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor, edit_catalog
@@ -26,25 +28,40 @@ from minidb.kernel.parser import ast
 
 @edit_catalog.register
 def create_view(statement: CreateView, editor: Editor) -> Result:
+    name = statement.view
+    view = evolve(new_view(name, statement.columns, statement.query, editor), check_option=statement.check_option)
+    if not name.schema and not view.is_temporary and reads_temporary(view, editor):
+        editor.state.notify(f'view "{view.name}" will be a temporary view')
+        view = evolve(view, schema=editor.schema_for(evolve(name, schema=PG_TEMP)))
+    if view.check_option and not is_updatable(view, Scope(evolve(editor.names, role=None), bind_query=bind_statement)):
+        message = "WITH CHECK OPTION is supported only on automatically updatable views"
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, name.span)
+    if statement.or_replace and editor.names.find(name.name, view.schema):
+        view = evolve(view, oid=editor.expect(evolve(name, schema=view.schema), "view").oid)
+        _check_replacement(view, editor)
+    else:
+        editor.is_free(view.schema, name)
+    editor.put(view)
+    return Result("CREATE VIEW")
+
+
+def new_view(name: ast.TableName, column_names: tuple[ast.Name, ...], query: ast.Query, editor: Editor) -> View:
     def bind(query: ast.Query) -> tuple[Bound, RecordingScope]:
         scope = RecordingScope(editor.names)
         return bind_statement(query, scope), scope
 
-    name = statement.view
-    stored = store(statement.query, bind, editor)
-    query = stored.tree
+    if ast.is_write(query):
+        message = "views must not contain data-modifying statements in WITH"
+        raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, query.span)
+    stored = store(query, bind, editor)
     bound, scope = stored.bound
-    columns = result_columns(bound, statement.columns, name, editor)
-    schema = editor.schema_for(name)
-    needs = frozenset([*scope.needs(), *stored.needs, *_needed_keys(query, scope, editor)])
-    view = View(editor.new_oid(), schema, name.name, columns, query, scope.relations, needs)
-    if statement.or_replace and editor.names.find(name.name, schema):
-        view = evolve(view, oid=editor.expect(evolve(name, schema=schema), "view").oid)
-        _check_replacement(view, editor)
-    else:
-        editor.is_free(schema, name)
-    editor.put(view)
-    return Result("CREATE VIEW")
+    columns = result_columns(bound, column_names, name, editor)
+    needs = frozenset([*scope.needs(), *stored.needs, *_needed_keys(stored.tree, scope, editor)])
+    return View(editor.new_oid(), editor.schema_for(name), name.name, columns, stored.tree, scope.relations, needs)
+
+
+def reads_temporary(view: View, editor: Editor) -> bool:
+    return any(editor.names.by_oid(needed.oid).is_temporary for needed in view.needs)
 
 
 def _needed_keys(query: ast.Query, scope: RecordingScope, editor: Editor) -> Iterator[Address]:
@@ -83,7 +100,7 @@ def refuse_new_types(table: Table, change: ColumnChange, editor: Editor) -> Tabl
     for position in change.retyped:
         for dependency in dependents(editor.catalog, table.column_address(position)):
             view = editor.catalog.objects[dependency.dependent.oid]
-            if isinstance(view, View):
+            if view.kind in ("view", "materialized view") and not dependency.dependent.part:
                 message = "cannot alter type of a column used by a view"
                 detail = f'View "{view.name}" depends on column "{table.columns[position].name}".'
                 raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message, detail=detail)
@@ -97,4 +114,6 @@ BEFORE_COLUMN_CHANGE.insert(0, refuse_new_types)
 def define_view(view: View, target: Target) -> Iterator[Step]:
     columns = quote_names(column.name for column in view.columns)
     sql = f"CREATE VIEW {full_name(view)}{columns} AS\n  {view_definition(view, target.names)}"
+    if view.check_option:
+        sql += f"\n  WITH {view.check_option.upper()} CHECK OPTION"
     yield Step(Phase.VIEWS, sql, view.address, sorted({each.whole for each in view.needs}), postgres_form(view.query))

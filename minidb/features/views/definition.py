@@ -97,6 +97,8 @@ class Restater:
 
     def restate(self, node: ast.Node) -> ast.Node:
         match node:
+            case ast.ColumnName(table=None) if node.span in self.witness.qualifiers:  # a whole row
+                return evolve(node, name=self._label(self.witness.qualifiers[node.span]))
             case ast.ColumnName() | ast.Star() if node.span in self.witness.qualifiers:
                 return evolve(node, table=self._label(self.witness.qualifiers[node.span]), schema=None)
             case ast.FromTable() if node.table.span in self.witness.tables:

@@ -5,9 +5,12 @@ from attrs import frozen
 from minidb.features.alter.grammar import alter
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.definitions import drop
+from minidb.kernel.parser.grammar import add_keywords
+from minidb.kernel.parser.grammar.definitions import NewTable, drop
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.rules import Lexeme, Rule, rule
+from minidb.kernel.parser.rules import Lexeme, Rule, passing, rule
+
+add_keywords("CASCADED OPTION")
 
 DROP_VIEW = Rule(("statement: DROP @VIEW [@IF EXISTS] table_name,... cascade",), drop.build)
 ALTER_VIEW = Rule(("statement: ALTER @VIEW [@IF EXISTS] table_name changes",), alter.build)
@@ -19,10 +22,18 @@ class CreateView(ast.Definition):
     columns: tuple[ast.Name, ...]
     query: ast.Query
     or_replace: bool = False
+    check_option: str | None = None
 
 
-@rule("statement: CREATE [OR @REPLACE] VIEW table_name [column_list] AS query")
-def create_view(
-    span: Span, replace: Lexeme | None, view: ast.TableName, columns: Names | None, query: ast.Query
-) -> CreateView:
-    return CreateView(view, columns or (), query, bool(replace), span=span)
+NEW_VIEW = passing("new_view: CREATE [OR @REPLACE] VIEW table_name")
+
+
+@rule("statement: new_view [column_list] AS query [check_option]")
+def create_view(span: Span, new: NewTable, columns: Names | None, query: ast.Query, check: str | None) -> CreateView:
+    replace, view = new
+    return CreateView(view, columns or (), query, bool(replace), check, span=span)
+
+
+@rule("check_option: WITH [@LOCAL | CASCADED] CHECK OPTION")
+def check_option(span: Span, local: Lexeme | None) -> str:
+    return "local" if local else "cascaded"

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from minidb.features.dependencies.graph import Dependency, dependencies_of
-from minidb.kernel.catalog.objects import Address
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import Address, CatalogObject
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.parser import ast
 
@@ -24,6 +25,15 @@ class View(Relation):
     """What each name in the query meant when the view was made."""
     needs: frozenset[Address]
     """The relations, columns, keys and other objects that the query uses."""
+    check_option: str | None = None
+    """It is "local" or "cascaded", if the view has one."""
+
+    def only_source(self, names: Namespace) -> CatalogObject | None:
+        """If the query is a plain SELECT from one relation, return that relation as it is now."""
+        match self.query:
+            case ast.Query(ast.Select(source=ast.FromTable(table)), clauses=()):
+                return names.by_oid(self.relations[table].oid)
+        return None
 
 
 @dependencies_of.register

@@ -112,8 +112,7 @@ class Namespace:
         if address.part:
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{name}" is an index')
         found = self.by_oid(address.oid)
-        if not isinstance(found, Relation):
-            raise unsupported(f"a {found.kind} as a table", hint=found.usage_hint)
+        assert isinstance(found, Relation)
         return found
 
     def by_oid(self, oid: int) -> CatalogObject:

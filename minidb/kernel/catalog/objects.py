@@ -51,8 +51,6 @@ class CatalogObject(Record):
     """The word for it in SQL and in messages, such as "table"."""
     name_space: ClassVar[str] = "relation"
     """Objects compete for names only within a name space. A table and a view share one, but a schema has its own."""
-    usage_hint: ClassVar[str | None] = None
-    """What to tell a user who tries to read it as a table."""
 
     oid: int
     schema: str

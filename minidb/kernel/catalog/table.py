@@ -89,7 +89,7 @@ class TableColumn:
     @property
     def fallback(self) -> Expression:
         """The value that a new row gets if the INSERT gives none."""
-        return self.default or Constant(self.type, None)
+        return self.default or (self.type.domain and self.type.domain.default) or Constant(self.type, None)
 
     def get(self, kind: builtins.type[SomeProperty]) -> SomeProperty | None:
         return next((each for each in self.properties if isinstance(each, kind)), None)
@@ -148,8 +148,10 @@ class Table(Relation):
 
     @cached_property
     def row_constraints(self) -> list[RowConstraint]:
-        """As in PostgreSQL, these are checked in the order of their names."""
-        return sorted(self.constraints_of(RowConstraint), key=lambda constraint: constraint.name)
+        """As in PostgreSQL, these are checked in the order of their names, after those of the columns' domains."""
+        domains = [(position, column.type.domain) for position, column in enumerate(self.columns)]
+        first = [each for position, domain in domains if domain for each in domain.constraints(position)]
+        return first + sorted(self.constraints_of(RowConstraint), key=lambda constraint: constraint.name)
 
     @cached_property
     def named_constraints(self) -> dict[str, Index | Constraint]:

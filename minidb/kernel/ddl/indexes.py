@@ -12,7 +12,7 @@ from attrs import evolve
 from minidb.kernel.binder.expressions import bind_collation
 from minidb.kernel.catalog.index import INDEX_KINDS, Index, IndexKey, KeyKind, empty_index
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.ddl.editor import Editor, edit_catalog
+from minidb.kernel.ddl.editor import Editor, edit_catalog, edit_with_clause
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
@@ -26,23 +26,33 @@ MOST_KEY_COLUMNS = 32
 
 @edit_catalog.register
 def create_index(statement: ast.CreateIndex, editor: Editor) -> Result:
-    table = editor.table(statement.table)
+    if statement.clauses:
+        return edit_with_clause(statement.clauses[0], statement, editor)
+    table = indexed_table(statement, editor)
     keys = tuple(_index_key(item.expression, table, editor) for item in statement.keys)
     if statement.kind and statement.kind.text not in INDEX_KINDS:
         hint = f"The kinds are {', '.join(INDEX_KINDS)}. An extension can add one, with --load."
         raise unsupported(f"{statement.kind.text} indexes", statement.kind.span, hint)
 
-    if statement.name is None:
-        columns = [table.columns[key.position].name for key in keys]
-        name = editor.choose_name(table, columns, "idx", relation=True, constraint=False)
-    elif editor.is_free(table.schema, statement.name, statement.if_not_exists):
-        name = statement.name.text
-    else:
-        return Result("CREATE INDEX")
-    kind = statement.kind.text if statement.kind else "btree"
-    index = build_index(name, keys, statement.unique, None, table, editor.context.snapshot, kind)
-    editor.put(evolve(table, indexes=(*table.indexes, evolve(index, oid=editor.new_oid()))))
+    if name := index_name(statement, [table.columns[key.position].name for key in keys], table, editor):
+        kind = statement.kind.text if statement.kind else "btree"
+        add_index(build_index(name, keys, statement.unique, None, table, editor.context.snapshot, kind), table, editor)
     return Result("CREATE INDEX")
+
+
+def indexed_table(statement: ast.CreateIndex, editor: Editor) -> Table:
+    return editor.catalog.table(editor.expect(statement.table, "table", "materialized view").oid)
+
+
+def index_name(statement: ast.CreateIndex, key_names: list[str], table: Table, editor: Editor) -> str | None:
+    """Return None if the name is taken, and the statement says IF NOT EXISTS."""
+    if statement.name is None:
+        return editor.choose_name(table, key_names, "idx", relation=True, constraint=False)
+    return statement.name.text if editor.is_free(table.schema, statement.name, statement.if_not_exists) else None
+
+
+def add_index(index: Index, table: Table, editor: Editor) -> None:
+    editor.put(evolve(table, indexes=(*table.indexes, evolve(index, oid=editor.new_oid()))))
 
 
 def _index_key(node: ast.Expression, table: Table, editor: Editor) -> IndexKey:
@@ -73,19 +83,18 @@ def add_key(node: ast.Key, table: Table, editor: Editor) -> None:
 
     keys = tuple(IndexKey(position, table.columns[position].collation) for position in positions)
     index = build_index(name, keys, True, "primary key" if node.primary else "unique", table, editor.context.snapshot)
-    if node.primary:
-        table = with_not_null(table, positions)
-    editor.put(evolve(table, indexes=(*table.indexes, evolve(index, oid=editor.new_oid()))))
+    add_index(index, with_not_null(table, positions) if node.primary else table, editor)
 
 
 def distinct_keys(nodes: list[ast.Key], table: Table) -> list[ast.Key]:
     """Put the primary key first, and merge keys on the same columns, so that they share one index."""
-    keys: dict[tuple[ast.Name, ...], ast.Key] = {}
+    keys: dict[ast.Key, ast.Key] = {}
     for node in sorted(nodes, key=lambda node: not node.primary):
         if node.primary and keys:
             raise _second_primary_key(node, table)
-        first = keys.get(node.columns, node)
-        keys[node.columns] = evolve(first, name=first.name or node.name)
+        essence = evolve(node, name=None, primary=False)
+        first = keys.get(essence, node)
+        keys[essence] = evolve(first, name=first.name or node.name)
     return list(keys.values())
 
 
@@ -117,22 +126,35 @@ def build_index(
     snapshot: Snapshot,
     kind: str = "btree",
 ) -> Index:
-    """Index the live rows. Dead versions need no entries, because a snapshot that sees them cannot see this index."""
-    if len(keys) > MOST_KEY_COLUMNS:
-        raise SqlError(SqlState.TOO_MANY_COLUMNS, f"cannot use more than {MOST_KEY_COLUMNS} columns in an index")
     types = [table.columns[key.position].type for key in keys]
-    index = INDEX_KINDS[kind](empty_index(name, keys, types, table.heap, unique, constraint), types)
+    empty = INDEX_KINDS[kind](empty_index(name, keys, types, table.heap, unique, constraint), types)
+    return fill_index(empty, table, snapshot)
+
+
+def rebuild_index(old: Index, table: Table, snapshot: Snapshot) -> Index:
+    """Return the same index for a table that has a new heap, and perhaps columns of new types."""
+    if old.kind != "btree":
+        return evolve(build_index(old.name, old.keys, old.unique, None, table, snapshot, old.kind), oid=old.oid)
+    types = [table.columns[key.position].type for key in old.keys] if old.is_plain else old.types
+    empty = empty_index(old.name, old.keys, types, table.heap)
+    return fill_index(evolve(old, trees=empty.trees, types=empty.types, heap=table.heap), table, snapshot)
+
+
+def fill_index(index: Index, table: Table, snapshot: Snapshot) -> Index:
+    """Index the live rows. Dead versions need no entries, because a snapshot that sees them cannot see this index."""
+    if len(index.keys) > MOST_KEY_COLUMNS:
+        raise SqlError(SqlState.TOO_MANY_COLUMNS, f"cannot use more than {MOST_KEY_COLUMNS} columns in an index")
     pages = list(table.heap.read(snapshot))
     if not pages:
         return index
 
     tuple_ids = np.concatenate([ids for ids, _ in pages])
-    columns = [concatenate([rows.column(key.position) for _, rows in pages]) for key in keys]
+    columns = [concatenate(parts) for parts in zip(*(index.key_columns(rows) for _, rows in pages), strict=True)]
     duplicate = index.add(columns, tuple_ids, None)
     if duplicate is not None:
         detail = f"Key {table.describe_key(index, table.heap.page_table.rows(tuple_ids[duplicate:]))} is duplicated."
-        message = f'could not create unique index "{name}"'
-        raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(name))
+        message = f'could not create unique index "{index.name}"'
+        raise SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(index.name))
     if len(pages) > MANY_PAGES:
         del tuple_ids, columns
         trim_heap()  # sorting the keys took more memory than the index keeps

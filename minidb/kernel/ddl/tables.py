@@ -17,7 +17,7 @@ from attrs import evolve
 
 from minidb.kernel.binder.expressions import bind_collation, bind_type
 from minidb.kernel.catalog.table import Table, TableColumn
-from minidb.kernel.ddl.editor import Editor, edit_catalog
+from minidb.kernel.ddl.editor import Editor, edit_catalog, edit_with_clause
 from minidb.kernel.ddl.indexes import add_key, distinct_keys
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result
@@ -34,10 +34,14 @@ TYPE_SHORTHANDS: dict[str, Callable[[ast.ColumnDefinition], ast.ColumnDefinition
 
 @edit_catalog.register
 def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
+    if statement.clauses:
+        return edit_with_clause(statement.clauses[0], statement, editor)
     name = statement.table
     schema = editor.schema_for(name)
     if editor.is_free(schema, name, statement.if_not_exists):
-        table = Table(editor.new_oid(), schema, name.name, (), Heap(editor.context.memory))
+        # A clause may read any of the columns, so they all get their types first.
+        typed = tuple(_typed_column(node, number, editor) for number, node in enumerate(statement.columns, 1))
+        table = Table(editor.new_oid(), schema, name.name, typed, Heap(editor.context.memory))
         columns = [new_column(node, number, table, editor) for number, node in enumerate(statement.columns, 1)]
         editor.put(evolve(table, columns=checked_columns(columns, name)))
 
@@ -52,8 +56,7 @@ def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
 
 def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Editor) -> TableColumn:
     """Make a column from its type and its clauses. The caller adds its constraints, once the table has the column."""
-    if node.type.name in TYPE_SHORTHANDS:
-        node = TYPE_SHORTHANDS[node.type.name](node)
+    column, node = _typed_column(node, number, editor), _spelled_out(node)
     clauses = [clause for clause in node.clauses if not isinstance(clause, ast.Constraint)]
     for clause in clauses:
         first = ast.find_clause(node.clauses, type(clause))
@@ -62,13 +65,20 @@ def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Ed
             message = f'conflicting or repeated clauses for column "{node.name.text}"'
             raise SqlError(SqlState.SYNTAX_ERROR, message, clause.span)
 
-    sql_type = bind_type(node.type, editor.names)
-    collate = ast.find_clause(node.clauses, ast.ColumnCollation)
-    collation = bind_collation(collate.name, sql_type, editor.names) if collate else DEFAULT
-    column = TableColumn(number, node.name.text, sql_type, stored_collation(sql_type, collation, editor))
     for clause in clauses:
         column = apply_column_clause(clause, column, node, table, editor)
     return column
+
+
+def _typed_column(node: ast.ColumnDefinition, number: int, editor: Editor) -> TableColumn:
+    sql_type = bind_type(_spelled_out(node).type, editor.names)
+    collate = ast.find_clause(node.clauses, ast.ColumnCollation)
+    collation = bind_collation(collate.name, sql_type, editor.names) if collate else DEFAULT
+    return TableColumn(number, node.name.text, sql_type, stored_collation(sql_type, collation, editor))
+
+
+def _spelled_out(node: ast.ColumnDefinition) -> ast.ColumnDefinition:
+    return TYPE_SHORTHANDS[node.type.name](node) if node.type.name in TYPE_SHORTHANDS else node
 
 
 @singledispatch
@@ -80,7 +90,7 @@ def apply_column_clause(
         case ast.NotNull():
             return evolve(column, not_null=clause.not_null)
         case ast.ColumnCollation():
-            return column  # `new_column` has applied it first, because other clauses build on it
+            return column  # `_typed_column` has applied it first, because other clauses build on it
     raise TypeError(f"nothing applies a {type(clause).__name__} to a column")
 
 

@@ -46,13 +46,13 @@ def first_bad_row(table: Table, rows: Batch, context: Context) -> Violation | No
         nulls = rows.column(position).nulls if column.not_null else None
         if nulls is not None and nulls.any():
             at = int(nulls.argmax())
-            violations.append((at, not_null_violation(table, column, _row_at(rows, at), context)))
+            violations.append((at, not_null_violation(table, column, row_at(rows, at), context)))
     for constraint in table.row_constraints:
         verdicts = constraint.condition.evaluate(rows, context)
         passes = verdicts.values | verdicts.null_mask()  # unlike WHERE, a constraint lets NULL pass
         if not passes.all():
             at = int(passes.argmin())
-            violations.append((at, constraint_violation(table, constraint, _row_at(rows, at), context)))
+            violations.append((at, constraint_violation(table, constraint, row_at(rows, at), context)))
     return min(violations, key=lambda violation: violation[0], default=None)
 
 
@@ -70,7 +70,7 @@ def index_rows(table: Table, new_ids: Mapping[Index, Array], context: Context) -
         rows = table.heap.page_table.rows(ids)
         duplicate = index.add(index.key_columns(rows), ids, context.transaction)
         if duplicate is not None:
-            violations.append((duplicate, unique_violation(table, index, _row_at(rows, duplicate), context)))
+            violations.append((duplicate, unique_violation(table, index, row_at(rows, duplicate), context)))
         if duplicate == 0:  # no error can come before this one, so do not wait for a key in another index
             break
     raise_first(violations)
@@ -81,13 +81,13 @@ def index_rows(table: Table, new_ids: Mapping[Index, Array], context: Context) -
 
 def not_null_violation(table: Table, column: TableColumn, row: Row, context: Context) -> SqlError:
     message = f'null value in column "{column.name}" of relation "{table.name}" violates not-null constraint'
-    detail = _failing_row(table, row, context)
+    detail = failing_row(table, row, context)
     return SqlError(SqlState.NOT_NULL_VIOLATION, message, detail=detail, violated=table.violating(column=column.name))
 
 
 def constraint_violation(table: Table, constraint: RowConstraint, row: Row, context: Context) -> SqlError:
     message = f'new row for relation "{table.name}" violates {constraint.kind} constraint "{constraint.name}"'
-    detail = _failing_row(table, row, context)
+    detail = failing_row(table, row, context)
     return SqlError(constraint.state, message, detail=detail, violated=table.violating(constraint.name))
 
 
@@ -99,7 +99,7 @@ def unique_violation(table: Table, index: Index, row: Row, context: Context) -> 
     return SqlError(SqlState.UNIQUE_VIOLATION, message, detail=detail, violated=table.violating(index.name))
 
 
-def _row_at(rows: Batch, position: int) -> Row:
+def row_at(rows: Batch, position: int) -> Row:
     return tuple(column.to_list()[0] for column in rows[position : position + 1].columns)
 
 
@@ -108,7 +108,7 @@ def _printable(table: Table, row: Row, context: Context) -> Batch:
     return in_session(RowBatch([row], [column.type for column in table.columns]), context.settings)
 
 
-def _failing_row(table: Table, row: Row, context: Context) -> str:
+def failing_row(table: Table, row: Row, context: Context) -> str:
     values = first_values(_printable(table, row, context).columns)
     return f"Failing row contains ({', '.join(map(_shortened, values))})."
 

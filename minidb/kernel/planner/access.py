@@ -27,7 +27,7 @@ from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import avoids, bare, is_volatile
 from minidb.kernel.planner.costs import DISABLED, filter_cost, index_scan_cost, seq_scan_cost
 from minidb.kernel.planner.estimates import Estimator
-from minidb.kernel.planner.logical import Scan, Variable
+from minidb.kernel.planner.logical import Scan
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.integers import IntegerType
@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
     """A condition, read as `column operator value`. The value does not depend on the column's table."""
 
     condition: Expression
-    column: Variable
+    column: Expression
     operator: str
     values: tuple[Expression, ...]
     """There is one value, unless the operator is "in"."""
@@ -136,9 +136,18 @@ def index_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator)
 @singledispatch
 def paths_through(index: Index, scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
     """Extension point: yield the ways in which an index can serve the comparisons. This case is for a B+tree."""
+    columns = [scan.columns[key.position] for key in index.keys]
+    if used := usable_comparisons(index, columns, available, collator):
+        yield path_for(index, used)
+
+
+def usable_comparisons(
+    index: Index, columns: Sequence[Expression], available: Sequence[Comparison], collator: Collator
+) -> list[Comparison]:
+    """Choose the comparisons that make a key range. `columns` are what the index has in its keys."""
     used: list[Comparison] = []
-    for key in index.keys:
-        found = comparisons_on(key, scan, available, collator)
+    for key, column in zip(index.keys, columns, strict=True):
+        found = comparisons_on(key, column, available, collator)
         if "=" in found:
             used.append(found["="])
         elif "in" in found and all(each.operator == "=" for each in used):  # two lists would multiply the ranges
@@ -146,8 +155,7 @@ def paths_through(index: Index, scan: Scan, available: Sequence[Comparison], col
         else:
             used += filter(None, [found.get(">") or found.get(">="), found.get("<") or found.get("<=")])
             break
-    if used:
-        yield path_for(index, used)
+    return used
 
 
 def path_for(index: Index, used: Sequence[Comparison]) -> IndexPath:
@@ -161,10 +169,9 @@ def path_for(index: Index, used: Sequence[Comparison]) -> IndexPath:
 
 
 def comparisons_on(
-    key: IndexKey, scan: Scan, available: Sequence[Comparison], collator: Collator
+    key: IndexKey, column: Expression, available: Sequence[Comparison], collator: Collator
 ) -> dict[str, Comparison]:
     """Return the comparisons that one column of an index could serve, by their operators."""
-    column = scan.columns[key.position]
     return {item.operator: item for item in available if item.column == column and _collation_fits(item, key, collator)}
 
 
@@ -177,8 +184,8 @@ def _collation_fits(comparison: Comparison, key: IndexKey, collator: Collator) -
     return key.has_order_of(collator.collation(comparison.condition.arguments))
 
 
-def comparisons(scan: Scan, conditions: Sequence[Expression]) -> list[Comparison]:
-    """Find the conditions that compare a column of the table with values that are known before it is read."""
+def comparisons(scan: Scan, conditions: Sequence[Expression], keys: Sequence[Expression] = ()) -> list[Comparison]:
+    """Find the conditions that compare a column, or one of `keys`, with values that are known before the scan."""
     found = []
     for condition in conditions:
         if is_volatile(condition):
@@ -186,7 +193,7 @@ def comparisons(scan: Scan, conditions: Sequence[Expression]) -> list[Comparison
         for side, operator, values in _readings(condition, scan):
             column, values = _narrowed(bare(side), values)
             is_known = all(avoids(value, scan.columns) for value in values)
-            if is_known and isinstance(column, Variable) and column in scan.columns:
+            if is_known and column in (keys or scan.columns):
                 found.append(Comparison(condition, column, operator, values))
     return found
 

@@ -231,8 +231,9 @@ class _Search:
         # A limit such as `a.x / a.y` would be computed before the condition that guards it.
         with_ranges = self._estimator.settings.enable_range_joins
         usable = tuple(each for each in conditions if equated(each) or (with_ranges and not is_risky(each)))
-        # In an index of several columns, the table's own conditions may narrow the ranges.
-        keys = [read.scan.columns[key.position] for index in indexes if len(index.keys) > 1 for key in index.keys]
+        # The table's own conditions may narrow the ranges of an index on several columns, or allow a partial index.
+        wide = [index for index in indexes if len(index.keys) > 1 or not index.is_plain]
+        keys = [read.scan.columns[position] for index in wide for position in index.positions]
         own = tuple(each for each in read.conditions if not avoids(each, keys))
         for chosen in [usable, own + usable] if own else [usable]:
             for path in access.index_paths(TableRead(read.scan, chosen), indexes, self._estimator):

@@ -46,7 +46,7 @@ class DatabaseDump:
         self._run("SET max_query_memory = 0")  # no value that could be stored is too large to keep
         self._run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         self._run("SELECT").close()
-        self.catalog = session.names().catalog
+        self.catalog = session.names().catalog.without_temporary()
         self.names = Namespace(self.catalog, search_path=())
 
     def creation(self) -> str:
@@ -69,7 +69,7 @@ class DatabaseDump:
         phases = _scripts([*in_order(steps), *sorted(comments, key=lambda step: step.sql)])
         unstable = phases.pop(Phase.UNSTABLE_RULES)
         phases[Phase.COLLATIONS].append(_for_each_system(*map(self._mysql_collations, (False, True))))
-        tables = [item for item in objects if isinstance(item, Table)]
+        tables = [item for item in objects if isinstance(item, Table) and item.kind == "table"]
         if any(table.constraints_of(ForeignKey) for table in tables):
             phases[Phase.RULES].insert(0, _KEYS_UNCHECKED)
 
@@ -90,9 +90,9 @@ class DatabaseDump:
         return "".join(f"{start}{each.name} {collation_definition(each)};\n" for each in lacking)
 
     def _rows(self, table: Table) -> Iterator[bytes]:
-        columns = quote_names(column.name for column in table.columns)
-        yield f"\nCOPY {full_name(table)}{columns} FROM stdin;\n".encode()
-        with closing(self._run(f"TABLE {full_name(table)}")) as result:
+        names = [column.name for column in table.columns if not column.generated]
+        yield f"\nCOPY {full_name(table)}{quote_names(names)} FROM stdin;\n".encode()
+        with closing(self._run(f"SELECT {', '.join(map(quote_path, names))} FROM {full_name(table)}")) as result:
             batches = (in_session(batch, self.session.settings) for batch in result)
             lines = write_rows(batches, copy_options([], [], reading=False), [])
             first = next(lines, b"")

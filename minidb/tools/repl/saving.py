@@ -114,5 +114,5 @@ def _state_of(database: Database) -> object:
     """Return a value that changes whenever a dump would. Databases and sequences change outside transactions."""
     catalogs = dict(database.catalogs)
     oids = {name: versions.oid for name, versions in catalogs.items()}
-    sequences = [sequence for versions in catalogs.values() for sequence in versions.at().every(Sequence)]
+    sequences = [sequence for versions in catalogs.values() for sequence in versions.permanent.every(Sequence)]
     return database.writing_commits, oids, [(each.counter.last, each.counter.is_called) for each in sequences]

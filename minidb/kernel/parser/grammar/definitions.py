@@ -11,7 +11,7 @@ Any of them may follow `CONSTRAINT name`.
 
 from attrs import evolve
 
-from minidb.kernel.errors import Span, unsupported
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, building, passing, rule
@@ -19,7 +19,8 @@ from minidb.kernel.parser.rules import Lexeme, building, passing, rule
 NewTable = tuple[Lexeme | None, ast.TableName]
 NewIndex = tuple[Lexeme | None, Lexeme | None, ast.Name | None]
 TableNames = tuple[ast.TableName, ...]
-Elements = tuple[ast.ColumnDefinition | ast.Constraint, ...]
+Elements = tuple[ast.ColumnDefinition | ast.Clause, ...]
+Direction = tuple[bool, bool | None]
 
 PARTS = passing(
     "new_table: CREATE TABLE [@IF NOT EXISTS] table_name",
@@ -40,7 +41,13 @@ def create_table(span: Span, new: NewTable, elements: Elements, storage: object)
     if_not_exists, table = new
     columns = tuple(each for each in elements if isinstance(each, ast.ColumnDefinition))
     constraints = tuple(each for each in elements if isinstance(each, ast.Constraint))
-    return ast.CreateTable(table, columns, bool(if_not_exists), constraints, span=span)
+    others = [each for each in (storage, *elements) if not isinstance(each, ast.Constraint)]
+    return ast.CreateTable(table, columns, bool(if_not_exists), constraints, clauses_among(*others), span=span)
+
+
+def clauses_among(*parts: object) -> tuple[ast.Clause, ...]:
+    """Pick out the parts of a statement that a feature has to handle."""
+    return tuple(part for part in parts if isinstance(part, ast.Clause))
 
 
 @rule("statement: new_index ON relation [USING name] '(' index_key,... ')' [NULLS DISTINCT] index_storage")
@@ -48,15 +55,18 @@ def create_index(
     span: Span, new: NewIndex, table: ast.TableName, kind: ast.Name | None, keys: tuple[ast.OrderItem, ...], _: object
 ) -> ast.CreateIndex:
     unique, if_not_exists, name = new
-    return ast.CreateIndex(name, table, keys, bool(unique), bool(if_not_exists), kind, span=span)
+    return ast.CreateIndex(name, table, keys, bool(unique), bool(if_not_exists), kind, clauses_among(*keys), span=span)
 
 
-@rule("index_key: order_item")
-def index_key(span: Span, key: ast.OrderItem) -> ast.OrderItem:
-    match key.expression:
-        case ast.ColumnName(table=None) | ast.Collate(ast.ColumnName(table=None)):
-            return key
-    raise unsupported("indexes on expressions", span)
+@rule("index_key: name [COLLATE collation] index_direction")
+def index_key(span: Span, name: ast.Name, collation: ast.CollationName | None, direction: Direction) -> ast.OrderItem:
+    column = ast.ColumnName(name.text, span=name.span)
+    return ast.OrderItem(ast.Collate(column, collation, span=span) if collation else column, *direction, span=span)
+
+
+@rule("index_direction: [ASC | @DESC] [NULLS @(FIRST | LAST)]")
+def index_direction(span: Span, descending: Lexeme | None, nulls: Lexeme | None) -> Direction:
+    return bool(descending), nulls.value == "first" if nulls else None
 
 
 @rule("statement: DROP @(TABLE | INDEX [CONCURRENTLY]) [@IF EXISTS] table_name,... cascade")
@@ -71,7 +81,15 @@ def drop(span: Span, kind: Lexeme, if_exists: Lexeme | None, names: TableNames, 
 def column_definition(
     span: Span, name: ast.Name, type_name: ast.TypeName, clauses: tuple[ast.Clause | None, ...]
 ) -> ast.ColumnDefinition:
-    return ast.ColumnDefinition(name, type_name, tuple(filter(None, clauses)), span=span)
+    kept: list[ast.Clause] = []
+    for clause in filter(None, clauses):
+        if not isinstance(clause, ast.ConstraintOption):
+            kept.append(clause)
+        elif kept and isinstance(constraint := kept[-1], ast.Constraint):
+            kept[-1] = clause.applied_to(constraint)
+        else:
+            raise SqlError(SqlState.SYNTAX_ERROR, "this clause must follow a constraint", clause.span)
+    return ast.ColumnDefinition(name, type_name, tuple(kept), span=span)
 
 
 @rule("column_item: [CONSTRAINT name] property")
@@ -95,7 +113,11 @@ COLUMN_COLLATION = building(ast.ColumnCollation, "column_item: COLLATE collation
     "column_item: [CONSTRAINT name] constraint",
     "table_constraint: [CONSTRAINT name] bare_table_constraint [timing...]",
 )
-def named_constraint(span: Span, name: ast.Name | None, constraint: ast.Constraint, *timing: object) -> ast.Constraint:
+def named_constraint(
+    span: Span, name: ast.Name | None, constraint: ast.Constraint, options: tuple[ast.ConstraintOption, ...] = ()
+) -> ast.Constraint:
+    for option in options:
+        constraint = option.applied_to(constraint)
     return evolve(constraint, name=name, span=span)
 
 

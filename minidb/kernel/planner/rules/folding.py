@@ -26,16 +26,16 @@ from minidb.kernel.planner.logical import Plan, with_subject
 
 def fold_constants(plan: Plan, context: Context) -> Plan:
     plan = plan.map_children(lambda child: fold_constants(child, context))
-    return plan.map_expressions(lambda expression: _fold(expression, context))
+    return plan.map_expressions(lambda expression: fold(expression, context))
 
 
-def _fold(expression: Expression, context: Context) -> Expression:
+def fold(expression: Expression, context: Context) -> Expression:
     if not expression.arguments:
         return expression
-    expression = expression.map_arguments(lambda argument: _fold(argument, context))
+    expression = expression.map_arguments(lambda argument: fold(argument, context))
     match expression:
         case WithSubject(arguments=(Constant() as subject, body)):  # as in CASE 1 WHEN ...
-            return _fold(with_subject(body, subject), context)
+            return fold(with_subject(body, subject), context)
         case _ if _is_computable(expression):
             with suppress(SqlError):  # 1 / 0 is an error only if a row gets that far, so it stays in the plan
                 value = single_value(Collator.of(context).apply(expression), context)

@@ -1,0 +1,107 @@
+"""Whether an index on expressions, or a partial one, can serve a query or an ON CONFLICT.
+
+A partial index lacks some rows, so it serves a query only if every row that the query wants is sure to be in it. That
+is so if each conjunct of the predicate is *implied* by one of the query's conditions. Three cases are recognized:
+
+    the query says      the predicate says
+    active              active               the same condition
+    price = $1          price IS NOT NULL    no comparison passes a NULL
+    price > 100         price > 50           the query's limit passes the predicate, and so does all that is beyond it
+"""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from minidb.features.expression_indexes.ddl import bind_key, bind_predicate
+from minidb.features.expression_indexes.index import ExpressionIndex, Formula
+from minidb.features.index_order.paths import tested_for_not_null
+from minidb.features.upsert.binder import is_arbiter
+from minidb.features.upsert.grammar import OnConflict
+from minidb.kernel.binder.scope import Scope
+from minidb.kernel.catalog.index import Index
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.executor.batches.scans import KeyRange
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
+from minidb.kernel.planner import access
+from minidb.kernel.planner.access import Comparison, IndexPath, TableRead, comparisons
+from minidb.kernel.planner.collations import Collator
+from minidb.kernel.planner.conditions import bare, conjuncts
+from minidb.kernel.planner.estimates import Estimator
+from minidb.kernel.planner.logical import Scan, Variable, substitute
+from minidb.kernel.planner.rules.folding import fold
+from minidb.kernel.types.base import Category
+from minidb.kernel.types.boolean import BOOLEAN
+
+_DIRECTIONS = {"<": "<", "<=": "<", ">": ">", ">=": ">"}
+
+
+@access.paths_through.register
+def _no_paths(
+    index: ExpressionIndex, scan: Scan, available: Sequence[Comparison], collator: Collator
+) -> Iterator[IndexPath]:
+    """The kernel offers only the comparisons of columns, and `find_paths` needs all the conditions."""
+    return iter(())
+
+
+def find_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator) -> Iterator[IndexPath]:
+    scan, conditions = read
+    for index in indexes:
+        if not isinstance(index, ExpressionIndex):
+            continue
+        required = conjuncts(_over(index.predicate, scan.columns)) if index.predicate else []
+        if not all(_is_implied(each, read, estimator.context) for each in required):
+            continue
+        keys = [bare(_over(formula, scan.columns)) for formula in index.formulas]
+        used = access.usable_comparisons(index, keys, comparisons(scan, conditions, keys), estimator.collator)
+        if used:
+            path = access.path_for(index, used)
+            yield IndexPath(path.ranges, [*path.conditions, *required], [*path.served, *required])
+        elif required:  # the predicate alone may make the index worth reading, from end to end
+            yield IndexPath([KeyRange(BOOLEAN, index, ())], required, required)
+
+
+access.PATH_FINDERS.append(find_paths)
+
+
+def _over(formula: Formula, columns: Sequence[Variable]) -> Expression:
+    """Return a formula as a statement would have it, with these variables for the table's columns."""
+
+    def replaced(node: Expression) -> Expression:
+        return columns[node.index] if isinstance(node, InputColumn) else node.map_arguments(replaced)
+
+    return replaced(formula.logical)
+
+
+def _is_implied(required: Expression, read: TableRead, context: Context) -> bool:
+    if required in read.conditions:
+        return True
+    known = [each for each in comparisons(*read) if each.operator in ("=", "in", *_DIRECTIONS)]
+    if any(each.column == tested_for_not_null(required) for each in known):
+        return True
+    wanted = comparisons(read.scan, [required])
+    return any(_is_within(one, other, context) for one in known for other in wanted)
+
+
+def _is_within(known: Comparison, wanted: Comparison, context: Context) -> bool:
+    """Text is left out, because the two comparisons might have different collations."""
+    column = known.column
+    if column != wanted.column or not isinstance(column, Variable) or column.type.category is Category.STRING:
+        return False
+    if known.operator in _DIRECTIONS and _DIRECTIONS[known.operator] != _DIRECTIONS.get(wanted.operator):
+        return False
+    verdicts = [fold(substitute(wanted.condition, {column: value}), context) for value in known.values]
+    return all(verdict == Constant(BOOLEAN, True) for verdict in verdicts)
+
+
+@is_arbiter.register
+def _is_arbiter(index: ExpressionIndex, clause: OnConflict, table: Table, scope: Scope) -> bool:
+    """The clause must have the index's keys in any order, and must repeat its predicate."""
+    columns = [column.variable for column in scope.columns]
+    context = evolve(index.context, names=scope.names)
+    given = [bare(fold(bind_key(key.expression, scope), context)) for key in clause.keys]
+    own = [bare(_over(formula, columns)) for formula in index.formulas]
+    said = conjuncts(fold(bind_predicate(clause.predicate, scope), context)) if clause.predicate else []
+    required = conjuncts(_over(index.predicate, columns)) if index.predicate else []
+    return set(given) == set(own) and all(each in said for each in required)

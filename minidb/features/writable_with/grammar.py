@@ -1,0 +1,19 @@
+"""The grammar of a write inside WITH."""
+
+from attrs import frozen
+
+from minidb.features.common_tables.grammar import CommonTable
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar.names import Names
+from minidb.kernel.parser.rules import rule
+
+
+@frozen
+class WritingTable(CommonTable):
+    """Its `query` is an INSERT, an UPDATE or a DELETE."""
+
+
+@rule("common_table: name [column_list] AS [[NOT] MATERIALIZED] '(' change ')'")
+def writing_table(span: Span, name: ast.Name, columns: Names | None, write: ast.Query) -> WritingTable:
+    return WritingTable(name, columns or (), write, span=span)
