@@ -90,10 +90,14 @@ class TooManyError(Exception):
 class BTree:
     """The keys of one tree are either all integers or all byte strings."""
 
-    def __init__(self, leaf_bytes: int = 2**18, fanout: int = 64, memory: SharedMemory | None = None) -> None:
+    def __init__(
+        self, leaf_bytes: int = 2**18, fanout: int = 64, memory: SharedMemory | None = None, leaf_entries: int = 0
+    ) -> None:
+        """A leaf holds `leaf_entries` entries if that is given, and otherwise as many as fit in `leaf_bytes`."""
         self.root: Leaf | Inner | None = None
         self._leaf_bytes = leaf_bytes  # each insert copies a leaf, so this must not be too large
-        self._fanout = fanout
+        self.leaf_entries = leaf_entries
+        self.fanout = fanout
         self._memory = memory  # the leaves count toward its limit, although they are in private memory
 
     @property
@@ -245,8 +249,6 @@ class BTree:
                 children += self._remove(child, keys[start:stop], ids[start:stop])
             else:
                 children.append(child)
-        if len(children) == len(node.children):
-            return [Inner(node.keys, children)]
         return self._as_parents(children) if children else []
 
     # Making nodes
@@ -254,7 +256,7 @@ class BTree:
     def _as_leaves(self, keys: Array, ids: Array, leaf_bytes: int | None = None) -> list[Leaf | Inner]:
         """Put sorted entries into as few leaves as possible."""
         entry_bytes = ids.itemsize + (_OBJECT_COPY_BYTES if keys.dtype.hasobject else keys.itemsize)
-        capacity = max((leaf_bytes or self._leaf_bytes) // entry_bytes, 2)
+        capacity = self.leaf_entries or max((leaf_bytes or self._leaf_bytes) // entry_bytes, 2)
         if 0 < len(keys) <= capacity:
             return [self._new_leaf(keys, ids)]
         check_interrupts()
@@ -271,7 +273,7 @@ class BTree:
         """Put nodes under as few inner nodes as possible."""
         # In the btree lab, students write the rest of this block.
         first_keys = np.concatenate([node.keys[:1] for node in nodes])
-        return [Inner(first_keys[part], nodes[part]) for part in _split(len(nodes), self._fanout)]
+        return [Inner(first_keys[part], nodes[part]) for part in _split(len(nodes), self.fanout)]
 
     def _root_above(self, nodes: list[Leaf | Inner]) -> Leaf | Inner | None:
         """Add levels above the nodes until there is a single root."""
