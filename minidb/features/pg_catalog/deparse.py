@@ -1,4 +1,4 @@
-"""Defaults and checks in PostgreSQL's own words, which tools compare and psql shows.
+"""Defaults, checks and indexes in PostgreSQL's own words, which tools compare and psql shows.
 
 PostgreSQL keeps the bound expression and prints that, so its text has the casts that nobody wrote, and has lost BETWEEN
 and IN. minidb keeps the syntax tree. Here each part of it is bound again, to learn which casts those are:
@@ -14,11 +14,12 @@ from typing import Literal, NamedTuple, cast
 
 from attrs import evolve, frozen
 
-from minidb.features.checks import Check
 from minidb.features.defaults import default_tree, uncast_default
 from minidb.features.deparser.printer import node_text, query_text, quote_names, type_text
 from minidb.features.deparser.stored import up_to_date
+from minidb.features.generated_columns.columns import Generation
 from minidb.features.numeric.type import NUMERIC
+from minidb.features.pg_catalog.inventory import Relation
 from minidb.features.row_values import Row
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
@@ -28,7 +29,7 @@ from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope, Source, table_columns
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import ANY
 from minidb.kernel.parser import ast
@@ -51,19 +52,37 @@ class Printed(NamedTuple):
     """Its outermost, which says where the pretty form needs parentheses."""
 
 
-def default_text(column: TableColumn, names: Namespace, pretty: bool) -> str | None:
-    tree = default_tree(column)
+def default_text(relation: Relation, column: TableColumn, names: Namespace, pretty: bool) -> str | None:
+    """Return the default of a column, or the expression of a generated one."""
+    generation = column.get(Generation)
+    tree = generation.tree if generation else default_tree(column)
     if tree is None:
         return None
-    deparser = _Deparser(Scope(names), pretty)
+    deparser = _deparser(relation, names, pretty)
     printed = deparser.print(up_to_date(tree, names), column.type)
     is_cast = uncast_default(column) is not column.default  # the cast is not shown, but its parentheses are
     return deparser.operand(printed, "::") if is_cast else printed.text
 
 
-def check_text(table: Table, check: Check, names: Namespace, pretty: bool) -> str:
-    scope = Scope(names).with_sources(Source(table.name, table_columns(table)))
-    return _Deparser(scope, pretty).print(up_to_date(check.source, names), BOOLEAN).text
+def expression_text(relation: Relation, tree: ast.Expression, names: Namespace, pretty: bool) -> str:
+    """Print a check, or a key or the predicate of an index."""
+    return _deparser(relation, names, pretty).print(up_to_date(tree, names)).text
+
+
+def key_texts(index: Relation, names: Namespace, pretty: bool) -> list[str]:
+    """As in CREATE INDEX, a key needs parentheses unless it is a column or a call."""
+    texts = [(expression_text(index, tree, names, pretty), tree) for tree in index.key_trees]
+    return [text if isinstance(tree, ast.ColumnName | ast.Call) else f"({text})" for text, tree in texts]
+
+
+def keys_and_predicate(index: Relation, names: Namespace, pretty: bool) -> str:
+    pairs = zip(key_texts(index, names, pretty), index.operator_classes, strict=True)
+    keys = ", ".join(f"{key} {operator_class}" if operator_class else key for key, operator_class in pairs)
+    return f"({keys})" + (f" WHERE {expression_text(index, index.predicate, names, pretty)}" if index.predicate else "")
+
+
+def _deparser(relation: Relation, names: Namespace, pretty: bool) -> "_Deparser":
+    return _Deparser(Scope(names).with_sources(Source(relation.item.name, table_columns(relation.item))), pretty)
 
 
 def view_query_text(view: View, names: Namespace) -> str:

@@ -12,7 +12,13 @@ from minidb.features.deparser.definitions import constraint_definition, create_i
 from minidb.features.deparser.printer import quote_path, type_text
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.arrays import NAMES, TEXTS, Items
-from minidb.features.pg_catalog.deparse import check_text, default_text, view_query_text
+from minidb.features.pg_catalog.deparse import (
+    default_text,
+    expression_text,
+    key_texts,
+    keys_and_predicate,
+    view_query_text,
+)
 from minidb.features.pg_catalog.inventory import collation_oid, inventory
 from minidb.features.pg_catalog.pg_roles import roles
 from minidb.features.pg_catalog.references import RelationName, is_visible
@@ -20,9 +26,10 @@ from minidb.features.pg_catalog.server import ENCODING_NUMBERS
 from minidb.features.pg_catalog.types import LETTER, Name, Oid
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.features.session_functions.names import named_by
-from minidb.features.views.view import View
+from minidb.kernel.catalog.namespace import PG_TEMP
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.names import TYPES_BY_OID
@@ -48,7 +55,10 @@ def pg_collation_is_visible(oid: Oid, *, session: Access) -> bool | None:
 
 @scalar_function
 def current_schemas(with_implicit: bool, *, session: Access) -> Annotated[Items, NAMES]:
-    path = session.names.whole_path if with_implicit else session.names.search_path
+    names = session.names
+    path = names.whole_path if with_implicit else names.search_path
+    path = (PG_TEMP, *path) if with_implicit and PG_TEMP not in path else path
+    path = tuple(names.temporary_schema if name == PG_TEMP else name for name in path)
     return tuple(name for name in dict.fromkeys(path) if name in inventory(session).schemas)
 
 
@@ -103,11 +113,18 @@ def format_type(oid: Oid | None, typmod: Integer | None) -> str | None:
 
 @scalar_function
 def pg_get_expr(tree: str, oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
-    relation = inventory(session).relations.get(oid)
-    for column in relation.columns if relation else ():
-        if tree == f"default of column {column.number}":
-            return default_text(column, session.names, pretty)
-    return None
+    """PostgreSQL's views hold whole trees. Here they only say which tree is meant, as in `predicate 16400`."""
+    kind, _, number = tree.partition(" ")
+    relations, names = inventory(session).relations, session.names
+    if kind == "default" and oid in relations:
+        columns = [column for column in relations[oid].columns if str(column.number) == number]
+        return default_text(relations[oid], columns[0], names, pretty) if columns else None
+    index = relations.get(int(number)) if re.fullmatch("[0-9]{1,10}", number) else None
+    if index is None:
+        return None
+    computed = [key for key in index.key_trees if not isinstance(key, ast.ColumnName)]
+    trees = filter(None, [index.predicate] if kind == "predicate" else computed)
+    return ", ".join(expression_text(index, each, names, pretty) for each in trees)
 
 
 @scalar_function
@@ -115,7 +132,7 @@ def pg_get_constraintdef(oid: Oid, pretty: bool = False, *, session: Access) -> 
     if not (constraint := inventory(session).constraints.get(oid)):
         return None
     if isinstance(constraint.rule, Check):
-        return f"CHECK ({check_text(constraint.table, constraint.rule, session.names, pretty)})"
+        return f"CHECK ({expression_text(constraint.relation, constraint.rule.source, session.names, pretty)})"
     return constraint_definition(constraint.rule, constraint.table, session.names, pretty)
 
 
@@ -126,16 +143,21 @@ def index_text(oid: Oid, column: Integer = 0, pretty: bool = False, *, session: 
     if not (relation and (index := relation.index) and isinstance(table := relation.item, Table)):
         return None
     if column:
-        return next((quote_identifier(each.name) for each in relation.columns if each.number == column), "")
+        return dict(enumerate(key_texts(relation, session.names, pretty), 1)).get(column, "")
     is_bare = pretty and is_visible(inventory(session).relations[table.oid], session)
     owner = quote_path(None if is_bare else table.schema, table.name)
-    return create_index_text(index, owner, index_keys(table, index))
+    keys = (
+        index_keys(table, index, session.names)
+        if index.is_plain
+        else keys_and_predicate(relation, session.names, pretty)
+    )
+    return create_index_text(index, owner, keys)
 
 
 @scalar_function_named("pg_get_viewdef")
 def view_text(oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
-    view = session.names.catalog.objects.get(oid)
-    return f" {view_query_text(view, session.names)};" if isinstance(view, View) else None
+    relation = inventory(session).relations.get(oid)
+    return f" {view_query_text(relation.view, session.names)};" if relation and relation.view else None
 
 
 @scalar_function_named("pg_get_viewdef")

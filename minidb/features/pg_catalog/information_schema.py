@@ -1,13 +1,22 @@
 """information_schema: the standard's views of the catalog. They have the columns that say something about minidb."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from minidb.features.characters import VARCHAR, VarcharType
+from minidb.features.deferred_constraints.grammar import Timing
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import default_text
 from minidb.features.pg_catalog.functions import view_text
-from minidb.features.pg_catalog.inventory import DATABASE_OWNER, USER, Attribute, Constraint, inventory, relations
+from minidb.features.pg_catalog.inventory import (
+    DATABASE_OWNER,
+    USER,
+    Attribute,
+    Constraint,
+    Relation,
+    inventory,
+    relations,
+)
 from minidb.features.pg_catalog.pg_roles import roles
 from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import identity_of
@@ -57,6 +66,24 @@ def _fraction_digits(it: Attribute) -> int | None:
     return _modifier(it.column.type, 0, name in FRACTION_DIGITS, FRACTION_DIGITS.get(name))
 
 
+def _expression(it: Attribute, session: Access) -> str | None:
+    return default_text(it.relation, it.column, session.names, pretty=False)
+
+
+def _shown(*kinds: str) -> Callable[[Access], list[Relation]]:
+    """Unlike pg_catalog, these views leave out the temporary relations of other sessions."""
+    return lambda session: [it for it in relations(*kinds)(session) if not session.names.is_private(it.schema)]
+
+
+def _columns(session: Access) -> list[Attribute]:
+    return [Attribute(it, column) for it in _shown("r", "v")(session) for column in it.columns]
+
+
+def _constraints(session: Access) -> list[Constraint]:
+    tables = {it.oid for it in _shown("r")(session)}
+    return [it for it in inventory(session).constraints.values() if it.table.oid in tables]
+
+
 def _collation(it: Attribute) -> str | None:
     return it.collation.name if it.collation and it.collation != DEFAULT else None
 
@@ -72,32 +99,35 @@ system_view(
 system_view(
     "information_schema.tables",
     13_002,
-    relations("r", "v"),
+    _shown("r", "v"),
     table_catalog=DATABASE,
     table_schema=(NAME, lambda it: it.schema),
     table_name=(NAME, lambda it: it.name),
-    table_type=(VARCHAR, lambda it: "BASE TABLE" if it.table else "VIEW"),
+    table_type=(
+        VARCHAR,
+        lambda it: "LOCAL TEMPORARY" if it.item.is_temporary else "BASE TABLE" if it.table else "VIEW",
+    ),
 )
 system_view(
     "information_schema.views",
     13_003,
-    relations("v"),
+    _shown("v"),
     table_catalog=DATABASE,
     table_schema=(NAME, lambda it: it.schema),
     table_name=(NAME, lambda it: it.name),
     view_definition=(VARCHAR, lambda it, session: view_text(it.oid, session=session)),
-    check_option=(VARCHAR, "NONE"),
+    check_option=(VARCHAR, lambda it: ((it.view and it.view.check_option) or "none").upper()),
 )
 system_view(
     "information_schema.columns",
     13_004,
-    lambda session: [attribute for attribute in inventory(session).attributes if attribute.relation.kind in "rv"],
+    _columns,
     table_catalog=DATABASE,
     table_schema=(NAME, lambda it: it.relation.schema),
     table_name=(NAME, lambda it: it.relation.name),
     column_name=(NAME, lambda it: it.column.name),
     ordinal_position=(INTEGER, lambda it: it.column.number),
-    column_default=(VARCHAR, lambda it, session: default_text(it.column, session.names, pretty=False)),
+    column_default=(VARCHAR, lambda it, session: None if it.column.generated else _expression(it, session)),
     is_nullable=(YES_OR_NO, lambda it: _yes_or_no(not it.column.not_null)),
     data_type=(VARCHAR, lambda it: "ARRAY" if it.column.type.element else it.column.type.name),
     character_maximum_length=(INTEGER, _length),
@@ -111,7 +141,8 @@ system_view(
     udt_name=(NAME, lambda it: it.column.type.short_name),
     is_identity=(YES_OR_NO, lambda it: _yes_or_no(identity_of(it.column))),
     identity_generation=(VARCHAR, lambda it: (identity_of(it.column) or "").upper() or None),
-    is_generated=(VARCHAR, "NEVER"),
+    is_generated=(VARCHAR, lambda it: "ALWAYS" if it.column.generated else "NEVER"),
+    generation_expression=(VARCHAR, lambda it, session: _expression(it, session) if it.column.generated else None),
 )
 
 
@@ -121,11 +152,12 @@ class Rule(NamedTuple):
     table: Table
     name: str
     kind: str
+    timing: Timing = Timing.NOT_DEFERRABLE
 
 
 def _rules(session: Access) -> Iterator[Rule]:
-    yield from (Rule(it.table, it.rule.name, KINDS[it.kind]) for it in inventory(session).constraints.values())
-    for it in inventory(session).attributes:
+    yield from (Rule(it.table, it.rule.name, KINDS[it.kind], it.timing) for it in _constraints(session))
+    for it in _columns(session):
         if it.relation.table and it.column.not_null:
             name = f"{it.relation.namespace}_{it.relation.oid}_{it.column.number}_not_null"
             yield Rule(it.relation.table, name, "CHECK")
@@ -141,12 +173,12 @@ class Use(NamedTuple):
 
 
 def _key_columns(session: Access) -> Iterator[Use]:
-    for it in inventory(session).constraints.values():
+    for it in _constraints(session):
         yield from (Use(it, it.table, column, at) for at, column in enumerate(it.columns, 1) if it.kind != "c")
 
 
 def _needed_columns(session: Access) -> Iterator[Use]:
-    for it in inventory(session).constraints.values():
+    for it in _constraints(session):
         yield from (Use(it, it.parent or it.table, column, 0) for column in it.parent_columns or it.columns)
 
 
@@ -176,8 +208,8 @@ system_view(
     constraint_name=(NAME, lambda rule: rule.name),
     **TABLE,
     constraint_type=(VARCHAR, lambda rule: rule.kind),
-    is_deferrable=(YES_OR_NO, "NO"),
-    initially_deferred=(YES_OR_NO, "NO"),
+    is_deferrable=(YES_OR_NO, lambda rule: _yes_or_no(rule.timing != Timing.NOT_DEFERRABLE)),
+    initially_deferred=(YES_OR_NO, lambda rule: _yes_or_no(rule.timing == Timing.DEFERRED)),
     enforced=(YES_OR_NO, "YES"),
     nulls_distinct=(YES_OR_NO, lambda rule: "YES" if rule.kind == "UNIQUE" else None),
 )

@@ -18,8 +18,11 @@ from attrs import evolve, frozen
 from minidb.features.checks import Check
 from minidb.features.comments import Comment
 from minidb.features.defaults import default_tree
+from minidb.features.deferred_constraints.grammar import Timing
+from minidb.features.expression_indexes.index import ExpressionIndex
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import NamedCollation
+from minidb.features.materialized_views.view import MaterializedView
 from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import Sequence
 from minidb.features.system_views import LISTED_IN, SYSTEM_SCHEMA_OIDS, SystemView
@@ -30,6 +33,8 @@ from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
 from minidb.kernel.catalog.objects import Address, Schema
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import InputColumn
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.session.database import FIRST_OID
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category
@@ -42,7 +47,7 @@ _COLLATION_OIDS = {"default": 100, "C": 950, "POSIX": 951}
 PG_CLASS, PG_ATTRDEF, PG_CONSTRAINT, PG_NAMESPACE, PG_REWRITE, PG_COLLATION = 1259, 2604, 2606, 2615, 2618, 3456
 LISTED_IN.update(dict.fromkeys(["table", "view", "materialized view", "sequence", "index", "column"], PG_CLASS))
 LISTED_IN.update({"schema": PG_NAMESPACE, "constraint": PG_CONSTRAINT, "collation": PG_COLLATION})
-LISTED_IN["default value"] = PG_ATTRDEF
+LISTED_IN.update(dict.fromkeys(["default value", "generation expression"], PG_ATTRDEF))
 
 
 class Place(NamedTuple):
@@ -71,11 +76,20 @@ class Relation:
 
     @property
     def kind(self) -> str:
-        return "i" if self.index else {Table: "r", Sequence: "S"}.get(type(self.item), "v")
+        return (
+            "i"
+            if self.index
+            else {"table": "r", "view": "v", "materialized view": "m", "sequence": "S"}[self.item.kind]
+        )
 
     @property
     def table(self) -> Table | None:
         return self.item if isinstance(self.item, Table) and not self.index else None
+
+    @property
+    def view(self) -> View | None:
+        view = self.table.definition if isinstance(self.table, MaterializedView) else self.item
+        return view if isinstance(view, View) else None
 
     @property
     def address(self) -> Address:
@@ -85,8 +99,26 @@ class Relation:
     def columns(self) -> tuple[TableColumn, ...]:
         if not self.index:
             return self.item.columns
-        keys = [(self.item.columns[position], collation) for position, collation in self.index.keys]
-        return tuple(TableColumn(at, column.name, column.type, own) for at, (column, own) in enumerate(keys, 1))
+        keys = zip(count(1), self.key_trees, self.index.types, self.index.keys)
+        return tuple(
+            TableColumn(at, getattr(tree, "name", "expr"), type_, key.collation) for at, tree, type_, key in keys
+        )
+
+    @property
+    def key_trees(self) -> list[ast.Expression]:
+        """Each key of an index, whether it is a column or an expression."""
+        if isinstance(self.index, ExpressionIndex):
+            return [formula.tree for formula in self.index.formulas]
+        keys = self.index.keys if self.index else ()
+        return [ast.ColumnName(self.item.columns[key.position].name, span=NOWHERE) for key in keys]
+
+    @property
+    def operator_classes(self) -> tuple[str | None, ...]:
+        return self.index.operator_classes if isinstance(self.index, ExpressionIndex) else (None,) * len(self.key_trees)
+
+    @property
+    def predicate(self) -> ast.Expression | None:
+        return self.index.predicate.tree if isinstance(self.index, ExpressionIndex) and self.index.predicate else None
 
 
 @frozen
@@ -96,7 +128,8 @@ class Attribute:
 
     @property
     def has_default(self) -> bool:
-        return default_tree(self.column) is not None
+        """PostgreSQL keeps the expression of a generated column as its default."""
+        return bool(default_tree(self.column) or self.column.generated)
 
     @property
     def collation(self) -> Collation | None:
@@ -120,6 +153,10 @@ class Constraint:
     @property
     def kind(self) -> str:
         return str(self.rule.constraint)[0] if isinstance(self.rule, Index) else "f" if self.parent else "c"
+
+    @property
+    def timing(self) -> Timing:
+        return getattr(self.rule, "timing", Timing.NOT_DEFERRABLE)
 
     @property
     def foreign_key(self) -> ForeignKey | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from minidb.features.checks import Check
+from minidb.features.deferred_constraints.grammar import Timing
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.pg_catalog.arrays import INT2VECTOR, OIDVECTOR, SMALLINTS, TEXTS
 from minidb.features.pg_catalog.functions import index_text, view_text
@@ -19,12 +20,13 @@ from minidb.features.pg_catalog.inventory import (
     relations,
 )
 from minidb.features.pg_catalog.pg_type import _length_of, storage_of
-from minidb.features.pg_catalog.server import BTREE, HEAP
+from minidb.features.pg_catalog.server import BTREE, HEAP, operator_class_oid
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.system_views import system_view
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import TableColumn
+from minidb.kernel.parser import ast
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import REAL
@@ -43,6 +45,12 @@ def _has_triggers(relation: Relation, session: Access) -> bool:
 
 def _numbers(columns: Iterable[TableColumn]) -> tuple[int, ...] | None:
     return tuple(column.number for column in columns) or None
+
+
+def _key_numbers(index: Relation) -> tuple[int, ...]:
+    """A key that is an expression has 0."""
+    numbers = {column.name: column.number for column in index.item.columns}
+    return tuple(numbers[key.name] if isinstance(key, ast.ColumnName) else 0 for key in index.key_trees)
 
 
 def _owner(_: object, session: Access) -> str:
@@ -68,29 +76,32 @@ system_view(
     reltype=(OID, 0),
     reloftype=(OID, 0),
     relowner=(OID, USER),
-    relam=(OID, lambda it: {"r": HEAP, "i": BTREE}.get(it.kind, 0)),
+    relam=(OID, lambda it: {"r": HEAP, "m": HEAP, "i": BTREE}.get(it.kind, 0)),
     reltablespace=(OID, 0),
     relpages=(INTEGER, lambda it: len(it.table.heap.pages) if it.table else 0),
-    reltuples=(REAL, lambda it: it.item.heap.version_count if it.kind in "ri" else -1),
+    reltuples=(REAL, lambda it: it.item.heap.version_count if it.kind in "rmi" else -1),
     reltoastrelid=(OID, 0),
     relhasindex=(BOOLEAN, lambda it: bool(it.table and it.table.indexes)),
     relisshared=NO,
-    relpersistence=(LETTER, "p"),
+    relpersistence=(LETTER, lambda it: "t" if it.item.is_temporary else "p"),
     relkind=(LETTER, lambda it: it.kind),
     relnatts=(SMALLINT, lambda it: max(_numbers(it.columns) or [0])),
     relchecks=(SMALLINT, lambda it: len(it.table.constraints_of(Check)) if it.table else 0),
-    relhasrules=(BOOLEAN, lambda it: it.kind == "v"),
+    relhasrules=(BOOLEAN, lambda it: it.kind in "vm"),
     relhastriggers=(BOOLEAN, _has_triggers),
     relhassubclass=NO,
     relrowsecurity=NO,
     relforcerowsecurity=NO,
-    relispopulated=YES,
+    relispopulated=(BOOLEAN, lambda it: it.kind != "m" or it.item.is_populated),
     relreplident=(LETTER, lambda it: "d" if it.table else "n"),
     relispartition=NO,
     relfrozenxid=(XID, 0),
     relminmxid=(XID, 0),
     relacl=(TEXTS, None),
-    reloptions=(TEXTS, None),
+    reloptions=(
+        TEXTS,
+        lambda it: (f"check_option={it.view.check_option}",) if it.view and it.view.check_option else None,
+    ),
     relpartbound=(TEXT, None),
 )
 system_view(
@@ -111,7 +122,7 @@ system_view(
     atthasdef=(BOOLEAN, lambda it: it.has_default),
     atthasmissing=NO,
     attidentity=(LETTER, lambda it: {"always": "a", "by default": "d", None: ""}[identity_of(it.column)]),
-    attgenerated=(LETTER, ""),
+    attgenerated=(LETTER, lambda it: "s" if it.column.generated else ""),
     attisdropped=NO,
     attislocal=YES,
     attcollation=(OID, lambda it: collation_oid(it.collation)),
@@ -127,7 +138,7 @@ system_view(
     oid=(OID, lambda it, session: inventory(session).default_oids[it.relation.oid, it.column.number]),
     adrelid=(OID, lambda it: it.relation.oid),
     adnum=(SMALLINT, lambda it: it.column.number),
-    adbin=(TEXT, lambda it: f"default of column {it.column.number}"),  # only pg_get_expr reads it
+    adbin=(TEXT, lambda it: f"default {it.column.number}"),  # only pg_get_expr reads it
 )
 system_view(
     "pg_index",
@@ -141,17 +152,17 @@ system_view(
     indnullsnotdistinct=NO,
     indisprimary=(BOOLEAN, lambda it: it.index.constraint == "primary key"),
     indisexclusion=NO,
-    indimmediate=YES,
+    indimmediate=(BOOLEAN, lambda it: it.index.is_immediate),
     indisclustered=NO,
     indisvalid=YES,
     indisready=YES,
     indislive=YES,
     indisreplident=NO,
-    indkey=(INT2VECTOR, lambda it: _numbers(it.item.columns[key.position] for key in it.index.keys)),
-    indclass=(OIDVECTOR, lambda it: tuple(column.type.oid for column in it.columns)),
+    indkey=(INT2VECTOR, _key_numbers),
+    indclass=(OIDVECTOR, lambda it: tuple(map(operator_class_oid, it.operator_classes, it.index.types))),
     indoption=(INT2VECTOR, lambda it: (0,) * len(it.index.keys)),
-    indexprs=(TEXT, None),
-    indpred=(TEXT, None),
+    indexprs=(TEXT, lambda it: f"expressions {it.oid}" if 0 in _key_numbers(it) else None),
+    indpred=(TEXT, lambda it: f"predicate {it.oid}" if it.predicate else None),
 )
 system_view(
     "pg_constraint",
@@ -161,8 +172,8 @@ system_view(
     conname=(NAME, lambda it: it.rule.name),
     connamespace=(OID, lambda it: it.relation.namespace),
     contype=(LETTER, lambda it: it.kind),
-    condeferrable=NO,
-    condeferred=NO,
+    condeferrable=(BOOLEAN, lambda it: it.timing != Timing.NOT_DEFERRABLE),
+    condeferred=(BOOLEAN, lambda it: it.timing == Timing.DEFERRED),
     convalidated=YES,
     conrelid=(OID, lambda it: it.table.oid),
     contypid=(OID, 0),
@@ -211,6 +222,17 @@ system_view(
     schemaname=(NAME, lambda it: it.schema),
     viewname=(NAME, lambda it: it.name),
     viewowner=(NAME, _owner),
+    definition=(TEXT, lambda it, session: view_text(it.oid, session=session)),
+)
+system_view(
+    "pg_matviews",
+    12_005,
+    relations("m"),
+    schemaname=(NAME, lambda it: it.schema),
+    matviewname=(NAME, lambda it: it.name),
+    matviewowner=(NAME, _owner),
+    hasindexes=(BOOLEAN, lambda it: bool(it.table.indexes)),
+    ispopulated=(BOOLEAN, lambda it: it.table.is_populated),
     definition=(TEXT, lambda it, session: view_text(it.oid, session=session)),
 )
 system_view(

@@ -1,12 +1,17 @@
 """The views of pg_catalog that describe the server: its databases, access methods, collations and settings."""
 
+from collections.abc import Iterator
+
+from minidb.features.expression_indexes.ddl import OPERATOR_CLASSES
 from minidb.features.locales.options import system_locale
 from minidb.features.pg_catalog.arrays import TEXTS
 from minidb.features.pg_catalog.inventory import PG_COLLATION, USER, collation_oid, inventory
 from minidb.features.pg_catalog.types import LETTER, NAME, OID
 from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
+from minidb.kernel.session.state import Access
 from minidb.kernel.settings import spelled
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import DEFAULT, Collation
 from minidb.kernel.types.identifiers import XID
@@ -21,6 +26,16 @@ _FROM_EIGHT = """
     WIN1251 WIN1252 ISO_8859_5 ISO_8859_6 ISO_8859_7 ISO_8859_8 WIN1250 WIN1253 WIN1254 WIN1255 WIN1257 KOI8U
 """
 ENCODING_NUMBERS = {"SQL_ASCII": 0, "UTF8": 6} | {name: number for number, name in enumerate(_FROM_EIGHT.split(), 8)}
+
+
+def operator_class_oid(name: str | None, sql_type: SqlType) -> int:
+    """A type's default class has the oid of the type. The classes with names of their own are numbered from 1."""
+    return list(OPERATOR_CLASSES).index(name) + 1 if name else sql_type.oid
+
+
+def _operator_classes(session: Access) -> Iterator[tuple[str | None, SqlType]]:
+    yield from ((None, sql_type) for sql_type in TYPES_BY_NAME.values() if sql_type.can_be_stored)
+    yield from ((name, TYPES_BY_NAME[types[0]]) for name, types in OPERATOR_CLASSES.items())
 
 
 def _system_locale(collation: Collation) -> str | None:
@@ -61,16 +76,16 @@ system_view(
     amtype=(LETTER, lambda oid: "t" if oid == HEAP else "i"),
 )
 system_view(
-    "pg_opclass",  # an index has just one way to order each type
+    "pg_opclass",
     2616,
-    lambda _: [sql_type for sql_type in TYPES_BY_NAME.values() if sql_type.can_be_stored],
-    oid=(OID, lambda it: it.oid),
+    _operator_classes,
+    oid=(OID, lambda it: operator_class_oid(*it)),
     opcmethod=(OID, BTREE),
-    opcname=(NAME, lambda it: f"{it.short_name}_ops"),
+    opcname=(NAME, lambda it: it[0] or f"{it[1].short_name}_ops"),
     opcnamespace=(OID, SYSTEM_SCHEMA_OIDS[PG_CATALOG]),
     opcowner=(OID, USER),
-    opcintype=(OID, lambda it: it.oid),
-    opcdefault=(BOOLEAN, True),
+    opcintype=(OID, lambda it: it[1].oid),
+    opcdefault=(BOOLEAN, lambda it: it[0] is None),
 )
 system_view(
     "pg_collation",

@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from minidb.features.checks import Check
 from minidb.features.defaults import default_definition
 from minidb.features.deparser.definitions import constraint_definition, index_keys
+from minidb.features.deparser.printer import node_text
+from minidb.features.deparser.stored import up_to_date
 from minidb.features.foreign_keys.key import ForeignKey, referencing
+from minidb.features.generated_columns.columns import Generation
+from minidb.features.materialized_views.view import MaterializedView
 from minidb.features.sequences import sequence
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.session_functions.names import named_by
@@ -42,13 +46,13 @@ def list_schemas(shell: Shell) -> None:
 
 
 def list_relations(shell: Shell) -> None:
-    catalog = shell.session.names().catalog
-    rows = [(each.schema, each.name, each.kind) for each in catalog.objects.values() if each.name_space == "relation"]
-    _show(shell, _SCHEMA_AND_NAME | {"Type": TEXT}, sorted(rows))
+    rows = [(each.schema, each.name, each.kind) for each in _every(Relation, shell)]
+    _show(shell, _SCHEMA_AND_NAME | {"Type": TEXT}, rows)
 
 
 def list_tables(shell: Shell) -> None:
-    rows = [(table.schema, table.name, len(table.columns), table.heap.allocated) for table in _every(Table, shell)]
+    tables = [table for table in _every(Table, shell) if not isinstance(table, MaterializedView)]
+    rows = [(table.schema, table.name, len(table.columns), table.heap.allocated) for table in tables]
     _show(shell, _SCHEMA_AND_NAME | {"Columns": BIGINT, "Bytes": BIGINT}, rows)
 
 
@@ -83,8 +87,10 @@ def describe(shell: Shell, name: str | None = None) -> None:
 def _show_relation(shell: Shell, relation: Relation, names: Namespace) -> None:
     headings = dict.fromkeys(["Column", "Type", "Collation", "Nullable", "Default"], TEXT)
     _show(shell, headings, [_column_row(column, names) for column in relation.columns])
-    if isinstance(relation, View):
-        shell.output.say(f"View definition:\n  {view_definition(relation, names)}")
+    view = relation.definition if isinstance(relation, MaterializedView) else relation
+    if isinstance(view, View):
+        option = f"\n  WITH {view.check_option.upper()} CHECK OPTION" if view.check_option else ""
+        shell.output.say(f"View definition:\n  {view_definition(view, names)}{option}")
     for heading, lines in _rules(relation, names) if isinstance(relation, Table) else ():
         if lines:
             shell.output.say("\n    ".join([f"{heading}:", *lines]))
@@ -94,6 +100,8 @@ def _column_row(column: TableColumn, names: Namespace) -> tuple[str, ...]:
     collation = "" if column.collation.is_default else column.collation.name
     identity = identity_of(column)
     default = f"generated {identity} as identity" if identity else default_definition(column, names)
+    if generation := column.get(Generation):
+        default = f"generated always as ({node_text(up_to_date(generation.tree, names))}) stored"
     return column.name, str(column.type), collation, "not null" if column.not_null else "", default or ""
 
 
@@ -114,7 +122,7 @@ def _rules(table: Table, names: Namespace) -> Iterator[tuple[str, list[str]]]:
 def _index_text(table: Table, index: Index) -> str:
     kind = index.constraint or ("unique index" if index.unique else "index")
     using = "" if index.kind == "btree" else f" USING {index.kind}"
-    return f"{kind.upper()}{using} {index_keys(table, index)}"
+    return f"{kind.upper()}{using} {index_keys(table, index)}{getattr(index, 'timing', '')}"
 
 
 def _show_indexes(shell: Shell, indexes: Iterable[tuple[Table, Index]]) -> None:
@@ -129,7 +137,8 @@ def _show_sequences(shell: Shell, sequences: Iterable[sequence.Sequence]) -> Non
 
 
 def _every(kind: type[Kind], shell: Shell) -> list[Kind]:
-    items = [item for item in shell.session.names().catalog.objects.values() if isinstance(item, kind)]
+    names = shell.session.names()
+    items = [item for item in names.catalog.every(kind) if not names.is_private(item.schema)]
     return sorted(items, key=lambda item: (item.schema, item.name))
 
 
