@@ -143,7 +143,7 @@ def run_alter(statement: AlterDatabase, execution: Execution) -> Result:
             _check_idle(statement.name, database)
             _check_free(new_name, database)
             database.catalogs[new_name] = database.catalogs.pop(statement.name)
-    else:  # OWNER TO does nothing, because there are no roles
+    else:  # OWNER TO has nothing to do, because the administrator owns every database
         execution.state.check_writable()
         execution.state.database.versions_of(statement.name)
     return Result("ALTER DATABASE")

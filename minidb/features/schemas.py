@@ -9,15 +9,16 @@ from collections.abc import Iterable
 
 from attrs import evolve, frozen
 
-from minidb.features.alter.grammar import Alteration, Rename
+from minidb.features.alter.ddl import apply_change
+from minidb.features.alter.grammar import Alteration, Rename, SetOwner
 from minidb.features.dependencies.drop import drop_with_dependents
-from minidb.kernel.catalog.namespace import SYSTEM_SCHEMAS
+from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_SCHEMAS
 from minidb.kernel.catalog.objects import NO_SCHEMA, CatalogObject, Schema
 from minidb.kernel.ddl.editor import Editor, edit_catalog
-from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.names import Names
+from minidb.kernel.parser.grammar.names import Names, qualified_name
 from minidb.kernel.parser.rules import Lexeme, passing, rule
 
 NEEDS = ("alter", "dependencies")
@@ -30,6 +31,7 @@ NEEDS = ("alter", "dependencies")
 class CreateSchema(ast.Definition):
     name: ast.Name
     if_not_exists: bool = False
+    owner: ast.Name | None = None
 
 
 @frozen
@@ -48,9 +50,14 @@ class DropSchema(ast.Definition):
 STATEMENT = passing("statement: create_schema")
 
 
-@rule("create_schema: CREATE SCHEMA [@IF NOT EXISTS] (name [AUTHORIZATION role] | AUTHORIZATION unreserved_word)")
+@rule("create_schema: CREATE SCHEMA [@IF NOT EXISTS] name [AUTHORIZATION role]")
 def create_schema(span: Span, if_not_exists: Lexeme | None, name: ast.Name, owner: ast.Name | None) -> CreateSchema:
-    return CreateSchema(name, bool(if_not_exists), span=span)
+    return CreateSchema(name, bool(if_not_exists), owner, span=span)
+
+
+@rule("create_schema: CREATE SCHEMA [@IF NOT EXISTS] AUTHORIZATION unreserved_word")
+def create_schema_of_role(span: Span, if_not_exists: Lexeme | None, owner: ast.Name) -> CreateSchema:
+    return CreateSchema(owner, bool(if_not_exists), owner, span=span)
 
 
 @rule("statement: ALTER SCHEMA name (renaming | new_owner)")
@@ -66,18 +73,17 @@ def drop_schema(span: Span, if_exists: Lexeme | None, names: Names, cascade: Lex
 DOTTED_TYPE_NAME = passing("dotted_type_name: function_name '.' label")
 
 
-@rule("function_path: dotted_name", "type_path: dotted_type_name")
-def built_in_name(span: Span, path: Names) -> ast.Name:
-    """Every function and type is in the schema pg_catalog."""
-    *qualifiers, name = (part.text for part in path)
-    match qualifiers:
-        case [] | ["pg_catalog"]:
-            return ast.Name(name, span=span)
-        case ["public"]:
-            return ast.Name(f"public.{name}", span=span)
-        case [schema]:
-            raise SqlError(SqlState.INVALID_SCHEMA_NAME, f'schema "{schema}" does not exist', span)
-    raise unsupported("names qualified by a database", span)
+@rule("function_path: dotted_name")
+def function_in_schema(span: Span, path: Names) -> ast.Name:
+    """The name of a call is one string, such as `shop.price`. A built-in function needs no schema."""
+    name = qualified_name(path)
+    return ast.Name(name.name if name.schema == PG_CATALOG else f"{name.schema}.{name.name}", span=span)
+
+
+@rule("type_path: dotted_type_name")
+def type_in_schema(span: Span, path: Names) -> ast.Name:
+    name = qualified_name(path)
+    return ast.Name(name.name, None if name.schema == PG_CATALOG else name.schema, span=span)
 
 
 # Creating, renaming and dropping schemas.
@@ -86,19 +92,24 @@ def built_in_name(span: Span, path: Names) -> ast.Name:
 @edit_catalog.register
 def run_create(statement: CreateSchema, editor: Editor) -> Result:
     if _is_free(statement.name, editor, statement.if_not_exists):
-        editor.put(Schema(editor.new_oid(), NO_SCHEMA, statement.name.text))
+        schema = Schema(editor.new_oid(), NO_SCHEMA, statement.name.text)
+        editor.put(schema)
+        if statement.owner:
+            apply_change(SetOwner(statement.owner, span=statement.owner.span), schema.address, editor)
     return Result("CREATE SCHEMA")
 
 
 @edit_catalog.register
 def run_alter(statement: AlterSchema, editor: Editor) -> Result:
     (schema,) = _existing([statement.name], editor)
-    if isinstance(statement.change, Rename):  # OWNER TO does nothing, because there are no roles
+    if isinstance(statement.change, Rename):
         new = statement.change.new
         _is_free(new, editor)
         editor.put(evolve(schema, name=new.text))
         for member in editor.catalog.users(schema.name):
             editor.put(evolve(member, schema=new.text))
+    else:
+        apply_change(statement.change, schema.address, editor)
     return Result("ALTER SCHEMA")
 
 

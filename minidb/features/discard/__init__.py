@@ -8,5 +8,5 @@
 This feature uses `run_command`.
 """
 
-NEEDS = ("sequences",)
+NEEDS = ("sequences", "temporary")
 ON_DEMAND = True

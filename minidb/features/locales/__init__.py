@@ -6,4 +6,4 @@ column say which encoding stores its text. `options.py` also reads the locale op
 It uses `CatalogObject`, `edit_catalog`, `apply_column_clause`, `COLLATION_FINDERS` and the deparser's `PINNERS`.
 """
 
-NEEDS = ("deparser", "dependencies", "encodings")
+NEEDS = ("alter", "deparser", "dependencies", "encodings")

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from attrs import evolve, field, frozen
 
+from minidb.features.alter.ddl import apply_change
+from minidb.features.alter.grammar import SetOwner
 from minidb.features.deparser.collations import collation_definition
 from minidb.features.deparser.definitions import collation_name
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
@@ -38,9 +40,8 @@ class CreateCollation(ast.Definition):
 
 @frozen
 class AlterCollation(ast.Definition):
-    """Only OWNER TO, which dumps are full of. It does nothing, because there are no roles."""
-
     name: ast.TableName
+    change: SetOwner
 
 
 @frozen
@@ -90,8 +91,8 @@ def collation_option(span: Span, name: ast.Name, value: ast.Name | None) -> ast.
 
 
 @rule("statement: ALTER COLLATION table_name new_owner")
-def alter_collation(span: Span, name: ast.TableName, owner: object) -> AlterCollation:
-    return AlterCollation(name, span=span)
+def alter_collation(span: Span, name: ast.TableName, change: SetOwner) -> AlterCollation:
+    return AlterCollation(name, change, span=span)
 
 
 @rule("statement: DROP COLLATION [@IF EXISTS] table_name,... cascade")
@@ -198,7 +199,8 @@ def run_create(statement: CreateCollation, editor: Editor) -> Result:
 
 @edit_catalog.register
 def run_alter(statement: AlterCollation, editor: Editor) -> Result:
-    _find(statement.name, False, editor)
+    if address := _find(statement.name, False, editor):
+        apply_change(statement.change, address, editor)
     return Result("ALTER COLLATION")
 
 

@@ -1,3 +1,35 @@
-"""Roles and privileges."""
+"""Roles and privileges: who a session is, and what it may do.
 
+    CREATE ROLE ada LOGIN PASSWORD 'secret';
+    GRANT SELECT (name) ON student TO ada;      -- Ada may now read this one column of this one table
+
+The *administrator* is whoever may connect without being a role. He owns what no role owns, and may do everything.
+A role may do only what it has been granted, and what it likes with the objects that it owns.
+
+Roles and privileges are objects of the catalog, so they commit, roll back and are dumped as tables are. The current
+role is a setting. A cached plan is used only with the catalog and the settings that it was made with, so it cannot
+outlive a REVOKE or a SET ROLE.
+
+    role, passwords, rights      what the catalog keeps
+    role_ddl, grants             the statements that change it
+    guard, commands              the checks on queries and writes, and on all other statements
+    sessions                     logging in, SET ROLE and SECURITY DEFINER
+    functions, views             has_table_privilege, pg_roles and their kin
+
+This feature uses `Guard`, `BEFORE_COMMAND`, `CatalogObject`, `edit_catalog` and `define`.
+"""
+
+NEEDS = (
+    "alter",
+    "copy",
+    "databases",
+    "deparser",
+    "dependencies",
+    "foreign_keys",
+    "scalar_functions",
+    "session_functions",
+    "system_views",
+    "truncate",
+    "views",
+)
 ON_DEMAND = True

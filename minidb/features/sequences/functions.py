@@ -8,20 +8,22 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from minidb.features.scalar_functions import scalar_function_named
 from minidb.features.sequences.sequence import Sequence, SequenceName, find_sequence, owned_sequences
 from minidb.features.session_functions.names import named_by
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.overloads import call
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS
-from minidb.kernel.expressions.nodes import Expression, calls_to
+from minidb.kernel.expressions.nodes import Expression, FunctionCall, calls_to
 from minidb.kernel.expressions.registry import Volatility, column_function
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.session.state import Access, SessionState
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import BIGINT
@@ -64,6 +66,12 @@ def draw(name: str, count: int, session: Access) -> Array:
 
 @column_function("nextval", TEXT, returns=BIGINT, volatility=Volatility.LEADER_ONLY)
 def nextval(names: Column, *, session: Access) -> Column:
+    for name in set(names.to_list()) if session.names.role else ():
+        Guard.installed.require(find_sequence(name, session.names), session.names, "USAGE", "UPDATE")
+    return _unchecked_nextval(names, session=session)
+
+
+def _unchecked_nextval(names: Column, *, session: Access) -> Column:
     if names.is_constant:  # this is the usual case, and the whole batch then draws in one step
         return Column(BIGINT, draw(names[:1].to_list()[0], len(names), session))
     return Column(BIGINT, np.array([draw(name, 1, session)[0] for name in names.to_list()], np.int64))
@@ -82,6 +90,8 @@ def lastval(*, session: Access) -> int:
 def _last_value(oid: int, session: Access) -> int:
     sequence = session.names.catalog_of(oid).objects.get(oid)
     value = drawn_by(session.state).last_values.get(oid)
+    if sequence:
+        Guard.installed.require(sequence, session.names, "USAGE", "SELECT")
     if sequence is None or value is None:
         subject = f'currval of sequence "{sequence.name}"' if sequence else "lastval"
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f"{subject} is not yet defined in this session")
@@ -92,6 +102,7 @@ def _last_value(oid: int, session: Access) -> int:
 def setval(name: str, value: int, is_called: bool = True, *, session: Access) -> int:
     _before_changing(session)
     sequence = find_sequence(name, session.names)
+    Guard.installed.require(sequence, session.names, "UPDATE")
     sequence.set(value, is_called)
     if is_called:
         drawn_by(session.state).last_values[sequence.oid] = value
@@ -131,12 +142,16 @@ def bind_sequence_call(node: ast.Call, binder: ExpressionBinder) -> Expression |
         return None
     check_plain_call(node)
     names = binder.scope.names
-    first: Expression
-    if isinstance(argument, ast.String):
-        first = sequence_name(find_sequence(argument.value, names), names)
-    else:
-        first = binder.bind(argument)
-    return call(node.name, first, *map(binder.bind, node.arguments[1:]))
+    if not isinstance(argument, ast.String):
+        return call(node.name, binder.bind(argument), *map(binder.bind, node.arguments[1:]))
+    sequence = find_sequence(argument.value, names)
+    bound = call(node.name, sequence_name(sequence, names), *map(binder.bind, node.arguments[1:]))
+    if (
+        sequence.is_identity and node.span == NOWHERE
+    ):  # no user wrote it: it is the column's own, and needs no privilege
+        assert isinstance(bound, FunctionCall)
+        return evolve(bound, function=evolve(bound.function, body=_unchecked_nextval))
+    return bound
 
 
 def sequence_argument(node: ast.Node) -> ast.Expression | None:

@@ -38,8 +38,13 @@ def current_setting(name: str, *, context: Context) -> str:
     return context.settings.show(name)
 
 
-@scalar_function_named("current_user", "current_role", "session_user", "user")
+@scalar_function_named("current_user", "current_role", "user")
 def current_user(*, context: Context) -> str:
+    return context.settings.current_user
+
+
+@scalar_function
+def session_user(*, context: Context) -> str:
     return context.settings.session_user
 
 

@@ -1,18 +1,21 @@
 """The forms that minidb lacks among those about roles."""
 
-from minidb.features.unsupported.grammar import SET
-from minidb.kernel.parser.rules import lacking, passing
+from minidb.kernel.parser.rules import lacking
 
 LACKING = [
     lacking("prepared transactions", "statement: PREPARE @TRANSACTION STRING"),
-    lacking("SESSION AUTHORIZATION", f"statement: ({SET} | RESET | SHOW) SESSION @AUTHORIZATION"),
     lacking("EXECUTE", "statement: new_table ['(' name,... ')'] storage AS @EXECUTE"),
     lacking("{} cursors", "cursor_option: @(SCROLL | BINARY)"),
     lacking("FETCH {}", "fetch_count: (@(PRIOR | FIRST | LAST) | @(ABSOLUTE | RELATIVE) signed_number)"),
     lacking("FETCH {}", "fetch_count: @BACKWARD [signed_number | ALL]"),
-    lacking("SET {}", f"statement: {SET} @ROLE (name | STRING | ALL)"),
     lacking("DROP {}", "statement: DROP @OWNED"),
-    lacking("ALTER {}", "statement: ALTER @DEFAULT"),
-    passing("object_kind: @(GROUP | ROLE | USER)"),
-    lacking("{}", "statement: @(GRANT | REASSIGN | REVOKE)"),
+    lacking("REASSIGN OWNED", "statement: @REASSIGN"),
+    lacking("ALTER DEFAULT PRIVILEGES", "statement: ALTER @DEFAULT", hint="Use GRANT ... ON ALL TABLES IN SCHEMA."),
+    lacking("ALTER GROUP", "statement: ALTER @GROUP", hint="Use GRANT and REVOKE."),
+    lacking("settings for a role", "statement: ALTER (ROLE | USER) (role @(SET | RESET | IN DATABASE) | @ALL)"),
+    lacking("COMMENT ON {}", "statement: COMMENT ON @ROLE"),
+    lacking("the option {} for a role", "role_option: @(VALID | ADMIN | ROLE | USER)"),
+    lacking(
+        "privileges on this kind of object", "subjects: (@(TYPE | DOMAIN | LANGUAGE | TABLESPACE) name | @FOREIGN)"
+    ),
 ]

@@ -55,6 +55,10 @@ class Guard:
         """Return the settings after a SET."""
         return settings.changed(name, value)
 
+    def editor_for(self, statement: ast.Statement, usual: Any, settings: Settings) -> Any:
+        """Return the class of `Editor` that runs a statement of DDL."""
+        return usual
+
     def censor(self, error: SqlError, state: Any) -> None:
         """Remove from an error the values that the role may not see."""
 

@@ -25,12 +25,16 @@ class Authenticator:
         if self.password is None:
             require_same_user(channel.peer.socket)
         elif not self.knows_password(channel, self.password):
-            raise SqlError(SqlState.INVALID_PASSWORD, f'password authentication failed for user "{user}"')
+            raise wrong_password(user)
         return 0
 
     def knows_password(self, channel: Channel, password: str) -> bool:
         """The client sends the password as it is. That is safe only on loopback, where no other user can read it."""
         return secrets.compare_digest(channel.ask(responses.AUTHENTICATION_CLEARTEXT), password.encode() + b"\0")
+
+
+def wrong_password(user: str) -> SqlError:
+    return SqlError(SqlState.INVALID_PASSWORD, f'password authentication failed for user "{user}"')
 
 
 def require_same_user(connection: socket.socket) -> None:

@@ -7,6 +7,7 @@ statement, a feature gives it a grammar rule and a node, and registers a functio
 from collections.abc import Callable, Sequence
 from functools import singledispatch
 
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import InferredParameters, Scope
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.table import Table
@@ -55,7 +56,8 @@ def _define(statement: ast.Definition, execution: Execution) -> Result:
 def _edit(statement: ast.Statement, execution: Execution) -> Result:
     state = execution.state
     versions, names = state.client.database_changed_by(statement, state)
-    editor = Editor(versions, names, state, execution.new_context)
+    editor_class = Guard.installed.editor_for(statement, Editor, state.settings)
+    editor = editor_class(versions, names, state, execution.new_context)
     result = edit_catalog(statement, editor)
     editor.lock_changes()
     return result

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from minidb.tools.repl.shell import Shell
 
 _COPY_FILE = r"""(?i)\b(?:from|to)\s+(?=([^\s;'"][^\s;]*|"[^"]*"|'))"""
+FOR_ADMINISTRATOR = ("\\dump", "\\page", "\\index", "\\wal", "\\crash")
+"""These go to the stored rows without running a statement, so no privileges would be checked."""
 
 
 class Command(NamedTuple):
@@ -54,6 +56,9 @@ def run_command(shell: Shell, line: str) -> None:
         raise SqlError(SqlState.SYNTAX_ERROR, f"invalid command {typed}", Span(0, len(typed)), hint=hint)
     if shell.restrict_key is not None and command.run is not unrestrict:
         message = "backslash commands are restricted; only \\unrestrict is allowed"
+        raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, message, Span(0, len(typed)))
+    if typed in FOR_ADMINISTRATOR and shell.connections.sessions[shell.connections.current].settings.role_oid:
+        message = f"permission denied: only the administrator may use {typed}"
         raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, message, Span(0, len(typed)))
     rest = line[len(typed) :]
     if command.word_counts is None and (rest.strip("; \t\r") or command.usage.startswith("[")):

@@ -55,10 +55,7 @@ merge into t using u on true when matched then delete
 prepare transaction 'x'
 commit prepared 'x'
 set transaction snapshot 'x'
-set role none
 set constraints all deferred
-set session authorization default
-reset session authorization
 set a from current
 set time zone interval '1' hour
 explain create table t as select 1
@@ -72,10 +69,7 @@ create materialized view v as select 1
 create or replace function f() returns int language sql as 'select 1'
 create type c as enum ('a')
 create extension e
-create user u
 drop owned by u
-grant select on t to u
-revoke all on t from u
 declare c scroll cursor for select 1
 fetch backward 1 from c
 do $$ begin end $$
@@ -124,7 +118,6 @@ alter table t set (fillfactor = 70)
 alter table t alter a set statistics 5
 alter table t alter a drop expression
 alter database d set search_path = s
-alter role joe login
 alter default privileges grant all on tables to joe
 select a[1][2]
 select array[[1]]
