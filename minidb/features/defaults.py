@@ -133,7 +133,7 @@ def bind_default(node: ast.Expression, column: TableColumn, scope: Scope) -> Exp
 def as_default(value: Expression, column: TableColumn) -> Expression:
     """The cast is kept apart, so `DEFAULT 2.5` on an integer is 2.5 again if the column becomes a numeric."""
     stored(value, column)  # for its errors
-    value = coerce(value, column.type.unmodified) if value.type == UNKNOWN else value
+    value = coerce(value, column.type.literal_type) if value.type == UNKNOWN else value
     route = find_cast(value.type, column.type)
     assert route is not None
     return value if value.type == column.type else Cast(column.type, route.convert, explicit=False, arguments=(value,))

@@ -1,7 +1,7 @@
 """Row values: comparing several values at once, as in `(year, month) >= (2024, 6)` and `(a, b) IN (SELECT ...)`.
 
-minidb has no type for rows. A row can stand only in a comparison, and the binder spells that out as comparisons of
-single values. Rows are ordered as words are in a dictionary:
+Such a comparison needs no type for rows, which is in the feature `whole_rows`. The binder spells it out as comparisons
+of single values. Rows are ordered as words are in a dictionary:
 
     (a, b) = (x, y)        becomes        a = x AND b = y
     (a, b) < (x, y)        becomes        a < x OR (a = x AND b < y)
@@ -102,6 +102,7 @@ def between(row: BoundRow, low: BoundRow, high: BoundRow) -> Expression:
 
 @add_binder(Row)
 def _refuse_lone_row(node: Row, binder: ExpressionBinder) -> Expression:
+    """The feature `whole_rows` binds it first."""
     raise unsupported("a whole row as a value")
 
 

@@ -7,15 +7,22 @@ As in PostgreSQL's own definitions, every operator gets parentheses, so there is
 SELECT (a + (b * 2)) AS "Sum", (c)::integer FROM t WHERE (d IS NOT NULL)
 """
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import singledispatch
 
-from minidb.kernel.errors import SqlError, SqlState
+from attrs import evolve
+
+from minidb.kernel.binder.expressions import bind_type
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.literal_rows import each_row
+from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.names import find_type
+from minidb.kernel.types.names import TYPES_BY_NAME, find_type
 
 PRINTER_HINT = "If you have added syntax, make minidb/features/deparser/printer.py print it."
 
@@ -48,16 +55,35 @@ def quote_literal(text: str) -> str:
     return "E" + quoted.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
 
 
-def type_text(sql_type: SqlType) -> str:
-    return "bpchar" if str(sql_type) == "character" else str(sql_type)  # that word alone means character(1)
+def type_text(sql_type: SqlType, names: Namespace | None = None) -> str:
+    """A type of the catalog gets its schema if the search path of `names` would not find it."""
+    if sql_type.catalog_oid:
+        return type_name_text(type_name(sql_type, names))
+    return re.sub(r"^character(?=$|\[)", "bpchar", str(sql_type))  # that word alone means character(1)
+
+
+def type_name(sql_type: SqlType, names: Namespace | None = None, span: Span = NOWHERE) -> ast.TypeName:
+    """Return the syntax that names a type."""
+    if sql_type.element and sql_type.short_name.startswith("_") and not sql_type.domain:
+        return evolve(type_name(sql_type.element, names, span), is_array=True)
+    if not sql_type.catalog_oid:
+        return ast.TypeName(sql_type.short_name, sql_type.modifiers, span=span)
+    if names is None:
+        return ast.TypeName((sql_type.domain or sql_type).name, span=span)
+    item = names.by_oid(sql_type.catalog_oid)
+    bare = ast.TypeName(item.name, span=span)
+    with suppress(SqlError):
+        if bind_type(bare, names).catalog_oid == item.oid:
+            return bare
+    return evolve(bare, schema=item.schema)
 
 
 def type_name_text(node: ast.TypeName) -> str:
     """Return the standard spelling of a type. The binder skips an unused window, so a tree may name an unknown one."""
-    try:
-        text = node.name if node.name == "regclass" else type_text(find_type(node.name, node.modifiers))
-    except SqlError:
-        text = quote_identifier(node.name)
+    text = quote_path(node.schema, node.name)
+    if node.name in TYPES_BY_NAME and not node.schema:
+        with suppress(SqlError):
+            text = type_text(find_type(node.name, node.modifiers))
     return text + "[]" * node.is_array
 
 
@@ -87,7 +113,7 @@ def node_text(node: ast.Node) -> str:  # noqa: C901 - one case for each kind of 
             return f"({join_words(*map(text, operands[:-1]), operator, text(operands[-1]))})"
         case ast.Logical():
             return "(" + f" {node.operator.upper()} ".join(map(text, node.operands)) + ")"
-        case ast.Not(ast.Is(operand, test)):
+        case ast.Not(ast.Is(operand, test)) if node.is_inside:  # for a row, `NOT (a IS NULL)` means something else
             return f"({text(operand)} IS NOT {test.upper()})"
         case ast.Not(ast.InList(operand, items)):
             return f"({text(operand)} NOT IN ({list_text(items)}))"
@@ -119,13 +145,8 @@ def node_text(node: ast.Node) -> str:  # noqa: C901 - one case for each kind of 
 
 def _cast(node: ast.Cast) -> str:
     name = type_name_text(node.type)
-    match node.operand:
-        case ast.Call("interval_field", (ast.String(value), ast.String(field))) if name == "interval":
-            if field in _FIELDS:
-                return f"INTERVAL {quote_literal(value)} {field.upper()}"
-        case ast.String() | ast.Keyword():
-            return f"{node_text(node.operand)}::{name}"
-    return f"({node_text(node.operand)})::{name}"
+    is_literal = isinstance(node.operand, ast.String | ast.Keyword)
+    return f"{node_text(node.operand)}::{name}" if is_literal else f"({node_text(node.operand)})::{name}"
 
 
 def _call(node: ast.Call) -> str:

@@ -5,29 +5,33 @@ meaning could drift:
 
     nextval('s')   becomes   nextval(<the oid of s>)   because s may be renamed
     'today'        becomes   '2024-07-01'              because the date changes
+    'happy'        becomes   'happy'::<the oid of mood>   because that type may be renamed or dropped
 
 `up_to_date` puts the current names back, for printing. `store` also checks that the tree can be printed at all.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
 from minidb.features.bytea import BYTEA, Verbatim
 from minidb.features.dates.types import TIMESTAMPTZ
-from minidb.features.dates.zones import Clock, ClockType, clock_of
+from minidb.features.dates.zones import Clock, clock_of
 from minidb.features.deparser.definitions import collation_name
+from minidb.features.deparser.printer import type_name
 from minidb.features.deparser.trees import check_round_trip, map_nodes
 from minidb.kernel.binder.coercion import Watched
-from minidb.kernel.binder.expressions import named_collation
+from minidb.kernel.binder.expressions import TYPE_FINDERS, bind_type, named_collation
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
-from minidb.kernel.types.base import Category, NeedsSessionError, SqlType
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import NeedsSessionError, SqlType
 from minidb.kernel.types.text import UNKNOWN
 
 Tree = TypeVar("Tree", bound=ast.Node)
@@ -47,6 +51,41 @@ class ObjectReference:
 
 PINNERS: list[Callable[[ast.Node, Namespace], ast.Node]] = []
 """Extension point: each function gets every node of a tree, and puts an `ObjectReference` in place of a name."""
+
+
+@frozen
+class PinnedType(ast.TypeName, ObjectReference):
+    """The name of a type of the catalog, such as an enum."""
+
+    oid: int = field(kw_only=True)
+
+    def by_name(self, names: Namespace) -> ast.Node:
+        return type_name(bind_type(self, names), names, self.span)
+
+
+def _pin_type(node: ast.Node, names: Namespace) -> ast.Node:
+    if isinstance(node, ast.TypeName):
+        with suppress(SqlError):  # the binder reports it
+            return _pinned(node, bind_type(node, names))
+    return node
+
+
+def _pinned(node: ast.TypeName, sql_type: SqlType) -> ast.TypeName:
+    """Its schema is a mere placeholder, which keeps it from being taken for a built-in type of that name."""
+    oid = sql_type.catalog_oid
+    return PinnedType(node.name, (), node.is_array, "?", oid=oid, span=node.span) if oid else node
+
+
+def _find_pinned_type(node: ast.TypeName, names: Namespace | None) -> SqlType | None:
+    if not (names and isinstance(node, PinnedType)):
+        return None
+    item = names.by_oid(node.oid)
+    unchecked = evolve(names, check_schema=None)  # privileges on a schema matter only for looking up a name
+    return bind_type(ast.TypeName(item.name, (), node.is_array, item.schema, span=node.span), unchecked)
+
+
+PINNERS.append(_pin_type)
+TYPE_FINDERS.insert(0, _find_pinned_type)
 
 
 class Stored(NamedTuple, Generic[Tree, BoundTree]):
@@ -102,8 +141,14 @@ def _pin_strings(tree: Tree, bind: Callable[[Tree], object], clock: Clock) -> Tr
             case ast.String(Watched(original=Verbatim() as text, types=types)) if BYTEA in types:
                 return typed(evolve(node, value=BYTEA.format(text.data)), BYTEA)  # MySQL spells bytes as it does text
             case ast.String(Watched(original=text, types=types)):
-                is_time = all(sql_type.category is Category.DATETIME for sql_type in types)
-                return evolve(node, value=_timeless(str(text), types, clock) if is_time else str(text))
+                is_time = all(sql_type.parse_reads_session for sql_type in types)
+                literal = evolve(node, value=_timeless(str(text), types, clock) if is_time else str(text))
+                return (
+                    typed(literal, *types) if len(types) == 1 and any(each.catalog_oid for each in types) else literal
+                )
+            case ast.Cast(ast.Cast(ast.String(), PinnedType() as inner) as cast, PinnedType() as outer):
+                if (inner.oid, inner.is_array) == (outer.oid, outer.is_array):
+                    return cast  # it had this cast already
         return node
 
     if any(isinstance(node, ast.String) for node, _ in nodes_in(tree)):
@@ -122,12 +167,12 @@ def _timeless(text: str, types: set[SqlType], clock: Clock) -> str:
         for sql_type in types:
             sql_type.parse(text)
     except NeedsSessionError:
-        assert isinstance(sql_type, ClockType)
-        local = (sql_type if len(types) == 1 else TIMESTAMPTZ).with_clock(clock)
+        model = sql_type if len(types) == 1 else TIMESTAMPTZ
+        local = model.in_session(Settings(timezone=clock.setting), clock.transaction_start)
         return local.format(local.parse(text))
     return text
 
 
 def typed(literal: ast.String | ast.Keyword, sql_type: SqlType) -> ast.Expression:
-    name = ast.TypeName(sql_type.short_name, span=literal.span)
+    name = _pinned(type_name(sql_type.literal_type, span=literal.span), sql_type.literal_type)
     return literal if sql_type == UNKNOWN else ast.Cast(literal, name, span=literal.span)

@@ -89,7 +89,7 @@ def _normalized(node: ast.Node) -> ast.Node:
     """Remove the differences that change no meaning, such as the spelling of a type or the nesting of ANDs."""
     match node:
         case ast.TypeName():
-            return evolve(node, name=type_name_text(node), modifiers=(), is_array=False)
+            return evolve(node, name=type_name_text(node), modifiers=(), is_array=False, schema=None)
         case ast.Target(alias=""):  # MySQL gives this alias to `SELECT ''`, and no name can refer to it
             return evolve(node, alias=None)
         case ast.Logical(operands=(only,)):

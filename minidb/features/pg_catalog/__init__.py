@@ -6,6 +6,7 @@ one of those lists. To add a view, copy one from `relations`.
 """
 
 NEEDS = (
+    "arrays",
     "bytea",
     "characters",
     "checks",
@@ -26,6 +27,7 @@ NEEDS = (
     "scalar_functions",
     "sequences",
     "session_functions",
+    "system_types",
     "system_views",
     "views",
 )

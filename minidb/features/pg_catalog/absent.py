@@ -7,10 +7,10 @@ it is `oid`.
 from collections.abc import Iterator
 from importlib.resources import files
 
-from minidb.features.pg_catalog import arrays  # noqa: F401
 from minidb.features.pg_catalog.references import REGCLASS, RelationName
-from minidb.features.pg_catalog.types import Oid
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
+from minidb.features.system_types import types  # noqa: F401
+from minidb.features.system_types.types import Oid
 from minidb.features.system_views import system_view
 from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
 from minidb.kernel.expressions.registry import table_function

@@ -17,8 +17,8 @@ from minidb.features.pg_catalog.inventory import (
     inventory,
     relations,
 )
-from minidb.features.pg_catalog.types import LETTER, NAME, OID, Name, Oid
 from minidb.features.scalar_functions import Integer, scalar_function
+from minidb.features.system_types.types import LETTER, NAME, OID, Name, Oid
 from minidb.features.system_views import LISTED_IN, system_view
 from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
 from minidb.kernel.session.state import Access

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from typing import Annotated
 
+from minidb.features.arrays.spelled import Items
+from minidb.features.arrays.types import TEXTS
 from minidb.features.characters import VarcharType
 from minidb.features.checks import Check
 from minidb.features.comments import DATABASE, comment_text
@@ -11,7 +13,6 @@ from minidb.features.dates.intervals import ALL_FIELDS, INTERVAL
 from minidb.features.deparser.definitions import constraint_definition, create_index_text, index_keys
 from minidb.features.deparser.printer import quote_path, type_text
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.pg_catalog.arrays import NAMES, TEXTS, Items
 from minidb.features.pg_catalog.deparse import (
     default_text,
     expression_text,
@@ -23,9 +24,9 @@ from minidb.features.pg_catalog.inventory import collation_oid, inventory
 from minidb.features.pg_catalog.pg_roles import roles
 from minidb.features.pg_catalog.references import RelationName, is_visible
 from minidb.features.pg_catalog.server import ENCODING_NUMBERS
-from minidb.features.pg_catalog.types import LETTER, Name, Oid
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.features.session_functions.names import named_by
+from minidb.features.system_types.types import LETTER, NAMES, Name, Oid
 from minidb.kernel.catalog.namespace import PG_TEMP
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState

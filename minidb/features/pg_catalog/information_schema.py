@@ -18,8 +18,8 @@ from minidb.features.pg_catalog.inventory import (
     relations,
 )
 from minidb.features.pg_catalog.pg_roles import roles
-from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import identity_of
+from minidb.features.system_types.types import NAME
 from minidb.features.system_views import Recipe, system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
 from minidb.kernel.catalog.objects import PUBLIC

@@ -23,8 +23,8 @@ from minidb.features.expression_indexes.index import ExpressionIndex
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import NamedCollation
 from minidb.features.materialized_views.view import MaterializedView
-from minidb.features.pg_catalog.types import NAME
 from minidb.features.sequences.sequence import Sequence
+from minidb.features.system_types.types import NAME
 from minidb.features.system_views import LISTED_IN, SYSTEM_SCHEMA_OIDS, SystemView
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from minidb.features.pg_catalog.types import SpelledType
+from minidb.features.arrays.spelled import SpelledType
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import ANY, column_function
 from minidb.kernel.types.base import Category

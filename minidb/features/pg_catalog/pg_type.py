@@ -2,9 +2,8 @@
 
 from minidb.features.bytea import BYTEA
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.pg_catalog.arrays import VECTORS
 from minidb.features.pg_catalog.inventory import USER, collation_oid
-from minidb.features.pg_catalog.types import LETTER, NAME, OID
+from minidb.features.system_types.types import INT2VECTOR, LETTER, NAME, OID, OIDVECTOR
 from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
 from minidb.kernel.types.base import Category, SqlType
@@ -21,7 +20,13 @@ IN_PG_CATALOG = OID, SYSTEM_SCHEMA_OIDS[PG_CATALOG]
 def storage_of(sql_type: SqlType) -> str:
     """How PostgreSQL would keep it: plain, in the main tuple, or extended to another place if it is long."""
     is_long = sql_type.category in (Category.STRING, Category.ARRAY) or sql_type == BYTEA
-    return "m" if sql_type.unmodified == NUMERIC else "x" if is_long and sql_type not in (NAME, *VECTORS) else "p"
+    return (
+        "m"
+        if sql_type.unmodified == NUMERIC
+        else "x"
+        if is_long and sql_type not in (NAME, INT2VECTOR, OIDVECTOR)
+        else "p"
+    )
 
 
 def _length_of(sql_type: SqlType) -> int:

@@ -10,10 +10,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from minidb.features.arrays.spelled import SpelledType
 from minidb.features.deparser.printer import quote_path
 from minidb.features.pg_catalog.inventory import Relation, inventory
-from minidb.features.pg_catalog.types import NAME, OID, STRINGS, SpelledType, to_oid
 from minidb.features.session_functions.names import named_by
+from minidb.features.system_types.types import NAME, OID, STRINGS, to_oid
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import Coercion, cast, column_function, to_text

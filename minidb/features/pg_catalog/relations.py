@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from minidb.features.arrays.types import SMALLINTS, TEXTS
 from minidb.features.checks import Check
 from minidb.features.deferred_constraints.grammar import Timing
 from minidb.features.foreign_keys.key import ForeignKey, referencing
-from minidb.features.pg_catalog.arrays import INT2VECTOR, OIDVECTOR, SMALLINTS, TEXTS
 from minidb.features.pg_catalog.functions import index_text, view_text
 from minidb.features.pg_catalog.inventory import (
     DATABASE_OWNER,
@@ -21,8 +21,8 @@ from minidb.features.pg_catalog.inventory import (
 )
 from minidb.features.pg_catalog.pg_type import _length_of, storage_of
 from minidb.features.pg_catalog.server import BTREE, HEAP, operator_class_oid
-from minidb.features.pg_catalog.types import LETTER, NAME, OID
 from minidb.features.sequences.sequence import identity_of
+from minidb.features.system_types.types import INT2VECTOR, LETTER, NAME, OID, OIDVECTOR
 from minidb.features.system_views import system_view
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.catalog.table import TableColumn

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from minidb.features.arrays.types import TEXTS
 from minidb.features.expression_indexes.ddl import OPERATOR_CLASSES
 from minidb.features.locales.options import system_locale
-from minidb.features.pg_catalog.arrays import TEXTS
 from minidb.features.pg_catalog.inventory import PG_COLLATION, USER, collation_oid, inventory
-from minidb.features.pg_catalog.types import LETTER, NAME, OID
+from minidb.features.system_types.types import LETTER, NAME, OID
 from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
 from minidb.kernel.session.state import Access

@@ -6,6 +6,7 @@ whenever that gives the same answer, and decode only when it does not.
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import takewhile
 from typing import Any, AnyStr
 
@@ -17,9 +18,10 @@ from minidb.features.characters import CHAR
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.registry import ANY, column_function, to_text
+from minidb.kernel.expressions.registry import ANY, Function, column_function, polymorphic, to_text
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import check_room, interruptible_list
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.collation import OTHER_COLLATORS, Collation, load_icu
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
 from minidb.kernel.types.integers import INTEGER
@@ -171,10 +173,17 @@ def join(left: Column, right: Column) -> Column:
     return Column(TEXT, bytes_array([a + b for a, b in zip(left.values.tolist(), right.values.tolist(), strict=True)]))
 
 
-@column_function("||", TEXT, ANY, returns=TEXT)
-@column_function("||", ANY, TEXT, returns=TEXT)
 def join_as_text(left: Column, right: Column, *, context: Context) -> Column:
     return join(*(to_text(evolve(side, type=side.type.in_session(context.settings)), TEXT) for side in (left, right)))
+
+
+def _beside_text(join_them: Function, types: tuple[SqlType, ...]) -> Function | None:
+    """Any value but an array can be joined to text. Beside an array, `||` adds an item."""
+    return None if any(each.element for each in types) else join_them
+
+
+for _sides in (TEXT, ANY), (ANY, TEXT):
+    polymorphic("||", partial(_beside_text, Function.of("||", _sides, TEXT, join_as_text, True, None)))
 
 
 @column_function("concat", ANY, returns=TEXT, strict=False)

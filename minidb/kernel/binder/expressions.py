@@ -21,13 +21,14 @@ from minidb.kernel.binder.coercion import argument_of, coerce, unify, unknown_as
 from minidb.kernel.binder.comparisons import evaluate_once, in_list
 from minidb.kernel.binder.lifting import refuse
 from minidb.kernel.binder.overloads import call
-from minidb.kernel.binder.scope import Scope
+from minidb.kernel.binder.scope import Scope, WholeRowError
 from minidb.kernel.binder.subqueries import SubqueryBinder
 from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.conditions import all_of, any_of
@@ -36,7 +37,7 @@ from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation, find_collation
 from minidb.kernel.types.integers import BIGINT, INTEGER
-from minidb.kernel.types.names import array_of, find_type
+from minidb.kernel.types.names import TYPES_BY_NAME, find_type
 from minidb.kernel.types.text import UNKNOWN
 
 
@@ -77,7 +78,10 @@ class ExpressionBinder:
             case ast.Parameter():
                 return self.scope.parameters.bind(node)
             case ast.ColumnName():
-                return self.scope.column(node)
+                try:
+                    return self.scope.column(node)
+                except WholeRowError:
+                    return self.bind(ast.Star(node.name, span=node.span))
             case ast.Operation():
                 return call(node.operator, *[self.bind(operand) for operand in node.operands])
             case ast.Logical():
@@ -208,20 +212,20 @@ def check_plain_call(node: ast.Call) -> None:
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
 
 
-TYPE_FINDERS: list[Callable[[ast.TypeName, Namespace], SqlType | None]] = []
-"""Extension point: functions that look in the catalog for a type, such as an enum."""
+TYPE_FINDERS: list[Callable[[ast.TypeName, Namespace | None], SqlType | None]] = []
+"""Extension point: functions that look for a type that is not built in, such as an enum or an array."""
 
 
 def bind_type(node: ast.TypeName, names: Namespace | None = None) -> SqlType:
-    """Without `names`, only a built-in type is found."""
+    """The built-in types come first, as pg_catalog does. Without `names`, the catalog is not searched."""
+    name = f"{node.schema}.{node.name}" if node.schema else node.name
     try:
-        for find in TYPE_FINDERS:
-            if names and (found := find(node, names)):
+        if name not in TYPES_BY_NAME:
+            load_offered()
+        for find in TYPE_FINDERS if node.is_array or name not in TYPES_BY_NAME else ():
+            if found := find(node, names):
                 return found
-        sql_type = find_type(f"{node.schema}.{node.name}" if node.schema else node.name, node.modifiers)
-        if node.is_array and node.modifiers:
-            raise unsupported(f"arrays of {sql_type}")
-        return array_of(sql_type) if node.is_array else sql_type
+        return find_type(name, node.modifiers)
     except SqlError as error:
         raise error.at(node.span) from None
 

@@ -45,6 +45,10 @@ class SystemColumnError(SqlError):
     """A statement named a system column, such as xmin, of a scan that lacks them. The binder then retries."""
 
 
+class WholeRowError(SqlError):
+    """A name is that of a table, and not of a column. The binder then takes it to mean `table.*`."""
+
+
 class Named(NamedTuple):
     """A column, with the name that it has in this scope. An alias may have changed it."""
 
@@ -63,6 +67,10 @@ class Source(NamedTuple):
     """The system columns, which `*` leaves out."""
     plan: Plan | None = None
     """The plan that gives the rows, if they come from tables."""
+    is_scalar: bool = False
+    """Whether it is a function that returns plain values, and not rows."""
+    is_nullable: bool = False
+    """Whether an outer join may put NULLs in place of a whole row."""
 
 
 class Bound(NamedTuple):
@@ -218,7 +226,7 @@ class Scope:
         if levels[0].columns and node.name in _UNSUPPORTED_SYSTEM_NAMES:
             return unsupported(f"the system column {node.name}", node.span)
         if not node.table and any(source.name == node.name for scope in self._levels for source in scope.sources):
-            return unsupported("a whole row as a value", node.span)
+            return WholeRowError(SqlState.UNDEFINED_COLUMN, f'column "{node.name}" does not exist', node.span)
         spelled = f"{node.table}.{node.name}" if node.table else f'"{node.name}"'
         hint = did_you_mean(node.name, [column.name for level in levels for column in level.columns])
         return SqlError(SqlState.UNDEFINED_COLUMN, f"column {spelled} does not exist", node.span, hint=hint)

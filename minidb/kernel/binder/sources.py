@@ -26,10 +26,12 @@ from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.expressions.calls import TableCall
-from minidb.kernel.expressions.nodes import Expression, FunctionCall
+from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan
+from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.boolean import BOOLEAN
 
 
 class From(NamedTuple):
@@ -92,12 +94,22 @@ def bind_from_function(item: ast.FromFunction, scope: Scope) -> From:
     call = unknown_as_text(ExpressionBinder(scope, "functions in FROM", allows_sets=True).bind(item.call))
     plan, (value,) = lift_sets(logical.ONE_ROW, [call])
 
-    # A function that returns records gives a column for each field. Any other gives one column.
-    fields = call.function.fields if isinstance(call, TableCall) else ()
-    columns = [define(FunctionCall(field.returns, field, arguments=(value,)), field.name) for field in fields]
-    columns = columns or [define(value, name)]
-    source = Source(name, [Named(variable.name, variable) for variable, _ in columns])
+    if value is call and call.type.fields:  # the row is computed once, and not once for each of its fields
+        row = define(call)
+        plan, value = logical.Project(plan, (row,)), row.variable
+
+    # A function that returns rows gives a column for each field. Any other gives one column.
+    getters = call.function.fields if isinstance(call, TableCall) else ()
+    fields = [(each.name, FunctionCall(each.returns, each, arguments=(value,))) for each in getters]
+    columns = [define(field, label) for label, field in fields or fields_of(call.type, value) or [(name, value)]]
+    source = Source(name, [Named(variable.name, variable) for variable, _ in columns], is_scalar=not call.type.fields)
     return From(logical.Project(plan, tuple(columns)), scope.with_sources(aliased(source, item.alias)))
+
+
+@singledispatch
+def fields_of(sql_type: SqlType, value: Expression) -> list[tuple[str, Expression]]:
+    """Extension point: for a type of rows, return the name and the value of each field."""
+    return []
 
 
 def _bind_join(node: ast.Join, scope: Scope) -> From:
@@ -110,7 +122,21 @@ def _bind_join(node: ast.Join, scope: Scope) -> From:
 def bind_sides(node: ast.Join, scope: Scope) -> tuple[From, From]:
     left = bind_from_item(node.left, scope, True)
     to_the_left = evolve(scope, sources=scope.sources + left.scope.sources, columns=scope.columns + left.scope.columns)
-    return left, bind_from_item(node.right, to_the_left, True)
+    right = bind_from_item(node.right, to_the_left, True)
+    if node.kind in ("right", "full"):
+        left = _nullable(left)
+    return left, _nullable(right) if node.kind in ("left", "full") else right
+
+
+def _nullable(side: From) -> From:
+    """Mark the side of an outer join that may be missing. Its system columns, if asked for, tell whether it is."""
+    plan, scope = side
+    present = []
+    if scope.has_system_columns and not all(source.system for source in scope.sources):
+        marker = define(Constant(BOOLEAN, True))
+        plan, present = logical.Project(plan, (*logical.passed_on(plan.outputs), marker)), [Named("", marker.variable)]
+    sources = [source._replace(is_nullable=True, system=source.system or present) for source in scope.sources]
+    return From(plan, evolve(scope, sources=tuple(sources)))
 
 
 def join_plan(node: ast.Join, left: From, right: From, conditions: tuple[Expression, ...]) -> Plan:

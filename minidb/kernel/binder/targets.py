@@ -26,8 +26,9 @@ class Target(NamedTuple):
 def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[Target]:
     targets = []
     for node in nodes:
-        if isinstance(node.expression, ast.Star):
-            targets += [Target(*column) for column in binder.scope.star(node.expression)]
+        several = expanded(node.expression, binder)
+        if several is not None:
+            targets += several
         else:
             value = binder.bind(node.expression)
             name = node.alias or own_name(node.expression, binder.scope) or _fallback_name(node.expression)
@@ -35,6 +36,12 @@ def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[
     if len(targets) > MOST_TARGETS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"target lists can have at most {MOST_TARGETS} entries")
     return targets
+
+
+@singledispatch
+def expanded(node: ast.Expression, binder: ExpressionBinder) -> list[Target] | None:
+    """Extension point: return the columns that a node such as `*` stands for, or None if it is a single value."""
+    return [Target(*column) for column in binder.scope.star(node)] if isinstance(node, ast.Star) else None
 
 
 def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) -> int | None:

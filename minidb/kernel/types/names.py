@@ -46,17 +46,10 @@ def find_type(name: str, modifiers: tuple[int, ...] = ()) -> SqlType:
     raise SqlError(SqlState.UNDEFINED_OBJECT, f'type "{name}" does not exist', hint=hint)
 
 
-def array_of(element: SqlType) -> SqlType:
-    """As in PostgreSQL, it has the element's name after an underscore."""
-    load_offered()
-    if array := TYPES_BY_NAME.get(f"_{element.short_name}"):
-        return array
-    raise unsupported(f"arrays of {element.name}")
-
-
 def type_with_oid(oid: int) -> SqlType:
+    """A parameter of a type from the catalog, such as an enum, takes that type from the place where it is used."""
     if oid not in TYPES_BY_OID:
         load_offered()
-    if oid not in TYPES_BY_OID:
+    if oid not in TYPES_BY_OID and oid < 2**14:  # the oids of the catalog's objects start here
         raise unsupported(f"the type with OID {oid}")
-    return TYPES_BY_OID[oid]
+    return TYPES_BY_OID.get(oid, UNKNOWN)

@@ -167,6 +167,11 @@ class Not(Expression):
 
     operand: Expression
 
+    @property
+    def is_inside(self) -> bool:
+        """Whether it was written inside its test, as in `a IS NOT NULL`."""
+        return self.span == self.operand.span
+
 
 @frozen
 class Is(Expression):
