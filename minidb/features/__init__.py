@@ -113,6 +113,8 @@ FEATURES = (
     "plan_cache",
     "explain_formats",
     "system_views",
+    "activity",
+    "storage_options",
     "spellings",
     "escape_strings",
     "syntax_hints",

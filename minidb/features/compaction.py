@@ -251,9 +251,10 @@ TINY_LEAF_ENTRIES = 64
 def compact_tree(tree: BTree) -> None:
     """Merge each tiny leaf with the next, and remove the padding that long keys have left behind."""
     parts: list[Leaf] = []
+    fewest_entries = (tree.leaf_entries + 1) // 2 or TINY_LEAF_ENTRIES
     for leaf in leaves(tree.root):
         keys, ids = leaf
-        if parts and len(parts[-1].ids) < TINY_LEAF_ENTRIES:
+        if parts and len(parts[-1].ids) < fewest_entries:
             previous = parts.pop()
             keys = np.concatenate([previous.keys, keys])
             ids = np.concatenate([previous.ids, ids])

@@ -44,10 +44,11 @@ class Interrupts:
     deadline: float = math.inf
     canceled: bool = False
     _next_pause: float = math.inf
+    started: float = 0
 
     def restart(self, timeout_milliseconds: int) -> None:
         """Start the clock for a new statement. A timeout of 0 means none."""
-        now = time.monotonic()
+        now = self.started = time.monotonic()
         self.canceled = False
         self.deadline = now + timeout_milliseconds / 1000 if timeout_milliseconds else math.inf
         self._next_pause = now + PAUSE_SECONDS

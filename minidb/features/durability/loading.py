@@ -97,7 +97,7 @@ class Loader:
             raise ValueError("its statements do not make it")
         item = catalog.objects[address.oid]
         if isinstance(item, Table):
-            heap = Heap(self.database.memory)
+            heap = item.heap.emptied()
             self.recorder.numbers[heap] = saved.contents
             changes = self.recovered.heaps.pop(saved.contents, deque())
             session.execute(LoadRows(item, heap, changes, self, span=NOWHERE))

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from minidb.features.explain_formats.plan_costs import PlanCosts, shown
 from minidb.kernel.executor.batches.joins import Join
-from minidb.kernel.executor.explain import Measured, measurements, subplans
+from minidb.kernel.executor.explain import Measured, buffers, measurements, subplans
 from minidb.kernel.executor.operator import Measurement, Observations, Operator
 
 Keys: TypeAlias = dict[str, Any]
@@ -36,6 +36,9 @@ def _node(plan: Operator, observed: Observations, timing: bool, costs: PlanCosts
     parts = measurements(plan, observed) if isinstance(plan, Measured) else {}
     if isinstance(plan, Measured):
         node |= _actual(list(parts.values()), timing)
+        if observed.shows_buffers:
+            pages, index_nodes = buffers(parts.values())
+            node |= {"Shared Hit Blocks": pages + index_nodes, "Pages": pages, "Index Nodes": index_nodes}
     for line in [*details, *observed.notes.get(operator, [])]:
         if line.startswith("Index Scan using "):  # the inner side of an index join is no operator of its own
             node = _identity(line, operator) | node

@@ -12,7 +12,7 @@ it. Instead the plan is first rebuilt with a `Measured` operator above each node
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import count
 from typing import TypeVar
 
@@ -21,6 +21,7 @@ from attrs import evolve, frozen
 from minidb.kernel.executor.batches.subqueries import SubPlan
 from minidb.kernel.executor.operator import Context, Measurement, Observations, Operator
 from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.types.batch import Batch
 
 Item = TypeVar("Item")
@@ -40,14 +41,17 @@ def measure(items: Iterator[Item], rows_in: Callable[[Item], int], number: int, 
     """Pass on the batches or rows of one operator, while counting the rows and timing the operator."""
     measurement = context.observations.measurements.setdefault(number, Measurement())
     measurement.loops += 1
-    resumed = time.perf_counter()
-    for item in items:
+    while True:
+        resumed, pages, index_nodes = time.perf_counter(), USAGE.pages, USAGE.index_nodes
+        item = next(items, None)
         measurement.seconds += time.perf_counter() - resumed
+        measurement.pages += USAGE.pages - pages
+        measurement.index_nodes += USAGE.index_nodes - index_nodes
+        if item is None:
+            return
         measurement.rows += rows_in(item)
         measurement.seconds_to_first_row = measurement.seconds_to_first_row or measurement.seconds
-        yield item  # the parent runs now, and its time must not be counted
-        resumed = time.perf_counter()
-    measurement.seconds += time.perf_counter() - resumed
+        yield item  # the parent runs now, and its work must not be counted
 
 
 def measured(plan: Operator) -> Operator:
@@ -73,6 +77,8 @@ def explain(plan: Operator, observed: Observations, timing: bool, expected: Call
     if isinstance(plan, Measured):
         by_process = measurements(plan, observed)
         title += f"  ({_actual(list(by_process.values()), timing)})"
+        if observed.shows_buffers:
+            details.append("Buffers: pages={} index nodes={}".format(*buffers(by_process.values())))
         details += observed.notes.get(operator, [])
         if by_process.keys() - {"Leader"}:  # it ran in a worker, so show what each process did
             details += [f"{name}: {_actual([part], timing)}" for name, part in by_process.items()]
@@ -94,6 +100,11 @@ def measurements(plan: Measured, observed: Observations) -> dict[str, Measuremen
     """Return an operator's measurements, by the name of each process that ran it."""
     processes = {"Leader": observed.measurements} | {f"Worker {n}": own for n, own in enumerate(observed.workers)}
     return {name: own[plan.number] for name, own in processes.items() if plan.number in own}
+
+
+def buffers(parts: Collection[Measurement]) -> tuple[int, int]:
+    """Return how many pages and how many index nodes some processes have read together."""
+    return sum(part.pages for part in parts), sum(part.index_nodes for part in parts)
 
 
 def subplans(operator: Operator) -> list[SubPlan]:

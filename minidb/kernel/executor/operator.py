@@ -103,10 +103,12 @@ class RowMark:
 
 @define
 class Measurement:
-    """What one operator did in one process. The times include those of its children."""
+    """What one operator did in one process. The reads and the times include those of its children."""
 
     rows: int = 0
     loops: int = 0
+    pages: int = 0
+    index_nodes: int = 0
     seconds: float = 0
     seconds_to_first_row: float | None = None
 
@@ -121,6 +123,7 @@ class Observations:
     """The same for each parallel worker."""
     notes: dict[Operator, list[str]] = Factory(dict)
     """Extra lines to print under an operator."""
+    shows_buffers: bool = False
 
 
 @define

@@ -26,6 +26,7 @@ from minidb.kernel.parallel.tuple_queue import Receiver
 from minidb.kernel.platform.pipes import Pipes
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.page import Page
+from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.types.batch import Batch
 
 LONGEST_RANGE = 32
@@ -236,6 +237,8 @@ def launch_workers(gather: Operator, heap: Heap, wanted: int, context: Context) 
         *_, scan = plan.walk()
         pool.last_gather = Recording(f"{gather.explain()[0]} over {scan.explain()[0]}", leader.timeline, timelines)
         context.observations.workers.extend(done.measurements for done in reports.values())
+        for done in reports.values():  # the Gather has read whatever its workers have
+            USAGE.pages += max((each.pages for each in done.measurements.values()), default=0)
         context.observations.notes[gather] = [
             f"Workers Launched: {len(processes)}",
             f"Tuple Bytes Through Rings: {sum(done.bytes_sent for done in reports.values())}",

@@ -44,6 +44,7 @@ class Work:
         self._snapshots: list[Snapshot] = []
 
     def __enter__(self) -> Self:
+        self.state.is_active = True
         self._previous_check = CURRENT_CHECK.set(self.state.interrupts.check)
         self._memory_tracker.__enter__()
         return self
@@ -51,6 +52,7 @@ class Work:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._memory_tracker.__exit__(kind, error, traceback)
         CURRENT_CHECK.reset(self._previous_check)
+        self.state.is_active = False
         while self._snapshots:
             self.block.open().active_snapshots.remove(self._snapshots.pop())
         if error and isinstance(error, Exception | KeyboardInterrupt):

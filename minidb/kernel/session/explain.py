@@ -29,7 +29,7 @@ from minidb.kernel.types.base import Field
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.text import TEXT
 
-SWITCHES = ("analyze", "timing", "summary", "costs", "verbose", "buffers")  # the last two add nothing
+SWITCHES = ("analyze", "timing", "summary", "costs", "buffers", "verbose")  # the last adds nothing
 FIELDS = (Field("QUERY PLAN", TEXT),)
 
 
@@ -68,6 +68,7 @@ def make_report(statement: ast.Statement, switches: dict[str, bool], execution: 
         execution.state.check_writable()
 
     context = execution.new_context()
+    context.observations.shows_buffers = switches.get("buffers", False)
     started = time.perf_counter()
     bound = bind_statement(statement, execution.scope(context))
     operator = optimize(bound.plan, context, is_query, switches.get("costs", True))

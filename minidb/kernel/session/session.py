@@ -29,6 +29,8 @@ from minidb.kernel.session.transaction_block import TransactionBlock, Transactio
 from minidb.kernel.transactions.transactions import StaleError
 from minidb.kernel.types.base import SqlType, TypedValue
 
+SHOWN_QUERY_LENGTH = 1024
+
 AT_CLOSE: list[Callable[["Session"], None]] = []
 """Extension point: functions that clear up after a session, once its last transaction has been rolled back."""
 
@@ -64,6 +66,7 @@ class Session(SessionState):
         execution_class: Callable[..., Execution] = Execution,
     ) -> Iterator[Result]:
         """The life of a statement: parse, bind, plan, execute and commit. This yields a result for each statement."""
+        self.query = (source if isinstance(source, str) else source.text or self.query)[:SHOWN_QUERY_LENGTH]
         # 1. Parse: the text becomes syntax trees. A prepared statement has been through this step already.
         statements = self._cache.statements(source, self.parse) if isinstance(source, str) else [source]
 
@@ -100,6 +103,7 @@ class Session(SessionState):
 
     def parse(self, sql: str, lexer_class: type[Lexer] = Lexer) -> list[ast.Statement]:
         """A front end may have a lexer of its own, such as one that reads `?` as a parameter."""
+        self.query = sql[:SHOWN_QUERY_LENGTH]
         with Work(self.block):
             return parse(sql, self.settings.enable_insert_shortcut, lexer_class)
 

@@ -87,6 +87,9 @@ class SessionState:
         """The role whose password the client gave. Zero is the administrator."""
         self.prepared_statements: dict[str, Any] = {}
         self.transaction: Transaction | None = None
+        self.query = ""
+        """The start of the text of its latest statement."""
+        self.is_active = False
         self.interrupts = Interrupts()
         self.on_wait: Callable[[], None] = lambda: None
         """This is called before each wait for another transaction, and now and then during the wait."""

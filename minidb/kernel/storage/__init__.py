@@ -11,4 +11,5 @@ rule, and then these modules:
 
 The other modules deal with bytes and arrays. `memory` allocates shared memory. `tuples`, `row_codec` and `out_of_line`
 turn rows into bytes. `index_keys` turns several columns into one key. `page_table` reads many scattered versions.
+`usage` counts the pages and the index nodes that are read.
 """

@@ -36,6 +36,7 @@ import numpy as np
 
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.memory import SharedMemory
+from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.types.column import Array, bytes_array
 
 NO_IDS = np.empty(0, np.int64)
@@ -285,6 +286,7 @@ class BTree:
 
 def _search(node: Leaf | Inner, key: Key) -> list[int]:
     """Return the tuple ids under `node` that have this key."""
+    USAGE.index_nodes += 1
     keys = _searchable(node.keys)
     if isinstance(node, Leaf):
         start = bisect_left(keys, key)
@@ -344,6 +346,7 @@ def leaves(node: Leaf | Inner | None) -> Iterator[Leaf]:
 
 def _leaves_between(node: Leaf | Inner | None, start: Boundary, stop: Boundary, backward: bool) -> Iterator[Leaf]:
     """Yield the leaves that may hold an entry between the boundaries, from left to right or from right to left."""
+    USAGE.index_nodes += bool(node)
     if isinstance(node, Leaf):
         yield node
     elif node:
@@ -357,6 +360,7 @@ def _leaves_between(node: Leaf | Inner | None, start: Boundary, stop: Boundary, 
 
 def _descend(node: Leaf | Inner | None, lows: Array, highs: Array, first: int = 0) -> Iterator[tuple[Leaf, slice]]:
     """Yield the leaves that the probes reach, from left to right, each with the slice of the probes that reach it."""
+    USAGE.index_nodes += bool(node)
     if isinstance(node, Leaf):
         yield node, slice(first, first + len(lows))
     elif node:

@@ -34,6 +34,7 @@ from minidb.kernel.storage.page import SLOT_MASK, Header, Page, rows_per_page, v
 from minidb.kernel.storage.page_table import PageTable, by_page
 from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.storage.tuples import Layout
+from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.transactions.locks import BlockedError, Latch
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot, combined_id
 from minidb.kernel.transactions.transactions import Transaction
@@ -89,6 +90,10 @@ class Heap:
         self.few_written: dict[Transaction, list[int] | None] = {}
         """The tuple ids that each open transaction has written, or None if it has written more than a few."""
 
+    def emptied(self) -> "Heap":
+        """Return a new heap of the same kind, with no rows."""
+        return Heap(self.memory)
+
     @property
     def allocated(self) -> int:
         """The bytes of memory that the pages take."""
@@ -109,6 +114,7 @@ class Heap:
         if place is None:
             return None
         page, position = place
+        USAGE.pages += 1
         return page.read_one(position) if page.is_visible(position, snapshot) else None
 
     def tuple_ids(self) -> Iterator[int]:
@@ -201,6 +207,7 @@ class Heap:
         page_table = self.page_table
         if not page_table.pages:
             return np.empty(0, np.int64), Columns((), 0)
+        USAGE.pages += 1 + int(np.count_nonzero((ids[1:] ^ ids[:-1]) >> SLOT_BITS))  # each move to another page
         if self._all_visible_after < snapshot.all_finished_before:
             return np.arange(len(ids)), page_table.rows(ids)
         indices = page_table.visible(ids, snapshot).nonzero()[0]

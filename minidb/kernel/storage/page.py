@@ -38,6 +38,7 @@ from minidb.kernel.storage.memory import Chunk, SharedMemory
 from minidb.kernel.storage.out_of_line import OutOfLineStore
 from minidb.kernel.storage.row_codec import Row, codec_for
 from minidb.kernel.storage.tuples import Layout, TupleBatch
+from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.transactions.snapshots import ALWAYS, COMBINED_ID, NEVER, Snapshot
 from minidb.kernel.types.batch import BATCH_ROWS, Batch
 from minidb.kernel.types.column import Array, Rows
@@ -202,6 +203,7 @@ class Page:
 
     def read(self, snapshot: Snapshot) -> TupleBatch:
         """Return the versions that `snapshot` sees."""
+        USAGE.pages += 1
         used = self.used
         positions = None
         if self.all_visible_after >= snapshot.all_finished_before:

@@ -45,7 +45,7 @@ def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction,
         if holders and skip_locked:
             return GONE
         if holders:
-            raise BlockedError(holders)
+            raise BlockedError(holders, (heap, newest, mode))
         taken_by = _lock_array(transaction.locks, page, mode)
         if not taken_by.item(slot):  # a lock that is already held keeps its earlier command id
             taken_by[slot] = transaction.command_id
@@ -107,7 +107,8 @@ def lock_rows(heap: Heap, ids: Array, mode: RowLock, transaction: Transaction, s
             if not skip_locked:
                 first_blocked = blocked_rows.min()
                 _record_locks(heap, versions[rows < first_blocked], mode, transaction)
-                raise BlockedError([holder for holder, indices in conflicts if first_blocked in rows[indices]])
+                holders = [holder for holder, indices in conflicts if first_blocked in rows[indices]]
+                raise BlockedError(holders, (heap, newest.item(first_blocked), mode))
             newest[blocked_rows] = GONE
             versions = versions[newest[rows] != GONE]
         _record_locks(heap, versions, mode, transaction)

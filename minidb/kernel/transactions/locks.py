@@ -13,10 +13,10 @@ Code that finds a lock taken does not wait where it is, because it may hold a la
 
 >>> ada, bob = Locks(), Locks()
 >>> ada.waiting_for = [bob]
->>> ada.is_deadlocked()
-False
+>>> ada.find_cycle()
+[]
 >>> bob.waiting_for = [ada]
->>> bob.is_deadlocked()
+>>> bob.find_cycle() == [bob, ada]
 True
 """
 
@@ -107,6 +107,8 @@ class Locks:
         """The target of the exclusive lock that it is waiting for. Later requests queue, so that it cannot starve."""
         self.waiting_for: list[Locks] = []
         """Its edges in the wait-for graph."""
+        self.wanted: object = None
+        """The lock that it waits for, as `BlockedError` describes it."""
         self.waiters: dict[Locks, Signal] = {}
         """The transactions that wait for this one, each with the signal that wakes it."""
         self.last_release = 0
@@ -128,16 +130,17 @@ class Locks:
         for taken_by in list(self.rows.get(page, {}).values()):
             taken_by[slots] = 0
 
-    def is_deadlocked(self) -> bool:
-        """Search the wait-for graph, breadth first, for a cycle that leads back to this transaction."""
-        reached = [self]
-        for waiter in reached:  # the list grows during the loop
-            for holder in waiter.waiting_for:
+    def find_cycle(self) -> list[Locks]:
+        """Search the wait-for graph, breadth first, for a path that leads back to this transaction."""
+        paths, reached = [[self]], {self}
+        for path in paths:  # the list grows during the loop
+            for holder in path[-1].waiting_for:
                 if holder is self:
-                    return True
+                    return path
                 if holder not in reached:
-                    reached.append(holder)
-        return False
+                    reached.add(holder)
+                    paths.append([*path, holder])
+        return []
 
     def stop_waiting(self) -> None:
         """Remove this transaction's edges from the wait-for graph."""
@@ -149,5 +152,7 @@ class Locks:
 class BlockedError(Exception):
     """The work cannot continue until these transactions release their locks."""
 
-    def __init__(self, holders: list[Locks]) -> None:
+    def __init__(self, holders: list[Locks], wanted: object = None) -> None:
+        """`wanted` is a `TableLock`, or a heap with a tuple id and a mode. A wait for a unique key has neither."""
         self.holders = holders
+        self.wanted = wanted

@@ -103,6 +103,8 @@ class TransactionManager:
         """For each table lock, the number of the latest commit that held it."""
         self.committing: dict[Transaction, Signal] = {}
         """The commit queue: the writers that have begun to commit, in order. A signal is set when its writer leaves."""
+        self.describe_deadlock: Callable[[list[Locks]], str | None] = lambda cycle: None
+        """Extension point: gives the detail of a deadlock's error. The first transaction of the cycle fails."""
 
     def snapshot(self, own: int = ALWAYS) -> Snapshot:
         with self.mutex:
@@ -231,7 +233,7 @@ class Transaction:
             try:
                 return attempt(*arguments)
             except BlockedError as blocked:
-                holders = blocked.holders
+                holders, self.locks.wanted = blocked.holders, blocked.wanted
             self._wait_for(holders, releases_before)
 
     def _wait_for(self, holders: list[Locks], releases_before: int) -> None:
@@ -244,9 +246,9 @@ class Transaction:
                 for holder in dict.fromkeys(holders):
                     holder.waiters[self.locks] = released
                     self.locks.waiting_for.append(holder)
-                if self.locks.is_deadlocked():
+                if cycle := self.locks.find_cycle():
+                    detail = self.manager.describe_deadlock(cycle)
                     self.locks.stop_waiting()  # while the mutex is held, so that no other transaction fails too
-                    detail = "It would wait for a transaction that is waiting for it."
                     raise SqlError(SqlState.DEADLOCK_DETECTED, "deadlock detected", detail=detail)
             self._while_waiting(time.monotonic() - started)
             while not released.wait(POLL_SECONDS):
@@ -254,6 +256,7 @@ class Transaction:
         finally:
             with self.manager.mutex:
                 self.locks.stop_waiting()
+                self.locks.wanted = None
 
     def _wake_waiters(self) -> None:
         """Call this after releasing some locks, with the mutex held."""
@@ -293,7 +296,7 @@ class Transaction:
                     if (target, TableLockMode.EXCLUSIVE) in other.tables or other.queued_for == target:
                         blockers.append(other)
             if blockers:
-                raise BlockedError(blockers)
+                raise BlockedError(blockers, (target, mode))
             self.locks.tables[target, mode] = self.command_id
 
     def committed_since_snapshot(self, lock: TableLock) -> bool:

@@ -1,0 +1,3 @@
+"""Small pages and small B+tree nodes."""
+
+ON_DEMAND = True
