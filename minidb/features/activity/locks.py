@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.session.database import Database
-from minidb.kernel.session.state import SessionState
+from minidb.kernel.session.session import Session
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.locks import Locks, RowLock, TableLockMode
 from minidb.kernel.types.identifiers import SLOT_BITS
@@ -33,8 +33,8 @@ class Lock(NamedTuple):
     transaction_id: int | None = None
 
 
-def sessions_of(database: Database) -> list[SessionState]:
-    sessions = [session for session in list(database.sessions) if isinstance(session, SessionState)]
+def sessions_of(database: Database) -> list[Session]:
+    sessions = [session for session in list(database.sessions) if isinstance(session, Session)]
     return sorted(sessions, key=lambda session: session.number)
 
 
@@ -43,7 +43,7 @@ def session_numbers(database: Database) -> dict[Locks, int]:
     return {each.locks: session.number for session in sessions_of(database) if (each := session.transaction)}
 
 
-def blockers_of(session: SessionState) -> list[int]:
+def blockers_of(session: Session) -> list[int]:
     """Return the numbers of the sessions that this one waits for."""
     transaction, numbers = session.transaction, session_numbers(session.database)
     holders = list(transaction.locks.waiting_for) if transaction else []

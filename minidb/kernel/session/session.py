@@ -49,8 +49,8 @@ class Session(SessionState):
     ) -> None:
         """`options` are the settings that the session starts with."""
         super().__init__(database, client or Client(), user, options or {}, login_oid)
-        self.connect(database_name)
         self.block = TransactionBlock(self)
+        self.connect(database_name)
         self._cache = self.cache_class(self)
         try:
             Guard.installed.connected(self)

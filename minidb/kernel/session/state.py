@@ -78,6 +78,7 @@ class SessionState:
         self, database: Database, client: Client, user: str, options: Mapping[str, str], login_oid: int
     ) -> None:
         self.database = database
+        self.database_name = ""
         self.client = client
         self.number = database.new_session_number()
         """Clients take this number for the id of the server's process."""
