@@ -2,4 +2,4 @@
 
 from minidb.kernel.parser.rules import lacking
 
-LACKING = lacking("{}", "special_call: @(CURRENT_TIME | CURRENT_ROLE | (NORMALIZE | TREAT) '(' | COLLATION FOR '(')")
+LACKING = lacking("{}", "special_call: @(CURRENT_TIME | (NORMALIZE | TREAT) '(' | COLLATION FOR '(')")

@@ -79,13 +79,15 @@ class Describer:
     def create_table(self) -> str:
         if not isinstance(table := self.relation, Table):
             raise unsupported("SHOW CREATE TABLE of anything but a table")
+        if table.generated or not all(index.is_plain and index.is_immediate for index in table.indexes):
+            raise unsupported("SHOW CREATE TABLE with a generated column, or an index that MySQL lacks")
         options = table_options(table, self.names.catalog)
         collation = options.get("COLLATE") or database_collation(self.names.catalog.collation)
         lines = [self._column(position, collation) for position in range(len(table.columns))]
         body = ",\n  ".join([*lines, *self._indexes(table), *self._constraints(table)])
         counters = [find_sequence(name, self.names).counter for name in filter(None, map(sequence_of, table.columns))]
         return join_words(
-            f"CREATE TABLE {_name(table.name)} (\n  {body}\n)",
+            f"CREATE {'TEMPORARY ' * table.is_temporary}TABLE {_name(table.name)} (\n  {body}\n)",
             f"ENGINE={_ENGINES[options.get('ENGINE', 'innodb')]}",
             *(f"AUTO_INCREMENT={number}" for each in counters if (number := each.last + each.is_called) > 1),
             f"DEFAULT CHARSET={collation.partition('_')[0]} COLLATE={collation}",

@@ -56,6 +56,10 @@ class Definer:
     def run(self, tree: Steps | ast.Definition) -> Result:
         tree = tree if isinstance(tree, Steps) else Steps((tree,), span=tree.span)
         first = tree.steps[0]
+        for step in tree.steps if not tree.is_temporary else ():
+            match step:  # its later steps would find the temporary table
+                case ast.CreateTable(name) | CreateTableAs(name) | CreateView(name) if self._is_temporary(name):
+                    raise unsupported("creating a table or a view that a temporary table would hide", name.span)
         if isinstance(first, ast.CreateTable | CreateTableAs) and first.if_not_exists and self._find(first.table):
             return self.engine.execute(first, self.parameters)
         keys: list[tuple[ast.TableName, ForeignKeyClause]] = []  # they come last, after any index that they need
@@ -70,8 +74,9 @@ class Definer:
                 case ast.CreateTable(name) | CreateTableAs(name) | CreateView(name) | Alter("table", name):
                     spelled = spellings(step, self.sql, mysql_names(self.engine), {})
                     self._run_all(keeping_spellings(name, spelled, self._names(name)))
-                    self._run_all(references.resolving(self._names(name), name.schema))
-                    self._run_all(views.restoring(partial(self._names, name), name.schema))
+                    if not self._is_temporary(name):
+                        self._run_all(references.resolving(self._names(name), name.schema))
+                        self._run_all(views.restoring(partial(self._names, name), name.schema))
         return next((result for result in results if result.row_count), results[-1])
 
     def _run_all(self, steps: Iterator[ast.Statement]) -> None:
@@ -175,6 +180,10 @@ class Definer:
         address = names.find(name.name, name.schema)
         return names.catalog.kind(address) if address and address.oid in names.catalog.objects else None
 
+    def _is_temporary(self, name: ast.TableName) -> bool:
+        table = self._find(name)
+        return table is not None and table.is_temporary
+
     def _find(self, name: ast.TableName) -> Table | None:
         return references.find_table(name, self._names(name))
 
@@ -233,7 +242,7 @@ def _copied(select: ast.Select, alias: str, table: Table) -> Iterator[tuple[ast.
 
 def _is_shared(table: Table, name: str) -> bool:
     """Whether the engine would drop a rule along with this column, where MariaDB keeps the rule or refuses."""
-    rules = [{key.position for key in index.keys} for index in table.indexes if index.unique]
+    rules = [{key.position for key in index.keys} for index in table.indexes if index.unique and index.is_plain]
     for check in table.constraints_of(Check):
         rules.append({node.index for node in check.condition.walk() if isinstance(node, InputColumn)})
     shared = [*(rule for rule in rules if len(rule) > 1), *(key.columns for key in table.constraints_of(ForeignKey))]

@@ -10,6 +10,7 @@ from minidb.features.copy.clients import CopyShape
 from minidb.features.databases import DropDatabase
 from minidb.features.drivers import Deallocate
 from minidb.features.python_values import python_parameter
+from minidb.features.temporary.schema import DropTemporary
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import CatalogObject
@@ -71,6 +72,7 @@ class MysqlSession(MysqlDialect):
         self.transactions.unlock()
         self.transactions.control(ROLLBACK)
         with self.transactions.alone():
+            self.engine.execute(DropTemporary(span=ROLLBACK.span))
             self.engine.execute(ast.Reset(None, span=ROLLBACK.span))
         self._start()
 
@@ -106,9 +108,11 @@ class MysqlSession(MysqlDialect):
         if not (isinstance(tree, Listing) and tree.subject in ("warnings", "errors")):
             self.messages = []
         self._assigner.start(self.variables.zero_draws)
+        is_definition = isinstance(tree, Steps | ast.Definition)
+        joins_transaction = isinstance(tree, Steps) and tree.is_temporary and self.transactions.is_open
         if isinstance(tree, ast.Plannable | ast.Explain | ast.Savepoint):
             self.transactions.start(None if self.variables.autocommit else BEGIN)
-        elif isinstance(tree, Steps | ast.Definition | ast.Vacuum):
+        elif (is_definition and not joins_transaction) or isinstance(tree, ast.Vacuum):
             self.transactions.control(COMMIT)
         if isinstance(tree, ast.Query):
             self.transactions.before_query(tree)
@@ -122,7 +126,7 @@ class MysqlSession(MysqlDialect):
             ):
                 result.fields = statement.labelled(result.fields, self.engine)
                 yield result
-            if isinstance(tree, Steps | ast.Definition):  # it ran in a transaction if tables are locked
+            if is_definition and not joins_transaction:  # it ran in a transaction if tables are locked
                 self.transactions.control(COMMIT)
         self.row_count = -1 if result.fields else (result.row_count or 0) + self._assigner.extra_rows
         drawn, given = (self._assigner.first_drawn, self._assigner.last_given) if result.row_count else (0, 0)

@@ -124,6 +124,8 @@ def bind_storing_rules(clause: StoringRules, write: Write, bound: Bound) -> Boun
     """Change the values that the kernel has bound, and build the plan again."""
     assigner, table, statement = write.scope.assigner, write.target.table, write.statement
     assert isinstance(assigner, MysqlAssigner)
+    if type(bound.plan) is not logical.Modify:
+        raise unsupported("writing through a view with a check option or a trigger on MySQL's port", statement.span)
     if isinstance(statement, ast.Insert):
         if not statement.columns and 0 < len(write.new) < len(write.target.relation.columns):
             message = "INSERT has more target columns than expressions"
@@ -181,7 +183,7 @@ def _row_by_row(plan: logical.Modify, write: Write, assigner: MysqlAssigner) -> 
         conditions.append(differs(old, {name: new[name] for name in write.new}))
     for index in table.indexes:
         names = [table.columns[key.position].name for key in index.keys]
-        if index.unique and write.new.keys() & set(names):
+        if index.unique and index.is_plain and write.new.keys() & set(names):
             keys = tuple(row[name] for row in (old, new) for name in names)
             conditions.append(KeysInTurn(BOOLEAN, index, assigner, arguments=keys))
     if not conditions:

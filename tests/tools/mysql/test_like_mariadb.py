@@ -134,6 +134,33 @@ SCRIPTS = {
         CREATE TABLE u (a INT ON UPDATE CURRENT_TIMESTAMP)
         CREATE TABLE u (a DATETIME(2) ON UPDATE CURRENT_TIMESTAMP(1))
     """,
+    "temporary tables": """
+        CREATE TABLE t (a INT)
+        INSERT INTO t VALUES (1)
+        BEGIN
+        INSERT INTO t VALUES (2)
+        CREATE TEMPORARY TABLE t (Id INT AUTO_INCREMENT PRIMARY KEY, e ENUM('y', 'x'), KEY k (e))
+        INSERT INTO script.t (e) VALUES ('X'), ('Y')
+        SELECT * FROM t ORDER BY e
+        SHOW CREATE TABLE t
+        CREATE TEMPORARY TABLE IF NOT EXISTS t (b INT)
+        CREATE TEMPORARY TABLE t (b INT)
+        DROP TEMPORARY TABLE t
+        ROLLBACK
+        DROP TEMPORARY TABLE IF EXISTS t
+        SELECT * FROM t
+        CREATE TEMPORARY TABLE u AS SELECT a + 1 AS b FROM t
+        CREATE OR REPLACE TEMPORARY TABLE t ENGINE=MEMORY AS SELECT * FROM u
+        ALTER TABLE t ADD c INT DEFAULT 7
+        SHOW TABLES
+        SELECT * FROM t
+        DROP TABLE t
+        SELECT * FROM t
+        CREATE DATABASE IF NOT EXISTS elsewhere
+        USE elsewhere
+        SELECT * FROM u
+        SELECT * FROM script.u
+    """,
     "show create table": r"""
         CREATE TABLE p (Id INT UNSIGNED AUTO_INCREMENT, Name VARCHAR(9) BINARY NOT NULL, y YEAR(4) DEFAULT 1999,
             s SET('a', 'b''c') DEFAULT 'a', e ENUM('x', 'y'), PRIMARY KEY (Id), KEY k (y, s),
@@ -559,6 +586,14 @@ def test_a_client_may_ask_for_the_rows_that_an_update_matched(both):
 def test_script_that_counts_matched_rows(name, both):
     cursors = both(client_flag=CLIENT.FOUND_ROWS)
     assert differences((cursors, sql) for sql in statements(SCRIPTS[name])) == []
+
+
+def test_a_temporary_table_is_private_and_ends_with_a_reset(connect, connector):
+    owner = connector()
+    owner.cursor().execute("CREATE TEMPORARY TABLE t (a INT)")
+    assert outcome(connect(), "SELECT * FROM t") == 1146
+    owner.cmd_reset_connection()
+    owner.cursor().execute("CREATE TEMPORARY TABLE t (a INT)")
 
 
 def test_a_transaction_keeps_the_snapshot_of_its_first_query(both):

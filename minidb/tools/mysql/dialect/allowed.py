@@ -35,7 +35,7 @@ from minidb.tools.mysql.dialect.nodes import (
 _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     **dict.fromkeys([ast.Query, Use, Kill, SetVariables, Listing, LockTables, Steps], ()),
     **dict.fromkeys([ast.Commit, ast.Rollback, ast.Savepoint, ast.SetTransaction], ()),
-    **dict.fromkeys([CreateDatabase, ast.CreateTable, CreateTableAs, CreateView, ast.CreateIndex], ()),
+    **dict.fromkeys([CreateDatabase, ast.CreateTable, CreateTableAs, ast.CreateIndex], ()),
     **dict.fromkeys([Alter, AddColumn, AddConstraint, SetDefault, Rename, DropDatabase], ()),
     **dict.fromkeys([ast.NotNull, ast.ColumnCollation, ColumnEncoding, DefaultClause, RenameMember], ()),
     **dict.fromkeys([ast.ColumnDefinition, ast.Key, CheckClause, ast.Option, ast.Assignment], ()),
@@ -46,7 +46,8 @@ _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     ast.Insert: (),
     ast.Update: ("source",),
     ast.Delete: ("source",),
-    ForeignKeyClause: ("match_full",),
+    CreateView: ("check_option",),
+    ForeignKeyClause: ("match_full", "timing_words", "set_on_delete"),
     IdentityClause: ("always",),
 }
 """Each kind of node that may run, with the clauses that it must not have."""
@@ -55,6 +56,8 @@ _WRITE_CLAUSES = {ast.Insert: ("OnConflict", "OnDuplicateKey", "Returning"), ast
 _NAMES = {
     "WithClause": "WITH",
     "source": "several tables",
+    "timing_words": "DEFERRABLE",
+    "set_on_delete": "a list of columns to set",
     "CreateSequence": "sequences",
     "RenameMember": "RENAME",
     "CopyFrom": "COPY",
@@ -85,6 +88,8 @@ def _check(node: ast.Node) -> None:
 
 
 def _is_allowed(node: ast.Node) -> bool:
+    if type(node) not in _ALLOWED:
+        return False
     match node:
         case ast.Drop(kind):
             return kind in ("table", "view", "index")
@@ -98,7 +103,7 @@ def _is_allowed(node: ast.Node) -> bool:
             return node.with_data and not node.columns
         case ForeignKeyClause():
             return "set default" not in (node.on_delete, node.on_update)
-    return type(node) in _ALLOWED
+    return True
 
 
 def _parts(node: ast.Node) -> tuple[ast.Node, ...]:
@@ -112,8 +117,8 @@ def _parts(node: ast.Node) -> tuple[ast.Node, ...]:
         case CreateDatabase():
             return node.options
         case ast.CreateTable():
-            return (*node.columns, *node.constraints)
-        case ast.ColumnDefinition():
+            return (*node.columns, *node.constraints, *node.clauses)
+        case ast.ColumnDefinition() | ast.CreateIndex():
             return node.clauses
         case ast.Explain(part) | AddColumn(part) | AddConstraint(part):
             return (part,)

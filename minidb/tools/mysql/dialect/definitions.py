@@ -10,9 +10,10 @@ from minidb.features.alter.grammar import Alter, DropMember
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.locales import ddl as collations
 from minidb.features.sequences.grammar import IdentityClause, SequenceOption
+from minidb.features.temporary import grammar as temporary
 from minidb.features.truncate import Truncate
 from minidb.features.type_modifiers import whole_number
-from minidb.features.views import grammar as views_grammar
+from minidb.kernel.catalog.namespace import PG_TEMP
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
@@ -28,7 +29,7 @@ NewTable = tuple[Lexeme | None, ast.TableName]
 Options = tuple[ast.Option, ...] | None
 
 REPLACED = [
-    views_grammar.create_view,
+    *(temporary.new_temporary, temporary.select_into_temporary, temporary.on_commit),
     *(
         definitions.create_table,
         create_table_as_grammar.create_table_as,
@@ -46,6 +47,9 @@ PARTS = passing(
     "storage: table_option...",
     "table_element: inner_index",
     "btree: [USING WORD]",
+)
+NEW_VIEW = Rule(
+    ("new_view: CREATE [OR @REPLACE] view_option... VIEW table_name",), lambda span, word, options, name: (word, name)
 )
 LACKING_INDEXES = lacking("{} indexes", "table_element: @WORD (KEY | INDEX)")
 LACKING_CHANGES = lacking("ALTER TABLE with {}", "alteration: @(WORD | AUTO_INCREMENT | COMMENT | DROP PRIMARY)")
@@ -67,7 +71,8 @@ def _index_name(table: ast.TableName, name: str) -> str:
 @rule("inner_index: ((KEY | INDEX) | @UNIQUE (KEY | INDEX)) [name] '(' index_key,... ')' btree")
 def inner_index(span: Span, unique: Lexeme | None, name: ast.Name | None, keys: Ordering, _: None) -> ast.CreateIndex:
     """Its table is filled in by the rule around it."""
-    return ast.CreateIndex(name, ast.TableName("", span=span), keys, bool(unique), span=span)
+    table, clauses = ast.TableName("", span=span), definitions.clauses_among(*keys)
+    return ast.CreateIndex(name, table, keys, bool(unique), clauses=clauses, span=span)
 
 
 @rule(*definitions.create_index.productions)
@@ -116,11 +121,6 @@ def view_option(span: Span, word: Lexeme) -> None:
         raise unsupported(f"the view option {word.value.upper()}", word.span)
 
 
-@rule("statement: CREATE [OR @REPLACE] [view_option...] VIEW table_name [column_list] AS query")
-def create_view(span: Span, replace: Lexeme | None, options: object, *rest: object) -> object:
-    return views_grammar.create_view.build(span, replace, *rest)
-
-
 @rule(
     "table_option: [DEFAULT] @(WORD | COMMENT | AUTO_INCREMENT | CHARACTER SET | CHARSET | COLLATE) ['='] option_value"
 )
@@ -131,6 +131,23 @@ def table_option(span: Span, word: Lexeme, value: ast.Name) -> ast.Option:
     if name == "engine" and value.text.lower() not in ("innodb", *_OTHER_ENGINES):
         raise unsupported(f"the storage engine {value.text}", value.span)
     return ast.Option(name, value.text.lower(), span=span)
+
+
+@rule("new_table: CREATE (TEMPORARY TABLE [@IF NOT EXISTS] | OR @REPLACE TEMPORARY TABLE) table_name")
+def new_temporary_table(span: Span, option: Lexeme | None, name: ast.TableName) -> NewTable:
+    return option, _temporary(name)
+
+
+@rule("statement: DROP TEMPORARY TABLE [@IF EXISTS] table_name,...")
+def drop_temporary_tables(span: Span, if_exists: Lexeme | None, names: definitions.TableNames) -> Steps:
+    drop = ast.Drop("table", tuple(map(_temporary, names)), bool(if_exists), span=span)
+    return Steps((drop,), is_temporary=True, span=span)
+
+
+def _temporary(name: ast.TableName) -> ast.TableName:
+    if name.schema:
+        raise unsupported("a database's name after TEMPORARY TABLE", name.span, "Choose the database with USE.")
+    return evolve(name, schema=PG_TEMP)
 
 
 @rule(*definitions.create_table.productions)
@@ -164,10 +181,10 @@ def _creating(new: NewTable, create: Any, indexes: list[ast.CreateIndex], option
     (word, table), span = new, create.span
     engines = [each.value for each in options or () if isinstance(each, ast.Option) and each.name == "engine"]
     engine = next((str(name) for name in engines if name in _OTHER_ENGINES), None)
+    steps = (create, *indexes)
     if word and word.value == "replace":
-        drop = ast.Drop("table", (table,), if_exists=True, span=span)
-        return Steps((drop, evolve(create, if_not_exists=False), *indexes), engine=engine, span=span)
-    return Steps((create, *indexes), engine=engine, span=span)
+        steps = (ast.Drop("table", (table,), if_exists=True, span=span), evolve(create, if_not_exists=False), *indexes)
+    return Steps(steps, engine=engine, is_temporary=table.schema == PG_TEMP, span=span)
 
 
 def _with_start(element: object, given: dict[str, ast.Option]) -> object:

@@ -24,6 +24,8 @@ class Steps(ast.Node):
     """The default that CREATE TABLE asks for."""
     engine: str | None = None
     """The storage engine that it asks for, unless that is InnoDB."""
+    is_temporary: bool = False
+    """Whether it has the word TEMPORARY. Such a statement does not end a transaction."""
 
 
 @frozen

@@ -73,6 +73,8 @@ class Translator:
                 return self._query(part)
             case ast.Target():
                 return self._target(part, "key")
+            case WithClause(tables) if not all(isinstance(table.query, ast.Query) for table in tables):
+                refuse("changing rows inside WITH", part)
             case WithClause(tables, recursive=True):
                 return evolve(part, tables=tuple(evolve(t, query=self._query(t.query, "anchor")) for t in tables))
             case WindowDefinition():
