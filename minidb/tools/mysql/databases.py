@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from minidb.features.alter.grammar import Alter
 from minidb.features.comments import CommentOn
@@ -34,7 +34,7 @@ class MysqlNamespace(Namespace):
         if qualifier is None or self.has_schema(qualifier):
             return self
         catalog = self.reachable().get(qualifier)
-        return MysqlNamespace(catalog, (PUBLIC,), self.temporary_schema, database=qualifier) if catalog else self
+        return evolve(self, catalog=catalog, search_path=(PUBLIC,), database=qualifier) if catalog else self
 
     def schema(self, name: str) -> CatalogObject:
         return super().schema(self._real_schema(name))
@@ -73,9 +73,9 @@ class MysqlDialect(Client):
         transaction = state.transaction
 
         def reachable() -> dict[str, Catalog]:
-            return {
-                name: versions.at(snapshot, transaction) for name, versions in list(state.database.catalogs.items())
-            }
+            own = {state.database_name: state.versions}  # a role belongs to one database, and reaches no other
+            databases = own if state.settings.role_oid else state.database.catalogs.copy()
+            return {name: versions.at(snapshot, transaction) for name, versions in databases.items()}
 
         catalog = state.versions.at(snapshot, transaction)
         path, own_schema = state.settings.schemas, state.temporary_schema
@@ -90,7 +90,7 @@ class MysqlDialect(Client):
             raise unsupported("changing several databases in one statement", statement.span)
         home = homes.pop() if homes else names.database
         versions = state.database.versions_of(home)
-        return versions, MysqlNamespace(versions.at(), names.search_path, names.temporary_schema, database=home)
+        return versions, evolve(names, catalog=versions.at(), database=home, reachable=dict)
 
 
 def _subjects(statement: ast.Statement) -> list[ast.TableName]:

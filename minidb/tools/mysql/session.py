@@ -53,11 +53,12 @@ class MysqlSession(MysqlDialect):
         number: int = 0,
         kill: Callable[[int, bool], None] = lambda connection, only_query: None,
         counts_found_rows: bool = False,
+        login_oid: int = 0,
     ) -> None:
         """An UPDATE counts the rows that it changed, or with `counts_found_rows` all that it matched."""
         self._database, self._number, self._kill = database, number, kill
         self.assigner = self._assigner = MysqlAssigner(counts_found_rows)
-        self.engine = Session(database, self, user, None, database_name)
+        self.engine = Session(database, self, user, None, database_name, login_oid)
         self._client_set = client_set
         self._start()
 
@@ -142,6 +143,8 @@ class MysqlSession(MysqlDialect):
         """Return whether it is a statement of that kind."""
         match tree:
             case Use(database):
+                if self.engine.settings.role_oid and database != self.engine.database_name:
+                    raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, "a role can use only its own database")
                 self.engine.connect(database)
             case Kill(connection, only_query):
                 self._kill(connection, only_query)
