@@ -1,3 +1,21 @@
-"""PL/pgSQL."""
+"""PL/pgSQL: a language with variables, conditions and loops, whose expressions and queries are SQL.
 
+    DECLARE total int := 0;
+    BEGIN
+        FOR i IN 1..n LOOP total := total + i; END LOOP;
+        RETURN total;
+    END
+
+The language only decides what runs next. Every piece of SQL in a body, such as `total + i`, is a `Fragment` of the
+feature `routines`, which the ordinary parser, binder and executor handle.
+
+tokens.py       Reads the tokens of a body, and finds where a piece of SQL ends.
+declarations.py Parses DECLARE, and keeps track of which variables are in scope.
+parser.py       Parses the statements into the nodes of syntax.py, by recursive descent.
+interpreter.py  Walks that tree. The loops are in loops.py, and RAISE is in messages.py.
+
+The feature adds one entry to `LANGUAGES`.
+"""
+
+NEEDS = ("routines", "whole_rows")
 ON_DEMAND = True

@@ -1,0 +1,229 @@
+"""The syntax of CREATE, ALTER and DROP for routines, of CALL and DO, and of named arguments."""
+
+from attrs import frozen
+
+from minidb.features.alter.grammar import Alteration, set_schema
+from minidb.kernel.errors import Span
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar import add_keywords
+from minidb.kernel.parser.grammar.commands import set_setting
+from minidb.kernel.parser.rules import Lexeme, Rule, building, passing, rule
+
+add_keywords("""
+    AGGREGATE CALLED COST DEFINER FUNCTION IMMUTABLE INPUT INVOKER LANGUAGE PARALLEL PROCEDURE RETURNS ROUTINE STABLE
+    STRICT VOLATILE
+""")
+
+
+class TypeOfColumn(ast.TypeName):
+    """`table.column%TYPE`."""
+
+
+@frozen
+class ParameterDefinition(ast.Node):
+    mode: str
+    """It is "in", "out" or "inout", or "table" for a column of RETURNS TABLE."""
+    name: ast.Name | None
+    type: ast.TypeName
+    default: ast.Expression | None = None
+
+
+Parameters = tuple[ParameterDefinition, ...]
+Options = tuple[ast.Option | ast.Set, ...]
+AggregateOptions = tuple[tuple[ast.Name, ast.TypeName | Lexeme], ...]
+Returns = tuple[bool, ast.TypeName | None, Parameters]
+"""Whether the result is a set, and either its type or the columns of RETURNS TABLE."""
+
+
+@frozen
+class CreateRoutine(ast.Definition):
+    kind: str
+    name: ast.TableName
+    or_replace: bool
+    parameters: Parameters
+    returns_set: bool
+    returns: ast.TypeName | None
+    options: Options
+
+
+@frozen
+class CreateAggregate(ast.Definition):
+    name: ast.TableName
+    or_replace: bool
+    parameters: Parameters
+    options: AggregateOptions
+
+
+@frozen
+class RoutineName(ast.Node):
+    name: ast.TableName
+    parameters: Parameters | None
+    """None if there are no parentheses, which is enough for a name that is not overloaded."""
+
+
+@frozen
+class AlterRoutine(ast.Definition):
+    kind: str
+    routine: RoutineName
+    change: Alteration | Options
+
+
+@frozen
+class DropRoutine(ast.Definition):
+    kind: str
+    routines: tuple[RoutineName, ...]
+    if_exists: bool
+    cascade: bool
+
+
+@frozen
+class CommentOnRoutine(ast.Definition):
+    kind: str
+    routine: RoutineName
+    text: str | None
+
+
+@frozen
+class CallProcedure(ast.Statement):
+    call: ast.Call
+
+
+@frozen
+class Do(ast.Statement):
+    language: str
+    source: str
+
+
+@frozen
+class NamedArgument(ast.Expression):
+    name: ast.Name
+    value: ast.Expression
+
+
+# Parameters and results
+
+PARTS = passing(
+    "routine_kind: @(FUNCTION | PROCEDURE | ROUTINE | AGGREGATE)",
+    "parameter_mode: @(IN | OUT | INOUT)",
+    "parameter_type: type",
+    "parameter_default: (DEFAULT | '=') expression",
+    "routine_change: (renaming | new_owner | routine_option...)",
+)
+
+
+@rule("parameter: [parameter_mode] [function_name] parameter_type [parameter_default]")
+def parameter(
+    span: Span, mode: Lexeme | None, name: ast.Name | None, type_name: ast.TypeName, default: ast.Expression | None
+) -> ParameterDefinition:
+    return ParameterDefinition(mode.value if mode else "in", name, type_name, default, span=span)
+
+
+@rule("parameter: function_name parameter_mode parameter_type [parameter_default]")
+def name_before_mode(span: Span, name: ast.Name, mode: Lexeme, *rest: object) -> object:
+    return parameter.build(span, mode, name, *rest)
+
+
+@rule("parameters: '(' [parameter,...] ')'")
+def parameters(span: Span, listed: Parameters) -> Parameters:
+    return listed
+
+
+@rule("parameter_type: type '%' TYPE")
+def type_of_column(span: Span, column: ast.TypeName) -> TypeOfColumn:
+    return TypeOfColumn(column.name, schema=column.schema, span=span)
+
+
+@rule("result_column: function_name parameter_type")
+def result_column(span: Span, name: ast.Name, type_name: ast.TypeName) -> ParameterDefinition:
+    return ParameterDefinition("table", name, type_name, span=span)
+
+
+@rule("returns: RETURNS [@SETOF] parameter_type")
+def returns_type(span: Span, setof: Lexeme | None, type_name: ast.TypeName) -> Returns:
+    return bool(setof), type_name, ()
+
+
+@rule("returns: RETURNS TABLE '(' result_column,... ')'")
+def returns_table(span: Span, columns: Parameters) -> Returns:
+    return True, None, columns
+
+
+# Options
+
+
+@rule("routine_option: (@(AS | LANGUAGE | COST | ROWS | PARALLEL) option_value)")
+def valued_option(span: Span, name: Lexeme, value: ast.Name) -> ast.Option:
+    return ast.Option(name.value, value.text, span=span)
+
+
+@rule("routine_option: @(IMMUTABLE | STABLE | VOLATILE)")
+def volatility(span: Span, word: Lexeme) -> ast.Option:
+    return ast.Option("volatility", word.value, span=span)
+
+
+@rule("routine_option: (STRICT | RETURNS NULL ON NULL INPUT | @CALLED ON NULL INPUT)")
+def strictness(span: Span, called: Lexeme | None) -> ast.Option:
+    return ast.Option("nulls", "called" if called else "strict", span=span)
+
+
+@rule("routine_option: SECURITY @(DEFINER | INVOKER)")
+def security(span: Span, word: Lexeme) -> ast.Option:
+    return ast.Option("security", word.value, span=span)
+
+
+@rule("routine_option: SET setting (TO | '=') option_value,...")
+def setting(span: Span, name: ast.Name, values: tuple[ast.Name, ...]) -> object:
+    return set_setting.build(span, None, name, values)
+
+
+# Statements
+
+ROUTINE_NAME = building(RoutineName, "routine_name: table_name [parameters]")
+SET_SCHEMA = Rule(("routine_change: SET SCHEMA name",), set_schema.build)
+CALL = building(CallProcedure, "statement: CALL call")
+NAMED_ARGUMENT = building(NamedArgument, "argument: function_name ('=>' | ':=') expression")
+AGGREGATE_OPTION = passing("aggregate_option: label '=' (type | @STRING | signed_number)")
+
+
+@rule("statement: CREATE [OR @REPLACE] @(FUNCTION | PROCEDURE) table_name parameters [returns] routine_option...")
+def create_routine(
+    span: Span,
+    replace: Lexeme | None,
+    kind: Lexeme,
+    name: ast.TableName,
+    listed: Parameters,
+    returns: Returns | None,
+    options: Options,
+) -> CreateRoutine:
+    is_set, type_name, columns = returns or (False, None, ())
+    return CreateRoutine(kind.value, name, bool(replace), listed + columns, is_set, type_name, options, span=span)
+
+
+@rule("statement: CREATE [OR @REPLACE] AGGREGATE table_name parameters '(' aggregate_option,... ')'")
+def create_aggregate(
+    span: Span, replace: Lexeme | None, name: ast.TableName, listed: Parameters, options: AggregateOptions
+) -> CreateAggregate:
+    return CreateAggregate(name, bool(replace), listed, options, span=span)
+
+
+@rule("statement: ALTER routine_kind routine_name routine_change")
+def alter_routine(span: Span, kind: Lexeme, routine: RoutineName, change: Alteration | Options) -> AlterRoutine:
+    return AlterRoutine(kind.value, routine, change, span=span)
+
+
+@rule("statement: DROP routine_kind [@IF EXISTS] routine_name,... cascade")
+def drop_routine(
+    span: Span, kind: Lexeme, if_exists: Lexeme | None, routines: tuple[RoutineName, ...], cascade: Lexeme | None
+) -> DropRoutine:
+    return DropRoutine(kind.value, routines, bool(if_exists), bool(cascade), span=span)
+
+
+@rule("statement: COMMENT ON routine_kind routine_name comment")
+def comment_on_routine(span: Span, kind: Lexeme, routine: RoutineName, text: Lexeme | None) -> CommentOnRoutine:
+    return CommentOnRoutine(kind.value, routine, text.value if text else None, span=span)
+
+
+@rule("statement: DO [LANGUAGE option_value] @STRING [LANGUAGE option_value]")
+def do(span: Span, before: ast.Name | None, source: Lexeme, after: ast.Name | None) -> Do:
+    language = before or after
+    return Do(language.text if language else "plpgsql", source.value, span=span)

@@ -1,0 +1,116 @@
+"""Single values and rows, as a routine's variables hold them. Each is a `TypedValue`, and a row's value is a tuple."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+
+from minidb.features.arrays.types import array_of
+from minidb.features.whole_rows.types import record_type, row_type
+from minidb.kernel.binder.coercion import can_coerce, coerce
+from minidb.kernel.binder.overloads import call
+from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.objects import Address
+from minidb.kernel.catalog.table import Relation
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.batches.operators import single_value
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.result import Result
+from minidb.kernel.executor.rows.expressions import RowFunction, compile_expression
+from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
+from minidb.kernel.expressions.registry import Coercion
+from minidb.kernel.types.base import Field, SqlType, TypedValue
+from minidb.kernel.types.batch import Batch, Row, RowBatch
+from minidb.kernel.types.integers import INTEGER
+from minidb.kernel.types.text import TEXT, UNKNOWN
+
+NULL = TypedValue(UNKNOWN, None)
+
+
+# Conversions
+
+
+def convert(given: TypedValue, target: SqlType, context: Context) -> TypedValue:
+    """Convert a value as an assignment does. Rows go field by field, and one that is too short is filled with NULLs."""
+    source, value = given
+    if not target.domain and (source is target or value is None):
+        return TypedValue(target, value)
+    if source.fields and target.fields:
+        fields = typed_fields(given) + [NULL] * len(target.fields)
+        pairs = zip(fields, target.fields, strict=False)
+        return TypedValue(target, tuple(convert(each, field.type, context).value for each, field in pairs))
+    cast = _cast(TEXT if source == UNKNOWN else source, target, target.domain)
+    return TypedValue(target, cast((value,), context))
+
+
+@lru_cache(maxsize=1024)
+def _cast(source: SqlType, target: SqlType, domain: object) -> RowFunction:
+    """If there is no assignment cast, the value is printed and read again. Equal types may differ in their `domain`."""
+    value: Expression = InputColumn(source, 0, "value")
+    if not can_coerce(source, target, Coercion.ASSIGNMENT):
+        value = coerce(value, TEXT)
+    return compile_expression(as_type(value, target))
+
+
+def as_type(value: Expression, target: SqlType) -> Expression:
+    cast = coerce(value, target)
+    return target.domain.checked(cast) if target.domain else cast
+
+
+def with_element(array: TypedValue, index: int, item: TypedValue, context: Context) -> TypedValue:
+    """Return the array after `array[index] := item`."""
+    if array.type.element is None:
+        message = f"cannot subscript type {array.type} because it does not support subscripting"
+        raise SqlError(SqlState.DATATYPE_MISMATCH, message)
+    arguments = array, TypedValue(INTEGER, index), convert(item, array.type.element, context)
+    changed = call("array_set", *(Constant(*each) for each in arguments))
+    return TypedValue(changed.type, single_value(changed, context))
+
+
+# Rows
+
+
+def typed_fields(row: TypedValue) -> list[TypedValue]:
+    values = row.value or [None] * len(row.type.fields)
+    return [TypedValue(field.type, value) for field, value in zip(row.type.fields, values, strict=True)]
+
+
+def rows_in(batches: Iterable[Batch]) -> Iterator[Row]:
+    for batch in batches:
+        if isinstance(batch, RowBatch):
+            yield from (row[: batch.width] for row in batch.rows)
+        else:
+            yield from (
+                zip(*[each.to_list() for each in batch.columns], strict=True) if batch.width else [()] * len(batch)
+            )
+
+
+def result_type(result: Result) -> SqlType:
+    return record_type(result.fields or ())
+
+
+def first_rows(result: Result, count: int) -> tuple[SqlType, list[Row]]:
+    """Return the type of a result's rows, and at most `count` of them. The query then stops."""
+    try:
+        return result_type(result), list(islice(rows_in(result), count))
+    finally:
+        result.close()
+
+
+def is_row_of_columns(columns: Sequence[Field], returns: SqlType) -> bool:
+    """Whether a query's columns are the fields of a function's result. Otherwise its one column is that result."""
+    return bool(returns.fields) and not (len(columns) == 1 and columns[0].type.fields)
+
+
+# Types that depend on the catalog
+
+
+def type_addresses(*types: SqlType) -> set[Address]:
+    return {Address(each.catalog_oid) for each in types if each.catalog_oid}
+
+
+def current_type(sql_type: SqlType, names: Namespace) -> SqlType:
+    """The row type of a table follows the table's columns."""
+    relation = names.by_oid(sql_type.catalog_oid) if sql_type.catalog_oid else None
+    if not isinstance(relation, Relation):
+        return sql_type
+    return array_of(row_type(relation)) if sql_type.element else row_type(relation)

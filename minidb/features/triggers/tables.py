@@ -1,0 +1,141 @@
+"""Writing to a table that has triggers. Every way to write asks `open_writer`, and gets the writer in this file.
+
+With a BEFORE trigger, rows are written one at a time, since the trigger for one row must see the rows before it. AFTER
+triggers wait in a *queue* until the statement and its foreign keys have finished. The writes of a foreign key's
+action join the same queue:
+
+    DELETE FROM course        course: row 1, row 2, the statement        exam: row 1, row 2, row 3, the statement
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import repeat
+from sys import getsizeof
+from typing import Any
+
+from attrs import Factory, define
+
+from minidb.features.routines.values import rows_in
+from minidb.features.routines.writes import WatchedWriter, watched
+from minidb.features.triggers.firing import Firing
+from minidb.features.triggers.trigger import enabled_triggers
+from minidb.features.truncate import TRUNCATE_HOOKS
+from minidb.kernel.binder.scope import Bound
+from minidb.kernel.binder.writes import WRITE_HOOKS, Write
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.writing import AFTER_STATEMENT, WRITER_FINDERS, Writer
+from minidb.kernel.expressions.context import session_of
+from minidb.kernel.memory_tracker import Reservation
+from minidb.kernel.storage.page import Header
+from minidb.kernel.transactions.snapshots import NEVER
+from minidb.kernel.types.batch import Batch, Beside, Picked, Row, RowBatch
+from minidb.kernel.types.column import Array
+
+
+@define
+class Queue:
+    """The AFTER triggers that are due on one table."""
+
+    statements: dict[str, Firing] = Factory(dict)
+    """By verb. The triggers for a statement fire once, however many actions of foreign keys write to the table."""
+    rows: list[tuple[Firing, Row | None, Row | None]] = Factory(list)
+    reservation: Reservation = Factory(Reservation)
+
+
+def _queues(context: Context) -> dict[Table, Queue]:
+    queues: dict[Table, Queue] = context.cache.setdefault(Queue, {})  # type: ignore[arg-type]
+    return queues
+
+
+def fire_queued(changes: object, context: Context) -> None:
+    queues: Any = context.cache.pop(Queue, {})  # type: ignore[call-overload]
+    for queue in queues.values():
+        for firing, old, new in queue.rows:
+            firing.fire("AFTER", "ROW", old, new)
+        for firing in reversed(queue.statements.values()):
+            firing.fire("AFTER", "STATEMENT")
+
+
+class TriggerWriter(WatchedWriter):
+    def __init__(self, table: Table, context: Context, verbs: Sequence[str], assigned: Collection[str]) -> None:
+        super().__init__(table, context)
+        self._types = [column.type for column in table.columns]
+        self._firings = {verb: Firing(table, verb, assigned, context) for verb in verbs}
+        self._queue = _queues(context).setdefault(table, Queue())
+        for verb, firing in self._firings.items():
+            if self._queue.statements.setdefault(verb, firing) is firing:
+                firing.fire("BEFORE", "STATEMENT")
+
+    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterator[tuple[slice, Batch]]:
+        """ON CONFLICT has two verbs. It also goes row by row, so that its AFTER triggers are queued in order."""
+        firing, width = self._firings[verb], len(self._types)
+        if not firing.has("BEFORE") and len(self._firings) == 1:
+            self._check_unchanged(old)
+            yield from super().admit(verb, rows, old)
+            return
+
+        proposed = [None] * len(rows) if verb == "DELETE" else rows_in([Picked(rows, range(width))])
+        for at, new in enumerate(proposed):
+            part = slice(at, at + 1)
+            old_id = None if old is None else old[part]
+            self._check_unchanged(old_id)
+            row = firing.fire("BEFORE", "ROW", next(iter(self._read(old_id))), new)
+            if row is not None:
+                self._check_unchanged(old_id)
+                one: Batch = RowBatch([row], self._types)
+                if rows.width > width:
+                    one = Beside(one, Picked(rows, range(width, rows.width))[part])
+                yield from ((part, admitted) for _, admitted in super().admit(verb, one, old_id))
+
+    def insert(self, rows: Batch, checked: bool = False) -> Array:
+        return self._enqueue("INSERT", None, super().insert(rows, checked))
+
+    def update(self, old: Array, rows: Batch) -> Array:
+        return self._enqueue("UPDATE", old, super().update(old, rows))
+
+    def delete(self, old: Array) -> Array:
+        return self._enqueue("DELETE", super().delete(old), None)
+
+    def finish(self) -> None:
+        super().finish()
+        fire_queued(self.changes, self._context)  # without any change, the kernel has called no hook
+
+    def _enqueue(self, verb: str, old: Array | None, new: Array | None) -> Any:
+        """Return the tuple ids that the write returns. The queue keeps the values, as a trigger may delete the rows."""
+        firing = self._firings.get(verb)
+        if firing and firing.has("AFTER"):
+            for before, after in zip(self._read(old), self._read(new), strict=False):
+                self._queue.rows.append((firing, before, after))
+                self._queue.reservation.add(2 * sum(map(getsizeof, (*(before or ()), *(after or ())))))
+        return old if new is None else new
+
+    def _read(self, ids: Array | None) -> Iterable[Row | None]:
+        return repeat(None) if ids is None else map(self._table.heap.read_one, ids.tolist())
+
+    def _check_unchanged(self, old: Array | None) -> None:
+        """The new values were computed from the old version, so writing them would lose what a trigger did to it."""
+        if old is not None and any(self._table.heap.header_one(Header.XMAX, each) != NEVER for each in old.tolist()):
+            message = "tuple to be updated was already modified by an operation triggered by the current command"
+            hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."
+            raise SqlError(SqlState.TRIGGERED_DATA_CHANGE_VIOLATION, message, hint=hint)
+
+
+def _find_writer(table: Table, context: Context, verbs: Sequence[str], assigned: Collection[str]) -> Writer | None:
+    has_triggers = any(enabled_triggers(table, verb, session_of(context).names) for verb in verbs)
+    return TriggerWriter(table, context, verbs, assigned) if has_triggers else None
+
+
+def _watch_triggers(write: Write, bound: Bound) -> Bound:
+    verb = type(write.statement).__name__.upper()
+    return watched(write, bound) if enabled_triggers(write.target.table, verb, write.scope.names) else bound
+
+
+def _fire_for_truncate(timing: str, table: Table, context: Context) -> None:
+    Firing(table, "TRUNCATE", (), context).fire(timing, "STATEMENT")
+
+
+WRITER_FINDERS.append(_find_writer)
+WRITE_HOOKS.append(_watch_triggers)
+AFTER_STATEMENT.append(fire_queued)  # a table without triggers may cascade to one that has some
+TRUNCATE_HOOKS.append(_fire_for_truncate)
