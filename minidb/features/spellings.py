@@ -4,7 +4,7 @@
     SET TIME ZONE 'UTC'                  means   SET timezone = 'UTC'
     VACUUM (ANALYZE, FULL false) t       means   VACUUM ANALYZE t
     FROM ONLY t                          means   FROM t, because no table has child tables
-    CREATE TABLE t (...) WITH (...)      ignores the options, which tune a disk
+    CREATE UNLOGGED TABLE t (...)        means   CREATE TABLE t (...)
 
 The feature consists of grammar rules, which make the kernel's own syntax nodes.
 """
@@ -29,13 +29,6 @@ NOISE_WORDS = passing(
     "new_table: CREATE UNLOGGED TABLE [@IF NOT EXISTS] table_name",
     "new_index: CREATE [@UNIQUE] INDEX CONCURRENTLY [[@IF NOT EXISTS] name]",
 )
-
-IGNORED = passing(
-    "storage: (WITH '(' storage_option,... ')' | WITHOUT OIDS)",
-    "index_storage: WITH '(' storage_option,... ')'",
-    "storage_option: label ['.' label] ['=' option_value]",
-)
-"""These are read and ignored. Options such as `fillfactor` tune a disk."""
 
 
 @rule("simple_query: TABLE relation")

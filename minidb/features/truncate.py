@@ -20,7 +20,6 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, rule
-from minidb.kernel.storage.heap import Heap
 
 NEEDS = ("alter", "foreign_keys", "sequences")
 
@@ -47,7 +46,7 @@ def run_truncate(statement: Truncate, editor: Editor) -> Result:
         _add_children(tables, statement.cascade, editor)
     _call_hooks("BEFORE", tables, editor)
     for table in tables:
-        put_with_heap(editor.catalog.table(table.oid), Heap(editor.context.memory), editor)
+        put_with_heap(editor.catalog.table(table.oid), table.heap.emptied(), editor)
         if statement.restart_identity:
             for sequence in owned_sequences(table.address, editor.catalog):
                 editor.put(altered(sequence, {"restart": None}, editor))

@@ -28,7 +28,7 @@ from minidb.kernel.types.batch import Batch
 
 def rewrite(old: Table, new: Table, row: list[Expression], editor: Editor) -> None:
     """Save `new` with a heap of its own, which is filled by computing `row` from each row of `old`."""
-    heap = Heap(editor.context.memory)
+    heap = new.heap.emptied()
     editor.transaction.lock_table(old.oid, TableLockMode.EXCLUSIVE)
     for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
         validate_rows(new, batch, editor.context)

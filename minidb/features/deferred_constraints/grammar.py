@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
@@ -51,7 +51,7 @@ class TimingOption(ast.ConstraintOption):
         if isinstance(constraint, Deferrable):
             return evolve(constraint, timing_words=(*constraint.timing_words, self.word))
         if isinstance(constraint, ast.Key):
-            return TimedKey(constraint.name, constraint.columns, constraint.primary, (self.word,), span=constraint.span)
+            return TimedKey(**asdict(constraint, recurse=False), timing_words=(self.word,))
         if self.word in ("deferrable", "deferred"):
             raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, "only a key can be marked DEFERRABLE", self.span)
         return constraint

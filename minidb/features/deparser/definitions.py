@@ -47,8 +47,8 @@ def constraint_definition(constraint: Index | Constraint, table: Table, names: N
     return str(constraint.constraint).upper() + column_list(table, (key.position for key in constraint.keys))
 
 
-def index_definition(table: Table, index: Index, names: Namespace) -> str:
-    return create_index_text(index, quote_path(table.schema, table.name), index_keys(table, index, names))
+def index_definition(table: Table, index: Index, names: Namespace, storage: str = "") -> str:
+    return create_index_text(index, quote_path(table.schema, table.name), key_list(index, table, names, storage))
 
 
 def create_index_text(index: Index, table: str, keys: str) -> str:
@@ -58,19 +58,20 @@ def create_index_text(index: Index, table: str, keys: str) -> str:
 
 def index_keys(table: Table, index: Index, names: Namespace | None = None) -> str:
     """Without `names`, each collation is just as it was written."""
-    return key_list(index, table, names)
+    return key_list(index, table, names, "")
 
 
 @singledispatch
-def key_list(index: Index, table: Table, names: Namespace | None) -> str:
-    """Extension point: return the end of CREATE INDEX, from the parenthesis on."""
+def key_list(index: Index, table: Table, names: Namespace | None, storage: str) -> str:
+    """Extension point: return the end of CREATE INDEX, from the parenthesis on. `storage` is its WITH (...)."""
 
     def key_text(column: TableColumn, collation: Collation) -> str:
         said = DEFAULT if collation.is_default else collation
         clause = collate_clause(said, names) if names else f" COLLATE {quote_identifier(said.name)}"
         return quote_identifier(column.name) + clause * (collation != column.collation)
 
-    return f"({', '.join(key_text(table.columns[position], collation) for position, collation in index.keys)})"
+    keys = [key_text(table.columns[position], collation) for position, collation in index.keys]
+    return f"({', '.join(keys)}){storage}"
 
 
 def collation_name(collation: Collation, names: Namespace) -> ast.CollationName:

@@ -88,6 +88,12 @@ def define_constraint(constraint: Constraint | Index, table: Table, target: Targ
     return constraint_step(constraint, table, target)
 
 
+@singledispatch
+def storage_text(stored: object) -> str:
+    """Extension point: return the WITH (...) of a heap or an index. PostgreSQL is not told of it."""
+    return ""
+
+
 class State(Protocol):
     """The part of an object that changes outside transactions, such as the counter of a sequence."""
 
@@ -144,6 +150,7 @@ def _define_table(table: Table, target: Target) -> Iterator[Step]:
         clauses.append("".join(f" {form}" for form in forms if isinstance(form, str)))
         yield from (form for form in forms if isinstance(form, Step))
     own, other = (_create_table(table, clauses, target, for_postgres) for for_postgres in (False, True))
+    own += storage_text(table.heap)
     yield Step(Phase.TABLES, own, for_postgres=None if other == own else other)
     yield from index_steps(table, target)
     for constraint in table.constraints:
@@ -152,10 +159,14 @@ def _define_table(table: Table, target: Target) -> Iterator[Step]:
 
 def index_steps(table: Table, target: Target) -> Iterator[Step]:
     for index in table.indexes:
+        storage = storage_text(index)
         if index.constraint:
-            yield constraint_step(index, table, target)._replace(phase=Phase.INDEXES)
+            step = constraint_step(index, table, target)._replace(phase=Phase.INDEXES)
+            own = f"){storage}".join(step.sql.rsplit(")", 1))  # the options follow the list of columns
         else:
-            yield Step(Phase.INDEXES, index_definition(table, index, target.names))
+            step = Step(Phase.INDEXES, index_definition(table, index, target.names))
+            own = index_definition(table, index, target.names, storage)
+        yield step._replace(sql=own, for_postgres=step.sql if storage else None)
 
 
 def constraint_step(constraint: Constraint | Index, table: Table, target: Target) -> Step:
@@ -172,5 +183,7 @@ def _create_table(table: Table, clauses: list[str], target: Target, for_postgres
     for column, properties in zip(table.columns, clauses, strict=True):
         collation = column_clauses(column.collation, default, target.names, for_postgres)
         not_null = " NOT NULL" if column.not_null else ""
-        lines.append(f"\n    {quote_path(column.name)} {type_text(column.type)}{collation}{properties}{not_null}")
+        lines.append(
+            f"\n    {quote_path(column.name)} {type_text(column.type, target.names)}{collation}{properties}{not_null}"
+        )
     return f"CREATE TABLE {full_name(table)} ({','.join(lines)}\n)"

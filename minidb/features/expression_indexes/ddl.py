@@ -49,7 +49,7 @@ def create_index(clause: ComputedKey | Predicate, statement: ast.CreateIndex, ed
     index = _empty_index(trees, classes, where.condition if where else None, table, editor)
     if name := index_name(statement, list(map(_label, trees)), table, editor):
         index = evolve(index, name=name, unique=statement.unique)
-        add_index(fill_index(index, table, editor.context.snapshot), table, editor)
+        add_index(fill_index(index, table, editor.context.snapshot), statement.storage, table, editor)
     return Result("CREATE INDEX")
 
 
@@ -133,7 +133,7 @@ BEFORE_COLUMN_CHANGE.append(rebind_indexes)
 
 
 @key_list.register
-def keys_and_predicate(index: ExpressionIndex, table: Table, names: Namespace | None) -> str:
+def keys_and_predicate(index: ExpressionIndex, table: Table, names: Namespace | None, storage: str) -> str:
     def text(formula: Formula) -> str:
         return node_text(up_to_date(formula.tree, names) if names else formula.tree)
 
@@ -141,4 +141,4 @@ def keys_and_predicate(index: ExpressionIndex, table: Table, names: Namespace | 
     for formula, operator_class in zip(index.formulas, index.operator_classes, strict=True):
         key = text(formula) if isinstance(formula.tree, ast.ColumnName | ast.Call) else f"({text(formula)})"
         keys.append(f"{key} {operator_class}" if operator_class else key)
-    return f"({', '.join(keys)})" + (f" WHERE {text(index.predicate)}" if index.predicate else "")
+    return f"({', '.join(keys)}){storage}" + (f" WHERE {text(index.predicate)}" if index.predicate else "")

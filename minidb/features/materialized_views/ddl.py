@@ -47,7 +47,7 @@ def refresh(statement: Refresh, editor: Editor) -> Result:
         raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f'"{view.name}" is not a {KIND}', statement.view.span)
     if statement.concurrently:
         _check_concurrent(view, statement)
-    put_with_heap(evolve(view, is_populated=statement.with_data), Heap(editor.context.memory), editor)
+    put_with_heap(evolve(view, is_populated=statement.with_data), view.heap.emptied(), editor)
     if statement.with_data:
         _fill(view.oid, editor)
     return Result("REFRESH MATERIALIZED VIEW")

@@ -64,7 +64,7 @@ class Copier:
     def column_text(self, column: TableColumn) -> str:
         source, catalog = self.source, self.names.catalog
         collation = column_clauses(column.collation, catalog.collation, self.names, False)
-        words = [quote_path(column.name), type_text(column.type) + collation, "NOT NULL" * column.not_null]
+        words = [quote_path(column.name), type_text(column.type, self.names) + collation, "NOT NULL" * column.not_null]
         for part in column.properties:
             assert isinstance(source, Table)
             if isinstance(part, Identity):

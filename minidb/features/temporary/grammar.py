@@ -10,7 +10,7 @@ from minidb.kernel.parser.grammar import add_keywords, may_be_absent
 from minidb.kernel.parser.rules import Lexeme, rule
 
 add_keywords("PRESERVE TEMP TEMPORARY")
-may_be_absent("new_sequence new_view storage_option")
+may_be_absent("new_sequence new_view table_storage")
 
 TEMP = "[GLOBAL | LOCAL] (TEMP | TEMPORARY)"
 
@@ -39,8 +39,10 @@ def _in_own_schema(name: ast.TableName) -> ast.TableName:
 @frozen
 class OnCommit(ast.Clause):
     action: str
+    storage: ast.Clause | None
+    """The options that were written before it."""
 
 
-@rule("storage: [WITH '(' storage_option,... ')'] ON COMMIT @(PRESERVE ROWS | DELETE ROWS | DROP)")
-def on_commit(span: Span, options: object, action: Lexeme) -> OnCommit:
-    return OnCommit(action.value, span=span)
+@rule("storage: [table_storage] ON COMMIT @(PRESERVE ROWS | DELETE ROWS | DROP)")
+def on_commit(span: Span, storage: ast.Clause | None, action: Lexeme) -> OnCommit:
+    return OnCommit(action.value, storage, span=span)

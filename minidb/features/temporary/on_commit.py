@@ -14,6 +14,7 @@ from minidb.kernel.ddl.editor import Editor, edit_catalog, edit_with_clause
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
+from minidb.kernel.parser.grammar.definitions import clauses_among
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.prepared import Prepared
@@ -40,7 +41,7 @@ def create_with_action(clause: OnCommit, statement: ast.CreateTable | CreateTabl
         message = "ON COMMIT can only be used on temporary tables"
         raise SqlError(SqlState.INVALID_TABLE_DEFINITION, message, clause.span)
     is_new = not editor.names.find(name, schema)
-    result = edit_catalog(evolve(statement, clauses=statement.clauses[1:]), editor)
+    result = edit_catalog(evolve(statement, clauses=clauses_among(clause.storage, *statement.clauses[1:])), editor)
     if is_new and clause.action != "preserve":
         oid = editor.names.address(name, schema).oid
         editor.put(CommitAction(editor.new_oid(), schema, str(oid), oid, drops=clause.action == "drop"))

@@ -284,10 +284,11 @@ def empty_index(
     heap: Heap,
     unique: bool = False,
     constraint: KeyKind | None = None,
+    new_tree: Callable[..., BTree] = BTree,
 ) -> Index:
     byte_keys = ByteKeys(len(keys))
-    without_nulls = EncodedTree(IntegerKeys.fitting(types) or byte_keys, BTree(memory=heap.memory))
-    with_nulls = EncodedTree(byte_keys, BTree(memory=heap.memory))
+    without_nulls = EncodedTree(IntegerKeys.fitting(types) or byte_keys, new_tree(memory=heap.memory))
+    with_nulls = EncodedTree(byte_keys, new_tree(memory=heap.memory))
     return Index(name, keys, unique, constraint, trees=(without_nulls, with_nulls), types=tuple(types), heap=heap)
 
 

@@ -6,6 +6,8 @@ A key is a unique index that has the constraint's name. A primary key also makes
                                                            CREATE UNIQUE INDEX t_pkey ON t (id)
 """
 
+from functools import partial, singledispatch
+
 import numpy as np
 from attrs import evolve
 
@@ -17,6 +19,7 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.platform.memory import trim_heap
+from minidb.kernel.storage.btree import BTree
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.types.column import concatenate
 
@@ -36,7 +39,8 @@ def create_index(statement: ast.CreateIndex, editor: Editor) -> Result:
 
     if name := index_name(statement, [table.columns[key.position].name for key in keys], table, editor):
         kind = statement.kind.text if statement.kind else "btree"
-        add_index(build_index(name, keys, statement.unique, None, table, editor.context.snapshot, kind), table, editor)
+        index = build_index(name, keys, statement.unique, None, table, editor.context.snapshot, kind)
+        add_index(index, statement.storage, table, editor)
     return Result("CREATE INDEX")
 
 
@@ -51,7 +55,14 @@ def index_name(statement: ast.CreateIndex, key_names: list[str], table: Table, e
     return statement.name.text if editor.is_free(table.schema, statement.name, statement.if_not_exists) else None
 
 
-def add_index(index: Index, table: Table, editor: Editor) -> None:
+@singledispatch
+def with_storage(options: ast.Clause | None, index: Index, table: Table, editor: Editor) -> Index:
+    """Extension point: return a new index as the options after WITH want it stored."""
+    return index
+
+
+def add_index(index: Index, options: ast.Clause | None, table: Table, editor: Editor) -> None:
+    index = with_storage(options, index, table, editor)
     editor.put(evolve(table, indexes=(*table.indexes, evolve(index, oid=editor.new_oid()))))
 
 
@@ -83,7 +94,7 @@ def add_key(node: ast.Key, table: Table, editor: Editor) -> None:
 
     keys = tuple(IndexKey(position, table.columns[position].collation) for position in positions)
     index = build_index(name, keys, True, "primary key" if node.primary else "unique", table, editor.context.snapshot)
-    add_index(index, with_not_null(table, positions) if node.primary else table, editor)
+    add_index(index, node.storage, with_not_null(table, positions) if node.primary else table, editor)
 
 
 def distinct_keys(nodes: list[ast.Key], table: Table) -> list[ast.Key]:
@@ -136,7 +147,9 @@ def rebuild_index(old: Index, table: Table, snapshot: Snapshot) -> Index:
     if old.kind != "btree":
         return evolve(build_index(old.name, old.keys, old.unique, None, table, snapshot, old.kind), oid=old.oid)
     types = [table.columns[key.position].type for key in old.keys] if old.is_plain else old.types
-    empty = empty_index(old.name, old.keys, types, table.heap)
+    _, tree = old.trees[0]
+    new_tree = partial(BTree, fanout=tree.fanout, leaf_entries=tree.leaf_entries)
+    empty = empty_index(old.name, old.keys, types, table.heap, new_tree=new_tree)
     return fill_index(evolve(old, trees=empty.trees, types=empty.types, heap=table.heap), table, snapshot)
 
 

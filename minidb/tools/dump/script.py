@@ -31,6 +31,7 @@ SET LOCAL TimeZone = 'UTC';
 SET LOCAL DateStyle = 'ISO, MDY';
 SET LOCAL IntervalStyle = postgres;
 SET LOCAL statement_timeout = 0;
+SET LOCAL check_function_bodies = off;
 """
 _KEYS_UNCHECKED = "  \\if :{?MINIDB}\nSET LOCAL check_foreign_keys = off;\n  \\endif\n"
 """A row that was written with this setting off may have no parent, and the dump must still load."""

@@ -54,7 +54,8 @@ class Minidb(System):
         return b"".join(dump_pieces(self.database))
 
     def relations(self, kinds=Table | View):
-        items = self.shell.session.names().catalog.objects.values()
+        items = self.shell.session.names().catalog.without_temporary().objects.values()
+        items = [item for item in items if getattr(item, "is_populated", True)]
         return [quote_path(item.schema, item.name) for item in items if isinstance(item, kinds)]
 
     def close(self):

@@ -19,7 +19,7 @@ from tests.tools.dump.systems import check_round_trip, minidb
 EVERY_SCRIPT = sorted(path.stem for path in FOLDER.glob("*.txt"))
 IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 UNREPEATABLE = re.compile(
-    r"(?i)random|now|current_|local|clock|val\b|today|tomorrow|yesterday|set_config|_user|version"
+    r"(?i)random|now|current_|local|clock|val\b|today|tomorrow|yesterday|set_config|_user|version|pg_indexes|pg_constraint"
 )
 
 TABLES = """
@@ -57,10 +57,8 @@ QUERIES = [
 
 def disturb(source):
     """Rename and move every relation, swap its columns' names around, and add columns named like all the others."""
-    relations = [
-        item for item in source.shell.session.names().catalog.objects.values() if isinstance(item, Table | View)
-    ]
-    tables = [item for item in relations if isinstance(item, Table)]
+    catalog = source.shell.session.names().catalog.without_temporary()
+    tables = [item for item in catalog.objects.values() if item.kind == "table"]
     everyones = {"column1", *(column.name for table in tables for column in table.columns)}
     source.run("CREATE SCHEMA moved")
     for table in tables:

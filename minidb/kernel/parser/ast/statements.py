@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import ClassVar, Literal, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from minidb.kernel.parser.ast.queries import (
     Clause,
@@ -196,6 +196,8 @@ class Key(Constraint):
     """PRIMARY KEY or UNIQUE."""
 
     primary: bool
+    storage: Clause | None = field(default=None, kw_only=True)
+    """A feature's options for the index."""
 
 
 @frozen
@@ -240,6 +242,7 @@ class CreateIndex(Definition):
     kind: Name | None = None
     """The name after USING, such as `btree`."""
     clauses: tuple[Clause, ...] = ()
+    storage: Clause | None = None
 
 
 @frozen

@@ -52,10 +52,17 @@ def clauses_among(*parts: object) -> tuple[ast.Clause, ...]:
 
 @rule("statement: new_index ON relation [USING name] '(' index_key,... ')' [NULLS DISTINCT] index_storage")
 def create_index(
-    span: Span, new: NewIndex, table: ast.TableName, kind: ast.Name | None, keys: tuple[ast.OrderItem, ...], _: object
+    span: Span,
+    new: NewIndex,
+    table: ast.TableName,
+    kind: ast.Name | None,
+    keys: tuple[ast.OrderItem, ...],
+    storage: ast.Clause | None,
 ) -> ast.CreateIndex:
     unique, if_not_exists, name = new
-    return ast.CreateIndex(name, table, keys, bool(unique), bool(if_not_exists), kind, clauses_among(*keys), span=span)
+    return ast.CreateIndex(
+        name, table, keys, bool(unique), bool(if_not_exists), kind, clauses_among(*keys), storage, span=span
+    )
 
 
 @rule("index_key: name [COLLATE collation] index_direction")
@@ -125,5 +132,5 @@ def named_constraint(
     "constraint: (@PRIMARY KEY | UNIQUE [NULLS DISTINCT])",
     "bare_table_constraint: (@PRIMARY KEY | UNIQUE [NULLS DISTINCT]) column_list index_storage",
 )
-def key(span: Span, primary: Lexeme | None, columns: Names = (), storage: object = None) -> ast.Key:
-    return ast.Key(None, columns, bool(primary), span=span)
+def key(span: Span, primary: Lexeme | None, columns: Names = (), storage: ast.Clause | None = None) -> ast.Key:
+    return ast.Key(None, columns, bool(primary), storage=storage, span=span)
