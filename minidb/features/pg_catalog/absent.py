@@ -29,7 +29,7 @@ for _line in files(__package__).joinpath("absent.txt").read_text("utf-8").splitl
     _add_empty_view(*_line.split())
 
 
-@scalar_function_named("pg_get_triggerdef", "pg_get_ruledef", "pg_get_partkeydef", "pg_get_statisticsobjdef_columns")
+@scalar_function_named("pg_get_ruledef", "pg_get_partkeydef", "pg_get_statisticsobjdef_columns")
 def no_definition(oid: Oid, pretty: bool = False) -> str | None:
     """As in PostgreSQL, an oid that is not one of theirs gives NULL."""
     return None
