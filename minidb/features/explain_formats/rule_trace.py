@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import count, takewhile
+from typing import NamedTuple
 
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.calls import Direction
@@ -12,20 +13,38 @@ from minidb.kernel.planner.logical import Plan
 from minidb.kernel.planner.rules import Rule, rewrite
 
 
-def trace_rules(plan: Plan, context: Context) -> list[str]:
-    shown = plan_lines(plan)
-    lines, idle = ["After the binder", *(f"  {line}" for line in shown)], []
+class RuleStep(NamedTuple):
+    rule: str
+    lines: list[str]
+    changed: set[int]
+    """The numbers of the lines that the rule made, changed or moved."""
+
+
+class RuleTrace(NamedTuple):
+    steps: list[RuleStep]
+    idle_rules: list[str]
+
+
+def rule_trace(plan: Plan, context: Context) -> RuleTrace:
+    trace = RuleTrace([RuleStep("the binder", plan_lines(plan), set())], [])
 
     def observe(rule: Rule, plan: Plan) -> None:
-        nonlocal shown
-        before, shown = shown, plan_lines(plan)
-        if shown == before:
-            return idle.append(rule.apply.__name__)
-        kept = _unchanged(before, shown)
-        lines.append(f"After {rule.apply.__name__}")
-        return lines.extend(f"{' ' if number in kept else '*'} {line}" for number, line in enumerate(shown))
+        name, before, after = rule.apply.__name__, trace.steps[-1].lines, plan_lines(plan)
+        if after == before:
+            trace.idle_rules.append(name)
+        else:
+            trace.steps.append(RuleStep(name, after, set(range(len(after))) - _unchanged(before, after)))
 
     rewrite(plan, context, observe)
+    return trace
+
+
+def trace_rules(plan: Plan, context: Context) -> list[str]:
+    steps, idle = rule_trace(plan, context)
+    lines = []
+    for step in steps:
+        lines.append(f"After {step.rule}")
+        lines += [f"{'*' if number in step.changed else ' '} {line}" for number, line in enumerate(step.lines)]
     return lines + ([f"No change from {', '.join(idle)}"] if idle else [])
 
 

@@ -191,7 +191,10 @@ class Connection:
         return counts, last
 
     def _parse(self, sql: str) -> Script:
-        return Script([Prepared(statement) for statement in self._session.parse(sql, QmarkLexer)])
+        statements = [Prepared(statement) for statement in self._session.parse(sql, QmarkLexer)]
+        for statement in statements:
+            statement.text = sql  # for pg_stat_activity
+        return Script(statements)
 
     def _remember(self, sql: str, script: Script) -> None:
         if len(sql) <= KEPT_SCRIPT_LENGTH:

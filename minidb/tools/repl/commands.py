@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from minidb.tools.repl.shell import Shell
 
 _COPY_FILE = r"""(?i)\b(?:from|to)\s+(?=([^\s;'"][^\s;]*|"[^"]*"|'))"""
-FOR_ADMINISTRATOR = ("\\dump", "\\page", "\\index", "\\wal", "\\crash")
+FOR_ADMINISTRATOR = ("\\dump", "\\crash")
 """These go to the stored rows without running a statement, so no privileges would be checked."""
 
 
@@ -229,6 +229,7 @@ COMMANDS = {
     "\\plan": Command(_picture("plan"), "SQL", "show its plan after each rule that changes it", None),
     "\\page": Command(_picture("page"), "TABLE [PAGE [SLOT]]", "draw a heap page and its row versions", (1, 2, 3)),
     "\\index": Command(_picture("index"), "INDEX [KEY...]", "draw a B+tree, and the way to a key", range(1, 34)),
+    "\\locks": Command(_picture("locks"), "", "show who holds which locks, and who waits"),
     "\\queue": Command(_picture("queue"), "[QUERY]", "draw a timeline of the last Gather", None),
     "\\sortkey": Command(_picture("sortkey"), "COLLATION TEXT...", "show the keys that text sorts by", range(2, 100)),
     "\\wire": Command(_picture("wire"), "QUERY", "show a result's bytes, as text and in binary", None),

@@ -1,9 +1,9 @@
 """Everything that the shell prints, and which stream it goes to."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TextIO, TypeAlias
+from typing import TextIO, TypeAlias, TypeVar
 
 from attrs import define, field
 
@@ -16,6 +16,7 @@ from minidb.tools.repl.tables import CONTROLS, Paint, csv_pieces, record_lines, 
 
 Styled: TypeAlias = str | tuple[str, str]
 """A piece of a line, perhaps with its style. Styles never lie inside the text, so no value can pass for one."""
+Inspected = TypeVar("Inspected")
 
 
 @define
@@ -43,6 +44,10 @@ class Output:
                 page(lines, self.results)
             else:
                 self.results.writelines(lines)
+
+    def picture(self, inspected: Inspected, as_text: Callable[["Output", Inspected], None]) -> None:
+        """Draw the result of an inspection. A notebook's output overrides this, to draw it as SVG."""
+        as_text(self, inspected)
 
     def data(self, pieces: Iterable[bytes]) -> None:
         """UTF-8 that a file or another program must get exactly, whatever the locale. A terminal must not."""

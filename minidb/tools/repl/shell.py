@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 from minidb.features.copy.clients import CopyShape
 from minidb.features.copy.grammar import CopyFrom, CopyTo
@@ -66,6 +67,8 @@ class Shell(Client):
         self.database = database
         self.connections = Connections(Session(database, self, database_name=first_database_name(database)))
         self.saver = Saver(database)
+        self.drawn_trees: dict[str, Any] = {}
+        r"""What `\index` last drew of each index, so that it can mark the nodes that have split since."""
 
     @property
     def session(self) -> Session:

@@ -14,8 +14,8 @@ from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import TextWriter
 from minidb.kernel.session.session import Session
 from minidb.kernel.types.batch import in_session
+from minidb.tools.inspection.trial import control, one_statement, trial
 from minidb.tools.repl.pictures.drawing import legend, show
-from minidb.tools.repl.pictures.trial import control, one_statement, trial
 from minidb.tools.repl.shell import Shell
 
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 10

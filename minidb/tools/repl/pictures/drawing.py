@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from minidb.kernel.session.session import Session
-from minidb.kernel.transactions.snapshots import Snapshot
-from minidb.kernel.types.batch import Batch
+from minidb.kernel.errors import SqlError, SqlState
 from minidb.tools.repl.output import Output, Styled
 from minidb.tools.repl.tables import clip
 
@@ -52,13 +50,12 @@ def tree(output: Output, branch: Branch, before: str = "", below: str = "") -> N
         tree(output, child, below + fork, below + line)
 
 
-def row_texts(rows: Batch) -> list[str]:
-    """Each row's values, with commas between them."""
-    cells = [["NULL" if v is None else clip(c.type.format(v), 24) for v in c.to_list()] for c in rows.columns]
-    return [", ".join(column[row] for column in cells) for row in range(len(rows))]
+def values_text(values: Iterable[str | None]) -> str:
+    """A row's values, with commas between them."""
+    return ", ".join("NULL" if value is None else clip(value, 24) for value in values)
 
 
-def next_snapshot(session: Session) -> Snapshot:
-    """Return what the session's next statement would see. Asking fixes nothing, and holds nothing back from VACUUM."""
-    now, transaction = session.database.transactions.snapshot(), session.transaction
-    return transaction.with_own_writes(transaction.transaction_snapshot or now) if transaction else now
+def whole_number(text: str, what: str) -> int:
+    if not (text.isdecimal() and len(text) < 10):
+        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'there is no {what} "{text}"')
+    return int(text)

@@ -1,40 +1,39 @@
 r"""`\wal` shows the write-ahead log, and `\crash` shows what recovery makes of it."""
 
-from minidb.features.deparser.steps import unversioned_state
 from minidb.features.durability.database import DurableDatabase
-from minidb.features.durability.records import Fields, Kind, Record
-from minidb.features.durability.recovery import Source, read_definition
-from minidb.features.durability.rows import decode_ids, decode_rows
-from minidb.kernel.catalog.objects import CatalogObject
-from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.identifiers import TID
-from minidb.tools.repl.pictures.drawing import grid, legend, row_texts, show
+from minidb.tools.inspection.log import Log, LogRecord, inspect_log, with_file
+from minidb.tools.repl.output import Output
+from minidb.tools.repl.pictures.drawing import grid, legend, show
 from minidb.tools.repl.shell import Shell
 from minidb.tools.repl.tables import counted
 
 IDS_SHOWN = 8
+HEADINGS = ["position", "xid", "record", "contents"]
+STYLES = {"COMMIT": "green", "SYNCED": "dim"}
 
 
 def draw(shell: Shell, count: str = "20") -> None:
-    database = _with_file(shell)
     if not (count.isdecimal() and len(count) < 10 and int(count)):
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'"{count}" is not a number of records')
-    records = database.last_records(int(count))
-    if not records:
-        return shell.output.say("The log is empty. The checkpoint has all that is committed.")
-    owners = _owners(database)
-    rows = []
-    for position, record in records:
-        cells = [str(position), str(record.transaction or ""), Kind(record.kind).name, _details(record, owners)]
-        rows.append((cells, {Kind.COMMIT: "green", Kind.SYNCED: "dim"}.get(Kind(record.kind), "none")))
-    grid(shell.output, ["position", "xid", "record", "contents"], rows)
-    return legend(shell.output, "A transaction survives a power cut once a sync has passed its COMMIT.")
+    session = shell.connections.sessions[shell.connections.current]  # it may be waiting for a lock
+    shell.output.picture(inspect_log(session, int(count)), as_text)
+
+
+def as_text(output: Output, log: Log) -> None:
+    if not log.records:
+        return output.say("The log is empty. The checkpoint has all that is committed.")
+    grid(output, HEADINGS, [(cells(record), STYLES.get(record.kind, "none")) for record in log.records])
+    return legend(output, "A transaction survives a power cut once a sync has passed its COMMIT.")
+
+
+def cells(record: LogRecord) -> list[str]:
+    return [str(record.position), str(record.xid or ""), record.kind, record.contents]
 
 
 def crash(shell: Shell) -> None:
     """Nothing is written and nothing is closed in an orderly way, just as after `kill -9`."""
-    old, output = _with_file(shell), shell.output
+    old, output = with_file(shell.database), shell.output
     unlogged = sorted(transaction.id for transaction in list(old.transactions.open) if transaction.id)
     database_name = shell.connections.sessions[shell.connections.current].database_name
     shell.close()
@@ -59,54 +58,6 @@ def crash(shell: Shell) -> None:
         show(output, f"Discarded {_listed(unlogged)} that had not reached the log.")
 
 
-def _with_file(shell: Shell) -> DurableDatabase:
-    if not isinstance(shell.database, DurableDatabase):
-        message, hint = "this database has no file, and so no log", 'Start minidb with one, as in "minidb school.db".'
-        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, hint=hint)
-    return shell.database
-
-
 def _listed(transactions: list[int]) -> str:
     ids = [*map(str, transactions[:IDS_SHOWN]), *["..."] * (len(transactions) > IDS_SHOWN)]
     return counted(len(transactions), "transaction") + (f" (xid {', '.join(ids)})" if ids else "")
-
-
-def _owners(database: DurableDatabase) -> dict[int, CatalogObject]:
-    """Return the object that each heap or state belongs to now, by its number in the log."""
-    owners = {}
-    for versions in database.catalogs.values():
-        for item in versions.at().objects.values():
-            contents = item.heap if isinstance(item, Table) else unversioned_state(item)
-            if contents and contents in database.recorder.numbers:
-                owners[database.recorder.numbers[contents]] = item
-    return owners
-
-
-def _details(record: Record, owners: dict[int, CatalogObject]) -> str:
-    if record.kind == Kind.COMMIT:
-        return ""
-    if record.kind == Kind.SYNCED:
-        return f"up to {int.from_bytes(record.payload[-8:])}"
-    fields = Fields(record.payload)
-    number = fields.number()
-    owner = owners.get(number)
-    name = owner.name if owner else "(gone)"
-    match record.kind:
-        case Kind.INSERT | Kind.DELETE:
-            ids = decode_ids(fields)
-            text = f"{name} {TID.format(ids.item(0))}" + f" and {len(ids) - 1} more" * (len(ids) > 1)
-            if record.kind == Kind.INSERT and isinstance(owner, Table):
-                rows = decode_rows(fields, [column.type for column in owner.columns], len(ids))
-                text += f": {row_texts(rows[:1])[0]}"
-            return text
-        case Kind.STATE:
-            return f"{name}: {fields.signed()}"
-        case Kind.RENUMBER:
-            return f"the rows of {name}"
-        case Kind.DEFINE:
-            fields.number()
-            steps = sorted(read_definition(Source("", 0), fields).steps, key=lambda step: step.phase)
-            return " ".join("; ".join(step.sql for step in steps).split())
-        case Kind.DATABASE:
-            return fields.text()
-    return f"oid {fields.number() if record.kind == Kind.DROP else number}"

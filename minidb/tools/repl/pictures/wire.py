@@ -8,8 +8,8 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
 from minidb.kernel.types.batch import in_session
+from minidb.tools.inspection.trial import one_statement, trial
 from minidb.tools.repl.pictures.drawing import grid, legend, show
-from minidb.tools.repl.pictures.trial import one_statement, trial
 from minidb.tools.repl.shell import Shell
 from minidb.tools.repl.tables import clip
 

@@ -30,9 +30,26 @@ def test_a_page_agrees_with_each_session_about_what_is_visible(run):
     run(THREE + "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1;\n\\session b\nUPDATE t SET id = -id WHERE id = 1;")
     run("\\session c\nBEGIN; DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (4, 'd');")
     for name in ("main", "b", "c"):
-        drawn = re.findall(r"(?m)^(\(\S+\)) +(\d+) .* visible", run(f"\\session {name}\n\\page t"))
+        drawn = re.findall(r"(?m)^(\(\S+\)) +(\d+)[ \d(,)]* visible", run(f"\\session {name}\n\\page t"))
         assert [f'"{ctid}",{xmin}' for ctid, xmin in drawn] == run("SELECT ctid, xmin FROM t").split()[1:]
     assert re.search(r"\(0,1\) +free", run("ROLLBACK;\n\\session main\nROLLBACK; VACUUM;\n\\page t"))
+
+
+def test_a_small_tree_is_drawn_whole_and_its_splits_are_marked(run):
+    run("CREATE TABLE t (n int); CREATE INDEX ON t (n) WITH (fanout = 4); INSERT INTO t VALUES (1), (2), (3);")
+    assert "<-" not in run("\\index t")
+    assert run("INSERT INTO t VALUES (4), (5);\n\\index t").count("<- split") == 2
+    printed = run("INSERT INTO t SELECT generate_series(6, 60); DELETE FROM t WHERE n = 7;\n\\index t")
+    keys = " ".join(re.findall(r"leaf([ \d()]+)", printed)).split()
+    assert keys == [f"({n})" if n == 7 else str(n) for n in range(1, 61)]
+    assert "<-" not in run("\\index t")
+
+
+def test_locks_show_who_waits_even_from_the_waiting_session(run):
+    assert "Nobody holds" in run(THREE + "\\locks")
+    printed = run("BEGIN; DELETE FROM t WHERE id = 2;\n\\session b\nUPDATE t SET name = '' WHERE id = 2;\n\\locks")
+    assert re.search(r"main +t +\(0,2\) +ForUpdate +held", printed)
+    assert re.search(r"b +t +\(0,2\) +ForNoKeyUpdate +waiting\nb waits for main.", printed)
 
 
 def test_large_things_fit_a_screen(run):
@@ -97,7 +114,7 @@ def test_sort_keys_come_in_the_order_of_order_by(run, collation):
 
 @pytest.mark.parametrize(
     ("line", "help"),
-    [("\\page", "Use \\page TABLE"), ("\\page t 1", "from 0 to 0"), ("\\page t 0 x", "from 1 to 3"),
+    [("\\page", "Use \\page TABLE"), ("\\page t 1", "from 0 to 0"), ("\\page t 0 4", "from 1 to 3"),
      ("\\page t_pkey", "Use \\index"), ("\\page tt", 'mean "t"'), ("\\index t one", "22P02"),
      ("\\index t 1 2", "only 1 value"), ("\\sortkey C", "COLLATION TEXT"), ("\\sortkey xx_XX a", "does not exist"),
      ("\\plan ;", "Use \\plan SQL"), ("\\plan VACUUM", "takes one query"), ("\\wire DELETE FROM t", "RETURNING"),
