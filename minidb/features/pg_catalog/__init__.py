@@ -23,12 +23,15 @@ NEEDS = (
     "locales",
     "numeric",
     "python_values",
+    "routines",
     "row_values",
     "scalar_functions",
     "sequences",
     "session_functions",
     "system_types",
     "system_views",
+    "triggers",
     "views",
+    "whole_rows",
 )
 ON_DEMAND = True

@@ -9,7 +9,6 @@ from importlib.resources import files
 
 from minidb.features.pg_catalog.references import REGCLASS, RelationName
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
-from minidb.features.system_types import types  # noqa: F401
 from minidb.features.system_types.types import Oid
 from minidb.features.system_views import system_view
 from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS

@@ -7,22 +7,21 @@ from minidb.features.characters import VARCHAR, VarcharType
 from minidb.features.deferred_constraints.grammar import Timing
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import default_text
-from minidb.features.pg_catalog.functions import view_text
+from minidb.features.pg_catalog.functions import pg_get_userbyid, view_text
 from minidb.features.pg_catalog.inventory import (
-    DATABASE_OWNER,
-    USER,
     Attribute,
     Constraint,
     Relation,
     inventory,
     relations,
 )
-from minidb.features.pg_catalog.pg_roles import roles
+from minidb.features.routines.routine import Routine
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.system_types.types import NAME
-from minidb.features.system_views import Recipe, system_view
+from minidb.features.system_views import Recipe, owner_oid, system_view
+from minidb.features.triggers.trigger import Trigger, triggers_of
 from minidb.kernel.catalog.namespace import PG_CATALOG
-from minidb.kernel.catalog.objects import PUBLIC
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import SqlType
@@ -38,6 +37,10 @@ KINDS = {"p": "PRIMARY KEY", "u": "UNIQUE", "f": "FOREIGN KEY", "c": "CHECK"}
 
 def _yes_or_no(answer: object) -> str:
     return "YES" if answer else "NO"
+
+
+def _data_type(sql_type: SqlType) -> str:
+    return "ARRAY" if sql_type.element else sql_type.name
 
 
 def _modifier(sql_type: SqlType, place: int, applies: bool, otherwise: int | None = None) -> int | None:
@@ -84,6 +87,11 @@ def _constraints(session: Access) -> list[Constraint]:
     return [it for it in inventory(session).constraints.values() if it.table.oid in tables]
 
 
+def _schema_owner(name: str, session: Access) -> str:
+    owner: str = pg_get_userbyid(owner_oid(Address(inventory(session).schemas[name]), session), session=session)
+    return owner
+
+
 def _collation(it: Attribute) -> str | None:
     return it.collation.name if it.collation and it.collation != DEFAULT else None
 
@@ -94,7 +102,7 @@ system_view(
     lambda session: inventory(session).schemas,
     catalog_name=DATABASE,
     schema_name=(NAME, lambda name: name),
-    schema_owner=(NAME, lambda name, session: roles(session)[DATABASE_OWNER if name == PUBLIC else USER]),
+    schema_owner=(NAME, _schema_owner),
 )
 system_view(
     "information_schema.tables",
@@ -129,7 +137,7 @@ system_view(
     ordinal_position=(INTEGER, lambda it: it.column.number),
     column_default=(VARCHAR, lambda it, session: None if it.column.generated else _expression(it, session)),
     is_nullable=(YES_OR_NO, lambda it: _yes_or_no(not it.column.not_null)),
-    data_type=(VARCHAR, lambda it: "ARRAY" if it.column.type.element else it.column.type.name),
+    data_type=(VARCHAR, lambda it: _data_type(it.column.type)),
     character_maximum_length=(INTEGER, _length),
     numeric_precision=(INTEGER, _precision),
     numeric_precision_radix=(INTEGER, _radix),
@@ -230,4 +238,46 @@ system_view(
     **TABLE,
     column_name=(NAME, lambda use: use.column.name),
     **USING_CONSTRAINT,
+)
+system_view(
+    "information_schema.routines",
+    13_008,
+    lambda session: [it for it in session.names.catalog.every(Routine) if it.kind != "aggregate"],
+    specific_name=(NAME, lambda it: f"{it.name}_{it.oid}"),
+    routine_catalog=DATABASE,
+    routine_schema=(NAME, lambda it: it.schema),
+    routine_name=(NAME, lambda it: it.name),
+    routine_type=(VARCHAR, lambda it: it.kind.upper()),
+    data_type=(VARCHAR, lambda it: _data_type(it.returns) if it.kind == "function" else None),
+    routine_definition=(VARCHAR, lambda it: it.source),
+    external_language=(VARCHAR, lambda it: it.language.upper()),
+)
+
+
+class Event(NamedTuple):
+    """The standard has a trigger for each verb, and none for TRUNCATE."""
+
+    relation: Relation
+    trigger: Trigger
+    verb: str
+
+
+def _events(session: Access) -> Iterator[Event]:
+    for it in _shown("r", "v")(session):
+        for trigger in triggers_of(it.item, session.names):
+            yield from (Event(it, trigger, verb) for verb in trigger.verbs if verb != "TRUNCATE")
+
+
+system_view(
+    "information_schema.triggers",
+    13_009,
+    _events,
+    trigger_catalog=DATABASE,
+    trigger_schema=(NAME, lambda it: it.relation.schema),
+    trigger_name=(NAME, lambda it: it.trigger.name),
+    event_manipulation=(VARCHAR, lambda it: it.verb),
+    event_object_schema=(NAME, lambda it: it.relation.schema),
+    event_object_table=(NAME, lambda it: it.relation.name),
+    action_orientation=(VARCHAR, lambda it: it.trigger.level),
+    action_timing=(VARCHAR, lambda it: it.trigger.timing),
 )

@@ -6,14 +6,12 @@ from minidb.features.arrays.types import SMALLINTS, TEXTS
 from minidb.features.checks import Check
 from minidb.features.deferred_constraints.grammar import Timing
 from minidb.features.foreign_keys.key import ForeignKey, referencing
-from minidb.features.pg_catalog.functions import index_text, view_text
+from minidb.features.pg_catalog.functions import index_text, pg_get_userbyid, view_text
 from minidb.features.pg_catalog.inventory import (
-    DATABASE_OWNER,
     PG_ATTRDEF,
     PG_CLASS,
     PG_CONSTRAINT,
     PG_NAMESPACE,
-    USER,
     Relation,
     collation_oid,
     inventory,
@@ -23,8 +21,9 @@ from minidb.features.pg_catalog.pg_type import _length_of, storage_of
 from minidb.features.pg_catalog.server import BTREE, HEAP, operator_class_oid
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.system_types.types import INT2VECTOR, LETTER, NAME, OID, OIDVECTOR
-from minidb.features.system_views import system_view
-from minidb.kernel.catalog.objects import PUBLIC
+from minidb.features.system_views import access_list, owner_oid, system_view
+from minidb.features.triggers.trigger import triggers_of
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.parser import ast
 from minidb.kernel.session.state import Access
@@ -40,7 +39,9 @@ NO, YES = (BOOLEAN, False), (BOOLEAN, True)
 
 def _has_triggers(relation: Relation, session: Access) -> bool:
     """PostgreSQL enforces foreign keys with triggers, and psql looks for the keys only where it is told of those."""
-    return bool((table := relation.table) and (table.constraints_of(ForeignKey) or referencing(table, session.names)))
+    table, names = relation.table, session.names
+    has_keys = table and (table.constraints_of(ForeignKey) or referencing(table, names))
+    return bool(has_keys or (not relation.index and triggers_of(relation.item, names)))
 
 
 def _numbers(columns: Iterable[TableColumn]) -> tuple[int, ...] | None:
@@ -53,18 +54,19 @@ def _key_numbers(index: Relation) -> tuple[int, ...]:
     return tuple(numbers[key.name] if isinstance(key, ast.ColumnName) else 0 for key in index.key_trees)
 
 
-def _owner(_: object, session: Access) -> str:
-    return session.state.settings.session_user
+def _owner(relation: Relation, session: Access) -> str:
+    name: str = pg_get_userbyid(owner_oid(relation.item.address, session), session=session)
+    return name
 
 
 system_view(
     "pg_namespace",
     PG_NAMESPACE,
-    lambda session: inventory(session).schemas,
-    oid=(OID, lambda name, session: inventory(session).schemas[name]),
-    nspname=(NAME, lambda name: name),
-    nspowner=(OID, lambda name: DATABASE_OWNER if name == PUBLIC else USER),
-    nspacl=(TEXTS, None),
+    lambda session: inventory(session).schemas.items(),
+    oid=(OID, lambda it: it[1]),
+    nspname=(NAME, lambda it: it[0]),
+    nspowner=(OID, lambda it, session: owner_oid(Address(it[1]), session)),
+    nspacl=(TEXTS, lambda it, session: access_list(Address(it[1]), session)),
 )
 system_view(
     "pg_class",
@@ -75,7 +77,7 @@ system_view(
     relnamespace=(OID, lambda it: it.namespace),
     reltype=(OID, 0),
     reloftype=(OID, 0),
-    relowner=(OID, USER),
+    relowner=(OID, lambda it, session: owner_oid(it.item.address, session)),
     relam=(OID, lambda it: {"r": HEAP, "m": HEAP, "i": BTREE}.get(it.kind, 0)),
     reltablespace=(OID, 0),
     relpages=(INTEGER, lambda it: len(it.table.heap.pages) if it.table else 0),
@@ -97,7 +99,7 @@ system_view(
     relispartition=NO,
     relfrozenxid=(XID, 0),
     relminmxid=(XID, 0),
-    relacl=(TEXTS, None),
+    relacl=(TEXTS, lambda it, session: None if it.index else access_list(it.address, session)),
     reloptions=(
         TEXTS,
         lambda it: (f"check_option={it.view.check_option}",) if it.view and it.view.check_option else None,
@@ -126,7 +128,7 @@ system_view(
     attisdropped=NO,
     attislocal=YES,
     attcollation=(OID, lambda it: collation_oid(it.collation)),
-    attacl=(TEXTS, None),
+    attacl=(TEXTS, lambda it, session: access_list(Address(it.relation.oid, "column", it.column.number), session)),
     attoptions=(TEXTS, None),
     attfdwoptions=(TEXTS, None),
     attmissingval=(TEXTS, None),

@@ -7,8 +7,9 @@ from minidb.features.expression_indexes.ddl import OPERATOR_CLASSES
 from minidb.features.locales.options import system_locale
 from minidb.features.pg_catalog.inventory import PG_COLLATION, USER, collation_oid, inventory
 from minidb.features.system_types.types import LETTER, NAME, OID
-from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, system_view
+from minidb.features.system_views import ADMINISTRATOR_OID, SYSTEM_SCHEMA_OIDS, owner_oid, system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
+from minidb.kernel.catalog.objects import Address
 from minidb.kernel.session.state import Access
 from minidb.kernel.settings import spelled
 from minidb.kernel.types.base import SqlType
@@ -83,7 +84,7 @@ system_view(
     opcmethod=(OID, BTREE),
     opcname=(NAME, lambda it: it[0] or f"{it[1].short_name}_ops"),
     opcnamespace=(OID, SYSTEM_SCHEMA_OIDS[PG_CATALOG]),
-    opcowner=(OID, USER),
+    opcowner=(OID, ADMINISTRATOR_OID),
     opcintype=(OID, lambda it: it[1].oid),
     opcdefault=(BOOLEAN, lambda it: it[0] is None),
 )
@@ -94,7 +95,7 @@ system_view(
     oid=(OID, collation_oid),
     collname=(NAME, lambda it: it.name),
     collnamespace=(OID, lambda it, session: inventory(session).schema_of(it)),
-    collowner=(OID, USER),
+    collowner=(OID, lambda it, session: owner_oid(Address(it.oid), session) if it.oid else ADMINISTRATOR_OID),
     collprovider=(LETTER, lambda it: "d" if it == DEFAULT else "c" if it.is_c else "i"),
     collisdeterministic=(BOOLEAN, lambda it: it.is_deterministic),
     collencoding=(INTEGER, -1),

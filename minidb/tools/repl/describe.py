@@ -17,6 +17,8 @@ from minidb.features.sequences import sequence
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.session_functions.names import named_by
 from minidb.features.system_views import SystemView
+from minidb.features.triggers.ddl import trigger_definition
+from minidb.features.triggers.trigger import triggers_of
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
 from minidb.kernel.catalog.index import Index
@@ -91,7 +93,11 @@ def _show_relation(shell: Shell, relation: Relation, names: Namespace) -> None:
     if isinstance(view, View):
         option = f"\n  WITH {view.check_option.upper()} CHECK OPTION" if view.check_option else ""
         shell.output.say(f"View definition:\n  {view_definition(view, names)}{option}")
-    for heading, lines in _rules(relation, names) if isinstance(relation, Table) else ():
+    sections = dict(_rules(relation, names)) if isinstance(relation, Table) else {}
+    for trigger in triggers_of(relation, names):
+        text = trigger_definition(trigger, names, pretty=True).removeprefix("CREATE TRIGGER ")
+        sections.setdefault("Triggers" if trigger.is_enabled else "Disabled triggers", []).append(text)
+    for heading, lines in sections.items():
         if lines:
             shell.output.say("\n    ".join([f"{heading}:", *lines]))
 
