@@ -1,4 +1,4 @@
-"""The cases of failing.json. Each must give the right answer, or be refused as unsupported."""
+"""The cases of failing.json. Each must give PostgreSQL's answer."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,6 @@ from tests.differential.engines import Failure, new_minidb
 
 FILE = Path(__file__).parents[3] / "shared" / "failing.json"
 CASES = json.loads(FILE.read_text(encoding="utf-8")) if FILE.exists() else []
-UNSUPPORTED = "0A000"
 
 
 def cases(for_mysql):
@@ -30,11 +29,9 @@ def test_there_are_cases(shared):
 def test_case(case):
     with new_minidb() as engine:
         for statement in case["setup"]:
-            if isinstance(outcome := engine.run(statement), Failure):
-                assert outcome.state == UNSUPPORTED, outcome
-                return
+            assert not isinstance(outcome := engine.run(statement), Failure), outcome
         outcome = engine.run(case["query"])
     if isinstance(outcome, Failure):
-        assert outcome.state in (UNSUPPORTED, case.get("expected_sqlstate")), outcome
+        assert outcome.state == case.get("expected_sqlstate"), outcome
     else:
         assert outcome.rows == as_texts(case["expected_rows"])

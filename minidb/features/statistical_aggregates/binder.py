@@ -5,9 +5,10 @@ percentile_disc(0.5) WITHIN GROUP (ORDER BY x)    becomes    "percentile_disc WI
 
 from attrs import evolve
 
+from minidb.features.arrays.types import array_of
 from minidb.features.deparser.printer import join_words, keyword_text, node_text, order_text
 from minidb.features.statistical_aggregates.grammar import WithinGroup
-from minidb.features.statistical_aggregates.ordered_sets import SUFFIX
+from minidb.features.statistical_aggregates.ordered_sets import DOUBLES, SUFFIX
 from minidb.kernel.binder.coercion import unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.overloads import MISSING_CALL_HOOKS, call
@@ -17,7 +18,7 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction
 from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.expressions.registry import ANY, OVERLOADS
+from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.planner.conditions import is_volatile
 from minidb.kernel.types.base import SqlType
 
@@ -40,11 +41,11 @@ def bind_within_group(node: WithinGroup, binder: ExpressionBinder) -> Expression
     if is_volatile(keys[0]):  # it is computed once to be sorted by, and once as the value
         raise unsupported("a volatile key in WITHIN GROUP", hint="Compute it in a subquery.")
 
-    (item,) = written.order_by
+    (item,), value_type = written.order_by, bound.arguments[0].type.unmodified
     condition = [ExpressionBinder(binder.scope, "FILTER").condition(written.filter)] if written.filter else []
     ordered = evolve(
         bound,
-        type=keys[0].type.unmodified if bound.type == ANY else bound.type,
+        type=array_of(value_type) if DOUBLES in bound.function.parameters else value_type,
         arguments=(*bound.arguments, *keys, *condition),
         directions=(Direction(item.descending),),
         has_filter=bool(condition),

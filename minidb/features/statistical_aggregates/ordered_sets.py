@@ -11,23 +11,27 @@ order, as it does for any call with ORDER BY. The state of a group is then alrea
 
 from collections.abc import Callable
 from functools import partial
-from typing import NoReturn
+from itertools import chain, islice
+from typing import Annotated, NoReturn
 
 import numpy as np
 
+from minidb.features.arrays.spelled import Items
+from minidb.features.arrays.types import array_of
 from minidb.features.dates.arithmetic import add_intervals, multiply, subtract_intervals
 from minidb.features.dates.intervals import INTERVAL
+from minidb.features.scalar_functions import scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.hashing import group_rows
 from minidb.kernel.expressions.functions.aggregates import first_column
-from minidb.kernel.expressions.registry import ANY, Aggregate, Groups, column_function, register
+from minidb.kernel.expressions.registry import ANY, Aggregate, Groups, register
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT
 
 SUFFIX = " WITHIN GROUP"
+DOUBLES = array_of(DOUBLE)
 
 
 def _percentile(pick: Callable[..., Column], groups: Groups, values: Column, fractions: Column) -> list[Column]:
@@ -35,8 +39,21 @@ def _percentile(pick: Callable[..., Column], groups: Groups, values: Column, fra
     rows, sizes = groups.of_row.argsort(kind="stable"), groups.sizes()
     has_rows = sizes > 0
     starts = (sizes.cumsum() - sizes)[has_rows]
-    wanted = np.nan_to_num(fractions.values[rows[starts]]).clip(0, 1)  # `is_fraction` reports a bad one
-    return [pick(values[rows], starts, sizes[has_rows], wanted).spread(has_rows)]
+    values, wanted = values[rows], fractions[rows[starts]]
+    if wanted.type == DOUBLE:
+        return [pick(values, starts, sizes[has_rows], _usable(wanted)).spread(has_rows)]
+    # For an array of fractions, pick once for each item, and gather the results of each group into an array.
+    lists = [each or () for each in wanted.to_list()]
+    items, counts = DOUBLE.column([*chain(*lists)]), np.array([*map(len, lists)], np.intp)
+    picked = pick(values, starts.repeat(counts), sizes[has_rows].repeat(counts), _usable(items))
+    results = iter(items.with_none(picked.to_list()))
+    return [array_of(values.type.unmodified).column([tuple(islice(results, n)) for n in counts]).spread(has_rows)]
+
+
+def _usable(fractions: Column) -> Array:
+    """A fraction that is NULL or out of range must not fail here. `is_fraction` deals with it."""
+    usable: Array = np.nan_to_num(fractions.values).clip(0, 1)
+    return usable
 
 
 def _discrete(values: Column, starts: Array, sizes: Array, fractions: Array) -> Column:
@@ -68,20 +85,25 @@ def _cannot_merge(groups: Groups, *state: Column) -> NoReturn:
 
 
 def _register(name: str, start: Callable[..., list[Column]], *parameters: SqlType, compares: bool = False) -> None:
-    register(Aggregate(name + SUFFIX, parameters, parameters[0], start, _cannot_merge, first_column, compares))
+    """The result has the type of the values, or is an array of them. The binder fills that in."""
+    register(Aggregate(name + SUFFIX, parameters, ANY, start, _cannot_merge, first_column, compares))
 
 
-_register("percentile_disc", partial(_percentile, _discrete), ANY, DOUBLE)
-_register("percentile_cont", partial(_percentile, _continuous), DOUBLE, DOUBLE)
-_register("percentile_cont", partial(_percentile, _continuous), INTERVAL, DOUBLE)
+for _fraction in DOUBLE, DOUBLES:
+    _register("percentile_disc", partial(_percentile, _discrete), ANY, _fraction)
+    _register("percentile_cont", partial(_percentile, _continuous), DOUBLE, _fraction)
+    _register("percentile_cont", partial(_percentile, _continuous), INTERVAL, _fraction)
 _register("mode", _mode, ANY, compares=True)
 
 
-@column_function("is a fraction", DOUBLE, returns=BOOLEAN)
-def is_fraction(fractions: Column) -> Column:
-    """True for each row, or else an error."""
-    is_valid = (fractions.values >= 0) & (fractions.values <= 1)
-    if not is_valid.all():
-        message = f"percentile value {fractions.values[is_valid.argmin()]:g} is not between 0 and 1"
-        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, message)
-    return Column(BOOLEAN, is_valid)
+@scalar_function_named("is a fraction")
+def is_fraction(fraction: float) -> bool:
+    """True, or else an error."""
+    if not 0 <= fraction <= 1:
+        raise SqlError(SqlState.NUMERIC_VALUE_OUT_OF_RANGE, f"percentile value {fraction:g} is not between 0 and 1")
+    return True
+
+
+@scalar_function_named("is a fraction")
+def are_fractions(fractions: Annotated[Items, DOUBLES]) -> bool:
+    return all(is_fraction(each) for each in fractions if each is not None)
