@@ -6,7 +6,7 @@ percentile_disc(0.5) WITHIN GROUP (ORDER BY x)    becomes    "percentile_disc WI
 from attrs import evolve
 
 from minidb.features.arrays.types import array_of
-from minidb.features.deparser.printer import join_words, keyword_text, node_text, order_text
+from minidb.features.deparser.printer import join_words, node_text, order_text
 from minidb.features.statistical_aggregates.grammar import WithinGroup
 from minidb.features.statistical_aggregates.ordered_sets import DOUBLES, SUFFIX
 from minidb.kernel.binder.coercion import unknown_as_text
@@ -74,5 +74,5 @@ def _within_group_name(node: WithinGroup, scope: Scope) -> str:
 @node_text.register
 def _within_group_text(node: WithinGroup) -> str:
     call_text = node_text(evolve(node.call, order_by=(), filter=None))
-    condition = node.call.filter and f"FILTER ({keyword_text('WHERE', node.call.filter)})"
+    condition = f"FILTER (WHERE {node_text(node.call.filter)})" if node.call.filter else ""
     return join_words(call_text, f"WITHIN GROUP ({order_text(node.call.order_by)})", condition)

@@ -12,7 +12,6 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.lexer import truncate
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.types.floats import DOUBLE
-from minidb.tools.mysql.dialect.nodes import OnUpdateNow
 from minidb.tools.mysql.errors import MysqlError, Number
 from minidb.tools.mysql.translation.conversions import CONNECTION_COLLATION, mysql_stored_double
 from minidb.tools.mysql.translation.declared import ON_UPDATE
@@ -44,6 +43,17 @@ class ListedType(ast.TypeName):
     """ENUM or SET."""
 
     members: tuple[str, ...] = ()
+
+
+@frozen
+class OnUpdateNow(ast.Clause):
+    """ON UPDATE CURRENT_TIMESTAMP, in the definition of a column."""
+
+    digits: int | None
+
+
+class BinaryCollation(ast.Clause):
+    """The word BINARY after a type of text. It asks for the `_bin` collation of the column's character set."""
 
 
 def type_text(name: str, modifiers: tuple[int, ...]) -> str:

@@ -37,9 +37,9 @@ from minidb.kernel.session.session import Session
 from minidb.kernel.types.base import Category, TypedValue
 from minidb.tools.mysql import references, views
 from minidb.tools.mysql.charsets import SERVER_COLLATION, chosen_collation, database_collation, engine_collation
-from minidb.tools.mysql.column_types import type_check, with_engine_type
+from minidb.tools.mysql.column_types import BinaryCollation, type_check, with_engine_type
 from minidb.tools.mysql.databases import MysqlNamespace, mysql_names
-from minidb.tools.mysql.dialect.nodes import BinaryCollation, Steps
+from minidb.tools.mysql.dialect.nodes import Steps
 from minidb.tools.mysql.labels import from_items, keeping_spellings, spellings
 from minidb.tools.mysql.storing import stored_default
 from minidb.tools.mysql.translation.declared import declared

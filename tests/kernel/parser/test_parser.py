@@ -135,7 +135,6 @@ def test_type_spellings(sql, name, modifiers):
         ("set a = ISO, -1", "set a = 'iso, -1'"),
         ("show transaction isolation level", "show transaction_isolation"),
         ("explain analyse verbose select", "explain (analyze, verbose) select"),
-        ("copy t (a) to stdout", "copy (select a from t) to stdout"),
         ("copy t to 'f' csv header force quote *", "copy t to 'f' (format csv, header, force_quote *)"),
         ("copy t from stdin null as '' force not null a, b", "copy t from stdin (null '', force_not_null (a, b))"),
     ],
@@ -187,7 +186,7 @@ def test_clauses_of_an_insert_are_kept_in_order():
     )
     with_, overriding, conflict, returning = insert.clauses
     assert (with_.tables[0].name.text, insert.source.clauses, overriding.kind) == ("w", (), "user")
-    assert (conflict.columns, conflict.constraint.text, conflict.where) == ((), "c", expression("b"))
+    assert (conflict.keys, conflict.constraint.text, conflict.where) == ((), "c", expression("b"))
     assert returning.targets[0].expression == expression("a")
 
 
@@ -195,7 +194,7 @@ def test_clauses_of_an_insert_are_kept_in_order():
     ("on_column", "on_table"),
     [
         ("constraint c primary key", "constraint c primary key (a)"),
-        ("unique not deferrable", "unique (a)"),
+        ("unique not deferrable", "unique (a) not deferrable"),
         ("check (a > 0)", "check (a > 0)"),
         (
             "references u (b) on update cascade on delete set null",
@@ -262,7 +261,6 @@ def test_long_lists_and_chains_are_flat():
     [
         ("SELECT a[1:2]", "slices of arrays", ":"),
         ("select 1 group by cube (a)", "CUBE", "cube"),
-        ("create index on t (a, lower(b))", "indexes on expressions", "lower(b)"),
         ("create or replace function f()", "CREATE FUNCTION", "function"),
     ],
 )

@@ -2,6 +2,7 @@ import io
 import struct
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pymysql
@@ -440,3 +441,36 @@ def test_the_trace_shows_the_messages_but_not_the_proof(server_options, wire):
         part in trace for part in ("user=b'ada'", "COM_STMT_PREPARE b'SELECT ?'", "with '7'", "type=LONG", "Eof(")
     )
     assert "proof" not in trace and "challenge" not in trace
+
+
+def test_duplicate_keys_fire_the_triggers_of_the_other_port(db, run):
+    run("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+    db.execute("""
+        CREATE TABLE log (n serial, event text);
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN INSERT INTO log (event) VALUES (TG_OP); RETURN coalesce(NEW, OLD); END $$;
+        CREATE TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON t FOR EACH ROW EXECUTE FUNCTION note();
+        CREATE TRIGGER warn BEFORE DELETE ON t FOR EACH ROW EXECUTE FUNCTION note()
+    """)
+    run("INSERT IGNORE INTO t VALUES (1, 1), (1, 2)")
+    run("INSERT INTO t VALUES (1, 3), (1, 4) ON DUPLICATE KEY UPDATE v = v + VALUES(v)")
+    assert run("SELECT * FROM t") == [(1, 8)]
+    run("REPLACE INTO t VALUES (1, 5)")
+    run("UPDATE t SET v = v + 1")
+    assert run("SELECT * FROM t") == [(1, 6)]
+    events = [event for (event,) in run("SELECT event FROM log ORDER BY n")]
+    assert events == ["INSERT", "UPDATE", "UPDATE", "DELETE", "DELETE", "INSERT", "UPDATE"]
+
+
+def test_clients_that_write_the_same_keys_lose_nothing(connect, run):
+    def write(cursor):
+        for key in range(30):
+            cursor.execute(f"INSERT INTO counter VALUES ({key % 3}, 1) ON DUPLICATE KEY UPDATE n = n + 1")
+            cursor.execute(f"REPLACE INTO latest VALUES ({key % 3}, {key})")
+
+    for table in "counter", "latest":
+        run(f"CREATE TABLE {table} (id INT PRIMARY KEY, n INT)")
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, [connect() for _ in range(3)]))
+    assert run("SELECT n FROM counter") == [(30,)] * 3
+    assert run("SELECT n FROM latest ORDER BY id") == [(27,), (28,), (29,)]

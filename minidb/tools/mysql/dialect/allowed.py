@@ -19,18 +19,8 @@ from minidb.features.views.grammar import CreateView
 from minidb.kernel.errors import unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
-from minidb.tools.mysql.dialect.nodes import (
-    BinaryCollation,
-    Kill,
-    Listing,
-    LockTables,
-    OnDuplicateKey,
-    OnUpdateNow,
-    SetVariables,
-    Steps,
-    Tree,
-    Use,
-)
+from minidb.tools.mysql.column_types import BinaryCollation, OnUpdateNow
+from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, OnDuplicateKey, SetVariables, Steps, Tree, Use
 
 _ALLOWED: dict[type[ast.Node], tuple[str, ...]] = {
     **dict.fromkeys([ast.Query, Use, Kill, SetVariables, Listing, LockTables, Steps], ()),

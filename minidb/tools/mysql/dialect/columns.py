@@ -9,8 +9,7 @@ from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import definitions, names
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, building, lacking, passing, rule
-from minidb.tools.mysql.column_types import MOST_SET_MEMBERS, ListedType
-from minidb.tools.mysql.dialect.nodes import BinaryCollation, OnUpdateNow
+from minidb.tools.mysql.column_types import MOST_SET_MEMBERS, BinaryCollation, ListedType, OnUpdateNow
 
 REPLACED = [
     definitions.column_definition,

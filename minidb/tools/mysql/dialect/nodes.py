@@ -38,17 +38,6 @@ class OnDuplicateKey(ast.Clause):
 
 
 @frozen
-class OnUpdateNow(ast.Clause):
-    """ON UPDATE CURRENT_TIMESTAMP, in the definition of a column."""
-
-    digits: int | None
-
-
-class BinaryCollation(ast.Clause):
-    """The word BINARY after a type of text. It asks for the `_bin` collation of the column's character set."""
-
-
-@frozen
 class LockTables(ast.Node):
     tables: tuple[ast.TableName, ...]
     """UNLOCK TABLES names none."""

@@ -6,7 +6,7 @@ from typing import NoReturn
 from attrs import evolve, frozen
 
 from minidb.extend.functions import is_user_defined
-from minidb.features.arrays import ArrayList, ArrayQuery, Subscript
+from minidb.features.arrays.grammar import ArrayList, ArrayQuery, Subscript
 from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
 from minidb.features.rollup import GroupingCall
 from minidb.features.row_values import Row
