@@ -42,6 +42,7 @@ FEATURES = (
     "row_values",
     "comparisons",
     "arrays",
+    "regexp_arrays",
     "system_types",
     "using_joins",
     "ordinality",

@@ -38,7 +38,7 @@ class Savepoint(NamedTuple):
 
 
 BEFORE_COMMIT: list[Callable[["TransactionBlock"], None]] = []
-"""Extension point: functions that do a transaction's last work, such as deferred checks. They may refuse the commit."""
+"""Extension point: functions that do a writer's last work, such as deferred checks. They may refuse its commit."""
 
 
 class TransactionBlock:
@@ -113,8 +113,9 @@ class TransactionBlock:
     def end(self, commit: bool) -> None:
         """End the transaction. A commit that is refused raises an error, after which `fail` rolls back."""
         self._savepoints.clear()
-        for hook in BEFORE_COMMIT if commit and self.state.transaction else ():
-            hook(self)
+        if commit and self.state.transaction and self.state.transaction.participants:
+            for hook in BEFORE_COMMIT:
+                hook(self)
         if self.queries:
             self._close_queries(since=0)
         # A failed block keeps its portals, to give the right error for them.
