@@ -9,4 +9,5 @@ belongs to the session, and a rollback does not remove it. DEALLOCATE does, and 
 This feature uses `run_command` and `command_fields`.
 """
 
+NEEDS = ("arrays", "system_views")
 ON_DEMAND = True

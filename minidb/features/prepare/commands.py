@@ -1,6 +1,8 @@
-"""Running PREPARE and EXECUTE."""
+"""Running PREPARE and EXECUTE, and the view pg_prepared_statements."""
 
+from minidb.features.arrays.types import array_of
 from minidb.features.prepare.grammar import Execute, Prepare
+from minidb.features.system_views import system_view
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_type
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.values import assigned
@@ -19,6 +21,8 @@ from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.types.base import Field, TypedValue
+from minidb.kernel.types.boolean import BOOLEAN
+from minidb.kernel.types.text import TEXT
 
 
 class PreparedInSql(Prepared):
@@ -93,3 +97,14 @@ def _explaining(prepared: Prepared, statement: Execute) -> ast.Explain:
     if not isinstance(prepared.tree, ast.Plannable):
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'prepared statement "{statement.name.text}" has no plan')
     return ast.Explain(prepared.tree, statement.explain_options or (), span=statement.span)
+
+
+system_view(
+    "pg_prepared_statements",
+    12_095,
+    lambda session: [(name, prepared) for name, prepared in session.state.prepared_statements.items() if name],
+    name=(TEXT, lambda it: it[0]),
+    statement=(TEXT, lambda it: it[1].text),
+    parameter_types=(array_of(TEXT), lambda it: tuple(sql_type.name for sql_type in it[1].parameter_types)),
+    from_sql=(BOOLEAN, lambda it: isinstance(it[1], PreparedInSql)),
+)

@@ -12,8 +12,10 @@ outlive a REVOKE or a SET ROLE.
 
     role, passwords, rights      what the catalog keeps
     role_ddl, grants             the statements that change it
+    definitions                  the statements that a dump has for the rights
     guard, commands              the checks on queries and writes, and on all other statements
-    sessions                     logging in, SET ROLE and SECURITY DEFINER
+    sessions                     logging in, and SET ROLE
+    calls                        EXECUTE, and SECURITY DEFINER
     functions, views             has_table_privilege, pg_roles and their kin
 
 This feature uses `Guard`, `BEFORE_COMMAND`, `CatalogObject`, `edit_catalog` and `define`.
@@ -21,15 +23,19 @@ This feature uses `Guard`, `BEFORE_COMMAND`, `CatalogObject`, `edit_catalog` and
 
 NEEDS = (
     "alter",
+    "characters",
+    "comments",
     "copy",
     "databases",
+    "dates",
     "deparser",
     "dependencies",
     "foreign_keys",
-    "scalar_functions",
+    "materialized_views",
+    "routines",
     "session_functions",
+    "system_types",
     "system_views",
-    "truncate",
     "views",
 )
 ON_DEMAND = True

@@ -15,10 +15,18 @@ from minidb.features.alter.grammar import SetOwner
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.databases import AlterDatabase, CreateDatabase
 from minidb.features.foreign_keys.grammar import ForeignKeyClause
-from minidb.features.roles.rights import DATABASE, Rights, owns, require, require_on_columns, require_owner, rights_to
+from minidb.features.roles.rights import (
+    DATABASE,
+    Rights,
+    owns,
+    principal,
+    require,
+    require_on_columns,
+    require_owner,
+    rights_to,
+)
 from minidb.features.roles.role import Role, role_named
 from minidb.features.roles.sessions import names_for_role
-from minidb.features.truncate import Truncate
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.objects import Address, CatalogObject, Schema
@@ -33,15 +41,18 @@ from minidb.kernel.session.execution import Execution
 ALLOWED = {
     "They concern only the session": "Begin SetTransaction Savepoint Commit Rollback Set Reset Show Discard Unlisten"
     " Deallocate Fetch Close SetConstraints DropTemporary",
-    "The statements inside them are checked": "Explain Declare Prepare Execute",
+    "The statements inside them are checked": "Explain Declare Prepare Execute CallProcedure Do",
     "They make their own checks": "Lock ChangePrivileges ChangeMembers AlterRole",
     "`check_command` checks them": "CopyFrom CopyTo Vacuum Analyze",
     "The editor checks them": "CreateTable CreateTableAs CreateIndex CreateView CreateSequence CreateCollation Alter"
     " Drop AlterCollation DropCollation Truncate CommentOn CreateSchema AlterSchema DropSchema"
-    " CreateMaterializedView Refresh",
+    " CreateMaterializedView Refresh CreateRoutine CreateAggregate AlterRoutine DropRoutine CommentOnRoutine"
+    " CreateTrigger RenameTrigger DropTrigger CommentOnTrigger",
 }
 """The commands that a role may run, under the reason why that is safe. Names spare us importing every feature."""
 _ALLOWED_NAMES = {name for names in ALLOWED.values() for name in names.split()}
+GRANTABLE = {"Truncate": "TRUNCATE", "CreateTrigger": "TRIGGER"}
+"""The kinds of DDL that need a privilege on a table. The others are for its owner."""
 
 
 def check_command(statement: ast.Statement, execution: Execution) -> None:
@@ -91,6 +102,7 @@ class CheckingEditor(Editor):
     def __init__(self, statement: ast.Statement, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._statement = statement
+        self._privilege = GRANTABLE.get(type(statement).__name__)
         self._role = self.context.settings.role_oid
         self._names = names_for_role(self._names, self._role)
         self._changed: set[int] = set()
@@ -130,7 +142,7 @@ class CheckingEditor(Editor):
 
     def lock_changes(self) -> None:
         """Check all that has changed. That includes what no `find` has seen, such as a schema or a comment."""
-        followers = set() if isinstance(self._statement, Truncate) else self._followers()
+        followers = set() if self._privilege else self._followers()
         for oid in self._changed - followers:
             catalog = self._original if oid in self._original.objects else self.catalog
             if item := catalog.objects.get(oid):
@@ -156,7 +168,7 @@ class CheckingEditor(Editor):
         return owns(self._role, item, catalog)
 
     def _require_may_change(self, item: CatalogObject, catalog: Catalog) -> None:
-        if isinstance(self._statement, Truncate) and isinstance(item, Table):
-            require(self.names, item, "TRUNCATE")
+        if self._privilege and item.kind != "sequence":  # only its owner may restart a sequence
+            require(self.names, principal(item, catalog), self._privilege)
         elif not self._is_in_charge(item, catalog):
             require_owner(self._role, item, catalog)

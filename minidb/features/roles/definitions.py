@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from minidb.features.comments import object_text
 from minidb.features.deparser.printer import quote_path
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
 from minidb.features.roles.grants import valid_grants
@@ -43,7 +44,7 @@ def _statements(
         oid = deciding.owner if oid == OWNER else oid
         return {PUBLIC: "PUBLIC", ADMINISTRATOR: "CURRENT_USER"}.get(oid) or full_name(target.names.by_oid(oid))
 
-    name = full_name(item)
+    name = object_text(item, target.names).removeprefix(f"{item.kind.upper()} ")
     if item is DATABASE:
         name = ':"DBNAME"' if for_postgres else "CURRENT_CATALOG"  # psql fills in the first
     if rights is deciding and rights.owner != ADMINISTRATOR:

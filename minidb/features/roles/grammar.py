@@ -152,6 +152,7 @@ Listed = tuple[tuple[ast.Name, Names], ...]
 
 @rule(
     "subjects: [@(TABLE | SEQUENCE)] table_name,...",
+    "subjects: @(FUNCTION | PROCEDURE | ROUTINE) routine_name,...",
     "subjects: (@(SCHEMA | DATABASE) plain_name,... | @DATABASE CURRENT_CATALOG)",
 )
 def named_subjects(span: Span, kind: Lexeme | None, names: tuple[Any, ...]) -> Subjects:

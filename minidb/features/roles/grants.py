@@ -38,6 +38,9 @@ from minidb.features.roles.rights import (
     rights_to,
 )
 from minidb.features.roles.role import ADMINISTRATOR, Role, expect_role, find_role, is_member, with_groups
+from minidb.features.routines.grammar import RoutineName
+from minidb.features.routines.routine import find_routine
+from minidb.kernel.binder.scope import Scope
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
 from minidb.kernel.catalog.objects import Address, CatalogObject
@@ -90,12 +93,11 @@ def _find(name: Any, subjects: Subjects, editor: Editor) -> list[CatalogObject]:
         if name and name.name != editor.state.database_name:
             raise unsupported("privileges on another database", name.span, hint="Each database has its own roles.")
         return [DATABASE]
-    address = names.address(name.name, name.schema)
-    if address.oid in SYSTEM_RELATIONS:
+    item = find_routine(name, "routine", names) if isinstance(name, RoutineName) else Scope(names).relation(name)
+    if item.oid in SYSTEM_RELATIONS:
         raise unsupported("privileges on a system view", name.span)
-    item = names.by_oid(address.oid)
-    if address.part or item.kind not in (*KINDS[kind], "sequence"):
-        raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{name.name}" is not a {kind}', name.span)
+    if item.kind not in (*KINDS[kind], "sequence"):  # ON TABLE takes a sequence too
+        raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{item.name}" is not a {kind}', name.span)
     return [item]
 
 

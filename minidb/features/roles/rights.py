@@ -83,16 +83,20 @@ def subject_with_oid(oid: int, names: Namespace) -> CatalogObject:
     return DATABASE if oid == DATABASE.oid else names.by_oid(oid)
 
 
+def is_public_schema(item: CatalogObject) -> bool:
+    return (item.kind, item.name) == ("schema", objects.PUBLIC)
+
+
 def default_grants(item: CatalogObject) -> Grants:
     """The owner has every privilege, and PUBLIC has the few that PostgreSQL gives it."""
     privileges = PRIVILEGES.get(item.kind, ())
     for_public = [each for each in privileges if each in ("EXECUTE", "TEMPORARY", "CONNECT")]
     if item.oid in SYSTEM_RELATIONS:
         for_public = ["SELECT"]
-    elif (item.kind, item.name) == ("schema", objects.PUBLIC):
+    elif is_public_schema(item):
         for_public = ["USAGE"]
     grants = [*(Grant(PUBLIC, each) for each in for_public), *(Grant(OWNER, each) for each in privileges)]
-    return dict.fromkeys(grants, False)
+    return dict.fromkeys(reversed(grants) if item.kind == "schema" else grants, False)  # PostgreSQL's order
 
 
 def rights_to(item: CatalogObject, catalog: Catalog) -> Rights:

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.roles.rights import DATABASE, denied, may, require
-from minidb.features.roles.role import ADMINISTRATOR, ADMINISTRATOR_NAMES, is_member, role_named, role_with_oid
+from minidb.features.roles.role import ADMINISTRATOR, ADMINISTRATOR_NAMES, is_member, role_named
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Relation, Table
@@ -48,13 +48,6 @@ def names_for_role(names: Namespace, role_oid: int) -> Namespace:
     return evolve(names, search_path=tuple(filter(is_usable, names.search_path)), check_schema=check_schema)
 
 
-def role_name(oid: int, catalog: Catalog, settings: Settings) -> str:
-    """The administrator has the name that he has connected with. To a role, he is `minidb`."""
-    if role := role_with_oid(oid, catalog):
-        return role.name
-    return settings.session_user if oid == settings.session_role_oid else ADMINISTRATOR_NAMES[0]
-
-
 # Settings
 
 
@@ -64,7 +57,7 @@ def changed_setting(state: SessionState, settings: Settings, name: str, value: s
         if state.settings.role_oid:
             _check_limits(settings, changed)
         return changed
-    if getattr(settings, "is_definer", False):
+    if is_definer(state.settings):
         raise _refused(f'cannot set parameter "{name}" within security-definer function')
 
     catalog = state.names(as_query=False).catalog
@@ -82,12 +75,17 @@ def changed_setting(state: SessionState, settings: Settings, name: str, value: s
     return settings.replace(session_user=value, session_role_oid=oid, role="none", role_oid=oid)
 
 
+def is_definer(settings: Settings) -> bool:
+    """Return whether the session is running code as that code's owner. See calls.py."""
+    return getattr(settings, "is_definer", False)
+
+
 def _oid_of(name: str, catalog: Catalog, state: SessionState) -> int:
+    if state.login_oid and name == state.login_name:  # the role may have been renamed since
+        return state.login_oid
     if role := role_named(name, catalog):
         return role.oid
-    if name == state.login_name:
-        return state.login_oid
-    if name in ADMINISTRATOR_NAMES:
+    if name in (*ADMINISTRATOR_NAMES, state.login_name):
         return ADMINISTRATOR
     raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'role "{name}" does not exist')
 
