@@ -9,12 +9,12 @@
 The language only decides what runs next. Every piece of SQL in a body, such as `total + i`, is a `Fragment` of the
 feature `routines`, which the ordinary parser, binder and executor handle.
 
-tokens.py       Reads the tokens of a body, and finds where a piece of SQL ends.
-declarations.py Parses DECLARE, and keeps track of which variables are in scope.
-parser.py       Parses the statements into the nodes of syntax.py, by recursive descent.
-interpreter.py  Walks that tree. The loops are in loops.py, and RAISE is in messages.py.
-
-The feature adds one entry to `LANGUAGES`.
+tokens.py        Reads the tokens of a body, and finds where a piece of SQL ends.
+declarations.py  Parses DECLARE, and keeps track of which variables are in scope.
+sql_parser.py    Parses the statements that run SQL.
+parser.py        Parses the others, by recursive descent. The result is a tree of the nodes in syntax.py.
+interpreter.py   Walks that tree, with loops.py, cursors.py and messages.py. activation.py holds the state of a call.
+language.py      Adds the language to `LANGUAGES`.
 """
 
 NEEDS = ("routines", "whole_rows")

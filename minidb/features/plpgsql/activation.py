@@ -1,8 +1,9 @@
 """An activation: one call of a PL/pgSQL body. It has the variables, and the steps that many statements share."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, repeat
 from sys import getsizeof
+from typing import Any
 
 from minidb.features.plpgsql.syntax import Dynamic, Sql, Statement
 from minidb.features.routines.fragments import Fragment, Reference, Variable
@@ -58,7 +59,7 @@ class Activation(Frame):
 
     # Expressions
 
-    def value_as(self, sql_type: SqlType, expression: Fragment, role: str | None = None) -> object:
+    def value_as(self, sql_type: SqlType, expression: Fragment, role: str | None = None) -> Any:
         """If the expression has a `role`, such as the bound of a loop, it may not be NULL."""
         value = convert(self.evaluate(expression), sql_type, self.context).value
         if value is None and role:
@@ -110,5 +111,5 @@ class Activation(Frame):
         if len(targets) == 1 and field is None and variable.may_be_row:
             self.assign(targets[0], row)
             return
-        for target, value in zip_longest(targets, typed_fields(row)[: len(targets)], fillvalue=NULL):
-            self.assign(target, value)  # type: ignore[arg-type]
+        for target, value in zip(targets, chain(typed_fields(row), repeat(NULL)), strict=False):
+            self.assign(target, value)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import singledispatch
 from itertools import repeat
-from typing import Any
 
 from minidb.features.plpgsql import syntax
 from minidb.features.plpgsql.activation import Activation
@@ -44,8 +43,7 @@ def _while(loop: syntax.While, frame: Activation) -> Iterator[None]:
 
 @turns.register
 def _for_range(loop: syntax.ForRange, frame: Activation) -> Iterator[None]:
-    bounds: list[Any] = [frame.value_as(INTEGER, each, "a bound or the step of a FOR loop") for each in loop.bounds]
-    first, last, step = bounds
+    first, last, step = (frame.value_as(INTEGER, each, "a bound or the step of a FOR loop") for each in loop.bounds)
     if step <= 0:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "BY value of FOR loop must be greater than zero")
     for number in range(first, last - 1, -step) if loop.reverse else range(first, last + 1, step):

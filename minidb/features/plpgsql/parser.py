@@ -15,10 +15,10 @@ from collections.abc import Callable
 from attrs import evolve
 
 from minidb.features.plpgsql import syntax
-from minidb.features.plpgsql.declarations import DeclarationParser
 from minidb.features.plpgsql.messages import ERROR_PARTS, RAISE_OPTIONS, condition_code, split_format
+from minidb.features.plpgsql.sql_parser import SqlParser
 from minidb.features.plpgsql.syntax import Body, Statement
-from minidb.features.routines.fragments import Fragment, Reference, Variable
+from minidb.features.routines.fragments import Fragment, Reference
 from minidb.features.routines.pseudo_types import VOID
 from minidb.features.routines.routine import Routine
 from minidb.kernel.catalog.namespace import Namespace
@@ -27,7 +27,7 @@ from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT
 
 
-class Parser(DeclarationParser):
+class Parser(SqlParser):
     def __init__(self, routine: Routine, catalog_names: Namespace) -> None:
         super().__init__(routine.source, catalog_names)
         self.routine = routine
@@ -67,7 +67,7 @@ class Parser(DeclarationParser):
         elif self.at(*STATEMENTS):
             title, statement = word.upper(), STATEMENTS[self.take().value](self)
         else:
-            title, statement = "SQL statement", self._sql()
+            title, statement = "SQL statement", self.sql_statement()
         self.names = outside
         return evolve(statement, line=line, title=title)
 
@@ -190,12 +190,12 @@ class Parser(DeclarationParser):
         if not is_cursor and self.word_ahead("..", "loop") == "loop":
             targets = self.separated(self.target)
             self.expect("in")
-            return syntax.ForRows(targets, self._query("loop"))
+            return syntax.ForRows(targets, self.query("loop"))
 
         name = self.name()
         self.expect("in")
         if is_cursor:
-            query, arguments = self._cursor_query(self.cursor())
+            query, arguments = self.cursor_query(self.cursor())
             return syntax.ForRows([Reference(self.declare(name, None, label))], query, arguments)
         reverse, first = bool(self.accept("reverse")), self.expression("..")
         self.expect("..")
@@ -228,7 +228,7 @@ class Parser(DeclarationParser):
         if form and not routine.returns_set:
             raise SqlError(SqlState.DATATYPE_MISMATCH, f"cannot use RETURN {form.upper()} in a non-SETOF function")
         if form == "query":
-            return syntax.ReturnQuery(self._query(";"))
+            return syntax.ReturnQuery(self.query(";"))
 
         if not (routine.outputs or routine.returns == VOID or (routine.returns_set and not form)):
             return syntax.Return(self.expression(";"), bool(form))
@@ -265,82 +265,6 @@ class Parser(DeclarationParser):
         failure = syntax.Raise("exception", "assert_failure", (message,), line=line, title="ASSERT")
         return syntax.If([(condition, ())], (failure,))
 
-    # Statements of SQL
-
-    def _sql(self) -> Statement:
-        """INTO is cut out of the text, unless it is the INTO of INSERT INTO."""
-        text = self.text_until("into", ";")
-        while self.at("into") and self.peek(-1).word in ("insert", "merge"):
-            text += f" {self.take().value} {self.text_until('into', ';')}"
-        into, strict = self._into()
-        return syntax.RunSql(self.fragment(f"{text} {self.text_until(';')}"), into, strict)
-
-    def _into(self) -> tuple[list[Reference], bool]:
-        if not self.accept("into"):
-            return [], False
-        strict = bool(self.accept("strict"))
-        return self.separated(self.target), strict
-
-    def _execute(self) -> Statement:
-        """INTO and USING may come in either order."""
-        text = self.expression("into", "using", ";")
-        into, strict = self._into()
-        query = syntax.Dynamic(text, self._using("into", ";"))
-        if not into:
-            into, strict = self._into()
-        return syntax.RunSql(query, into, strict, discards_rows=True)
-
-    def _using(self, *stops: str) -> list[Fragment]:
-        return self.separated(lambda: self.expression(",", *stops)) if self.accept("using") else []
-
-    def _query(self, stop: str) -> syntax.Sql:
-        if self.accept("execute"):
-            return syntax.Dynamic(self.expression("using", stop), self._using(stop))
-        return self.fragment(self.text_until(stop))
-
-    # Cursors
-
-    def _open(self) -> Statement:
-        cursor = self.cursor()
-        if cursor in self.cursors:
-            return syntax.Open(cursor, *self._cursor_query(cursor))
-        self.refuse_scrolling()
-        self.expect("for")
-        return syntax.Open(cursor, self._query(";"))
-
-    def _cursor_query(self, variable: Variable) -> tuple[Fragment, Body]:
-        """Read the arguments of a bound cursor, as assignments to its parameters."""
-        parameters, query = self.cursors[variable]
-        waiting = {parameter.name: parameter for parameter in parameters}
-        arguments = []
-        while waiting:
-            self.expect("," if arguments else "(")
-            name = next(iter(waiting))
-            if self.peek(1).word == ":=":
-                name = self.expect(*waiting)
-                self.take()
-            target = Reference(waiting.pop(name))
-            arguments.append(syntax.Assign(target, self.expression(",", ")"), line=self.line, title="OPEN"))
-        if arguments:
-            self.expect(")")
-        return query, tuple(arguments)
-
-    def _fetch(self) -> Statement:
-        only_moves = self.peek(-1).word == "move"
-        self.accept("next", "forward")
-        self.accept("from", "in")
-        if self.peek(1).word not in ("into", ";", "."):
-            raise unsupported("FETCH or MOVE to any row but the next")
-        cursor = self.cursor()
-        if not only_moves:
-            self.expect("into")
-        return syntax.Fetch(cursor, [] if only_moves else self.separated(self.target))
-
-    def _end_transaction(self) -> Statement:
-        if self.at("and", "to"):
-            raise unsupported("this form of COMMIT or ROLLBACK in PL/pgSQL")
-        return syntax.EndTransaction(commits=self.peek(-1).word == "commit")
-
 
 # Each of these methods is called once its first word has been read.
 
@@ -360,13 +284,13 @@ STATEMENTS: dict[str, Callable[[Parser], Statement]] = {
     "raise": Parser._raise,
     "assert": Parser._assert,
     "get": Parser._get_diagnostics,
-    "execute": Parser._execute,
+    "execute": Parser.execute,
     "perform": lambda parser: syntax.RunSql(parser.expression(";"), [], discards_rows=True),
     "null": lambda parser: syntax.Block(None, (), ()),
-    "open": Parser._open,
-    "fetch": Parser._fetch,
-    "move": Parser._fetch,
+    "open": Parser.open,
+    "fetch": Parser.fetch,
+    "move": Parser.fetch,
     "close": lambda parser: syntax.Close(parser.cursor()),
-    "commit": Parser._end_transaction,
-    "rollback": Parser._end_transaction,
+    "commit": Parser.end_transaction,
+    "rollback": Parser.end_transaction,
 }

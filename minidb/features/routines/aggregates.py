@@ -21,7 +21,7 @@ from minidb.features.routines.calling import LANGUAGES, Language, Program
 from minidb.features.routines.calls import RoutineCall
 from minidb.features.routines.ddl import bind_parameters, invalid, save
 from minidb.features.routines.definitions import routine_step, signature_text
-from minidb.features.routines.fragments import Fragment, Variable
+from minidb.features.routines.fragments import Fragment, Variable, VariableNames
 from minidb.features.routines.frames import Frame
 from minidb.features.routines.grammar import CreateAggregate
 from minidb.features.routines.nested import Call
@@ -118,7 +118,10 @@ def _compile(aggregate: Routine, names: Namespace) -> Program:
     assert isinstance(aggregate, UserAggregate)
     state_type, value_type = current_type(aggregate.state_type, names), aggregate.inputs[0].type
     is_strict = _is_strict(_bind(aggregate.calls["sfunc"], (state_type, value_type), names), names)
-    variables = {("state",): Variable(0, "state", state_type), ("value",): Variable(1, "value", value_type)}
+    variables: VariableNames = {
+        ("state",): Variable(0, "state", state_type),
+        ("value",): Variable(1, "value", value_type),
+    }
     steps = {option: Fragment.of_expression(call, variables) for option, call in aggregate.calls.items()}
 
     def fold(call: Call) -> Frame:

@@ -20,7 +20,7 @@ from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.expressions.registry import Function, TableFunction, Volatility
 from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import BATCH_ROWS
+from minidb.kernel.types.batch import BATCH_ROWS, Row
 from minidb.kernel.types.column import Column
 
 
@@ -64,7 +64,11 @@ def _for_each_row(oid: int, returns: SqlType, *columns: Column, rows: int, conte
 @compile_node.register
 def _compile_call(call: RoutineCall) -> RowFunction:
     oid, arguments = call.oid, compile_all(call.arguments)
-    return lambda row, context: call_function(oid, [each(row, context) for each in arguments], context)[0]
+
+    def compute(row: Row, context: Any) -> Any:
+        return call_function(oid, [each(row, context) for each in arguments], context)[0]
+
+    return compute
 
 
 @call_results.register

@@ -111,9 +111,10 @@ class Fragment:
 
     def _with_stars_expanded(self, node: ast.Node, values: Sequence[TypedValue]) -> ast.Node:
         def expanded(item: ast.Expression) -> list[ast.Expression]:
-            row = self._names.get((item.table or "",)) if isinstance(item, ast.Star) else None
-            fields = values[row.slot].type.fields if row else ()
-            return [ast.ColumnName(each.name, row and row.name, span=item.span) for each in fields] or [item]
+            if not isinstance(item, ast.Star) or (item.table,) not in self._names:
+                return [item]
+            fields = values[self._names[(str(item.table),)].slot].type.fields
+            return [ast.ColumnName(each.name, item.table, span=item.span) for each in fields] or [item]
 
         match node:
             case ast.Select():

@@ -6,7 +6,7 @@ variables are handed to it as a row. That is many times quicker. PostgreSQL call
 """
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from sys import getsizeof
 from typing import NamedTuple
@@ -34,6 +34,7 @@ from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import SqlType, TypedValue
+from minidb.kernel.types.batch import Row
 from minidb.kernel.types.text import UNKNOWN
 
 
@@ -162,6 +163,7 @@ class Frame:
 
     def add_rows(self, result: Result) -> int:
         """Add a query's rows to the results, and return their number. Unless those are a set, one row is enough."""
+        rows: Iterable[Row]
         if self.call.routine.returns_set:
             row_type, rows = result_type(result), rows_in(result)
         else:

@@ -176,13 +176,13 @@ def trigger_definition(trigger: Trigger, names: Namespace, pretty: bool = False)
     assert isinstance(relation, Relation)
     by_number = {column.number: quote_path(column.name) for column in relation.columns}
     update = join_words("UPDATE", "OF" * bool(trigger.columns), ", ".join(map(by_number.__getitem__, trigger.columns)))
-    condition = trigger.condition and node_text(up_to_date(with_column_names(trigger.condition, relation), names))
+    condition = trigger.condition and up_to_date(with_column_names(trigger.condition, relation), names)
     function_name = quote_path(function.name) if is_visible(function, names) else full_name(function)
     return join_words(
         f"CREATE TRIGGER {quote_path(trigger.name)} {trigger.timing}",
         " OR ".join(trigger.verbs).replace("UPDATE", update),
         f"ON {name_of(relation, names) if pretty else full_name(relation)} FOR EACH {trigger.level}",
-        condition and f"WHEN ({condition})",
+        f"WHEN ({node_text(condition)})" if condition else None,
         f"EXECUTE FUNCTION {function_name}({', '.join(map(quote_literal, trigger.arguments))})",
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from minidb.features.arrays.types import TEXTS, ArrayType
 from minidb.features.routines.calling import run_routine
-from minidb.features.routines.fragments import Fragment, Variable
+from minidb.features.routines.fragments import Fragment, Variable, VariableNames
 from minidb.features.routines.frames import Frame
 from minidb.features.routines.nested import Call
 from minidb.features.routines.routine import routine_with_oid
@@ -27,7 +27,7 @@ class _FromZero(ArrayType):
 ARGUMENT_LIST = _FromZero(TEXTS.name, TEXTS.short_name, TEXTS.oid, TEXTS.dtype, element=TEXT)
 """The type of TG_ARGV, whose first item is `TG_ARGV[0]`."""
 
-_ROWS = {("new",): Variable(0, "new", None), ("old",): Variable(1, "old", None)}
+_ROWS: VariableNames = {("new",): Variable(0, "new", None), ("old",): Variable(1, "old", None)}
 
 
 class Firing:

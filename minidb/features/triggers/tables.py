@@ -43,14 +43,12 @@ class Queue:
     reservation: Reservation = Factory(Reservation)
 
 
-def _queues(context: Context) -> dict[Table, Queue]:
-    queues: dict[Table, Queue] = context.cache.setdefault(Queue, {})  # type: ignore[arg-type]
-    return queues
+QUEUES: Any = "queues of AFTER triggers"
+"""The key under which `Context.cache` has a statement's queues, by table."""
 
 
 def fire_queued(changes: object, context: Context) -> None:
-    queues: Any = context.cache.pop(Queue, {})  # type: ignore[call-overload]
-    for queue in queues.values():
+    for queue in context.cache.pop(QUEUES, {}).values():
         for firing, old, new in queue.rows:
             firing.fire("AFTER", "ROW", old, new)
         for firing in reversed(queue.statements.values()):
@@ -62,7 +60,7 @@ class TriggerWriter(WatchedWriter):
         super().__init__(table, context)
         self._types = [column.type for column in table.columns]
         self._firings = {verb: Firing(table, verb, assigned, context) for verb in verbs}
-        self._queue = _queues(context).setdefault(table, Queue())
+        self._queue: Queue = context.cache.setdefault(QUEUES, {}).setdefault(table, Queue())
         for verb, firing in self._firings.items():
             if self._queue.statements.setdefault(verb, firing) is firing:
                 firing.fire("BEFORE", "STATEMENT")
@@ -89,26 +87,30 @@ class TriggerWriter(WatchedWriter):
                 yield from ((part, admitted) for _, admitted in super().admit(verb, one, old_id))
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:
-        return self._enqueue("INSERT", None, super().insert(rows, checked))
+        new = super().insert(rows, checked)
+        self._enqueue("INSERT", None, new)
+        return new
 
     def update(self, old: Array, rows: Batch) -> Array:
-        return self._enqueue("UPDATE", old, super().update(old, rows))
+        new = super().update(old, rows)
+        self._enqueue("UPDATE", old, new)
+        return new
 
     def delete(self, old: Array) -> Array:
-        return self._enqueue("DELETE", super().delete(old), None)
+        self._enqueue("DELETE", old, None)
+        return super().delete(old)
 
     def finish(self) -> None:
         super().finish()
         fire_queued(self.changes, self._context)  # without any change, the kernel has called no hook
 
-    def _enqueue(self, verb: str, old: Array | None, new: Array | None) -> Any:
-        """Return the tuple ids that the write returns. The queue keeps the values, as a trigger may delete the rows."""
+    def _enqueue(self, verb: str, old: Array | None, new: Array | None) -> None:
+        """The queue keeps the values and not the tuple ids, because an earlier trigger may delete the rows."""
         firing = self._firings.get(verb)
         if firing and firing.has("AFTER"):
             for before, after in zip(self._read(old), self._read(new), strict=False):
                 self._queue.rows.append((firing, before, after))
                 self._queue.reservation.add(2 * sum(map(getsizeof, (*(before or ()), *(after or ())))))
-        return old if new is None else new
 
     def _read(self, ids: Array | None) -> Iterable[Row | None]:
         return repeat(None) if ids is None else map(self._table.heap.read_one, ids.tolist())
