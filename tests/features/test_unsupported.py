@@ -9,7 +9,7 @@ def test_the_refusals_need_no_other_feature():
         from minidb.kernel.parser.parser import parse
         minidb.features.FEATURES = ("unsupported",)
         minidb.features.load_features()
-        for sql in "SELECT 1 FROM t GROUP BY CUBE (a)", "CREATE TRIGGER t", "SELECT 1 UNION SELECT 2", "SELECT 1 cube":
+        for sql in "SELECT 1 FROM t GROUP BY CUBE (a)", "CREATE POLICY t", "SELECT 1 UNION SELECT 2", "SELECT 1 cube":
             try:
                 print(len(parse(sql)))
             except SqlError as error:

@@ -106,10 +106,13 @@ class Activation(Frame):
         self.values[variable.slot] = value
 
     def assign_row(self, targets: list[Reference], row: TypedValue) -> None:
-        """One variable of a row type takes the whole row. Otherwise each target takes one column, or else NULL."""
+        """One variable of a row type takes the whole row. Otherwise each target takes one column, or else NULL.
+
+        If there is no row, every column is NULL.
+        """
         variable, field = targets[0]
         if len(targets) == 1 and field is None and variable.may_be_row:
-            self.assign(targets[0], row)
+            self.assign(targets[0], TypedValue(row.type, row.value or row.type.zero))
             return
         for target, value in zip(targets, chain(typed_fields(row), repeat(NULL)), strict=False):
             self.assign(target, value)

@@ -203,8 +203,8 @@ def drop_routine(statement: grammar.DropRoutine, editor: Editor) -> Result:
         try:
             targets.append(_locked(node, statement.kind, editor).address)
         except SqlError as error:
-            is_missing = error.state in (SqlState.UNDEFINED_FUNCTION, SqlState.UNDEFINED_OBJECT)
-            editor.refuse_missing(error, statement.if_exists and is_missing)
+            missing = SqlState.UNDEFINED_FUNCTION, SqlState.UNDEFINED_OBJECT, SqlState.INVALID_SCHEMA_NAME
+            editor.refuse_missing(error, statement.if_exists and error.state in missing)
     drop_with_dependents(targets, statement.cascade, editor)
     return Result(f"DROP {statement.kind.upper()}")
 

@@ -14,8 +14,8 @@ from minidb.features.dependencies.graph import Dependency, dependencies_of
 from minidb.features.routines.grammar import RoutineName, TypeOfColumn
 from minidb.features.routines.values import current_type, type_addresses
 from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.objects import Address, CatalogObject, FullName
+from minidb.kernel.catalog.namespace import PG_TEMP, SYSTEM_SCHEMAS, Namespace
+from minidb.kernel.catalog.objects import TEMPORARY, Address, CatalogObject, FullName
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
@@ -145,9 +145,11 @@ def routine_with_oid(oid: int, names: Namespace) -> Routine:
 
 def overloads(name: str, schema: str | None, names: Namespace) -> list[Routine]:
     """Return the routines of this name, in the order of the search path."""
+    if schema and schema not in SYSTEM_SCHEMAS and not schema.startswith(TEMPORARY):
+        names.schema(schema)  # for its error
     if schema and names.check_schema:
         names.check_schema(schema)
-    schemas = [names.temporary_schema if schema == "pg_temp" else schema] if schema else names.search_path
+    schemas = [names.temporary_schema if schema == PG_TEMP else schema] if schema else names.search_path
     found = [each for place in schemas for each in names.catalog.users((Routine.name_space, place, name))]
     return [each.as_of(names) for each in found if isinstance(each, Routine) and not names.is_private(each.schema)]
 

@@ -86,7 +86,7 @@ def _run(fragments: list[Fragment], call: Call) -> Frame:
     except SqlError as error:
         raise with_context(error, f'SQL function "{call.routine.name}" statement {number}') from None
     if not frame.results and not call.routine.returns_set:
-        frame.results.append("" if call.returns == VOID else None)
+        frame.results.append(None)
     return frame
 
 

@@ -6,16 +6,18 @@ Usually a write computes a whole batch, stores it, and updates the indexes only 
 three steps for one row before it starts on the next.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from minidb.features.routines.binder import CALLS_BOUND
 from minidb.features.routines.calls import RoutineCall
 from minidb.kernel.binder.scope import Bound
 from minidb.kernel.binder.writes import WRITE_HOOKS, Write
+from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS, Values
+from minidb.kernel.executor.lock_rows import LockRows
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.writing import Modify, Writer, open_writer
 from minidb.kernel.expressions.context import session_of
@@ -23,6 +25,9 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.storage.page import Header
+from minidb.kernel.transactions.snapshots import COMMAND_BITS
+from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array
 
@@ -35,10 +40,48 @@ def calls_volatile_routine(expressions: Sequence[Expression]) -> bool:
 ROW_ORDER_TESTS.append(calls_volatile_routine)
 
 
+def refuse_changed(table: Table, ids: Iterable[int], transaction: Transaction) -> None:
+    """Fail if a routine has changed a row that its caller is about to change. One of the changes would be lost."""
+    if any(table.heap.header_one(Header.XMAX, each) >> COMMAND_BITS == transaction.id for each in ids):
+        message = "tuple to be updated was already modified by an operation triggered by the current command"
+        hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."
+        raise SqlError(SqlState.TRIGGERED_DATA_CHANGE_VIOLATION, message, hint=hint)
+
+
+@frozen(eq=False)
+class RefuseChanged(Operator):
+    """This stands under LockRows, which would skip such a row. It is right to skip one that a join gives twice."""
+
+    child: Operator
+    table: Table
+    tuple_id: Expression
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        assert context.transaction is not None
+        seen: set[int] = set()
+        for batch in self.child.batches(context):
+            ids = set(self.tuple_id.evaluate(batch, context).values.tolist()) - seen
+            refuse_changed(self.table, ids, context.transaction)
+            seen |= ids
+            yield batch
+
+
 class WatchedWriter(Writer):
-    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterator[tuple[slice, Batch]]:
-        yield from super().admit(verb, rows, old)
+    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterable[tuple[slice, Batch]]:
+        if old is not None:
+            refuse_changed(self._table, old.tolist(), self.transaction)
+        return super().admit(verb, rows, old)
+
+    def insert(self, rows: Batch, checked: bool = False) -> Array:
+        new = super().insert(rows, checked)
+        if not checked:  # ON CONFLICT holds a latch now, and updates the indexes itself
+            self.update_indexes()
+        return new
+
+    def update(self, old: Array, rows: Batch) -> Array:
+        new = super().update(old, rows)
         self.update_indexes()
+        return new
 
     def finish(self) -> None:
         """If a routine has given the table a new heap or a new index, then that lacks some of our rows."""
@@ -78,6 +121,8 @@ def _make_watched(plan: WatchedPlan, planner: Planner) -> Planned:
         return node.map_children(one_by_one)
 
     child = one_by_one(planner.choose_exact(plan.child))
+    if isinstance(child, LockRows):
+        child = evolve(child, child=RefuseChanged(child.child, plan.table, child.tables[0].expression))
     return Planned(WatchedModify(child, plan.table, plan.deletes, plan.inserts, plan.assigned), plan.outputs)
 
 

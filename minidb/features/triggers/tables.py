@@ -22,13 +22,10 @@ from minidb.features.truncate import TRUNCATE_HOOKS
 from minidb.kernel.binder.scope import Bound
 from minidb.kernel.binder.writes import WRITE_HOOKS, Write
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import AFTER_STATEMENT, WRITER_FINDERS, Writer
 from minidb.kernel.expressions.context import session_of
 from minidb.kernel.memory_tracker import Reservation
-from minidb.kernel.storage.page import Header
-from minidb.kernel.transactions.snapshots import NEVER
 from minidb.kernel.types.batch import Batch, Beside, Picked, Row, RowBatch
 from minidb.kernel.types.column import Array
 
@@ -69,7 +66,6 @@ class TriggerWriter(WatchedWriter):
         """ON CONFLICT has two verbs. It also goes row by row, so that its AFTER triggers are queued in order."""
         firing, width = self._firings[verb], len(self._types)
         if not firing.has("BEFORE") and len(self._firings) == 1:
-            self._check_unchanged(old)
             yield from super().admit(verb, rows, old)
             return
 
@@ -77,10 +73,8 @@ class TriggerWriter(WatchedWriter):
         for at, new in enumerate(proposed):
             part = slice(at, at + 1)
             old_id = None if old is None else old[part]
-            self._check_unchanged(old_id)
             row = firing.fire("BEFORE", "ROW", next(iter(self._read(old_id))), new)
             if row is not None:
-                self._check_unchanged(old_id)
                 one: Batch = RowBatch([row], self._types)
                 if rows.width > width:
                     one = Beside(one, Picked(rows, range(width, rows.width))[part])
@@ -114,13 +108,6 @@ class TriggerWriter(WatchedWriter):
 
     def _read(self, ids: Array | None) -> Iterable[Row | None]:
         return repeat(None) if ids is None else map(self._table.heap.read_one, ids.tolist())
-
-    def _check_unchanged(self, old: Array | None) -> None:
-        """The new values were computed from the old version, so writing them would lose what a trigger did to it."""
-        if old is not None and any(self._table.heap.header_one(Header.XMAX, each) != NEVER for each in old.tolist()):
-            message = "tuple to be updated was already modified by an operation triggered by the current command"
-            hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."
-            raise SqlError(SqlState.TRIGGERED_DATA_CHANGE_VIOLATION, message, hint=hint)
 
 
 def _find_writer(table: Table, context: Context, verbs: Sequence[str], assigned: Collection[str]) -> Writer | None:

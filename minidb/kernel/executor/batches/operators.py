@@ -33,8 +33,13 @@ class Filter(Operator):
     child: Operator
     conditions: tuple[Expression, ...]
 
+    @cached_property
+    def _goes_row_by_row(self) -> bool:
+        return need_row_order(self.conditions)
+
     def batches(self, context: Context) -> Iterator[Batch]:
-        for batch in self.child.batches(context):
+        batches = self.child.batches(context)
+        for batch in _one_by_one(batches) if self._goes_row_by_row else batches:
             _, passed = passing(batch, self.conditions, context)
             if len(passed):
                 yield passed
@@ -78,9 +83,7 @@ class Project(Operator):
 
     def batches(self, context: Context) -> Iterator[Batch]:
         batches = self.child.batches(context)
-        if self._goes_row_by_row:
-            batches = (row for batch in batches for row in batch.split(1))
-        for batch in batches:
+        for batch in _one_by_one(batches) if self._goes_row_by_row else batches:
             if self.picks is None:
                 yield Columns([column.evaluate(batch, context) for column in self.columns], len(batch))
             else:
@@ -100,6 +103,10 @@ def need_row_order(expressions: Sequence[Expression]) -> bool:
     A batch is normally computed a column at a time. That would be wrong for `SELECT nextval('s'), currval('s')`.
     """
     return any(test(expressions) for test in ROW_ORDER_TESTS)
+
+
+def _one_by_one(batches: Iterator[Batch]) -> Iterator[Batch]:
+    return (row for batch in batches for row in batch.split(1))
 
 
 @frozen(eq=False)
