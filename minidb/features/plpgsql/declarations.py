@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from minidb.features.plpgsql import syntax
 from minidb.features.plpgsql.tokens import Tokens
+from minidb.features.routines.binder import may_use_tables
 from minidb.features.routines.fragments import Fragment, Reference, Variable, VariableNames, find_reference
 from minidb.features.routines.pseudo_types import REFCURSOR
 from minidb.features.routines.routine import column_type
@@ -37,6 +38,7 @@ class DeclarationParser(Tokens):
         self.names: VariableNames = {}
         self.cursors: dict[Variable, BoundCursor] = {}
         self.on_conflict = "error"
+        self.may_use_tables = False
 
     def declare(self, name: str, sql_type: SqlType | None, label: str | None = None, **options: bool) -> Variable:
         self.variables.append(Variable(len(self.variables), name, sql_type, **options))
@@ -53,6 +55,7 @@ class DeclarationParser(Tokens):
         trees = parse(sql, insert_shortcut=False)
         if not trees:
             raise self.error("missing SQL statement")
+        self.may_use_tables |= may_use_tables(trees[0], self.catalog_names)
         return Fragment(trees[0], self.names, self.on_conflict)
 
     def expression(self, *stops: str) -> Fragment:
@@ -75,7 +78,7 @@ class DeclarationParser(Tokens):
         return target
 
     def cursor(self) -> Variable:
-        variable = self.reference().variable
+        variable, self.may_use_tables = self.reference().variable, True
         if variable.type != REFCURSOR:
             message = f'variable "{variable.name}" must be of type cursor or refcursor'
             raise SqlError(SqlState.DATATYPE_MISMATCH, message)

@@ -28,7 +28,7 @@ def compile_body(routine: Routine, names: Namespace) -> Program:
             parser.declare(name, None, routine.name)
         parser.declare("found", BOOLEAN, routine.name)
         parser.declare(" row_count", BIGINT)
-        return partial(_run_call, parser.program(), parser.variables)
+        return Program(partial(_run_call, parser.program(), parser.variables), parser.may_use_tables)
     except SqlError as error:
         place = f" near line {parser.line}" if parser else ""
         raise with_context(error, f'compilation of PL/pgSQL function "{routine.name}"{place}') from None

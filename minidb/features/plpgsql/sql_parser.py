@@ -35,6 +35,7 @@ class SqlParser(DeclarationParser):
         return syntax.RunSql(query, into, strict, discards_rows=True)
 
     def _using(self, *stops: str) -> list[Fragment]:
+        self.may_use_tables = True  # nobody knows what EXECUTE will run
         return self.separated(lambda: self.expression(",", *stops)) if self.accept("using") else []
 
     def query(self, stop: str) -> syntax.Sql:

@@ -139,7 +139,7 @@ def _compile(aggregate: Routine, names: Namespace) -> Program:
         frame.add_result(frame.evaluate(steps["finalfunc"]) if "finalfunc" in steps else state)
         return frame
 
-    return fold
+    return Program(fold)
 
 
 LANGUAGES["internal"] = Language(12, _compile)

@@ -19,8 +19,8 @@ from minidb.features.routines.grammar import NamedArgument
 from minidb.features.routines.pseudo_types import TRIGGER
 from minidb.features.routines.routine import Routine, overloads, routine_with_oid, signature_of
 from minidb.features.routines.values import as_type
+from minidb.features.scalar_functions.special_forms import DERIVED_AGGREGATES, BindCall
 from minidb.features.views.binder import ViewScope
-from minidb.features.windows.grammar import CallOver
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
 from minidb.kernel.binder.overloads import choose
 from minidb.kernel.catalog.namespace import Namespace
@@ -89,12 +89,22 @@ def _routines_meant(node: ast.Call, binder: ExpressionBinder) -> list[Routine]:
             return [routine_with_oid(node.oid, names)] if node.oid else []
     elif isinstance(binder.scope, ViewScope):
         return []
-    return _named_by(node, names)
+    return named_by(node, names)
 
 
-def _named_by(node: ast.Call, names: Namespace) -> list[Routine]:
+def named_by(node: ast.Call, names: Namespace) -> list[Routine]:
     schema, _, name = node.name.rpartition(".")
     return overloads(name, schema or None, names)
+
+
+def may_use_tables(tree: ast.Node, names: Namespace) -> bool:
+    """Whether a statement or an expression could read or write a table, itself or through a routine."""
+    is_command = isinstance(tree, ast.Statement) and not isinstance(tree, ast.Query)
+    return is_command or any(
+        isinstance(node, ast.FromTable | PinnedCall)
+        or (isinstance(node, ast.Call) and ("." in node.name or bool(named_by(node, names))))
+        for node, _ in ast.nodes_in(tree)
+    )
 
 
 def _positions(node: ast.Call, routine: Routine) -> list[int] | None:
@@ -182,16 +192,17 @@ def _collecting(node: ast.Call, arguments: Sequence[Expression]) -> ast.Call:
     return ast.Call("array_agg", inputs, node.star, node.distinct, node.filter, node.order_by, span=node.span)
 
 
-@add_binder(CallOver)
-def _bind_window_call(node: CallOver, binder: ExpressionBinder) -> Expression | None:
-    resolved = resolve(node.call, binder)
+def _bind_over_window(node: ast.Call, binder: ExpressionBinder, bind_over: BindCall) -> Expression | None:
+    resolved = resolve(node, binder)
     if resolved is None:
         return None
     if resolved.routine.kind != "aggregate":
-        message = f"OVER specified, but {node.call.name} is not a window function nor an aggregate function"
+        message = f"OVER specified, but {node.name} is not a window function nor an aggregate function"
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, message)
-    collected = binder.bind(evolve(node, call=_collecting(node.call, resolved.arguments)))
-    return routine_call(resolved.routine, (collected,))
+    return routine_call(resolved.routine, (bind_over(_collecting(node, resolved.arguments)),))
+
+
+DERIVED_AGGREGATES.append(_bind_over_window)
 
 
 # A call that the catalog stores, as in a view, must keep its routine through renames and new overloads.
@@ -227,7 +238,7 @@ def is_visible(routine: Routine, names: Namespace) -> bool:
 
 
 def _pin(node: ast.Node, names: Namespace) -> ast.Node:
-    if type(node) is not ast.Call or not _named_by(node, names):
+    if type(node) is not ast.Call or not named_by(node, names):
         return node
     return PinnedCall(node.name, node.arguments, node.star, node.distinct, node.filter, node.order_by, span=node.span)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from minidb.features.routines.frames import Frame
@@ -17,8 +17,13 @@ from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.session.state import Access, SessionState
 
-Program: TypeAlias = Callable[[Call], Frame]
-"""A compiled body. It returns the frame of the call, which has the results."""
+
+class Program(NamedTuple):
+    """A compiled body."""
+
+    run: Callable[[Call], Frame]
+    """Returns the frame of the call, which has the results."""
+    may_use_tables: bool = True
 
 
 class Language(NamedTuple):
@@ -75,10 +80,10 @@ def run_routine(call: Call, is_trigger: bool = False) -> list[Any]:
             session.state.set(name, value, local=True)
         is_unchanged = session.state.settings is call.context.settings
         names = session.names if is_unchanged else session.state.names(as_query=False)
-        return _program(call, names, session.state)(call).results
+        return program_for(call, names, session.state).run(call).results
 
 
-def _program(call: Call, names: Namespace, state: SessionState) -> Program:
+def program_for(call: Call, names: Namespace, state: SessionState) -> Program:
     """A trigger's function is compiled for each row type that it is used with."""
     if state not in _PROGRAMS:
         _PROGRAMS[state] = WeakKeyDictionary()

@@ -62,7 +62,7 @@ def create_routine(statement: grammar.CreateRoutine, editor: Editor) -> Result:
     )
     routine = save(_with_options(routine, statement.options, editor), statement.or_replace, editor)
     if editor.context.settings["check_function_bodies"]:  # the routine is saved first, since it may call itself
-        (language.check or language.compile)(routine, editor.names)
+        (language.check or language.compile)(routine, evolve(editor.names, role=None))  # privileges count when it runs
     return Result(f"CREATE {statement.kind.upper()}")
 
 

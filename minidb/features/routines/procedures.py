@@ -78,7 +78,7 @@ def _do(statement: Do, execution: Execution) -> Result:
         context = start.new_context()
     routine = Routine(0, NO_SCHEMA, "inline_code_block", (), VOID, statement.language, statement.source)
     program = language.compile(routine, session_of(context).names)
-    program(_new_call(routine, [], context, execution))
+    program.run(_new_call(routine, [], context, execution))
     return Result("DO")
 
 

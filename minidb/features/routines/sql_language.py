@@ -41,7 +41,7 @@ def _fragments(routine: Routine) -> list[Fragment]:
 
 def _compile(routine: Routine, names: Namespace) -> Program:
     try:
-        return partial(_run, _fragments(routine))
+        return Program(partial(_run, _fragments(routine)))
     except SqlError as error:
         raise with_context(error, f'SQL function "{routine.name}"') from None
 

@@ -29,7 +29,7 @@ from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.snapshots import COMMAND_BITS
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.column import Array, Rows
 
 
 def calls_volatile_routine(expressions: Sequence[Expression]) -> bool:
@@ -67,7 +67,7 @@ class RefuseChanged(Operator):
 
 
 class WatchedWriter(Writer):
-    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterable[tuple[slice, Batch]]:
+    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterable[tuple[Rows, Batch]]:
         if old is not None:
             refuse_changed(self._table, old.tolist(), self.transaction)
         return super().admit(verb, rows, old)

@@ -23,6 +23,13 @@ SpecialForm = Callable[..., Expression]
 
 SPECIAL_FORMS: dict[str, SpecialForm] = {}
 
+BindCall = Callable[[ast.Call], Expression]
+DERIVED_AGGREGATES: list[Callable[[ast.Call, ExpressionBinder, BindCall], Expression | None]] = []
+"""Extension point: functions that bind a call before OVER, if it is of an aggregate that is computed from another.
+
+The last argument binds the call of that other aggregate, over the same window.
+"""
+
 
 def special_form(*names: str) -> Callable[[SpecialForm], SpecialForm]:
     """Extension point: register a special form under some names."""

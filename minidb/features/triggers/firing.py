@@ -1,9 +1,11 @@
 """Firing triggers: testing each one's condition, and calling its function with NEW, OLD and the TG_ variables."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 from minidb.features.arrays.types import TEXTS, ArrayType
-from minidb.features.routines.calling import run_routine
+from minidb.features.routines.binder import may_use_tables
+from minidb.features.routines.calling import program_for, run_routine
 from minidb.features.routines.fragments import Fragment, Variable, VariableNames
 from minidb.features.routines.frames import Frame
 from minidb.features.routines.nested import Call
@@ -35,7 +37,7 @@ class Firing:
 
     def __init__(self, relation: Relation, verb: str, assigned: Collection[str], context: Context) -> None:
         """UPDATE OF asks whether SET names a column, and not whether its value changes."""
-        self._relation, self._verb, self._context = relation, verb, context
+        self._relation, self.verb, self._context = relation, verb, context
         self._names = session_of(context).names
         self._row_type = row_type(relation)
         numbers = {column.number for column in relation.columns if column.name in assigned}
@@ -52,6 +54,18 @@ class Firing:
 
     def has(self, timing: str, level: str = "ROW") -> list[Trigger]:
         return [each for each in self.triggers if (each.timing, each.level) == (timing, level)]
+
+    @cached_property
+    def may_use_tables(self) -> bool:
+        """Whether a BEFORE trigger for a row could tell which rows have been written so far."""
+        state = session_of(self._context).state
+        for trigger in self.has("BEFORE"):
+            call = self._call(trigger, None, None)
+            if call.routine.settings or program_for(call, self._names, state).may_use_tables:
+                return True
+            if trigger.condition and may_use_tables(trigger.condition, self._names):
+                return True
+        return False
 
     def fire(self, timing: str, level: str, old: Row | None = None, new: Row | None = None) -> Row | None:
         """Return the row to go on with, or None if a trigger has said to skip it.
@@ -75,7 +89,7 @@ class Firing:
         arguments = [
             *(TypedValue(self._row_type, row) for row in (new, old)),
             TypedValue(NAME, trigger.name),
-            *(TypedValue(TEXT, text) for text in (trigger.timing, trigger.level, self._verb)),
+            *(TypedValue(TEXT, text) for text in (trigger.timing, trigger.level, self.verb)),
             TypedValue(OID, relation.oid),
             *(TypedValue(NAME, text) for text in (relation.name, relation.name, relation.schema)),
             TypedValue(INTEGER, len(trigger.arguments)),

@@ -1,8 +1,8 @@
 """Writing to a table that has triggers. Every way to write asks `open_writer`, and gets the writer in this file.
 
-With a BEFORE trigger, rows are written one at a time, since the trigger for one row must see the rows before it. AFTER
-triggers wait in a *queue* until the statement and its foreign keys have finished. The writes of a foreign key's
-action join the same queue:
+A BEFORE trigger that reads a table must see the rows before its own, so those are written one at a time. If it only
+looks at its own row, a whole batch goes through it first. AFTER triggers wait in a *queue* until the statement and its
+foreign keys have finished. The writes of a foreign key's action join the same queue:
 
     DELETE FROM course        course: row 1, row 2, the statement        exam: row 1, row 2, row 3, the statement
 """
@@ -12,6 +12,7 @@ from itertools import repeat
 from sys import getsizeof
 from typing import Any
 
+import numpy as np
 from attrs import Factory, define
 
 from minidb.features.routines.values import rows_in
@@ -22,12 +23,13 @@ from minidb.features.truncate import TRUNCATE_HOOKS
 from minidb.kernel.binder.scope import Bound
 from minidb.kernel.binder.writes import WRITE_HOOKS, Write
 from minidb.kernel.catalog.table import Table
+from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import AFTER_STATEMENT, WRITER_FINDERS, Writer
 from minidb.kernel.expressions.context import session_of
 from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.types.batch import Batch, Beside, Picked, Row, RowBatch
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.column import Array, Rows
 
 
 @define
@@ -62,23 +64,39 @@ class TriggerWriter(WatchedWriter):
             if self._queue.statements.setdefault(verb, firing) is firing:
                 firing.fire("BEFORE", "STATEMENT")
 
-    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterator[tuple[slice, Batch]]:
-        """ON CONFLICT has two verbs. It also goes row by row, so that its AFTER triggers are queued in order."""
+    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterator[tuple[Rows, Batch]]:
+        """ON CONFLICT has two verbs. It always goes row by row, so that its AFTER triggers are queued in order."""
         firing, width = self._firings[verb], len(self._types)
-        if not firing.has("BEFORE") and len(self._firings) == 1:
+        one_by_one = len(self._firings) > 1 or firing.may_use_tables
+        if not one_by_one and not firing.has("BEFORE"):
             yield from super().admit(verb, rows, old)
             return
 
-        proposed = [None] * len(rows) if verb == "DELETE" else rows_in([Picked(rows, range(width))])
-        for at, new in enumerate(proposed):
-            part = slice(at, at + 1)
-            old_id = None if old is None else old[part]
-            row = firing.fire("BEFORE", "ROW", next(iter(self._read(old_id))), new)
-            if row is not None:
-                one: Batch = RowBatch([row], self._types)
-                if rows.width > width:
-                    one = Beside(one, Picked(rows, range(width, rows.width))[part])
-                yield from ((part, admitted) for _, admitted in super().admit(verb, one, old_id))
+        for kept in self._before_triggers(firing, rows, old, one_by_one):
+            part = np.array(list(kept))
+            new: Batch = RowBatch(list(kept.values()), self._types).materialize()
+            if rows.width > width:
+                new = Beside(new, Picked(rows, range(width, rows.width))[part])
+            for _, admitted in super().admit(verb, new, None if old is None else old[part]):
+                yield part, admitted
+
+    def _before_triggers(
+        self, firing: Firing, rows: Batch, old: Array | None, one_by_one: bool
+    ) -> Iterator[dict[int, Row]]:
+        """Yield the rows that the triggers return, by position: each at once, or else all together."""
+        proposed = [None] * len(rows) if firing.verb == "DELETE" else rows_in([Picked(rows, range(len(self._types)))])
+        kept: dict[int, Row] = {}
+        try:
+            for at, (before, after) in enumerate(zip(self._read(old), proposed, strict=False)):
+                row = firing.fire("BEFORE", "ROW", before, after)
+                if row is not None and one_by_one:
+                    yield {at: row}
+                elif row is not None:
+                    kept[at] = row
+        except SqlError:
+            yield from filter(None, [kept])  # if one of these breaks a constraint, that error comes first
+            raise
+        yield from filter(None, [kept])
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:
         new = super().insert(rows, checked)

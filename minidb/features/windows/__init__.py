@@ -14,6 +14,6 @@ then adds a column for each call.
 The feature uses `add_binder`, `own_name`, `add_stage`, the printer's points and the planner's.
 """
 
-NEEDS = ("dates", "deparser", "numeric")
+NEEDS = ("dates", "deparser", "numeric", "scalar_functions")
 IN_WORKERS = ("functions",)
 ON_DEMAND = True

@@ -6,6 +6,7 @@ from attrs import astuple, evolve
 
 from minidb.features.dates.intervals import INTERVAL
 from minidb.features.numeric.type import NUMERIC
+from minidb.features.scalar_functions.special_forms import DERIVED_AGGREGATES
 from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
 from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, WindowDefinition
 from minidb.features.windows.operator import Window
@@ -100,6 +101,9 @@ def _bind_window_call(syntax: CallOver, binder: ExpressionBinder) -> Expression:
     node, bind = syntax.call, binder.bind
     _refuse_windows(node.arguments, "window function calls cannot be nested")
     _refuse_windows(node.filter, "window functions are not allowed in FILTER")
+    for derive in DERIVED_AGGREGATES:
+        if derived := derive(node, binder, lambda inner: bind(evolve(syntax, call=inner))):
+            return derived
     function, result, inputs = _resolve(node.name, [bind(argument) for argument in node.arguments])
     if node.distinct or node.order_by or (node.filter and not isinstance(function, Aggregate)):
         feature = "DISTINCT" if node.distinct else "aggregate ORDER BY" if node.order_by else "FILTER"

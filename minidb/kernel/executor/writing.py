@@ -28,7 +28,7 @@ from minidb.kernel.storage.row_locks import lock_rows, replace_rows
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.batch import Batch, Picked
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.column import Array, Rows
 
 
 @frozen(eq=False)
@@ -125,7 +125,7 @@ class Writer:
         """For each index, the tuple ids of the new versions that it does not have yet."""
         self.transaction = start_write(table, context)
 
-    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterable[tuple[slice, Batch]]:
+    def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterable[tuple[Rows, Batch]]:
         """Extension point: a subclass may change or leave out rows before they are written, as a trigger does.
 
         It gives them back in parts, each with its place in `rows`. Write each part before you ask for the next.

@@ -34,13 +34,16 @@ class Filter(Operator):
     conditions: tuple[Expression, ...]
 
     @cached_property
-    def _goes_row_by_row(self) -> bool:
-        return need_row_order(self.conditions)
+    def _with_effects(self) -> tuple[Expression, ...]:
+        return tuple(condition for condition in self.conditions if need_row_order([condition]))
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        batches = self.child.batches(context)
-        for batch in _one_by_one(batches) if self._goes_row_by_row else batches:
-            _, passed = passing(batch, self.conditions, context)
+        batches, conditions = self.child.batches(context), self.conditions
+        if self._with_effects:  # these come last, and are tested for one row at a time
+            others = tuple(each for each in conditions if each not in self._with_effects)
+            batches, conditions = _one_by_one(Filter(self.child, others).batches(context)), self._with_effects
+        for batch in batches:
+            _, passed = passing(batch, conditions, context)
             if len(passed):
                 yield passed
 
