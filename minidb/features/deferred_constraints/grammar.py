@@ -49,7 +49,8 @@ class TimingOption(ast.ConstraintOption):
 
     def applied_to(self, constraint: ast.Constraint) -> ast.Constraint:
         if isinstance(constraint, Deferrable):
-            return evolve(constraint, timing_words=(*constraint.timing_words, self.word))
+            words = (*constraint.timing_words, self.word)
+            return evolve(constraint, timing_words=words)  # type: ignore[call-arg]
         if isinstance(constraint, ast.Key):
             return TimedKey(**asdict(constraint, recurse=False), timing_words=(self.word,))
         if self.word in ("deferrable", "deferred"):

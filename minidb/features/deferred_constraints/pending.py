@@ -78,6 +78,7 @@ class Pending:
 
 
 def _current(transaction: Transaction) -> Stretch | None:
+    """Most transactions have no deferrable constraint, and so no stretches."""
     for participant in transaction.participants:
         if isinstance(participant, Pending):
             return participant.stretches[-1]
@@ -85,6 +86,7 @@ def _current(transaction: Transaction) -> Stretch | None:
 
 
 def _stretches(transaction: Transaction) -> list[Stretch]:
+    """Return the transaction's stretches, after giving it a `Pending` if it has none."""
     pending = next((each for each in transaction.participants if isinstance(each, Pending)), Pending())
     transaction.participants.add(pending)
     return pending.stretches
@@ -127,6 +129,7 @@ def set_constraints(statement: SetConstraints, execution: Execution) -> Result:
 
 
 def _set(statement: SetConstraints, context: Context) -> None:
+    """Start a new stretch. It takes over the checks that go on waiting, and the others run now."""
     assert context.transaction is not None and context.names is not None
     stretches = _stretches(context.transaction)
     named = [oid for name in statement.names for oid in _oids(name, statement.deferred, context.names)] or [ALL]

@@ -48,7 +48,7 @@ def _own_option(options: Options, name: str, allowed: range, ignored: tuple[str,
     number = None
     for option in options:
         if option.name == name:
-            if option.value not in map(str, allowed):
+            if str(option.value) not in map(str, allowed):
                 message, hint = f'invalid value for option "{name}"', f"It is from {allowed[0]} to {allowed[-1]}."
                 raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message, option.span, hint=hint)
             number = int(str(option.value))

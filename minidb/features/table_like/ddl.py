@@ -82,6 +82,7 @@ class Copier:
         return " ".join(words)
 
     def constraint_text(self, constraint: Check | Index) -> str:
+        assert isinstance(self.source, Table)
         return constraint_definition(constraint, self.source, self.names, True)
 
     def copy_index(self, index: Index, source: Table, name: ast.TableName) -> None:

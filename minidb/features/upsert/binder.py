@@ -62,9 +62,9 @@ def _arbiters(clause: OnConflict, write: Write) -> list[Index]:
         if name.text not in table.named_constraints:
             message = f'constraint "{name.text}" for table "{table.name}" does not exist'
             raise SqlError(SqlState.UNDEFINED_OBJECT, message, name.span)
-        if not isinstance(key := table.named_constraints[name.text], Index):
+        if not isinstance(named := table.named_constraints[name.text], Index):
             raise SqlError(SqlState.WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index")
-        return [key]
+        return [named]
     unique = [index for index in table.indexes if index.unique]
     if not clause.keys:
         return unique

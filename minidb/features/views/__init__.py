@@ -9,6 +9,8 @@ view's place. So the planner never sees a view, and optimizes the whole statemen
 A view keeps its meaning when its tables are renamed or get new columns. To that end it remembers each relation as it
 was, and `definition.py` restates the query in today's names.
 
+Some views can be written through, as `writes.py` and `check_option.py` explain.
+
 This feature uses `Relation`, `bind_relation`, `edit_catalog` and ALTER's `BEFORE_COLUMN_CHANGE`.
 """
 
