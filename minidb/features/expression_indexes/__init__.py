@@ -12,8 +12,8 @@ bytes whatever the column's collation is.
     ddl.py     CREATE INDEX, following the table's columns, and printing
     paths.py   deciding whether it serves a query, or an ON CONFLICT
 
-The feature subclasses `Index`, and uses `edit_with_clause`, `BEFORE_COLUMN_CHANGE`, `PATH_FINDERS` and `is_arbiter`.
+The feature subclasses `Index`, and uses `edit_with_clause`, `BEFORE_COLUMN_CHANGE` and `computed_paths`.
 """
 
-NEEDS = ("alter", "checks", "deparser", "index_order", "upsert")
+NEEDS = ("alter", "checks", "deparser", "index_order")
 ON_DEMAND = True

@@ -16,20 +16,16 @@ from attrs import evolve
 from minidb.features.expression_indexes.ddl import bind_key, bind_predicate
 from minidb.features.expression_indexes.index import ExpressionIndex, Formula
 from minidb.features.index_order.paths import tested_for_not_null
-from minidb.features.upsert.binder import is_arbiter
-from minidb.features.upsert.grammar import OnConflict
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.catalog.index import Index
-from minidb.kernel.catalog.table import Table
 from minidb.kernel.executor.batches.scans import KeyRange
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
+from minidb.kernel.parser import ast
 from minidb.kernel.planner import access
 from minidb.kernel.planner.access import Comparison, IndexPath, TableRead, comparisons
-from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import bare, conjuncts
 from minidb.kernel.planner.estimates import Estimator
-from minidb.kernel.planner.logical import Scan, Variable, substitute
+from minidb.kernel.planner.logical import Variable, substitute
 from minidb.kernel.planner.rules.folding import fold
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
@@ -37,32 +33,19 @@ from minidb.kernel.types.boolean import BOOLEAN
 _DIRECTIONS = {"<": "<", "<=": "<", ">": ">", ">=": ">"}
 
 
-@access.paths_through.register
-def _no_paths(
-    index: ExpressionIndex, scan: Scan, available: Sequence[Comparison], collator: Collator
-) -> Iterator[IndexPath]:
-    """The kernel offers only the comparisons of columns, and `find_paths` needs all the conditions."""
-    return iter(())
-
-
-def find_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator) -> Iterator[IndexPath]:
+@access.computed_paths.register
+def find_paths(index: ExpressionIndex, read: TableRead, estimator: Estimator) -> Iterator[IndexPath]:
     scan, conditions = read
-    for index in indexes:
-        if not isinstance(index, ExpressionIndex):
-            continue
-        required = conjuncts(_over(index.predicate, scan.columns)) if index.predicate else []
-        if not all(_is_implied(each, read, estimator.context) for each in required):
-            continue
-        keys = [bare(_over(formula, scan.columns)) for formula in index.formulas]
-        used = access.usable_comparisons(index, keys, comparisons(scan, conditions, keys), estimator.collator)
-        if used:
-            path = access.path_for(index, used)
-            yield IndexPath(path.ranges, [*path.conditions, *required], [*path.served, *required])
-        elif required:  # the predicate alone may make the index worth reading, from end to end
-            yield IndexPath([KeyRange(BOOLEAN, index, ())], required, required)
-
-
-access.PATH_FINDERS.append(find_paths)
+    required = conjuncts(_over(index.predicate, scan.columns)) if index.predicate else []
+    if not all(_is_implied(each, read, estimator.context) for each in required):
+        return
+    keys = [bare(_over(formula, scan.columns)) for formula in index.formulas]
+    used = access.usable_comparisons(index, keys, comparisons(scan, conditions, keys), estimator.collator)
+    if used:
+        path = access.path_for(index, used)
+        yield IndexPath(path.ranges, [*path.conditions, *required], [*path.served, *required])
+    elif required:  # the predicate alone may make the index worth reading, from end to end
+        yield IndexPath([KeyRange(BOOLEAN, index, ())], required, required)
 
 
 def _over(formula: Formula, columns: Sequence[Variable]) -> Expression:
@@ -95,13 +78,14 @@ def _is_within(known: Comparison, wanted: Comparison, context: Context) -> bool:
     return all(verdict == Constant(BOOLEAN, True) for verdict in verdicts)
 
 
-@is_arbiter.register
-def _is_arbiter(index: ExpressionIndex, clause: OnConflict, table: Table, scope: Scope) -> bool:
-    """The clause must have the index's keys in any order, and must repeat its predicate."""
+def is_described(
+    index: ExpressionIndex, keys: list[ast.Expression], where: ast.Expression | None, scope: Scope
+) -> bool:
+    """An ON CONFLICT must have the index's keys in any order, and repeat its predicate. `scope` has the columns."""
     columns = [column.variable for column in scope.columns]
     context = evolve(index.context, names=scope.names)
-    given = [bare(fold(bind_key(key.expression, scope), context)) for key in clause.keys]
+    given = [bare(fold(bind_key(key, scope), context)) for key in keys]
     own = [bare(_over(formula, columns)) for formula in index.formulas]
-    said = conjuncts(fold(bind_predicate(clause.predicate, scope), context)) if clause.predicate else []
+    said = conjuncts(fold(bind_predicate(where, scope), context)) if where else []
     required = conjuncts(_over(index.predicate, columns)) if index.predicate else []
     return set(given) == set(own) and all(each in said for each in required)

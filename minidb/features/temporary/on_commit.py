@@ -51,8 +51,6 @@ def create_with_action(clause: OnCommit, statement: ast.CreateTable | CreateTabl
 def run_actions(block: TransactionBlock) -> None:
     """A table that this transaction has not written to is still empty, so it is left alone."""
     state, changed = block.state, block.open().participants
-    if not changed:
-        return
     catalog = state.versions.at(None, state.transaction)
     emptied, dropped = [], []
     for action in catalog.users(state.temporary_schema):

@@ -10,4 +10,7 @@ The feature uses these extension points: the grammar, `ast.Clause`, `bind_write_
 
 ON_DEMAND = True
 
-NEEDS = ("serializable",)
+NEEDS = (
+    "expression_indexes",
+    "serializable",
+)

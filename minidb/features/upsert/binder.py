@@ -1,9 +1,9 @@
 """Binding ON CONFLICT, and turning its logical node into an operator."""
 
-from functools import singledispatch
-
 from attrs import evolve, frozen
 
+from minidb.features.expression_indexes.index import ExpressionIndex
+from minidb.features.expression_indexes.paths import is_described
 from minidb.features.upsert.grammar import OnConflict
 from minidb.features.upsert.operator import Upsert
 from minidb.kernel.binder.expressions import ExpressionBinder
@@ -76,15 +76,15 @@ def _arbiters(clause: OnConflict, write: Write) -> list[Index]:
         if key.descending or key.nulls_first is not None:
             raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, "an order is not allowed in ON CONFLICT", key.span)
         ExpressionBinder(scope, "index expressions").bind(key.expression)  # for its errors
-    if indexes := [index for index in unique if is_arbiter(index, clause, table, scope)]:
+    if indexes := [index for index in unique if _is_arbiter(index, clause, table, scope)]:
         return indexes
     message = "there is no unique constraint matching the ON CONFLICT specification"
     raise SqlError(SqlState.INVALID_COLUMN_REFERENCE, message, clause.span)
 
 
-@singledispatch
-def is_arbiter(index: Index, clause: OnConflict, table: Table, scope: Scope) -> bool:
-    """Extension point: say whether a unique index has the keys of the clause. `scope` has the table's columns."""
+def _is_arbiter(index: Index, clause: OnConflict, table: Table, scope: Scope) -> bool:
+    if isinstance(index, ExpressionIndex):
+        return is_described(index, [key.expression for key in clause.keys], clause.predicate, scope)
     given = {key.expression.name if isinstance(key.expression, ast.ColumnName) else None for key in clause.keys}
     return given == {table.columns[position].name for position in index.positions}
 

@@ -128,7 +128,10 @@ def index_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator)
     if indexes and read.conditions and estimator.settings.enable_indexscan:
         available = comparisons(read.scan, read.conditions)
         for index in indexes:
-            yield from paths_through(index, read.scan, available, estimator.collator)
+            if index.is_plain:
+                yield from paths_through(index, read.scan, available, estimator.collator)
+            else:
+                yield from computed_paths(index, read, estimator)
         for finder in PATH_FINDERS:
             yield from finder(read, indexes, estimator)
 
@@ -139,6 +142,12 @@ def paths_through(index: Index, scan: Scan, available: Sequence[Comparison], col
     columns = [scan.columns[key.position] for key in index.keys]
     if used := usable_comparisons(index, columns, available, collator):
         yield path_for(index, used)
+
+
+@singledispatch
+def computed_paths(index: Index, read: TableRead, estimator: Estimator) -> Iterator[IndexPath]:
+    """Extension point: the same for an index that is not plain, which has to see all the conditions."""
+    return iter(())
 
 
 def usable_comparisons(
