@@ -129,7 +129,8 @@ class Replace(MysqlUpsert):
         """Delete the old rows as a DELETE would, with its foreign keys. The new rows may then meet others."""
         heap, transaction = self.table.heap, writer.transaction
         transaction.wait_for_locks(partial(lock_rows, heap, ids, RowLock.UPDATE, transaction))
-        deleter, deleted = open_writer(self.table, context, "DELETE"), 0
+        own_statement = evolve(context, cache={})  # so that its end fires only its own triggers
+        deleter, deleted = open_writer(self.table, own_statement, "DELETE"), 0
         for part, _ in deleter.admit("DELETE", heap.page_table.rows(ids), ids):
             deleted += len(deleter.delete(ids[part]))
         if deleted < len(ids):

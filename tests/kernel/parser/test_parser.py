@@ -259,9 +259,8 @@ def test_long_lists_and_chains_are_flat():
 @pytest.mark.parametrize(
     ("sql", "feature", "place"),
     [
-        ("SELECT a[1:2]", "slices of arrays", ":"),
         ("select 1 group by cube (a)", "CUBE", "cube"),
-        ("create or replace function f()", "CREATE FUNCTION", "function"),
+        ("create or replace rule r", "CREATE RULE", "rule"),
     ],
 )
 def test_a_missing_feature_is_named_and_underlined(sql, feature, place):

@@ -53,8 +53,11 @@ NEW_VIEW = Rule(
 )
 LACKING_INDEXES = lacking("{} indexes", "table_element: @WORD (KEY | INDEX)")
 LACKING_CHANGES = lacking("ALTER TABLE with {}", "alteration: @(WORD | AUTO_INCREMENT | COMMENT | DROP PRIMARY)")
-LACKING_PLACE = lacking("{} for a new column", "alteration: ADD [COLUMN] column_definition @(FIRST | WORD)")
+LACKING_PLACE = lacking("{} for a new column", "alteration: ADD [COLUMN] column_definition @(FIRST | AFTER)")
 LACKING_DROP = lacking("ALTER TABLE with DROP {}", "alteration: DROP @(INDEX | KEY)", hint="Use DROP INDEX i ON t.")
+LACKING_PROGRAMS = lacking(
+    "{} on MySQL's port", "statement: (CREATE [OR REPLACE] [view_option...] | ALTER | DROP) @STORED_PROGRAM"
+)
 LACKING_COPY = lacking("CREATE TABLE with {}", "statement: new_table @LIKE")
 LACKING_RENAME = lacking("{} TABLE", "statement: @RENAME TABLE", hint="Use ALTER TABLE ... RENAME TO.")
 CHARSET = Rule(("character_set: CHARSET ['='] option_value",), collations.character_set.build)
@@ -114,10 +117,10 @@ def drop_foreign_key(span: Span, if_exists: Lexeme | None, name: ast.Name) -> Dr
 # Tables and views
 
 
-@rule("view_option: @WORD ('=' (WORD | MERGE | CURRENT_USER) | SECURITY WORD)")
+@rule("view_option: (@(WORD | DEFINER) '=' (WORD | MERGE | CURRENT_USER) | WORD SECURITY @(DEFINER | INVOKER))")
 def view_option(span: Span, word: Lexeme) -> None:
-    """ALGORITHM, DEFINER and SQL SECURITY change no result, because there are no privileges."""
-    if word.value not in ("algorithm", "definer", "sql"):
+    """ALGORITHM changes no result. Whatever DEFINER says, a view has the privileges of the role that creates it."""
+    if word.value not in ("algorithm", "definer"):
         raise unsupported(f"the view option {word.value.upper()}", word.span)
 
 

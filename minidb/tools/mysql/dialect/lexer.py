@@ -30,8 +30,9 @@ _PHRASES = {
     "ON_UPDATE": r"on\s++update(?=\s++(?:current_timestamp|localtime|localtimestamp|now)\b)",
 }
 """Each is one token, because its first word could also begin another clause, such as a foreign key's ON UPDATE."""
-OTHER_TOKENS = frozenset({"BYTES", "FLOAT_NUMBER", "INTERVAL_OF", "PLACEHOLDER", *_PHRASES})
+OTHER_TOKENS = frozenset({"BYTES", "FLOAT_NUMBER", "INTERVAL_OF", "PLACEHOLDER", "STORED_PROGRAM", *_PHRASES})
 _RETYPED = {"SCHEMA": "DATABASE", "USER": "WORD", "INTERVAL": "INTERVAL_OF"}
+_RETYPED |= dict.fromkeys(["FUNCTION", "PROCEDURE", "TRIGGER"], "STORED_PROGRAM")
 
 _QUOTED = {quote: re.compile(rf"(?s)((?:[^{quote}\\]++|\\.|{quote}{quote})*+){quote}") for quote in "'\""}
 _QUOTED["`"] = re.compile("((?:[^`]++|``)*+)`")
@@ -44,7 +45,7 @@ class Lexer(lexer.Lexer):
     ignore = scripts.WHITE_SPACE + "\v"
     ignore_comment = (
         r"(?:\#|--(?![^\x00-\x20\x7f]))[^\n]*+"  # without a space after them, two dashes subtract
-        r"|DEFINER=(?:`[^`]*+`@`[^`]*+`|``(?= ))"  # a dump names the owner of each view, and minidb has no owners
+        r"|DEFINER=(?:`[^`]*+`@`[^`]*+`|``(?= ))"  # a dump names an owner for each view, who is no role of ours
     )
 
     def __init__(self, encoding: Encoding, insert_shortcut: bool) -> None:

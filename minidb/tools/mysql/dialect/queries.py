@@ -15,9 +15,9 @@ _STARTS_AN_INDEX = {"KEY", "INDEX"}
 """In CREATE TABLE these stand where a column's name could, so they are reserved."""
 WORDS = Rule(
     (
-        f"word: @(WORD | QUOTED_WORD | CHARSET | {one_of(keywords.UNRESERVED - _STARTS_AN_INDEX)})",
+        f"word: @(WORD | QUOTED_WORD | CHARSET | STORED_PROGRAM | {one_of(keywords.UNRESERVED - _STARTS_AN_INDEX)})",
         f"label: @{one_of(lexer.KEYWORDS - {'CHARSET'} | _STARTS_AN_INDEX)}",
-        "bare_label: @(CHARSET | YEAR | MONTH | DAY | HOUR | MINUTE | SECOND)",
+        "bare_label: @(CHARSET | STORED_PROGRAM | YEAR | MONTH | DAY | HOUR | MINUTE | SECOND)",
         *names.word.productions[1:],
     ),
     names.word.build,
