@@ -3,8 +3,8 @@
     CREATE ROLE ada LOGIN PASSWORD 'secret';
     GRANT SELECT (name) ON student TO ada;      -- Ada may now read this one column of this one table
 
-The *administrator* is whoever may connect without being a role. He owns what no role owns, and may do everything.
-A role may do only what it has been granted, and what it likes with the objects that it owns.
+A role may do only what it has been granted, and what it likes with the objects that it owns. The *administrator* is
+whoever may connect without being a role. The administrator may do everything, and owns what no role owns.
 
 Roles and privileges are objects of the catalog, so they commit, roll back and are dumped as tables are. The current
 role is a setting. A cached plan is used only with the catalog and the settings that it was made with, so it cannot
@@ -13,7 +13,7 @@ outlive a REVOKE or a SET ROLE.
     role, passwords, rights      what the catalog keeps
     role_ddl, grants             the statements that change it
     definitions                  the statements that a dump has for the rights
-    guard, commands              the checks on queries and writes, and on all other statements
+    guard, editor, commands      the checks on queries and writes, on DDL, and on all other statements
     sessions                     logging in, and SET ROLE
     calls                        EXECUTE, and SECURITY DEFINER
     functions, views             has_table_privilege, pg_roles and their kin

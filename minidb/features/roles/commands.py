@@ -2,57 +2,40 @@
 
 A role may run only the kinds of command that are listed here. So a new feature's command is refused, until somebody
 has thought about what it needs.
-
-DDL needs few checks of its own. A role's statement is run by a `CheckingEditor`, which sees each relation that is
-looked up and each change to the catalog.
 """
-
-from typing import Any
-
-from attrs import evolve
 
 from minidb.features.alter.grammar import SetOwner
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.databases import AlterDatabase, CreateDatabase
-from minidb.features.foreign_keys.grammar import ForeignKeyClause
 from minidb.features.roles.rights import (
-    DATABASE,
-    Rights,
-    owns,
-    principal,
-    require,
     require_on_columns,
     require_owner,
-    rights_to,
 )
-from minidb.features.roles.role import Role, role_named
-from minidb.features.roles.sessions import names_for_role
+from minidb.features.roles.role import role_named
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.catalog.catalog import Catalog
-from minidb.kernel.catalog.objects import Address, CatalogObject, Schema
-from minidb.kernel.catalog.persistent_map import changed_keys
-from minidb.kernel.catalog.table import Table
-from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.session.commands import BEFORE_COMMAND
 from minidb.kernel.session.execution import Execution
 
-ALLOWED = {
-    "They concern only the session": "Begin SetTransaction Savepoint Commit Rollback Set Reset Show Discard Unlisten"
-    " Deallocate Fetch Close SetConstraints DropTemporary",
-    "The statements inside them are checked": "Explain Declare Prepare Execute CallProcedure Do",
-    "They make their own checks": "Lock ChangePrivileges ChangeMembers AlterRole",
-    "`check_command` checks them": "CopyFrom CopyTo Vacuum Analyze",
-    "The editor checks them": "CreateTable CreateTableAs CreateIndex CreateView CreateSequence CreateCollation Alter"
-    " Drop AlterCollation DropCollation Truncate CommentOn CreateSchema AlterSchema DropSchema"
-    " CreateMaterializedView Refresh CreateRoutine CreateAggregate AlterRoutine DropRoutine CommentOnRoutine"
-    " CreateTrigger RenameTrigger DropTrigger CommentOnTrigger",
-}
-"""The commands that a role may run, under the reason why that is safe. Names spare us importing every feature."""
-_ALLOWED_NAMES = {name for names in ALLOWED.values() for name in names.split()}
-GRANTABLE = {"Truncate": "TRUNCATE", "CreateTrigger": "TRIGGER"}
-"""The kinds of DDL that need a privilege on a table. The others are for its owner."""
+ALLOWED = (
+    # These concern only the session.
+    *("Begin", "SetTransaction", "Savepoint", "Commit", "Rollback", "SetConstraints", "Set", "Reset", "Show"),
+    *("Fetch", "Close", "Deallocate", "Unlisten", "Discard", "DropTemporary"),
+    # The statements inside these are checked.
+    *("Explain", "Declare", "Prepare", "Execute", "CallProcedure", "Do"),
+    # These make their own checks.
+    *("Lock", "ChangePrivileges", "ChangeMembers", "AlterRole"),
+    # `check_command` checks these.
+    *("CopyFrom", "CopyTo", "Vacuum", "Analyze"),
+    # editor.py checks these.
+    *("CreateTable", "CreateTableAs", "CreateIndex", "CreateView", "CreateSequence", "Alter", "Drop", "CommentOn"),
+    *("Truncate", "CreateMaterializedView", "Refresh", "CreateSchema", "AlterSchema", "DropSchema"),
+    *("CreateCollation", "AlterCollation", "DropCollation"),
+    *("CreateRoutine", "CreateAggregate", "AlterRoutine", "DropRoutine", "CommentOnRoutine"),
+    *("CreateTrigger", "RenameTrigger", "DropTrigger", "CommentOnTrigger"),
+)
+"""The classes of the commands that a role may run. They are given by name, so that their features can be deleted."""
 
 
 def check_command(statement: ast.Statement, execution: Execution) -> None:
@@ -60,7 +43,7 @@ def check_command(statement: ast.Statement, execution: Execution) -> None:
     role = execution.state.settings.role_oid
     if not role:
         return
-    if type(statement).__name__ not in _ALLOWED_NAMES:
+    if type(statement).__name__ not in ALLOWED:
         raise _for_administrator("run this statement")
     match statement:
         case CopyFrom(path=str()) | CopyTo(path=str()):
@@ -84,7 +67,7 @@ def _for_administrator(action: str) -> SqlError:
 
 
 def _refuse_database_owner(statement: ast.Statement, execution: Execution) -> None:
-    """Every database belongs to the administrator. As in any OWNER TO, a name that no role has stands for him."""
+    """Every database belongs to the administrator, for whom OWNER TO may give any name that no role has."""
     match statement:
         case AlterDatabase(change=SetOwner(owner)):
             owners = [owner.text]
@@ -94,81 +77,3 @@ def _refuse_database_owner(statement: ast.Statement, execution: Execution) -> No
             return
     if any(role_named(name, execution.state.versions.at()) for name in owners):
         raise unsupported("a role as the owner of a database", hint="Use GRANT ... ON DATABASE, or give it a schema.")
-
-
-class CheckingEditor(Editor):
-    """The editor of a role's DDL. A role needs CREATE to make an object, and must own an object to change it."""
-
-    def __init__(self, statement: ast.Statement, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._statement = statement
-        self._privilege = GRANTABLE.get(type(statement).__name__)
-        self._role = self.context.settings.role_oid
-        self._names = names_for_role(self._names, self._role)
-        self._changed: set[int] = set()
-
-    def find(self, name: ast.TableName, kind: str = "relation", if_exists: bool = False) -> Address | None:
-        """Check a relation before it is locked, and before its rows could be read."""
-        if address := self.names.find(name.name, name.schema):
-            item = self.names.by_oid(address.oid)
-            keys = [node for node, _ in ast.nodes_in(self._statement) if isinstance(node, ForeignKeyClause)]
-            key = next((key for key in keys if key.table is name), None)
-            if key and isinstance(item, Table):
-                primary = (
-                    [item.columns[part.position].name for part in item.primary_key.keys] if item.primary_key else []
-                )
-                columns = key.referenced or [ast.Name(text, span=name.span) for text in primary]
-                require_on_columns(self.names, item, "REFERENCES", columns)
-            else:
-                self._require_may_change(item, self.catalog)
-        return super().find(name, kind, if_exists)
-
-    def save(self, catalog: Catalog) -> None:
-        """Check that each new object may be put into its schema, and make the role its owner."""
-        before = self.catalog
-        for oid in changed_keys(before.objects, catalog.objects):
-            old, new = before.objects.get(oid), catalog.objects.get(oid)
-            if isinstance(old or new, Role | Rights):  # only this feature's own statements change these
-                continue
-            if isinstance(new, Schema) and new.is_temporary:  # it is the session's, whichever role that acts as
-                continue
-            self._changed.add(oid)
-            if new and (new.schema or isinstance(new, Schema)) and (old is None or old.schema != new.schema):
-                home = self.names.schema(new.schema) if new.schema and not new.is_temporary else DATABASE
-                require(self.names, home, "TEMPORARY" if new.is_temporary else "CREATE")
-                if old is None:
-                    catalog = catalog.with_object(evolve(rights_to(new, catalog), oid=self.new_oid(), owner=self._role))
-        super().save(catalog)
-
-    def lock_changes(self) -> None:
-        """Check all that has changed. That includes what no `find` has seen, such as a schema or a comment."""
-        followers = set() if self._privilege else self._followers()
-        for oid in self._changed - followers:
-            catalog = self._original if oid in self._original.objects else self.catalog
-            if item := catalog.objects.get(oid):
-                self._require_may_change(item, catalog)
-        super().lock_changes()
-
-    def _followers(self) -> set[int]:
-        """Return the objects that changed because one of the role's own did, as in DROP ... CASCADE."""
-        before = self._original
-        causes = [item for item in map(before.objects.get, self._changed) if item and self._is_in_charge(item, before)]
-        found: set[int] = set()
-        for cause in causes:  # the list grows during the loop
-            for user in before.users(cause.name if isinstance(cause, Schema) else cause.oid):
-                if user.oid in self._changed and user.oid not in found:
-                    found.add(user.oid)
-                    causes.append(user)
-        return found
-
-    def _is_in_charge(self, item: CatalogObject, catalog: Catalog) -> bool:
-        """The owner of a schema may also drop what others have put into it."""
-        if isinstance(self._statement, ast.Drop) and self.names.has_schema(item.schema) and not item.is_temporary:
-            return owns(self._role, item, catalog) or owns(self._role, self.names.schema(item.schema), catalog)
-        return owns(self._role, item, catalog)
-
-    def _require_may_change(self, item: CatalogObject, catalog: Catalog) -> None:
-        if self._privilege and item.kind != "sequence":  # only its owner may restart a sequence
-            require(self.names, principal(item, catalog), self._privilege)
-        elif not self._is_in_charge(item, catalog):
-            require_owner(self._role, item, catalog)

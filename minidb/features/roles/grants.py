@@ -167,7 +167,7 @@ def _add(grant: Grant, with_option: bool, grants: dict[Grant, bool]) -> None:
         if grant not in valid_grants({**others, grant: True}):
             message = "grant options cannot be granted back to your own grantor"
             raise SqlError(SqlState.INVALID_GRANT_OPERATION, message)
-    if grant.grantee != ADMINISTRATOR:  # he needs none
+    if grant.grantee != ADMINISTRATOR:  # who needs none
         grants[grant] = with_option or grants.get(grant, False)
 
 

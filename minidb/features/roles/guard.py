@@ -19,7 +19,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from minidb.features.roles import sessions
-from minidb.features.roles.commands import CheckingEditor
+from minidb.features.roles.editor import CheckingEditor
 from minidb.features.roles.rights import (
     ANY_COLUMN,
     WHOLE,

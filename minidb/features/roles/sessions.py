@@ -21,7 +21,7 @@ from minidb.kernel.settings import Settings
 
 
 def connected(state: SessionState) -> None:
-    """If the administrator connects under the name of a role that can log in, he starts as that role."""
+    """An administrator who connects under the name of a role that can log in starts as that role."""
     names, oid = state.names(as_query=False), state.login_oid
     role = role_named(state.settings.session_user, names.catalog)
     if oid == ADMINISTRATOR and role and role.can_log_in:

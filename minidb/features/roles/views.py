@@ -38,7 +38,7 @@ LETTERS = dict(zip((*TABLE_PRIVILEGES, "EXECUTE", "USAGE", *PRIVILEGES["database
 
 
 def _built_in_roles(session: Access) -> list[Role]:
-    """The administrator has the name that he has connected with. To a role, he is `minidb`."""
+    """The administrator has the name that was given at login. In a role's session, the name is `minidb`."""
     name = session.state.login_name
     if session.state.login_oid or role_named(name, session.names.catalog):
         name = ADMINISTRATOR_NAMES[0]

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 import minidb
+from minidb.features.roles import commands
 from minidb.features.roles.role import role_named
 from minidb.kernel.errors import SqlError
 from tests.tools.dump import systems
@@ -109,3 +110,10 @@ def test_what_is_left_out_is_refused(db, sql):
     db.execute("CREATE ROLE ada")
     with pytest.raises(minidb.NotSupportedError):
         db.execute(sql)
+
+
+def test_a_command_that_is_not_listed_is_refused(db, monkeypatch):
+    db.execute("CREATE ROLE ada; SET ROLE ada; SHOW role")
+    monkeypatch.setattr(commands, "ALLOWED", [name for name in commands.ALLOWED if name != "Show"])
+    with pytest.raises(minidb.Error, match="only the administrator"):
+        db.execute("SHOW role")
