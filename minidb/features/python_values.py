@@ -25,6 +25,7 @@ from minidb.features.dates.types import (
 from minidb.features.dates.zones import MICROSECOND
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.on_demand import load_offered
 from minidb.kernel.types.base import SqlType, TypedValue
 from minidb.kernel.types.batch import Batch, RowBatch
 from minidb.kernel.types.boolean import BOOLEAN
@@ -138,6 +139,13 @@ def python_parameter(value: object) -> TypedValue:
             return _datetime_parameter(value)
         case np.generic():
             return _numpy_parameter(value)
+    load_offered()
+    return other_parameter(value)
+
+
+@singledispatch
+def other_parameter(value: object) -> TypedValue:
+    """Extension point: a feature registers a function here for a class that stands for its type, such as `list`."""
     raise unsupported(f"parameters of type {type(value).__name__}")
 
 

@@ -28,12 +28,3 @@ NEEDS = (
 )
 ON_DEMAND = True
 IN_WORKERS = ("functions",)
-
-
-def __getattr__(name: str) -> object:
-    """The syntax nodes have moved to grammar.py."""
-    if name not in ("ArrayList", "ArrayQuery", "Subscript"):
-        raise AttributeError(name)
-    from minidb.features.arrays import grammar
-
-    return getattr(grammar, name)

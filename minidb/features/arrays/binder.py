@@ -6,7 +6,7 @@ from attrs import evolve
 
 from minidb.features.arrays.functions import MOST_ITEMS
 from minidb.features.arrays.grammar import ArrayList, ArrayQuery, ChangedItem, Subscript
-from minidb.features.arrays.types import array_of
+from minidb.features.arrays.types import OTHER_SHAPES, array_of
 from minidb.features.deparser.printer import list_text, node_text, query_text
 from minidb.features.strings.collations import need_exact_characters
 from minidb.kernel.binder.coercion import argument_of, coerce, unify
@@ -19,7 +19,7 @@ from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
-from minidb.kernel.expressions.registry import Signature, overloads_for
+from minidb.kernel.expressions.registry import OVERLOADS, Signature
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import required_collation
@@ -106,18 +106,29 @@ def _bind_subscript(node: Subscript, binder: ExpressionBinder) -> Expression:
         return argument_of("a subscript", binder.bind(index), INTEGER) if index else Constant(INTEGER, missing)
 
     array = binder.bind(node.array)
-    name = "{}[{}:{}]" if node.is_slice else "{}[{}]"
-    indexes = [bound(node.index, 0), bound(node.end, MOST_ITEMS)][: 1 + node.is_slice]
-    types = (array.type.unmodified, *(INTEGER for _ in indexes))
-    if all(overload.parameters != types for overload in overloads_for(name, types)):
+    is_array = array.type.element is not None
+    if node.index and not (is_array or node.is_slice) and _has_subscripts(array.type):
+        return call("{}[{}]", array, binder.bind(node.index))
+    if node.is_chained:
+        raise unsupported(OTHER_SHAPES)
+    if not is_array:
         raise SqlError(SqlState.DATATYPE_MISMATCH, f"cannot subscript type {array.type.name}", array.span)
-    return call(name, array, *indexes)
+    if node.is_slice:
+        return call("{}[{}:{}]", array, bound(node.index, 0), bound(node.end, MOST_ITEMS))
+    return call("{}[{}]", array, bound(node.index, 0))
+
+
+def _has_subscripts(sql_type: SqlType) -> bool:
+    """Some types that are not arrays have them too, such as jsonb."""
+    return any(each.parameters[:1] == (sql_type,) for each in OVERLOADS["{}[{}]"])
 
 
 @add_binder(ChangedItem)
 def _bind_changed_item(node: ChangedItem, binder: ExpressionBinder) -> Expression:
     changed_table = binder.scope.sources[0].name
     array = binder.bind(ast.ColumnName(node.column, changed_table, span=node.span))
+    if _has_subscripts(array.type):
+        raise unsupported(f"assigning to a part of a {array.type}")
     if array.type.element is None:
         raise SqlError(SqlState.DATATYPE_MISMATCH, f"cannot subscript type {array.type.name}")
     index = argument_of("a subscript", binder.bind(node.index), INTEGER)

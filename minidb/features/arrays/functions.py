@@ -73,12 +73,12 @@ def array_function(
 
 def _array_type(name: str, parameters: Types, given: Types) -> ArrayType | None:
     """Return the type that ARRAY stands for in a call, or None if the arguments do not fit."""
-    arrays = [each for each, wanted in zip(given, parameters, strict=True) if wanted is ARRAY and each != UNKNOWN]
-    items = [each for each, wanted in zip(given, parameters, strict=True) if wanted is ITEM]
+    pairs = list(zip(given, parameters, strict=True))
+    arrays = [each for each, wanted in pairs if wanted is ARRAY and each != UNKNOWN]
     typed = [each for each in arrays if isinstance(each, ArrayType)]
     if typed != arrays or (name == "||" and not arrays):  # in `'a' || x`, the literal is text
         return None
-    element = shared_type([*(each.element for each in typed), *items])
+    element = shared_type([each.element or each for each, wanted in pairs if wanted in (ARRAY, ITEM)])
     if element is None:
         return None
     return typed[0] if len(typed) == 1 and typed[0].element == element else array_of(element)

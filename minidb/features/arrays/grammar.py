@@ -1,6 +1,6 @@
 """The syntax of arrays."""
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -32,6 +32,8 @@ class Subscript(ast.Expression):
     index: ast.Expression | None
     is_slice: bool = False
     end: ast.Expression | None = None
+    is_chained: bool = field(default=False, eq=False)
+    """Whether it directly follows another, as in `a[1][2]`. For an array, that means a second dimension."""
 
 
 @frozen
@@ -43,12 +45,14 @@ class ChangedItem(ast.Expression):
     value: ast.Expression
 
 
+Bounds = tuple[ast.Expression | None, bool, ast.Expression | None]
+
 PARTS = [
     passing("quantifier: (ANY | SOME | @ALL) '(' expression ')'", "subscripted: (column | '(' expression ')')"),
     building(ast.Subquery, "subscripted: parenthesised_query"),
     building(ArrayList, "primary: ARRAY '[' [expression,...] ']'"),
     building(ArrayQuery, "primary: ARRAY parenthesised_query"),
-    building(Subscript, "primary: subscripted '[' expression ']'"),
+    passing("primary: subscript"),
 ]
 
 
@@ -57,9 +61,21 @@ def subscripted_parameter(span: Span, token: Lexeme) -> ast.Parameter:
     return ast.Parameter(int(token.value), span=span)
 
 
-@rule("primary: subscripted '[' [expression] ':' [expression] ']'")
-def array_slice(span: Span, array: ast.Expression, low: ast.Expression | None, end: ast.Expression | None) -> Subscript:
-    return Subscript(array, low, True, end, span=span)
+@rule("brackets: '[' expression ']'", "brackets: '[' [expression] @':' [expression] ']'")
+def brackets(
+    span: Span, index: ast.Expression, colon: Lexeme | None = None, end: ast.Expression | None = None
+) -> Bounds:
+    return index, bool(colon), end
+
+
+@rule("subscript: subscripted brackets")
+def subscript(span: Span, array: ast.Expression, bounds: Bounds) -> Subscript:
+    return Subscript(array, *bounds, span=span)
+
+
+@rule("subscript: subscript brackets")
+def further_subscript(span: Span, array: Subscript, bounds: Bounds) -> Subscript:
+    return Subscript(array, *bounds, is_chained=True, span=span)
 
 
 @rule("assignment: path '[' expression ']' '=' expression")

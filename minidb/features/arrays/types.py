@@ -20,13 +20,13 @@ from typing import Any, Self
 import numpy as np
 from attrs import evolve, field, frozen
 
-from minidb.features.arrays.spelled import Items, NestedType, add_comparisons, counted_bytes
+from minidb.features.arrays.spelled import Items, NestedType, add_comparisons, counted_bytes, shared_type
 from minidb.features.bytea import BYTEA
 from minidb.features.characters import CHAR, VARCHAR
 from minidb.features.dates.intervals import INTERVAL
 from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.features.numeric.type import NUMERIC
-from minidb.features.python_values import objects_of
+from minidb.features.python_values import objects_of, other_parameter, python_parameter
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import CAST_MAKERS, CastRoute, find_cast
 from minidb.kernel.expressions.runs import skipping_nulls
@@ -34,7 +34,7 @@ from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.protocol.framing import Reader
 from minidb.kernel.protocol.writers import decode_binary
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Category, SqlType, TypedValue
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array, Column, object_array
 from minidb.kernel.types.encodings import Encoding
@@ -42,9 +42,10 @@ from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, BLANKS, INTEGER, SMALLINT
 from minidb.kernel.types.keys import ordered_bytes
 from minidb.kernel.types.names import register_type
-from minidb.kernel.types.text import TEXT
+from minidb.kernel.types.text import TEXT, UNKNOWN
 
 OTHER_SHAPES = "arrays of arrays, and arrays that do not start at 1"
+ARRAY_OID_STEP = 2**30
 
 _QUOTED = r'"((?:[^"\\]|\\.)*+)"'
 _BARE = r'((?:\s*+(?:[^"\\{},\s]|\\.))++)'
@@ -162,7 +163,7 @@ def array_of(element: SqlType) -> ArrayType:
     """Return the type of the arrays of a type. If that is not built in, its oid leads to theirs by a fixed step."""
     if element.element:
         raise unsupported(OTHER_SHAPES)
-    oid = _ARRAY_OIDS.get(element.oid, element.oid + 2**30)
+    oid = _ARRAY_OIDS.get(element.oid, element.oid + ARRAY_OID_STEP)
     spelled = f"{element.name}[]", f"_{element.short_name}", oid, np.dtype("S"), element.modifiers
     flags = {name: getattr(element, name) for name in ("parse_reads_session", "format_reads_session", "can_be_stored")}
     return ArrayType(*spelled, element=element, **flags)
@@ -211,3 +212,17 @@ CAST_MAKERS.append(_make_cast)
 def _lists(sql_type: ArrayType, column: Column) -> list[Any]:
     arrays = sql_type.map_items(column, lambda items: objects_of(sql_type.element, items))
     return column.with_none(list(map(list, arrays)))
+
+
+@other_parameter.register(list)
+def _parameter(values: list[Any]) -> TypedValue:
+    """As a string does, a list of strings takes its type from the place where it is used. So does an empty list."""
+    items = [python_parameter(value) for value in interruptible(values)]
+    text = TEXTS.format(tuple(None if value is None else sql_type.format(value) for sql_type, value in items))
+    types = list(dict.fromkeys(sql_type for sql_type, _ in items if sql_type != UNKNOWN))
+    if not types:
+        return TypedValue(UNKNOWN, text)
+    element = shared_type(types)
+    if element is None:
+        raise SqlError(SqlState.DATATYPE_MISMATCH, f"a list cannot mix the types {', '.join(map(str, types))}")
+    return TypedValue(array_of(element), array_of(element).in_session(Settings()).parse(text))

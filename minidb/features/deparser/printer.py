@@ -29,7 +29,7 @@ PRINTER_HINT = "If you have added syntax, make minidb/features/deparser/printer.
 # Calls that SQL spells with a keyword. In quotes they would name functions that PostgreSQL does not have.
 _KEYWORD_CALLS = {"coalesce", "greatest", "least", "nullif"}
 _KEYWORD_VALUES = {"current_date", "current_timestamp", "localtime", "localtimestamp"}
-_KEYWORD_VALUES |= {"current_user", "session_user", "user", "current_catalog"}
+_KEYWORD_VALUES |= {"current_user", "current_role", "session_user", "user", "current_catalog"}
 _FIELDS = {"year", "month", "day", "hour", "minute", "second"}
 
 

@@ -285,10 +285,10 @@ def _numeric_bytes(sql_type: NumericType, column: Column) -> Array:
     if column.is_packed and column.scale <= _FRACTION_DIGITS:
         whole, fraction = np.divmod(column.values.astype(np.int64), 10**column.scale)
         return integer_bytes(whole, fraction * 10 ** (_FRACTION_DIGITS - column.scale))
-    return bytes_array(interruptible_list(map(_decimal_bytes, sql_type.decode(column))))
+    return bytes_array(interruptible_list(map(decimal_bytes, sql_type.decode(column))))
 
 
-def _decimal_bytes(value: Decimal) -> bytes:
+def decimal_bytes(value: Decimal) -> bytes:
     """The same two words as for a packed numeric, when they suffice. Further decimals follow as text."""
     if not value.is_finite():
         return _NAN if value.is_nan() else _MINUS_INFINITY if value.is_signed() else _INFINITY

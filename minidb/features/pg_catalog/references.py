@@ -1,4 +1,4 @@
-"""regclass, regtype and regnamespace: oids that read and print as the name of what they stand for.
+"""regclass, regtype and their like: oids that read and print as the name of what they stand for.
 
 Names need the catalog, which neither a writer nor a worker has. So a cast to one of these types looks the name up
 there and then, and the value carries it along.
@@ -11,10 +11,12 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from minidb.features.arrays.spelled import SpelledType
-from minidb.features.deparser.printer import quote_path
+from minidb.features.arrays.types import add_array_type
+from minidb.features.deparser.printer import quote_path, type_text
 from minidb.features.pg_catalog.inventory import Relation, inventory
 from minidb.features.session_functions.names import named_by
 from minidb.features.system_types.types import NAME, OID, STRINGS, to_oid
+from minidb.features.user_types.objects import declared_oid, type_with
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.registry import Coercion, cast, column_function, to_text
@@ -28,11 +30,18 @@ from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
-from minidb.kernel.types.names import TYPES_BY_OID, register_type
+from minidb.kernel.types.names import register_type
 from minidb.kernel.types.text import TEXT
 from minidb.kernel.types.wire import BinaryType
 
-_MISSING = SqlState.UNDEFINED_TABLE, SqlState.UNDEFINED_OBJECT, SqlState.INVALID_SCHEMA_NAME
+ARRAY_IN = 750
+_FUNCTION_KINDS = "function", "procedure", "aggregate"
+_MISSING = (
+    SqlState.UNDEFINED_FUNCTION,
+    SqlState.UNDEFINED_TABLE,
+    SqlState.UNDEFINED_OBJECT,
+    SqlState.INVALID_SCHEMA_NAME,
+)
 
 
 class Reference(NamedTuple):
@@ -128,18 +137,37 @@ def relation_name(oid: int, session: Access) -> str | None:
     return quote_path(None if is_visible(relation, session) else relation.schema, relation.name)
 
 
-def _type_oid(text: str, _: Access) -> int:
+def _type_oid(text: str, session: Access) -> int:
     try:
         match parse(f"SELECT CAST(NULL AS {text})"):
             case [ast.Query(ast.Select([ast.Target(ast.Cast(ast.Keyword(), name))], None, None))]:
-                return bind_type(name).oid
+                return declared_oid(bind_type(name, session.names))
     except SqlError as error:  # its place is in a statement that the user never wrote
         raise SqlError(error.state, error.message) from None
     raise SqlError(SqlState.SYNTAX_ERROR, f'invalid type name "{text}"')
 
 
-def _type_name(oid: int, _: Access) -> str | None:
-    return TYPES_BY_OID[oid].name if oid and oid in TYPES_BY_OID else None
+def _type_name(oid: int, session: Access) -> str | None:
+    sql_type = type_with(oid, session.names)
+    return sql_type and (type_text(sql_type, session.names) if sql_type.catalog_oid else sql_type.name)
+
+
+def _function_names(session: Access) -> dict[int, str]:
+    """Of the built-in functions, only the one by which drivers recognise an array has an oid."""
+    items = [item for item in session.names.catalog.objects.values() if item.kind in _FUNCTION_KINDS]
+    path = session.names.search_path
+    own = {item.oid: quote_path(None if item.schema in path else item.schema, item.name) for item in items}
+    return {ARRAY_IN: "array_in", **own}
+
+
+def _function_oid(text: str, session: Access) -> int:
+    *schema, name = split_names(text, ".") or [""]
+    spelled = quote_path(*(each for each in schema if each not in session.names.whole_path), name)
+    found = [oid for oid, known in _function_names(session).items() if known == spelled]
+    if len(found) != 1:
+        state = SqlState.AMBIGUOUS_FUNCTION if found else SqlState.UNDEFINED_FUNCTION
+        raise SqlError(state, f'there is not exactly one function named "{text}"')
+    return found[0]
 
 
 def _schema_oid(text: str, session: Access) -> int:
@@ -155,6 +183,10 @@ def _schema_name(oid: int, session: Access) -> str | None:
 
 REGCLASS = reference_type("regclass", 2205, _relation_oid, relation_name)
 REGTYPE = reference_type("regtype", 2206, _type_oid, _type_name)
+REGPROC = reference_type("regproc", 24, _function_oid, lambda oid, session: _function_names(session).get(oid))
 REGNAMESPACE = reference_type("regnamespace", 4089, _schema_oid, _schema_name)
+
+add_array_type(REGCLASS, 2210)
+add_array_type(REGTYPE, 2211)
 
 RelationName = Annotated[Reference, REGCLASS]

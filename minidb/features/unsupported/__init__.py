@@ -23,9 +23,9 @@ from minidb.kernel.types.text import UNKNOWN
 
 
 _NAMES = """
-    bigserial bit box cidr circle daterange inet int4range int8range jsonb jsonpath line lseg macaddr money
-    numrange path point polygon regoper regproc regprocedure regrole serial serial2 serial4 serial8 smallserial timetz
-    tsquery tsrange tstzrange tsvector uuid varbit xml
+    bigserial bit box cidr circle daterange inet int4range int8range jsonpath line lseg macaddr numrange path point
+    polygon regoper regprocedure regrole serial serial2 serial4 serial8 smallserial timetz tsquery tsrange tstzrange
+    varbit xml
 """
 
 MISSING_TYPES.update(dict.fromkeys(_NAMES.split()))

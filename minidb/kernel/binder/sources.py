@@ -99,9 +99,11 @@ def bind_from_function(item: ast.FromFunction, scope: Scope) -> From:
         plan, value = logical.Project(plan, (row,)), row.variable
 
     # A function that returns rows gives a column for each field. Any other gives one column.
-    getters = call.function.fields if isinstance(call, TableCall) else ()
-    fields = [(each.name, FunctionCall(each.returns, each, arguments=(value,))) for each in getters]
-    columns = [define(field, label) for label, field in fields or fields_of(call.type, value) or [(name, value)]]
+    fields = fields_of(call.type, value) or [(name, value)]
+    if isinstance(call, TableCall):
+        taken = [(each.name, FunctionCall(each.returns, each, arguments=(value,))) for each in call.function.fields]
+        fields = [*taken] or ([(call.function.column_name, value)] if call.function.column_name else fields)
+    columns = [define(field, label) for label, field in fields]
     source = Source(name, [Named(variable.name, variable) for variable, _ in columns], is_scalar=not call.type.fields)
     return From(logical.Project(plan, tuple(columns)), scope.with_sources(aliased(source, item.alias)))
 

@@ -24,7 +24,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.on_demand import load_offered
@@ -114,6 +114,8 @@ class TableFunction(Signature):
     body: Callable[..., Iterator[Column]]
     fields: tuple[Function, ...] = ()
     """If each value is a whole row, the functions that take its columns out."""
+    column_name: str | None = field(default=None, kw_only=True)
+    """What FROM calls its one column. Usually that is the name of the function, or its alias."""
 
 
 @frozen(eq=False)
