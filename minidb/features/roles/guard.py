@@ -78,8 +78,6 @@ class RoleGuard(Guard):
         return evolve(target, readable=partial(_with_stand_ins, target.relation, scope.names))
 
     def check_bound(self, statement: ast.Plannable, bound: Bound, names: Namespace) -> None:
-        if not names.role:
-            return
         for variable in bound.plan.free_variables():
             if isinstance(variable.identity, Forbidden):
                 raise denied(variable.identity.relation).at(variable.span)

@@ -29,7 +29,7 @@ class Guard:
         return names
 
     def reading(self, relation: Relation, source: Source, names: Namespace) -> Source:
-        """See a relation of FROM, and return the source that the statement may use."""
+        """See a relation that a role reads, and return the source that the statement may use."""
         return source
 
     def writing(self, target: SomeTarget, statement: ast.Write, scope: Scope) -> SomeTarget:
@@ -37,7 +37,7 @@ class Guard:
         return target
 
     def check_bound(self, statement: ast.Plannable, bound: Bound, names: Namespace) -> None:
-        """See a statement or a subquery that has been bound."""
+        """See a role's statement or subquery, once it has been bound."""
 
     def require(self, item: CatalogObject, names: Namespace, *privileges: str) -> None:
         """Raise an error unless the role has one of these privileges on an object."""

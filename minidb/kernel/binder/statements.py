@@ -54,7 +54,8 @@ def _bind_with_retry(statement: ast.Plannable, scope: Scope) -> Bound:
         if scope.has_system_columns:
             raise
         bound = _bind(statement, evolve(scope, has_system_columns=True))
-    Guard.installed.check_bound(statement, bound, scope.names)
+    if scope.names.role:
+        Guard.installed.check_bound(statement, bound, scope.names)
     return bound
 
 

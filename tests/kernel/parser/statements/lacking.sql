@@ -45,7 +45,6 @@ copy binary t from stdin
 copy t from stdin using delimiters ','
 copy t from stdin csv where a
 copy (delete from t returning a) to stdout
-create type c as enum ('a')
 create extension e
 drop owned by u
 declare c scroll cursor for select 1
@@ -78,5 +77,4 @@ alter table t alter a set statistics 5
 alter table t alter a drop expression
 alter database d set search_path = s
 alter default privileges grant all on tables to joe
-select a[1][2]
 select array[[1]]
