@@ -95,7 +95,7 @@ def _run(shell: Shell, options: argparse.Namespace) -> None:
         shell.refuse_waiting()
         return
 
-    from minidb.tools.repl.demo import SUGGESTIONS
+    from minidb.tools.demo import SUGGESTIONS
     from minidb.tools.repl.prompt import interact
 
     _run_scripts(shell, options.demo, [])
@@ -103,15 +103,13 @@ def _run(shell: Shell, options: argparse.Namespace) -> None:
 
 
 def _run_scripts(shell: Shell, with_demo: bool, sources: Sequence[File | str]) -> None:
-    from minidb.kernel.catalog.table import Table
-    from minidb.tools.repl import demo
+    from minidb.tools.demo import load_demo
+    from minidb.tools.interrupts import CtrlC
     from minidb.tools.repl.script import Script, typed_text
 
-    has_tables = any(versions.at().every(Table) for versions in shell.database.catalogs.values())
-    if with_demo and not has_tables:  # a file may have the sample from an earlier run
-        showed_tags, shell.output.shows_tags = shell.output.shows_tags, False
-        shell.run(shell.load(demo.SCRIPT))
-        shell.output.shows_tags = showed_tags
+    if with_demo:
+        with CtrlC(shell.session):
+            load_demo(shell.session)
     for source in sources:
         if isinstance(source, File):
             script = shell.run_file(source.path)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from minidb.features import load_features
 from minidb.kernel.session.database import Database
-from minidb.tools.repl import demo
+from minidb.tools.demo import load_demo
 from minidb.tools.repl.commands import run_command
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.prompt import _prompt
@@ -56,7 +56,7 @@ def replayed(page):
         return block[0] if _steady(block[0]) == _steady(fresh) else fresh
 
     with closing(Database()) as database, closing(Shell(database, Output(screen, screen), run_command)) as shell:
-        enter(shell.load(demo.SCRIPT))
+        load_demo(shell.session)
         return BLOCK.sub(replay, page)
 
 

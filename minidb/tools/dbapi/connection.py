@@ -33,6 +33,7 @@ from minidb.tools.dbapi.description import ColumnDescription, describe
 from minidb.tools.dbapi.exceptions import InterfaceError, ProgrammingError, translated, translating_errors
 from minidb.tools.dbapi.lexer import QmarkLexer
 from minidb.tools.dbapi.sharing import SharedDatabase
+from minidb.tools.demo import load_demo
 from minidb.tools.interrupts import CtrlC
 from minidb.tools.opening import IN_MEMORY, first_database_name
 
@@ -62,12 +63,18 @@ def connect(
     autocommit: bool = False,
     max_memory: int | None = None,
     dbname: str | None = None,
+    demo: bool = False,
 ) -> Connection:
     """Open a database file, or create it. Without a file, the database lasts only as long as its connections do.
 
     `max_memory` is in bytes. `dbname` chooses among the databases that CREATE DATABASE has made in the file.
+    `demo` loads the sample tables, unless there are tables already.
     """
-    return Connection(database, autocommit=autocommit, max_memory=max_memory, dbname=dbname)
+    connection = Connection(database, autocommit=autocommit, max_memory=max_memory, dbname=dbname)
+    if demo:
+        with translating_errors(), CtrlC(connection._session):
+            load_demo(connection._session)
+    return connection
 
 
 class Connection:

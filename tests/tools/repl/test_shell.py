@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from minidb.tools.repl import demo
+from minidb.tools import demo
 from minidb.tools.repl.commands import COMMANDS
 
 
@@ -176,11 +176,12 @@ def test_a_failed_copy_keeps_the_old_file(run):
 
 
 def test_every_suggestion_of_the_demo_shows_what_it_promises(run):
-    assert run(Path(demo.SCRIPT).read_text("utf-8")) == ""
+    for name in demo.SCRIPTS:
+        assert run(Path(demo.__file__).with_name(name).read_text("utf-8")) == ""
     printed = [run(suggestion, csv=False) for suggestion in demo.SUGGESTIONS.values()]
     assert not [text for text in printed if "ERROR" in text]
     tables, words, pictures, parallel, copies = printed
-    assert "celsius" in tables
+    assert "enrolment_pkey" in tables
     assert "hardness >= 7" in pictures
     assert "talc" in pictures
     assert "Workers Launched: 2" in parallel

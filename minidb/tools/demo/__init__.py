@@ -1,11 +1,14 @@
-"""The sample database of `--demo`, and some things to try on it."""
+"""The sample database of `--demo` and `connect(demo=True)`, and some things to try on it."""
 
-import os
+from pathlib import Path
 
-SCRIPT = os.path.join(os.path.dirname(__file__), "demo.sql")
+from minidb.kernel.catalog.table import Table
+from minidb.kernel.session.session import Session
+
+SCRIPTS = ("samples.sql", "university.sql", "readings.sql")
 
 SUGGESTIONS = {
-    "The tables, and the columns of one": "\\dt\n\\d reading",
+    "The tables, and the columns of one": "\\dt\n\\d enrolment",
     'Each language has its own order. Try COLLATE "C" and "de_DE" too': (
         "SELECT * FROM word WHERE language = 'Swedish' ORDER BY word COLLATE \"sv_SE\";"
     ),
@@ -23,3 +26,12 @@ SUGGESTIONS = {
     ),
 }
 """With the greeting and the prompt, they fit a screen of 80 by 24."""
+
+
+def load_demo(session: Session) -> None:
+    """A database that has any table is left as it is, since a file may have the sample from an earlier run."""
+    if any(versions.at().every(Table) for versions in session.database.catalogs.values()):
+        return
+    for name in SCRIPTS:
+        for result in session.run(Path(__file__).with_name(name).read_text("utf-8")):
+            result.close()
