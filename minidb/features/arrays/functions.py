@@ -56,8 +56,9 @@ def array_function(
         kind = _array_type(name, parameters, given) if len(given) == len(parameters) else None
         if kind is None:
             return None
-        types = tuple({ARRAY: kind, ITEM: kind.element}.get(each, each) for each in parameters)
-        result = {ARRAY: array_of(kind.element), ITEM: kind.element}.get(returns, returns)
+        real: dict[SqlType, SqlType] = {ARRAY: kind, ITEM: kind.element}
+        types = tuple(real.get(each, each) for each in parameters)
+        result = array_of(kind.element) if returns is ARRAY else real.get(returns, returns)  # it is never a vector
         if is_set:
             return TableFunction(name, types, result, partial(body, kind))
         volatility = Volatility.STABLE if kind.format_reads_session else Volatility.IMMUTABLE
@@ -106,7 +107,9 @@ def _make_aggregate(types: Types) -> Aggregate | None:
     if len(types) != 1 or types[0] == UNKNOWN:
         return None
     kind = array_of(types[0])
-    return Aggregate("array_agg", types, kind, start_lists, merge_lists, first_column, False, False, True)
+    return Aggregate(
+        "array_agg", types, kind, start_lists, merge_lists, first_column, strict=False, depends_on_order=True
+    )
 
 
 def start_lists(groups: Groups, column: Column) -> list[Column]:

@@ -82,7 +82,7 @@ class ArrayType(NestedType):
     # Text and binary formats
 
     def parse(self, text: str) -> Items:
-        stripped = text.strip(BLANKS)
+        stripped = TEXT.as_stored(text).strip(BLANKS)  # this refuses a zero byte
         if re.match(r"\[-?\d+(:-?\d+)?\].*=|\{\s*\{", stripped):
             raise unsupported(OTHER_SHAPES)
         inside = stripped[1:-1] if stripped[1:-1].strip(BLANKS) else ""

@@ -1,5 +1,6 @@
 """The two expressions that see the note on a type: a cast, and pg_typeof."""
 
+from minidb.features.domains.domain import Domain
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, bind_type
@@ -13,7 +14,8 @@ from minidb.kernel.types.text import TEXT
 @add_binder(ast.Cast)
 def _bind_cast(node: ast.Cast, binder: ExpressionBinder) -> Expression | None:
     target = bind_type(node.type, binder.scope.names)
-    return target.domain and target.domain.checked(coerce(binder.bind(node.operand), target, explicit=True))
+    domain: Domain | None = target.domain
+    return domain.checked(coerce(binder.bind(node.operand), target, explicit=True)) if domain else None
 
 
 @special_form("pg_typeof")

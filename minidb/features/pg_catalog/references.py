@@ -149,7 +149,9 @@ def _type_oid(text: str, session: Access) -> int:
 
 def _type_name(oid: int, session: Access) -> str | None:
     sql_type = type_with(oid, session.names)
-    return sql_type and (type_text(sql_type, session.names) if sql_type.catalog_oid else sql_type.name)
+    if sql_type is None:
+        return None
+    return type_text(sql_type, session.names) if sql_type.catalog_oid else sql_type.name
 
 
 def _function_names(session: Access) -> dict[int, str]:

@@ -40,7 +40,7 @@ def redefine(item: UserType, editor: Editor, respell: Change = lambda part: part
 
     editor.put(item)
     for old in list(editor.catalog.objects.values()):
-        new = old if old.oid == item.oid else _replaced(old, change)
+        new: Any = old if old.oid == item.oid else _replaced(old, change)
         if new is not old and isinstance(old, Table):
             _save_table(old, new, respell, editor)
         elif new is not old:

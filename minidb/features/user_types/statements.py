@@ -19,7 +19,7 @@ from minidb.kernel.transactions.locks import TableLockMode
 
 @edit_catalog.register
 def alter_type(statement: AlterType, editor: Editor) -> Result:
-    item, change = _find(statement.name, statement.kind, editor), statement.change
+    item, change = type_to_change(statement.name, statement.kind, editor), statement.change
     match change:
         case Rename():
             check_name_is_free(change.new.text, item.schema, editor)
@@ -36,7 +36,7 @@ def drop_type(statement: DropType, editor: Editor) -> Result:
     targets = []
     for name in statement.names:
         try:
-            targets.append(_find(name, statement.kind, editor).address)
+            targets.append(type_to_change(name, statement.kind, editor).address)
         except SqlError as error:
             is_missing = error.state in (SqlState.UNDEFINED_OBJECT, SqlState.INVALID_SCHEMA_NAME)
             editor.refuse_missing(error, statement.if_exists and is_missing)
@@ -46,10 +46,10 @@ def drop_type(statement: DropType, editor: Editor) -> Result:
 
 @edit_catalog.register
 def comment_on_type(statement: CommentOnType, editor: Editor) -> Result:
-    return set_comment(_find(statement.name, statement.kind, editor).address, statement.text, editor)
+    return set_comment(type_to_change(statement.name, statement.kind, editor).address, statement.text, editor)
 
 
-def _find(name: ast.TableName, kind: str, editor: Editor) -> UserType:
+def type_to_change(name: ast.TableName, kind: str, editor: Editor) -> UserType:
     """Look up a type that is to be changed, and lock it."""
     item = find_user_type(name.name, name.schema, editor.names)
     if item is None:

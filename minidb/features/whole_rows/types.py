@@ -39,7 +39,7 @@ class RecordType(NestedType):
     can_be_stored = False
 
     @property
-    def zero(self) -> Items:  # type: ignore[override]
+    def zero(self) -> Items:
         return (None,) * len(self.fields)
 
     @property

@@ -71,7 +71,8 @@ def bind_from_item(item: ast.FromItem, scope: Scope, qualified: bool) -> From:
         case ast.FromTable():
             relation = scope.relation(item.table)
             plan, source = bind_relation(relation, item, scope, qualified or scope.outer is not None)
-            source = Guard.installed.reading(relation, source, scope.names)
+            if scope.names.role:
+                source = Guard.installed.reading(relation, source, scope.names)
     return From(plan, scope.with_sources(aliased(source, item.alias)))
 
 
