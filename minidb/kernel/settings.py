@@ -195,6 +195,8 @@ class Settings:
     role: str = _setting("none", _one_of("none"), "The role that SET ROLE has chosen.")
     role_oid = session_role_oid = 0
     """The roles behind `current_user` and `session_user`. Zero is the administrator. SET cannot name these."""
+    is_definer = False
+    """Whether a function is running as its owner."""
 
     def __init__(self, **values: Any) -> None:
         vars(self).update({name: setting.default for name, setting in SETTINGS.items()}, **values)

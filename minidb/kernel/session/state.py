@@ -38,6 +38,7 @@ KEPT_BY_RESET_ALL = (
     "role_oid",
     "session_user",
     "session_role_oid",
+    "is_definer",
 )
 
 
