@@ -36,6 +36,7 @@ NEEDS = (
     "session_functions",
     "system_types",
     "system_views",
+    "user_types",
     "views",
 )
 ON_DEMAND = True

@@ -12,6 +12,8 @@ from minidb.features.roles.rights import (
     require_owner,
 )
 from minidb.features.roles.role import role_named
+from minidb.features.user_types.grammar import AlterType
+from minidb.features.user_types.objects import find_user_type
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
@@ -27,11 +29,11 @@ ALLOWED = (
     # These make their own checks.
     *("Lock", "ChangePrivileges", "ChangeMembers", "AlterRole"),
     # `check_command` checks these.
-    *("CopyFrom", "CopyTo", "Vacuum", "Analyze"),
+    *("CopyFrom", "CopyTo", "Vacuum", "Analyze", "AlterType"),
     # editor.py checks these.
     *("CreateTable", "CreateTableAs", "CreateIndex", "CreateView", "CreateSequence", "Alter", "Drop", "CommentOn"),
     *("Truncate", "CreateMaterializedView", "Refresh", "CreateSchema", "AlterSchema", "DropSchema"),
-    *("CreateCollation", "AlterCollation", "DropCollation"),
+    *("CreateCollation", "AlterCollation", "DropCollation", "CreateEnum", "CreateDomain", "DropType", "CommentOnType"),
     *("CreateRoutine", "CreateAggregate", "AlterRoutine", "DropRoutine", "CommentOnRoutine"),
     *("CreateTrigger", "RenameTrigger", "DropTrigger", "CommentOnTrigger"),
 )
@@ -51,6 +53,10 @@ def check_command(statement: ast.Statement, execution: Execution) -> None:
         case CopyFrom():
             scope = execution.scope(execution.new_context())  # the command will have the same snapshot
             require_on_columns(scope.names, scope.relation(statement.table), "INSERT", statement.columns)
+        case AlterType(name=name):  # the editor would see it only after a new CHECK had read every table of the type
+            names = execution.scope(execution.new_context()).names
+            if item := find_user_type(name.name, name.schema, names):
+                require_owner(role, item, names.catalog)
         case ast.Vacuum(tables=(), full=True) | ast.Vacuum(tables=(), verbose=True):
             raise _for_administrator("do this to all tables")
         case ast.Vacuum() | ast.Analyze():

@@ -60,8 +60,6 @@ class RoleGuard(Guard):
         return evolve(names, role=owner_of(view, names.catalog_of(view.oid)), check_schema=None)
 
     def reading(self, relation: Relation, source: Source, names: Namespace) -> Source:
-        if not names.role:
-            return source
         require(names, names.by_oid(relation.oid), "SELECT", column=ANY_COLUMN)  # even `count(*)` needs some column
         return _with_stand_ins(relation, names, source)
 

@@ -21,6 +21,8 @@ SETUP = """
     SET ROLE k_ada;
     CREATE TABLE home.t (id serial, a int, b int); CREATE VIEW home.v AS SELECT a FROM home.t;
     CREATE FUNCTION home.f(int) RETURNS int LANGUAGE sql SECURITY DEFINER AS 'SELECT 1';
+    CREATE TYPE home.mood AS ENUM ('sad'); CREATE DOMAIN home.points AS int;
+    CREATE MATERIALIZED VIEW home.m AS SELECT 1;
     REVOKE EXECUTE ON FUNCTION home.f FROM PUBLIC; REVOKE DELETE ON home.t FROM k_ada;
     GRANT SELECT ON home.t TO k_old; GRANT SELECT, UPDATE (b) ON home.t TO "k Bob" WITH GRANT OPTION;
     GRANT USAGE ON home.t_id_seq TO PUBLIC;
@@ -33,6 +35,7 @@ STATE = r"""
     UNION ALL SELECT attname || attacl::text FROM pg_attribute
     WHERE attrelid = 'home.u'::regclass AND attacl IS NOT NULL
     UNION ALL SELECT nspacl::text FROM pg_namespace WHERE nspname IN ('home', 'public')
+    UNION ALL SELECT pg_get_userbyid(typowner) FROM pg_type WHERE typname IN ('mood', 'points')
     UNION ALL SELECT proacl::text FROM pg_proc WHERE pronamespace = 'home'::regnamespace
     UNION ALL SELECT concat(rolname, rolinherit, rolcanlogin, pg_has_role(oid, 'k_cy', 'MEMBER WITH ADMIN OPTION'),
         has_database_privilege(rolname, current_database(), 'TEMP')) FROM pg_roles WHERE rolname ~ '^k[_ ]'
