@@ -16,6 +16,7 @@ NEEDS = (
     "deferred_constraints",
     "deparser",
     "dependencies",
+    "domains",
     "expression_indexes",
     "generated_columns",
     "materialized_views",
@@ -23,6 +24,7 @@ NEEDS = (
     "locales",
     "numeric",
     "python_values",
+    "roles",
     "routines",
     "row_values",
     "scalar_functions",
@@ -31,6 +33,7 @@ NEEDS = (
     "system_types",
     "system_views",
     "triggers",
+    "user_types",
     "views",
     "whole_rows",
 )

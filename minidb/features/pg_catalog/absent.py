@@ -11,7 +11,6 @@ from minidb.features.pg_catalog.references import REGCLASS, RelationName
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.system_types.types import Oid
 from minidb.features.system_views import system_view
-from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
 from minidb.kernel.expressions.registry import table_function
 from minidb.kernel.types.column import Column
 from minidb.kernel.types.names import find_type
@@ -20,8 +19,7 @@ from minidb.kernel.types.names import find_type
 def _add_empty_view(name: str, number: str, *columns: str) -> None:
     parts = [column.partition(":") for column in columns]
     recipes = {column: (find_type(type_name or "oid"), None) for column, _, type_name in parts}
-    if int(number) not in SYSTEM_RELATIONS:
-        system_view(name, int(number), lambda _: [], **recipes)
+    system_view(name, int(number), lambda _: [], **recipes)
 
 
 for _line in files(__package__).joinpath("absent.txt").read_text("utf-8").splitlines():

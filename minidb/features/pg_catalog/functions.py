@@ -11,7 +11,8 @@ from minidb.features.checks import Check
 from minidb.features.comments import DATABASE, comment_text
 from minidb.features.dates.intervals import ALL_FIELDS, INTERVAL
 from minidb.features.deparser.definitions import constraint_definition, create_index_text, index_keys
-from minidb.features.deparser.printer import quote_path, type_text
+from minidb.features.deparser.printer import quote_path, type_name, type_text
+from minidb.features.domains.domain import Domain
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import (
     default_text,
@@ -21,19 +22,20 @@ from minidb.features.pg_catalog.deparse import (
     view_query_text,
 )
 from minidb.features.pg_catalog.inventory import collation_oid, inventory
-from minidb.features.pg_catalog.pg_roles import roles
 from minidb.features.pg_catalog.references import RelationName, is_visible
 from minidb.features.pg_catalog.server import ENCODING_NUMBERS
+from minidb.features.roles.views import role_name
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.features.session_functions.names import named_by
 from minidb.features.system_types.types import LETTER, NAMES, Name, Oid
+from minidb.features.user_types.objects import type_with
 from minidb.kernel.catalog.namespace import PG_TEMP
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.session.state import Access
-from minidb.kernel.types.names import TYPES_BY_OID
+from minidb.kernel.types.base import SqlType
 
 # Names
 
@@ -45,8 +47,9 @@ def pg_table_is_visible(oid: Oid, *, session: Access) -> bool | None:
 
 
 @scalar_function
-def pg_type_is_visible(oid: Oid) -> bool | None:
-    return True if oid and oid in TYPES_BY_OID else None
+def pg_type_is_visible(oid: Oid, *, session: Access) -> bool | None:
+    sql_type = type_with(oid, session.names)
+    return type_name(sql_type, session.names).schema is None if sql_type else None
 
 
 @scalar_function
@@ -65,7 +68,7 @@ def current_schemas(with_implicit: bool, *, session: Access) -> Annotated[Items,
 
 @scalar_function
 def pg_get_userbyid(oid: Oid, *, session: Access) -> Name:
-    return roles(session).get(oid, f"unknown (OID={oid})")
+    return role_name(oid, session)
 
 
 @scalar_function
@@ -79,23 +82,22 @@ def quote_ident(name: str) -> str:
 
 
 @scalar_function
-def quote_literal(text: str) -> str:
-    return "E" * ("\\" in text) + "'" + text.replace("'", "''").replace("\\", "\\\\") + "'"
-
-
-@scalar_function
-def format_type(oid: Oid | None, typmod: Integer | None) -> str | None:
-    """
-    >>> format_type(1043, 24), format_type(1700, 655366), format_type(1042, None)
-    ('character varying(20)', 'numeric(10,2)', 'character')
-    """
-    if not oid or oid not in TYPES_BY_OID:
+def format_type(oid: Oid | None, typmod: Integer | None, *, session: Access) -> str | None:
+    sql_type = type_with(oid, session.names) if oid else None
+    if sql_type is None:
         return {None: None, 0: "-"}.get(oid, "???")
-    sql_type = TYPES_BY_OID[oid]
-    if typmod is None or typmod < 0:
-        return sql_type.name if typmod is None else type_text(sql_type)
+    if sql_type.catalog_oid or (typmod is not None and typmod < 0):
+        return type_text(sql_type, session.names)
+    return sql_type.name if typmod is None else _modified_name(sql_type, typmod)
+
+
+def _modified_name(sql_type: SqlType, typmod: int) -> str:
+    """
+    >>> _modified_name(NUMERIC, 655366)
+    'numeric(10,2)'
+    """
     if sql_type.element:
-        return f"{format_type(sql_type.element.oid, typmod)}[]"
+        return f"{_modified_name(sql_type.element, typmod)}[]"
     if sql_type == NUMERIC:
         precision, scale = divmod(typmod - 4, 2**16)
         return f"numeric({precision},{(scale ^ 1024) - 1024})"  # the scale has 11 bits, and a sign
@@ -116,16 +118,18 @@ def format_type(oid: Oid | None, typmod: Integer | None) -> str | None:
 def pg_get_expr(tree: str, oid: Oid, pretty: bool = False, *, session: Access) -> str | None:
     """PostgreSQL's views hold whole trees. Here they only say which tree is meant, as in `predicate 16400`."""
     kind, _, number = tree.partition(" ")
-    relations, names = inventory(session).relations, session.names
-    if kind == "default" and oid in relations:
-        columns = [column for column in relations[oid].columns if str(column.number) == number]
-        return default_text(relations[oid], columns[0], names, pretty) if columns else None
-    index = relations.get(int(number)) if re.fullmatch("[0-9]{1,10}", number) else None
-    if index is None:
+    held, names = inventory(session), session.names
+    own = int(number) if re.fullmatch("[0-9]{1,10}", number) else 0
+    if kind == "domain" and isinstance(domain := held.items.get(own), Domain):
+        return default_text(domain, domain.value, names, pretty)
+    if kind == "default" and (table := held.relations.get(oid)):
+        columns = [column for column in table.columns if column.number == own]
+        return default_text(table.item, columns[0], names, pretty) if columns else None
+    if not (index := held.relations.get(own)):
         return None
     computed = [key for key in index.key_trees if not isinstance(key, ast.ColumnName)]
     trees = filter(None, [index.predicate] if kind == "predicate" else computed)
-    return ", ".join(expression_text(index, each, names, pretty) for each in trees)
+    return ", ".join(expression_text(index.item, each, names, pretty) for each in trees)
 
 
 @scalar_function
@@ -133,8 +137,9 @@ def pg_get_constraintdef(oid: Oid, pretty: bool = False, *, session: Access) -> 
     if not (constraint := inventory(session).constraints.get(oid)):
         return None
     if isinstance(constraint.rule, Check):
-        return f"CHECK ({expression_text(constraint.relation, constraint.rule.source, session.names, pretty)})"
-    return constraint_definition(constraint.rule, constraint.table, session.names, pretty)
+        return f"CHECK ({expression_text(constraint.owner, constraint.rule.source, session.names, pretty)})"
+    assert isinstance(constraint.owner, Table)
+    return constraint_definition(constraint.rule, constraint.owner, session.names, pretty)
 
 
 @scalar_function_named("pg_get_indexdef")
@@ -147,12 +152,9 @@ def index_text(oid: Oid, column: Integer = 0, pretty: bool = False, *, session: 
         return dict(enumerate(key_texts(relation, session.names, pretty), 1)).get(column, "")
     is_bare = pretty and is_visible(inventory(session).relations[table.oid], session)
     owner = quote_path(None if is_bare else table.schema, table.name)
-    keys = (
-        index_keys(table, index, session.names)
-        if index.is_plain
-        else keys_and_predicate(relation, session.names, pretty)
-    )
-    return create_index_text(index, owner, keys)
+    if index.is_plain:
+        return create_index_text(index, owner, index_keys(table, index, session.names))
+    return create_index_text(index, owner, keys_and_predicate(relation, session.names, pretty))
 
 
 @scalar_function_named("pg_get_viewdef")
@@ -186,7 +188,7 @@ def acldefault(kind: Annotated[str, LETTER], owner: Oid, *, session: Access) -> 
     """The privileges that a new object of a kind has. pg_dump prints only the differences from these."""
     if kind != "c" and kind not in _ALL_PRIVILEGES:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f"unrecognized object type abbreviation: {kind}")
-    name = pg_get_userbyid(owner, session=session)
+    name = role_name(owner, session)
     name = name if re.fullmatch(r"\w+", name, re.ASCII) else '"' + name.replace('"', '""') + '"'
     grants = ("", _PUBLIC_PRIVILEGES.get(kind)), (name, _ALL_PRIVILEGES.get(kind))
     return tuple(f"{grantee}={letters}/{name}" for grantee, letters in grants if letters)
@@ -231,15 +233,6 @@ def pg_total_relation_size(name: RelationName, *, session: Access) -> int | None
 def pg_database_size(name: Name, *, session: Access) -> int:
     tables = session.state.database.versions_of(name).at().every(Table)
     return sum(table.heap.allocated + _indexes_size(table) for table in tables)
-
-
-@scalar_function
-def has_database_privilege(name: str, privilege: str, *, session: Access) -> bool:
-    """There are no roles, so everybody may do everything."""
-    session.state.database.versions_of(name)
-    if not {word.strip().upper() for word in privilege.split(",")} <= {"CREATE", "CONNECT", "TEMP", "TEMPORARY"}:
-        raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'unrecognized privilege type: "{privilege}"')
-    return True
 
 
 @scalar_function

@@ -7,24 +7,27 @@ from minidb.features.characters import VARCHAR, VarcharType
 from minidb.features.deferred_constraints.grammar import Timing
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import default_text
-from minidb.features.pg_catalog.functions import pg_get_userbyid, view_text
+from minidb.features.pg_catalog.functions import view_text
 from minidb.features.pg_catalog.inventory import (
     Attribute,
     Constraint,
     Relation,
     inventory,
     relations,
+    schema_owner,
 )
+from minidb.features.roles.rights import ANY_COLUMN, TABLE_PRIVILEGES, may
+from minidb.features.roles.views import role_name
 from minidb.features.routines.routine import Routine
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.system_types.types import NAME
-from minidb.features.system_views import Recipe, owner_oid, system_view
+from minidb.features.system_views import Recipe, system_view
 from minidb.features.triggers.trigger import Trigger, triggers_of
-from minidb.kernel.catalog.namespace import PG_CATALOG
-from minidb.kernel.catalog.objects import Address
-from minidb.kernel.catalog.table import Table, TableColumn
+from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
+from minidb.kernel.catalog.objects import CatalogObject
+from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.session.state import Access
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.integers import INTEGER, IntegerType
 
@@ -40,7 +43,11 @@ def _yes_or_no(answer: object) -> str:
 
 
 def _data_type(sql_type: SqlType) -> str:
-    return "ARRAY" if sql_type.element else sql_type.name
+    return "ARRAY" if sql_type.element else "USER-DEFINED" if sql_type.category is Category.ENUM else sql_type.name
+
+
+def _has_required_domain(column: TableColumn) -> bool:
+    return bool(column.type.domain and column.type.domain.value.not_null)
 
 
 def _modifier(sql_type: SqlType, place: int, applies: bool, otherwise: int | None = None) -> int | None:
@@ -70,12 +77,16 @@ def _fraction_digits(it: Attribute) -> int | None:
 
 
 def _expression(it: Attribute, session: Access) -> str | None:
-    return default_text(it.relation, it.column, session.names, pretty=False)
+    return default_text(it.relation.item, it.column, session.names, pretty=False)
 
 
 def _shown(*kinds: str) -> Callable[[Access], list[Relation]]:
-    """Unlike pg_catalog, these views leave out the temporary relations of other sessions."""
-    return lambda session: [it for it in relations(*kinds)(session) if not session.names.is_private(it.schema)]
+    """Unlike pg_catalog, these views leave out the relations that the session cannot use at all."""
+
+    def is_usable(it: Relation, names: Namespace) -> bool:
+        return not names.is_private(it.schema) and may(names, it.item, *TABLE_PRIVILEGES, column=ANY_COLUMN)
+
+    return lambda session: [it for it in relations(*kinds)(session) if is_usable(it, session.names)]
 
 
 def _columns(session: Access) -> list[Attribute]:
@@ -84,12 +95,12 @@ def _columns(session: Access) -> list[Attribute]:
 
 def _constraints(session: Access) -> list[Constraint]:
     tables = {it.oid for it in _shown("r")(session)}
-    return [it for it in inventory(session).constraints.values() if it.table.oid in tables]
+    return [it for it in inventory(session).constraints.values() if it.owner.oid in tables]
 
 
-def _schema_owner(name: str, session: Access) -> str:
-    owner: str = pg_get_userbyid(owner_oid(Address(inventory(session).schemas[name]), session), session=session)
-    return owner
+def _base_type_schema(it: Attribute, session: Access) -> str:
+    oid = it.column.type.unmodified.catalog_oid
+    return session.names.by_oid(oid).schema if oid else PG_CATALOG
 
 
 def _collation(it: Attribute) -> str | None:
@@ -102,7 +113,10 @@ system_view(
     lambda session: inventory(session).schemas,
     catalog_name=DATABASE,
     schema_name=(NAME, lambda name: name),
-    schema_owner=(NAME, _schema_owner),
+    schema_owner=(
+        NAME,
+        lambda name, session: role_name(schema_owner(inventory(session).schemas[name], session), session),
+    ),
 )
 system_view(
     "information_schema.tables",
@@ -136,7 +150,7 @@ system_view(
     column_name=(NAME, lambda it: it.column.name),
     ordinal_position=(INTEGER, lambda it: it.column.number),
     column_default=(VARCHAR, lambda it, session: None if it.column.generated else _expression(it, session)),
-    is_nullable=(YES_OR_NO, lambda it: _yes_or_no(not it.column.not_null)),
+    is_nullable=(YES_OR_NO, lambda it: _yes_or_no(not (it.column.not_null or _has_required_domain(it.column)))),
     data_type=(VARCHAR, lambda it: _data_type(it.column.type)),
     character_maximum_length=(INTEGER, _length),
     numeric_precision=(INTEGER, _precision),
@@ -144,8 +158,9 @@ system_view(
     numeric_scale=(INTEGER, _scale),
     datetime_precision=(INTEGER, _fraction_digits),
     collation_name=(NAME, _collation),
+    domain_name=(NAME, lambda it: it.column.type.domain and it.column.type.domain.name),
     udt_catalog=DATABASE,
-    udt_schema=(NAME, PG_CATALOG),
+    udt_schema=(NAME, _base_type_schema),
     udt_name=(NAME, lambda it: it.column.type.short_name),
     is_identity=(YES_OR_NO, lambda it: _yes_or_no(identity_of(it.column))),
     identity_generation=(VARCHAR, lambda it: (identity_of(it.column) or "").upper() or None),
@@ -157,14 +172,14 @@ system_view(
 class Rule(NamedTuple):
     """To the standard, NOT NULL is a check too."""
 
-    table: Table
+    table: CatalogObject
     name: str
     kind: str
     timing: Timing = Timing.NOT_DEFERRABLE
 
 
 def _rules(session: Access) -> Iterator[Rule]:
-    yield from (Rule(it.table, it.rule.name, KINDS[it.kind], it.timing) for it in _constraints(session))
+    yield from (Rule(it.owner, it.rule.name, KINDS[it.kind], it.timing) for it in _constraints(session))
     for it in _columns(session):
         if it.relation.table and it.column.not_null:
             name = f"{it.relation.namespace}_{it.relation.oid}_{it.column.number}_not_null"
@@ -175,19 +190,19 @@ class Use(NamedTuple):
     """A column that a constraint names."""
 
     constraint: Constraint
-    table: Table
+    table: CatalogObject
     column: TableColumn
     position: int
 
 
 def _key_columns(session: Access) -> Iterator[Use]:
     for it in _constraints(session):
-        yield from (Use(it, it.table, column, at) for at, column in enumerate(it.columns, 1) if it.kind != "c")
+        yield from (Use(it, it.owner, column, at) for at, column in enumerate(it.columns, 1) if it.kind != "c")
 
 
 def _needed_columns(session: Access) -> Iterator[Use]:
     for it in _constraints(session):
-        yield from (Use(it, it.parent or it.table, column, 0) for column in it.parent_columns or it.columns)
+        yield from (Use(it, it.parent or it.owner, column, 0) for column in it.parent_columns or it.columns)
 
 
 def _place_in_parent_key(use: Use) -> int | None:
@@ -203,7 +218,7 @@ TABLE: dict[str, Recipe] = {
 }
 USING_CONSTRAINT: dict[str, Recipe] = {
     "constraint_catalog": DATABASE,
-    "constraint_schema": (NAME, lambda use: use.constraint.table.schema),
+    "constraint_schema": (NAME, lambda use: use.constraint.owner.schema),
     "constraint_name": (NAME, lambda use: use.constraint.rule.name),
 }
 

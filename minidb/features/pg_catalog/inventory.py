@@ -19,13 +19,14 @@ from minidb.features.checks import Check
 from minidb.features.comments import Comment
 from minidb.features.defaults import default_tree
 from minidb.features.deferred_constraints.grammar import Timing
+from minidb.features.domains.domain import Domain
 from minidb.features.expression_indexes.index import ExpressionIndex
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.features.locales.ddl import NamedCollation
 from minidb.features.materialized_views.view import MaterializedView
 from minidb.features.sequences.sequence import Sequence
 from minidb.features.system_types.types import NAME
-from minidb.features.system_views import LISTED_IN, SYSTEM_SCHEMA_OIDS, SystemView
+from minidb.features.system_views import ADMINISTRATOR_OID, LISTED_IN, SYSTEM_SCHEMA_OIDS, SystemView, owner_oid
 from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
@@ -40,13 +41,12 @@ from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, C, Collation
 
-USER, DATABASE_OWNER = 10, 6171
-"""minidb has no roles. Whoever asks owns everything, and as in PostgreSQL, owns the public schema by a second role."""
 _COLLATION_OIDS = {"default": 100, "C": 950, "POSIX": 951}
 
 PG_CLASS, PG_ATTRDEF, PG_CONSTRAINT, PG_NAMESPACE, PG_REWRITE, PG_COLLATION = 1259, 2604, 2606, 2615, 2618, 3456
 LISTED_IN.update(dict.fromkeys(["table", "view", "materialized view", "sequence", "index", "column"], PG_CLASS))
-LISTED_IN.update({"schema": PG_NAMESPACE, "constraint": PG_CONSTRAINT, "collation": PG_COLLATION})
+LISTED_IN.update(dict.fromkeys(["constraint", "domain constraint"], PG_CONSTRAINT))
+LISTED_IN.update(schema=PG_NAMESPACE, collation=PG_COLLATION)
 LISTED_IN.update(dict.fromkeys(["default value", "generation expression"], PG_ATTRDEF))
 
 
@@ -145,8 +145,7 @@ class Attribute:
 class Constraint:
     """A key has the oid of its index."""
 
-    relation: Relation
-    table: Table
+    owner: Table | Domain
     rule: Index | Check | ForeignKey
     parent: Table | None = None
 
@@ -171,6 +170,8 @@ class Constraint:
 
     @property
     def columns(self) -> list[TableColumn]:
+        if isinstance(self.owner, Domain):
+            return []
         match self.rule:
             case Index(keys=keys):
                 positions = [key.position for key in keys]
@@ -178,7 +179,7 @@ class Constraint:
                 positions = list(columns)
             case Check(condition=condition):
                 positions = [node.index for node in condition.walk() if isinstance(node, InputColumn)]
-        return [self.table.columns[position] for position in dict.fromkeys(positions)]
+        return [self.owner.columns[position] for position in dict.fromkeys(positions)]
 
     @property
     def parent_columns(self) -> list[TableColumn]:
@@ -206,13 +207,14 @@ class Inventory:
 
     @cached_property
     def constraints(self) -> dict[int, Constraint]:
-        found = []
+        domains = [item for item in self.items.values() if isinstance(item, Domain)]
+        found = [Constraint(domain, check) for domain in domains for check in domain.checks]
         for relation in self.relations.values():
             if table := relation.table:
-                found += [Constraint(relation, table, index) for index in table.indexes if index.constraint]
-                found += [Constraint(relation, table, check) for check in table.constraints_of(Check)]
+                found += [Constraint(table, index) for index in table.indexes if index.constraint]
+                found += [Constraint(table, check) for check in table.constraints_of(Check)]
                 found += [
-                    Constraint(relation, table, key, self.relations[key.parent_oid].table)
+                    Constraint(table, key, self.relations[key.parent_oid].table)
                     for key in table.constraints_of(ForeignKey)
                 ]
         return {constraint.rule.oid: constraint for constraint in found}
@@ -261,6 +263,10 @@ def inventory(session: Access) -> Inventory:
 
 def relations(*kinds: str) -> Callable[[Access], list[Relation]]:
     return lambda session: [relation for relation in inventory(session).relations.values() if relation.kind in kinds]
+
+
+def schema_owner(oid: int, session: Access) -> int:
+    return ADMINISTRATOR_OID if oid in SYSTEM_SCHEMA_OIDS.values() else owner_oid(Address(oid), session)
 
 
 def collation_oid(collation: Collation | None) -> int:

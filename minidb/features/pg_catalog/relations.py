@@ -6,23 +6,27 @@ from minidb.features.arrays.types import SMALLINTS, TEXTS
 from minidb.features.checks import Check
 from minidb.features.deferred_constraints.grammar import Timing
 from minidb.features.foreign_keys.key import ForeignKey, referencing
-from minidb.features.pg_catalog.functions import index_text, pg_get_userbyid, view_text
+from minidb.features.pg_catalog.functions import index_text, view_text
 from minidb.features.pg_catalog.inventory import (
     PG_ATTRDEF,
     PG_CLASS,
     PG_CONSTRAINT,
     PG_NAMESPACE,
+    Attribute,
     Relation,
     collation_oid,
     inventory,
     relations,
+    schema_owner,
 )
 from minidb.features.pg_catalog.pg_type import _length_of, storage_of
 from minidb.features.pg_catalog.server import BTREE, HEAP, operator_class_oid
+from minidb.features.roles.views import role_name
 from minidb.features.sequences.sequence import identity_of
 from minidb.features.system_types.types import INT2VECTOR, LETTER, NAME, OID, OIDVECTOR
-from minidb.features.system_views import access_list, owner_oid, system_view
+from minidb.features.system_views import SYSTEM_SCHEMA_OIDS, access_list, owner_oid, system_view
 from minidb.features.triggers.trigger import triggers_of
+from minidb.features.user_types.objects import declared_oid
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.parser import ast
@@ -54,9 +58,12 @@ def _key_numbers(index: Relation) -> tuple[int, ...]:
     return tuple(numbers[key.name] if isinstance(key, ast.ColumnName) else 0 for key in index.key_trees)
 
 
+def _column_privileges(it: Attribute, session: Access) -> tuple[str, ...] | None:
+    return None if it.relation.index else access_list(Address(it.relation.oid, "column", it.column.number), session)
+
+
 def _owner(relation: Relation, session: Access) -> str:
-    name: str = pg_get_userbyid(owner_oid(relation.item.address, session), session=session)
-    return name
+    return role_name(owner_oid(relation.item.address, session), session)
 
 
 system_view(
@@ -65,8 +72,8 @@ system_view(
     lambda session: inventory(session).schemas.items(),
     oid=(OID, lambda it: it[1]),
     nspname=(NAME, lambda it: it[0]),
-    nspowner=(OID, lambda it, session: owner_oid(Address(it[1]), session)),
-    nspacl=(TEXTS, lambda it, session: access_list(Address(it[1]), session)),
+    nspowner=(OID, lambda it, session: schema_owner(it[1], session)),
+    nspacl=(TEXTS, lambda it, session: None if it[0] in SYSTEM_SCHEMA_OIDS else access_list(Address(it[1]), session)),
 )
 system_view(
     "pg_class",
@@ -112,11 +119,11 @@ system_view(
     lambda session: inventory(session).attributes,
     attrelid=(OID, lambda it: it.relation.oid),
     attname=(NAME, lambda it: it.column.name),
-    atttypid=(OID, lambda it: it.column.type.oid),
+    atttypid=(OID, lambda it: declared_oid(it.column.type)),
     attstattarget=(INTEGER, -1),
     attlen=(SMALLINT, lambda it: _length_of(it.column.type)),
     attnum=(SMALLINT, lambda it: it.column.number),
-    atttypmod=(INTEGER, lambda it: it.column.type.typmod),
+    atttypmod=(INTEGER, lambda it: -1 if it.column.type.domain else it.column.type.typmod),
     attalign=(LETTER, lambda it: {1: "c", 2: "s", 8: "d"}.get(_length_of(it.column.type), "i")),
     attstorage=(LETTER, lambda it: storage_of(it.column.type)),
     attcompression=(LETTER, ""),
@@ -128,7 +135,7 @@ system_view(
     attisdropped=NO,
     attislocal=YES,
     attcollation=(OID, lambda it: collation_oid(it.collation)),
-    attacl=(TEXTS, lambda it, session: access_list(Address(it.relation.oid, "column", it.column.number), session)),
+    attacl=(TEXTS, _column_privileges),
     attoptions=(TEXTS, None),
     attfdwoptions=(TEXTS, None),
     attmissingval=(TEXTS, None),
@@ -172,13 +179,13 @@ system_view(
     lambda session: inventory(session).constraints.values(),
     oid=(OID, lambda it: it.rule.oid),
     conname=(NAME, lambda it: it.rule.name),
-    connamespace=(OID, lambda it: it.relation.namespace),
+    connamespace=(OID, lambda it, session: inventory(session).schemas[it.owner.schema]),
     contype=(LETTER, lambda it: it.kind),
     condeferrable=(BOOLEAN, lambda it: it.timing != Timing.NOT_DEFERRABLE),
     condeferred=(BOOLEAN, lambda it: it.timing == Timing.DEFERRED),
     convalidated=YES,
-    conrelid=(OID, lambda it: it.table.oid),
-    contypid=(OID, 0),
+    conrelid=(OID, lambda it: 0 if it.owner.kind == "domain" else it.owner.oid),
+    contypid=(OID, lambda it: it.owner.oid if it.owner.kind == "domain" else 0),
     conindid=(OID, lambda it: it.index.oid if it.index else 0),
     conparentid=(OID, 0),
     confrelid=(OID, lambda it: it.parent.oid if it.parent else 0),

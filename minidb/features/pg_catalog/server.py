@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from minidb.features.arrays.types import TEXTS
+from minidb.features.comments import DATABASE
 from minidb.features.expression_indexes.ddl import OPERATOR_CLASSES
 from minidb.features.locales.options import system_locale
-from minidb.features.pg_catalog.inventory import PG_COLLATION, USER, collation_oid, inventory
+from minidb.features.pg_catalog.inventory import PG_COLLATION, collation_oid, inventory
 from minidb.features.system_types.types import LETTER, NAME, OID
-from minidb.features.system_views import ADMINISTRATOR_OID, SYSTEM_SCHEMA_OIDS, owner_oid, system_view
+from minidb.features.system_views import ADMINISTRATOR_OID, SYSTEM_SCHEMA_OIDS, access_list, owner_oid, system_view
 from minidb.kernel.catalog.namespace import PG_CATALOG
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.session.state import Access
@@ -51,7 +52,7 @@ system_view(
     ],
     oid=(OID, lambda it: it[1]),
     datname=(NAME, lambda it: it[0]),
-    datdba=(OID, USER),
+    datdba=(OID, ADMINISTRATOR_OID),
     encoding=(INTEGER, lambda it: ENCODING_NUMBERS[it[2].collation.encoding.name]),
     datlocprovider=(LETTER, lambda it: "c" if it[2].collation.is_c else "i"),
     datistemplate=(BOOLEAN, False),
@@ -64,7 +65,10 @@ system_view(
     datctype=(TEXT, lambda it: system_locale(it[2].collation)),
     daticulocale=(TEXT, lambda it: it[2].collation.locale),
     datcollversion=(TEXT, None),
-    datacl=(TEXTS, None),
+    datacl=(
+        TEXTS,
+        lambda it, session: access_list(DATABASE, session) if it[0] == session.state.database_name else None,
+    ),
 )
 system_view("pg_tablespace", 1213, lambda _: [None], oid=(OID, TABLESPACE), spcname=(NAME, "pg_default"))
 system_view(
