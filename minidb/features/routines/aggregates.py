@@ -73,7 +73,7 @@ def create_aggregate(statement: CreateAggregate, editor: Editor) -> Result:
     for option, name in named.items():
         arguments = [ast.ColumnName(each, span=name.span) for each in _ARGUMENTS[option]]
         calls[option], results[option], needed = store(
-            ast.Call(name.name, tuple(arguments), span=name.span), bind, editor
+            ast.Call(".".join(filter(None, [name.schema, name.name])), tuple(arguments), span=name.span), bind, editor
         )
         needs |= needed
     if results["sfunc"].type.oid != state_type.oid:

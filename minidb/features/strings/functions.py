@@ -21,6 +21,7 @@ from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.registry import ANY, Function, column_function, polymorphic, to_text
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import check_room, interruptible_list
+from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.collation import OTHER_COLLATORS, Collation, load_icu
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
@@ -218,8 +219,31 @@ def format_(*columns: Column, context: Context) -> Column:
     return TEXT.column(interruptible_list(template and _format(template, arguments) for template, *arguments in rows))
 
 
+@column_function("quote_literal", ANY, returns=TEXT)
+@column_function("quote_nullable", ANY, returns=TEXT, strict=False)
+def quote_nullable(column: Column, *, context: Context) -> Column:
+    texts = Column(TEXT, column.type.in_session(context.settings).cast_to_text(column), column.nulls)
+    return TEXT.column(interruptible_list(_written_as("L", text) for text in texts.to_list()))
+
+
+def _written_as(kind: str, text: str | None) -> str:
+    if kind == "s":
+        return text or ""
+    if text is None:
+        if kind == "I":
+            raise SqlError(SqlState.NULL_VALUE_NOT_ALLOWED, "null values cannot be formatted as an SQL identifier")
+        return "NULL"
+    if kind == "I":
+        return quote_identifier(text)
+    prefix = "E" if "\\" in text else ""
+    return prefix + "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
 def _format(template: str, arguments: list[str | None]) -> str:
-    """Each `%s` takes the next argument. `%2$-10s` takes the second, and pads it to ten characters."""
+    """Each `%s` takes the next argument. `%2$-10s` takes the second, and pads it to ten characters.
+
+    `%I` writes its argument as a name of SQL, and `%L` as a literal.
+    """
     position = size = 0
 
     def fill_in(specifier: re.Match[str]) -> str:
@@ -228,13 +252,13 @@ def _format(template: str, arguments: list[str | None]) -> str:
         number, to_left, width, kind = specifier.groups("")
         if specifier[0] == "%%":
             return "%"
-        if kind in ("I", "L", "*"):
+        if kind == "*":
             raise unsupported(f"{specifier[0]} in format()")
-        if kind != "s":
+        if kind not in ("s", "I", "L"):
             raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'unrecognized format() type specifier "{kind}"')
         if not 0 < (position := int(number or position + 1)) <= len(arguments):
             raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "too few arguments for format()")
-        text = arguments[position - 1] or ""
+        text = _written_as(kind, arguments[position - 1])
         length = max(int(width or 0), len(text))
         check_size(size := size + length)
         return (rpad if to_left else lpad)(text, length)
