@@ -6,8 +6,7 @@ from minidb.features.plpgsql import syntax
 from minidb.features.plpgsql.activation import Activation
 from minidb.features.plpgsql.interpreter import run, run_all
 from minidb.features.routines.fragments import Variable
-from minidb.features.routines.pseudo_types import REFCURSOR
-from minidb.features.routines.values import result_type, rows_in
+from minidb.features.routines.values import REFCURSOR, result_type, rows_in
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import NOWHERE

@@ -12,8 +12,8 @@ from minidb.features.plpgsql import syntax
 from minidb.features.plpgsql.tokens import Tokens
 from minidb.features.routines.binder import may_use_tables
 from minidb.features.routines.fragments import Fragment, Reference, Variable, VariableNames, find_reference
-from minidb.features.routines.pseudo_types import REFCURSOR
 from minidb.features.routines.routine import column_type
+from minidb.features.routines.values import REFCURSOR
 from minidb.features.whole_rows.types import RECORD, row_type
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.catalog.namespace import Namespace

@@ -9,8 +9,8 @@ from minidb.features.plpgsql.parser import Parser
 from minidb.features.routines.calling import LANGUAGES, TRIGGER_VARIABLES, Language, Program
 from minidb.features.routines.fragments import Variable
 from minidb.features.routines.nested import Call, with_context
-from minidb.features.routines.pseudo_types import TRIGGER, VOID
 from minidb.features.routines.routine import Routine
+from minidb.features.routines.values import TRIGGER, VOID
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.types.boolean import BOOLEAN

@@ -19,8 +19,8 @@ from minidb.features.plpgsql.messages import ERROR_PARTS, RAISE_OPTIONS, conditi
 from minidb.features.plpgsql.sql_parser import SqlParser
 from minidb.features.plpgsql.syntax import Body, Statement
 from minidb.features.routines.fragments import Fragment, Reference
-from minidb.features.routines.pseudo_types import VOID
 from minidb.features.routines.routine import Routine
+from minidb.features.routines.values import VOID
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.types.integers import INTEGER

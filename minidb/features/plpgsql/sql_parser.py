@@ -56,16 +56,14 @@ class SqlParser(DeclarationParser):
     def cursor_query(self, variable: Variable) -> tuple[Fragment, Body]:
         """Read the arguments of a bound cursor, as assignments to its parameters."""
         parameters, query = self.cursors[variable]
-        waiting = {parameter.name: parameter for parameter in parameters}
         arguments: list[Statement] = []
-        while waiting:
+        for parameter in parameters:
             self.expect("," if arguments else "(")
-            name = next(iter(waiting))
             if self.peek(1).word == ":=":
-                name = self.expect(*waiting)
-                self.take()
-            target = Reference(waiting.pop(name))
-            arguments.append(syntax.Assign(target, self.expression(",", ")"), line=self.line, title="OPEN"))
+                raise unsupported("named arguments for a cursor")
+            arguments.append(
+                syntax.Assign(Reference(parameter), self.expression(",", ")"), line=self.line, title="OPEN")
+            )
         if arguments:
             self.expect(")")
         return query, tuple(arguments)

@@ -17,6 +17,6 @@ writes.py       Lets a routine see the rows that the statement which calls it ha
 
 NEEDS = (
     *("alter", "arrays", "comments", "copy", "create_table_as", "deparser", "dependencies", "drivers"),
-    *("row_values", "scalar_functions", "system_types", "system_views", "views", "whole_rows"),
+    *("row_values", "scalar_functions", "system_types", "system_views", "user_types", "views", "whole_rows"),
 )
 ON_DEMAND = True

@@ -13,18 +13,19 @@ from typing import NamedTuple
 from attrs import evolve, field, frozen
 
 from minidb.features.deparser.printer import node_text
+from minidb.features.deparser.steps import Phase
 from minidb.features.deparser.stored import PINNERS, ObjectReference
 from minidb.features.routines.calls import routine_call
+from minidb.features.routines.definitions import dump_phase
 from minidb.features.routines.grammar import NamedArgument
-from minidb.features.routines.pseudo_types import TRIGGER
 from minidb.features.routines.routine import Routine, overloads, routine_with_oid, signature_of
-from minidb.features.routines.values import as_type
+from minidb.features.routines.values import TRIGGER, as_type
 from minidb.features.scalar_functions.special_forms import DERIVED_AGGREGATES, BindCall
 from minidb.features.views.binder import ViewScope
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
 from minidb.kernel.binder.overloads import choose
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS, Signature, overloads_for
 from minidb.kernel.parser import ast
@@ -227,7 +228,13 @@ class PinnedCall(ast.Call, ObjectReference):
 
 @add_binder(PinnedCall)
 def _bind_pinned(node: PinnedCall, binder: ExpressionBinder) -> Expression:
-    return bind_call(node, binder) or binder.bind(node.by_name(binder.scope.names))
+    """A dump makes defaults and checks before views, so they cannot call a routine that needs a view's row type."""
+    is_new, names = not node.choice, binder.scope.names
+    bound = bind_call(node, binder) or binder.bind(node.by_name(names))
+    is_late = is_new and node.oid and dump_phase(names.by_oid(node.oid), names) == Phase.VIEWS
+    if is_late and not isinstance(binder.scope, ViewScope):
+        raise unsupported(f"a function that takes or returns the rows of a view in {binder.clause}")
+    return bound
 
 
 def is_visible(routine: Routine, names: Namespace) -> bool:

@@ -9,10 +9,9 @@ from minidb.features.alter.grammar import Rename, SetSchema
 from minidb.features.alter.rewrite import stored_collator
 from minidb.features.comments import set_comment
 from minidb.features.deparser.stored import store, typed
-from minidb.features.dependencies.drop import drop_with_dependents
+from minidb.features.dependencies.drop import all_dependents, drop_with_dependents
 from minidb.features.routines import grammar
 from minidb.features.routines.calling import find_language
-from minidb.features.routines.pseudo_types import TRIGGER, VOID
 from minidb.features.routines.routine import (
     Default,
     Parameter,
@@ -22,6 +21,7 @@ from minidb.features.routines.routine import (
     parameter_type,
     routine_with_oid,
 )
+from minidb.features.routines.values import TRIGGER, VOID
 from minidb.features.whole_rows.types import RECORD, record_type
 from minidb.kernel.binder.coercion import argument_of
 from minidb.kernel.binder.expressions import ExpressionBinder
@@ -154,6 +154,8 @@ def save(routine: Routine, or_replace: bool, editor: Editor) -> Routine:
         old = routine_with_oid(address.oid, editor.names)
         _check_replacement(old, routine)
         routine = evolve(routine, oid=old.oid)
+        if not routine.needs.isdisjoint(all_dependents(editor.catalog, [old.address])):
+            raise unsupported("a routine whose default calls that same routine")
     editor.put(routine)
     return routine
 

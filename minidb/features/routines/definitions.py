@@ -81,12 +81,12 @@ def _define(routine: Routine, target: Target) -> Iterator[Step]:
 
 
 def routine_step(routine: Routine, sql: str, target: Target) -> Step:
-    return Step(_phase(routine, target.names), sql, routine.address, routine.needs | routine.needed_types)
+    return Step(dump_phase(routine, target.names), sql, routine.address, routine.needs | routine.needed_types)
 
 
-def _phase(item: CatalogObject, names: Namespace) -> Phase:
+def dump_phase(item: CatalogObject, names: Namespace) -> Phase:
     """Routines come before tables, whose defaults may call them. One that takes or returns a table's rows must wait."""
     if isinstance(item, Relation):
         return Phase.TABLES if item.kind == "table" else Phase.VIEWS
     needs = item.needs | item.needed_types if isinstance(item, Routine) else ()
-    return max([Phase.ROUTINES, *(_phase(names.by_oid(needed.oid), names) for needed in needs)])
+    return max([Phase.ROUTINES, *(dump_phase(names.by_oid(needed.oid), names) for needed in needs)])

@@ -9,8 +9,8 @@ from minidb.features.routines.binder import Resolved, resolve
 from minidb.features.routines.calling import find_language, run_routine
 from minidb.features.routines.grammar import CallProcedure, Do
 from minidb.features.routines.nested import Call, NestedExecution, check_stack_depth
-from minidb.features.routines.pseudo_types import VOID
 from minidb.features.routines.routine import Routine
+from minidb.features.routines.values import VOID
 from minidb.kernel.binder.expressions import ExpressionBinder, check_plain_call
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.catalog.objects import NO_SCHEMA

@@ -186,7 +186,7 @@ def signature_of(types: Iterable[SqlType]) -> list[tuple[int, int | None]]:
 
 def parameter_type(node: ast.TypeName, names: Namespace) -> SqlType:
     """As in PostgreSQL, a parameter has no modifiers: `varchar(10)` is only `varchar`."""
-    if node.name.startswith("any") and node.name[3:] in ("element", "array", "nonarray", "enum", "compatible"):
+    if node.name in ("anyelement", "anyarray", "anynonarray", "anyenum", "anycompatible"):
         raise unsupported("polymorphic routines", node.span)
     path = list(filter(None, [node.schema, node.name]))
     sql_type = column_type(path, names) if isinstance(node, TypeOfColumn) else bind_type(node, names)

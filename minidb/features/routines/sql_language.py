@@ -15,9 +15,8 @@ from minidb.features.routines.calling import LANGUAGES, Language, Program
 from minidb.features.routines.fragments import Fragment, Variable
 from minidb.features.routines.frames import Frame
 from minidb.features.routines.nested import Call, with_context
-from minidb.features.routines.pseudo_types import TRIGGER, VOID
 from minidb.features.routines.routine import Routine
-from minidb.features.routines.values import is_row_of_columns
+from minidb.features.routines.values import TRIGGER, VOID, is_row_of_columns
 from minidb.kernel.binder.coercion import can_coerce
 from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.binder.statements import bind_statement

@@ -15,19 +15,11 @@ from minidb.features.routines.definitions import arguments_text, definition_text
 from minidb.features.routines.routine import Routine
 from minidb.features.scalar_functions import scalar_function_named
 from minidb.features.system_types.types import LETTER, LETTERS, NAME, OID, OIDS, OIDVECTOR, Oid
-from minidb.features.system_views import (
-    ADMINISTRATOR_OID,
-    LISTED_IN,
-    access_list,
-    every,
-    owner_oid,
-    schema_oid,
-    system_view,
-)
+from minidb.features.system_views import LISTED_IN, access_list, every, owner_oid, schema_oid, system_view
+from minidb.features.user_types.objects import declared_oid
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.session.state import Access
-from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import REAL
 from minidb.kernel.types.integers import INTEGER, SMALLINT
@@ -37,11 +29,6 @@ PG_PROC = 1255
 MODE_LETTERS = {"in": "i", "out": "o", "inout": "b", "table": "t"}
 
 LISTED_IN.update(function=PG_PROC, procedure=PG_PROC, aggregate=PG_PROC)
-
-
-def type_oid(sql_type: SqlType) -> int:
-    oid: int = sql_type.domain.oid if sql_type.domain else sql_type.oid
-    return oid
 
 
 def _unless_empty(items: Any) -> tuple[Any, ...] | None:
@@ -71,10 +58,10 @@ system_view(
     proparallel=(LETTER, lambda it: it.options.get("parallel", "unsafe")[0]),
     pronargs=(SMALLINT, lambda it: len(it.inputs)),
     pronargdefaults=(SMALLINT, lambda it: sum(bool(each.default) for each in it.inputs)),
-    prorettype=(OID, lambda it: type_oid(it.returns)),
-    proargtypes=(OIDVECTOR, lambda it: tuple(type_oid(each.type) for each in it.inputs)),
-    proallargtypes=(OIDS, lambda it: _unless_empty(type_oid(each.type) for each in it.parameters if it.outputs)),
-    proargmodes=(LETTERS, lambda it: _unless_empty(MODE_LETTERS[each.mode] for each in it.parameters if it.outputs)),
+    prorettype=(OID, lambda it: declared_oid(it.returns)),
+    proargtypes=(OIDVECTOR, lambda it: tuple(declared_oid(each.type) for each in it.inputs)),
+    proallargtypes=(OIDS, lambda it: tuple(declared_oid(each.type) for each in it.parameters) if it.outputs else None),
+    proargmodes=(LETTERS, lambda it: tuple(MODE_LETTERS[each.mode] for each in it.parameters) if it.outputs else None),
     proargnames=(TEXTS, lambda it: _unless_empty(each.name or "" for each in it.parameters)),
     protrftypes=(OIDS, None),
     prosrc=(TEXT, lambda it: "aggregate_dummy" if it.kind == "aggregate" else it.source),
@@ -92,7 +79,7 @@ system_view(
     aggkind=(LETTER, "n"),
     aggtransfn=(TEXT, lambda it, session: it.function_name("sfunc", session.names)),
     aggfinalfn=(TEXT, lambda it, session: it.function_name("finalfunc", session.names) or "-"),
-    aggtranstype=(OID, lambda it: type_oid(it.state_type)),
+    aggtranstype=(OID, lambda it: declared_oid(it.state_type)),
     agginitval=(TEXT, lambda it: it.initial),
     aggminitval=(TEXT, None),
     **{f"agg{name}fn": (TEXT, "-") for name in ("combine", "serial", "deserial", "mtrans", "minvtrans", "mfinal")},
@@ -108,7 +95,7 @@ system_view(
     lambda session: sorted(LANGUAGES),
     oid=(OID, lambda name: LANGUAGES[name].oid),
     lanname=(NAME, lambda name: name),
-    lanowner=(OID, ADMINISTRATOR_OID),
+    lanowner=(OID, 10),  # the administrator
     lanispl=(BOOLEAN, lambda name: name not in ("internal", "sql")),
     lanpltrusted=(BOOLEAN, lambda name: name != "internal"),
     **dict.fromkeys(["lanplcallfoid", "laninline", "lanvalidator"], (OID, 0)),

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
+import numpy as np
+
 from minidb.features.arrays.types import array_of
 from minidb.features.whole_rows.types import record_type, row_type
 from minidb.kernel.binder.coercion import can_coerce, coerce
@@ -21,9 +23,26 @@ from minidb.kernel.expressions.registry import Coercion
 from minidb.kernel.types.base import Field, SqlType, TypedValue
 from minidb.kernel.types.batch import Batch, Row, RowBatch
 from minidb.kernel.types.integers import INTEGER
-from minidb.kernel.types.text import TEXT, UNKNOWN
+from minidb.kernel.types.names import register_type
+from minidb.kernel.types.text import TEXT, UNKNOWN, TextType
 
 NULL = TypedValue(UNKNOWN, None)
+
+
+class PseudoType(TextType):
+    """No column has such a type. It only says what kind of result a function has."""
+
+    can_be_stored = False
+
+
+VOID = PseudoType("void", "void", 2278, np.dtype("S"))
+"""Its only value is the empty string."""
+TRIGGER = PseudoType("trigger", "trigger", 2279, np.dtype("S"))
+REFCURSOR = TextType("refcursor", "refcursor", 1790, np.dtype("S"))
+"""The name of a portal."""
+
+for _type in VOID, TRIGGER, REFCURSOR:
+    register_type(_type)
 
 
 # Conversions

@@ -21,14 +21,7 @@ The feature uses `WRITER_FINDERS`, `WRITE_HOOKS`, `TARGET_FINDERS`, `AFTER_STATE
 """
 
 NEEDS = (
-    "alter",
-    "comments",
-    "deparser",
-    "dependencies",
-    "foreign_keys",
-    "routines",
-    "system_views",
-    "truncate",
-    "views",
+    *("alter", "arrays", "comments", "deparser", "dependencies", "foreign_keys", "routines", "scalar_functions"),
+    *("system_types", "system_views", "truncate", "views", "whole_rows"),
 )
 ON_DEMAND = True

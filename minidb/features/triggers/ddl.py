@@ -14,8 +14,8 @@ from minidb.features.deparser.stored import store, up_to_date
 from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.features.routines.binder import is_visible
 from minidb.features.routines.grammar import RoutineName
-from minidb.features.routines.pseudo_types import TRIGGER
 from minidb.features.routines.routine import Routine, find_routine, routine_with_oid
+from minidb.features.routines.values import TRIGGER
 from minidb.features.triggers import grammar
 from minidb.features.triggers.trigger import VERBS, Trigger, renamed_columns, triggers_of, with_column_names
 from minidb.kernel.binder.expressions import ExpressionBinder

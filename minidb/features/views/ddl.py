@@ -91,7 +91,7 @@ def _check_replacement(view: View, editor: Editor) -> None:
         if new.collation != old.collation:
             raise SqlError(state, f'cannot change collation of view column "{old.name}"')
     built_on_it = all_dependents(editor.catalog, [view.address])
-    if any(relation.address in built_on_it for relation in view.relations.values()):
+    if any(needed.whole in built_on_it for needed in view.needs):
         raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, f'view "{view.name}" would be defined in terms of itself')
 
 
