@@ -76,7 +76,7 @@ class _Witness(ViewScope):
 
     def _note_qualifier(self, node: ast.ColumnName | ast.Star) -> None:
         if node.table:
-            self.qualifiers[node.span] = self._source(node.table, node.schema, node)
+            self.qualifiers[node.span] = self.source_named(node.table, node.schema, node)
 
 
 class Restater:
@@ -94,6 +94,10 @@ class Restater:
         self.labels = self._labels(nodes)
         self.old_columns: dict[Span, list[str]] = {}
         """Of each table that has more by now."""
+        listed = {node.expression.span for node in nodes if isinstance(node, ast.Target)}
+        whole_rows = [node for node in nodes if isinstance(node, ast.Star) and node.span not in listed]
+        bare_names = [node for node in nodes if isinstance(node, ast.ColumnName) and not node.table]
+        self.has_whole_rows = any(node.span in witness.qualifiers for node in (*whole_rows, *bare_names))
 
     def restate(self, node: ast.Node) -> ast.Node:
         match node:
@@ -108,7 +112,8 @@ class Restater:
                 return self._narrowed(join) if join.alias else join
             case ast.Select():
                 targets = tuple(new for target in node.targets for new in self._spelled_out(target))
-                if node.source and any(isinstance(target.expression, ast.Star) for target in targets):
+                has_star = any(isinstance(target.expression, ast.Star) for target in targets)
+                if node.source and (has_star or self.has_whole_rows):
                     node = evolve(node, source=self._narrowed(node.source))
                 return evolve(node, targets=targets)
             case ast.Query(ast.Select() as select):

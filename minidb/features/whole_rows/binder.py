@@ -107,7 +107,7 @@ def _bind_row(node: Row, binder: ExpressionBinder) -> Expression:
 def _bind_whole_row(node: ast.Star, binder: ExpressionBinder) -> Expression:
     assert node.table is not None
     columns = binder.scope.star(node)
-    source = binder.scope._source(node.table, node.schema, node)
+    source = binder.scope.source_named(node.table, node.schema, node)
     if source.is_scalar and len(columns) == 1:
         return columns[0].variable
     row = _row_of(columns, binder.scope)

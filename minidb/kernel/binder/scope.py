@@ -206,13 +206,13 @@ class Scope:
         """Return the columns that `*` or `table.*` stands for."""
         if not (node.table or self.sources):
             raise SqlError(SqlState.SYNTAX_ERROR, "SELECT * with no tables specified is not valid", node.span)
-        columns = self._source(node.table, node.schema, node).columns if node.table else self.columns
+        columns = self.source_named(node.table, node.schema, node).columns if node.table else self.columns
         return [Named(name, evolve(variable, span=node.span)) for name, variable in columns]
 
     def column(self, node: ast.ColumnName) -> Variable:
         """Look up a column. The innermost query that has a column of this name is the one that is meant."""
         levels: Sequence[Scope | Source]
-        levels = [self._source(node.table, node.schema, node)] if node.table else self._levels
+        levels = [self.source_named(node.table, node.schema, node)] if node.table else self._levels
         for level in levels:
             found = _variables_named(node, level)
             if len(found) > 1:
@@ -236,7 +236,7 @@ class Scope:
         """This scope and all those around it, from the inside out."""
         return [self, *self.outer.scope._levels] if self.outer else [self]
 
-    def _source(self, name: str, schema: str | None, place: ast.Node) -> Source:
+    def source_named(self, name: str, schema: str | None, place: ast.Node) -> Source:
         for scope in self._levels:
             found = [source for source in scope.sources if source.name == name and schema in (None, source.schema)]
             if len(found) > 1:

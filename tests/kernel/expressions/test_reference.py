@@ -1,4 +1,4 @@
-"""docs/functions.md and docs/catalog.md name all that is registered, and nothing else."""
+"""docs/functions.md, docs/types.md and docs/catalog.md name all that is registered, and nothing else."""
 
 import re
 from pathlib import Path
@@ -30,9 +30,11 @@ def test_types():
 
 
 def test_operators():
-    assert listed_under("Operators") == {name for name in built_in_names() if not name.isidentifier()}
+    assert listed_under("Operators") | listed_under("Operators", "types.md") == {
+        name for name in built_in_names() if not name.isidentifier()
+    }
 
 
 def test_functions():
-    listed = listed_under("Functions") | listed_under("Functions", "catalog.md")
+    listed = listed_under("Functions") | listed_under("Functions", "catalog.md") | listed_under("Functions", "types.md")
     assert listed == set(filter(str.isidentifier, built_in_names()))
