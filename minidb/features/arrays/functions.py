@@ -94,13 +94,13 @@ def _for_each_row(body: Body, kind: ArrayType, result: SqlType, *columns: Column
 # Making arrays
 
 
-def _make_list(types: Types) -> Function | None:
+def _make_list(types: Types) -> Function:
     """`ARRAY[a, b]`. The binder has given the items one type."""
 
     def gather(*items: Column) -> Column:
         return array_of(types[0]).encode(list(zip(*(column.to_list() for column in items), strict=True)))
 
-    return Function("array", types[:1], array_of(types[0]), gather, strict=False, variadic=True) if types else None
+    return Function("array", types[:1], array_of(types[0]), gather, strict=False, variadic=True)
 
 
 def _make_aggregate(types: Types) -> Aggregate | None:

@@ -102,19 +102,15 @@ def shared_type(types: Sequence[SqlType]) -> SqlType | None:
 def add_comparisons(family: type[SqlType]) -> None:
     """Give every type of a class the six comparisons, min and max."""
 
-    def member(types: Types, count: int) -> SqlType | None:
-        is_meant = len(types) == count and all(each == UNKNOWN or isinstance(each, family) for each in types)
-        return shared_type(types) if is_meant else None
-
     def make_comparison(name: str, types: Types) -> Function | None:
-        both = member(types, 2)
+        both = shared_type(types) if len(types) == 2 else None
         return Function(name, (both, both), BOOLEAN, partial(compare, COMPARISONS[name])) if both else None
 
     def make_extreme(name: str, types: Types) -> Aggregate | None:
         step = partial(extreme, greatest=name == "max", prefer_first=False)
-        return Aggregate(name, types, types[0], step, step, first_column, compares=True) if member(types, 1) else None
+        return Aggregate(name, types, types[0], step, step, first_column, compares=True) if len(types) == 1 else None
 
     for name in COMPARISONS:
-        polymorphic(name, partial(make_comparison, name))
+        polymorphic(name, partial(make_comparison, name), family)
     for name in "min", "max":
-        polymorphic(name, partial(make_extreme, name))
+        polymorphic(name, partial(make_extreme, name), family)

@@ -182,7 +182,7 @@ for _element, _oid in {
     TIMESTAMP: 1115, DATE: 1182, TIME: 1183, TIMESTAMPTZ: 1185, INTERVAL: 1187, NUMERIC: 1231,
 }.items():  # fmt: skip
     add_array_type(_element, _oid)
-add_comparisons(NestedType)  # for rows too
+add_comparisons(ArrayType)
 
 
 def _make_cast(source: SqlType, target: SqlType) -> CastRoute | None:

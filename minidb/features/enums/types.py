@@ -66,4 +66,4 @@ def _make_listing(name: str, types: Types) -> Function | None:
 
 add_comparisons(EnumType)
 for _name in "enum_range", "enum_first", "enum_last":
-    polymorphic(_name, partial(_make_listing, _name))
+    polymorphic(_name, partial(_make_listing, _name), EnumType)

@@ -13,7 +13,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from attrs import evolve, field, frozen
 
-from minidb.features.arrays.spelled import Items, NestedType, counted_bytes
+from minidb.features.arrays.spelled import Items, NestedType, add_comparisons, counted_bytes
 from minidb.features.python_values import objects_of
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import unsupported
@@ -125,6 +125,7 @@ def _cast_fields(column: Column, target: SqlType) -> Column:
 
 
 CAST_MAKERS.append(_make_cast)
+add_comparisons(RecordType)
 
 
 @objects_of.register

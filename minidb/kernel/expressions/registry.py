@@ -162,6 +162,11 @@ class Polymorphic(Signature):
     """An endless family of overloads, such as `cardinality` of each type of array. A member is made when needed."""
 
     make: Callable[[tuple[SqlType, ...]], Signature | None]
+    kind: type[SqlType]
+    """Only a call that has an argument of this class can mean a member."""
+
+    def member(self, types: tuple[SqlType, ...]) -> Signature | None:
+        return self.make(types) if any(isinstance(each, self.kind) for each in types) else None
 
 
 OVERLOADS: defaultdict[str, list[Signature]] = defaultdict(list)
@@ -178,17 +183,17 @@ def register(signature: Signature) -> None:
     OVERLOADS[signature.name].append(signature)
 
 
-def polymorphic(name: str, make: Callable[[tuple[SqlType, ...]], Signature | None]) -> None:
+def polymorphic(name: str, make: Callable[..., Signature | None], kind: type[SqlType] = SqlType) -> None:
     """Extension point: `make` gets the types of a call's arguments, and returns the overload for them, if any.
 
     A worker makes the overload again from its `parameters`. The cache lets two calls that are written alike be equal.
     """
-    register(Polymorphic(name, (), ANY, lru_cache(maxsize=1024)(make)))
+    register(Polymorphic(name, (), ANY, lru_cache(maxsize=1024)(make), kind))
 
 
 def overloads_for(name: str, types: tuple[SqlType, ...]) -> tuple[Signature, ...]:
     """Return the overloads of a name. Of a polymorphic family, this has only the member for these types."""
-    made = [each.make(types) if isinstance(each, Polymorphic) else each for each in OVERLOADS.get(name, ())]
+    made = [each.member(types) if isinstance(each, Polymorphic) else each for each in OVERLOADS.get(name, ())]
     return tuple(filter(None, made))
 
 
