@@ -7,7 +7,7 @@ from pathlib import Path
 
 from examples.labs.grader import PATIENCE_SECONDS, grade
 from examples.labs.markers import LabError
-from examples.labs.working_copy import LABS, start
+from examples.labs.working_copy import LABS, builds_on, start
 
 
 def main() -> int:
@@ -20,6 +20,9 @@ def main() -> int:
         command.add_argument("name", choices=LABS, metavar="NAME", help=", ".join(LABS))
         command.add_argument("folder", type=Path, metavar="DIR")
     starting.add_argument("--solved", action="store_true", help="put the model solution in")
+    starting.add_argument(
+        "--from", type=Path, dest="earlier_work", metavar="DIR", help="your working copy of the lab that NAME builds on"
+    )
     grading.add_argument(
         "--timeout", type=float, default=PATIENCE_SECONDS, metavar="SECONDS", help="when a check counts as hanging"
     )
@@ -30,7 +33,10 @@ def main() -> int:
         if arguments.command == "list":
             print("\n".join(LABS))
         elif arguments.command == "start":
-            start(arguments.name, arguments.folder, arguments.solved)
+            start(arguments.name, arguments.folder, arguments.solved, arguments.earlier_work)
+            if not arguments.solved and not arguments.earlier_work:
+                for earlier in builds_on(arguments.name):
+                    print(f"This lab builds on {earlier}, which is unfinished here. --from DIR brings your own.")
             print(f"Read {arguments.folder / 'LAB.md'}. To see how far you are:")
             print(f'    python -m examples.labs grade {arguments.name} "{arguments.folder}"')
         elif not grade(arguments.name, arguments.folder, arguments.timeout):
