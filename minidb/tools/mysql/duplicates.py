@@ -97,6 +97,8 @@ class MysqlUpsert(Upsert):
 
     def _count_to_first_key_change(self, rows: Batch, existing: Array, context: Context) -> int:
         """A step also ends before a second row meets the same version, which it can do through another key."""
+        if self.new_row is None:
+            return len(rows)
         is_repeated = existing != NO_TUPLE
         is_repeated[np.unique(existing, return_index=True)[1]] = False
         count = super()._count_to_first_key_change(rows, existing, context)
@@ -120,14 +122,13 @@ class Replace(MysqlUpsert):
     def _count_to_first_key_change(self, rows: Batch, existing: Array, context: Context) -> int:
         """A deletion may cascade back to this table, and must not reach the rows that come later."""
         assert context.names is not None
-        count = super()._count_to_first_key_change(rows, existing, context)
         if referencing(self.table, context.names):
-            return int((np.flatnonzero(existing != NO_TUPLE) + 1).min(initial=count))
-        return count
+            return int((np.flatnonzero(existing != NO_TUPLE) + 1).min(initial=len(rows)))
+        return len(rows)
 
     def _update(self, ids: Array, excluded: Batch, writer: Writer, context: Context) -> Array:
         """Delete the old rows as a DELETE would, with its foreign keys. The new rows may then meet others."""
-        heap, transaction = self.table.heap, writer.transaction
+        heap, transaction, ids = self.table.heap, writer.transaction, np.unique(ids)
         transaction.wait_for_locks(partial(lock_rows, heap, ids, RowLock.UPDATE, transaction))
         own_statement = evolve(context, cache={})  # so that its end fires only its own triggers
         deleter, deleted = open_writer(self.table, own_statement, "DELETE"), 0
