@@ -52,9 +52,9 @@ def _statements(
 
     subject = f"{GRANTED_ON.get(item.kind, item.kind.upper())} {name}"
     grants, defaults = valid_grants(rights.grants), default_grants(item)
-    if not defaults.keys() <= grants.keys():
-        yield f"REVOKE ALL ON {subject} FROM PUBLIC, {role(OWNER)}"
-        defaults = {}
+    for grant in defaults:
+        if grant not in grants:
+            yield f"REVOKE {grant.privilege} ON {subject} FROM {role(grant.grantee)}"
     added = [grant for grant in grants if grants[grant] != defaults.get(grant)]
     for (grantee, grantor, option), group in groupby(added, lambda it: (it.grantee, it.grantor, grants[it])):
         privileges = ", ".join(_privilege_text(grant, item) for grant in group)

@@ -1,5 +1,7 @@
 """Students who log in with their own passwords, on both ports."""
 
+import subprocess
+
 import psycopg
 import pymysql
 import pytest
@@ -155,3 +157,10 @@ def test_mysqls_port_takes_the_same_password_and_privileges(classroom, connect, 
     for sql in "SELECT * FROM other.t", "DROP TABLE other.t", "CREATE TABLE other.u (a int)", "SHOW TABLES FROM other":
         with pytest.raises(pymysql.Error, match="does not exist"):
             ada.execute(sql)
+
+
+def test_psql_lists_roles_and_privileges(classroom, server, psql_program):
+    address = f"host=127.0.0.1 port={server.port} user=ada password=ada-secret dbname=minidb"
+    commands = [r"-c\du", r"-c\dp course", r"-c\dn+"]
+    lines = subprocess.check_output([psql_program, address, "-XAt", *commands], text=True).splitlines()
+    assert {"ada||{students}", "students|Cannot login|{}", "students=r/minidb||", "bob|bob||"} <= set(lines)
