@@ -136,8 +136,10 @@ def watched(write: Write, bound: Bound) -> Bound:
 
 
 def _watch_calls(write: Write, bound: Bound) -> Bound:
-    defaults = [column.default for column in write.target.table.columns if column.default]
-    return watched(write, bound) if write.scope.counters[CALLS_BOUND] or calls_volatile_routine(defaults) else bound
+    table = write.target.table
+    stored = [column.default for column in table.columns if column.default]
+    stored += [check.condition for check in getattr(table, "row_constraints", ())]  # a view has none
+    return watched(write, bound) if write.scope.counters[CALLS_BOUND] or calls_volatile_routine(stored) else bound
 
 
 WRITE_HOOKS.append(_watch_calls)

@@ -138,15 +138,20 @@ def _bind(execution: Execution, context: Context, rows: list[Row]) -> logical.Mo
 
 
 def _rows_are_independent(insert: logical.Modify) -> bool:
-    """A subquery or a foreign key could read the table itself. Of the volatile calls, only nextval can be undone."""
+    """A subquery, a foreign key, a trigger or a user's function could read the table itself.
+
+    Of the volatile calls, only nextval can be undone.
+    """
     table = insert.table
+    if type(insert) is not logical.Modify:  # a feature watches this write, as it does for a table with triggers
+        return False
     needed = [address for each in table.constraints if each not in table.row_constraints for address in each.needs]
     if insert.child.subqueries or any(address.oid == table.oid for address in needed):
         return False
-    calls = [node for node in _nodes(insert) if isinstance(node, FunctionCall)]
-    for call in calls:
+    checks = [node for check in table.row_constraints for node in check.condition.walk()]
+    for call in [node for node in _nodes(insert) + checks if isinstance(node, FunctionCall)]:
         is_nextval = call.function.name == "nextval" and isinstance(call.arguments[0], SequenceName)
-        if call.function.volatility >= Volatility.VOLATILE and not is_nextval:
+        if (call.function.volatility >= Volatility.VOLATILE or "session" in call.function.extras) and not is_nextval:
             return False
     return all(check.condition.volatility < Volatility.VOLATILE for check in table.row_constraints)
 

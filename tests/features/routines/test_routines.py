@@ -109,6 +109,35 @@ def test_what_is_refused(db, sql):
     assert failure(db, sql).sqlstate == "0A000"
 
 
+def test_executemany_runs_a_statement_for_each_row(db):
+    db.execute("""
+        CREATE TABLE log (n int); CREATE TABLE watched (n int); CREATE TABLE numbered (n int, before bigint);
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (1); RETURN NULL; END';
+        CREATE TRIGGER note AFTER INSERT ON watched EXECUTE FUNCTION note();
+        CREATE FUNCTION so_far() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM numbered'
+    """)
+    rows = [(n,) for n in range(40)]
+    db.executemany("INSERT INTO watched VALUES (?)", rows)
+    db.executemany("INSERT INTO numbered VALUES (?, so_far())", rows)
+    assert db.execute("SELECT (SELECT count(*) FROM log), count(*) FROM numbered WHERE n = before").fetchall() == [
+        (40, 40)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sql", "state"),
+    [
+        ("CREATE OR REPLACE VIEW v AS SELECT (one()).n", "42P17"),
+        ("CREATE TABLE t (n int DEFAULT (one()).n)", "0A000"),
+        ("CREATE OR REPLACE FUNCTION f(n int = f(1)) RETURNS int LANGUAGE sql AS 'SELECT n'", "0A000"),
+    ],
+)
+def test_what_a_dump_could_not_put_in_order_is_refused(db, sql, state):
+    db.execute("CREATE VIEW v AS SELECT 1 AS n; CREATE FUNCTION one() RETURNS v LANGUAGE sql AS 'SELECT 1'")
+    db.execute("CREATE FUNCTION f(n int) RETURNS int LANGUAGE sql AS 'SELECT n'")
+    assert failure(db, sql).sqlstate == state
+
+
 def test_a_dump_loads_without_firing_triggers():
     with systems.minidb() as source, systems.minidb() as copy:
         source.run(SCHEMA)
