@@ -129,7 +129,9 @@ def _check_columns(table: CommonTable, start: Sequence[Variable], union: Sequenc
             message = f"{column} has type {given.type} in non-recursive term but type {overall.type} overall"
             hint = "Cast the output of the non-recursive term to the correct type."
             raise SqlError(SqlState.DATATYPE_MISMATCH, message, table.name.span, hint=hint)
-        if given.collation != overall.collation:
+        # A literal and a column can both have the default collation, although only the column knows which that is.
+        are_default = all(each and each.is_default for each in (given.collation, overall.collation))
+        if given.collation != overall.collation and not are_default:
             message = f"{column} has one collation in non-recursive term but another overall"
             hint = "Use the COLLATE clause to set the collation of the non-recursive term."
             raise SqlError(SqlState.COLLATION_MISMATCH, message, table.name.span, hint=hint)
