@@ -10,7 +10,7 @@ The source has three parts. Start reading at `minidb/kernel/__init__.py`.
 
 kernel/    A whole small database, which runs alone. The book is about this folder.
 features/  The rest of SQL, one file or folder for each feature. Each plugs into the kernel.
-tools/     The REPL, this Python API, dumps, CSV import, MySQL's port and the proxy.
+tools/     The REPL, this Python API, notebooks, dumps, CSV import, MySQL's port and the proxy.
 
 This module gives the names of PEP 249 and `route`, but imports them only when one is first used. Worker processes
 import the package too, and have no use for a parser.
@@ -44,3 +44,8 @@ else:
 
     def __dir__() -> list[str]:
         return [*globals(), *__all__]
+
+
+def load_ipython_extension(ipython: object) -> None:
+    """IPython calls this for `%load_ext minidb`."""
+    import_module("minidb.tools.notebook.magic").register(ipython)

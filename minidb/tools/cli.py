@@ -41,16 +41,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.mode == "proxy":
         return _proxy(options)
     gc.disable()  # what imports create is never garbage, so searching it, now or at exit, is time lost
+    from minidb.tools.csv_import import IMPORT
     from minidb.tools.opening import open_database
-    from minidb.tools.repl.commands import COMMANDS, Command, lazy, run_command
+    from minidb.tools.repl.commands import COMMANDS, run_command
     from minidb.tools.repl.output import Output
     from minidb.tools.repl.shell import ReportedError, Shell
 
     load_features()
     gc.freeze()
     gc.enable()
-    importer = lazy("minidb.tools.csv_import.command:import_csv")
-    COMMANDS["\\import"] = Command(importer, "FILE [TABLE] [...]", "make a table from a CSV file", range(1, 12))
+    COMMANDS["\\import"] = IMPORT
     output = Output(sys.stdout, sys.stderr, csv=options.csv, shows_tags=not options.csv)
     try:
         signal.signal(signal.SIGINT, on_interrupt)

@@ -1,6 +1,6 @@
 """A cursor's rows as a table, for Jupyter and IPython."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from minidb.kernel.types.base import Category, Field
@@ -12,15 +12,15 @@ WIDEST_LINE = 300
 MOST_LINES = 200
 
 
-def as_table(fields: Sequence[Field], batches: Sequence[Batch]) -> dict[str, str]:
+def as_table(fields: Sequence[Field], batches: Iterable[Batch]) -> dict[str, str]:
     """The first rows, by media type."""
-    first, room = [], ROWS_SHOWN
+    first, count = [], 0
     for batch in batches:
-        if room > 0:
-            first.append(batch[:room])
-            room -= len(batch)
-    footer = counted(sum(map(len, batches)), "row")
-    if sum(map(len, batches)) > ROWS_SHOWN:
+        if count < ROWS_SHOWN:
+            first.append(batch[: ROWS_SHOWN - count].copy())
+        count += len(batch)
+    footer = counted(count, "row")
+    if count > ROWS_SHOWN:
         footer = f"the first {ROWS_SHOWN} of {footer}"
     *lines, _ = table_lines(fields, first, "utf-8", unpainted)
 

@@ -12,9 +12,11 @@ from minidb.kernel.parser.scripts import statement_end
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.tools.files import STDIN, STDOUT
+from minidb.tools.files import STDIN, STDOUT, write_file
+from minidb.tools.repl.output import KEPT_BYTES
 from minidb.tools.repl.script import is_outside_brackets
 from minidb.tools.repl.tables import clip
+from minidb.tools.spreadsheet import spreadsheet_csv
 
 if TYPE_CHECKING:
     from minidb.tools.repl.shell import Shell
@@ -38,6 +40,10 @@ def lazy(place: str) -> Callable[..., None]:
     """The function at `module:name`, which is imported only when its command is first used."""
     module, name = place.split(":")
     return lambda *arguments: getattr(import_module(module), name)(*arguments)
+
+
+def _in(place: str) -> Callable[..., None]:
+    return lazy(f"minidb.tools.repl.{place}")
 
 
 def _listing(name: str) -> Callable[..., None]:
@@ -165,6 +171,15 @@ def dump(shell: Shell, path: str) -> None:
         shell.output.tag("DUMP")
 
 
+def export(shell: Shell, path: str) -> None:
+    if shell.output.last_result is None:
+        hint = f"Run a query first. Its result is kept if it takes at most {KEPT_BYTES // 2**20} MB."
+        raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "there is no result to export", hint=hint)
+    fields, batches = shell.output.last_result
+    write_file(path.strip('"'), spreadsheet_csv(fields, batches))
+    shell.output.tag(f"EXPORT {sum(map(len, batches))}")
+
+
 def bracket(shell: Shell, condition: str = "true") -> None:
     r"""A dump stands between `\if true` and `\endif`, so that a lost end is noticed.
 
@@ -188,7 +203,11 @@ def set_timing(shell: Shell, switch: str | None = None) -> None:
 
 
 def set_expanded(shell: Shell, switch: str | None = None) -> None:
-    shell.output.is_expanded = _switched(shell, "Expanded display", shell.output.is_expanded, switch)
+    if switch and switch.lower() == "auto":
+        shell.output.is_expanded = None
+        shell.output.say("Expanded display is used for tables that are too wide.")
+    else:
+        shell.output.is_expanded = _switched(shell, "Expanded display", shell.output.is_expanded is not False, switch)
 
 
 def set_pager(shell: Shell, switch: str | None = None) -> None:
@@ -211,17 +230,23 @@ def leave(shell: Shell) -> None:
 
 COMMANDS = {
     "\\?": Command(show_help, "", "show this list"),
+    "\\h": Command(_in("sql_help:show_sql_help"), "[STATEMENT]", "show the syntax of an SQL statement", None),
     "\\d": Command(_listing("describe"), "[NAME]", "show a table, view, index or sequence, or list all", (0, 1)),
+    "\\d+": Command(_in("listings:describe_more"), "[NAME]", "the same, with owners, sizes and comments", (0, 1)),
     "\\dt": Command(_listing("list_tables"), "", "list the tables"),
     "\\dv": Command(_listing("list_views"), "", "list the views"),
     "\\di": Command(_listing("list_indexes"), "", "list the indexes"),
     "\\ds": Command(_listing("list_sequences"), "", "list the sequences"),
+    "\\df": Command(_in("listings:list_functions"), "", "list the functions and procedures"),
+    "\\du": Command(_in("listings:list_roles"), "", "list the roles"),
     "\\dn": Command(_listing("list_schemas"), "", "list the schemas"),
     "\\l": Command(_listing("list_databases"), "", "list the databases"),
     "\\c": Command(connect, "[DATABASE [USER]]", "start a new session in a database", (0, 1, 2)),
     "\\connect": Command(connect, "[DATABASE [USER]]", "the same as \\c", (0, 1, 2)),
     "\\session": Command(switch_session, "[NAME]", "open or go to a named connection, or list them", (0, 1)),
     "\\i": Command(include, "FILE", "run a script", (1,)),
+    "\\e": Command(_in("editor:edit"), "[FILE]", "edit the last statement or a file, and run it", (0, 1)),
+    "\\export": Command(export, "FILE", "save the last result for a spreadsheet", (1,)),
     "\\copy": Command(copy, "TABLE FROM|TO FILE", "COPY, also of a (QUERY), or with stdin or stdout", None),
     "\\dump": Command(dump, "FILE", "save every database as a script", (1,)),
     "\\tokens": Command(_picture("tokens"), "SQL", "show what the lexer makes of a statement", None),
@@ -234,9 +259,9 @@ COMMANDS = {
     "\\sortkey": Command(_picture("sortkey"), "COLLATION TEXT...", "show the keys that text sorts by", range(2, 100)),
     "\\wire": Command(_picture("wire"), "QUERY", "show a result's bytes, as text and in binary", None),
     "\\wal": Command(_picture("wal"), "[COUNT]", "show the last records of the write-ahead log", (0, 1)),
-    "\\crash": Command(lazy("minidb.tools.repl.pictures.wal:crash"), "", "drop all that is in memory, and recover"),
+    "\\crash": Command(_in("pictures.wal:crash"), "", "drop all that is in memory, and recover"),
     "\\compare": Command(_picture("compare"), "SETTING SQL", "time a statement with a setting on and off", None),
-    "\\x": Command(set_expanded, "[on|off]", "print each column on a line of its own", (0, 1)),
+    "\\x": Command(set_expanded, "[on|off|auto]", "print each column on a line of its own", (0, 1)),
     "\\pager": Command(set_pager, "[on|off]", "send long tables to $PAGER", (0, 1)),
     "\\timing": Command(set_timing, "[on|off]", "show how long each statement takes", (0, 1)),
     "\\set": Command(set_variable, "ON_ERROR_STOP on|off", "choose whether an error ends a script", (2,)),

@@ -13,10 +13,10 @@ from minidb.kernel.parser.keywords import KEYWORDS, quote_identifier
 from minidb.kernel.session.session import Session
 from minidb.tools.repl.commands import COMMANDS
 
-_TOKEN = re.compile(r""" '[^']*'? | --.* | "(?:[^"]|"")*"? | \\\w* | \w+ | \S """, re.VERBOSE)
+_TOKEN = re.compile(r""" '[^']*'? | --.* | "(?:[^"]|"")*"? | \\\w*\+? | \w+ | \S """, re.VERBOSE)
 """The lexer will not do here, since it refuses a text that is unfinished."""
-_FILE_ARGUMENT = re.compile(r"\s*\\(?:i|import|dump)\s+'?(\S*)")
-_BEFORE_TABLE = {"from", "join", "into", "update", "table", "truncate", "references", "\\d", "\\page", "\\copy"}
+_FILE_ARGUMENT = re.compile(r"\s*\\(?:i|import|dump|e|export)\s+'?(\S*)")
+_BEFORE_TABLE = {"from", "join", "into", "update", "table", "truncate", "references", "\\d", "\\d+", "\\page", "\\copy"}
 _BEFORE_SETTING = {"set", "reset", "show", "\\compare"}
 
 

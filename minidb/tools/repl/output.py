@@ -12,11 +12,22 @@ from minidb.kernel.platform.console import is_closed_pipe
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch
 from minidb.tools.repl.progress import Progress
-from minidb.tools.repl.tables import CONTROLS, Paint, csv_pieces, record_lines, table_lines, unpainted, visible
+from minidb.tools.repl.tables import (
+    CONTROLS,
+    Paint,
+    csv_pieces,
+    fitting_lines,
+    record_lines,
+    table_lines,
+    unpainted,
+    visible,
+)
 
 Styled: TypeAlias = str | tuple[str, str]
 """A piece of a line, perhaps with its style. Styles never lie inside the text, so no value can pass for one."""
 Inspected = TypeVar("Inspected")
+
+KEPT_BYTES = 2**25
 
 
 @define
@@ -26,17 +37,37 @@ class Output:
     csv: bool = False
     shows_tags: bool = True
     paint: Paint = unpainted
-    is_expanded: bool = False
+    is_expanded: bool | None = False
+    """With None, only a table that is too wide for the screen is expanded."""
     uses_pager: bool = False
+    last_result: tuple[Sequence[Field], list[Batch]] | None = field(default=None, init=False)
+    r"""For `\export`. There is none if the last result was too large, or did not reach its end."""
     _has_status: bool = field(default=False, init=False)
     reader_left: bool = field(default=False, init=False)
     """The results went into a pipe that has closed, as `head` does. That is nobody's mistake."""
 
     def rows(self, fields: Sequence[Field], batches: Iterable[Batch]) -> None:
+        self.print_rows(fields, self._keeping(fields, batches))
+
+    def _keeping(self, fields: Sequence[Field], batches: Iterable[Batch]) -> Iterator[Batch]:
+        self.last_result = None
+        kept, size = [], 0
+        for batch in batches:
+            if size <= KEPT_BYTES:
+                kept.append(batch.copy())
+                size += sum(column.size for column in kept[-1].columns)
+            else:
+                kept.clear()
+            yield batch
+        if size <= KEPT_BYTES:
+            self.last_result = fields, kept
+
+    def print_rows(self, fields: Sequence[Field], batches: Iterable[Batch]) -> None:
         if self.csv:
             self.data(csv_pieces(fields, batches))
             return
-        lines = (record_lines if self.is_expanded else table_lines)(fields, batches, self.results.encoding, self.paint)
+        layout = {True: record_lines, False: table_lines, None: fitting_lines}[self.is_expanded]
+        lines = layout(fields, batches, self.results.encoding, self.paint)
         with self._writing():
             if self.uses_pager and self.results.isatty():
                 from minidb.tools.repl.pager import page

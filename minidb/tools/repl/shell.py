@@ -31,6 +31,7 @@ from minidb.tools.files import (
 from minidb.tools.interrupts import CtrlC
 from minidb.tools.opening import first_database_name
 from minidb.tools.repl.connections import Connections, Report, Task
+from minidb.tools.repl.hints import hint_for
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.progress import Progress
 from minidb.tools.repl.saving import Saver
@@ -54,6 +55,7 @@ class Shell(Client):
         self.output = output
         self.start_on(database)
         self.timing = False
+        self.last_statement = ""
         self.stops_on_error = True
         self.restrict_key: str | None = None
         self.scripts: list[Script] = []
@@ -131,12 +133,13 @@ class Shell(Client):
         start = 0
         try:
             for start, end in script:
-                with self._reporting(script, start):
+                with self._reporting(script, start, text := script.text[start:end]):
                     if script.name:
                         progress.show(start)
-                    if (text := script.text[start:end]).startswith("\\"):
+                    if text.startswith("\\"):
                         self._run_command(self, text)
                     else:
+                        self.last_statement = self.last_statement if script.name else text
                         self.execute(text)
                 self.resume_ready(script, start)
         except KeyboardInterrupt:  # it came between two statements, and the user must still learn that the rest is lost
@@ -149,7 +152,7 @@ class Shell(Client):
                 self.restrict_key = None
 
     @contextmanager
-    def _reporting(self, script: Script, start: int) -> Iterator[None]:
+    def _reporting(self, script: Script, start: int, statement: str = "") -> Iterator[None]:
         try:
             yield
         except ReportedError:
@@ -157,6 +160,7 @@ class Shell(Client):
         except (Exception, KeyboardInterrupt) as failure:
             self._error_count += 1
             error = as_sql_error(failure)
+            error.hint = hint_for(error, statement)
             if error.span:
                 error.span = Span(start + error.span.start, start + error.span.end)
                 start = min(error.span.start, len(script.text.rstrip()))

@@ -6,8 +6,9 @@ one search tells whether any of thousands of values needs special care.
 """
 
 import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ Paint: TypeAlias = Callable[[str, str], str]
 
 HELD_CHARACTERS = 2**26
 """How much of a table waits to be measured. A longer one goes out in sections, and may widen between them."""
+ROWS_MEASURED = 1000
 
 NULL = "NULL"
 CONTROLS = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -100,6 +102,17 @@ def record_lines(fields: Sequence[Field], batches: Iterable[Batch], encoding: st
             yield paint(f"-[ RECORD {count} ]".ljust(min(names.width + values.width + 5, 80), "-"), "bold") + "\n"
             yield from _lines([names, values], [names.width, values.width], [str.ljust] * 2, paint)
     yield _footer(count, paint)
+
+
+def fitting_lines(fields: Sequence[Field], batches: Iterable[Batch], encoding: str, paint: Paint) -> Iterator[str]:
+    r"""For `\x auto`: a table if its first rows fit the width of the screen, and otherwise records."""
+    first: list[Batch] = []
+    rest = filter(len, batches)
+    while sum(map(len, first)) < ROWS_MEASURED and (batch := next(rest, None)):
+        first.append(batch.copy())
+    rule = next((line for line in table_lines(fields, first, encoding, unpainted) if line.startswith("-")), "")
+    fits = len(rule.rstrip()) <= shutil.get_terminal_size().columns
+    return (table_lines if fits else record_lines)(fields, chain(first, rest), encoding, paint)
 
 
 def csv_pieces(fields: Sequence[Field], batches: Iterable[Batch]) -> Iterator[bytes]:

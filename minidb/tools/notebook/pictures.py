@@ -1,0 +1,118 @@
+"""The result of each inspection as a figure."""
+
+from functools import singledispatch
+from textwrap import wrap
+
+from minidb.tools.inspection.heap import Heap, Page, Version
+from minidb.tools.inspection.index import Entry, Node, Tree
+from minidb.tools.inspection.locks import Locks
+from minidb.tools.inspection.log import Log
+from minidb.tools.inspection.plan import Plan, PlanNode
+from minidb.tools.notebook.svg import FAINT, GAP, INK, WHITE, Figure, beside, boxed, flow, stack, table, text, tree
+from minidb.tools.repl.pictures import locks, page, plan, wal
+from minidb.tools.repl.tables import counted
+
+GREEN, YELLOW, RED, BLUE = "#d1f2d9", "#fff0b3", "#ffdcd7", "#dbeafe"
+STATE_COLOURS = {"visible": GREEN, "too new": YELLOW, "deleted": RED, "rolled back": RED}
+WIDEST_OPERATOR, WIDEST_KEY = 44, 20
+
+
+@singledispatch
+def figure_of(inspected: object) -> Figure | None:
+    """Return None if there is nothing to draw. The terminal's words then say why."""
+    return None
+
+
+def _titled(title: str, *figures: Figure, legend: str = "") -> Figure:
+    return stack([text(title, weight="bold"), *figures, *([text(legend, FAINT)] if legend else [])], GAP / 2)
+
+
+@figure_of.register
+def _plan(found: Plan) -> Figure:
+    steps = flow(_titled(f"After {step.rule}", _plan_node(step.root, WHITE)) for step in found.steps)
+    legend = "Rows flow upward. * marks what a rule made, changed or moved."
+    title = f"After choosing operators, for the {found.executor} executor"
+    return stack([steps, _titled(title, _plan_node(found.root, BLUE), legend=legend)], GAP)
+
+
+def _plan_node(node: PlanNode, fill: str) -> Figure:
+    lines = _wrapped("* " * node.is_changed + node.title, INK)
+    for detail in *node.details, plan.row_counts(node):
+        lines += _wrapped(detail, FAINT)
+    box = boxed(stack(lines), GREEN if node.is_changed else fill)
+    return tree(box, [_plan_node(child, fill) for child in node.children])
+
+
+def _wrapped(line: str, colour: str) -> list[Figure]:
+    parts = wrap(line, WIDEST_OPERATOR, subsequent_indent="  ", max_lines=4, placeholder=" ...")
+    return [text(part, colour) for part in parts]
+
+
+@figure_of.register
+def _heap(heap: Heap) -> Figure | None:
+    pages = [_page(each, heap) for each in heap.pages if each.versions]
+    legend = text(f"{heap.table} has {counted(heap.page_count, 'page')}. xmin made a version, xmax deleted it.", FAINT)
+    return stack([flow(pages), legend], GAP) if pages else None
+
+
+def _page(found: Page, heap: Heap) -> Figure:
+    title = f"Page {found.number}: {found.version_count} of {found.capacity} slots hold a version"
+    rest = f"... {found.later} more, from slot {found.next_slot} on" if found.later else ""
+    return _titled(title, table(page.headings(heap), map(_version, found.versions)), legend=rest)
+
+
+def _version(version: Version) -> list[tuple[str, str]]:
+    *header, values = page.cells(version)
+    return [*((cell, STATE_COLOURS.get(cell, WHITE)) for cell in header), (values, WHITE)]
+
+
+@figure_of.register
+def _index(index: Tree) -> Figure | None:
+    roots = [_index_node(root) for root in (index.root, index.null_root) if root]
+    title = f"Index {index.index} on {index.table} ({', '.join(index.columns)})"
+    legend = "Yellow: split or new. [key]: not visible here. > ends the search."
+    return _titled(title, beside(roots, 2 * GAP), legend=legend) if roots else None
+
+
+def _index_node(node: Node) -> Figure:
+    """An inner node shows the first key of each child but the first, as textbooks do."""
+    fill = YELLOW if node.change in ("split", "new") else BLUE if node.height else WHITE
+    cells: list[Figure] = []
+    subtrees: list[Figure] = []
+    for entry in node.entries:
+        cells += [*(boxed(gap, fill) for gap in _gap(entry.skipped)), _entry(entry, fill)]
+    for child in node.children:
+        if child.skipped:
+            cells.append(_key("...", fill))
+        if subtrees or node.child_count == 1:
+            cells.append(_key(child.first, fill))
+        subtrees += [*_gap(child.skipped), _index_node(child)]
+    if not cells:  # the node is closed
+        keys = text(f"{node.first} .. {node.last}", longest=2 * WIDEST_KEY)
+        return boxed(stack([keys, text(counted(node.entry_count, "entry", "entries"), FAINT)]), fill)
+    return tree(beside(cells), subtrees)
+
+
+def _entry(entry: Entry, fill: str) -> Figure:
+    key = entry.key if entry.is_visible else f"[{entry.key}]"
+    return _key(f"> {key}", GREEN) if entry.is_sought else _key(key, fill if entry.is_visible else RED)
+
+
+def _key(key: str, fill: str) -> Figure:
+    return boxed(text(key, longest=WIDEST_KEY), fill)
+
+
+def _gap(skipped: int) -> list[Figure]:
+    return [text(f"{skipped} more", FAINT)] if skipped else []
+
+
+@figure_of.register
+def _log(log: Log) -> Figure | None:
+    rows = [[(cell, GREEN if each.kind == "COMMIT" else WHITE) for cell in wal.cells(each)] for each in log.records]
+    return _titled("The write-ahead log", table(wal.HEADINGS, rows)) if rows else None
+
+
+@figure_of.register
+def _locks(found: Locks) -> Figure | None:
+    rows = [[(cell, WHITE if lock.is_granted else YELLOW) for cell in locks.cells(lock)] for lock in found.locks]
+    return _titled("Locks", table(locks.HEADINGS, rows), *map(text, locks.remarks(found))) if rows else None
