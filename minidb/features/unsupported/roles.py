@@ -1,6 +1,10 @@
 """The forms that minidb lacks among those about roles."""
 
+from minidb.kernel.parser.grammar import add_keywords, may_be_absent
 from minidb.kernel.parser.rules import lacking
+
+may_be_absent("cursor_option privileges role_option subjects")
+add_keywords("ADMIN GRANTED OPTION")
 
 LACKING = [
     lacking("prepared transactions", "statement: PREPARE @TRANSACTION STRING"),
@@ -11,6 +15,7 @@ LACKING = [
     lacking("DROP {}", "statement: DROP @OWNED"),
     lacking("REASSIGN OWNED", "statement: @REASSIGN"),
     lacking("ALTER DEFAULT PRIVILEGES", "statement: ALTER @DEFAULT", hint="Use GRANT ... ON ALL TABLES IN SCHEMA."),
+    lacking("GRANTED BY for a membership", "statement: GRANT privileges TO role,... [WITH ADMIN OPTION] @GRANTED"),
     lacking("ALTER GROUP", "statement: ALTER @GROUP", hint="Use GRANT and REVOKE."),
     lacking("settings for a role", "statement: ALTER (ROLE | USER) (role @(SET | RESET | IN DATABASE) | @ALL)"),
     lacking("COMMENT ON {}", "statement: COMMENT ON @ROLE"),
