@@ -68,6 +68,7 @@ add_setting("integer_datetimes", "on", READ_ONLY, "Times are whole microseconds.
 add_setting("in_hot_standby", "off", READ_ONLY, "A server is never a standby.")
 add_setting("max_index_keys", str(MOST_KEY_COLUMNS), READ_ONLY, "The most columns that an index may have.")
 REPORTED += ["datestyle", "default_transaction_read_only", "in_hot_standby", "integer_datetimes", "intervalstyle"]
+REPORTED += ["is_superuser", "session_authorization"]
 
 # pg_dump sets these.
 add_setting("check_function_bodies", True, SWITCH, "Whether CREATE FUNCTION checks the function's body.")

@@ -192,6 +192,7 @@ class Settings:
     server_version: str = _setting("15.0 (minidb)", READ_ONLY, "The PostgreSQL release whose behaviour minidb follows.")
     server_version_num: str = _setting("150000", READ_ONLY, "The same release, as a number.")
     session_user: str = _setting("minidb", READ_ONLY, "The name that the client connected with.")
+    is_superuser: bool = _setting(True, Kind(None, SWITCH.show), "Whether the current role is the administrator.")
     role: str = _setting("none", _one_of("none"), "The role that SET ROLE has chosen.")
     role_oid = session_role_oid = 0
     """The roles behind `current_user` and `session_user`. Zero is the administrator. SET cannot name these."""
@@ -200,6 +201,7 @@ class Settings:
 
     def __init__(self, **values: Any) -> None:
         vars(self).update({name: setting.default for name, setting in SETTINGS.items()}, **values)
+        self.is_superuser = not self.role_oid
         self.schemas = _schemas(self.search_path, self.current_user)
         """The search path as a list."""
 

@@ -297,6 +297,7 @@ class Connection(Client):
 
     def notify(self, notice: Notice) -> None:
         self.channel.send(responses.notice_response(notice, self.channel.encoding))
+        self.channel.peer.drain(in_statement=True)  # or a loop that raises notices would fill the memory
 
     def settings_changed(self, settings: Settings) -> None:
         self.channel.follow(settings)

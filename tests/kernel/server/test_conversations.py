@@ -233,3 +233,12 @@ def test_flush_and_errors_are_answered_without_a_sync(wire):
     assert peer.receive() == (b"1", b"")
     peer.send(parse("SELEC"), FLUSH)
     assert essence(peer.receive()) == (b"E", b"ERROR", b"42601", b"1")
+
+
+def test_notices_leave_while_their_statement_runs(wire):
+    peer = wire()
+    key = dict(peer.log_in())[b"K"]
+    peer.query("DO $$ BEGIN LOOP RAISE NOTICE 'again'; END LOOP; END $$")
+    assert peer.receive()[0] == b"N"
+    wire().cancel(key)
+    assert peer.error() == "57014"
