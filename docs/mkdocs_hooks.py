@@ -42,6 +42,14 @@ def definitions(path):
                     yield from walk(node.body, f"{prefix}{name}.")
                 case ast.FunctionDef(name=name) | ast.Assign([ast.Name(name), *_]) | ast.AnnAssign(ast.Name(name)):
                     yield prefix + name, node.lineno
+                    if name == "__init__":
+                        yield from attributes(node.body, prefix)
+
+    def attributes(body, prefix):
+        for node in body:
+            match node:
+                case ast.Assign([ast.Attribute(attr=name), *_]) | ast.AnnAssign(ast.Attribute(attr=name)):
+                    yield prefix + name, node.lineno
 
     return dict(walk(ast.parse(path.read_bytes()).body, ""))
 

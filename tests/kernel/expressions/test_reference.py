@@ -19,9 +19,10 @@ def listed_under(heading, page="functions.md"):
 
 
 def built_in_names():
-    """Those with `{}` are forms of SQL's own, such as IS NULL. Those that begin with `mysql_` only serve that port."""
+    """Those with `{}` or a space are forms of SQL's own, or minidb's. Those with `mysql_` only serve that port."""
     load_offered()
-    names = {name for name, overloads in OVERLOADS.items() if overloads and "{}" not in name}
+    names = {name.removesuffix(" WITHIN GROUP") for name, overloads in OVERLOADS.items() if overloads}
+    names = {name for name in names if "{}" not in name and " " not in name}
     return {name for name in names if not name.startswith("mysql_")}
 
 
@@ -31,10 +32,10 @@ def test_types():
 
 def test_operators():
     assert listed_under("Operators") | listed_under("Operators", "types.md") == {
-        name for name in built_in_names() if not name.isidentifier()
+        name for name in built_in_names() if not name[0].isalpha()
     }
 
 
 def test_functions():
     listed = listed_under("Functions") | listed_under("Functions", "catalog.md") | listed_under("Functions", "types.md")
-    assert listed == set(filter(str.isidentifier, built_in_names()))
+    assert listed == {name for name in built_in_names() if name[0].isalpha()}
