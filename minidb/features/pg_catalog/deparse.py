@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple, cast
 from attrs import evolve, frozen
 
 from minidb.features.defaults import default_tree, uncast_default
-from minidb.features.deparser.printer import node_text, query_text, quote_names, type_name, type_text
+from minidb.features.deparser.printer import node_text, query_text, type_name, type_text
 from minidb.features.deparser.stored import up_to_date
 from minidb.features.domains.domain import Domain
 from minidb.features.generated_columns.columns import Generation
@@ -118,7 +118,8 @@ def view_query_text(view: View, names: Namespace) -> str:
         if not read & changed and not any(isinstance(target.expression, ast.Star) for target in select.targets):
             targets = tuple(evolve(old, alias=name) for old, name in zip(select.targets, new_names, strict=True))
             return query_text(evolve(query, body=evolve(select, targets=targets)), "\n  ")
-    return f"SELECT * FROM ({text}) AS {quote_identifier(view.name)} {quote_names(new_names)}"
+    columns = ", ".join(map(quote_identifier, new_names))
+    return f"SELECT {columns}\n  FROM ({query_text(query)}) AS renamed ({columns})"
 
 
 @frozen

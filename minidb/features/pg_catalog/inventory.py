@@ -31,7 +31,7 @@ from minidb.features.views.view import View
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_RELATIONS
-from minidb.kernel.catalog.objects import Address, Schema
+from minidb.kernel.catalog.objects import PUBLIC, Address, Schema
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.expressions.nodes import InputColumn
 from minidb.kernel.parser import ast
@@ -40,6 +40,7 @@ from minidb.kernel.session.database import FIRST_OID
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, C, Collation
+from minidb.kernel.types.integers import INTEGER
 
 _COLLATION_OIDS = {"default": 100, "C": 950, "POSIX": 951}
 
@@ -125,6 +126,7 @@ class Relation:
 class Attribute:
     relation: Relation
     column: TableColumn
+    is_dropped: bool = False
 
     @property
     def has_default(self) -> bool:
@@ -203,7 +205,7 @@ class Inventory:
 
     @cached_property
     def attributes(self) -> list[Attribute]:
-        return [Attribute(relation, column) for relation in self.relations.values() for column in relation.columns]
+        return [attribute for relation in self.relations.values() for attribute in _attributes(relation)]
 
     @cached_property
     def constraints(self) -> dict[int, Constraint]:
@@ -250,7 +252,17 @@ class Inventory:
 
     @cached_property
     def comments(self) -> dict[Place, str]:
-        return {place: each.text for each in self._comments if (place := self.place_of(each.subject))}
+        """pg_dump expects `public` to have the comment that it starts with in PostgreSQL."""
+        first = {Place(PG_NAMESPACE, self.schemas[PUBLIC]): "standard public schema"} if PUBLIC in self.schemas else {}
+        return first | {place: each.text for each in self._comments if (place := self.place_of(each.subject))}
+
+
+def _attributes(relation: Relation) -> Iterator[Attribute]:
+    """pg_dump expects the numbers to have no gaps, so a dropped column has a placeholder, as it does in PostgreSQL."""
+    columns = {column.number: column for column in relation.columns}
+    for number in range(1, max(columns, default=0) + 1):
+        placeholder = TableColumn(number, f"........pg.dropped.{number}........", INTEGER)
+        yield Attribute(relation, columns.get(number, placeholder), is_dropped=number not in columns)
 
 
 _KEPT: WeakKeyDictionary[Catalog, Inventory] = WeakKeyDictionary()

@@ -7,6 +7,7 @@ from minidb.features.defaults import default_definition, default_tree
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.inventory import collation_oid
 from minidb.features.pg_catalog.references import ARRAY_IN, REGPROC, Reference
+from minidb.features.routines.values import TRIGGER, VOID
 from minidb.features.system_types.types import LETTER, NAME, OID, VectorType
 from minidb.features.system_views import ADMINISTRATOR_OID, owner_oid, schema_oid, system_view
 from minidb.features.user_types.objects import PG_TYPE, UserType, declared_oid
@@ -21,23 +22,33 @@ from minidb.kernel.types.names import TYPES_BY_NAME
 from minidb.kernel.types.text import TEXT
 
 _LENGTHS = {"char": 1, "tid": 6, "interval": 16, "uuid": 16, "name": 64}
-_ALIGNMENTS = {1: "c", 2: "s", 8: "d"}
 _CATEGORIES = {Category.BINARY: "U", Category.OTHER: "U"}
 """PostgreSQL's letter for any other category is the first letter of its name here."""
 
 
 def storage_of(sql_type: SqlType) -> str:
     """How PostgreSQL would keep it: plain, in the main tuple, or extended to another place if it is long."""
-    is_plain = _length_of(sql_type) > 0 or isinstance(sql_type, VectorType)
+    is_plain = length_of(sql_type) > 0 or isinstance(sql_type, VectorType)
     return "m" if sql_type.unmodified == NUMERIC else "p" if is_plain else "x"
 
 
-def _length_of(sql_type: SqlType) -> int:
+def length_of(sql_type: SqlType) -> int:
     """The bytes of a value in PostgreSQL, or -1 if they vary."""
-    if sql_type.is_reference or sql_type.category is Category.ENUM:
+    if sql_type.is_reference or sql_type.category is Category.ENUM or sql_type in (TRIGGER, VOID):
         return 4
     is_alike = sql_type.dtype.kind in "biuf" and not sql_type.has_scale
     return _LENGTHS.get(sql_type.short_name, sql_type.dtype.itemsize if is_alike else -1)
+
+
+def alignment_of(sql_type: SqlType) -> str:
+    return {1: "c", 2: "s", 8: "d"}.get(length_of(sql_type), "i")
+
+
+def _kind_of(sql_type: SqlType) -> str:
+    """A domain, an enum, a pseudo-type or a base type."""
+    if sql_type.domain:
+        return "d"
+    return "e" if sql_type.category is Category.ENUM else "p" if sql_type in (TRIGGER, VOID) else "b"
 
 
 def _collation_of(sql_type: SqlType) -> int:
@@ -78,9 +89,9 @@ system_view(
     typname=(NAME, lambda it: it.domain.name if it.domain else it.short_name),
     typnamespace=(OID, _namespace),
     typowner=(OID, _owner),
-    typlen=(SMALLINT, _length_of),
-    typbyval=(BOOLEAN, lambda it: _length_of(it) in (1, 2, 4, 8)),
-    typtype=(LETTER, lambda it: "d" if it.domain else "e" if it.category is Category.ENUM else "b"),
+    typlen=(SMALLINT, length_of),
+    typbyval=(BOOLEAN, lambda it: length_of(it) in (1, 2, 4, 8)),
+    typtype=(LETTER, _kind_of),
     typcategory=(LETTER, lambda it: _CATEGORIES.get(it.category, it.category.name[0])),
     typisdefined=(BOOLEAN, True),
     typdelim=(LETTER, ","),
@@ -88,7 +99,7 @@ system_view(
     typelem=(OID, lambda it: it.element.oid if it.element and not it.domain else 0),
     typarray=(OID, lambda it: getattr(_array_of(it), "oid", 0)),
     typinput=(REGPROC, lambda it: Reference(ARRAY_IN, "array_in") if _is_array(it) else REGPROC.zero),
-    typalign=(LETTER, lambda it: _ALIGNMENTS.get(_length_of(it), "i")),
+    typalign=(LETTER, alignment_of),
     typstorage=(LETTER, storage_of),
     typnotnull=(BOOLEAN, lambda it: bool(it.domain and it.domain.value.not_null)),
     typbasetype=(OID, lambda it: declared_oid(it.domain.value.type) if it.domain else 0),

@@ -19,7 +19,7 @@ from minidb.features.pg_catalog.inventory import (
     relations,
     schema_owner,
 )
-from minidb.features.pg_catalog.pg_type import _length_of, storage_of
+from minidb.features.pg_catalog.pg_type import alignment_of, length_of, storage_of
 from minidb.features.pg_catalog.server import BTREE, HEAP, operator_class_oid
 from minidb.features.roles.views import role_name
 from minidb.features.sequences.sequence import identity_of
@@ -119,12 +119,12 @@ system_view(
     lambda session: inventory(session).attributes,
     attrelid=(OID, lambda it: it.relation.oid),
     attname=(NAME, lambda it: it.column.name),
-    atttypid=(OID, lambda it: declared_oid(it.column.type)),
+    atttypid=(OID, lambda it: 0 if it.is_dropped else declared_oid(it.column.type)),
     attstattarget=(INTEGER, -1),
-    attlen=(SMALLINT, lambda it: _length_of(it.column.type)),
+    attlen=(SMALLINT, lambda it: length_of(it.column.type)),
     attnum=(SMALLINT, lambda it: it.column.number),
     atttypmod=(INTEGER, lambda it: -1 if it.column.type.domain else it.column.type.typmod),
-    attalign=(LETTER, lambda it: {1: "c", 2: "s", 8: "d"}.get(_length_of(it.column.type), "i")),
+    attalign=(LETTER, lambda it: alignment_of(it.column.type)),
     attstorage=(LETTER, lambda it: storage_of(it.column.type)),
     attcompression=(LETTER, ""),
     attnotnull=(BOOLEAN, lambda it: it.column.not_null),
@@ -132,7 +132,7 @@ system_view(
     atthasmissing=NO,
     attidentity=(LETTER, lambda it: {"always": "a", "by default": "d", None: ""}[identity_of(it.column)]),
     attgenerated=(LETTER, lambda it: "s" if it.column.generated else ""),
-    attisdropped=NO,
+    attisdropped=(BOOLEAN, lambda it: it.is_dropped),
     attislocal=YES,
     attcollation=(OID, lambda it: collation_oid(it.collation)),
     attacl=(TEXTS, _column_privileges),

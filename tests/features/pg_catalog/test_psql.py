@@ -34,6 +34,25 @@ COMMANDS = r"""
 \d player_id_seq
 \d shop.*
 \d missing
+\d+ fan
+\d chant
+\d fan_lower_name
+\d fan_count
+\d rich_fan
+\dm
+\df
+\df+ twice
+\sf twice
+\da
+\dT
+\dT+ mood
+\dD shop.*
+\dx missing
+GRANT SELECT (name), INSERT ON fan TO PUBLIC;
+\dp fan*
+CREATE TEMPORARY TABLE draft (a integer);
+SELECT relpersistence, pg_table_is_visible(oid), oid::regclass FROM pg_class WHERE relname = 'draft';
+DISCARD ALL;
 SET search_path = shop;
 \d
 \d "Odd ""Name"
@@ -56,9 +75,13 @@ def test_commands_print_what_they_print_for_postgres(psql, ours, theirs):
     assert psql(ours, COMMANDS).splitlines() == expected.splitlines()
 
 
-def test_sizes_are_minidbs_own(psql, ours):
-    printed = psql(ours, "\\pset format csv\n\\dt+ team\n\\di+ player_wage\n\\l+ league\n\\d+ scorer")
+def test_what_differs_from_postgres(psql, ours):
+    printed = psql(
+        ours, "\\pset format csv\n\\dt+ team\n\\di+ player_wage\n\\l+ league\n\\d+ scorer\n\\sv rich_fan\n\\du"
+    )
     assert "public,team,table,postgres,permanent,heap,0 bytes,Who plays together" in printed
     assert "public,player_wage,index,postgres,player,permanent,btree,0 bytes,No two earn the same" in printed
     assert "league,postgres,UTF8,C,C,,libc,,0 bytes,pg_default," in printed
+    assert 'postgres,"Superuser, Create role, Create DB",{}' in printed
+    assert "WITH CASCADED CHECK OPTION" in printed
     assert "ERROR" not in printed

@@ -1,6 +1,7 @@
 """SQLAlchemy and pandas, over each driver that they are commonly used with."""
 
 import asyncio
+import uuid
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -100,11 +101,35 @@ def test_pandas(ours, driver):
     run(ours, driver, work)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("driver", ["psycopg", "pg8000", "asyncpg"])
+def test_enum_uuid_json_and_array_columns(ours, driver):
+    row = {"id": uuid.UUID(int=7), "size": "large", "notes": {"a": [1, None]}, "marks": [1.5, 2.0], "sizes": ["small"]}
+
+    def work(connection):
+        size, made = sa.Enum("small", "large", name="size"), sa.MetaData()
+        types = [sa.Uuid, size, sa.JSON, sa.ARRAY(sa.Double), sa.ARRAY(size)]
+        sa.Table("shirt", made, *map(sa.Column, row, types))
+        made.create_all(connection)
+        made.create_all(connection)  # it must see that the enum exists
+
+        shirt = sa.Table("shirt", sa.MetaData(), autoload_with=connection)
+        assert [type(column.type).__name__ for column in shirt.c] == ["UUID", "ENUM", "JSON", "ARRAY", "ARRAY"]
+        assert shirt.c.size.type.enums == shirt.c.sizes.type.item_type.enums == ["small", "large"]
+        connection.execute(shirt.insert(), row)
+        found = shirt.select().where(shirt.c.size > "small", shirt.c.notes["a", 0].as_integer() == 1)
+        assert connection.execute(found.where(shirt.c.marks[2] == 2)).one()._asdict() == row
+        made.drop_all(connection)
+
+    run(ours, driver, work)
+
+
 def test_reflection_finds_what_it_finds_in_postgres(ours, theirs):
     def work(connection):
         inspector = sa.inspect(connection)
         kinds = "columns", "pk_constraint", "foreign_keys", "indexes", "unique_constraints", "check_constraints"
         found = [getattr(inspector, f"get_multi_{kind}")(schema) for kind in kinds for schema in (None, "shop")]
-        return [repr(item) for each in found for item in sorted(each.items())]
+        others = [inspector.get_enums(), inspector.get_domains("shop"), inspector.get_materialized_view_names()]
+        return [repr(item) for each in found for item in sorted(each.items())] + others
 
     assert run(ours, "psycopg", work) == run(theirs, "psycopg", work)

@@ -30,15 +30,12 @@ from tests.tools.dump import systems
         ("CREATE TABLE pg_catalog.t ()", "42501"),
         ("CREATE OR REPLACE VIEW information_schema.tables AS SELECT 1", "0A000"),
         ("DROP SCHEMA information_schema CASCADE", "0A000"),
-        ("SELECT * FROM pg_proc", "0A000"),
-        ("CREATE TABLE t (a int[])", "0A000"),
+        ("SELECT * FROM pg_statistic", "0A000"),
         ("CREATE TABLE t AS SELECT 'pg_class'::regclass", "0A000"),
         ("SELECT '{{1}}'::int[]", "0A000"),
         ("SELECT ARRAY[ARRAY[1]]", "0A000"),
         ("SELECT ARRAY['a' COLLATE \"sv_SE\"]", "0A000"),
         ("SELECT array_agg('a' COLLATE \"sv_SE\")", "0A000"),
-        ("SELECT array_agg(1.5)", "0A000"),
-        ("SELECT '{}'::json", "0A000"),
     ],
 )
 def test_refusals(db, sql, state):
@@ -57,7 +54,8 @@ def test_every_column_of_every_view_can_be_read(ours):
 
 def test_columns_have_the_names_and_types_of_postgres(theirs):
     load_offered()
-    stand_ins = {"pg_node_tree": "text", "_aclitem": "_text", "anyarray": "_text", "regproc": "oid"}
+    stand_ins = {"pg_node_tree": ["text"], "regproc": ["oid", "text"]}
+    stand_ins |= {name: ["_text"] for name in ("_aclitem", "_regtype", "anyarray")}
     with psycopg.connect(theirs) as connection:
         names = dict(connection.execute("SELECT oid, typname FROM pg_type"))
         for view in SYSTEM_RELATIONS.values():
@@ -65,7 +63,8 @@ def test_columns_have_the_names_and_types_of_postgres(theirs):
             real = {column.name: names[column.type_code] for column in described}
             own = {column.name: column.type.short_name for column in view.columns}
             own.pop("prattrs", None)  # psql casts it to an array, and minidb has none that counts from 0
-            assert own.items() <= {name: stand_ins.get(kind, kind) for name, kind in real.items()}.items()
+            for name, kind in own.items():
+                assert kind in (real[name], *stand_ins.get(real[name], ())), f"{view.name}.{name}"
 
 
 def test_binary_values_are_those_of_postgres(ours, theirs):
@@ -97,6 +96,37 @@ def test_asyncpg_can_look_types_up_and_quote_arguments(ours, theirs):
         return list(map(tuple, found)), saved.getvalue()
 
     assert asyncio.run(play(ours)) == asyncio.run(play(theirs))
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["SELECT 1 AS a, 2", "SELECT 1 AS y, 2 AS x ORDER BY x", "VALUES (1, 2)", "SELECT * FROM (SELECT 1, 2 AS b) AS t"],
+)
+def test_the_definition_of_a_view_names_its_columns(db, query):
+    db.execute(f"CREATE VIEW v (x, y) AS {query}")
+    cursor = db.execute(db.execute("SELECT pg_get_viewdef('v')").fetchone()[0])
+    assert ([column[0] for column in cursor.description], cursor.fetchall()) == (["x", "y"], [(1, 2)])
+
+
+def test_a_role_can_read_the_definitions_of_what_it_may_not_use(db):
+    db.execute("""
+        CREATE SCHEMA hidden; CREATE FUNCTION hidden.f() RETURNS int LANGUAGE sql AS 'SELECT 1';
+        CREATE TABLE hidden.t (a int DEFAULT hidden.f()); CREATE VIEW v (b) AS SELECT a FROM hidden.t;
+        CREATE TABLE mine (c int); CREATE ROLE ada; GRANT SELECT (c) ON mine TO ada; SET ROLE ada""")
+    assert db.execute("SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef").fetchall() == [("hidden.f()",)]
+    assert db.execute("SELECT pg_get_viewdef('v')").fetchall() == [(" SELECT a AS b\n  FROM hidden.t;",)]
+    query = "SELECT table_name FROM information_schema.tables WHERE table_schema IN ('public', 'hidden')"
+    assert db.execute(query).fetchall() == [("mine",)]
+
+
+def test_the_temporary_objects_of_another_session_are_only_in_pg_catalog(minidb_address):
+    with psycopg.connect(minidb_address, autocommit=True) as first, psycopg.connect(minidb_address) as second:
+        first.execute("CREATE TEMP TABLE t (a serial CHECK (a > 0)); CREATE TEMP VIEW v (b) AS SELECT a FROM t")
+        for view in SYSTEM_RELATIONS.values():
+            second.execute(f"TABLE {view.schema}.{view.name}")
+        query = "SELECT oid::regclass::text, pg_table_is_visible(oid) FROM pg_class WHERE relname = 't'"
+        assert second.execute(query).fetchall() == [(f"pg_temp_{first.info.backend_pid}.t", False)]
+        assert not second.execute("SELECT FROM information_schema.columns WHERE table_name IN ('t', 'v')").fetchall()
 
 
 def test_python_values(db):
@@ -145,3 +175,22 @@ def test_the_manual_adds_a_view():
     start = "import minidb; db = minidb.connect(); db.execute('CREATE TABLE t AS SELECT 1')"
     program = f"{start}\n{example}\nprint(db.execute('TABLE pg_pages').fetchall())"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[('t', 1)]\n"
+
+
+def test_libpq_can_choose_a_server(ours, theirs):
+    for wanted in "read-write", "primary", "prefer-standby":
+        psycopg.connect(ours, target_session_attrs=wanted).close()
+    with pytest.raises(psycopg.OperationalError, match="not in hot standby"):
+        psycopg.connect(ours, target_session_attrs="standby")
+
+    names = ["in_hot_standby", "is_superuser", "session_authorization", "default_transaction_read_only"]
+    with psycopg.connect(ours) as own, psycopg.connect(theirs) as real:
+        assert list(map(own.info.parameter_status, names)) == list(map(real.info.parameter_status, names))
+
+
+def test_arrays_as_untyped_text_parameters(ours):
+    """This is how node-postgres sends them."""
+    query = b"SELECT date '2024-01-02' = ANY ($1), 2.5 = ANY ($2), 'sad'::mood = ANY ($3)"
+    with psycopg.connect(ours) as connection:
+        result = connection.pgconn.exec_params(query, [b'{"2024-01-02"}', b'{"1","2.50"}', b'{"so so"}'])
+        assert [result.get_value(0, at) for at in range(3)] == [b"t", b"t", b"f"]
