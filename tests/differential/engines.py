@@ -140,6 +140,11 @@ class Remote(Engine):
     def __init__(self, connection):
         self.connection = connection
 
+    def type_name(self, oid):
+        if known := psycopg.postgres.types.get(oid):
+            return known.name if known.oid == oid else f"_{known.name}"
+        return self.must(f"SELECT typname FROM pg_type WHERE oid = {oid}").rows[0][0]
+
     def run(self, sql):
         result = self.connection.pgconn.exec_(sql.encode())
         if result.status == ExecStatus.FATAL_ERROR:
@@ -148,7 +153,7 @@ class Remote(Engine):
                 raise ConnectionError(result.get_error_message())
             return Failure(state.decode(), result.error_field(DiagnosticField.MESSAGE_PRIMARY).decode())
         numbers = range(result.nfields)
-        columns = [(result.fname(i).decode(), psycopg.postgres.types[result.ftype(i)].name) for i in numbers]
+        columns = [(result.fname(i).decode(), self.type_name(result.ftype(i))) for i in numbers]
         rows = [
             tuple(None if (value := result.get_value(row, i)) is None else value.decode() for i in numbers)
             for row in range(result.ntuples)

@@ -11,13 +11,19 @@ from hypothesis import strategies as st
 
 from tests.differential.schemas import COLUMNS, DATES, SMALL, TABLES, WORDS
 
-FAMILIES = ["integer", "integer", "integer", "text", "text", "numeric", "float", "date"]
+FAMILIES = ["integer", "integer", "integer", "text", "text", "numeric", "float", "date"] * 2
+FAMILIES += ["array", "enum", "json", "uuid", "money"]
 CONSTANTS = {
     "integer": [*SMALL, "NULL::int"],
     "numeric": ["1.0", "0.5", "2.00", "NULL::numeric"],
     "float": ["1::float8", "0.5::real"],
     "text": [f"{word}::text" for word in [*WORDS, "NULL"]],
     "date": DATES,
+    "array": ["ARRAY[0, 1]", "ARRAY[1, NULL]", "'{1,0}'::int[]", "'{}'::int[]"],
+    "enum": ["'low'::grade", "'mid'::grade", "'high'::grade", "NULL::grade"],
+    "json": ["""'{"k": 1, "w": "a"}'::jsonb""", """'{"k": 0}'::jsonb""", "'1'::jsonb", "'null'::jsonb"],
+    "uuid": ["md5('0')::uuid", "'c4ca4238-a0b9-2382-0dcc-509a6f75849b'::uuid"],
+    "money": ["1::money", "'$0.50'::money"],
 }
 ANY_FAMILY = [
     "coalesce({same}, {same})",
@@ -27,11 +33,30 @@ ANY_FAMILY = [
     "greatest({same}, {same})",
 ]
 FORMS = {
-    "integer": ["{integer} / 2 + 1", "{integer} % 3 - {integer} % 2", "length({text})", "({condition})::int"],
-    "numeric": ["{numeric} + {integer}", "{numeric} * {numeric}", "round({numeric})", "{integer}::numeric"],
+    "integer": [
+        *["{integer} / 2 + 1", "{integer} % 3 - {integer} % 2", "length({text})", "({condition})::int"],
+        *["({array})[2]", "cardinality({array})", "array_position({array}, 1)", "width_bucket({numeric}, 0, 3, 4)"],
+    ],
+    "numeric": [
+        *["{numeric} + {integer}", "{numeric} * {numeric}", "round({numeric})", "{integer}::numeric"],
+        *["doubled({numeric})", "{money}::numeric", "regexp_count({text} COLLATE \"C\", '[aA]')::numeric"],
+    ],
     "float": ["abs({float})", "({integer} % 5)::float8"],
-    "text": ["{text} || {text}", "left({text}, 1)", "concat({text}, {integer})"],
-    "date": ["{date}::date + 1"],
+    "text": [
+        *["{text} || {text}", "left({text}, 1)", "concat({text}, {integer})"],
+        *[
+            "{json} ->> 'w'",
+            "{enum}::text",
+            "array_to_string({array}, '', '-')",
+            "regexp_replace({uuid}::text, '.*-', '')",
+        ],
+    ],
+    "date": ["{date}::date + 1", "date_bin('7 days', {date}::timestamp, '0001-01-01')"],
+    "array": ["{array} || {array}", "ARRAY[({integer} % 2)::int]", "array_remove({array}, 0)", "({array})[2:]"],
+    "enum": ["graded({integer})", "{enum}::text::grade"],
+    "json": ["{json} -> 'k'", "to_jsonb({array})", "jsonb_build_array({enum}, {integer})", "{json} || {json}"],
+    "uuid": ["md5({integer}::text)::uuid"],
+    "money": ["{money} + {money}", "{money} * 3"],
 }
 CONDITIONS = [
     "{same} = {same}",
@@ -44,14 +69,27 @@ CONDITIONS = [
     "{integer} {comparison} {numeric}",
     "({integer}, {same}) {comparison} ({integer}, {same})",
     "{text} {negation} LIKE 'a%'",
+    "{integer} {comparison} ANY ({array})",
+    "({date}::date, {date}::date) OVERLAPS ({date}::date, INTERVAL '1' DAY)",
+    "{array} @> {array}",
+    "{json} @> {json}",
 ]
 CONNECTIVES = ["{condition} AND {condition}", "{condition} OR {condition}", "NOT {condition}"]
 EXTREMES = ["min({same})", "max({same})"]
-AGGREGATES = {"integer": ["count(*)", "count({any})"], "numeric": ["sum({numeric})", "sum({integer}::bigint)"]}
+WITHOUT_EXTREMES = ("json", "uuid")
+AGGREGATES = {
+    "integer": ["count(*)", "count({any})", "regr_count({float}, {integer})"],
+    "numeric": ["sum({numeric})", "sum({integer}::bigint)"],
+    "money": ["sum({money})"],
+}
+ORDERED_SETS = ["mode() WITHIN GROUP (ORDER BY {same})", "percentile_disc(0.5) WITHIN GROUP (ORDER BY {same} DESC)"]
 PLAIN_AGGREGATES = {  # those that cannot be window functions
     "integer": ["count(DISTINCT {any})"],
     "numeric": ["sum(DISTINCT {numeric})", "avg({integer})"],
+    "float": ["percentile_cont(0.25) WITHIN GROUP (ORDER BY {integer} % 5)"],
     "text": ["string_agg(DISTINCT {text}, ',')"],
+    "array": ["array_agg(DISTINCT ({integer} % 5)::int)"],
+    "json": ["jsonb_agg(DISTINCT {enum})"],
 }
 FRAMES = ["", "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", "GROUPS 1 PRECEDING EXCLUDE GROUP"]
 DIRECTIONS = ["", " DESC", " NULLS FIRST"]
@@ -154,13 +192,15 @@ class Place:
         return f"{self.column(family, left)} = {self.column(family, right)}"
 
     def aggregate(self, family):
-        call = self.ungrouped.fill(EXTREMES + AGGREGATES.get(family, []) + PLAIN_AGGREGATES.get(family, []), family)
+        call = self.ungrouped.fill(_window_aggregates(family) + PLAIN_AGGREGATES.get(family, []) + ORDERED_SETS, family)
         return f"{call} FILTER (WHERE {self.ungrouped.condition()})" if self.one_in(5) else call
 
     def window_call(self, family):
         """Only those whose result does not depend on the order among peers."""
         ranks = ["rank()", "dense_rank()"] * (family == "integer")
-        call = self.deeper.fill(ranks + EXTREMES + AGGREGATES.get(family, []), family)
+        if family in WITHOUT_EXTREMES:
+            return self.value(family)
+        call = self.deeper.fill(ranks + _window_aggregates(family), family)
         partition = self.deeper.fill(["", "PARTITION BY {any}"])
         order = self.deeper.fill(["ORDER BY {any}", "ORDER BY {any} DESC, {any}"])
         return f"{call} OVER ({partition} {order} {self.pick(FRAMES)})"
@@ -257,6 +297,10 @@ class Place:
         columns = _numbered(families)
         text = f"LATERAL ({query}) {alias} ({', '.join(columns)})"
         return text, {f"{alias}.{name}": family for name, family in columns.items()}
+
+
+def _window_aggregates(family):
+    return EXTREMES * (family not in WITHOUT_EXTREMES) + AGGREGATES.get(family, [])
 
 
 def _numbered(families):

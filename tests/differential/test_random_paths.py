@@ -23,7 +23,8 @@ SETTINGS = {
     "batches": WITH_INDEXES | {"enable_row_executor": "off"},
 }
 DIRECTIONS = ["", "", " DESC", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
-INDEX_COLUMNS = st.lists(st.sampled_from("aaabbbddnfxy"), min_size=1, max_size=3, unique=True)
+INDEX_COLUMNS = st.lists(st.sampled_from("aaaabbbbdddnnffxxyyvejum"), min_size=1, max_size=3, unique=True)
+PREDICATES = ["", "", "", " WHERE b <> 1", " WHERE a > 0", " WHERE x IS NOT NULL"]
 
 
 @frozen
@@ -58,11 +59,13 @@ class Writer:
 
     def condition(self, columns, is_correlated=False):
         one = self.key_range(columns, is_correlated)
-        match self.pick(["one", "one", "either", "filtered", "none"]):
+        match self.pick(["one", "one", "either", "filtered", "computed", "none"]):
             case "either":
                 return f"{one} OR {self.key_range(self.pick([columns, *self.indexes]), is_correlated)}"
             case "filtered":
                 return f"{one} AND t.b <> 1"
+            case "computed":
+                return f"length(t.x) {self.pick(['=', '>', '<='])} {self.value('a', is_correlated)}"
             case "none" if not is_correlated:
                 return "true"
         return one
@@ -96,10 +99,11 @@ class Writer:
 
 @st.composite
 def cases(draw):
-    """The table has two indexes besides any of its own, and some dead versions."""
+    """The table has three indexes besides any of its own, which may be partial, and some dead versions."""
     indexes = draw(st.lists(INDEX_COLUMNS, min_size=2, max_size=2))
     statements = [draw(schemas(["t"], batches=[[8, 8], [16]])), "UPDATE t SET f = f WHERE b > 0"]
-    statements[1:1] = [f"CREATE INDEX ON t ({', '.join(columns)})" for columns in indexes]
+    keys = [f"({', '.join(columns)})" for columns in (*indexes, ["length(x)"])]
+    statements[1:1] = [f"CREATE INDEX ON t {each}{draw(st.sampled_from(PREDICATES))}" for each in keys]
     schema = ";\n".join(statements)
     writer = Writer(draw, indexes)
     return schema, [writer.query() for _ in range(6)]
