@@ -32,6 +32,7 @@ from minidb.features.comparisons.grammar import Quantified
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.create_table_as import CreateTableAs
 from minidb.features.truncate import Truncate
+from minidb.features.whole_rows.binder import FieldName
 from minidb.kernel.errors import SqlError
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
@@ -172,6 +173,8 @@ def _called_name(node: ast.Node, writers: re.Pattern[str]) -> str | None:
     """The function or operator that `node` calls. A schema other than pg_catalog is part of the name."""
     match node:
         case ast.Call(name) | ast.Operation(name) | Quantified(name):
+            return name
+        case FieldName(name=name):  # `(x).f` can be the call `f(x)`
             return name
         case ast.ColumnName(name, str()) if _is_function_name(name, writers):
             return name
