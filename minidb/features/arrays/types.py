@@ -205,7 +205,7 @@ def _cast_items(column: Column, target: SqlType) -> Column:
     return target.encode(source.map_items(column, converted))
 
 
-CAST_MAKERS.append(_make_cast)
+CAST_MAKERS[Category.ARRAY] = _make_cast
 
 
 @objects_of.register

@@ -107,7 +107,7 @@ def _quoted(text: str) -> str:
 
 def _make_cast(source: SqlType, target: SqlType) -> CastRoute | None:
     """A row can be cast wherever its fields can. They are matched by position."""
-    if not source.fields or len(source.fields) != len(target.fields):
+    if len(source.fields) != len(target.fields):
         return None
     routes = [find_cast(old.type, new.type) for old, new in zip(source.fields, target.fields, strict=True)]
     coercions = [route.coercion for route in routes if route]
@@ -124,7 +124,7 @@ def _cast_fields(column: Column, target: SqlType) -> Column:
     return target.put_together(parts)
 
 
-CAST_MAKERS.append(_make_cast)
+CAST_MAKERS[Category.RECORD] = _make_cast
 add_comparisons(RecordType)
 
 

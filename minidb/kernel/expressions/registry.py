@@ -278,8 +278,8 @@ CASTS: dict[tuple[SqlType, SqlType], tuple[Coercion, Callable[[Column], Column]]
 VALUE_CASTS: dict[tuple[SqlType, SqlType], Callable[..., Any]] = {}
 BINARY_COERCIBLE: set[tuple[SqlType, SqlType]] = set()
 """The casts that change no value, and only give it another type."""
-CAST_MAKERS: list[Callable[[SqlType, SqlType], CastRoute | None]] = []
-"""Extension point: what `polymorphic` is for functions. Each gets two types, and may return a cast between them."""
+CAST_MAKERS: dict[Category, Callable[[SqlType, SqlType], CastRoute | None]] = {}
+"""Extension point: what `polymorphic` is for functions. For two types of its category, each may return a cast."""
 
 
 def cast(source: SqlType, target: SqlType, coercion: Coercion) -> Callable[[Body], Body]:
@@ -316,9 +316,8 @@ def find_cast(source: SqlType, target: SqlType) -> CastRoute | None:
     if (source, target) in CASTS:
         coercion, _ = CASTS[source, target]
         return CastRoute(coercion, _by_registered_cast)
-    for make in CAST_MAKERS:
-        if route := make(source, target):
-            return route
+    if source.category is target.category and source.category in CAST_MAKERS:
+        return CAST_MAKERS[source.category](source, target)
     if target.category is Category.STRING:
         coercion = Coercion.IMPLICIT if source.category is Category.STRING else Coercion.ASSIGNMENT
         return CastRoute(coercion, to_text)
