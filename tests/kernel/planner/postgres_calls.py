@@ -26,6 +26,7 @@ CATALOG = """
     WITH entry (name, types, defaults, repeated) AS (
         SELECT proname, proargtypes::oid[], pronargdefaults, provariadic FROM pg_proc
         WHERE pronamespace = 'pg_catalog'::regnamespace AND NOT 'internal'::regtype = ANY (proargtypes)
+            AND proname NOT IN ('enum_first', 'enum_last', 'enum_range')  -- these take no bare literal
         UNION ALL
         SELECT oprname, array_remove(ARRAY[oprleft, oprright], 0), 0, 0 FROM pg_operator
         UNION ALL  -- a cast may be written as a call: uuid('...'), name(1)

@@ -61,7 +61,7 @@ def test_other_argument_types_are_told_apart(postgres):
         ('"no such"(1, 2)', "function no such(integer, integer) does not exist"),
         ("to_nothing(1)", "function to_nothing(integer) does not exist"),
         ("sind(true)", "function sind(boolean) does not exist"),
-        ("unnest(ARRAY[1], ARRAY[2])", "function unnest(integer[], integer[]) does not exist"),
+        ("unnest(ARRAY[1], 2)", "function unnest(integer[], integer) does not exist"),
         ("1 OPERATOR(public.+) 2", "operator does not exist: integer public.+ integer"),
         ("true * 2", "operator does not exist: boolean * integer"),
     ],
