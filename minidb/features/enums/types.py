@@ -1,5 +1,6 @@
 """The type of an enum's values, and the functions that list them.
 
+>>> import numpy as np
 >>> mood = EnumType("mood", "mood", 16_400, np.dtype("S"), labels=("sad", "ok", "happy"))
 >>> mood.comparable(mood.column(["happy", "sad"]))
 [array([2, 0])]

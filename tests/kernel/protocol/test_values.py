@@ -242,7 +242,7 @@ def test_a_missing_time_of_pandas_is_null():
     assert python_parameter(pd.NaT).value is None
 
 
-@pytest.mark.parametrize("value", [[1], object(), 1j, np.complex64(1), time(1, tzinfo=UTC)])
+@pytest.mark.parametrize("value", [{1}, object(), 1j, np.complex64(1), time(1, tzinfo=UTC)])
 def test_python_objects_without_a_type(value):
     with pytest.raises(SqlError) as caught:
         python_parameter(value)

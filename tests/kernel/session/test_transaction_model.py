@@ -64,7 +64,7 @@ class Transactions(RuleBasedStateMachine):
             "kernel.transactions.transactions.POLL_SECONDS": 0.001,
         }.items():
             self.cleanup.enter_context(patch(f"minidb.{name}", value))
-        self.cleanup.enter_context(patch.object(BTree.__init__, "__defaults__", (48, 3, None)))
+        self.cleanup.enter_context(patch.object(BTree.__init__, "__defaults__", (48, 3, None, 0)))
         database = self.cleanup.enter_context(closing(Database()))
         options = {"lock_timeout": "1", "enable_seqscan": "off", "enable_predicate_reads": "off", **self.executor}
         self.admin, *self.clients = (connect(database, **options) for _ in range(4))

@@ -501,7 +501,7 @@ SCRIPTS = {
     """,
     "views outlive their tables": """
         CREATE TABLE t (a INT)
-        CREATE ALGORITHM=UNDEFINED SQL SECURITY INVOKER VIEW low AS SELECT a FROM t WHERE a > 1
+        CREATE ALGORITHM=UNDEFINED SQL SECURITY DEFINER VIEW low AS SELECT a FROM t WHERE a > 1
         CREATE VIEW high AS SELECT a + 1 AS b FROM low
         DROP TABLE t
         SHOW FULL TABLES
