@@ -119,6 +119,15 @@ def test_buffers(db, buffers, setting):
     assert buffers("SELECT 1") == (0, 0)
 
 
+@pytest.mark.parametrize("row_executor", ["on", "off"])
+def test_the_rows_of_one_page_count_as_one_read(db, buffers, row_executor):
+    db.execute(f"""SET enable_row_executor = {row_executor};
+        CREATE TABLE tiny (n int) WITH (page_rows = 4); INSERT INTO tiny SELECT generate_series(1, 14)""")
+    assert buffers("SELECT * FROM tiny") == (4, 0)
+    db.execute("CREATE INDEX ON tiny (n); SET enable_seqscan = off")
+    assert buffers("SELECT * FROM tiny WHERE n BETWEEN 2 AND 7") == (2, 1)
+
+
 def test_buffers_in_json_and_only_when_asked_for(db, buffers):
     ((plan,),) = db.execute("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT * FROM t WHERE n = 7")
     top = (json.loads(plan) if isinstance(plan, str) else plan)[0]["Plan"]

@@ -114,7 +114,6 @@ class Heap:
         if place is None:
             return None
         page, position = place
-        USAGE.pages += 1
         return page.read_one(position) if page.is_visible(position, snapshot) else None
 
     def tuple_ids(self) -> Iterator[int]:

@@ -20,7 +20,9 @@ from minidb.kernel.executor.operator import Context, RowMark
 from minidb.kernel.executor.rows.expressions import RowFunction
 from minidb.kernel.executor.rows.operators import Join, Source
 from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.types.batch import Row
+from minidb.kernel.types.identifiers import SLOT_BITS
 
 FEW_ROWS = 16
 """Up to about this many rows, the row executor is faster than the batch executor."""
@@ -41,8 +43,12 @@ class Scan(Source):
         """Read the versions that the snapshot sees, or during a recheck, just the version that is being rechecked."""
         heap = self.table.heap
         rechecked = context.recheck.get(self.row_mark) if self.row_mark else None
+        page_number = None
         for tuple_id in tuple_ids:
             check_interrupts()
+            if tuple_id >> SLOT_BITS != page_number:  # EXPLAIN counts each move to another page
+                page_number = tuple_id >> SLOT_BITS
+                USAGE.pages += 1
             if rechecked is None:
                 row = heap.fetch_one(tuple_id, context.snapshot)
             else:
