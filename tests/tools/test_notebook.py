@@ -24,6 +24,7 @@ CELLS = {
         \\index t
         \\page t
     """,
+    "wide": "%%minidb\nCREATE INDEX by_code ON course (code) WITH (fanout = 4);\n\\index by_code",
     "begin": "%%minidb\nBEGIN; DELETE FROM t WHERE n = 101;",
     "wait": "%%minidb\n\\session b\nDELETE FROM t;\n\\locks\n\\session main\nCOMMIT;",
     "error": "%%minidb\nSELECT nmae FROM student;\nSELECT 'not reached';",
@@ -73,6 +74,11 @@ def test_names_and_values_stay_text(outputs):
 def test_small_structures_are_drawn_whole(outputs):
     for texts in pictures(outputs["split"]):
         assert set(texts) >= set(map(str, range(101, 113)))
+
+
+def test_a_tree_of_longer_keys_still_fits_the_page(outputs):
+    assert "CS340" in pictures(outputs["wide"])[0]
+    assert float(ElementTree.fromstring(outputs["wide"][-1].data["image/svg+xml"]).get("width")) < 900
 
 
 def test_sessions_last_from_cell_to_cell(outputs):

@@ -2,11 +2,11 @@
 
 from attrs import frozen
 
-from minidb.features.deparser.printer import quote_path
+from minidb.features.deparser.printer import quote_path, type_text
 from minidb.features.foreign_keys.key import ForeignKey
 from minidb.kernel.binder.guard import Guard
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.table import Table
+from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError
 from minidb.kernel.session.session import Session
 
@@ -68,6 +68,11 @@ def may_read(table: Table, names: Namespace) -> bool:
     return True
 
 
+def declared_type(column: TableColumn, names: Namespace) -> str:
+    """Return the name of a column's type. For a domain that is its own name, and not its base type's."""
+    return type_text(column.type, names) if column.type.catalog_oid else str(column.type)
+
+
 def _outline(table: Table, names: Namespace) -> TableOutline:
     column_names = [column.name for column in table.columns]
     indexes = [
@@ -79,7 +84,7 @@ def _outline(table: Table, names: Namespace) -> TableOutline:
         name=table.name,
         sql_name=quote_path(table.schema, table.name),
         kind=table.kind,
-        columns=tuple(ColumnOutline(column.name, str(column.type), column.not_null) for column in table.columns),
+        columns=tuple(ColumnOutline(each.name, declared_type(each, names), each.not_null) for each in table.columns),
         primary_key=tuple(table.primary_key.key_names(column_names)) if table.primary_key else (),
         indexes=tuple(indexes),
         foreign_keys=tuple(_reference(table, key, names) for key in table.constraints_of(ForeignKey)),

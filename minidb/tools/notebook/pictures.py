@@ -1,5 +1,6 @@
 """The result of each inspection as a figure."""
 
+from collections.abc import Callable, Sequence
 from functools import singledispatch
 from textwrap import wrap
 
@@ -8,7 +9,24 @@ from minidb.tools.inspection.index import Entry, Node, Tree
 from minidb.tools.inspection.locks import Locks
 from minidb.tools.inspection.log import Log
 from minidb.tools.inspection.plan import Plan, PlanNode
-from minidb.tools.notebook.svg import FAINT, GAP, INK, WHITE, Figure, beside, boxed, flow, stack, table, text, tree
+from minidb.tools.notebook.svg import (
+    FAINT,
+    GAP,
+    INK,
+    PAGE_WIDTH,
+    WHITE,
+    Cell,
+    Figure,
+    beside,
+    boxed,
+    column,
+    flow,
+    row,
+    stack,
+    table,
+    text,
+    tree,
+)
 from minidb.tools.repl.pictures import locks, page, plan, wal
 from minidb.tools.repl.tables import counted
 
@@ -68,38 +86,42 @@ def _version(version: Version) -> list[tuple[str, str]]:
 
 @figure_of.register
 def _index(index: Tree) -> Figure | None:
-    roots = [_index_node(root) for root in (index.root, index.null_root) if root]
+    roots = [root for root in (index.root, index.null_root) if root]
+    if not roots:
+        return None
+    figure = beside([_index_node(root, row) for root in roots], 2 * GAP)
+    if figure.width > PAGE_WIDTH:  # a notebook would shrink it, so put the keys of each leaf one below another
+        figure = beside([_index_node(root, column) for root in roots], 2 * GAP)
     title = f"Index {index.index} on {index.table} ({', '.join(index.columns)})"
-    legend = "Yellow: split or new. [key]: not visible here. > ends the search."
-    return _titled(title, beside(roots, 2 * GAP), legend=legend) if roots else None
+    return _titled(title, figure, legend="Yellow: split or new. [key]: not visible here. > ends the search.")
 
 
-def _index_node(node: Node) -> Figure:
+def _index_node(node: Node, lay_out_leaf: Callable[[Sequence[Cell]], Figure]) -> Figure:
     """An inner node shows the first key of each child but the first, as textbooks do."""
     fill = YELLOW if node.change in ("split", "new") else BLUE if node.height else WHITE
-    cells: list[Figure] = []
+    cells: list[Cell] = []
     subtrees: list[Figure] = []
     for entry in node.entries:
-        cells += [*(boxed(gap, fill) for gap in _gap(entry.skipped)), _entry(entry, fill)]
+        cells += [*((gap, fill) for gap in _gap(entry.skipped)), _entry(entry, fill)]
     for child in node.children:
         if child.skipped:
             cells.append(_key("...", fill))
         if subtrees or node.child_count == 1:
             cells.append(_key(child.first, fill))
-        subtrees += [*_gap(child.skipped), _index_node(child)]
+        subtrees += [*_gap(child.skipped), _index_node(child, lay_out_leaf)]
     if not cells:  # the node is closed
         keys = text(f"{node.first} .. {node.last}", longest=2 * WIDEST_KEY)
         return boxed(stack([keys, text(counted(node.entry_count, "entry", "entries"), FAINT)]), fill)
-    return tree(beside(cells), subtrees)
+    return tree(row(cells), subtrees) if subtrees else lay_out_leaf(cells)
 
 
-def _entry(entry: Entry, fill: str) -> Figure:
+def _entry(entry: Entry, fill: str) -> Cell:
     key = entry.key if entry.is_visible else f"[{entry.key}]"
     return _key(f"> {key}", GREEN) if entry.is_sought else _key(key, fill if entry.is_visible else RED)
 
 
-def _key(key: str, fill: str) -> Figure:
-    return boxed(text(key, longest=WIDEST_KEY), fill)
+def _key(key: str, fill: str) -> Cell:
+    return text(key, longest=WIDEST_KEY), fill
 
 
 def _gap(skipped: int) -> list[Figure]:

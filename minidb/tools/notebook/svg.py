@@ -31,6 +31,10 @@ class Figure(NamedTuple):
         return f'<g transform="translate({x:g} {y:g})">{self.svg}</g>'
 
 
+Cell = tuple[Figure, str]
+"""What is in a box, and the colour behind it."""
+
+
 def document(figure: Figure) -> str:
     page = boxed(stack([figure], margin=GAP), PAPER)
     size = f'width="{page.width:g}" height="{page.height:g}" viewBox="0 0 {page.width:g} {page.height:g}"'
@@ -70,18 +74,23 @@ def flow(figures: Iterable[Figure]) -> Figure:
         if rows[-1] and sum(each.width + 2 * GAP for each in rows[-1]) + figure.width > PAGE_WIDTH:
             rows.append([])
         rows[-1].append(figure)
-    return stack([beside(row, 2 * GAP) for row in rows], GAP)
+    return stack([beside(each, 2 * GAP) for each in rows], GAP)
+
+
+def row(cells: Sequence[Cell]) -> Figure:
+    return beside([boxed(figure, fill) for figure, fill in cells])
+
+
+def column(cells: Sequence[Cell]) -> Figure:
+    width = max(figure.width for figure, _ in cells)
+    return stack([boxed(figure._replace(width=width), fill) for figure, fill in cells])
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[tuple[str, str]]]) -> Figure:
     """Each cell is a text and the colour behind it."""
     lines = [[(text(heading, weight="bold"), PAPER) for heading in headings]]
-    lines += [[(text(words), fill) for words, fill in row] for row in rows]
-    columns = []
-    for cells in zip(*lines, strict=True):
-        width = max(cell.width for cell, _ in cells)
-        columns.append(stack([boxed(cell._replace(width=width), fill) for cell, fill in cells]))
-    return beside(columns)
+    lines += [[(text(words), fill) for words, fill in cells] for cells in rows]
+    return beside([column(cells) for cells in zip(*lines, strict=True)])
 
 
 def tree(root: Figure, subtrees: Sequence[Figure]) -> Figure:

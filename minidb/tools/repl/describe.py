@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from minidb.features.checks import Check
 from minidb.features.defaults import default_definition
-from minidb.features.deparser.definitions import constraint_definition, index_keys
+from minidb.features.deparser.definitions import constraint_definition, key_list
 from minidb.features.deparser.printer import node_text
+from minidb.features.deparser.steps import storage_text
 from minidb.features.deparser.stored import up_to_date
 from minidb.features.foreign_keys.key import ForeignKey, referencing
 from minidb.features.generated_columns.columns import Generation
@@ -30,6 +31,7 @@ from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT
+from minidb.tools.inspection.tables import declared_type
 
 if TYPE_CHECKING:
     from minidb.tools.repl.shell import Shell
@@ -108,7 +110,7 @@ def _column_row(column: TableColumn, names: Namespace) -> tuple[str, ...]:
     default = f"generated {identity} as identity" if identity else default_definition(column, names)
     if generation := column.get(Generation):
         default = f"generated always as ({node_text(up_to_date(generation.tree, names))}) stored"
-    return column.name, str(column.type), collation, "not null" if column.not_null else "", default or ""
+    return column.name, declared_type(column, names), collation, "not null" if column.not_null else "", default or ""
 
 
 def _rules(table: Table, names: Namespace) -> Iterator[tuple[str, list[str]]]:
@@ -128,7 +130,8 @@ def _rules(table: Table, names: Namespace) -> Iterator[tuple[str, list[str]]]:
 def _index_text(table: Table, index: Index) -> str:
     kind = index.constraint or ("unique index" if index.unique else "index")
     using = "" if index.kind == "btree" else f" USING {index.kind}"
-    return f"{kind.upper()}{using} {index_keys(table, index)}{getattr(index, 'timing', '')}"
+    keys = key_list(index, table, None, "" if using else storage_text(index))
+    return f"{kind.upper()}{using} {keys}{getattr(index, 'timing', '')}"
 
 
 def _show_indexes(shell: Shell, indexes: Iterable[tuple[Table, Index]]) -> None:

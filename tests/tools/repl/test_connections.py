@@ -23,7 +23,13 @@ def test_a_deadlock_fails_one_and_frees_the_other(run):
     run(SETUP + "\\set ON_ERROR_STOP off\n\\session b\nBEGIN; DELETE FROM t WHERE id = 2; DELETE FROM t;")
     lines = run("\\session main\nUPDATE t SET n = 2;\n\\echo done", csv=False).splitlines()
     assert lines[0] == "main.sql:2: ERROR 40P01: deadlock detected"
-    assert lines[2:] == ["b resumes: DELETE FROM t;", "DELETE 1", "done"]
+    assert lines[1:] == [
+        "DETAIL: Session 1 waits for row (0,2) of t, which session 2 has locked.",
+        "Session 2 waits for row (0,1) of t, which session 1 has locked.",
+        "b resumes: DELETE FROM t;",
+        "DELETE 1",
+        "done",
+    ]
 
 
 def test_the_error_of_a_resumed_statement_stops_the_script(run):

@@ -57,6 +57,14 @@ def test_listings_of_functions_roles_and_comments(run):
     assert run('\\d+ "It\'s"') == run('\\d "It\'s"') + listing + "Column,Description\nb,part\n"
 
 
+def test_a_table_is_described_with_its_domains_and_the_fanout_of_its_index(run):
+    run("""CREATE SCHEMA other; CREATE DOMAIN other.age AS int; CREATE DOMAIN grade AS char(1);
+           CREATE TABLE t (a other.age, g grade); CREATE INDEX i ON t (a) WITH (fanout = 4);""")
+    printed = run("\\d t")
+    assert [line.split(",")[:2] for line in printed.splitlines()[1:3]] == [["a", "other.age"], ["g", "grade"]]
+    assert '"i" INDEX (a) WITH (fanout = 4)' in printed
+
+
 def test_only_a_wide_table_is_expanded_automatically(run, monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
     assert run("\\x auto\nSELECT repeat('x', 38)", csv=False).count("RECORD") == 0
