@@ -103,7 +103,7 @@ else:
 
     def sync_file(descriptor: int) -> None:
         """Wait until the disk has all that was written. macOS's `fsync` would leave it in the disk's own cache."""
-        if hasattr(fcntl, "F_FULLFSYNC"):
+        if not IS_BROWSER and hasattr(fcntl, "F_FULLFSYNC"):
             with _if_supported():
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
                 return
@@ -111,6 +111,8 @@ else:
 
     def sync_folder(path: str) -> None:
         """Wait until the disk has the renames and removals in a folder."""
+        if IS_BROWSER:  # its files are in memory
+            return
         descriptor = os.open(path, os.O_RDONLY)
         try:
             with _if_supported():
@@ -144,18 +146,21 @@ else:
 
         If the file is about to replace one that we have locked, `held` is the lock of that one.
         """
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if not IS_BROWSER:  # which has no other process
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return os.dup(descriptor)
 
     def unlock(held: int) -> None:
         with suppress(OSError):
-            fcntl.flock(held, fcntl.LOCK_UN)  # a child that was forked a moment ago would keep the lock alive
+            if not IS_BROWSER:
+                fcntl.flock(held, fcntl.LOCK_UN)  # a child that was forked a moment ago would keep the lock alive
         os.close(held)
 
     def _lock_folder(path: str) -> int:
         descriptor = os.open(path, os.O_RDONLY)
         with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if not IS_BROWSER:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
         return descriptor
 
     def is_private(status: os.stat_result, trusted: os.stat_result) -> bool:
