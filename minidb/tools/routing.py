@@ -31,6 +31,7 @@ from minidb.features.alter.grammar import Alter
 from minidb.features.comparisons.grammar import Quantified
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.create_table_as import CreateTableAs
+from minidb.features.routines.grammar import CallProcedure, Do
 from minidb.features.truncate import Truncate
 from minidb.features.whole_rows.binder import FieldName
 from minidb.kernel.errors import SqlError
@@ -101,6 +102,8 @@ def pins(sql: str, writing_functions: Collection[str] = ()) -> bool:
         nodes = [node for statement in parse(sql) for node, _ in nodes_in(statement)]
     except SqlError:
         return _might_call(sql, writers)
+    if any(isinstance(node, Do | CallProcedure) for node in nodes):
+        return True
     calls = filter(None, (_called_name(node, writers) for node in nodes))
     return any(name not in _HARMLESS_CALLS or writers.fullmatch(name) for name in calls)
 

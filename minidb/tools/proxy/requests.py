@@ -42,7 +42,7 @@ class Request(NamedTuple):
             return False
         match statements:
             case [ast.Set(name) | ast.Reset(name)]:
-                return not name or name.text.lower() != "seed"
+                return not name or name.text.lower() not in ("seed", "role", "session_authorization")
         return False
 
 
