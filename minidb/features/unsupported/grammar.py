@@ -7,16 +7,18 @@ from minidb.kernel.parser.grammar import add_keywords, add_precedence, may_be_ab
 from minidb.kernel.parser.rules import lacking, passing
 
 may_be_absent("""
-    action alteration altered_column create_schema database_option fetch_count references row_value storage_option
-    subscripted with
+    action alteration altered_column create_schema cursor_option database_option fetch_count new_view parameter_mode
+    parameters privileges references role_option routine_option row_value storage_option subjects subscripted
+    table_storage trigger_level type_change with
 """)
 
 add_keywords("""
-    ABSOLUTE ACCESS AGGREGATE ATTACH BACKWARD CASCADED CLUSTER COMPRESSION CONSTRAINTS CONVERSION DEFERRED
-    DELIMITERS DETACH DISCARD DOCUMENT DOMAIN EVENT EXECUTE EXPRESSION EXTENSION FUNCTION IMPORT INCLUDE INHERIT
-    INHERITS LANGUAGE LOAD LOGGED NFC NFD NFKC NFKD NORMALIZED NOTIFY PARTIAL POLICY PREPARED PRIOR PROCEDURE PROGRAM
-    PUBLICATION REASSIGN REFRESH REINDEX RELATIVE REPLICA REVOKE ROLE ROUTINE RULE SEARCH SERVER SNAPSHOT STATISTICS
-    STORAGE SUBSCRIPTION TEMP TEMPORARY TRANSFORM TRIGGER VALID VALIDATE WITHIN
+    ABSOLUTE ACCESS ADMIN AGGREGATE ATOMIC ATTACH BACKWARD CASCADED CLUSTER COMPRESSION CONSTRAINTS CONVERSION DEFERRED
+    DELIMITERS DETACH DISCARD DOCUMENT DOMAIN EVENT EXECUTE EXPRESSION EXTENSION FUNCTION GRANTED IMPORT INCLUDE INHERIT
+    INHERITS LANGUAGE LEAKPROOF LOAD LOGGED NFC NFD NFKC NFKD NORMALIZED NOTIFY OPTION PARTIAL POLICY PREPARED PRIOR
+    PROCEDURE PROGRAM PUBLICATION REASSIGN REFERENCING REFRESH REINDEX RELATIVE REPLICA RETURN REVOKE ROLE ROUTINE RULE
+    SEARCH SERVER SNAPSHOT STATISTICS STORAGE SUBSCRIPTION SUPPORT TEMP TEMPORARY TRANSFORM TRIGGER VALID VALIDATE
+    WITHIN
 """)
 
 OBJECT = """(ACCESS | CAST | CONVERSION | EVENT | EXTENSION | FOREIGN | LANGUAGE | OPERATOR | POLICY | PUBLICATION
@@ -25,7 +27,6 @@ STATEMENT = "(CLUSTER | IMPORT | LISTEN | LOAD | NOTIFY | REINDEX | SECURITY)"
 TABLE_CHANGE = """(ATTACH | CLUSTER | DETACH | DISABLE | ENABLE | FORCE | INHERIT | NO (FORCE | INHERIT) | NOT OF | OF
     | REPLICA | RESET | VALIDATE | ALTER CONSTRAINT | SET ('(' | ACCESS | LOGGED | TABLESPACE | UNLOGGED | WITHOUT))"""
 COLUMN_CHANGE = "(RESET | DROP EXPRESSION | SET ('(' | COMPRESSION | STATISTICS | STORAGE))"
-INTERVAL_FIELD = "(YEAR | MONTH | DAY | HOUR | MINUTE | SECOND)"
 CREATE = "CREATE [OR REPLACE]"
 SET = "SET [SESSION | LOCAL]"
 
@@ -49,6 +50,7 @@ EXPRESSIONS = [
     lacking("XML", "primary: @(XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE | XMLPI | XMLROOT) '('"),
     lacking("XML", "primary: @XMLSERIALIZE '('"),
     lacking("bit strings", "type: @BIT", "primary: @BIT (STRING | VARYING | '(')"),
+    lacking("{}", "special_call: @(CURRENT_TIME | (NORMALIZE | TREAT) '(' | COLLATION FOR '(')"),
 ]
 
 STATEMENTS = [
@@ -57,12 +59,17 @@ STATEMENTS = [
     lacking("ANALYZE with options", "statement: (ANALYZE | ANALYSE) @'('"),
     lacking("WHERE CURRENT OF", "where: WHERE @CURRENT OF"),
     lacking("prepared transactions", "statement: (COMMIT | ROLLBACK) @PREPARED"),
+    lacking("prepared transactions", "statement: PREPARE @TRANSACTION STRING"),
     lacking("SET TRANSACTION SNAPSHOT", f"statement: {SET} TRANSACTION @SNAPSHOT"),
     lacking("this form of SET", f"statement: {SET} (setting @FROM CURRENT | TIME ZONE @INTERVAL)"),
     lacking("EXPLAIN of CREATE", "statement: EXPLAIN [explain_options] (@CREATE | select_list @INTO)"),
     lacking("COPY with {}", "copy_file: @PROGRAM", "statement: COPY @BINARY", "copy_options: [USING] @DELIMITERS"),
     lacking("COPY with WHERE", "statement: COPY table_name ['(' name,... ')'] FROM copy_file copy_options @WHERE"),
     lacking("COPY from a statement that changes rows", "statement: COPY '(' change ')'"),
+    lacking("EXECUTE", "statement: new_table ['(' name,... ')'] storage AS @EXECUTE"),
+    lacking("{} cursors", "cursor_option: @(SCROLL | BINARY)"),
+    lacking("FETCH {}", "fetch_count: (@(PRIOR | FIRST | LAST) | @(ABSOLUTE | RELATIVE) signed_number)"),
+    lacking("FETCH {}", "fetch_count: @BACKWARD [signed_number | ALL]"),
 ]
 
 DEFINITIONS = [
@@ -88,5 +95,52 @@ DEFINITIONS = [
     lacking("this form of ALTER", f"alteration: (@{TABLE_CHANGE} | altered_column @{COLUMN_CHANGE})"),
     lacking(
         "this form of ALTER", "statement: ALTER DATABASE plain_name (SET | RESET | WITH | REFRESH | database_option)"
+    ),
+]
+
+TABLES = [
+    lacking("options of a view", "statement: new_view [column_list] @WITH '('"),
+    lacking(
+        "options of a materialized view",
+        "statement: CREATE MATERIALIZED VIEW [IF NOT EXISTS] table_name [column_list] @(USING | WITH | TABLESPACE)",
+    ),
+    lacking("CREATE TABLE with {}", "statement: new_table @(OF | PARTITION)"),
+    lacking("CREATE TABLE with {}", "statement: new_table '(' [table_element,...] ')' @(INHERITS | PARTITION)"),
+    lacking("CREATE TABLE with {}", "storage: (@USING | [table_storage] @TABLESPACE)"),
+    lacking("NOT VALID", "timing: NOT @VALID"),
+]
+
+TYPES = [
+    lacking("arrays of arrays", "primary: ARRAY '[' @'['", "assignment: path '[' expression ']' @'['"),
+    lacking("assigning to a slice", "assignment: path '[' [expression] @':'"),
+    lacking("a subscript in the column list of INSERT", "insert_source: '(' name,... @'['"),
+    lacking("column types for a function", "from_item: [LATERAL] call (AS | [AS] name) '(' name type"),
+    lacking("ROWS FROM", "from_item: [LATERAL] @ROWS FROM '('"),
+    lacking("composite types", "statement: CREATE TYPE table_name AS @'('"),
+    lacking("this form of CREATE TYPE", "statement: CREATE TYPE table_name [AS RANGE | '(']"),
+    lacking("this form of ALTER", "type_change: (@VALIDATE | SET @'(')"),
+]
+
+ROUTINES = [
+    lacking("VARIADIC", "argument: @VARIADIC", "parameter_mode: @VARIADIC"),
+    lacking("a body that is not a string", "routine_option: (@RETURN | @BEGIN ATOMIC)", hint="Write AS $$ ... $$."),
+    lacking("{} for a routine", "routine_option: @(LEAKPROOF | RESET | SUPPORT | TRANSFORM | WINDOW)"),
+    lacking("an aggregate without arguments", "parameters: '(' @'*'"),
+    lacking("constraint triggers", f"statement: {CREATE} @CONSTRAINT TRIGGER"),
+    lacking("transition tables", "trigger_level: @REFERENCING"),
+    lacking("this form of ALTER", "alteration: @(ENABLE | DISABLE) (ALWAYS | REPLICA | ROW | RULE)"),
+]
+
+ROLES = [
+    lacking("DROP {}", "statement: DROP @OWNED"),
+    lacking("REASSIGN OWNED", "statement: @REASSIGN"),
+    lacking("ALTER DEFAULT PRIVILEGES", "statement: ALTER @DEFAULT", hint="Use GRANT ... ON ALL TABLES IN SCHEMA."),
+    lacking("GRANTED BY for a membership", "statement: GRANT privileges TO role,... [WITH ADMIN OPTION] @GRANTED"),
+    lacking("ALTER GROUP", "statement: ALTER @GROUP", hint="Use GRANT and REVOKE."),
+    lacking("settings for a role", "statement: ALTER (ROLE | USER) (role @(SET | RESET | IN DATABASE) | @ALL)"),
+    lacking("COMMENT ON {}", "statement: COMMENT ON @ROLE"),
+    lacking("the option {} for a role", "role_option: @(VALID | ADMIN | ROLE | USER)"),
+    lacking(
+        "privileges on this kind of object", "subjects: (@(TYPE | DOMAIN | LANGUAGE | TABLESPACE) name | @FOREIGN)"
     ),
 ]
