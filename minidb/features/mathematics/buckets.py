@@ -23,7 +23,7 @@ def float_bucket(value: float, start: float, end: float, count: Integer) -> Inte
     if outside is not None:
         return outside
     before = count * (value - start) / (end - start)
-    if not math.isfinite(before):
+    if not before < INTEGER.high:  # rounding can make it equal to `count`, and an overflow can make it NaN
         raise INTEGER.out_of_range()
     return int(before + 1)
 

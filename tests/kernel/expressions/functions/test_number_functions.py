@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import minidb
 from minidb.features.mathematics.numerics import MAX_FACTORIAL
 from minidb.features.numeric import functions as numerics
 from minidb.features.numeric.functions import to_numeric
@@ -28,7 +29,7 @@ SIGNATURES = [
     if not signature.name.startswith("mysql_")  # tests/tools/mysql compares these with MariaDB
 ]
 FUNCTIONS = [signature for signature in SIGNATURES if isinstance(signature, Function)]
-SUMS = [item for item in SIGNATURES if isinstance(item, Aggregate) and "register_total" in item.finish.__qualname__]
+SUMS = [item for item in SIGNATURES if isinstance(item, Aggregate) and "register_total" in repr(item.finish)]
 NUMBER_CASTS = [pair for pair in CASTS if {*pair} <= {*VALUES}]
 
 
@@ -84,7 +85,14 @@ def test_function(postgres, function, data):
         lists = [[value % 500 if 0 < value <= MAX_FACTORIAL else value for value in lists[0]]]
     if describe(function) == "exp(numeric)":  # PostgreSQL is no oracle for tiny values, as a test below shows
         lists = [[decimal.Decimal(0) if value and abs(float(value)) < 1e-6 else value for value in lists[0]]]
+    if function.name == "width_bucket":  # with the largest count, PostgreSQL's result can wrap around
+        lists[3] = [count and min(count, 2**31 - 2) for count in lists[3]]
     check(postgres, compute, lambda items: call(function.name, items), function.parameters, function.returns, lists)
+
+
+def test_a_bucket_that_rounding_puts_out_of_range_is_refused(db):
+    with pytest.raises(minidb.DataError, match="integer out of range"):
+        db.execute("SELECT width_bucket(1::float8, 9904111799535248, 0, 2147483647)")
 
 
 def test_exp_is_rounded_correctly_where_postgres_is_not(db):
