@@ -28,6 +28,7 @@ class SqlState(StrEnum):
 
     The first two characters give the class: 22 is bad data, 23 a broken constraint, 40 a transaction that should be
     tried again, and 42 a mistake in the statement. This one table also has the codes that only features raise.
+    PL/pgSQL finds its conditions here by name, so only a user's `RAISE` or `WHEN` mentions some of them.
     """
 
     SUCCESSFUL_COMPLETION = "00000"
@@ -57,7 +58,6 @@ class SqlState(StrEnum):
     INVALID_ARGUMENT_FOR_NTILE_FUNCTION = "22014"
     INTERVAL_FIELD_OVERFLOW = "22015"
     INVALID_ARGUMENT_FOR_NTH_VALUE_FUNCTION = "22016"
-    INVALID_ESCAPE_CHARACTER = "22019"
     INVALID_REGULAR_EXPRESSION = "2201B"
     INVALID_ARGUMENT_FOR_LOGARITHM = "2201E"
     INVALID_ARGUMENT_FOR_POWER_FUNCTION = "2201F"
@@ -101,7 +101,6 @@ class SqlState(StrEnum):
     INSUFFICIENT_PRIVILEGE = "42501"
     SYNTAX_ERROR = "42601"
     INVALID_NAME = "42602"
-    INVALID_COLUMN_DEFINITION = "42611"
     DUPLICATE_COLUMN = "42701"
     AMBIGUOUS_COLUMN = "42702"
     UNDEFINED_COLUMN = "42703"
@@ -143,12 +142,10 @@ class SqlState(StrEnum):
     PROGRAM_LIMIT_EXCEEDED = "54000"
     STATEMENT_TOO_COMPLEX = "54001"
     TOO_MANY_COLUMNS = "54011"
-    TOO_MANY_ARGUMENTS = "54023"
     OBJECT_NOT_IN_PREREQUISITE_STATE = "55000"
     OBJECT_IN_USE = "55006"
     CANT_CHANGE_RUNTIME_PARAM = "55P02"
     LOCK_NOT_AVAILABLE = "55P03"
-    UNSAFE_NEW_ENUM_VALUE_USAGE = "55P04"
     QUERY_CANCELED = "57014"
     ADMIN_SHUTDOWN = "57P01"
     SYSTEM_ERROR = "58000"
