@@ -108,11 +108,19 @@ class Edge(NamedTuple):
     """For each equality, the sets of inputs that its two sides read."""
 
 
+JOIN_SEARCHES: list[Callable[[Search], Input | Joined | None]] = []
+"""Extension point: other searches for an order of joins. One that returns None leaves the choice to the next."""
+
+
 def best_join(join: logical.Join, estimator: Estimator) -> Input | Joined:
     """Return the cheapest tree for this join, together with the joins below it that may be reordered with it."""
-    if _may_reorder(join):
-        return _Search(*_flattened(join), estimator).best_order()
-    return _Search([(join.left, None), (join.right, join)], [], estimator).best_order()
+    if not _may_reorder(join):
+        return Search([(join.left, None), (join.right, join)], [], estimator).best_order()
+    search = Search(*_flattened(join), estimator)
+    for other_search in JOIN_SEARCHES:
+        if tree := other_search(search):
+            return tree
+    return search.best_order()
 
 
 def _may_reorder(join: logical.Join) -> bool:
@@ -130,73 +138,76 @@ def _flattened(plan: Plan) -> tuple[list[Leaf], list[Expression]]:
     return left_leaves + right_leaves, [*left_conditions, *right_conditions, *plan.conditions]
 
 
-class _Search:
+class Search:
+    """The join graph of some inputs, and the search for the cheapest tree that joins them."""
+
     def __init__(self, leaves: Sequence[Leaf], conditions: Sequence[Expression], estimator: Estimator) -> None:
-        self._estimator = estimator
-        self._inputs = [self._input(1 << number, *leaf) for number, leaf in enumerate(leaves)]
-        self._input_of = {variable: item.members for item in self._inputs for variable in item.plan.outputs}
+        self.estimator = estimator
+        self.inputs = [self._input(1 << number, *leaf) for number, leaf in enumerate(leaves)]
+        self._input_of = {variable: item.members for item in self.inputs for variable in item.plan.outputs}
         self._probes: dict[tuple[int, ...], list[Probe]] = {}
 
         # A condition that does not link two inputs waits for the last inner join.
-        everything = sum(item.members for item in self._inputs if not item.join)
+        everything = sum(item.members for item in self.inputs if not item.join)
         grouped: dict[int, list[Expression]] = {}
         for condition in conditions:
-            members = self._inputs_read(condition)
+            members = self.inputs_read(condition)
             grouped.setdefault(members if members.bit_count() > 1 else everything, []).append(condition)
-        for item in self._inputs:
+        for item in self.inputs:
             if item.join:  # its conditions must all be tested together
-                others = self._inputs_read(*item.join.conditions) & ~item.members
+                others = self.inputs_read(*item.join.conditions) & ~item.members
                 grouped[item.members | (others or everything)] = list(item.join.conditions)
-        edges = [self._edge(members, group) for members, group in grouped.items()]
-        self._edges = {item.members: [edge for edge in edges if edge.members & item.members] for item in self._inputs}
+        self.edges = [self._edge(members, group) for members, group in grouped.items()]
+        self._edges_at = {bit: [edge for edge in self.edges if edge.members & bit] for bit, *_ in self.inputs}
 
     def best_order(self) -> Input | Joined:
         """Each round adds one input to each promising tree, and keeps the cheapest tree for each set of inputs."""
-        width = max(EFFORT // len(self._inputs) ** 2, 2)
+        width = max(EFFORT // len(self.inputs) ** 2, 2)
         trees: list[Input | Joined] = list(self._first_inputs())
-        for _ in self._inputs[1:]:
+        for _ in self.inputs[1:]:
             by_inputs: dict[int, list[Joined]] = {}
             # A tree's rows count against it, because the next join will have to pay for them.
             for tree in nsmallest(width, trees, key=lambda tree: tree.cost + tree.rows * costs.STORED_ROW_COST):
                 for joined in self._with_one_more(tree):
                     by_inputs.setdefault(joined.members, []).append(joined)
-            trees = [self._estimator.cheapest(members, candidates) for members, candidates in by_inputs.items()]
+            trees = [self.estimator.cheapest(members, candidates) for members, candidates in by_inputs.items()]
         return trees[0]
 
     def _first_inputs(self) -> Iterator[Input]:
         """Yield the inputs with which a tree may start. The right side of a semi join may, without its duplicates."""
-        for item in self._inputs:
+        for item in self.inputs:
             if not item.join:
                 yield item
             elif distinct := item.join.distinct_right():
-                rows = self._estimator.rows(distinct)
+                rows = self.estimator.rows(distinct)
                 yield Input(item.members, rows, item.cost + costs.aggregate_cost(item.rows, rows), distinct)
 
     def _with_one_more(self, tree: Input | Joined) -> Iterator[Joined]:
         """Yield the ways to add one input. A cross product is considered only if there is no other way."""
         options = []
-        for item in self._inputs:
+        for item in self.inputs:
             if not item.members & tree.members:
                 missing = ~(tree.members | item.members)
-                options.append((item, [edge for edge in self._edges[item.members] if not edge.members & missing]))
+                options.append((item, [edge for edge in self._edges_at[item.members] if not edge.members & missing]))
         linked = [(item, edges) for item, edges in options if edges]
         for item, edges in linked or options:
             if not item.join:
                 rows = tree.rows * item.rows * prod(edge.selectivity for edge in edges)
-                yield from self._methods(tree, item, JoinKind.INNER, edges, min(max(rows, 1), MOST_ROWS))
+                yield from self.methods(tree, item, JoinKind.INNER, edges, min(max(rows, 1), MOST_ROWS))
             elif edges:
-                rows = self._estimator.join_rows(item.join, tree.rows)
-                yield from self._methods(tree, item, item.join.kind, edges, min(max(rows, 1), MOST_ROWS))
+                rows = self.estimator.join_rows(item.join, tree.rows)
+                yield from self.methods(tree, item, item.join.kind, edges, min(max(rows, 1), MOST_ROWS))
 
-    def _methods(
-        self, tree: Input | Joined, item: Input, kind: JoinKind, edges: list[Edge], rows: float
+    def methods(
+        self, tree: Input | Joined, item: Input | Joined, kind: JoinKind, edges: list[Edge], rows: float
     ) -> Iterator[Joined]:
-        """Yield a candidate for each method that can join `item` to `tree`."""
+        """Yield a candidate for each method that can join `item` to `tree`, on these edges, and give so many rows."""
         check_interrupts()
-        settings = self._estimator.settings
+        settings = self.estimator.settings
         members, input_cost = tree.members | item.members, tree.cost + item.cost
         conditions = [condition for edge in edges for condition in edge.conditions]
-        has_keys = any(item.members in (one, other) and not one & other for edge in edges for one, other in edge.keys)
+        keys = [sides for edge in edges for key in edge.keys for sides in (key, key[::-1])]
+        has_keys = any(not one & tree.members and not other & item.members for one, other in keys)
 
         # The right side is kept in memory, so it should be the smaller one. On a tie, the new input is streamed, so
         # that a subquery can stop reading it. A semi join stays as it is, since only its left rows can stop early.
@@ -213,7 +224,7 @@ class _Search:
             pairs = left.rows * right.rows * prod(edge.key_selectivity for edge in edges)
             cost = method.cost(left.rows, right.rows, max(rows, pairs) if kind is JoinKind.INNER else rows, settings)
             yield Joined(members, rows, input_cost + cost, left, right, turned_kind, conditions, method)
-        if not kind.keeps_right:
+        if isinstance(item, Input) and not kind.keeps_right:
             key = item.members, *(edge.members for edge in edges)
             if key not in self._probes:
                 self._probes[key] = list(self._find_probes(item.plan, conditions))
@@ -229,31 +240,32 @@ class _Search:
             return
         indexes = read.scan.table.indexes
         # A limit such as `a.x / a.y` would be computed before the condition that guards it.
-        with_ranges = self._estimator.settings.enable_range_joins
+        with_ranges = self.estimator.settings.enable_range_joins
         usable = tuple(each for each in conditions if equated(each) or (with_ranges and not is_risky(each)))
         # The table's own conditions may narrow the ranges of an index on several columns, or allow a partial index.
         wide = [index for index in indexes if len(index.keys) > 1 or not index.is_plain]
         keys = [read.scan.columns[position] for index in wide for position in index.positions]
         own = tuple(each for each in read.conditions if not avoids(each, keys))
         for chosen in [usable, own + usable] if own else [usable]:
-            for path in access.index_paths(TableRead(read.scan, chosen), indexes, self._estimator):
+            for path in access.index_paths(TableRead(read.scan, chosen), indexes, self.estimator):
                 if variables_in(path.ranges):
-                    yield Probe(read, path, max(path.rows(read.scan, self._estimator), 1))
+                    yield Probe(read, path, max(path.rows(read.scan, self.estimator), 1))
 
     def _input(self, bit: int, plan: Plan, join: logical.Join | None) -> Input:
         """Only a table needs a cost, since an index join can avoid it. Other inputs cost the same in every order."""
         read = _table_read(plan)
-        rows = self._estimator.rows(plan)
-        return Input(bit, rows, access.best_path(read, self._estimator).cost if read else 0, plan, join)
+        rows = self.estimator.rows(plan)
+        return Input(bit, rows, access.best_path(read, self.estimator).cost if read else 0, plan, join)
 
     def _edge(self, members: int, conditions: list[Expression]) -> Edge:
         equalities = filter(None, map(equated, conditions))
-        sides = [(self._inputs_read(one), self._inputs_read(other)) for one, other in equalities]
+        sides = [(self.inputs_read(one), self.inputs_read(other)) for one, other in equalities]
         keys = [(one, other) for one, other in sides if one and other]
-        selectivity = self._estimator.selectivity
+        selectivity = self.estimator.selectivity
         return Edge(members, conditions, selectivity(conditions), selectivity(list(filter(equated, conditions))), keys)
 
-    def _inputs_read(self, *expressions: Expression) -> int:
+    def inputs_read(self, *expressions: Expression) -> int:
+        """Return the set of inputs whose columns these expressions read."""
         return sum({self._input_of.get(variable, 0) for variable in variables_in(expressions)})
 
 
