@@ -55,6 +55,9 @@ PHYSICAL_RULES: dict[type[Plan | Subquery], Callable[[Operator, Planner], Operat
 Each runs only if the logical plan has a node or a subquery of the class that is its key.
 """
 
+BEFORE_READING: list[Callable[[list[TableRead], Context], None]] = []
+"""Extension point: functions that see a plan's scans before each run. They may wait for locks, or raise StaleError."""
+
 
 def optimize(plan: Plan, context: Context, parallel: bool, estimates: bool = False) -> Operator:
     """Plan a statement for one run, and tell its transaction which tables the plan uses."""
@@ -93,6 +96,8 @@ class RelationsUsed:
                 transaction.read_set.note_scan(read, context)
         for table in self.locked:
             transaction.lock_table(table.oid, TableLockMode.SHARE)
+        for hook in BEFORE_READING:
+            hook(self.read, context)
 
 
 class Planned(NamedTuple):

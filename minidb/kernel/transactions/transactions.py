@@ -258,8 +258,8 @@ class Transaction:
                 self.locks.stop_waiting()
                 self.locks.wanted = None
 
-    def _wake_waiters(self) -> None:
-        """Call this after releasing some locks, with the mutex held."""
+    def wake_waiters(self) -> None:
+        """Make those that wait for this one try again. Call it after releasing locks, with the mutex held."""
         self.manager.releases += 1
         self.locks.last_release = self.manager.releases
         for waiter, released in list(self.locks.waiters.items()):
@@ -318,7 +318,7 @@ class Transaction:
             participant.undo(self, command_id)
         self.locks.release_since(command_id, release_table_locks)
         with self.manager.mutex:
-            self._wake_waiters()
+            self.wake_waiters()
 
     def commit(self, logging: AbstractContextManager[object] | None = None) -> None:
         """Make all the transaction's work visible at once, and release its locks. After an error, call `rollback`.
@@ -368,7 +368,7 @@ class Transaction:
         self.manager.open.pop(self, None)
         self.manager.redefining.discard(self.locks)
         self.read_set = None  # the two refer to each other
-        self._wake_waiters()
+        self.wake_waiters()
         if self.locks.rows or self.participants:
             # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.
             self.locks = Locks()
