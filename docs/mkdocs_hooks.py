@@ -9,6 +9,7 @@ import re
 from functools import partial
 from pathlib import Path
 
+from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files, InclusionLevel
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -54,8 +55,29 @@ def definitions(path):
     return dict(walk(ast.parse(path.read_bytes()).body, ""))
 
 
+def listed_in(text, folder):
+    """The pages to which the rows of a text's tables link, in order. The text is in `folder`."""
+    rows = "\n".join(line for line in text.splitlines() if line.startswith("|"))
+    paths = [(folder / link["path"]).resolve() for link in LINK.finditer(rows) if link["path"]]
+    return list(dict.fromkeys(path for path in paths if path in pages()))
+
+
+def menu():
+    """The README has a table of pages for each kind of reader, and the book's first page has its chapters."""
+    book = ROOT / "docs" / "book"
+    chapters = [book / "index.md", *listed_in((book / "index.md").read_text("utf-8"), book)]
+    sections = {}
+    for section in (ROOT / "README.md").read_text("utf-8").split("\n### ")[1:]:
+        sections[section.splitlines()[0]] = [path for path in listed_in(section, ROOT) if path.parent != book]
+    return sections | {"The book": [path for path in chapters if path.parent == book]}
+
+
 def on_config(config):
-    config.nav.append({"Reference": [f"docs/{path.name}" for path in pages() if path.parent.name == "docs"]})
+    config.nav = ["README.md"]
+    for title, paths in menu().items():
+        config.nav.append({title: [path.relative_to(ROOT).as_posix() for path in paths]})
+    if missing := set(pages()[1:]).difference(*menu().values()):
+        raise PluginError(f"no table lists {sorted(path.name for path in missing)}")
     config.extra_css.append("site.css")
 
 

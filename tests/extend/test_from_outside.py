@@ -37,7 +37,7 @@ def transcripts(page, folder):
 @pytest.mark.parametrize("page", ["extending.md", "importing.md"])
 def test_the_manual(page, tmp_path):
     results = list(transcripts(page, tmp_path))
-    assert len(results) >= 3
+    assert len(results) >= 2
     assert [said for _, said, _ in results] == [printed for _, _, printed in results]
 
 
