@@ -1,4 +1,4 @@
-"""The B+tree. Searches run on trees that are built here, so the first stage needs no insert."""
+"""The B+tree. The first two stages run on trees that are built here, so they need no split."""
 
 import random
 from collections.abc import Iterator
@@ -9,11 +9,13 @@ import numpy as np
 
 from minidb.kernel.storage.btree import Boundary, BTree, Inner, Leaf
 
-from .reports import expect, expect_in_any_order, expect_list, given, require
+from .reports import SHORT, expect_list, given, require
 from .tools import Database
 
 LEAF_ENTRIES = FANOUT = 4
-SHAPE = f"a tree with at most {LEAF_ENTRIES} entries a leaf and {FANOUT} children a node"
+SHAPE = f"at most {LEAF_ENTRIES} entries a leaf and {FANOUT} children a node"
+LARGE = "a tree of 7 levels and about 1,000 nodes that has the keys 0 to 1,999"
+REPEATED = [2, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 11, 17, 17, 23, 40, 40, 41, 96, 97]
 Entries = list[tuple[int, int]]
 Node = Leaf | Inner
 
@@ -35,7 +37,7 @@ class WatchedInner(Inner):
 
 
 def empty_tree() -> BTree:
-    return BTree(leaf_bytes=16 * LEAF_ENTRIES, fanout=FANOUT)
+    return BTree(leaf_entries=LEAF_ENTRIES, fanout=FANOUT)
 
 
 def arrays(entries: Entries) -> tuple[Any, Any]:
@@ -68,20 +70,34 @@ def entries_of(root: Node | None) -> Entries:
     return [entry for leaf in leaves for entry in zip(leaf.keys.tolist(), leaf.ids.tolist(), strict=True)]
 
 
-def check_tree(tree: BTree, entries: Entries, half_full: bool) -> None:
+def drawn(node: Node | None) -> str:
+    """A leaf is in square brackets. An inner node is in parentheses, with its separators between its children."""
+    if not isinstance(node, Inner):
+        return f"[{' '.join(map(str, node.keys.tolist() if node else []))}]"
+    parts = [f"{key} {drawn(child)}" for key, child in zip(node.keys[1:].tolist(), node.children[1:], strict=False)]
+    return f"({' '.join([*map(drawn, node.children[:1]), *parts])})"
+
+
+def check_tree(tree: BTree, entries: Entries) -> None:
+    """Require a balanced tree with these entries, whose nodes are at least half full and whose separators are right."""
+    picture = drawn(tree.root)
+    where = f", in {picture}" if len(picture) <= SHORT else ""
     expect_list(entries_of(tree.root), entries, "(key, id) pair")
     depths = {depth for node, depth in walk(tree.root) if isinstance(node, Leaf)}
-    require(len(depths) <= 1, "all leaves at one depth", f"leaves at the depths {sorted(depths)}")
-    for node, depth in walk(tree.root):
-        size, least = len(node.keys), 2 if isinstance(node, Inner) and depth == 1 else 1
-        least = 2 if half_full and depth > 1 else least
-        require(least <= size <= 4, f"{least} to 4 keys in a node at depth {depth}", f"the keys {node.keys.tolist()}")
-        if isinstance(node, Inner):
-            expect(size, len(node.children), "as many keys as children, which is")
-            for (left, right), key in zip(pairwise(node.children), node.keys[1:].tolist(), strict=True):
-                before, after = entries_of(left)[-1][0], entries_of(right)[0][0]
-                wanted = f"a key from {before} to {after}, between children that end and begin with those"
-                require(before <= key <= after, wanted, str(key))
+    require(len(depths) <= 1, "all leaves at one depth", f"leaves at the depths {sorted(depths)}{where}")
+    for node, depth in reversed(list(walk(tree.root))):  # children first, so that an empty one is reported as such
+        size = len(node.keys)
+        if isinstance(node, Leaf):
+            least = 1 if node is tree.root else 2
+            require(least <= size <= LEAF_ENTRIES, f"{least} to {LEAF_ENTRIES} entries in a leaf", f"{size}{where}")
+            continue
+        count = len(node.children)
+        require(2 <= count <= FANOUT, f"2 to {FANOUT} children in an inner node", f"{count} at depth {depth}{where}")
+        require(size == count, f"a key for each of a node's {count} children", f"the keys {node.keys.tolist()}")
+        for (left, right), key in zip(pairwise(node.children), node.keys[1:].tolist(), strict=True):
+            before, after = entries_of(left)[-1][0], entries_of(right)[0][0]
+            wanted = f"a separator from {before} to {after}, between children that end and begin with those"
+            require(before <= key <= after, wanted, f"{key}{where}")
 
 
 def require_few_opened() -> None:
@@ -93,103 +109,113 @@ def walked(tree: BTree, low: int, high: int, backward: bool = False) -> list[int
     return [number for part in parts for number in part.ids.tolist()]
 
 
-def stage1_walk() -> None:
-    """A walk finds every entry in its range, in either direction, even if a key repeats across leaves."""
-    keys = [2, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 11, 17, 17, 23, 40, 40, 41, 96, 97]
+def check_searches(keys: list[int]) -> None:
     tree = tree_of(keys)
+    for key in range(keys[0] - 1, keys[-1] + 2):
+        given(f"find_one({key}) in {drawn(tree.root)}. An id is a key's position.")
+        expect_list(tree.find_one(key), [at for at, other in enumerate(keys) if other == key], "id")
+
+
+def stage1_find_one() -> None:
+    """A search goes down to the leaf that has its key, and looks at no other part of the tree."""
+    check_searches([2, 3, 5, 7, 11, 13])
+    check_searches(list(range(0, 36, 2)))
+    tree = tree_of(list(range(2000)))
+    given(f"find_one(1000) in {LARGE}")
+    expect_list(tree.find_one(1000), [1000], "id")
+    require_few_opened()
+
+
+def stage1_repeated_keys() -> None:
+    """A search finds every entry of a key that repeats across leaves."""
+    check_searches(REPEATED)
+
+
+def stage1_walk() -> None:
+    """A walk finds every entry in its range, in either direction, and visits a leaf only when it is asked for."""
+    tree = tree_of(REPEATED)
+    where = f"in {drawn(tree.root)}. An id is a key's position."
     for low, high in (11, 23), (5, 5), (17, 17), (40, 40), (0, 2), (0, 1), (24, 39), (97, 200), (98, 99), (0, 99):
-        wanted = [at for at, key in enumerate(keys) if low <= key <= high]
-        given(f"walk from {low} to {high}, in leaves of three with the keys {keys}. An id is a key's position.")
+        wanted = [at for at, key in enumerate(REPEATED) if low <= key <= high]
+        given(f"walk from {low} to {high} {where}")
         expect_list(walked(tree, low, high), wanted, "id")
-        given(f"walk backward from {high} to {low} in that tree")
+        given(f"walk backward from {high} to {low} {where}")
         expect_list(walked(tree, low, high, backward=True), wanted[::-1], "id")
     tree = tree_of(list(range(2000)))
-    given("walk from 1000 to 1004, in a tree of 7 levels and about 1,000 nodes that has the keys 0 to 1,999")
+    given(f"walk from 1000 to 1004 in {LARGE}")
     expect_list(walked(tree, 1000, 1004), [1000, 1001, 1002, 1003, 1004], "id")
     require_few_opened()
-    given("a walk over all of that tree, of which only the first leaf is asked for")
+    given(f"a walk over all of {LARGE}, of which only the first leaf is asked for")
     next(tree.walk(Boundary(0, is_after=False), Boundary(1999, is_after=True)))
     require_few_opened()
 
 
-def stage1_find() -> None:
-    """Many probes go down together, each only where it has to."""
-    keys, probes = [number // 2 * 10 for number in range(2000)], [0, 15, 40, 40, 5000, 9990]
-    tree = tree_of(keys)
-    given(f"find for the keys {probes}, in a tree of 7 levels and about 1,000 nodes that has 0, 0, 10, 10, 20...")
-    found = zip(*(array.tolist() for array in tree.find(np.array(probes), np.array(probes))), strict=True)
-    wanted = [(place, at) for place, probe in enumerate(probes) for at, key in enumerate(keys) if key == probe]
-    expect_in_any_order(found, wanted, "(probe, id) pair")
-    require_few_opened()
-    lows, highs = [0, 35, 4000], [50, 120, 4075]
-    given(f"find in that tree for the ranges from {lows} to {highs}")
-    found = zip(*(array.tolist() for array in tree.find(np.array(lows), np.array(highs))), strict=True)
-    wanted = [(place, at) for place in range(3) for at, key in enumerate(keys) if lows[place] <= key <= highs[place]]
-    expect_in_any_order(found, wanted, "(probe, id) pair")
+def check_insert(tree: BTree, key: int) -> None:
+    """The new entry has the highest id so far, so it belongs after the others with its key."""
+    entries = entries_of(tree.root)
+    given(f"insert_one({key}, {len(entries)}) in {drawn(tree.root)}, with {SHAPE}")
+    tree.insert_one(key, len(entries))
+    check_tree(tree, sorted([*entries, (key, len(entries))]))
 
 
-def stage2_one_at_a_time() -> None:
-    """Leaves and inner nodes split, and the tree grows at the root."""
-    orders = {"rising": list(range(60)), "falling": list(range(60, 0, -1)), "mixed": [n * 7 % 11 for n in range(60)]}
-    for name, keys in orders.items():
-        tree, entries = empty_tree(), []
-        for number, key in enumerate(keys):
-            given(f"{SHAPE}, and one insert for each of the {name} keys {keys[: number + 1]}, with ids from 0")
-            tree.insert(*arrays([(key, number)]))
-            entries.append((key, number))
-            check_tree(tree, sorted(entries), half_full=True)
+def stage2_into_the_right_leaf() -> None:
+    """A new entry goes into the leaf where it belongs, after any that have its key."""
+    for key in 0, 2, 5, 11, 12, 17, 40, 96, 99:
+        check_insert(tree_of(REPEATED[:18]), key)
 
 
-def stage2_in_batches() -> None:
-    """One insert may split a node into many, and add several levels."""
-    chance, tree = random.Random(1), empty_tree()
-    entries: Entries = []
-    for count in 200, 1, 30, 500, 3:
-        given(f"{SHAPE} that has {len(entries)} entries, and one insert of {count} keys between 0 and 99")
-        batch = list(zip(sorted(chance.choices(range(100), k=count)), range(len(entries), 1000), strict=False))
-        tree.insert(*arrays(batch))
-        check_tree(tree, entries := sorted(entries + batch), half_full=True)
-
-
-def check_path_copying(tree: BTree, change: str, key: int, number: int) -> None:
+def stage2_readers_are_undisturbed() -> None:
+    """An insert copies its path, shares the rest, and changes no node."""
+    tree = tree_of(list(range(2000)))
     old, before = tree.root, entries_of(tree.root)
     shared = {id(node) for node, _ in walk(old)}
-    given(f"{change} for the key {key}, in a tree of 7 levels and {len(shared):,} nodes that has the keys 0 to 1,999")
+    given(f"insert_one(1000, 2000) in {LARGE}")
     opened.clear()
-    getattr(tree, change)(*arrays([(key, number)]))
+    tree.insert_one(1000, 2000)
     require_few_opened()
+    expect_list(entries_of(tree.root), sorted([*before, (1000, 2000)]), "(key, id) pair")
     require(entries_of(old) == before, "the old root to lead to the old entries, for its readers", "changed entries")
     fresh = sum(id(node) not in shared for node, _ in walk(tree.root))
-    require(0 < fresh <= 21, "new nodes along one path, and all others shared", f"{fresh:,} new nodes")
+    require(fresh <= 7, "one new node on each level, and all the others shared", f"{fresh:,} new nodes")
 
 
-def stage3_readers_are_undisturbed() -> None:
-    """An insert copies its path, shares the rest, and changes no node."""
-    check_path_copying(tree_of(list(range(2000))), "insert", 1000, 2000)
+def stage3_split_a_leaf() -> None:
+    """A full leaf splits in two, and a new root goes above the halves."""
+    for key in 5, 25, 30, 45:
+        tree = empty_tree()
+        tree.root = Leaf(*arrays([(10, 0), (20, 1), (30, 2), (40, 3)]))
+        check_insert(tree, key)
 
 
-def stage4_remove() -> None:
-    """Entries go, empty nodes go, and the tree shrinks at the root."""
-    entries = [(number // 5, number) for number in range(90)]
-    tree = tree_of([key for key, _ in entries])
-    for going in [(3, 17)], [(3, 17), (4, 999)], entries[30:70], entries[:29], entries[70:], entries[29:30]:
-        given(f"a tree of {len(entries)} (key, id) pairs, {entries[0]} to {entries[-1]}, and remove for {going}")
-        tree.remove(*arrays(going))
-        check_tree(tree, entries := [entry for entry in entries if entry not in going], half_full=False)
-    expect(tree.root, None, "the root to be")
+def stage3_split_inner_nodes() -> None:
+    """A split that overfills the parent splits that too, and the tree grows at the root."""
+    for keys in range(60), range(60, 0, -1), [number * 7 % 11 for number in range(60)]:
+        tree = empty_tree()
+        for key in keys:
+            check_insert(tree, key)
 
 
-def stage4_remove_copies_its_path() -> None:
-    """A removal copies its path too."""
-    check_path_copying(tree_of(list(range(2000))), "remove", 1000, 1000)
+def stage4_bulk_loading() -> None:
+    """A node that overflows by many entries splits into many, and several levels may be added at once."""
+    chance, tree = random.Random(1), empty_tree()
+    entries: Entries = []
+    for count in 9, 30, 1, 500, 3:
+        given(f"one insert of {count} keys from 0 to 99 into a tree of {len(entries)} entries, with {SHAPE}")
+        batch = list(zip(sorted(chance.choices(range(100), k=count)), range(len(entries), 1000), strict=False))
+        tree.insert(*arrays(batch))
+        entries = sorted(entries + batch)
+        check_tree(tree, entries)
 
 
-def stage5_through_sql() -> None:
-    """A large table's primary key finds rows and refuses duplicates."""
-    db = Database("CREATE TABLE t (k text PRIMARY KEY)", "INSERT INTO t SELECT 'k' || generate_series(1, 40000)")
-    db.run("INSERT INTO t VALUES ('a key that is longer than the others'), ('k2x')")
-    db.refuses("INSERT INTO t VALUES ('k39999')", "23505")
+def stage4_through_sql() -> None:
+    """A primary key of text finds rows and refuses duplicates."""
+    db = Database("CREATE TABLE t (k text, PRIMARY KEY (k) WITH (fanout = 4))")
+    db.run("INSERT INTO t SELECT 'k' || generate_series(1, 400)")
+    for key in "a key that is longer than the others", "k2x", "k2y", "k2z, which is long too":
+        db.run(f"INSERT INTO t VALUES ('{key}')")
+    db.refuses("INSERT INTO t VALUES ('k399')", "23505")
     db.run("DELETE FROM t WHERE k LIKE 'k1%'")
     db.run("VACUUM t")
-    found = db.values("SELECT k FROM t WHERE k <= 'k200'", enable_seqscan="off")
+    expect_list(db.values("SELECT k FROM t WHERE k = 'k2y'", enable_seqscan="off"), ["k2y"], "key")
+    found = db.values("SELECT k FROM t WHERE k <= 'k200' ORDER BY k", enable_seqscan="off")
     expect_list(found, ["a key that is longer than the others", "k2", "k20", "k200"], "key")

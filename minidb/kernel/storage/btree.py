@@ -143,6 +143,7 @@ class BTree:
             keys = _with_item(node.keys, position, key)
             ids = _with_item(node.ids, position, tuple_id)
             return self._as_leaves(keys, ids, min(self._leaf_bytes, _BUSY_LEAF_BYTES))
+        # In the btree lab, students write the rest of this block.
         child = bisect_right(_searchable(node.keys), key, lo=1) - 1
         replacements = self._insert_one(node.children[child], key, tuple_id)
         children = node.children.copy()
@@ -162,7 +163,6 @@ class BTree:
         """Remove entries, which must be in key order. An entry that is not in the tree is ignored."""
         nodes = self._remove(self.root, keys, ids) if self.root else []
         while nodes and isinstance(nodes[0], Inner) and len(nodes[0].children) == 1:
-            # In the btree lab, students write the rest of this block.
             nodes = nodes[0].children
         self.root = nodes[0] if nodes else None
 
@@ -224,7 +224,6 @@ class BTree:
         if isinstance(node, Leaf):
             positions = node.keys.searchsorted(keys, "right")
             return self._as_leaves(_merged(node.keys, positions, keys), _merged(node.ids, positions, ids))
-        # In the btree lab, students write the rest of this block.
         check_interrupts()
         boundaries = keys.searchsorted(node.keys[1:], "left").tolist()
         children: list[Leaf | Inner] = []
@@ -242,7 +241,6 @@ class BTree:
         if isinstance(node, Leaf):
             stays = _not_among(node.ids, ids)
             return self._as_leaves(node.keys[stays], node.ids[stays])
-        # In the btree lab, students write the rest of this block.
         check_interrupts()
         children: list[Leaf | Inner] = []
         for child, start, stop in _shares(node, keys, keys):
@@ -256,11 +254,14 @@ class BTree:
 
     def _as_leaves(self, keys: Array, ids: Array, leaf_bytes: int | None = None) -> list[Leaf | Inner]:
         """Put sorted entries into as few leaves as possible."""
+        if len(keys) == 0:
+            return []
         entry_bytes = ids.itemsize + (_OBJECT_COPY_BYTES if keys.dtype.hasobject else keys.itemsize)
         capacity = self.leaf_entries or max((leaf_bytes or self._leaf_bytes) // entry_bytes, 2)
-        if 0 < len(keys) <= capacity:
+        if len(keys) <= capacity:
             return [self._new_leaf(keys, ids)]
         check_interrupts()
+        # In the btree lab, students write the rest of this block.
         # Copy each part. A view would keep the whole array allocated for as long as any one leaf remained.
         return [self._new_leaf(keys[part].copy(), ids[part].copy()) for part in _split(len(keys), capacity)]
 
@@ -292,6 +293,7 @@ def _search(node: Leaf | Inner, key: Key) -> list[int]:
         start = bisect_left(keys, key)
         stop = bisect_right(keys, key, lo=start)
         return node.ids.data[start:stop].tolist()
+    # In the btree lab, students write the rest of this block.
     first_child = bisect_left(keys, key, lo=1) - 1
     last_child = bisect_right(keys, key, lo=1) - 1
     ids = []
@@ -364,7 +366,6 @@ def _descend(node: Leaf | Inner | None, lows: Array, highs: Array, first: int = 
     if isinstance(node, Leaf):
         yield node, slice(first, first + len(lows))
     elif node:
-        # In the btree lab, students write the rest of this block.
         for child, start, stop in _shares(node, lows, highs):
             if start < stop:
                 yield from _descend(child, lows[start:stop], highs[start:stop], first + start)
