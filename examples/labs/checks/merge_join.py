@@ -147,6 +147,16 @@ def stage3_empty() -> None:
             check_rows(small(), f"SELECT * FROM {left} {kind} JOIN {right} ON a.k = b.k")
 
 
+def stage3_semi_and_anti() -> None:
+    """EXISTS gives each row that has a partner once, and NOT EXISTS gives the others."""
+    for word in "EXISTS", "NOT EXISTS":
+        for outer, inner in ("a", "b"), ("b", "a"):  # the planner puts the larger table on the left
+            for more in "", " AND a.id < b.id":
+                check_rows(
+                    small(), f"SELECT * FROM {outer} WHERE {word} (SELECT FROM {inner} WHERE a.k = b.k{more})", 2
+                )
+
+
 def large() -> Database:
     return database("CREATE TABLE big AS SELECT i * 7919 % 200000 AS k FROM generate_series(0::bigint, 199999) i")
 
@@ -183,11 +193,12 @@ def stage4_in_batches() -> None:
     db, sizes = large(), [0]
     rows: list[Any] = []
     sql = SELF_JOIN + " WHERE one.k < 40000 AND other.k < 40000"
+    hash_steps = work_of(lambda: db.run(sql, **HASH)).steps  # first, so that a failure shows the merge join's query
     with watching(BATCH_ROWS):
         steps = work_of(lambda: rows.extend(db.run(sql, **MERGE))).steps
     expect_list(rows, [(40_000, 0)], "row")
-    empty = work_of(lambda: db.run(sql, **HASH)).steps
-    require(steps - empty < 40_000, "no line of Python for each row", f"{steps - empty:,} lines more than a hash join")
+    extra = steps - hash_steps
+    require(extra < 40_000, "no line of Python for each of 40,000 rows", f"{extra:,} lines more than a hash join runs")
     sides = "(SELECT k / 1000 AS k FROM big WHERE k < 1000)"
     with watching(BATCH_ROWS) as reading:
         reading.after_batch = lambda batch: sizes.append(len(batch))

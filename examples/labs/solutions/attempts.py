@@ -16,7 +16,7 @@ def merge_join_that_hashes(folder: Path) -> str:
     join = Source(folder, _JOIN)
     join.add_import("from minidb.kernel.executor.batches.joins import HashJoin")
     join.rewrite("MergeJoin.batches", "yield from HashJoin.batches(self, context)")
-    return "2.1 2.2 2.3 3.1 4.1 4.2"
+    return "2.1 2.2 2.3 3.1 3.3 4.1 4.2"
 
 
 def merge_join_that_reads_everything_first(folder: Path) -> str:

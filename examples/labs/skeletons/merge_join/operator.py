@@ -25,3 +25,14 @@ class MergeJoin(Join):
         raise NotImplementedError(
             "MergeJoin.explain in minidb/features/merge_join/operator.py is yours to write: see LAB.md"
         )
+
+
+@frozen(eq=False)
+class FixedRows(Operator):
+    """Give some rows that have been read already. With None, give no rows."""
+
+    rows: Batch | None
+
+    def batches(self, context: Context) -> Iterator[Batch]:
+        if self.rows:
+            yield self.rows

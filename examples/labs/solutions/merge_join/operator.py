@@ -39,7 +39,7 @@ class MergeJoin(Join):
             bound = min(left.last, right.last)
             (left_rows, left_keys), (right_rows, right_keys) = left.take_below(bound), right.take_below(bound)
             finder = partial(self._finder, left_keys, right_keys, context)
-            yield from evolve(self, left=_Given(left_rows)).join_with_all(right_rows, finder, context)
+            yield from evolve(self, left=FixedRows(left_rows)).join_with_all(right_rows, finder, context)
 
     def _finder(self, left_keys: Array, right_keys: Array, context: Context, right: Batch) -> FindPairs:
         def pairs(left: Batch, settled: Array | None) -> Iterator[Pairs]:
@@ -86,8 +86,11 @@ class _Side:
 
 
 @frozen(eq=False)
-class _Given(Operator):
+class FixedRows(Operator):
+    """Give some rows that have been read already. With None, give no rows."""
+
     rows: Batch | None
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        yield from [self.rows] if self.rows else []
+        if self.rows:
+            yield self.rows
