@@ -107,7 +107,9 @@ def stage1_no_calls() -> None:
     """ASCII needs no call of the collator, and no Python loop over the values."""
     count = check_order("en_US", texts := ascii_texts(4000), "4,000 strings of printable ASCII")
     require(not count, "no call of the collator", f"{count:,} calls")
-    work = work_of(partial(table_for("en_US").comparable, bytes_array([text.encode() for text in texts])))
+    weights = table_for("en_US")
+    given("comparable, in the collation en_US, for 4,000 strings of printable ASCII")
+    work = work_of(partial(weights.comparable, bytes_array([text.encode() for text in texts])))
     require(max(work) < 1000, "a few calls of NumPy", f"{work.steps:,} lines of Python and {work.objects:,} objects")
 
 

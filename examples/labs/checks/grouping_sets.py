@@ -123,8 +123,11 @@ def stage4_rewrite_rules() -> None:
 def stage5_one_pass() -> None:
     """All sets are grouped in one pass, which neither repeats the input nor keeps it."""
     db = Database("CREATE SEQUENCE reads")
-    db.run("SELECT count(*) FROM (SELECT nextval('reads') % 2 AS a FROM generate_series(1, 10)) s GROUP BY CUBE (a)")
-    expect(db.values("SELECT currval('reads')"), [10], "the number of input rows that were made to be")
+    sql = "SELECT count(*) FROM (SELECT nextval('reads') % 2 AS a FROM generate_series(1, 10)) s GROUP BY CUBE (a)"
+    db.run(sql)
+    (reads,) = db.values("SELECT currval('reads')")
+    given(sql)
+    expect(reads, 10, "the number of input rows that were made to be")
     rows = "SELECT i % 2 AS a, i % 3 AS b, i FROM generate_series(1::bigint, 600000) i"
     sql = f"SELECT count(i) FROM ({rows}) s GROUP BY GROUPING SETS (a, b, ()) ORDER BY 1 -- its input takes 14 MB"
     expect_list(db.values(sql, max_query_memory="6MB"), [200_000] * 3 + [300_000] * 2 + [600_000], "count")
