@@ -19,6 +19,8 @@ class Mark(NamedTuple):
     max_score: float
     output: str = ""
     """What was wrong, for the student to read."""
+    visibility: str = "visible"
+    """With "after_published", Gradescope shows the mark to the student only once the grades are published."""
 
 
 def total(scores: Iterable[float]) -> float:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from examples.labs.grader import PATIENCE_SECONDS, grade
 from examples.labs.markers import LabError
+from examples.labs.rubric import checks_of
+from examples.labs.submissions import grade_class
 from examples.labs.working_copy import LABS, builds_on, start
 
 
@@ -26,6 +28,9 @@ def main() -> int:
     grading.add_argument(
         "--timeout", type=float, default=PATIENCE_SECONDS, metavar="SECONDS", help="when a check counts as hanging"
     )
+    grading.add_argument("--checks", type=Path, metavar="FILE", help="a module of private checks to run as well")
+    grading.add_argument("--weights", type=Path, metavar="FILE", help="points for checks, in lines such as 2.1 = 3")
+    grading.add_argument("--table", type=Path, metavar="FILE", help="mark each folder in DIR, and write this CSV file")
     arguments = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows is not UTF-8
@@ -39,8 +44,12 @@ def main() -> int:
                     print(f"This lab builds on {earlier}, which is unfinished here. --from DIR brings your own.")
             print(f"Read {arguments.folder / 'LAB.md'}. To see how far you are:")
             print(f'    python -m examples.labs grade {arguments.name} "{arguments.folder}"')
-        elif not grade(arguments.name, arguments.folder, arguments.timeout):
-            return 1
+        else:
+            checks = checks_of(arguments.name, arguments.checks, arguments.weights)
+            if arguments.table:
+                grade_class(checks, arguments.folder, arguments.table, arguments.timeout)
+            elif not grade(checks, arguments.folder, arguments.timeout):
+                return 1
     except (LabError, OSError) as error:
         parser.exit(2, f"error: {error}\n")
     return 0

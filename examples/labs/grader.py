@@ -2,9 +2,9 @@
 
 The runner reports each event as a line of JSON after a random mark, so nothing that a solution prints can be taken for
 a result. When a runner dies, the check that it was on fails, and a new runner goes on with the next.
+The runner cannot load the answers from another copy of minidb: `guard/sitecustomize.py` sees to that.
 """
 
-import ast
 import json
 import os
 import re
@@ -16,7 +16,7 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -24,6 +24,8 @@ from textwrap import indent
 from typing import NamedTuple
 
 from examples.labs.markers import LabError
+from examples.labs.rubric import Check
+from examples.marks import Mark, summary, write_results
 
 HERE = Path(__file__).resolve().parent
 PATIENCE_SECONDS = 30
@@ -36,59 +38,49 @@ KEPT_LINES = 500
 LONGEST_LINE = 2**20
 
 
-class Check(NamedTuple):
-    function: str
-    number: str
-    title: str
-
-
 class Outcome(NamedTuple):
     failure: str | None
     printed: str = ""
 
 
-def grade(name: str, folder: Path, patience: float = PATIENCE_SECONDS) -> bool:
+def grade(checks: Sequence[Check], folder: Path, patience: float = PATIENCE_SECONDS) -> bool:
     """Print each outcome and the score, and write results.json. Return whether it was full marks."""
     folder = folder.resolve()
     if not folder.is_dir():
         raise LabError(f"there is no folder {folder}")
-    (report := folder / "results.json").unlink(missing_ok=True)
-    module = name.replace("-", "_")
-    checks, tests, shown = checks_of(module), [], set()
-    for check, (failure, printed) in zip(checks, _outcomes(module, checks, folder, patience), strict=True):
-        output = _readable(f"{failure}\nIt printed:\n{printed}" if failure and printed else failure or "", folder)
-        print(f"{'FAIL' if failure else 'ok':4}  {check.number}  {check.title}", flush=True)
-        if output:
-            print(indent("(for a reason given above)" if output in shown else output, " " * 11))
-        shown.add(output)
-        score = int(not failure)
-        tests.append({"number": check.number, "name": check.title, "score": score, "max_score": 1, "output": output})
-    total = sum(not test["output"] for test in tests)
-    print(summary := f"Score: {total}/{len(checks)}")
+    report = folder / "results.json"
     report.unlink(missing_ok=True)
-    report.write_text(json.dumps({"score": total, "output": summary, "tests": tests}, indent=2) + "\n")
-    return total == len(checks)
+    marks: list[Mark] = []
+    for mark in marks_of(checks, folder, patience):
+        print(f"{'FAIL' if mark.output else 'ok':4}  {mark.number}  {mark.name}", flush=True)
+        if mark.output:
+            is_repeated = any(mark.output == earlier.output for earlier in marks)
+            print(indent("(for a reason given above)" if is_repeated else mark.output, " " * 11))
+        marks.append(mark)
+    print(summary(marks))
+    write_results(report, marks)
+    return all(mark.score == mark.max_score for mark in marks)
 
 
-def checks_of(module: str) -> list[Check]:
-    """A check is a function named `stage1_...`, `stage2_...` and so on. Its docstring's first line is its title."""
-    checks: list[Check] = []
-    for node in ast.parse((HERE / "checks" / f"{module}.py").read_text("utf-8")).body:
-        if isinstance(node, ast.FunctionDef) and (stage := re.match(r"stage(\d)_", node.name)):
-            place = 1 + sum(check.function.startswith(stage[0]) for check in checks)
-            checks.append(Check(node.name, f"{stage[1]}.{place}", (ast.get_docstring(node) or "").splitlines()[0]))
-    return checks
+def marks_of(checks: Sequence[Check], folder: Path, patience: float) -> Iterator[Mark]:
+    """Run the checks against the working copy in `folder`, which must be a resolved path."""
+    for check, (failure, printed) in zip(checks, _outcomes(checks, folder, patience), strict=True):
+        output = f"{failure}\nIt printed:\n{printed}" if failure and printed else failure or ""
+        output = readable(output.replace(f"{folder}{os.sep}", ""))
+        score = 0 if failure else check.points
+        visibility = "after_published" if check.is_private else "visible"
+        yield Mark(check.number, check.title, score, check.points, output, visibility)
 
 
-def _outcomes(module: str, checks: list[Check], folder: Path, patience: float) -> Iterator[Outcome]:
-    waiting, hangs = [check.function for check in checks], 0
+def _outcomes(checks: Sequence[Check], folder: Path, patience: float) -> Iterator[Outcome]:
+    waiting, hangs = list(checks), 0
     if not (folder / "minidb/__init__.py").exists():
         inner = [f" There is one in {path.parents[1]}." for path in folder.glob("*/minidb/__init__.py")]
         reason = f"The folder must be a working copy, with the package minidb at its top.{''.join(inner)}"
         yield from (Outcome(reason) for _ in waiting)
         return
     while waiting and hangs < MOST_HANGS:
-        with closing(Runner(folder, module, waiting)) as runner:
+        with closing(Runner(folder, waiting)) as runner:
             loading = runner.next_outcome(max(patience, LOADING_SECONDS))
             if loading.failure:
                 reason = f"Nothing can be checked until minidb loads and runs a plain query.\n{loading.failure}"
@@ -104,21 +96,28 @@ def _outcomes(module: str, checks: list[Check], folder: Path, patience: float) -
 class Runner:
     """One run of `runner.py`, in an empty folder, so that nothing is picked up from where the grader was started."""
 
-    def __init__(self, folder: Path, module: str, functions: list[str]) -> None:
+    def __init__(self, folder: Path, checks: Sequence[Check]) -> None:
         self.is_running, self.has_hung = True, False
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._package = folder / "minidb"
         self._mark = secrets.token_hex()
         self._events: SimpleQueue[dict[str, str] | None] = SimpleQueue()
         self._printed: deque[str] = deque(maxlen=KEPT_LINES)  # a solution may print without end
+        steps = [f"{check.file}:{check.function}" for check in checks]
+        environment = {
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE / "guard"), os.environ.get("PYTHONPATH")])),
+            "MINIDB_GRADED_PACKAGE": str(self._package),
+            "OPENBLAS_NUM_THREADS": "1",
+            "PYTHONIOENCODING": "utf-8",
+        }
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-u", HERE / "runner.py", folder, module, *functions],
+            [sys.executable, "-P", "-u", HERE / "runner.py", folder, *steps],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             cwd=self._scratch.name,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8"},
+            env=os.environ | environment,
         )
         threading.Thread(target=self._read_until_closed, daemon=True).start()
 
@@ -171,7 +170,7 @@ class Runner:
         return "\n".join([*printed.splitlines()[-10:], *(["Its last place:", *frames] if frames else [])])
 
 
-def _readable(text: str, folder: Path) -> str:
-    """With short paths and short lines, and nothing that a terminal would obey."""
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text.replace(f"{folder}{os.sep}", ""))
-    return "\n".join(line if len(line) <= 400 else line[:400] + "..." for line in text.split("\n")[:60])
+def readable(text: str) -> str:
+    """Cut the text to a size that can be read, and replace the characters that a terminal would obey."""
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+    return "\n".join(line if len(line) <= 1200 else line[:1200] + "..." for line in text.split("\n")[:100])

@@ -100,10 +100,11 @@ def _end_of_block(lines: list[str], start: int, margin: str) -> int:
 
 
 def _without_unused_helpers(starter: str, whole: str, handout: str) -> str:
+    no_longer_used = _used_names(whole) - _used_names(starter)
     for _, function in functions(starter):
         name = function.name
         is_given = not name.startswith("_") or re.search(rf"\b{name}`", handout)
-        if not is_given and _is_used(name, whole) and not _is_used(name, starter):
+        if name in no_longer_used and not is_given:
             lines = starter.splitlines(keepends=True)
             first = function.decorator_list[0].lineno if function.decorator_list else function.lineno
             before, after = "".join(lines[: first - 1]), "".join(lines[_last_line(function) :])
@@ -111,9 +112,9 @@ def _without_unused_helpers(starter: str, whole: str, handout: str) -> str:
     return starter
 
 
-def _is_used(name: str, source: str) -> bool:
-    """Whether any code mentions this name. A comment or a docstring does not count."""
-    return any(name in (getattr(node, "id", ""), getattr(node, "attr", "")) for node in ast.walk(ast.parse(source)))
+def _used_names(source: str) -> set[str]:
+    """Return the names that the code mentions. A comment or a docstring does not count."""
+    return {getattr(node, "id", "") or getattr(node, "attr", "") for node in ast.walk(ast.parse(source))}
 
 
 def functions(source: str) -> Iterator[tuple[str, ast.FunctionDef]]:

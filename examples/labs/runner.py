@@ -11,10 +11,13 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from runpy import run_path
+from typing import Any
 
+HERE = Path(__file__).resolve().parent
 MEMORY_BYTES = 4 * 2**30
 LONGEST_REPORT = 50_000
 
@@ -29,14 +32,15 @@ def limit_memory() -> None:
                 resource.setrlimit(kind, (most, most))
 
 
-def main(folder: str, module: str, *functions: str) -> None:
+def main(folder: str, *steps: str) -> None:
+    """Each step names a check as FILE:FUNCTION."""
     # These are copies of the standard streams, so a solution may close or read its own.
     orders, events = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     faulthandler.enable(events, all_threads=False)
     limit_memory()
     mark = ""
-    sys.path[:0] = [str(Path(__file__).parent), folder]  # workers are given the same path
+    sys.path[:0] = [str(HERE), folder]  # workers are given the same path
     reports = import_module("checks.reports")
 
     def report(**event: str | None) -> None:
@@ -60,21 +64,33 @@ def main(folder: str, module: str, *functions: str) -> None:
             report(failure=None)
 
     def load() -> None:
-        import_module("checks.origin").check_origin(Path(folder))
-        reports.given("import what this lab is about")
-        import_module(f"checks.{module}")
+        reports.given("import minidb")
+        import_module("minidb.features").load_features()
+        import_module("checks.tools").Database("CREATE TABLE t AS SELECT 1 AS one", "SELECT * FROM t")
 
-    def run(function: str) -> None:
-        getattr(import_module(f"checks.{module}"), function)()
+    def run(step: str) -> None:
+        file, _, function = step.rpartition(":")
+        names_in(Path(file))[function]()
 
     reports.listeners.append(lambda text: report(given=text))
     attempt(load)
-    for function in functions:
-        attempt(partial(run, function))
+    for step in steps:
+        attempt(partial(run, step))
+
+
+@cache
+def names_in(file: Path) -> dict[str, Any]:
+    """Load a file of checks. A private one runs as if it were in the package, so it imports the helpers as ours do."""
+    if file.parent == HERE / "checks":
+        return vars(import_module(f"checks.{file.stem}"))
+    return run_path(str(file), run_name="checks.private")
 
 
 def describe(error: BaseException, folder: str) -> str:
-    """An exception that no check expected, and the last places in the student's code that it passed."""
+    """An exception that no check expected, and the last places in the student's code that it passed.
+
+    If it passed none, it came from the check itself, and the place in the check is given.
+    """
     while "internal error" in str(error) and (cause := error.__cause__ or error.__context__):
         error = cause
     lines = ["Expected: no error", f"Got:      {type(error).__name__}: {error}"]
@@ -83,9 +99,8 @@ def describe(error: BaseException, folder: str) -> str:
     elif "yours to write" not in str(error):
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if Path(frame.filename).is_relative_to(Path(folder, "minidb"))]
-        lines += [
-            f"          {at.filename}, line {at.lineno}: {at.line}" for at in own[-3:] if "dbapi" not in at.filename
-        ]
+        places = [frame for frame in own[-3:] if "dbapi" not in frame.filename] if own else frames[-1:]
+        lines += [f"          {at.filename}, line {at.lineno}: {at.line}" for at in places]
     return "\n".join(lines)
 
 

@@ -30,9 +30,7 @@ COPIED = (
     ".gitignore",
 )
 """Only what is named here is copied, so neither .git, which remembers the solutions, nor a build of the project is."""
-_left_out = shutil.ignore_patterns(
-    "solutions*", "test_labs.py", "lab_attempts.py", "__pycache__", "*.pyc", "node_modules", ".*"
-)
+_left_out = shutil.ignore_patterns("solutions*", "__pycache__", "*.pyc", "node_modules", ".*")
 
 
 def start(name: str, folder: Path, solved: bool = False, earlier_work: Path | None = None) -> None:
@@ -84,6 +82,7 @@ def _copy_project(folder: Path) -> None:
         elif source.exists():
             (folder / part).parent.mkdir(exist_ok=True)
             shutil.copy(source, folder / part)
+    shutil.rmtree(folder / "tests/examples/labs", ignore_errors=True)  # the labs' own tests have answers in them
 
 
 def _add_feature(name: str, folder: Path, solved: bool) -> None:

@@ -18,6 +18,7 @@ def test_results_have_the_total_and_each_mark(tmp_path):
         "score": 0,
         "max_score": 2,
         "output": "A row is missing.",
+        "visibility": "visible",
     }
 
 

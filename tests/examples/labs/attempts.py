@@ -108,30 +108,40 @@ def insert_shortcut_with_findall(folder):
     return ""
 
 
-def btree_that_is_rebuilt_each_time(folder):
-    body = """
-        def leaves(node):
-            return [node] if isinstance(node, Leaf) else [leaf for child in node.children for leaf in leaves(child)]
-
-        old = leaves(node)
-        return self._insert(Leaf(*map(np.concatenate, zip(*old))), keys, ids)
-    """
-    Source(folder, "kernel/storage/btree.py").rewrite("BTree._insert", body, keep=1)
-    return "3.1"
+def btree_that_changes_its_nodes(folder):
+    Source(folder, "kernel/storage/btree.py").replace("node.children.copy()", "node.children")
+    return "2.2"
 
 
-def btree_that_takes_each_probe_for_one_key(folder):
-    Source(folder, "kernel/storage/btree.py").replace("highs.searchsorted", "lows.searchsorted", within="_shares")
+def btree_that_searches_one_child(folder):
+    tree = Source(folder, "kernel/storage/btree.py")
+    tree.replace_rest(
+        "first_child =", "return _search(node.children[bisect_right(keys, key, lo=1) - 1], key)", "_search"
+    )
     return "1.2"
 
 
-def btree_that_deals_by_masks(folder):
-    """Right."""
+def btree_that_splits_only_in_two(folder):
     body = """
-        homes, children = node.keys[1:].searchsorted(keys, "right"), []
-        for at, child in enumerate(node.children):
-            children += self._insert(child, keys[homes == at], ids[homes == at]) if at in homes else [child]
-        return self._as_parents(children)
+        halves = slice(len(keys) // 2), slice(len(keys) // 2, None)
+        return [self._new_leaf(keys[half].copy(), ids[half].copy()) for half in halves]
     """
-    Source(folder, "kernel/storage/btree.py").rewrite("BTree._insert", body, keep=1)
+    Source(folder, "kernel/storage/btree.py").replace_rest("check_interrupts()", body, "BTree._as_leaves")
+    return "4.1"
+
+
+def btree_that_halves_again_and_again(folder):
+    """Right, as the hints have it."""
+    tree = Source(folder, "kernel/storage/btree.py")
+    body = """
+        halves = slice(len(keys) // 2), slice(len(keys) // 2, None)
+        return [leaf for half in halves for leaf in self._as_leaves(keys[half].copy(), ids[half].copy(), leaf_bytes)]
+    """
+    tree.replace_rest("check_interrupts()", body, "BTree._as_leaves")
+    body = """
+        if len(nodes) <= self.fanout:
+            return [Inner(np.concatenate([child.keys[:1] for child in nodes]), nodes)]
+        return self._as_parents(nodes[: len(nodes) // 2]) + self._as_parents(nodes[len(nodes) // 2 :])
+    """
+    tree.rewrite("BTree._as_parents", body)
     return ""
