@@ -39,7 +39,8 @@ def pasted_character(mistake: Mistake) -> str | None:
 
 
 def unexpected_token(mistake: Mistake) -> str | None:
-    found, before, expected = mistake.found, mistake.before, set(mistake.expected)
+    found, before = mistake.found, mistake.before
+    expected = set(mistake.expected) - {"LITERAL_ROWS"}  # the fast path makes this token, and nobody types it
     if not expected:
         return None
     kind = found.type if found else "$end"

@@ -17,6 +17,7 @@ def error_of(sql):
         ("SELECT * FORM t", 'Did you mean "FROM"?'),
         ("SELECT a FORM t", 'Did you mean "FROM"?'),
         ("SELECT a FROM t ORDER a", "Expected BY."),
+        ("INSERT INTO t VALUES 1", 'Expected "(".'),
         ("SELECT a, FROM t", "Remove the comma before this, or add the item that should follow it."),
         ("CREATE TABLE user (a int)", 'USER is a keyword. To use it as a name, write "user".'),
         ("SELECT a FROM orders 5", None),
