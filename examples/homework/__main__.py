@@ -28,7 +28,7 @@ def mark_student(marker: Marker, submission: Path, output: Path) -> None:
     marks = marker.mark(submission)
     previous = ""
     for mark in marks:
-        print(f"{'FAIL' if mark.output else 'ok':4}  {mark.name}")
+        print(f"{'FAIL' if mark.output else 'ok':4}  {mark.number}  {mark.name}")
         if mark.output and mark.output != previous:
             print(indent(mark.output, " " * 6))
         previous = mark.output

@@ -16,10 +16,13 @@ A file is cut at these lines before any SQL is read. So a quote that is never cl
 import re
 from itertools import takewhile
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 from minidb.kernel.parser.scripts import skip_blank, statement_end
 from minidb.tools.files import decode_script
+
+TITLE_WIDTH = 50
 
 _SPACE = r"[^\S\n]*+"
 _QUESTION = re.compile(
@@ -59,6 +62,8 @@ class Part(NamedTuple):
 class Question(NamedTuple):
     number: int
     points: float
+    title: str
+    """The start of its wording, which names it in the results."""
     wording: str
     """The marker, and the comment lines straight below it."""
     reference: str
@@ -134,5 +139,7 @@ def _question(part: Part) -> Question:
     points = _POINTS.match(after_number)
     if after_number.startswith("(") and not points:
         raise HomeworkError(f'line {part.line} should give its points as in "-- Question {part.number} (2.5 points):"')
+    first_line = after_number[points.end() if points else 0 :].partition("\n")[0]
+    title = shorten(first_line.lstrip(" :.-)"), TITLE_WIDTH, placeholder="...") or "Question"
     comments = takewhile(lambda line: line.lstrip().startswith("--"), part.text.split("\n"))
-    return Question(part.number, float(points[1]) if points else 1, "\n".join(comments), part.sql)
+    return Question(part.number, float(points[1]) if points else 1, title, "\n".join(comments), part.sql)

@@ -207,5 +207,5 @@ def _mark(key: Key, fault: str) -> Mark:
     lines = fault.split("\n", SHOWN_LINES)[:SHOWN_LINES]
     lines = [line if len(line) <= SHOWN_WIDTH else line[:SHOWN_WIDTH] + "..." for line in lines]
     feedback = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", "\n".join(lines))
-    number, points = key.question.number, key.question.points
-    return Mark(str(number), f"Question {number}", 0 if fault else points, points, feedback)
+    question = key.question
+    return Mark(str(question.number), question.title, 0 if fault else question.points, question.points, feedback)

@@ -354,6 +354,7 @@ def test_a_class_is_marked_whatever_is_handed_in(assignment, tmp_path):
     (folder / ".DS_Store").touch()
     main(["mark", str(assignment), str(folder), "--output", str(output)])
     rows = list(csv.reader((output / "marks.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[0][3:5] == ["1 Give the name of each pet", "2 Give the average age."]
     assert [row[:5] for row in rows[1:]] == [
         ["'=1+1.sql", "2.5", "6.5", "2.5", "0"],
         ["bob", "3.5", "6.5", "2.5", "1"],
