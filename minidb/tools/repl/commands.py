@@ -238,6 +238,8 @@ COMMANDS = {
     "\\di": Command(_listing("list_indexes"), "", "list the indexes"),
     "\\ds": Command(_listing("list_sequences"), "", "list the sequences"),
     "\\df": Command(_in("listings:list_functions"), "", "list the functions and procedures"),
+    "\\dT": Command(_in("listings:list_types"), "", "list the enums and domains"),
+    "\\dD": Command(_in("listings:list_types"), "", "the same as \\dT"),
     "\\du": Command(_in("listings:list_roles"), "", "list the roles"),
     "\\dn": Command(_listing("list_schemas"), "", "list the schemas"),
     "\\l": Command(_listing("list_databases"), "", "list the databases"),

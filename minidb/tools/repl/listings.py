@@ -1,4 +1,4 @@
-r"""`\df`, `\du` and `\d+`. As psql's commands do, these query the system catalog."""
+r"""`\df`, `\dT`, `\du` and `\d+`. As psql's commands do, these query the system catalog."""
 
 from contextlib import closing
 
@@ -13,6 +13,19 @@ FUNCTIONS = """
            CASE prokind WHEN 'p' THEN 'procedure' WHEN 'a' THEN 'aggregate' ELSE 'function' END AS "Type"
     FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace
     WHERE nspname <> 'pg_catalog' ORDER BY 1, 2, 4
+"""
+TYPES = """
+    SELECT nspname AS "Schema", typname AS "Name", CASE typtype WHEN 'e' THEN 'enum' ELSE 'domain' END AS "Kind",
+           CASE typtype
+           WHEN 'e' THEN (SELECT coalesce(string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder), '')
+                          FROM pg_catalog.pg_enum WHERE enumtypid = t.oid)
+           ELSE concat_ws(' ', format_type(typbasetype, typtypmod), CASE WHEN typnotnull THEN 'NOT NULL' END,
+                          'DEFAULT ' || typdefault,
+                          (SELECT string_agg(pg_get_constraintdef(c.oid, true), ' ' ORDER BY conname)
+                           FROM pg_catalog.pg_constraint c WHERE contypid = t.oid))
+           END AS "Definition"
+    FROM pg_catalog.pg_type t JOIN pg_catalog.pg_namespace n ON n.oid = typnamespace
+    WHERE typtype IN ('e', 'd') ORDER BY 1, 2
 """
 ROLES = """
     SELECT rolname AS "Name", rolsuper AS "Administrator", rolcanlogin AS "Can log in",
@@ -40,6 +53,10 @@ OF_USERS = """relkind <> 'i' AND nspname NOT IN ('pg_catalog', 'information_sche
 
 def list_functions(shell: Shell) -> None:
     _show(shell, FUNCTIONS)
+
+
+def list_types(shell: Shell) -> None:
+    _show(shell, TYPES)
 
 
 def list_roles(shell: Shell) -> None:

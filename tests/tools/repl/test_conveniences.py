@@ -57,6 +57,17 @@ def test_listings_of_functions_roles_and_comments(run):
     assert run('\\d+ "It\'s"') == run('\\d "It\'s"') + listing + "Column,Description\nb,part\n"
 
 
+def test_the_listing_of_enums_and_domains(run):
+    run("""CREATE TYPE mood AS ENUM ('sad', 'happy'); ALTER TYPE mood ADD VALUE 'ok' BEFORE 'happy';
+           CREATE DOMAIN age AS int NOT NULL DEFAULT 0 CHECK (VALUE >= 0); CREATE DOMAIN code AS char(3);""")
+    assert run("\\dT").splitlines()[1:] == [
+        "public,age,domain,integer NOT NULL DEFAULT 0 CHECK (VALUE >= 0)",
+        "public,code,domain,character(3)",
+        "public,mood,enum,\"'sad', 'ok', 'happy'\"",
+    ]
+    assert run("\\dD") == run("\\dT")
+
+
 def test_a_table_is_described_with_its_domains_and_the_fanout_of_its_index(run):
     run("""CREATE SCHEMA other; CREATE DOMAIN other.age AS int; CREATE DOMAIN grade AS char(1);
            CREATE TABLE t (a other.age, g grade); CREATE INDEX i ON t (a) WITH (fanout = 4);""")
