@@ -20,6 +20,7 @@ from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.functions.aggregates import first_column
 from minidb.kernel.expressions.registry import (
     ANY,
+    VALUE_BODIES,
     Aggregate,
     Body,
     Function,
@@ -62,7 +63,9 @@ def array_function(
         if is_set:
             return TableFunction(name, types, result, partial(body, kind))
         volatility = Volatility.STABLE if kind.format_reads_session else Volatility.IMMUTABLE
-        return Function.of(name, types, result, partial(_for_each_row, body, kind, result), strict, volatility)
+        function = Function.of(name, types, result, partial(_for_each_row, body, kind, result), strict, volatility)
+        VALUE_BODIES[function] = partial(_for_one_row, body, kind)
+        return function
 
     def decorate(body: Body) -> Body:
         for name in [names] if isinstance(names, str) else names:
@@ -85,10 +88,14 @@ def _array_type(name: str, parameters: Types, given: Types) -> ArrayType | None:
     return typed[0] if len(typed) == 1 and typed[0].element == element else array_of(element)
 
 
+def _for_one_row(body: Body, kind: ArrayType, *values: Any, context: Context) -> Any:
+    """The row executor calls this, so `a[i]` in a loop of PL/pgSQL does not encode the whole array each time."""
+    return body(kind.in_session(context.settings) if kind.format_reads_session else kind, *values)
+
+
 def _for_each_row(body: Body, kind: ArrayType, result: SqlType, *columns: Column, context: Context) -> Column:
-    local = kind.in_session(context.settings) if kind.format_reads_session else kind
     rows = zip(*(column.to_list() for column in columns), strict=True)
-    return result.column(interruptible_list(starmap(partial(body, local), rows)))
+    return result.column(interruptible_list(starmap(partial(_for_one_row, body, kind, context=context), rows)))
 
 
 # Making arrays
@@ -135,6 +142,7 @@ polymorphic("array_agg", _make_aggregate)
 
 @array_function(("array_cat", "||"), ARRAY, ARRAY, returns=ARRAY, strict=False)
 def array_cat(kind: ArrayType, left: Items | None, right: Items | None) -> Items | None:
+    _check_length(len(left or ()) + len(right or ()))
     return right if left is None else left + (right or ())
 
 
@@ -155,11 +163,17 @@ def array_set(kind: ArrayType, items: Items | None, index: int | None, item: Any
         raise SqlError(SqlState.NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null")
     if index < 1 or (index > 1 and not items):
         raise unsupported(OTHER_SHAPES)
-    if index > MOST_ITEMS:
+    _check_length(index)
+    changed = list(items or ())
+    changed += [None] * (index - len(changed))
+    changed[index - 1] = item
+    return tuple(changed)
+
+
+def _check_length(length: int) -> None:
+    if length > MOST_ITEMS:
         raise SqlError(SqlState.PROGRAM_LIMIT_EXCEEDED, f"array size exceeds the maximum allowed ({MOST_ITEMS})")
-    check_room(16 * index)
-    old = items or ()
-    return old[: index - 1] + (None,) * (index - 1 - len(old)) + (item,) + old[index:]
+    check_room(16 * length)
 
 
 # Subscripts and sizes

@@ -6,23 +6,21 @@ from itertools import islice
 
 import numpy as np
 
-from minidb.features.arrays.types import array_of
+from minidb.features.arrays.functions import array_set
+from minidb.features.arrays.types import ArrayType, array_of
 from minidb.features.whole_rows.types import record_type, row_type
 from minidb.kernel.binder.coercion import can_coerce, coerce
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.batches.operators import single_value
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_expression
-from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
+from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.expressions.registry import Coercion
 from minidb.kernel.types.base import Field, SqlType, TypedValue
 from minidb.kernel.types.batch import Batch, Row, RowBatch
-from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.names import register_type
 from minidb.kernel.types.text import TEXT, UNKNOWN, TextType
 
@@ -77,12 +75,11 @@ def as_type(value: Expression, target: SqlType) -> Expression:
 
 def with_element(array: TypedValue, index: int, item: TypedValue, context: Context) -> TypedValue:
     """Return the array after `array[index] := item`."""
-    if array.type.element is None:
+    if not isinstance(array.type, ArrayType):
         message = f"cannot subscript type {array.type} because it does not support subscripting"
         raise SqlError(SqlState.DATATYPE_MISMATCH, message)
-    arguments = array, TypedValue(INTEGER, index), convert(item, array.type.element, context)
-    changed = call("array_set", *(Constant(*each) for each in arguments))
-    return TypedValue(changed.type, single_value(changed, context))
+    value = convert(item, array.type.element, context).value
+    return TypedValue(array.type, array_set(array.type, array.value, index, value))
 
 
 # Rows

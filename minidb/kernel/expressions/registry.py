@@ -22,6 +22,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from attrs import field, frozen
@@ -170,7 +171,7 @@ class Polymorphic(Signature):
 
 
 OVERLOADS: defaultdict[str, list[Signature]] = defaultdict(list)
-VALUE_BODIES: dict[Signature, Callable[..., Any]] = {}
+VALUE_BODIES: WeakKeyDictionary[Signature, Callable[..., Any]] = WeakKeyDictionary()
 """The bodies that work on single values, for the row executor. Most functions have none."""
 CONTEXT_ARGUMENTS: dict[str, Callable[[Context], Any]] = {
     "context": lambda context: context,

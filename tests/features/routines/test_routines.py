@@ -69,10 +69,10 @@ def test_raise_obeys_client_min_messages(db):
     ]
 
 
-@pytest.mark.parametrize("body", ["s := s || s", "RETURN NEXT repeat(s, 1000)"])
+@pytest.mark.parametrize("body", ["s := s || s", "a := a || a", "RETURN NEXT repeat(s, 1000)"])
 def test_a_loop_obeys_the_memory_limit(db, body):
     db.execute("SET max_query_memory = '2MB'")
-    source = f"DECLARE s text := 'x'; BEGIN LOOP {body}; END LOOP; END"
+    source = f"DECLARE s text := 'x'; a int[] := ARRAY[1]; BEGIN LOOP {body}; END LOOP; END"
     db.execute(f"CREATE FUNCTION grow() RETURNS SETOF text LANGUAGE plpgsql AS $$ {source} $$")
     assert failure(db, "SELECT grow()").sqlstate == "53200"
 
