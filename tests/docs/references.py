@@ -3,12 +3,14 @@
 import re
 from functools import cache
 from pkgutil import resolve_name
+from textwrap import dedent
 
 from markdown.extensions.toc import slugify
 
 from docs.mkdocs_hooks import LINK, ROOT, definitions
 
 FENCED = re.compile(r"^ *```.*?^ *```$", re.MULTILINE | re.DOTALL)
+EXCERPT = re.compile(r"^```python\n(?!>>>)(.*?)^```$", re.MULTILINE | re.DOTALL)
 PATH = re.compile(r"[\w./*-]+\.(?:py|md|toml|yml)|[a-z_]+/[\w./*]*|\.ci/[\w-]+")
 MODULE = re.compile(r"(?<![\w./-])(?:minidb|examples|tests)(?:\.[A-Za-z_]\w*)+(?![\w./])")
 NAME = re.compile(r"[A-Za-z_]\w*(?:\.\w+)*")
@@ -45,6 +47,20 @@ def faults(page, text):
             resolve_name(name)
         except (ImportError, AttributeError):
             yield f"cannot import {name}"
+
+
+def stale_excerpts(page, text):
+    """In the book, a block of Python that is not a doctest is quoted from the source file that was last linked to."""
+    for excerpt in EXCERPT.finditer(text):
+        paths = [link["path"] for link in LINK.finditer(text, 0, excerpt.start()) if link["path"]]
+        sources = [page.parent / path for path in paths if path.endswith(".py")]
+        if not sources or excerpt[1] not in _passages(sources[-1], excerpt[1].count("\n")):
+            yield excerpt[1]
+
+
+def _passages(path, length):
+    lines = path.read_text("utf-8").splitlines(keepends=True)
+    return (dedent("".join(lines[start : start + length])) for start in range(len(lines)))
 
 
 def _link_fault(page, text, link):

@@ -1,7 +1,7 @@
 import pytest
 
 from docs.mkdocs_hooks import ROOT, pages
-from tests.docs.references import faults
+from tests.docs.references import faults, stale_excerpts
 
 PAGE = ROOT / "docs" / "book" / "heap.md"
 
@@ -31,3 +31,16 @@ def test_all_that_a_page_mentions_exists(page):
 def test_a_mention_of_what_does_not_exist_is_found(text, right, wrong):
     assert list(faults(PAGE, text.format(right))) == []
     assert list(faults(PAGE, text.format(wrong))) != []
+
+
+@pytest.mark.parametrize("page", sorted(PAGE.parent.glob("*.md")), ids=lambda path: path.stem)
+def test_the_book_quotes_the_source_as_it_is(page):
+    assert list(stale_excerpts(page, page.read_text("utf-8"))) == []
+
+
+def test_an_excerpt_that_the_source_lacks_is_found():
+    text = "[The rule](../../minidb/kernel/transactions/snapshots.py):\n\n```python\n{}```\n"
+    right = "return self.includes_one(xmin) and not self.includes_one(xmax)\n"
+    wrong = right.replace(" not ", " ")
+    assert list(stale_excerpts(PAGE, text.format(right))) == []
+    assert list(stale_excerpts(PAGE, text.format(wrong))) == [wrong]
