@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from functools import cache
 from importlib import import_module
 from itertools import combinations, pairwise
@@ -29,6 +30,7 @@ def check_cardinality(
     equalities = [(columns[one], columns[other]) for one, other in re.findall(r"(\S+) = (\S+)", where)]
     conditions = [search.Condition(frozenset(tables), fraction) for tables, fraction in selectivities.items()]
     graph = search.Graph(rows, equalities, conditions)
+    before = deepcopy(graph)
     for tables, answer in wanted.items():
         given(
             f"cardinality of {names(tables)}, with the rows {rows}\n"
@@ -36,6 +38,7 @@ def check_cardinality(
             f"other conditions, by their tables: {selectivities or '(none)'}"
         )
         expect_number(search.cardinality(graph, frozenset(tables)), answer, "rows")
+        require(graph == before, "no change to the Graph", "a Graph that the call has changed")
 
 
 def expect_number(got: object, wanted: float, unit: str) -> None:
@@ -84,9 +87,16 @@ def stage2_cost() -> None:
         ("a", ("b", ("c", "d"))): 54_020,
         (("a", "b"), ("c", "d")): 50_021,
     }
+
+    def size(tables: frozenset[str]) -> float:
+        require(isinstance(tables, frozenset), "a frozenset as the argument of size", brief(tables))
+        name = "".join(sorted(tables))
+        require(name in sizes, "calls of size for the tables below a join", f"a call for {names(tables)}")
+        return sizes[name]
+
     for tree, wanted in trees.items():
         given(f"cost of {tree!r}, where the sizes are {sizes}")
-        expect_number(search.cost(tree, lambda tables: sizes["".join(sorted(tables))]), wanted, "rows")
+        expect_number(search.cost(tree, size), wanted, "rows")
     given("cost of ('course', 'exam'), where the size of a set is the number of tables in it")
     expect_number(search.cost(("course", "exam"), len), 2, "rows")
 
@@ -149,10 +159,12 @@ def made_up_sizes(seed: int) -> Size:
     return cache(lambda tables: random.Random(f"{seed} {names(tables)}").randrange(1, 1000))
 
 
-def check_cheapest(shape: Shape, size: Size) -> None:
+def check_cheapest(shape: Shape, size: Size, more: str = "") -> None:
     """Compare the search's tree with every other."""
-    given(f"best_tree for {shape}")
+    given(f"best_tree for {shape}{more}")
+    before = deepcopy(shape.graph)
     tree = search.best_tree(shape.graph, size)
+    require(shape.graph == before, "no change to the Graph", "a Graph that the call has changed")
     joins = shape.joins_of(tree)
     best = min(shape.every_tree(frozenset(shape.tables)), key=lambda other: sum(map(size, shape.joins_of(other))))
 
@@ -181,6 +193,9 @@ def stage3_no_cross_product() -> None:
     """Each join has an edge between its sides, even if a cross product would be cheaper."""
     star = Shape("abc", [("a", "b"), ("a", "c")])
     check_cheapest(star, sizes_of(bc=1))
+    a, b, c = (search.Column(table, "x", 10) for table in "abc")
+    star.graph.equalities[:] = [(a, b), (a, c)]
+    check_cheapest(star, sizes_of(bc=1), ", from a.x = b.x AND a.x = c.x")
     apart = Shape("abcd", [("a", "b"), ("c", "d")])
     of_three = Shape("abc", [("a", "b")])
     of_three.graph.conditions.append(search.Condition(frozenset("abc"), 0.5))
@@ -245,7 +260,8 @@ def stage4_long_chain() -> None:
     small.add(frozenset(tables[:16]))
     given("best_tree for the chain t1-t2, t2-t3 and so on to t24, in which each join of one bushy tree has 1 row")
     tree = within_lines(lambda: search.best_tree(shape.graph, lambda subset: 1 if subset in small else 1000))
-    expect_number(sum(1 if subset in small else 1000 for subset in shape.joins_of(tree)), 23, "as the tree's cost")
+    total = sum(1 if subset in small else 1000 for subset in shape.joins_of(tree))
+    require(total == 23, "a tree that costs 23", f"{tree}, which costs {total:,}")
 
 
 TABLES = (

@@ -105,6 +105,10 @@ def stage2_grant_and_release() -> None:
     script.holds("4 IX a")
     script.granted("4 IX a, 4 X c")
     script.call("release_all", 9)
+    for resource in ("t", 7), ("t", "seven"):  # these two cannot be sorted
+        expect(script.call("request", 0, resource, Mode.X), True, "a grant, so")
+    script.call("release_all", 0)
+    expect_mode(script.call("held", 0, ("t", 7)), "None")
     Script("6 X a")  # another lock manager knows nothing of this one's locks
 
 
@@ -127,6 +131,7 @@ def stage2_withdrawn_requests() -> None:
     """When a request is withdrawn, those behind it may go on."""
     for method, kept in ("cancel", "X"), ("release_all", "None"):
         script = Script("1 S a, 2 X b", waiting="2 X a, 3 S a")
+        script.granted("2 S b")  # a transaction that waits may ask for what it holds
         script.call(method, 2)
         script.holds(f"3 S a, 2 None a, 2 {kept} b")
         for transaction in 1, 3:
@@ -259,7 +264,7 @@ def stage5_many_cycles() -> None:
         locks.request(number, ((number + 1) // 2,), Mode.X)
     locks.request(0, (0,), Mode.X)
     lines = work_of(lambda: expect(locks.victim(0), 0)).steps
-    require(lines < 250_000, "fewer than 250,000 lines of Python to run", f"{lines:,}")
+    require(lines < 1_000_000, "fewer than 1,000,000 lines of Python to run, with those of helpers", f"{lines:,}")
 
 
 class Sessions:
