@@ -106,7 +106,7 @@ class Runner:
         steps = [f"{check.file}:{check.function}" for check in checks]
         environment = {
             "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE / "guard"), os.environ.get("PYTHONPATH")])),
-            "MINIDB_GRADED_PACKAGE": str(self._package),
+            "MINIDB_GRADED_PATHS": json.dumps([str(self._package), *{str(check.file) for check in checks}]),
             "OPENBLAS_NUM_THREADS": "1",
             "PYTHONIOENCODING": "utf-8",
         }

@@ -8,6 +8,8 @@ A file of weights has a line for each check that is not worth one point:
     # The plan is easy.
     1.1 = 0.5
     4.1 = 3
+
+Two columns that a spreadsheet has saved as CSV, with no heading, are read too.
 """
 
 import ast
@@ -19,6 +21,8 @@ from typing import NamedTuple
 from examples.labs.markers import LabError
 
 CHECKS = Path(__file__).resolve().parent / "checks"
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")
+"""A spreadsheet's error, such as #REF!, is not a comment. To skip its line would lose a weight."""
 WEIGHT = re.compile(r"(?P<number>\d\.\d+)\s*[=:,;\s]\s*(?P<points>\d{1,6}(\.\d*)?|\.\d+)")
 
 
@@ -64,7 +68,7 @@ def _with_checks_in(file: Path, earlier: Sequence[Check]) -> list[Check]:
 def _read_weights(file: Path, numbers: Sequence[str]) -> dict[str, float]:
     points: dict[str, float] = {}
     for line_number, line in enumerate(_read_text(file).split("\n"), start=1):
-        entry = line.partition("#")[0].strip()
+        entry = COMMENT.sub("", line).replace('"', "").strip().rstrip(",;")  # a spreadsheet adds quotes and separators
         if not entry:
             continue
         place = f"{file}, line {line_number}"

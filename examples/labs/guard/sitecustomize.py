@@ -7,19 +7,21 @@ The grader puts this folder on PYTHONPATH, and Python imports a module of this n
 the runner and in each of its workers. This is not a sandbox: a solution could still ask another program for the file.
 """
 
+import json
 import os
 import sys
 from pathlib import Path
 from typing import Any
 
-GRADED = Path(os.environ["MINIDB_GRADED_PACKAGE"])
+ALLOWED = json.loads(os.environ["MINIDB_GRADED_PATHS"])
+"""The student's package, and the files of checks. An instructor may keep private checks beside the solutions."""
 
 
 def refuse_answers(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" or isinstance(arguments[0], int):
         return
     path = Path(os.path.realpath(os.fsdecode(arguments[0])))  # a symbolic link counts as the file that it leads to
-    if not path.is_relative_to(GRADED) and any(map(holds_answers, path.parents)):
+    if not any(map(path.is_relative_to, ALLOWED)) and any(map(holds_answers, path.parents)):
         raise PermissionError(f"a solution may use only its own copy of minidb, and not {path}")
 
 

@@ -19,14 +19,8 @@ def cache_home(tmp_path_factory):
     return folder.parent
 
 
-@pytest.fixture(autouse=True)
-def use_caches(cache_home, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(cache_home))
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-
-
 @pytest.fixture(scope="session")
-def made(tmp_path_factory):
+def copies(tmp_path_factory):
     """Each starter and each solution, made once. It gets the checkout's bytecode, so only edited files are compiled."""
     compileall.compile_dir(CHECKOUT / "minidb", quiet=1)
 
@@ -40,6 +34,14 @@ def made(tmp_path_factory):
         return folder
 
     return make
+
+
+@pytest.fixture
+def made(copies, cache_home, monkeypatch):
+    """The copies, in an environment in which they find the parser tables and save their bytecode."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache_home))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    return copies
 
 
 @pytest.fixture

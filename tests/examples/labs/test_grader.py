@@ -148,7 +148,8 @@ def test_a_class_is_marked_with_private_checks_and_weights(solved, tmp_path):
     (submissions / "nothing inside/results.json").mkdir(parents=True)
     (submissions / "__MACOSX").mkdir()
     (submissions / "late.zip").touch()
-    (private := tmp_path / "my checks.py").write_text(PRIVATE_CHECKS)
+    (private := tmp_path / "labs/solutions/my checks.py").parent.mkdir(parents=True)
+    private.write_text(PRIVATE_CHECKS)
     (weights := tmp_path / "weights.txt").write_text("1.1 = 0.5\n1.4 = 3\n4.2 = 0")
     table = tmp_path / "marks.csv"
 

@@ -12,6 +12,7 @@ from examples.labs.rubric import checks_of
         b"1.1 = 0.5\n2.2 = 3\n",
         b"# Search\r\n1.1\t.5  # easy\r\n\r\n 2.2: 3.0",
         "1.1,0.5\r\n2.2;3\r\n".encode("utf-8-sig"),
+        b'"1.1","0.5",\n,,\n#1.2,7\n2.2,3,\n',
         "1.1=0.5\r\n2.2\xa03\r\n".encode("utf-16"),
     ],
 )
@@ -24,6 +25,7 @@ def test_weights_as_people_save_them(data, tmp_path):
     ("data", "complaint"),
     [
         (b"1.1 = 2\n1.2 = 1,5", "line 2: write a check's number and its points"),
+        (b"1.1,2\n#REF!,3", "line 2: write"),
         (b"1.1 = -1", "line 1: write"),
         (b"1.1 = nan", "line 1: write"),
         (b"1.4 = 2", "there is no check 1.4. The checks are 1.1, 1.2, 1.3, 2.1"),
