@@ -18,7 +18,6 @@ from minidb.features.alter.ddl import apply_change
 from minidb.features.alter.grammar import SetOwner
 from minidb.features.roles.grammar import ChangePrivileges, Privilege, Subjects
 from minidb.features.roles.rights import (
-    ANY_COLUMN,
     COLUMN_PRIVILEGES,
     DATABASE,
     OWNER,
@@ -109,7 +108,7 @@ def _change(statement: ChangePrivileges, item: CatalogObject, role: int, grantee
     grantors = {pair: _grantor(role, item, *pair, catalog) for pair in wanted}
     allowed = [(*pair, grantor) for pair, grantor in grantors.items() if grantor is not None]
     if len(allowed) < len(grantors):
-        if not privileges_of(role, item, catalog, ANY_COLUMN):
+        if not all(privileges_of(role, item, catalog, column) for _, column in wanted):
             raise denied(item)
         state = SqlState.WARNING_PRIVILEGE_NOT_GRANTED if statement.is_grant else SqlState.WARNING_PRIVILEGE_NOT_REVOKED
         verb = "granted" if statement.is_grant else "revoked"
