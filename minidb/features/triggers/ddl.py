@@ -114,10 +114,22 @@ def _with_condition(trigger: Trigger, condition: ast.Expression, relation: Relat
         if row in rows and (verb in trigger.verbs or trigger.level == "STATEMENT"):
             message = f"this trigger's WHEN condition cannot reference {row.upper()} values"
             raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, message, condition.span)
+    if trigger.timing == "BEFORE" and any(_reads_new_generated_column(node, relation) for node in nodes):
+        message = "BEFORE trigger's WHEN condition cannot reference NEW generated columns"
+        raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, message, condition.span)
 
     read = [relation.position_of(node.name) for node in nodes if isinstance(node, ast.ColumnName) and node.table]
     numbered = renamed_columns(tree, {column.name: str(column.number) for column in relation.columns})
     return evolve(trigger, condition=numbered, needs=trigger.needs.union(needs, map(relation.column_address, read)))
+
+
+def _reads_new_generated_column(node: ast.ColumnName | ast.Star, relation: Relation) -> bool:
+    """Such a column is computed only after the BEFORE triggers have run."""
+    generated = [column.name for column in relation.columns if column.generated]
+    if isinstance(node, ast.ColumnName) and node.table:
+        return node.table == "new" and node.name in generated
+    whole_row = node.name if isinstance(node, ast.ColumnName) else node.table
+    return whole_row == "new" and bool(generated)
 
 
 @edit_catalog.register
