@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from minidb.features.characters import VARCHAR, VarcharType
+from minidb.features.defaults import default_definition
 from minidb.features.deferred_constraints.grammar import Timing
+from minidb.features.domains.domain import Domain
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.pg_catalog.deparse import default_text
 from minidb.features.pg_catalog.functions import view_text
@@ -27,7 +29,7 @@ from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import TableColumn
 from minidb.kernel.session.state import Access
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.integers import INTEGER, IntegerType
 
@@ -43,7 +45,7 @@ def _yes_or_no(answer: object) -> str:
 
 
 def _data_type(sql_type: SqlType) -> str:
-    return "ARRAY" if sql_type.element else "USER-DEFINED" if sql_type.category is Category.ENUM else sql_type.name
+    return "ARRAY" if sql_type.element else "USER-DEFINED" if sql_type.unmodified.catalog_oid else sql_type.name
 
 
 def _has_required_domain(column: TableColumn) -> bool:
@@ -54,20 +56,19 @@ def _modifier(sql_type: SqlType, place: int, applies: bool, otherwise: int | Non
     return (*sql_type.modifiers, 0)[place] if applies and sql_type.modifiers else otherwise
 
 
-def _length(it: Attribute) -> int | None:
-    return _modifier(it.column.type, 0, isinstance(it.column.type, VarcharType))
+def _length(sql_type: SqlType) -> int | None:
+    return _modifier(sql_type, 0, isinstance(sql_type, VarcharType))
 
 
-def _precision(it: Attribute) -> int | None:
-    return _modifier(it.column.type, 0, it.column.type.unmodified == NUMERIC, BITS.get(it.column.type.short_name))
+def _precision(sql_type: SqlType) -> int | None:
+    return _modifier(sql_type, 0, sql_type.unmodified == NUMERIC, BITS.get(sql_type.short_name))
 
 
-def _radix(it: Attribute) -> int | None:
-    return 10 if it.column.type.unmodified == NUMERIC else 2 if it.column.type.short_name in BITS else None
+def _radix(sql_type: SqlType) -> int | None:
+    return 10 if sql_type.unmodified == NUMERIC else 2 if sql_type.short_name in BITS else None
 
 
-def _scale(it: Attribute) -> int | None:
-    sql_type = it.column.type
+def _scale(sql_type: SqlType) -> int | None:
     return _modifier(sql_type, 1, sql_type.unmodified == NUMERIC, 0 if isinstance(sql_type, IntegerType) else None)
 
 
@@ -152,10 +153,10 @@ system_view(
     column_default=(VARCHAR, lambda it, session: None if it.column.generated else _expression(it, session)),
     is_nullable=(YES_OR_NO, lambda it: _yes_or_no(not (it.column.not_null or _has_required_domain(it.column)))),
     data_type=(VARCHAR, lambda it: _data_type(it.column.type)),
-    character_maximum_length=(INTEGER, _length),
-    numeric_precision=(INTEGER, _precision),
-    numeric_precision_radix=(INTEGER, _radix),
-    numeric_scale=(INTEGER, _scale),
+    character_maximum_length=(INTEGER, lambda it: _length(it.column.type)),
+    numeric_precision=(INTEGER, lambda it: _precision(it.column.type)),
+    numeric_precision_radix=(INTEGER, lambda it: _radix(it.column.type)),
+    numeric_scale=(INTEGER, lambda it: _scale(it.column.type)),
     datetime_precision=(INTEGER, _fraction_digits),
     collation_name=(NAME, _collation),
     domain_name=(NAME, lambda it: it.column.type.domain and it.column.type.domain.name),
@@ -253,6 +254,34 @@ system_view(
     **TABLE,
     column_name=(NAME, lambda use: use.column.name),
     **USING_CONSTRAINT,
+)
+system_view(
+    "information_schema.referential_constraints",
+    13_010,
+    lambda session: [it for it in _constraints(session) if it.foreign_key],
+    constraint_catalog=DATABASE,
+    constraint_schema=(NAME, lambda it: it.owner.schema),
+    constraint_name=(NAME, lambda it: it.rule.name),
+    unique_constraint_catalog=DATABASE,
+    unique_constraint_schema=(NAME, lambda it: it.parent.schema),
+    unique_constraint_name=(NAME, lambda it: it.index.name if it.index.constraint else None),
+    match_option=(VARCHAR, lambda it: "FULL" if it.rule.match_full else "NONE"),
+    update_rule=(VARCHAR, lambda it: it.rule.on_update.upper()),
+    delete_rule=(VARCHAR, lambda it: it.rule.on_delete.upper()),
+)
+system_view(
+    "information_schema.domains",
+    13_011,
+    lambda session: session.names.catalog.every(Domain),
+    domain_catalog=DATABASE,
+    domain_schema=(NAME, lambda it: it.schema),
+    domain_name=(NAME, lambda it: it.name),
+    data_type=(VARCHAR, lambda it: _data_type(it.value.type)),
+    character_maximum_length=(INTEGER, lambda it: _length(it.value.type)),
+    numeric_precision=(INTEGER, lambda it: _precision(it.value.type)),
+    numeric_scale=(INTEGER, lambda it: _scale(it.value.type)),
+    domain_default=(VARCHAR, lambda it, session: default_definition(it.value, session.names)),
+    udt_name=(NAME, lambda it: it.value.type.short_name),
 )
 system_view(
     "information_schema.routines",
