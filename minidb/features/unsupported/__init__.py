@@ -15,7 +15,7 @@ from importlib.resources import files
 from minidb.kernel.binder.coercion import can_coerce
 from minidb.kernel.binder.overloads import MISSING_CALL_HOOKS, is_operator, written_call
 from minidb.kernel.errors import unsupported
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.names import MISSING_TYPES, TYPES_BY_NAME
 from minidb.kernel.types.text import UNKNOWN
 
@@ -81,6 +81,8 @@ def _fits(given: SqlType, wanted: str) -> bool:
             return True
         case "anyarray":
             return given.element is not None
+        case "record":
+            return given.category is Category.RECORD
         case "anynonarray":
             return given.element is None
     return wanted in TYPES_BY_NAME and can_coerce(given, TYPES_BY_NAME[wanted])

@@ -10,11 +10,12 @@ from textwrap import wrap
 import psycopg
 
 from examples.postgres import running_postgres
-from minidb.features import unsupported
+from minidb.features import load_features, unsupported
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.types.names import TYPES_BY_NAME
 
 FILE = Path(unsupported.__file__).with_name("postgres_signatures.txt")
+KINDS_OF_PARAMETER = ("any", "anyelement", "anynonarray", "anyarray", "record", "...")
 STAND_INS = {
     "anycompatible": "anyelement",
     "anycompatiblearray": "anyarray",
@@ -54,8 +55,7 @@ def spelled(parameter):
     if parameter.startswith("reg") and parameter not in TYPES_BY_NAME:
         return "oid"
     parameter = STAND_INS.get(parameter, parameter)
-    is_known = parameter in TYPES_BY_NAME or parameter in ("any", "anyelement", "anynonarray", "anyarray", "...")
-    return parameter if is_known else "?"
+    return parameter if parameter in TYPES_BY_NAME or parameter in KINDS_OF_PARAMETER else "?"
 
 
 def file_text(connection):
@@ -70,5 +70,6 @@ def file_text(connection):
 
 
 if __name__ == "__main__":
+    load_features()
     with running_postgres() as address, psycopg.connect(address) as connection:
         FILE.write_text(file_text(connection), encoding="utf-8")

@@ -5,6 +5,7 @@ import random
 import pytest
 from psycopg.pq import DiagnosticField
 
+import minidb
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.types.names import BUILT_IN_TYPES
 from tests.differential.engines import Failure, new_minidb
@@ -69,3 +70,8 @@ def test_other_argument_types_are_told_apart(postgres):
 def test_what_postgres_lacks_too_does_not_exist(call, message):
     with new_minidb() as ours:
         assert ours.run(f"SELECT {call}") == Failure(UNDEFINED, message)
+
+
+def test_a_missing_function_of_a_row_is_unsupported(db):
+    with pytest.raises(minidb.NotSupportedError, match="row_to_json"):
+        db.execute("SELECT row_to_json(r, true) FROM (SELECT 1) AS r")
