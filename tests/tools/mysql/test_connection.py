@@ -188,6 +188,8 @@ def test_an_integer_keeps_to_its_range(run, kind, low, high):
         *("CREATE VIEW v AS SELECT 1 WITH CHECK OPTION", "CREATE TEMPORARY TABLE minidb.t (a INT)"),
         *("CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 1", "CREATE PROCEDURE p() SELECT 1"),
         *("CREATE SQL SECURITY INVOKER VIEW v AS SELECT 1", "DROP FUNCTION f"),
+        *("CREATE TABLE t (a TEXT, FULLTEXT (a))", "CREATE TABLE t (a TEXT, SPATIAL i (a))", "DROP USER IF EXISTS u"),
+        *("ALTER TABLE t ADD FULLTEXT (a)", "CREATE FULLTEXT INDEX i ON t (a)", "CREATE USER 'u'@'h'", "CREATE USER u"),
         *("SET GLOBAL autocommit = 0", "SET sql_select_limit = 1", "SET sql_safe_updates = 1"),
         *("SET sql_mode = 'PIPES_AS_CONCAT'", "SET NAMES latin1 COLLATE latin1_general_ci"),
         *("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "SET tx_isolation = 'READ-UNCOMMITTED'"),

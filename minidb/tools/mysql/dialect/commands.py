@@ -1,5 +1,7 @@
 """MySQL's statements about the session: USE, KILL, LOCK TABLES, SET, SHOW and DESCRIBE."""
 
+from typing import NoReturn
+
 from minidb.features import spellings
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
@@ -30,6 +32,13 @@ def kill(span: Span, word: Lexeme | None, connection: int) -> Kill:
     if word and word.value != "query":
         raise SqlError(SqlState.SYNTAX_ERROR, "KILL takes QUERY or CONNECTION", word.span)
     return Kill(connection, only_query=bool(word), span=span)
+
+
+@rule("statement: (CREATE | ALTER | DROP) @WORD (WORD | QUOTED_WORD | STRING | IF)")
+def change_user(span: Span, word: Lexeme) -> NoReturn:
+    if word.value != "user":
+        raise _unexpected(word)
+    raise unsupported("changing users on MySQL's port", word.span, "Use PostgreSQL's port.")
 
 
 @rule("statement: LOCK (TABLE | @WORD) locked_table,...")

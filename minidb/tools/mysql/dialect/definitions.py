@@ -51,7 +51,11 @@ PARTS = passing(
 NEW_VIEW = Rule(
     ("new_view: CREATE [OR @REPLACE] view_option... VIEW table_name",), lambda span, word, options, name: (word, name)
 )
-LACKING_INDEXES = lacking("{} indexes", "table_element: @WORD (KEY | INDEX)")
+LACKING_INDEXES = lacking(
+    "{} indexes",
+    "table_element: @(FULLTEXT | SPATIAL)",
+    "statement: (CREATE | ALTER TABLE relation ADD) @(FULLTEXT | SPATIAL)",
+)
 LACKING_CHANGES = lacking("ALTER TABLE with {}", "alteration: @(WORD | AUTO_INCREMENT | COMMENT | DROP PRIMARY)")
 LACKING_PLACE = lacking("{} for a new column", "alteration: ADD [COLUMN] column_definition @(FIRST | AFTER)")
 LACKING_DROP = lacking("ALTER TABLE with DROP {}", "alteration: DROP @(INDEX | KEY)", hint="Use DROP INDEX i ON t.")

@@ -23,7 +23,7 @@ from minidb.tools.mysql.charsets import character_set, is_text, literal, origina
 RELEASE = 10_11_00
 """MariaDB's, which minidb follows. `/*!NNNNN ... */` runs up to this, unless it is for MySQL 5.7 or later."""
 KEYWORDS = frozenset({"AUTO_INCREMENT", "CHARSET", "DESCRIBE", "DUAL", "IGNORE", "KILL", "UNSIGNED", "USE", "ZEROFILL"})
-KEYWORDS |= {"DIV", "MOD", "REGEXP", "RLIKE", "SEPARATOR", "XOR"}
+KEYWORDS |= {"DIV", "FULLTEXT", "MOD", "REGEXP", "RLIKE", "SEPARATOR", "SPATIAL", "XOR"}
 _PHRASES = {
     "WITH_ROLLUP": r"with\s++rollup\b",
     "ON_DUPLICATE_KEY_UPDATE": r"on\s++duplicate\s++key\s++update\b",
