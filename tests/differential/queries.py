@@ -69,7 +69,7 @@ CONDITIONS = [
     "{integer} {comparison} {numeric}",
     "({integer}, {same}) {comparison} ({integer}, {same})",
     "{text} {negation} LIKE 'a%'",
-    "{integer} {comparison} ANY ({array})",
+    "{integer} {comparison} ANY ({array}::int[])",
     "({date}::date, {date}::date) OVERLAPS ({date}::date, INTERVAL '1' DAY)",
     "{array} @> {array}",
     "{json} @> {json}",
