@@ -1,8 +1,8 @@
 """Driving the built page in Chromium, with Playwright. The tests use this too.
 
-To measure the time from opening the page to the answer of its first query, in a browser that has nothing cached:
+This command builds the page and prints its compressed size. Then it measures the time from opening the page to the
+answer of its first query, in a browser that has nothing cached:
 
-    python -m examples.playground --no-serve
     python -m examples.playground.browser
 """
 
@@ -15,7 +15,7 @@ from time import perf_counter
 
 from playwright.sync_api import Browser, sync_playwright
 
-from examples.playground.build import DEFAULT_FOLDER
+from examples.playground.build import DEFAULT_FOLDER, build, compressed_size
 from examples.playground.server import make_server
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -50,6 +50,8 @@ def seconds_to_first_answer(browser: Browser, address: str) -> float:
 
 
 def main() -> None:
+    build(DEFAULT_FOLDER)
+    print(f"The download is {compressed_size(DEFAULT_FOLDER) / 1e6:.1f} MB compressed.")
     with in_background(make_server(DEFAULT_FOLDER, 0)) as address, chromium() as browser:
         for _ in range(TRIALS):
             print(f"The first query was answered after {seconds_to_first_answer(browser, address):.1f} seconds.")

@@ -99,7 +99,7 @@ def _pack_minidb(archive: Path) -> None:
     grammar = POSTGRESQL.grammar
     with tempfile.TemporaryDirectory() as scratch:
         for part in CHECKOUT / "minidb", HERE / "engine":
-            left_out = shutil.ignore_patterns("__pycache__", "mysql", "proxy", tables.SHIPPED.name)
+            left_out = shutil.ignore_patterns("__pycache__", tables.SHIPPED.name)
             shutil.copytree(part, scratch / part.relative_to(CHECKOUT), ignore=left_out)
         shipped = Path(scratch, "minidb", "kernel", "parser", tables.SHIPPED.name)
         shipped.mkdir()

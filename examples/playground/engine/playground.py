@@ -37,6 +37,8 @@ NOT_IN_BROWSER = {
     "\\queue": "It draws parallel workers, and a browser has none.",
     "\\export": 'Press "Download CSV" under a result instead.',
     "\\e": "The editor is above.",
+    "\\x": "A wide result scrolls sideways instead.",
+    "\\pager": "A long result is always shown a page at a time.",
 }
 
 

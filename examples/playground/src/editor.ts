@@ -1,6 +1,13 @@
 /** The SQL editor: CodeMirror, with completion from the catalog, a history of scripts, and underlined errors. */
 
-import { acceptCompletion, autocompletion, closeBrackets, completeFromList, ifNotIn } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeCompletion,
+  completeFromList,
+  ifNotIn,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { PostgreSQL, type SQLNamespace, sql } from "@codemirror/lang-sql";
 import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
@@ -25,6 +32,7 @@ export class Editor {
     private name: string,
     firstText: string,
     run: () => void,
+    private isSaved: boolean,
   ) {
     this.history = recall(`history ${name}`, []);
     const binding = (key: string, action: () => void) => ({
@@ -51,7 +59,7 @@ export class Editor {
         placeholder("Type SQL here, or \\? for the backslash commands"),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": `SQL for session ${name}` }),
-        EditorView.updateListener.of(({ docChanged }) => docChanged && remember(`text ${name}`, this.text)),
+        EditorView.updateListener.of(({ docChanged }) => docChanged && this.save("text", this.text)),
       ],
     });
   }
@@ -72,6 +80,7 @@ export class Editor {
     const { from, to } = selection.main.empty ? { from: 0, to: doc.length } : selection.main;
     this.lastRun = { document: doc, from, sql: doc.sliceString(from, to) };
     this.addToHistory(this.lastRun.sql);
+    closeCompletion(this.view);
     this.view.dispatch(setDiagnostics(this.view.state, []));
     return this.lastRun.sql;
   }
@@ -114,7 +123,11 @@ export class Editor {
   private addToHistory(text: string): void {
     if (!text.trim() || text.length > LONGEST_KEPT) return;
     this.history = [text, ...this.history.filter((old) => old !== text)].slice(0, HISTORY_LENGTH);
-    remember(`history ${this.name}`, this.history);
+    this.save("history", this.history);
+  }
+
+  private save(subject: string, value: unknown): void {
+    if (this.isSaved) remember(`${subject} ${this.name}`, value);
   }
 
   private moveInHistory(steps: number): void {

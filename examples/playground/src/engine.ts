@@ -24,7 +24,7 @@ export class Engine {
   private lastId = 0;
   private events = new EventTarget();
 
-  constructor(private storage: Storage) {}
+  constructor(readonly storage: Storage) {}
 
   /** Start Python on the saved files. If it is running already, this is a crash: all that was committed survives. */
   start(wantsSample = false): void {

@@ -4,6 +4,8 @@ import type { SessionName } from "./protocol";
 
 export interface Example {
   title: string;
+  /** A link that ends in this opens the example. Its heading in docs/playground.md has the same anchor. */
+  fragment: string;
   /** The picture to open. */
   view: string;
   setUp: string;
@@ -24,6 +26,7 @@ const change = (owner: string, amount: string) =>
 export const EXAMPLES: Example[] = [
   {
     title: "A B+tree splits",
+    fragment: "#a-btree-splits",
     view: "B+tree",
     setUp: "DROP TABLE IF EXISTS demo_key;",
     steps: [
@@ -51,6 +54,7 @@ INSERT INTO demo_key VALUES (10), (20), (30);`,
   },
   {
     title: "A lost update",
+    fragment: "#a-lost-update",
     view: "Pages",
     setUp: ACCOUNTS,
     steps: [
@@ -72,6 +76,7 @@ INSERT INTO demo_key VALUES (10), (20), (30);`,
   },
   {
     title: "Write skew",
+    fragment: "#write-skew",
     view: "Pages",
     setUp: `DROP TABLE IF EXISTS demo_doctor;
 CREATE TABLE demo_doctor (name text PRIMARY KEY, on_call boolean) WITH (page_rows = 8);
@@ -101,6 +106,7 @@ INSERT INTO demo_doctor VALUES ('Ada', true), ('Bob', true);`,
   },
   {
     title: "A deadlock",
+    fragment: "#a-deadlock",
     view: "Locks",
     setUp: ACCOUNTS,
     steps: [
@@ -118,6 +124,7 @@ INSERT INTO demo_doctor VALUES ('Ada', true), ('Bob', true);`,
   },
   {
     title: "A join order",
+    fragment: "#a-join-order",
     view: "Plan",
     setUp: `DROP TABLE IF EXISTS demo_sale, demo_shop, demo_city;
 CREATE TABLE demo_city AS SELECT n AS id, 'city ' || n AS name FROM generate_series(1, 50) AS n;
@@ -147,6 +154,7 @@ WHERE sale.id = 7;`,
   },
   {
     title: "Crash and recovery",
+    fragment: "#crash-and-recovery",
     view: "Log",
     setUp: `${ACCOUNTS}\nCHECKPOINT;`,
     steps: [

@@ -2,7 +2,7 @@
 
 import { announce, button, byId, h } from "./dom";
 import type { Engine } from "./engine";
-import type { Example } from "./examples";
+import { EXAMPLES, type Example } from "./examples";
 import { SESSION_NAMES, type SessionName } from "./protocol";
 import type { SessionPane } from "./session";
 
@@ -23,10 +23,19 @@ export class Guide {
     const close = button("×", () => this.close(), "Close the example");
     const actions = h("span.actions", {}, this.nextButton, this.restButton, close);
     this.element.append(h("div", {}, this.title, this.explanation), actions);
+    byId("example-list").append(...EXAMPLES.map((example) => button(example.title, () => this.start(example))));
+  }
+
+  /** Start the example that the page's address names, if it names one. */
+  async followLink(): Promise<void> {
+    const example = EXAMPLES.find(({ fragment }) => fragment === location.hash);
+    if (!example) return;
+    history.replaceState(null, "", location.pathname + location.search); // a reload must not start it again
+    await this.start(example);
   }
 
   /** Set the example up, and run its first step. */
-  start(example: Example): Promise<void> {
+  private start(example: Example): Promise<void> {
     return this.whileBusy(async () => {
       if (!(await this.endTransactions())) return;
       this.example = example;

@@ -3,7 +3,6 @@
 import "./style.css";
 import { announce, button, byId, h, withdraw } from "./dom";
 import { Engine } from "./engine";
-import { EXAMPLES } from "./examples";
 import { Guide } from "./guide";
 import { Pictures } from "./pictures";
 import { SessionPane } from "./session";
@@ -110,7 +109,6 @@ async function main(): Promise<void> {
     showTwoSessions(hasTwoSessions);
     pictures.open(view);
   });
-  byId("example-list").append(...EXAMPLES.map((example) => button(example.title, () => guide.start(example))));
 
   const startAfresh = (wantsSample: boolean) => {
     if (!confirm("This deletes all your tables in the playground.")) return;
@@ -124,6 +122,8 @@ async function main(): Promise<void> {
   byId("menu").onclick = () => byId("menu").hidePopover();
   byId("about").onclick = () => byId<HTMLDialogElement>("about-dialog").showModal();
   engine.start(true);
+  addEventListener("hashchange", () => guide.followLink());
+  await guide.followLink();
 }
 
 window.onunhandledrejection = ({ reason }) =>

@@ -27,7 +27,7 @@ export function resultView(engine: Engine, session: SessionName, found: Result):
     "div.footer",
     {},
     h("span", {}, counted(row_count, "row")),
-    row_count > pageRows && pager(Math.ceil(row_count / pageRows), turnTo),
+    pageRows > 0 && row_count > pageRows && pager(Math.ceil(row_count / pageRows), turnTo),
     button("Download CSV", download),
   );
   return h("div.result", {}, grid, footer);

@@ -28,14 +28,15 @@ export class SessionPane {
     private engine: Engine,
     firstText: string,
   ) {
-    this.editor = new Editor(name, firstText, () => this.run());
+    this.editor = new Editor(name, firstText, () => this.run(), !engine.storage.isCopy);
     this.transcript.ariaLabel = `Output of session ${name}`;
     const title = h("h2", {}, "Session ", h(`b.session-${name}`, {}, name));
     const actions = h("span.actions", {}, this.historyMenu(), this.restartButton, this.stopButton, this.runButton);
-    const bar = h("div.bar", {}, title, this.pid, this.badge, actions);
+    const bar = h("div.bar", {}, title, this.pid, h("span.state", {}, this.badge), actions);
     this.element = h("section.session.card", { id: `session-${name}` }, bar, this.editor.view.dom, this.transcript);
     engine.on("state", ({ sessions }) => this.showState(sessions[name]));
     engine.on("output", ({ session, output }) => session === name && this.print(output));
+    new ResizeObserver(() => this.scrollSoon()).observe(this.transcript);
   }
 
   /** Run the editor's text, or a script that is given. */
@@ -77,9 +78,10 @@ export class SessionPane {
   }
 
   private showState({ activity, transaction, isolation, pid }: SessionState): void {
-    const resting = { I: "", T: `in a transaction, ${isolation}`, E: "transaction failed" }[transaction];
+    const open = isolation === "read committed" ? "in a transaction" : `${isolation} transaction`;
+    const resting = { I: "", T: open, E: "transaction failed" }[transaction];
     const text = { idle: resting, running: "running", waiting: "waiting for a lock" }[activity];
-    if (this.badge.textContent !== text) this.badge.textContent = text;
+    if (this.badge.textContent !== text) this.badge.textContent = this.badge.title = text;
     this.badge.className = `badge ${activity} transaction-${transaction}`;
     this.pid.textContent = pid ? `pid ${pid}` : "";
     this.element.dataset.activity = activity;

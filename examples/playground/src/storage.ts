@@ -20,6 +20,8 @@ const LOCK_PATIENCE = 1500; // after a reload, the old page may take a moment to
 export class Storage {
   /** Why nothing is being saved, if that is so. */
   problem: string | null = null;
+  /** Whether another tab does the saving. */
+  isCopy = false;
   onChange = () => {};
   private database: IDBPDatabase | null = null;
   private pieces: Piece[] = [];
@@ -27,10 +29,9 @@ export class Storage {
   private writing: Promise<void> | null = null;
 
   async open(): Promise<void> {
-    const isOurs = isSecureContext && (await takeLock());
+    this.isCopy = isSecureContext && !(await takeLock());
     if (!isSecureContext) this.problem = "This page was not loaded over HTTPS, so it cannot save your work.";
-    else if (!isOurs)
-      this.problem = "The playground is open in another tab. This tab has a copy, and does not save it.";
+    if (this.isCopy) this.problem = "The playground is open in another tab. This tab has a copy, and does not save it.";
     try {
       const upgrade = (database: IDBPDatabase) => database.createObjectStore(PIECES, { keyPath: ["file", "position"] });
       this.database = await openDB(STORAGE_NAME, 1, { upgrade });

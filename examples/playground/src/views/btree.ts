@@ -6,7 +6,7 @@ import { Canvas, layOutTree, pointOf } from "./canvas";
 import { Chooser, type Scene, type View } from "./view";
 
 const COLOURS = { split: "just split", new: "new", changed: "changed", hidden: "a version that cannot be seen" };
-const TOO_LARGE = "This tree is large, so one path is opened. An index WITH (fanout = 4) is drawn whole.";
+const IN_PART = "Only one path is opened. An index WITH (fanout = 4) is drawn whole, up to 200 entries.";
 
 export class TreeView implements View {
   title = "B+tree";
@@ -34,7 +34,7 @@ export class TreeView implements View {
     if (!index) return stage.replaceChildren(note("Create an index or a primary key, and its tree is drawn here."));
 
     const tree = await engine.ask("tree", { session, index, key: this.key.value ? [this.key.value] : [] });
-    stage.replaceChildren(tree.is_whole ? legend(COLOURS) : note(TOO_LARGE));
+    stage.replaceChildren(tree.is_whole ? legend(COLOURS) : note(IN_PART));
     if (this.key.value && !tree.is_found) stage.append(note("Every key in the tree is smaller than that one."));
     if (tree.root) drawTree(new Canvas(stage), tree.root);
     else stage.append(note("The tree is empty."));

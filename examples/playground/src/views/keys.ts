@@ -3,10 +3,11 @@
 import { graphlib, layout } from "@dagrejs/dagre";
 import { h, note } from "../dom";
 import type { Table } from "../protocol";
-import { Canvas, type Point } from "./canvas";
+import { Canvas, type Point, pointOf } from "./canvas";
 import { type Scene, tableLabel, type View } from "./view";
 
 const MOST_COLUMNS = 10;
+const LOOP = 15;
 
 export class KeysView implements View {
   title = "Keys";
@@ -16,11 +17,17 @@ export class KeysView implements View {
     if (!tables.length) return stage.replaceChildren(note("Create some tables, and their keys are drawn here."));
     stage.replaceChildren(note("An arrow leads from a foreign key (FK) to the table that it refers to."));
     const canvas = new Canvas(stage);
-    const graph = new graphlib.Graph({ multigraph: true }).setGraph({ rankdir: "RL", nodesep: 18, ranksep: 44 });
+    const graph = new graphlib.Graph({ multigraph: true }).setGraph({
+      rankdir: "RL",
+      nodesep: 26,
+      ranksep: 44,
+      marginy: LOOP,
+    });
     const boxes = new Map(tables.map((table) => [table.sql_name, canvas.add(tableBox(table))]));
     for (const [name, box] of boxes) graph.setNode(name, { width: box.offsetWidth, height: box.offsetHeight });
     for (const { sql_name, foreign_keys } of tables) {
-      for (const { parent, name } of foreign_keys) if (boxes.has(parent)) graph.setEdge(sql_name, parent, {}, name);
+      const toOthers = foreign_keys.filter(({ parent }) => parent !== sql_name && boxes.has(parent));
+      for (const { parent, name } of toOthers) graph.setEdge(sql_name, parent, {}, name);
     }
     layout(graph);
 
@@ -32,8 +39,18 @@ export class KeysView implements View {
       const points: Point[] = graph.edge(edge).points;
       canvas.line(`M${points.map(({ x, y }) => `${x} ${y}`).join("L")}`, "", points.slice(-2) as [Point, Point]);
     }
+    for (const { sql_name, foreign_keys } of tables) {
+      if (foreign_keys.some(({ parent }) => parent === sql_name)) drawLoop(canvas, boxes.get(sql_name) as HTMLElement);
+    }
     canvas.fit();
   }
+}
+
+/** A table that refers to itself gets a loop round its top right corner. Dagre draws such an edge badly. */
+function drawLoop(canvas: Canvas, box: HTMLElement): void {
+  const { x, y } = pointOf(box, 1, 0);
+  const above = { x: x - LOOP, y: y - LOOP };
+  canvas.line(`M${x} ${y + LOOP}h${LOOP}V${above.y}H${above.x}V${y}`, "", [above, { x: above.x, y }]);
 }
 
 /** A wide table shows its first columns, and all that are in a key. */

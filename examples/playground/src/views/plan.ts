@@ -65,8 +65,10 @@ function drawTree(canvas: Canvas, root: PlanNode): void {
 }
 
 function planBox(node: PlanNode): HTMLElement {
-  const details = node.details.map((text) => h("div.detail", { title: text }, text));
-  const title = h("div.title", { title: node.title }, node.title);
+  const [name = "", subject] = node.title.split(/: (.*)/s); // as in "Filter: (a > 1)"
+  const lines = subject ? [subject, ...node.details] : node.details;
+  const details = lines.map((text) => h("div.detail", { title: text }, text));
+  const title = h("div.title", { title: name }, name);
   return h(`div.box.operator.${node.is_changed ? "changed" : ""}`, {}, title, ...details, rowCounts(node));
 }
 

@@ -38,7 +38,7 @@ function reportDownloads(): void {
 async function loadPython(): Promise<Pyodide.PyodideAPI> {
   const indexURL = new URL("pyodide/", self.location.href).href;
   const { loadPyodide }: typeof Pyodide = await import(`${indexURL}pyodide.mjs`);
-  return loadPyodide({ indexURL, env: { PYTHONPATH: PACKAGES } });
+  return loadPyodide({ indexURL, stdin: () => null, env: { PYTHONPATH: PACKAGES } });
 }
 
 async function start({ files, wantsSample, memory }: Start): Promise<void> {
