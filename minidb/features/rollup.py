@@ -208,7 +208,7 @@ def _check_keys(
     in_every_set = [key for key in state.group_keys if all(key in chosen for chosen in sets)]
     determined = determined_columns(in_every_set, state.scope)
     for _, key in aggregate.keys:
-        if key not in state.group_keys and key not in determined:
+        if key not in state.group_keys and not determined.issuperset(logical.variables_in([key])):
             raise ungrouped_column(key)
     for grouping in groupings:
         if not all(argument in state.group_keys for argument in grouping.arguments):

@@ -33,6 +33,7 @@ class JsonType(CanonicalText):
     category = Category.OTHER
     zero = "null"
     equal_means_identical = False
+    is_comparable = False
 
     def parse(self, text: str) -> str:
         check(text)
@@ -44,6 +45,8 @@ class JsonType(CanonicalText):
 
 
 class JsonbType(JsonType, BinaryType):
+    is_comparable = True
+
     def parse(self, text: str) -> str:
         return dump(load(text))
 

@@ -20,12 +20,14 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
+from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Collate, Expression
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Aggregate, Definition, Plan, ProjectSet, Variable
+from minidb.kernel.types.text import TEXT
 
 LONGEST_LABEL = 500
 """A variable is named after its expression, and so after other variables. Uncut, names could double at each step."""
@@ -40,6 +42,9 @@ def lift_aggregates(
     determined = determined_columns(group_keys, scope)
 
     def rewrite(expression: Expression) -> Expression:
+        if expression in determined and not expression.type.is_comparable:  # its text can be a key
+            text = coerce(expression, TEXT)
+            return coerce(stand_in(keys.setdefault(text, define(text))), expression.type)
         if expression in keys or expression in determined:
             return stand_in(keys.setdefault(expression, define(expression)))
         if isinstance(expression, AggregateCall):

@@ -223,6 +223,8 @@ class Estimator:
         is_tuple_id = position == len(scan.table.columns)
         if is_tuple_id or scan.table.unique_indexes([position]) or not len(self.sample(scan)):
             return self.rows(scan)
+        if not scan.table.columns[position].type.is_comparable:
+            return self.rows(scan)
         known = statistics_of(scan.table.heap).distinct
         if position not in known:
             known[position] = distinct_values(self.sample(scan).column(position), self.rows(scan))

@@ -102,6 +102,11 @@ class SqlType(ABC):
         return self.domain.oid if self.domain else None
 
     @property
+    def is_comparable(self) -> bool:
+        """False for a type that has no `=`, such as json. Its `comparable` raises an error."""
+        return self.element is None or self.element.is_comparable
+
+    @property
     def equal_means_identical(self) -> bool:
         """False if two values can be equal and yet print differently, as the floats 0 and -0 do."""
         return True
