@@ -83,6 +83,7 @@ def _bind(statement: Execute, scope: Scope, block: TransactionBlock) -> tuple[Pr
     prepared = block.state.prepared_statements.get(name)
     if prepared is None:
         raise SqlError(SqlState.INVALID_SQL_STATEMENT_NAME, f'prepared statement "{name}" does not exist')
+    prepared.update_types(block.state)
     if len(statement.arguments) != len(prepared.parameter_types):
         detail = f"Expected {len(prepared.parameter_types)} parameters but got {len(statement.arguments)}."
         message = f'wrong number of parameters for prepared statement "{name}"'

@@ -3,15 +3,18 @@
 from attrs import frozen
 
 from minidb.features.alter.grammar import Alteration
+from minidb.features.arrays.spelled import SpelledType
 from minidb.features.arrays.types import ARRAY_OID_STEP, array_of
 from minidb.features.deparser.stored import PinnedType
 from minidb.features.system_views import LISTED_IN
 from minidb.kernel.binder.expressions import TYPE_FINDERS
+from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import SYSTEM_SCHEMAS, Namespace
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
+from minidb.kernel.session.prepared import type_as_of
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.names import TYPES_BY_OID
 
@@ -73,6 +76,13 @@ def type_with(oid: int, names: Namespace) -> SqlType | None:
     if isinstance(item, UserType):
         return item.sql_type if oid == item.oid else array_of(item.sql_type)
     return TYPES_BY_OID.get(oid) if oid else None
+
+
+@type_as_of.register
+def _current_version(sql_type: SpelledType, catalog: Catalog) -> SqlType:
+    """This serves enums and their arrays. A type that has been dropped stays as it was."""
+    is_defined = isinstance(catalog.objects.get(sql_type.oid % ARRAY_OID_STEP), UserType)
+    return (is_defined and type_with(sql_type.oid, Namespace(catalog))) or sql_type
 
 
 def check_name_is_free(name: str, schema: str, editor: Editor) -> None:

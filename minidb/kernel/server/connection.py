@@ -210,6 +210,7 @@ class Connection(Client):
     ) -> None:
         prepared = self._statement_named(statement)
         self._block.check_not_failed(prepared.tree)
+        prepared.update_types(self._block.state)
         result_formats = () if prepared.fields is None else _one_each(result_formats, len(prepared.fields), "columns")
         if len(values) != len(prepared.parameter_types):
             wanted = f'prepared statement "{statement}" requires {len(prepared.parameter_types)}'

@@ -10,9 +10,11 @@ each of them. The kernel's own cache remembers nothing. The feature `plan_cache`
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property, singledispatch
 from typing import Any, NamedTuple, TypeAlias
 
 from minidb.kernel.binder.scope import Bound, Parameters, Scope
+from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.errors import Span
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.rows.planning import with_row_executor
@@ -26,6 +28,12 @@ MakeScope: TypeAlias = Callable[[Context, Parameters], Scope]
 
 COMMANDS = {ast.Query: "SELECT", ast.Insert: "INSERT", ast.Update: "UPDATE", ast.Delete: "DELETE"}
 """The statements that have a plan."""
+
+
+@singledispatch
+def type_as_of(sql_type: SqlType, catalog: Catalog) -> SqlType:
+    """Extension point: for a type that DDL can change, such as an enum, return the version that a catalog has."""
+    return sql_type
 
 
 class Prepared:
@@ -45,6 +53,18 @@ class Prepared:
         self.tree = tree
         self.has_plan = type(tree) in COMMANDS
         self.is_write = ast.is_write(tree)
+
+    def update_types(self, state: SessionState) -> None:
+        """Follow any change to the types of the parameters and the fields. An enum may have gained a label."""
+        if self._has_catalog_types:
+            catalog = state.names(as_query=False).catalog
+            self.parameter_types = tuple(type_as_of(each, catalog) for each in self.parameter_types)
+            if self.fields:
+                self.fields = tuple(each._replace(type=type_as_of(each.type, catalog)) for each in self.fields)
+
+    @cached_property
+    def _has_catalog_types(self) -> bool:
+        return any(each.catalog_oid for each in (*self.parameter_types, *(each.type for each in self.fields or ())))
 
     def span_in_text(self, span: Span) -> Span:
         """Say where a part of the tree stands in the client's text. A cached tree may come from another text."""
