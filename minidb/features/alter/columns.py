@@ -52,7 +52,7 @@ def add_column(table: Table, change: AddColumn, editor: Editor) -> list[ast.Cons
     # A view remembers columns by number, so the number of a dropped column must never be used again. An oid is not.
     column = new_column(change.column, editor.new_oid(), table, editor)
     new = evolve(table, columns=checked_columns([*table.columns, column], change))
-    rewrite(table, new, [*same_row(table), column.generated or column.fallback], editor)
+    rewrite(table, new, [*same_row(table), column.generated or column.fallback], editor, validates=True)
     return change.column.constraints
 
 
@@ -156,7 +156,7 @@ def _change_columns(new: Table, change: ColumnChange, row: list[Expression] | No
     if row is None:
         editor.put(new)
     else:
-        rewrite(change.old, new, row, editor)
+        rewrite(change.old, new, row, editor, validates=bool(change.retyped))
     for follow in AFTER_COLUMN_CHANGE:
         follow(editor.catalog.table(new.oid), change, editor)
 

@@ -26,12 +26,16 @@ from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.batch import Batch
 
 
-def rewrite(old: Table, new: Table, row: list[Expression], editor: Editor) -> None:
-    """Save `new` with a heap of its own, which is filled by computing `row` from each row of `old`."""
+def rewrite(old: Table, new: Table, row: list[Expression], editor: Editor, validates: bool = False) -> None:
+    """Save `new` with a heap of its own, which is filled by computing `row` from each row of `old`.
+
+    Only new values need validating. A CHECK that calls a function may reject today a row that it once accepted.
+    """
     heap = new.heap.emptied()
     editor.transaction.lock_table(old.oid, TableLockMode.EXCLUSIVE)
     for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
-        validate_rows(new, batch, editor.context)
+        if validates:
+            validate_rows(new, batch, editor.context)
         heap.insert(new.encoded(batch), editor.transaction)
     put_with_heap(new, heap, editor)
 

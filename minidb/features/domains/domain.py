@@ -87,7 +87,8 @@ class Domain(UserType):
     def alter(self, change: Alteration, editor: Editor) -> None:
         match change:
             case SetDefault() | SetNotNull() | AddConstraint():
-                redefine(self.changed(change, editor), editor)
+                is_stricter = change.not_null if isinstance(change, SetNotNull) else isinstance(change, AddConstraint)
+                redefine(self.changed(change, editor), editor, validates=is_stricter)
             case DropMember(name=name) | RenameMember("constraint", name) if name.text not in self.check_names:
                 message = f'constraint "{name.text}" of domain "{self.name}" does not exist'
                 error = SqlError(SqlState.UNDEFINED_OBJECT, message, name.span)

@@ -5,7 +5,7 @@ of these are immutable trees of attrs classes and tuples. So one function can wa
 feature has to say where its objects keep their types.
 
 Pages hold the types of their columns too. So a table is written anew if a column's type is no longer equal to the old
-one. That is so for a change to an enum. After a change to a domain, the rows only have to be checked.
+one. That is so for a change to an enum. After a domain gains a constraint, the rows only have to be checked.
 """
 
 from collections.abc import Callable
@@ -30,7 +30,7 @@ from minidb.kernel.types.column import Column
 Change = Callable[[Any], Any]
 
 
-def redefine(item: UserType, editor: Editor, respell: Change = lambda part: part) -> None:
+def redefine(item: UserType, editor: Editor, respell: Change = lambda part: part, validates: bool = False) -> None:
     """Save a changed type. If its values have changed too, `respell` changes each constant and literal."""
 
     def change(part: Any) -> Any:
@@ -43,6 +43,8 @@ def redefine(item: UserType, editor: Editor, respell: Change = lambda part: part
         new: Any = old if old.oid == item.oid else _replaced(old, change)
         if new is not old and isinstance(old, Table):
             _save_table(old, new, respell, editor)
+            if validates:
+                validate(evolve(new, constraints=()), editor.context)
         elif new is not old:
             editor.put(new)
 
@@ -81,7 +83,6 @@ def _save_table(old: Table, new: Table, respell: Change, editor: Editor) -> None
     if retyped:
         rewrite(old, new, row, editor)
     else:
-        validate(evolve(new, constraints=()), editor.context)
         editor.put(new)
 
 
