@@ -17,6 +17,7 @@ import numpy as np
 from minidb.features.deferred_constraints.pending import defer, is_deferred, still_there
 from minidb.features.foreign_keys.checks import ForeignKeyCheck, assigned
 from minidb.features.foreign_keys.key import ForeignKey, referencing
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.constraints import raise_first
@@ -82,7 +83,8 @@ class Actions:
         for change in changes:
             check_interrupts()
             for check in self._checks_on_children(change.table):
-                caused += self._act(check, change)
+                with Guard.installed.acting_on(check.child, self._context):
+                    caused += self._act(check, change)
                 if is_one_row:
                     self._check_lost_keys()
         self._check_lost_keys()

@@ -13,12 +13,14 @@ somebody who may not read the table.
 """
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
 from attrs import evolve, frozen
 
 from minidb.features.roles import sessions
+from minidb.features.roles.calls import as_owner_of
 from minidb.features.roles.editor import CheckingEditor
 from minidb.features.roles.rights import (
     ANY_COLUMN,
@@ -36,6 +38,7 @@ from minidb.kernel.binder.scope import Bound, Named, Scope, Source
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Relation
+from minidb.kernel.expressions.context import session_of
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import LockRows
 from minidb.kernel.settings import Settings
@@ -86,6 +89,12 @@ class RoleGuard(Guard):
 
     def require(self, item: CatalogObject, names: Namespace, *privileges: str) -> None:
         require(names, item, *privileges)
+
+    def acting_on(self, table: Relation, context: Any) -> AbstractContextManager[None]:
+        """The table's BEFORE triggers, defaults and checks run as its owner, and not as whoever changed its parent."""
+        session = session_of(context)
+        is_owner = owner_of(table, session.names.catalog_of(table.oid)) == session.state.settings.role_oid
+        return nullcontext() if is_owner else as_owner_of(table, session)
 
     def editor_for(self, statement: ast.Statement, usual: Any, settings: Settings) -> Any:
         return partial(CheckingEditor, statement) if settings.role_oid else usual

@@ -4,6 +4,7 @@ The kernel has only one user, the administrator, so its own guard allows everyth
 that checks privileges. Most checks are made while binding, so a plan that is used again needs none.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, TypeVar
 
 from minidb.kernel.binder.scope import Bound, Scope, Source
@@ -41,6 +42,12 @@ class Guard:
 
     def require(self, item: CatalogObject, names: Namespace, *privileges: str) -> None:
         """Raise an error unless the role has one of these privileges on an object."""
+
+    # For the executor, whose `Context` is `context`
+
+    def acting_on(self, table: Relation, context: Any) -> AbstractContextManager[None]:
+        """Return what surrounds a write that the statement has not asked for, such as a foreign key's action."""
+        return nullcontext()
 
     # For the session, whose `SessionState` is `state`
 
