@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 
+from minidb.features.alter.rewrite import positions_read
 from minidb.features.arrays.types import TEXTS, ArrayType
 from minidb.features.routines.binder import may_use_tables
 from minidb.features.routines.calling import program_for, run_routine
@@ -32,6 +33,17 @@ ARGUMENT_LIST = _FromZero(TEXTS.name, TEXTS.short_name, TEXTS.oid, TEXTS.dtype, 
 _ROWS: VariableNames = {("new",): Variable(0, "new", None), ("old",): Variable(1, "old", None)}
 
 
+def _updated_columns(relation: Relation, assigned: Collection[str], triggers: list[Trigger]) -> set[int]:
+    """A generated column counts if it reads one that is assigned, or if a BEFORE trigger could change its inputs."""
+    positions = {position for position, column in enumerate(relation.columns) if column.name in assigned}
+    may_change_any = any((each.timing, each.level) == ("BEFORE", "ROW") for each in triggers)
+    numbers = {relation.columns[position].number for position in positions}
+    for column in relation.columns:
+        if column.generated and (may_change_any or positions.intersection(positions_read(column.generated))):
+            numbers.add(column.number)
+    return numbers
+
+
 class Firing:
     """The triggers that one statement's INSERT, UPDATE, DELETE or TRUNCATE fires on one relation."""
 
@@ -40,11 +52,10 @@ class Firing:
         self._relation, self.verb, self._context = relation, verb, context
         self._names = session_of(context).names
         self._row_type = row_type(relation)
-        numbers = {column.number for column in relation.columns if column.name in assigned}
+        enabled = list(enabled_triggers(relation, verb, self._names))
+        numbers = _updated_columns(relation, assigned, enabled)
         self.triggers = [
-            each
-            for each in enabled_triggers(relation, verb, self._names)
-            if verb != "UPDATE" or not each.columns or numbers.intersection(each.columns)
+            each for each in enabled if verb != "UPDATE" or not each.columns or numbers.intersection(each.columns)
         ]
         self._conditions = {
             each: Fragment.of_expression(with_column_names(each.condition, relation), _ROWS)
