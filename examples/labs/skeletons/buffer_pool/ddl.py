@@ -1,7 +1,8 @@
 """CREATE TABLE ... WITH (file = 't.pages'), and the statements that a paged table refuses.
 
 The file outlives the table. DROP TABLE leaves it, and CREATE TABLE opens it with the rows that it has. The catalog is
-only in memory, so after a restart you create the table again, with the same columns.
+only in memory, so after a restart you create the table again, with the same columns. The file's header lists them,
+and other columns are refused.
 """
 
 import atexit
@@ -22,6 +23,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.executor.writing import BEFORE_STATEMENT
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
+from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.rules import Rule
 from minidb.kernel.settings import Settings
 from minidb.kernel.storage.heap import Heap
@@ -97,11 +99,18 @@ def create_paged_table(clause: InFile, statement: ast.Statement, editor: Editor)
             raise unsupported("this definition for a paged table", name.span, hint)
         paths = tuple(Path(path).resolve() for path in clause.paths)
         heap = EmptyHeap(editor.context.memory, dict(zip(clause.names, paths, strict=True)))
-        editor.put(PagedTable(table.oid, table.schema, table.name, table.columns, heap, file=_open(clause, paths)))
+        file = _open(clause, paths, _header(table))
+        editor.put(PagedTable(table.oid, table.schema, table.name, table.columns, heap, file=file))
     return Result("CREATE TABLE")
 
 
-def _open(clause: InFile, paths: tuple[Path, ...]) -> HeapFile:
+def _header(table: Table) -> bytes:
+    """A record has only the text of its values, so these columns are what gives it a meaning."""
+    columns = [f"{quote_identifier(each.name)} {each.type}{' NOT NULL' * each.not_null}" for each in table.columns]
+    return f"minidb paged table ({', '.join(columns)})\n".encode()
+
+
+def _open(clause: InFile, paths: tuple[Path, ...], header: bytes) -> HeapFile:
     if len(set(paths)) < len(paths):
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, "each option must name a different file", clause.span)
     for others in list(_open_files):
@@ -109,9 +118,9 @@ def _open(clause: InFile, paths: tuple[Path, ...]) -> HeapFile:
             del _open_files[others]
         elif others != paths and set(others) & set(paths):
             raise SqlError(SqlState.OBJECT_IN_USE, "that file is already open with other options", clause.span)
-    if paths not in _open_files:
+    if paths not in _open_files or _open_files[paths].header != header:
         try:
-            _open_files[paths] = KINDS_OF_FILE[clause.names](*paths)
+            _open_files[paths] = KINDS_OF_FILE[clause.names](*paths, header=header)
         except OSError as error:
             raise SqlError(SqlState.IO_ERROR, f'could not open file "{error.filename}": {error.strerror}') from None
     return _open_files[paths]

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.context import session_of
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.session.transaction_block import TransactionStatus
 
-from .disk import PAGE_BYTES, Disk
-from .page import SLOT, Page
+from .disk import Disk
+from .page import Page
 from .policies import Clock, Lru, LruK, Policy
 from .pool import BufferPool
 
@@ -24,9 +23,9 @@ POLICIES: dict[str, type[Policy]] = {"lru": Lru, "clock": Clock, "lru-2": LruK}
 
 
 class HeapFile:
-    def __init__(self, path: Path) -> None:
-        _refuse_other_file(path)
+    def __init__(self, path: Path, *, header: bytes = b"") -> None:
         self.path = path
+        self.header = header
         self.latch = threading.RLock()
         """Sessions hold this while they call the pool, so the pool needs no lock of its own."""
         self.frame_count, self.policy_name = 8, "lru"
@@ -38,7 +37,7 @@ class HeapFile:
         self.pool = BufferPool(self.disk, self.frame_count, POLICIES[self.policy_name](self.frame_count))
 
     def new_disk(self) -> Disk:
-        return Disk(self.path)
+        return Disk(self.path, self.header)
 
     def flush(self) -> None:
         with self.latch:
@@ -93,11 +92,3 @@ class HeapFile:
         finally:
             with self.latch:
                 pool.unpin(number, data != before)
-
-
-def _refuse_other_file(path: Path) -> None:
-    """An INSERT would damage a file that was named by mistake. Text, for one, reads as a page with too many slots."""
-    if path.exists() and path.stat().st_size:
-        is_whole_pages = path.stat().st_size % PAGE_BYTES == 0
-        if not is_whole_pages or Page(0, bytearray(Disk(path).read(0))).slot_count > PAGE_BYTES // SLOT.size:
-            raise SqlError(SqlState.DATA_CORRUPTED, f'"{path.name}" is not the file of a paged table')

@@ -60,8 +60,6 @@ class PagedTable(Table):
     def batch_of(self, page_number: int, records: dict[int, bytes]) -> Batch:
         """Return the rows of a page, with their ctid as one more column."""
         rows = [json.loads(record) for record in records.values()]
-        if any(len(row) != len(self.columns) for row in rows):
-            raise SqlError(SqlState.DATA_CORRUPTED, f'the file of "{self.name}" has rows with other columns')
         columns = [
             column.type.column([None if text is None else column.type.parse(text) for text in texts])
             for column, texts in zip(self.columns, zip(*rows, strict=True), strict=True)

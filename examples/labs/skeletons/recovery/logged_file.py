@@ -28,8 +28,8 @@ from .manager import RecoveryManager
 
 
 class LoggedDisk(Disk):
-    def __init__(self, path: Path, power: Power, before_write: Callable[[Page], None]) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, header: bytes, power: Power, before_write: Callable[[Page], None]) -> None:
+        super().__init__(path, header)
         self._power = power
         self._before_write = before_write
 
@@ -40,20 +40,20 @@ class LoggedDisk(Disk):
 
 
 class LoggedFile(HeapFile):
-    def __init__(self, path: Path, log_path: Path) -> None:
+    def __init__(self, path: Path, log_path: Path, *, header: bytes = b"") -> None:
         if _has_contents(path) != _has_contents(log_path) and not (path.exists() and log_path.exists()):
             message = f'"{path.name}" and "{log_path.name}" do not belong together'
             raise SqlError(SqlState.DATA_CORRUPTED, message, hint="Name two new files, or the two of one table.")
         self.log_path = log_path
         self.power = Power()
-        super().__init__(path)
-        self.log = Log(log_path, self.power)
+        self.log = Log(log_path, self.power)  # first, so that a log that cannot be opened leaves no file with a header
+        super().__init__(path, header=header)
         self.manager = RecoveryManager(self.log, self.pool)
         if self.log.last_lsn:
             self.recover()
 
     def new_disk(self) -> Disk:
-        return LoggedDisk(self.path, self.power, lambda page: self.manager.before_write(page))
+        return LoggedDisk(self.path, self.header, self.power, lambda page: self.manager.before_write(page))
 
     def restart(self, writes_left: int | None = None) -> None:
         """Lose all that is in memory, and start again from the two files."""
