@@ -88,6 +88,9 @@ def stage1_pin() -> None:
     """A page is read once, into the first empty frame, and its users share its bytes."""
     trial = Trial(3)
     first = trial.call("pin", 4)
+    require(
+        isinstance(first, bytearray), "a bytearray, which the caller can change", f"the type {type(first).__name__}"
+    )
     expect(first, bytearray([5]) * disks.PAGE_BYTES, "the bytes of page 4,")
     trial.call("pin", 0)
     again = trial.call("pin", 4)
@@ -176,7 +179,9 @@ def stage3_new_pages() -> None:
     trial = Trial(1)
     trial.change(0, 50)
     number, data = trial.call("pin_new")
-    expect((number, data), (6, bytearray(disks.PAGE_BYTES)), "the number and the bytes")
+    expect(number, 6, "the new page's number to be")
+    expect(len(data), disks.PAGE_BYTES, "the new page's length to be")
+    require(not any(data), "a page of zeros, whatever its frame held before", f"the bytes {sorted(set(data))} in it")
     trial.expect_counts(reads=1, writes=1, hits=0)
     trial.expect_frames("is_dirty", [False])
     expect(trial.policy.uses, [0, 0], "calls of note_use for the frames")

@@ -254,6 +254,8 @@ def stage4_repeat_history() -> None:
     for frame_count in PAGE_COUNT, 1:
         trial = after_crash(FOUR_TRANSACTIONS, frame_count=frame_count)
         trial.play(("analyze",), ("redo",))
+        if frame_count == 1:
+            trial.tell("in which each eviction calls before_write, and so changes the dirty page table")
         trial.expect_contents(AT_THE_CRASH)
         trial.expect_page_lsns([10, 11, 8, 0])
         table = trial.file.manager.dirty_pages
@@ -375,8 +377,20 @@ def crashed_workload(writes: int) -> tuple[Trial, Contents]:
     return trial, {place: value for place, value in slots.items() if value is not None}
 
 
+# With one frame, redo evicts page 0 and then changes it again. No undo follows that could evict it once more.
+NO_LOSERS = [
+    change(1, 0, 0, 0, None, b"a"),  # LSN 1
+    change(1, 1, 1, 0, None, b"b"),  # 2
+    change(1, 2, 0, 1, None, b"c"),  # 3
+    record("COMMIT", 1, 3),  # 4
+]
+
+
 def stage7_crash_at_each_write() -> None:
     """Whichever write is the last, just the committed changes survive, and they outlast a checkpoint and a crash."""
+    trial = after_crash(NO_LOSERS, frame_count=1)
+    trial.play(("recover",), ("checkpoint",), ("restart",), ("recover",))
+    trial.expect_contents({(0, 0): b"a", (0, 1): b"c", (1, 0): b"b"})
     for writes in count():
         trial, committed = crashed_workload(writes)
         has_crashed = not trial.file.power.is_on

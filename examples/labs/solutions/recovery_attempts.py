@@ -15,3 +15,11 @@ def recovery_that_does_not_write_ahead(folder: Path) -> str:
 def recovery_that_undoes_a_change_twice(folder: Path) -> str:
     Source(folder, _MANAGER).replace("int(record.undo_next)", "int(record.previous)")
     return "2.2 5.1 7.2"
+
+
+def recovery_whose_redo_does_not_enter_dirty_pages(folder: Path) -> str:
+    Source(folder, _MANAGER).replace(
+        "self._apply(page, record.slot, record.after, record.lsn)",
+        "page.put(record.slot, record.after); page.lsn = record.lsn",
+    )
+    return "4.1 7.1"
