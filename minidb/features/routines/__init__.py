@@ -12,6 +12,7 @@ calling.py      Runs a routine in its language. procedures.py has CALL and DO.
 nested.py       Runs a statement inside a statement.
 fragments.py    Turns the variables in a piece of SQL into parameters. frames.py holds their values.
 sql_language.py The language SQL. The feature `plpgsql` adds another.
+row_types.py    Keeps a table's columns fixed while a view or a check relies on its row type.
 writes.py       Lets a routine see the rows that the statement which calls it has written so far.
 """
 

@@ -86,12 +86,14 @@ class Server(System):
         assert done.returncode == 0, done.stderr.decode()
 
     def clear(self):
-        """Empty this database, and drop those that were made after it."""
+        """Empty this database, and drop the databases and roles that were made after it."""
         own = "SELECT oid FROM pg_database WHERE datname = current_database()"
         for (name,) in self.run(f"SELECT quote_ident(datname) FROM pg_database WHERE oid > ({own})"):
             self.run(f"DROP DATABASE {name} WITH (FORCE)")
         query = "SELECT quote_ident(nspname) FROM pg_namespace WHERE nspname !~ '^pg_|^information_schema$'"
         self.run(f"DROP SCHEMA {', '.join(name for (name,) in self.run(query))} CASCADE; CREATE SCHEMA public")
+        for (name,) in self.run(f"SELECT quote_ident(rolname) FROM pg_roles WHERE oid > ({own})"):
+            self.run(f"DROP OWNED BY {name}; DROP ROLE {name}")
 
     def close(self):
         self.connection.close()

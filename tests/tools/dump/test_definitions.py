@@ -19,8 +19,11 @@ from tests.tools.dump.systems import check_round_trip, minidb
 EVERY_SCRIPT = sorted(path.stem for path in FOLDER.glob("*.txt"))
 IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 UNREPEATABLE = re.compile(
-    r"(?i)random|now|current_|local|clock|val\b|today|tomorrow|yesterday|set_config|_user|version|pg_indexes|pg_constraint"
+    r"(?i)random|now|current_|local|clock|val\b|today|tomorrow|yesterday|set_config|_user|version|xmin"
+    r"|pg_(indexes|constraint|roles|class|tables)|information_schema|regclass|last_value|is_called"
 )
+PSEUDO_COLUMNS = "SELECT 1 FROM pg_attribute WHERE attrelid = '{}'::regclass AND atttypid IN (2249, 2278)"
+"""A function may return a record or void, and PostgreSQL has no views with such a column."""
 
 TABLES = """
     CREATE SCHEMA other;
@@ -112,6 +115,27 @@ def test_defaults_checks_and_sequences_that_changed(source, real):
             assert system.rows("TABLE far.t")[1:] == [b"11\t2\t2\t50\t\\N\t-3\tx"]
 
 
+ROW_ROUTINES = """
+    CREATE TABLE t (a int, b int); INSERT INTO t VALUES (1, 2);
+    CREATE FUNCTION all_rows() RETURNS SETOF t LANGUAGE sql AS 'TABLE t';
+    CREATE FUNCTION one_row() RETURNS t LANGUAGE sql AS 'TABLE t';
+"""
+
+
+@pytest.mark.parametrize("change", ["RENAME b TO c", "DROP b", "ADD c int", "ALTER b TYPE text"])
+@pytest.mark.parametrize(
+    "kind, rest", [("VIEW", "AS SELECT * FROM all_rows()"), ("TABLE", "(n int CHECK (n < (one_row()).b))")]
+)
+def test_columns_stay_while_a_definition_gets_them_from_a_routine(source, kind, rest, change):
+    source.run(f"{ROW_ROUTINES} CREATE {kind} u {rest}; ALTER TABLE t ALTER a SET NOT NULL")
+    dump = source.dump()
+    with pytest.raises(SqlError, match='does not support changing the columns of "t"'):
+        source.run(f"ALTER TABLE t {change}")
+    assert source.dump() == dump
+    source.run(f"DROP {kind} u; ALTER TABLE t {change}")
+    assert source.rows("SELECT * FROM all_rows()") == source.rows("TABLE t")
+
+
 def test_rows_without_a_parent_load_again(source):
     source.run("""
         CREATE TABLE noon (a timestamp PRIMARY KEY);
@@ -162,15 +186,20 @@ def test_the_schemas_of_golden_scripts(source, real, script):
 @pytest.mark.parametrize("script", EVERY_SCRIPT if IS_LONG else ["joins"])
 def test_the_queries_of_golden_scripts_as_views(source, real, script):
     queries = [step.sql for step in play(source, script) if re.match(r"SELECT|WITH|VALUES|TABLE|\(", step.sql)]
-    before = {}
+    source.run("DISCARD TEMP")  # a view of a temporary table would not be dumped
+    before, has_functions = {}, b"CREATE FUNCTION" in source.dump()
     for number, query in enumerate(query for query in queries if not UNREPEATABLE.search(query)):
         try:
             source.run(f"BEGIN; CREATE VIEW v{number} AS {query}")
+            if has_functions and source.rows(PSEUDO_COLUMNS.format(f"v{number}"))[1:]:
+                source.run("ROLLBACK")
+                continue
             before |= source.contents([f"v{number}"])
             source.run("COMMIT")
         except SqlError:
             source.run("ROLLBACK")
-    disturb(source)
+    if not has_functions:  # a function's body does not follow a rename
+        disturb(source)
     assert check_round_trip(source, real, before) == before
 
 
