@@ -68,9 +68,16 @@ def rollup(span: Span, items: Expressions) -> Rollup:
     return Rollup(items, span=span)
 
 
+class EmptySet(Row):
+    """The grouping set that has no keys. It cannot be printed as `ROW()`, which PostgreSQL takes for a key."""
+
+
+node_text.register(EmptySet, lambda node: "()")
+
+
 @rule("group_item: '(' ')'")
 def empty_set(span: Span) -> Row:
-    return Row((), span=span)
+    return EmptySet((), span=span)
 
 
 @rule("group_by: GROUP BY @DISTINCT group_item,...")
