@@ -33,7 +33,7 @@ class UpsertPlan(logical.Modify):
 @bind_write_clause.register
 def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
     table = write.target.table
-    if write.target.relation is not table:
+    if write.target.relation is not table or not isinstance(table, Table):
         raise unsupported("ON CONFLICT through a view", clause.span)
     assert isinstance(bound.plan, logical.Modify)
     arbiters = _arbiters(clause, write)
