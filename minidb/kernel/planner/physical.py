@@ -37,7 +37,7 @@ from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.access import IndexPath, TableRead, best_path
 from minidb.kernel.planner.collations import Collator
-from minidb.kernel.planner.conditions import bare, conjuncts, is_correlated
+from minidb.kernel.planner.conditions import bare, conjuncts, is_correlated, is_volatile
 from minidb.kernel.planner.estimates import Estimator, row_width
 from minidb.kernel.planner.join_order import Input, Joined, best_join, join_keys
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, by_position
@@ -265,11 +265,16 @@ def _project(child: Planned, expressions: Sequence[Expression], below: Plan, pla
 
 
 def _can_merge(upper: Sequence[Expression], lower: Sequence[Expression]) -> bool:
-    """Two projections can become one if that computes nothing twice. This is so if either only picks columns."""
+    """Two projections can become one if that computes nothing twice. This is so if either only picks columns.
+
+    A volatile column that is not picked must still be computed, because it may have a side effect.
+    """
     if all(isinstance(bare(column), InputColumn) for column in lower):
         return True
     picked = {bare(column) for column in upper if isinstance(bare(column), InputColumn)}
-    return len(picked) == len(upper)
+    positions = {column.index for column in picked if isinstance(column, InputColumn)}
+    loses_effect = any(is_volatile(column) for position, column in enumerate(lower) if position not in positions)
+    return len(picked) == len(upper) and not loses_effect
 
 
 def _inlined(expression: Expression, columns: Sequence[Expression]) -> Expression:
