@@ -116,13 +116,18 @@ class Recorder:
         yield from self._definitions(oid, name, catalog, catalog.objects.values())
 
     def catalog_changes(self, oid: int, name: str, before: Catalog, after: Catalog) -> Iterator[Record]:
-        """An object's definition has the names of the objects that it uses. So when one changes, its users do too."""
+        """An object's definition has the names of the objects that it uses. So when one changes, its users do too.
+
+        So do the users of its namesakes: once a function has an overload, a call must say which one it means.
+        """
         changed = {}
         for key in changed_keys(before.objects, after.objects):
             if key not in after.objects:
                 yield Record(Kind.DROP, pack(oid, key))
                 continue
-            changed[key] = after.objects[key]
+            item = changed[key] = after.objects[key]
+            for namesake in after.users((item.name_space, item.schema, item.name)):
+                changed.update((user.oid, user) for user in after.users(namesake.oid))
             if key in before.objects:
                 changed.update((user.oid, user) for user in after.users(key))
         yield from self._definitions(oid, name, after, changed.values())

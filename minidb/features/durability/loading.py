@@ -42,8 +42,8 @@ FEWEST_BYTES = 2**20
 
 _MAY_NEED_EXTENSION = (SqlState.UNDEFINED_OBJECT, SqlState.UNDEFINED_FUNCTION, SqlState.FEATURE_NOT_SUPPORTED)
 
-_OPTIONS = {"check_function_bodies": "off"}
-"""A function is made before the tables that its body names."""
+_OPTIONS = {"check_function_bodies": "off", "search_path": "pg_catalog"}
+"""A function is made before the tables that its body names. It must not capture the call of a built-in one."""
 
 
 class Loader:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from attrs import evolve, field, frozen
 
-from minidb.features.deparser.printer import node_text
+from minidb.features.deparser.printer import node_text, type_name
 from minidb.features.deparser.steps import Phase
 from minidb.features.deparser.stored import PINNERS, ObjectReference
 from minidb.features.routines.calls import routine_call
@@ -30,6 +30,7 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS, Signature, overloads_for
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
+from minidb.kernel.types.base import SqlType
 
 CALLS_BOUND = "calls of volatile routines"
 """A key of `Scope.counters`."""
@@ -219,11 +220,24 @@ class PinnedCall(ast.Call, ObjectReference):
         return self.choice[0] if self.choice else 0
 
     def by_name(self, names: Namespace) -> ast.Call:
-        name = self.name
+        name, arguments = self.name, self.arguments
         if self.oid:
             routine = routine_with_oid(self.oid, names)
             name = routine.name if is_visible(routine, names) else f"{routine.schema}.{routine.name}"
-        return ast.Call(name, self.arguments, self.star, self.distinct, self.filter, self.order_by, span=self.span)
+            is_overloaded = len(overloads(routine.name, routine.schema, names)) > 1
+            if is_overloaded and not (self.distinct and self.order_by):  # there the sort keys must match the arguments
+                types = [routine.passed[at].type for at in _positions(self, routine) or ()]
+                arguments = tuple(_with_cast(*pair, names) for pair in zip(arguments, types, strict=True))
+        return ast.Call(name, arguments, self.star, self.distinct, self.filter, self.order_by, span=self.span)
+
+
+def _with_cast(argument: ast.Expression, sql_type: SqlType, names: Namespace) -> ast.Expression:
+    """Spell out an argument's type, so that an overload which was made later cannot capture the printed call."""
+    if isinstance(argument, NamedArgument):
+        return evolve(argument, value=_with_cast(argument.value, sql_type, names))
+    name = type_name(sql_type.literal_type, names, argument.span)
+    has_cast = isinstance(argument, ast.Cast) and argument.type == name
+    return argument if has_cast else ast.Cast(argument, name, span=argument.span)
 
 
 @add_binder(PinnedCall)

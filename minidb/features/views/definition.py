@@ -23,6 +23,7 @@ from minidb.features.views.binder import ViewScope
 from minidb.features.views.view import View
 from minidb.kernel.binder.scope import Named, Source
 from minidb.kernel.binder.statements import bind_statement
+from minidb.kernel.binder.targets import column_name
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import Span
@@ -107,6 +108,10 @@ class Restater:
                 return evolve(node, table=self._label(self.witness.qualifiers[node.span]), schema=None)
             case ast.FromTable() if node.table.span in self.witness.tables:
                 return self._table(node, self.witness.tables[node.table.span])
+            case ast.FromFunction(call, alias=None) if name := self._lost_name(call):
+                return evolve(node, alias=_alias(name, []))
+            case ast.Target(expression, alias=None) if name := self._lost_name(expression):
+                return evolve(node, alias=name)
             case ast.Join():  # an alias may rename its columns by position
                 join = restate_join(node, self)
                 return self._narrowed(join) if join.alias else join
@@ -120,6 +125,14 @@ class Restater:
                 body = evolve(select, clauses=self._restate_clauses(select.clauses, node))
                 return evolve(node, body=body, clauses=self._restate_clauses(node.clauses, node))
         return node
+
+    def _lost_name(self, node: ast.Expression) -> str | None:
+        """If a column was named after a function or a type that has been renamed since, return the old name."""
+        try:
+            old, new = (column_name(each, self.witness) for each in (node, up_to_date(node, self.names)))
+        except KeyError:  # it is named after a subquery's column, which keeps its own name
+            return None
+        return None if old == new else old
 
     def _labels(self, nodes: list[ast.Node]) -> dict[tuple[str | None, str], str]:
         """What to call each table that has no alias, by its old schema and name: its name, if nothing can hide that."""

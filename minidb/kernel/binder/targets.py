@@ -31,8 +31,7 @@ def bind_targets(nodes: Sequence[ast.Target], binder: ExpressionBinder) -> list[
             targets += several
         else:
             value = binder.bind(node.expression)
-            name = node.alias or own_name(node.expression, binder.scope) or _fallback_name(node.expression)
-            targets.append(Target(name, value))
+            targets.append(Target(node.alias or column_name(node.expression, binder.scope), value))
     if len(targets) > MOST_TARGETS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"target lists can have at most {MOST_TARGETS} entries")
     return targets
@@ -60,6 +59,11 @@ def find_target(node: ast.Expression, targets: Sequence[Target], clause: str) ->
         case ast.Number() | ast.String() | ast.Keyword():
             raise SqlError(SqlState.SYNTAX_ERROR, f"non-integer constant in {clause}", node.span)
     return None
+
+
+def column_name(node: ast.Expression, scope: Scope) -> str:
+    """Name a result column that has no alias."""
+    return own_name(node, scope) or _fallback_name(node)
 
 
 @singledispatch
