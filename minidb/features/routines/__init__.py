@@ -12,12 +12,12 @@ calling.py      Runs a routine in its language. procedures.py has CALL and DO.
 nested.py       Runs a statement inside a statement.
 fragments.py    Turns the variables in a piece of SQL into parameters. frames.py holds their values.
 sql_language.py The language SQL. The feature `plpgsql` adds another.
-row_types.py    Keeps a table's columns fixed while a view or a check relies on its row type.
+stored_uses.py  Refuses a change that would break a stored call, as in a view.
 writes.py       Lets a routine see the rows that the statement which calls it has written so far.
 """
 
 NEEDS = (
-    *("alter", "arrays", "comments", "copy", "create_table_as", "deparser", "dependencies", "drivers"),
+    *("alter", "arrays", "checks", "comments", "copy", "create_table_as", "deparser", "dependencies", "drivers"),
     *("row_values", "scalar_functions", "system_types", "system_views", "user_types", "views", "whole_rows"),
 )
 ON_DEMAND = True
