@@ -118,7 +118,8 @@ class Recorder:
     def catalog_changes(self, oid: int, name: str, before: Catalog, after: Catalog) -> Iterator[Record]:
         """An object's definition has the names of the objects that it uses. So when one changes, its users do too.
 
-        So do the users of its namesakes: once a function has an overload, a call must say which one it means.
+        So do the users of those, because the comment on a trigger names the trigger's table. And so do the users of its
+        namesakes: once a function has an overload, a call must say which one it means.
         """
         changed = {}
         for key in changed_keys(before.objects, after.objects):
@@ -129,7 +130,8 @@ class Recorder:
             for namesake in after.users((item.name_space, item.schema, item.name)):
                 changed.update((user.oid, user) for user in after.users(namesake.oid))
             if key in before.objects:
-                changed.update((user.oid, user) for user in after.users(key))
+                for user in after.users(key):
+                    changed.update((each.oid, each) for each in (user, *after.users(user.oid)))
         yield from self._definitions(oid, name, after, changed.values())
 
     def _definitions(self, oid: int, name: str, catalog: Catalog, items: Iterable[CatalogObject]) -> Iterator[Record]:

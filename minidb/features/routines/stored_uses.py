@@ -44,8 +44,9 @@ def _users_of_row_type(relation: Relation, catalog: Catalog) -> Iterator[Catalog
             if relation.oid in casts:
                 yield user
         elif isinstance(user, Table):
-            properties = [each for column in user.columns for each in column.properties]
-            if any(relation.address in each.needs for each in (*properties, *user.constraints_of(Check))):
+            needs = [each.needs for column in user.columns for each in column.properties]
+            needs += [check.needs for check in user.constraints_of(Check)]
+            if any(relation.address in each for each in needs):
                 yield user
 
 

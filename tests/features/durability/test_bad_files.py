@@ -144,6 +144,6 @@ def with_statements(*statements):
     ],
 )
 def test_a_file_can_only_define_things(sql):
-    assert rows(with_statements("CREATE TABLE t (a int)")) == []
-    error = refusal(with_statements("CREATE TABLE t (a int)", sql))
+    assert rows(with_statements("CREATE TABLE public.t (a int)")) == []
+    error = refusal(with_statements("CREATE TABLE public.t (a int)", sql))
     assert error.state == "XX001" and "not a definition" in error.detail

@@ -67,3 +67,19 @@ def test_the_empty_grouping_set_is_not_printed_as_a_row():
         db.execute("CREATE VIEW v AS SELECT count(*) WHERE false GROUP BY ()")
         assert "GROUP BY ()" in db.execute("SELECT pg_get_viewdef('v'::regclass)").fetchone()[0]
         assert db.execute("TABLE v").fetchall() == [(0,)]
+
+
+def test_comments_follow_a_renamed_table_through_a_crash(tmp_path):
+    with closing(minidb.connect(tmp_path / "a.db", autocommit=True)) as db:
+        db.execute("""
+            CREATE TABLE t (a int);
+            CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+            CREATE TRIGGER g BEFORE INSERT ON t EXECUTE FUNCTION f();
+            CREATE FUNCTION h(t) RETURNS int LANGUAGE sql AS 'SELECT 1';
+            COMMENT ON TRIGGER g ON t IS 'a trigger'; COMMENT ON FUNCTION h IS 'a function'""")
+        db.execute("ALTER TABLE t RENAME TO u")
+        for suffix in "db", "db-wal":
+            shutil.copy(tmp_path / f"a.{suffix}", tmp_path / f"crashed.{suffix}")
+    with closing(minidb.connect(tmp_path / "crashed.db")) as db:
+        comments = db.execute("SELECT description FROM pg_description WHERE description LIKE 'a %' ORDER BY 1")
+        assert comments.fetchall() == [("a function",), ("a trigger",)]
