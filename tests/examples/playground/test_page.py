@@ -20,7 +20,7 @@ pytest.importorskip("playwright")
 from playwright.sync_api import expect
 
 from examples.playground.browser import CHROMIUM, chromium, in_background
-from examples.playground.build import CHECKOUT, HERE, compressed_size
+from examples.playground.build import CACHE, CHECKOUT, HERE, compressed_size
 from examples.playground.server import make_server
 
 pytestmark = [
@@ -32,7 +32,16 @@ pytestmark = [
 
 PATIENCE = 90_000
 RUNAWAY = "SELECT count(*) FROM generate_series(1, 100000000000);"
-expect.set_options(timeout=PATIENCE // 3)
+STUDENT_CODE = """
+from minidb.extend import scalar_function
+
+@scalar_function
+def count_down(n: int) -> str:
+    while n != 0:
+        n -= 1
+    return "lift-off"
+"""
+expect.set_options(timeout=PATIENCE)
 
 
 class Tab:
@@ -84,6 +93,9 @@ class Tab:
 
     def start_example(self, title):
         self.click(title)
+        self.wait_for_example(title)
+
+    def wait_for_example(self, title):
         expect(self.page.locator("#guide h2")).to_contain_text(f"{title}step 1 of")
         expect(self.page.locator("#guide")).to_have_attribute("aria-busy", "false")
 
@@ -107,11 +119,14 @@ class QuietHandler(SimpleHTTPRequestHandler):
         pass
 
 
+def run_module(*arguments, cwd=CHECKOUT):
+    subprocess.run([sys.executable, "-m", *arguments], cwd=cwd, check=True)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("host") / "course" / "playground"
-    command = [sys.executable, "-m", "examples.playground", "--no-serve", "--out", folder]
-    subprocess.run(command, cwd=CHECKOUT, check=True)
+    run_module("examples.playground", "--no-serve", "--out", folder)
     return folder
 
 
@@ -252,6 +267,18 @@ def test_what_a_browser_lacks_is_said(tab):
     expect(tab.run("\\d student")).to_contain_text("advisor_id")
 
 
+def test_what_is_loaded_on_demand_is_there(tab):
+    assert tab.values("SELECT count(*) FROM pg_locks;") == ["0"]
+    assert tab.values("SELECT timestamptz '2020-01-01 00:00+00' AT TIME ZONE 'Asia/Tokyo';") == ["2020-01-01 09:00:00"]
+    for command in "\\du", "\\ast SELECT 1", "\\i -", "SELECT FROM student;":
+        expect(tab.run(command).locator(".error, .pager")).to_have_count(0)
+
+
+def test_running_out_of_memory_loses_nothing(tab):
+    expect(tab.run("SELECT repeat('x', 1000) || generate_series(1, 10000000);")).to_contain_text("out of memory")
+    assert tab.values("SELECT count(*) FROM student;") == ["30"]
+
+
 # Pictures
 
 
@@ -261,7 +288,7 @@ def test_tables_and_their_keys(tab):
     expect(tab.last()).to_contain_text("Mathematics")
     tab.show("Keys")
     expect(tab.stage.locator(".relation", has_text="enrolment").locator(".foreign-key")).to_have_count(2)
-    expect(tab.stage.locator(".arrowhead")).to_have_count(11)
+    expect(tab.stage.locator(".arrowhead")).to_have_count(11)  # one is the loop of instructor.mentor_id
 
 
 def test_the_plan_steps_through_the_rules_and_the_statement_runs_once(tab):
@@ -282,7 +309,7 @@ def test_a_large_table_and_its_index(tab):
     tab.click("Show the next versions")
     expect(tab.stage.locator("tbody tr").first).to_contain_text("201")
     tab.show("B+tree")
-    expect(tab.stage).to_contain_text("This tree is large")
+    expect(tab.stage).to_contain_text("Only one path is opened")
     tab.page.get_by_label("Find a key").fill("30000")
     tab.page.get_by_label("Find a key").press("Enter")
     expect(tab.stage.locator(".sought")).to_contain_text("30000")
@@ -333,6 +360,7 @@ def test_a_deadlock(tab):
     tab.start_example("A deadlock")
     tab.go_on(2)
     expect(tab.stage.locator(".wanted")).to_have_text(["row (0,2) of demo_account"])
+    expect(tab.stage.locator("tr", has_text="waiting")).to_contain_text("Arow (0,2) of demo_account")
     tab.go_on()
     expect(tab.last("B")).to_contain_text("deadlock detected")
     expect(tab.last("A")).to_contain_text("UPDATE 1")
@@ -367,6 +395,16 @@ def test_a_wait_can_be_stopped_and_an_example_left_in_the_middle(tab):
     tab.run("ROLLBACK; DELETE FROM demo_account;", until="waiting")
     tab.start_example("A B+tree splits")
     assert tab.values("SELECT sum(balance) FROM demo_account;") == ["200"]
+    tab.click("Close the example")
+
+
+def test_each_link_in_the_manual_opens_its_example(tab, address):
+    links = re.findall(r"^### (.*)\n\n`(#.*?)`", (CHECKOUT / "docs/playground.md").read_text("utf-8"), re.MULTILINE)
+    expect(tab.page.locator("#example-list button")).to_have_text([title for title, _ in links])
+    for title, fragment in links:
+        tab.page.goto(address + fragment)
+        tab.wait_for_example(title)
+        assert tab.page.url == address  # or a reload would start it again
     tab.click("Close the example")
 
 
@@ -431,13 +469,15 @@ def test_dark_and_narrow(tab):
 
 def test_work_survives_a_reload_and_a_second_tab(tab, address):
     tab.run("CREATE TABLE saved (a int); INSERT INTO saved VALUES (1); CHECKPOINT; INSERT INTO saved VALUES (2);")
-    second = Tab(tab.page.context, address).wait_until_ready()
+    second = Tab(tab.page.context, f"{address}#a-btree-splits").wait_until_ready()
+    second.wait_for_example("A B+tree splits")
     expect(second.messages).to_contain_text("open in another tab")
     assert second.values("INSERT INTO saved VALUES (100); CHECKPOINT; SELECT sum(a) FROM saved;") == ["103"]
-    second.page.close()
 
     tab.run("INSERT INTO saved VALUES (3); BEGIN; INSERT INTO saved VALUES (4);")
     expect(tab.page.locator("#saved")).to_have_text("Saved in this browser")
+    second.run("DROP TABLE saved;")
+    second.page.close()
     tab.page.reload()
     tab.wait_until_ready()
     expect(tab.editor()).to_contain_text("INSERT INTO saved VALUES (4);")
@@ -455,6 +495,27 @@ def test_a_dump_loads_into_an_emptied_playground(tab):
     tab.click("Run", tab.pane())
     expect(tab.page.locator("#table-list")).to_contain_text("enrolment")
     assert tab.values("SELECT count(*) FROM long;") == ["1000"]
+
+
+def test_a_working_copy_of_a_lab_runs_the_code_of_the_student(browser, folder, tmp_path):
+    copy = tmp_path / "lab"
+    run_module("examples.labs", "start", "btree", copy)
+    with (copy / "minidb/tools/demo/__init__.py").open("a") as module:
+        module.write(STUDENT_CODE)
+    for fetched in CACHE, HERE / "node_modules":  # to save fetching them again
+        (copy / fetched.relative_to(CHECKOUT)).symlink_to(fetched)
+    run_module("examples.playground", "--no-serve", cwd=copy)
+
+    with in_background(make_server(copy / "build/playground", 0)) as address, browser.new_context() as context:
+        tab = Tab(context, address).wait_until_ready()
+        tab.run("CREATE TABLE x (a int); CREATE INDEX ON x (a) WITH (fanout = 4);")
+        expect(tab.run("INSERT INTO x SELECT generate_series(1, 20);")).to_contain_text("is yours to write")
+        assert tab.values("CREATE TABLE t AS SELECT count_down(3) AS a; TABLE t;") == ["lift-off"]
+        tab.run("SELECT count_down(-1);", until="running")
+        expect(tab.last()).to_contain_text("count_down")
+        tab.click("Stop", tab.pane())
+        tab.click("Restart minidb", tab.pane())
+        assert tab.wait_until_ready().values("TABLE t;") == ["lift-off"]
 
 
 def test_a_browser_without_shared_memory(browser, address):

@@ -20,10 +20,9 @@ export class LocksView implements View {
     if (deadlock) {
       const text = `Deadlock: each session waited for the other. Session ${deadlock.victim} closed the cycle, so it failed.`;
       stage.append(h("p.note.deadlock", {}, text));
-      drawWaits(new Canvas(stage), deadlock.locks, "cycle");
-    } else if (now.waits.length) {
-      drawWaits(new Canvas(stage), now, "");
+      return drawWaits(new Canvas(stage), deadlock.locks, "cycle");
     }
+    if (now.waits.length) drawWaits(new Canvas(stage), now, "");
     if (!now.locks.length) return stage.append(note("Nobody holds a lock now. Try BEGIN, and then an UPDATE."));
     const rows = now.locks.map((lock) =>
       row(
