@@ -32,6 +32,11 @@ pytestmark = [
 
 PATIENCE = 90_000
 RUNAWAY = "SELECT count(*) FROM generate_series(1, 100000000000);"
+NOTE_PROGRESS = """
+window.labels = new Set();
+const note = () => labels.add(document.querySelector("#loading:not([hidden]) label")?.textContent);
+new MutationObserver(note).observe(document, { subtree: true, childList: true });
+"""
 STUDENT_CODE = """
 from minidb.extend import scalar_function
 
@@ -76,6 +81,7 @@ class Tab:
 
     def run(self, sql, session="A", until="idle"):
         """Type a script and run it, and return the last entry of the transcript."""
+        expect(self.pane(session)).to_have_attribute("data-activity", "idle")
         self.pane(session).locator(".transcript").evaluate("transcript => transcript.replaceChildren()")
         self.editor(session).fill(sql)
         self.editor(session).press("Control+Enter")
@@ -96,6 +102,7 @@ class Tab:
         self.wait_for_example(title)
 
     def wait_for_example(self, title):
+        expect(self.page.locator("#guide")).to_be_visible()
         expect(self.page.locator("#guide h2")).to_contain_text(f"{title}step 1 of")
         expect(self.page.locator("#guide")).to_have_attribute("aria-busy", "false")
 
@@ -152,9 +159,8 @@ def requests():
 def shared_tab(browser, address, requests):
     context = browser.new_context(viewport={"width": 1360, "height": 800}, color_scheme="light")
     context.on("request", lambda request: requests.append(request.url))
-    tab = Tab(context, address)
-    tab.page.locator("#progress-label", has_text="Starting minidb").wait_for()
-    return tab.wait_until_ready()
+    context.add_init_script(NOTE_PROGRESS)
+    return Tab(context, address).wait_until_ready()
 
 
 @pytest.fixture
@@ -190,6 +196,10 @@ def test_the_server_is_on_loopback_and_allows_shared_memory(folder):
 
 
 # The editor and results
+
+
+def test_progress_was_shown(tab):
+    assert {"Downloading", "Starting minidb", "Opening the database"} <= set(tab.page.evaluate("[...labels]"))
 
 
 def test_the_first_query_is_ready_to_run(tab):
