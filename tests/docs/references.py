@@ -25,7 +25,9 @@ ELSEWHERE = {
     "general_cs",
     "german1_ci",
     "t_i",
+    "Intl.Collator",
     "mine.py",
+    "build/playground/",
     "examples/labs/solutions/",
 }
 """What need not be in the source: other systems' names, parts of names, and what a reader makes or may delete."""
