@@ -152,11 +152,10 @@ def define_sequence(sequence: Sequence, target: Target) -> Iterator[Step]:
     if target.is_dump:
         # The counter is in no snapshot. It is read after the snapshot, so it has passed every number in the rows.
         last, is_called = sequence.counter.save()
-        following = last + sequence.increment * is_called
-        is_at_end = not sequence.low <= following <= sequence.high
-        yield Step(Phase.OPTIONS, f"ALTER SEQUENCE {name} {options} {last if is_at_end else following}")
-        if is_at_end:  # only then, because it prints a row
-            yield Step(Phase.OPTIONS, f"SELECT setval({quote_literal(name)}, {last})")
+        yield Step(Phase.OPTIONS, f"ALTER SEQUENCE {name} {options} {last}")
+        if is_called:  # a SELECT would print a row while the dump loads
+            block = f"BEGIN PERFORM setval({quote_literal(name)}, {last}); END"
+            yield Step(Phase.OPTIONS, f"DO {quote_literal(block)}")
     else:
         yield Step(Phase.OPTIONS, f"ALTER SEQUENCE {name} {options}")
     if sequence.owner and not sequence.is_identity:

@@ -111,6 +111,7 @@ def test_defaults_checks_and_sequences_that_changed(source, real):
     with minidb() as copy:
         copy.load(source.dump())
         for system in source, copy, real:
+            assert system.rows("SELECT last_value, is_called FROM far.t_c_seq")[1:] == [b"1\tt"]
             system.run("INSERT INTO far.t DEFAULT VALUES")
             assert system.rows("TABLE far.t")[1:] == [b"11\t2\t2\t50\t\\N\t-3\tx"]
 
