@@ -13,6 +13,6 @@ functions.py    Looking into a document, and changing one.
 builders.py     Making a document from SQL's values.
 """
 
-NEEDS = ("arrays", "dates", "numeric", "python_values", "whole_rows")
+NEEDS = ("arrays", "dates", "numeric", "python_values", "scalar_functions", "whole_rows")
 ON_DEMAND = True
 IN_WORKERS = ("builders", "functions")

@@ -8,5 +8,5 @@ The feature uses the registry of functions and `CALL_HOOKS`.
 
 ON_DEMAND = True
 
-NEEDS = ("arrays", "regular_expressions", "scalar_functions")
+NEEDS = ("arrays", "regular_expressions", "scalar_functions", "strings")
 IN_WORKERS = ("functions",)
