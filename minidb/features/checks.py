@@ -10,7 +10,7 @@ from functools import partial
 from attrs import evolve, frozen
 
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
-from minidb.features.alter.rewrite import bind_row_expression, positions_read, validate
+from minidb.features.alter.rewrite import bind_row_expression, positions_read, validate, with_rules_of
 from minidb.features.deparser.definitions import constraint_definition
 from minidb.features.deparser.printer import node_text
 from minidb.features.deparser.steps import Phase, Step, Target, constraint_step, define_constraint, postgres_form
@@ -73,7 +73,7 @@ def add_check(node: CheckClause, table: Table, editor: Editor) -> None:
     own_columns = frozenset(map(table.column_address, positions))
     source = with_column_names(source)
     check = Check(name, condition, source, oid=editor.new_oid(), own_columns=own_columns, needs=needs)
-    validate(evolve(table, constraints=(check,)), editor.context)
+    validate(evolve(with_rules_of(table, []), constraints=(check,)), editor)
     editor.put(evolve(table, constraints=(*table.constraints, check)))
 
 

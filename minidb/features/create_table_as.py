@@ -5,6 +5,7 @@ The statement creates an empty table, and then runs the plan of an INSERT into i
 
 from attrs import evolve, frozen
 
+from minidb.features.alter.rewrite import in_use
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.binder.writes import insert_plan
@@ -88,7 +89,8 @@ def fill(table: Table, rows: Plan, editor: Editor) -> int:
     """Insert the rows of a plan, and return their number."""
     values = {column.name: value for column, value in zip(table.columns, rows.outputs, strict=True)}
     context = editor.context
-    return sum(map(len, optimize(insert_plan(table, values, rows), context, parallel=True).batches(context)))
+    with in_use(table, editor, allows_writes=True):
+        return sum(map(len, optimize(insert_plan(table, values, rows), context, parallel=True).batches(context)))
 
 
 @command_fields.register

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from minidb.features.alter.grammar import AddColumn, SetNotNull, SetType
-from minidb.features.alter.rewrite import bind_row_expression, rewrite, same_row, validate
+from minidb.features.alter.rewrite import bind_row_expression, rewrite, same_row, validate, with_rules_of
 from minidb.features.dependencies.drop import PART_DROPPERS
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.binder.values import stored
@@ -52,7 +52,7 @@ def add_column(table: Table, change: AddColumn, editor: Editor) -> list[ast.Cons
     # A view remembers columns by number, so the number of a dropped column must never be used again. An oid is not.
     column = new_column(change.column, editor.new_oid(), table, editor)
     new = evolve(table, columns=checked_columns([*table.columns, column], change))
-    rewrite(table, new, [*same_row(table), column.generated or column.fallback], editor, validates=True)
+    rewrite(table, new, [*same_row(table), column.generated or column.fallback], editor, validates=[len(table.columns)])
     return change.column.constraints
 
 
@@ -123,7 +123,7 @@ def set_not_null(table: Table, change: SetNotNull, editor: Editor) -> None:
     position = table.position_of(name.text, name.span)
     if change.not_null:
         table = with_not_null(table, [position])
-        validate(evolve(table, constraints=()), editor.context)
+        validate(with_rules_of(table, []), editor)
         editor.put(table)
         return
     if not table.columns[position].generated:
@@ -156,7 +156,7 @@ def _change_columns(new: Table, change: ColumnChange, row: list[Expression] | No
     if row is None:
         editor.put(new)
     else:
-        rewrite(change.old, new, row, editor, validates=bool(change.retyped))
+        rewrite(change.old, new, row, editor, validates=change.retyped)
     for follow in AFTER_COLUMN_CHANGE:
         follow(editor.catalog.table(new.oid), change, editor)
 

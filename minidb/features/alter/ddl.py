@@ -20,7 +20,7 @@ from minidb.features.alter.grammar import (
     SetSchema,
     SetType,
 )
-from minidb.features.alter.rewrite import validate
+from minidb.features.alter.rewrite import validate, with_rules_of
 from minidb.features.dependencies.drop import drop_with_dependents
 from minidb.features.dependencies.graph import dependencies_of
 from minidb.kernel.catalog.index import Index
@@ -91,7 +91,7 @@ def _change_table(change: Alteration, table: Table, editor: Editor) -> None:
         case AddConstraint():
             add_constraint(change.constraint, table, editor)
             if isinstance(change.constraint, ast.Key) and change.constraint.primary:  # its columns are now NOT NULL
-                validate(evolve(editor.catalog.table(table.oid), constraints=()), editor.context)
+                validate(with_rules_of(editor.catalog.table(table.oid), []), editor)
         case RenameMember():
             _rename_part(constraint_address(table, change.old), change.new, editor)
         case DropMember():

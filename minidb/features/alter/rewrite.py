@@ -1,12 +1,13 @@
 """Working on the rows that a table already has: copying them into a new heap, and checking them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 
 from attrs import evolve
 
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.scope import Scope, Source, table_columns
-from minidb.kernel.catalog.table import Table
+from minidb.kernel.catalog.table import RowConstraint, Table
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import rebuild_index
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -26,17 +27,33 @@ from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.batch import Batch
 
 
-def rewrite(old: Table, new: Table, row: list[Expression], editor: Editor, validates: bool = False) -> None:
+@contextmanager
+def in_use(table: Table, editor: Editor, allows_writes: bool = False) -> Iterator[None]:
+    """Surround work on a table's rows that may call a user's function, and fail if that changes the table.
+
+    The work does not see such a change, so it would lose it or leave it unchecked.
+    """
+    definition, change_count = editor.catalog.objects.get(table.oid), table.heap.change_count
+    yield
+    is_written = table.heap.change_count != change_count and not allows_writes
+    if is_written or editor.catalog.objects.get(table.oid) is not definition:
+        message = f'cannot change {table.kind} "{table.name}" because it is being used by active queries'
+        raise SqlError(SqlState.OBJECT_IN_USE, message)
+
+
+def rewrite(old: Table, new: Table, row: list[Expression], editor: Editor, validates: Collection[int] = ()) -> None:
     """Save `new` with a heap of its own, which is filled by computing `row` from each row of `old`.
 
-    Only new values need validating. A CHECK that calls a function may reject today a row that it once accepted.
+    Only new values need validating, and `validates` has the positions of their columns. A CHECK that calls a function
+    may reject today a row that it once accepted.
     """
     heap = new.heap.emptied()
     editor.transaction.lock_table(old.oid, TableLockMode.EXCLUSIVE)
-    for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
-        if validates:
-            validate_rows(new, batch, editor.context)
-        heap.insert(new.encoded(batch), editor.transaction)
+    rules = with_rules_of(new, validates)
+    with in_use(old, editor):
+        for batch in Project(SeqScan(old, old.name), tuple(row)).batches(editor.context):
+            validate_rows(rules, batch, editor.context)
+            heap.insert(new.encoded(batch), editor.transaction)
     put_with_heap(new, heap, editor)
 
 
@@ -55,11 +72,22 @@ def put_with_heap(table: Table, heap: Heap, editor: Editor) -> None:
 # Checking the rows that a table has already, when ALTER TABLE gives it a new constraint or new values.
 
 
-def validate(table: Table, context: Context) -> None:
+def with_rules_of(table: Table, positions: Collection[int]) -> Table:
+    """Return the table without the row constraints and the domains that concern only other columns."""
+    checks = [each for each in table.constraints_of(RowConstraint) if {*positions_read(each.condition)} & {*positions}]
+    columns = [
+        column if position in positions else evolve(column, type=evolve(column.type, domain=None))
+        for position, column in enumerate(table.columns)
+    ]
+    return evolve(table, columns=tuple(columns), constraints=tuple(checks))
+
+
+def validate(table: Table, editor: Editor) -> None:
     """Check every row against the table's NOT NULL columns and its row constraints."""
-    for _, rows in table.heap.read(context.snapshot):
-        check_interrupts()
-        validate_rows(table, rows, context)
+    with in_use(table, editor):
+        for _, rows in table.heap.read(editor.context.snapshot):
+            check_interrupts()
+            validate_rows(table, rows, editor.context)
 
 
 def validate_rows(table: Table, rows: Batch, context: Context) -> None:

@@ -44,7 +44,7 @@ def redefine(item: UserType, editor: Editor, respell: Change = lambda part: part
         if new is not old and isinstance(old, Table):
             _save_table(old, new, respell, editor)
             if validates:
-                validate(evolve(new, constraints=()), editor.context)
+                validate(evolve(new, constraints=()), editor)
         elif new is not old:
             editor.put(new)
 
