@@ -12,7 +12,7 @@ A view's own query is bound with the privileges of the view's owner. That is how
 somebody who may not read the table.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
@@ -89,6 +89,10 @@ class RoleGuard(Guard):
 
     def require(self, item: CatalogObject, names: Namespace, *privileges: str) -> None:
         require(names, item, *privileges)
+
+    def require_readable(self, relation: Relation, positions: Iterable[int], names: Namespace) -> None:
+        for position in positions:
+            require(names, relation, "SELECT", column=relation.columns[position].number)
 
     def acting_on(self, table: Relation, context: Any) -> AbstractContextManager[None]:
         """The table's BEFORE triggers, defaults and checks run as its owner, and not as whoever changed its parent."""

@@ -7,6 +7,7 @@ from minidb.features.expression_indexes.paths import is_described
 from minidb.features.upsert.grammar import OnConflict
 from minidb.features.upsert.operator import Upsert
 from minidb.kernel.binder.expressions import ExpressionBinder
+from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import Bound, Scope, Source, table_columns
 from minidb.kernel.binder.writes import Write, bind_assignments, bind_write_clause
 from minidb.kernel.catalog.index import Index
@@ -40,13 +41,15 @@ def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
     if not all(index.is_immediate for index in arbiters):
         message = "ON CONFLICT does not support deferrable unique constraints as arbiters"
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, clause.span)
+    for index in arbiters if clause.keys or clause.constraint else ():  # a conflict tells which values they hold
+        Guard.installed.require_readable(table, index.positions, write.scope.names)
     plan = UpsertPlan(bound.plan.child, table, deletes=False, inserts=True, arbiters=tuple(arbiters))
     if not clause.assignments:
         return Bound(plan, None)
 
     existing, excluded = table_columns(table, f"{table.name}."), table_columns(table, "excluded.")
     inputs = tuple(column.variable for column in existing + excluded)
-    scope = write.scope.with_sources(write.target.source(inputs), Source("excluded", excluded))
+    scope = write.scope.with_sources(write.target.source(inputs), write.target.readable(Source("excluded", excluded)))
     update = evolve(write, old=dict(existing))
     bind_assignments(clause.assignments, update, scope)
     new_row = tuple((update.old | update.new).values())

@@ -4,6 +4,7 @@ The kernel has only one user, the administrator, so its own guard allows everyth
 that checks privileges. Most checks are made while binding, so a plan that is used again needs none.
 """
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, TypeVar
 
@@ -42,6 +43,9 @@ class Guard:
 
     def require(self, item: CatalogObject, names: Namespace, *privileges: str) -> None:
         """Raise an error unless the role has one of these privileges on an object."""
+
+    def require_readable(self, relation: Relation, positions: Iterable[int], names: Namespace) -> None:
+        """Raise an error unless the role may read these columns."""
 
     # For the executor, whose `Context` is `context`
 
