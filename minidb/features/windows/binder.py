@@ -1,6 +1,6 @@
 """Binding calls with OVER, and lifting them into plan nodes that each sit on a sort."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from attrs import astuple, evolve
 
@@ -12,7 +12,7 @@ from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, W
 from minidb.features.windows.operator import Window
 from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
-from minidb.kernel.binder.lifting import contains, define, refuse, stand_in
+from minidb.kernel.binder.lifting import call_key, contains, define, refuse, stand_in
 from minidb.kernel.binder.overloads import CALL_HOOKS, call
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, filter_groups
@@ -212,7 +212,7 @@ def _without_aggregates(expression: Expression, clause: str) -> Expression:
 def _lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tuple[logical.Plan, list[Expression]]:
     """Compute the window calls on top of `plan`, and rewrite `expressions` to read their results."""
     keys: dict[Expression, logical.Definition] = {}
-    calls: dict[Expression, logical.Definition] = {}
+    calls: dict[Hashable, logical.Definition] = {}
     by_order: dict[tuple[logical.Ordering, ...], list[logical.Definition]] = {}
 
     def computed(key: Expression) -> Expression:
@@ -222,13 +222,13 @@ def _lift_windows(plan: logical.Plan, expressions: Sequence[Expression]) -> tupl
     def rewrite(expression: Expression) -> Expression:
         if not isinstance(expression, WindowCall):
             return expression.map_arguments(rewrite)
-        if expression not in calls:
+        if (key := call_key(expression)) not in calls:
             over = evolve(expression.over, arguments=(*map(computed, expression.over.keys), *expression.over.offsets))
-            calls[expression] = define(evolve(expression, arguments=(*expression.arguments[:-1], over)))
+            calls[key] = define(evolve(expression, arguments=(*expression.arguments[:-1], over)))
             directions = (Direction(),) * len(over.partition_by) + over.directions
-            order = tuple(logical.Ordering(key, *way) for key, way in zip(over.keys, directions, strict=True))
-            by_order.setdefault(order, []).append(calls[expression])
-        return stand_in(calls[expression])
+            order = tuple(logical.Ordering(each, *way) for each, way in zip(over.keys, directions, strict=True))
+            by_order.setdefault(order, []).append(calls[key])
+        return stand_in(calls[key])
 
     rewritten = [rewrite(expression) for expression in expressions]
     if keys:

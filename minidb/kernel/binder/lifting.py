@@ -16,7 +16,7 @@ A column that is still there afterwards is neither a key nor inside an aggregate
 A set-returning function such as `generate_series(1, n)` gives many values for one row, and is lifted in the same way.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from attrs import evolve
 
@@ -25,6 +25,7 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Collate, Expression
+from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Aggregate, Definition, Plan, ProjectSet, Variable
 from minidb.kernel.types.text import TEXT
@@ -38,7 +39,7 @@ def lift_aggregates(
 ) -> tuple[Plan, list[Expression]]:
     """Put an Aggregate on `plan`, and rewrite `expressions` to read its outputs."""
     keys = {key: define(key) for key in group_keys}
-    calls: dict[Expression, Definition] = {}
+    calls: dict[Hashable, Definition] = {}
     determined = determined_columns(group_keys, scope)
 
     def rewrite(expression: Expression) -> Expression:
@@ -48,13 +49,18 @@ def lift_aggregates(
         if expression in keys or expression in determined:
             return stand_in(keys.setdefault(expression, define(expression)))
         if isinstance(expression, AggregateCall):
-            return stand_in(calls.setdefault(expression, define(expression)))
+            return stand_in(calls.setdefault(call_key(expression), define(expression)))
         if isinstance(expression, Variable) and expression in scope.variables:
             raise ungrouped_column(expression)
         return expression.map_arguments(rewrite)
 
     rewritten = [rewrite(expression) for expression in expressions]
     return Aggregate(plan, tuple(keys.values()), tuple(calls.values())), rewritten
+
+
+def call_key(call: Expression) -> Hashable:
+    """Equal calls are computed once. Volatile ones, such as `sum(random())`, are computed once for each place."""
+    return call, call.span if call.volatility >= Volatility.VOLATILE else None
 
 
 def determined_columns(group_keys: Sequence[Expression], scope: Scope) -> set[Variable]:
