@@ -15,7 +15,7 @@ from attrs import evolve, field, frozen
 from minidb.features.deparser.printer import node_text, type_name
 from minidb.features.deparser.steps import Phase
 from minidb.features.deparser.stored import PINNERS, ObjectReference
-from minidb.features.routines.calls import routine_call
+from minidb.features.routines.calls import current_default, routine_call
 from minidb.features.routines.definitions import dump_phase
 from minidb.features.routines.grammar import NamedArgument
 from minidb.features.routines.routine import Routine, overloads, routine_with_oid, signature_of
@@ -79,6 +79,8 @@ def resolve(node: ast.Call, binder: ExpressionBinder) -> Resolved | None:
     given, written = dict(zip(chosen.positions, bound, strict=True)), dict(zip(chosen.positions, values, strict=True))
     parameters = list(enumerate(chosen.routine.passed))
     defaults = {at: each.default.bound for at, each in parameters if each.default}
+    if isinstance(node, PinnedCall) and not isinstance(binder.scope, ViewScope):  # the catalog keeps it bound
+        defaults = {at: current_default(chosen.routine, at) for at in defaults}
     arguments = tuple(as_type((defaults | given)[at], each.type) for at, each in parameters)
     return Resolved(chosen.routine, arguments, [written.get(at) for at, _ in parameters])
 

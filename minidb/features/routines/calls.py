@@ -11,7 +11,8 @@ from typing import Any
 from attrs import field, frozen
 
 from minidb.features.routines.calling import call_function
-from minidb.features.routines.routine import Routine
+from minidb.features.routines.routine import Routine, routine_with_oid
+from minidb.features.routines.values import as_type
 from minidb.kernel.executor.batches.project_set import call_results
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_all, compile_node
@@ -19,8 +20,9 @@ from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.expressions.registry import Function, TableFunction, Volatility
 from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import BATCH_ROWS, Row
+from minidb.kernel.types.batch import BATCH_ROWS, Columns, Row
 from minidb.kernel.types.column import Column
 
 
@@ -54,6 +56,20 @@ def routine_call(routine: Routine, arguments: tuple[Expression, ...], is_in_from
     extras = "rows", "context", "session"
     function = Function(routine.name, types, returns, body, strict=False, volatility=volatility, extras=extras)
     return RoutineCall(returns, function=function, oid=routine.oid, arguments=arguments)
+
+
+def current_default(routine: Routine, position: int) -> Expression:
+    """Return an expression for the default that a parameter has when the call runs, even after CREATE OR REPLACE."""
+    oid, sql_type = routine.oid, routine.passed[position].type
+
+    def body(*, rows: int, context: Context, session: Access) -> Column:
+        default = routine_with_oid(oid, session.names).passed[position].default
+        assert default is not None
+        return as_type(default.bound, sql_type).evaluate(Columns((), rows), context)
+
+    extras = "rows", "context", "session"
+    function = Function("default", (), sql_type, body, strict=False, volatility=Volatility.LEADER_ONLY, extras=extras)
+    return FunctionCall(sql_type, function=function)
 
 
 def _for_each_row(oid: int, returns: SqlType, *columns: Column, rows: int, context: Context, session: object) -> Column:
