@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from minidb.features.alter.ddl import apply_change
 from minidb.features.alter.grammar import Alteration, Rename, SetOwner
 from minidb.features.dependencies.drop import drop_with_dependents
-from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_SCHEMAS
+from minidb.kernel.catalog.namespace import PG_CATALOG, SYSTEM_SCHEMAS, BuiltInName
 from minidb.kernel.catalog.objects import NO_SCHEMA, CatalogObject, Schema
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import Span, SqlError, SqlState
@@ -77,7 +77,7 @@ DOTTED_TYPE_NAME = passing("dotted_type_name: function_name '.' label")
 def function_in_schema(span: Span, path: Names) -> ast.Name:
     """The name of a call is one string, such as `shop.price`. A built-in function needs no schema."""
     name = qualified_name(path)
-    return ast.Name(name.name if name.schema == PG_CATALOG else f"{name.schema}.{name.name}", span=span)
+    return ast.Name(BuiltInName(name.name) if name.schema == PG_CATALOG else f"{name.schema}.{name.name}", span=span)
 
 
 @rule("type_path: dotted_type_name")

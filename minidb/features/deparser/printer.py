@@ -15,7 +15,7 @@ from functools import singledispatch
 from attrs import evolve
 
 from minidb.kernel.binder.expressions import bind_type
-from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.namespace import PG_CATALOG, BuiltInName, Namespace
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
@@ -156,6 +156,8 @@ def _call(node: ast.Call) -> str:
         case "extract", (ast.String(field), moment) if field in _FIELDS:
             return f"EXTRACT({field} FROM {node_text(moment)})"
     name = node.name.upper() if node.name in _KEYWORD_CALLS else quote_path(*node.name.split(".", 1))
+    if isinstance(node.name, BuiltInName) and node.name.shows_schema and node.name not in _KEYWORD_CALLS:
+        name = f"{PG_CATALOG}.{name}"
     inside = join_words(
         "DISTINCT" * node.distinct, "*" * node.star, list_text(node.arguments), order_text(node.order_by)
     )

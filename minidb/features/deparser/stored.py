@@ -51,6 +51,8 @@ class ObjectReference:
 
 PINNERS: list[Callable[[ast.Node, Namespace], ast.Node]] = []
 """Extension point: each function gets every node of a tree, and puts an `ObjectReference` in place of a name."""
+QUALIFIERS: list[Callable[[ast.Node, Namespace], ast.Node]] = []
+"""Extension point: each function gets every node that is to be printed, and may add the schema to a name."""
 
 
 @frozen
@@ -120,6 +122,8 @@ def up_to_date(tree: ast.Node, names: Namespace) -> Any:
     def change(node: ast.Node) -> ast.Node:
         if isinstance(node, ObjectReference):
             return node.by_name(names)
+        for qualify in QUALIFIERS:
+            node = qualify(node, names)
         if isinstance(node, ast.CollationName):
             return collation_name(named_collation(node, names), names)
         return node

@@ -14,7 +14,7 @@ from attrs import evolve, field, frozen
 
 from minidb.features.deparser.printer import node_text, type_name
 from minidb.features.deparser.steps import Phase
-from minidb.features.deparser.stored import PINNERS, ObjectReference
+from minidb.features.deparser.stored import PINNERS, QUALIFIERS, ObjectReference
 from minidb.features.routines.calls import current_default, routine_call
 from minidb.features.routines.definitions import dump_phase
 from minidb.features.routines.grammar import NamedArgument
@@ -24,7 +24,8 @@ from minidb.features.scalar_functions.special_forms import DERIVED_AGGREGATES, B
 from minidb.features.views.binder import ViewScope
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
 from minidb.kernel.binder.overloads import choose
-from minidb.kernel.catalog.namespace import Namespace
+from minidb.kernel.catalog.namespace import BuiltInName, Namespace
+from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import OVERLOADS, Signature, overloads_for
@@ -98,7 +99,7 @@ def _routines_meant(node: ast.Call, binder: ExpressionBinder) -> list[Routine]:
 
 def named_by(node: ast.Call, names: Namespace) -> list[Routine]:
     schema, _, name = node.name.rpartition(".")
-    return overloads(name, schema or None, names)
+    return [] if isinstance(node.name, BuiltInName) else overloads(name, schema or None, names)
 
 
 def may_use_tables(tree: ast.Node, names: Namespace) -> bool:
@@ -222,7 +223,8 @@ class PinnedCall(ast.Call, ObjectReference):
         return self.choice[0] if self.choice else 0
 
     def by_name(self, names: Namespace) -> ast.Call:
-        name, arguments = self.name, self.arguments
+        name: str = _built_in_name(self.name, names)
+        arguments = self.arguments
         if self.oid:
             routine = routine_with_oid(self.oid, names)
             name = routine.name if is_visible(routine, names) else f"{routine.schema}.{routine.name}"
@@ -261,9 +263,26 @@ def is_visible(routine: Routine, names: Namespace) -> bool:
 
 
 def _pin(node: ast.Node, names: Namespace) -> ast.Node:
-    if type(node) is not ast.Call or not named_by(node, names):
+    if type(node) is not ast.Call:
         return node
+    if not named_by(node, names):
+        return evolve(node, name=BuiltInName(node.name))
     return PinnedCall(node.name, node.arguments, node.star, node.distinct, node.filter, node.order_by, span=node.span)
 
 
+def _built_in_name(text: str, names: Namespace) -> BuiltInName:
+    """It is printed with its schema if a routine could capture it, here or in a dump, which searches `public`."""
+    name = BuiltInName(text)
+    schemas = *names.search_path, PUBLIC
+    name.shows_schema = any(names.catalog.users((Routine.name_space, schema, text)) for schema in schemas)
+    return name
+
+
+def _qualify(node: ast.Node, names: Namespace) -> ast.Node:
+    if isinstance(node, ast.Call) and isinstance(node.name, BuiltInName):
+        return evolve(node, name=_built_in_name(node.name, names))
+    return node
+
+
 PINNERS.append(_pin)
+QUALIFIERS.append(_qualify)

@@ -29,6 +29,12 @@ SYSTEM_RELATIONS: dict[int, Relation] = {}
 """Extension point: the relations of the system schemas, by oid. Every database has them, and no catalog holds them."""
 
 
+class BuiltInName(str):
+    """The name in a call that can mean only a built-in function, as in `pg_catalog.round(1)`."""
+
+    shows_schema = False
+
+
 @frozen
 class Namespace:
     """The catalog that one statement sees, and its search path. A dialect may subclass this to find other names."""
