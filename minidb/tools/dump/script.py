@@ -16,6 +16,7 @@ from minidb.features.deparser.collations import collation_definition
 from minidb.features.deparser.printer import quote_names, quote_path
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name, in_order
 from minidb.features.foreign_keys.key import ForeignKey
+from minidb.features.routines.routine import Routine
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Table
@@ -24,6 +25,7 @@ from minidb.kernel.session.session import Session
 from minidb.kernel.types.batch import in_session
 from minidb.kernel.types.collation import STANDARD, Collation
 from minidb.tools.dump import collations
+from minidb.tools.dump.refreshing import refreshed_in_rounds
 
 _BEGIN = """BEGIN;
 SET LOCAL search_path = pg_catalog, public;
@@ -67,7 +69,9 @@ class DatabaseDump:
         objects = sorted(self.catalog.objects.values(), key=lambda item: (item.schema, item.name))
         steps = {item.oid: list(define(item, target)) for item in objects if not isinstance(item, Comment)}
         comments = [step for item in self.catalog.every(Comment) for step in define(item, target)]
-        phases = _scripts([*in_order(steps), *sorted(comments, key=lambda step: step.sql)])
+        ordered = [*in_order(steps), *sorted(comments, key=lambda step: step.sql)]
+        has_routines = any(isinstance(item, Routine) for item in objects)
+        phases = _scripts(refreshed_in_rounds(ordered) if has_routines else ordered)
         unstable = phases.pop(Phase.UNSTABLE_RULES)
         phases[Phase.COLLATIONS].append(_for_each_system(*map(self._mysql_collations, (False, True))))
         tables = [item for item in objects if isinstance(item, Table) and item.kind == "table"]

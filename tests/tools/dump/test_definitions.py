@@ -284,3 +284,38 @@ def test_a_table_that_is_named_in_a_string(source, real):
         CREATE VIEW sized AS SELECT pg_relation_size('later') = 0 AS is_empty""")
     assert check_round_trip(source, real)["public.sized"] == [b"is_empty", b"t"]
     assert real.run("INSERT INTO earlier DEFAULT VALUES RETURNING origin").fetchone() == ("later",)
+
+
+def test_a_later_function_does_not_capture_the_call_of_a_built_in_one(source, real):
+    source.run("""
+        CREATE TABLE t (a int CHECK (round(a) = a), b int DEFAULT round(7), c int GENERATED ALWAYS AS (round(a)) STORED);
+        CREATE INDEX ON t (round(a));
+        CREATE VIEW v AS SELECT round(a) AS r, b FROM t;
+        CREATE FUNCTION is_small(x int) RETURNS bool LANGUAGE sql AS 'SELECT x < 5 + count(*) FROM t';
+        ALTER TABLE t ADD CHECK (is_small(a) AND round(a) > 0);
+        INSERT INTO t VALUES (1);
+        CREATE FUNCTION round(int) RETURNS int LANGUAGE sql AS 'SELECT -1'""")
+    with minidb() as copy:
+        for system in copy, real:
+            system.load(source.dump())
+            system.run("INSERT INTO t VALUES (2)")
+            assert system.rows("SELECT r + b AS n FROM v ORDER BY 1") == [b"n", b"8", b"9"]
+
+
+def test_materialized_views_that_read_each_other_through_functions(source, real):
+    source.run("""
+        CREATE MATERIALIZED VIEW "z'$refresh$" AS SELECT 3 AS n;
+        CREATE FUNCTION most() RETURNS int LANGUAGE sql AS $$SELECT n FROM "z'$refresh$" $$;
+        CREATE MATERIALIZED VIEW a AS SELECT most() AS n;
+        CREATE TABLE b (n int CHECK (n <= most()));
+        INSERT INTO b VALUES (1);
+        CREATE MATERIALIZED VIEW broken AS SELECT 1 / n AS n FROM b;
+        INSERT INTO b VALUES (0)""")
+    with minidb() as copy:
+        for system in copy, real:
+            system.load(source.dump())
+            assert system.rows("TABLE a") == [b"n", b"3"]
+            with pytest.raises((SqlError, psycopg.Error), match="check constraint"):
+                system.run("INSERT INTO b VALUES (4)")
+            with pytest.raises((SqlError, psycopg.Error), match="not been populated"):
+                system.run("TABLE broken")
