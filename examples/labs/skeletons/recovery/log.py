@@ -10,17 +10,22 @@ a transaction that inserted two rows and rolled back:
      4   COMPENSATION     3       0     0            None        0
      5   END              4
 
-The file has a line of text for each record. Crashes are simulated, so nothing here calls fsync.
+The file starts with a *label*, a random line that the table's file has too, so that no other table replays this log.
+Then it has a line of text for each record. Crashes are simulated, so nothing here calls fsync.
 """
 
 import ast
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from enum import StrEnum, auto
 from pathlib import Path
+from uuid import uuid4
 
 from attrs import Factory, asdict, evolve, frozen
 
 from minidb.kernel.errors import SqlError, SqlState
+
+LABEL = "minidb log "
 
 
 class Kind(StrEnum):
@@ -80,11 +85,12 @@ class Power:
 
 class Log:
     def __init__(self, path: Path, power: Power) -> None:
-        path.touch()
+        if not path.exists() or not path.stat().st_size:
+            path.write_text(f"{LABEL}{uuid4()}\n", "ascii")
         self._path = path
         self._power = power
-        self.records = _records_in(path)
-        """For the view and the checks. A recovery manager uses `read` and `scan`, which count."""
+        self.label, self.records = _contents(path)
+        """The records are for the view and the checks. A recovery manager uses `read` and `scan`, which count."""
         self.flushed_lsn = len(self.records)
         """The records up to this one are on the disk."""
         self.checkpoint_lsn = max((each.lsn for each in self.records if each.kind is Kind.CHECKPOINT), default=0)
@@ -128,11 +134,12 @@ def _line(record: LogRecord) -> str:
     return f"{fields | {'kind': record.kind.name}}\n"
 
 
-def _records_in(path: Path) -> list[LogRecord]:
-    try:
-        return [_parsed(line) for line in path.read_text("ascii").splitlines()]
-    except (KeyError, SyntaxError, TypeError, ValueError):
-        raise SqlError(SqlState.DATA_CORRUPTED, f'"{path.name}" is not the log of a paged table') from None
+def _contents(path: Path) -> tuple[bytes, list[LogRecord]]:
+    with suppress(KeyError, SyntaxError, TypeError, ValueError):
+        label, *lines = path.read_text("ascii").splitlines()
+        if label.startswith(LABEL):
+            return f"{label}\n".encode(), [_parsed(line) for line in lines]
+    raise SqlError(SqlState.DATA_CORRUPTED, f'"{path.name}" is not the log of a paged table')
 
 
 def _parsed(line: str) -> LogRecord:

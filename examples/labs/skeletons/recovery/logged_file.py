@@ -23,7 +23,7 @@ from ..buffer_pool.ddl import KINDS_OF_FILE
 from ..buffer_pool.disk import Disk
 from ..buffer_pool.heap_file import HeapFile
 from ..buffer_pool.page import Page
-from .log import CrashError, Log, Power
+from .log import LABEL, CrashError, Log, Power
 from .manager import RecoveryManager
 
 
@@ -41,7 +41,7 @@ class LoggedDisk(Disk):
 
 class LoggedFile(HeapFile):
     def __init__(self, path: Path, log_path: Path, *, header: bytes = b"") -> None:
-        if _has_contents(path) != _has_contents(log_path) and not (path.exists() and log_path.exists()):
+        if header and _label_in(path) != _label_in(log_path):
             message = f'"{path.name}" and "{log_path.name}" do not belong together'
             raise SqlError(SqlState.DATA_CORRUPTED, message, hint="Name two new files, or the two of one table.")
         self.log_path = log_path
@@ -53,7 +53,8 @@ class LoggedFile(HeapFile):
             self.recover()
 
     def new_disk(self) -> Disk:
-        return LoggedDisk(self.path, self.header, self.power, lambda page: self.manager.before_write(page))
+        header = self.header and self.header + self.log.label  # the checks use files of bare pages
+        return LoggedDisk(self.path, header, self.power, lambda page: self.manager.before_write(page))
 
     def restart(self, writes_left: int | None = None) -> None:
         """Lose all that is in memory, and start again from the two files."""
@@ -151,8 +152,12 @@ class Work:
         pass
 
 
-def _has_contents(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0
+def _label_in(path: Path) -> bytes | None:
+    """Return the first line that is a log's label. A new file has None, and a file of another kind an empty label."""
+    if not path.exists() or not path.stat().st_size:
+        return None
+    with path.open("rb") as file:
+        return next((line.rstrip() for line in file if line.startswith(LABEL.encode())), b"")
 
 
 def commit_work(block: TransactionBlock) -> None:
