@@ -26,6 +26,8 @@ from minidb.kernel.session.commands import command_fields
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.storage.heap import Heap
 
+NEEDS = ("alter",)
+
 # The syntax
 
 

@@ -41,8 +41,9 @@ def bind_on_conflict(clause: OnConflict, write: Write, bound: Bound) -> Bound:
     if not all(index.is_immediate for index in arbiters):
         message = "ON CONFLICT does not support deferrable unique constraints as arbiters"
         raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message, clause.span)
-    for index in arbiters if clause.keys or clause.constraint else ():  # a conflict tells which values they hold
-        Guard.installed.require_readable(table, index.positions, write.scope.names)
+    if write.scope.names.role and (clause.keys or clause.constraint):  # a conflict tells what these columns hold
+        positions = [position for index in arbiters for position in index.positions]
+        Guard.installed.require_readable(table, positions, write.scope.names)
     plan = UpsertPlan(bound.plan.child, table, deletes=False, inserts=True, arbiters=tuple(arbiters))
     if not clause.assignments:
         return Bound(plan, None)

@@ -61,3 +61,15 @@ def test_a_file_that_is_named_by_mistake_is_left_alone(run, tmp_path):
     (path := tmp_path / "t.pages").write_bytes(contents := bytes(512))
     assert run(f"CREATE TABLE t (id integer) WITH (file = '{path}')") == [REFUSAL]
     assert path.read_bytes() == contents
+
+
+def test_the_log_of_another_table_is_refused(run, tmp_path):
+    def create(name, log):
+        return f"CREATE TABLE {name} (id integer) WITH (file = '{tmp_path}/{name}.pages', log = '{tmp_path}/{log}.log')"
+
+    run(create("t", "t"), create("u", "u"), "INSERT INTO t VALUES (1)", "INSERT INTO u VALUES (2), (3)")
+    *refusals, total = run(
+        create("t", "u"), create("t", "v"), create("v", "t"), create("t", "t"), "SELECT sum(id) FROM t"
+    )
+    assert [line.endswith("do not belong together") for line in refusals] == [True] * 3
+    assert total == "1"

@@ -83,3 +83,23 @@ def test_comments_follow_a_renamed_table_through_a_crash(tmp_path):
     with closing(minidb.connect(tmp_path / "crashed.db")) as db:
         comments = db.execute("SELECT description FROM pg_description WHERE description LIKE 'a %' ORDER BY 1")
         assert comments.fetchall() == [("a function",), ("a trigger",)]
+
+
+@pytest.mark.parametrize("write", ["INSERT INTO t VALUES (9)", "UPDATE t SET a = -1", "TRUNCATE t"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE t ADD b int DEFAULT meddle()",
+        "ALTER TABLE t ALTER a TYPE bigint USING a + meddle()",
+        "ALTER TABLE t ADD CHECK (a >= meddle())",
+        "ALTER DOMAIN d ADD CHECK (VALUE >= meddle())",
+    ],
+)
+def test_a_function_cannot_write_to_a_table_that_is_being_altered(change, write):
+    with closing(minidb.connect(autocommit=True)) as db:
+        db.execute("CREATE DOMAIN d AS int; CREATE TABLE t (a d); INSERT INTO t VALUES (1); CREATE SEQUENCE s")
+        body = f"BEGIN IF nextval('s') = 1 THEN {write}; END IF; RETURN -1; END"
+        db.execute(f"CREATE FUNCTION meddle() RETURNS int LANGUAGE plpgsql AS $${body}$$")
+        with pytest.raises(minidb.Error, match="being used by active queries"):
+            db.execute(change)
+        assert db.execute("TABLE t").fetchall() == [(1,)]

@@ -288,7 +288,8 @@ def test_a_table_that_is_named_in_a_string(source, real):
 
 def test_a_later_function_does_not_capture_the_call_of_a_built_in_one(source, real):
     source.run("""
-        CREATE TABLE t (a int CHECK (round(a) = a), b int DEFAULT round(7), c int GENERATED ALWAYS AS (round(a)) STORED);
+        CREATE TABLE t (a int CHECK (round(a) = a), b int DEFAULT round(7),
+            c int GENERATED ALWAYS AS (round(a)) STORED);
         CREATE INDEX ON t (round(a));
         CREATE VIEW v AS SELECT round(a) AS r, b FROM t;
         CREATE FUNCTION is_small(x int) RETURNS bool LANGUAGE sql AS 'SELECT x < 5 + count(*) FROM t';

@@ -44,9 +44,10 @@ class LoggedFile(HeapFile):
         if header and _label_in(path) != _label_in(log_path):
             message = f'"{path.name}" and "{log_path.name}" do not belong together'
             raise SqlError(SqlState.DATA_CORRUPTED, message, hint="Name two new files, or the two of one table.")
+        path.touch()  # so that a file that cannot be made leaves no log with a label
         self.log_path = log_path
         self.power = Power()
-        self.log = Log(log_path, self.power)  # first, so that a log that cannot be opened leaves no file with a header
+        self.log = Log(log_path, self.power)  # and a log that cannot be opened leaves no file with a header
         super().__init__(path, header=header)
         self.manager = RecoveryManager(self.log, self.pool)
         if self.log.last_lsn:
