@@ -8,7 +8,7 @@ from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minidb.features.rollup import Rollup
+from minidb.features.rollup import EmptySet, Rollup
 from minidb.features.windows.grammar import FrameClause, FrameEdge
 from minidb.kernel.errors import Span, SqlError
 from minidb.kernel.parser import ast
@@ -172,7 +172,7 @@ def test_query_clauses_reach_their_fields():
     assert (select.distinct, distinct_on.keys) == (False, (expression("c"),))
     assert select.targets[0].expression == ast.ColumnName("d", "t", "s", **ANYWHERE)
     assert (select.source.kind, select.source.on, select.source.using[0].text) == ("full", None, "g")
-    assert select.group_by == (Rollup((expression("h"),), **ANYWHERE), expression("row()"))
+    assert select.group_by == (Rollup((expression("h"),), **ANYWHERE), EmptySet((), **ANYWHERE))
     ((name, window),) = windows.windows
     edges = FrameEdge("preceding", **ANYWHERE), FrameEdge("following", expression("2"), **ANYWHERE)
     assert (name.text, window.base.text) == ("w", "v")
