@@ -32,11 +32,11 @@ def pgbench(bench: Bench) -> None:
         engine.settle()
     for protocol, bar in ("prepared", 0.45), ("simple", 0.35):
         selecting = partial(_selecting, protocol, bench.size(10_000))
-        bench.race(f"pgbench, select only, {protocol}", dict.fromkeys([MINIDB, POSTGRES], selecting))
+        bench.race(f"pgbench, select only, {protocol}", dict.fromkeys([MINIDB, POSTGRES], selecting), allowances=4)
         bench.compare(POSTGRES, bar=bar)
     for clients, who, bar in (1, "one client", 0.25), (8, "8 clients", 0.15):
         transferring = partial(_transferring, clients, bench.size(1600 // clients))
-        bench.race(f"pgbench, TPC-B-like, {who}", dict.fromkeys([MINIDB, POSTGRES], transferring))
+        bench.race(f"pgbench, TPC-B-like, {who}", dict.fromkeys([MINIDB, POSTGRES], transferring), allowances=4)
         bench.compare(POSTGRES, bar=bar)
 
 

@@ -11,7 +11,8 @@ as leader. The old leader finishes that request beside it, and then becomes a fo
 The leader first answers every request that has arrived, and only then sends the answers. Sending wakes the client's
 process, and one waking then serves for all the connections that the process has.
 
-A connection goes back to its own thread when it has been quiet for a while, or when it ends.
+A connection goes back to its own thread when it has been quiet for a while, or when it ends. If it is the only busy
+one, its thread *spins* for a moment before it sleeps, because waking a thread takes a quarter of a short request's time.
 The pool is only for speed, and nothing is safe because of it.
 """
 
@@ -30,6 +31,7 @@ from minidb.kernel.transactions.locks import Signal
 TURN_SECONDS = 0.005
 QUIET_SECONDS = 0.05
 LISTEN_SECONDS = 0.001  # how long the leader waits on the sockets before it looks for new members
+SPIN_SECONDS = 0.0002
 
 
 class PooledSocket(ClientSocket):
@@ -41,6 +43,9 @@ class PooledSocket(ClientSocket):
         self.received = b""  # the start of a request that has not been answered yet
         self._failure: BaseException | None = None
         self.goes_on = True
+        self._selector = Selector()
+        self._selector.register(connection, EVENT_READ)
+        self._is_prompt = False  # whether the client's last request came within `SPIN_SECONDS` of its last answer
 
     def serve(self, answer: Callable[[], bool]) -> None:
         self._answer = answer
@@ -48,8 +53,8 @@ class PooledSocket(ClientSocket):
         self.goes_on = answer()  # the first request may have come together with the login
         while self.goes_on:
             self.flush()
-            self.received = super().receive()
-            if self._pool.members or self._pool.working_alone:
+            self.received = self._next_request()
+            if self._pool.is_busy:
                 self._pool.lend(self)
             if self.received:
                 self._pool.working_alone.add(self)
@@ -57,6 +62,16 @@ class PooledSocket(ClientSocket):
                 self._pool.working_alone.discard(self)
         if self._failure:
             raise self._failure
+
+    def _next_request(self) -> bytes:
+        """Wait for a request. Spin first, if the client is likely to send one at once and nobody else needs the time."""
+        stop_spinning = monotonic() + SPIN_SECONDS
+        if self._is_prompt and not self._pool.is_busy:
+            while not self._selector.select(0) and monotonic() < stop_spinning:
+                pass
+        data = super().receive()
+        self._is_prompt = monotonic() < stop_spinning
+        return data
 
     def take_turn(self) -> None:
         """Send the last answer if it is still here, or else answer the next request.
@@ -103,6 +118,10 @@ class ThreadPool:
         self._selector = Selector()
         self._ready: deque[PooledSocket] = deque()
         self._last_heard: dict[PooledSocket, float] = {}
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.members or self.working_alone)
 
     def lend(self, peer: PooledSocket) -> None:
         """Let the pool answer this connection's requests, and sleep until it gives the connection back."""
