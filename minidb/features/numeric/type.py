@@ -263,11 +263,12 @@ def round_column(column: Column, scale: int, rounding: str = ROUND_HALF_UP) -> C
         return NUMERIC.packed(digits, scale)
     if column.is_packed and 0 < dropped <= SAFE_DIGITS and magnitude(column.values) + 10**dropped <= INT64_MAX:
         # NumPy's division rounds down. Every other rounding adds something first, which may depend on the sign.
-        step, negative = 10**dropped, column.values < 0
+        step = np.int64(10**dropped)  # with a plain int, a browser's NumPy would compute in 32 bits
+        negative = column.values < 0
         if rounding == ROUND_HALF_UP:
             nudge = step // 2 - negative
         else:
-            nudge = (step - 1) * (negative if rounding == ROUND_DOWN else rounding == ROUND_CEILING)
+            nudge = (step - 1) * np.asarray(negative if rounding == ROUND_DOWN else rounding == ROUND_CEILING)
         return NUMERIC.packed((column.values + nudge) // step * 10 ** max(-scale, 0), max(scale, 0))
     return NUMERIC.encode(interruptible_list(round_value(value, scale, rounding) for value in NUMERIC.decode(column)))
 
