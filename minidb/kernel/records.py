@@ -16,12 +16,18 @@ from typing import Any, ClassVar
 
 from attrs import fields
 
+from minidb.kernel.platform import IS_BROWSER
+from minidb.kernel.platform.browser_stack import take_apart
+
 
 class Record:
     __slots__ = ()
 
     shared_methods: ClassVar[tuple[str, ...]] = ("__repr__",)
     """The methods that subclasses inherit, and that attrs therefore does not write."""
+
+    if IS_BROWSER:
+        __del__ = take_apart
 
     def __init_subclass__(cls) -> None:
         for name in cls.shared_methods:

@@ -3,6 +3,10 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
+
+// A web worker of Chromium has 500 kB of stack, which is half of Node's. A little less shows that there is a margin.
+setFlagsFromString("--stack-size=450");
 
 const [folder, scripts] = process.argv.slice(2);
 const { loadPyodide } = createRequire(`${folder}/`)("pyodide");

@@ -23,8 +23,20 @@ LARGE = [
     "CREATE INDEX ON t (v); UPDATE t SET v = repeat(v, 100) WHERE small = 5; DELETE FROM t WHERE small > 50",
     "VACUUM",
     "SET debug_parallel_query = on; SELECT count(*), sum(length(v)) FROM t WHERE v >= 'v5'",
+    "SELECT round(n, 2), trunc(n, 2), ceil(n), floor(n) FROM (VALUES (1.005000000000001), (-1.005)) AS v (n)",
+    "SELECT round(n, 2), trunc(n, 2), round(n, -10), 1 / n FROM (VALUES (25000000000.125), (-25000000000.125)) v (n)",
     "SELECT " + "abs(" * 20000 + "1" + ")" * 20000,
+    "SELECT " + "abs(" * 20000 + "1" + ")" * 20001,
+    f"SELECT (random(){', 1' * 6000}) < (1{', 1' * 6000})",
+    "SELECT '" + "[" * 200000 + "]" * 200000 + "'::jsonb",
+    "CREATE FUNCTION endless() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN endless(); END'",
+    "SELECT endless()",
 ]
+
+
+def for_a_browser(sql):
+    """A browser's stack has room for only 10 to 20 levels of `factorial_of`, and a golden script goes 100 deep."""
+    return sql.replace("factorial_of(100)", "factorial_of(6)")
 
 
 def collect():
@@ -32,8 +44,9 @@ def collect():
     from tests.golden_scripts import FOLDER, ORDERED, has_oracle, read_script
 
     scripts = [read_script(path) for path in sorted(FOLDER.rglob("*.txt")) if has_oracle(path)]
-    serial = [[step.sql for step in steps] for steps in scripts if not any(step.session for step in steps)]
-    return [[(sql, bool(ORDERED.search(sql))) for sql in script] for script in [LARGE, *serial]]
+    serial = [steps for steps in scripts if not any(step.session for step in steps)]
+    texts = [[for_a_browser(step.sql) for step in steps] for steps in serial]
+    return [[(sql, bool(ORDERED.search(sql))) for sql in script] for script in [LARGE, *texts]]
 
 
 def replay(scripts):

@@ -18,15 +18,16 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.memory_tracker import STEP_BYTES, check_room
+from minidb.kernel.platform.browser_stack import json_decoder
 
 
 def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f'Token "{word}" is invalid')  # Python would accept NaN and Infinity
 
 
-_SKIPPER = json.JSONDecoder(parse_float=len, parse_int=len, parse_constant=_refuse_constant)
+_SKIPPER = json_decoder(parse_float=len, parse_int=len, parse_constant=_refuse_constant)
 """It only checks a value and finds its end, so it does not convert numbers."""
-_LOADER = json.JSONDecoder(parse_float=NUMERIC.parse, parse_int=NUMERIC.parse, parse_constant=_refuse_constant)
+_LOADER = json_decoder(parse_float=NUMERIC.parse, parse_int=NUMERIC.parse, parse_constant=_refuse_constant)
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _KINDS = {"{": "object", "[": "array", '"': "string", "t": "boolean", "f": "boolean", "n": "null"}
 _BYTES_FOR_CHARACTER = 30  # what the Python objects of a document may take

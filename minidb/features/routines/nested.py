@@ -20,6 +20,8 @@ from minidb.kernel.binder.guard import Guard
 from minidb.kernel.binder.scope import Assigner, Parameters, Scope
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.platform import IS_BROWSER
+from minidb.kernel.platform.browser_stack import c_stack_left
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.transaction_block import TransactionBlock
@@ -29,6 +31,8 @@ from minidb.kernel.types.base import SqlType, TypedValue
 
 SPARE_FRAMES = 250
 """Python's stack must have room for this many more calls, or no routine is started."""
+SPARE_C_STACK = 22 * 2**10
+"""In a browser the C stack is full first. One call of NumPy takes most of these bytes."""
 
 
 class Call(NamedTuple):
@@ -96,7 +100,8 @@ def check_stack_depth() -> None:
     try:
         sys._getframe(sys.getrecursionlimit() - SPARE_FRAMES)
     except ValueError:  # the stack is not that deep
-        return
+        if not IS_BROWSER or c_stack_left() >= SPARE_C_STACK:
+            return
     hint = "Look for a function or a trigger that calls itself without end."
     raise SqlError(SqlState.STATEMENT_TOO_COMPLEX, "stack depth limit exceeded", hint=hint)
 

@@ -18,6 +18,7 @@ from attrs import evolve, fields
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.platform import IS_BROWSER
+from minidb.kernel.platform.browser_stack import limit_c_stack
 from minidb.kernel.platform.memory import stack_bytes
 from minidb.kernel.records import Record
 
@@ -105,8 +106,10 @@ def _changed(part: Any, kind: type, change: Callable[[Any], Any]) -> Any:
 def allow_deep_recursion() -> None:
     """Make room for the deepest tree that the parser accepts. What is deeper still ends in a RecursionError.
 
-    Both settings belong to the whole process, so they are only ever raised.
+    Both settings belong to the whole process, so they are only ever raised. A browser has little room to give.
     """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), min(stack_bytes(), STACK_BYTES) // FRAME_BYTES))
-    if not IS_BROWSER:
+    if IS_BROWSER:
+        limit_c_stack()
+    else:
         threading.stack_size(max(threading.stack_size(), STACK_BYTES))

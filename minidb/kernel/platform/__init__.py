@@ -11,6 +11,8 @@ in the same way on every system as far as its caller can tell:
     console.py     Colours, quoting, closed pipes and signals.
     win32.py       The declarations of the Windows functions that the others call.
 
+In a browser, browser_stack.py also keeps a deep statement from killing the interpreter.
+
 Nothing here is needed in order to understand a database. A first reading can skip it.
 """
 

@@ -209,6 +209,13 @@ def test_the_first_query_is_ready_to_run(tab):
     expect(tab.messages).to_be_empty()
 
 
+def test_deep_nesting_is_an_error_and_python_lives_on(tab):
+    for deep in "repeat('abs(', 5000) || 1 || repeat(')', 5000)", "'random()' || repeat(' + 1', 150)":
+        expect(tab.run(f"DO $$ BEGIN EXECUTE 'SELECT ' || {deep}; END $$;")).to_contain_text("54001")
+    expect(tab.run("SELECT (repeat('[', 5000) || repeat(']', 5000))::jsonb;")).to_contain_text("54001")
+    assert tab.values("SELECT 6 * 7;") == ["42"]
+
+
 def test_names_are_completed(tab):
     for typed, completed in ("SELECT * FROM enrol", "enrolment"), ("SELECT advis", "advisor_id"):
         tab.editor().fill("")
