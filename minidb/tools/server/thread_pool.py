@@ -12,7 +12,7 @@ The leader first answers every request that has arrived, and only then sends the
 process, and one waking then serves for all the connections that the process has.
 
 A connection goes back to its own thread when it has been quiet for a while, or when it ends. If it is the only busy
-one, its thread *spins* for a moment before it sleeps, because waking a thread takes a quarter of a short request's time.
+one, its thread *spins* for a moment before it sleeps, because a waking takes a quarter of a short request's time.
 The pool is only for speed, and nothing is safe because of it.
 """
 
@@ -64,7 +64,7 @@ class PooledSocket(ClientSocket):
             raise self._failure
 
     def _next_request(self) -> bytes:
-        """Wait for a request. Spin first, if the client is likely to send one at once and nobody else needs the time."""
+        """Wait for a request. Spin first, if one is likely to come at once and no other connection is busy."""
         stop_spinning = monotonic() + SPIN_SECONDS
         if self._is_prompt and not self._pool.is_busy:
             while not self._selector.select(0) and monotonic() < stop_spinning:
