@@ -37,7 +37,7 @@ CURRENT_CHECK: ContextVar[Callable[[], None]] = ContextVar("check", default=lamb
 """The check of the statement that this thread is running. Code at any depth can reach it here, without an argument."""
 
 
-@define
+@define(eq=False)
 class Interrupts:
     """The reasons why one session's statement may have to stop."""
 

@@ -18,6 +18,7 @@ from minidb.kernel.planner.conditions import any_of, conjuncts, is_risky
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, Variable, passed_on, variables_in
 from minidb.kernel.planner.rules import Rule, add_rule
 from minidb.kernel.planner.rules.pushdown import push_down_predicates
+from minidb.kernel.records import Record
 from minidb.kernel.settings import SWITCH, add_setting
 from minidb.kernel.types.integers import BIGINT
 
@@ -49,8 +50,8 @@ def _decorrelate(subquery: Subquery, context: Context) -> Expression:
     return evolve(DecorrelatedSubquery(**kept, cases=cases.scan.table_parameter), plan=plan)
 
 
-@frozen
-class _Cases:
+@frozen(eq=False)
+class _Cases(Record):
     scan: logical.ParameterScan
     context: Context
 

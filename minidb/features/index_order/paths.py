@@ -47,7 +47,7 @@ class OrderKey(NamedTuple):
         return key.position == self.sort_key.column and (self.collation is None or key.has_order_of(self.collation))
 
 
-@frozen
+@frozen(eq=False)
 class OrderedPath(IndexPath):
     traversal: Traversal
     sorted_keys: int

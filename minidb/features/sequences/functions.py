@@ -24,14 +24,15 @@ from minidb.kernel.expressions.registry import Volatility, column_function
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.parser import NOWHERE
+from minidb.kernel.records import Record
 from minidb.kernel.session.state import Access, SessionState
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT
 
 
-@define
-class Drawn:
+@define(eq=False)
+class Drawn(Record):
     """The numbers that one session has drawn. A rollback does not take them back."""
 
     last_values: dict[int, int] = Factory(dict)

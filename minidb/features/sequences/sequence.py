@@ -19,13 +19,14 @@ from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import ColumnProperty, Relation, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Constant
+from minidb.kernel.records import Record
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Array
 from minidb.kernel.types.integers import BIGINT, IntegerType
 
 
 @define(eq=False)
-class Counter:
+class Counter(Record):
     last: int
     is_called: bool = False
     """Whether `last` has been handed out. If not, it comes next."""

@@ -33,6 +33,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.conditions import all_of, any_of
 from minidb.kernel.planner.logical import variables_in
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation, find_collation
@@ -41,8 +42,8 @@ from minidb.kernel.types.names import TYPES_BY_NAME, find_type
 from minidb.kernel.types.text import UNKNOWN
 
 
-@define
-class ExpressionBinder:
+@define(eq=False)
+class ExpressionBinder(Record):
     scope: Scope
     clause: str
     """The name of the clause that the expression stands in, for error messages."""

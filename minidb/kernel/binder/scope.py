@@ -32,6 +32,7 @@ from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Plan, Scan, Subquery, Variable, variables_in
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import Field, SqlType, TypedValue
 from minidb.kernel.types.collation import DEFAULT
 from minidb.kernel.types.column import Array
@@ -101,7 +102,7 @@ class Bound(NamedTuple):
 
 
 @frozen
-class Parameters:
+class Parameters(Record):
     """The values of `$1`, `$2` and so on. Each becomes a constant, so the plan is right for these values only."""
 
     values: Sequence[TypedValue] = ()
@@ -151,8 +152,8 @@ class Enclosing(NamedTuple):
     """The expression of the outer query that the subquery is a part of, such as an EXISTS."""
 
 
-@frozen(slots=False)
-class Scope:
+@frozen(slots=False, eq=False)
+class Scope(Record):
     names: Namespace
     """The catalog, as this session sees it."""
     parameters: Parameters = Factory(Parameters)

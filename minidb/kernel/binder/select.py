@@ -40,6 +40,7 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import check_collation
 from minidb.kernel.planner.conditions import is_risky, is_volatile
 from minidb.kernel.planner.logical import Ordering, Plan, Variable
+from minidb.kernel.records import Record
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT, UNKNOWN
 
@@ -47,8 +48,8 @@ Lift = Callable[[Plan, Sequence[Expression]], tuple[Plan, list[Expression]]]
 """Adds nodes to a plan, and rewrites some expressions to read the outputs of those nodes. See `lifting`."""
 
 
-@define
-class SelectState:
+@define(eq=False)
+class SelectState(Record):
     """What the stages have made of one SELECT so far."""
 
     query: ast.Query

@@ -24,12 +24,13 @@ from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import all_of
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, variables, variables_in
+from minidb.kernel.records import Record
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.text import UNKNOWN
 
 
-@frozen
-class SubqueryBinder:
+@frozen(eq=False)
+class SubqueryBinder(Record):
     """Binds one subquery. Its fields describe the place in the outer query where the subquery stands."""
 
     node: ast.Expression

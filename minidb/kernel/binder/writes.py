@@ -31,11 +31,12 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Modify, Plan, Variable
+from minidb.kernel.records import Record
 from minidb.kernel.transactions.locks import RowLock
 
 
-@frozen
-class WriteTarget:
+@frozen(eq=False)
+class WriteTarget(Record):
     """The table that a statement writes to. A feature subclasses this to write through something else, like a view."""
 
     item: ast.FromTable
@@ -67,8 +68,8 @@ class WriteTarget:
         return write_plan(write)
 
 
-@define
-class Write:
+@define(eq=False)
+class Write(Record):
     """What the binder has found out about a write. Its plan is built from this."""
 
     statement: ast.Write

@@ -19,13 +19,14 @@ from minidb.kernel.catalog.objects import NO_SCHEMA, TEMPORARY, Address, Catalog
 from minidb.kernel.catalog.persistent_map import PersistentMap, changed_keys
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.records import Record
 from minidb.kernel.types.collation import STANDARD, Collation
 
 SomeObject = TypeVar("SomeObject", bound=CatalogObject)
 
 
 @frozen(eq=False)
-class Catalog:
+class Catalog(Record):
     objects: PersistentMap[int, CatalogObject] = Factory(PersistentMap)
     addresses: PersistentMap[FullName, Address] = Factory(PersistentMap)
     _users: PersistentMap[Hashable, PersistentMap[int, CatalogObject]] = Factory(PersistentMap)

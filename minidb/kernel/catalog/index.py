@@ -37,6 +37,7 @@ from attrs import field, frozen
 
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.records import Record
 from minidb.kernel.storage.btree import NO_IDS, Boundary, BTree, Key
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys, sorting_order
@@ -70,7 +71,7 @@ class EncodedTree(NamedTuple):
 
 
 @frozen(eq=False)
-class Index:
+class Index(Record):
     name: str
     keys: tuple[IndexKey, ...]
     unique: bool = False

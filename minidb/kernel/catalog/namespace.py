@@ -19,6 +19,7 @@ from minidb.kernel.catalog.objects import NO_SCHEMA, PUBLIC, TEMPORARY, Address,
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.on_demand import load_offered
+from minidb.kernel.records import Record
 
 PG_CATALOG = "pg_catalog"
 INFORMATION_SCHEMA = "information_schema"
@@ -36,7 +37,7 @@ class BuiltInName(str):
 
 
 @frozen
-class Namespace:
+class Namespace(Record):
     """The catalog that one statement sees, and its search path. A dialect may subclass this to find other names."""
 
     catalog: Catalog

@@ -73,7 +73,7 @@ SomeConstraint = TypeVar("SomeConstraint", bound=Constraint)
 
 
 @frozen
-class TableColumn:
+class TableColumn(Record):
     number: int
     """Unlike its name and its position, a column's number never changes."""
     name: str

@@ -33,6 +33,7 @@ from attrs import Factory, define, evolve, field, frozen
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.expressions.context import SessionAccess
 from minidb.kernel.expressions.trees import Tree
+from minidb.kernel.records import Record
 from minidb.kernel.settings import Settings
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import Page
@@ -85,7 +86,7 @@ class Operator(Tree):
 
 
 @frozen(eq=False)
-class TableParameter:
+class TableParameter(Record):
     """A parameter whose value is a set of rows. One operator sets it, and a ParameterScan further down reads it.
 
     A correlated subquery gets the outer row's values in this way, and so do the readers of a WITH query.
@@ -95,14 +96,14 @@ class TableParameter:
 
 
 @frozen(eq=False)
-class RowMark:
+class RowMark(Record):
     """Identifies a scan whose rows will be locked. With it, LockRows can tell that scan to read other versions."""
 
     title: str
 
 
 @define
-class Measurement:
+class Measurement(Record):
     """What one operator did in one process. The reads and the times include those of its children."""
 
     rows: int = 0
@@ -113,8 +114,8 @@ class Measurement:
     seconds_to_first_row: float | None = None
 
 
-@define
-class Observations:
+@define(eq=False)
+class Observations(Record):
     """What EXPLAIN ANALYZE has seen while the plan ran."""
 
     measurements: dict[int, Measurement] = Factory(dict)
@@ -126,8 +127,8 @@ class Observations:
     shows_buffers: bool = False
 
 
-@define
-class Context:
+@define(eq=False)
+class Context(Record):
     """Everything that belongs to one run of a plan."""
 
     snapshot: Snapshot

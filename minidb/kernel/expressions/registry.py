@@ -120,7 +120,7 @@ class TableFunction(Signature):
 
 
 @frozen(eq=False)
-class Groups:
+class Groups(Record):
     """Which group each row is in. A group may have no rows."""
 
     of_row: Array

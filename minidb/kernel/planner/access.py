@@ -28,6 +28,7 @@ from minidb.kernel.planner.conditions import avoids, bare, is_volatile
 from minidb.kernel.planner.costs import DISABLED, filter_cost, index_scan_cost, seq_scan_cost
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Scan
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.integers import IntegerType
@@ -57,8 +58,8 @@ class Comparison(NamedTuple):
     """There is one value, unless the operator is "in"."""
 
 
-@frozen
-class IndexPath:
+@frozen(eq=False)
+class IndexPath(Record):
     """One way to find rows through indexes."""
 
     ranges: Sequence[KeyRange]

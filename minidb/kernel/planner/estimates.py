@@ -35,6 +35,7 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import bare, equated, may_repeat, split
 from minidb.kernel.planner.logical import Plan, Scan, Subquery, SubqueryKind, Variable, by_position, variables_in
+from minidb.kernel.records import Record
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Column
@@ -54,7 +55,7 @@ LEAST_UNMATCHED = 0.1
 
 
 @frozen
-class Statistics:
+class Statistics(Record):
     """What ANALYZE has learned about a table."""
 
     sample: Array

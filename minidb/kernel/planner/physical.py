@@ -43,6 +43,7 @@ from minidb.kernel.planner.join_order import Input, Joined, best_join, join_keys
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, by_position
 from minidb.kernel.planner.parallel import parallelize
 from minidb.kernel.planner.rules import rewrite
+from minidb.kernel.records import Record
 from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT
@@ -76,8 +77,8 @@ def choose_operators(
     return planner.whole_query(plan), planner.relations
 
 
-@frozen
-class RelationsUsed:
+@frozen(eq=False)
+class RelationsUsed(Record):
     """The tables that a plan uses. A cached plan keeps them, because each transaction that runs it must be told."""
 
     read: list[TableRead] = Factory(list)
@@ -153,8 +154,8 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
     raise TypeError(f"no function is registered with make_operator for {type(plan).__name__}")
 
 
-@frozen
-class Planner:
+@frozen(eq=False)
+class Planner(Record):
     """The state of planning one statement, and the steps that every kind of node needs."""
 
     estimator: Estimator

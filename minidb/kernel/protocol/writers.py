@@ -16,6 +16,7 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.protocol.framing import Format
+from minidb.kernel.records import Record
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import SqlType, TypedValue
 from minidb.kernel.types.column import Column
@@ -29,7 +30,7 @@ class ColumnWriter(Protocol):
 
 
 @frozen
-class TextWriter:
+class TextWriter(Record):
     direct: bool = True
     """The setting `enable_direct_send`."""
     encoding: Encoding = UTF8
@@ -56,7 +57,7 @@ class TextWriter:
 
 
 @frozen
-class BinaryWriter:
+class BinaryWriter(Record):
     text: TextWriter = TextWriter()
     """The writer for types that have no binary format of their own, such as text."""
 

@@ -12,6 +12,7 @@ from attrs import define
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.protocol.framing import Format
+from minidb.kernel.records import Record
 from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.state import SessionState
 from minidb.kernel.types.base import TypedValue
@@ -23,7 +24,7 @@ COMMITTED = -1
 
 
 @define(eq=False)
-class Portal:
+class Portal(Record):
     prepared: Prepared
     parameters: Sequence[TypedValue] = ()
     formats: tuple[Format, ...] = ()

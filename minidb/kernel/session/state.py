@@ -25,6 +25,7 @@ from minidb.kernel.errors import Notice, SqlError, SqlState
 from minidb.kernel.interrupts import Interrupts
 from minidb.kernel.memory_tracker import MemoryTracker
 from minidb.kernel.parser import ast
+from minidb.kernel.records import Record
 from minidb.kernel.session.database import Database
 from minidb.kernel.settings import MESSAGE_LEVELS, Settings
 from minidb.kernel.transactions.snapshots import Snapshot
@@ -214,8 +215,8 @@ class SessionState:
                 raise SqlError(SqlState.ACTIVE_SQL_TRANSACTION, f"{mode} must be set before any query or savepoint")
 
 
-@define
-class Access:
+@define(eq=False)
+class Access(Record):
     """What a SQL function such as `set_config` may know of its session. Each statement has its own."""
 
     state: SessionState

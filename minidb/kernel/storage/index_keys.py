@@ -18,6 +18,7 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.memory_tracker import check_room
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import AFTER_NULL, ordered_bytes
@@ -28,7 +29,7 @@ FEW_KEYS = 2**17
 
 
 @frozen
-class ByteKeys:
+class ByteKeys(Record):
     """Keys for columns of any type, including NULLs."""
 
     width: int
@@ -43,7 +44,7 @@ class ByteKeys:
 
 
 @frozen
-class IntegerKeys:
+class IntegerKeys(Record):
     """Keys for integers, dates and similar columns that fit in 64 bits together. They cannot hold a NULL."""
 
     bits: tuple[int, ...]

@@ -27,6 +27,7 @@ from attrs import Factory, frozen
 
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import check_room
+from minidb.kernel.records import Record
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.out_of_line import REFERENCE, OutOfLineStore
 from minidb.kernel.types.base import SqlType
@@ -119,7 +120,7 @@ def _encoded(column: Column, encoding: Encoding) -> tuple[Column, Encoding | Non
 
 
 @frozen(slots=False)
-class Layout:
+class Layout(Record):
     attributes: tuple[AttributeFormat, ...]
 
     @classmethod

@@ -31,6 +31,7 @@ from attrs import frozen
 
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import Reservation, check_room
+from minidb.kernel.records import Record
 from minidb.kernel.types.collation import Collation, collator
 from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
 from minidb.kernel.types.keys import bytes_as_words
@@ -45,7 +46,7 @@ _LEVEL_END = b"\1"  # the byte between two levels of one of ICU's keys
 
 
 @frozen
-class AsciiWeights:
+class AsciiWeights(Record):
     collation: Collation
     levels: tuple[bytes, ...]
     """For each level, a table of the weight of each byte."""

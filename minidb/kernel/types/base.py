@@ -29,6 +29,7 @@ from attrs import evolve, field, frozen
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.records import Record
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import Encoding
@@ -55,7 +56,7 @@ class NeedsSessionError(SqlError):
 
 
 @frozen(cache_hash=True)
-class SqlType(ABC):
+class SqlType(Record, ABC):
     name: str
     """The name in messages, such as `integer`."""
     short_name: str

@@ -30,6 +30,7 @@ from attrs import Factory, define, evolve, field, frozen
 
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import STEP_BYTES, Reservation
+from minidb.kernel.records import Record
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import Array, Column, Rows, concatenate, even_runs
@@ -42,7 +43,7 @@ BATCH_ROWS = 16_384
 _OVERHEAD_BYTES = 300  # the Python objects around each column, and around the batch
 
 
-class Batch(ABC):
+class Batch(Record, ABC):
     """Columns are asked for one at a time, so a batch does no work for those that nobody reads."""
 
     __slots__ = ()

@@ -24,6 +24,7 @@ from attrs import field, frozen
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.records import Record
 from minidb.kernel.types.column import Array, bytes_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.text import without_padding
@@ -35,7 +36,7 @@ _ICU_NAME = re.compile(r"([a-z]{2,3}(?:-[A-Za-z0-9]+)*)-x-icu")  # sv-x-icu, de-
 
 
 @frozen
-class Collation:
+class Collation(Record):
     name: str
     locale: str | None = None
     """The language tag that ICU knows it by, or None for byte order."""

@@ -28,6 +28,7 @@ from attrs import frozen
 
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import STEP_BYTES
+from minidb.kernel.records import Record
 from minidb.kernel.types.steps import STEP_ROWS, joined, taken
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ MAX_PACKED_BYTES = 256
 
 
 @frozen(eq=False)
-class Column:
+class Column(Record):
     """Nobody writes into a column's arrays, so columns freely share them, with each other and with heap pages."""
 
     type: SqlType

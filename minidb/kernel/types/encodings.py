@@ -13,11 +13,12 @@ from functools import lru_cache
 from attrs import frozen
 
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.records import Record
 from minidb.kernel.types.column import Array
 
 
 @frozen(cache_hash=True)
-class Encoding:
+class Encoding(Record):
     name: str
     """The name that PostgreSQL gives it."""
     codec: str

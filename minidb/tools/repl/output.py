@@ -9,6 +9,7 @@ from attrs import define, field
 
 from minidb.kernel.errors import Notice, SqlError, SqlState
 from minidb.kernel.platform.console import is_closed_pipe
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch
 from minidb.tools.repl.progress import Progress
@@ -30,8 +31,8 @@ Inspected = TypeVar("Inspected")
 KEPT_BYTES = 2**25
 
 
-@define
-class Output:
+@define(eq=False)
+class Output(Record):
     results: TextIO
     messages: TextIO
     csv: bool = False

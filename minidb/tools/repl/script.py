@@ -11,13 +11,14 @@ from attrs import define, field
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser.scripts import skip_blank, statement_end
+from minidb.kernel.records import Record
 from minidb.kernel.types.encodings import UTF8
 
 _END_OF_DATA = re.compile(r"^\\\.\r?(?:\n|\Z)", re.MULTILINE)
 
 
-@define
-class Script:
+@define(eq=False)
+class Script(Record):
     r"""Iterating gives the place of each statement and command.
 
     >>> script = Script("SELECT ';'; -- one\n\\timing on\nSELECT 2")

@@ -28,6 +28,7 @@ from minidb.kernel.expressions import context as expressions
 from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.records import Record
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import ONE_ROW, Batch, Beside, Columns, stacked
 from minidb.kernel.types.boolean import BOOLEAN
@@ -42,7 +43,7 @@ Answer: TypeAlias = Callable[[Array, Sequence[Column]], Column]
 
 
 @frozen
-class Runner:
+class Runner(Record):
     """A way to run a subquery for some cases. This one runs it for each in turn. Decorrelation has a faster one."""
 
     note = ""
@@ -204,7 +205,7 @@ class AnyPlan(SubPlan):
 
 
 @frozen(slots=False, eq=False)
-class Candidates:
+class Candidates(Record):
     """All the rows of an ANY subquery. An outer row is compared only with the candidates of its own case."""
 
     rows: Batch

@@ -22,6 +22,7 @@ from minidb.kernel.parser.ast import Expression
 from minidb.kernel.parser.grammar.expressions import Expressions, Ordering
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Located, building, passing, rule
+from minidb.kernel.records import Record
 
 QUERIES = passing(
     "query: (bare_query | parenthesised_query)",
@@ -170,8 +171,8 @@ def literal_rows(span: Span, token: Located[ast.LiteralRows]) -> ast.LiteralRows
 # ORDER BY, LIMIT and OFFSET
 
 
-@frozen
-class Ending:
+@frozen(eq=False)
+class Ending(Record):
     """Some of the clauses that may end a query. The fields are those of `ast.Query`."""
 
     order_by: Ordering = ()
