@@ -1,7 +1,7 @@
-"""A base class that makes the many classes of nodes quicker to define.
+"""A base class that makes minidb's many attrs classes quicker to define.
 
 attrs writes and compiles a `__repr__` for each class that it decorates, unless the class has one of its own. minidb has
-hundreds of classes of nodes, so that would be a large part of the time that it takes to start. Instead, every subclass
+hundreds of such classes, so that would be a large part of the time that it takes to start. Instead, every subclass
 of `Record` is given one shared method, which prints the same text.
 
 >>> from attrs import frozen
@@ -26,9 +26,6 @@ class Record:
     shared_methods: ClassVar[tuple[str, ...]] = ("__repr__",)
     """The methods that subclasses inherit, and that attrs therefore does not write."""
 
-    if IS_BROWSER:
-        __del__ = take_apart
-
     def __init_subclass__(cls) -> None:
         for name in cls.shared_methods:
             setattr(cls, name, getattr(cls, name))  # attrs looks only in the class itself, and not in its bases
@@ -36,3 +33,12 @@ class Record:
     def __repr__(self: Any) -> str:
         shown = [f"{field.name}={getattr(self, field.name)!r}" for field in fields(type(self)) if field.repr]
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class NestedRecord(Record):
+    """A node of a tree, which may be very deep. A browser must free such a tree in a loop."""
+
+    __slots__ = ()
+
+    if IS_BROWSER:
+        __del__ = take_apart

@@ -34,19 +34,13 @@ LARGE = [
 ]
 
 
-def for_a_browser(sql):
-    """A browser's stack has room for only 10 to 20 levels of `factorial_of`, and a golden script goes 100 deep."""
-    return sql.replace("factorial_of(100)", "factorial_of(6)")
-
-
 def collect():
     """Sessions that wait for each other need threads, so only the scripts with one session are taken."""
     from tests.golden_scripts import FOLDER, ORDERED, has_oracle, read_script
 
     scripts = [read_script(path) for path in sorted(FOLDER.rglob("*.txt")) if has_oracle(path)]
-    serial = [steps for steps in scripts if not any(step.session for step in steps)]
-    texts = [[for_a_browser(step.sql) for step in steps] for steps in serial]
-    return [[(sql, bool(ORDERED.search(sql))) for sql in script] for script in [LARGE, *texts]]
+    serial = [[step.sql for step in steps] for steps in scripts if not any(step.session for step in steps)]
+    return [[(sql, bool(ORDERED.search(sql))) for sql in script] for script in [LARGE, *serial]]
 
 
 def replay(scripts):

@@ -33,7 +33,7 @@ from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, Function, Volatility
 from minidb.kernel.expressions.runs import in_runs, skipping_nulls
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.records import Record
+from minidb.kernel.records import NestedRecord
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collated import relabelled
@@ -45,7 +45,7 @@ MAX_NODES = 1_000_000
 
 
 @frozen(slots=False)
-class Expression(Record):  # not an ABC, because that would make every isinstance and match much slower
+class Expression(NestedRecord):  # not an ABC, because that would make every isinstance and match much slower
     """Two expressions are equal if they are written alike. That is how GROUP BY finds its keys in the select list."""
 
     type: SqlType

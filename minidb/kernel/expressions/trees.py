@@ -20,14 +20,14 @@ from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.platform import IS_BROWSER
 from minidb.kernel.platform.browser_stack import limit_c_stack
 from minidb.kernel.platform.memory import stack_bytes
-from minidb.kernel.records import Record
+from minidb.kernel.records import NestedRecord
 
 STACK_BYTES = 8 * 2**20
 FRAME_BYTES = 1024
 """A generous figure for the C stack that one Python call takes. Running out of that would kill the process."""
 
 
-class Tree(Record):
+class Tree(NestedRecord):
     __slots__ = ()
 
     @property

@@ -1,6 +1,7 @@
 """What golden scripts cannot show: messages, limits, refusals, dumps, recovery and the manual's example."""
 
 import re
+import math
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -58,6 +59,12 @@ def test_an_error_names_each_function_and_line(db):
         "CONTEXT: PL/pgSQL function inverse(integer) line 3 at RETURN\n"
         "PL/pgSQL function inline_code_block line 4 at PERFORM"
     )
+
+
+def test_a_function_can_call_itself_a_hundred_deep(db):
+    body = "BEGIN RETURN CASE WHEN n = 0 THEN 1 ELSE n * factorial_of(n - 1) END; END"
+    db.execute(f"CREATE FUNCTION factorial_of(n int) RETURNS numeric LANGUAGE plpgsql AS '{body}'")
+    assert db.execute("SELECT factorial_of(100)").fetchone() == (math.factorial(100),)
 
 
 def test_raise_obeys_client_min_messages(db):

@@ -20,12 +20,12 @@ from typing import ClassVar, Literal, TypeAlias, TypeVar
 from attrs import astuple, field, frozen
 
 from minidb.kernel.errors import Span
-from minidb.kernel.records import Record
+from minidb.kernel.records import NestedRecord
 from minidb.kernel.types.column import Array
 
 
 @frozen
-class Node(Record):
+class Node(NestedRecord):
     span: Span = field(kw_only=True, eq=False, repr=False)
     """The text that an error about this node should underline."""
 
