@@ -1,7 +1,7 @@
 """What golden scripts cannot show: messages, limits, refusals, dumps, recovery and the manual's example."""
 
-import re
 import math
+import re
 import threading
 from contextlib import closing
 from pathlib import Path
