@@ -100,6 +100,8 @@ class Runner:
         self.is_running, self.has_hung = True, False
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._package = folder / "minidb"
+        self._stack = Path(self._scratch.name, ".stack")
+        self._stack.touch()
         self._mark = secrets.token_hex()
         self._events: SimpleQueue[dict[str, str] | None] = SimpleQueue()
         self._printed: deque[str] = deque(maxlen=KEPT_LINES)  # a solution may print without end
@@ -111,7 +113,7 @@ class Runner:
             "PYTHONIOENCODING": "utf-8",
         }
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-u", HERE / "runner.py", folder, *steps],
+            [sys.executable, "-P", "-u", HERE / "runner.py", folder, self._stack, *steps],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -122,7 +124,7 @@ class Runner:
         threading.Thread(target=self._read_until_closed, daemon=True).start()
 
     def next_outcome(self, patience: float) -> Outcome:
-        """Let the runner take one step. If that hangs, the runner prints where it is and ends by itself."""
+        """Let the runner take one step. If that hangs, the runner notes where it is and ends by itself."""
         deadline, given = time.monotonic() + patience, ""
         assert self._process.stdin is not None
         with suppress(OSError):
@@ -162,12 +164,14 @@ class Runner:
         self._events.put(None)
 
     def _take_output(self) -> str:
-        """The last few lines, and then the top of the main thread's stack if the runner has printed one as it died."""
-        text = "\n".join([self._printed.popleft() for _ in range(len(self._printed))])
-        printed, *last_words = re.split(r"Fatal Python error|Windows fatal exception|Timeout \(\d", text)
-        stack = "".join(last_words).rpartition("most recent call first")[2]
+        """The last few lines, and then the top of the main thread's stack if the runner has written one as it died."""
+        printed = [self._printed.popleft() for _ in range(len(self._printed))]
+        stack = ""
+        if not self.is_running:
+            with suppress(OSError):  # a solution may have emptied its folder
+                stack = self._stack.read_text("utf-8", "replace").rpartition("most recent call first")[2]
         frames = [line for line in stack.splitlines() if f"{self._package}{os.sep}" in line][:3]
-        return "\n".join([*printed.splitlines()[-10:], *(["Its last place:", *frames] if frames else [])])
+        return "\n".join([*printed[-10:], *(["Its last place:", *frames] if frames else [])])
 
 
 def readable(text: str) -> str:

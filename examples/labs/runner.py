@@ -32,12 +32,13 @@ def limit_memory() -> None:
                 resource.setrlimit(kind, (most, most))
 
 
-def main(folder: str, *steps: str) -> None:
-    """Each step names a check as FILE:FUNCTION."""
+def main(folder: str, stack_path: str, *steps: str) -> None:
+    """Each step names a check as FILE:FUNCTION. After a crash or a hang, the file at `stack_path` has the stack."""
     # These are copies of the standard streams, so a solution may close or read its own.
     orders, events = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    faulthandler.enable(events, all_threads=False)
+    stack = os.open(stack_path, os.O_WRONLY)  # on the pipe, it could be mixed with what the solution is printing
+    faulthandler.enable(stack, all_threads=False)
     limit_memory()
     mark = ""
     sys.path[:0] = [str(HERE), folder]  # workers are given the same path
@@ -53,7 +54,7 @@ def main(folder: str, *steps: str) -> None:
         if not (order := orders.readline()):
             sys.exit()  # the grader has gone
         mark, patience = order.split()
-        faulthandler.dump_traceback_later(float(patience), file=events, exit=True)
+        faulthandler.dump_traceback_later(float(patience), file=stack, exit=True)
         try:
             step()
         except reports.WrongError as wrong:
