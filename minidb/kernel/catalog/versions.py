@@ -88,9 +88,10 @@ class CatalogVersions:
     def conclude(self, transaction: Transaction) -> None:
         """End a transaction. Its changes, unless they have been undone, become the latest committed version."""
         if self._uncommitted.get(transaction):
+            latest = self.at(None, transaction)
             if self.lasts(transaction):
-                self.permanent = self.at(None, transaction).without_temporary()
-            self._committed = {**self._committed, self.transactions.commits: self.at(None, transaction)}
+                self.permanent = latest.without_temporary()
+            self._committed = {**self._committed, self.transactions.commits: latest}
         self._uncommitted.pop(transaction, None)
 
     def forget_old(self) -> None:

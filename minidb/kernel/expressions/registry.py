@@ -199,8 +199,10 @@ def overloads_for(name: str, types: tuple[SqlType, ...]) -> tuple[Signature, ...
 
 
 def find_overload(name: str, parameters: tuple[SqlType, ...]) -> Signature:
-    if all(overload.parameters != parameters for overload in overloads_for(name, parameters)):
-        load_offered()
+    for overload in overloads_for(name, parameters):
+        if overload.parameters == parameters:
+            return overload
+    load_offered()
     return next(overload for overload in overloads_for(name, parameters) if overload.parameters == parameters)
 
 
