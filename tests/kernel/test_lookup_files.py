@@ -1,5 +1,6 @@
 """A student who follows a lookup by key should have few files to read. Lower the limits when the counts fall."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -22,11 +23,13 @@ def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):
     run("SELECT name FROM student WHERE id = 2")  # it fills the caches that all statements share
 
     called = set()
+    gc.disable()  # or a collection could run the finalizers of other tests' databases, and their files would count
     sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_filename))
     try:
         counts = run("SELECT name FROM student WHERE id = 3")
     finally:
         sys.setprofile(None)
+        gc.enable()
         session.close()
 
     def files_in(folder):
