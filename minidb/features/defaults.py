@@ -30,7 +30,7 @@ from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression
 from minidb.kernel.expressions.registry import find_cast
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.statements import InsertSource
+from minidb.kernel.parser.grammar.queries import InsertSource
 from minidb.kernel.parser.rules import rule
 from minidb.kernel.types.text import UNKNOWN
 

@@ -16,8 +16,8 @@ from minidb.kernel.binder.coercion import unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.lifting import define
 from minidb.kernel.binder.scope import Bound
+from minidb.kernel.binder.select import bind_targets
 from minidb.kernel.binder.sources import side_by_side
-from minidb.kernel.binder.targets import bind_targets
 from minidb.kernel.binder.writes import Write, bind_write_clause
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.expressions.nodes import Expression, calls_to

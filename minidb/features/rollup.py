@@ -21,8 +21,7 @@ from minidb.features.set_operations import Append
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define, determined_columns, refuse, ungrouped_column
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, group_rows
-from minidb.kernel.binder.targets import own_name
+from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, group_rows, own_name
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import TableParameter
 from minidb.kernel.expressions.calls import AggregateCall, TableCall

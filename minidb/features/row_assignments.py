@@ -17,7 +17,7 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.grammar.statements import Assignments
+from minidb.kernel.parser.grammar.queries import Assignments
 from minidb.kernel.parser.rules import rule
 
 NEEDS = ("row_values",)

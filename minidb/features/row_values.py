@@ -14,10 +14,10 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from minidb.features.deparser.printer import list_text, node_text
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.comparisons import in_list
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.subqueries import SubqueryBinder
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression

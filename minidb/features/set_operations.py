@@ -19,9 +19,8 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import body_text, join_words, query_text
-from minidb.kernel.binder.coercion import unify
+from minidb.kernel.binder.coercion import call, unify
 from minidb.kernel.binder.lifting import define
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Bound, Scope
 from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, distinct
 from minidb.kernel.binder.statements import bind_body

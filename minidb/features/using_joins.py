@@ -12,8 +12,7 @@ from attrs import evolve, frozen
 
 from minidb.features.deparser.printer import join_text, node_text, quote_names
 from minidb.features.deparser.restating import QueryHistory, restate_join
-from minidb.kernel.binder.coercion import unify
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call, unify
 from minidb.kernel.binder.scope import Named, Scope
 from minidb.kernel.binder.sources import From, bind_from_item, bind_sides, join_plan, named_join, side_by_side
 from minidb.kernel.errors import Span, SqlError, SqlState

@@ -5,9 +5,8 @@ from functools import partial
 from attrs import evolve
 
 from minidb.features.scalar_functions.special_forms import special_form
-from minidb.kernel.binder.coercion import coerce, unify, unknown_as_text
+from minidb.kernel.binder.coercion import call, coerce, unify, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall, Direction
 from minidb.kernel.expressions.nodes import Expression

@@ -6,8 +6,7 @@ from minidb.features.dates.arithmetic import TIMESTAMPS, for_comparison, next_da
 from minidb.features.dates.intervals import INTERVAL
 from minidb.features.dates.types import DATE, TIMESTAMP, TIMESTAMPTZ, TimestampType
 from minidb.features.session_functions import current_setting
-from minidb.kernel.binder.coercion import coerce
-from minidb.kernel.binder.overloads import CALL_HOOKS, call
+from minidb.kernel.binder.coercion import CALL_HOOKS, call, coerce
 from minidb.kernel.expressions.functions.comparisons import COMPARISONS
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Signature, TableFunction

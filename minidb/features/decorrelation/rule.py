@@ -6,7 +6,7 @@ from minidb.features.decorrelation.limit import FirstOfCase
 from minidb.features.decorrelation.pull_up import estimated_rows
 from minidb.features.decorrelation.subplan import DecorrelatedSubquery
 from minidb.features.set_operations import Append
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import Context, TableParameter
 from minidb.kernel.expressions.calls import AggregateCall

@@ -20,8 +20,8 @@ from minidb.features.index_order.planning import (
     table_read,
     with_path,
 )
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.lifting import define
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.rows.operators import RowOperator
 from minidb.kernel.executor.rows.planning import row_operator

@@ -24,9 +24,8 @@ from minidb.features.pg_catalog.inventory import Relation
 from minidb.features.row_values import Row
 from minidb.features.views.definition import view_definition
 from minidb.features.views.view import View
-from minidb.kernel.binder.coercion import common_type, same_family
+from minidb.kernel.binder.coercion import call, common_type, same_family
 from minidb.kernel.binder.expressions import ExpressionBinder
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Named, Scope, Source, table_columns
 from minidb.kernel.binder.statements import bind_statement
 from minidb.kernel.catalog.namespace import Namespace

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from minidb.features.arrays.types import TEXTS
 from minidb.features.strings.collations import need_exact_characters
-from minidb.kernel.binder.overloads import CALL_HOOKS, call
+from minidb.kernel.binder.coercion import CALL_HOOKS, call
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Signature, TableFunction, table_function
 from minidb.kernel.types.text import TEXT

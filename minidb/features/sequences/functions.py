@@ -13,9 +13,9 @@ from attrs import Factory, define, evolve
 from minidb.features.scalar_functions import scalar_function_named
 from minidb.features.sequences.sequence import Sequence, SequenceName, find_sequence, owned_sequences
 from minidb.features.session_functions.names import named_by
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
 from minidb.kernel.binder.guard import Guard
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS

@@ -9,11 +9,10 @@ from minidb.features.arrays.types import array_of
 from minidb.features.deparser.printer import join_words, node_text, order_text
 from minidb.features.statistical_aggregates.grammar import WithinGroup
 from minidb.features.statistical_aggregates.ordered_sets import DOUBLES, SUFFIX
-from minidb.kernel.binder.coercion import unknown_as_text
+from minidb.kernel.binder.coercion import MISSING_CALL_HOOKS, call, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
-from minidb.kernel.binder.overloads import MISSING_CALL_HOOKS, call
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.targets import own_name
+from minidb.kernel.binder.select import own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction
 from minidb.kernel.expressions.conditional import Case

@@ -12,8 +12,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
-from minidb.kernel.binder.coercion import can_coerce
-from minidb.kernel.binder.overloads import MISSING_CALL_HOOKS, is_operator, written_call
+from minidb.kernel.binder.coercion import MISSING_CALL_HOOKS, can_coerce, is_operator, written_call
 from minidb.kernel.errors import unsupported
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.names import MISSING_TYPES, TYPES_BY_NAME

@@ -4,7 +4,7 @@ from attrs import frozen
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.statements import Assignments
+from minidb.kernel.parser.grammar.queries import Assignments
 from minidb.kernel.parser.rules import rule
 
 

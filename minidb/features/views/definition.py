@@ -22,8 +22,8 @@ from minidb.features.deparser.trees import map_nodes
 from minidb.features.views.binder import ViewScope
 from minidb.features.views.view import View
 from minidb.kernel.binder.scope import Named, Source
+from minidb.kernel.binder.select import column_name
 from minidb.kernel.binder.statements import bind_statement
-from minidb.kernel.binder.targets import column_name
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import Span

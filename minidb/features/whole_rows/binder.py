@@ -15,13 +15,12 @@ from minidb.features.deparser.printer import node_text
 from minidb.features.row_values import Row
 from minidb.features.whole_rows.types import RECORD, RecordType, record_type, row_type
 from minidb.features.whole_rows.values import field_of, make_row
-from minidb.kernel.binder.coercion import unknown_as_text
+from minidb.kernel.binder.coercion import call, unknown_as_text
 from minidb.kernel.binder.comparisons import evaluate_once
 from minidb.kernel.binder.expressions import TYPE_FINDERS, ExpressionBinder, add_binder
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope, SystemColumnError
+from minidb.kernel.binder.select import Target, expanded, own_name
 from minidb.kernel.binder.sources import fields_of
-from minidb.kernel.binder.targets import Target, expanded, own_name
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import Span, SqlError, SqlState, did_you_mean, unsupported
 from minidb.kernel.expressions.conditional import Case

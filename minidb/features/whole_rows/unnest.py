@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 
 from minidb.features.arrays.spelled import Items, Types
 from minidb.features.whole_rows.types import record_type
-from minidb.kernel.binder.overloads import CALL_HOOKS
+from minidb.kernel.binder.coercion import CALL_HOOKS
 from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression

@@ -10,13 +10,19 @@ from minidb.features.scalar_functions.special_forms import DERIVED_AGGREGATES
 from minidb.features.windows.calls import EVERY_ROW, Edge, Frame, Over, WindowCall, WindowFunction
 from minidb.features.windows.grammar import CallOver, FrameEdge, WindowClause, WindowDefinition
 from minidb.features.windows.operator import Window
-from minidb.kernel.binder.coercion import argument_of, can_coerce, coerce, common_type, unknown_as_text
+from minidb.kernel.binder.coercion import (
+    CALL_HOOKS,
+    argument_of,
+    call,
+    can_coerce,
+    coerce,
+    common_type,
+    unknown_as_text,
+)
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import call_key, contains, define, refuse, stand_in
-from minidb.kernel.binder.overloads import CALL_HOOKS, call
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, filter_groups
-from minidb.kernel.binder.targets import own_name
+from minidb.kernel.binder.select import SelectState, add_stage, bind_group_by, filter_groups, own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression

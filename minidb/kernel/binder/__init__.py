@@ -10,9 +10,9 @@ Follow `SELECT s.name, sum(price) FROM shop s JOIN item ON item.shop = s.id GROU
     sources.py       bind_from_item      makes a Scan of each table, and a scope that has the columns of both
     expressions.py   ExpressionBinder    binds `item.shop = s.id`, the condition of the Join
     scope.py         Scope.column        finds the variables that `item.shop` and `s.id` mean
-    overloads.py     call                chooses the `=` for their types
+    coercion.py      call                chooses the `=` for their types
     coercion.py      coerce              adds a cast, if one of them has another type than that `=` takes
-    targets.py       bind_targets        binds the select list, and names its columns `name` and `sum`
+    select.py        bind_targets        binds the select list, and names its columns `name` and `sum`
     lifting.py       lift_aggregates     puts an Aggregate on the plan, and moves `sum(price)` into it
     select.py        compute_columns     puts a Project on top
 

@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
-from minidb.kernel.binder.coercion import coerce, unify, unknown_as_text
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call, coerce, unify, unknown_as_text
 from minidb.kernel.errors import SqlError
 from minidb.kernel.expressions.conditional import InConstants, Subject, WithSubject
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression

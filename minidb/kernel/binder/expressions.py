@@ -17,10 +17,9 @@ from typing import Any
 
 from attrs import define, evolve
 
-from minidb.kernel.binder.coercion import argument_of, coerce, unify, unknown_as_text
+from minidb.kernel.binder.coercion import argument_of, call, coerce, unify, unknown_as_text
 from minidb.kernel.binder.comparisons import evaluate_once, in_list
 from minidb.kernel.binder.lifting import refuse
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Scope, WholeRowError
 from minidb.kernel.binder.subqueries import SubqueryBinder
 from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace

@@ -14,9 +14,9 @@ from collections.abc import Callable, Sequence
 
 from attrs import Factory, evolve, frozen
 
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.comparisons import cast_for_equality
 from minidb.kernel.binder.lifting import define, stand_in
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Bound, Enclosing, Scope
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Expression

@@ -4,7 +4,7 @@ Follow `SELECT s.name, sum(price) FROM shop s JOIN item ON item.shop = s.id GROU
 parser.py, takes tokens from lexer.py, and calls a rule each time that it has read all of one. So the parts of a
 statement are built before the whole:
 
-    text                      rule                 in grammar/       builds, from ast/queries.py
+    text                      rule                 in grammar/       builds, from ast.py
     s                         word                 names.py          Name
     s.name                    qualified_column     expressions.py    ColumnName
     sum(price)                call                 expressions.py    Call

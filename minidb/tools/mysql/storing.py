@@ -18,8 +18,7 @@ from minidb.features.defaults import uncast_default
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.sequences.functions import draw
 from minidb.features.sequences.sequence import find_sequence
-from minidb.kernel.binder.coercion import coerce
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.binder.scope import Assigner, Bound
 from minidb.kernel.binder.values import stored
 from minidb.kernel.binder.writes import Write, bind_write_clause, write_plan

@@ -7,7 +7,7 @@ A feature extends the grammar from its own `grammar.py`, with the functions belo
 from collections.abc import Callable
 from types import ModuleType
 
-from minidb.kernel.parser.grammar import commands, definitions, expressions, names, queries, statements
+from minidb.kernel.parser.grammar import commands, definitions, expressions, names, queries
 from minidb.kernel.parser.keywords import KEYWORDS, NEED_AS, RESERVED
 from minidb.kernel.parser.lexer import OPERATOR_TOKENS, VALUE_TOKENS
 from minidb.kernel.parser.rules import Grammar, Rule, rules_in
@@ -94,7 +94,7 @@ def may_be_absent(symbols: str) -> None:
     GRAMMAR.optional.update(symbols.split())
 
 
-for topic in statements, commands, definitions, queries, expressions, names:
+for topic in queries, commands, definitions, expressions, names:
     add_rules(topic)
 
 # The kernel leaves room for features with these symbols.

@@ -1,4 +1,6 @@
-"""The grammar of queries: SELECT with its FROM, and VALUES. Either may be followed by ORDER BY and LIMIT.
+"""The grammar of a script, and of the statements that have a plan: queries, INSERT, UPDATE and DELETE.
+
+A query is a SELECT with its FROM, or VALUES. Either may be followed by ORDER BY and LIMIT.
 
     query            any query, with or without parentheses
     simple_query     SELECT ... FROM ... WHERE ... GROUP BY ... HAVING ..., or VALUES ...
@@ -8,7 +10,8 @@
 In `((SELECT 1))` the outer parentheses could belong to the query or to an expression around it, and the parser
 cannot see far enough to know. So `parenthesised_query` takes every pair that it can.
 
-No rule here makes a `select_clause`. That symbol is for features: a clause such as WINDOW, which comes after HAVING.
+No rule here makes the symbols `select_clause`, `overriding`, `on_conflict` and `returning`. They leave room for
+features. For example, WINDOW is a `select_clause`, which comes after HAVING.
 """
 
 from functools import reduce
@@ -24,6 +27,22 @@ from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Located, building, passing, rule
 from minidb.kernel.records import Record
 
+# A script is any number of statements, with semicolons between them.
+
+
+@rule("script: [statement]")
+def first_statement(span: Span, statement: ast.Statement | None) -> list[ast.Statement]:
+    return [statement] if statement else []
+
+
+@rule("script: script ';' [statement]")
+def next_statement(span: Span, script: list[ast.Statement], statement: ast.Statement | None) -> list[ast.Statement]:
+    if statement:
+        script.append(statement)
+    return script
+
+
+STATEMENTS = passing("statement: plannable", "plannable: (query | change)", "change: (insert | update | delete)")
 QUERIES = passing(
     "query: (bare_query | parenthesised_query)",
     "parenthesised_query: '(' (bare_query | parenthesised_query) ')'",
@@ -236,3 +255,45 @@ def limit(span: Span, count: Expression | None) -> Ending:
 @rule("offset: OFFSET expression [ROW | ROWS]")
 def offset(span: Span, count: Expression) -> Ending:
     return Ending(offset=count)
+
+
+# INSERT, UPDATE and DELETE
+
+Assignments = tuple[ast.Assignment, ...]
+InsertSource = tuple[Names, ast.Clause | None, ast.Query]
+
+INSERT_SOURCE = passing("insert_source: ['(' name,... ')'] [overriding] query")
+
+
+@rule("insert_table: table_name [AS name]", "changed_table: relation [[AS] name] %prec SIGN")
+def changed_table(span: Span, table: ast.TableName, alias: ast.Name | None) -> ast.FromTable:
+    return ast.FromTable(table, ast.Alias(alias.text, span=alias.span) if alias else None, span=span)
+
+
+@rule("insert: INSERT INTO insert_table insert_source [on_conflict] [returning]")
+def insert(span: Span, table: ast.FromTable, source: InsertSource, *clauses: ast.Clause | None) -> ast.Insert:
+    columns, overriding, query = source
+    return ast.Insert(table, columns, query, clauses=tuple(filter(None, [overriding, *clauses])), span=span)
+
+
+UPDATE = building(ast.Update, "update: UPDATE changed_table assignments from where last_clauses")
+DELETE = building(ast.Delete, "delete: DELETE FROM changed_table [USING from_list] where last_clauses")
+
+
+@rule("last_clauses: [returning]")
+def last_clauses(span: Span, returning: ast.Clause | None) -> tuple[ast.Clause, ...]:
+    return (returning,) if returning else ()
+
+
+@rule("assignments: SET assignment,...")
+def assignments(span: Span, groups: tuple[Assignments, ...]) -> Assignments:
+    """Each item gives a tuple, because a feature's item may set several columns."""
+    return tuple(each for group in groups for each in group)
+
+
+@rule("assignment: path '=' expression")
+def assignment(span: Span, path: Names, value: ast.Expression) -> Assignments:
+    if len(path) > 1:
+        hint = "A column after SET takes no table name in front."
+        raise SqlError(SqlState.UNDEFINED_COLUMN, f'column "{path[0].text}" does not exist', path[0].span, hint=hint)
+    return (ast.Assignment(path[0], value, span=span),)

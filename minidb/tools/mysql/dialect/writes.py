@@ -2,12 +2,12 @@
 
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar import statements
-from minidb.kernel.parser.grammar.statements import Assignments, InsertSource
+from minidb.kernel.parser.grammar import queries
+from minidb.kernel.parser.grammar.queries import Assignments, InsertSource
 from minidb.kernel.parser.rules import Lexeme, lacking, rule
 from minidb.tools.mysql.dialect.nodes import OnDuplicateKey
 
-REPLACED = [statements.insert]
+REPLACED = [queries.insert]
 
 LACKING_JOINS = lacking(
     "changing several tables in one statement",
@@ -32,7 +32,7 @@ def insert(
         raise unsupported("RETURNING after ON DUPLICATE KEY UPDATE", returning.span)
     if word and not conflict:
         conflict = OnDuplicateKey(deletes_rows=word.value == "replace", span=word.span)
-    return statements.insert.build(span, table, source, conflict, returning)
+    return queries.insert.build(span, table, source, conflict, returning)
 
 
 @rule("on_conflict: ON_DUPLICATE_KEY_UPDATE assignment,...")

@@ -24,8 +24,7 @@ from minidb.features.numeric.type import scale_of as scale_of_value
 from minidb.features.python_values import python_parameter
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
-from minidb.kernel.binder.coercion import coerce
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, Placeholder, calls_to

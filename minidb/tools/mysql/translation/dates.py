@@ -10,8 +10,7 @@ from minidb.features.dates.calendar import DAY, DAY_NAMES, HOUR, MINUTE, MONTH_N
 from minidb.features.dates.types import DATE, MAX_PRECISION, TIME, TIMESTAMP
 from minidb.features.scalar_functions import scalar_function
 from minidb.features.scalar_functions.special_forms import special_form
-from minidb.kernel.binder.coercion import coerce
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import column_function

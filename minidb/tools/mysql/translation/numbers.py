@@ -10,8 +10,7 @@ from minidb.features.numeric import type as numeric
 from minidb.features.numeric.type import EXACT, NUMERIC, round_value
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.features.scalar_functions.special_forms import special_form
-from minidb.kernel.binder.coercion import coerce
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.expressions.conditional import Case, Coalesce

@@ -12,8 +12,7 @@ from minidb.features.dates.types import DATE
 from minidb.features.row_values import between
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder import comparisons
-from minidb.kernel.binder.coercion import coerce, unknown_as_text
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call, coerce, unknown_as_text
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.planner.conditions import any_of, is_volatile

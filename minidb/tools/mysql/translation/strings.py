@@ -10,7 +10,7 @@ from minidb.features.regular_expressions.translation import search
 from minidb.features.scalar_functions import scalar_function
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.features.strings.functions import check_size
-from minidb.kernel.binder.overloads import call
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.planner.collations import required_collation
