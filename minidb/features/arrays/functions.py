@@ -148,7 +148,7 @@ def array_cat(kind: ArrayType, left: Items | None, right: Items | None) -> Items
 
 @array_function(("array_append", "||"), ARRAY, ITEM, returns=ARRAY, strict=False)
 def array_append(kind: ArrayType, items: Items | None, item: Any) -> Items:
-    return (*(items or ()), item)
+    return (items or ()) + (item,)
 
 
 @array_function(("array_prepend", "||"), ITEM, ARRAY, returns=ARRAY, strict=False)
@@ -164,10 +164,8 @@ def array_set(kind: ArrayType, items: Items | None, index: int | None, item: Any
     if index < 1 or (index > 1 and not items):
         raise unsupported(OTHER_SHAPES)
     _check_length(index)
-    changed = list(items or ())
-    changed += [None] * (index - len(changed))
-    changed[index - 1] = item
-    return tuple(changed)
+    before, after = (items or ())[: index - 1], (items or ())[index:]
+    return before + (None,) * (index - 1 - len(before)) + (item,) + after
 
 
 def _check_length(length: int) -> None:

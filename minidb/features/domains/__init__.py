@@ -6,7 +6,8 @@ A domain has no values of its own. A `year` is simply an integer, so every funct
 The type of a column or a cast only carries a note, `SqlType.domain`, which is read in two places:
 
 - A table checks the constraints of its columns' domains on each new row, as it does its own CHECK constraints.
-- A cast to a domain becomes the expression `InDomain`, which checks each value.
+- A cast to a domain becomes the expression `InDomain`, which checks each value. Routines use it for their variables,
+  and triggers for the row that they are about to see.
 
 The feature builds on `user_types`, and uses `RowConstraint` and `add_binder`.
 """

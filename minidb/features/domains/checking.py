@@ -1,13 +1,16 @@
 """The constraints of a domain, as a table and a cast check them."""
 
+from typing import Any
+
 from attrs import frozen
 
 from minidb.kernel.catalog.table import RowConstraint
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.rows.expressions import RowFunction, compile_expression, compile_node
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.types.batch import Batch, Columns
+from minidb.kernel.types.batch import Batch, Columns, Row
 from minidb.kernel.types.column import Column
 
 
@@ -41,9 +44,26 @@ class InDomain(Expression):
         for each in self.constraints:
             holds = each.condition.evaluate(Columns([column], len(column)), context)
             if not (holds.values | holds.null_mask()).all():
-                message = f'value for domain {self.name} violates {each.kind} constraint "{each.name}"'
-                raise SqlError(each.state, message)
+                raise self.violation(each)
         return column
+
+    def violation(self, broken: RowConstraint) -> SqlError:
+        return SqlError(broken.state, f'value for domain {self.name} violates {broken.kind} constraint "{broken.name}"')
 
     def __str__(self) -> str:
         return f"{self.arguments[0]}::{self.name}"
+
+
+@compile_node.register
+def _compile(node: InDomain) -> RowFunction:
+    argument = compile_expression(node.arguments[0])
+    conditions = [(each, compile_expression(each.condition)) for each in node.constraints]
+
+    def checked(row: Row, context: Any) -> Any:
+        value = argument(row, context)
+        for constraint, holds in conditions:
+            if holds((value,), context) is False:
+                raise node.violation(constraint)
+        return value
+
+    return checked

@@ -16,6 +16,7 @@ from minidb.kernel.expressions.context import session_of
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.session.state import Access, SessionState
+from minidb.kernel.types.base import SqlType
 
 
 class Program(NamedTuple):
@@ -78,17 +79,18 @@ def run_routine(call: Call, is_trigger: bool = False) -> list[Any]:
         for name, value in routine.settings.items():
             stack.callback(session.state.set, name, session.state.settings.show(name), local=True)
             session.state.set(name, value, local=True)
-        is_unchanged = session.state.settings is call.context.settings
-        names = session.names if is_unchanged else session.state.names(as_query=False)
-        return program_for(call, names, session.state).run(call).results
+        if session.state.settings is not call.context.settings:
+            session = Access(session.state, session.state.names(as_query=False))
+        return program_for(routine, call.returns, session).run(call).results
 
 
-def program_for(call: Call, names: Namespace, state: SessionState) -> Program:
-    """A trigger's function is compiled for each row type that it is used with."""
+def program_for(routine: Routine, returns: SqlType, session: Access) -> Program:
+    """A trigger's function is compiled for each row type that it `returns`."""
+    state, names = session.state, session.names
     if state not in _PROGRAMS:
         _PROGRAMS[state] = WeakKeyDictionary()
     programs = _PROGRAMS[state].setdefault(names.catalog, {})
-    key = call.routine.oid, call.returns, names.search_path
+    key = routine.oid, returns, names.search_path
     if key not in programs:
-        programs[key] = LANGUAGES[call.routine.language].compile(call.routine, names)
+        programs[key] = LANGUAGES[routine.language].compile(routine, names)
     return programs[key]

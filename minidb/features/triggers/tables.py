@@ -88,7 +88,7 @@ class TriggerWriter(WatchedWriter):
         kept: dict[int, Row] = {}
         try:
             for at, (before, after) in enumerate(zip(self._read(old), proposed, strict=False)):
-                row = firing.fire("BEFORE", "ROW", before, after)
+                row = firing.decide("BEFORE", before, after)
                 if row is not None and one_by_one:
                     yield {at: row}
                 elif row is not None:

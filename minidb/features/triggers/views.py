@@ -51,7 +51,7 @@ class InsteadOf(Operator):
             for row in rows_in([batch]):
                 new = None if self.verb == "DELETE" else row[:width]
                 old = None if self.verb == "INSERT" else row[width : 2 * width]
-                returned = firing.fire("INSTEAD OF", "ROW", old, new)
+                returned = firing.decide("INSTEAD OF", old, new)
                 if returned is not None:
                     yield RowBatch([returned + row[width:]], types)
         firing.fire("AFTER", "STATEMENT")
