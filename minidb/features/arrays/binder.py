@@ -9,12 +9,11 @@ from minidb.features.arrays.grammar import ArrayList, ArrayQuery, ChangedItem, S
 from minidb.features.arrays.types import OTHER_SHAPES, array_of
 from minidb.features.deparser.printer import list_text, node_text, query_text
 from minidb.features.strings.collations import need_exact_characters
-from minidb.kernel.binder.coercion import argument_of, coerce, unify
+from minidb.kernel.binder.coercion import CALL_HOOKS, argument_of, call, coerce, unify
 from minidb.kernel.binder.expressions import TYPE_FINDERS, ExpressionBinder, add_binder, bind_type
 from minidb.kernel.binder.lifting import define
-from minidb.kernel.binder.overloads import CALL_HOOKS, call
 from minidb.kernel.binder.scope import Scope
-from minidb.kernel.binder.targets import own_name
+from minidb.kernel.binder.select import own_name
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.conditional import Coalesce

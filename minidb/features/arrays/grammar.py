@@ -6,7 +6,7 @@ from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.expressions import Expressions
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.grammar.statements import Assignments, assignment
+from minidb.kernel.parser.grammar.queries import Assignments, assignment
 from minidb.kernel.parser.rules import Lexeme, building, passing, rule
 
 

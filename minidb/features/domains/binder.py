@@ -2,9 +2,8 @@
 
 from minidb.features.domains.domain import Domain
 from minidb.features.scalar_functions.special_forms import special_form
-from minidb.kernel.binder.coercion import coerce
+from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, bind_type
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast

@@ -20,8 +20,8 @@ from minidb.features.domains.checking import DomainCheck, DomainNotNull, InDomai
 from minidb.features.domains.grammar import CreateDomain
 from minidb.features.user_types.objects import UserType, check_name_is_free
 from minidb.features.user_types.redefining import redefine
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.expressions import ExpressionBinder, bind_type
-from minidb.kernel.binder.overloads import call
 from minidb.kernel.binder.scope import Named, Scope, Source
 from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import RowConstraint, TableColumn

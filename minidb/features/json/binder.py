@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from minidb.features.json.types import JsonType
-from minidb.kernel.binder.overloads import CALL_HOOKS, call
+from minidb.kernel.binder.coercion import CALL_HOOKS, call
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import ANY, Aggregate, Signature
 from minidb.kernel.types.base import Category

@@ -22,8 +22,8 @@ from minidb.features.routines.routine import Routine, overloads, routine_with_oi
 from minidb.features.routines.values import TRIGGER, as_type
 from minidb.features.scalar_functions.special_forms import DERIVED_AGGREGATES, BindCall
 from minidb.features.views.binder import ViewScope
+from minidb.kernel.binder.coercion import choose
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
-from minidb.kernel.binder.overloads import choose
 from minidb.kernel.catalog.namespace import BuiltInName, Namespace
 from minidb.kernel.catalog.objects import PUBLIC
 from minidb.kernel.errors import SqlError, SqlState, unsupported
