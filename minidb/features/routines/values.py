@@ -49,7 +49,8 @@ for _type in VOID, TRIGGER, REFCURSOR:
 def convert(given: TypedValue, target: SqlType, context: Context) -> TypedValue:
     """Convert a value as an assignment does. Rows go field by field, and one that is too short is filled with NULLs."""
     source, value = given
-    if not target.domain and (source is target or value is None):
+    is_same = source is target or (target.catalog_oid and source == target)  # a table's row is not checked again
+    if not target.domain and (is_same or value is None):
         return TypedValue(target, value)
     if source.fields and target.fields:
         fields = typed_fields(given) + [NULL] * len(target.fields)
