@@ -13,7 +13,7 @@ from minidb.tools.repl.shell import Shell
 def draw(shell: Shell, sql: str) -> None:
     for statement in parse(sql, insert_shortcut=shell.session.settings.enable_insert_shortcut):
         tree(shell.output, _branch("", statement))
-    legend(shell.output, "field: Node, as in minidb/kernel/parser/ast/. Default values are left out.")
+    legend(shell.output, "field: Node, as in minidb/kernel/parser/ast.py. Default values are left out.")
 
 
 def _branch(role: str, node: ast.Node) -> Branch:
