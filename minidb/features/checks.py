@@ -28,6 +28,7 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.boolean import BOOLEAN
 
 NEEDS = ("alter", "deparser")
@@ -36,7 +37,7 @@ NEEDS = ("alter", "deparser")
 # The syntax
 
 
-@frozen
+@syntax_node
 class CheckClause(ast.Constraint):
     condition: ast.Expression
 

@@ -25,6 +25,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names, qualified_name
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 
 NEEDS = ("alter", "deparser", "dependencies")
 
@@ -32,7 +33,7 @@ NEEDS = ("alter", "deparser", "dependencies")
 # The syntax
 
 
-@frozen
+@syntax_node
 class CommentOn(ast.Definition):
     kind: str
     name: ast.TableName

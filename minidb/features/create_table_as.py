@@ -3,7 +3,7 @@
 The statement creates an empty table, and then runs the plan of an INSERT into it. This feature uses `edit_catalog`.
 """
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.alter.rewrite import in_use
 from minidb.kernel.binder.scope import Bound, Scope
@@ -22,6 +22,7 @@ from minidb.kernel.parser.rules import Lexeme, rule
 from minidb.kernel.planner.collations import required_collation
 from minidb.kernel.planner.logical import Plan
 from minidb.kernel.planner.physical import optimize
+from minidb.kernel.records import syntax_node
 from minidb.kernel.session.commands import command_fields
 from minidb.kernel.session.transaction_block import TransactionBlock
 from minidb.kernel.storage.heap import Heap
@@ -31,7 +32,7 @@ NEEDS = ("alter",)
 # The syntax
 
 
-@frozen
+@syntax_node
 class CreateTableAs(ast.Definition):
     table: ast.TableName
     columns: tuple[ast.Name, ...]

@@ -9,14 +9,13 @@ This feature uses `run_command` and `AT_START`.
 
 import re
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import Alteration, Rename
 from minidb.features.locales.options import DATABASE_OPTIONS, database_collation
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.database import AT_START, Database
 from minidb.kernel.session.execution import Execution
@@ -28,25 +27,25 @@ NEEDS = ("alter", "locales")
 # The syntax
 
 
-@frozen
+@syntax_node
 class DatabaseStatement(ast.Definition):
     can_be_rolled_back = False
 
     name: str
 
 
-@frozen
+@syntax_node
 class CreateDatabase(DatabaseStatement):
     options: tuple[ast.Option, ...] = ()
     if_not_exists: bool = False
 
 
-@frozen
+@syntax_node
 class AlterDatabase(DatabaseStatement):
     change: Alteration
 
 
-@frozen
+@syntax_node
 class DropDatabase(DatabaseStatement):
     if_exists: bool = False
 

@@ -32,6 +32,7 @@ from minidb.kernel.expressions.registry import find_cast
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.queries import InsertSource
 from minidb.kernel.parser.rules import rule
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.text import UNKNOWN
 
 NEEDS = ("alter", "deparser", "dependencies")
@@ -40,12 +41,12 @@ NEEDS = ("alter", "deparser", "dependencies")
 # The syntax
 
 
-@frozen
+@syntax_node
 class DefaultClause(ast.Clause):
     value: ast.Expression
 
 
-@frozen
+@syntax_node
 class SetDefault(Alteration):
     column: ast.Name
     value: ast.Expression | None

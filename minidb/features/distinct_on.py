@@ -23,6 +23,7 @@ from minidb.kernel.parser.rules import rule
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Unary
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.batch import Batch, Columns, combine
 
 NEEDS = ("deparser",)
@@ -31,7 +32,7 @@ NEEDS = ("deparser",)
 # The syntax
 
 
-@frozen
+@syntax_node
 class DistinctOn(ast.Clause):
     keys: tuple[ast.Expression, ...]
 

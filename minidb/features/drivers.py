@@ -1,12 +1,11 @@
 """What PostgreSQL's drivers, connection pools and pg_dump send out of habit: a few commands and settings."""
 
-from attrs import frozen
-
 from minidb.kernel.ddl.indexes import MOST_KEY_COLUMNS
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
+from minidb.kernel.records import syntax_node
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.settings import READ_ONLY, REPORTED, SWITCH, add_setting, one_value
@@ -14,13 +13,13 @@ from minidb.kernel.settings import READ_ONLY, REPORTED, SWITCH, add_setting, one
 # DEALLOCATE and UNLISTEN, which a connection pool sends to make a session as new.
 
 
-@frozen
+@syntax_node
 class Deallocate(ast.SessionCommand):
     name: ast.Name | None
     """None for ALL."""
 
 
-@frozen
+@syntax_node
 class Unlisten(ast.SessionCommand):
     channel: ast.Name | None
     """None for `*`."""

@@ -23,6 +23,7 @@ from minidb.kernel.parser.grammar.queries import Ending, repeated_clause
 from minidb.kernel.parser.rules import Lexeme, rule
 from minidb.kernel.planner.logical import Unary
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.batch import Batch, Columns, combine
 
 NEEDS = ("deparser",)
@@ -31,7 +32,7 @@ NEEDS = ("deparser",)
 # The syntax
 
 
-@frozen
+@syntax_node
 class WithTies(ast.Clause):
     """It stands in place of the query's `limit`."""
 

@@ -15,7 +15,7 @@ It uses `add_stage`, `node_text` and `restate_clause`.
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.deparser.printer import join_words, node_text
 from minidb.features.deparser.restating import QueryHistory, restate_clause
@@ -32,6 +32,7 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.rules import phrase, rule
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan, Scan, Subquery, SubqueryKind, passed_on
+from minidb.kernel.records import syntax_node
 from minidb.kernel.transactions.locks import RowLock
 
 NEEDS = ("deparser",)
@@ -44,7 +45,7 @@ LockMode = Literal["update", "no key update", "share", "key share"]
 WaitPolicy = Literal["wait", "nowait", "skip locked"]
 
 
-@frozen
+@syntax_node
 class Locking(ast.Clause):
     mode: LockMode
     tables: Names = ()

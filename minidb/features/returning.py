@@ -10,8 +10,6 @@ The feature uses these extension points: the grammar, `ast.Clause` and `bind_wri
 
 from collections.abc import Sequence
 
-from attrs import frozen
-
 from minidb.kernel.binder.coercion import unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.lifting import define
@@ -24,9 +22,10 @@ from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
 from minidb.kernel.planner import logical
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class Returning(ast.Clause):
     targets: tuple[ast.Target, ...]
 

@@ -33,6 +33,7 @@ from minidb.kernel.parser.grammar.expressions import Expressions
 from minidb.kernel.parser.rules import Lexeme, rule
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.logical import Plan
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.integers import INTEGER
 
 NEEDS = ("common_tables", "deparser", "row_values", "set_operations")
@@ -44,7 +45,7 @@ NEEDS = ("common_tables", "deparser", "row_values", "set_operations")
 add_precedence("ROLLUP", same_as="SET")  # it loses to the parenthesis after it, so `ROLLUP (` is not a call
 
 
-@frozen
+@syntax_node
 class SeveralSets(ast.Expression):
     """An item of GROUP BY that stands for several grouping sets. The grammar allows it nowhere else."""
 
@@ -55,7 +56,7 @@ class Rollup(SeveralSets):
     """The keys of a `Row` among its items are left out together."""
 
 
-@frozen
+@syntax_node
 class GroupingCall(ast.Expression):
     """Its span is the word GROUPING alone."""
 

@@ -7,7 +7,7 @@ The grammar turns such an item into one ordinary assignment for each column, so 
 The feature uses these extension points: the grammar and `add_binder`.
 """
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.row_values import Row
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
@@ -19,6 +19,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.grammar.queries import Assignments
 from minidb.kernel.parser.rules import rule
+from minidb.kernel.records import syntax_node
 
 NEEDS = ("row_values",)
 
@@ -26,7 +27,7 @@ NEEDS = ("row_values",)
 COUNT_MISMATCH = "number of columns does not match number of values"
 
 
-@frozen
+@syntax_node
 class SubqueryColumn(ast.Expression):
     """The value that `SET (a, b) = (query)` gives to one of its columns."""
 

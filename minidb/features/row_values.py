@@ -11,8 +11,6 @@ The feature uses `add_binder` for its one kind of expression, and for the kernel
 
 from collections.abc import Sequence
 
-from attrs import frozen
-
 from minidb.features.deparser.printer import list_text, node_text
 from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.comparisons import in_list
@@ -26,6 +24,7 @@ from minidb.kernel.parser.grammar.expressions import Expressions
 from minidb.kernel.parser.rules import passing, rule
 from minidb.kernel.planner.conditions import all_of, any_of
 from minidb.kernel.planner.logical import Project, SubqueryKind
+from minidb.kernel.records import syntax_node
 
 NEEDS = ("deparser",)
 
@@ -33,7 +32,7 @@ NEEDS = ("deparser",)
 # The syntax
 
 
-@frozen
+@syntax_node
 class Row(ast.Expression):
     """`(a, b)` or `ROW(a, b)`."""
 

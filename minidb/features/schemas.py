@@ -7,7 +7,7 @@ It uses `edit_catalog`.
 
 from collections.abc import Iterable
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.alter.ddl import apply_change
 from minidb.features.alter.grammar import Alteration, Rename, SetOwner
@@ -20,6 +20,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names, qualified_name
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 
 NEEDS = ("alter", "dependencies")
 
@@ -27,20 +28,20 @@ NEEDS = ("alter", "dependencies")
 # The syntax
 
 
-@frozen
+@syntax_node
 class CreateSchema(ast.Definition):
     name: ast.Name
     if_not_exists: bool = False
     owner: ast.Name | None = None
 
 
-@frozen
+@syntax_node
 class AlterSchema(ast.Definition):
     name: ast.Name
     change: Alteration
 
 
-@frozen
+@syntax_node
 class DropSchema(ast.Definition):
     names: tuple[ast.Name, ...]
     if_exists: bool = False

@@ -40,6 +40,7 @@ from minidb.kernel.planner.logical import Plan, Source, Variable, passed_on, sub
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.planner.rules.pruning import prune, prune_to
 from minidb.kernel.planner.rules.pushdown import filter_in_order, may_stand_for, push_down
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
@@ -57,7 +58,7 @@ add_precedence("left INTERSECT", tighter_than="UNION")
 SetOperator = Literal["union", "intersect", "except"]
 
 
-@frozen
+@syntax_node
 class SetOperation(ast.QueryBody):
     operator: SetOperator
     left: ast.Query

@@ -6,8 +6,6 @@ brings them back. This feature uses `edit_catalog`.
 
 from collections.abc import Callable
 
-from attrs import frozen
-
 from minidb.features.alter.rewrite import put_with_heap
 from minidb.features.foreign_keys.key import referencing
 from minidb.features.sequences.ddl import altered
@@ -20,6 +18,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, rule
+from minidb.kernel.records import syntax_node
 
 NEEDS = ("alter", "foreign_keys", "sequences")
 
@@ -27,7 +26,7 @@ TRUNCATE_HOOKS: list[Callable[[str, Table, Context], None]] = []
 """Extension point: functions that are called for each table, with "BEFORE" and then with "AFTER"."""
 
 
-@frozen
+@syntax_node
 class Truncate(ast.Definition):
     tables: tuple[ast.TableName, ...]
     restart_identity: bool = False

@@ -8,7 +8,7 @@ The feature adds a kind of FROM item with `bind_from_item`, `node_text` and `res
 
 from collections.abc import Sequence
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.deparser.printer import join_text, node_text, quote_names
 from minidb.features.deparser.restating import QueryHistory, restate_join
@@ -24,6 +24,7 @@ from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Located, rule
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Definition, Project, Variable, passed_on
+from minidb.kernel.records import syntax_node
 
 NEEDS = ("deparser",)
 
@@ -36,7 +37,7 @@ add_precedence("NATURAL", same_as="JOIN")
 Kind = Located[ast.JoinKind] | None
 
 
-@frozen
+@syntax_node
 class UsingJoin(ast.Join):
     using: Names = ()
     """It is empty for a NATURAL join."""

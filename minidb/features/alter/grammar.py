@@ -3,12 +3,11 @@
 from enum import IntEnum
 from typing import Literal
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import may_be_absent
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 
 
 class AlterPhase(IntEnum):
@@ -30,7 +29,7 @@ class Alteration(ast.Node):
         return AlterPhase.OTHERS
 
 
-@frozen
+@syntax_node
 class Alter(ast.Definition):
     kind: str
     name: ast.TableName
@@ -38,29 +37,29 @@ class Alter(ast.Definition):
     if_exists: bool = False
 
 
-@frozen
+@syntax_node
 class Rename(Alteration):
     new: ast.Name
 
 
-@frozen
+@syntax_node
 class SetSchema(Alteration):
     schema: ast.Name
 
 
-@frozen
+@syntax_node
 class SetOwner(Alteration):
     owner: ast.Name
 
 
-@frozen
+@syntax_node
 class RenameMember(Alteration):
     kind: Literal["column", "constraint"]
     old: ast.Name
     new: ast.Name
 
 
-@frozen
+@syntax_node
 class DropMember(Alteration):
     kind: Literal["column", "constraint"]
     name: ast.Name
@@ -72,7 +71,7 @@ class DropMember(Alteration):
         return AlterPhase.DROP_COLUMNS if self.kind == "column" else AlterPhase.DROP_RULES
 
 
-@frozen
+@syntax_node
 class AddColumn(Alteration):
     column: ast.ColumnDefinition
     if_not_exists: bool = False
@@ -82,7 +81,7 @@ class AddColumn(Alteration):
         return AlterPhase.ADD_COLUMNS
 
 
-@frozen
+@syntax_node
 class AddConstraint(Alteration):
     constraint: ast.Constraint
 
@@ -91,7 +90,7 @@ class AddConstraint(Alteration):
         return AlterPhase.AFTER_KEYS if self.constraint.needs_keys else AlterPhase.OTHERS
 
 
-@frozen
+@syntax_node
 class SetNotNull(Alteration):
     column: ast.Name
     not_null: bool
@@ -101,7 +100,7 @@ class SetNotNull(Alteration):
         return AlterPhase.OTHERS if self.not_null else AlterPhase.DROP_RULES
 
 
-@frozen
+@syntax_node
 class SetType(Alteration):
     column: ast.ColumnDefinition
     """The column's name, its new type, and the clauses that go with the type."""

@@ -1,6 +1,6 @@
 """The syntax of WITH, which may stand in front of a query, an INSERT, an UPDATE or a DELETE."""
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.deparser.printer import alias_text, node_text, query_text
 from minidb.kernel.errors import Span
@@ -8,9 +8,10 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.grammar.queries import Ending, repeated_clause, with_ending
 from minidb.kernel.parser.rules import Lexeme, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class CommonTable(ast.Node):
     name: ast.Name
     columns: tuple[ast.Name, ...]
@@ -19,7 +20,7 @@ class CommonTable(ast.Node):
     """None if the query says neither MATERIALIZED nor NOT MATERIALIZED."""
 
 
-@frozen
+@syntax_node
 class WithClause(ast.Clause):
     tables: tuple[CommonTable, ...]
     recursive: bool = False

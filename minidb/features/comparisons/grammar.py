@@ -4,8 +4,6 @@ Other features may add to two symbols: `quantifier`, for what comes after ANY, a
 operator that is spelled with words.
 """
 
-from attrs import frozen
-
 from minidb.features.deparser.printer import node_text, query_text
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -21,6 +19,7 @@ from minidb.kernel.parser.grammar.expressions import (
     prefix,
 )
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
+from minidb.kernel.records import syntax_node
 
 may_be_absent("quantified_operator")
 
@@ -28,20 +27,20 @@ add_precedence("ISNULL NOTNULL", same_as="IS")
 add_precedence("OPERATOR", same_as="OTHER_OPERATOR")
 
 
-@frozen
+@syntax_node
 class IsDistinct(Expression):
     left: Expression
     right: Expression
 
 
-@frozen
+@syntax_node
 class SymmetricBetween(Expression):
     operand: Expression
     first: Expression
     second: Expression
 
 
-@frozen
+@syntax_node
 class Quantified(Expression):
     """`operand > ALL (source)` or `operand > ANY (source)`. Its span is the operator alone."""
 

@@ -1,15 +1,14 @@
 """The syntax of COPY, with its options in today's spelling and in the older one without parentheses."""
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.commands import Options, option
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Rule, passing, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class CopyFrom(ast.Statement):
     table: ast.TableName
     columns: tuple[ast.Name, ...]
@@ -18,7 +17,7 @@ class CopyFrom(ast.Statement):
     options: tuple[ast.Option, ...] = ()
 
 
-@frozen
+@syntax_node
 class CopyTo(ast.Statement):
     query: ast.Query
     """`COPY t (a, b) TO` arrives as `SELECT a, b FROM t`."""

@@ -1,21 +1,20 @@
 """The syntax of cursors."""
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.parser import StatementWithText
 from minidb.kernel.parser.rules import Lexeme, building, passing, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class Declare(StatementWithText):
     cursor: ast.Name
     query: ast.Query
     with_hold: bool = False
 
 
-@frozen
+@syntax_node
 class Fetch(ast.Statement):
     cursor: ast.Name
     count: int | None
@@ -23,7 +22,7 @@ class Fetch(ast.Statement):
     only_moves: bool = False
 
 
-@frozen
+@syntax_node
 class Close(ast.Statement):
     cursor: ast.Name | None
     """None for ALL."""

@@ -2,13 +2,14 @@
 
 from enum import StrEnum
 
-from attrs import asdict, evolve, frozen
+from attrs import asdict, evolve
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("CONSTRAINTS DEFERRED")
 
@@ -38,12 +39,12 @@ class Deferrable:
         return Timing.IMMEDIATE if is_deferrable else Timing.NOT_DEFERRABLE
 
 
-@frozen
+@syntax_node
 class TimedKey(ast.Key, Deferrable):
     timing_words: tuple[str, ...] = ()
 
 
-@frozen
+@syntax_node
 class TimingOption(ast.ConstraintOption):
     word: str
 
@@ -66,7 +67,7 @@ def timing(span: Span, word: Lexeme) -> TimingOption:
     return TimingOption(word.value, span=span)
 
 
-@frozen
+@syntax_node
 class SetConstraints(ast.Statement):
     names: TableNames
     """None named means all."""

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field
 
 from minidb.features.bytea import BYTEA, Verbatim
 from minidb.features.dates.types import TIMESTAMPTZ
@@ -30,6 +30,7 @@ from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.ast import nodes_in
+from minidb.kernel.records import syntax_node
 from minidb.kernel.settings import Settings
 from minidb.kernel.types.base import NeedsSessionError, SqlType
 from minidb.kernel.types.text import UNKNOWN
@@ -55,7 +56,7 @@ QUALIFIERS: list[Callable[[ast.Node, Namespace], ast.Node]] = []
 """Extension point: each function gets every node that is to be printed, and may add the schema to a name."""
 
 
-@frozen
+@syntax_node
 class PinnedType(ast.TypeName, ObjectReference):
     """The name of a type of the catalog, such as an enum."""
 

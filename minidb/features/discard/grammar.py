@@ -1,16 +1,15 @@
 """The syntax of DISCARD."""
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.rules import rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("DISCARD")
 
 
-@frozen
+@syntax_node
 class Discard(ast.SessionCommand):
     what: str
 

@@ -1,21 +1,20 @@
 """The syntax of CREATE TYPE ... AS ENUM, and of the changes to an enum's labels."""
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import Alteration
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.rules import Lexeme, building, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class CreateEnum(ast.Definition):
     name: ast.TableName
     labels: tuple[ast.String, ...]
 
 
-@frozen
+@syntax_node
 class AddLabel(Alteration):
     label: ast.String
     if_not_exists: bool
@@ -23,7 +22,7 @@ class AddLabel(Alteration):
     is_before: bool
 
 
-@frozen
+@syntax_node
 class RenameLabel(Alteration):
     old: ast.String
     new: ast.String

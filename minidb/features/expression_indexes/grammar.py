@@ -2,22 +2,23 @@
 
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import create_index
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class ComputedKey(ast.OrderItem, ast.Clause):
     """A key that is more than a column. It is a clause too, so that the kernel hands the statement to this feature."""
 
     operator_class: str | None = None
 
 
-@frozen
+@syntax_node
 class Predicate(ast.Clause):
     condition: ast.Expression
 

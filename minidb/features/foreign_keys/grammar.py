@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.deferred_constraints.grammar import Deferrable
 from minidb.features.foreign_keys.key import Action
@@ -10,6 +10,7 @@ from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, passing, phrase, rule
+from minidb.kernel.records import syntax_node
 
 PARTS = passing(
     "constraint: references", "on_delete: ON @DELETE action [column_list]", "on_update: ON @UPDATE action [column_list]"
@@ -17,7 +18,7 @@ PARTS = passing(
 ACTION = phrase("action: (@NO @ACTION | @RESTRICT | @CASCADE | @SET @(NULL | DEFAULT))")
 
 
-@frozen
+@syntax_node
 class ForeignKeyClause(ast.Constraint, Deferrable):
     needs_keys = True
 

@@ -24,6 +24,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import may_be_absent
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, Collation, find_collation
@@ -31,27 +32,27 @@ from minidb.kernel.types.collation import DEFAULT, Collation, find_collation
 # The syntax
 
 
-@frozen
+@syntax_node
 class CreateCollation(ast.Definition):
     name: ast.TableName
     source: ast.CollationName | tuple[ast.Option, ...]
     if_not_exists: bool = False
 
 
-@frozen
+@syntax_node
 class AlterCollation(ast.Definition):
     name: ast.TableName
     change: SetOwner
 
 
-@frozen
+@syntax_node
 class DropCollation(ast.Definition):
     names: tuple[ast.TableName, ...]
     if_exists: bool = False
     cascade: bool = False
 
 
-@frozen
+@syntax_node
 class ColumnEncoding(ast.Clause):
     option: ast.Option
     """CHARACTER SET or ENCODING."""
@@ -112,7 +113,7 @@ class NamedCollation(CatalogObject):
     """Each column that uses it keeps this, which has the same oid."""
 
 
-@frozen
+@syntax_node
 class PinnedCollation(ast.CollationName, ObjectReference):
     """The name after COLLATE in a stored tree. It still finds its collation when the search path has changed."""
 

@@ -1,17 +1,16 @@
 """The syntax of LOCK TABLE."""
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, phrase, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("ACCESS EXCLUSIVE MODE")
 
 
-@frozen
+@syntax_node
 class Lock(ast.SessionCommand):
     tables: tuple[ast.TableName, ...]
     mode: str

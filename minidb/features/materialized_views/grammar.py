@@ -1,7 +1,5 @@
 """The grammar of materialized views."""
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import alter
 from minidb.features.comments import object_comment
 from minidb.kernel.errors import Span
@@ -10,6 +8,7 @@ from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.definitions import drop
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Rule, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("REFRESH STORED")
 
@@ -24,7 +23,7 @@ def materialized_view(span: Span) -> Lexeme:
     return Lexeme(KIND, span)
 
 
-@frozen
+@syntax_node
 class CreateMaterializedView(ast.Definition):
     view: ast.TableName
     columns: Names
@@ -48,7 +47,7 @@ def create(
     return CreateMaterializedView(view, columns or (), query, bool(if_new), data.value if data else None, span=span)
 
 
-@frozen
+@syntax_node
 class Refresh(ast.Definition):
     view: ast.TableName
     concurrently: bool

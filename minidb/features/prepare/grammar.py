@@ -1,6 +1,6 @@
 """The syntax of PREPARE and EXECUTE."""
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -8,18 +8,19 @@ from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.commands import Options
 from minidb.kernel.parser.parser import StatementWithText
 from minidb.kernel.parser.rules import building, passing, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("EXECUTE")
 
 
-@frozen
+@syntax_node
 class Prepare(StatementWithText):
     name: ast.Name
     types: tuple[ast.TypeName, ...]
     statement: ast.Plannable
 
 
-@frozen
+@syntax_node
 class Execute(ast.Statement):
     name: ast.Name
     arguments: tuple[ast.Expression, ...]

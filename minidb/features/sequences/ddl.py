@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.alter.ddl import apply_change
 from minidb.features.deparser.definitions import name_of
@@ -21,6 +21,7 @@ from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.integers import BIGINT, IntegerType
 
@@ -114,7 +115,7 @@ def _require(condition: bool, message: str) -> None:
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, message)
 
 
-@frozen
+@syntax_node
 class PinnedSequence(ast.String, ObjectReference):
     """The first argument of a stored `nextval('s')`. Its text is the oid, which `find_sequence` also accepts."""
 

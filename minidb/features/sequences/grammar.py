@@ -2,8 +2,6 @@
 
 from typing import Any, Literal
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import Alteration, AlterPhase, alter
 from minidb.features.type_modifiers import whole_number
 from minidb.kernel.errors import Span, SqlError, SqlState
@@ -11,9 +9,10 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.definitions import NewTable, drop
 from minidb.kernel.parser.grammar.names import Names, qualified_name
 from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class SequenceOption(ast.Node):
     name: Literal[
         "as", "increment", "minvalue", "maxvalue", "start", "restart", "cache", "cycle", "owned by", "name", "always"
@@ -22,21 +21,21 @@ class SequenceOption(ast.Node):
     """None for NO MINVALUE, NO MAXVALUE, a bare RESTART and OWNED BY NONE."""
 
 
-@frozen
+@syntax_node
 class CreateSequence(ast.Definition):
     sequence: ast.TableName
     options: tuple[SequenceOption, ...] = ()
     if_not_exists: bool = False
 
 
-@frozen
+@syntax_node
 class SetOptions(Alteration):
     """The options of ALTER SEQUENCE."""
 
     options: tuple[SequenceOption, ...]
 
 
-@frozen
+@syntax_node
 class IdentityClause(ast.Clause):
     always: bool
     options: tuple[SequenceOption, ...] = ()
@@ -46,7 +45,7 @@ class SerialClause(ast.Clause):
     """What the type `serial` adds to an integer column."""
 
 
-@frozen
+@syntax_node
 class SetIdentity(Alteration):
     column: ast.Name
     identity: IdentityClause | None
@@ -58,7 +57,7 @@ class SetIdentity(Alteration):
         return AlterPhase.OTHERS if self.identity else AlterPhase.DROP_RULES
 
 
-@frozen
+@syntax_node
 class AlterIdentity(Alteration):
     column: ast.Name
     options: tuple[SequenceOption, ...]
@@ -160,7 +159,7 @@ def set_generated(span: Span, always: Lexeme | None) -> SequenceOption:
     return SequenceOption("always", bool(always), span=span)
 
 
-@frozen
+@syntax_node
 class Overriding(ast.Clause):
     kind: Literal["system", "user"]
 

@@ -1,17 +1,18 @@
 """The syntax of WITHIN GROUP."""
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.expressions import Ordering
 from minidb.kernel.parser.rules import lacking, passing, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("WITHIN")
 
 
-@frozen
+@syntax_node
 class WithinGroup(ast.Expression):
     """The call holds the ORDER BY and the FILTER."""
 

@@ -1,10 +1,9 @@
 """The grammar of WITH (...) on a table or an index."""
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span, SqlError, SqlState, did_you_mean
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import passing, rule
+from minidb.kernel.records import syntax_node
 
 Options = tuple[ast.Option, ...]
 
@@ -15,12 +14,12 @@ INDEX_OPTIONS = ("fillfactor", "deduplicate_items", "vacuum_cleanup_index_scale_
 PARTS = passing("storage: table_storage")
 
 
-@frozen
+@syntax_node
 class PageRows(ast.Clause):
     count: int
 
 
-@frozen
+@syntax_node
 class Fanout(ast.Clause):
     count: int
 

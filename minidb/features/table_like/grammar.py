@@ -1,11 +1,10 @@
 """The grammar of LIKE in CREATE TABLE."""
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("EXCLUDING INCLUDING")
 
@@ -15,7 +14,7 @@ PARTS |= {"compression", "statistics", "storage"}  # a table in minidb has none 
 OPTION = passing("like_option: @(INCLUDING | EXCLUDING) label")
 
 
-@frozen
+@syntax_node
 class LikeClause(ast.Clause):
     source: ast.TableName
     included: frozenset[str]

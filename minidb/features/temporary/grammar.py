@@ -1,6 +1,6 @@
 """The grammar of TEMP and ON COMMIT."""
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.create_table_as import select_into
 from minidb.kernel.catalog.namespace import PG_TEMP
@@ -8,6 +8,7 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords, may_be_absent
 from minidb.kernel.parser.rules import Lexeme, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("PRESERVE TEMP TEMPORARY")
 may_be_absent("new_sequence new_view table_storage")
@@ -36,7 +37,7 @@ def _in_own_schema(name: ast.TableName) -> ast.TableName:
     return evolve(name, schema=name.schema or PG_TEMP)
 
 
-@frozen
+@syntax_node
 class OnCommit(ast.Clause):
     action: str
     storage: ast.Clause | None

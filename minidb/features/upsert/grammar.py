@@ -1,14 +1,13 @@
 """The syntax of ON CONFLICT."""
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.queries import Assignments
 from minidb.kernel.parser.rules import rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class OnConflict(ast.Clause):
     keys: tuple[ast.OrderItem, ...]
     constraint: ast.Name | None

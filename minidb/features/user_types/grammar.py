@@ -1,16 +1,15 @@
 """The syntax of the statements that apply to any type. Enums and domains add their own forms of `type_change`."""
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import Alteration
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.definitions import TableNames
 from minidb.kernel.parser.rules import Lexeme, building, passing, phrase, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class AlterType(ast.Definition):
     kind: str
     """The word "type", which suits any type, or "domain"."""
@@ -18,7 +17,7 @@ class AlterType(ast.Definition):
     change: Alteration
 
 
-@frozen
+@syntax_node
 class DropType(ast.Definition):
     kind: str
     names: TableNames
@@ -26,7 +25,7 @@ class DropType(ast.Definition):
     cascade: bool
 
 
-@frozen
+@syntax_node
 class CommentOnType(ast.Definition):
     kind: str
     name: ast.TableName

@@ -1,7 +1,5 @@
 """The grammar of CREATE, ALTER and DROP VIEW."""
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import alter
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -9,6 +7,7 @@ from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.definitions import NewTable, drop
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, Rule, passing, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("CASCADED OPTION")
 
@@ -16,7 +15,7 @@ DROP_VIEW = Rule(("statement: DROP @VIEW [@IF EXISTS] table_name,... cascade",),
 ALTER_VIEW = Rule(("statement: ALTER @VIEW [@IF EXISTS] table_name changes",), alter.build)
 
 
-@frozen
+@syntax_node
 class CreateView(ast.Definition):
     view: ast.TableName
     columns: tuple[ast.Name, ...]

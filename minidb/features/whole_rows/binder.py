@@ -9,7 +9,7 @@ is never NULL in a real row, tells the two apart:
 
 from collections.abc import Sequence
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.deparser.printer import node_text
 from minidb.features.row_values import Row
@@ -31,13 +31,14 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.rules import passing, rule
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.conditions import all_of
+from minidb.kernel.records import syntax_node
 from minidb.kernel.types.base import Category, Field, SqlType
 from minidb.kernel.types.collation import DEFAULT
 
 # The syntax
 
 
-@frozen
+@syntax_node
 class FieldName(ast.Expression):
     """`(row).name`, or `(row).*` if the name is None."""
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from minidb.features.deparser.printer import join_words, keyword_text, node_text, order_text
 from minidb.features.deparser.restating import QueryHistory, restate_clause
@@ -13,6 +13,7 @@ from minidb.kernel.parser.grammar import add_precedence
 from minidb.kernel.parser.grammar.expressions import Expressions, Ordering
 from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.rules import Located, passing, phrase, rule
+from minidb.kernel.records import syntax_node
 
 # In a window, these words are keywords if they can be, and names otherwise.
 add_precedence("UNBOUNDED", same_as="SET")
@@ -23,14 +24,14 @@ Unit = Literal["rows", "range", "groups"]
 Exclusion = Literal["current row", "group", "ties"]
 
 
-@frozen
+@syntax_node
 class FrameEdge(ast.Node):
     side: Side
     offset: ast.Expression | None = None
     """None for UNBOUNDED, and for the current row."""
 
 
-@frozen
+@syntax_node
 class FrameClause(ast.Node):
     unit: Unit
     start: FrameEdge
@@ -38,7 +39,7 @@ class FrameClause(ast.Node):
     exclude: Exclusion | None = None
 
 
-@frozen
+@syntax_node
 class WindowDefinition(ast.Node):
     base: ast.Name | None = None
     """A named window that this one adds to."""
@@ -47,7 +48,7 @@ class WindowDefinition(ast.Node):
     frame: FrameClause | None = None
 
 
-@frozen
+@syntax_node
 class CallOver(ast.Expression):
     """`call OVER window`. Its span is that of the call."""
 
@@ -58,7 +59,7 @@ class CallOver(ast.Expression):
 NamedWindows = tuple[tuple[ast.Name, WindowDefinition], ...]
 
 
-@frozen
+@syntax_node
 class WindowClause(ast.Clause):
     windows: NamedWindows
 

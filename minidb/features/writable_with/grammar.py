@@ -1,15 +1,14 @@
 """The grammar of a write inside WITH."""
 
-from attrs import frozen
-
 from minidb.features.common_tables.grammar import CommonTable
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class WritingTable(CommonTable):
     """Its `query` is an INSERT, an UPDATE or a DELETE."""
 
