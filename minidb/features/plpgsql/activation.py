@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain, repeat
 from sys import getsizeof
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
-from minidb.features.plpgsql.syntax import Dynamic, Sql, Statement
 from minidb.features.routines.fragments import Fragment, Reference, Variable
 from minidb.features.routines.frames import Frame
 from minidb.features.routines.nested import Call, with_context
@@ -21,9 +20,19 @@ from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT
 
 
+class Dynamic(NamedTuple):
+    """`EXECUTE text USING values`: a statement that is parsed only when it runs."""
+
+    text: Fragment
+    using: list[Fragment]
+
+
+Sql: TypeAlias = Fragment | Dynamic
+
+
 class Activation(Frame):
-    statement: Statement
-    """The statement that is running."""
+    place = "line 1 at statement block"
+    """That of the statement which is running."""
     handled: SqlError | None = None
     """The error whose handler is running."""
     _located: SqlError | None = None
@@ -48,8 +57,7 @@ class Activation(Frame):
         if error is self._located:
             return error
         self._located = error
-        place = f"line {self.statement.line} at {self.statement.title}"
-        return with_context(error, f"PL/pgSQL function {self.call.routine.title} {place}")
+        return with_context(error, f"PL/pgSQL function {self.call.routine.title} {self.place}")
 
     def note_rows(self, count: int, sets_found: bool = True, sets_row_count: bool = True) -> None:
         if sets_found:

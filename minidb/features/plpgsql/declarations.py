@@ -8,7 +8,12 @@ under its bare name and under the label of its block, so an inner variable hides
 
 from typing import NamedTuple
 
-from minidb.features.plpgsql import syntax
+from minidb.features.deparser.printer import quote_literal
+from minidb.features.plpgsql.statements import (
+    Assign,
+    Body,
+    Located,
+)
 from minidb.features.plpgsql.tokens import Tokens
 from minidb.features.routines.binder import may_use_tables
 from minidb.features.routines.fragments import Fragment, Reference, Variable, VariableNames, find_reference
@@ -58,10 +63,10 @@ class DeclarationParser(Tokens):
         self.may_use_tables |= may_use_tables(trees[0], self.catalog_names)
         return Fragment(trees[0], self.names, self.on_conflict)
 
-    def expression(self, *stops: str) -> Fragment:
+    def expression(self, *stops: str, template: str = "{}") -> Fragment:
         if self.at(*stops):
             raise self.error("missing expression")
-        return self.fragment(f"SELECT {self.text_until(*stops)}")
+        return self.fragment("SELECT " + template.format(self.text_until(*stops)))
 
     # Uses of variables
 
@@ -86,7 +91,7 @@ class DeclarationParser(Tokens):
 
     # DECLARE
 
-    def declarations(self, label: str | None) -> syntax.Body:
+    def declarations(self, label: str | None) -> Body:
         """Return the assignments that give the variables of a block their first values."""
         assignments, declared = [], set()
         while not self.at("begin"):
@@ -102,10 +107,10 @@ class DeclarationParser(Tokens):
             else:
                 is_cursor = self.at("cursor", "no", "scroll")
                 variable, value = self._cursor(name, label) if is_cursor else self._variable(name, label)
-                title = "variable initialization"
-                assignments.append(syntax.Assign(Reference(variable), value, line=line, title=title))
+                place = f"line {line} at variable initialization"
+                assignments.append(Located(place, Assign(Reference(variable), value)))
             self.expect(";")
-        return tuple(assignments)
+        return Body(assignments)
 
     def _variable(self, name: str, label: str | None) -> tuple[Variable, Fragment]:
         is_constant = bool(self.accept("constant"))
@@ -133,10 +138,7 @@ class DeclarationParser(Tokens):
 
         variable = self.declare(name, REFCURSOR, label)
         self.cursors[variable] = cursor
-        return variable, self.constant(name)
-
-    def constant(self, text: str) -> Fragment:
-        return self.fragment("SELECT '" + text.replace("'", "''") + "'")
+        return variable, self.fragment(f"SELECT {quote_literal(name)}")
 
     def refuse_scrolling(self) -> None:
         if self.at("scroll"):

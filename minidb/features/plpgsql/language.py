@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from minidb.features.plpgsql import cursors, loops, syntax  # noqa: F401 - they register their statements
 from minidb.features.plpgsql.activation import Activation
-from minidb.features.plpgsql.interpreter import run
 from minidb.features.plpgsql.parser import Parser
+from minidb.features.plpgsql.statements import Statement
 from minidb.features.routines.calling import LANGUAGES, TRIGGER_VARIABLES, Language, Program
 from minidb.features.routines.fragments import Variable
 from minidb.features.routines.nested import Call, with_context
@@ -34,11 +33,10 @@ def compile_body(routine: Routine, names: Namespace) -> Program:
         raise with_context(error, f'compilation of PL/pgSQL function "{routine.name}"{place}') from None
 
 
-def _run_call(block: syntax.Statement, variables: list[Variable], call: Call) -> Activation:
+def _run_call(block: Statement, variables: list[Variable], call: Call) -> Activation:
     frame, routine = Activation(call, variables), call.routine
-    frame.statement = block
     try:
-        run(block, frame)
+        block.run(frame)
         if not frame.results and not routine.returns_set:
             if not routine.outputs and routine.returns != VOID:
                 message = "control reached end of function without RETURN"

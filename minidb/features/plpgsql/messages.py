@@ -9,8 +9,9 @@ A condition is a name, such as `division_by_zero`, or a SQLSTATE. One that ends 
 import re
 from collections.abc import Sequence
 
+from attrs import frozen
+
 from minidb.features.plpgsql.activation import Activation
-from minidb.features.plpgsql.syntax import Raise
 from minidb.features.routines.fragments import Fragment
 from minidb.kernel.errors import Notice, SqlError, SqlState, Violated
 from minidb.kernel.settings import MESSAGE_LEVELS
@@ -31,7 +32,7 @@ def error_parts(error: SqlError) -> list[str]:
 
 
 def condition_code(condition: str) -> str:
-    if condition == "others" or re.fullmatch("[0-9A-Z]{5}", condition):
+    if re.fullmatch("[0-9A-Z]{5}", condition):
         return condition
     if condition.upper() not in SqlState.__members__:
         raise SqlError(SqlState.UNDEFINED_OBJECT, f'unrecognized exception condition "{condition}"')
@@ -45,52 +46,58 @@ def catches(code: str, state: SqlState) -> bool:
     return code in (state, state[:2] + "000")
 
 
-def split_format(text: str, values: Sequence[Fragment]) -> tuple[str | Fragment, ...]:
+def split_format(text: str, values: Sequence[Fragment]) -> list[str | Fragment]:
     """Put a value in the place of each `%`. To get the sign itself, a message has `%%`."""
     pieces = re.split("(%%?)", text)
     if pieces.count("%") != len(values):
         amount = "few" if pieces.count("%") > len(values) else "many"
         raise SqlError(SqlState.SYNTAX_ERROR, f"too {amount} parameters specified for RAISE")
     rest = iter(values)
-    return tuple(next(rest) if piece == "%" else piece.replace("%%", "%") for piece in pieces)
+    return [next(rest) if piece == "%" else piece.replace("%%", "%") for piece in pieces]
 
 
-def run_raise(statement: Raise, frame: Activation) -> None:
-    if statement.level == "again":
-        message = "RAISE without parameters cannot be used outside an exception handler"
-        raise frame.handled or SqlError(SqlState.STACKED_DIAGNOSTICS_ACCESSED_WITHOUT_ACTIVE_HANDLER, message)
+@frozen
+class Raise:
+    level: str
+    condition: str | None = None
+    pieces: Sequence[str | Fragment] = ()
+    """The message, with an expression in place of each `%`."""
+    options: Sequence[tuple[str, Fragment]] = ()
 
-    parts = _parts(statement, frame)
-    is_error = statement.level == "exception"
-    usual = "raise_exception" if is_error else "warning" if statement.level == "warning" else "successful_completion"
-    state = SqlState(condition_code(parts.get("errcode", usual)))
-    message, detail, hint = parts.get("message", parts.get("errcode", state)), parts.get("detail"), parts.get("hint")
-    if is_error:
-        place = Violated(parts.get("schema", ""), parts.get("table", ""), parts.get("column"), parts.get("constraint"))
-        raise SqlError(state, message, detail=detail, hint=hint, violated=place if any(place) else None)
+    def run(self, frame: Activation) -> None:
+        if self.level == "again":
+            message = "RAISE without parameters cannot be used outside an exception handler"
+            raise frame.handled or SqlError(SqlState.STACKED_DIAGNOSTICS_ACCESSED_WITHOUT_ACTIVE_HANDLER, message)
 
-    shown = MESSAGE_LEVELS[MESSAGE_LEVELS.index(frame.state.settings.client_min_messages) :]
-    if statement.level.replace("debug", "debug1") in ("info", *shown):
-        frame.state.client.notify(Notice(statement.level.upper(), state, message, detail, hint))
+        parts = self._parts(frame)
+        usual = {"exception": "raise_exception", "warning": "warning"}.get(self.level, "successful_completion")
+        state = SqlState(condition_code(parts.get("errcode", usual)))
+        message = parts.get("message", parts.get("errcode", state))
+        detail, hint = parts.get("detail"), parts.get("hint")
+        if self.level == "exception":
+            place = Violated(parts.get("schema", ""), parts.get("table", ""), *map(parts.get, ("column", "constraint")))
+            raise SqlError(state, message, detail=detail, hint=hint, violated=place if any(place) else None)
+
+        shown = MESSAGE_LEVELS[MESSAGE_LEVELS.index(frame.state.settings.client_min_messages) :]
+        if self.level.replace("debug", "debug1") in ("info", *shown):
+            frame.state.client.notify(Notice(self.level.upper(), state, message, detail, hint))
+
+    def _parts(self, frame: Activation) -> dict[str, str]:
+        """Compute the message and the options after USING."""
+        parts = {"errcode": self.condition} if self.condition else {}
+        if self.pieces:
+            texts = [each if isinstance(each, str) else _text_of(each, frame) for each in self.pieces]
+            parts["message"] = "".join("<NULL>" if text is None else text for text in texts)
+        for name, expression in self.options:
+            value = _text_of(expression, frame)
+            if value is None:
+                raise SqlError(SqlState.NULL_VALUE_NOT_ALLOWED, "RAISE statement option cannot be null")
+            if name in parts:
+                raise SqlError(SqlState.SYNTAX_ERROR, f"RAISE option already specified: {name.upper()}")
+            parts[name] = value
+        return parts
 
 
-def _parts(statement: Raise, frame: Activation) -> dict[str, str]:
-    """Compute the message and the options after USING."""
-
-    def text(piece: str | Fragment) -> str | None:
-        if isinstance(piece, str):
-            return piece
-        sql_type, value = frame.evaluate(piece)
-        return None if value is None else sql_type.in_session(frame.state.settings).format(value)
-
-    parts = {"errcode": statement.condition} if statement.condition else {}
-    if statement.pieces:
-        parts["message"] = "".join("<NULL>" if each is None else each for each in map(text, statement.pieces))
-    for name, expression in statement.options:
-        value = text(expression)
-        if value is None:
-            raise SqlError(SqlState.NULL_VALUE_NOT_ALLOWED, "RAISE statement option cannot be null")
-        if name in parts:
-            raise SqlError(SqlState.SYNTAX_ERROR, f"RAISE option already specified: {name.upper()}")
-        parts[name] = value
-    return parts
+def _text_of(expression: Fragment, frame: Activation) -> str | None:
+    sql_type, value = frame.evaluate(expression)
+    return None if value is None else sql_type.in_session(frame.state.settings).format(value)

@@ -3,21 +3,32 @@
 A method looks at the next token to decide what comes, and calls other methods for the parts. So the methods read like
 the grammar. For `WHILE condition LOOP statements END LOOP`:
 
-    statement() sees WHILE, and calls _while()
-        _while() calls expression("loop"), and then _loop_body()
-            _loop_body() calls statements(), which calls statement() for each
+    statement() sees WHILE, and calls _loop()
+        _loop() calls expression("loop") for the condition, and then statements()
+            statements() calls statement() for each
 
 SQL itself has too many forms for this to stay short, which is why the kernel's parser is made from tables.
 """
 
 from collections.abc import Callable
+from functools import partial
 
-from attrs import evolve
-
-from minidb.features.plpgsql import syntax
-from minidb.features.plpgsql.messages import ERROR_PARTS, RAISE_OPTIONS, condition_code, split_format
+from minidb.features.plpgsql import loops
+from minidb.features.plpgsql.messages import ERROR_PARTS, RAISE_OPTIONS, Raise, condition_code, split_format
+from minidb.features.plpgsql.queries import Close, ReturnQuery, RunSql
 from minidb.features.plpgsql.sql_parser import SqlParser
-from minidb.features.plpgsql.syntax import Body, Statement
+from minidb.features.plpgsql.statements import (
+    Assign,
+    Block,
+    Body,
+    Handler,
+    If,
+    Jump,
+    Located,
+    Return,
+    Statement,
+    Try,
+)
 from minidb.features.routines.fragments import Fragment, Reference
 from minidb.features.routines.routine import Routine
 from minidb.features.routines.values import VOID
@@ -38,8 +49,7 @@ class Parser(SqlParser):
         if self.accept("#"):
             self.expect("variable_conflict")
             self.on_conflict = self.expect("error", "use_column", "use_variable")
-        label = self._label()
-        block = evolve(self._block(label), line=1, title="statement block")
+        block = self._block(self._label())
         self.accept(";")
         if self.peek().kind:
             raise self.error()
@@ -50,26 +60,25 @@ class Parser(SqlParser):
         while not self.at("end", "else", "elsif", "elseif", "when", "exception"):
             body.append(self.statement())
             self.expect(";")
-        return tuple(body)
+        return Body(body)
 
     def statement(self) -> Statement:
         label, outside = self._label(), self.names
         line, word = self.line, self.peek().word or ""
         if self.at("declare", "begin"):
             title, statement = "statement block", self._block(label)
-        elif self.at(*LOOPS):
-            self._enclosing.append((label, True))
-            title, statement = word.upper(), self._loop_body(LOOPS[self.take().value](self, label), label)
+        elif self.at("loop", "while", "for", "foreach"):
+            title, statement = word.upper(), self._loop(label)
         elif label:
             raise self.error()
         elif self._at_assignment():
             title, statement = "assignment", self._assignment()
         elif self.at(*STATEMENTS):
-            title, statement = word.upper(), STATEMENTS[self.take().value](self)
+            title, statement = word.upper().replace("GET", "GET DIAGNOSTICS"), STATEMENTS[self.take().value](self)
         else:
             title, statement = "SQL statement", self.sql_statement()
         self.names = outside
-        return evolve(statement, line=line, title=title)
+        return Located(f"line {line} at {title}", statement)
 
     # Blocks and labels
 
@@ -88,23 +97,25 @@ class Parser(SqlParser):
 
     def _block(self, label: str | None) -> Statement:
         self._enclosing.append((label, False))
-        declarations = self.declarations(label) if self.at("declare") else ()
+        declarations = self.declarations(label) if self.at("declare") else Body()
         self.expect("begin")
-        block = syntax.Block(label, declarations, self.statements())
-        if self.accept("exception"):
-            diagnostics = tuple(self.declare(f" {part}", TEXT, is_constant=True) for part in ERROR_PARTS)
-            self.give_name("sqlstate", diagnostics[0])
-            self.give_name("sqlerrm", diagnostics[1])
-            self.expect("when")
-            block = evolve(block, handlers=tuple(self.separated(self._handler, "when")), diagnostics=diagnostics)
+        body = self.statements()
+        block = Block(label, declarations, self._handlers(body) if self.accept("exception") else body)
         self.expect("end")
         self._end_label(label)
         return block
 
-    def _handler(self) -> syntax.Handler:
-        conditions = self.separated(lambda: self.accept("others") or self._condition(), "or")
+    def _handlers(self, body: Body) -> Statement:
+        diagnostics = [self.declare(f" {part}", TEXT, is_constant=True) for part in ERROR_PARTS]
+        self.give_name("sqlstate", diagnostics[0])
+        self.give_name("sqlerrm", diagnostics[1])
+        self.expect("when")
+        return Try(body, self.separated(self._handler, "when"), diagnostics)
+
+    def _handler(self) -> Handler:
+        codes = self.separated(lambda: self.accept("others") or condition_code(self._condition()), "or")
         self.expect("then")
-        return syntax.Handler([condition_code(each) for each in conditions], self.statements())
+        return Handler(codes, self.statements())
 
     def _condition(self) -> str:
         return self.string() if self.accept("sqlstate") else self.name()
@@ -123,14 +134,14 @@ class Parser(SqlParser):
             index = self.expression("]")
             self.expect("]")
         self.expect(":=", "=")
-        return syntax.Assign(target, self.expression(";"), index)
+        return Assign(target, self.expression(";"), index)
 
     def _get_diagnostics(self) -> Statement:
         is_stacked = self.accept("current", "stacked") == "stacked"
         self.expect("diagnostics")
 
         def item() -> Statement:
-            line, target = self.line, self.target()
+            target = self.target()
             self.expect(":=", "=")
             if self.at("pg_context", "pg_datatype_name"):
                 raise unsupported(f"the diagnostic {self.name().upper()}")
@@ -138,88 +149,88 @@ class Parser(SqlParser):
             if (name,) not in self.names:
                 message = "GET STACKED DIAGNOSTICS cannot be used outside an exception handler"
                 raise SqlError(SqlState.STACKED_DIAGNOSTICS_ACCESSED_WITHOUT_ACTIVE_HANDLER, message)
-            return syntax.Assign(target, self.fragment(f'SELECT "{name}"'), line=line, title="GET DIAGNOSTICS")
+            return Assign(target, self.fragment(f'SELECT "{name}"'))
 
-        return syntax.Block(None, (), tuple(self.separated(item)))
+        return Body(self.separated(item))
 
-    def _branch(self, template: str = "{}") -> tuple[Fragment, Body]:
-        if self.at("then"):
-            raise self.error("missing expression")
-        condition = self.fragment("SELECT " + template.format(self.text_until("then")))
+    def _branch(self, template: str = "{}") -> tuple[Fragment, Statement]:
+        condition = self.expression("then", template=template)
         self.expect("then")
         return condition, self.statements()
 
     def _if(self) -> Statement:
-        branches = [self._branch()]
-        while self.accept("elsif", "elseif"):
-            branches.append(self._branch())
-        otherwise = self.statements() if self.accept("else") else ()
-        self.expect("end")
-        self.expect("if")
-        return syntax.If(branches, otherwise)
+        branches = self.separated(self._branch, "elsif", "elseif")
+        otherwise = self.statements() if self.accept("else") else Body()
+        self.expect_all("end", "if")
+        return If(branches, otherwise)
 
     def _case(self) -> Statement:
         """`CASE x WHEN 1, 2 THEN` becomes `subject := x; IF subject IN (1, 2) THEN`."""
-        line, first, template = self.line, [], "{}"
+        first, template = [], "{}"
         if not self.at("when"):
             value = self.expression("when")
-            first.append(syntax.Assign(Reference(self.declare(" subject", None)), value, line=line, title="CASE"))
+            first.append(Assign(Reference(self.declare(" subject", None)), value))
             template = '" subject" IN ({})'
         self.expect("when")
         branches = self.separated(lambda: self._branch(template), "when")
-        not_found = syntax.Raise("exception", "case_not_found", ("case not found",), line=line, title="CASE")
-        otherwise = self.statements() if self.accept("else") else (not_found,)
-        self.expect("end")
-        self.expect("case")
-        return syntax.Block(None, (), (*first, syntax.If(branches, otherwise, line=line, title="CASE")))
+        not_found: Statement = Raise("exception", "case_not_found", ["case not found"])
+        otherwise = self.statements() if self.accept("else") else not_found
+        self.expect_all("end", "case")
+        return Body([*first, If(branches, otherwise)])
 
     # Loops
 
-    def _loop_body(self, loop: syntax.Loop, label: str | None) -> Statement:
-        if type(loop) is not syntax.Loop:
-            self.expect("loop")
-        body = self.statements()
-        self.expect("end")
+    def _loop(self, label: str | None) -> Statement:
+        self._enclosing.append((label, True))
+        word = self.accept("while", "for", "foreach")
+        if word == "for":
+            turns = self._for(label)
+        elif word == "foreach":
+            turns = self._foreach()
+        else:
+            turns = partial(loops.while_true, self.expression("loop") if word else None)
         self.expect("loop")
+        body = self.statements()
+        self.expect_all("end", "loop")
         self._end_label(label)
-        return evolve(loop, label=label, body=body)
+        return loops.Loop(label, turns, body, sets_found=word in ("for", "foreach"))
 
-    def _for(self, label: str | None) -> syntax.Loop:
+    def _for(self, label: str | None) -> loops.Turns:
         """A loop over numbers or over a cursor declares its own variable."""
         is_cursor = self.peek(1).word == "in" and self.names.get((self.peek(2).value,)) in self.cursors
         if not is_cursor and self.word_ahead("..", "loop") == "loop":
             targets = self.separated(self.target)
             self.expect("in")
-            return syntax.ForRows(targets, self.query("loop"))
+            return partial(loops.for_rows, targets, self.query("loop"), Body())
 
         name = self.name()
         self.expect("in")
         if is_cursor:
-            query, arguments = self.cursor_query(self.cursor())
-            return syntax.ForRows([Reference(self.declare(name, None, label))], query, arguments)
+            cursor = self.cursor()
+            query, arguments = self.cursors[cursor].query, self.cursor_arguments(cursor)
+            return partial(loops.for_rows, [Reference(self.declare(name, None, label))], query, arguments)
         reverse, first = bool(self.accept("reverse")), self.expression("..")
         self.expect("..")
         last = self.expression("by", "loop")
         step = self.expression("loop") if self.accept("by") else self.fragment("SELECT 1")
-        return syntax.ForRange(self.declare(name, INTEGER, label), (first, last, step), reverse)
+        return partial(loops.for_range, self.declare(name, INTEGER, label), [first, last, step], reverse)
 
-    def _foreach(self, label: str | None) -> syntax.Loop:
+    def _foreach(self) -> loops.Turns:
         targets = self.separated(self.target)
         if self.at("slice"):
             raise unsupported("FOREACH with SLICE")
-        self.expect("in")
-        self.expect("array")
-        return syntax.ForEach(targets, self.expression("loop"))
+        self.expect_all("in", "array")
+        return partial(loops.for_each, targets, self.expression("loop"))
 
     def _jump(self) -> Statement:
-        line, word = self.line, self.peek(-1).value.upper()
+        word = self.peek(-1).value.upper()
         label = None if self.at(";", "when") else self.name()
         targets = [is_loop for own, is_loop in self._enclosing if (own == label if label else is_loop)]
         if not targets or (word == "CONTINUE" and not targets[-1]):
             place = f'a loop with the label "{label}"' if label else "a loop"
             raise SqlError(SqlState.SYNTAX_ERROR, f"{word} cannot be used outside {place}")
-        jump = syntax.Jump(word == "CONTINUE", label, line=line, title=word)
-        return syntax.If([(self.expression(";"), (jump,))], ()) if self.accept("when") else jump
+        jump = Jump(word == "CONTINUE", label)
+        return If([(self.expression(";"), jump)]) if self.accept("when") else jump
 
     # RETURN and RAISE
 
@@ -228,31 +239,31 @@ class Parser(SqlParser):
         if form and not routine.returns_set:
             raise SqlError(SqlState.DATATYPE_MISMATCH, f"cannot use RETURN {form.upper()} in a non-SETOF function")
         if form == "query":
-            return syntax.ReturnQuery(self.query(";"))
+            return ReturnQuery(self.query(";"))
 
         if not (routine.outputs or routine.returns == VOID or (routine.returns_set and not form)):
-            return syntax.Return(self.expression(";"), bool(form))
+            return Return(self.expression(";"), bool(form))
         if not self.at(";"):
             state = SqlState.SYNTAX_ERROR if routine.kind == "procedure" else SqlState.DATATYPE_MISMATCH
             hint = "Use RETURN NEXT or RETURN QUERY." if routine.returns_set and not form else None
             raise SqlError(state, f"RETURN cannot have a parameter in this {routine.kind}", hint=hint)
-        return syntax.Return(None, bool(form))
+        return Return(None, bool(form))
 
     def _raise(self) -> Statement:
         level = self.accept("debug", "log", "info", "notice", "warning", "exception")
         if not level and self.at(";"):
-            return syntax.Raise("again")
+            return Raise("again")
 
-        statement = syntax.Raise(level or "exception")
+        condition, pieces = None, []
         if self.peek().kind == "STRING":
             text = self.string()
             values = self.separated(lambda: self.expression(",", ";", "using")) if self.accept(",") else []
-            statement = evolve(statement, pieces=split_format(text, values))
+            pieces = split_format(text, values)
         elif not self.at("using"):
-            statement = evolve(statement, condition=self._condition())
-            condition_code(str(statement.condition))
+            condition = self._condition()
+            condition_code(condition)  # for its error
         options = self.separated(self._raise_option) if self.accept("using") else []
-        return evolve(statement, options=tuple(options))
+        return Raise(level or "exception", condition, pieces, options)
 
     def _raise_option(self) -> tuple[str, Fragment]:
         name = self.expect(*RAISE_OPTIONS)
@@ -260,21 +271,12 @@ class Parser(SqlParser):
         return name, self.expression(",", ";")
 
     def _assert(self) -> Statement:
-        line, condition = self.line, self.expression(",", ";")
+        condition = self.expression(",", ";")
         message = self.expression(";") if self.accept(",") else "assertion failed"
-        failure = syntax.Raise("exception", "assert_failure", (message,), line=line, title="ASSERT")
-        return syntax.If([(condition, ())], (failure,))
+        return If([(condition, Body())], Raise("exception", "assert_failure", [message]))
 
 
 # Each of these methods is called once its first word has been read.
-
-LOOPS: dict[str, Callable[[Parser, str | None], syntax.Loop]] = {
-    "loop": lambda parser, label: syntax.Loop(),
-    "while": lambda parser, label: syntax.While(parser.expression("loop")),
-    "for": Parser._for,
-    "foreach": Parser._foreach,
-}
-
 STATEMENTS: dict[str, Callable[[Parser], Statement]] = {
     "if": Parser._if,
     "case": Parser._case,
@@ -285,12 +287,12 @@ STATEMENTS: dict[str, Callable[[Parser], Statement]] = {
     "assert": Parser._assert,
     "get": Parser._get_diagnostics,
     "execute": Parser.execute,
-    "perform": lambda parser: syntax.RunSql(parser.expression(";"), [], discards_rows=True),
-    "null": lambda parser: syntax.Block(None, (), ()),
+    "perform": lambda parser: RunSql(parser.expression(";"), [], discards_rows=True),
+    "null": lambda parser: Body(),
     "open": Parser.open,
     "fetch": Parser.fetch,
     "move": Parser.fetch,
-    "close": lambda parser: syntax.Close(parser.cursor()),
+    "close": lambda parser: Close(parser.cursor()),
     "commit": Parser.end_transaction,
     "rollback": Parser.end_transaction,
 }

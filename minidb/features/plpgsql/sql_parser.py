@@ -3,9 +3,10 @@
 SELECT name INTO who FROM student WHERE id = 7        becomes        SELECT name FROM student WHERE id = 7, into who
 """
 
-from minidb.features.plpgsql import syntax
+from minidb.features.plpgsql.activation import Dynamic, Sql
 from minidb.features.plpgsql.declarations import DeclarationParser
-from minidb.features.plpgsql.syntax import Body, Statement
+from minidb.features.plpgsql.queries import Fetch, Open, RunSql
+from minidb.features.plpgsql.statements import Assign, Body, EndTransaction, Statement
 from minidb.features.routines.fragments import Fragment, Reference, Variable
 from minidb.kernel.errors import unsupported
 
@@ -17,7 +18,7 @@ class SqlParser(DeclarationParser):
         while self.at("into") and self.peek(-1).word in ("insert", "merge"):
             text += f" {self.take().value} {self.text_until('into', ';')}"
         into, strict = self._into()
-        return syntax.RunSql(self.fragment(f"{text} {self.text_until(';')}"), into, strict)
+        return RunSql(self.fragment(f"{text} {self.text_until(';')}"), into, strict)
 
     def _into(self) -> tuple[list[Reference], bool]:
         if not self.accept("into"):
@@ -29,18 +30,18 @@ class SqlParser(DeclarationParser):
         """INTO and USING may come in either order."""
         text = self.expression("into", "using", ";")
         into, strict = self._into()
-        query = syntax.Dynamic(text, self._using("into", ";"))
+        query = Dynamic(text, self._using("into", ";"))
         if not into:
             into, strict = self._into()
-        return syntax.RunSql(query, into, strict, discards_rows=True)
+        return RunSql(query, into, strict, discards_rows=True)
 
     def _using(self, *stops: str) -> list[Fragment]:
         self.may_use_tables = True  # nobody knows what EXECUTE will run
         return self.separated(lambda: self.expression(",", *stops)) if self.accept("using") else []
 
-    def query(self, stop: str) -> syntax.Sql:
+    def query(self, stop: str) -> Sql:
         if self.accept("execute"):
-            return syntax.Dynamic(self.expression("using", stop), self._using(stop))
+            return Dynamic(self.expression("using", stop), self._using(stop))
         return self.fragment(self.text_until(stop))
 
     # Cursors
@@ -48,25 +49,22 @@ class SqlParser(DeclarationParser):
     def open(self) -> Statement:
         cursor = self.cursor()
         if cursor in self.cursors:
-            return syntax.Open(cursor, *self.cursor_query(cursor))
+            return Body([self.cursor_arguments(cursor), Open(cursor, self.cursors[cursor].query)])
         self.refuse_scrolling()
         self.expect("for")
-        return syntax.Open(cursor, self.query(";"))
+        return Open(cursor, self.query(";"))
 
-    def cursor_query(self, variable: Variable) -> tuple[Fragment, Body]:
+    def cursor_arguments(self, cursor: Variable) -> Body:
         """Read the arguments of a bound cursor, as assignments to its parameters."""
-        parameters, query = self.cursors[variable]
-        arguments: list[Statement] = []
-        for parameter in parameters:
-            self.expect("," if arguments else "(")
+        assignments: list[Statement] = []
+        for parameter in self.cursors[cursor].parameters:
+            self.expect("," if assignments else "(")
             if self.peek(1).word == ":=":
                 raise unsupported("named arguments for a cursor")
-            arguments.append(
-                syntax.Assign(Reference(parameter), self.expression(",", ")"), line=self.line, title="OPEN")
-            )
-        if arguments:
+            assignments.append(Assign(Reference(parameter), self.expression(",", ")")))
+        if assignments:
             self.expect(")")
-        return query, tuple(arguments)
+        return Body(assignments)
 
     def fetch(self) -> Statement:
         only_moves = self.peek(-1).word == "move"
@@ -77,9 +75,9 @@ class SqlParser(DeclarationParser):
         cursor = self.cursor()
         if not only_moves:
             self.expect("into")
-        return syntax.Fetch(cursor, [] if only_moves else self.separated(self.target))
+        return Fetch(cursor, [] if only_moves else self.separated(self.target))
 
     def end_transaction(self) -> Statement:
         if self.at("and", "to"):
             raise unsupported("this form of COMMIT or ROLLBACK in PL/pgSQL")
-        return syntax.EndTransaction(commits=self.peek(-1).word == "commit")
+        return EndTransaction(commits=self.peek(-1).word == "commit")

@@ -65,6 +65,10 @@ class Tokens:
             raise self.error()
         return self.take().value
 
+    def expect_all(self, *words: str) -> None:
+        for word in words:
+            self.expect(word)
+
     def string(self) -> str:
         if self.peek().kind != "STRING":
             raise self.error()
@@ -79,9 +83,10 @@ class Tokens:
     def path(self) -> tuple[str, ...]:
         return tuple(self.separated(self.name, "."))
 
-    def separated(self, read: Callable[[], Item], separator: str = ",") -> list[Item]:
+    def separated(self, read: Callable[[], Item], *separators: str) -> list[Item]:
+        """Read one item or more. Unless other `separators` are given, commas stand between them."""
         items = [read()]
-        while self.accept(separator):
+        while self.accept(*separators or [","]):
             items.append(read())
         return items
 
