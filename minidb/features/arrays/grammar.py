@@ -1,6 +1,6 @@
 """The syntax of arrays."""
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field
 
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -8,23 +8,24 @@ from minidb.kernel.parser.grammar.expressions import Expressions
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.grammar.queries import Assignments, assignment
 from minidb.kernel.parser.rules import Lexeme, building, passing, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class ArrayList(ast.Expression):
     """`ARRAY[1, 2]`."""
 
     items: Expressions
 
 
-@frozen
+@syntax_node
 class ArrayQuery(ast.Expression):
     """`ARRAY(SELECT ...)`."""
 
     query: ast.Query
 
 
-@frozen
+@syntax_node
 class Subscript(ast.Expression):
     """`array[index]`, or the slice `array[index:end]`, in which either bound may be left out."""
 
@@ -36,7 +37,7 @@ class Subscript(ast.Expression):
     """Whether it directly follows another, as in `a[1][2]`. For an array, that means a second dimension."""
 
 
-@frozen
+@syntax_node
 class ChangedItem(ast.Expression):
     """The array that `SET column[index] = value` assigns to the column."""
 

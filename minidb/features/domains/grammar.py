@@ -1,15 +1,14 @@
 """The syntax of CREATE DOMAIN and ALTER DOMAIN. A domain is defined as a column called `value` would be."""
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import AddConstraint, DropMember, SetNotNull
 from minidb.features.defaults import SetDefault
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import Lexeme, building, rule
+from minidb.kernel.records import syntax_node
 
 
-@frozen
+@syntax_node
 class CreateDomain(ast.Definition):
     name: ast.TableName
     base: ast.TypeName

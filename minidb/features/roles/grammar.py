@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from attrs import frozen
-
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, building, passing, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("ADMIN ENCRYPTED GRANTED INHERIT OPTION PASSWORD PRIVILEGES REVOKE ROLE")
 
@@ -20,19 +19,19 @@ SWITCHES = {"login": "can_log_in", "inherit": "inherits"}
 POWERS = ("superuser", "createdb", "createrole", "replication", "bypassrls")
 
 
-@frozen
+@syntax_node
 class CreateRole(ast.Definition):
     name: ast.Name
     options: dict[str, Any]
 
 
-@frozen
+@syntax_node
 class AlterRole(ast.Definition):
     name: ast.Name
     options: dict[str, Any]
 
 
-@frozen
+@syntax_node
 class DropRole(ast.Definition):
     if_exists: Lexeme | None
     names: Names
@@ -93,7 +92,7 @@ def in_roles(span: Span, groups: Names) -> RoleOption:
 # GRANT and REVOKE
 
 
-@frozen
+@syntax_node
 class Privilege(ast.Node):
     name: str
     """In upper case. It may be ALL."""
@@ -109,7 +108,7 @@ class Subjects(NamedTuple):
     """Whether the names are those of schemas, and stand for all their objects of this kind."""
 
 
-@frozen
+@syntax_node
 class ChangePrivileges(ast.Definition):
     is_grant: bool
     privileges: tuple[Privilege, ...]
@@ -120,7 +119,7 @@ class ChangePrivileges(ast.Definition):
     cascade: bool = False
 
 
-@frozen
+@syntax_node
 class ChangeMembers(ast.Definition):
     is_grant: bool
     groups: Names

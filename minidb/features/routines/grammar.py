@@ -1,13 +1,12 @@
 """The syntax of CREATE, ALTER and DROP for routines, of CALL and DO, and of named arguments."""
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import Alteration, set_schema
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.commands import set_setting
 from minidb.kernel.parser.rules import Lexeme, Rule, building, passing, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("""
     AGGREGATE CALLED COST DEFINER FUNCTION IMMUTABLE INPUT INVOKER LANGUAGE PARALLEL PROCEDURE RETURNS ROUTINE STABLE
@@ -19,7 +18,7 @@ class TypeOfColumn(ast.TypeName):
     """`table.column%TYPE`."""
 
 
-@frozen
+@syntax_node
 class ParameterDefinition(ast.Node):
     mode: str
     """It is "in", "out" or "inout", or "table" for a column of RETURNS TABLE."""
@@ -35,7 +34,7 @@ Returns = tuple[bool, ast.TypeName | None, Parameters]
 """Whether the result is a set, and either its type or the columns of RETURNS TABLE."""
 
 
-@frozen
+@syntax_node
 class CreateRoutine(ast.Definition):
     kind: str
     name: ast.TableName
@@ -46,7 +45,7 @@ class CreateRoutine(ast.Definition):
     options: Options
 
 
-@frozen
+@syntax_node
 class CreateAggregate(ast.Definition):
     name: ast.TableName
     or_replace: bool
@@ -54,21 +53,21 @@ class CreateAggregate(ast.Definition):
     options: AggregateOptions
 
 
-@frozen
+@syntax_node
 class RoutineName(ast.Node):
     name: ast.TableName
     parameters: Parameters | None
     """None if there are no parentheses, which is enough for a name that is not overloaded."""
 
 
-@frozen
+@syntax_node
 class AlterRoutine(ast.Definition):
     kind: str
     routine: RoutineName
     change: Alteration | Options
 
 
-@frozen
+@syntax_node
 class DropRoutine(ast.Definition):
     kind: str
     routines: tuple[RoutineName, ...]
@@ -76,25 +75,25 @@ class DropRoutine(ast.Definition):
     cascade: bool
 
 
-@frozen
+@syntax_node
 class CommentOnRoutine(ast.Definition):
     kind: str
     routine: RoutineName
     text: str | None
 
 
-@frozen
+@syntax_node
 class CallProcedure(ast.Statement):
     call: ast.Call
 
 
-@frozen
+@syntax_node
 class Do(ast.Statement):
     language: str
     source: str
 
 
-@frozen
+@syntax_node
 class NamedArgument(ast.Expression):
     name: ast.Name
     value: ast.Expression

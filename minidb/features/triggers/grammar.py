@@ -1,13 +1,12 @@
 """The syntax of CREATE, ALTER and DROP TRIGGER, and of turning a table's triggers on and off."""
 
-from attrs import frozen
-
 from minidb.features.alter.grammar import Alteration, Rename
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.names import Names
 from minidb.kernel.parser.rules import Lexeme, building, passing, phrase, rule
+from minidb.kernel.records import syntax_node
 
 add_keywords("AFTER BEFORE EACH EXECUTE FUNCTION INSTEAD PROCEDURE STATEMENT TRIGGER")
 
@@ -15,13 +14,13 @@ Events = tuple[tuple[str, Names], ...]
 """Each verb, such as INSERT, with the columns after UPDATE OF."""
 
 
-@frozen
+@syntax_node
 class TriggerName(ast.Node):
     name: ast.Name
     table: ast.TableName
 
 
-@frozen
+@syntax_node
 class CreateTrigger(ast.Definition):
     or_replace: Lexeme | None
     name: ast.Name
@@ -34,25 +33,25 @@ class CreateTrigger(ast.Definition):
     arguments: Names
 
 
-@frozen
+@syntax_node
 class RenameTrigger(ast.Definition):
     trigger: TriggerName
     change: Rename
 
 
-@frozen
+@syntax_node
 class DropTrigger(ast.Definition):
     if_exists: Lexeme | None
     trigger: TriggerName
 
 
-@frozen
+@syntax_node
 class CommentOnTrigger(ast.Definition):
     trigger: TriggerName
     text: Lexeme | None
 
 
-@frozen
+@syntax_node
 class SwitchTriggers(Alteration):
     verb: Lexeme
     name: ast.Name | None
