@@ -31,6 +31,7 @@ class Tables(NamedTuple):
     actions: dict[int, bytes]
     """For each state and next token: a state to shift to, or minus the number of a production to reduce by.
 
+    Zero means that the whole text has been read. A token that has no entry is a syntax error.
     Each state's row is a dictionary, packed by `marshal`. A run visits few states, so it unpacks only those.
     """
     gotos: dict[int, dict[str, int]]

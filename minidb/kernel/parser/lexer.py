@@ -21,7 +21,7 @@ from sly.lex import Token
 from minidb.kernel.errors import QUOTED_LINE_WIDTH, Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import scripts
 from minidb.kernel.parser.keywords import KEYWORDS
-from minidb.kernel.parser.literal_rows import RowFinder
+from minidb.kernel.parser.literal_rows import FEWEST_ROWS, RowFinder
 from minidb.kernel.parser.rules import Located
 
 Method = TypeVar("Method")
@@ -90,11 +90,11 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
     """The position just after the match. A method changes it to take more of the text, or less."""
 
     def __init__(self, insert_shortcut: bool = False) -> None:
-        self.rows = RowFinder(most_literals=MAX_TOKENS if insert_shortcut else 0)
+        self.rows = RowFinder(most_literals=MAX_TOKENS) if insert_shortcut else None
 
     @pattern(r"[(),;]")
     def separator(self, token: Token) -> Token:
-        if token.value == "(" and (rows := self.rows.scan(self.text, token.index)):
+        if token.value == "(" and self.rows and (rows := self.rows.scan(self.text, token.index)):
             self.index = rows.span.end
             return self.emit(token, "LITERAL_ROWS", rows)
         return self.emit(token, token.value, token.value)
@@ -178,7 +178,8 @@ class Lexer(sly.Lexer):  # type: ignore[misc]
 
     def emit(self, token: Token, kind: str, value: object) -> Token:
         token.type, token.value = kind, Located(value, Span(token.index, self.index))
-        self.rows.follow(kind)
+        if self.rows:
+            self.rows.follow(kind)
         return token
 
     def fault(self, token: Token, problem: str) -> SqlError:
@@ -196,7 +197,8 @@ def tokenize(sql: str, insert_shortcut: bool = False, lexer_class: type[Lexer] =
     if len(sql) > MAX_CHARACTERS:
         raise too_long(f"{MAX_CHARACTERS:,} characters")
     check_characters(sql)
-    for count, token in enumerate(lexer_class(insert_shortcut).tokenize(sql)):
+    may_have_rows = insert_shortcut and sql.count("(") >= FEWEST_ROWS
+    for count, token in enumerate(lexer_class(may_have_rows).tokenize(sql)):
         if count == MANY_TOKENS and scripts.has_more_tokens(sql, token.index, MAX_TOKENS - count):
             raise too_long(f"{MAX_TOKENS:,} tokens")
         yield token

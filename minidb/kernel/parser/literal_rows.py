@@ -34,18 +34,18 @@ class RowFinder:
 
     def __init__(self, most_literals: int) -> None:
         self._depth = 0  # of parentheses
-        self._is_insert = self.in_values = self._expects_row = False
+        self._is_insert = self._in_values = self._expects_row = False
         self._literals_left = most_literals  # any more become tokens, and so count toward the limit on tokens
 
     def follow(self, kind: str) -> None:
         """Note the type of the next token. A row may begin after VALUES or a comma, outside all parentheses."""
         self._depth += (kind == "(") - (kind == ")")
         if kind == "," and self._expects_row:  # no row came, so that VALUES was a name
-            self.in_values = False
+            self._in_values = False
         if not self._depth and kind not in (",", ")", "LITERAL_ROWS"):
             self._is_insert = kind == "INSERT" or (self._is_insert and kind != ";")
-            self.in_values = kind == "VALUES" and self._is_insert
-        self._expects_row = self.in_values and not self._depth and kind in ("VALUES", ",")
+            self._in_values = kind == "VALUES" and self._is_insert
+        self._expects_row = self._in_values and not self._depth and kind in ("VALUES", ",")
 
     def scan(self, sql: str, start: int) -> ast.LiteralRows | None:
         if not self._expects_row or self._literals_left <= 0:

@@ -1,4 +1,4 @@
-"""The parser turns tokens into syntax trees. It is an LALR parser, whose main loop comes from the SLY library.
+"""The parser turns tokens into syntax trees. It is an LALR parser, and its main loop is `Language._run`.
 
 The parser has a stack and two moves. It *shifts* the next token onto the stack. Or, when the top of the stack is the
 right side of a production, it *reduces*: it pops those symbols, calls the rule's function to build a value from theirs,
@@ -17,11 +17,9 @@ and pushes the production's left side with that value. Tables, which lalr.py bui
 import marshal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
-import sly
 from attrs import evolve, field, frozen
 from sly.lex import Token
 
@@ -29,8 +27,9 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
+from minidb.kernel.parser.lalr import Tables
 from minidb.kernel.parser.lexer import Lexer, Mistake, syntax_error, tokenize
-from minidb.kernel.parser.rules import LIST_RULES, Argument, Grammar, Located, Origin, Rule, pass_on
+from minidb.kernel.parser.rules import LIST_RULES, Argument, Grammar, Located, pass_on
 from minidb.kernel.parser.tables import cached_tables
 
 NOWHERE = Span(0, 0)
@@ -51,119 +50,105 @@ def parse(sql: str, insert_shortcut: bool = True, lexer_class: type[Lexer] = Lex
     return POSTGRESQL.parse(sql, tokenize(sql, insert_shortcut, lexer_class))
 
 
+class Reduction(NamedTuple):
+    """What the parser needs in order to reduce by one production."""
+
+    name: str
+    """The symbol that it makes."""
+    length: int
+    """How many symbols it pops."""
+    build: Callable[..., object] | None
+    """The rule's function. It is None if the value stays as it is, as in `expression: primary`."""
+    arguments: Sequence[Argument]
+
+    def apply(self, stack: list[Located[Any]]) -> None:
+        """Replace the values of the right side, which are on top of the stack, by the value of the left side."""
+        assert self.build is not None
+        if self.length == 1:  # the most common case
+            popped = stack[-1:]
+            span = popped[0].span
+        else:
+            check_interrupts()  # the last token of `NOT NOT NOT ... x` starts any number of reductions
+            popped = stack[len(stack) - self.length :]
+            spans = [each.span for each in popped if each.span is not NOWHERE]
+            span = Span(spans[0].start, spans[-1].end) if spans else NOWHERE
+        values: list[object] = []
+        for position, is_located, is_list in self.arguments:
+            if position is None:  # an optional part was left out
+                values.append(() if is_list else None)
+            else:
+                values.append(popped[position] if is_located else popped[position].value)
+        stack[len(stack) - self.length :] = [Located(self.build(span, *values), span)]
+
+
 class Language:
     """A grammar with its tables. MySQL's port has a second one, in which a few rules are different."""
 
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
+        # A run uses few of the states and productions, so each is unpacked when it is first needed.
+        self._moves = cache(lambda state: marshal.loads(self.tables.actions[state]))
+        self._reduction = cache(self._make_reduction)
+
+    @cached_property
+    def tables(self) -> Tables:
+        """They are loaded at the first statement, because by then the features have added their rules."""
+        self._rules = self.grammar.ordered_rules()
+        return cached_tables(self.grammar)
 
     def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
-        parser = Parser(sql, self)
-        statements: list[ast.Statement] = parser.parse(parser.remember(tokens)).value
-        if parser.token_count > MAX_DEPTH // 4:  # fewer tokens cannot be nested too deeply
+        statements, token_count = self._run(sql, iter(tokens))
+        if token_count > MAX_DEPTH // 4:  # fewer tokens cannot be nested too deeply
             for statement in statements:
                 _check_depth(statement)
         return [evolve(each, text=sql) if isinstance(each, StatementWithText) else each for each in statements]
 
-    @cached_property
-    def machine(self) -> SimpleNamespace:
-        """The tables and productions, under the names that SLY reads. They are loaded late, after the features."""
-        tables = cached_tables(self.grammar)
-        builders = [*(_builder(rule, origin) for rule, origin in self.grammar.ordered_rules()), *LIST_RULES]
+    def _run(self, sql: str, tokens: Iterator[Token]) -> tuple[list[ast.Statement], int]:
+        """Shift and reduce until the text is used up. Return its statements, and the number of its tokens."""
+        _, gotos, defaulted_states, _ = self.tables
+        stack: list[Located[Any]] = []  # the value of each symbol
+        states = [0]  # the state before the first symbol, and then the state after each symbol
+        recent: deque[Token] = deque(maxlen=2)  # for the hint of a syntax error
+        token, token_count = None, 0
+        while True:
+            if states[-1] in defaulted_states:
+                move = defaulted_states[states[-1]]
+            else:
+                token = token or next(tokens, None)
+                move = self._moves(states[-1]).get(token.type if token else "$end")
 
-        def production(number: int) -> SimpleNamespace:
-            name, length, rule, arguments = tables.productions[number - 1]  # SLY numbers them from 1
-            return SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(builders[rule], length, arguments))
+            if move is None:
+                span = token.value.span if token else Span(len(sql), len(sql))
+                text, expected = sql[span.start : span.end], self._moves(states[-1]).keys()
+                raise syntax_error(Mistake("syntax error", text, token, list(recent), expected), span)
+            if move == 0:  # accept
+                return stack[-1].value, token_count
+            if move > 0:  # shift
+                assert token is not None
+                check_interrupts()
+                stack.append(token.value)
+                states.append(move)
+                recent.append(token)
+                token, token_count = None, token_count + 1
+            else:  # reduce
+                reduction = self._reduction(-move)
+                if reduction.build:
+                    reduction.apply(stack)
+                del states[len(stack) :]
+                states.append(gotos[states[-1]][reduction.name])
 
-        return SimpleNamespace(
-            lr_action=_LazyDict(lambda state: marshal.loads(tables.actions[state])),
-            lr_goto=tables.gotos,
-            defaulted_states=tables.defaulted_states,
-            Productions=_LazyDict(production),
-        )
-
-
-class _LazyDict(dict[int, object]):
-    """Makes each value when it is first looked up. To make them all would slow every start."""
-
-    def __init__(self, make: Callable[[int], object]) -> None:
-        self._make = make
-
-    def __missing__(self, key: int) -> object:
-        return self.setdefault(key, self._make(key))
+    def _make_reduction(self, number: int) -> Reduction:
+        name, length, rule_number, arguments = self.tables.productions[number - 1]  # the tables number them from 1
+        if rule_number < 0:
+            return Reduction(name, length, LIST_RULES[rule_number], arguments)
+        rule, origin = self._rules[rule_number]
+        if origin.before_use:
+            origin.before_use()
+        keeps_value = rule.build is pass_on and length == 1 and arguments == (Argument(0),)
+        return Reduction(name, length, None if keeps_value else rule.build, arguments)
 
 
 POSTGRESQL = Language(GRAMMAR)
-
-
-class Parser(sly.Parser):  # type: ignore[misc]
-    """Parses one text. The value of every symbol on its stack is a `Located`."""
-
-    track_positions = False  # SLY would record positions by id(), which Python reuses
-    token_count = 0
-
-    @classmethod
-    def _build(cls, definitions: object) -> None:
-        """Do nothing. SLY would build its tables here, at every import."""
-
-    def __init__(self, sql: str, language: Language) -> None:
-        self.sql = sql
-        self.recent: deque[Token] = deque(maxlen=3)
-        self._lrtable = self._grammar = language.machine
-
-    def remember(self, tokens: Iterable[Token]) -> Iterator[Token]:
-        """Pass the tokens on, and keep the last few for the hint of a syntax error."""
-        for token in tokens:
-            check_interrupts()
-            self.token_count += 1
-            self.recent.append(token)
-            yield token
-
-    def error(self, token: Token | None) -> NoReturn:
-        """Stop at the first error. SLY would skip some tokens and carry on, and so run a statement nobody wrote."""
-        span = token.value.span if token else Span(len(self.sql), len(self.sql))
-        before = [each for each in self.recent if each is not token]
-        expected = self._lrtable.lr_action[self.state].keys()
-        raise syntax_error(Mistake("syntax error", self.sql[span.start : span.end], token, before, expected), span)
-
-
-def _builder(rule: Rule, origin: Origin) -> Callable[..., object]:
-    """Return the rule's function. If its feature is loaded on demand, the function first loads that feature."""
-    before_use = origin.before_use
-    if before_use is None:
-        return rule.build
-
-    def load_and_build(*values: object) -> object:
-        before_use()
-        return rule.build(*values)
-
-    return load_and_build
-
-
-def _reducer(build: Callable[..., object], length: int, arguments: Sequence[Argument]) -> Callable[..., Any]:
-    """Return the function that SLY calls to reduce by one production. It calls the rule's function, `build`."""
-    if build is pass_on and length == 1 and arguments == (Argument(0),):  # such as `expression: primary`
-        return lambda parser, production: production._slice[0].value
-
-    def reduce(parser: Parser, production: Any) -> Any:
-        symbols = production._slice
-        if length == 1:  # the most common case
-            span = symbols[0].value.span
-        else:
-            check_interrupts()  # the last token of `NOT NOT NOT ... x` starts any number of reductions
-            spans = [symbol.value.span for symbol in symbols if symbol.value.span is not NOWHERE]
-            span = Span(spans[0].start, spans[-1].end) if spans else NOWHERE
-        values: list[object] = []
-        for position, is_located, is_list in arguments:
-            if position is None:  # an optional part was left out
-                values.append(() if is_list else None)
-            elif is_located:
-                values.append(symbols[position].value)
-            else:
-                values.append(symbols[position].value.value)
-        return Located(build(span, *values), span)
-
-    return reduce
 
 
 def _check_depth(statement: ast.Statement) -> None:

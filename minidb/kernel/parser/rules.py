@@ -50,7 +50,7 @@ class Origin(NamedTuple):
     name: str
     file: str
     before_use: Callable[[], None] | None = None
-    """The parser calls this before it uses the rule. It imports the rest of a feature that is loaded on demand."""
+    """It imports the rest of a feature that is loaded on demand. The parser calls it before it first uses the rule."""
 
     def __str__(self) -> str:
         return f"`{self.name}` in {self.file}"
