@@ -12,7 +12,7 @@ The SLY library computes the states. This file writes the rules out as plain pro
 them, and replaces the parts of SLY that are too slow for a grammar with hundreds of keywords.
 """
 
-import marshal
+import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations
@@ -24,15 +24,14 @@ from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.parser.rules import Argument, Grammar, expand
 
 MOST_LISTED = 8
-MARSHAL_VERSION = 4  # one that every supported Python reads
 
 
 class Tables(NamedTuple):
-    actions: dict[int, bytes]
+    actions: dict[int, tuple[tuple[str, ...], bytes]]
     """For each state and next token: a state to shift to, or minus the number of a production to reduce by.
 
     Zero means that the whole text has been read. A token that has no entry is a syntax error.
-    Each state's row is a dictionary, packed by `marshal`. A run visits few states, so it unpacks only those.
+    A row is its tokens, and their moves packed by `struct`. A run visits few states, so it unpacks only those.
     """
     gotos: dict[int, dict[str, int]]
     """For each state and symbol that a reduction has just made: the next state."""
@@ -71,17 +70,28 @@ def build_tables(grammar: Grammar) -> Tables:
     hint = "Reserve the keyword, give the token and the rule a precedence, or change a rule. See docs/changing.md."
     _refuse("conflicts", _conflicts(table, productions), hint)
 
+    distinct: dict[str, Any] = {}
+
+    def shared(value: Any) -> Any:
+        """Return the first value that was equal to this one. Many rows are equal, and each is then stored once."""
+        return distinct.setdefault(repr(value), value)
+
     actions, defaults = {}, {}
-    distinct: dict[Any, bytes] = {}  # many states have equal rows, which are then stored once
     for state, row in table.lr_action.items():
         moves = set(row.values())
         if len(moves) == 1 and min(moves) < 0:
             defaults[state] = min(moves)
         else:
-            actions[state] = distinct.setdefault(frozenset(row.items()), marshal.dumps(row, MARSHAL_VERSION))
+            next_tokens = tuple(sorted(row))
+            packed_moves = struct.pack(f"<{len(row)}h", *(row[token] for token in next_tokens))
+            actions[state] = shared(next_tokens), shared(packed_moves)
+    gotos = {state: shared(row) for state, row in table.lr_goto.items()}
     # `marshal`, which saves the tables, accepts only plain tuples.
-    summaries = [(each.name, len(each.symbols), each.rule, tuple(map(tuple, each.arguments))) for each in productions]
-    return Tables(actions, table.lr_goto, defaults, summaries)
+    summaries = [
+        (shared(each.name), len(each.symbols), each.rule, shared(tuple(map(tuple, each.arguments))))
+        for each in productions
+    ]
+    return Tables(actions, gotos, defaults, summaries)
 
 
 # From rules to productions

@@ -14,7 +14,7 @@ and pushes the production's left side with that value. Tables, which lalr.py bui
 (Target(expression=Number(text='-1'), alias='one'),)
 """
 
-import marshal
+import struct
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
@@ -87,7 +87,7 @@ class Language:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
         # A run uses few of the states and productions, so each is unpacked when it is first needed.
-        self._moves = cache(lambda state: marshal.loads(self.tables.actions[state]))
+        self._moves = cache(self._unpack_moves)
         self._reduction = cache(self._make_reduction)
 
     @cached_property
@@ -136,6 +136,10 @@ class Language:
                     reduction.apply(stack)
                 del states[len(stack) :]
                 states.append(gotos[states[-1]][reduction.name])
+
+    def _unpack_moves(self, state: int) -> dict[str, int]:
+        tokens, moves = self.tables.actions[state]
+        return dict(zip(tokens, struct.unpack(f"<{len(tokens)}h", moves), strict=True))
 
     def _make_reduction(self, number: int) -> Reduction:
         name, length, rule_number, arguments = self.tables.productions[number - 1]  # the tables number them from 1

@@ -14,11 +14,12 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from minidb.kernel.parser.lalr import MARSHAL_VERSION, Tables, build_tables
+from minidb.kernel.parser.lalr import Tables, build_tables
 from minidb.kernel.parser.rules import Grammar
 from minidb.kernel.platform.files import is_private
 from minidb.kernel.platform.memory import trim_heap
 
+MARSHAL_VERSION = 4  # one that every supported Python reads
 HERE = Path(__file__).parent
 SHIPPED = HERE / "built_tables"
 """A wheel has this folder, so that the first run after installing builds nothing. See .ci/hatch_build.py."""
@@ -39,18 +40,18 @@ def cached_tables(grammar: Grammar) -> Tables:
     name = file_name(grammar)
     for folder in chain([SHIPPED], cache_folders()):
         with suppress(OSError):
-            data = _read_trusted(folder / name)
+            data = memoryview(_read_trusted(folder / name))  # so that a slice is not a copy
             if data[:4] == _checksum(grammar, data[4:]):
                 return Tables(*marshal.loads(data[4:]))
 
-    data = file_contents(grammar, build_tables(grammar))
+    built = file_contents(grammar, build_tables(grammar))
     gc.collect()  # building leaves 200 MB of garbage, which is given back before the tables are loaded afresh
     trim_heap()
     for folder in cache_folders():
         with suppress(OSError):
-            _write_atomically(folder / name, data)
+            _write_atomically(folder / name, built)
             break
-    return Tables(*marshal.loads(data[4:]))
+    return Tables(*marshal.loads(built[4:]))
 
 
 def file_name(grammar: Grammar) -> str:
@@ -64,7 +65,7 @@ def file_contents(grammar: Grammar, tables: Tables) -> bytes:
     return _checksum(grammar, data) + data
 
 
-def _checksum(grammar: Grammar, data: bytes) -> bytes:
+def _checksum(grammar: Grammar, data: bytes | memoryview) -> bytes:
     levels = [sorted(level.split()) for level in grammar.precedence]
     rules = repr(([rule.productions for rule, _ in grammar.ordered_rules()], levels)).encode()
     code = b"".join((HERE / file).read_bytes() for file in ("rules.py", "lalr.py"))

@@ -1,4 +1,3 @@
-import marshal
 import re
 import subprocess
 import sys
@@ -45,7 +44,7 @@ def refusal(faulty):
 
 
 def test_the_grammar_has_no_conflicts_and_the_lexer_makes_all_its_words():
-    tokens = {token for row in cached_tables(GRAMMAR).actions.values() for token in marshal.loads(row)}
+    tokens = {token for row, _ in cached_tables(GRAMMAR).actions.values() for token in row}
     assert {token for token in tokens if token.isupper()} == GRAMMAR.keywords | GRAMMAR.other_tokens
 
 
@@ -118,13 +117,10 @@ def test_the_shortcuts_give_the_tables_of_plain_sly(monkeypatch):
         "tail: [';' left...]",
     )
 
-    def unpacked(built):
-        return built._replace(actions={state: marshal.loads(row) for state, row in built.actions.items()})
-
-    quick = unpacked(build_tables(lists))
+    quick = build_tables(lists)
     monkeypatch.setattr(lalr, "QuickTable", sly.yacc.LRTable)
     monkeypatch.setattr(lalr, "_conflicts", lambda *_: [])
-    assert unpacked(build_tables(lists)) == quick
+    assert build_tables(lists) == quick
 
 
 def test_tables_are_built_once_and_again_when_a_rule_changes(tmp_path, builds):
