@@ -47,6 +47,10 @@ class RecordType(NestedType):
         return any(each.type.format_reads_session for each in self.fields)
 
     @property
+    def is_comparable(self) -> bool:
+        return all(each.type.is_comparable for each in self.fields)
+
+    @property
     def catalog_oid(self) -> int | None:
         return self.table_oid
 

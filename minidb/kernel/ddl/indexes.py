@@ -21,7 +21,6 @@ from minidb.kernel.parser import ast
 from minidb.kernel.platform.memory import trim_heap
 from minidb.kernel.storage.btree import BTree
 from minidb.kernel.transactions.snapshots import Snapshot
-from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.column import concatenate
 
 MANY_PAGES = 16
@@ -159,7 +158,9 @@ def fill_index(index: Index, table: Table, snapshot: Snapshot) -> Index:
     if len(index.keys) > MOST_KEY_COLUMNS:
         raise SqlError(SqlState.TOO_MANY_COLUMNS, f"cannot use more than {MOST_KEY_COLUMNS} columns in an index")
     for sql_type in index.types:
-        _check_ordered(sql_type)
+        if not sql_type.is_comparable:
+            message = f"data type {sql_type.name} has no order, so it cannot be the key of an index"
+            raise SqlError(SqlState.UNDEFINED_OBJECT, message)
     pages = list(table.heap.read(snapshot))
     if not pages:
         return index
@@ -175,11 +176,3 @@ def fill_index(index: Index, table: Table, snapshot: Snapshot) -> Index:
         del tuple_ids, columns
         trim_heap()  # sorting the keys took more memory than the index keeps
     return index
-
-
-def _check_ordered(sql_type: SqlType) -> None:
-    try:
-        sql_type.comparable(sql_type.column([]))
-    except SqlError:
-        message = f"data type {sql_type.name} has no order, so it cannot be the key of an index"
-        raise SqlError(SqlState.UNDEFINED_OBJECT, message) from None
