@@ -24,6 +24,7 @@ from types import ModuleType
 
 FEATURES = (
     "scalar_functions",
+    "conditionals",
     "type_modifiers",
     "numeric",
     "mathematics",

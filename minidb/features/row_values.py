@@ -11,9 +11,9 @@ The feature uses `add_binder` for its one kind of expression, and for the kernel
 
 from collections.abc import Sequence
 
+from minidb.features.conditionals.syntax import InList, in_list
 from minidb.features.deparser.printer import list_text, node_text
 from minidb.kernel.binder.coercion import call
-from minidb.kernel.binder.comparisons import in_list
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define
 from minidb.kernel.binder.subqueries import SubqueryBinder
@@ -26,7 +26,7 @@ from minidb.kernel.planner.conditions import all_of, any_of
 from minidb.kernel.planner.logical import Project, SubqueryKind
 from minidb.kernel.records import syntax_node
 
-NEEDS = ("deparser",)
+NEEDS = ("conditionals", "deparser")
 
 
 # The syntax
@@ -128,8 +128,8 @@ def _bind_between(node: ast.Between, binder: ExpressionBinder) -> Expression | N
     return between(*[bind_row(part, binder) for part in parts]) if _has_row(*parts) else None
 
 
-@add_binder(ast.InList)
-def _bind_in_list(node: ast.InList, binder: ExpressionBinder) -> Expression | None:
+@add_binder(InList)
+def _bind_in_list(node: InList, binder: ExpressionBinder) -> Expression | None:
     if not _has_row(node.operand, *node.items):
         return None
     row, items = bind_row(node.operand, binder), [bind_row(item, binder) for item in node.items]

@@ -4,6 +4,7 @@ from functools import partial
 
 from attrs import evolve
 
+from minidb.features.conditionals.syntax import keyword_call
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import call, coerce, unify, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
@@ -11,7 +12,7 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.expressions.calls import AggregateCall, Direction
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.parser.grammar.expressions import Expressions, Ordering, keyword_call
+from minidb.kernel.parser.grammar.expressions import Expressions, Ordering
 from minidb.kernel.parser.rules import Lexeme, Rule, rule
 
 GREATEST_OR_LEAST = Rule(("special_call: @(GREATEST | LEAST) '(' expression,... ')'",), keyword_call.build)

@@ -22,7 +22,7 @@ from minidb.kernel.expressions.registry import ANY, column_function
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.column import Column
 
-NEEDS = ("deparser", "row_values", "scalar_functions")
+NEEDS = ("conditionals", "deparser", "row_values", "scalar_functions")
 IN_WORKERS = True
 
 

@@ -9,3 +9,5 @@
 The first three are rules that run before pushdown, which the feature adds with `add_rule`. The other two need the
 conditions that arrive at a join, so the feature registers them with `push_down`.
 """
+
+NEEDS = ("conditionals",)

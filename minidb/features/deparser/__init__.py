@@ -12,4 +12,4 @@ collations.py   Prints collations and character sets.
 steps.py        Prints whole objects, as the statements that make them again. A feature adds its own through `define`.
 """
 
-NEEDS = ("bytea", "dates", "encodings", "mysql_collations")
+NEEDS = ("bytea", "conditionals", "dates", "encodings", "mysql_collations")

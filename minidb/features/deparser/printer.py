@@ -14,6 +14,7 @@ from functools import singledispatch
 
 from attrs import evolve
 
+from minidb.features.conditionals.syntax import CaseWhen, InList
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.catalog.namespace import PG_CATALOG, BuiltInName, Namespace
 from minidb.kernel.errors import Span, SqlError, SqlState
@@ -115,7 +116,7 @@ def node_text(node: ast.Node) -> str:  # noqa: C901 - one case for each kind of 
             return "(" + f" {node.operator.upper()} ".join(map(text, node.operands)) + ")"
         case ast.Not(ast.Is(operand, test)) if node.is_inside:  # for a row, `NOT (a IS NULL)` means something else
             return f"({text(operand)} IS NOT {test.upper()})"
-        case ast.Not(ast.InList(operand, items)):
+        case ast.Not(InList(operand, items)):
             return f"({text(operand)} NOT IN ({list_text(items)}))"
         case ast.Not():
             return f"(NOT {text(node.operand)})"
@@ -123,9 +124,9 @@ def node_text(node: ast.Node) -> str:  # noqa: C901 - one case for each kind of 
             return f"({text(node.operand)} IS {node.test.upper()})"
         case ast.Between(operand, low, high):
             return f"({text(operand)} BETWEEN {text(low)} AND {text(high)})"
-        case ast.InList():
+        case InList():
             return f"({text(node.operand)} IN ({list_text(node.items)}))"
-        case ast.Case(operand, branches, otherwise):
+        case CaseWhen(operand, branches, otherwise):
             whens = [f"WHEN {text(condition)} THEN {text(result)}" for condition, result in branches]
             return join_words(keyword_text("CASE", operand) or "CASE", *whens, keyword_text("ELSE", otherwise), "END")
         case ast.Cast():

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple, cast
 
 from attrs import evolve, frozen
 
+from minidb.features.conditionals.syntax import InList
 from minidb.features.defaults import default_tree, uncast_default
 from minidb.features.deparser.printer import node_text, query_text, type_name, type_text
 from minidb.features.deparser.stored import up_to_date
@@ -151,7 +152,7 @@ class _Deparser:
             case ast.Is(operand, test) | ast.Not(ast.Is(operand, test)):
                 words = f"IS {'NOT ' * isinstance(node, ast.Not)}{test.upper()}"
                 return self.enclosed(f"{self.operand(self.print(operand), 'IS')} {words}", "IS")
-            case ast.InList(operand, items) | ast.Not(ast.InList(operand, items)):
+            case InList(operand, items) | ast.Not(InList(operand, items)):
                 return self.membership(node, operand, items, "<>" if isinstance(node, ast.Not) else "=")
             case ast.Between(operand, low, high):
                 ends = (

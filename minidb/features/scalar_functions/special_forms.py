@@ -55,7 +55,7 @@ def _find_form(name: str, count: int) -> SpecialForm | None:
     """Return the form of this name, if there is one that takes `count` arguments."""
     if count == 1 and any(sql_type.short_name == name for sql_type in BUILT_IN_TYPES):
         return lambda value: coerce(value, find_type(name), explicit=True)
-    if name not in SPECIAL_FORMS and name not in OVERLOADS and name != "coalesce":  # the kernel binds that one
+    if name not in SPECIAL_FORMS and name not in OVERLOADS:
         load_offered()
     form = SPECIAL_FORMS.get(name)
     return form if form and _accepts(form, count) else None

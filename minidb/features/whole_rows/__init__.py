@@ -11,5 +11,5 @@ This feature is loaded at the start, because it changes what a bare name and IS 
 `CAST_MAKERS`, `TYPE_FINDERS`, `fields_of` and `expanded`.
 """
 
-NEEDS = ("arrays", "deparser", "python_values", "row_values")
+NEEDS = ("arrays", "conditionals", "deparser", "python_values", "row_values")
 IN_WORKERS = ("unnest",)

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from minidb.features.conditionals.syntax import evaluate_once
 from minidb.features.deparser.printer import node_text
 from minidb.features.row_values import Row
 from minidb.features.whole_rows.types import RECORD, RecordType, record_type, row_type
 from minidb.features.whole_rows.values import field_of, make_row
 from minidb.kernel.binder.coercion import call, unknown_as_text
-from minidb.kernel.binder.comparisons import evaluate_once
 from minidb.kernel.binder.expressions import TYPE_FINDERS, ExpressionBinder, add_binder
 from minidb.kernel.binder.scope import Scope, SystemColumnError
 from minidb.kernel.binder.select import Target, expanded, own_name
@@ -28,7 +28,7 @@ from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import may_be_absent
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.parser.rules import passing, rule
+from minidb.kernel.parser.rules import Lexeme, passing, rule
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.conditions import all_of
 from minidb.kernel.records import syntax_node
@@ -54,6 +54,11 @@ USES = passing("primary: field_name", "subscripted: field_name")
 def field_name(span: Span, row: ast.Expression | ast.Query, name: ast.Name | None) -> FieldName:
     value = ast.Subquery(row, span=row.span) if isinstance(row, ast.Query) else row
     return FieldName(value, name.text if name else None, span=span)
+
+
+@rule("field_name: @PARAMETER '.' (label | '*')")
+def field_of_parameter(span: Span, token: Lexeme, name: ast.Name | None) -> FieldName:
+    return FieldName(ast.Parameter(int(token.value), span=token.span), name.text if name else None, span=span)
 
 
 @node_text.register

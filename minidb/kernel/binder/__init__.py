@@ -19,7 +19,6 @@ Follow `SELECT s.name, sum(price) FROM shop s JOIN item ON item.shop = s.id GROU
 Other statements also need these files:
 
     subqueries.py    a query that stands in an expression
-    comparisons.py   IN, and CASE with an operand
     writes.py        INSERT, UPDATE and DELETE
     values.py        VALUES
 """

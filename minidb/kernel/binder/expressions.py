@@ -17,15 +17,13 @@ from typing import Any
 
 from attrs import define, evolve
 
-from minidb.kernel.binder.coercion import argument_of, call, coerce, unify, unknown_as_text
-from minidb.kernel.binder.comparisons import evaluate_once, in_list
+from minidb.kernel.binder.coercion import argument_of, call, coerce, unknown_as_text
 from minidb.kernel.binder.lifting import refuse
 from minidb.kernel.binder.scope import Scope, WholeRowError
 from minidb.kernel.binder.subqueries import SubqueryBinder
 from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, TableCall
-from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.parser import ast
@@ -94,10 +92,6 @@ class ExpressionBinder(Record):
             case ast.Between():
                 value, low, high = self.bind(node.operand), self.bind(node.low), self.bind(node.high)
                 return all_of([call(">=", value, low), call("<=", value, high)])
-            case ast.InList():
-                return in_list(self.bind(node.operand), [self.bind(item) for item in node.items])
-            case ast.Case():
-                return self._case(node)
             case ast.Cast():
                 return coerce(self.bind(node.operand), bind_type(node.type, self.scope.names), explicit=True)
             case ast.Collate():
@@ -120,24 +114,6 @@ class ExpressionBinder(Record):
         """Return the binder for a node that has a query in it."""
         return SubqueryBinder(node, self.scope, self.clause, self.place_aggregate)
 
-    def _case(self, node: ast.Case) -> Expression:
-        """`CASE x WHEN 1 THEN ...` is `CASE WHEN x = 1 THEN ...`, except that `x` is computed only once."""
-
-        def compared_with(operand: Expression) -> Expression:
-            return self._branches(node, [call("=", operand, self.bind(value)) for value, _ in node.branches])
-
-        if node.operand:
-            return evaluate_once(unknown_as_text(self.bind(node.operand)), compared_with)
-        return self._branches(node, [self.condition(condition, "CASE/WHEN") for condition, _ in node.branches])
-
-    def _branches(self, node: ast.Case, conditions: list[Expression]) -> Expression:
-        """All the results of a CASE are cast to one type. Without ELSE, the last result is NULL."""
-        results = [self.bind(result) for _, result in node.branches]
-        otherwise = self.bind(node.otherwise) if node.otherwise else Constant(UNKNOWN, None)
-        result_type, (otherwise, *results) = unify("CASE", [otherwise, *results])
-        branches = [part for branch in zip(conditions, results, strict=True) for part in branch]
-        return _without_sets("CASE", Case(result_type, arguments=(*branches, otherwise)))
-
     def _collate(self, node: ast.Collate) -> Expression:
         """COLLATE changes how the text is compared. The text keeps its character set."""
         text = unknown_as_text(self.bind(node.operand))
@@ -147,12 +123,7 @@ class ExpressionBinder(Record):
 
     def _call(self, node: ast.Call) -> Expression:
         """The name may be that of a function, an aggregate or a set-returning function."""
-        arguments = [self.bind(argument) for argument in node.arguments]
-        if node.name == "coalesce" and arguments:  # it is no function, because it may skip an argument
-            result_type, unified = unify("COALESCE", arguments)
-            bound = _without_sets("COALESCE", Coalesce(result_type, arguments=unified))
-        else:
-            bound = call(node.name, *arguments)
+        bound = call(node.name, *[self.bind(argument) for argument in node.arguments])
         if isinstance(bound, AggregateCall):
             return self.aggregate(node, bound)
         check_plain_call(node)
@@ -194,13 +165,6 @@ def add_binder(kind: type[ast.Expression]) -> Callable[[AddedBinder], AddedBinde
         return bind
 
     return register
-
-
-def _without_sets(construct: str, expression: Expression) -> Expression:
-    """A construct that may skip an argument cannot have a table function in it, because that is always called."""
-    message = f"set-returning functions are not allowed in {construct}"
-    refuse(TableCall, [expression], SqlState.FEATURE_NOT_SUPPORTED, message)
-    return expression
 
 
 def check_plain_call(node: ast.Call) -> None:

@@ -398,8 +398,6 @@ def own_name(node: ast.Expression | None, scope: Scope) -> str | None:
             return node.name.rpartition(".")[2]  # without its schema
         case ast.Cast() | ast.Collate():
             return own_name(node.operand, scope)
-        case ast.Case():
-            return own_name(node.otherwise, scope)
         case ast.Exists():
             return "exists"
         case ast.Subquery():
@@ -414,6 +412,4 @@ def _fallback_name(node: ast.Expression) -> str:
             return node.type.name
         case ast.Collate():
             return _fallback_name(node.operand)
-        case ast.Case():
-            return "case"
-    return "?column?"
+    return node.column_name

@@ -14,8 +14,7 @@ from collections.abc import Callable, Sequence
 
 from attrs import Factory, evolve, frozen
 
-from minidb.kernel.binder.coercion import call
-from minidb.kernel.binder.comparisons import cast_for_equality
+from minidb.kernel.binder.coercion import call, unify
 from minidb.kernel.binder.lifting import define, stand_in
 from minidb.kernel.binder.scope import Bound, Enclosing, Scope
 from minidb.kernel.errors import SqlError, SqlState
@@ -105,6 +104,11 @@ class SubqueryBinder(Record):
             plan = _just_rows(plan)
         made = Subquery(result_type, kind, plan, parameters, variables(operands), test, label, arguments=arguments)
         return self.scope.subqueries.setdefault(self.node, made)
+
+
+def cast_for_equality(left: Expression, right: Expression) -> tuple[Expression, ...]:
+    """Cast two values to the one type in which `=` would compare them."""
+    return unify("=", call("=", left, right).arguments)[1]
 
 
 def _just_rows(plan: Plan) -> Plan:

@@ -29,7 +29,7 @@ from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 from attrs import astuple, evolve, field, fields, frozen
 
 from minidb.kernel.errors import Span
-from minidb.kernel.records import NestedRecord
+from minidb.kernel.records import NestedRecord, syntax_node
 from minidb.kernel.types.column import Array
 
 
@@ -106,6 +106,9 @@ class TypeName(Node):
 
 class Expression(Node):
     """Any syntax that stands for a value."""
+
+    column_name: ClassVar[str] = "?column?"
+    """The name of its column in a result, if nothing else gives that a name."""
 
 
 @frozen
@@ -193,21 +196,6 @@ class Between(Expression):
     operand: Expression
     low: Expression
     high: Expression
-
-
-@frozen
-class InList(Expression):
-    operand: Expression
-    items: tuple[Expression, ...]
-
-
-@frozen
-class Case(Expression):
-    """`CASE operand WHEN a THEN b ... ELSE otherwise END`. Without an operand, each WHEN is a condition."""
-
-    operand: Expression | None
-    branches: tuple[tuple[Expression, Expression], ...]
-    otherwise: Expression | None
 
 
 @frozen
@@ -372,7 +360,7 @@ class Query(Statement):
 # Statements that change rows
 
 
-@frozen
+@syntax_node
 class Assignment(Node):
     """One `column = value` of a SET clause."""
 
@@ -380,7 +368,7 @@ class Assignment(Node):
     value: Expression
 
 
-@frozen
+@syntax_node
 class Insert(Statement):
     table: FromTable
     columns: tuple[Name, ...]
@@ -389,7 +377,7 @@ class Insert(Statement):
     clauses: tuple[Clause, ...] = ()
 
 
-@frozen
+@syntax_node
 class Update(Statement):
     table: FromTable
     assignments: tuple[Assignment, ...]
@@ -399,7 +387,7 @@ class Update(Statement):
     clauses: tuple[Clause, ...] = ()
 
 
-@frozen
+@syntax_node
 class Delete(Statement):
     table: FromTable
     source: FromItem | None = None
@@ -411,7 +399,7 @@ class Delete(Statement):
 Write: TypeAlias = Insert | Update | Delete
 
 
-@frozen
+@syntax_node
 class Option(Node):
     """An option of COPY or EXPLAIN. The older spellings without parentheses arrive as these too."""
 
@@ -425,14 +413,14 @@ class Option(Node):
 Isolation: TypeAlias = Literal["read uncommitted", "read committed", "repeatable read", "serializable"]
 
 
-@frozen
+@syntax_node
 class Begin(Statement):
     isolation: Isolation | None = None
     read_only: bool | None = None
     tag: Literal["BEGIN", "START TRANSACTION"] = "BEGIN"
 
 
-@frozen
+@syntax_node
 class SetTransaction(Statement):
     isolation: Isolation | None = None
     read_only: bool | None = None
@@ -440,18 +428,18 @@ class SetTransaction(Statement):
     """SET SESSION CHARACTERISTICS, which is for the transactions to come."""
 
 
-@frozen
+@syntax_node
 class Savepoint(Statement):
     verb: Literal["SAVEPOINT", "RELEASE", "ROLLBACK"]
     name: Name
 
 
-@frozen
+@syntax_node
 class Commit(Statement):
     chain: bool = False
 
 
-@frozen
+@syntax_node
 class Rollback(Statement):
     chain: bool = False
 
@@ -460,7 +448,7 @@ class SessionCommand(Statement):
     """A command that concerns only the session, and so needs no snapshot."""
 
 
-@frozen
+@syntax_node
 class Set(SessionCommand):
     name: Name
     value: str | None
@@ -468,31 +456,31 @@ class Set(SessionCommand):
     local: bool = False
 
 
-@frozen
+@syntax_node
 class Reset(SessionCommand):
     name: Name | None
     """None for ALL."""
 
 
-@frozen
+@syntax_node
 class Show(SessionCommand):
     name: Name | None
     """None for ALL."""
 
 
-@frozen
+@syntax_node
 class Explain(Statement):
     statement: Plannable
     options: tuple[Option, ...] = ()
 
 
-@frozen
+@syntax_node
 class Analyze(Statement):
     tables: tuple[TableName, ...]
     """None named means all."""
 
 
-@frozen
+@syntax_node
 class Vacuum(Statement):
     tables: tuple[TableName, ...]
     full: bool = False
@@ -517,7 +505,7 @@ class Definition(Statement):
         return False
 
 
-@frozen
+@syntax_node
 class Constraint(Clause):
     """A constraint, which may be written on one column or on the table."""
 
@@ -535,7 +523,7 @@ class ConstraintOption(Clause):
         raise NotImplementedError
 
 
-@frozen
+@syntax_node
 class Key(Constraint):
     """PRIMARY KEY or UNIQUE."""
 
@@ -544,18 +532,18 @@ class Key(Constraint):
     """A feature's options for the index."""
 
 
-@frozen
+@syntax_node
 class NotNull(Clause):
     not_null: bool
     """False for a plain NULL, which only confirms the default."""
 
 
-@frozen
+@syntax_node
 class ColumnCollation(Clause):
     name: CollationName
 
 
-@frozen
+@syntax_node
 class ColumnDefinition(Node):
     name: Name
     type: TypeName
@@ -567,7 +555,7 @@ class ColumnDefinition(Node):
         return [evolve(clause, columns=(self.name,)) for clause in self.clauses if isinstance(clause, Constraint)]
 
 
-@frozen
+@syntax_node
 class CreateTable(Definition):
     table: TableName
     columns: tuple[ColumnDefinition, ...]
@@ -576,7 +564,7 @@ class CreateTable(Definition):
     clauses: tuple[Clause, ...] = ()
 
 
-@frozen
+@syntax_node
 class CreateIndex(Definition):
     name: Name | None
     table: TableName
@@ -589,7 +577,7 @@ class CreateIndex(Definition):
     storage: Clause | None = None
 
 
-@frozen
+@syntax_node
 class Drop(Definition):
     """DROP of tables, indexes, or any other kind of relation."""
 

@@ -6,6 +6,7 @@
 from attrs import evolve, frozen
 
 from minidb.features.checks import CheckClause
+from minidb.features.conditionals.syntax import InList
 from minidb.features.defaults import DefaultClause
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
@@ -132,7 +133,7 @@ def _stored_as(  # noqa: C901 - one case for each kind of type
         case "enum", _ if isinstance(written, ListedType):
             exact = ast.Collate(value, ast.CollationName("C", span=span), span=span)
             members = tuple(ast.String(member, span=span) for member in written.members)
-            return named("varchar"), ast.InList(exact, members, span=span)
+            return named("varchar"), InList(exact, members, span=span)
         case kind, _ if kind in _INTEGER_BITS:
             signed_bits = min(_INTEGER_BITS[kind] + is_unsigned, 64)
             stored_bits, end = next(size for size in (16, 32, 64) if size >= signed_bits), 2 ** (signed_bits - 1)

@@ -98,4 +98,4 @@ for topic in queries, commands, definitions, expressions, names:
     add_rules(topic)
 
 # The kernel leaves room for features with these symbols.
-may_be_absent("on_conflict overriding plain_name returning role select_clause setting_phrase timing")
+may_be_absent("on_conflict overriding plain_name returning role select_clause setting_phrase special_call timing")

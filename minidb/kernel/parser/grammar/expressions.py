@@ -165,15 +165,6 @@ def between(span: Span, operand: Expression, negation: Lexeme | None, low: Expre
     return negated_if(negation, ast.Between(operand, low, high, span=span))
 
 
-@rule("expression: expression [@NOT] IN '(' expression,... ')'")
-def in_list(span: Span, operand: Expression, negation: Lexeme | None, items: tuple[Expression, ...]) -> Expression:
-    return negated_if(negation, ast.InList(operand, items, span=span))
-
-
-BRANCH = passing("branch: WHEN expression THEN expression")
-CASE = building(ast.Case, "primary: CASE [expression] branch... [ELSE expression] END")
-
-
 # Subqueries
 
 SUBQUERY = building(ast.Subquery, "primary: parenthesised_query %prec SIGN")
@@ -188,7 +179,7 @@ def in_query(span: Span, operand: Expression, negation: Lexeme | None, word: Lex
 # Calls
 #
 # The parser does not know which names are aggregates. It accepts DISTINCT in any call, and the binder checks it.
-# A `special_call` has a keyword for its name, as COALESCE has, and therefore needs a rule of its own.
+# A `special_call` has a keyword for its name, as COALESCE has. Features add those, each with a rule of its own.
 # A `filtered_call` leaves room for what a feature lets follow a call, such as FILTER (WHERE ...).
 
 CALLS = passing("primary: (filtered_call | special_call)", "filtered_call: call", "argument: expression")
@@ -202,11 +193,6 @@ def call(span: Span, name: ast.Name, distinct: Lexeme | None, arguments: Express
 @rule("call: function_path '(' '*' ')'")
 def star_call(span: Span, name: ast.Name) -> ast.Call:
     return ast.Call(name.text, star=True, span=name.span)
-
-
-@rule("special_call: @COALESCE '(' expression,... ')'")
-def keyword_call(span: Span, word: Lexeme, arguments: Expressions) -> ast.Call:
-    return ast.Call(word.value, arguments, span=word.span)
 
 
 def call_in_order(span: Span, word: Lexeme, *arguments: Expression | None) -> ast.Call:

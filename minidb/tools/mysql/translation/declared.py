@@ -13,6 +13,7 @@ import re
 from typing import NamedTuple
 
 from minidb.features.checks import Check
+from minidb.features.conditionals.syntax import InList
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.conditional import Coalesce
@@ -38,7 +39,7 @@ class Declared(NamedTuple):
     def members(self) -> list[str]:
         """The values of an ENUM or a SET, in their order."""
         match self.type, self.check and self.check.source:
-            case "enum", ast.InList(items=items):
+            case "enum", InList(items=items):
                 return [item.value for item in items if isinstance(item, ast.String)]
             case "set", ast.Operation(operands=(ast.Call(arguments=(_, ast.String(listed))), _)):
                 return listed.split(",")

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from minidb.extend.functions import is_user_defined
 from minidb.features.arrays.grammar import ArrayList, ArrayQuery, Subscript
 from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
+from minidb.features.conditionals.syntax import CaseWhen, InList
 from minidb.features.rollup import GroupingCall
 from minidb.features.row_values import Row
 from minidb.features.windows.grammar import CallOver, WindowDefinition
@@ -75,16 +76,16 @@ class ExpressionTranslator:
                 return evolve(node, operand=self.condition(node.operand))
             case ast.Between(operand, low, high):
                 return form("between", node, translate(operand), translate(low), translate(high))
-            case ast.InList(Row() as row, items):
+            case InList(Row() as row, items):
                 # MariaDB finds one type for each column of the list, so the rows must agree.
                 shapes = {tuple(map(type, item.items)) for item in items if isinstance(item, Row)}
                 if len(shapes) != 1 or not {*shapes.pop()} <= {ast.Number, ast.String, ast.Parameter}:
                     refuse("IN with rows of anything but literals of the same kinds", node)
                 tests = [ast.Operation("=", (row, item), span=node.span) for item in items]
                 return ast.Logical("or", tuple(map(translate, tests)), span=node.span)
-            case ast.InList():
+            case InList():
                 return form("in", node, translate(node.operand), *map(translate, node.items))
-            case ast.Case():
+            case CaseWhen():
                 return self._case(node)
             case ast.Cast():
                 return self._cast(node)
@@ -166,7 +167,7 @@ class ExpressionTranslator:
         spelled = {"~~*": "ILIKE", "!~~*": "ILIKE", "!~": "SIMILAR TO"}.get(node.operator, node.operator)
         refuse(f"the operator {spelled}", node)
 
-    def _case(self, node: ast.Case) -> Expression:
+    def _case(self, node: CaseWhen) -> Expression:
         otherwise = node.otherwise or ast.Keyword(None, span=node.span)
         parts = [self.translate(part) for branch in (*node.branches, [otherwise]) for part in branch]
         if node.operand:

@@ -7,11 +7,11 @@ from attrs import evolve
 
 from minidb.features.characters import CHAR
 from minidb.features.comparisons.binder import is_distinct
+from minidb.features.conditionals import syntax as conditionals
 from minidb.features.dates.calendar import DAY
 from minidb.features.dates.types import DATE
 from minidb.features.row_values import between
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
-from minidb.kernel.binder import comparisons
 from minidb.kernel.binder.coercion import call, coerce, unknown_as_text
 from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
@@ -146,7 +146,7 @@ def _search(value: Expression, items: Sequence[Expression]) -> Expression:
         value, *items = _with_full_years(as_number(value), *[_exact_number(item, [value]) for item in items])
     else:
         value, *items = comparable(value, *items)
-    return comparisons.in_list(value, items)
+    return conditionals.in_list(value, items)
 
 
 @form("strcmp")
@@ -241,7 +241,7 @@ def case_of(operand: Expression, *parts: Expression) -> Expression:
 
 def _once(value: Expression, use: SpecialForm) -> Expression:
     """Evaluate `rand()` once, however often it is used. Any other value is the same each time."""
-    return comparisons.evaluate_once(value, use) if is_volatile(value) else use(value)
+    return conditionals.evaluate_once(value, use) if is_volatile(value) else use(value)
 
 
 @form("if")
