@@ -13,6 +13,7 @@ from attrs import frozen
 from minidb.features.alter.ddl import constraint_address
 from minidb.features.deparser.printer import quote_literal, quote_path
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
+from minidb.features.dependencies.drop import OBJECT_FINDERS
 from minidb.features.dependencies.graph import Dependency, dependencies_of
 from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.index import Index
@@ -40,6 +41,15 @@ class CommentOn(ast.Definition):
     """For a column or a constraint, this is its table."""
     member: ast.Name | None
     text: str | None
+
+
+@syntax_node
+class CommentOnObject(ast.Definition):
+    """COMMENT ON for the kinds of object in `OBJECT_FINDERS`. The feature of each kind has its grammar rule."""
+
+    kind: Lexeme
+    name: ast.Node
+    text: Lexeme | None
 
 
 TEXT = passing("comment: IS (@STRING | NULL)")
@@ -98,6 +108,13 @@ def comment_on(statement: CommentOn, editor: Editor) -> Result:
         editor.state.notify(message, SqlState.FEATURE_NOT_SUPPORTED, "WARNING")
         return Result("COMMENT")
     return set_comment(_subject(statement, editor), statement.text, editor)
+
+
+@edit_catalog.register
+def comment_on_object(statement: CommentOnObject, editor: Editor) -> Result:
+    kind, text = statement.kind.value, statement.text
+    subject = OBJECT_FINDERS[kind](statement.name, kind, editor)
+    return set_comment(subject.address, text.value if text else None, editor)
 
 
 def set_comment(subject: Address, text: str | None, editor: Editor) -> Result:

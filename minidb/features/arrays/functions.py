@@ -5,16 +5,15 @@ Each is written once, for single values. Its signature has two placeholders, whi
     array_append(ARRAY, ITEM)    called with integer[] and bigint    becomes    array_append(bigint[], bigint)
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import starmap
 from typing import Annotated, Any
 
 from attrs import evolve
 
 from minidb.features.arrays.spelled import Items, Types, shared_type
 from minidb.features.arrays.types import OTHER_SHAPES, TEXTS, ArrayType, array_of
-from minidb.features.scalar_functions import scalar_function
+from minidb.features.scalar_functions import for_each_row, scalar_function
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.functions.aggregates import first_column
@@ -31,7 +30,7 @@ from minidb.kernel.expressions.registry import (
     polymorphic,
 )
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.memory_tracker import Reservation, check_room, interruptible_list
+from minidb.kernel.memory_tracker import Reservation, check_room
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
@@ -63,8 +62,10 @@ def array_function(
         if is_set:
             return TableFunction(name, types, result, partial(body, kind))
         volatility = Volatility.STABLE if kind.format_reads_session else Volatility.IMMUTABLE
-        function = Function.of(name, types, result, partial(_for_each_row, body, kind, result), strict, volatility)
-        VALUE_BODIES[function] = partial(_for_one_row, body, kind)
+        for_one = partial(_for_one_row, body, kind)
+        for_all = partial(for_each_row, for_one, result)
+        function = Function(name, types, result, for_all, strict, volatility=volatility, extras=("rows", "context"))
+        VALUE_BODIES[function] = for_one
         return function
 
     def decorate(body: Body) -> Body:
@@ -91,11 +92,6 @@ def _array_type(name: str, parameters: Types, given: Types) -> ArrayType | None:
 def _for_one_row(body: Body, kind: ArrayType, *values: Any, context: Context) -> Any:
     """The row executor calls this, so `a[i]` in a loop of PL/pgSQL does not encode the whole array each time."""
     return body(kind.in_session(context.settings) if kind.format_reads_session else kind, *values)
-
-
-def _for_each_row(body: Body, kind: ArrayType, result: SqlType, *columns: Column, context: Context) -> Column:
-    rows = zip(*(column.to_list() for column in columns), strict=True)
-    return result.column(interruptible_list(starmap(partial(_for_one_row, body, kind, context=context), rows)))
 
 
 # Making arrays
@@ -220,10 +216,10 @@ def unnest(kind: ArrayType, items: Items) -> Iterator[Column]:
 
 @array_function("generate_subscripts", ARRAY, INTEGER, returns=INTEGER, is_set=True)
 def generate_subscripts(kind: ArrayType, items: Items, dimension: int) -> Iterator[Column]:
-    return in_batches(INTEGER, tuple(range(kind.first, kind.first + len(items))) if dimension == 1 else ())
+    return in_batches(INTEGER, range(kind.first, kind.first + len(items)) if dimension == 1 else ())
 
 
-def in_batches(sql_type: SqlType, values: Items) -> Iterator[Column]:
+def in_batches(sql_type: SqlType, values: Sequence[Any]) -> Iterator[Column]:
     """Return the results of a set-returning function, from single values."""
     return (sql_type.column(values[start : start + BATCH_ROWS]) for start in range(0, len(values), BATCH_ROWS))
 

@@ -149,10 +149,12 @@ class ArrayType(NestedType):
         return self.element.typmod
 
     def fit(self, column: Column, explicit: bool) -> Column:
-        def fitted(items: Column) -> list[Any]:
-            return skipping_nulls(lambda present: self.element.fit(present, explicit), [items], self.element).to_list()
+        return self.unmodified.converted(column, lambda items: self.element.fit(items, explicit), self)
 
-        return self.encode(self.unmodified.map_items(column, fitted))
+    def converted(self, column: Column, convert: Callable[[Column], Column], target: "ArrayType") -> Column:
+        """Return arrays of another type. `convert` gets all the items that are not NULL."""
+        arrays = self.map_items(column, lambda items: skipping_nulls(convert, [items], target.element).to_list())
+        return target.encode(arrays)
 
 
 def quoted_item(text: str) -> str:
@@ -198,11 +200,7 @@ def _cast_items(column: Column, target: SqlType) -> Column:
     assert isinstance(source, ArrayType) and isinstance(target, ArrayType)
     route = find_cast(source.element, target.element)
     assert route is not None
-
-    def converted(items: Column) -> list[Any]:
-        return skipping_nulls(lambda present: route.convert(present, target.element), [items], target.element).to_list()
-
-    return target.encode(source.map_items(column, converted))
+    return source.converted(column, lambda items: route.convert(items, target.element), target)
 
 
 CAST_MAKERS[Category.ARRAY] = _make_cast

@@ -2,17 +2,51 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from minidb.features.dependencies.graph import Dependency, dependencies_of, required_by
 from minidb.kernel.catalog.catalog import Catalog
-from minidb.kernel.catalog.objects import Address, Schema
+from minidb.kernel.catalog.objects import Address, CatalogObject, Schema
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.drop import BEFORE_DROP, remove
-from minidb.kernel.ddl.editor import Editor
+from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
+from minidb.kernel.executor.result import Result
+from minidb.kernel.parser import ast
+from minidb.kernel.parser.rules import Lexeme
+from minidb.kernel.records import syntax_node
 
 PART_DROPPERS: dict[str | None, Callable[[Address, Editor], None]] = {}
 """Extension point: for a kind of part other than an index or a constraint, the function that removes it."""
+OBJECT_FINDERS: dict[str, Callable[[Any, str, Editor], CatalogObject]] = {}
+"""Extension point: by a word such as "domain", the function that finds and locks the object that a statement names.
+
+It gets the name and that word. `DropObjects` and the feature `comments` then need no code for that kind of object.
+"""
+
+_ABSENT = SqlState.UNDEFINED_OBJECT, SqlState.UNDEFINED_FUNCTION, SqlState.UNDEFINED_TABLE, SqlState.INVALID_SCHEMA_NAME
+
+
+@syntax_node
+class DropObjects(ast.Definition):
+    """DROP for the kinds of object in `OBJECT_FINDERS`. The feature of each kind has its grammar rule."""
+
+    kind: Lexeme
+    if_exists: Lexeme | None
+    names: tuple[ast.Node, ...]
+    cascade: Lexeme | None
+
+
+@edit_catalog.register
+def drop_objects(statement: DropObjects, editor: Editor) -> Result:
+    kind, targets = statement.kind.value, []
+    for name in statement.names:
+        try:
+            targets.append(OBJECT_FINDERS[kind](name, kind, editor).address)
+        except SqlError as error:
+            editor.refuse_missing(error, bool(statement.if_exists) and error.state in _ABSENT)
+    drop_with_dependents(targets, bool(statement.cascade), editor)
+    return Result(f"DROP {kind.upper()}")
 
 
 def drop_with_dependents(targets: list[Address], cascade: bool, editor: Editor) -> None:

@@ -10,11 +10,11 @@ from minidb.features.deparser.collations import collation_definition
 from minidb.features.deparser.definitions import collation_name
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
 from minidb.features.deparser.stored import PINNERS, ObjectReference
-from minidb.features.dependencies.drop import drop_with_dependents
+from minidb.features.dependencies.drop import OBJECT_FINDERS, DropObjects
 from minidb.features.locales.options import defined_collation, stored_encoding
 from minidb.kernel.binder.expressions import COLLATION_FINDERS, named_collation
 from minidb.kernel.catalog.namespace import PG_CATALOG, Namespace
-from minidb.kernel.catalog.objects import Address, CatalogObject
+from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.ddl.tables import apply_column_clause
@@ -22,8 +22,7 @@ from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import may_be_absent
-from minidb.kernel.parser.grammar.definitions import TableNames
-from minidb.kernel.parser.rules import Lexeme, passing, rule
+from minidb.kernel.parser.rules import Lexeme, building, passing, rule
 from minidb.kernel.records import syntax_node
 from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import Category
@@ -43,13 +42,6 @@ class CreateCollation(ast.Definition):
 class AlterCollation(ast.Definition):
     name: ast.TableName
     change: SetOwner
-
-
-@syntax_node
-class DropCollation(ast.Definition):
-    names: tuple[ast.TableName, ...]
-    if_exists: bool = False
-    cascade: bool = False
 
 
 @syntax_node
@@ -96,9 +88,7 @@ def alter_collation(span: Span, name: ast.TableName, change: SetOwner) -> AlterC
     return AlterCollation(name, change, span=span)
 
 
-@rule("statement: DROP COLLATION [@IF EXISTS] table_name,... cascade")
-def drop_collation(span: Span, if_exists: Lexeme | None, names: TableNames, cascade: Lexeme | None) -> DropCollation:
-    return DropCollation(names, bool(if_exists), bool(cascade), span=span)
+DROP = building(DropObjects, "statement: DROP @COLLATION [@IF EXISTS] table_name,... cascade")
 
 
 # A collation that CREATE COLLATION has put in the catalog, and how a name finds it.
@@ -200,16 +190,9 @@ def run_create(statement: CreateCollation, editor: Editor) -> Result:
 
 @edit_catalog.register
 def run_alter(statement: AlterCollation, editor: Editor) -> Result:
-    if address := _find(statement.name, False, editor):
-        apply_change(statement.change, address, editor)
+    address = _find(statement.name, "collation", editor).address
+    apply_change(statement.change, address, editor)
     return Result("ALTER COLLATION")
-
-
-@edit_catalog.register
-def run_drop(statement: DropCollation, editor: Editor) -> Result:
-    found = [_find(name, statement.if_exists, editor) for name in statement.names]
-    drop_with_dependents([address for address in found if address], statement.cascade, editor)
-    return Result("DROP COLLATION")
 
 
 @define.register
@@ -217,15 +200,14 @@ def define_collation(item: NamedCollation, target: Target) -> Iterator[Step]:
     yield Step(Phase.COLLATIONS, f"CREATE COLLATION {full_name(item)} {collation_definition(item.collation)}")
 
 
-def _find(name: ast.TableName, if_exists: bool, editor: Editor) -> Address | None:
+def _find(name: ast.TableName, kind: str, editor: Editor) -> CatalogObject:
     """Look up a collation that is to be changed, and lock it."""
-    try:
-        oid = named_collation(ast.CollationName(name.name, name.schema, span=name.span), editor.names).oid
-    except SqlError as error:
-        editor.refuse_missing(error, if_exists)
-        return None
+    oid = named_collation(ast.CollationName(name.name, name.schema, span=name.span), editor.names).oid
     if oid is None:
         message = f'cannot change collation "{name.name}" because it is required by the database system'
         raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, name.span)
     editor.transaction.lock_table(oid, TableLockMode.EXCLUSIVE)
-    return Address(oid)
+    return editor.names.by_oid(oid)
+
+
+OBJECT_FINDERS["collation"] = _find

@@ -7,10 +7,7 @@ has thought about what it needs.
 from minidb.features.alter.grammar import SetOwner
 from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.databases import AlterDatabase, CreateDatabase
-from minidb.features.roles.rights import (
-    require_on_columns,
-    require_owner,
-)
+from minidb.features.roles.rights import require_on_columns, require_owner
 from minidb.features.roles.role import role_named
 from minidb.features.user_types.grammar import AlterType
 from minidb.features.user_types.objects import find_user_type
@@ -27,15 +24,14 @@ ALLOWED = (
     # The statements inside these are checked.
     *("Explain", "Declare", "Prepare", "Execute", "CallProcedure", "Do"),
     # These make their own checks.
-    *("Lock", "ChangePrivileges", "ChangeMembers", "AlterRole"),
+    *("Lock", "GrantPrivileges", "RevokePrivileges", "GrantRoles", "RevokeRoles", "AlterRole"),
     # `check_command` checks these.
     *("CopyFrom", "CopyTo", "Vacuum", "Analyze", "AlterType"),
     # editor.py checks these.
     *("CreateTable", "CreateTableAs", "CreateIndex", "CreateView", "CreateSequence", "Alter", "Drop", "CommentOn"),
     *("Truncate", "CreateMaterializedView", "Refresh", "CreateSchema", "AlterSchema", "DropSchema"),
-    *("CreateCollation", "AlterCollation", "DropCollation", "CreateEnum", "CreateDomain", "DropType", "CommentOnType"),
-    *("CreateRoutine", "CreateAggregate", "AlterRoutine", "DropRoutine", "CommentOnRoutine"),
-    *("CreateTrigger", "RenameTrigger", "DropTrigger", "CommentOnTrigger"),
+    *("CreateCollation", "AlterCollation", "CreateEnum", "CreateDomain", "DropObjects", "CommentOnObject"),
+    *("CreateRoutine", "CreateAggregate", "AlterRoutine", "CreateTrigger", "RenameTrigger"),
 )
 """The classes of the commands that a role may run. They are given by name, so that their features can be deleted."""
 

@@ -6,11 +6,11 @@ about the current one. A role or an object may be given by its name or by its oi
 
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import product
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from attrs import evolve
-
+from minidb.features.dependencies.drop import DropObjects
 from minidb.features.roles.rights import (
     ANY_COLUMN,
     COLUMN_PRIVILEGES,
@@ -22,8 +22,9 @@ from minidb.features.roles.rights import (
 )
 from minidb.features.roles.role import ADMINISTRATOR, expect_role, is_member, may_change_members, with_groups
 from minidb.features.roles.views import DATABASE_OWNER_OID
-from minidb.features.routines.grammar import DropRoutine
+from minidb.features.routines.grammar import RoutineName
 from minidb.features.routines.routine import find_routine
+from minidb.features.scalar_functions import for_each_row
 from minidb.features.session_functions.names import named_by
 from minidb.features.system_types.types import OID
 from minidb.features.system_views import ADMINISTRATOR_OID, SYSTEM_SCHEMA_OIDS
@@ -31,13 +32,11 @@ from minidb.kernel.catalog.namespace import SYSTEM_RELATIONS
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.registry import Function, register
-from minidb.kernel.interrupts import interruptible
+from minidb.kernel.expressions.registry import Function, Volatility, register
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import SMALLINT
 from minidb.kernel.types.text import TEXT
 
@@ -49,15 +48,16 @@ def question(*subject: tuple[SqlType, ...]) -> Callable[[Answer], Answer]:
     """Register all the overloads of a function. `subject` has the types for each argument that names the object."""
 
     def decorate(answer: Answer) -> Answer:
-        def for_each_row(*columns: Column, session: Access) -> Column:
-            rows = interruptible(list(zip(*(column.to_list() for column in columns), strict=True)))
-            if len(columns) == len(subject) + 1:
-                return BOOLEAN.column([answer(session, session.state.settings.role_oid, *row) for row in rows])
-            return BOOLEAN.column([answer(session, _role(user, session), *rest) for user, *rest in rows])
+        def ask(*values: Any, session: Access) -> bool | None:
+            if len(values) == len(subject) + 1:
+                return answer(session, session.state.settings.role_oid, *values)
+            return answer(session, _role(values[0], session), *values[1:])
 
+        body, extras = partial(for_each_row, ask, BOOLEAN), ("rows", "session")
         for types in *product(*subject), *product(NAME_OR_OID, *subject):
-            function = Function.of(answer.__name__, (*types, TEXT), BOOLEAN, for_each_row, True, None)
-            register(evolve(function, variadic=False))
+            register(
+                Function(answer.__name__, (*types, TEXT), BOOLEAN, body, volatility=Volatility.STABLE, extras=extras)
+            )
         return answer
 
     return decorate
@@ -115,7 +115,7 @@ def has_function_privilege(session: Access, role: int, name: str | int, wanted: 
         return _has(session, role, session.names.catalog.objects.get(name), wanted, PRIVILEGES["function"])
     try:
         match parse(f"DROP ROUTINE {name}"):  # only to read the name and its types
-            case [DropRoutine(routines=[written])]:
+            case [DropObjects(names=[RoutineName() as written])]:
                 routine = find_routine(written, "routine", session.names)
                 return _has(session, role, routine, wanted, PRIVILEGES["function"])
     except SqlError as error:

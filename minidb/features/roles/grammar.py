@@ -94,9 +94,13 @@ def in_roles(span: Span, groups: Names) -> RoleOption:
 
 @syntax_node
 class Privilege(ast.Node):
-    name: str
-    """In upper case. It may be ALL."""
-    columns: Names = ()
+    """It may turn out to be the name of a role, since only the ON that follows tells the two statements apart."""
+
+    name: ast.Name
+    columns: Names | None
+
+
+Privileges = tuple[Privilege, ...]
 
 
 class Subjects(NamedTuple):
@@ -109,44 +113,47 @@ class Subjects(NamedTuple):
 
 
 @syntax_node
-class ChangePrivileges(ast.Definition):
-    is_grant: bool
-    privileges: tuple[Privilege, ...]
+class GrantPrivileges(ast.Definition):
+    privileges: Privileges
     subjects: Subjects
     grantees: Names
-    grant_option: bool
+    grant_option: Lexeme | None
     grantor: ast.Name | None
-    cascade: bool = False
 
 
 @syntax_node
-class ChangeMembers(ast.Definition):
-    is_grant: bool
-    groups: Names
+class RevokePrivileges(ast.Definition):
+    grant_option: Lexeme | None
+    privileges: Privileges
+    subjects: Subjects
+    grantees: Names
+    grantor: ast.Name | None
+    cascade: Lexeme | None
+
+
+@syntax_node
+class GrantRoles(ast.Definition):
+    groups: Privileges
     members: Names
-    admin_option: bool
+    admin_option: Lexeme | None
 
 
-PARTS = passing(
-    "privileges: privilege,...",
-    "grantee: [GROUP] role",
-    "grantor: [GRANTED BY role]",
-    "grant_option: [WITH @GRANT OPTION]",
-)
+@syntax_node
+class RevokeRoles(ast.Definition):
+    """Nothing depends on a membership, so CASCADE has nothing to do."""
+
+    admin_option: Lexeme | None
+    groups: Privileges
+    members: Names
 
 
-@rule("privilege: name [column_list]")
-def named_privilege(span: Span, name: ast.Name, columns: Names | None) -> tuple[ast.Name, Names]:
-    """This may turn out to be the name of a role, since only the ON that follows tells the two statements apart."""
-    return name, columns or ()
+PARTS = passing("privileges: privilege,...", "grantee: [GROUP] role", "grantor: [GRANTED BY role]")
+PRIVILEGE = building(Privilege, "privilege: name [column_list]")
 
 
 @rule("privilege: @(SELECT | REFERENCES | CREATE | ALL [PRIVILEGES]) [column_list]")
-def reserved_privilege(span: Span, word: Lexeme, columns: Names | None) -> tuple[ast.Name, Names]:
-    return ast.Name(word.value, span=word.span), columns or ()
-
-
-Listed = tuple[tuple[ast.Name, Names], ...]
+def reserved_privilege(span: Span, word: Lexeme, columns: Names | None) -> Privilege:
+    return Privilege(ast.Name(word.value, span=word.span), columns, span=span)
 
 
 @rule(
@@ -166,46 +173,15 @@ def all_in_schemas(span: Span, kinds: ast.Name, schemas: Names) -> Subjects:
     return Subjects(kinds.text.removesuffix("s"), schemas, in_schemas=True)
 
 
-@rule("statement: GRANT privileges ON subjects TO grantee,... grant_option grantor")
-def grant(
-    span: Span, listed: Listed, subjects: Subjects, grantees: Names, option: Lexeme | None, grantor: ast.Name | None
-) -> ChangePrivileges:
-    return ChangePrivileges(True, _privileges(listed), subjects, grantees, bool(option), grantor, span=span)
-
-
-@rule("statement: REVOKE [@GRANT OPTION FOR] privileges ON subjects FROM grantee,... grantor cascade")
-def revoke(
-    span: Span,
-    option: Lexeme | None,
-    listed: Listed,
-    subjects: Subjects,
-    grantees: Names,
-    grantor: ast.Name | None,
-    cascade: Lexeme | None,
-) -> ChangePrivileges:
-    privileges = _privileges(listed)
-    return ChangePrivileges(False, privileges, subjects, grantees, bool(option), grantor, bool(cascade), span=span)
-
-
-@rule("statement: GRANT privileges TO role,... [WITH @ADMIN OPTION]")
-def grant_roles(span: Span, listed: Listed, members: Names, option: Lexeme | None) -> ChangeMembers:
-    return ChangeMembers(True, _groups(listed), members, bool(option), span=span)
-
-
-@rule("statement: REVOKE [@ADMIN OPTION FOR] privileges FROM role,... cascade")
-def revoke_roles(span: Span, option: Lexeme | None, listed: Listed, members: Names, cascade: object) -> ChangeMembers:
-    """Nothing depends on a membership, so CASCADE has nothing to do."""
-    return ChangeMembers(False, _groups(listed), members, bool(option), span=span)
-
-
-def _privileges(listed: Listed) -> tuple[Privilege, ...]:
-    return tuple(Privilege(name.text.upper(), columns, span=name.span) for name, columns in listed)
-
-
-def _groups(listed: Listed) -> Names:
-    if any(columns for _, columns in listed):
-        raise SqlError(SqlState.INVALID_GRANT_OPERATION, "column names cannot be included in GRANT/REVOKE ROLE")
-    return tuple(name for name, _ in listed)
+GRANT_AND_REVOKE = [
+    building(GrantPrivileges, "statement: GRANT privileges ON subjects TO grantee,... [WITH @GRANT OPTION] grantor"),
+    building(
+        RevokePrivileges,
+        "statement: REVOKE [@GRANT OPTION FOR] privileges ON subjects FROM grantee,... grantor cascade",
+    ),
+    building(GrantRoles, "statement: GRANT privileges TO role,... [WITH @ADMIN OPTION]"),
+    building(RevokeRoles, "statement: REVOKE [@ADMIN OPTION FOR] privileges FROM role,... [CASCADE | RESTRICT]"),
+]
 
 
 # SET ROLE and SET SESSION AUTHORIZATION are other spellings of SET.

@@ -16,7 +16,7 @@ from attrs import evolve
 from minidb.features.alter.columns import AFTER_COLUMN_CHANGE, ColumnChange
 from minidb.features.alter.ddl import apply_change
 from minidb.features.alter.grammar import SetOwner
-from minidb.features.roles.grammar import ChangePrivileges, Privilege, Subjects
+from minidb.features.roles.grammar import GrantPrivileges, Privilege, RevokePrivileges, Subjects
 from minidb.features.roles.rights import (
     COLUMN_PRIVILEGES,
     DATABASE,
@@ -58,6 +58,9 @@ KINDS = {
 """The kinds of object that each word after ON stands for."""
 
 
+ChangePrivileges = GrantPrivileges | RevokePrivileges
+
+
 def put_rights(rights: Rights, editor: Editor) -> None:
     editor.put(evolve(rights, oid=rights.oid or editor.new_oid()))
 
@@ -76,7 +79,7 @@ def change_privileges(statement: ChangePrivileges, editor: Editor) -> Result:
     grantees = [PUBLIC if name == "public" else expect_role(name, catalog, settings) for name in names]
     for item in subjects:
         _change(statement, item, role, grantees, editor)
-    return Result("GRANT" if statement.is_grant else "REVOKE")
+    return Result("GRANT" if isinstance(statement, GrantPrivileges) else "REVOKE")
 
 
 def _find(name: Any, subjects: Subjects, editor: Editor) -> list[CatalogObject]:
@@ -103,28 +106,23 @@ def _find(name: Any, subjects: Subjects, editor: Editor) -> list[CatalogObject]:
 def _change(statement: ChangePrivileges, item: CatalogObject, role: int, grantees: list[int], editor: Editor) -> None:
     catalog = editor.catalog
     rights, owner = rights_to(item, catalog), owner_of(item, catalog)
-    grants = dict(rights.grants)
+    grants, is_grant = dict(rights.grants), isinstance(statement, GrantPrivileges)
     wanted = [pair for privilege in statement.privileges for pair in _spelled_out(privilege, item)]
     grantors = {pair: _grantor(role, item, *pair, catalog) for pair in wanted}
     allowed = [(*pair, grantor) for pair, grantor in grantors.items() if grantor is not None]
     if len(allowed) < len(grantors):
         if not all(privileges_of(role, item, catalog, column) for _, column in wanted):
             raise denied(item)
-        state = SqlState.WARNING_PRIVILEGE_NOT_GRANTED if statement.is_grant else SqlState.WARNING_PRIVILEGE_NOT_REVOKED
-        verb = "granted" if statement.is_grant else "revoked"
-        editor.state.notify(
-            f'{"not all" if allowed else "no"} privileges were {verb} for "{item.name}"', state, "WARNING"
-        )
+        state = SqlState.WARNING_PRIVILEGE_NOT_GRANTED if is_grant else SqlState.WARNING_PRIVILEGE_NOT_REVOKED
+        amount, verb = "not all" if allowed else "no", "granted" if is_grant else "revoked"
+        editor.state.notify(f'{amount} privileges were {verb} for "{item.name}"', state, "WARNING")
 
+    change = _add if is_grant else _remove
     for grantee, details in product(grantees, allowed):
-        grant = Grant(OWNER if grantee == owner else grantee, *details)
-        if statement.is_grant:
-            _add(grant, statement.grant_option, grants)
-        else:
-            _remove(grant, statement.grant_option, grants)
+        change(Grant(OWNER if grantee == owner else grantee, *details), bool(statement.grant_option), grants)
 
     valid = valid_grants(grants)
-    if len(valid) < len(grants) and not statement.cascade:
+    if len(valid) < len(grants) and not (isinstance(statement, RevokePrivileges) and statement.cascade):
         hint = "Use CASCADE to revoke them too."
         raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, "dependent privileges exist", hint=hint)
     kept = {grant: option for grant, option in grants.items() if grant in valid}
@@ -134,7 +132,7 @@ def _change(statement: ChangePrivileges, item: CatalogObject, role: int, grantee
 
 def _spelled_out(privilege: Privilege, item: CatalogObject) -> list[tuple[str, int]]:
     """Return the pairs of a privilege and a column that one item of the list stands for."""
-    name = "TEMPORARY" if privilege.name == "TEMP" else privilege.name
+    name = "TEMPORARY" if privilege.name.text.upper() == "TEMP" else privilege.name.text.upper()
     if name != "ALL" and not any(name in known for known in PRIVILEGES.values()):
         raise SqlError(SqlState.SYNTAX_ERROR, f'unrecognized privilege type "{name.lower()}"', privilege.span)
     possible, columns = PRIVILEGES[item.kind], [WHOLE]

@@ -22,15 +22,7 @@ from attrs import evolve, frozen
 from minidb.features.roles import sessions
 from minidb.features.roles.calls import as_owner_of
 from minidb.features.roles.editor import CheckingEditor
-from minidb.features.roles.rights import (
-    ANY_COLUMN,
-    WHOLE,
-    denied,
-    may,
-    owner_of,
-    require,
-    require_on_columns,
-)
+from minidb.features.roles.rights import ANY_COLUMN, WHOLE, denied, may, owner_of, require, require_on_columns
 from minidb.features.views.view import View
 from minidb.features.views.writes import ViewTarget
 from minidb.kernel.binder.guard import Guard

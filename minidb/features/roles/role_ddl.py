@@ -7,7 +7,7 @@ from attrs import evolve
 
 from minidb.features.deparser.printer import quote_literal, quote_path
 from minidb.features.deparser.steps import Phase, Step, Target, define
-from minidb.features.roles.grammar import AlterRole, ChangeMembers, CreateRole, DropRole
+from minidb.features.roles.grammar import AlterRole, CreateRole, DropRole, GrantRoles, RevokeRoles
 from minidb.features.roles.passwords import Password
 from minidb.features.roles.rights import Rights, subject_with_oid
 from minidb.features.roles.role import (
@@ -110,16 +110,18 @@ def _unused(name: ast.Name, editor: Editor) -> str:
 
 
 @edit_catalog.register
-def change_members(statement: ChangeMembers, editor: Editor) -> Result:
+def change_members(statement: GrantRoles | RevokeRoles, editor: Editor) -> Result:
     settings = editor.context.settings
     members = [expect_role(name.text, editor.catalog, settings) for name in statement.members]
-    change = _add_member if statement.is_grant else _remove_member
-    for group in [_existing(name, editor) for name in statement.groups]:
+    if any(group.columns for group in statement.groups):
+        raise SqlError(SqlState.INVALID_GRANT_OPERATION, "column names cannot be included in GRANT/REVOKE ROLE")
+    verb, change = ("GRANT", _add_member) if isinstance(statement, GrantRoles) else ("REVOKE", _remove_member)
+    for group in [_existing(each.name, editor) for each in statement.groups]:
         if not may_change_members(settings.role_oid, group.oid, editor.catalog):
             raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, f'must have admin option on role "{group.name}"')
         for member in members:
-            change(member, group, statement.admin_option, editor)
-    return Result("GRANT ROLE" if statement.is_grant else "REVOKE ROLE")
+            change(member, group, bool(statement.admin_option), editor)
+    return Result(f"{verb} ROLE")
 
 
 def _add_member(oid: int, group: Role, with_option: bool, editor: Editor) -> None:

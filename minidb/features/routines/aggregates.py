@@ -96,7 +96,7 @@ def create_aggregate(statement: CreateAggregate, editor: Editor) -> Result:
         initial=text,
         calls=calls,
     )
-    save(aggregate, statement.or_replace, editor)
+    save(aggregate, bool(statement.or_replace), editor)
     return Result("CREATE AGGREGATE")
 
 

@@ -10,19 +10,19 @@ from typing import Any
 
 from attrs import field, frozen
 
+from minidb.features.arrays.functions import in_batches
 from minidb.features.routines.calling import call_function
 from minidb.features.routines.routine import Routine, routine_with_oid
 from minidb.features.routines.values import as_type
+from minidb.features.scalar_functions import for_each_row
 from minidb.kernel.executor.batches.project_set import call_results
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_all, compile_node
 from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.expressions.registry import Function, TableFunction, Volatility
-from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.session.state import Access
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import BATCH_ROWS, Columns, Row
+from minidb.kernel.types.batch import Columns, Row
 from minidb.kernel.types.column import Column
 
 
@@ -51,7 +51,7 @@ def routine_call(routine: Routine, arguments: tuple[Expression, ...], is_in_from
         table_function = TableFunction(routine.name, types, returns, iter, fields)
         return SetCall(returns, table_function, routine.oid, arguments=arguments)
 
-    body = partial(_for_each_row, routine.oid, returns)
+    body = partial(for_each_row, partial(_result, routine.oid), returns)
     volatility = Volatility.LEADER_ONLY if routine.volatility == "volatile" else Volatility.STABLE
     extras = "rows", "context", "session"
     function = Function(routine.name, types, returns, body, strict=False, volatility=volatility, extras=extras)
@@ -72,9 +72,8 @@ def current_default(routine: Routine, position: int) -> Expression:
     return FunctionCall(sql_type, function=function)
 
 
-def _for_each_row(oid: int, returns: SqlType, *columns: Column, rows: int, context: Context, session: object) -> Column:
-    arguments = zip(*(column.to_list() for column in columns), strict=True) if columns else [()] * rows
-    return returns.column(interruptible_list(call_function(oid, values, context)[0] for values in arguments))
+def _result(oid: int, *values: Any, context: Context, session: Access) -> Any:
+    return call_function(oid, values, context)[0]
 
 
 @compile_node.register
@@ -90,6 +89,4 @@ def _compile_call(call: RoutineCall) -> RowFunction:
 @call_results.register
 def _results_of_set(call: SetCall, values: list[Any], context: Context) -> Iterator[Column]:
     """As in PostgreSQL, the function runs to its end before its first row is used."""
-    results = call_function(call.oid, values, context)
-    for start in range(0, len(results), BATCH_ROWS):
-        yield call.type.column(results[start : start + BATCH_ROWS])
+    return in_batches(call.type, call_function(call.oid, values, context))

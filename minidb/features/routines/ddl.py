@@ -7,9 +7,8 @@ from attrs import evolve
 from minidb.features.alter.ddl import apply_change
 from minidb.features.alter.grammar import Rename, SetSchema
 from minidb.features.alter.rewrite import stored_collator
-from minidb.features.comments import set_comment
 from minidb.features.deparser.stored import store, typed
-from minidb.features.dependencies.drop import all_dependents, drop_with_dependents
+from minidb.features.dependencies.drop import OBJECT_FINDERS, all_dependents
 from minidb.features.routines import grammar
 from minidb.features.routines.calling import find_language
 from minidb.features.routines.routine import (
@@ -43,27 +42,32 @@ def invalid(message: str, hint: str | None = None) -> SqlError:
 
 @edit_catalog.register
 def create_routine(statement: grammar.CreateRoutine, editor: Editor) -> Result:
-    parameters, needs = bind_parameters(statement.parameters, editor)
+    kind, returns = statement.kind.value, statement.returns
+    if kind == "procedure" and returns:
+        raise SqlError(SqlState.SYNTAX_ERROR, "a procedure cannot have RETURNS", statement.name.span)
+    result = returns.result if returns else None
+    columns, declared = (result, None) if isinstance(result, tuple) else ((), result)
+    parameters, needs = bind_parameters(statement.parameters + columns, editor)
     written = {option.name: str(option.value) for option in statement.options if isinstance(option, ast.Option)}
     if "language" not in written or "as" not in written:
         raise invalid("no function body specified" if "language" in written else "no language specified")
     language = find_language(written["language"])
 
-    routine = (Procedure if statement.kind == "procedure" else Routine)(
+    routine = (Procedure if kind == "procedure" else Routine)(
         editor.new_oid(),
         editor.schema_for(statement.name),
         statement.name.name,
         parameters,
-        _result_type(statement, parameters, editor),
+        _result_type(kind, declared, parameters, editor),
         written["language"],
         written["as"],
-        statement.returns_set,
+        bool(returns and returns.set_word),
         needs=needs,
     )
-    routine = save(_with_options(routine, statement.options, editor), statement.or_replace, editor)
+    routine = save(_with_options(routine, statement.options, editor), bool(statement.or_replace), editor)
     if editor.context.settings["check_function_bodies"]:  # the routine is saved first, since it may call itself
         (language.check or language.compile)(routine, evolve(editor.names, role=None))  # privileges count when it runs
-    return Result(f"CREATE {statement.kind.upper()}")
+    return Result(f"CREATE {kind.upper()}")
 
 
 def bind_parameters(nodes: grammar.Parameters, editor: Editor) -> tuple[tuple[Parameter, ...], frozenset[Address]]:
@@ -99,18 +103,16 @@ def _default(node: ast.Expression, sql_type: SqlType, editor: Editor) -> tuple[D
     return Default(typed(tree, sql_type) if isinstance(tree, ast.String) else tree, bound), needs
 
 
-def _result_type(statement: grammar.CreateRoutine, parameters: Sequence[Parameter], editor: Editor) -> SqlType:
+def _result_type(kind: str, node: ast.TypeName | None, parameters: Sequence[Parameter], editor: Editor) -> SqlType:
     """Output parameters decide the type. One gives its own, and several give a record. A procedure's always do."""
     outputs = [each for each in parameters if each.is_output]
     row = record_type([Field(each.name or f"column{at}", each.type) for at, each in enumerate(outputs, 1)])
-    if statement.kind == "procedure":
-        if statement.returns or statement.returns_set:
-            raise SqlError(SqlState.SYNTAX_ERROR, "a procedure cannot have RETURNS", statement.name.span)
+    if kind == "procedure":
         return row if outputs else VOID
     if len({each.mode == "table" for each in outputs}) > 1:
         raise SqlError(SqlState.SYNTAX_ERROR, "OUT and INOUT arguments aren't allowed in TABLE functions")
 
-    declared = parameter_type(statement.returns, editor.names) if statement.returns else None
+    declared = parameter_type(node, editor.names) if node else None
     if outputs:
         implied = row if len(outputs) > 1 else outputs[0].type
         if declared and declared.oid != implied.oid:
@@ -182,7 +184,7 @@ def _locked(node: grammar.RoutineName, kind: str, editor: Editor) -> Routine:
 
 @edit_catalog.register
 def alter_routine(statement: grammar.AlterRoutine, editor: Editor) -> Result:
-    routine = _locked(statement.routine, statement.kind, editor)
+    routine = _locked(statement.routine, statement.kind.value, editor)
     match statement.change:
         case Rename(new):
             save(evolve(routine, name=new.text), False, editor)
@@ -195,22 +197,7 @@ def alter_routine(statement: grammar.AlterRoutine, editor: Editor) -> Result:
             editor.put(_with_options(routine, options, editor))
         case change:
             apply_change(change, routine.address, editor)
-    return Result(f"ALTER {statement.kind.upper()}")
+    return Result(f"ALTER {statement.kind.value.upper()}")
 
 
-@edit_catalog.register
-def drop_routine(statement: grammar.DropRoutine, editor: Editor) -> Result:
-    targets = []
-    for node in statement.routines:
-        try:
-            targets.append(_locked(node, statement.kind, editor).address)
-        except SqlError as error:
-            missing = SqlState.UNDEFINED_FUNCTION, SqlState.UNDEFINED_OBJECT, SqlState.INVALID_SCHEMA_NAME
-            editor.refuse_missing(error, statement.if_exists and error.state in missing)
-    drop_with_dependents(targets, statement.cascade, editor)
-    return Result(f"DROP {statement.kind.upper()}")
-
-
-@edit_catalog.register
-def comment_on_routine(statement: grammar.CommentOnRoutine, editor: Editor) -> Result:
-    return set_comment(_locked(statement.routine, statement.kind, editor).address, statement.text, editor)
+OBJECT_FINDERS.update(function=_locked, procedure=_locked, aggregate=_locked, routine=_locked)

@@ -1,6 +1,8 @@
 """The syntax of CREATE, ALTER and DROP for routines, of CALL and DO, and of named arguments."""
 
 from minidb.features.alter.grammar import Alteration, set_schema
+from minidb.features.comments import CommentOnObject
+from minidb.features.dependencies.drop import DropObjects
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
@@ -30,25 +32,30 @@ class ParameterDefinition(ast.Node):
 Parameters = tuple[ParameterDefinition, ...]
 Options = tuple[ast.Option | ast.Set, ...]
 AggregateOptions = tuple[tuple[ast.Name, ast.TypeName | Lexeme], ...]
-Returns = tuple[bool, ast.TypeName | None, Parameters]
-"""Whether the result is a set, and either its type or the columns of RETURNS TABLE."""
+
+
+@syntax_node
+class Returns(ast.Node):
+    set_word: Lexeme | None
+    """SETOF or TABLE, if the result is a set."""
+    result: ast.TypeName | Parameters
+    """A type, or the columns after TABLE."""
 
 
 @syntax_node
 class CreateRoutine(ast.Definition):
-    kind: str
+    or_replace: Lexeme | None
+    kind: Lexeme
     name: ast.TableName
-    or_replace: bool
     parameters: Parameters
-    returns_set: bool
-    returns: ast.TypeName | None
+    returns: Returns | None
     options: Options
 
 
 @syntax_node
 class CreateAggregate(ast.Definition):
+    or_replace: Lexeme | None
     name: ast.TableName
-    or_replace: bool
     parameters: Parameters
     options: AggregateOptions
 
@@ -62,24 +69,9 @@ class RoutineName(ast.Node):
 
 @syntax_node
 class AlterRoutine(ast.Definition):
-    kind: str
+    kind: Lexeme
     routine: RoutineName
     change: Alteration | Options
-
-
-@syntax_node
-class DropRoutine(ast.Definition):
-    kind: str
-    routines: tuple[RoutineName, ...]
-    if_exists: bool
-    cascade: bool
-
-
-@syntax_node
-class CommentOnRoutine(ast.Definition):
-    kind: str
-    routine: RoutineName
-    text: str | None
 
 
 @syntax_node
@@ -105,6 +97,7 @@ PARTS = passing(
     "routine_kind: @(FUNCTION | PROCEDURE | ROUTINE | AGGREGATE)",
     "parameter_mode: @(IN | OUT | INOUT)",
     "parameter_type: type",
+    "parameters: '(' [parameter,...] ')'",
     "parameter_default: (DEFAULT | '=') expression",
     "routine_change: (renaming | new_owner | routine_option...)",
 )
@@ -122,11 +115,6 @@ def name_before_mode(span: Span, name: ast.Name, mode: Lexeme, *rest: object) ->
     return parameter.build(span, mode, name, *rest)
 
 
-@rule("parameters: '(' [parameter,...] ')'")
-def parameters(span: Span, listed: Parameters) -> Parameters:
-    return listed
-
-
 @rule("parameter_type: type '%' TYPE")
 def type_of_column(span: Span, column: ast.TypeName) -> TypeOfColumn:
     return TypeOfColumn(column.name, schema=column.schema, span=span)
@@ -137,14 +125,7 @@ def result_column(span: Span, name: ast.Name, type_name: ast.TypeName) -> Parame
     return ParameterDefinition("table", name, type_name, span=span)
 
 
-@rule("returns: RETURNS [@SETOF] parameter_type")
-def returns_type(span: Span, setof: Lexeme | None, type_name: ast.TypeName) -> Returns:
-    return bool(setof), type_name, ()
-
-
-@rule("returns: RETURNS TABLE '(' result_column,... ')'")
-def returns_table(span: Span, columns: Parameters) -> Returns:
-    return True, None, columns
+RETURNS = building(Returns, "returns: RETURNS ([@SETOF] parameter_type | @TABLE '(' result_column,... ')')")
 
 
 # Options
@@ -177,49 +158,23 @@ def setting(span: Span, name: ast.Name, values: tuple[ast.Name, ...]) -> object:
 
 # Statements
 
-ROUTINE_NAME = building(RoutineName, "routine_name: table_name [parameters]")
-SET_SCHEMA = Rule(("routine_change: SET SCHEMA name",), set_schema.build)
-CALL = building(CallProcedure, "statement: CALL call")
-NAMED_ARGUMENT = building(NamedArgument, "argument: function_name ('=>' | ':=') expression")
-AGGREGATE_OPTION = passing("aggregate_option: label '=' (type | @STRING | signed_number)")
-
-
-@rule("statement: CREATE [OR @REPLACE] @(FUNCTION | PROCEDURE) table_name parameters [returns] routine_option...")
-def create_routine(
-    span: Span,
-    replace: Lexeme | None,
-    kind: Lexeme,
-    name: ast.TableName,
-    listed: Parameters,
-    returns: Returns | None,
-    options: Options,
-) -> CreateRoutine:
-    is_set, type_name, columns = returns or (False, None, ())
-    return CreateRoutine(kind.value, name, bool(replace), listed + columns, is_set, type_name, options, span=span)
-
-
-@rule("statement: CREATE [OR @REPLACE] AGGREGATE table_name parameters '(' aggregate_option,... ')'")
-def create_aggregate(
-    span: Span, replace: Lexeme | None, name: ast.TableName, listed: Parameters, options: AggregateOptions
-) -> CreateAggregate:
-    return CreateAggregate(name, bool(replace), listed, options, span=span)
-
-
-@rule("statement: ALTER routine_kind routine_name routine_change")
-def alter_routine(span: Span, kind: Lexeme, routine: RoutineName, change: Alteration | Options) -> AlterRoutine:
-    return AlterRoutine(kind.value, routine, change, span=span)
-
-
-@rule("statement: DROP routine_kind [@IF EXISTS] routine_name,... cascade")
-def drop_routine(
-    span: Span, kind: Lexeme, if_exists: Lexeme | None, routines: tuple[RoutineName, ...], cascade: Lexeme | None
-) -> DropRoutine:
-    return DropRoutine(kind.value, routines, bool(if_exists), bool(cascade), span=span)
-
-
-@rule("statement: COMMENT ON routine_kind routine_name comment")
-def comment_on_routine(span: Span, kind: Lexeme, routine: RoutineName, text: Lexeme | None) -> CommentOnRoutine:
-    return CommentOnRoutine(kind.value, routine, text.value if text else None, span=span)
+STATEMENTS = [
+    building(
+        CreateRoutine,
+        "statement: CREATE [OR @REPLACE] @(FUNCTION | PROCEDURE) table_name parameters [returns] routine_option...",
+    ),
+    building(
+        CreateAggregate, "statement: CREATE [OR @REPLACE] AGGREGATE table_name parameters '(' aggregate_option,... ')'"
+    ),
+    passing("aggregate_option: label '=' (type | @STRING | signed_number)"),
+    building(RoutineName, "routine_name: table_name [parameters]"),
+    building(AlterRoutine, "statement: ALTER routine_kind routine_name routine_change"),
+    Rule(("routine_change: SET SCHEMA name",), set_schema.build),
+    building(DropObjects, "statement: DROP routine_kind [@IF EXISTS] routine_name,... cascade"),
+    building(CommentOnObject, "statement: COMMENT ON routine_kind routine_name comment"),
+    building(CallProcedure, "statement: CALL call"),
+    building(NamedArgument, "argument: function_name ('=>' | ':=') expression"),
+]
 
 
 @rule("statement: DO [LANGUAGE option_value] @STRING [LANGUAGE option_value]")

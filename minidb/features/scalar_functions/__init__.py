@@ -53,19 +53,21 @@ def scalar_function_named(*names: str, volatility: Volatility | None = None) -> 
         strict = not any(NoneType in get_args(item.annotation) for item in declared)
         required = sum(item.default is item.empty for item in declared)
 
-        def for_each_row(returns: SqlType, *columns: Column, rows: int, **given: Any) -> Column:
-            arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
-            call = partial(body, **given) if given else body
-            return returns.column(interruptible_list(starmap(call, arguments if columns else [()] * rows)))
-
         for name, (returns, *types) in product(names, each_overload(*map(_sql_type, annotations))):
-            run = partial(for_each_row, returns)
+            run = partial(for_each_row, body, returns)
             for count in range(required, len(types) + 1):
                 function = Function.of(name, tuple(types[:count]), returns, body, strict, volatility)
                 register(evolve(function, body=run, extras=tuple({"rows", *function.extras})))
         return body
 
     return decorate
+
+
+def for_each_row(body: Body, returns: SqlType, *columns: Column, rows: int, **given: Any) -> Column:
+    """Call a function of single values for each row. It also gets what the statement has `given`, such as `session`."""
+    arguments: Iterable[tuple[Any, ...]] = zip(*(column.to_list() for column in columns), strict=True)
+    call = partial(body, **given) if given else body
+    return returns.column(interruptible_list(starmap(call, arguments if columns else [()] * rows)))
 
 
 def _sql_type(annotation: Any) -> Types:

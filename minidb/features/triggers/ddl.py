@@ -6,12 +6,12 @@ from attrs import evolve
 
 from minidb.features.alter.columns import BEFORE_COLUMN_CHANGE, ColumnChange
 from minidb.features.alter.ddl import altered_table, apply_change
-from minidb.features.comments import object_text, set_comment
+from minidb.features.comments import object_text
 from minidb.features.deparser.definitions import name_of
 from minidb.features.deparser.printer import join_words, node_text, quote_literal, quote_path
 from minidb.features.deparser.steps import Phase, Step, Target, define, full_name
 from minidb.features.deparser.stored import store, up_to_date
-from minidb.features.dependencies.drop import drop_with_dependents
+from minidb.features.dependencies.drop import OBJECT_FINDERS
 from minidb.features.routines.binder import is_visible
 from minidb.features.routines.grammar import RoutineName
 from minidb.features.routines.routine import Routine, find_routine, routine_with_oid
@@ -108,28 +108,26 @@ def _with_condition(trigger: Trigger, condition: ast.Expression, relation: Relat
     scope = Scope(editor.names).with_sources(*(Source(row, table_columns(relation)) for row in ("old", "new")))
     tree, _, needs = store(condition, ExpressionBinder(scope, "trigger WHEN conditions").condition, editor)
 
-    nodes = [node for node, _ in ast.nodes_in(tree) if isinstance(node, ast.ColumnName | ast.Star)]
-    rows = {node.table or getattr(node, "name", None) for node in nodes}
+    used = {_row_and_column(node) for node, _ in ast.nodes_in(tree) if isinstance(node, ast.ColumnName | ast.Star)}
     for row, verb in ("old", "INSERT"), ("new", "DELETE"):
-        if row in rows and (verb in trigger.verbs or trigger.level == "STATEMENT"):
+        if row in dict(used) and (verb in trigger.verbs or trigger.level == "STATEMENT"):
             message = f"this trigger's WHEN condition cannot reference {row.upper()} values"
             raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, message, condition.span)
-    if trigger.timing == "BEFORE" and any(_reads_new_generated_column(node, relation) for node in nodes):
-        message = "BEFORE trigger's WHEN condition cannot reference NEW generated columns"
-        raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, message, condition.span)
+    for column in relation.columns:  # a generated one is computed only after the BEFORE triggers have run
+        if column.generated and trigger.timing == "BEFORE" and used & {("new", column.name), ("new", None)}:
+            message = "BEFORE trigger's WHEN condition cannot reference NEW generated columns"
+            raise SqlError(SqlState.INVALID_OBJECT_DEFINITION, message, condition.span)
 
-    read = [relation.position_of(node.name) for node in nodes if isinstance(node, ast.ColumnName) and node.table]
+    read = [relation.position_of(name) for _, name in used if name]
     numbered = renamed_columns(tree, {column.name: str(column.number) for column in relation.columns})
     return evolve(trigger, condition=numbered, needs=trigger.needs.union(needs, map(relation.column_address, read)))
 
 
-def _reads_new_generated_column(node: ast.ColumnName | ast.Star, relation: Relation) -> bool:
-    """Such a column is computed only after the BEFORE triggers have run."""
-    generated = [column.name for column in relation.columns if column.generated]
-    if isinstance(node, ast.ColumnName) and node.table:
-        return node.table == "new" and node.name in generated
-    whole_row = node.name if isinstance(node, ast.ColumnName) else node.table
-    return whole_row == "new" and bool(generated)
+def _row_and_column(node: ast.ColumnName | ast.Star) -> tuple[str | None, str | None]:
+    """Both `new` and `new.*` stand for a whole row, and have None as their column."""
+    if isinstance(node, ast.Star):
+        return node.table, None
+    return (node.table, node.name) if node.table else (node.name, None)
 
 
 @edit_catalog.register
@@ -141,24 +139,7 @@ def rename_trigger(statement: grammar.RenameTrigger, editor: Editor) -> Result:
     return Result("ALTER TRIGGER")
 
 
-@edit_catalog.register
-def drop_trigger(statement: grammar.DropTrigger, editor: Editor) -> Result:
-    name, if_exists = statement.trigger, bool(statement.if_exists)
-    if editor.find(name.table, if_exists=if_exists):
-        relation = _relation(name.table, editor)
-        try:
-            trigger = _existing(name.name, relation, editor)
-        except SqlError as error:
-            editor.refuse_missing(error, if_exists)
-        else:
-            drop_with_dependents([trigger.address], False, editor)
-    return Result("DROP TRIGGER")
-
-
-@edit_catalog.register
-def comment_on_trigger(statement: grammar.CommentOnTrigger, editor: Editor) -> Result:
-    trigger = _existing(statement.trigger.name, _relation(statement.trigger.table, editor), editor)
-    return set_comment(trigger.address, statement.text.value if statement.text else None, editor)
+OBJECT_FINDERS["trigger"] = lambda name, kind, editor: _existing(name.name, _relation(name.table, editor), editor)
 
 
 @apply_change.register

@@ -1,6 +1,8 @@
 """The syntax of CREATE, ALTER and DROP TRIGGER, and of turning a table's triggers on and off."""
 
 from minidb.features.alter.grammar import Alteration, Rename
+from minidb.features.comments import CommentOnObject
+from minidb.features.dependencies.drop import DropObjects
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
@@ -40,18 +42,6 @@ class RenameTrigger(ast.Definition):
 
 
 @syntax_node
-class DropTrigger(ast.Definition):
-    if_exists: Lexeme | None
-    trigger: TriggerName
-
-
-@syntax_node
-class CommentOnTrigger(ast.Definition):
-    trigger: TriggerName
-    text: Lexeme | None
-
-
-@syntax_node
 class SwitchTriggers(Alteration):
     verb: Lexeme
     name: ast.Name | None
@@ -74,6 +64,10 @@ CREATE = building(
 )
 NAME = building(TriggerName, "trigger_name: name ON table_name")
 RENAME = building(RenameTrigger, "statement: ALTER TRIGGER trigger_name renaming")
-DROP = building(DropTrigger, "statement: DROP TRIGGER [@IF EXISTS] trigger_name [CASCADE | RESTRICT]")
-COMMENT = building(CommentOnTrigger, "statement: COMMENT ON TRIGGER trigger_name comment")
+COMMENT = building(CommentOnObject, "statement: COMMENT ON @TRIGGER trigger_name comment")
 SWITCH = building(SwitchTriggers, "alteration: @(ENABLE | DISABLE) TRIGGER (name | ALL | USER)")
+
+
+@rule("statement: DROP @TRIGGER [@IF EXISTS] trigger_name cascade")
+def drop(span: Span, kind: Lexeme, if_exists: Lexeme | None, name: TriggerName, cascade: Lexeme | None) -> DropObjects:
+    return DropObjects(kind, if_exists, (name,), cascade, span=span)

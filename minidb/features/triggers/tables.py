@@ -94,9 +94,11 @@ class TriggerWriter(WatchedWriter):
                 elif row is not None:
                     kept[at] = row
         except SqlError:
-            yield from filter(None, [kept])  # if one of these breaks a constraint, that error comes first
+            if kept:  # if one of these breaks a constraint, that error comes first
+                yield kept
             raise
-        yield from filter(None, [kept])
+        if kept:
+            yield kept
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:
         new = super().insert(rows, checked)
