@@ -5,6 +5,7 @@ all that the outer statement has written so far, while the outer one never sees 
 
     command 5   UPDATE account SET ...               sees commands 1 to 4
     command 6     a trigger: INSERT INTO log ...     sees commands 1 to 5
+    command 7   the UPDATE goes on, with its old snapshot
 
 The rest it shares with the outer statement: the timeout, the limit on memory, and the decision what an error means.
 """
@@ -74,6 +75,8 @@ class NestedExecution(Execution):
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         """An error does not fail the transaction yet, because the routine may have a handler for it."""
         self._transaction._commits_seen = self._commits_seen
+        if self.statement.is_write and error is None:  # the outer statement's next writes must not pass for ours
+            self._transaction._next_command()
         while self._snapshots:
             self._transaction.active_snapshots.remove(self._snapshots.pop())
         if isinstance(error, SqlError):

@@ -19,7 +19,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS, Values
 from minidb.kernel.executor.lock_rows import LockRows
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.executor.writing import Modify, Writer, open_writer
+from minidb.kernel.executor.writing import Modify, Writer, open_writer, own_commands
 from minidb.kernel.expressions.context import session_of
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
@@ -27,7 +27,6 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.snapshots import COMMAND_BITS
-from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.column import Array, Rows
 
@@ -40,9 +39,14 @@ def calls_volatile_routine(expressions: Sequence[Expression]) -> bool:
 ROW_ORDER_TESTS.append(calls_volatile_routine)
 
 
-def refuse_changed(table: Table, ids: Iterable[int], transaction: Transaction) -> None:
-    """Fail if a routine has changed a row that its caller is about to change. One of the changes would be lost."""
-    if any(table.heap.header_one(Header.XMAX, each) >> COMMAND_BITS == transaction.id for each in ids):
+def refuse_changed(table: Table, ids: Array, context: Context) -> None:
+    """Fail if a routine has changed a row that its caller is about to change. One of the changes would be lost.
+
+    The statement itself may have changed the row, if a join gives it twice, or in another part of a WITH.
+    """
+    assert context.transaction is not None
+    deleters = {table.heap.header_one(Header.XMAX, each) for each in ids.tolist()} - own_commands(context)
+    if any(deleter >> COMMAND_BITS == context.transaction.id for deleter in deleters):
         message = "tuple to be updated was already modified by an operation triggered by the current command"
         hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."
         raise SqlError(SqlState.TRIGGERED_DATA_CHANGE_VIOLATION, message, hint=hint)
@@ -50,26 +54,22 @@ def refuse_changed(table: Table, ids: Iterable[int], transaction: Transaction) -
 
 @frozen(eq=False)
 class RefuseChanged(Operator):
-    """This stands under LockRows, which would skip such a row. It is right to skip one that a join gives twice."""
+    """This stands under LockRows, which would skip such a row."""
 
     child: Operator
     table: Table
     tuple_id: Expression
 
     def batches(self, context: Context) -> Iterator[Batch]:
-        assert context.transaction is not None
-        seen: set[int] = set()
         for batch in self.child.batches(context):
-            ids = set(self.tuple_id.evaluate(batch, context).values.tolist()) - seen
-            refuse_changed(self.table, ids, context.transaction)
-            seen |= ids
+            refuse_changed(self.table, self.tuple_id.evaluate(batch, context).values, context)
             yield batch
 
 
 class WatchedWriter(Writer):
     def admit(self, verb: str, rows: Batch, old: Array | None = None) -> Iterable[tuple[Rows, Batch]]:
         if old is not None:
-            refuse_changed(self._table, old.tolist(), self.transaction)
+            refuse_changed(self._table, old, self._context)
         return super().admit(verb, rows, old)
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:

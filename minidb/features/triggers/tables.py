@@ -10,7 +10,6 @@ foreign keys have finished. The writes of a foreign key's action join the same q
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import repeat
 from sys import getsizeof
-from typing import Any
 
 import numpy as np
 from attrs import Factory, define
@@ -42,7 +41,7 @@ class Queue:
     reservation: Reservation = Factory(Reservation)
 
 
-QUEUES: Any = "queues of AFTER triggers"
+QUEUES = "queues of AFTER triggers"
 """The key under which `Context.cache` has a statement's queues, by table."""
 
 

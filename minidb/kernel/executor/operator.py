@@ -152,8 +152,8 @@ class Context(Record):
     """During a recheck by LockRows, the tuple ids of the only versions that each marked scan reads."""
     lost: set[object] = Factory(set)
     """The LockRows operators that skipped a row because another transaction had deleted it."""
-    cache: dict[Operator, Any] = Factory(dict)
-    """The results of the subqueries that need to run only once."""
+    cache: dict[object, Any] = Factory(dict)
+    """What is kept for the whole run, such as the results of the subqueries that need to run only once."""
     observations: Observations = Factory(Observations)
     postponed: list[Callable[[], None]] | None = None
     """If a statement has several writes, the last step of each waits here until all have been made."""

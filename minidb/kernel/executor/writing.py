@@ -114,6 +114,15 @@ def finish_write(table: Table, old_ids: list[int], new_ids: list[int], context: 
             hook([change], context)
 
 
+def own_commands(context: Context) -> set[int]:
+    """Return the combined ids under which a statement has updated or deleted rows.
+
+    There may be several, because each statement inside it, such as one of a trigger, moves the command id on.
+    """
+    commands: set[int] = context.cache.setdefault(own_commands, set())
+    return commands
+
+
 class Writer:
     """The writes of one statement to one table. Give it batches, and then call `finish`."""
 
@@ -130,6 +139,8 @@ class Writer:
 
         It gives them back in parts, each with its place in `rows`. Write each part before you ask for the next.
         """
+        if old is not None:
+            own_commands(self._context).add(self.transaction.combined_id)
         return [(slice(None), rows if verb == "DELETE" else with_generated(self._table, rows, self._context))]
 
     def insert(self, rows: Batch, checked: bool = False) -> Array:
