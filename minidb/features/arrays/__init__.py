@@ -18,6 +18,7 @@ NEEDS = (
     "bytea",
     "characters",
     "comparisons",
+    "conditionals",
     "dates",
     "deparser",
     "numeric",
