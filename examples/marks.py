@@ -5,6 +5,7 @@ The labs' grader and the marker of SQL homework both write them.
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,13 @@ class Mark(NamedTuple):
     """What was wrong, for the student to read."""
     visibility: str = "visible"
     """With "after_published", Gradescope shows the mark to the student only once the grades are published."""
+
+
+def readable(text: str, most_lines: int = 100, width: int = 1200) -> str:
+    """A student's work chooses much of its own feedback. Cut that short, and replace what a terminal would obey."""
+    lines = text.split("\n", most_lines)[:most_lines]
+    lines = [line if len(line) <= width else line[:width] + "..." for line in lines]
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", "\n".join(lines))
 
 
 def total(scores: Iterable[float]) -> float:

@@ -14,7 +14,7 @@ from attrs import evolve
 
 from examples.homework.assignment import Assignment, HomeworkError, Part, Question, read_answers
 from examples.homework.sandbox import KINDS, QUERY, RESULT, AnswerError, DataSet, Outcome, Row, Sandbox, only_statement
-from examples.marks import Mark
+from examples.marks import Mark, readable
 from minidb.features import load_features
 from minidb.features.fetch_first import WithTies
 from minidb.kernel.errors import SqlError
@@ -203,9 +203,6 @@ def _shown(row: Row) -> str:
 
 
 def _mark(key: Key, fault: str) -> Mark:
-    """An answer chooses much of its own feedback. So that is kept short, with nothing that a terminal would obey."""
-    lines = fault.split("\n", SHOWN_LINES)[:SHOWN_LINES]
-    lines = [line if len(line) <= SHOWN_WIDTH else line[:SHOWN_WIDTH] + "..." for line in lines]
-    feedback = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", "\n".join(lines))
+    feedback = readable(fault, SHOWN_LINES, SHOWN_WIDTH)
     question = key.question
     return Mark(str(question.number), question.title, 0 if fault else question.points, question.points, feedback)

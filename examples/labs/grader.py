@@ -7,7 +7,6 @@ The runner cannot load the answers from another copy of minidb: `guard/sitecusto
 
 import json
 import os
-import re
 import secrets
 import signal
 import subprocess
@@ -25,7 +24,7 @@ from typing import NamedTuple
 
 from examples.labs.markers import LabError
 from examples.labs.rubric import Check
-from examples.marks import Mark, summary, write_results
+from examples.marks import Mark, readable, summary, write_results
 
 HERE = Path(__file__).resolve().parent
 PATIENCE_SECONDS = 30
@@ -172,9 +171,3 @@ class Runner:
                 stack = self._stack.read_text("utf-8", "replace").rpartition("most recent call first")[2]
         frames = [line for line in stack.splitlines() if f"{self._package}{os.sep}" in line][:3]
         return "\n".join([*printed[-10:], *(["Its last place:", *frames] if frames else [])])
-
-
-def readable(text: str) -> str:
-    """Cut the text to a size that can be read, and replace the characters that a terminal would obey."""
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
-    return "\n".join(line if len(line) <= 1200 else line[:1200] + "..." for line in text.split("\n")[:100])

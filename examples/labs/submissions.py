@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from examples.labs.grader import marks_of, readable
+from examples.labs.grader import marks_of
 from examples.labs.markers import LabError
 from examples.labs.rubric import Check
-from examples.marks import summary, write_results, write_table
+from examples.marks import readable, summary, write_results, write_table
 
 
 def grade_class(checks: Sequence[Check], folder: Path, table: Path, patience: float) -> None:

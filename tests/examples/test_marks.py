@@ -3,7 +3,7 @@
 import csv
 import json
 
-from examples.marks import Mark, write_results, write_table
+from examples.marks import Mark, readable, write_results, write_table
 
 MARKS = [Mark("1", "Joins", 0.1, 0.1), Mark("2", "Groups", 0.2, 0.2), Mark("3", "NULL", 0, 2, "A row is missing.")]
 
@@ -36,3 +36,7 @@ def test_names_stay_text_in_the_table(tmp_path):
     assert headings == ["student", "score", "out of", "1 Joins", "2 Groups", "3 NULL"]
     assert [row[0] for row in rows] == ['Öberg, "Åsa"', "'=1+1", "caf\ufffd"]
     assert rows[0][1:] == ["0.3", "2.3", "0.1", "0.2", "0"]
+
+
+def test_feedback_is_cut_short_and_cannot_command_a_terminal():
+    assert readable("a\tb\x1b[2J\r\n0123456789\nthird", most_lines=2, width=8) == "a\tb?[2J?\n01234567..."
