@@ -10,7 +10,7 @@ feature's syntax is left out when that feature is absent.
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from minidb.kernel.binder.coercion import MISSING_CALL_HOOKS, can_coerce, is_operator, written_call
 from minidb.kernel.errors import unsupported
@@ -23,8 +23,8 @@ from minidb.kernel.types.text import UNKNOWN
 
 _NAMES = """
     bigserial bit box cidr circle daterange inet int4range int8range jsonpath line lseg macaddr numrange path point
-    polygon regoper regprocedure regrole serial serial2 serial4 serial8 smallserial timetz tsquery tsrange tstzrange
-    varbit xml
+    pg_lsn pg_snapshot polygon regoper regprocedure regrole serial serial2 serial4 serial8 smallserial timetz tsquery
+    tsrange tstzrange txid_snapshot varbit xid8 xml
 """
 
 MISSING_TYPES.update(dict.fromkeys(_NAMES.split()))
@@ -55,7 +55,7 @@ def postgres_accepts(name: str, types: Sequence[SqlType]) -> bool:
 @cache
 def _signatures() -> dict[str, list[list[str]]]:
     signatures = defaultdict(list)
-    for line in files(__package__).joinpath("postgres_signatures.txt").read_text("utf-8").splitlines():
+    for line in Path(__file__).with_name("postgres_signatures.txt").read_text("utf-8").splitlines():
         parameters, _, names = line.partition(":")
         for name in names.split():
             signatures[name].append(parameters.split())

@@ -21,6 +21,10 @@ STAND_INS = {
     "anycompatiblearray": "anyarray",
     "anycompatiblenonarray": "anynonarray",
     "timetz": "time",
+    # The functions that return these types in PostgreSQL return text or bigint in minidb.
+    "pg_snapshot": "text",
+    "txid_snapshot": "text",
+    "xid8": "int8",
 }
 
 CATALOG = """

@@ -75,3 +75,20 @@ def test_what_postgres_lacks_too_does_not_exist(call, message):
 def test_a_missing_function_of_a_row_is_unsupported(db):
     with pytest.raises(minidb.NotSupportedError, match="row_to_json"):
         db.execute("SELECT row_to_json(r, true) FROM (SELECT 1) AS r")
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "pg_snapshot_xmin(pg_current_snapshot())",
+        "pg_snapshot_xip(pg_current_snapshot())",
+        "txid_snapshot_xmax(txid_current_snapshot())",
+        "pg_visible_in_snapshot(pg_current_xact_id(), pg_current_snapshot())",
+        "txid_visible_in_snapshot(txid_current(), txid_current_snapshot())",
+        "pg_xact_status(pg_current_xact_id())",
+        "pg_snapshot_xmin('1:1:'::pg_snapshot)",
+    ],
+)
+def test_a_missing_function_of_a_snapshot_is_unsupported(db, expression):
+    with pytest.raises(minidb.NotSupportedError):
+        db.execute(f"SELECT {expression}")
