@@ -3,7 +3,6 @@
 It is made from the lines that each operator gives for the text form, so a new operator needs nothing here.
 """
 
-import json
 import re
 from typing import Any, TypeAlias
 
@@ -19,6 +18,8 @@ _LISTS = ("Sort Key", "Group Key", "Conflict Arbiter Indexes", "Output")
 
 
 def plan_as_json(plan: Operator, observed: Observations, timing: bool, summary: Keys) -> str:
+    import json  # few runs need it, so it is left out of start-up
+
     triggers: Keys = {"Triggers": []} if isinstance(plan, Measured) else {}
     whole = {"Plan": _node(plan, observed, timing, PlanCosts(), {}), **triggers, **summary}
     return json.dumps([whole], indent=2, ensure_ascii=False)

@@ -1,7 +1,6 @@
 """EXPLAIN (RULES): the logical plan as text, after the binder and after each rule that changed it."""
 
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from itertools import count, takewhile
 from typing import NamedTuple
 
@@ -54,6 +53,8 @@ def _unchanged(before: list[str], after: list[str]) -> set[int]:
     >>> _unchanged(["Sort", " Filter", "  Project", "   Scan"], ["Sort", " Project", "  Filter", "   Scan"])
     {0, 1, 3}
     """
+    from difflib import SequenceMatcher  # few runs need it, so it is left out of start-up
+
     top = len(list(takewhile(bool, map(str.__eq__, before, after))))
     old, new = ([line.lstrip() for line in reversed(lines[top:])] for lines in (before, after))
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()

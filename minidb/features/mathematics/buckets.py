@@ -9,7 +9,6 @@ on either side. For `width_bucket(x, 0, 10, 2)`:
 
 import math
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 from minidb.features.scalar_functions import Integer, scalar_function_named
@@ -30,6 +29,8 @@ def float_bucket(value: float, start: float, end: float, count: Integer) -> Inte
 
 @scalar_function_named("width_bucket")
 def numeric_bucket(value: Decimal, start: Decimal, end: Decimal, count: Integer) -> Integer:
+    from fractions import Fraction  # few runs need it, so it is left out of start-up
+
     outside = _outside(value, start, end, count)
     if outside is not None:
         return outside

@@ -7,7 +7,6 @@
 import filecmp
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import count
@@ -70,6 +69,8 @@ class Saver:
                 return
 
     def _save_in(self, folder: str | None, output: Output) -> str:
+        import tempfile  # few runs need it, so it is left out of start-up
+
         if folder:
             os.makedirs(folder, mode=0o700, exist_ok=True)
         descriptor, path = tempfile.mkstemp(".sql", "minidb-rescue-", folder)
