@@ -46,12 +46,8 @@ def _in(place: str) -> Callable[..., None]:
     return lazy(f"minidb.tools.repl.{place}")
 
 
-def _listing(name: str) -> Callable[..., None]:
-    return lazy(f"minidb.tools.repl.describe:{name}")
-
-
 def _picture(name: str) -> Callable[..., None]:
-    return lazy(f"minidb.tools.repl.pictures.{name}:draw")
+    return _in(f"pictures.{name}:draw")
 
 
 def run_command(shell: Shell, line: str) -> None:
@@ -63,7 +59,7 @@ def run_command(shell: Shell, line: str) -> None:
     if shell.restrict_key is not None and command.run is not unrestrict:
         message = "backslash commands are restricted; only \\unrestrict is allowed"
         raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, message, Span(0, len(typed)))
-    if typed in FOR_ADMINISTRATOR and shell.connections.sessions[shell.connections.current].settings.role_oid:
+    if typed in FOR_ADMINISTRATOR and shell.connections.current_session.settings.role_oid:
         message = f"permission denied: only the administrator may use {typed}"
         raise SqlError(SqlState.INSUFFICIENT_PRIVILEGE, message, Span(0, len(typed)))
     rest = line[len(typed) :]
@@ -102,24 +98,26 @@ def connect(shell: Shell, *words: str) -> None:
 def switch_session(shell: Shell, name: str | None = None) -> None:
     connections = shell.connections
     if name is None:
-        return _list_sessions(shell)
+        _list_sessions(shell)
+        return
     if not re.fullmatch(r"\w{1,20}", name):
         raise SqlError(SqlState.INVALID_NAME, "a session's name is one short word", hint="Try \\session b.")
     if name not in connections.sessions:
-        model = connections.sessions[connections.current]
+        model = connections.current_session
         user, database_name = model.settings.session_user, model.database_name
         connections.add(name, Session(shell.database, shell, user, database_name=database_name))
         shell.output.tag(f"Opened session {name}.")
     connections.current = name
-    return None
 
 
 def _list_sessions(shell: Shell) -> None:
-    connections, states = shell.connections, {"I": "idle", "T": "in a transaction", "E": "in a failed transaction"}
+    connections = shell.connections
+    states = {"I": "idle", "T": "in a transaction", "E": "in a failed transaction"}
+    width = max(map(len, connections.sessions))
     for name, session in connections.sessions.items():
         task = connections.tasks.get(name)
         state = f"waiting: {' '.join(task.sql.split())}" if task else states[session.status]
-        mark, width = "*" if name == connections.current else " ", max(map(len, connections.sessions))
+        mark = "*" if name == connections.current else " "
         shell.output.say(clip(f"{mark} {name:{width}}  {session.database_name}  {state}", 80))
 
 
@@ -193,7 +191,9 @@ def skip_else(shell: Shell) -> None:
     """Every condition is true here."""
     script, depth = shell.scripts[-1], 1
     for start, end in script:
-        if not (depth := depth + {"\\if": 1, "\\endif": -1}.get(script.text[start:end].split()[0], 0)):
+        first_word = script.text[start:end].split()[0]
+        depth += {"\\if": 1, "\\endif": -1}.get(first_word, 0)
+        if depth == 0:
             return
     raise SqlError(SqlState.SYNTAX_ERROR, "\\else has no \\endif")
 
@@ -231,18 +231,18 @@ def leave(shell: Shell) -> None:
 COMMANDS = {
     "\\?": Command(show_help, "", "show this list"),
     "\\h": Command(_in("sql_help:show_sql_help"), "[STATEMENT]", "show the syntax of an SQL statement", None),
-    "\\d": Command(_listing("describe"), "[NAME]", "show a table, view, index or sequence, or list all", (0, 1)),
+    "\\d": Command(_in("describe:describe"), "[NAME]", "show a table, view, index or sequence, or list all", (0, 1)),
     "\\d+": Command(_in("listings:describe_more"), "[NAME]", "the same, with owners, sizes and comments", (0, 1)),
-    "\\dt": Command(_listing("list_tables"), "", "list the tables"),
-    "\\dv": Command(_listing("list_views"), "", "list the views"),
-    "\\di": Command(_listing("list_indexes"), "", "list the indexes"),
-    "\\ds": Command(_listing("list_sequences"), "", "list the sequences"),
+    "\\dt": Command(_in("describe:list_tables"), "", "list the tables"),
+    "\\dv": Command(_in("describe:list_views"), "", "list the views"),
+    "\\di": Command(_in("describe:list_indexes"), "", "list the indexes"),
+    "\\ds": Command(_in("describe:list_sequences"), "", "list the sequences"),
     "\\df": Command(_in("listings:list_functions"), "", "list the functions and procedures"),
     "\\dT": Command(_in("listings:list_types"), "", "list the enums and domains"),
     "\\dD": Command(_in("listings:list_types"), "", "the same as \\dT"),
     "\\du": Command(_in("listings:list_roles"), "", "list the roles"),
-    "\\dn": Command(_listing("list_schemas"), "", "list the schemas"),
-    "\\l": Command(_listing("list_databases"), "", "list the databases"),
+    "\\dn": Command(_in("describe:list_schemas"), "", "list the schemas"),
+    "\\l": Command(_in("describe:list_databases"), "", "list the databases"),
     "\\c": Command(connect, "[DATABASE [USER]]", "start a new session in a database", (0, 1, 2)),
     "\\connect": Command(connect, "[DATABASE [USER]]", "the same as \\c", (0, 1, 2)),
     "\\session": Command(switch_session, "[NAME]", "open or go to a named connection, or list them", (0, 1)),

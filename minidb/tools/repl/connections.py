@@ -15,7 +15,7 @@ from minidb.kernel.session.session import Session
 from minidb.kernel.session.transaction_block import TransactionStatus
 
 Report: TypeAlias = Callable[[], None]
-"""It prints what a statement gave."""
+"""A function that prints the result of a statement."""
 
 
 class Task:
@@ -40,7 +40,9 @@ class Task:
                 self._session.cancel()
                 self.was_interrupted = True
             else:
-                return self.cancel() if self.was_interrupted else None
+                break
+        if self.was_interrupted:
+            self.cancel()
 
     def cancel(self) -> None:
         self._session.cancel()
@@ -72,12 +74,17 @@ class Connections:
         self.add(self.current, first)
 
     @property
-    def session(self) -> Session:
-        """The current one, if it is free to be used."""
+    def current_session(self) -> Session:
+        """The current session, even if it is waiting for a lock."""
+        return self.sessions[self.current]
+
+    @property
+    def free_session(self) -> Session:
+        """The current session, for running a statement. This raises if it is still waiting with an earlier one."""
         if self.current in self.tasks:
             hint = "Type \\session NAME to end the transaction that it waits for, or Ctrl-C to cancel its statement."
             raise SqlError(SqlState.OBJECT_IN_USE, f"session {self.current} is waiting for a lock", hint=hint)
-        return self.sessions[self.current]
+        return self.current_session
 
     @property
     def could_block(self) -> bool:

@@ -1,5 +1,6 @@
 """A table that does not fit the screen goes to `$PAGER`. Where there is no such program, it is simply printed."""
 
+import math
 import os
 import re
 import shlex
@@ -21,7 +22,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # these are all ours, since a value's es
 def page(lines: Iterator[str], screen: TextIO) -> None:
     width, height = shutil.get_terminal_size()
     first = list(islice(lines, height))
-    rows_taken = sum(-(-cell_len(_COLOUR.sub("", line)) // width) or 1 for line in first)
+    rows_taken = sum(math.ceil(cell_len(_COLOUR.sub("", line)) / width) or 1 for line in first)
     lines = chain(first, lines)
     if rows_taken < height or not (pager := _start(screen)):
         screen.writelines(lines)

@@ -27,5 +27,6 @@ class Progress:
         done = 0
         for piece in pieces:
             yield piece
-            self.show(done := done + len(piece))
+            done += len(piece)
+            self.show(done)
         self._status("")

@@ -74,7 +74,7 @@ def interact(shell: Shell, suggestions: Iterable[tuple[str, str]], stops: Collec
         prompt_continuation=lambda width, line, is_wrapped: "" if is_wrapped else "-> ".rjust(width),
         key_bindings=_statement_keys(),
         history=History(),
-        completer=SqlCompleter(lambda: shell.connections.sessions[shell.connections.current]),
+        completer=SqlCompleter(lambda: shell.connections.current_session),
         complete_while_typing=False,
         lexer=PygmentsLexer(PostgresLexer),
         style=Style.from_dict(HIGHLIGHTS),
@@ -180,9 +180,13 @@ def _ask(editor: PromptSession[str], shell: Shell) -> str:
 
 def _prompt(shell: Shell) -> StyleAndTextTuples:
     connections, name = shell.connections, shell.connections.current
-    session = connections.sessions[name]
+    session = connections.current_session
     style, mark = PROMPTS[session.status]
-    label = f"[{name}, waiting] " if name in connections.tasks else f"[{name}] " * (len(connections.sessions) > 1)
+    label = ""
+    if name in connections.tasks:
+        label = f"[{name}, waiting] "
+    elif len(connections.sessions) > 1:
+        label = f"[{name}] "
     return [("bold ansicyan", label), (style, clip(session.database_name, 63) + mark)]
 
 

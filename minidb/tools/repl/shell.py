@@ -1,4 +1,8 @@
-"""The shell: runs scripts, and is the client that its sessions call back."""
+"""The shell, which runs scripts. A line that is typed at the prompt is a short script too.
+
+`Shell.run` takes a script's pieces in order. It gives a backslash command to commands.py, and SQL to `Shell.execute`,
+which runs it in the current session and prints the result. A session calls the shell back for notices and COPY data.
+"""
 
 import os
 import sys
@@ -74,7 +78,7 @@ class Shell(Client):
 
     @property
     def session(self) -> Session:
-        return self.connections.session
+        return self.connections.free_session
 
     def connect(self, database_name: str, user: str | None = None) -> None:
         """If the new session cannot start, the old one goes on."""
@@ -133,13 +137,15 @@ class Shell(Client):
         start = 0
         try:
             for start, end in script:
-                with self._reporting(script, start, text := script.text[start:end]):
+                text = script.text[start:end]
+                with self._reporting(script, start, text):
                     if script.name:
                         progress.show(start)
                     if text.startswith("\\"):
                         self._run_command(self, text)
                     else:
-                        self.last_statement = self.last_statement if script.name else text
+                        if not script.name:
+                            self.last_statement = text
                         self.execute(text)
                 self.resume_ready(script, start)
         except KeyboardInterrupt:  # it came between two statements, and the user must still learn that the rest is lost
@@ -153,6 +159,7 @@ class Shell(Client):
 
     @contextmanager
     def _reporting(self, script: Script, start: int, statement: str = "") -> Iterator[None]:
+        """Print any error with its place in the script. Raise `ReportedError` if the script should stop there."""
         try:
             yield
         except ReportedError:
@@ -200,17 +207,19 @@ class Shell(Client):
                     raise
 
     def _advance(self, name: str) -> None:
-        if (task := self.connections.tasks[name]).outcome is None:
+        """Let a session's statement run on its thread. Then print its result, or say that it is waiting."""
+        task = self.connections.tasks[name]
+        if task.outcome is None:
             task.advance()
         if task.outcome is None:
-            return self.output.say(f"{name} is waiting for a lock.", "yellow")
+            self.output.say(f"{name} is waiting for a lock.", "yellow")
+            return
         del self.connections.tasks[name]
         if isinstance(task.outcome, BaseException):
             raise task.outcome
         task.outcome()
         if task.was_interrupted:  # too late for the statement, but not for the rest of the script
             raise KeyboardInterrupt
-        return None
 
     def _run_apart(self, session: Session, statement: ast.Statement, started: float) -> Report:
         """On a task's thread. The rows are kept for the shell to print, and count as a statement's memory does."""
@@ -287,4 +296,5 @@ def _batches(result: Result, session: Session) -> Iterator[Batch]:
 
 
 def _size(path: str) -> int | None:
-    return os.path.getsize(location) if os.path.isfile(location := os.path.expanduser(path)) else None
+    location = os.path.expanduser(path)
+    return os.path.getsize(location) if os.path.isfile(location) else None

@@ -11,7 +11,7 @@ HEADINGS = ["session", "table", "row", "mode", "state"]
 
 def draw(shell: Shell) -> None:
     sessions = shell.connections.sessions  # not `shell.session`, which is refused while it waits
-    shell.output.picture(inspect_locks(sessions[shell.connections.current], sessions), as_text)
+    shell.output.picture(inspect_locks(shell.connections.current_session, sessions), as_text)
 
 
 def as_text(output: Output, locks: Locks) -> None:

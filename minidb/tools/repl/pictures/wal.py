@@ -16,7 +16,7 @@ STYLES = {"COMMIT": "green", "SYNCED": "dim"}
 def draw(shell: Shell, count: str = "20") -> None:
     if not (count.isdecimal() and len(count) < 10 and int(count)):
         raise SqlError(SqlState.INVALID_PARAMETER_VALUE, f'"{count}" is not a number of records')
-    session = shell.connections.sessions[shell.connections.current]  # it may be waiting for a lock
+    session = shell.connections.current_session
     shell.output.picture(inspect_log(session, int(count)), as_text)
 
 
@@ -35,7 +35,7 @@ def crash(shell: Shell) -> None:
     """Nothing is written and nothing is closed in an orderly way, just as after `kill -9`."""
     old, output = with_file(shell.database), shell.output
     unlogged = sorted(transaction.id for transaction in list(old.transactions.open) if transaction.id)
-    database_name = shell.connections.sessions[shell.connections.current].database_name
+    database_name = shell.connections.current_session.database_name
     shell.close()
     old.abandon()
     output.say("Crash! All that was in memory is gone.")
