@@ -1,8 +1,8 @@
 """The two expressions that see the note on a type: a cast, and pg_typeof."""
 
-from minidb.features.domains.domain import Domain
 from minidb.features.scalar_functions.special_forms import special_form
-from minidb.kernel.binder.coercion import call, coerce
+from minidb.features.whole_rows.binder import as_type
+from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, bind_type
 from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Constant, Expression
@@ -13,8 +13,8 @@ from minidb.kernel.types.text import TEXT
 @add_binder(ast.Cast)
 def _bind_cast(node: ast.Cast, binder: ExpressionBinder) -> Expression | None:
     target = bind_type(node.type, binder.scope.names)
-    domain: Domain | None = target.domain
-    return domain.checked(coerce(binder.bind(node.operand), target, explicit=True)) if domain else None
+    has_domain = target.domain or any(each.type.domain for each in target.fields)
+    return as_type(binder.bind(node.operand), target, explicit=True) if has_domain else None
 
 
 @special_form("pg_typeof")

@@ -13,7 +13,7 @@ from minidb.kernel.types.text import TEXT
 def _add_zone(function: Signature, arguments: Sequence[Expression]) -> Expression | None:
     is_builder = isinstance(function, Aggregate) and isinstance(function.returns, JsonType)
     if is_builder and function.parameters[-1] == ANY and any(each.type.format_reads_session for each in arguments):
-        return call(function.name, *arguments, call("current_setting", Constant(TEXT, "timezone")))
+        return call(f"{function.name} in a zone", *arguments, call("current_setting", Constant(TEXT, "timezone")))
     return None
 
 

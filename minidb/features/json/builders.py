@@ -123,5 +123,6 @@ _NO_ZONE = Settings()
 for _kind in JSON, JSONB:
     for _name, _width, _template in (f"{_kind}_agg", 1, "[%s]"), (f"{_kind}_object_agg", 2, "{ %s }"):
         _steps = partial(_start, _width), merge_lists, partial(_finish, _kind, _template)
-        for _parameters in (ANY,) * _width, (ANY,) * _width + (TEXT,):
-            register(Aggregate(_name, _parameters, _kind, *_steps, strict=False, depends_on_order=True))
+        for _suffix, _zone in ("", ()), (" in a zone", (TEXT,)):
+            _parameters = (ANY,) * _width + _zone
+            register(Aggregate(_name + _suffix, _parameters, _kind, *_steps, strict=False, depends_on_order=True))

@@ -75,6 +75,8 @@ class Raise:
         message = parts.get("message", parts.get("errcode", state))
         detail, hint = parts.get("detail"), parts.get("hint")
         if self.level == "exception":
+            if state is SqlState.SUCCESSFUL_COMPLETION:  # a client could take that code for no error at all
+                state = SqlState.RAISE_EXCEPTION
             place = Violated(parts.get("schema", ""), parts.get("table", ""), *map(parts.get, ("column", "constraint")))
             raise SqlError(state, message, detail=detail, hint=hint, violated=place if any(place) else None)
 

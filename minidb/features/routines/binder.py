@@ -19,9 +19,10 @@ from minidb.features.routines.calls import current_default, routine_call
 from minidb.features.routines.definitions import dump_phase
 from minidb.features.routines.grammar import NamedArgument
 from minidb.features.routines.routine import Routine, overloads, routine_with_oid, signature_of
-from minidb.features.routines.values import TRIGGER, as_type
+from minidb.features.routines.values import TRIGGER
 from minidb.features.scalar_functions.special_forms import DERIVED_AGGREGATES, BindCall
 from minidb.features.views.binder import ViewScope
+from minidb.features.whole_rows.binder import as_type
 from minidb.kernel.binder.coercion import choose
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, check_plain_call
 from minidb.kernel.catalog.namespace import BuiltInName, Namespace

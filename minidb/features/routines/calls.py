@@ -13,8 +13,8 @@ from attrs import field, frozen
 from minidb.features.arrays.functions import in_batches
 from minidb.features.routines.calling import call_function
 from minidb.features.routines.routine import Routine, routine_with_oid
-from minidb.features.routines.values import as_type
 from minidb.features.scalar_functions import for_each_row
+from minidb.features.whole_rows.binder import as_type
 from minidb.kernel.executor.batches.project_set import call_results
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_all, compile_node

@@ -8,6 +8,7 @@ import numpy as np
 
 from minidb.features.arrays.functions import array_set
 from minidb.features.arrays.types import ArrayType, array_of
+from minidb.features.whole_rows.binder import as_type
 from minidb.features.whole_rows.types import record_type, row_type
 from minidb.kernel.binder.coercion import can_coerce, coerce
 from minidb.kernel.catalog.namespace import Namespace
@@ -67,11 +68,6 @@ def _cast(source: SqlType, target: SqlType, domain: object) -> RowFunction:
     if not can_coerce(source, target, Coercion.ASSIGNMENT):
         value = coerce(value, TEXT)
     return compile_expression(as_type(value, target))
-
-
-def as_type(value: Expression, target: SqlType) -> Expression:
-    cast = coerce(value, target)
-    return target.domain.checked(cast) if target.domain else cast
 
 
 def with_element(array: TypedValue, index: int, item: TypedValue, context: Context) -> TypedValue:

@@ -16,7 +16,7 @@ from minidb.features.deparser.printer import node_text
 from minidb.features.row_values import Row
 from minidb.features.whole_rows.types import RECORD, RecordType, record_type, row_type
 from minidb.features.whole_rows.values import field_of, make_row
-from minidb.kernel.binder.coercion import call, unknown_as_text
+from minidb.kernel.binder.coercion import call, coerce, unknown_as_text
 from minidb.kernel.binder.expressions import TYPE_FINDERS, ExpressionBinder, add_binder
 from minidb.kernel.binder.scope import Scope, SystemColumnError
 from minidb.kernel.binder.select import Target, expanded, own_name
@@ -122,6 +122,22 @@ def _bind_whole_row(node: ast.Star, binder: ExpressionBinder) -> Expression:
         raise SystemColumnError(SqlState.FEATURE_NOT_SUPPORTED, "minidb does not support this use of a whole row")
     is_missing = call("{} IS NULL", source.system[0].variable)
     return Case(row.type, arguments=(is_missing, Constant(row.type, None), row))
+
+
+def as_type(value: Expression, target: SqlType, explicit: bool = False) -> Expression:
+    """Cast a value, and check it against the type's domain. A row is checked against those of its fields."""
+    cast = coerce(value, target, explicit)
+    if target.domain:
+        checked: Expression = target.domain.checked(cast)
+        return checked
+    if value.type == target or not any(each.type.domain for each in target.fields):
+        return cast
+
+    def checked_row(row: Expression) -> Expression:
+        fields = [as_type(field_of(row, position), each.type) for position, each in enumerate(target.fields)]
+        return Case(target, arguments=(call("{} IS NULL", row), row, make_row(target, fields)))
+
+    return evaluate_once(cast, checked_row)
 
 
 # Taking a row apart
