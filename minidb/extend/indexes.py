@@ -4,7 +4,7 @@ It is told of every row version, and of its end only when VACUUM removes it. Wha
 and tested again, so it may find too much, and must only never find too little.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from math import inf
 from numbers import Integral
@@ -23,9 +23,8 @@ from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.on_demand import bump_registry_version
-from minidb.kernel.planner.access import Comparison, IndexPath, comparisons_on, path_for, paths_through
-from minidb.kernel.planner.collations import Collator
-from minidb.kernel.planner.logical import Scan
+from minidb.kernel.planner.access import Comparison, Paths, TableRead, comparisons_on, path_for, paths_through
+from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.storage.btree import NO_IDS, TooManyError
 from minidb.kernel.transactions.transactions import Transaction
 from minidb.kernel.types.base import SqlType
@@ -150,10 +149,10 @@ class _AddedIndex(Index):
 
 
 @paths_through.register
-def _paths(index: _AddedIndex, scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
+def _paths(index: _AddedIndex, read: TableRead, available: list[Comparison], estimator: Estimator) -> Paths:
     """The index has one column, and each comparison that it serves is one way to use it."""
     (key,) = index.keys
-    for comparison in comparisons_on(key, scan.columns[key.position], available, collator).values():
+    for comparison in comparisons_on(key, read.scan.columns[key.position], available, estimator.collator).values():
         path = path_for(index, [comparison])
         (operator,) = path.ranges[0].operators
         if index.serves(operator):  # only a search for `=` is exact, so the rows that any other finds are tested again

@@ -38,8 +38,7 @@ from minidb.kernel.planner.conditions import all_of, avoids, may_repeat, split
 from minidb.kernel.planner.estimates import Estimator, estimate_rows
 from minidb.kernel.planner.logical import Plan, Source, Variable, passed_on, substitute
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
-from minidb.kernel.planner.rules.pruning import prune, prune_to
-from minidb.kernel.planner.rules.pushdown import filter_in_order, may_stand_for, push_down
+from minidb.kernel.planner.rules import filter_in_order, may_stand_for, prune, prune_to, push_down
 from minidb.kernel.records import syntax_node
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.boolean import BOOLEAN

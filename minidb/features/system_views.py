@@ -26,7 +26,7 @@ from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Plan, Source, Variable
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
-from minidb.kernel.planner.rules.pruning import prune
+from minidb.kernel.planner.rules import prune
 from minidb.kernel.session.state import Access
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.batch import Batch, Columns

@@ -7,8 +7,7 @@ from attrs import evolve
 from minidb.features.common_tables.plan import RecursiveUnion, With
 from minidb.kernel.executor.operator import Context, TableParameter
 from minidb.kernel.planner.logical import Definition, ParameterScan, Plan, Project
-from minidb.kernel.planner.rules import Rule, add_rule
-from minidb.kernel.planner.rules.folding import fold_constants
+from minidb.kernel.planner.rules import Rule, add_rule, fold_constants
 from minidb.kernel.settings import SWITCH, add_setting
 
 

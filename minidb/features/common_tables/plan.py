@@ -13,8 +13,7 @@ from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.estimates import Estimator, estimate_rows
 from minidb.kernel.planner.logical import Limit, Plan, Source, Unary, Variable
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
-from minidb.kernel.planner.rules.pruning import prune, prune_to
-from minidb.kernel.planner.rules.pushdown import push_down
+from minidb.kernel.planner.rules import prune, prune_to, push_down
 
 GUESSED_ROUNDS = 10
 

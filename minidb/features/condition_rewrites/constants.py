@@ -24,8 +24,7 @@ from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall, 
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import conjuncts, equated
 from minidb.kernel.planner.logical import Plan, Variable, filtered
-from minidb.kernel.planner.rules import Rule, add_rule
-from minidb.kernel.planner.rules.pushdown import push_down_predicates
+from minidb.kernel.planner.rules import Rule, add_rule, push_down_predicates
 from minidb.kernel.settings import SWITCH, add_setting
 
 _COMPARISONS = ("=", "<", "<=", ">", ">=")

@@ -12,7 +12,7 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import all_of, any_of, avoids, may_repeat
 from minidb.kernel.planner.logical import Plan, Variable
-from minidb.kernel.planner.rules.pushdown import push_down, push_into_join
+from minidb.kernel.planner.rules import push_down, push_into_join
 
 
 @push_down.register

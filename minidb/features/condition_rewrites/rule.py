@@ -7,8 +7,7 @@ from minidb.kernel.expressions.conditional import Logical
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.planner.conditions import all_of, any_of, conjuncts, is_volatile
 from minidb.kernel.planner.logical import Filter, Join, Plan
-from minidb.kernel.planner.rules import Rule, add_rule
-from minidb.kernel.planner.rules.pushdown import push_down_predicates
+from minidb.kernel.planner.rules import Rule, add_rule, push_down_predicates
 from minidb.kernel.types.boolean import BOOLEAN
 
 

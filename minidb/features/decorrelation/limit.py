@@ -19,7 +19,7 @@ from minidb.kernel.planner.costs import sort_cost
 from minidb.kernel.planner.estimates import Estimator, estimate_rows, row_width
 from minidb.kernel.planner.logical import Ordering, Plan, Unary, Variable, variables_in
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
-from minidb.kernel.planner.rules.pruning import prune, prune_to
+from minidb.kernel.planner.rules import prune, prune_to
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
 
 

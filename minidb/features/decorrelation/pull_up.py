@@ -20,7 +20,7 @@ from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import avoids, conjuncts, is_correlated, is_risky, is_volatile, split
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Plan, Subquery, Variable, filtered, passed_on, substitute, variables_in
-from minidb.kernel.planner.rules.pushdown import may_stand_for, push_down
+from minidb.kernel.planner.rules import may_stand_for, push_down
 
 ROWS_WORTH_A_CASE = 20
 """Looking up one case in an index takes about as long as joining this many rows."""

@@ -16,8 +16,7 @@ from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import any_of, conjuncts, is_risky
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, Variable, passed_on, variables_in
-from minidb.kernel.planner.rules import Rule, add_rule
-from minidb.kernel.planner.rules.pushdown import push_down_predicates
+from minidb.kernel.planner.rules import Rule, add_rule, push_down_predicates
 from minidb.kernel.records import Record
 from minidb.kernel.settings import SWITCH, add_setting
 from minidb.kernel.types.integers import BIGINT

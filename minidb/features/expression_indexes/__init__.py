@@ -12,7 +12,7 @@ bytes whatever the column's collation is.
     ddl.py     CREATE INDEX, following the table's columns, and printing
     paths.py   deciding whether it serves a query, or an ON CONFLICT
 
-The feature subclasses `Index`, and uses `edit_with_clause`, `BEFORE_COLUMN_CHANGE` and `computed_paths`.
+The feature subclasses `Index`, and uses `edit_with_clause`, `BEFORE_COLUMN_CHANGE` and `paths_through`.
 """
 
 NEEDS = ("alter", "checks", "deparser", "index_order")

@@ -25,7 +25,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import by_position
-from minidb.kernel.planner.rules.folding import fold
+from minidb.kernel.planner.rules import fold
 from minidb.kernel.types.base import Category, SqlType
 from minidb.kernel.types.collation import DEFAULT, C, Collation
 

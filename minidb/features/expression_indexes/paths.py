@@ -9,7 +9,7 @@ is so if each conjunct of the predicate is *implied* by one of the query's condi
     price > 100         price > 50           the query's limit passes the predicate, and so does all that is beyond it
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from attrs import evolve
 
@@ -22,19 +22,20 @@ from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import access
-from minidb.kernel.planner.access import Comparison, IndexPath, TableRead, comparisons
+from minidb.kernel.planner.access import Comparison, IndexPath, Paths, TableRead, comparisons
 from minidb.kernel.planner.conditions import bare, conjuncts
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.planner.logical import Variable, substitute
-from minidb.kernel.planner.rules.folding import fold
+from minidb.kernel.planner.rules import fold
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
 
 _DIRECTIONS = {"<": "<", "<=": "<", ">": ">", ">=": ">"}
 
 
-@access.computed_paths.register
-def find_paths(index: ExpressionIndex, read: TableRead, estimator: Estimator) -> Iterator[IndexPath]:
+@access.paths_through.register
+def find_paths(index: ExpressionIndex, read: TableRead, available: list[Comparison], estimator: Estimator) -> Paths:
+    """`available` has only the comparisons of plain columns, so those of the index's own keys are looked for."""
     scan, conditions = read
     required = conjuncts(_over(index.predicate, scan.columns)) if index.predicate else []
     if not all(_is_implied(each, read, estimator.context) for each in required):

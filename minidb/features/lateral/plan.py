@@ -14,8 +14,7 @@ from minidb.kernel.planner.conditions import avoids, split
 from minidb.kernel.planner.estimates import Estimator, estimate_rows
 from minidb.kernel.planner.logical import Plan, Subquery, SubqueryKind, Unary, Variable, variables_in
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
-from minidb.kernel.planner.rules.pruning import prune, prune_to
-from minidb.kernel.planner.rules.pushdown import filter_in_order, may_enter_join, push_down
+from minidb.kernel.planner.rules import filter_in_order, may_enter_join, prune, prune_to, push_down
 
 
 @frozen(eq=False, slots=False)

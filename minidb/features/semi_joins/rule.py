@@ -22,8 +22,7 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import avoids, conjuncts, is_correlated, is_risky, is_volatile, split
 from minidb.kernel.planner.logical import Plan, Subquery, SubqueryKind, filtered, subqueries_in
-from minidb.kernel.planner.rules import Rule, add_rule
-from minidb.kernel.planner.rules.pruning import prune_columns
+from minidb.kernel.planner.rules import Rule, add_rule, prune_columns
 from minidb.kernel.settings import SWITCH, add_setting
 
 

@@ -15,9 +15,7 @@ from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression,
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import avoids, is_volatile
 from minidb.kernel.planner.logical import Definition, Plan, Variable, passed_on, substitute, variables_in
-from minidb.kernel.planner.rules import Rule, add_rule
-from minidb.kernel.planner.rules.pruning import prune_columns
-from minidb.kernel.planner.rules.pushdown import may_stand_for
+from minidb.kernel.planner.rules import Rule, add_rule, may_stand_for, prune_columns
 from minidb.kernel.settings import SWITCH, add_setting
 
 LARGEST_COPY = 100

@@ -22,7 +22,7 @@ from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Plan, Unary, Variable, variables_in
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
-from minidb.kernel.planner.rules.pruning import prune
+from minidb.kernel.planner.rules import prune
 from minidb.kernel.types.batch import Batch, Picked
 
 

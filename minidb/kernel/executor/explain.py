@@ -20,7 +20,7 @@ from attrs import evolve, frozen
 
 from minidb.kernel.executor.batches.subqueries import SubPlan
 from minidb.kernel.executor.operator import Context, Measurement, Observations, Operator
-from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.nodes import Expression, find_all
 from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.types.batch import Batch
 
@@ -109,7 +109,7 @@ def buffers(parts: Collection[Measurement]) -> tuple[int, int]:
 
 def subplans(operator: Operator) -> list[SubPlan]:
     """Return the subqueries in the operator's own expressions."""
-    return [node for expression in operator.expressions for node in expression.walk() if isinstance(node, SubPlan)]
+    return find_all(SubPlan, operator.expressions)
 
 
 def _with_arrow(lines: list[str]) -> list[str]:

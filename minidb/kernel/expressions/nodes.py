@@ -9,7 +9,7 @@ The binder turns `year + 1` into this tree. An operator is just a function with 
 A node evaluates its arguments to columns, and makes its own column from those. So the tree is walked once for each
 batch, and not once for each row.
 
->>> from minidb.kernel.binder.overloads import call
+>>> from minidb.kernel.binder.coercion import call
 >>> from minidb.kernel.types.batch import Columns
 >>> from minidb.kernel.types.integers import INTEGER
 >>> next_year = call("+", InputColumn(INTEGER, 0, "year"), Constant(INTEGER, 1))
@@ -21,10 +21,10 @@ batch, and not once for each row.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from operator import is_
-from typing import Any
+from typing import Any, TypeVar
 
 from attrs import evolve, field, frozen
 
@@ -40,6 +40,8 @@ from minidb.kernel.types.collated import relabelled
 from minidb.kernel.types.collation import DEFAULT, Collation
 from minidb.kernel.types.column import Column
 
+Node = TypeVar("Node", bound="Expression")
+
 MAX_NODES = 1_000_000
 """In an expression, and in the views that a statement reads, with every repeated part written out."""
 
@@ -53,7 +55,7 @@ class Expression(NestedRecord):  # not an ABC, because that would make every isi
     span: Span | None = field(default=None, kw_only=True, eq=False, repr=False)
 
     size = 1
-    """The number of nodes that `walk` yields. A shared subtree counts each time, so this can grow exponentially."""
+    """The number of nodes that `walk` returns. A shared subtree counts each time, so this can grow exponentially."""
 
     def __attrs_post_init__(self) -> None:
         check_interrupts()
@@ -69,15 +71,9 @@ class Expression(NestedRecord):  # not an ABC, because that would make every isi
         """Compute the value for each row. Only a node that is replaced before the plan runs does not override this."""
         raise AssertionError(f"{self} was left in a plan")
 
-    def walk(self) -> Iterator[Expression]:
-        """Yield this node and all the nodes under it."""
-        waiting = [self]
-        while waiting:
-            node = waiting.pop()
-            yield node
-            if node.arguments:
-                check_interrupts()
-                waiting += reversed(node.arguments)
+    def walk(self) -> list[Expression]:
+        """Return this node and all the nodes under it, each before its arguments."""
+        return find_all(Expression, [self])
 
     def map_arguments(self, change: Callable[[Expression], Expression]) -> Expression:
         """Return a copy with `change` applied to each argument, or this very node if none of them changed."""
@@ -270,10 +266,18 @@ class Cast(Expression):
         return f"{self.arguments[0]}::{self.type}"
 
 
-def calls_to(expressions: Iterable[Expression], *names: str) -> list[FunctionCall]:
-    """Find every call of the named functions in some expressions."""
-    nodes = (node for expression in expressions for node in expression.walk())
-    return [node for node in nodes if isinstance(node, FunctionCall) and node.function.name in names]
+def find_all(kind: type[Node], expressions: Iterable[Expression]) -> list[Node]:
+    """Return the nodes of one class in some expressions, from left to right, and each before its arguments."""
+    found = []
+    waiting = [*expressions][::-1]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, kind):
+            found.append(node)
+        if node.arguments:
+            check_interrupts()
+            waiting += node.arguments[::-1]
+    return found
 
 
 def check_size(nodes: int) -> None:

@@ -8,7 +8,7 @@ such as `+` or `<`. This would add an operator on integers:
         return Column(INTEGER, abs(left.values - right.values))
 
 The function never sees a NULL unless it asks to. Rows with a NULL argument are taken out before the call, and their
-result is NULL. The binder chooses among the overloads of a name, in `binder/overloads.py`.
+result is NULL. The binder chooses among the overloads of a name, in `binder/coercion.py`.
 
 >>> import minidb.kernel.expressions.functions
 >>> from minidb.kernel.types.integers import INTEGER

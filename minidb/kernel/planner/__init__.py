@@ -9,7 +9,7 @@ Start at `choose_operators` in physical.py. Take `SELECT name FROM student WHERE
         Scan student                Scan student                Index Cond: id = 3
 
     logical.py      The nodes of a logical plan.
-    rules/          Rewrites that nearly always help: constant folding, predicate pushdown and column pruning.
+    rules.py        Rewrites that nearly always help: constant folding, predicate pushdown and column pruning.
     physical.py     Makes an operator for each node. Where there is a choice, it asks one of the next two.
     access.py       Chooses between a sequential scan and an index scan, by cost.
     join_order.py   Chooses the order of joins and the method of each, by cost.

@@ -15,7 +15,7 @@ An index scan pays more for each row than a sequential scan does, so it wins onl
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, singledispatch
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 
@@ -94,7 +94,9 @@ class IndexPath(Record):
         return IndexScan(scan.table, scan.title, self.placed(place), scan.row_mark, list(map(str, scan.columns)))
 
 
-PATH_FINDERS: list[Callable[[TableRead, Sequence[Index], Estimator], Iterator[IndexPath]]] = []
+Paths: TypeAlias = Iterator[IndexPath]
+
+PATH_FINDERS: list[Callable[[TableRead, Sequence[Index], Estimator], Paths]] = []
 """Extension point: functions that find more paths than the kernel does. They take the arguments of `index_paths`."""
 
 
@@ -124,31 +126,22 @@ def best_path(read: TableRead, estimator: Estimator) -> Access:
     return estimator.cheapest(scan, [Access(cost, None), *(Access(path.cost(read, estimator), path) for path in paths)])
 
 
-def index_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator) -> Iterator[IndexPath]:
+def index_paths(read: TableRead, indexes: Sequence[Index], estimator: Estimator) -> Paths:
     """Yield each way in which these indexes of the table can serve some of the conditions."""
     if indexes and read.conditions and estimator.settings.enable_indexscan:
         available = comparisons(read.scan, read.conditions)
         for index in indexes:
-            if index.is_plain:
-                yield from paths_through(index, read.scan, available, estimator.collator)
-            else:
-                yield from computed_paths(index, read, estimator)
+            yield from paths_through(index, read, available, estimator)
         for finder in PATH_FINDERS:
             yield from finder(read, indexes, estimator)
 
 
 @singledispatch
-def paths_through(index: Index, scan: Scan, available: Sequence[Comparison], collator: Collator) -> Iterator[IndexPath]:
+def paths_through(index: Index, read: TableRead, available: list[Comparison], estimator: Estimator) -> Paths:
     """Extension point: yield the ways in which an index can serve the comparisons. This case is for a B+tree."""
-    columns = [scan.columns[key.position] for key in index.keys]
-    if used := usable_comparisons(index, columns, available, collator):
+    columns = [read.scan.columns[key.position] for key in index.keys]
+    if used := usable_comparisons(index, columns, available, estimator.collator):
         yield path_for(index, used)
-
-
-@singledispatch
-def computed_paths(index: Index, read: TableRead, estimator: Estimator) -> Iterator[IndexPath]:
-    """Extension point: the same for an index that is not plain, which has to see all the conditions."""
-    return iter(())
 
 
 def usable_comparisons(
@@ -173,9 +166,8 @@ def path_for(index: Index, used: Sequence[Comparison]) -> IndexPath:
     operators = tuple(["=" if each.operator == "in" else each.operator for each in used])
     choices = product(*[each.values for each in used])
     conditions = [each.condition for each in used]
-    return IndexPath(
-        [KeyRange(BOOLEAN, index, operators, arguments=values) for values in choices], conditions, conditions
-    )
+    ranges = [KeyRange(BOOLEAN, index, operators, arguments=values) for values in choices]
+    return IndexPath(ranges, conditions, served=conditions)
 
 
 def comparisons_on(

@@ -7,9 +7,9 @@ all, so each one can be moved and tested by itself. `a = 1 AND (b = 2 OR c = 3)`
 from collections.abc import Callable, Collection, Sequence
 
 from minidb.kernel.expressions.conditional import Logical
-from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall
+from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, find_all
 from minidb.kernel.expressions.registry import BINARY_COERCIBLE, Volatility
-from minidb.kernel.planner.logical import Subquery, SubqueryKind, Variable, subqueries_in, variables_in
+from minidb.kernel.planner.logical import Subquery, SubqueryKind, Variable, subqueries_in
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
 
@@ -65,7 +65,7 @@ def bare(expression: Expression) -> Expression:
 
 def avoids(expression: Expression, variables: Collection[Variable]) -> bool:
     """Whether the expression reads none of these variables."""
-    return not any(variable in variables for variable in variables_in([expression]))
+    return not any(variable in variables for variable in find_all(Variable, [expression]))
 
 
 def is_volatile(expression: Expression) -> bool:

@@ -31,7 +31,7 @@ from minidb.kernel.executor.operator import RowMark, TableParameter
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.expressions.conditional import Subject, WithSubject
-from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
+from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn, find_all
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.expressions.trees import Tree
 from minidb.kernel.transactions.locks import RowLock
@@ -410,11 +410,11 @@ def filtered(plan: Plan, conditions: Iterable[Expression]) -> Plan:
 
 def variables_in(expressions: Iterable[Expression]) -> list[Variable]:
     """Return each variable that the expressions read, once, in the order of their first mention."""
-    return list({node: None for expression in expressions for node in expression.walk() if isinstance(node, Variable)})
+    return list(dict.fromkeys(find_all(Variable, expressions)))
 
 
 def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
-    return [node for expression in expressions for node in expression.walk() if isinstance(node, Subquery)]
+    return find_all(Subquery, expressions)
 
 
 def substitute(expression: Expression, values: Mapping[Variable, Expression]) -> Expression:

@@ -11,7 +11,7 @@ from minidb.kernel.executor.batches.operators import Limit
 from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.planner import join_order, logical, rules
 from minidb.kernel.planner.physical import Planned, make_operator
-from minidb.kernel.planner.rules.pushdown import push_down_predicates
+from minidb.kernel.planner.rules import push_down_predicates
 from minidb.kernel.types.integers import BIGINT
 
 
