@@ -26,7 +26,7 @@ from minidb.kernel.planner.conditions import all_of, any_of
 from minidb.kernel.planner.logical import Project, SubqueryKind
 from minidb.kernel.records import syntax_node
 
-NEEDS = ("conditionals", "deparser")
+NEEDS = ("any_subqueries", "conditionals", "deparser")
 
 
 # The syntax

@@ -40,7 +40,7 @@ from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
 from minidb.kernel.types.text import TEXT
 
-NEEDS = ("conditionals", "numeric", "scalar_functions", "strings")
+NEEDS = ("aggregate_clauses", "conditionals", "numeric", "scalar_functions", "strings")
 IN_WORKERS = True
 
 

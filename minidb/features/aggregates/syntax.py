@@ -4,6 +4,7 @@ from functools import partial
 
 from attrs import evolve
 
+from minidb.features.aggregate_clauses import with_clauses
 from minidb.features.conditionals.syntax import keyword_call
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import call, coerce, unify, unknown_as_text
@@ -56,7 +57,7 @@ def _bind_with_clauses(node: ast.Call, binder: ExpressionBinder) -> Expression |
     if not isinstance(bound, AggregateCall):
         return None
 
-    condition = [ExpressionBinder(binder.scope, "FILTER").condition(node.filter)] if node.filter else []
+    condition = ExpressionBinder(binder.scope, "FILTER").condition(node.filter) if node.filter else None
     keys = [unknown_as_text(binder.bind(item.expression)) for item in node.order_by]
     directions = [Direction(item.descending, item.puts_nulls_first) for item in node.order_by]
     if node.distinct:
@@ -67,6 +68,4 @@ def _bind_with_clauses(node: ast.Call, binder: ExpressionBinder) -> Expression |
         if bound.function.depends_on_order:  # PostgreSQL sorts to find the duplicates, and the result shows that
             keys += bound.arguments
             directions += [Direction()] * len(bound.arguments)
-    arguments = (*bound.arguments, *keys, *condition)
-    bound = evolve(bound, arguments=arguments, directions=tuple(directions), has_filter=bool(condition))
-    return binder.aggregate(node, bound)
+    return binder.aggregate(node, with_clauses(bound, keys, directions, condition))

@@ -14,4 +14,4 @@ distinct set of outer values, and decorrelation can make it run once for them al
 The feature uses `bind_from_item`, `lateral_join`, `node_text`, `add_rule` and the four functions for a logical node.
 """
 
-NEEDS = ("deparser", "condition_rewrites", "decorrelation")
+NEEDS = ("any_subqueries", "deparser", "condition_rewrites", "decorrelation")

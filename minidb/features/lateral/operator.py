@@ -15,9 +15,10 @@ from functools import partial
 import numpy as np
 from attrs import frozen
 
+from minidb.features.any_subqueries import sort_by_case
 from minidb.kernel.executor.batches.hashing import in_rounds
 from minidb.kernel.executor.batches.joins import Join, Pairs
-from minidb.kernel.executor.batches.subqueries import SubPlan, sort_by_case
+from minidb.kernel.executor.batches.subqueries import SubPlan
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.column import Array

@@ -5,6 +5,7 @@ percentile_disc(0.5) WITHIN GROUP (ORDER BY x)    becomes    "percentile_disc WI
 
 from attrs import evolve
 
+from minidb.features.aggregate_clauses import with_clauses
 from minidb.features.arrays.types import array_of
 from minidb.features.deparser.printer import join_words, node_text, order_text
 from minidb.features.statistical_aggregates.grammar import WithinGroup
@@ -41,14 +42,9 @@ def bind_within_group(node: WithinGroup, binder: ExpressionBinder) -> Expression
         raise unsupported("a volatile key in WITHIN GROUP", hint="Compute it in a subquery.")
 
     (item,), value_type = written.order_by, bound.arguments[0].type.unmodified
-    condition = [ExpressionBinder(binder.scope, "FILTER").condition(written.filter)] if written.filter else []
-    ordered = evolve(
-        bound,
-        type=array_of(value_type) if DOUBLES in bound.function.parameters else value_type,
-        arguments=(*bound.arguments, *keys, *condition),
-        directions=(Direction(item.descending),),
-        has_filter=bool(condition),
-    )
+    condition = ExpressionBinder(binder.scope, "FILTER").condition(written.filter) if written.filter else None
+    result_type = array_of(value_type) if DOUBLES in bound.function.parameters else value_type
+    ordered = with_clauses(evolve(bound, type=result_type), keys, [Direction(item.descending)], condition)
     result = binder.aggregate(evolve(written, star=True), ordered)  # `mode()` needs no star
     if not fractions:
         return result

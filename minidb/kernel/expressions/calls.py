@@ -15,9 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
+from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Aggregate, Groups, TableFunction
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.batch import Batch
+from minidb.kernel.types.column import Array, Column
 
 
 class Direction(NamedTuple):
@@ -49,28 +51,24 @@ class TableCall(Lifted):
 
 @frozen(slots=False)
 class AggregateCall(Lifted):
-    """A call such as `sum(DISTINCT a ORDER BY a) FILTER (WHERE b)`.
-
-    All its expressions are in `arguments`, so that a walk finds them: first the function's inputs, then a sort key for
-    each direction, and then the condition of FILTER.
-    """
+    """A call such as `sum(a)` or `count(DISTINCT a)`. The feature `aggregate_clauses` adds FILTER and ORDER BY."""
 
     function: Aggregate
     distinct: bool = False
-    has_filter: bool = False
-    directions: tuple[Direction, ...] = ()
 
     @property
     def inputs(self) -> tuple[Expression, ...]:
-        return self.arguments[: len(self.arguments) - len(self.directions) - self.has_filter]
+        """The arguments that the function is given. Any others belong to a feature's clause."""
+        return self.arguments
 
     @property
-    def order_by(self) -> tuple[Expression, ...]:
-        return self.arguments[len(self.inputs) :][: len(self.directions)]
+    def can_merge(self) -> bool:
+        """Whether batches can be reduced one by one. Two counts of distinct values cannot be added up."""
+        return not self.distinct
 
-    @property
-    def condition(self) -> Expression | None:
-        return self.arguments[-1] if self.has_filter else None
+    def rows_used(self, batch: Batch, context: Context) -> Array | None:
+        """Extension point: return the positions of the rows that the function is given, or None for all in turn."""
+        return None
 
     @cached_property
     def empty_state(self) -> Sequence[Column]:
@@ -80,10 +78,4 @@ class AggregateCall(Lifted):
 
     def __str__(self) -> str:
         inputs = ", ".join(map(str, self.inputs)) or "*"
-        if self.distinct:
-            inputs = f"DISTINCT {inputs}"
-        if self.directions:
-            keys = zip(self.order_by, self.directions, strict=True)
-            inputs += " ORDER BY " + ", ".join(f"{key}{direction}" for key, direction in keys)
-        text = f"{self.function.name}({inputs})"
-        return f"{text} FILTER (WHERE {self.condition})" if self.condition else text
+        return f"{self.function.name}({'DISTINCT ' if self.distinct else ''}{inputs})"

@@ -116,14 +116,6 @@ class Leader:
                 yield batch
                 self.timeline.mark(Activity.WORKING)
 
-    def worker_batches(self, worker: Worker) -> Iterator[Batch]:
-        """Yield all the batches of one worker, waiting for them if need be."""
-        while worker.filled or not worker.done:
-            if worker.filled:
-                yield from self.read_buffer(worker)
-            else:
-                self.listen(wait=True)
-
     def read_buffer(self, worker: Worker) -> Iterator[Batch]:
         """Lend out the batch in a worker's oldest filled buffer. Release the buffer when the next batch is wanted."""
         self.timeline.mark(Activity.DRAINING)

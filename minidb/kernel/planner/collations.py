@@ -176,13 +176,13 @@ class Collator(NamedTuple):
                 return self._call(expression)
             case InConstants():
                 return _with_arguments(expression, self.for_equality(*expression.arguments))
-            case AggregateCall(inputs=inputs, condition=condition):
+            case AggregateCall(inputs=inputs):
                 if expression.function.compares:  # as min and max do
                     inputs = self.for_order(*inputs)
                 elif expression.distinct:
                     inputs = self.for_grouping(inputs)
-                order_by = [self.for_order(key)[0] for key in expression.order_by]
-                return evolve(expression, arguments=(*inputs, *order_by, *filter(None, [condition])))
+                in_clauses = [self.for_order(key)[0] for key in expression.arguments[len(inputs) :]]  # as in ORDER BY
+                return evolve(expression, arguments=(*inputs, *in_clauses))
         return expression
 
     def _call(self, call: FunctionCall) -> Expression:

@@ -4,8 +4,8 @@
 reaches the node's input through `Planner.choose`. Most nodes have just one possible operator. A scan and a join have
 several, so for those it asks `best_path` and `best_join` which is cheapest.
 
-The operators are those of executor/batches, and many have the same name as their logical node. In this file `Filter`
-is the operator and `logical.Filter` is the node. If the plan is small, the session hands it to the row executor later.
+The operators are those of executor/batches, so `logical.Filter` becomes `operators.Filter`. If the plan is small, the
+session hands it to the row executor later.
 
 On the way, each expression is *placed*. A logical expression names its columns by variables, but an operator finds
 them by position. Over an input with the columns (id, name, age), the variable `age` becomes "column 2".
@@ -21,13 +21,8 @@ from typing import NamedTuple, TypeVar
 from attrs import Factory, evolve, frozen
 
 from minidb.kernel.catalog.table import Table
-from minidb.kernel.executor.batches import subqueries
-from minidb.kernel.executor.batches.aggregate import HashAggregate
-from minidb.kernel.executor.batches.joins import IndexJoin, NestedLoop
-from minidb.kernel.executor.batches.operators import Filter, Limit, Project, Values
-from minidb.kernel.executor.batches.project_set import ProjectSet
-from minidb.kernel.executor.batches.scans import ParameterScan, SeqScan
-from minidb.kernel.executor.batches.sort import Sort, SortKey
+from minidb.kernel.executor.batches import aggregate, joins, operators, project_set, scans, sort
+from minidb.kernel.executor.batches.subqueries import ExistsPlan, InPlan, OuterValue, ScalarPlan, SubPlan
 from minidb.kernel.executor.lock_rows import LockRows
 from minidb.kernel.executor.operator import Context, Estimate, Operator, TableParameter
 from minidb.kernel.executor.writing import Modify
@@ -37,7 +32,7 @@ from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.access import IndexPath, TableRead, best_path
 from minidb.kernel.planner.collations import Collator
-from minidb.kernel.planner.conditions import bare, conjuncts, is_correlated, is_volatile
+from minidb.kernel.planner.conditions import bare, is_correlated, is_volatile
 from minidb.kernel.planner.estimates import Estimator, row_width
 from minidb.kernel.planner.join_order import Input, Joined, best_join, join_keys
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, by_position
@@ -55,6 +50,9 @@ PHYSICAL_RULES: dict[type[Plan | Subquery], Callable[[Operator, Planner], Operat
 
 Each runs only if the logical plan has a node or a subquery of the class that is its key.
 """
+
+SUBPLANS = {SubqueryKind.EXISTS: ExistsPlan, SubqueryKind.SCALAR: ScalarPlan, SubqueryKind.IN: InPlan}
+"""Extension point: for each kind of subquery, the expression that computes its value from its rows."""
 
 BEFORE_READING: list[Callable[[list[TableRead], Context], None]] = []
 """Extension point: functions that see a plan's scans before each run. They may wait for locks, or raise StaleError."""
@@ -128,19 +126,19 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
             keys = planner.collator.for_grouping(key.expression for key in plan.keys)
             keys = planner.place_all(keys, inputs, plan.child)
             aggregates = planner.place_calls(plan.calls, AggregateCall, inputs, plan.child)
-            return Planned(HashAggregate(child, keys, aggregates), plan.outputs)
+            return Planned(aggregate.HashAggregate(child, keys, aggregates), plan.outputs)
         case logical.Sort():
             return _sort(plan, None, planner)
         case logical.Limit():
             return _limit(plan, planner)
         case logical.Values():
-            return Planned(Values(plan.map_expressions(planner.place).rows), plan.outputs)
+            return Planned(operators.Values(plan.map_expressions(planner.place).rows), plan.outputs)
         case logical.ProjectSet():
             child, inputs = planner.choose(plan.child)
             functions = planner.place_calls(plan.calls, TableCall, inputs, plan.child)
-            return Planned(ProjectSet(child, functions), inputs + logical.variables(plan.calls))
+            return Planned(project_set.ProjectSet(child, functions), inputs + logical.variables(plan.calls))
         case logical.ParameterScan():
-            return Planned(ParameterScan(plan.table_parameter), plan.outputs)
+            return Planned(scans.ParameterScan(plan.table_parameter), plan.outputs)
         case logical.LockRows():
             child, inputs = planner.choose(plan.child)
             planner.relations.locked.extend(locked.table for locked in plan.tables)
@@ -231,7 +229,7 @@ def read_by_path(read: TableRead, path: IndexPath | None, planner: Planner) -> P
     operator: Operator
     if path is None:
         planner.relations.scanned.append(scan.table)
-        operator = SeqScan(scan.table, scan.title, scan.row_mark)
+        operator = scans.SeqScan(scan.table, scan.title, scan.row_mark)
         found: Plan = scan
     else:
         operator = path.index_scan(scan, planner.place)
@@ -246,7 +244,7 @@ def _filter(child: Planned, conditions: Sequence[Expression], below: Plan, plann
     cheap = list(takewhile(lambda condition: not is_correlated(condition), conditions))
     for group in cheap, conditions[len(cheap) :]:
         if group:
-            operator = Filter(operator, planner.place_all(group, inputs, below))
+            operator = operators.Filter(operator, planner.place_all(group, inputs, below))
             below = logical.filtered(below, group)
             operator = planner.with_estimate(operator, below)
     return Planned(operator, inputs)
@@ -258,11 +256,11 @@ def _project(child: Planned, expressions: Sequence[Expression], below: Plan, pla
     if tuple(expressions) == inputs:
         return operator
     columns = planner.place_all(expressions, inputs, below)
-    if isinstance(operator, Project) and _can_merge(columns, operator.columns):
+    if isinstance(operator, operators.Project) and _can_merge(columns, operator.columns):
         columns = tuple(_inlined(column, operator.columns) for column in columns)
         operator = operator.child
     estimate = operator.estimate and Estimate(operator.estimate.rows, row_width(expressions))
-    return Project(operator, columns, estimate=estimate)
+    return operators.Project(operator, columns, estimate=estimate)
 
 
 def _can_merge(upper: Sequence[Expression], lower: Sequence[Expression]) -> bool:
@@ -294,11 +292,11 @@ def _sort(plan: logical.Sort, limit: int | None, planner: Planner) -> Planned:
     computed = dict.fromkeys(key.expression for key in plan.keys if key.expression not in child.outputs)
     columns = [*child.outputs, *computed]
     keys = tuple(
-        SortKey(columns.index(key), descending, nulls_first, planner.collator.order_type([key]))
+        sort.SortKey(columns.index(key), descending, nulls_first, planner.collator.order_type([key]))
         for key, descending, nulls_first in plan.keys
     )
     description = planner.collator.describe_order(plan.keys)
-    operator = Sort(_project(child, columns, plan.child, planner), keys, description, limit)
+    operator = sort.Sort(_project(child, columns, plan.child, planner), keys, description, limit)
     outputs = (*child.outputs, *(Variable(key.type, str(key)) for key in computed))
     return Planned(planner.with_estimate(operator, plan), outputs)
 
@@ -306,13 +304,13 @@ def _sort(plan: logical.Sort, limit: int | None, planner: Planner) -> Planned:
 def _limit(plan: logical.Limit, planner: Planner) -> Planned:
     """A Sort just below a LIMIT is told how many rows will be read, so that it keeps only those (a top-N sort)."""
     match plan.child, plan.count, plan.offset or Constant(BIGINT, 0):
-        case logical.Sort() as sort, Constant(value=int(wanted)), Constant(value=int(skipped)):
-            child = _sort(sort, skipped + wanted, planner)
+        case logical.Sort() as ordered, Constant(value=int(wanted)), Constant(value=int(skipped)):
+            child = _sort(ordered, skipped + wanted, planner)
         case _:
             child = planner.choose(plan.child)
     offset = plan.offset and planner.place(plan.offset, (), plan.child)
     limit = plan.count and planner.place(plan.count, (), plan.child)
-    return Planned(Limit(child.operator, offset, limit), child.outputs)
+    return Planned(operators.Limit(child.operator, offset, limit), child.outputs)
 
 
 # Joins
@@ -343,7 +341,7 @@ def _join_two(tree: Joined, left: Planned, right: Planned, whole: Plan, planner:
     others = planner.place_all([condition for condition in tree.conditions if condition not in keys], outputs, whole)
     arguments = left.operator, tree.kind, others, _types(left.outputs), _types(right.outputs), right.operator
     if not (tree.method and keys):
-        return Planned(NestedLoop(*arguments), outputs)
+        return Planned(joins.NestedLoop(*arguments), outputs)
     pairs = [planner.collator.for_equality(*sides) for sides in keys.values()]
     left_keys = planner.place_all([key for key, _ in pairs], left.outputs, whole)
     right_keys = planner.place_all([key for _, key in pairs], right.outputs, whole)
@@ -358,7 +356,7 @@ def _index_join(tree: Joined, left: Planned, whole: Plan, planner: Planner) -> P
     others = planner.place_all(path.left_to_test([*own_conditions, *tree.conditions]), outputs, whole)
     ranges = path.placed(lambda value: planner.place(value, left.outputs, whole))
     arguments = left.operator, tree.kind, others, _types(left.outputs), _types(scan.columns)
-    join = IndexJoin(*arguments, scan.table, scan.title, ranges, scan.row_mark)
+    join = joins.IndexJoin(*arguments, scan.table, scan.title, ranges, scan.row_mark)
     transaction = planner.estimator.context.transaction
     if transaction and transaction.read_set:
         return Planned(transaction.read_set.watching(join), outputs)
@@ -374,7 +372,7 @@ def _types(expressions: Iterable[Expression]) -> tuple[SqlType, ...]:
 
 
 @singledispatch
-def make_subplan(subquery: Subquery, below: Plan, planner: Planner) -> subqueries.SubPlan:
+def make_subplan(subquery: Subquery, below: Plan, planner: Planner) -> SubPlan:
     """Extension point: plan a subquery that is evaluated for the rows of `below`."""
     plan = subquery.plan
     if subquery.kind is SubqueryKind.EXISTS:
@@ -386,24 +384,17 @@ def make_subplan(subquery: Subquery, below: Plan, planner: Planner) -> subquerie
 
 def subplan_of(
     subquery: Subquery, plan: Plan, results: tuple[Variable, ...], table_parameter: TableParameter, planner: Planner
-) -> subqueries.SubPlan:
+) -> SubPlan:
     """Make the expression that runs `plan`, which reads the outer values from `table_parameter` and gives `results`."""
     number = next(planner.subplan_numbers)
     outer = {
-        parameter: subqueries.OuterValue(parameter.type, table_parameter, position, parameter.name)
+        parameter: OuterValue(parameter.type, table_parameter, position, parameter.name)
         for position, parameter in enumerate(subquery.parameters)
     }
     operator = evolve(planner, outer=outer).whole_query(plan)
     is_volatile = subquery.plan_volatility >= Volatility.VOLATILE
-    parameters_read = tuple(
-        node.table_parameter for node in plan.walk_with_subqueries() if isinstance(node, logical.ParameterScan)
-    )
-    fields = subquery.type, operator, number, table_parameter, len(subquery.operands), is_volatile, parameters_read
-
-    if subquery.test is None:
-        classes = {SubqueryKind.EXISTS: subqueries.ExistsPlan, SubqueryKind.SCALAR: subqueries.ScalarPlan}
-        return classes.get(subquery.kind, subqueries.SubPlan)(*fields, arguments=subquery.arguments, span=subquery.span)
-    test = by_position(planner.collator.apply(subquery.test), subquery.operands + results)
-    equalities = conjuncts(test) if subquery.kind is SubqueryKind.IN else []
-    key_types = _types(equality.arguments[0] for equality in equalities)
-    return subqueries.AnyPlan(*fields, test, key_types, arguments=subquery.arguments)
+    nodes = plan.walk_with_subqueries()
+    reads = tuple(node.table_parameter for node in nodes if isinstance(node, logical.ParameterScan))
+    test = subquery.test and by_position(planner.collator.apply(subquery.test), subquery.operands + results)
+    fields = subquery.type, operator, number, table_parameter, len(subquery.operands), is_volatile, reads, test
+    return SUBPLANS.get(subquery.kind, SubPlan)(*fields, arguments=subquery.arguments, span=subquery.span)

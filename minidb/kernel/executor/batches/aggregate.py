@@ -22,10 +22,8 @@ import numpy as np
 from attrs import frozen
 
 from minidb.kernel.executor.batches.hashing import group_rows
-from minidb.kernel.executor.batches.sort import SortKey, sort_order
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.calls import AggregateCall
-from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Groups
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns, combine
@@ -56,8 +54,7 @@ class HashAggregate(Operator):
 
     @property
     def can_merge(self) -> bool:
-        """Two counts of distinct values cannot be added up, and two sorted lists cannot be joined end to end."""
-        return not any(call.distinct or call.directions for call in self.calls)
+        return all(call.can_merge for call in self.calls)
 
     def batches(self, context: Context) -> Iterator[Batch]:
         saved: list[Batch] = []  # the states that have been merged so far, followed by the newer ones
@@ -123,13 +120,8 @@ def _is_worth_merging(saved: list[Batch]) -> bool:
 def _start_call(call: AggregateCall, groups: Groups, batch: Batch, context: Context) -> Sequence[Column]:
     """Reduce a batch to the states of one call. Each `if` below first drops or reorders some of the rows."""
     group_of_row = groups.of_row
-    if call.condition:  # sum(x) FILTER (WHERE y > 0)
-        rows = np.flatnonzero(is_true(call.condition.evaluate(batch, context)))
-        batch, group_of_row = batch[rows], group_of_row[rows]
-
-    if call.directions and len(batch):  # string_agg(x, ',' ORDER BY y)
-        values = Columns([key.evaluate(batch, context) for key in call.order_by], len(batch))
-        rows = sort_order(values, [SortKey(position, *direction) for position, direction in enumerate(call.directions)])
+    rows = call.rows_used(batch, context)
+    if rows is not None:
         batch, group_of_row = batch[rows], group_of_row[rows]
 
     inputs = [item.evaluate(batch, context) if len(batch) else item.type.column([]) for item in call.inputs]

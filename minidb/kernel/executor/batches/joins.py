@@ -102,6 +102,8 @@ class Join(Operator):
     left_types: tuple[SqlType, ...]
     right_types: tuple[SqlType, ...]
 
+    keeps_input_rows = True
+
     @property
     def reuses_memory(self) -> bool:
         return self.left.reuses_memory

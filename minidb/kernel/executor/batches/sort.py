@@ -44,6 +44,8 @@ class Sort(Operator):
     """The lines about the keys that EXPLAIN shows."""
     limit: int | None = None
 
+    keeps_input_rows = True
+
     def batches(self, context: Context) -> Iterator[Batch]:
         rows = self.child.collect(context) if self.limit is None else self._top_candidates(self.limit, context)
         if rows is not None:

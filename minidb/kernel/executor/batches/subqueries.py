@@ -14,23 +14,20 @@ PostgreSQL, EXPLAIN calls the first kind a SubPlan and the second an InitPlan.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from minidb.kernel.catalog.index import has_null
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.executor.batches.hashing import HashTable, group_rows, in_rounds
+from minidb.kernel.executor.batches.hashing import HashTable, group_rows
 from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.expressions import context as expressions
-from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.records import Record
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.batch import ONE_ROW, Batch, Beside, Columns, stacked
+from minidb.kernel.types.batch import ONE_ROW, Batch, Columns, stacked
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import relabelled
 from minidb.kernel.types.column import Array, Column, concatenate
@@ -86,6 +83,8 @@ class SubPlan(Expression):
     """Whether it calls a function such as random(). If so, two outer rows cannot share a case."""
     reads: tuple[TableParameter, ...]
     """The table parameters that the plan scans. A cached answer is stale once any of them has a new value."""
+    test: Expression | None
+    """For IN, the test of equality. Its input is the operands, followed by a row of the subquery."""
     runner: Runner = field(default=Runner(), kw_only=True)
 
     def answer(self, pieces: Iterator[Piece], case_count: int, context: Context) -> Answer:
@@ -179,97 +178,46 @@ class ScalarPlan(SubPlan):
 
 
 @frozen(slots=False)
-class AnyPlan(SubPlan):
-    """`x < ANY (query)`, and `x IN (query)`, which means `x = ANY (query)`.
+class InPlan(SubPlan):
+    """`x IN (query)`. The query's rows go into a hash table, in which each `x` is looked up.
 
-    The result is true if the test is true for some row. Otherwise it is NULL if the test is NULL for some row, and
-    false if not. This is why `x NOT IN (query)` is never true once the query gives a NULL.
+    If x is not found, the result is false. But a NULL on either side might stand for an equal value, and the result is
+    then NULL. This is why `x NOT IN (query)` is never true once the query gives a NULL.
     """
-
-    test: Expression
-    """Its input is the operands, followed by a row of the subquery."""
-    key_types: tuple[SqlType, ...]
-    """If the test is for equality, the type as which each operand is compared. Otherwise it is empty."""
 
     def answer(self, pieces: Iterator[Piece], case_count: int, context: Context) -> Answer:
         all_pieces = list(pieces)
         if not all_pieces:
             return lambda case_of_row, _: Column(BOOLEAN, np.zeros(len(case_of_row), bool))
         cases = np.concatenate([cases for cases, _ in all_pieces])
-        rows = stacked([batch for _, batch in all_pieces])
-        candidates = Candidates(rows, cases, case_count, self.test, self.key_types, context)
-        return candidates.any_equal if self.key_types else candidates.any_passes
+        return self.search_among(stacked([batch for _, batch in all_pieces]), cases, case_count, context)
+
+    def search_among(self, rows: Batch, cases: Array, case_count: int, context: Context) -> Answer:
+        """The case is a part of the key, so that one hash table serves all the cases."""
+        keys = self._keys(cases, rows.columns, case_count)
+        _, distinct = group_rows(keys, len(rows))
+        table = HashTable([key[distinct] for key in keys])
+        case_has_rows = np.bincount(cases, minlength=case_count) > 0
+        case_has_null = np.bincount(cases[has_null(rows.columns)], minlength=case_count) > 0
+
+        def search(case_of_row: Array, operands: Sequence[Column]) -> Column:
+            found = np.zeros(len(case_of_row), bool)
+            for matched, _ in table.matches(self._keys(case_of_row, operands, case_count)):
+                found[matched] = True
+            is_null = has_null(operands)
+            if not (is_null.any() or case_has_null.any()):
+                return Column(BOOLEAN, found)
+            meets_null = np.where(is_null, case_has_rows[case_of_row], case_has_null[case_of_row])
+            return Column(BOOLEAN, found, meets_null & ~found)
+
+        return search
+
+    def _keys(self, cases: Array, columns: Sequence[Column], case_count: int) -> list[Column]:
+        """Give each column the type as which the test compares it. For text, that type has the collation."""
+        assert self.test is not None
+        equalities = self.test.arguments if self.operand_count > 1 else [self.test]
+        keys = [relabelled(column, each.arguments[0].type) for column, each in zip(columns, equalities, strict=True)]
+        return [Column(BIGINT, cases.astype(np.int64)), *keys] if case_count > 1 else keys
 
     def __str__(self) -> str:
         return f"({self.test} for ANY row of {self.title})"
-
-
-@frozen(slots=False, eq=False)
-class Candidates(Record):
-    """All the rows of an ANY subquery. An outer row is compared only with the candidates of its own case."""
-
-    rows: Batch
-    case_of_row: Array
-    case_count: int
-    test: Expression
-    key_types: tuple[SqlType, ...]
-    context: Context
-
-    def any_passes(self, cases: Array, operands: Sequence[Column], stops_at_null: bool = False) -> Column:
-        """A nested loop, in which an outer row stops trying its candidates once its result is settled."""
-        found, unknown, settled = np.zeros((3, len(cases)), bool)
-        order, starts, sizes = self._sorted_by_case
-        for outer, entries in in_rounds(np.arange(len(cases)), starts[cases], sizes[cases], settled):
-            pairs = Beside(Columns(operands, len(cases))[outer], self.rows[order[entries]])
-            results = self.test.evaluate(pairs, self.context)
-            found[outer[is_true(results)]] = True
-            unknown[outer[results.null_mask()]] = True
-            settled |= found | (unknown & stops_at_null)
-        return Column(BOOLEAN, found, unknown & ~found)
-
-    def any_equal(self, cases: Array, operands: Sequence[Column]) -> Column:
-        """A hash table finds the outer rows that have an equal candidate. For the others, the result is false or NULL.
-
-        It can be NULL only through a NULL on one side. So an outer row with a NULL tries all its candidates, and any
-        other outer row tries only the candidates that have a NULL.
-        """
-        found, unknown = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
-        for rows, _ in self._hash_table.matches(self._keys(cases, operands)):
-            found[rows] = True
-        outer_has_null = has_null(operands)
-        for candidates, must_try in (self, outer_has_null), (self._those_with_nulls, ~found & ~outer_has_null):
-            if len(candidates.rows) and must_try.any():
-                rows = np.flatnonzero(must_try)
-                result = candidates.any_passes(cases[rows], [column[rows] for column in operands], stops_at_null=True)
-                unknown[rows] = result.null_mask()
-        return Column(BOOLEAN, found, unknown if unknown.any() else None)
-
-    def _keys(self, cases: Array, columns: Sequence[Column]) -> list[Column]:
-        """The case is a part of the key, so that one hash table serves all the cases."""
-        keys = list(map(relabelled, columns, self.key_types))
-        return [Column(BIGINT, cases.astype(np.int64)), *keys] if self.case_count > 1 else keys
-
-    @cached_property
-    def _hash_table(self) -> HashTable:
-        keys = self._keys(self.case_of_row, self.rows.columns)
-        _, distinct = group_rows(keys, len(self.rows))
-        return HashTable([key[distinct] for key in keys])
-
-    @cached_property
-    def _those_with_nulls(self) -> "Candidates":
-        rows = np.flatnonzero(has_null(self.rows.columns))
-        return evolve(self, rows=self.rows[rows], case_of_row=self.case_of_row[rows])
-
-    @cached_property
-    def _sorted_by_case(self) -> tuple[Array, Array, Array]:
-        return sort_by_case(self.case_of_row, self.case_count)
-
-
-def sort_by_case(case_of_row: Array, case_count: int) -> tuple[Array, Array, Array]:
-    """Return the rows in order of their cases, where each case starts in that order, and how many rows it has.
-
-    >>> sort_by_case(np.array([2, 0, 2]), 3)
-    (array([1, 0, 2]), array([0, 1, 1]), array([1, 0, 2]))
-    """
-    sizes = np.bincount(case_of_row, minlength=case_count)
-    return case_of_row.argsort(kind="stable"), sizes.cumsum() - sizes, sizes

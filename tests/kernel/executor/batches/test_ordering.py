@@ -6,9 +6,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minidb.features.gather_merge import merge
 from minidb.kernel.executor.batches.hashing import group_rows
 from minidb.kernel.executor.batches.sort import SortKey, sort_order
-from minidb.kernel.parallel.gather import merge
 from minidb.kernel.types.batch import Columns
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT
