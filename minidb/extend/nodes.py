@@ -3,9 +3,10 @@
 They are defined, and explained, in kernel/planner/logical.py and kernel/expressions. Those files may move.
 """
 
+from minidb.features.conditionals.nodes import Case, Coalesce
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.expressions.calls import AggregateCall
-from minidb.kernel.expressions.conditional import Case, Coalesce, InConstants, Logical
+from minidb.kernel.expressions.conditional import InConstants, Logical
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall
 from minidb.kernel.planner.logical import (
     Aggregate,

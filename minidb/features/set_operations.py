@@ -19,6 +19,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from minidb.features.aggregate_clauses import with_clauses
+from minidb.features.conditionals.nodes import Coalesce
 from minidb.features.deparser.printer import body_text, join_words, query_text
 from minidb.kernel.binder.coercion import call, unify
 from minidb.kernel.binder.lifting import define
@@ -27,7 +28,6 @@ from minidb.kernel.binder.select import SelectState, add_stage, bind_order_by, d
 from minidb.kernel.binder.statements import bind_body
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_precedence
@@ -45,7 +45,7 @@ from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
 from minidb.kernel.types.integers import BIGINT
 
-NEEDS = ("aggregate_clauses", "deparser")
+NEEDS = ("aggregate_clauses", "conditionals", "deparser")
 
 
 # The syntax of set operations. INTERSECT binds more tightly than UNION and EXCEPT, as * does than + and -.

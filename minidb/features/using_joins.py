@@ -10,13 +10,13 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from minidb.features.conditionals.nodes import Coalesce
 from minidb.features.deparser.printer import join_text, node_text, quote_names
 from minidb.features.deparser.restating import QueryHistory, restate_join
 from minidb.kernel.binder.coercion import call, unify
 from minidb.kernel.binder.scope import Named, Scope
 from minidb.kernel.binder.sources import From, bind_from_item, bind_sides, join_plan, named_join, side_by_side
 from minidb.kernel.errors import Span, SqlError, SqlState
-from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_precedence
@@ -26,7 +26,7 @@ from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Definition, Project, Variable, passed_on
 from minidb.kernel.records import syntax_node
 
-NEEDS = ("deparser",)
+NEEDS = ("conditionals", "deparser")
 
 
 # The syntax

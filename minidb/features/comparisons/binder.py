@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from minidb.features.comparisons.grammar import IsDistinct, Quantified, SymmetricBetween
+from minidb.features.conditionals.nodes import Case
 from minidb.features.conditionals.syntax import evaluate_once, search_among
 from minidb.features.row_values import BoundRow, between, bind_row, compare, paired
 from minidb.features.scalar_functions.special_forms import special_form
@@ -10,7 +11,7 @@ from minidb.kernel.binder.coercion import argument_of, call, same_family
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define, stand_in
 from minidb.kernel.binder.subqueries import SubqueryBinder, cast_for_equality
-from minidb.kernel.expressions.conditional import SHORT_LIST, Case
+from minidb.kernel.expressions.conditional import SHORT_LIST
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.conditions import any_of, equated

@@ -15,8 +15,8 @@ from typing import NamedTuple
 from attrs import evolve
 
 from minidb.features.condition_rewrites.columns import as_column
+from minidb.features.conditionals.syntax import in_list
 from minidb.kernel.binder.coercion import call
-from minidb.kernel.binder.comparisons import in_list
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.conditional import InConstants

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
+from minidb.features.conditionals.nodes import Case, Coalesce, Subject, WithSubject
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import call, coerce, unify, unknown_as_text
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
@@ -12,7 +13,7 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import own_name
 from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.expressions.calls import TableCall
-from minidb.kernel.expressions.conditional import Case, Coalesce, InConstants, Subject, WithSubject
+from minidb.kernel.expressions.conditional import InConstants
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar.expressions import Expressions, negated_if

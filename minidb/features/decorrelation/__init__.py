@@ -19,4 +19,4 @@ one with a window function, is left to the kernel.
 The feature uses `add_rule`, `add_setting`, `make_subplan` and `PHYSICAL_RULES`.
 """
 
-NEEDS = ("set_operations",)
+NEEDS = ("conditionals", "set_operations")

@@ -2,6 +2,7 @@
 
 from attrs import evolve, fields, frozen
 
+from minidb.features.conditionals.nodes import Coalesce
 from minidb.features.decorrelation.limit import FirstOfCase
 from minidb.features.decorrelation.pull_up import estimated_rows
 from minidb.features.decorrelation.subplan import DecorrelatedSubquery
@@ -10,7 +11,6 @@ from minidb.kernel.binder.coercion import call
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import Context, TableParameter
 from minidb.kernel.expressions.calls import AggregateCall
-from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical

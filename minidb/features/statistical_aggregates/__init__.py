@@ -7,5 +7,5 @@ The feature uses the registry of functions, the grammar, `add_binder`, `own_name
 
 ON_DEMAND = True
 
-NEEDS = ("aggregate_clauses", "aggregates", "arrays", "dates", "deparser", "scalar_functions")
+NEEDS = ("aggregate_clauses", "aggregates", "arrays", "conditionals", "dates", "deparser", "scalar_functions")
 IN_WORKERS = ("ordered_sets", "regression")

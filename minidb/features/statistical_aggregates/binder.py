@@ -7,6 +7,7 @@ from attrs import evolve
 
 from minidb.features.aggregate_clauses import with_clauses
 from minidb.features.arrays.types import array_of
+from minidb.features.conditionals.nodes import Case
 from minidb.features.deparser.printer import join_words, node_text, order_text
 from minidb.features.statistical_aggregates.grammar import WithinGroup
 from minidb.features.statistical_aggregates.ordered_sets import DOUBLES, SUFFIX
@@ -16,7 +17,6 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import own_name
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import AggregateCall, Direction
-from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import OVERLOADS
 from minidb.kernel.planner.conditions import is_volatile

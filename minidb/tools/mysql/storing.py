@@ -13,6 +13,7 @@ from attrs import evolve, field, frozen
 
 from minidb.features.bytea import BYTEA
 from minidb.features.comparisons.binder import is_distinct
+from minidb.features.conditionals.nodes import Case
 from minidb.features.dates.types import TIME, TIMESTAMP, TimeType
 from minidb.features.defaults import uncast_default
 from minidb.features.numeric.type import NUMERIC
@@ -25,7 +26,6 @@ from minidb.kernel.binder.writes import Write, bind_write_clause, write_plan
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.context import Context, session_of
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import Volatility

@@ -6,11 +6,11 @@ and another gives the result MariaDB's type: `SUM(x)` becomes `mysql_total(sum(m
 
 from attrs import evolve
 
+from minidb.features.conditionals.nodes import Coalesce
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import coerce
 from minidb.kernel.expressions.calls import AggregateCall, Lifted
-from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.text import UNKNOWN

@@ -18,6 +18,7 @@ import numpy as np
 from attrs import evolve
 
 from minidb.features.bytea import BYTEA
+from minidb.features.conditionals.nodes import Case, Coalesce
 from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.features.numeric.type import NUMERIC, round_column
 from minidb.features.numeric.type import scale_of as scale_of_value
@@ -26,7 +27,6 @@ from minidb.features.scalar_functions import scalar_function, scalar_function_na
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, Placeholder, find_all
 from minidb.kernel.expressions.registry import OVERLOADS, column_function
 from minidb.kernel.planner.collations import derive

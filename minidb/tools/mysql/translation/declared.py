@@ -13,10 +13,10 @@ import re
 from typing import NamedTuple
 
 from minidb.features.checks import Check
+from minidb.features.conditionals.nodes import Coalesce
 from minidb.features.conditionals.syntax import InList
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.expressions.calls import AggregateCall
-from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Cast, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Variable

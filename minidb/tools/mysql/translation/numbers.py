@@ -6,6 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
 
+from minidb.features.conditionals.nodes import Case, Coalesce
 from minidb.features.numeric import type as numeric
 from minidb.features.numeric.type import EXACT, NUMERIC, round_value
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
@@ -13,7 +14,6 @@ from minidb.features.scalar_functions.special_forms import special_form
 from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.calls import Lifted
-from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.planner.logical import Subquery

@@ -8,12 +8,12 @@ from attrs import evolve
 from minidb.features.characters import CHAR
 from minidb.features.comparisons.binder import is_distinct
 from minidb.features.conditionals import syntax as conditionals
+from minidb.features.conditionals.nodes import Case, Coalesce
 from minidb.features.dates.calendar import DAY
 from minidb.features.dates.types import DATE
 from minidb.features.row_values import between
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder.coercion import call, coerce, unknown_as_text
-from minidb.kernel.expressions.conditional import Case, Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.planner.conditions import any_of, is_volatile
 from minidb.kernel.planner.logical import variables_in
