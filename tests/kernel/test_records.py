@@ -10,6 +10,7 @@ import pytest
 from attrs import evolve, fields, frozen
 from attrs.exceptions import FrozenInstanceError
 
+from minidb.features import import_all_syntax
 from minidb.features.returning import Returning
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast
@@ -70,3 +71,21 @@ def test_threads_may_use_a_class_for_the_first_time_together():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(make, range(4))) == [0, 1, 2, 3]
+
+
+def subclasses(parent):
+    for child in parent.__subclasses__():
+        yield child
+        yield from subclasses(child)
+
+
+def test_every_syntax_node_keeps_what_it_is_given():
+    """A mistake in a class's fields shows only at its first use, so each class is used here."""
+    import_all_syntax()
+    # `@frozen` replaces a class with a copy, and the original lingers until it is collected.
+    kinds = [kind for kind in subclasses(ast.Node) if vars(sys.modules[kind.__module__]).get(kind.__name__) is kind]
+    assert Returning in kinds
+    for kind in kinds:
+        given = {field.name: object() for field in fields(kind)}
+        node = kind(**given)
+        assert {name: getattr(node, name) for name in given} == given

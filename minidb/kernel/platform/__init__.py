@@ -13,6 +13,9 @@ in the same way on every system as far as its caller can tell:
 
 In a browser, browser_stack.py also keeps a deep statement from killing the interpreter.
 
+A few of these, such as all of console.py, are used only by features and tools. They are here too, so that whoever ports
+minidb has one folder to read.
+
 Nothing here is needed in order to understand a database. A first reading can skip it.
 """
 

@@ -34,6 +34,7 @@ elif not IS_BROWSER:
     import resource
 
 F_PUNCHHOLE = 99  # macOS's own name and number
+CGROUP_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # in versions 2 and 1 of control groups
 BROWSER_MEMORY = 256 * 2**20
 BROWSER_STACK = 2**20
 
@@ -96,6 +97,7 @@ else:
                     fcntl.fcntl(self.handle, F_PUNCHHOLE, struct.pack("8xqq", start, stop - start))
 
     def _sparse_file() -> int:
+        """The file takes at most a quarter of the addresses that this process is allowed, and obeys `ulimit -f`."""
         if hasattr(os, "memfd_create"):
             descriptor = os.memfd_create("minidb")
         else:
@@ -106,7 +108,8 @@ else:
         os.fchmod(descriptor, 0o600)
         sizes = [_arena_size()]
         for kind, share in (resource.RLIMIT_AS, 4), (resource.RLIMIT_FSIZE, 1):
-            if (most := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            most, _ = resource.getrlimit(kind)
+            if most != resource.RLIM_INFINITY:
                 sizes.append(most // share)
         os.ftruncate(descriptor, min(sizes))
         return descriptor
@@ -134,10 +137,13 @@ def machine_memory(root: Path = Path("/")) -> int:
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controller, name = line.split(":", 2)
-            if file := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller):
-                for group in Path(name[1:]), *Path(name[1:]).parents:
-                    with suppress(OSError, ValueError):  # no limit is spelled "max"
-                        limits.append(int((root / "sys/fs/cgroup" / controller / group / file).read_text()))
+            if controller not in CGROUP_LIMIT_FILES:
+                continue
+            own_group = Path(name.removeprefix("/"))
+            for group in own_group, *own_group.parents:  # the limit of each enclosing group applies too
+                file = root / "sys/fs/cgroup" / controller / group / CGROUP_LIMIT_FILES[controller]
+                with suppress(OSError, ValueError):  # no limit is spelled "max"
+                    limits.append(int(file.read_text()))
     return min(limits)
 
 
