@@ -84,8 +84,7 @@ def _compare_for_each_row(
         value = coerce(value, call(node.operator, value, item).arguments[0].type)
     left = define(value)
     test = _test(node, stand_in(left), item)
-    test = Collator(binder.scope.names.catalog.collation, Settings()).apply(
-        call("NOT {}", test) if node.is_all else test
-    )
+    test = call("NOT {}", test) if node.is_all else test
+    test = Collator(binder.scope.names.catalog.collation, Settings()).apply(test)
     found = AnyItem(BOOLEAN, logical.by_position(test, [left.variable, item]), arguments=(value, array))
     return call("NOT {}", found) if node.is_all else found

@@ -115,9 +115,8 @@ class Domain(UserType):
             case CheckClause():
                 return evolve(self, checks=(*self.checks, self._new_check(node, editor)))
             case ast.Constraint():
-                raise SqlError(
-                    SqlState.SYNTAX_ERROR, "a domain can have only NOT NULL and CHECK constraints", node.span
-                )
+                message = "a domain can have only NOT NULL and CHECK constraints"
+                raise SqlError(SqlState.SYNTAX_ERROR, message, node.span)
         raise unsupported("this clause for a domain", node.span)
 
     @property
@@ -149,9 +148,8 @@ def create_domain(statement: CreateDomain, editor: Editor) -> Result:
     base = bind_type(statement.base, editor.names)
     if not base.can_be_stored:
         raise unsupported(f"a domain over the type {base}", statement.base.span)
-    domain = Domain(
-        editor.new_oid(), editor.schema_for(statement.name), statement.name.name, TableColumn(1, "value", base)
-    )
+    value = TableColumn(1, "value", base)
+    domain = Domain(editor.new_oid(), editor.schema_for(statement.name), statement.name.name, value)
     check_name_is_free(domain.name, domain.schema, editor)
     for clause in filter(None, statement.clauses):
         first = next(each for each in statement.clauses if type(each) is type(clause))

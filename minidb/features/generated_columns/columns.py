@@ -54,9 +54,8 @@ def _with_generation(column: TableColumn, tree: ast.Expression, table: Table, ed
     bind = partial(bind_row_expression, table=table, scope=Scope(editor.names), clause=clause, finish=cast)
     tree, value, needs = store(tree, bind, editor)
     check_immutable(value, clause)
-    generation = Generation(
-        with_column_names(tree), needs=needs.union(map(table.column_address, positions_read(value)))
-    )
+    columns_read = map(table.column_address, positions_read(value))
+    generation = Generation(with_column_names(tree), needs=needs.union(columns_read))
     others = [each for each in column.properties if not isinstance(each, Generation)]
     return evolve(column, generated=value, default=Constant(column.type, None), properties=(*others, generation))
 

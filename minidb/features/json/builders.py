@@ -110,9 +110,8 @@ def _start(width: int, groups: Groups, *columns: Column) -> list[Column]:
     if width == 2:
         return start_lists(groups, TEXT.encode(list(map(_pair, *texts))))
     is_nested = columns[0].type.element or columns[0].type.fields  # such an item starts a new line
-    return start_lists(
-        groups, TEXT.encode([f"\n {text}" if is_nested and text != "null" else text for text in texts[0]])
-    )
+    items = [f"\n {text}" if is_nested and text != "null" else text for text in texts[0]]
+    return start_lists(groups, TEXT.encode(items))
 
 
 def _finish(kind: SqlType, template: str, lists: Column) -> Column:

@@ -107,7 +107,7 @@ def _members_of(kind: str, document: str) -> list[tuple[Any, str]]:
 
 
 def _listed(kind: str, pick: Callable[[Any, str], Any], returns: SqlType, document: str) -> Iterator[Column]:
-    return in_batches(returns, tuple(pick(*each) for each in interruptible(_members_of(kind, document))))
+    return in_batches(returns, [pick(*each) for each in interruptible(_members_of(kind, document))])
 
 
 def _add_listings(kind: SqlType) -> None:

@@ -11,12 +11,11 @@ feature `routines`, which the ordinary parser, binder and executor handle.
 
 tokens.py        Reads the tokens of a body, and finds where a piece of SQL ends.
 declarations.py  Parses DECLARE, and keeps track of which variables are in scope.
-sql_parser.py    Parses the statements that run SQL.
-parser.py        Parses the others, by recursive descent. The result is a tree of statements.
+parser.py        Parses the statements, by recursive descent. The result is a tree.
 statements.py    The statements, each of which can run itself. loops.py, queries.py and messages.py have more.
 activation.py    Holds the state of a call.
 language.py      Adds the language to `LANGUAGES`.
 """
 
-NEEDS = ("deparser", "routines", "whole_rows")
+NEEDS = ("arrays", "deparser", "routines", "whole_rows")
 ON_DEMAND = True

@@ -14,13 +14,15 @@ from collections.abc import Callable
 from functools import partial
 
 from minidb.features.plpgsql import loops
+from minidb.features.plpgsql.activation import Dynamic, Sql
+from minidb.features.plpgsql.declarations import DeclarationParser
 from minidb.features.plpgsql.messages import ERROR_PARTS, RAISE_OPTIONS, Raise, condition_code, split_format
-from minidb.features.plpgsql.queries import Close, ReturnQuery, RunSql
-from minidb.features.plpgsql.sql_parser import SqlParser
+from minidb.features.plpgsql.queries import Close, Fetch, Open, ReturnQuery, RunSql
 from minidb.features.plpgsql.statements import (
     Assign,
     Block,
     Body,
+    EndTransaction,
     Handler,
     If,
     Jump,
@@ -29,7 +31,7 @@ from minidb.features.plpgsql.statements import (
     Statement,
     Try,
 )
-from minidb.features.routines.fragments import Fragment, Reference
+from minidb.features.routines.fragments import Fragment, Reference, Variable
 from minidb.features.routines.routine import Routine
 from minidb.features.routines.values import VOID
 from minidb.kernel.catalog.namespace import Namespace
@@ -38,7 +40,7 @@ from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT
 
 
-class Parser(SqlParser):
+class Parser(DeclarationParser):
     def __init__(self, routine: Routine, catalog_names: Namespace) -> None:
         super().__init__(routine.source, catalog_names)
         self.routine = routine
@@ -76,7 +78,7 @@ class Parser(SqlParser):
         elif self.at(*STATEMENTS):
             title, statement = word.upper().replace("GET", "GET DIAGNOSTICS"), STATEMENTS[self.take().value](self)
         else:
-            title, statement = "SQL statement", self.sql_statement()
+            title, statement = "SQL statement", self._sql_statement()
         self.names = outside
         return Located(f"line {line} at {title}", statement)
 
@@ -201,13 +203,13 @@ class Parser(SqlParser):
         if not is_cursor and self.word_ahead("..", "loop") == "loop":
             targets = self.separated(self.target)
             self.expect("in")
-            return partial(loops.for_rows, targets, self.query("loop"), Body())
+            return partial(loops.for_rows, targets, self._query("loop"), Body())
 
         name = self.name()
         self.expect("in")
         if is_cursor:
             cursor = self.cursor()
-            query, arguments = self.cursors[cursor].query, self.cursor_arguments(cursor)
+            query, arguments = self.cursors[cursor].query, self._cursor_arguments(cursor)
             return partial(loops.for_rows, [Reference(self.declare(name, None, label))], query, arguments)
         reverse, first = bool(self.accept("reverse")), self.expression("..")
         self.expect("..")
@@ -239,7 +241,7 @@ class Parser(SqlParser):
         if form and not routine.returns_set:
             raise SqlError(SqlState.DATATYPE_MISMATCH, f"cannot use RETURN {form.upper()} in a non-SETOF function")
         if form == "query":
-            return ReturnQuery(self.query(";"))
+            return ReturnQuery(self._query(";"))
 
         if not (routine.outputs or routine.returns == VOID or (routine.returns_set and not form)):
             return Return(self.expression(";"), bool(form))
@@ -275,6 +277,81 @@ class Parser(SqlParser):
         message = self.expression(";") if self.accept(",") else "assertion failed"
         return If([(condition, Body())], Raise("exception", "assert_failure", [message]))
 
+    # The statements that run SQL
+
+    def _sql_statement(self) -> Statement:
+        """INTO is cut out of the text, unless it is the INTO of INSERT INTO.
+
+        `SELECT name INTO who FROM student` becomes the query `SELECT name FROM student`, with the target `who`.
+        """
+        text = self.text_until("into", ";")
+        while self.at("into") and self.peek(-1).word in ("insert", "merge"):
+            text += f" {self.take().value} {self.text_until('into', ';')}"
+        into, strict = self._into()
+        return RunSql(self.fragment(f"{text} {self.text_until(';')}"), into, strict)
+
+    def _into(self) -> tuple[list[Reference], bool]:
+        if not self.accept("into"):
+            return [], False
+        strict = bool(self.accept("strict"))
+        return self.separated(self.target), strict
+
+    def _execute(self) -> Statement:
+        """INTO and USING may come in either order."""
+        text = self.expression("into", "using", ";")
+        into, strict = self._into()
+        query = Dynamic(text, self._using("into", ";"))
+        if not into:
+            into, strict = self._into()
+        return RunSql(query, into, strict, discards_rows=True)
+
+    def _using(self, *stops: str) -> list[Fragment]:
+        self.may_use_tables = True  # nobody knows what EXECUTE will run
+        return self.separated(lambda: self.expression(",", *stops)) if self.accept("using") else []
+
+    def _query(self, stop: str) -> Sql:
+        if self.accept("execute"):
+            return Dynamic(self.expression("using", stop), self._using(stop))
+        return self.fragment(self.text_until(stop))
+
+    # Cursors
+
+    def _open(self) -> Statement:
+        cursor = self.cursor()
+        if cursor in self.cursors:
+            return Body([self._cursor_arguments(cursor), Open(cursor, self.cursors[cursor].query)])
+        self.refuse_scrolling()
+        self.expect("for")
+        return Open(cursor, self._query(";"))
+
+    def _cursor_arguments(self, cursor: Variable) -> Body:
+        """Read the arguments of a bound cursor, as assignments to its parameters."""
+        assignments: list[Statement] = []
+        for parameter in self.cursors[cursor].parameters:
+            self.expect("," if assignments else "(")
+            if self.peek(1).word == ":=":
+                raise unsupported("named arguments for a cursor")
+            assignments.append(Assign(Reference(parameter), self.expression(",", ")")))
+        if assignments:
+            self.expect(")")
+        return Body(assignments)
+
+    def _fetch(self) -> Statement:
+        only_moves = self.peek(-1).word == "move"
+        self.accept("next", "forward")
+        self.accept("from", "in")
+        if self.peek(1).word not in ("into", ";", "."):
+            raise unsupported("FETCH or MOVE to any row but the next")
+        cursor = self.cursor()
+        if not only_moves:
+            self.expect("into")
+        return Fetch(cursor, [] if only_moves else self.separated(self.target))
+
+    def _end_transaction(self) -> Statement:
+        if self.at("and", "to"):
+            raise unsupported("this form of COMMIT or ROLLBACK in PL/pgSQL")
+        return EndTransaction(commits=self.peek(-1).word == "commit")
+
 
 # Each of these methods is called once its first word has been read.
 STATEMENTS: dict[str, Callable[[Parser], Statement]] = {
@@ -286,13 +363,13 @@ STATEMENTS: dict[str, Callable[[Parser], Statement]] = {
     "raise": Parser._raise,
     "assert": Parser._assert,
     "get": Parser._get_diagnostics,
-    "execute": Parser.execute,
+    "execute": Parser._execute,
     "perform": lambda parser: RunSql(parser.expression(";"), [], discards_rows=True),
     "null": lambda parser: Body(),
-    "open": Parser.open,
-    "fetch": Parser.fetch,
-    "move": Parser.fetch,
+    "open": Parser._open,
+    "fetch": Parser._fetch,
+    "move": Parser._fetch,
     "close": lambda parser: Close(parser.cursor()),
-    "commit": Parser.end_transaction,
-    "rollback": Parser.end_transaction,
+    "commit": Parser._end_transaction,
+    "rollback": Parser._end_transaction,
 }

@@ -17,10 +17,12 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from attrs import frozen
 
+from minidb.features.arrays.functions import array_set
+from minidb.features.arrays.types import ArrayType
 from minidb.features.plpgsql.activation import Activation
 from minidb.features.plpgsql.messages import catches, error_parts
 from minidb.features.routines.fragments import Fragment, Reference, Variable
-from minidb.features.routines.values import with_element
+from minidb.features.routines.values import convert
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.session.transaction_block import TransactionStatus
@@ -75,7 +77,12 @@ class Assign:
         value = frame.evaluate(self.value)
         if self.index:
             index = frame.value_as(INTEGER, self.index, "array subscript in assignment")
-            value = with_element(self.target.read(frame.values), index, value, frame.context)
+            kind, items = self.target.read(frame.values)
+            if not isinstance(kind, ArrayType):
+                message = f"cannot subscript type {kind} because it does not support subscripting"
+                raise SqlError(SqlState.DATATYPE_MISMATCH, message)
+            item = convert(value, kind.element, frame.context).value
+            value = TypedValue(kind, array_set(kind, items, index, item))
         frame.assign(self.target, value)
 
 

@@ -61,9 +61,8 @@ def role_name(oid: int, session: Access) -> str:
 @owner_oid.register
 def _owner_oid(subject: Address, session: Access) -> int:
     item = subject_with_oid(subject.oid, session.names)
-    return owner_of(item, session.names.catalog) or (
-        DATABASE_OWNER_OID if is_public_schema(item) else ADMINISTRATOR_OID
-    )
+    built_in = DATABASE_OWNER_OID if is_public_schema(item) else ADMINISTRATOR_OID
+    return owner_of(item, session.names.catalog) or built_in
 
 
 @access_list.register

@@ -7,11 +7,12 @@ The catalog keeps a body as text. A session compiles it at the first call, in th
 of SQL in it then runs as a statement of its own, inside the statement that made the call.
 
 routine.py      A routine, as the catalog keeps it. ddl.py makes one, and definitions.py prints it.
-binder.py       Chooses the routine that a call means.
+binder.py       Chooses the routine that a call means. calls.py has the bound call.
 calling.py      Runs a routine in its language. procedures.py has CALL and DO.
 nested.py       Runs a statement inside a statement.
 fragments.py    Turns the variables in a piece of SQL into parameters. frames.py holds their values.
 sql_language.py The language SQL. The feature `plpgsql` adds another.
+aggregates.py   CREATE AGGREGATE.
 stored_uses.py  Refuses a change that would break a stored call, as in a view.
 writes.py       Lets a routine see the rows that the statement which calls it has written so far.
 """

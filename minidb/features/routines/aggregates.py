@@ -25,8 +25,8 @@ from minidb.features.routines.fragments import Fragment, Variable, VariableNames
 from minidb.features.routines.frames import Frame
 from minidb.features.routines.grammar import CreateAggregate
 from minidb.features.routines.nested import Call
-from minidb.features.routines.routine import Routine, parameter_type, routine_with_oid
-from minidb.features.routines.values import convert, current_type, type_addresses
+from minidb.features.routines.routine import Routine, current_type, parameter_type, routine_with_oid, type_addresses
+from minidb.features.routines.values import convert
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.scope import Named, Scope, Source
 from minidb.kernel.catalog.namespace import Namespace
@@ -71,10 +71,9 @@ def create_aggregate(statement: CreateAggregate, editor: Editor) -> Result:
     bind = partial(_bind, types=(state_type, parameters[0].type), names=editor.names)
     calls, results = {}, {}
     for option, name in named.items():
-        arguments = [ast.ColumnName(each, span=name.span) for each in _ARGUMENTS[option]]
-        calls[option], results[option], needed = store(
-            ast.Call(".".join(filter(None, [name.schema, name.name])), tuple(arguments), span=name.span), bind, editor
-        )
+        arguments = tuple(ast.ColumnName(each, span=name.span) for each in _ARGUMENTS[option])
+        call = ast.Call(".".join(filter(None, [name.schema, name.name])), arguments, span=name.span)
+        calls[option], results[option], needed = store(call, bind, editor)
         needs |= needed
     if results["sfunc"].type.oid != state_type.oid:
         raise SqlError(SqlState.DATATYPE_MISMATCH, f"return type of the transition function is not {state_type}")

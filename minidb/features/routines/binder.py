@@ -78,13 +78,15 @@ def resolve(node: ast.Call, binder: ExpressionBinder) -> Resolved | None:
     if not isinstance(chosen, Candidate):
         return None
 
-    given, written = dict(zip(chosen.positions, bound, strict=True)), dict(zip(chosen.positions, values, strict=True))
-    parameters = list(enumerate(chosen.routine.passed))
-    defaults = {at: each.default.bound for at, each in parameters if each.default}
-    if isinstance(node, PinnedCall) and not isinstance(binder.scope, ViewScope):  # the catalog keeps it bound
-        defaults = {at: current_default(chosen.routine, at) for at in defaults}
-    arguments = tuple(as_type((defaults | given)[at], each.type) for at, each in parameters)
-    return Resolved(chosen.routine, arguments, [written.get(at) for at, _ in parameters])
+    given = dict(zip(chosen.positions, bound, strict=True))
+    written = dict(zip(chosen.positions, values, strict=True))
+    stays_bound = isinstance(node, PinnedCall) and not isinstance(binder.scope, ViewScope)  # as a CHECK does
+    parameters, arguments = chosen.routine.passed, []
+    for at, parameter in enumerate(parameters):
+        if at not in given and parameter.default:
+            given[at] = current_default(chosen.routine, at) if stays_bound else parameter.default.bound
+        arguments.append(as_type(given[at], parameter.type))
+    return Resolved(chosen.routine, tuple(arguments), [written.get(at) for at in range(len(parameters))])
 
 
 def _routines_meant(node: ast.Call, binder: ExpressionBinder) -> list[Routine]:
@@ -162,6 +164,7 @@ def bind_call(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
 
 
 def _with_built_in_names(node: ast.Call, binder: ExpressionBinder) -> Expression | None:
+    """Put the named arguments of a built-in function in their places."""
     if node.name not in BUILT_IN_PARAMETERS or not any(isinstance(each, NamedArgument) for each in node.arguments):
         return None
     arguments: list[ast.Expression] = [ast.Number("0", span=node.span) for _ in BUILT_IN_PARAMETERS[node.name]]

@@ -87,9 +87,9 @@ class Fragment:
     def __init__(self, tree: ast.Statement, names: VariableNames, on_conflict: str) -> None:
         """`on_conflict` says what a name means if it is also a column: "use_column", "use_variable" or "error"."""
         self.tree = tree
-        self.references: list[Reference] = []
-        """What `$1`, `$2` and so on stand for. `prepare` finds them."""
-        self.prepared: Prepared | None = None
+        self._references: list[Reference] = []
+        """What `$1`, `$2` and so on stand for. `_prepare` finds them."""
+        self._prepared: Prepared | None = None
         self.formula: Any = None
         """Where `Frame.evaluate` keeps what it has compiled."""
         self._names = names
@@ -100,14 +100,18 @@ class Fragment:
         select = ast.Select((ast.Target(node, span=node.span),), span=node.span)
         return cls(ast.Query(select, span=node.span), names, "error")
 
-    def prepare(self, values: Sequence[TypedValue]) -> Prepared:
+    def with_values(self, values: Sequence[TypedValue]) -> tuple[Prepared, list[TypedValue]]:
+        """Given the values of a frame, return the statement to run and its parameters."""
+        self._prepared = self._prepared or self._prepare(values)
+        return self._prepared, [each.read(values) for each in self._references]
+
+    def _prepare(self, values: Sequence[TypedValue]) -> Prepared:
         """This waits for the first run, because only the value of a record says what `r.*` stands for."""
         tree = self.tree
         if isinstance(tree, ast.Plannable | ast.Explain | CreateTableAs | CallProcedure):
             tree = map_nodes(tree, lambda node: self._with_stars_expanded(node, values))
             tree = map_nodes(tree, self._as_variable)
-        self.prepared = Prepared(tree)
-        return self.prepared
+        return Prepared(tree)
 
     def _with_stars_expanded(self, node: ast.Node, values: Sequence[TypedValue]) -> ast.Node:
         def expanded(item: ast.Expression) -> list[ast.Expression]:
@@ -143,9 +147,9 @@ class Fragment:
         reference = find_reference(path, self._names)
         if reference is None or (isinstance(node, ast.Star) and not reference.variable.may_be_row):
             return node
-        if reference not in self.references:
-            self.references.append(reference)
-        number = self.references.index(reference) + 1
+        if reference not in self._references:
+            self._references.append(reference)
+        number = self._references.index(reference) + 1
         return VariableName(
             *reversed(path), reference=reference, number=number, on_conflict=self._on_conflict, span=node.span
         )

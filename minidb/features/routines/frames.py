@@ -76,8 +76,7 @@ class Frame:
     # Statements
 
     def start(self, fragment: Fragment) -> Result:
-        prepared = fragment.prepared or fragment.prepare(self.values)
-        return self.execute(prepared, [each.read(self.values) for each in fragment.references])
+        return self.execute(*fragment.with_values(self.values))
 
     def execute(self, statement: Prepared, parameters: Sequence[TypedValue]) -> Result:
         """A routine that is not VOLATILE may only read, and sees the rows as the statement that called it does."""
@@ -85,8 +84,7 @@ class Frame:
         if isinstance(tree, ast.TransactionControl) or (isinstance(tree, CopyFrom | CopyTo) and tree.path is None):
             raise unsupported("this statement inside a routine")
         if self._only_reads and not _only_reads(statement):
-            message = "a function that is not VOLATILE can only read"
-            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, message)
+            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, "a function that is not VOLATILE can only read")
 
         snapshot = self.context.snapshot if self._only_reads else None
         nested = partial(
@@ -114,8 +112,7 @@ class Frame:
         if self.context.settings is not self.state.settings:
             self.renew_context()
         context = self.context
-        prepared = fragment.prepared or fragment.prepare(self.values)
-        inputs = [each.read(self.values) for each in fragment.references]
+        prepared, inputs = fragment.with_values(self.values)
         types = [each.type for each in inputs]
 
         assumptions = [weakref.ref(session_of(context).names.catalog), context.settings, *types]
@@ -128,11 +125,8 @@ class Frame:
 
     def _compile(self, tree: ast.Statement, types: list[SqlType], assumptions: list[object]) -> Formula:
         targets = tree.body.targets if isinstance(tree, ast.Query) and isinstance(tree.body, ast.Select) else ()
-        if (
-            UNKNOWN in types
-            or len(targets) != 1
-            or tree != ast.Query(ast.Select(targets, span=tree.span), span=tree.span)
-        ):
+        has_only_targets = tree == ast.Query(ast.Select(targets, span=tree.span), span=tree.span)
+        if len(targets) != 1 or not has_only_targets or UNKNOWN in types:
             return Formula(assumptions)
         variables = tuple(logical.Variable(sql_type, "?") for sql_type in types)
         scope = Scope(session_of(self.context).names, _AsVariables(variables=variables))
@@ -143,9 +137,8 @@ class Frame:
 
         # A STABLE function that uses the session must have the snapshot of a new statement, to see our latest writes.
         calls = [node.function for node in bound.walk() if isinstance(node, FunctionCall)]
-        if not self._only_reads and any(
-            "session" in each.extras and each.volatility < Volatility.VOLATILE for each in calls
-        ):
+        needs_snapshot = any("session" in each.extras and each.volatility < Volatility.VOLATILE for each in calls)
+        if needs_snapshot and not self._only_reads:
             return Formula(assumptions)
         placed = logical.by_position(Collator.of(self.context).apply(bound), variables)
         return Formula(assumptions, bound.type, compile_expression(placed))

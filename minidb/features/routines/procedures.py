@@ -24,7 +24,7 @@ from minidb.kernel.planner.collations import Collator
 from minidb.kernel.session.commands import command_fields, run_command
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.transaction_block import TransactionBlock, TransactionStatus
-from minidb.kernel.types.base import Field, TypedValue
+from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import RowBatch
 
 
@@ -38,10 +38,10 @@ def _call(statement: CallProcedure, execution: Execution) -> Result:
     with NestedExecution(execution.block, execution.statement, execution.parameters) as start:
         context = start.new_context()
         routine, arguments, written = _resolve(statement.call, start.scope(context))
-        collator, pairs = Collator.of(context), zip(routine.parameters, arguments, strict=True)
-        values = [single_value(collator.apply(value), context) for parameter, value in pairs if parameter.is_input]
+        inputs = [value for each, value in zip(routine.parameters, arguments, strict=True) if each.is_input]
+        values = [single_value(Collator.of(context).apply(value), context) for value in inputs]
 
-    (row,) = run_routine(_new_call(routine, routine.arguments(values), context, execution))
+    (row,) = run_routine(_new_call(routine, values, context, execution))
     fields = routine.returns.fields
     if not fields:
         return ProcedureResult("CALL")
@@ -82,10 +82,10 @@ def _do(statement: Do, execution: Execution) -> Result:
     return Result("DO")
 
 
-def _new_call(routine: Routine, arguments: list[TypedValue], context: Context, execution: Execution) -> Call:
+def _new_call(routine: Routine, values: list[object], context: Context, execution: Execution) -> Call:
     """A procedure that another one calls may do what its caller may."""
     may_vacuum, may_commit = True, execution.block.status is TransactionStatus.IDLE
     if isinstance(execution, NestedExecution):
         may_vacuum, may_commit = execution.may_vacuum, execution.may_commit
     may_commit = may_commit and not routine.is_security_definer and not routine.settings
-    return Call(routine, arguments, routine.returns, context, may_vacuum, may_commit)
+    return Call(routine, routine.arguments(values), routine.returns, context, may_vacuum, may_commit)

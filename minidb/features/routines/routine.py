@@ -10,12 +10,14 @@ from typing import Any, NamedTuple, Self
 
 from attrs import evolve, field, frozen
 
+from minidb.features.arrays.types import array_of
 from minidb.features.dependencies.graph import Dependency, dependencies_of
 from minidb.features.routines.grammar import RoutineName, TypeOfColumn
-from minidb.features.routines.values import current_type, type_addresses
+from minidb.features.whole_rows.types import row_type
 from minidb.kernel.binder.expressions import bind_type
 from minidb.kernel.catalog.namespace import PG_TEMP, SYSTEM_SCHEMAS, Namespace
 from minidb.kernel.catalog.objects import TEMPORARY, Address, CatalogObject, FullName
+from minidb.kernel.catalog.table import Relation
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
@@ -199,3 +201,18 @@ def column_type(path: Sequence[str], names: Namespace) -> SqlType:
         raise SqlError(SqlState.SYNTAX_ERROR, f'invalid type name "{path[0]}%TYPE"')
     relation = names.relation(path[-2], ".".join(path[:-2]) or None)
     return relation.columns[relation.position_of(path[-1])].type
+
+
+# Types that depend on the catalog
+
+
+def type_addresses(*types: SqlType) -> set[Address]:
+    return {Address(each.catalog_oid) for each in types if each.catalog_oid}
+
+
+def current_type(sql_type: SqlType, names: Namespace) -> SqlType:
+    """The row type of a table follows the table's columns."""
+    relation = names.by_oid(sql_type.catalog_oid) if sql_type.catalog_oid else None
+    if not isinstance(relation, Relation):
+        return sql_type
+    return array_of(row_type(relation)) if sql_type.element else row_type(relation)

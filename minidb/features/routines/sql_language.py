@@ -50,8 +50,8 @@ def _check(routine: Routine, names: Namespace) -> None:
     nulls, fields = [TypedValue(each.type, None) for each in routine.parameters], None
     try:
         for fragment in _fragments(routine):
-            prepared = fragment.prepare(nulls)
-            scope = Scope(names, Parameters([each.read(nulls) for each in fragment.references]))
+            prepared, parameters = fragment.with_values(nulls)
+            scope = Scope(names, Parameters(parameters))
             fields = bind_statement(prepared.tree, scope).fields if prepared.has_plan else None
         _check_result(fields, routine.returns)
     except SqlError as error:

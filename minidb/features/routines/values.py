@@ -6,15 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from minidb.features.arrays.functions import array_set
-from minidb.features.arrays.types import ArrayType, array_of
 from minidb.features.whole_rows.binder import as_type
-from minidb.features.whole_rows.types import record_type, row_type
+from minidb.features.whole_rows.types import record_type
 from minidb.kernel.binder.coercion import can_coerce, coerce
-from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.catalog.objects import Address
-from minidb.kernel.catalog.table import Relation
-from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_expression
@@ -70,15 +64,6 @@ def _cast(source: SqlType, target: SqlType, domain: object) -> RowFunction:
     return compile_expression(as_type(value, target))
 
 
-def with_element(array: TypedValue, index: int, item: TypedValue, context: Context) -> TypedValue:
-    """Return the array after `array[index] := item`."""
-    if not isinstance(array.type, ArrayType):
-        message = f"cannot subscript type {array.type} because it does not support subscripting"
-        raise SqlError(SqlState.DATATYPE_MISMATCH, message)
-    value = convert(item, array.type.element, context).value
-    return TypedValue(array.type, array_set(array.type, array.value, index, value))
-
-
 # Rows
 
 
@@ -91,10 +76,10 @@ def rows_in(batches: Iterable[Batch]) -> Iterator[Row]:
     for batch in batches:
         if isinstance(batch, RowBatch):
             yield from (row[: batch.width] for row in batch.rows)
+        elif batch.width:
+            yield from zip(*[each.to_list() for each in batch.columns], strict=True)
         else:
-            yield from (
-                zip(*[each.to_list() for each in batch.columns], strict=True) if batch.width else [()] * len(batch)
-            )
+            yield from [()] * len(batch)
 
 
 def result_type(result: Result) -> SqlType:
@@ -112,18 +97,3 @@ def first_rows(result: Result, count: int) -> tuple[SqlType, list[Row]]:
 def is_row_of_columns(columns: Sequence[Field], returns: SqlType) -> bool:
     """Whether a query's columns are the fields of a function's result. Otherwise its one column is that result."""
     return bool(returns.fields) and not (len(columns) == 1 and columns[0].type.fields)
-
-
-# Types that depend on the catalog
-
-
-def type_addresses(*types: SqlType) -> set[Address]:
-    return {Address(each.catalog_oid) for each in types if each.catalog_oid}
-
-
-def current_type(sql_type: SqlType, names: Namespace) -> SqlType:
-    """The row type of a table follows the table's columns."""
-    relation = names.by_oid(sql_type.catalog_oid) if sql_type.catalog_oid else None
-    if not isinstance(relation, Relation):
-        return sql_type
-    return array_of(row_type(relation)) if sql_type.element else row_type(relation)

@@ -88,7 +88,9 @@ class Firing:
             TypedValue(INTEGER, len(trigger.arguments)),
             TypedValue(ARGUMENT_LIST, trigger.arguments or None),
         ]
-        condition = trigger.condition and Fragment.of_expression(with_column_names(trigger.condition, relation), _ROWS)
+        condition = None
+        if trigger.condition:
+            condition = Fragment.of_expression(with_column_names(trigger.condition, relation), _ROWS)
         return Due(routine_with_oid(trigger.function, self._names), tg_values, condition)
 
     def has(self, timing: str) -> bool:
