@@ -7,6 +7,7 @@ from attrs import evolve
 from minidb.features.arrays.functions import MOST_ITEMS
 from minidb.features.arrays.grammar import ArrayList, ArrayQuery, ChangedItem, Subscript
 from minidb.features.arrays.types import OTHER_SHAPES, array_of
+from minidb.features.conditionals.nodes import Coalesce
 from minidb.features.deparser.printer import list_text, node_text, query_text
 from minidb.features.strings.collations import need_exact_characters
 from minidb.kernel.binder.coercion import CALL_HOOKS, argument_of, call, coerce, unify
@@ -16,7 +17,6 @@ from minidb.kernel.binder.scope import Scope
 from minidb.kernel.binder.select import own_name
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import OVERLOADS, Signature
 from minidb.kernel.parser import ast

@@ -11,6 +11,7 @@ from minidb.features.arrays.binder import bind_items, listed_items
 from minidb.features.arrays.types import array_of
 from minidb.features.comparisons.binder import compare_with_rows
 from minidb.features.comparisons.grammar import Quantified
+from minidb.features.conditionals.nodes import Case
 from minidb.features.conditionals.syntax import in_list
 from minidb.features.row_values import bind_row, paired
 from minidb.kernel.binder.coercion import argument_of, call, coerce, unknown_as_text
@@ -18,7 +19,6 @@ from minidb.kernel.binder.expressions import ExpressionBinder, add_binder
 from minidb.kernel.binder.lifting import define, lift_sets, stand_in
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.calls import Lifted
-from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical

@@ -12,5 +12,14 @@ The type of a column or a cast only carries a note, `SqlType.domain`, which is r
 The feature builds on `user_types`, and uses `RowConstraint` and `add_binder`.
 """
 
-NEEDS = ("alter", "checks", "defaults", "deparser", "dependencies", "scalar_functions", "user_types", "whole_rows")
+NEEDS = (
+    *(
+        "alter",
+        "checks",
+        "conditionals",
+        "defaults",
+        "deparser",
+    ),
+    *("dependencies", "scalar_functions", "user_types", "whole_rows"),
+)
 ON_DEMAND = True

@@ -1,10 +1,10 @@
 """The two expressions that see the note on a type: a cast, and pg_typeof."""
 
+from minidb.features.conditionals.nodes import Case
 from minidb.features.scalar_functions.special_forms import special_form
 from minidb.features.whole_rows.binder import as_type
 from minidb.kernel.binder.coercion import call
 from minidb.kernel.binder.expressions import ExpressionBinder, add_binder, bind_type
-from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.types.text import TEXT

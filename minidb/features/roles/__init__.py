@@ -33,6 +33,7 @@ NEEDS = (
     "foreign_keys",
     "materialized_views",
     "routines",
+    "scalar_functions",
     "session_functions",
     "system_types",
     "system_views",

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from minidb.features.conditionals.nodes import Case
 from minidb.features.conditionals.syntax import evaluate_once
 from minidb.features.deparser.printer import node_text
 from minidb.features.row_values import Row
@@ -23,7 +24,6 @@ from minidb.kernel.binder.select import Target, expanded, own_name
 from minidb.kernel.binder.sources import fields_of
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import Span, SqlError, SqlState, did_you_mean, unsupported
-from minidb.kernel.expressions.conditional import Case
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import may_be_absent
