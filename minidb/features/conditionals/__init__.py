@@ -12,7 +12,7 @@ ways. It computes `a` only once, which matters if `a` is `random()`. And it puts
 `InConstants` node, which searches them, so that a list of thousands does not cost thousands of comparisons for each
 row.
 
-The feature uses `add_binder`, `own_name` and `special_form`.
+The feature uses `add_binder`, `own_name`, `special_form`, `simplify`, `collation_of` and `compile_node`.
 """
 
 NEEDS = ("scalar_functions",)

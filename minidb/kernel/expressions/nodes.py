@@ -195,20 +195,11 @@ class FunctionCall(Expression):
         function = self.function
 
         def body(*arguments: Column) -> Column:
-            count = len(arguments[0]) if arguments else rows
-            extras = {name: self._extra(name, count, context) for name in function.extras}
+            own = {"rows": len(arguments[0]) if arguments else rows, "collation": self.collation}
+            extras = {name: own[name] if name in own else CONTEXT_ARGUMENTS[name](context) for name in function.extras}
             return function.body(*arguments, **extras)
 
         return skipping_nulls(body, columns, self.type) if function.strict else in_runs(body, *columns)
-
-    def _extra(self, name: str, rows: int, context: Context) -> Any:
-        """Return the value of one of the body's keyword-only parameters."""
-        match name:
-            case "rows":
-                return rows
-            case "collation":
-                return self.collation
-        return CONTEXT_ARGUMENTS[name](context)
 
     def __str__(self) -> str:
         name = self.function.name

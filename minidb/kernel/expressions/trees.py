@@ -9,11 +9,10 @@ They look inside a plain tuple, and at the field `expression` of a named tuple. 
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from operator import is_
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from attrs import evolve, fields
+from attrs import evolve
 
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
@@ -29,6 +28,8 @@ FRAME_BYTES = 1024
 
 class Tree(NestedRecord):
     __slots__ = ()
+    __attrs_attrs__: ClassVar[Any]
+    """attrs puts the list of a class's fields here."""
 
     @property
     def children(self) -> list[Self]:
@@ -57,25 +58,18 @@ class Tree(NestedRecord):
 
     def _find(self, kind: type) -> list[Any]:
         check_interrupts()
-        node_type: Any = type(self)
-        return _found([getattr(self, name) for name in _field_names(node_type)], kind)
+        return _found([getattr(self, field.name) for field in self.__attrs_attrs__], kind)
 
     def _map(self, kind: type, change: Callable[[Any], Any]) -> Self:
         check_interrupts()
-        node_type: Any = type(self)
         changes = {}
-        for name in _field_names(node_type):
-            old = getattr(self, name)
+        for field in self.__attrs_attrs__:
+            old = getattr(self, field.name)
             if isinstance(old, (kind, tuple)):
                 new = _changed(old, kind, change)
                 if new is not old:
-                    changes[name] = new
+                    changes[field.name] = new
         return evolve(self, **changes) if changes else self  # type: ignore[misc]
-
-
-@cache
-def _field_names(node_type: Any) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(node_type))
 
 
 def _found(parts: Iterable[Any], kind: type) -> list[Any]:

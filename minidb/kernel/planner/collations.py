@@ -14,6 +14,7 @@ Making a key is slow. The idea is to ask whether keys are needed once, while pla
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import singledispatch
 from typing import NamedTuple
 
 from attrs import evolve
@@ -21,7 +22,7 @@ from attrs import evolve
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.calls import AggregateCall, Direction
-from minidb.kernel.expressions.conditional import InConstants, Subject, WithSubject
+from minidb.kernel.expressions.conditional import InConstants
 from minidb.kernel.expressions.nodes import Collate, CollationKey, Expression, FunctionCall
 from minidb.kernel.planner import logical
 from minidb.kernel.settings import Settings
@@ -50,7 +51,7 @@ def derive(expressions: Iterable[Expression]) -> Derived:
 
     A COLLATE clause beats a column's collation. That beats the default of a database, and anything beats a literal.
     """
-    found = [_derive_one(item) for item in expressions if item.type.category is Category.STRING]
+    found = [collation_of(item) for item in expressions if item.type.category is Category.STRING]
     if len(found) <= 1:
         return found[0] if found else Derived(DEFAULT)
 
@@ -69,16 +70,16 @@ def derive(expressions: Iterable[Expression]) -> Derived:
     return Derived(None if rivals else winner)
 
 
-def _derive_one(expression: Expression) -> Derived:
+@singledispatch
+def collation_of(expression: Expression) -> Derived:
+    """Extension point: find the collation of one string. For most kinds of node, it comes from the arguments."""
     match expression:
         case Collate():
             return Derived(expression.collation, is_explicit=True)
-        case logical.Variable() | Subject():
+        case logical.Variable():
             return Derived(expression.collation)
         case logical.Subquery():
-            return _derive_one(expression.plan.outputs[-1])
-        case WithSubject(arguments=(_, body)):
-            return _derive_one(body)
+            return collation_of(expression.plan.outputs[-1])
         case AggregateCall():
             return derive(expression.inputs)
     # The answer is cached on the node. Otherwise each link of `a || b || c` would search the whole chain below it.

@@ -30,7 +30,6 @@ from minidb.kernel.executor.lock_rows import LockedTable
 from minidb.kernel.executor.operator import RowMark, TableParameter
 from minidb.kernel.executor.system_columns import SYSTEM_COLUMNS
 from minidb.kernel.expressions.calls import Lifted
-from minidb.kernel.expressions.conditional import Subject, WithSubject
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn, find_all
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.expressions.trees import Tree
@@ -444,16 +443,6 @@ def by_position(
         return node
 
     return replace(expression)
-
-
-def with_subject(body: Expression, subject: Expression) -> Expression:
-    """Return the body of a WithSubject, with the subject written out wherever it is used."""
-    match body:
-        case Subject():
-            return subject
-        case WithSubject(arguments=(value, inner)):  # `inner` has a subject of its own
-            return evolve(body, arguments=(with_subject(value, subject), inner))
-    return body.map_arguments(lambda argument: with_subject(argument, subject))
 
 
 def map_subqueries(plan: Plan, change: Callable[[Subquery], Expression]) -> Plan:

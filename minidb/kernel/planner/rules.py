@@ -13,7 +13,6 @@ The rules run once each, in the order of `RULES`. They need no costs, because wh
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import singledispatch
-from itertools import takewhile
 from sys import getsizeof
 from typing import NamedTuple, TypeAlias
 
@@ -23,7 +22,7 @@ from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.batches.operators import single_value
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.conditional import Case, Coalesce, InConstants, Logical, WithSubject
+from minidb.kernel.expressions.conditional import InConstants, Logical
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, find_all
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.memory_tracker import STEP_BYTES
@@ -80,9 +79,8 @@ def _apply_at_every_level(rule: Rule, plan: Plan, context: Context) -> Plan:
 # The rule works from the leaves of an expression up. If all the arguments of a call are constants, it runs the call and
 # puts the result in its place. Sometimes one constant is enough, and the other arguments then never run:
 #
-#     x + NULL                         NULL
-#     x > 1 OR true                    true
-#     CASE WHEN false THEN x ELSE y    y
+#     x + NULL          NULL
+#     x > 1 OR true     true
 
 
 def fold_constants(plan: Plan, context: Context) -> Plan:
@@ -94,59 +92,38 @@ def fold(expression: Expression, context: Context) -> Expression:
     if not expression.arguments:
         return expression
     expression = expression.map_arguments(lambda argument: fold(argument, context))
-    match expression:
-        case WithSubject(arguments=(Constant() as subject, body)):  # as in CASE 1 WHEN ...
-            return fold(logical.with_subject(body, subject), context)
-        case _ if _is_computable(expression):
-            with suppress(SqlError):  # 1 / 0 is an error only if a row gets that far, so it stays in the plan
-                value = single_value(Collator.of(context).apply(expression), context)
-                if getsizeof(value) < STEP_BYTES:  # a huge value is not kept in a plan
-                    return Constant(expression.type, value)
-
+    values = [argument.value for argument in expression.arguments if isinstance(argument, Constant)]
+    simpler = simplify(expression, values, context) if values else expression
     # The part that would be dropped may be the one that gives the whole expression its collation.
-    simpler = _simplified(expression)
     return simpler if simpler is expression or derive([simpler]) == derive([expression]) else expression
 
 
-def _is_computable(expression: Expression) -> bool:
-    """Whether the expression is sure to have the same value for every row, in every run of the plan."""
-    return (
-        all(isinstance(argument, Constant) for argument in expression.arguments)
-        and isinstance(expression, FunctionCall | Cast | Logical | Case | Coalesce | InConstants)
-        and expression.volatility is Volatility.IMMUTABLE
-    )
-
-
-def _simplified(expression: Expression) -> Expression:
-    """Simplify an expression of which only some arguments are constants."""
-    values = [argument.value for argument in expression.arguments if isinstance(argument, Constant)]
+@singledispatch
+def simplify(expression: Expression, values: list[object], context: Context) -> Expression:
+    """Extension point: simplify an expression of which some arguments are constants, which have these values."""
     match expression:
+        case FunctionCall() | Cast() | Logical() | InConstants() if constant := computed(expression, context):
+            return constant
         case FunctionCall() if expression.function.strict and any(value is None for value in values):
             return Constant(expression.type, None)
-        case WithSubject(arguments=(_, Constant() as result)):
-            return result
         case Logical() if expression.is_or in values:  # x OR true, x AND false
             return Constant(expression.type, expression.is_or)
-        case Logical() if values:  # x OR false, x AND true
+        case Logical():  # x OR false, x AND true
             neutral = Constant(expression.type, not expression.is_or)
             rest = tuple(argument for argument in expression.arguments if argument != neutral)
             return rest[0] if len(rest) == 1 else evolve(expression, arguments=rest)
-        case Case(arguments=(Constant(value=False | None), _, *_)):
-            return _simplified(_without_first(expression, 2, never_taken=(False, None)))
-        case Coalesce(arguments=(Constant(value=None), _, *_)):
-            return _simplified(_without_first(expression, 1, never_taken=(None,)))
-        case Case(arguments=(Constant(), result, *_) | (result,)) if result.type == expression.type:
-            return result
-        case Coalesce(arguments=(Constant() as result, *_) | (result,)) if result.type == expression.type:
-            return result
     return expression
 
 
-def _without_first(choice: Expression, width: int, never_taken: tuple[object, ...]) -> Expression:
-    """Drop the first branches of a CASE or a COALESCE, while they are never taken. Each has `width` arguments."""
-    tests = choice.arguments[:-1:width]
-    dropped = list(takewhile(lambda test: isinstance(test, Constant) and test.value in never_taken, tests))
-    return evolve(choice, arguments=choice.arguments[width * len(dropped) :])
+def computed(expression: Expression, context: Context) -> Constant | None:
+    """Return the expression's value, if that is sure to be the same for every row, in every run of the plan."""
+    has_only_constants = all(isinstance(argument, Constant) for argument in expression.arguments)
+    if has_only_constants and expression.volatility is Volatility.IMMUTABLE:
+        with suppress(SqlError):  # 1 / 0 is an error only if a row gets that far, so it stays in the plan
+            value = single_value(Collator.of(context).apply(expression), context)
+            if getsizeof(value) < STEP_BYTES:  # a huge value is not kept in a plan
+                return Constant(expression.type, value)
+    return None
 
 
 # Predicate pushdown: test each condition as early as possible, so that fewer rows go through everything above it.

@@ -2,7 +2,7 @@
 
 Infinity and NaN may go in and come out. But finite numbers may not overflow to infinity, or underflow to zero.
 
->>> multiply(DOUBLE.column([1e200]), DOUBLE.column([1e200]))
+>>> arithmetic("*", DOUBLE.column([1e200]), DOUBLE.column([1e200]))
 Traceback (most recent call last):
 minidb.kernel.errors.SqlError: value out of range: overflow
 """
@@ -22,6 +22,7 @@ from minidb.kernel.types.floats import DOUBLE, REAL, FloatType
 from minidb.kernel.types.integers import IntegerType
 
 FLOATS = (REAL, DOUBLE)
+OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
 def out_of_range(how: str) -> SqlError:
@@ -45,53 +46,33 @@ def as_doubles(column: Column) -> Column:
     return Column(DOUBLE, column.values.astype(np.float64))
 
 
-def add(left: Column, right: Column) -> Column:
-    return checked(np.add, left.values, right.values, may_underflow=False)
-
-
-def subtract(left: Column, right: Column) -> Column:
-    return checked(np.subtract, left.values, right.values, may_underflow=False)
-
-
-def multiply(left: Column, right: Column) -> Column:
-    return checked(np.multiply, left.values, right.values)
-
-
-def divide(left: Column, right: Column) -> Column:
-    if not np.isnan(left.values[right.values == 0]).all():
+def arithmetic(name: str, left: Column, right: Column) -> Column:
+    """A sum of zero is no underflow. And NaN, unlike any other float, may be divided by zero."""
+    if name == "/" and not np.isnan(left.values[right.values == 0]).all():
         raise division_by_zero()
-    return checked(np.divide, left.values, right.values)
+    return checked(OPERATIONS[name], left.values, right.values, may_underflow=name in ("*", "/"))
 
 
-for _name, _body in {"+": add, "-": subtract, "*": multiply, "/": divide}.items():
-    column_function(_name, FLOATS, FLOATS, returns=FLOATS)(_body)
-    # With these mixed pairs, `real * integer` resolves to double precision, as it does in PostgreSQL.
-    column_function(_name, FLOATS, (DOUBLE, REAL), returns=DOUBLE)(_body)
-
-
-def _checked_value(operation: Callable[[float, float], float], may_underflow: bool, left: float, right: float) -> float:
-    """Do what `checked` does, for single values of double precision."""
-    result = operation(left, right)
+def _arithmetic_on_values(name: str, left: float, right: float) -> float:
+    """The same for single values of double precision, in the row executor."""
+    if math.isnan(left):
+        return left
+    if name == "/" and right == 0:
+        raise division_by_zero()
+    result: float = OPERATIONS[name](left, right)
     if math.isfinite(left) and math.isfinite(right):
         if math.isinf(result):
             raise out_of_range("overflow")
-        if may_underflow and result == 0 and left != 0 and right != 0:
+        if name in ("*", "/") and result == 0 and left != 0 and right != 0:
             raise out_of_range("underflow")
     return result
 
 
-def _divide_values(dividend: float, divisor: float) -> float:
-    if math.isnan(dividend):
-        return dividend
-    if divisor == 0:
-        raise division_by_zero()
-    return dividend / divisor
-
-
-value_body("+", DOUBLE, DOUBLE)(partial(_checked_value, operator.add, False))
-value_body("-", DOUBLE, DOUBLE)(partial(_checked_value, operator.sub, False))
-value_body("*", DOUBLE, DOUBLE)(partial(_checked_value, operator.mul, True))
-value_body("/", DOUBLE, DOUBLE)(partial(_checked_value, _divide_values, True))
+for _name in OPERATIONS:
+    column_function(_name, FLOATS, FLOATS, returns=FLOATS)(partial(arithmetic, _name))
+    # With these mixed pairs, `real * integer` resolves to double precision, as it does in PostgreSQL.
+    column_function(_name, FLOATS, (DOUBLE, REAL), returns=DOUBLE)(partial(arithmetic, _name))
+    value_body(_name, DOUBLE, DOUBLE)(partial(_arithmetic_on_values, _name))
 
 
 def never_failing(operation: np.ufunc, column: Column) -> Column:
