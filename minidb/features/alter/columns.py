@@ -16,7 +16,7 @@ from minidb.kernel.catalog.objects import Address
 from minidb.kernel.catalog.table import Relation, Table, TableColumn
 from minidb.kernel.ddl.editor import Editor
 from minidb.kernel.ddl.indexes import with_not_null
-from minidb.kernel.ddl.tables import checked_columns, new_column
+from minidb.kernel.ddl.tables import checked_columns, typed_column, with_clauses
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
@@ -50,7 +50,7 @@ def add_column(table: Table, change: AddColumn, editor: Editor) -> list[ast.Cons
     if not _is_free(table, change.column.name, editor, change.if_not_exists):
         return []
     # A view remembers columns by number, so the number of a dropped column must never be used again. An oid is not.
-    column = new_column(change.column, editor.new_oid(), table, editor)
+    column = with_clauses(typed_column(change.column, editor.new_oid(), editor), change.column, table, editor)
     new = evolve(table, columns=checked_columns([*table.columns, column], change))
     rewrite(table, new, [*same_row(table), column.generated or column.fallback], editor, validates=[len(table.columns)])
     return change.column.constraints
@@ -100,7 +100,8 @@ def set_types(table: Table, changes: list[SetType], editor: Editor) -> None:
 
         old = table.columns[position]
         sql_type = bind_type(change.column.type, editor.names)  # a shorthand such as `serial` is an error here
-        column = evolve(old, type=sql_type, collation=new_column(change.column, old.number, table, editor).collation)
+        typed = with_clauses(typed_column(change.column, old.number, editor), change.column, table, editor)
+        column = evolve(old, type=sql_type, collation=typed.collation)
         if change.using:
             finish = partial(stored, column=column)
             row[position] = bind_row_expression(change.using, table, editor.scope(), "transform expressions", finish)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from attrs import evolve
 
 from minidb.kernel.binder.expressions import ExpressionBinder
 from minidb.kernel.binder.scope import Scope, Source, table_columns
+from minidb.kernel.catalog.index import Index, empty_index
 from minidb.kernel.catalog.table import RowConstraint, Table
 from minidb.kernel.ddl.editor import Editor
-from minidb.kernel.ddl.indexes import rebuild_index
+from minidb.kernel.ddl.indexes import build_index, fill_index
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.batches.operators import Project
 from minidb.kernel.executor.batches.scans import SeqScan
@@ -22,8 +24,10 @@ from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.logical import by_position
 from minidb.kernel.settings import Settings
+from minidb.kernel.storage.btree import BTree
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.transactions.locks import TableLockMode
+from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.types.batch import Batch
 
 
@@ -133,3 +137,14 @@ def check_immutable(value: Expression, place: str) -> None:
 def stored_collator(scope: Scope) -> Collator:
     """A stored expression runs in every session, so it must not depend on the settings of this one."""
     return Collator(scope.names.catalog.collation, Settings())
+
+
+def rebuild_index(old: Index, table: Table, snapshot: Snapshot) -> Index:
+    """Return the same index for a table that has a new heap, and perhaps columns of new types."""
+    if old.kind != "btree":
+        return evolve(build_index(old.name, old.keys, old.unique, None, table, snapshot, old.kind), oid=old.oid)
+    types = [table.columns[key.position].type for key in old.keys] if old.is_plain else old.types
+    _, tree = old.trees[0]
+    new_tree = partial(BTree, fanout=tree.fanout, leaf_entries=tree.leaf_entries)
+    empty = empty_index(old.name, old.keys, types, table.heap, new_tree=new_tree)
+    return fill_index(evolve(old, trees=empty.trees, types=empty.types, heap=table.heap), table, snapshot)

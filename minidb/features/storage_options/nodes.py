@@ -2,12 +2,13 @@
 
 from attrs import evolve
 
+from minidb.features.alter.rewrite import rebuild_index
 from minidb.features.deparser.steps import storage_text
 from minidb.features.storage_options.grammar import Fanout
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table
 from minidb.kernel.ddl.editor import Editor
-from minidb.kernel.ddl.indexes import rebuild_index, with_storage
+from minidb.kernel.ddl.indexes import with_storage
 from minidb.kernel.errors import unsupported
 from minidb.kernel.storage.btree import BTree
 

@@ -83,14 +83,16 @@ class CatalogVersions:
         self._uncommitted[transaction] = [version for version in own if version.command_id < command_id]
 
     def lasts(self, transaction: Transaction) -> bool:
+        """Whether the transaction has changed an object that is not temporary."""
         return bool(changed_keys(self.permanent.objects, self.at(None, transaction).without_temporary().objects))
 
     def conclude(self, transaction: Transaction) -> None:
         """End a transaction. Its changes, unless they have been undone, become the latest committed version."""
         if self._uncommitted.get(transaction):
             latest = self.at(None, transaction)
-            if self.lasts(transaction):
-                self.permanent = latest.without_temporary()
+            permanent = latest.without_temporary()
+            if changed_keys(self.permanent.objects, permanent.objects):
+                self.permanent = permanent
             self._committed = {**self._committed, self.transactions.commits: latest}
         self._uncommitted.pop(transaction, None)
 

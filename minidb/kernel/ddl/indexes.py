@@ -6,7 +6,7 @@ A key is a unique index that has the constraint's name. A primary key also makes
                                                            CREATE UNIQUE INDEX t_pkey ON t (id)
 """
 
-from functools import partial, singledispatch
+from functools import singledispatch
 
 import numpy as np
 from attrs import evolve
@@ -19,7 +19,6 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.platform.memory import trim_heap
-from minidb.kernel.storage.btree import BTree
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.types.column import concatenate
 
@@ -49,7 +48,7 @@ def indexed_table(statement: ast.CreateIndex, editor: Editor) -> Table:
 
 
 def index_name(statement: ast.CreateIndex, key_names: list[str], table: Table, editor: Editor) -> str | None:
-    """Return None if the name is taken, and the statement says IF NOT EXISTS."""
+    """Return the name for a new index, or None if the name is taken and the statement says IF NOT EXISTS."""
     if statement.name is None:
         return editor.choose_name(table, key_names, "idx", relation=True, constraint=False)
     return statement.name.text if editor.is_free(table.schema, statement.name, statement.if_not_exists) else None
@@ -103,9 +102,9 @@ def distinct_keys(nodes: list[ast.Key], table: Table) -> list[ast.Key]:
     for node in sorted(nodes, key=lambda node: not node.primary):
         if node.primary and keys:
             raise _second_primary_key(node, table)
-        essence = evolve(node, name=None, primary=False)
-        first = keys.get(essence, node)
-        keys[essence] = evolve(first, name=first.name or node.name)
+        unnamed = evolve(node, name=None, primary=False)
+        first = keys.get(unnamed, node)
+        keys[unnamed] = evolve(first, name=first.name or node.name)
     return list(keys.values())
 
 
@@ -140,17 +139,6 @@ def build_index(
     types = [table.columns[key.position].type for key in keys]
     empty = INDEX_KINDS[kind](empty_index(name, keys, types, table.heap, unique, constraint), types)
     return fill_index(empty, table, snapshot)
-
-
-def rebuild_index(old: Index, table: Table, snapshot: Snapshot) -> Index:
-    """Return the same index for a table that has a new heap, and perhaps columns of new types."""
-    if old.kind != "btree":
-        return evolve(build_index(old.name, old.keys, old.unique, None, table, snapshot, old.kind), oid=old.oid)
-    types = [table.columns[key.position].type for key in old.keys] if old.is_plain else old.types
-    _, tree = old.trees[0]
-    new_tree = partial(BTree, fanout=tree.fanout, leaf_entries=tree.leaf_entries)
-    empty = empty_index(old.name, old.keys, types, table.heap, new_tree=new_tree)
-    return fill_index(evolve(old, trees=empty.trees, types=empty.types, heap=table.heap), table, snapshot)
 
 
 def fill_index(index: Index, table: Table, snapshot: Snapshot) -> Index:

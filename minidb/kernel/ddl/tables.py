@@ -36,16 +36,16 @@ TYPE_SHORTHANDS: dict[str, Callable[[ast.ColumnDefinition], ast.ColumnDefinition
 def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
     if statement.clauses:
         return edit_with_clause(statement.clauses[0], statement, editor)
-    name = statement.table
+    name, nodes = statement.table, statement.columns
     schema = editor.schema_for(name)
     if editor.is_free(schema, name, statement.if_not_exists):
         # A clause may read any of the columns, so they all get their types first.
-        typed = tuple(_typed_column(node, number, editor) for number, node in enumerate(statement.columns, 1))
+        typed = tuple(typed_column(node, number, editor) for number, node in enumerate(nodes, 1))
         table = Table(editor.new_oid(), schema, name.name, typed, Heap(editor.context.memory))
-        columns = [new_column(node, number, table, editor) for number, node in enumerate(statement.columns, 1)]
+        columns = [with_clauses(column, node, table, editor) for column, node in zip(typed, nodes, strict=True)]
         editor.put(evolve(table, columns=checked_columns(columns, name)))
 
-        constraints = [constraint for node in statement.columns for constraint in node.constraints]
+        constraints = [constraint for node in nodes for constraint in node.constraints]
         for constraint in _in_order([*constraints, *statement.constraints], table):
             add_constraint(constraint, editor.catalog.table(table.oid), editor)
     return Result("CREATE TABLE")
@@ -54,9 +54,17 @@ def create_table(statement: ast.CreateTable, editor: Editor) -> Result:
 # Columns
 
 
-def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Editor) -> TableColumn:
-    """Make a column from its type and its clauses. The caller adds its constraints, once the table has the column."""
-    column, node = _typed_column(node, number, editor), _spelled_out(node)
+def typed_column(node: ast.ColumnDefinition, number: int, editor: Editor) -> TableColumn:
+    """Make a column that has only its name, its type and its collation."""
+    sql_type = bind_type(_spelled_out(node).type, editor.names)
+    collate = ast.find_clause(node.clauses, ast.ColumnCollation)
+    collation = bind_collation(collate.name, sql_type, editor.names) if collate else DEFAULT
+    return TableColumn(number, node.name.text, sql_type, stored_collation(sql_type, collation, editor))
+
+
+def with_clauses(column: TableColumn, node: ast.ColumnDefinition, table: Table, editor: Editor) -> TableColumn:
+    """Apply a column's other clauses to it. The caller adds its constraints, once the table has the column."""
+    node = _spelled_out(node)
     clauses = [clause for clause in node.clauses if not isinstance(clause, ast.Constraint)]
     for clause in clauses:
         first = ast.find_clause(node.clauses, type(clause))
@@ -68,13 +76,6 @@ def new_column(node: ast.ColumnDefinition, number: int, table: Table, editor: Ed
     for clause in clauses:
         column = apply_column_clause(clause, column, node, table, editor)
     return column
-
-
-def _typed_column(node: ast.ColumnDefinition, number: int, editor: Editor) -> TableColumn:
-    sql_type = bind_type(_spelled_out(node).type, editor.names)
-    collate = ast.find_clause(node.clauses, ast.ColumnCollation)
-    collation = bind_collation(collate.name, sql_type, editor.names) if collate else DEFAULT
-    return TableColumn(number, node.name.text, sql_type, stored_collation(sql_type, collation, editor))
 
 
 def _spelled_out(node: ast.ColumnDefinition) -> ast.ColumnDefinition:
@@ -90,7 +91,7 @@ def apply_column_clause(
         case ast.NotNull():
             return evolve(column, not_null=clause.not_null)
         case ast.ColumnCollation():
-            return column  # `_typed_column` has applied it first, because other clauses build on it
+            return column  # `typed_column` has applied it first, because other clauses build on it
     raise TypeError(f"nothing applies a {type(clause).__name__} to a column")
 
 
