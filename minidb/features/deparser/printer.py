@@ -114,7 +114,7 @@ def node_text(node: ast.Node) -> str:  # noqa: C901 - one case for each kind of 
             return f"({join_words(*map(text, operands[:-1]), operator, text(operands[-1]))})"
         case ast.Logical():
             return "(" + f" {node.operator.upper()} ".join(map(text, node.operands)) + ")"
-        case ast.Not(ast.Is(operand, test)) if node.is_inside:  # for a row, `NOT (a IS NULL)` means something else
+        case ast.Not(ast.Is(operand, test)) if is_inside(node):  # for a row, `NOT (a IS NULL)` means something else
             return f"({text(operand)} IS NOT {test.upper()})"
         case ast.Not(InList(operand, items)):
             return f"({text(operand)} NOT IN ({list_text(items)}))"
@@ -142,6 +142,11 @@ def node_text(node: ast.Node) -> str:  # noqa: C901 - one case for each kind of 
         case ast.InQuery():
             return f"({text(node.operand)} IN ({query_text(node.query)}))"
     raise _unprintable(node)
+
+
+def is_inside(node: ast.Not) -> bool:
+    """Whether a NOT was written inside its test, as in `a IS NOT NULL`. The parser then gives both the same span."""
+    return node.span == node.operand.span
 
 
 def _cast(node: ast.Cast) -> str:

@@ -6,7 +6,7 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import add_keywords
 from minidb.kernel.parser.grammar.expressions import Ordering
-from minidb.kernel.parser.rules import lacking, passing, rule
+from minidb.kernel.parser.rules import passing, rule
 from minidb.kernel.records import syntax_node
 
 add_keywords("WITHIN")
@@ -20,7 +20,6 @@ class WithinGroup(ast.Expression):
 
 
 PRIMARY = passing("primary: within_group")
-LACKING = lacking("OVER for an ordered-set aggregate", "primary: within_group @OVER")
 
 
 @rule("within_group: call WITHIN GROUP '(' order_by ')' [FILTER '(' WHERE expression ')']")

@@ -3,13 +3,30 @@
 To add one of these features, delete its line and write the real rules.
 """
 
+from typing import Any, NoReturn
+
+from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser.grammar import add_keywords, add_precedence, may_be_absent
-from minidb.kernel.parser.rules import lacking, passing
+from minidb.kernel.parser.rules import Located, Rule, passing
+
+
+def lacking(feature: str, *productions: str, hint: str | None = None) -> Rule:
+    """Make a rule that refuses valid SQL which minidb lacks. A production can stop once the feature is certain.
+
+    The error points at the marked token, which also fills any `{}` in `feature`.
+    """
+
+    def refuse(span: Span, *values: Any) -> NoReturn:
+        marked = next((value for value in values if isinstance(value, Located)), Located("", span))
+        raise unsupported(feature.format(marked.value.upper()), marked.span, hint)
+
+    return Rule(productions, refuse)
+
 
 may_be_absent("""
     action alteration altered_column create_schema cursor_option database_option fetch_count new_view parameter_mode
     parameters privileges references role_option routine_option row_value storage_option subjects subscripted
-    table_storage trigger_level type_change with
+    table_storage trigger_level type_change with within_group
 """)
 
 add_keywords("""
@@ -62,6 +79,7 @@ STATEMENTS = [
     lacking("prepared transactions", "statement: PREPARE @TRANSACTION STRING"),
     lacking("SET TRANSACTION SNAPSHOT", f"statement: {SET} TRANSACTION @SNAPSHOT"),
     lacking("this form of SET", f"statement: {SET} (setting @FROM CURRENT | TIME ZONE @INTERVAL)"),
+    lacking("OVER for an ordered-set aggregate", "primary: within_group @OVER"),
     lacking("EXPLAIN of CREATE", "statement: EXPLAIN [explain_options] (@CREATE | select_list @INTO)"),
     lacking("COPY with {}", "copy_file: @PROGRAM", "statement: COPY @BINARY", "copy_options: [USING] @DELIMITERS"),
     lacking("COPY with WHERE", "statement: COPY table_name ['(' name,... ')'] FROM copy_file copy_options @WHERE"),

@@ -13,7 +13,7 @@ from attrs import evolve
 
 from minidb.features.conditionals.nodes import Case
 from minidb.features.conditionals.syntax import evaluate_once
-from minidb.features.deparser.printer import node_text
+from minidb.features.deparser.printer import is_inside, node_text
 from minidb.features.row_values import Row
 from minidb.features.whole_rows.types import RECORD, RecordType, record_type, row_type
 from minidb.features.whole_rows.values import field_of, make_row
@@ -180,7 +180,7 @@ def _all_fields(node: FieldName, binder: ExpressionBinder) -> list[Target] | Non
 @add_binder(ast.Is)
 @add_binder(ast.Not)
 def _bind_null_test(node: ast.Is | ast.Not, binder: ExpressionBinder) -> Expression | None:
-    test = node.operand if isinstance(node, ast.Not) and node.is_inside else node
+    test = node.operand if isinstance(node, ast.Not) and is_inside(node) else node
     if not (isinstance(test, ast.Is) and test.test == "null"):
         return None
 

@@ -186,9 +186,10 @@ def bind_type(node: ast.TypeName, names: Namespace | None = None) -> SqlType:
     try:
         if name not in TYPES_BY_NAME:
             load_offered()
-        for find in TYPE_FINDERS if node.is_array or name not in TYPES_BY_NAME else ():
-            if found := find(node, names):
-                return found
+        if node.is_array or name not in TYPES_BY_NAME:
+            for find in TYPE_FINDERS:
+                if found := find(node, names):
+                    return found
         return find_type(name, node.modifiers)
     except SqlError as error:
         raise error.at(node.span) from None

@@ -31,7 +31,7 @@ from minidb.kernel.planner.logical import Aggregate, Definition, Plan, ProjectSe
 from minidb.kernel.types.text import TEXT
 
 LONGEST_LABEL = 500
-"""A variable is named after its expression, and so after other variables. Uncut, names could double at each step."""
+"""A variable is named after its expression, which has the names of other variables. So names could grow very long."""
 
 
 def lift_aggregates(
@@ -43,7 +43,7 @@ def lift_aggregates(
     determined = determined_columns(group_keys, scope)
 
     def rewrite(expression: Expression) -> Expression:
-        if expression in determined and not expression.type.is_comparable:  # its text can be a key
+        if expression in determined and not expression.type.is_comparable:  # json has no `=`, so group by its text
             text = coerce(expression, TEXT)
             return coerce(stand_in(keys.setdefault(text, define(text))), expression.type)
         if expression in keys or expression in determined:

@@ -151,7 +151,7 @@ def bind_select(query: ast.Query, select: ast.Select, scope: Scope) -> Bound:
     """Run the stages. `select` is the body of `query`, which adds the ORDER BY and the LIMIT."""
     state = SelectState(query, select, scope, is_grouped=bool(select.group_by), is_limited=bool(query.limit))
     state.note_kinds([query.body, *query.clauses, *select.clauses, *select.group_by])
-    for stage in tuple(STAGES):  # this is a copy, because another thread may load a feature meanwhile
+    for stage in tuple(STAGES):  # a copy, because another thread may load a feature meanwhile
         stage(state)
 
     # An INSERT or a UNION above this SELECT may still give a quoted literal its type. See `Bound.as_written`.

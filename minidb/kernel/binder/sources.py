@@ -11,6 +11,7 @@ The two sides of a join usually cannot see each other. The exception is a *later
 `FROM t, generate_series(1, t.n)`, which reads the columns to its left. The feature `lateral` joins such an item.
 """
 
+from collections.abc import Sequence
 from functools import singledispatch
 from itertools import product
 from typing import NamedTuple
@@ -100,10 +101,13 @@ def bind_from_function(item: ast.FromFunction, scope: Scope) -> From:
         plan, value = logical.Project(plan, (row,)), row.variable
 
     # A function that returns rows gives a column for each field. Any other gives one column.
-    fields = fields_of(call.type, value) or [(name, value)]
-    if isinstance(call, TableCall):
-        taken = [(each.name, FunctionCall(each.returns, each, arguments=(value,))) for each in call.function.fields]
-        fields = [*taken] or ([(call.function.column_name, value)] if call.function.column_name else fields)
+    fields: Sequence[tuple[str, Expression]]
+    if isinstance(call, TableCall) and call.function.fields:
+        fields = [(each.name, FunctionCall(each.returns, each, arguments=(value,))) for each in call.function.fields]
+    elif isinstance(call, TableCall) and call.function.column_name:
+        fields = [(call.function.column_name, value)]
+    else:
+        fields = fields_of(call.type, value) or [(name, value)]
     columns = [define(field, label) for label, field in fields]
     source = Source(name, [Named(variable.name, variable) for variable, _ in columns], is_scalar=not call.type.fields)
     return From(logical.Project(plan, tuple(columns)), scope.with_sources(aliased(source, item.alias)))
@@ -123,21 +127,29 @@ def _bind_join(node: ast.Join, scope: Scope) -> From:
 
 
 def bind_sides(node: ast.Join, scope: Scope) -> tuple[From, From]:
+    """Bind both sides of a join. The right side is given the names of the left, in case it is a lateral item."""
     left = bind_from_item(node.left, scope, True)
     to_the_left = evolve(scope, sources=scope.sources + left.scope.sources, columns=scope.columns + left.scope.columns)
     right = bind_from_item(node.right, to_the_left, True)
     if node.kind in ("right", "full"):
         left = _nullable(left)
-    return left, _nullable(right) if node.kind in ("left", "full") else right
+    if node.kind in ("left", "full"):
+        right = _nullable(right)
+    return left, right
 
 
 def _nullable(side: From) -> From:
-    """Mark the side of an outer join that may be missing. Its system columns, if asked for, tell whether it is."""
+    """Mark the side of an outer join that may be padded with NULLs.
+
+    A feature may need to tell such a padded row from a real row of NULLs. It tests a system column, which is never NULL
+    in a real row. A source that has no system column gets a marker column, which is always true, in place of one.
+    """
     plan, scope = side
     present = []
     if scope.has_system_columns and not all(source.system for source in scope.sources):
         marker = define(Constant(BOOLEAN, True))
-        plan, present = logical.Project(plan, (*logical.passed_on(plan.outputs), marker)), [Named("", marker.variable)]
+        plan = logical.Project(plan, (*logical.passed_on(plan.outputs), marker))
+        present = [Named("", marker.variable)]
     sources = [source._replace(is_nullable=True, system=source.system or present) for source in scope.sources]
     return From(plan, evolve(scope, sources=tuple(sources)))
 

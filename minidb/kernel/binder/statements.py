@@ -24,6 +24,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parser import ast
 
 BindRest = Callable[[Scope], Bound]
+"""Binds what follows a leading clause, in the scope that it is given."""
 
 
 def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:

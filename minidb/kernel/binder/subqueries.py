@@ -60,13 +60,10 @@ class SubqueryBinder(Record):
         tests = [call("=", stand_in(operand), column) for operand, column in zip(operands, plan.outputs, strict=True)]
         return self.finish(SubqueryKind.IN, plan, operands, all_of(tests))
 
-    def check_allowed(self) -> None:
-        if self.scope.bind_query is None:
-            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"cannot use subquery in {self.clause}")
-
     def bind(self, query: ast.Query, width: int | None = None) -> Bound:
         """Bind the inner query. If `width` is given, the query must have that many columns."""
-        self.check_allowed()
+        if self.scope.bind_query is None:
+            raise SqlError(SqlState.FEATURE_NOT_SUPPORTED, f"cannot use subquery in {self.clause}")
         bound = evolve(self.scope, outer=Enclosing(self.scope, self._take_aggregate, self.node)).query(query)
         if width not in (None, len(bound.columns)):
             message = f"subquery gives {len(bound.columns)} columns where {width} must stand"

@@ -179,11 +179,6 @@ class Not(Expression):
 
     operand: Expression
 
-    @property
-    def is_inside(self) -> bool:
-        """Whether it was written inside its test, as in `a IS NOT NULL`."""
-        return self.span == self.operand.span
-
 
 @frozen
 class Is(Expression):
@@ -425,7 +420,7 @@ class SetTransaction(Statement):
     isolation: Isolation | None = None
     read_only: bool | None = None
     as_default: bool = False
-    """SET SESSION CHARACTERISTICS, which is for the transactions to come."""
+    """True for SET SESSION CHARACTERISTICS, which sets the modes of all later transactions."""
 
 
 @syntax_node
@@ -477,7 +472,7 @@ class Explain(Statement):
 @syntax_node
 class Analyze(Statement):
     tables: tuple[TableName, ...]
-    """None named means all."""
+    """If this is empty, the statement is about all tables."""
 
 
 @syntax_node

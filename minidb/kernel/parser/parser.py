@@ -57,13 +57,14 @@ class Reduction(NamedTuple):
     """The symbol that it makes."""
     length: int
     """How many symbols it pops."""
-    build: Callable[..., object] | None
-    """The rule's function. It is None if the value stays as it is, as in `expression: primary`."""
+    build: Callable[..., object]
+    """The rule's function."""
     arguments: Sequence[Argument]
+    keeps_value: bool = False
+    """Whether it only gives a value a new symbol, as `expression: primary` does. Then there is nothing to apply."""
 
     def apply(self, stack: list[Located[Any]]) -> None:
         """Replace the values of the right side, which are on top of the stack, by the value of the left side."""
-        assert self.build is not None
         if self.length == 1:  # the most common case
             popped = stack[-1:]
             span = popped[0].span
@@ -93,7 +94,7 @@ class Language:
     @cached_property
     def tables(self) -> Tables:
         """They are loaded at the first statement, because by then the features have added their rules."""
-        self._rules = self.grammar.ordered_rules()
+        self._rules = self.grammar.ordered_rules()  # the tables refer to the rules by their places in this list
         return cached_tables(self.grammar)
 
     def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
@@ -132,7 +133,7 @@ class Language:
                 token, token_count = None, token_count + 1
             else:  # reduce
                 reduction = self._reduction(-move)
-                if reduction.build:
+                if not reduction.keeps_value:
                     reduction.apply(stack)
                 del states[len(stack) :]
                 states.append(gotos[states[-1]][reduction.name])
@@ -149,7 +150,7 @@ class Language:
         if origin.before_use:
             origin.before_use()
         keeps_value = rule.build is pass_on and length == 1 and arguments == (Argument(0),)
-        return Reduction(name, length, None if keeps_value else rule.build, arguments)
+        return Reduction(name, length, rule.build, arguments, keeps_value)
 
 
 POSTGRESQL = Language(GRAMMAR)

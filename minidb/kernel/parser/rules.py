@@ -23,9 +23,9 @@ An LALR parser knows only plain sequences of symbols, so `expand` writes a produ
 import re
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
-from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from minidb.kernel.errors import Span, unsupported
+from minidb.kernel.errors import Span
 
 Value = TypeVar("Value")
 
@@ -107,19 +107,6 @@ def building(node_class: Callable[..., object], *productions: str) -> Rule:
 def phrase(*productions: str) -> Rule:
     """Make a rule whose value is its marked words, joined into one string such as `set null`."""
     return Rule(productions, lambda span, *words: " ".join(word.value for word in words if word))
-
-
-def lacking(feature: str, *productions: str, hint: str | None = None) -> Rule:
-    """Make a rule that refuses valid SQL which minidb lacks. A production can stop once the feature is certain.
-
-    The error points at the marked token, which also fills any `{}` in `feature`.
-    """
-
-    def refuse(span: Span, *values: Any) -> NoReturn:
-        marked = next((value for value in values if isinstance(value, Located)), Located("", span))
-        raise unsupported(feature.format(marked.value.upper()), marked.span, hint)
-
-    return Rule(productions, refuse)
 
 
 def _list_more(span: object, items: list[object], item: object) -> list[object]:

@@ -5,10 +5,11 @@ from attrs import evolve
 from minidb.features import type_modifiers
 from minidb.features.characters import grammar as characters
 from minidb.features.sequences.grammar import IdentityClause
+from minidb.features.unsupported.grammar import lacking
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import definitions, names
-from minidb.kernel.parser.rules import Lexeme, Located, Rule, building, lacking, passing, rule
+from minidb.kernel.parser.rules import Lexeme, Located, Rule, building, passing, rule
 from minidb.tools.mysql.column_types import MOST_SET_MEMBERS, BinaryCollation, ListedType, OnUpdateNow
 
 REPLACED = [

@@ -3,10 +3,11 @@
 from typing import NoReturn
 
 from minidb.features import spellings
+from minidb.features.unsupported.grammar import lacking
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import commands
-from minidb.kernel.parser.rules import Lexeme, Located, Rule, lacking, passing, rule
+from minidb.kernel.parser.rules import Lexeme, Located, Rule, passing, rule
 from minidb.tools.mysql.dialect.nodes import Kill, Listing, LockTables, Placeholder, SetVariables, Use
 
 Items = tuple[tuple[str, ast.Expression], ...]

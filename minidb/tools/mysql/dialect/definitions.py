@@ -13,6 +13,7 @@ from minidb.features.sequences.grammar import IdentityClause, SequenceOption
 from minidb.features.temporary import grammar as temporary
 from minidb.features.truncate import Truncate
 from minidb.features.type_modifiers import whole_number
+from minidb.features.unsupported.grammar import lacking
 from minidb.kernel.catalog.namespace import PG_TEMP
 from minidb.kernel.errors import Span, unsupported
 from minidb.kernel.parser import ast
@@ -20,7 +21,7 @@ from minidb.kernel.parser.ast import nodes_in
 from minidb.kernel.parser.grammar import definitions
 from minidb.kernel.parser.grammar.expressions import Ordering
 from minidb.kernel.parser.grammar.names import Names
-from minidb.kernel.parser.rules import Lexeme, Rule, lacking, passing, rule
+from minidb.kernel.parser.rules import Lexeme, Rule, passing, rule
 from minidb.tools.mysql.charsets import chosen_collation
 from minidb.tools.mysql.dialect.lexer import folded
 from minidb.tools.mysql.dialect.nodes import Steps

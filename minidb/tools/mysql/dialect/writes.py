@@ -1,10 +1,11 @@
 """MySQL's spellings in INSERT and REPLACE. `duplicates` gives them their meaning."""
 
+from minidb.features.unsupported.grammar import lacking
 from minidb.kernel.errors import Span, SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import queries
 from minidb.kernel.parser.grammar.queries import Assignments, InsertSource
-from minidb.kernel.parser.rules import Lexeme, lacking, rule
+from minidb.kernel.parser.rules import Lexeme, rule
 from minidb.tools.mysql.dialect.nodes import OnDuplicateKey
 
 REPLACED = [queries.insert]
