@@ -106,6 +106,10 @@ class Editor:
     def table(self, name: ast.TableName) -> Table:
         return self.catalog.table(self.expect(name, "table").oid)
 
+    def lock(self, item: CatalogObject) -> None:
+        """Lock an object other than a relation, which the statement has looked up and is about to change."""
+        self.transaction.lock_table(item.oid, TableLockMode.EXCLUSIVE)
+
     def refuse_missing(self, error: SqlError, if_exists: bool) -> None:
         """Raise an error that says that something does not exist. IF EXISTS turns it into a notice."""
         if not if_exists or error.state is SqlState.FEATURE_NOT_SUPPORTED:
