@@ -189,9 +189,10 @@ def _import_whole(name: str) -> None:
 
 def _parts(name: str) -> list[str]:
     """Return the names of the modules in a feature's folder. A feature that is one file has none."""
-    if getattr(_module(name), "FOR_TOOLS", False):
+    feature = _module(name)
+    if not hasattr(feature, "__path__") or getattr(feature, "FOR_TOOLS", False):
         return []
-    files = [file for folder in getattr(_module(name), "__path__", ()) for file in sorted(os.listdir(folder))]
+    files = sorted(os.listdir(feature.__path__[0]))
     return [file.removesuffix(".py") for file in files if file.endswith(".py") and file[0].isalpha()]
 
 
