@@ -20,7 +20,7 @@ from minidb.kernel.parser import ast
 from minidb.kernel.platform.processes import Connection
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column
 
 QUERY, WRITE, VIEW = "a query", "an INSERT, UPDATE or DELETE", "a CREATE VIEW"
 KINDS = {ast.Query: QUERY, ast.Insert: WRITE, ast.Update: WRITE, ast.Delete: WRITE, CreateView: VIEW}

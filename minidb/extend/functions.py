@@ -29,9 +29,8 @@ from minidb.kernel.expressions.registry import (
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import Reservation, interruptible_list
 from minidb.kernel.on_demand import bump_registry_version, load_offered
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Column, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.text import TEXT
 
 Body = TypeVar("Body", bound=Callable[..., Any])

@@ -27,8 +27,7 @@ from minidb.kernel.planner.access import Comparison, Paths, TableRead, compariso
 from minidb.kernel.planner.estimates import Estimator
 from minidb.kernel.storage.btree import NO_IDS, TooManyError
 from minidb.kernel.transactions.transactions import Transaction
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.keys import ordered_bytes
 
 Class = TypeVar("Class", bound=type)

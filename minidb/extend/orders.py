@@ -22,9 +22,8 @@ from minidb.kernel.expressions.registry import Coercion, cast
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.on_demand import bump_registry_version, load_offered
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Array, Category, Column, SqlType, bytes_array
 from minidb.kernel.types.collation import ADDED_COLLATIONS, Collation
-from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.names import TYPES_BY_NAME, register_type
 from minidb.kernel.types.text import TEXT
 

@@ -18,9 +18,8 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.features.python_values import objects_of, python_parameter
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Column, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT

@@ -12,10 +12,10 @@ from attrs import frozen
 from minidb.kernel.executor.batches.sort import SortKey, sort_order
 from minidb.kernel.expressions.calls import AggregateCall, Direction
 from minidb.kernel.expressions.conditional import is_true
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.registry import Context
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import Array
 
 
 @frozen(slots=False)

@@ -17,9 +17,9 @@ from minidb.kernel.executor.operator import Context
 from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.planner.logical import SubqueryKind
 from minidb.kernel.planner.physical import SUBPLANS
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column
 
 
 class AnyPlan(InPlan):

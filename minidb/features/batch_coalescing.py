@@ -25,8 +25,8 @@ from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import PHYSICAL_RULES, Planner
 from minidb.kernel.settings import SWITCH, add_setting
+from minidb.kernel.types.base import Column, concatenate
 from minidb.kernel.types.batch import BATCH_ROWS, Batch
-from minidb.kernel.types.column import Column, concatenate
 
 SMALL_ROWS = BATCH_ROWS // 4
 """A larger batch is passed on as it is, because copying its columns would cost more than it saves."""

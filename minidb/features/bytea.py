@@ -15,8 +15,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions import add_type
 from minidb.kernel.expressions.functions.comparisons import register_value_comparisons
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Column, object_array
+from minidb.kernel.types.base import Category, Column, object_array
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.text import TEXT
 from minidb.kernel.types.wire import BinaryType, Cells

@@ -39,8 +39,8 @@ from minidb.kernel.storage.page import SLOT, SLOT_MASK, Page, rows_per_page, ver
 from minidb.kernel.storage.tuples import Layout, TupleBatch, serialized, text_form
 from minidb.kernel.storage.vacuum import AFTER_VACUUM, let_writers_in
 from minidb.kernel.transactions.snapshots import NEVER
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, Column
 from minidb.kernel.types.batch import BATCH_ROWS, Batch
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column
 
 # Choosing the pages to compact, and replacing them while readers and writers go on.
 

@@ -19,8 +19,8 @@ from minidb.kernel.parallel.gather import Gather
 from minidb.kernel.parallel.leader import Leader, Worker, launch_workers
 from minidb.kernel.planner.parallel import heap_to_share, parallelize, with_parallel_scan
 from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, combine
-from minidb.kernel.types.column import Array
 
 MERGE_PENALTY = 8
 """A table must be this many times larger before workers are used only to sort it. While it fits in the processor's

@@ -23,8 +23,8 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import BIGINT
 
 NEEDS = ("deparser",)

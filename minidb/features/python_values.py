@@ -26,10 +26,9 @@ from minidb.features.dates.zones import MICROSECOND
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.on_demand import load_offered
-from minidb.kernel.types.base import SqlType, TypedValue
+from minidb.kernel.types.base import Array, Column, SqlType, TypedValue
 from minidb.kernel.types.batch import Batch, RowBatch
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL, FloatType
 from minidb.kernel.types.integers import BIGINT, INTEGER
 from minidb.kernel.types.text import TEXT, UNKNOWN, TextType

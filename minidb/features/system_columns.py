@@ -6,8 +6,8 @@ from functools import partial
 
 from minidb.kernel.expressions.functions import add_type
 from minidb.kernel.expressions.registry import column_function
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.identifiers import TID, XID
 from minidb.kernel.types.integers import INTEGER
 

@@ -21,17 +21,16 @@ from minidb.kernel.catalog.namespace import INFORMATION_SCHEMA, PG_CATALOG, SYST
 from minidb.kernel.catalog.objects import Address, CatalogObject
 from minidb.kernel.catalog.table import Relation, TableColumn
 from minidb.kernel.executor.operator import Context, Operator
-from minidb.kernel.expressions.context import SessionAccess, session_of
+from minidb.kernel.expressions.registry import SessionAccess, session_of
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Plan, Source, Variable
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.planner.rules import prune
 from minidb.kernel.session.state import Access
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Category, Column, SqlType
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.collation import DEFAULT, C
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.names import find_type
 
 # Declaring a view.

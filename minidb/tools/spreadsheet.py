@@ -15,9 +15,8 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 
-from minidb.kernel.types.base import Category, Field
+from minidb.kernel.types.base import Category, Column, Field
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Column
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 """How a formula can start. In East Asian languages, the wide forms of the four signs count too."""

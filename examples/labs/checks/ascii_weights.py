@@ -9,8 +9,8 @@ from typing import Any
 import icu
 
 from minidb.kernel.types.ascii_weights import PRINTABLE, AsciiWeights, ascii_weights
+from minidb.kernel.types.base import bytes_array
 from minidb.kernel.types.collation import collator, find_collation
-from minidb.kernel.types.column import bytes_array
 
 from .reports import WrongError, brief, expect_list, given, require
 from .tools import Database, insert, work_of

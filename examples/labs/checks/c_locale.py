@@ -8,8 +8,7 @@ import numpy as np
 
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.keys import bytes_as_words
-from minidb.kernel.types.sorting import KeyPart, prefix_sort
+from minidb.kernel.types.keys import KeyPart, bytes_as_words, prefix_sort
 
 from .reports import expect, expect_list, given, require
 from .tools import Database, calls_of, database, insert, work_of

@@ -13,11 +13,10 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError
 from minidb.kernel.protocol.rows import to_cells
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
-from minidb.kernel.types.digits import format_digits
 from minidb.kernel.types.floats import DOUBLE
-from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
+from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, format_digits
 from minidb.kernel.types.text import TEXT
 
 from .reports import WrongError, expect, expect_list, given, require

@@ -5,9 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Field
+from minidb.kernel.types.base import Column, Field
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Column
 
 PAGE_ROWS = 50
 LONGEST_VALUE = 2000

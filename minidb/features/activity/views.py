@@ -11,8 +11,7 @@ from minidb.features.scalar_functions import Integer, scalar_function_named
 from minidb.features.system_types.types import NAME, OID
 from minidb.features.system_views import system_view
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.context import session_of
-from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.expressions.registry import Volatility, session_of
 from minidb.kernel.session.session import Session
 from minidb.kernel.session.state import Access
 from minidb.kernel.session.transaction_block import TransactionStatus

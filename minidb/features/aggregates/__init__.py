@@ -30,12 +30,11 @@ from minidb.kernel.expressions.functions.integers import INTEGERS
 from minidb.kernel.expressions.registry import ANY, Aggregate, Function, Groups, register
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import Reservation
-from minidb.kernel.types.base import Category
+from minidb.kernel.types.base import Array, Category, Column, bytes_array, concatenate, even_runs
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import CollatedText, relabelled, uncollated
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array, Column, bytes_array, concatenate, even_runs
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
 from minidb.kernel.types.text import TEXT

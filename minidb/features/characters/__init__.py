@@ -17,7 +17,7 @@ from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_value_comparisons
 from minidb.kernel.expressions.registry import BINARY_COERCIBLE
 from minidb.kernel.memory_tracker import check_room
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, Column
 from minidb.kernel.types.text import TEXT, TextType, match_bytes, without_padding
 
 IN_WORKERS = True

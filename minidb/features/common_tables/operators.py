@@ -10,9 +10,8 @@ from minidb.features.common_tables.small_rounds import SmallRounds, row_plan
 from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.memory_tracker import Reservation
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import ordered_bytes
 
 

@@ -19,8 +19,8 @@ import numpy as np
 
 from minidb.kernel.expressions.functions.comparisons import compare
 from minidb.kernel.expressions.registry import ANY, column_function
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 
 NEEDS = ("conditionals", "deparser", "row_values", "scalar_functions")
 IN_WORKERS = True

@@ -13,9 +13,8 @@ from minidb.kernel.interrupts import interruptible
 from minidb.kernel.protocol.framing import INT32, LARGE_LIMIT
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter, decode_binary
-from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.base import Column, Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.wire import NULL_LENGTH, FixedWidthType
 

@@ -16,9 +16,8 @@ from minidb.features.copy.lines import quoted_pattern, run_pattern, split_lines
 from minidb.features.copy.options import CopyOptions, Header
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.base import Column, Field, SqlType, bytes_array
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns
-from minidb.kernel.types.column import Column, bytes_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 
 QUOTED_BYTES = 100

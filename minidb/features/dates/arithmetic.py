@@ -19,18 +19,23 @@ from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ, Cale
 from minidb.features.dates.zones import Clock, ClockType, clock_of, offset_at, offset_of_local, offsets
 from minidb.features.scalar_functions import scalar_function
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.functions import add_type
 from minidb.kernel.expressions.functions.aggregates import add_up_exactly, only_totals, register_sum
 from minidb.kernel.expressions.functions.comparisons import register_value_comparisons
 from minidb.kernel.expressions.functions.integers import division_by_zero, zero_step
-from minidb.kernel.expressions.registry import Coercion, Groups, cast, column_function, table_function, value_cast
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.expressions.registry import (
+    Coercion,
+    Context,
+    Groups,
+    cast,
+    column_function,
+    table_function,
+    value_cast,
+)
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.digits import INT64_MAX, bounds, magnitude
 from minidb.kernel.types.floats import DOUBLE
-from minidb.kernel.types.integers import INTEGER
+from minidb.kernel.types.integers import INT64_MAX, INTEGER, bounds, magnitude
 from minidb.kernel.types.names import PREFERRED
 from minidb.kernel.types.text import TEXT
 

@@ -10,7 +10,7 @@ Years are numbered as astronomers do: the year 0 is 1 BC, and -1 is 2 BC.
 from typing import TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 Integers = TypeVar("Integers", int, Array)
 

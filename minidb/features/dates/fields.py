@@ -31,11 +31,10 @@ from minidb.features.dates.zones import Clock, find_zone, offset_at, offset_of_l
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import column_function
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, Column, SqlType, concatenate
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column, concatenate
-from minidb.kernel.types.digits import bounds
 from minidb.kernel.types.floats import DOUBLE
+from minidb.kernel.types.integers import bounds
 from minidb.kernel.types.text import TEXT
 
 _CLOCK_SCALES = {"hour": 0, "minute": 0, "second": 6, "millisecond": 3, "microsecond": 0}

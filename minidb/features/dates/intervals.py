@@ -18,8 +18,7 @@ from minidb.features.dates.calendar import DAY, HOUR, MINUTE, SECOND, out_of_ran
 from minidb.features.dates.parsing import LONGEST_TEXT, malformed, split_clock
 from minidb.features.dates.types import MAX_PRECISION, PreciseType, format_clock
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Category, Column
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.keys import integer_bytes, value_bytes
 from minidb.kernel.types.wire import FixedWidthType

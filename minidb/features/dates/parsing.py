@@ -23,8 +23,7 @@ from minidb.features.dates.calendar import (
 )
 from minidb.features.dates.zones import Clock, find_zone, offset_at
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.types.base import NeedsSessionError
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array, NeedsSessionError
 
 LONGEST_TEXT = 256
 

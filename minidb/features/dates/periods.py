@@ -16,8 +16,8 @@ from minidb.features.dates.types import TIME, TIMESTAMP
 from minidb.features.scalar_functions import Integer, scalar_function
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import column_function
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 
 Moment = Annotated[int, TIMESTAMPS]
 

@@ -26,8 +26,7 @@ from minidb.features.dates.calendar import (
 from minidb.features.dates.parsing import Reading, read_layout, write_layout
 from minidb.features.dates.zones import ClockType, format_offset, offset_at, offset_of_local, offsets
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.integers import BLANKS
 
 

@@ -16,11 +16,9 @@ from attrs import field, frozen
 
 from minidb.features.dates.calendar import CYCLE, DAY, SECOND, UNIX_EPOCH, clock_fields
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS
+from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, Context
 from minidb.kernel.settings import Kind, Settings, add_setting
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array, Category
 from minidb.kernel.types.wire import FixedWidthType
 
 MICROSECOND = timedelta(microseconds=1)

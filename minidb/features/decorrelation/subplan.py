@@ -14,8 +14,8 @@ from minidb.kernel.executor.explain import subplans
 from minidb.kernel.executor.operator import Context, Operator, TableParameter
 from minidb.kernel.planner.logical import Plan, Subquery, SubqueryKind
 from minidb.kernel.planner.physical import PHYSICAL_RULES, Planner, make_subplan, subplan_of
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Batch, Beside, Columns, Picked
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import BIGINT
 
 WASTEFUL_ROWS = 32

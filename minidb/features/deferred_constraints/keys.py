@@ -23,7 +23,7 @@ from minidb.kernel.ddl.tables import add_constraint
 from minidb.kernel.executor.constraints import row_at, unique_violation
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.transactions.transactions import Transaction
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column
 
 
 @frozen(eq=False)

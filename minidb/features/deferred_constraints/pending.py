@@ -21,8 +21,8 @@ from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.prepared import Prepared
 from minidb.kernel.session.transaction_block import BEFORE_COMMIT, TransactionBlock, TransactionStatus
 from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import BATCH_ROWS, Batch
-from minidb.kernel.types.column import Array
 
 ALL = 0
 """In place of a constraint's oid, this stands for every constraint."""

@@ -16,8 +16,7 @@ from minidb.features import bytea  # noqa: F401 - it gives `bytes` its SQL type,
 from minidb.features.scalar_functions import scalar_function
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column, bytes_array, object_array
+from minidb.kernel.types.base import Array, Column, SqlType, bytes_array, object_array
 from minidb.kernel.types.encodings import ENCODING_FINDERS, UTF8, Encoding, invalid_bytes
 
 NEEDS = ("bytea", "scalar_functions")

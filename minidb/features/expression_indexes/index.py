@@ -16,8 +16,8 @@ from minidb.kernel.settings import Settings
 from minidb.kernel.storage.btree import leaves
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array, Column
 
 
 class Formula(NamedTuple):

@@ -28,8 +28,8 @@ from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER
 from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.keys import ordered_bytes
 
 CHECKED_AT_ONCE = 2**18

@@ -26,10 +26,9 @@ from minidb.kernel.storage.row_locks import check_seen, lock_rows
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import concurrent_update
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Array, Category, Column, SqlType, concatenate
 from minidb.kernel.types.batch import Batch, Columns, in_session
 from minidb.kernel.types.collation import C
-from minidb.kernel.types.column import Array, Column, concatenate
 from minidb.kernel.types.integers import IntegerType
 
 

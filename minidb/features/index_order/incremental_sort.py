@@ -13,9 +13,9 @@ from attrs import frozen
 
 from minidb.kernel.executor.batches.sort import SortKey, sort_order
 from minidb.kernel.executor.operator import Context, Operator
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, combine
 from minidb.kernel.types.collated import relabelled
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.keys import ordered_bytes
 
 

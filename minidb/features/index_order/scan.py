@@ -29,8 +29,8 @@ from minidb.kernel.executor.rows.planning import MOST_RANGES, NeedsBatchesError,
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.storage.btree import NO_IDS, Boundary, BTree, Leaf
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import ordered_bytes
 
 FIRST_BATCH_ROWS = 64

@@ -20,8 +20,8 @@ from minidb.kernel.executor.batches.hashing import in_rounds
 from minidb.kernel.executor.batches.joins import Join, Pairs
 from minidb.kernel.executor.batches.subqueries import SubPlan
 from minidb.kernel.executor.operator import Context
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import Array
 
 
 @frozen(eq=False)

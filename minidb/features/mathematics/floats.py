@@ -15,7 +15,7 @@ from minidb.features.scalar_functions import scalar_function, scalar_function_na
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.floats import FLOATS, checked, never_failing, out_of_range
 from minidb.kernel.expressions.registry import Volatility, column_function
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.floats import DOUBLE
 
 RADIANS_PER_DEGREE = math.pi / 180

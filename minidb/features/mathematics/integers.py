@@ -14,7 +14,7 @@ from minidb.kernel.expressions.functions.integers import (
     without_overflow,
 )
 from minidb.kernel.expressions.registry import column_function
-from minidb.kernel.types.column import Column, object_array
+from minidb.kernel.types.base import Column, object_array
 from minidb.kernel.types.integers import BIGINT, INTEGER
 
 

@@ -19,8 +19,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.aggregates import add_up_exactly, only_totals, register_extremes, register_sum
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion, Groups, cast
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Category, Column
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.names import register_type

@@ -14,7 +14,7 @@ import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.framing import Reader
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 BASE = 10_000
 PLACES = 4

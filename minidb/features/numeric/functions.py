@@ -34,11 +34,10 @@ from minidb.kernel.expressions.functions.floats import FLOATS
 from minidb.kernel.expressions.functions.integers import INTEGERS, division_by_zero, zero_step
 from minidb.kernel.expressions.registry import Coercion, Groups, cast, column_function, table_function, value_cast
 from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.digits import INT64_MAX, SAFE_DIGITS, magnitude
 from minidb.kernel.types.floats import FloatType
-from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
+from minidb.kernel.types.integers import BIGINT, INT64_MAX, INTEGER, SAFE_DIGITS, IntegerType, magnitude
 
 SIGNIFICANT_DIGITS = 16
 MAX_CHOSEN_SCALE = 1000

@@ -31,11 +31,9 @@ from minidb.kernel.expressions.functions.comparisons import nan_last, register_v
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import check_room, interruptible_list
 from minidb.kernel.protocol.framing import Reader
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Array, Column, bytes_array, object_array
-from minidb.kernel.types.digits import INT64_MAX, SAFE_DIGITS, format_digits, magnitude, parse_digits
+from minidb.kernel.types.base import Array, Category, Column, bytes_array, object_array
 from minidb.kernel.types.encodings import Encoding
-from minidb.kernel.types.integers import BLANKS
+from minidb.kernel.types.integers import BLANKS, INT64_MAX, SAFE_DIGITS, format_digits, magnitude, parse_digits
 from minidb.kernel.types.keys import END_MARK, VALUE_TAG, integer_bytes, value_bytes
 from minidb.kernel.types.wire import BinaryType, Cells, check_width
 

@@ -12,7 +12,7 @@ from minidb.features.scalar_functions import scalar_function, scalar_function_na
 from minidb.features.system_types.types import Oid
 from minidb.features.system_views import system_view
 from minidb.kernel.expressions.registry import table_function
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.names import find_type
 
 

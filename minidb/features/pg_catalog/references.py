@@ -26,8 +26,7 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.parser import parse
 from minidb.kernel.session.state import Access
 from minidb.kernel.settings import split_names
-from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Category, Column, SqlType
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.names import register_type

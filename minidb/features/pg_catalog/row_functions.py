@@ -12,8 +12,7 @@ from minidb.features.system_types.types import INT2VECTOR, LETTER
 from minidb.features.whole_rows.types import record_type
 from minidb.kernel.expressions.registry import table_function
 from minidb.kernel.parser import keywords
-from minidb.kernel.types.base import Field, SqlType
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column, Field, SqlType
 from minidb.kernel.types.integers import INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT
 

@@ -12,8 +12,8 @@ from minidb.features.regular_expressions.translation import Need, compile_patter
 from minidb.features.scalar_functions import scalar_function, scalar_function_named
 from minidb.kernel.expressions.registry import table_function
 from minidb.kernel.memory_tracker import interruptible_list
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Column
 
 Texts = Annotated[Items, TEXTS]
 

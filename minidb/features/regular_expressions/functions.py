@@ -14,9 +14,9 @@ from minidb.features.strings.functions import check_size
 from minidb.features.strings.like import similar_parts
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import column_function
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.text import TEXT
 
 if TYPE_CHECKING:

@@ -21,9 +21,8 @@ from attrs import evolve
 
 from minidb.kernel.expressions.registry import Body, Function, Types, Volatility, each_overload, register
 from minidb.kernel.memory_tracker import interruptible_list
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Column, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT, INTEGER
 from minidb.kernel.types.text import TEXT

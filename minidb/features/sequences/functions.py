@@ -26,7 +26,7 @@ from minidb.kernel.parser.keywords import quote_identifier
 from minidb.kernel.parser.parser import NOWHERE
 from minidb.kernel.records import Record
 from minidb.kernel.session.state import Access, SessionState
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT
 

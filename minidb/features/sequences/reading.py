@@ -11,7 +11,7 @@ from minidb.kernel.binder.scope import Scope, Source
 from minidb.kernel.binder.sources import bind_relation
 from minidb.kernel.binder.writes import WriteTarget, write_target
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.context import SessionAccess
+from minidb.kernel.expressions.registry import SessionAccess
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Plan
 from minidb.kernel.types.batch import Batch, Columns

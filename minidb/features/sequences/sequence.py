@@ -20,8 +20,8 @@ from minidb.kernel.catalog.table import ColumnProperty, Relation, Table, TableCo
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.nodes import Constant
 from minidb.kernel.records import Record
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.integers import BIGINT, IntegerType
 
 

@@ -16,9 +16,8 @@ from minidb.kernel.executor.batches.scans import KeyRange
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.rows.operators import RowOperator
 from minidb.kernel.executor.rows.planning import row_operator
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Column, SqlType
 from minidb.kernel.types.batch import Batch, Row, RowBatch
-from minidb.kernel.types.column import Column
 
 
 @frozen(eq=False)

@@ -21,8 +21,8 @@ from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner.access import TableRead
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.logical import Subquery, Variable, by_position
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.keys import ordered_bytes
 
 MOST_BYTES = 4 * 2**20

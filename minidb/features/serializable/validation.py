@@ -36,8 +36,8 @@ from minidb.kernel.storage.tuples import TupleBatch
 from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import ReadSet, Transaction
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Batch, Row, RowBatch
-from minidb.kernel.types.column import Column
 
 add_setting("enable_predicate_reads", True, SWITCH, "Off, SERIALIZABLE counts a whole table as read.")
 

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.context import Context, session_of
-from minidb.kernel.expressions.registry import ANY, Volatility, column_function
+from minidb.kernel.expressions.registry import ANY, Context, Volatility, column_function, session_of
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.memory_tracker import STEP_SECONDS
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.text import TEXT
 from minidb.version import VERSION
 

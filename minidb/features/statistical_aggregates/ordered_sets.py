@@ -25,8 +25,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.hashing import group_rows
 from minidb.kernel.expressions.functions.aggregates import first_column
 from minidb.kernel.expressions.registry import ANY, Aggregate, Groups, register
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT
 

@@ -24,7 +24,7 @@ from minidb.kernel.expressions.functions.aggregates import (
 )
 from minidb.kernel.expressions.functions.floats import out_of_range
 from minidb.kernel.expressions.registry import Aggregate, Groups, register
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT
 

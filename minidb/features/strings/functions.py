@@ -17,14 +17,12 @@ from minidb.features.bytea import BYTEA
 from minidb.features.characters import CHAR
 from minidb.features.scalar_functions import Integer, scalar_function, scalar_function_named
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.registry import ANY, Function, column_function, polymorphic, to_text
+from minidb.kernel.expressions.registry import ANY, Context, Function, column_function, polymorphic, to_text
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import check_room, interruptible_list
 from minidb.kernel.parser.keywords import quote_identifier
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, Column, SqlType, bytes_array
 from minidb.kernel.types.collation import OTHER_COLLATORS, Collation, load_icu
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT
 

@@ -18,10 +18,10 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import Reservation, interruptible_list
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.text import TEXT, match_bytes
 
 

@@ -16,8 +16,7 @@ from minidb.kernel.expressions.functions.aggregates import register_extremes
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion, to_text
 from minidb.kernel.parser.lexer import truncate
-from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Category, Column, SqlType
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.integers import BIGINT, BLANKS, INTEGER, SMALLINT
 from minidb.kernel.types.names import register_type

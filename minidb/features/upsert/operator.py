@@ -29,8 +29,8 @@ from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.row_locks import check_seen, lock_rows
 from minidb.kernel.transactions.locks import RowLock
 from minidb.kernel.transactions.snapshots import COMMAND_BITS
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, Beside, Columns
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.keys import ordered_bytes
 
 NO_TUPLE = -1

@@ -16,8 +16,7 @@ from minidb.features.python_values import objects_of, other_parameter
 from minidb.features.scalar_functions import scalar_function_named
 from minidb.kernel.expressions.functions.comparisons import register_comparisons, register_value_comparisons
 from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.types.base import Category, TypedValue
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Category, Column, TypedValue
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.names import register_type
 from minidb.kernel.types.wire import BinaryType, check_width

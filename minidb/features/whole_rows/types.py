@@ -20,10 +20,9 @@ from minidb.kernel.errors import unsupported
 from minidb.kernel.expressions.nodes import Cast, Constant
 from minidb.kernel.expressions.registry import CAST_MAKERS, CastRoute, Coercion, find_cast
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import Category, Field, SqlType
+from minidb.kernel.types.base import Array, Category, Column, Field, SqlType
 from minidb.kernel.types.collated import CollatedText, relabelled
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.keys import ordered_bytes
 

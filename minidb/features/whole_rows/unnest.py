@@ -13,9 +13,8 @@ from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import Signature, TableFunction, polymorphic
-from minidb.kernel.types.base import Category, Field
+from minidb.kernel.types.base import Category, Column, Field
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Column
 
 
 def _make_unnest(types: Types) -> TableFunction | None:

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from attrs import frozen
 
 from minidb.features.whole_rows.types import RecordType
-from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.nodes import Collate, Expression
-from minidb.kernel.expressions.runs import in_runs
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.expressions.nodes import Collate, Expression, in_runs
+from minidb.kernel.expressions.registry import Context
+from minidb.kernel.types.base import Column, SqlType
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Column
 
 
 @frozen(slots=False)

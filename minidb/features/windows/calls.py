@@ -14,8 +14,8 @@ from attrs import frozen
 from minidb.kernel.expressions.calls import Direction, Lifted
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import Aggregate, Signature
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column
 
 EVERY_ROW = Constant(BOOLEAN, True)
 """The condition of a call without FILTER."""

@@ -18,7 +18,7 @@ from minidb.features.numeric.type import NUMERIC
 from minidb.features.windows.calls import Edge, Layout, Over, Stretches
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts, interruptible
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.floats import DOUBLE, FloatType
 from minidb.kernel.types.integers import IntegerType
 from minidb.kernel.types.keys import normalized_key

@@ -8,8 +8,7 @@ import numpy as np
 from minidb.features.windows.calls import Layout, WindowFunction
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import ANY, Body, register
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column, concatenate
+from minidb.kernel.types.base import Array, Column, SqlType, concatenate
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT, INTEGER
 

@@ -25,9 +25,9 @@ from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.logical import Definition, WithCalls, variables
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import ONE_ROW, Batch, Beside, Columns, combine
 from minidb.kernel.types.collated import uncollated
-from minidb.kernel.types.column import Array, Column
 
 WORKING_BYTES = 100  # for each row and window
 FEW_ROWS = 2**19

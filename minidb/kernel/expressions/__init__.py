@@ -1,11 +1,9 @@
 """Bound expressions, which know their types and can evaluate themselves, and the functions that they call.
 
-nodes         The tree: constants, columns, function calls and casts. Start here.
+nodes         The tree: constants, columns, function calls and casts, and how a function is called. Start here.
 conditional   AND, OR, CASE and the other nodes that may skip an argument.
 calls         Calls of aggregates and table functions, which become operators of the plan.
 registry      The table of all functions, operators, aggregates and casts, and the decorators that fill it.
 functions/    The kernel's own entries in that table.
-runs          How a function is called on columns: without the NULLs, and on a bounded number of rows.
-context       What a function may know about its statement.
 trees         The walks that logical and physical plans share, and room on the stack for deep trees.
 """

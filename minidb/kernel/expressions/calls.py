@@ -15,11 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.expressions.registry import Aggregate, Groups, TableFunction
+from minidb.kernel.expressions.registry import Aggregate, Context, Groups, TableFunction
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array, Column
 
 
 class Direction(NamedTuple):

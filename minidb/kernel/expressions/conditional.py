@@ -15,13 +15,13 @@ from math import ceil
 import numpy as np
 from attrs import frozen
 
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Constant, Expression
+from minidb.kernel.expressions.registry import Context
 from minidb.kernel.interrupts import interruptible
+from minidb.kernel.types.base import Array, Column, concatenate
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array, Column, concatenate
 from minidb.kernel.types.text import TextType
 
 SHORT_LIST = 16

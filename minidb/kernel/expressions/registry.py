@@ -21,25 +21,49 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from attrs import field, frozen
 
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.records import Record
-from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import Array, Category, Column, SqlType, TypedValue
 from minidb.kernel.types.text import UnknownType
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 Types = SqlType | tuple[SqlType, ...]
 """A tuple makes an overload for each of its types. Several tuples in one signature advance in step."""
+SessionAccess: TypeAlias = Any
+"""An `Access`, from session/state.py. A function that takes `session`, or is `LEADER_ONLY`, stays out of workers."""
 
 ANY = UnknownType("any", "any", 2276, np.dtype("S"))
 """The type of a parameter that accepts every type, without a cast."""
+
+
+class Context(Protocol):
+    """What a function may know about the statement that calls it."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def transaction_start(self) -> float:
+        """In seconds since 1970."""
+
+    @property
+    def parameters(self) -> Sequence[TypedValue]: ...
+
+    @property
+    def session(self) -> SessionAccess | None:
+        """None in a worker."""
+
+
+def session_of(context: Context) -> SessionAccess:
+    assert context.session is not None, "only the leader has a session"
+    return context.session
 
 
 class Volatility(IntEnum):

@@ -21,8 +21,8 @@ from minidb.kernel.parallel.channel import Channel, Fragment, Tuples
 from minidb.kernel.parallel.timeline import Activity, Timeline
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.tuples import Layout, TupleBatch
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import Array
 
 BUFFERS = 8
 BUFFER_BYTES = 512 * 1024

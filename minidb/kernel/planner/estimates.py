@@ -37,8 +37,8 @@ from minidb.kernel.planner.conditions import bare, equated, may_repeat, split
 from minidb.kernel.planner.logical import Plan, Scan, Subquery, SubqueryKind, Variable, by_position, variables_in
 from minidb.kernel.records import Record
 from minidb.kernel.storage.heap import Heap
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array, Column
 
 Candidate = TypeVar("Candidate")
 

@@ -32,10 +32,9 @@ from attrs import frozen
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import Reservation, check_room
 from minidb.kernel.records import Record
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, bytes_array
 from minidb.kernel.types.collation import Collation, collator
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
-from minidb.kernel.types.keys import bytes_as_words
-from minidb.kernel.types.sorting import KeyPart, key_parts_of, prefix_sort
+from minidb.kernel.types.keys import KeyPart, bytes_as_words, key_parts_of, prefix_sort
 
 PRINTABLE = [chr(code) for code in range(0x20, 0x7F)]
 UNCOVERED = 0xFF

@@ -32,8 +32,7 @@ from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import STEP_BYTES, Reservation
 from minidb.kernel.records import Record
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column, Rows, concatenate, even_runs
+from minidb.kernel.types.base import Array, Column, Rows, SqlType, concatenate, even_runs
 
 Row: TypeAlias = tuple[Any, ...]
 """One row as Python values, with None for NULL. They are the values that `Column.to_list` gives."""

@@ -6,8 +6,7 @@
 
 import numpy as np
 
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Category, Column
 from minidb.kernel.types.wire import FixedWidthType
 
 _WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}

@@ -17,9 +17,8 @@ import numpy as np
 from attrs import field, frozen
 
 from minidb.kernel.types.ascii_weights import AsciiWeights, ascii_weights
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Array, Category, Column, SqlType
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import string_bytes, value_bytes
 from minidb.kernel.types.steps import joined
 from minidb.kernel.types.text import TEXT, without_padding

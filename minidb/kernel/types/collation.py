@@ -25,7 +25,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.records import Record
-from minidb.kernel.types.column import Array, bytes_array
+from minidb.kernel.types.base import Array, bytes_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.text import without_padding
 

@@ -14,7 +14,7 @@ from attrs import frozen
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.records import Record
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.steps import Array
 
 
 @frozen(cache_hash=True)

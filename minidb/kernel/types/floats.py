@@ -17,10 +17,8 @@ from typing import Any
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.digits import INT64_MAX
-from minidb.kernel.types.integers import BLANKS
+from minidb.kernel.types.base import Array, Category, Column
+from minidb.kernel.types.integers import BLANKS, INT64_MAX
 from minidb.kernel.types.wire import FixedWidthType
 
 _WORD = r"(?ai)[+-]?(inf|infinity|nan)"

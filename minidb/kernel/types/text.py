@@ -14,8 +14,7 @@ import numpy as np
 
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import check_room
-from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.column import Array, Column, bytes_array, object_array
+from minidb.kernel.types.base import Array, Category, Column, SqlType, bytes_array, object_array
 from minidb.kernel.types.encodings import invalid_bytes
 
 

@@ -19,8 +19,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, object_array
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, Column, SqlType, object_array
 from minidb.kernel.types.encodings import Encoding
 
 NULL_LENGTH = -1

@@ -12,8 +12,7 @@ import numpy as np
 
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError
-from minidb.kernel.types.base import Category, SqlType
-from minidb.kernel.types.column import bytes_array
+from minidb.kernel.types.base import Category, SqlType, bytes_array
 from minidb.kernel.types.integers import BIGINT, INTEGER
 from minidb.kernel.types.text import TEXT
 from minidb.tools.csv_import.formats import FORMATS, MEANINGS, SHORT_YEARS, Format

@@ -17,7 +17,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.session.session import Session
 from minidb.kernel.storage import page as storage
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.identifiers import TID
 from minidb.tools.inspection.reading import first_values, next_snapshot
 

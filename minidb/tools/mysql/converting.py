@@ -11,12 +11,11 @@ from attrs import frozen
 from minidb.features.dates.types import DATE, MAX_PRECISION, TimeType
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.expressions.registry import Context
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Category, Column, SqlType
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import IntegerType
 from minidb.kernel.types.text import TEXT
 from minidb.tools.mysql.translation.literals import NUMBER, parse_moment, parse_time

@@ -27,8 +27,8 @@ from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.storage.row_locks import lock_rows
 from minidb.kernel.transactions.locks import RowLock
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array
 from minidb.tools.mysql.dialect.nodes import OnDuplicateKey
 from minidb.tools.mysql.storing import MysqlAssigner, differs, sequence_of
 from minidb.tools.mysql.translation.expressions import proposed_name

@@ -13,8 +13,8 @@ import numpy as np
 
 from minidb.kernel.protocol.rows import FEW_ROWS, PIECE_BYTES, Part, end_to_end, to_cells
 from minidb.kernel.protocol.writers import ColumnWriter
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.wire import NULL_LENGTH, Cells
 from minidb.tools.mysql.packets import NULL, counted, packets
 from minidb.tools.mysql.responses import FieldType

@@ -26,19 +26,17 @@ from minidb.kernel.binder.writes import Write, bind_write_clause, write_plan
 from minidb.kernel.catalog.index import Index
 from minidb.kernel.catalog.table import Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.context import Context, session_of
 from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall
-from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.expressions.registry import Context, Volatility, session_of
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.conditions import is_volatile
 from minidb.kernel.planner.logical import Variable, substitute, variables_in
 from minidb.kernel.session.state import Access
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Array, Category, Column, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import C
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, FloatType
 from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
 from minidb.kernel.types.text import TEXT, UNKNOWN

@@ -27,9 +27,8 @@ from minidb.features.dates.zones import offset_at, offsets
 from minidb.features.encodings import is_ascii_compatible, mysql_name
 from minidb.features.numeric.type import NumericType
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.base import Field, SqlType
+from minidb.kernel.types.base import Array, Column, Field, SqlType, bytes_array
 from minidb.kernel.types.boolean import BooleanType
-from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.floats import FloatType
 from minidb.kernel.types.text import TextType

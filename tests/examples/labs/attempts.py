@@ -25,7 +25,7 @@ def c_locale_by_name_and_with_every_word(folder):
     """
     Source(folder, "kernel/planner/collations.py").rewrite("Collator.order_type", body, keep=1)
     body = "return np.lexsort([word.of(slice(None)) for word in parts][::-1])"
-    Source(folder, "kernel/types/sorting.py").rewrite("prefix_sort", body)
+    Source(folder, "kernel/types/keys.py").rewrite("prefix_sort", body)
     return "1.1 3.1 3.2 3.3"
 
 
@@ -43,7 +43,7 @@ def c_locale_with_lexsort(folder):
             tied, runs = tied[stays], runs[stays]
         return order
     """
-    Source(folder, "kernel/types/sorting.py").rewrite("prefix_sort", body)
+    Source(folder, "kernel/types/keys.py").rewrite("prefix_sort", body)
     return ""
 
 
@@ -67,7 +67,7 @@ def ascii_weights_by_indexing(folder):
 
 def direct_send_that_maps_str_and_converts_all(folder):
     lazy = "if not scale:\n    return np.array(list(map(str, values.tolist())), 'S')"
-    Source(folder, "kernel/types/digits.py").before("negative = values < 0", lazy, within="format_digits")
+    Source(folder, "kernel/types/integers.py").before("negative = values < 0", lazy, within="format_digits")
     Source(folder, "kernel/protocol/writers.py").replace("if column.type.is_ascii", "if False")
     return "3.1 4.1"
 
@@ -88,7 +88,7 @@ def direct_send_with_numpy_strings(folder):
         decimals = np.strings.zfill(fraction.astype("S20"), scale)
         return np.where(values < 0, b"-", b"") + whole.astype("S20") + b"." + decimals
     """
-    Source(folder, "kernel/types/digits.py").rewrite("format_digits", body)
+    Source(folder, "kernel/types/integers.py").rewrite("format_digits", body)
     return ""
 
 

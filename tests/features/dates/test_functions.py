@@ -16,9 +16,9 @@ from minidb.features.dates.zones import Clock
 from minidb.kernel.expressions.nodes import Cast, InputColumn
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Function, Groups, find_cast, find_overload
 from minidb.kernel.settings import Settings
+from minidb.kernel.types.base import concatenate
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import concatenate
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT

@@ -11,8 +11,7 @@ from minidb.features.dates.calendar import day_number, iso_year_and_week, year_m
 from minidb.features.dates.intervals import INTERVAL
 from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import NeedsSessionError
-from minidb.kernel.types.column import bytes_array
+from minidb.kernel.types.base import NeedsSessionError, bytes_array
 from tests.datetime_oracle import VALUES, attempt, literal, oracle
 
 DATES = """1999-01-08|1999-1-8|1/8/1999|1/8/99|01-02-03|2021/1/1|1999.01.08|19990108|990108|January 8, 1999|8 Jan 1999

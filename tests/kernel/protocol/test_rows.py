@@ -12,8 +12,8 @@ from minidb.features.bytea import BYTEA
 from minidb.kernel.protocol import rows
 from minidb.kernel.protocol.rows import data_rows
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Columns
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from minidb.features.compaction import compact_tree
 from minidb.kernel.storage.btree import Boundary, BTree, Leaf, TooManyError
 from minidb.kernel.storage.index_keys import sorting_order
-from minidb.kernel.types.column import bytes_array
+from minidb.kernel.types.base import bytes_array
 
 FANOUT = 4
 INTEGERS = st.integers(0, 20) | st.sampled_from([-(2**63), 2**63 - 1])

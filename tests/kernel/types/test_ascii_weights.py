@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import minidb.features.mysql_collations  # noqa: F401 - it registers
 from minidb.kernel.types.ascii_weights import PRINTABLE, ascii_weights
+from minidb.kernel.types.base import bytes_array
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.collation import ADDED_COLLATIONS, Collation
-from minidb.kernel.types.column import bytes_array
-from minidb.kernel.types.sorting import prefix_sort
+from minidb.kernel.types.keys import prefix_sort
 from minidb.kernel.types.text import TEXT
 
 LOCALES = ["und", *(name.replace("_", "-") for name in icu.Locale.getAvailableLocales())]

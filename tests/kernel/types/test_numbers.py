@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.errors import SqlError
-from minidb.kernel.types.column import object_array
-from minidb.kernel.types.digits import format_digits
+from minidb.kernel.types.base import object_array
 from minidb.kernel.types.floats import DOUBLE, REAL
+from minidb.kernel.types.integers import format_digits
 from tests.number_oracle import NUMBERS, briefly, literal, ours, texts, theirs, value_lists
 
 each_type = pytest.mark.parametrize("sql_type", NUMBERS, ids=str)

@@ -6,9 +6,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minidb.kernel.expressions import runs
+from minidb.kernel.expressions import nodes
 from minidb.kernel.types import keys, steps
-from minidb.kernel.types.sorting import stable_order
+from minidb.kernel.types.keys import stable_order
 from minidb.kernel.types.text import TEXT
 
 words = st.lists(st.text("ab", max_size=12).map(str.encode), min_size=1, max_size=60)
@@ -30,8 +30,8 @@ def test_joining_widens(parts):
 def test_a_function_sees_each_row_once_and_in_order(lengths):
     texts = [None if length is None else "x" * length for length in lengths]
     sizes = []
-    with patch.object(runs, "MOST_ROWS", 4):
+    with patch.object(nodes, "RUN_ROWS", 4):
         assert (
-            runs.in_runs(lambda run: sizes.append((len(run), run.size)) or run, TEXT.column(texts)).to_list() == texts
+            nodes.in_runs(lambda run: sizes.append((len(run), run.size)) or run, TEXT.column(texts)).to_list() == texts
         )
     assert all(rows == 1 or (rows <= 4 and size < 2**21) for rows, size in sizes)

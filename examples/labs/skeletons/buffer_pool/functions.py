@@ -10,8 +10,7 @@ from minidb.features.scalar_functions import scalar_function_named
 from minidb.features.system_views import every, system_view
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.context import session_of
-from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.expressions.registry import Volatility, session_of
 from minidb.kernel.session.state import Access
 from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.boolean import BOOLEAN

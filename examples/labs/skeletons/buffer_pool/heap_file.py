@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.session.transaction_block import TransactionStatus
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.session.state import SessionState
 from minidb.kernel.session.transaction_block import BEFORE_COMMIT, TransactionBlock
 from minidb.kernel.transactions.transactions import Transaction

@@ -17,9 +17,9 @@ from minidb.kernel.expressions.nodes import Expression, InputColumn
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Batch, Beside, Columns
 from minidb.kernel.types.collated import uncollated
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import INTEGER
 
 

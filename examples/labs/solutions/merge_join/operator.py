@@ -14,8 +14,8 @@ from minidb.kernel.catalog.index import has_null
 from minidb.kernel.executor.batches.joins import FindPairs, Join, Pairs
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.nodes import Expression
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.keys import AFTER_NULL, ordered_bytes
 
 

@@ -26,9 +26,9 @@ from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.calls import AggregateCall
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Groups
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Columns, combine
 from minidb.kernel.types.collated import uncollated
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import BIGINT
 
 MOST_UNMERGED = 64

@@ -21,8 +21,8 @@ from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.storage.btree import ranges
 from minidb.kernel.storage.index_keys import IntegerKeys, sorting_order
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, Column, bytes_array
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array
 from minidb.kernel.types.keys import bytes_as_words, normalized_key, ordered_bytes
 from minidb.kernel.types.steps import STEP_ROWS, taken
 from minidb.kernel.types.text import TextType

@@ -30,9 +30,8 @@ from minidb.kernel.executor.batches.scans import KeyRange, explain_ranges, fetch
 from minidb.kernel.executor.operator import Context, Operator, RowMark
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, SqlType
 from minidb.kernel.types.batch import Batch, Beside, Columns
-from minidb.kernel.types.column import Array
 
 Item = TypeVar("Item")
 

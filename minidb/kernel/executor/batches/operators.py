@@ -19,8 +19,8 @@ from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.conditional import is_true
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
 from minidb.kernel.interrupts import interruptible
+from minidb.kernel.types.base import Rows
 from minidb.kernel.types.batch import ONE_ROW, Batch, Columns, Picked, stacked
-from minidb.kernel.types.column import Rows
 
 
 @frozen(eq=False)

@@ -21,8 +21,8 @@ from attrs import frozen
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.interrupts import check_interrupts, interruptible
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Beside, Columns, stacked
-from minidb.kernel.types.column import Column
 
 
 @frozen(eq=False)

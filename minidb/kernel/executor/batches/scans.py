@@ -31,8 +31,8 @@ from minidb.kernel.executor.system_columns import with_system_columns
 from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.storage.btree import TooManyError
+from minidb.kernel.types.base import Array, Column, concatenate
 from minidb.kernel.types.batch import BATCH_ROWS, ONE_ROW, Batch
-from minidb.kernel.types.column import Array, Column, concatenate
 
 MOST_FOUND_AT_ONCE = 2**20
 """How many tuple ids an index join may take from an index in one call."""

@@ -1,7 +1,7 @@
 """Sort: read every row, and then give the rows out in order.
 
 Sort does not call a comparison function for each pair of rows. It turns each row's sort keys into a *normalized key*:
-a few 64-bit words, which are in the right order when they are compared as plain numbers. `types/sorting.py` sorts
+a few 64-bit words, which are in the right order when they are compared as plain numbers. `types/keys.py` sorts
 those. The result is a list of positions, and the rows themselves do not move:
 
     name              pear   fig    apple
@@ -21,11 +21,10 @@ from attrs import frozen
 
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.memory_tracker import Reservation
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, combine
 from minidb.kernel.types.collated import CollatedText, relabelled
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.keys import normalized_values
-from minidb.kernel.types.sorting import KeyPart, prefix_sort
+from minidb.kernel.types.keys import KeyPart, normalized_values, prefix_sort
 
 
 class SortKey(NamedTuple):

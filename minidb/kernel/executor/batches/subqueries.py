@@ -23,14 +23,14 @@ from minidb.kernel.catalog.index import has_null
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.hashing import HashTable, group_rows
 from minidb.kernel.executor.operator import Context, Operator, TableParameter
-from minidb.kernel.expressions import context as expressions
+from minidb.kernel.expressions import registry
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.records import Record
+from minidb.kernel.types.base import Array, Column, concatenate
 from minidb.kernel.types.batch import ONE_ROW, Batch, Columns, stacked
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collated import relabelled
-from minidb.kernel.types.column import Array, Column, concatenate
 from minidb.kernel.types.integers import BIGINT
 
 Piece: TypeAlias = tuple[Array, Batch]
@@ -61,7 +61,7 @@ class OuterValue(Expression):
     position: int
     name: str
 
-    def evaluate(self, batch: Batch, context: expressions.Context) -> Column:
+    def evaluate(self, batch: Batch, context: registry.Context) -> Column:
         assert isinstance(context, Context)
         (case,) = context.table_parameters[self.table_parameter]
         return case.column(self.position).repeat(len(batch))
@@ -103,7 +103,7 @@ class SubPlan(Expression):
     def title(self) -> str:
         return f"{'SubPlan' if self.is_correlated else 'InitPlan'} {self.number}"
 
-    def evaluate(self, batch: Batch, context: expressions.Context) -> Column:
+    def evaluate(self, batch: Batch, context: registry.Context) -> Column:
         assert isinstance(context, Context)
         if not len(batch):
             return self.type.column([])

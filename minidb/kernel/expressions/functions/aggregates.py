@@ -17,11 +17,9 @@ import numpy as np
 from minidb.kernel.expressions.functions.floats import as_doubles, out_of_range
 from minidb.kernel.expressions.registry import ANY, Aggregate, Groups, register
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.digits import INT64_MAX, magnitude
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.floats import DOUBLE, REAL
-from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
+from minidb.kernel.types.integers import BIGINT, INT64_MAX, INTEGER, SMALLINT, magnitude
 from minidb.kernel.types.keys import normalized_key
 from minidb.kernel.types.text import TEXT
 

@@ -15,9 +15,8 @@ from typing import Any
 
 from minidb.kernel.expressions.functions.floats import as_doubles
 from minidb.kernel.expressions.registry import ANY, column_function, value_body
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT, TextType

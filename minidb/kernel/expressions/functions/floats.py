@@ -17,7 +17,7 @@ import numpy as np
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.integers import INTEGERS, division_by_zero
 from minidb.kernel.expressions.registry import Coercion, cast, column_function, value_body, value_cast
-from minidb.kernel.types.column import Array, Column
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.floats import DOUBLE, REAL, FloatType
 from minidb.kernel.types.integers import IntegerType
 

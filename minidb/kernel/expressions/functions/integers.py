@@ -21,11 +21,10 @@ import numpy as np
 
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import Coercion, cast, column_function, table_function, value_body, value_cast
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.digits import bounds
-from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType
+from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT, IntegerType, bounds
 
 INTEGERS = (SMALLINT, INTEGER, BIGINT)
 WIDE_INTEGERS = (INTEGER, BIGINT)

@@ -31,10 +31,9 @@ from minidb.kernel.expressions.nodes import Collate, Constant, Expression, Funct
 from minidb.kernel.expressions.registry import OVERLOADS, column_function
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Subquery, Variable
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Category, Column, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.collation import DEFAULT, C, find_collation
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT
 from minidb.kernel.types.text import TEXT, UNKNOWN

@@ -15,8 +15,7 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.expressions.nodes import Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.planner.logical import variables_in
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column, SqlType
 from minidb.kernel.types.integers import BIGINT, INTEGER
 from minidb.kernel.types.text import TEXT
 from minidb.tools.mysql.translation import literals

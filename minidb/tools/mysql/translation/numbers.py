@@ -17,8 +17,8 @@ from minidb.kernel.expressions.calls import Lifted
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall
 from minidb.kernel.expressions.registry import column_function
 from minidb.kernel.planner.logical import Subquery
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT, INTEGER, IntegerType
 from minidb.tools.mysql.translation.conversions import (

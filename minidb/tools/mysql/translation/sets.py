@@ -10,8 +10,8 @@ import re
 
 from minidb.features.scalar_functions import scalar_function
 from minidb.kernel.interrupts import interruptible
+from minidb.kernel.types.base import bytes_array
 from minidb.kernel.types.collation import C, Collation
-from minidb.kernel.types.column import bytes_array
 
 
 @scalar_function

@@ -15,8 +15,8 @@ from minidb.features.numeric.functions import to_numeric
 from minidb.features.numeric.type import NUMERIC
 from minidb.kernel.expressions.functions import floats, integers
 from minidb.kernel.expressions.registry import CASTS, OVERLOADS, Aggregate, Coercion, Function, Groups, find_overload
+from minidb.kernel.types.base import Column, concatenate
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Column, concatenate
 from minidb.kernel.types.floats import FloatType
 from minidb.kernel.types.integers import BIGINT, INTEGER
 from tests.number_oracle import NUMBERS, VALUES, briefly, literal, ours, texts, theirs, value_lists
