@@ -3,18 +3,18 @@ r"""Passwords. A role's password is never stored. What is stored can check a log
 Each port has its own way to log in, and so needs its own hash. tools/server/scram.py and tools/mysql/protocol.py have
 the two exchanges.
 
+`hashlib` and `hmac` load OpenSSL, which takes 3 MB. So they are imported only when there is a password to hash.
+
 >>> stored = Password.of("secret")
 >>> Verifier.parse(stored.verifier.text) == stored.verifier, stored.mysql_hash
 (True, '*14E65567ABDB5135D0CFD9A70B3032C179A49EE7')
 """
 
-import hmac
 import os
 import re
 import stringprep
 import unicodedata
 from base64 import b64decode, b64encode
-from hashlib import sha1, sha256
 from typing import NamedTuple, Self
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -37,7 +37,7 @@ class Verifier(NamedTuple):
     def of(cls, password: str) -> Self:
         salt = os.urandom(16)
         salted = _stretched(prepared(password).encode(errors="surrogateescape"), salt)
-        return cls(ITERATIONS, salt, sha256(sign(salted, b"Client Key")).digest(), sign(salted, b"Server Key"))
+        return cls(ITERATIONS, salt, digest("sha256", sign(salted, b"Client Key")), sign(salted, b"Server Key"))
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
@@ -65,14 +65,22 @@ class Password(NamedTuple):
             return cls(verifier, mysql_hash)
         if mysql_hash or re.match(r"md5[0-9a-f]{32}$|SCRAM-SHA-256\$", text):
             raise unsupported("a password that is hashed in this way", hint="Give the password itself.")
-        return cls(Verifier.of(text), hash_for_mysql(sha1(text.encode()).digest()))
+        return cls(Verifier.of(text), hash_for_mysql(digest("sha1", text.encode())))
 
 
 def hash_for_mysql(hashed_once: bytes) -> str:
-    return "*" + sha1(hashed_once).hexdigest().upper()
+    return "*" + digest("sha1", hashed_once).hex().upper()
+
+
+def digest(algorithm: str, data: bytes) -> bytes:
+    import hashlib
+
+    return hashlib.new(algorithm, data).digest()
 
 
 def sign(key: bytes, data: bytes) -> bytes:
+    import hmac
+
     return hmac.digest(key, data, "sha256")
 
 
