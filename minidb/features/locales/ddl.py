@@ -24,7 +24,6 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import may_be_absent
 from minidb.kernel.parser.rules import Lexeme, building, passing, rule
 from minidb.kernel.records import syntax_node
-from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.collation import DEFAULT, Collation, find_collation
 
@@ -206,8 +205,9 @@ def _find(name: ast.TableName, kind: str, editor: Editor) -> CatalogObject:
     if oid is None:
         message = f'cannot change collation "{name.name}" because it is required by the database system'
         raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, name.span)
-    editor.transaction.lock_table(oid, TableLockMode.EXCLUSIVE)
-    return editor.names.by_oid(oid)
+    item = editor.names.by_oid(oid)
+    editor.lock(item)
+    return item
 
 
 OBJECT_FINDERS["collation"] = _find

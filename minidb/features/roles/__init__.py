@@ -37,7 +37,6 @@ NEEDS = (
     "session_functions",
     "system_types",
     "system_views",
-    "user_types",
     "views",
 )
 ON_DEMAND = True

@@ -9,8 +9,6 @@ from minidb.features.copy.grammar import CopyFrom, CopyTo
 from minidb.features.databases import AlterDatabase, CreateDatabase
 from minidb.features.roles.rights import require_on_columns, require_owner
 from minidb.features.roles.role import role_named
-from minidb.features.user_types.grammar import AlterType
-from minidb.features.user_types.objects import find_user_type
 from minidb.kernel.binder.scope import Scope
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.parser import ast
@@ -26,12 +24,19 @@ ALLOWED = (
     # These make their own checks.
     *("Lock", "GrantPrivileges", "RevokePrivileges", "GrantRoles", "RevokeRoles", "AlterRole"),
     # `check_command` checks these.
-    *("CopyFrom", "CopyTo", "Vacuum", "Analyze", "AlterType"),
+    *("CopyFrom", "CopyTo", "Vacuum", "Analyze"),
     # editor.py checks these.
     *("CreateTable", "CreateTableAs", "CreateIndex", "CreateView", "CreateSequence", "Alter", "Drop", "CommentOn"),
     *("Truncate", "CreateMaterializedView", "Refresh", "CreateSchema", "AlterSchema", "DropSchema"),
-    *("CreateCollation", "AlterCollation", "CreateEnum", "CreateDomain", "DropObjects", "CommentOnObject"),
+    *(
+        "CreateCollation",
+        "AlterCollation",
+        "AlterType",
+        "CreateEnum",
+        "CreateDomain",
+    ),
     *("CreateRoutine", "CreateAggregate", "AlterRoutine", "CreateTrigger", "RenameTrigger"),
+    *("DropObjects", "CommentOnObject"),
 )
 """The classes of the commands that a role may run. They are given by name, so that their features can be deleted."""
 
@@ -49,10 +54,6 @@ def check_command(statement: ast.Statement, execution: Execution) -> None:
         case CopyFrom():
             scope = execution.scope(execution.new_context())  # the command will have the same snapshot
             require_on_columns(scope.names, scope.relation(statement.table), "INSERT", statement.columns)
-        case AlterType(name=name):  # the editor would see it only after a new CHECK had read every table of the type
-            names = execution.scope(execution.new_context()).names
-            if item := find_user_type(name.name, name.schema, names):
-                require_owner(role, item, names.catalog)
         case ast.Vacuum(tables=(), full=True) | ast.Vacuum(tables=(), verbose=True):
             raise _for_administrator("do this to all tables")
         case ast.Vacuum() | ast.Analyze():

@@ -55,6 +55,11 @@ class CheckingEditor(Editor):
                 self._require_may_change(item, self.catalog)
         return super().find(name, kind, if_exists)
 
+    def lock(self, item: CatalogObject) -> None:
+        """Check any other object as early. A new CHECK of a domain, for example, reads every table that uses it."""
+        self._require_may_change(item, self.catalog)
+        super().lock(item)
+
     def save(self, catalog: Catalog) -> None:
         """Check that each new object may be put into its schema, and make the role its owner."""
         before = self.catalog

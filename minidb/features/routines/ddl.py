@@ -31,7 +31,6 @@ from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.parser import ast
-from minidb.kernel.transactions.locks import TableLockMode
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.floats import DOUBLE
 
@@ -178,7 +177,7 @@ def _check_replacement(old: Routine, new: Routine) -> None:
 
 def _locked(node: grammar.RoutineName, kind: str, editor: Editor) -> Routine:
     routine = find_routine(node, kind, editor.names)
-    editor.transaction.lock_table(routine.oid, TableLockMode.EXCLUSIVE)
+    editor.lock(routine)
     return routine
 
 

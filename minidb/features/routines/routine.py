@@ -63,15 +63,15 @@ class Routine(CatalogObject):
     needs: frozenset[Address] = frozenset()
     """What its defaults use. As in PostgreSQL, what its body uses is not recorded."""
 
-    @property
+    @cached_property
     def volatility(self) -> str:
         return self.options.get("volatility", "volatile")
 
-    @property
+    @cached_property
     def is_strict(self) -> bool:
         return self.options.get("nulls") == "strict"
 
-    @property
+    @cached_property
     def is_security_definer(self) -> bool:
         return self.options.get("security") == "definer"
 

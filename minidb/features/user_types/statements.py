@@ -13,7 +13,6 @@ from minidb.kernel.ddl.editor import Editor, edit_catalog
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
-from minidb.kernel.transactions.locks import TableLockMode
 
 
 @edit_catalog.register
@@ -40,7 +39,7 @@ def type_to_change(name: ast.TableName, kind: str, editor: Editor) -> UserType:
         raise SqlError(SqlState.DEPENDENT_OBJECTS_STILL_EXIST, message, name.span)
     if kind not in ("type", item.kind):
         raise SqlError(SqlState.WRONG_OBJECT_TYPE, f'"{name.name}" is not a {kind}', name.span)
-    editor.transaction.lock_table(item.oid, TableLockMode.EXCLUSIVE)
+    editor.lock(item)
     return item
 
 
