@@ -4,7 +4,7 @@ Both ends of a loopback connection are sockets of this machine, so the kernel kn
 Linux tells us that. Other systems do not, and there the server makes up a password and prints it.
 """
 
-import secrets
+import os
 import socket
 
 from minidb.kernel.errors import SqlError, SqlState
@@ -18,7 +18,7 @@ class Authenticator:
     def __init__(self, password: str | None = None) -> None:
         """If no password is given and this platform cannot tell who a client is, a random one is made."""
         needs_one = password is None and not _can_identify_clients()
-        self.password = secrets.token_hex(12) if needs_one else password
+        self.password = os.urandom(12).hex() if needs_one else password
 
     def authenticate(self, channel: Channel, user: str, database: Database | None = None, name: str = "") -> int:
         """Raise unless the client may connect to the database of this name. Return its role's oid, or else zero."""
@@ -30,7 +30,9 @@ class Authenticator:
 
     def knows_password(self, channel: Channel, password: str) -> bool:
         """The client sends the password as it is. That is safe only on loopback, where no other user can read it."""
-        return secrets.compare_digest(channel.ask(responses.AUTHENTICATION_CLEARTEXT), password.encode() + b"\0")
+        import hmac  # it loads OpenSSL, which a server without passwords has no use for
+
+        return hmac.compare_digest(channel.ask(responses.AUTHENTICATION_CLEARTEXT), password.encode() + b"\0")
 
 
 def wrong_password(user: str) -> SqlError:

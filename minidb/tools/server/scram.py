@@ -8,8 +8,6 @@
 The server keeps only a hash of the client key. That is enough to compute the mask, take it off and check the key.
 """
 
-import hashlib
-import hmac
 import os
 import re
 from base64 import b64decode, b64encode
@@ -51,6 +49,9 @@ class ScramAuthenticator(Authenticator):
         return self._proves(channel, self._verifier)
 
     def _proves(self, channel: Channel, verifier: Verifier) -> bool:
+        import hashlib
+        import hmac  # they load OpenSSL, which a server without passwords has no use for
+
         iterations, salt, client_key_hash, server_key = verifier
         choice = Reader(channel.ask(_authentication(SASL, MECHANISM.encode() + b"\0\0")))
         if choice.string() != MECHANISM or not (first := _FIRST.fullmatch(choice.value() or b"")):
