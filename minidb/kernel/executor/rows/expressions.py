@@ -16,7 +16,7 @@ from functools import singledispatch
 from typing import Any, TypeAlias
 
 from minidb.kernel.executor.batches.scans import KeyRange
-from minidb.kernel.expressions.conditional import Case, Coalesce, Logical
+from minidb.kernel.expressions.conditional import Logical
 from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, InputColumn
 from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, VALUE_BODIES, find_value_cast
@@ -140,34 +140,6 @@ def _logical(node: Logical) -> RowFunction:
         return result
 
     return logical
-
-
-@compile_node.register
-def _case(node: Case) -> RowFunction:
-    *parts, otherwise = compile_all(node.arguments)
-    branches = list(zip(parts[0::2], parts[1::2], strict=True))
-
-    def case(row: Row, context: Context) -> Any:
-        for condition, result in branches:
-            if condition(row, context):
-                return result(row, context)
-        return otherwise(row, context)
-
-    return case
-
-
-@compile_node.register
-def _coalesce(node: Coalesce) -> RowFunction:
-    arguments = compile_all(node.arguments)
-
-    def coalesce(row: Row, context: Context) -> Any:
-        for argument in arguments:
-            value = argument(row, context)
-            if value is not None:
-                return value
-        return None
-
-    return coalesce
 
 
 @compile_node.register
