@@ -12,7 +12,7 @@ from minidb.features.common_tables.plan import RecursiveUnion, With
 from minidb.features.repeat_limit import count_reading
 from minidb.features.set_operations import SetOperation, SideCounts, aligned, bind_set_operation
 from minidb.kernel.binder.scope import Bound, Scope, renamed
-from minidb.kernel.binder.statements import BindRest, bind_leading_clause, with_leading_clauses
+from minidb.kernel.binder.statements import BindRest, bind_leading_clause
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.batches.joins import JoinKind
 from minidb.kernel.executor.operator import TableParameter
@@ -114,7 +114,8 @@ def _bind_recursive(table: CommonTable, scope: Scope) -> Bound:
         _check_columns(table, start.plan.outputs, columns)
         return Bound(RecursiveUnion(columns, first, rest, table_parameter, not union.keeps_duplicates), start.names)
 
-    bound = with_leading_clauses(query.clauses, bind_union, scope)
+    own_with = ast.find_clause(query.clauses, WithClause)
+    bound = bind_leading_clause(own_with, bind_union, scope) if own_with else bind_union(scope)
     if readings:
         return bound
     count_reading(query, scope)

@@ -10,7 +10,7 @@ On the way it does two things that all kinds share, and that most statements do 
 WITH, which stands in front of the statement. And it starts again if the statement names a system column.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial, singledispatch
 
 from attrs import evolve
@@ -32,9 +32,10 @@ def bind_statement(statement: ast.Statement, scope: Scope) -> Bound:
     assert isinstance(statement, ast.Plannable)
     # A statement starts with no columns of its own. A subquery reaches those around it through `scope.outer`.
     scope = evolve(scope, sources=(), columns=(), bind_query=_bind_inner)
-    if not statement.clauses:
-        return _bind_with_retry(statement, scope)
-    return with_leading_clauses(statement.clauses, partial(_bind_with_retry, statement), scope)
+    for clause in statement.clauses:
+        if clause.is_leading:  # the grammar allows at most one
+            return bind_leading_clause(clause, partial(_bind_with_retry, statement), scope)
+    return _bind_with_retry(statement, scope)
 
 
 def _bind_inner(query: ast.Query, scope: Scope) -> Bound:
@@ -80,14 +81,6 @@ def bind_body(body: ast.QueryBody, scope: Scope) -> Bound:
     """Extension point: binds a kind of query other than SELECT, such as a UNION. The kernel has only VALUES."""
     assert isinstance(body, ast.Values), f"nothing binds a {type(body).__name__}"
     return bind_values(body, scope)
-
-
-def with_leading_clauses(clauses: Sequence[ast.Clause], bind_rest: BindRest, scope: Scope) -> Bound:
-    """Bind the clauses in front of a statement, such as WITH, and then the rest. Usually this is `bind_rest(scope)`."""
-    for clause in reversed(clauses):
-        if clause.is_leading:
-            bind_rest = partial(bind_leading_clause, clause, bind_rest)
-    return bind_rest(scope)
 
 
 @singledispatch
