@@ -112,9 +112,8 @@ class Language:
         recent: deque[Token] = deque(maxlen=2)  # for the hint of a syntax error
         token, token_count = None, 0
         while True:
-            if states[-1] in defaulted_states:
-                move = defaulted_states[states[-1]]
-            else:
+            move = defaulted_states.get(states[-1])
+            if move is None:  # the move depends on the next token
                 token = token or next(tokens, None)
                 move = self._moves(states[-1]).get(token.type if token else "$end")
 
