@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 
 from minidb.features.arrays.spelled import Items, Types
+from minidb.features.conditionals.nodes import Coalesce
 from minidb.features.whole_rows.types import record_type
 from minidb.kernel.binder.coercion import CALL_HOOKS
 from minidb.kernel.expressions.calls import TableCall
-from minidb.kernel.expressions.conditional import Coalesce
 from minidb.kernel.expressions.nodes import Constant, Expression
 from minidb.kernel.expressions.registry import Signature, TableFunction, polymorphic
 from minidb.kernel.types.base import Category, Column, Field

@@ -1,7 +1,7 @@
 """Bound expressions, which know their types and can evaluate themselves, and the functions that they call.
 
 nodes         The tree: constants, columns, function calls and casts, and how a function is called. Start here.
-conditional   AND, OR, CASE and the other nodes that may skip an argument.
+conditional   AND and OR, which may skip an argument, and IN with a list of constants.
 calls         Calls of aggregates and table functions, which become operators of the plan.
 registry      The table of all functions, operators, aggregates and casts, and the decorators that fill it.
 functions/    The kernel's own entries in that table.

@@ -23,17 +23,17 @@ from minidb.kernel.catalog.index import Index, IndexKey
 from minidb.kernel.executor.batches.scans import IndexScan, KeyRange
 from minidb.kernel.expressions.conditional import InConstants
 from minidb.kernel.expressions.nodes import Cast, Constant, Expression, FunctionCall, Placeholder
+from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import avoids, bare, is_volatile
 from minidb.kernel.planner.costs import DISABLED, filter_cost, index_scan_cost, seq_scan_cost
 from minidb.kernel.planner.estimates import Estimator
-from minidb.kernel.planner.logical import Scan
+from minidb.kernel.planner.logical import Plan, Scan
 from minidb.kernel.records import Record
 from minidb.kernel.types.base import Category
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.integers import IntegerType
 
-KEY_LOOKUP_COST = index_scan_cost(1, 1)
 SMALL_TABLE_ROWS = 2500
 """A table this small is scanned in less time than it would take to estimate what an index might save."""
 
@@ -46,6 +46,18 @@ class TableRead(NamedTuple):
 
     scan: Scan
     conditions: tuple[Expression, ...]
+
+
+def table_read(plan: Plan) -> TableRead | None:
+    """Return None, unless the plan does no more than filter one table and drop some of its columns."""
+    match plan:
+        case Scan():
+            return TableRead(plan, ())
+        case logical.Filter(child=Scan() as scan):
+            return TableRead(scan, plan.conditions)
+        case logical.Project() if all(variable == value for variable, value in plan.columns):
+            return table_read(plan.child)
+    return None
 
 
 class Comparison(NamedTuple):
@@ -115,7 +127,7 @@ def best_path(read: TableRead, estimator: Estimator) -> Access:
     for path in index_paths(read, scan.table.indexes, estimator):
         if len(path.ranges) == 1 and path.ranges[0].is_unique_key and settings.enable_row_executor:
             # The row executor pays nothing to start an index scan, so even the smallest table uses its key.
-            return estimator.cheapest(scan, [Access(KEY_LOOKUP_COST, path)])
+            return estimator.cheapest(scan, [Access(index_scan_cost(1, 1), path)])
         paths.append(path)
 
     rows = scan.table.heap.version_count

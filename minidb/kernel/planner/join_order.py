@@ -105,7 +105,7 @@ class Edge(NamedTuple):
     key_selectivity: float
     """The selectivity of its equalities alone."""
     keys: list[tuple[int, int]]
-    """For each equality, the sets of inputs that its two sides read."""
+    """For each equality, the sets of inputs that its two sides read. Each pair is here in both orders."""
 
 
 JOIN_SEARCHES: list[Callable[[Search], Input | Joined | None]] = []
@@ -206,7 +206,7 @@ class Search:
         settings = self.estimator.settings
         members, input_cost = tree.members | item.members, tree.cost + item.cost
         conditions = [condition for edge in edges for condition in edge.conditions]
-        keys = [sides for edge in edges for key in edge.keys for sides in (key, key[::-1])]
+        keys = (sides for edge in edges for sides in edge.keys)
         has_keys = any(not one & tree.members and not other & item.members for one, other in keys)
 
         # The right side is kept in memory, so it should be the smaller one. On a tie, the new input is streamed, so
@@ -235,7 +235,7 @@ class Search:
 
     def _find_probes(self, plan: Plan, conditions: list[Expression]) -> Iterator[Probe]:
         """If the input is a table, yield each path through its indexes that depends on the left row."""
-        read = _table_read(plan)
+        read = access.table_read(plan)
         if read is None or any(is_volatile(own) or is_correlated(own) for own in read.conditions):
             return
         indexes = read.scan.table.indexes
@@ -253,32 +253,20 @@ class Search:
 
     def _input(self, bit: int, plan: Plan, join: logical.Join | None) -> Input:
         """Only a table needs a cost, since an index join can avoid it. Other inputs cost the same in every order."""
-        read = _table_read(plan)
-        rows = self.estimator.rows(plan)
-        return Input(bit, rows, access.best_path(read, self.estimator).cost if read else 0, plan, join)
+        read = access.table_read(plan)
+        cost = access.best_path(read, self.estimator).cost if read else 0
+        return Input(bit, self.estimator.rows(plan), cost, plan, join)
 
     def _edge(self, members: int, conditions: list[Expression]) -> Edge:
         equalities = filter(None, map(equated, conditions))
         sides = [(self.inputs_read(one), self.inputs_read(other)) for one, other in equalities]
-        keys = [(one, other) for one, other in sides if one and other]
+        keys = [pair for one, other in sides if one and other for pair in ((one, other), (other, one))]
         selectivity = self.estimator.selectivity
         return Edge(members, conditions, selectivity(conditions), selectivity(list(filter(equated, conditions))), keys)
 
     def inputs_read(self, *expressions: Expression) -> int:
         """Return the set of inputs whose columns these expressions read."""
         return sum({self._input_of.get(variable, 0) for variable in variables_in(expressions)})
-
-
-def _table_read(plan: Plan) -> TableRead | None:
-    """Return None, unless the plan does no more than filter one table and drop some of its columns."""
-    match plan:
-        case logical.Scan():
-            return TableRead(plan, ())
-        case logical.Filter(child=logical.Scan() as scan):
-            return TableRead(scan, plan.conditions)
-        case logical.Project() if all(variable == value for variable, value in plan.columns):
-            return _table_read(plan.child)
-    return None
 
 
 def join_keys(

@@ -30,11 +30,11 @@ from minidb.kernel.expressions.calls import AggregateCall, TableCall
 from minidb.kernel.expressions.nodes import Constant, Expression, InputColumn
 from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.planner import logical
-from minidb.kernel.planner.access import IndexPath, TableRead, best_path
+from minidb.kernel.planner.access import IndexPath, TableRead, best_path, table_read
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.planner.conditions import bare, is_correlated, is_volatile
 from minidb.kernel.planner.estimates import Estimator, row_width
-from minidb.kernel.planner.join_order import Input, Joined, best_join, join_keys
+from minidb.kernel.planner.join_order import Input, Joined, Probe, best_join, join_keys
 from minidb.kernel.planner.logical import Definition, Plan, Subquery, SubqueryKind, Variable, by_position
 from minidb.kernel.planner.parallel import parallelize
 from minidb.kernel.planner.rules import rewrite
@@ -113,10 +113,8 @@ def make_operator(plan: Plan, planner: Planner) -> Planned:
         case logical.Project():
             expressions = [column.expression for column in plan.columns]
             return Planned(_project(planner.choose(plan.child), expressions, plan.child, planner), plan.outputs)
-        case logical.Scan():
-            return _read_table(TableRead(plan, ()), planner)
-        case logical.Filter(child=logical.Scan() as scan):
-            return _read_table(TableRead(scan, plan.conditions), planner)
+        case logical.Scan() | logical.Filter() if read := table_read(plan):
+            return read_by_path(read, best_path(read, planner.estimator).path, planner)
         case logical.Filter():
             return _filter(planner.choose(plan.child), plan.conditions, plan.child, planner)
         case logical.Join():
@@ -217,11 +215,6 @@ class Planner(Record):
 # Scans, filters and projections
 
 
-def _read_table(read: TableRead, planner: Planner) -> Planned:
-    _, path = best_path(read, planner.estimator)
-    return read_by_path(read, path, planner)
-
-
 def read_by_path(read: TableRead, path: IndexPath | None, planner: Planner) -> Planned:
     """Read a table by a sequential scan or through indexes, and filter by the conditions that are left."""
     scan, conditions = read
@@ -270,9 +263,8 @@ def _can_merge(upper: Sequence[Expression], lower: Sequence[Expression]) -> bool
     """
     if all(isinstance(bare(column), InputColumn) for column in lower):
         return True
-    picked = {bare(column) for column in upper if isinstance(bare(column), InputColumn)}
-    positions = {column.index for column in picked if isinstance(column, InputColumn)}
-    loses_effect = any(is_volatile(column) for position, column in enumerate(lower) if position not in positions)
+    picked = {column.index for column in map(bare, upper) if isinstance(column, InputColumn)}
+    loses_effect = any(is_volatile(column) for position, column in enumerate(lower) if position not in picked)
     return len(picked) == len(upper) and not loses_effect
 
 
@@ -322,7 +314,7 @@ def _join(tree: Input | Joined, whole: Plan, planner: Planner) -> Planned:
         return planner.choose(tree.plan)
     left = _join(tree.left, whole, planner)
     if tree.probe:
-        operator, outputs = _index_join(tree, left, whole, planner)
+        operator, outputs = _index_join(tree.probe, tree, left, whole, planner)
     else:
         operator, outputs = _join_two(tree, left, _join(tree.right, whole, planner), whole, planner)
     outputs = tree.kind.columns(left.outputs, outputs[len(left.outputs) :])
@@ -348,10 +340,9 @@ def _join_two(tree: Joined, left: Planned, right: Planned, whole: Plan, planner:
     return Planned(tree.method.make(*arguments, left_keys, right_keys), outputs)
 
 
-def _index_join(tree: Joined, left: Planned, whole: Plan, planner: Planner) -> Planned:
+def _index_join(probe: Probe, tree: Joined, left: Planned, whole: Plan, planner: Planner) -> Planned:
     """The right table gets no operator of its own, so the join must test that table's conditions too."""
-    assert tree.probe is not None
-    (scan, own_conditions), path, _ = tree.probe
+    (scan, own_conditions), path, _ = probe
     outputs = left.outputs + scan.columns
     others = planner.place_all(path.left_to_test([*own_conditions, *tree.conditions]), outputs, whole)
     ranges = path.placed(lambda value: planner.place(value, left.outputs, whole))

@@ -216,7 +216,7 @@ def bytes_array(items: Sequence[bytes]) -> Array:
 
 
 class Category(Enum):
-    """Types of one category can meet in an expression, as integer and bigint do in the two branches of a CASE."""
+    """Types of one category can meet in an expression, as integer and bigint do in two rows of VALUES."""
 
     BOOLEAN = auto()
     NUMBER = auto()

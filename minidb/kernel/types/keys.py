@@ -94,7 +94,7 @@ def bytes_as_words(strings: Array) -> list[Array]:
     ['0x4142434445464748', '0x494a000000000000']
     """
     # In the c-locale lab, students write the rest of this block, in place of a loop over the strings.
-    count = -(-strings.itemsize // 8)
+    count = (strings.itemsize + 7) // 8
     padded = joined([strings], np.dtype(f"S{count * 8}")) if strings.itemsize % 8 else strings
     return list(padded[:, np.newaxis].view(">u8").T)
 

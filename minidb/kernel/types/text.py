@@ -82,7 +82,7 @@ def match_bytes(texts: Array, start: bytes, rest_mask: int = 0) -> Array:
     """
     if len(start) > texts.itemsize:
         return np.zeros(len(texts), bool)
-    width = -(-texts.itemsize // 8) * 8
+    width = (texts.itemsize + 7) // 8 * 8
     words = texts.astype(f"S{width}", copy=False)[:, None].view(np.uint64)
     wanted = np.frombuffer(start.ljust(width, b"\0"), np.uint64)
     masks = np.frombuffer((b"\xff" * len(start)).ljust(width, bytes([rest_mask])), np.uint64)

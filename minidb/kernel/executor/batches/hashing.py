@@ -227,8 +227,11 @@ def in_rounds(rows: Array, starts: Array, sizes: Array, settled: Array | None = 
         for half in slice(len(rows) // 2), slice(len(rows) // 2, None):
             yield from in_rounds(rows[half], starts[half], sizes[half], settled)
     else:
-        while len(waiting := np.flatnonzero(sizes > 0 if settled is None else (sizes > 0) & ~settled[rows])):
+        while True:
             check_interrupts()
+            waiting = np.flatnonzero(sizes > 0 if settled is None else (sizes > 0) & ~settled[rows])
+            if not len(waiting):
+                return
             rows, starts, sizes = rows[waiting], starts[waiting], sizes[waiting]
             taken_now = np.minimum(sizes, 2 * BATCH_ROWS // len(rows) + 1)
             yield rows.repeat(taken_now), ranges(starts, taken_now)

@@ -15,7 +15,7 @@ A *semi join* gives no pairs. It gives each left row that has a partner, once, a
 so these joins look for no second one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import partial
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -30,7 +30,7 @@ from minidb.kernel.executor.batches.scans import KeyRange, explain_ranges, fetch
 from minidb.kernel.executor.operator import Context, Operator, RowMark
 from minidb.kernel.expressions.nodes import Expression
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.types.base import Array, SqlType
+from minidb.kernel.types.base import Array, Rows, SqlType
 from minidb.kernel.types.batch import Batch, Beside, Columns
 
 Item = TypeVar("Item")
@@ -237,7 +237,7 @@ class IndexJoin(Join):
 
     def _look_up(self, left: Batch, settled: Array | None, context: Context) -> Iterator[Pairs]:
         for probes, found in search_ranges(self.ranges, left, context):  # left row probes[i] has found found[i]
-            for left_rows, entries in [(probes, slice(None))] if settled is None else _until_settled(probes, settled):
+            for left_rows, entries in _until_settled(probes, settled):
                 for visible, rows in fetch_visible(self.table, found[entries], self.row_mark, context):
                     yield Pairs(left_rows[visible], rows, np.arange(len(rows)))
 
@@ -249,7 +249,9 @@ class IndexJoin(Join):
         ]
 
 
-def _until_settled(probes: Array, settled: Array) -> Iterator[tuple[Array, Array]]:
+def _until_settled(probes: Array, settled: Array | None) -> Iterable[tuple[Array, Rows]]:
     """Treat each run of one left row as that row's range, so that the row can stop fetching at its first partner."""
+    if settled is None:  # every partner is wanted, so all are fetched together
+        return [(probes, slice(None))]
     starts = np.flatnonzero(np.diff(probes, prepend=-1))
     return in_rounds(probes[starts], starts, np.diff(starts, append=len(probes)), settled)
