@@ -5,7 +5,6 @@ Three sessions take turns at random. sqlite3 runs each transaction that commits,
 
 import random
 import sqlite3
-import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 
@@ -208,30 +207,21 @@ def test_past_a_limit_or_with_the_switch_off_the_whole_table_counts(run, databas
 
 
 @contextmanager
-def slow_commit(run, pool):
+def slow_commit(run):
     """Keep a session's transaction validated but not yet visible, as a slow log would."""
-    is_validated, may_finish = threading.Event(), threading.Event()
-
-    @contextmanager
-    def logging():
-        is_validated.set()
-        may_finish.wait()
-        yield
-
-    commit = pool.submit(run.session.block.open().commit, logging())
-    assert is_validated.wait(30)
+    transaction = run.session.block.open()
+    transaction.prepare_to_commit()
     try:
         yield
     finally:
-        may_finish.set()
-        commit.result()
+        transaction.commit()
 
 
 def test_a_transaction_is_validated_against_those_that_are_not_visible_yet(run, database):
     other = connect(database)
     for client, mine, theirs in (run, 1, 2), (other, 2, 1):
         client(f"BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT FROM t WHERE key = {theirs}; {update(mine)}")
-    with ThreadPoolExecutor() as pool, slow_commit(run, pool), pytest.raises(SqlError, match="could not serialize"):
+    with slow_commit(run), pytest.raises(SqlError, match="could not serialize"):
         other("COMMIT")
 
 
@@ -239,7 +229,7 @@ def test_a_later_writer_does_not_become_visible_before_a_validated_transaction(r
     """A reader that saw only the later write would come after it, and yet before the transaction that it came after."""
     run(f"BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT FROM t WHERE key = 2; {update(1)}")
     changed = "SELECT key FROM t WHERE word = 'b' ORDER BY key"
-    with ThreadPoolExecutor() as pool, slow_commit(run, pool):
+    with ThreadPoolExecutor() as pool, slow_commit(run):
         later = pool.submit(connect(database), update(2))
         eventually(lambda: len(database.transactions.committing) == 2)
         assert wait([later], timeout=0.02).not_done

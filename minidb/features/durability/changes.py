@@ -75,7 +75,7 @@ class Recorder:
                 if place is None:
                     continue
                 page, position = place
-                xmin, xmax, _ = page.headers[:, position].tolist()
+                xmin, xmax = page.xmin.item(position), page.xmax.item(position)
             head = _ONE_ROW.pack(self.number_of(heap), _RUN_BYTES, tuple_id, 1)
             is_inserted = xmin >> COMMAND_BITS == transaction.id
             if is_inserted and xmax == NEVER:

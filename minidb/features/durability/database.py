@@ -27,7 +27,7 @@ from minidb.features.durability.files import Files
 from minidb.features.durability.gate import Gate
 from minidb.features.durability.loading import Loader
 from minidb.features.durability.log import Log
-from minidb.features.durability.records import HEADER_BYTES, LOG_MAGIC, Kind, Record, RecordFile, pack
+from minidb.features.durability.records import COMMIT, HEADER_BYTES, LOG_MAGIC, Kind, Record, RecordFile, pack
 from minidb.features.durability.recovery import Report, recover
 from minidb.kernel.catalog.versions import CatalogVersions
 from minidb.kernel.errors import SqlError
@@ -45,6 +45,7 @@ WRITE_BYTES = 2**20
 """A large transaction appends its records whenever it has this many bytes of them."""
 CLOSED = "It has been closed."
 BACKGROUND = "minidb durability"
+_NO_LOCK = nullcontext()
 
 
 class DurableDatabase(Database):
@@ -57,6 +58,7 @@ class DurableDatabase(Database):
         self.recorder = Recorder()
         self.report = Report()
         self._is_open = False
+        self._reporting = reporting("write to", self.path)
         self._gate = Gate()
         self._checkpointing = threading.RLock()
         self._defining = threading.Lock()  # one transaction at a time compares its catalog with the committed one
@@ -92,54 +94,55 @@ class DurableDatabase(Database):
             return
         has_ddl = CatalogVersions in map(type, transaction.participants)
         waits = settings["synchronous_commit"] != "off"
-        with self._writing() as log, self._defining if has_ddl else nullcontext():
-            transaction.commit(self._logging(log, transaction, waits, stand_aside))
+        with uninterruptible(), self._reporting:
+            self._retire_log_of_crash()
+            with self._gate, self._defining if has_ddl else _NO_LOCK:
+                log = self.files.log or self._start_log()
+                transaction.prepare_to_commit()
+                self._append(log, transaction.ensure_id(), self._changes(transaction))
+                with self.files.critical:  # the log has the commit, so memory must get it too
+                    if waits:
+                        stand_aside()
+                        log.sync()
+                    transaction.commit()
         if not waits:
             _in_background(self._sync_soon, self._sync_pending)
+        if self._is_checkpoint_due():
+            _in_background(self._checkpoint_if_due, self._checkpoint_pending)
 
     @contextmanager
     def _writing(self) -> Iterator[Log]:
-        """Enter the gate, and give the log. The first write starts it."""
-        with uninterruptible(), reporting("write to", self.path):
-            if self.files.log_of_crash:
-                self.checkpoint()
+        """Take the first steps of a commit, for a change that is in no transaction. Give the log."""
+        with uninterruptible(), self._reporting:
+            self._retire_log_of_crash()
             with self._gate:
-                log = self.files.log or self._start_log()
-                yield log
-        if self._is_checkpoint_due():
-            _in_background(self._checkpoint_if_due, self._checkpoint_pending)
+                yield self.files.log or self._start_log()
+
+    def _retire_log_of_crash(self) -> None:
+        """A log that a crash has left is never appended to. A checkpoint takes its place before the first write."""
+        if self.files.log_of_crash:
+            self.checkpoint()
 
     def _start_log(self) -> Log:
         with self._appending:
             if self.files.log is None:
                 records = []
                 if self._renumbering:  # the checkpoint is from an earlier run
-                    records = [*self._renumbering, *self._whole_catalogs(self.catalogs), Record(Kind.COMMIT)]
+                    records = [*self._renumbering, *self._whole_catalogs(self.catalogs), COMMIT]
                 self.files.start_log(records)
             assert self.files.log is not None
             return self.files.log
 
-    @contextmanager
-    def _logging(
-        self, log: Log, transaction: Transaction, waits: bool, stand_aside: Callable[[], None]
-    ) -> Iterator[None]:
-        """Log a transaction. It becomes visible at the `yield`."""
-        self._append(log, transaction.ensure_id(), self._changes(transaction))
-        with self.files.critical:  # the log has the commit, so memory must get it too
-            if waits:
-                stand_aside()
-                log.sync()
-            yield
-
     def _changes(self, transaction: Transaction) -> Iterator[Record]:
+        changed = transaction.participants
         for name, versions in list(self.catalogs.items()):
-            if versions in transaction.participants and versions.lasts(transaction):
+            if versions in changed and versions.lasts(transaction):
                 before, after = versions.permanent, versions.at(None, transaction).without_temporary()
                 if self.has_been_used(name):
                     yield from self.recorder.catalog_changes(versions.oid, name, before, after)
                 else:
                     yield from self.recorder.whole_catalog(versions.oid, name, after, is_placeholder=False)
-        for heap in transaction.participants:
+        for heap in changed:
             if isinstance(heap, Heap) and not heap.is_temporary:
                 yield from self.recorder.rows_written(heap, transaction)
 
@@ -147,19 +150,18 @@ class DurableDatabase(Database):
         """Append the changes, each state that anybody has changed, and a COMMIT."""
         records: list[Record] = []
         size = 0
-        for kind, payload, _ in changes:
+        for record in changes:
             if size > WRITE_BYTES and transaction_id:
-                log.append(records)
+                log.append(records, transaction_id)
                 records, size = [], 0
-            records.append(Record(kind, payload, transaction_id))
-            size += len(payload)
-        commit = Record(Kind.COMMIT, b"", transaction_id)
+            records.append(record)
+            size += len(record.payload)
         with self._appending:  # in this lock, a state's later value comes later
             if not self.recorder.changed_states:
-                log.append([*records, commit])
+                log.append([*records, COMMIT], transaction_id)
                 return
             with self.recorder.taking_states() as states:
-                log.append([*records, *(record._replace(transaction=transaction_id) for record in states), commit])
+                log.append([*records, *states, COMMIT], transaction_id)
 
     @contextmanager
     def changing_catalogs(self) -> Iterator[None]:
@@ -200,7 +202,7 @@ class DurableDatabase(Database):
     # Checkpoints
 
     def checkpoint(self) -> None:
-        with self._checkpointing, reporting("write to", self.path):
+        with self._checkpointing, self._reporting:
             if self.files.log or self.files.log_of_crash:
                 self._write_checkpoint()
 

@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from minidb.features.durability.disk import Disk, File
 from minidb.features.durability.log import CriticalSection, Log, synced_record
-from minidb.features.durability.records import CHECKPOINT_MAGIC, LOG_MAGIC, Kind, Place, Record, RecordFile
+from minidb.features.durability.records import CHECKPOINT_MAGIC, COMMIT, LOG_MAGIC, Place, Record, RecordFile
 from minidb.kernel.errors import SqlError, SqlState
 
 LOG_SUFFIX = "-wal"
@@ -83,7 +83,7 @@ class Files:
             draft.file.lock(self.file)  # before the rename, so that no other process can get in
             for record in records:
                 draft.append([record])
-            draft.append([Record(Kind.COMMIT)])
+            draft.append([COMMIT])
             draft.file.sync()
             yield draft
 

@@ -23,6 +23,7 @@ from minidb.kernel.errors import SqlError, SqlState
 SPARE_BYTES = 2**16
 RECORD_WEIGHT = 512
 """Redoing a record takes about as long as loading this many bytes of rows."""
+_IGNORING_ERRORS = suppress(OSError, SqlError)
 
 
 class CriticalSection:
@@ -59,10 +60,10 @@ class Log:
         self._appending = threading.Lock()
         self._syncing = threading.Lock()
 
-    def append(self, records: Sequence[Record]) -> None:
+    def append(self, records: Sequence[Record], transaction: int = 0) -> None:
         with self._appending:
             start = self.records.end
-            self._write(records)
+            self._write(self.records.encode(records, transaction))
             self.changes_end = self.records.end
             self.weight += self.changes_end - start + RECORD_WEIGHT * len(records)
 
@@ -76,8 +77,8 @@ class Log:
             with self._critical:
                 self.records.file.sync()
             self.synced = end
-            with self._appending, suppress(OSError, SqlError):  # the commits are safe without this record
-                self._write([synced_record(self.records, end)])
+            with self._appending, _IGNORING_ERRORS:  # the commits are safe without this record
+                self._write(self.records.encode([synced_record(self.records, end)]))
 
     def changes_since(self, position: int) -> Iterator[Record]:
         """Read back the records from a position on. Nobody may append meanwhile."""
@@ -88,15 +89,16 @@ class Log:
         if position < self.changes_end:
             raise damaged(self.records.path, position, "The record has changed since it was written.")
 
-    def _write(self, records: Sequence[Record]) -> None:
-        data = self.records.encode(records)
-        needed = self.records.end + len(data)
+    def _write(self, data: bytes) -> None:
+        records = self.records
+        needed = records.end + len(data)
         if needed > self._size:
             self._critical.check()
-            self.records.file.write(self._size, bytes(needed + SPARE_BYTES - self._size))
+            records.file.write(self._size, bytes(needed + SPARE_BYTES - self._size))
             self._size = needed + SPARE_BYTES
         with self._critical:
-            self.records.append_encoded(data)
+            records.file.write(records.end, data)
+            records.end = needed
 
 
 def synced_record(log: RecordFile, position: int) -> Record:

@@ -69,6 +69,9 @@ class Record(NamedTuple):
         return RECORD_BYTES + len(self.payload)
 
 
+COMMIT = Record(Kind.COMMIT)
+
+
 class Place(NamedTuple):
     """A position in a file. In the log, a textbook would call it a log sequence number."""
 
@@ -98,18 +101,19 @@ class RecordFile:
         return cls(file, path, identity, follows)
 
     def append(self, records: Iterable[Record]) -> None:
-        self.append_encoded(self.encode(records))
-
-    def append_encoded(self, data: bytes) -> None:
+        data = self.encode(records)
         self.file.write(self.end, data)
         self.end += len(data)
 
-    def encode(self, records: Iterable[Record]) -> bytes:
-        """Return the bytes of some records, with the checksums that they must have at the end of the file."""
+    def encode(self, records: Iterable[Record], transaction: int = 0) -> bytes:
+        """Return the bytes of some records, with the checksums that they must have at the end of the file.
+
+        If a `transaction` is given, they are all written as its records.
+        """
         pieces = []
         position = self.end
-        for kind, payload, transaction in records:
-            head = _RECORD.pack(kind, transaction, len(payload))
+        for kind, payload, own_transaction in records:
+            head = _RECORD.pack(kind, transaction or own_transaction, len(payload))
             pieces += [self._checksum(position, head, payload), head, payload]
             position += RECORD_BYTES + len(payload)
         return b"".join(pieces)

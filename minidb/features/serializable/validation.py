@@ -168,8 +168,8 @@ def _read_set(transaction: Transaction | None) -> PredicateReadSet | None:
 
 def fail_early(table: Table, transaction: Transaction) -> None:
     """Validate at the first write too, so that a transaction which has lost already does no more work."""
-    read_set = _read_set(transaction)
-    if read_set and not read_set.has_written:
+    read_set = transaction.read_set
+    if isinstance(read_set, PredicateReadSet) and not read_set.has_written:
         read_set.validate()
         read_set.has_written = True
 

@@ -30,8 +30,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
@@ -101,8 +100,8 @@ class TransactionManager:
         self.commits = 0
         self.last_commit: dict[TableLock, int] = {}
         """For each table lock, the number of the latest commit that held it."""
-        self.committing: dict[Transaction, Signal] = {}
-        """The commit queue: the writers that have begun to commit, in order. A signal is set when its writer leaves."""
+        self.committing: list[Transaction] = []
+        """The commit queue: the writers that have begun to commit, in order."""
         self.describe_deadlock: Callable[[list[Locks]], str | None] = lambda cycle: None
         """Extension point: gives the detail of a deadlock's error. The first transaction of the cycle fails."""
 
@@ -147,6 +146,9 @@ class Transaction:
         """The snapshots of its statements that are still running. VACUUM keeps every version that they see."""
         self.read_set: ReadSet | None = None
         """There is one only at SERIALIZABLE."""
+        self.has_left_queue: Signal | None = None
+        """There is one if those behind it in the commit queue have to wait for it."""
+        self._ahead: Sequence[Transaction] = ()  # those that were in the commit queue when it joined
         self._commits_seen = 0  # by the latest statement's snapshot
         self.manager = manager
         self._while_waiting = while_waiting
@@ -320,32 +322,30 @@ class Transaction:
         with self.manager.mutex:
             self.wake_waiters()
 
-    def commit(self, logging: AbstractContextManager[object] | None = None) -> None:
-        """Make all the transaction's work visible at once, and release its locks. After an error, call `rollback`.
-
-        `logging` is entered once validation has passed, and is left once the work is visible. It may write a log.
-        That happens outside the mutex, so that several transactions can wait for the disk together.
-        """
+    def commit(self) -> None:
+        """Make all the transaction's work visible at once, and release its locks. After an error, call `rollback`."""
         manager = self.manager
-        with manager.mutex:
-            must_queue = self.locks.tables and (self.read_set or manager.committing)
-            if not must_queue and not logging:  # this is the usual case
-                self._make_visible()
-                return
-            ahead = manager.committing.copy()
-            manager.committing[self] = Signal()
-        try:
-            if self.read_set:
-                self.read_set.validate(ahead)
-            with logging or nullcontext():
-                for other, has_left in ahead.items():
-                    if other.read_set:  # its validation ignored our writes, so they must not appear before its own
-                        has_left.wait()
-                with manager.mutex:
-                    self._make_visible()
-        finally:
+        if self not in manager.committing:
             with manager.mutex:
-                manager.committing.pop(self).set()
+                must_queue = self.locks.tables and (self.read_set or manager.committing)
+                if not must_queue:  # this is the usual case
+                    self._make_visible()
+                    return
+            self.prepare_to_commit()
+        for other in self._ahead:
+            if other.has_left_queue:  # its validation ignored our writes, so they must not appear before its own
+                other.has_left_queue.wait()
+        with manager.mutex:
+            self._make_visible()
+
+    def prepare_to_commit(self) -> None:
+        """Join the commit queue, and validate. If this passes, nothing can refuse the commit, so it may be logged."""
+        with self.manager.mutex:
+            self._ahead = self.manager.committing.copy()
+            self.manager.committing.append(self)
+            self.has_left_queue = Signal() if self.read_set else None
+        if self.read_set:
+            self.read_set.validate(self._ahead)
 
     def _make_visible(self) -> None:
         if self.locks.tables or self.participants:  # number the commit, for catalog versions and `last_commit`
@@ -366,6 +366,11 @@ class Transaction:
         if self.id in self.manager.in_progress:
             self.manager.in_progress.remove(self.id)  # from here on, a new snapshot includes its work
         self.manager.open.pop(self, None)
+        if self in self.manager.committing:
+            self.manager.committing.remove(self)
+            self._ahead = ()
+            if self.has_left_queue:
+                self.has_left_queue.set()
         self.manager.redefining.discard(self.locks)
         self.read_set = None  # the two refer to each other
         self.wake_waiters()
