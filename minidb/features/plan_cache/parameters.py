@@ -61,7 +61,7 @@ def _compile_parameter(node: OpenParameter) -> RowFunction:
 def _converted(given: TypedValue, target: SqlType) -> Any:
     if given.value is None or given.type is target:
         return given.value
-    if given.type == UNKNOWN:
+    if given.type.oid == UNKNOWN.oid:
         return target.parse(given.value)
     if isinstance(target, IntegerType) and not target.holds(given.value):
         raise target.out_of_range()

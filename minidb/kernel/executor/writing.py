@@ -106,7 +106,7 @@ def start_write(table: Table, context: Context) -> Transaction:
 
 def finish_write(table: Table, old_ids: list[int], new_ids: list[int], context: Context) -> None:
     """Take step 4 for the row executor, which has already stored and indexed its rows."""
-    if old_ids or new_ids:
+    if AFTER_STATEMENT and (old_ids or new_ids):
         change = Change(
             table, np.array(old_ids, np.int64) if old_ids else None, np.array(new_ids, np.int64) if new_ids else None
         )

@@ -55,6 +55,9 @@ class NotPlainError(Exception):
 
 
 def typed(value: object) -> TypedValue:
+    sql_type = SQL_TYPES.get(type(value))
+    if sql_type and sql_type is not BIGINT:  # an int gets the narrowest type that holds it
+        return TypedValue(sql_type, value)
     return value if isinstance(value, TypedValue) else python_parameter(value)
 
 

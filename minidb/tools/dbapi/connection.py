@@ -11,7 +11,7 @@ import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, Self, TypeAlias
 
@@ -46,14 +46,19 @@ Outcome: TypeAlias = tuple[list[int | None], tuple[Result, list[Batch]] | None]
 """The row count of each statement that ran, and the result and rows of the last."""
 
 
-@attrs.frozen(slots=False)
 class Script:
     """The statements of one string. A connection keeps it, so that a repeated one is parsed once and has its plans."""
 
-    statements: list[Prepared]
+    def __init__(self, session: Session, sql: str) -> None:
+        self.statements = [Prepared(tree) for tree in session.parse(sql, QmarkLexer)]
+        for statement in self.statements:
+            statement.text = sql  # for pg_stat_activity
 
     @cached_property
     def parameter_count(self) -> int:
+        """The number of parameters that it takes, if it takes any."""
+        if len(self.statements) > 1:
+            raise SqlError(SqlState.SYNTAX_ERROR, "only a single statement can have parameters")
         return _last_parameter([prepared.tree for prepared in self.statements])
 
 
@@ -91,7 +96,6 @@ class Connection:
         load_features()
         self.autocommit = autocommit
         self._canceled = False
-        self._scripts: dict[str, Script] = {}  # the least recently used comes first
         self.notices: deque[Notice] = deque(maxlen=KEPT_NOTICES)
         with translating_errors():
             if not isinstance(database, SharedDatabase):
@@ -103,6 +107,7 @@ class Connection:
             except BaseException:
                 database.leave()
                 raise
+        self._kept_script = lru_cache(KEPT_SCRIPTS)(partial(Script, self._session))
         # This also runs when the connection is collected and when Python exits, so that the workers always end.
         self._finalizer = weakref.finalize(self, _shut_down, self._session, database)
 
@@ -126,7 +131,7 @@ class Connection:
         return not self._finalizer.alive or self._shared.is_inherited
 
     def close(self) -> None:
-        self._scripts.clear()
+        self._kept_script.cache_clear()
         self._finalizer()
 
     def commit(self) -> None:
@@ -145,10 +150,10 @@ class Connection:
         return Cursor(self)
 
     def execute(self, sql: str, parameters: Iterable[object] | None = None) -> Cursor:
-        return self.cursor().execute(sql, parameters)
+        return Cursor(self).execute(sql, parameters)
 
     def executemany(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Cursor:
-        return self.cursor().executemany(sql, parameter_rows)
+        return Cursor(self).executemany(sql, parameter_rows)
 
     def _check_open(self) -> None:
         if self.closed:
@@ -173,10 +178,11 @@ class Connection:
     def _run(self, sql: str, parameter_rows: list[Row]) -> Outcome:
         """Parse once, and run once for each row of parameters. With autocommit, all of it is one transaction."""
         self._canceled = False
-        script = self._scripts.pop(sql, None) or self._parse(sql)
-        self._remember(sql, script)
-        if any(parameter_rows):
-            _check_counts(script, parameter_rows)
+        script = self._kept_script(sql) if len(sql) <= KEPT_SCRIPT_LENGTH else Script(self._session, sql)
+        for row in parameter_rows if any(parameter_rows) else ():
+            if len(row) != script.parameter_count:
+                message = f"the statement has {script.parameter_count} parameters, but {len(row)} were given"
+                raise SqlError(SqlState.UNDEFINED_PARAMETER, message)
         counts: list[int | None] = []
         last = None
         single_rows: Iterable[Row] = parameter_rows
@@ -196,18 +202,6 @@ class Connection:
                     counts.append(result.row_count)
             self._session.commit_implicit()
         return counts, last
-
-    def _parse(self, sql: str) -> Script:
-        statements = [Prepared(statement) for statement in self._session.parse(sql, QmarkLexer)]
-        for statement in statements:
-            statement.text = sql  # for pg_stat_activity
-        return Script(statements)
-
-    def _remember(self, sql: str, script: Script) -> None:
-        if len(sql) <= KEPT_SCRIPT_LENGTH:
-            self._scripts[sql] = script
-        if len(self._scripts) > KEPT_SCRIPTS:
-            del self._scripts[next(iter(self._scripts))]
 
     def _all_batches(self, result: Result) -> list[Batch]:
         """They count as a statement's memory does, until they are fetched."""
@@ -235,18 +229,20 @@ def _shut_down(session: Session, shared: SharedDatabase) -> None:
 
 
 class Cursor:
+    arraysize = 1
+    description: list[ColumnDescription] | None = None
+    rowcount = -1
+    _closed = False
+    _batches: deque[Batch] | None = None
+    """The batches of the result that have not been turned into `_rows` yet."""
+    _rows: Iterator[Row] = iter(())
+    _unread_fields: Sequence[Field] | None = None
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        self.arraysize = 1
-        self._closed = False
-        self._clear()
 
-    def _clear(self) -> None:
-        self.description: list[ColumnDescription] | None = None
-        self.rowcount = -1
-        self._batches: deque[Batch] = deque()
-        self._rows: Iterator[Row] = iter(())
-        self._unread_fields: Sequence[Field] | None = None
+    def _drop_rows(self) -> None:
+        self._batches, self._rows, self._unread_fields = None, Cursor._rows, None
 
     def __enter__(self) -> Self:
         return self
@@ -256,22 +252,23 @@ class Cursor:
 
     def close(self) -> None:
         self._closed = True
-        self._batches, self._rows, self._unread_fields = deque(), iter(()), None
+        self._drop_rows()
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
         """Jupyter shows a result as a table, until its rows begin to be fetched. Showing them uses none up."""
         from minidb.tools.dbapi.display import as_table
 
-        return {} if self._unread_fields is None else as_table(self._unread_fields, self._batches)
+        return {} if self._unread_fields is None else as_table(self._unread_fields, self._batches or ())
 
     def execute(self, sql: str, parameters: Iterable[object] | None = None) -> Self:
         """Run one statement, or several without parameters. The cursor then holds the result of the last."""
         _, last = self._run(sql, [() if parameters is None else parameters])
         if last:
             result, batches = last
-            self.description = None if result.fields is None else [describe(field) for field in result.fields]
             self.rowcount = -1 if result.row_count is None else result.row_count
-            self._batches, self._unread_fields = deque(batches), result.fields
+            if result.fields is not None:
+                self.description = [describe(field) for field in result.fields]
+                self._batches, self._unread_fields = deque(batches), result.fields
         return self
 
     def executemany(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Self:
@@ -282,7 +279,8 @@ class Cursor:
 
     def _run(self, sql: str, parameter_rows: Iterable[Iterable[object]]) -> Outcome:
         self._check_open()
-        self._clear()
+        self.description, self.rowcount = None, -1
+        self._drop_rows()
         if not isinstance(sql, str):
             raise ProgrammingError(f"the statement must be a str, not {type(sql).__name__}")
         try:
@@ -339,16 +337,6 @@ def _checked_row(parameters: object) -> Row:
     if isinstance(parameters, str | bytes | Mapping | set) or not isinstance(parameters, Iterable):
         raise ProgrammingError(f"parameters must be a sequence such as a tuple, not {type(parameters).__name__}")
     return tuple([value if type(value) in PLAIN_KINDS else python_parameter(value) for value in parameters])
-
-
-def _check_counts(script: Script, parameter_rows: Sequence[Row]) -> None:
-    if len(script.statements) > 1:
-        raise SqlError(SqlState.SYNTAX_ERROR, "only a single statement can have parameters")
-    needed = script.parameter_count
-    for parameters in parameter_rows:
-        if len(parameters) != needed:
-            message = f"the statement has {needed} parameters, but {len(parameters)} were given"
-            raise SqlError(SqlState.UNDEFINED_PARAMETER, message)
 
 
 def _last_parameter(statements: Sequence[ast.Statement]) -> int:

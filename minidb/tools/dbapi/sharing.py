@@ -2,12 +2,14 @@
 
 import os
 import threading
+from weakref import WeakSet
 
 from minidb.kernel.platform.files import after_fork
 from minidb.tools.files import real_path
 from minidb.tools.opening import IN_MEMORY, open_database
 
 _BY_PATH: dict[str, "SharedDatabase"] = {}
+_WITH_FILES: "WeakSet[SharedDatabase]" = WeakSet()  # one whose file has been removed may no longer be in `_BY_PATH`
 _lock = threading.RLock()  # the garbage collector may close a connection at any time, in any thread
 
 
@@ -15,8 +17,11 @@ class SharedDatabase:
     def __init__(self, path: str, max_memory: int | None) -> None:
         self.path = path
         self.database = open_database(path, max_memory)
-        self._process = os.getpid()
         self._users = 1
+        self.is_inherited = False
+        """Whether this is the file of a parent process, which a child of `fork` must leave alone."""
+        if path != IN_MEMORY:
+            _WITH_FILES.add(self)
 
     @classmethod
     def open(cls, path: str, max_memory: int | None) -> "SharedDatabase":
@@ -29,11 +34,6 @@ class SharedDatabase:
             if not (shared and os.path.exists(path) and shared.join()):
                 shared = _BY_PATH[path] = cls(path, max_memory)
             return shared
-
-    @property
-    def is_inherited(self) -> bool:
-        """Whether this is the file of a parent process, which a child of `fork` must leave alone."""
-        return self.path != IN_MEMORY and self._process != os.getpid()
 
     def join(self) -> bool:
         """Count another user. Return False if it is too late."""
@@ -54,6 +54,8 @@ def _forget_inherited() -> None:
     global _lock
     _lock = threading.RLock()  # another thread may have held it, and does not exist in the child
     _BY_PATH.clear()
+    for shared in _WITH_FILES:
+        shared.is_inherited = True
 
 
 after_fork(_forget_inherited)

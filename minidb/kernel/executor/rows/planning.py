@@ -160,6 +160,8 @@ def _filter(plan: Filter) -> RowOperator:
 
 @row_operator.register
 def _project(plan: Project) -> RowOperator:
+    if isinstance(plan.child, Values) and plan.child.rows == ((),):  # with no FROM, the columns are the one row
+        return operators.Values((compile_all(plan.columns),))
     return operators.Project(row_operator(plan.child), compile_all(plan.columns))
 
 
