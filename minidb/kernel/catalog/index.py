@@ -51,6 +51,9 @@ from minidb.kernel.types.text import TEXT
 
 KeyKind: TypeAlias = Literal["primary key", "unique"]
 
+MANY_DEAD_VERSIONS = 1024
+"""With this many, one key may have a long list of entries. A lookup then reads only as far as its caller asks."""
+
 
 class IndexKey(NamedTuple):
     """One column of an index: its position in the table, and the collation that orders it."""
@@ -110,13 +113,16 @@ class Index(Record):
 
     # One key at a time
 
-    def find_one(self, values: Sequence[Any]) -> list[int]:
-        """Return the tuple ids of the entries that have these values in all the key columns, oldest first."""
+    def find_one(self, values: Sequence[Any]) -> Iterable[int]:
+        """Return the tuple ids of the entries that have these values in all the key columns, newest first."""
         if None in values:
             return []  # NULL equals nothing
         encoding, tree = self.trees[0]
         key, _ = self._span_one(encoding, values)
-        return tree.find_one(key)
+        if self.heap.dead_count < MANY_DEAD_VERSIONS:
+            return reversed(tree.find_one(key))
+        leaves = tree.walk(Boundary(key, is_after=False), Boundary(key, is_after=True), backward=True)
+        return (tuple_id for leaf in leaves for tuple_id in leaf.ids.data)
 
     def scan(self, operators: Sequence[str], values: Sequence[Any]) -> Iterator[Array]:
         """Yield the tuple ids in a key range, a leaf at a time."""

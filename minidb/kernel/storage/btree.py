@@ -248,6 +248,8 @@ class BTree:
                 children += self._remove(child, keys[start:stop], ids[start:stop])
             else:
                 children.append(child)
+        if len(children) == len(node.children):  # a separator key need not be in the tree, so the old ones still serve
+            return [Inner(node.keys, children)]
         return self._as_parents(children) if children else []
 
     # Making nodes

@@ -81,8 +81,8 @@ class KeyLookup(Scan):
 
     def rows(self, context: Context, outer_row: Row = ()) -> Iterator[Row]:
         tuple_ids = self.index.find_one([compute(outer_row, context) for compute in self.key])
-        # A busy row has many dead versions, and the visible one is usually the newest. So start with the newest.
-        for row in self.fetch(reversed(tuple_ids), context):
+        # A busy row has many dead versions, and the visible one is usually the newest. That one comes first.
+        for row in self.fetch(tuple_ids, context):
             yield row
             # At READ COMMITTED, no other version can be visible. A transaction that keeps its snapshot can see a key
             # twice, if another transaction deletes the row and this one inserts the key again.
@@ -90,8 +90,9 @@ class KeyLookup(Scan):
                 return
 
     def most_rows(self, context: Context) -> int:
-        """While an old snapshot holds back VACUUM, dead versions pile up, and they might all have this key."""
-        return self.weight() + self.table.heap.dead_count // 512
+        """With a transaction snapshot it reads every version of the key, and all the dead ones might have that key."""
+        reads_all = context.transaction and context.transaction.transaction_snapshot
+        return self.weight() + (self.table.heap.dead_count // 512 if reads_all else 0)
 
 
 @frozen(eq=False)

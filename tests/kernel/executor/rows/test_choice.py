@@ -1,10 +1,12 @@
 """Which executor runs a statement, and the shortcuts of a lookup by key."""
 
+import gc
 import json
 import sys
 
 import pytest
 
+from minidb.kernel.storage.usage import USAGE
 from tests.kernel.session.sessions import connect
 
 SETUP = """
@@ -29,11 +31,13 @@ def plan(db, sql):
 def python_calls(work):
     """Count the calls, which unlike a time does not depend on the machine."""
     calls = []
+    gc.disable()  # a collection would add the calls of other tests' finalizers
     sys.setprofile(lambda frame, event, argument: calls.append(event == "call"))
     try:
         work()
     finally:
         sys.setprofile(None)
+        gc.enable()
     return sum(calls)
 
 
@@ -112,11 +116,23 @@ def test_a_kept_snapshot_sees_a_key_twice_if_it_is_deleted_by_another_and_insert
     assert sorted(mine("INSERT INTO t VALUES (1, 20); SELECT n FROM t WHERE id = 1")) == [10, 20]
 
 
-def test_lookups_go_back_to_batches_while_an_old_snapshot_keeps_many_dead_versions(database):
+def test_an_old_snapshot_looks_up_in_batches_while_it_keeps_many_dead_versions(database):
     reader, writer = connect(database), connect(database)
     writer(SETUP)
     reader("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
     writer("UPDATE big SET kind = 0")
-    assert writer("EXPLAIN SELECT * FROM big WHERE id = 7")[-1] == "Executor: batch"
-    reader("COMMIT")
-    assert writer("VACUUM; EXPLAIN SELECT * FROM big WHERE id = 7")[-1] == "Executor: row"
+    assert reader("EXPLAIN SELECT * FROM big WHERE id = 7")[-1] == "Executor: batch"
+    assert writer("EXPLAIN SELECT * FROM big WHERE id = 7")[-1] == "Executor: row"  # it stops at the newest version
+    assert (reader("SELECT kind FROM big WHERE id = 7"), writer("SELECT kind FROM big WHERE id = 7")) == ([1], [0])
+
+
+def test_a_lookup_reads_one_leaf_of_a_key_that_has_many_versions(database, monkeypatch):
+    monkeypatch.setattr("minidb.kernel.catalog.index.MANY_DEAD_VERSIONS", 100)
+    run = connect(database)
+    run("CREATE TABLE t (id integer, n integer); CREATE UNIQUE INDEX ON t (id) WITH (fanout = 8)")
+    run("BEGIN; INSERT INTO t VALUES (1, 0)")
+    for _ in range(200):
+        run("SAVEPOINT keeps_the_version; UPDATE t SET n = n + 1 WHERE id = 1")
+    before = USAGE.index_nodes
+    assert run("SELECT n FROM t WHERE id = 1") == [200]
+    assert USAGE.index_nodes - before < 10
