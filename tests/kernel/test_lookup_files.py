@@ -8,7 +8,7 @@ import minidb
 from minidb.kernel.session.session import Session
 
 PACKAGE = Path(minidb.__file__).parent
-MOST_KERNEL_FILES = 62
+MOST_KERNEL_FILES = 56
 MOST_FEATURE_FILES = 7
 
 

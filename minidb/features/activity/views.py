@@ -78,7 +78,7 @@ system_view(
     xact_start=(TIMESTAMPTZ, lambda it: to_timestamp(it.transaction.start_time) if it.transaction else None),
     query_start=(TIMESTAMPTZ, lambda it: _query_start(it) if it.session.query else None),
     wait_event_type=(TEXT, lambda it: "Lock" if it.session.is_waiting else None),
-    state=(TEXT, lambda it: "active" if it.session.is_active else IDLE_STATES[it.session.status]),
+    state=(TEXT, lambda it: "active" if it.session.work else IDLE_STATES[it.session.status]),
     backend_xid=(XID, lambda it: it.transaction.id if it.transaction else None),
     query=(TEXT, lambda it: it.query.encode(errors="replace").decode().replace("\0", "")),
     backend_type=(TEXT, "client backend"),

@@ -46,6 +46,7 @@ from minidb.kernel.types.names import type_with_oid
 
 MOST_STATEMENTS = 10_000
 ANSWERED_WITH_READY = (requests.QUERY, requests.FUNCTION_CALL, requests.SYNC)
+NO_MESSAGE = b"", b""
 NO_STATEMENT = ast.SessionCommand(span=Span(0, 0))
 """This stands for a text that holds no statement, which a client may prepare like any other."""
 
@@ -80,6 +81,7 @@ class Connection(Client):
         self.statements: dict[str, Prepared] = self.session.prepared_statements
         self.cancel_key = self.session.number.to_bytes(4) + os.urandom(4)
         """Clients take the first half for a process id. The second is secret, so that only this client can cancel."""
+        self.current_message = NO_MESSAGE
         self._block = self.session.block
         self._reported: Settings | None = None
         self._is_skipping = False  # to the next Sync, after an error
@@ -113,7 +115,8 @@ class Connection(Client):
     def _answer_messages(self) -> bool:
         """Answer all the messages that have arrived. Return False if the client has left."""
         channel, peer = self.channel, self.channel.peer
-        for kind, body in channel.decoder.frames():
+        for message in channel.decoder.frames():
+            kind, body = self.current_message = message
             if kind == requests.TERMINATE:
                 return False
             if peer.ending:
@@ -131,6 +134,7 @@ class Connection(Client):
                 self._fail(error)
             if kind in ANSWERED_WITH_READY:
                 self._ready()
+        self.current_message = NO_MESSAGE  # it may be large
         return True
 
     def _fail(self, error: Exception) -> None:

@@ -19,7 +19,7 @@ from typing import Self
 
 from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
-from minidb.kernel.executor.operator import Context
+from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.result import Result
 from minidb.kernel.interrupts import CURRENT_CHECK
 from minidb.kernel.session.prepared import Plan, Prepared
@@ -35,6 +35,8 @@ class Work:
     """A context manager around any work for a session. It puts the limits in force, and handles errors."""
 
     statement: Prepared | None = None
+    write: Operator | None = None
+    """The plan of an INSERT, UPDATE or DELETE, once it has started."""
 
     def __init__(self, block: TransactionBlock) -> None:
         self.block = block
@@ -44,7 +46,7 @@ class Work:
         self._snapshots: list[Snapshot] = []
 
     def __enter__(self) -> Self:
-        self.state.is_active = True
+        self.outer, self.state.work = self.state.work, self  # a command may run a statement inside itself
         self._previous_check = CURRENT_CHECK.set(self.state.interrupts.check)
         self._memory_tracker.__enter__()
         return self
@@ -52,7 +54,7 @@ class Work:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._memory_tracker.__exit__(kind, error, traceback)
         CURRENT_CHECK.reset(self._previous_check)
-        self.state.is_active = False
+        self.state.work, self.outer = self.outer, None
         while self._snapshots:
             self.block.open().active_snapshots.remove(self._snapshots.pop())
         if error and isinstance(error, Exception | KeyboardInterrupt):
@@ -135,6 +137,7 @@ class Execution(Work):
 
         # Reading the batches is what makes the operators work. For a write of a few rows, this calls `RowPlan.batches`
         # in executor/rows/planning.py. For a larger one, it calls `Modify.batches` in executor/writing.py.
+        self.write = plan.operator
         batches = plan.operator.batches(context)
         if plan.fields is None:  # there is no RETURNING, so only count the rows
             result = Result(plan.command, sum(map(len, batches)))

@@ -92,7 +92,8 @@ class SessionState:
         self.transaction: Transaction | None = None
         self.query = ""
         """The start of the text of its latest statement."""
-        self.is_active = False
+        self.work: Any = None
+        """The `Work` that it is doing now. There is none while it waits for its client."""
         self.interrupts = Interrupts()
         self.on_wait: Callable[[], None] = lambda: None
         """This is called before each wait for another transaction, and now and then during the wait."""

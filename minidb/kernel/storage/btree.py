@@ -28,6 +28,7 @@ from __future__ import annotations
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import reduce
 from itertools import pairwise
 from math import inf
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -319,10 +320,7 @@ def _not_among(ids: Array, removed: Array) -> Array:
     """Return whether each id is absent from `removed`. For a few ids, comparing each is much faster than `np.isin`."""
     if len(removed) > 8:
         return ~np.isin(ids, removed)
-    is_absent = np.ones(len(ids), bool)
-    for tuple_id in removed.tolist():
-        is_absent &= ids != tuple_id
-    return is_absent
+    return reduce(np.logical_and, [ids != tuple_id for tuple_id in removed.tolist()])
 
 
 def _searchable(keys: Array) -> Any:

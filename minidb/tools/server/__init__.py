@@ -2,6 +2,7 @@
 
 server       Puts the parts together.
 thread_pool  Keeps many short statements from getting in each other's way.
+postponing   Spares the pool most waits for a row lock.
 scram        Checks a password without sending it.
 limits       Keeps the server answering when too many clients come.
 tracing      Prints each message, for `--trace`.

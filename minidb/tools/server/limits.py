@@ -53,7 +53,7 @@ class LimitedListener(Listener):
             super().admit(peer, session)
         peer.deadline = None
         if session and isinstance(peer, PooledSocket):
-            session.on_wait = session.stand_aside = peer.end_turn
+            session.on_wait, session.stand_aside = peer.on_wait, peer.end_turn
 
     def _new_peer(self, connection: socket.socket) -> ClientSocket:
         keep_alive(connection)

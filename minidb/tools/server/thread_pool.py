@@ -6,7 +6,8 @@ threads to sleep and wake them several times for each request, and that takes ab
 So a connection whose request arrives while another is being answered *joins* the pool, and its own thread sleeps. The
 pool follows the pattern called leader/followers. The *leader* waits on the sockets of all the members, and answers one
 request after another. If a request waits for something, or takes longer than `TURN_SECONDS`, a *follower* takes over
-as leader. The old leader finishes that request beside it, and then becomes a follower.
+as leader. The old leader finishes that request beside it, and then becomes a follower. A change of leader is
+slow, so `postponing` avoids it for most waits for a lock.
 
 The leader first answers every request that has arrived, and only then sends the answers. Sending wakes the client's
 process, and one waking then serves for all the connections that the process has.
@@ -27,6 +28,7 @@ from time import monotonic
 from minidb.kernel.platform.sockets import Selector
 from minidb.kernel.server.client_socket import ClientSocket
 from minidb.kernel.transactions.locks import Signal
+from minidb.tools.server.postponing import Postponed, postpone
 
 TURN_SECONDS = 0.005
 QUIET_SECONDS = 0.05
@@ -41,6 +43,8 @@ class PooledSocket(ClientSocket):
         super().__init__(connection)
         self._pool = pool
         self.received = b""  # the start of a request that has not been answered yet
+        self._postponed: Postponed | None = None  # set from when that request is postponed until it is answered
+        self._is_canceled = False
         self._failure: BaseException | None = None
         self.goes_on = True
         self._selector = Selector()
@@ -79,15 +83,22 @@ class PooledSocket(ClientSocket):
         This may run on any thread. An error ends the connection, so it is kept for the connection's own thread.
         """
         try:
-            if self.unsent:
+            if self.unsent and not self.received:
                 self.flush()
             else:
+                # A session forgets a cancel when a statement starts, but a postponed one must still hear of it.
+                self._is_canceled = bool(self._postponed and self.session and self.session.interrupts.canceled)
                 self.received = self.received or super().receive()
                 self.goes_on = self._answer()
+                self.received, self._postponed = b"", None
+        except Postponed as postponed:
+            self.received, self._postponed = postponed.request, postponed.with_traceback(None)
         except BaseException as failure:
-            self.goes_on, self._failure = False, failure
-        finally:
-            self.received = b""
+            self.received, self.goes_on, self._failure = b"", False, failure
+
+    def has_work(self) -> bool:
+        """Return whether it needs a turn, even if nothing more arrives."""
+        return self._postponed.is_due() if self._postponed else bool(self.received or self.unsent)
 
     def receive(self, in_statement: bool = False) -> bytes:
         if self.received:
@@ -95,6 +106,16 @@ class PooledSocket(ClientSocket):
             return data
         self.end_turn()
         return super().receive(in_statement)
+
+    def on_wait(self) -> None:
+        """The request is about to wait for a lock."""
+        assert self.session is not None
+        if self._is_canceled:
+            self._is_canceled = False
+            self.session.cancel()
+        elif self._pool.is_answering(self):
+            postpone(self.session, self._postponed)
+        self.end_turn()
 
     def end_turn(self) -> None:
         """The request is about to wait, so the other connections must not wait for it."""
@@ -136,10 +157,14 @@ class ThreadPool:
         self.members[peer] = given_back
         self._joining.append(peer)
 
+    def is_answering(self, peer: PooledSocket) -> bool:
+        turn = self._turn
+        return turn is not None and turn[0] is peer
+
     def end_turn(self, peer: PooledSocket) -> None:
         """If the leader is answering this connection, let a follower take over."""
         with self._mutex:
-            if self._turn and self._turn[0] is peer:
+            if self.is_answering(peer):
                 self._turn = None
                 self._stop_listening_to(peer)
                 del self.members[peer]
@@ -200,7 +225,7 @@ class ThreadPool:
                 self._turn = None
                 if not peer.goes_on:
                     self._give_back(peer)
-                elif peer.unsent:
+                elif peer.unsent and not peer.received:
                     self._ready.append(peer)
         self._leading.release()
 
@@ -211,8 +236,7 @@ class ThreadPool:
             peer = self._joining.popleft()
             self._selector.register(peer.socket, EVENT_READ, peer)
             self._last_heard[peer] = now
-            if peer.received or peer.unsent:
-                self._ready.append(peer)
+        self._ready += filter(PooledSocket.has_work, self._last_heard)
         if self._last_heard:
             readable = [key.data for key, _ in self._selector.select(0 if self._ready else LISTEN_SECONDS)]
             self._ready += [peer for peer in readable if not (peer.received or peer.unsent)]

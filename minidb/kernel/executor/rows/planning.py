@@ -28,6 +28,7 @@ from minidb.kernel.executor.rows.operators import RowOperator, Source
 from minidb.kernel.executor.rows.scans import FEW_ROWS
 from minidb.kernel.executor.writing import Modify
 from minidb.kernel.expressions.nodes import Constant, InputColumn
+from minidb.kernel.expressions.registry import Volatility
 from minidb.kernel.types.base import Field, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS, Batch, Row, RowBatch
 from minidb.kernel.types.identifiers import XID
@@ -56,6 +57,8 @@ class RowPlan(Operator):
     """The most rows for which the row executor is chosen."""
     batch_rows: int
     """How many rows it passes on together. A cursor must not lock a row before that row is fetched."""
+    has_side_effects: bool
+    """Whether one of its expressions might do more than give a value, as `nextval` and a user's function do."""
 
     def is_small(self, context: Context) -> bool:
         """Say whether the row executor should run it now. A join may pair all the rows of its sources."""
@@ -104,14 +107,16 @@ def row_plan(plan: Operator, types: Sequence[SqlType], context: Context) -> RowP
         raise NeedsBatchesError
 
     row_limit = FEW_ROWS
-    if any(needs_batch(part) for part in parts):
+    uses_batches = any(needs_batch(part) for part in parts)
+    if uses_batches:
         row_limit = 1  # such an expression pays the fixed cost of a batch for every row
     if any(isinstance(node, Modify) and not node.deletes for node in nodes):
         row_limit = 1  # inserted as a batch, rows share one page, but one by one they may each need a wider page
     root = row_operator(plan)
     sources = [operator for operator in root.walk() if isinstance(operator, Source)]
     locks_lazily = any(isinstance(node, LockRows) and node.one_by_one for node in nodes)
-    return RowPlan(plan, root, sources, types, row_limit, 1 if locks_lazily else BATCH_ROWS)
+    has_side_effects = uses_batches or any(each.volatility >= Volatility.VOLATILE for each in expressions)
+    return RowPlan(plan, root, sources, types, row_limit, 1 if locks_lazily else BATCH_ROWS, has_side_effects)
 
 
 def executor_name(plan: Operator, context: Context) -> str:
