@@ -9,7 +9,7 @@ from minidb.kernel.session.session import Session
 
 PACKAGE = Path(minidb.__file__).parent
 MOST_KERNEL_FILES = 56
-MOST_FEATURE_FILES = 7
+MOST_FEATURE_FILES = 6
 
 
 def test_a_lookup_that_is_parsed_and_planned_afresh_runs_few_files(database):

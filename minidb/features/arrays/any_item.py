@@ -15,13 +15,11 @@ from attrs import frozen
 
 from minidb.features.arrays.types import ArrayType
 from minidb.kernel.expressions.conditional import is_true
-from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.expressions.registry import Volatility
-from minidb.kernel.expressions.runs import in_runs
+from minidb.kernel.expressions.nodes import Expression, in_runs
+from minidb.kernel.expressions.registry import Context, Volatility
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 
 
 @frozen(slots=False)

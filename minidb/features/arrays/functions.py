@@ -15,13 +15,13 @@ from minidb.features.arrays.spelled import Items, Types, shared_type
 from minidb.features.arrays.types import OTHER_SHAPES, TEXTS, ArrayType, array_of
 from minidb.features.scalar_functions import for_each_row, scalar_function
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.functions.aggregates import first_column
 from minidb.kernel.expressions.registry import (
     ANY,
     VALUE_BODIES,
     Aggregate,
     Body,
+    Context,
     Function,
     Groups,
     Signature,
@@ -31,10 +31,9 @@ from minidb.kernel.expressions.registry import (
 )
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import Reservation, check_room
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Column, SqlType
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.keys import ordered_bytes
 from minidb.kernel.types.text import TEXT, UNKNOWN

@@ -19,9 +19,8 @@ from minidb.kernel.expressions.functions.comparisons import COMPARISONS, compare
 from minidb.kernel.expressions.registry import Aggregate, Function, polymorphic
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.protocol.writers import BinaryWriter, TextWriter
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, Column, SqlType, bytes_array
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column, bytes_array
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.text import TEXT, UNKNOWN
 from minidb.kernel.types.wire import NULL_LENGTH, BinaryType

@@ -28,15 +28,14 @@ from minidb.features.dates.types import DATE, TIME, TIMESTAMP, TIMESTAMPTZ
 from minidb.features.numeric.type import NUMERIC
 from minidb.features.python_values import objects_of, other_parameter, python_parameter
 from minidb.kernel.errors import SqlError, SqlState, unsupported
+from minidb.kernel.expressions.nodes import skipping_nulls
 from minidb.kernel.expressions.registry import CAST_MAKERS, CastRoute, find_cast
-from minidb.kernel.expressions.runs import skipping_nulls
 from minidb.kernel.interrupts import check_interrupts, interruptible
 from minidb.kernel.protocol.framing import Reader
 from minidb.kernel.protocol.writers import decode_binary
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import Category, SqlType, TypedValue
+from minidb.kernel.types.base import Array, Category, Column, SqlType, TypedValue, object_array
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column, object_array
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, BLANKS, INTEGER, SMALLINT

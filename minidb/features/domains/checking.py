@@ -7,11 +7,10 @@ from attrs import frozen
 from minidb.kernel.catalog.table import RowConstraint
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_expression, compile_node
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
-from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.expressions.registry import Context, Volatility
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Batch, Columns, Row
-from minidb.kernel.types.column import Column
 
 
 class DomainCheck(RowConstraint):

@@ -39,9 +39,9 @@ from minidb.kernel.storage.page import Page
 from minidb.kernel.storage.tuples import TupleBatch
 from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER, Snapshot
 from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.encodings import UTF8
 
 _ONE_ROW = Struct(">4q")

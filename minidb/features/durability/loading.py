@@ -33,8 +33,8 @@ from minidb.kernel.parser.parser import NOWHERE, parse
 from minidb.kernel.session.database import Database
 from minidb.kernel.session.session import Session
 from minidb.kernel.storage.heap import Heap
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, stacked
-from minidb.kernel.types.column import Array
 
 FEWEST_ROWS = 4096
 FEWEST_BYTES = 2**20

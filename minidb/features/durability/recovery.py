@@ -39,7 +39,7 @@ from minidb.features.durability.records import (
 from minidb.features.durability.rows import decode_ids
 from minidb.kernel.catalog.objects import Address, FullName
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 
 class Source(NamedTuple):

@@ -26,9 +26,8 @@ from minidb.features.durability.records import Fields, pack
 from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.storage.tuples import Layout
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, Column, SqlType, bytes_array, object_array
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, bytes_array, object_array
 from minidb.kernel.types.encodings import UTF8
 from minidb.kernel.types.wire import FixedWidthType
 

@@ -14,8 +14,7 @@ from minidb.features.arrays.spelled import CanonicalText, Items, Types, add_comp
 from minidb.features.arrays.types import array_of
 from minidb.kernel.errors import SqlError, SqlState, did_you_mean
 from minidb.kernel.expressions.registry import Function, polymorphic
-from minidb.kernel.types.base import Category
-from minidb.kernel.types.column import Array, Column, bytes_array
+from minidb.kernel.types.base import Array, Category, Column, bytes_array
 
 
 @frozen(cache_hash=True)

@@ -21,14 +21,12 @@ from minidb.features.json.documents import as_text, kind_of, quoted
 from minidb.features.json.types import JSON, JSONB, JsonType
 from minidb.features.numeric.type import NumericType
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.expressions.context import Context
-from minidb.kernel.expressions.registry import ANY, Aggregate, Function, Groups, polymorphic, register
+from minidb.kernel.expressions.registry import ANY, Aggregate, Context, Function, Groups, polymorphic, register
 from minidb.kernel.interrupts import interruptible
 from minidb.kernel.memory_tracker import interruptible_list
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import Category, SqlType
+from minidb.kernel.types.base import Category, Column, SqlType
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.floats import FloatType
 from minidb.kernel.types.integers import IntegerType
 from minidb.kernel.types.text import TEXT

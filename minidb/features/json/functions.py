@@ -17,8 +17,7 @@ from minidb.features.whole_rows.types import record_type
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.registry import TableFunction, register
 from minidb.kernel.interrupts import interruptible
-from minidb.kernel.types.base import Field, SqlType
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column, Field, SqlType
 from minidb.kernel.types.integers import INTEGER
 from minidb.kernel.types.text import TEXT
 

@@ -16,9 +16,8 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.expressions.functions.comparisons import register_comparisons
 from minidb.kernel.expressions.registry import Coercion, cast, find_cast
 from minidb.kernel.memory_tracker import interruptible_list
-from minidb.kernel.types.base import Category, SqlType, TypedValue
+from minidb.kernel.types.base import Array, Category, Column, SqlType, TypedValue, object_array
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column, object_array
 from minidb.kernel.types.encodings import Encoding
 from minidb.kernel.types.floats import DOUBLE, REAL
 from minidb.kernel.types.integers import BIGINT, INTEGER, SMALLINT

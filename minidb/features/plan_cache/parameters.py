@@ -9,13 +9,12 @@ from attrs import Factory, frozen
 
 from minidb.kernel.binder.scope import Parameters
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_node
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Expression, Placeholder
+from minidb.kernel.expressions.registry import Context
 from minidb.kernel.parser import ast
 from minidb.kernel.storage.row_codec import Row
-from minidb.kernel.types.base import SqlType, TypedValue
+from minidb.kernel.types.base import Column, SqlType, TypedValue
 from minidb.kernel.types.batch import ONE_ROW, Batch
-from minidb.kernel.types.column import Column
 from minidb.kernel.types.integers import IntegerType
 from minidb.kernel.types.text import UNKNOWN
 

@@ -19,7 +19,7 @@ from minidb.features.routines.routine import Routine
 from minidb.features.system_views import ADMINISTRATOR_OID
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.executor.result import Result
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.parser import ast
 from minidb.kernel.session.commands import run_command
 from minidb.kernel.session.execution import Execution

@@ -30,7 +30,7 @@ from minidb.kernel.binder.scope import Bound, Named, Scope, Source
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.objects import CatalogObject
 from minidb.kernel.catalog.table import Relation
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import LockRows
 from minidb.kernel.settings import Settings

@@ -12,7 +12,7 @@ from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.on_demand import load_offered
 from minidb.kernel.session.state import Access, SessionState

@@ -22,8 +22,8 @@ from minidb.kernel.expressions.calls import TableCall
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
 from minidb.kernel.expressions.registry import Function, TableFunction, Volatility
 from minidb.kernel.session.state import Access
+from minidb.kernel.types.base import Column
 from minidb.kernel.types.batch import Columns, Row
-from minidb.kernel.types.column import Column
 
 
 @frozen(slots=False)

@@ -23,9 +23,8 @@ from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.executor.result import Result
 from minidb.kernel.executor.rows.expressions import RowFunction, compile_expression
-from minidb.kernel.expressions.context import session_of
 from minidb.kernel.expressions.nodes import Expression, FunctionCall
-from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.expressions.registry import Volatility, session_of
 from minidb.kernel.memory_tracker import Reservation
 from minidb.kernel.parser import ast
 from minidb.kernel.planner import logical

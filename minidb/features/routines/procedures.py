@@ -18,7 +18,7 @@ from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import single_value
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.result import Result
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.collations import Collator
 from minidb.kernel.session.commands import command_fields, run_command

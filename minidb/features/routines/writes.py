@@ -20,15 +20,14 @@ from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS, Values
 from minidb.kernel.executor.lock_rows import LockRows
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.writing import Modify, Writer, open_writer, own_commands
-from minidb.kernel.expressions.context import session_of
 from minidb.kernel.expressions.nodes import Expression
-from minidb.kernel.expressions.registry import Volatility
+from minidb.kernel.expressions.registry import Volatility, session_of
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.physical import Planned, Planner, make_operator
 from minidb.kernel.storage.page import Header
 from minidb.kernel.transactions.snapshots import COMMAND_BITS
+from minidb.kernel.types.base import Array, Rows
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array, Rows
 
 
 def calls_volatile_routine(expressions: Sequence[Expression]) -> bool:

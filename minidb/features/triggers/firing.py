@@ -18,7 +18,7 @@ from minidb.features.triggers.trigger import Trigger, enabled_triggers, with_col
 from minidb.features.whole_rows.types import row_type
 from minidb.kernel.catalog.table import Relation, Table
 from minidb.kernel.executor.operator import Context
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.batch import Row
 from minidb.kernel.types.integers import INTEGER

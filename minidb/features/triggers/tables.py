@@ -25,10 +25,10 @@ from minidb.kernel.catalog.table import Table
 from minidb.kernel.errors import SqlError
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.executor.writing import AFTER_STATEMENT, WRITER_FINDERS, Writer
-from minidb.kernel.expressions.context import session_of
+from minidb.kernel.expressions.registry import session_of
 from minidb.kernel.memory_tracker import Reservation
+from minidb.kernel.types.base import Array, Rows
 from minidb.kernel.types.batch import Batch, Beside, Picked, Row, RowBatch
-from minidb.kernel.types.column import Array, Rows
 
 
 @define

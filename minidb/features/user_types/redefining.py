@@ -24,8 +24,7 @@ from minidb.kernel.expressions.nodes import Cast, Constant
 from minidb.kernel.expressions.registry import Function, overloads_for
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.transactions.locks import TableLockMode
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column, SqlType
 
 Change = Callable[[Any], Any]
 

@@ -33,9 +33,8 @@ from minidb.kernel.expressions.nodes import Constant, Expression, Placeholder
 from minidb.kernel.parser import ast
 from minidb.kernel.planner.logical import Plan, Scan, Subquery, Variable, variables_in
 from minidb.kernel.records import Record
-from minidb.kernel.types.base import Field, SqlType, TypedValue
+from minidb.kernel.types.base import Array, Field, SqlType, TypedValue
 from minidb.kernel.types.collation import DEFAULT
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.text import UNKNOWN
 
 _SYSTEM_NAMES = [column.name for column in SYSTEM_COLUMNS]

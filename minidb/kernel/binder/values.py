@@ -27,12 +27,10 @@ from minidb.kernel.parser import ast
 from minidb.kernel.parser.literal_rows import each_row, spelled_out
 from minidb.kernel.planner import logical
 from minidb.kernel.planner.collations import derive
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, Column, SqlType, bytes_array, concatenate
 from minidb.kernel.types.batch import Batch, Columns
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Array, Column, bytes_array, concatenate
-from minidb.kernel.types.digits import parse_digits
-from minidb.kernel.types.integers import BIGINT
+from minidb.kernel.types.integers import BIGINT, parse_digits
 from minidb.kernel.types.names import find_type
 
 

@@ -42,10 +42,9 @@ from minidb.kernel.storage.btree import NO_IDS, Boundary, BTree, Key
 from minidb.kernel.storage.heap import Heap
 from minidb.kernel.storage.index_keys import ByteKeys, IntegerKeys, sorting_order
 from minidb.kernel.transactions.transactions import Transaction
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, Column, SqlType
 from minidb.kernel.types.batch import Batch
 from minidb.kernel.types.collation import Collation
-from minidb.kernel.types.column import Array, Column
 from minidb.kernel.types.keys import AFTER_VALUES
 from minidb.kernel.types.text import TEXT
 

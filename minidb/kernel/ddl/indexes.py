@@ -20,7 +20,7 @@ from minidb.kernel.executor.result import Result
 from minidb.kernel.parser import ast
 from minidb.kernel.platform.memory import trim_heap
 from minidb.kernel.transactions.snapshots import Snapshot
-from minidb.kernel.types.column import concatenate
+from minidb.kernel.types.base import concatenate
 
 MANY_PAGES = 16
 MOST_KEY_COLUMNS = 32

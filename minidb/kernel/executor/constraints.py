@@ -19,8 +19,8 @@ from minidb.kernel.catalog.table import RowConstraint, Table, TableColumn
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.operator import Context
 from minidb.kernel.interrupts import check_interrupts
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, Columns, Row, RowBatch, in_session
-from minidb.kernel.types.column import Array
 
 Violation = tuple[int, SqlError]
 """The position of a row in its batch, and the error for that row."""

@@ -32,8 +32,8 @@ from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.page import GONE
 from minidb.kernel.storage.row_locks import lock_rows
 from minidb.kernel.transactions.locks import BlockedError, RowLock
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import Batch, combine
-from minidb.kernel.types.column import Array
 
 Ids = TypeVar("Ids", int, Array)
 Versions = tuple[int, ...]

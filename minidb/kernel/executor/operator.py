@@ -31,7 +31,7 @@ import numpy as np
 from attrs import Factory, define, evolve, field, frozen
 
 from minidb.kernel.catalog.namespace import Namespace
-from minidb.kernel.expressions.context import SessionAccess
+from minidb.kernel.expressions.registry import SessionAccess
 from minidb.kernel.expressions.trees import Tree
 from minidb.kernel.records import Record
 from minidb.kernel.settings import Settings
@@ -39,9 +39,8 @@ from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import Page
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import Transaction
-from minidb.kernel.types.base import TypedValue
+from minidb.kernel.types.base import Array, TypedValue
 from minidb.kernel.types.batch import Batch, stacked
-from minidb.kernel.types.column import Array
 
 _EMPTY: Mapping[Any, Any] = MappingProxyType({})
 

@@ -17,9 +17,8 @@ from minidb.kernel.storage.page import Header
 from minidb.kernel.storage.row_locks import lockers
 from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER
 from minidb.kernel.transactions.transactions import Transaction
-from minidb.kernel.types.base import Field
+from minidb.kernel.types.base import Array, Column, Field, Rows
 from minidb.kernel.types.batch import Batch, Beside
-from minidb.kernel.types.column import Array, Column, Rows
 from minidb.kernel.types.identifiers import TID, XID
 
 SYSTEM_COLUMNS = (Field("ctid", TID), Field("xmin", XID), Field("xmax", XID))

@@ -27,8 +27,8 @@ from minidb.kernel.executor.system_columns import with_system_columns
 from minidb.kernel.storage.row_locks import lock_rows, replace_rows
 from minidb.kernel.transactions.locks import RowLock, TableLockMode
 from minidb.kernel.transactions.transactions import Transaction
+from minidb.kernel.types.base import Array, Rows
 from minidb.kernel.types.batch import Batch, Picked
-from minidb.kernel.types.column import Array, Rows
 
 
 @frozen(eq=False)

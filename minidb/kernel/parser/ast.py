@@ -30,7 +30,7 @@ from attrs import astuple, evolve, field, fields, frozen
 
 from minidb.kernel.errors import Span
 from minidb.kernel.records import NestedRecord, syntax_node
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 
 @frozen

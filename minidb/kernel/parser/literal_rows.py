@@ -18,7 +18,7 @@ import numpy as np
 from minidb.kernel.errors import Span
 from minidb.kernel.parser import ast, scripts
 from minidb.kernel.protocol.rows import windows
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, bytes_array
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, bytes_array
 
 FEWEST_ROWS = 8  # the grammar is quicker for fewer
 WINDOW = 2**18

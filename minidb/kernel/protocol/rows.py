@@ -23,9 +23,9 @@ import numpy as np
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.protocol.framing import INT32
 from minidb.kernel.protocol.writers import ColumnWriter, Writer
+from minidb.kernel.types.base import Array, Column
 from minidb.kernel.types.batch import Batch, RowBatch
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.digits import bounds
+from minidb.kernel.types.integers import bounds
 from minidb.kernel.types.wire import NULL_LENGTH, Cells
 
 PIECE_BYTES = 2**20

@@ -18,8 +18,7 @@ from attrs import frozen
 from minidb.kernel.protocol.framing import Format
 from minidb.kernel.records import Record
 from minidb.kernel.settings import Settings
-from minidb.kernel.types.base import SqlType, TypedValue
-from minidb.kernel.types.column import Column
+from minidb.kernel.types.base import Column, SqlType, TypedValue
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.wire import BinaryType, Cells
 

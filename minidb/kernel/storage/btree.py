@@ -38,7 +38,7 @@ import numpy as np
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.usage import USAGE
-from minidb.kernel.types.column import Array, bytes_array
+from minidb.kernel.types.base import Array, bytes_array
 
 NO_IDS = np.empty(0, np.int64)
 Key: TypeAlias = int | bytes

@@ -38,9 +38,8 @@ from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.transactions.locks import BlockedError, Latch
 from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, NEVER, Snapshot, combined_id
 from minidb.kernel.transactions.transactions import Transaction
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import Array, SqlType
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import SLOT_BITS
 
 SMALLEST_PAGE_ROWS = 32

@@ -19,10 +19,8 @@ from attrs import frozen
 
 from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.records import Record
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array, Column
-from minidb.kernel.types.keys import AFTER_NULL, ordered_bytes
-from minidb.kernel.types.sorting import stable_order
+from minidb.kernel.types.base import Array, Column, SqlType
+from minidb.kernel.types.keys import AFTER_NULL, ordered_bytes, stable_order
 
 FEW_KEYS = 2**17
 """Sorting this many keys is so quick that it need not check for interrupts or count its memory."""

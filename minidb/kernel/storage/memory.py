@@ -31,7 +31,7 @@ import numpy as np
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.platform.memory import Arena, machine_memory, trim_heap
 from minidb.kernel.settings import BYTES
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 SMALL_STATEMENT = 4 * 2**20
 """A statement that holds no more than this is never refused because of what other statements hold."""

@@ -18,7 +18,7 @@ import numpy as np
 
 from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.storage.memory import Chunk, SharedMemory
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 REFERENCE = np.dtype([("address", np.int64), ("size", np.int64)])
 LARGEST_SPARE_BYTES = 2**18

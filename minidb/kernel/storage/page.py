@@ -40,8 +40,8 @@ from minidb.kernel.storage.row_codec import Row, codec_for
 from minidb.kernel.storage.tuples import Layout, TupleBatch
 from minidb.kernel.storage.usage import USAGE
 from minidb.kernel.transactions.snapshots import ALWAYS, COMBINED_ID, NEVER, Snapshot
+from minidb.kernel.types.base import Array, Rows
 from minidb.kernel.types.batch import BATCH_ROWS, Batch
-from minidb.kernel.types.column import Array, Rows
 from minidb.kernel.types.identifiers import SLOT_BITS
 
 

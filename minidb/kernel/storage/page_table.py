@@ -25,8 +25,8 @@ from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.page import HEADER_BYTES, SLOT_MASK, Header, Page
 from minidb.kernel.storage.tuples import TupleBatch
 from minidb.kernel.transactions.snapshots import COMBINED_ID, Snapshot
+from minidb.kernel.types.base import Array, Column, Rows, concatenate
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Array, Column, Rows, concatenate
 from minidb.kernel.types.identifiers import SLOT_BITS
 
 # NumPy would convert a Python integer to an array on every use.

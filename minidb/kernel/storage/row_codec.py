@@ -22,8 +22,7 @@ import numpy as np
 
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.tuples import AttributeFormat, Layout, TupleBatch
-from minidb.kernel.types.base import SqlType
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array, SqlType
 from minidb.kernel.types.text import TextType
 
 Row: TypeAlias = tuple[Any, ...]

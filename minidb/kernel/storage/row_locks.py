@@ -20,8 +20,8 @@ from minidb.kernel.storage.page_table import by_page
 from minidb.kernel.transactions.locks import BlockedError, Locks, PageKey, RowLock
 from minidb.kernel.transactions.snapshots import COMMAND_BITS, NEVER, Snapshot
 from minidb.kernel.transactions.transactions import Transaction, concurrent_update
+from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import BATCH_ROWS
-from minidb.kernel.types.column import Array
 from minidb.kernel.types.identifiers import SLOT_BITS
 
 # One row at a time

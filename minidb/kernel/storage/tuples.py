@@ -30,9 +30,8 @@ from minidb.kernel.memory_tracker import check_room
 from minidb.kernel.records import Record
 from minidb.kernel.storage.memory import SharedMemory
 from minidb.kernel.storage.out_of_line import REFERENCE, OutOfLineStore
-from minidb.kernel.types.base import SqlType
+from minidb.kernel.types.base import MAX_PACKED_BYTES, Array, Column, Rows, SqlType, bytes_array, object_array
 from minidb.kernel.types.batch import Batch, Columns
-from minidb.kernel.types.column import MAX_PACKED_BYTES, Array, Column, Rows, bytes_array, object_array
 from minidb.kernel.types.encodings import UTF8, Encoding
 from minidb.kernel.types.steps import taken
 

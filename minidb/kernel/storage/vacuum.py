@@ -35,7 +35,7 @@ from minidb.kernel.storage.page_table import by_page
 from minidb.kernel.transactions.locks import POLL_SECONDS
 from minidb.kernel.transactions.snapshots import Snapshot
 from minidb.kernel.transactions.transactions import TransactionManager
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 ROUND_ROWS = 2**16
 """Versions are removed this many at a time, because writers must wait during a round."""

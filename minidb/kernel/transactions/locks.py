@@ -29,7 +29,7 @@ from enum import IntEnum, auto
 from typing import TypeAlias
 
 from minidb.kernel.interrupts import check_interrupts
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 POLL_SECONDS = 0.05
 """How often a waiting thread checks whether its statement has been cancelled or has timed out."""

@@ -25,7 +25,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 
 COMBINED_ID = np.dtype(np.int64)
 COMMAND_BITS = 28

@@ -33,10 +33,9 @@ from minidb.kernel.planner import logical
 from minidb.kernel.session.execution import Execution
 from minidb.kernel.session.prepared import Prepared, make_plan
 from minidb.kernel.session.session import Session
-from minidb.kernel.types.base import SqlType, TypedValue
+from minidb.kernel.types.base import Column, SqlType, TypedValue, concatenate
 from minidb.kernel.types.batch import BATCH_ROWS, Columns
 from minidb.kernel.types.boolean import BOOLEAN
-from minidb.kernel.types.column import Column, concatenate
 from minidb.kernel.types.floats import DOUBLE
 from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT, UNKNOWN

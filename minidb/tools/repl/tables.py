@@ -14,9 +14,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from minidb.kernel.types.base import Category, Field
+from minidb.kernel.types.base import Category, Column, Field
 from minidb.kernel.types.batch import Batch
-from minidb.kernel.types.column import Column
 
 Paint: TypeAlias = Callable[[str, str], str]
 """Gives a text the colours of a style, such as `bold red`."""

@@ -17,9 +17,8 @@ from typing import Any, TypeAlias
 
 from minidb.kernel.executor.batches.scans import KeyRange
 from minidb.kernel.expressions.conditional import Logical
-from minidb.kernel.expressions.context import Context
 from minidb.kernel.expressions.nodes import Cast, Collate, Constant, Expression, FunctionCall, InputColumn
-from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, VALUE_BODIES, find_value_cast
+from minidb.kernel.expressions.registry import CONTEXT_ARGUMENTS, VALUE_BODIES, Context, find_value_cast
 from minidb.kernel.types.batch import Row, RowBatch
 from minidb.kernel.types.collated import CollatedText
 from minidb.kernel.types.text import UNKNOWN

@@ -7,7 +7,7 @@ import numpy as np
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.parallel.timeline import Activity, Timeline
 from minidb.kernel.parallel.tuple_queue import BUFFERS
-from minidb.kernel.types.column import Array
+from minidb.kernel.types.base import Array
 from minidb.tools.inspection.trial import one_statement, trial
 from minidb.tools.repl.output import Output
 from minidb.tools.repl.pictures.drawing import HEIGHTS, legend, show
