@@ -1,10 +1,12 @@
 """A foreign key, as the catalog keeps it."""
 
 from typing import Literal, TypeAlias
+from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
 from minidb.features.deferred_constraints.grammar import Timing
+from minidb.kernel.catalog.catalog import Catalog
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.catalog.table import Constraint, Table
 from minidb.kernel.settings import SWITCH, add_setting
@@ -29,10 +31,17 @@ class ForeignKey(Constraint):
     """The columns that ON DELETE SET NULL or SET DEFAULT changes, if it does not change them all."""
 
 
+_REFERENCING: WeakKeyDictionary[Catalog, dict[int, list[Table]]] = WeakKeyDictionary()
+
+
 def referencing(parent: Table, names: Namespace) -> list[Table]:
-    """Return the tables that have a foreign key to this one."""
-    return [
-        user
-        for user in names.catalog_of(parent.oid).users(parent.oid)
-        if isinstance(user, Table) and any(key.parent_oid == parent.oid for key in user.constraints_of(ForeignKey))
-    ]
+    """Return the tables that have a foreign key to this one. Every write asks, so each catalog's answers are kept."""
+    catalog = names.catalog_of(parent.oid)
+    known = _REFERENCING.setdefault(catalog, {})
+    if parent.oid not in known:
+        known[parent.oid] = [
+            user
+            for user in catalog.users(parent.oid)
+            if isinstance(user, Table) and any(key.parent_oid == parent.oid for key in user.constraints_of(ForeignKey))
+        ]
+    return known[parent.oid]

@@ -144,7 +144,7 @@ class Table(Relation):
         return {position: column.generated for position, column in enumerate(self.columns) if column.generated}
 
     def constraints_of(self, kind: type[SomeConstraint]) -> list[SomeConstraint]:
-        return [constraint for constraint in self.constraints if isinstance(constraint, kind)]
+        return [each for each in self.constraints if isinstance(each, kind)] if self.constraints else []
 
     @cached_property
     def row_constraints(self) -> list[RowConstraint]:

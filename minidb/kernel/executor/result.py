@@ -1,6 +1,7 @@
 """What a statement gives back: a command tag such as `INSERT 0 2`, and perhaps rows."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from minidb.kernel.types.base import Field
 from minidb.kernel.types.batch import Batch, Columns
@@ -52,6 +53,7 @@ class Result:
         return command_tag(self.command, self.row_count)
 
 
+@lru_cache(256)
 def command_tag(command: str, row_count: int | None) -> str:
     """Return the words with which PostgreSQL reports that a statement is done. INSERT's zero once was a row's id.
 

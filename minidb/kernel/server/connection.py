@@ -24,12 +24,14 @@ the messages in between counted on a success.
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import lru_cache
 
 from minidb.kernel.errors import Notice, Span, SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.result import Result, command_tag
 from minidb.kernel.parser import ast
 from minidb.kernel.protocol import requests, responses
 from minidb.kernel.protocol.framing import LIMITS, FatalError, Format, violation
+from minidb.kernel.protocol.requests import SYNC, TERMINATE
 from minidb.kernel.protocol.writers import decode_parameter
 from minidb.kernel.server.access import Authenticator
 from minidb.kernel.server.channel import Channel
@@ -45,7 +47,7 @@ from minidb.kernel.types.base import TypedValue
 from minidb.kernel.types.names import type_with_oid
 
 MOST_STATEMENTS = 10_000
-ANSWERED_WITH_READY = (requests.QUERY, requests.FUNCTION_CALL, requests.SYNC)
+ANSWERED_WITH_READY = (requests.QUERY, requests.FUNCTION_CALL, SYNC)
 NO_MESSAGE = b"", b""
 NO_STATEMENT = ast.SessionCommand(span=Span(0, 0))
 """This stands for a text that holds no statement, which a client may prepare like any other."""
@@ -97,7 +99,7 @@ class Connection(Client):
             requests.EXECUTE: self._execute,
             requests.CLOSE: self._close,
             requests.FLUSH: self._flush,
-            requests.SYNC: self._block.commit_implicit,
+            SYNC: self._block.commit_implicit,
         }
         self.channel.decoder.limits = LIMITS
         self.channel.send(responses.AUTHENTICATION_OK + responses.backend_key_data(self.cancel_key))
@@ -117,11 +119,11 @@ class Connection(Client):
         channel, peer = self.channel, self.channel.peer
         for message in channel.decoder.frames():
             kind, body = self.current_message = message
-            if kind == requests.TERMINATE:
+            if kind == TERMINATE:
                 return False
             if peer.ending:
                 raise peer.ending
-            if self._is_skipping and kind != requests.SYNC:
+            if self._is_skipping and kind != SYNC:
                 continue
             peer.deadline = None
             try:
@@ -246,8 +248,12 @@ class Connection(Client):
             prepared = self._statement_named(name)
             self.channel.send(responses.parameter_description(prepared.parameter_types))
             fields, formats = prepared.fields, (Format.TEXT,) * len(prepared.fields or ())
-        self.channel.send(responses.NO_DATA if fields is None else self.channel.shape(fields, formats).description)
-        self.channel.peer.drain()  # a client that asks and never reads must not pile up answers
+            self.channel.peer.drain()  # a client that asks and never reads must not pile up answers
+        if fields is None:
+            self.channel.send(responses.NO_DATA)
+        else:
+            self.channel.send(self.channel.shape(fields, formats).description)
+            self.channel.peer.drain()
 
     def _execute(self, name: str, row_limit: int) -> None:
         """A limit of zero or less means all the rows."""
@@ -256,12 +262,13 @@ class Connection(Client):
         if tree is NO_STATEMENT:
             channel.send(responses.EMPTY_QUERY)
             return
-        self._block.check_not_failed(tree)
-        if portal.result and fields is None:
-            raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{name}" cannot be run')
-        if portal.result:  # Bind or an earlier Execute has started it
+        if result := portal.result:  # Bind or an earlier Execute has started it
+            self._block.check_not_failed(tree)
+            if fields is None:
+                raise SqlError(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, f'portal "{name}" cannot be run')
             self.session.restart_timeout()
-        result = portal.result or self._start(portal)
+        else:
+            result = self._start(portal)
         if fields is None:
             channel.send(responses.command_complete(result.tag))
             return
@@ -308,6 +315,7 @@ class Connection(Client):
         self.channel.follow(settings)
 
 
+@lru_cache(64)
 def _one_each(formats: Formats, count: int, things: str) -> Formats:
     """A client gives a format for each value, or one for them all, or none to mean text."""
     if len(formats) <= 1:

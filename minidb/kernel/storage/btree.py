@@ -28,7 +28,6 @@ from __future__ import annotations
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import reduce
 from itertools import pairwise
 from math import inf
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -317,10 +316,14 @@ def _running_maximum(keys: Array) -> Array:
 
 
 def _not_among(ids: Array, removed: Array) -> Array:
-    """Return whether each id is absent from `removed`. For a few ids, comparing each is much faster than `np.isin`."""
-    if len(removed) > 8:
+    """Return whether each id is absent from `removed`. `np.isin` has a large fixed cost, so it is only for many."""
+    if len(removed) > 1024:
         return ~np.isin(ids, removed)
-    return reduce(np.logical_and, [ids != tuple_id for tuple_id in removed.tolist()])
+    nearest = removed
+    if len(removed) > 1:
+        removed = np.sort(removed)
+        nearest = removed.take(removed.searchsorted(ids), mode="clip")
+    return np.asarray(ids != nearest)
 
 
 def _searchable(keys: Array) -> Any:

@@ -172,8 +172,8 @@ class Heap:
         return tuple_id
 
     def _locate(self, tuple_id: int) -> tuple[Page, int]:
-        page = self.pages[tuple_id >> SLOT_BITS]
-        position = page.position_of(tuple_id & SLOT_MASK)
+        page, slot = self.pages[tuple_id >> SLOT_BITS], tuple_id & SLOT_MASK
+        position = slot if page.slots is None else page.position_of(slot)
         assert position is not None
         return page, position
 
@@ -340,11 +340,14 @@ class Heap:
 
     def _pages_with_room(self) -> Iterator[Page]:
         """Yield the pages that have holes, and then the newest page."""
-        while self._with_holes and not self.pages[self._with_holes[0]].room:
-            del self._with_holes[0]
-        for number in self._with_holes:
-            if self.pages[number].room:
-                yield self.pages[number]
+        at = 0
+        while at < len(self._with_holes):
+            page = self.pages[self._with_holes[at]]
+            if page.room:
+                yield page
+                at += 1
+            else:
+                del self._with_holes[at]
         if self._newest is not None and self.pages[self._newest].room:
             yield self.pages[self._newest]
 

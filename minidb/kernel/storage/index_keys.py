@@ -60,6 +60,8 @@ class IntegerKeys(Record):
         if not values:
             return -(2**63), 2**63 - 1
         key = int(values[0])
+        if len(self.bits) == 1:
+            return key, key
         for position in range(1, len(values)):
             bits = self.bits[position]
             bias = 2 ** (bits - 1)  # this makes the value non-negative, so it cannot disturb the columns before it

@@ -24,6 +24,9 @@ from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.identifiers import SLOT_BITS
 
+_NO_LOCKS = np.zeros(0, np.int32)
+
+
 # One row at a time
 
 
@@ -36,8 +39,8 @@ def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction,
         return int(lock_rows(heap, np.array([tuple_id], np.int64), mode, transaction, skip_locked)[0])
     transaction.ensure_id()
     with heap.latch:
-        now, others = transaction.current_state()
-        newest = _newest_version(heap, tuple_id, now, may_follow=not transaction.transaction_snapshot)
+        others = transaction.others()  # first, so that one which commits just now is either here or in the snapshot
+        newest = _newest_version(heap, tuple_id, transaction)
         if newest == GONE:
             return GONE
         page, slot = (heap, newest >> SLOT_BITS), newest & SLOT_MASK
@@ -46,7 +49,7 @@ def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction,
             return GONE
         if holders:
             raise BlockedError(holders, (heap, newest, mode))
-        taken_by = _lock_array(transaction.locks, page, mode)
+        taken_by = _lock_array(transaction.locks, page, mode, slot)
         if not taken_by.item(slot):  # a lock that is already held keeps its earlier command id
             taken_by[slot] = transaction.command_id
         return newest
@@ -62,15 +65,15 @@ def link_versions(heap: Heap, old: int, new: int, transaction: Transaction) -> N
                 _copy_key_share_locks(heap, np.array([old], np.int64), np.array([new], np.int64), other)
 
 
-def _newest_version(heap: Heap, tuple_id: int, now: Snapshot, may_follow: bool) -> int:
+def _newest_version(heap: Heap, tuple_id: int, transaction: Transaction) -> int:
     """Follow a row's chain of committed updates to its end. A row that was deleted gives GONE."""
     while tuple_id != GONE:
         xmax = heap.header_one(Header.XMAX, tuple_id)
-        if xmax >> COMMAND_BITS == now.own >> COMMAND_BITS:
+        if xmax >> COMMAND_BITS == transaction.id:
             return GONE  # this transaction has deleted or updated it, and one statement must not change a row twice
-        if not now.includes_one(xmax):
+        if xmax == NEVER or not transaction.manager.snapshot().includes_one(xmax):
             break
-        if not may_follow:
+        if transaction.transaction_snapshot:
             raise concurrent_update()
         tuple_id = heap.header_one(Header.NEXT_VERSION, tuple_id)
     return tuple_id
@@ -78,7 +81,10 @@ def _newest_version(heap: Heap, tuple_id: int, now: Snapshot, may_follow: bool) 
 
 def _conflicts_with(locks: Locks, page: PageKey, slot: int, mode: RowLock) -> bool:
     """Say whether a transaction has locked the version in a mode that conflicts with `mode`."""
-    return any(taken_by.item(slot) and mode.conflicts_with(held) for held, taken_by in list(locks.rows[page].items()))
+    for held, taken_by in list(locks.rows[page].items()):
+        if slot < len(taken_by) and taken_by.item(slot) and mode.conflicts_with(held):
+            return True
+    return False
 
 
 # Many rows at a time
@@ -195,7 +201,7 @@ def _conflicts(heap: Heap, ids: Array, mode: RowLock, others: list[Locks]) -> li
             their_locks = other.rows.get((heap, page.number), {})
             for their_mode, taken_by in list(their_locks.items()):
                 if mode.conflicts_with(their_mode):
-                    held = indices[taken_by[slots] != 0]
+                    held = indices[taken_by.take(slots, mode="clip") != 0]
                     if len(held):
                         conflicts.append((other, held))
     return conflicts
@@ -218,9 +224,14 @@ def _copy_key_share_locks(heap: Heap, old: Array, new: Array, locks: Locks) -> N
                 new_taken_by[new_slots] = taken_by[old_slots[part]]
 
 
-def _lock_array(locks: Locks, page: PageKey, mode: RowLock) -> Array:
-    """Return a transaction's array for one page and mode, which has an item for every slot that a page can have."""
+def _lock_array(locks: Locks, page: PageKey, mode: RowLock, highest_slot: int = BATCH_ROWS - 1) -> Array:
+    """Return a transaction's array for one page and mode, after making it long enough for a slot."""
     modes = locks.rows.setdefault(page, {})
-    if mode not in modes:
-        modes[mode] = np.zeros(BATCH_ROWS, np.int32)
-    return modes[mode]
+    taken_by = modes.get(mode, _NO_LOCKS)
+    if highest_slot + 1 >= len(taken_by):  # the last item must stay zero
+        shorter = taken_by
+        taken_by = np.zeros(max(highest_slot + 2, 2 * len(shorter)), np.int32)
+        if shorter is not _NO_LOCKS:
+            taken_by[: len(shorter)] = shorter
+        modes[mode] = taken_by
+    return taken_by

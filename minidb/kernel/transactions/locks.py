@@ -102,7 +102,10 @@ class Locks:
         self.tables: dict[TableLock, int] = {}
         """Each table lock, with the id of the command that took it."""
         self.rows: dict[PageKey, dict[RowLock, Array]] = {}
-        """For each page and mode, an array with an item for each slot: the command that locked it, or zero."""
+        """For each page and mode, an array with an item for each slot: the command that locked it, or zero.
+
+        An array may stop short of the page's end. Its last item is always zero, and stands for all the later slots.
+        """
         self.queued_for: Hashable = None
         """The target of the exclusive lock that it is waiting for. Later requests queue, so that it cannot starve."""
         self.waiting_for: list[Locks] = []
@@ -128,7 +131,7 @@ class Locks:
     def release_slots(self, page: PageKey, slots: Array) -> None:
         """Drop the locks on versions that VACUUM removes, so that new versions in their slots start unlocked."""
         for taken_by in list(self.rows.get(page, {}).values()):
-            taken_by[slots] = 0
+            taken_by.put(slots, 0, mode="clip")
 
     def find_cycle(self) -> list[Locks]:
         """Search the wait-for graph, breadth first, for a path that leads back to this transaction."""

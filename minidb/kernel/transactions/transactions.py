@@ -35,7 +35,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.transactions.locks import POLL_SECONDS, BlockedError, Locks, Signal, TableLock, TableLockMode
-from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, Snapshot, combined_id
+from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, Snapshot
 
 Outcome = TypeVar("Outcome")
 
@@ -169,7 +169,7 @@ class Transaction:
     @property
     def combined_id(self) -> int:
         """The xmin of the versions that the current command inserts, and the xmax of those that it deletes."""
-        return combined_id(self.id or self.ensure_id(), self.command_id)
+        return ((self.id or self.ensure_id()) << COMMAND_BITS) + self.command_id
 
     def start_statement(self, isolation: str = "read committed", within: Snapshot | None = None) -> Snapshot:
         """Start a command and return its snapshot. The caller must remove that from `active_snapshots` when done.
@@ -213,13 +213,14 @@ class Transaction:
 
     def others(self) -> list[Locks]:
         """Return the locks of the other open transactions."""
-        others = self.manager.open.copy()
-        others.pop(self, None)
-        return list(others.values())
+        others = list(self.manager.open.values())
+        if self in self.manager.open:
+            others.remove(self.locks)
+        return others
 
     def _own(self, command_id: int) -> int:
         """The value of `Snapshot.own` for one of its commands."""
-        return combined_id(self.id, command_id) if self.id else ALWAYS
+        return (self.id << COMMAND_BITS) + command_id if self.id else ALWAYS
 
     def _next_command(self) -> None:
         if self.command_id + 2 == 2**COMMAND_BITS:

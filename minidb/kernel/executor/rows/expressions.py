@@ -112,7 +112,16 @@ def _call(node: FunctionCall | Cast) -> RowFunction:
             return body(*values, **{name: get(context) for name, get in getters.items()})
         return body(*values)
 
-    return call
+    if len(arguments) != 2 or getters or not is_strict:
+        return call
+    left, right = arguments
+
+    def operator(row: Row, context: Context) -> Any:
+        """This is `call` for the commonest case, in which it needs no list."""
+        a, b = left(row, context), right(row, context)
+        return None if a is None or b is None else body(a, b)
+
+    return operator
 
 
 def _context_arguments(node: FunctionCall | Cast) -> dict[str, Callable[[Context], Any]]:
