@@ -16,7 +16,7 @@ from minidb.kernel.storage.vacuum import AFTER_VACUUM, vacuum
 from minidb.kernel.transactions.snapshots import combined_id
 from minidb.kernel.transactions.transactions import Participant, TransactionManager
 
-WORTH_ROWS = 256
+WORTH_ROWS = 512
 """Autovacuum runs when a heap has this many new dead versions."""
 WORTH_BYTES = 4 * 2**20
 """It also runs when a heap has some new dead versions and has grown by this much."""

@@ -212,6 +212,7 @@ def test_ctrl_c_at_any_moment_leaves_whole_transactions():
                 timer.start()
                 for _ in range(2000):
                     db.execute(transfer + "WHERE id = 2")
+                timer.join()  # on a busy machine the signal may come this late
             except KeyboardInterrupt:
                 interrupted += 1
             timer.join()
