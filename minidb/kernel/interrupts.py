@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from attrs import define
 
@@ -33,8 +33,8 @@ Item = TypeVar("Item")
 PAUSE_SECONDS = 0.01
 """How long a statement runs before it makes way for other threads."""
 
-CURRENT_CHECK: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
-"""The check of the statement that this thread is running. Code at any depth can reach it here, without an argument."""
+RUNNING: ContextVar[tuple[Callable[[], None], Any]] = ContextVar("running", default=(lambda: None, None))
+"""The check and the memory tracker of this thread's statement. Code at any depth reaches them without an argument."""
 
 
 @define(eq=False)
@@ -69,17 +69,19 @@ class Interrupts:
 
 def check_interrupts() -> None:
     """Raise an error if the running statement must stop. Outside a statement, do nothing."""
-    CURRENT_CHECK.get()()
+    check, _ = RUNNING.get()
+    check()
 
 
 @contextmanager
 def checking(check: Callable[[], None]) -> Iterator[None]:
     """Make `check_interrupts` call this function, inside a `with` block."""
-    previous = CURRENT_CHECK.set(check)
+    _, tracker = RUNNING.get()
+    previous = RUNNING.set((check, tracker))
     try:
         yield
     finally:
-        CURRENT_CHECK.reset(previous)
+        RUNNING.reset(previous)
 
 
 def interruptible(items: Iterable[Item], step: int = 4096) -> Iterator[Item]:

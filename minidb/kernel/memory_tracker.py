@@ -22,11 +22,10 @@ and hashing code.
 
 import time
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
 from typing import Any, Self
 
 from minidb.kernel.errors import SqlError, SqlState
-from minidb.kernel.interrupts import CURRENT_CHECK, check_interrupts
+from minidb.kernel.interrupts import RUNNING, check_interrupts
 from minidb.kernel.settings import BYTES
 
 STEP_BYTES = 2**20
@@ -52,15 +51,18 @@ class MemoryTracker:
         self.reserved += change
 
     def __enter__(self) -> None:
-        self._previous = _current_tracker.set(self)
+        check, _ = RUNNING.get()
+        self._previous = RUNNING.set((check, self))
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        _current_tracker.reset(self._previous)
-        if error and isinstance(error, SqlError) and error.state in (SqlState.OUT_OF_MEMORY, SqlState.QUERY_CANCELED):
-            error.__traceback__ = None  # a traceback would keep the operators' variables alive, with all their rows
+        RUNNING.reset(self._previous)
+        drop_traceback(error)
 
 
-_current_tracker: ContextVar[MemoryTracker | None] = ContextVar("tracker", default=None)
+def drop_traceback(error: BaseException | None) -> None:
+    """The traceback of a statement that has run away would keep its operators' variables alive, with all their rows."""
+    if isinstance(error, SqlError) and error.state in (SqlState.OUT_OF_MEMORY, SqlState.QUERY_CANCELED):
+        error.__traceback__ = None
 
 
 class Reservation:
@@ -69,7 +71,7 @@ class Reservation:
     __slots__ = ("_tracker", "size")
 
     def __init__(self, size: int = 0) -> None:
-        self._tracker = _current_tracker.get()
+        _, self._tracker = RUNNING.get()
         self.size = 0
         self.resize(size)
 
@@ -124,8 +126,7 @@ class uninterruptible:  # noqa: N801 - it is used as a function is
     """Lift the interrupts and the memory limits, for work that must not stop half way, such as a rollback."""
 
     def __enter__(self) -> None:
-        self._check, self._tracker = CURRENT_CHECK.set(lambda: None), _current_tracker.set(None)
+        self._previous = RUNNING.set((lambda: None, None))
 
     def __exit__(self, *exception: object) -> None:
-        CURRENT_CHECK.reset(self._check)
-        _current_tracker.reset(self._tracker)
+        RUNNING.reset(self._previous)

@@ -28,7 +28,7 @@ class CtrlC:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._pressed_at: float | None = None
-        is_main = threading.current_thread() is threading.main_thread()
+        is_main = threading.get_ident() == threading.main_thread().ident
         self._is_ours = is_main and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
     def __enter__(self) -> Self:

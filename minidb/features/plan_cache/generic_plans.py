@@ -51,6 +51,7 @@ class GenericPlan:
         casts = [node for expression in expressions for node in expression.walk() if isinstance(node, Cast)]
         of_parameters = [cast for cast in casts if isinstance(cast.arguments[0], Placeholder)]
         self._casts = () if isinstance(tree, ast.Insert) else compile_all(of_parameters)
+        self.may_refuse = bool(self._casts or self._parameters.conversions)
 
     def accepts(self, context: Context) -> bool:
         """Whether the parameters fit the types that the plan needs. If not, a fresh plan will raise the error."""
@@ -96,7 +97,7 @@ class GenericPlans:
                 break
         else:
             generic = self._make_generic(types, context, make_scope)
-        if generic is None or not generic.accepts(context):
+        if generic is None or (generic.may_refuse and not generic.accepts(context)):
             return None
         generic.relations.declare(context)
         return generic.plan

@@ -16,7 +16,7 @@ from minidb.kernel.storage.row_codec import Row
 from minidb.kernel.types.base import Column, SqlType, TypedValue
 from minidb.kernel.types.batch import ONE_ROW, Batch
 from minidb.kernel.types.integers import IntegerType
-from minidb.kernel.types.text import UNKNOWN
+from minidb.kernel.types.text import TEXT, UNKNOWN
 
 
 @frozen
@@ -28,7 +28,8 @@ class OpenParameters(Parameters):
         return OpenParameter(super().bind(node).type, node.number, self._note_use, span=node.span)
 
     def _note_use(self, number: int, sql_type: SqlType) -> None:
-        self.conversions.add((number, sql_type))
+        if sql_type is not TEXT:  # reading a string as text cannot fail
+            self.conversions.add((number, sql_type))
 
     def check(self, values: Sequence[TypedValue]) -> None:
         """Raise an error unless each value can be read as every type that the plan needs."""
@@ -49,10 +50,10 @@ def _compile_parameter(node: OpenParameter) -> RowFunction:
     index, sql_type = node.number - 1, node.type
 
     def read(row: Row, context: Context) -> Any:
-        given = context.parameters[index]
-        if given.type is sql_type and type(given.value) is int:  # the commonest case needs no conversion and no check
-            return given.value
-        return sql_type.as_stored(_converted(given, sql_type))
+        given_type, value = given = context.parameters[index]
+        if given_type is sql_type and type(value) is int:  # the commonest case needs no conversion and no check
+            return value
+        return sql_type.as_stored(value if given_type is sql_type else _converted(given, sql_type))
 
     return read
 

@@ -21,7 +21,8 @@ from minidb.kernel.binder.scope import Parameters, Scope
 from minidb.kernel.errors import SqlError, SqlState, as_sql_error
 from minidb.kernel.executor.operator import Context, Operator
 from minidb.kernel.executor.result import Result
-from minidb.kernel.interrupts import CURRENT_CHECK
+from minidb.kernel.interrupts import RUNNING
+from minidb.kernel.memory_tracker import drop_traceback
 from minidb.kernel.session.prepared import Plan, Prepared
 from minidb.kernel.session.state import Access
 from minidb.kernel.session.transaction_block import TransactionBlock
@@ -42,22 +43,21 @@ class Work:
         self.block = block
         self.state = state = block.state
         state.interrupts.restart(state.settings.statement_timeout)
-        self._memory_tracker = state.memory_tracker()
+        self._limits = state.interrupts.check, state.memory_tracker()
         self._snapshots: list[Snapshot] = []
 
     def __enter__(self) -> Self:
         self.outer, self.state.work = self.state.work, self  # a command may run a statement inside itself
-        self._previous_check = CURRENT_CHECK.set(self.state.interrupts.check)
-        self._memory_tracker.__enter__()
+        self._previous_limits = RUNNING.set(self._limits)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._memory_tracker.__exit__(kind, error, traceback)
-        CURRENT_CHECK.reset(self._previous_check)
+        RUNNING.reset(self._previous_limits)
         self.state.work, self.outer = self.outer, None
         while self._snapshots:
             self.block.open().active_snapshots.remove(self._snapshots.pop())
         if error and isinstance(error, Exception | KeyboardInterrupt):
+            drop_traceback(error)
             self.block.fail(error)
             if not isinstance(error, SqlError):
                 raise as_sql_error(error) from error

@@ -375,7 +375,8 @@ class Transaction:
         self.manager.redefining.discard(self.locks)
         self.read_set = None  # the two refer to each other
         self.wake_waiters()
-        if self.locks.rows or self.participants:
-            # Drop our references to the heaps. Replace the locks rather than clear them, as others may be reading them.
+        # Drop our references to the heaps. Replace these rather than clear them, as others may be reading them.
+        if self.locks.rows:
             self.locks = Locks()
+        if self.participants:
             self.participants, self.recently_changed = set(), set()

@@ -16,6 +16,12 @@ from tests.kernel.session.sessions import connect
 UPDATES = 1000
 
 
+@pytest.fixture(autouse=True)
+def eager_autovacuum(monkeypatch):
+    """With a lower threshold, a few hundred writes are enough to see several runs."""
+    monkeypatch.setattr("minidb.features.autovacuum.WORTH_ROWS", 256)
+
+
 def table_of(client):
     (table,) = client.session.names(as_query=False).tables()
     return table
