@@ -84,6 +84,7 @@ class DurableDatabase(Database):
         loader = Loader(self, recovered, self.recorder)
         loader.load()
         self._renumbering = loader.renumbering
+        self.files.remove_drafts()
 
     # Commits
 

@@ -60,6 +60,12 @@ class Files:
             self.log.records.file.close()
         self.file.close()
 
+    def remove_drafts(self) -> None:
+        """A crash may have left some. They are never read, so it does no harm if this fails."""
+        for path in self.path, self.log_path:
+            with suppress(OSError):
+                self.disk.remove(path + DRAFT_SUFFIX)
+
     def start_log(self, first_records: list[Record]) -> None:
         with self._draft(self.log_path, LOG_MAGIC, Place(self.checkpoint.identity)) as draft:
             draft.file.sync()
@@ -110,7 +116,6 @@ class Files:
                     self._install(new_log)
                     self.log = Log(new_log, self.critical)
                 else:
-                    self.disk.remove(self.log_path + DRAFT_SUFFIX)  # a crash may have left one
                     self.disk.remove(self.log_path)
                     self.disk.sync_folder(self.path)
 

@@ -253,6 +253,15 @@ def server():
             process.kill()
 
 
+def test_the_drafts_that_a_crash_has_left_go_even_if_nothing_is_written():
+    execute("school.db", "CREATE TABLE t (a int)")
+    for name in "school.db.minidb-draft", "school.db-wal.minidb-draft":
+        with open(name, "wb") as draft:
+            draft.write(b"half of a header")
+    execute("school.db", "TABLE t")
+    assert os.listdir() == ["school.db"]
+
+
 def test_a_server_is_killed_again_and_again_under_writers():
     """Each transfer moves money between two accounts and gets a receipt. Checkpoints run all the while."""
     execute(
