@@ -317,7 +317,7 @@ def _running_maximum(keys: Array) -> Array:
 
 def _not_among(ids: Array, removed: Array) -> Array:
     """Return whether each id is absent from `removed`. `np.isin` has a large fixed cost, so it is only for many."""
-    if len(removed) > 1024:
+    if not 0 < len(removed) <= 1024:
         return ~np.isin(ids, removed)
     nearest = removed
     if len(removed) > 1:
