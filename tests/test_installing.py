@@ -69,7 +69,7 @@ def test_a_wheel_has_the_tables_of_both_grammars(tmp_path):
         tables.build_tables = None
         rows = minidb.connect().execute("SELECT 6 * 7").fetchall()
         from minidb.tools.mysql.dialect import MYSQL
-        print(tables.__file__, rows, bool(MYSQL.tables))
+        print(tables.__file__, rows, bool(MYSQL.machine))
     """
     environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "empty")}
     ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True, text=True)

@@ -14,7 +14,7 @@ from minidb.tools.mysql.packets import Decoder, packets
 from minidb.tools.mysql.requests import decode_login
 from minidb.tools.mysql.session import MysqlSession
 
-assert MYSQL.tables  # building the tables during the first input would count as a hang
+assert MYSQL.machine  # building the tables during the first input would count as a hang
 
 SCHEMA = rb"""
     CREATE TABLE one (id INT AUTO_INCREMENT PRIMARY KEY, n DECIMAL(8, 2), s TEXT, d DATE, b BOOLEAN, raw BLOB);

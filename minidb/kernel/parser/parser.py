@@ -1,4 +1,4 @@
-"""The parser turns tokens into syntax trees. It is an LALR parser, and its main loop is `Language._run`.
+"""The parser turns tokens into syntax trees. It is an LALR parser, whose main loop comes from the SLY library.
 
 The parser has a stack and two moves. It *shifts* the next token onto the stack. Or, when the top of the stack is the
 right side of a production, it *reduces*: it pops those symbols, calls the rule's function to build a value from theirs,
@@ -17,9 +17,11 @@ and pushes the production's left side with that value. Tables, which lalr.py bui
 import struct
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any, NoReturn
 
+import sly
 from attrs import evolve, field, frozen
 from sly.lex import Token
 
@@ -27,7 +29,6 @@ from minidb.kernel.errors import Span, SqlError, SqlState
 from minidb.kernel.interrupts import check_interrupts
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.grammar import GRAMMAR
-from minidb.kernel.parser.lalr import Tables
 from minidb.kernel.parser.lexer import Lexer, Mistake, syntax_error, tokenize
 from minidb.kernel.parser.rules import LIST_RULES, Argument, Grammar, Located, pass_on
 from minidb.kernel.parser.tables import cached_tables
@@ -50,109 +51,118 @@ def parse(sql: str, insert_shortcut: bool = True, lexer_class: type[Lexer] = Lex
     return POSTGRESQL.parse(sql, tokenize(sql, insert_shortcut, lexer_class))
 
 
-class Reduction(NamedTuple):
-    """What the parser needs in order to reduce by one production."""
-
-    name: str
-    """The symbol that it makes."""
-    length: int
-    """How many symbols it pops."""
-    build: Callable[..., object]
-    """The rule's function."""
-    arguments: Sequence[Argument]
-    keeps_value: bool = False
-    """Whether it only gives a value a new symbol, as `expression: primary` does. Then there is nothing to apply."""
-
-    def apply(self, stack: list[Located[Any]]) -> None:
-        """Replace the values of the right side, which are on top of the stack, by the value of the left side."""
-        if self.length == 1:  # the most common case
-            popped = stack[-1:]
-            span = popped[0].span
-        else:
-            check_interrupts()  # the last token of `NOT NOT NOT ... x` starts any number of reductions
-            popped = stack[len(stack) - self.length :]
-            spans = [each.span for each in popped if each.span is not NOWHERE]
-            span = Span(spans[0].start, spans[-1].end) if spans else NOWHERE
-        values: list[object] = []
-        for position, is_located, is_list in self.arguments:
-            if position is None:  # an optional part was left out
-                values.append(() if is_list else None)
-            else:
-                values.append(popped[position] if is_located else popped[position].value)
-        stack[len(stack) - self.length :] = [Located(self.build(span, *values), span)]
-
-
 class Language:
     """A grammar with its tables. MySQL's port has a second one, in which a few rules are different."""
 
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
-        # A run uses few of the states and productions, so each is unpacked when it is first needed.
-        self._moves = cache(self._unpack_moves)
-        self._reduction = cache(self._make_reduction)
-
-    @cached_property
-    def tables(self) -> Tables:
-        """They are loaded at the first statement, because by then the features have added their rules."""
-        self._rules = self.grammar.ordered_rules()  # the tables refer to the rules by their places in this list
-        return cached_tables(self.grammar)
 
     def parse(self, sql: str, tokens: Iterable[Token]) -> list[ast.Statement]:
-        statements, token_count = self._run(sql, iter(tokens))
-        if token_count > MAX_DEPTH // 4:  # fewer tokens cannot be nested too deeply
+        parser = Parser(sql, self)
+        statements: list[ast.Statement] = parser.parse(parser.remember(tokens)).value
+        if parser.token_count > MAX_DEPTH // 4:  # fewer tokens cannot be nested too deeply
             for statement in statements:
                 _check_depth(statement)
         return [evolve(each, text=sql) if isinstance(each, StatementWithText) else each for each in statements]
 
-    def _run(self, sql: str, tokens: Iterator[Token]) -> tuple[list[ast.Statement], int]:
-        """Shift and reduce until the text is used up. Return its statements, and the number of its tokens."""
-        _, gotos, defaulted_states, _ = self.tables
-        stack: list[Located[Any]] = []  # the value of each symbol
-        states = [0]  # the state before the first symbol, and then the state after each symbol
-        recent: deque[Token] = deque(maxlen=2)  # for the hint of a syntax error
-        token, token_count = None, 0
-        while True:
-            move = defaulted_states.get(states[-1])
-            if move is None:  # the move depends on the next token
-                token = token or next(tokens, None)
-                move = self._moves(states[-1]).get(token.type if token else "$end")
+    @cached_property
+    def machine(self) -> SimpleNamespace:
+        """The tables and productions, under the names that SLY reads. They are loaded late, after the features."""
+        tables = cached_tables(self.grammar)
+        rules = self.grammar.ordered_rules()  # the tables refer to the rules by their places in this list
 
-            if move is None:
-                span = token.value.span if token else Span(len(sql), len(sql))
-                text, expected = sql[span.start : span.end], self._moves(states[-1]).keys()
-                raise syntax_error(Mistake("syntax error", text, token, list(recent), expected), span)
-            if move == 0:  # accept
-                return stack[-1].value, token_count
-            if move > 0:  # shift
-                assert token is not None
-                check_interrupts()
-                stack.append(token.value)
-                states.append(move)
-                recent.append(token)
-                token, token_count = None, token_count + 1
-            else:  # reduce
-                reduction = self._reduction(-move)
-                if not reduction.keeps_value:
-                    reduction.apply(stack)
-                del states[len(stack) :]
-                states.append(gotos[states[-1]][reduction.name])
+        def moves(state: int) -> dict[str, int]:
+            tokens, packed = tables.actions[state]
+            return dict(zip(tokens, struct.unpack(f"<{len(tokens)}h", packed), strict=True))
 
-    def _unpack_moves(self, state: int) -> dict[str, int]:
-        tokens, moves = self.tables.actions[state]
-        return dict(zip(tokens, struct.unpack(f"<{len(tokens)}h", moves), strict=True))
+        def production(number: int) -> SimpleNamespace:
+            name, length, rule_number, arguments = tables.productions[number - 1]  # SLY numbers them from 1
+            build: Callable[..., object]
+            if rule_number < 0:
+                build = LIST_RULES[rule_number]
+            else:
+                rule, origin = rules[rule_number]
+                build = rule.build
+                if origin.before_use:
+                    origin.before_use()
+            return SimpleNamespace(name=name, len=length, namemap={}, func=_reducer(build, length, arguments))
 
-    def _make_reduction(self, number: int) -> Reduction:
-        name, length, rule_number, arguments = self.tables.productions[number - 1]  # the tables number them from 1
-        if rule_number < 0:
-            return Reduction(name, length, LIST_RULES[rule_number], arguments)
-        rule, origin = self._rules[rule_number]
-        if origin.before_use:
-            origin.before_use()
-        keeps_value = rule.build is pass_on and length == 1 and arguments == (Argument(0),)
-        return Reduction(name, length, rule.build, arguments, keeps_value)
+        return SimpleNamespace(
+            lr_action=_LazyDict(moves),
+            lr_goto=tables.gotos,
+            defaulted_states=tables.defaulted_states,
+            Productions=_LazyDict(production),
+        )
+
+
+class _LazyDict(dict[int, object]):
+    """Makes each value when it is first looked up. To make them all would slow every start."""
+
+    def __init__(self, make: Callable[[int], object]) -> None:
+        self._make = make
+
+    def __missing__(self, key: int) -> object:
+        return self.setdefault(key, self._make(key))
 
 
 POSTGRESQL = Language(GRAMMAR)
+
+
+class Parser(sly.Parser):  # type: ignore[misc]
+    """Parses one text. The value of every symbol on its stack is a `Located`."""
+
+    track_positions = False  # SLY would record positions by id(), which Python reuses
+    token_count = 0
+
+    @classmethod
+    def _build(cls, definitions: object) -> None:
+        """Do nothing. SLY would build its tables here, at every import."""
+
+    def __init__(self, sql: str, language: Language) -> None:
+        self.sql = sql
+        self.recent: deque[Token] = deque(maxlen=3)
+        self._lrtable = self._grammar = language.machine
+
+    def remember(self, tokens: Iterable[Token]) -> Iterator[Token]:
+        """Pass the tokens on, and keep the last few for the hint of a syntax error."""
+        for token in tokens:
+            check_interrupts()
+            self.token_count += 1
+            self.recent.append(token)
+            yield token
+
+    def error(self, token: Token | None) -> NoReturn:
+        """Stop at the first error. SLY would skip some tokens and carry on, and so run a statement nobody wrote."""
+        span = token.value.span if token else Span(len(self.sql), len(self.sql))
+        before = [each for each in self.recent if each is not token]
+        expected = self._lrtable.lr_action[self.state].keys()
+        raise syntax_error(Mistake("syntax error", self.sql[span.start : span.end], token, before, expected), span)
+
+
+def _reducer(build: Callable[..., object], length: int, arguments: Sequence[Argument]) -> Callable[..., Any]:
+    """Return the function that SLY calls to reduce by one production. It calls the rule's function, `build`."""
+    if build is pass_on and length == 1 and arguments == (Argument(0),):  # such as `expression: primary`
+        return lambda parser, production: production._slice[0].value
+
+    def reduce(parser: Parser, production: Any) -> Any:
+        symbols = production._slice
+        if length == 1:  # the most common case
+            span = symbols[0].value.span
+        else:
+            check_interrupts()  # the last token of `NOT NOT NOT ... x` starts any number of reductions
+            spans = [symbol.value.span for symbol in symbols if symbol.value.span is not NOWHERE]
+            span = Span(spans[0].start, spans[-1].end) if spans else NOWHERE
+        values: list[object] = []
+        for position, is_located, is_list in arguments:
+            if position is None:  # an optional part was left out
+                values.append(() if is_list else None)
+            elif is_located:
+                values.append(symbols[position].value)
+            else:
+                values.append(symbols[position].value.value)
+        return Located(build(span, *values), span)
+
+    return reduce
 
 
 def _check_depth(statement: ast.Statement) -> None:

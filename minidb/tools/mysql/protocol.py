@@ -45,7 +45,7 @@ class MysqlProtocol:
         self._password = server.password
         self._numbers = itertools.count(1)
         self._peers: dict[int, ClientSocket] = {}  # by the number that KILL takes
-        assert MYSQL.tables  # building the parser's tables takes seconds the first time, and no client should wait
+        assert MYSQL.machine  # building the parser's tables takes seconds the first time, and no client should wait
 
     def converse(self, peer: ClientSocket) -> None:
         new_trace = self._server.new_trace
