@@ -94,6 +94,8 @@ def format_offset(east: int) -> str:
 
 def offset_at(instant: int, zone: tzinfo) -> int:
     """How many microseconds the zone's clocks are ahead of UTC."""
+    if (fixed := zone.utcoffset(None)) is not None:
+        return fixed // MICROSECOND
     return _offset(as_datetime(instant).astimezone(zone))
 
 

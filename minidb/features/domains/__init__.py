@@ -13,13 +13,7 @@ The feature builds on `user_types`, and uses `RowConstraint` and `add_binder`.
 """
 
 NEEDS = (
-    *(
-        "alter",
-        "checks",
-        "conditionals",
-        "defaults",
-        "deparser",
-    ),
+    *("alter", "checks", "conditionals", "defaults", "deparser"),
     *("dependencies", "scalar_functions", "user_types", "whole_rows"),
 )
 ON_DEMAND = True

@@ -28,13 +28,7 @@ ALLOWED = (
     # editor.py checks these.
     *("CreateTable", "CreateTableAs", "CreateIndex", "CreateView", "CreateSequence", "Alter", "Drop", "CommentOn"),
     *("Truncate", "CreateMaterializedView", "Refresh", "CreateSchema", "AlterSchema", "DropSchema"),
-    *(
-        "CreateCollation",
-        "AlterCollation",
-        "AlterType",
-        "CreateEnum",
-        "CreateDomain",
-    ),
+    *("CreateCollation", "AlterCollation", "AlterType", "CreateEnum", "CreateDomain"),
     *("CreateRoutine", "CreateAggregate", "AlterRoutine", "CreateTrigger", "RenameTrigger"),
     *("DropObjects", "CommentOnObject"),
 )

@@ -140,6 +140,10 @@ class Table(Relation):
         return {position for index in self.indexes if index.unique and index.is_plain for position in index.positions}
 
     @cached_property
+    def not_null_positions(self) -> list[int]:
+        return [position for position, column in enumerate(self.columns) if column.not_null]
+
+    @cached_property
     def generated(self) -> dict[int, Expression]:
         return {position: column.generated for position, column in enumerate(self.columns) if column.generated}
 

@@ -9,8 +9,9 @@ request after another. If a request waits for something, or takes longer than `T
 as leader. The old leader finishes that request beside it, and then becomes a follower. A change of leader is
 slow, so `postponing` avoids it for most waits for a lock.
 
-The leader first answers every request that has arrived, and only then sends the answers. Sending wakes the client's
-process, and one waking then serves for all the connections that the process has.
+The leader works in rounds. It receives every request that has arrived, then answers them all, and then sends the
+answers. Each kind of work finds its code still in the processor's cache. Sending also wakes the client's process, and
+one waking then serves for all the connections that the process has.
 
 A connection goes back to its own thread when it has been quiet for a while, or when it ends. If it is the only busy
 one, its thread *spins* for a moment before it sleeps, because a waking takes a quarter of a short request's time.
@@ -25,12 +26,13 @@ from selectors import EVENT_READ
 from threading import Lock, Thread
 from time import monotonic
 
+from minidb.kernel.errors import SqlError
 from minidb.kernel.platform.sockets import Selector
-from minidb.kernel.server.client_socket import ClientSocket
+from minidb.kernel.server.client_socket import RECEIVE_BYTES, ClientSocket
 from minidb.kernel.transactions.locks import Signal
 from minidb.tools.server.postponing import Postponed, postpone
 
-TURN_SECONDS = 0.005
+TURN_SECONDS = 0.01
 QUIET_SECONDS = 0.05
 LISTEN_SECONDS = 0.001  # how long the leader waits on the sockets before it looks for new members
 SPIN_SECONDS = 0.0002
@@ -95,6 +97,14 @@ class PooledSocket(ClientSocket):
             self.received, self._postponed = postponed.request, postponed.with_traceback(None)
         except BaseException as failure:
             self.received, self.goes_on, self._failure = b"", False, failure
+
+    def read_ahead(self) -> None:
+        """Take what has arrived on a socket that is readable. The turn will find any error, or the end, again."""
+        try:
+            self.check()
+            self.received = self.socket.recv(RECEIVE_BYTES)
+        except (OSError, SqlError):
+            self.received = b""
 
     def has_work(self) -> bool:
         """Return whether it needs a turn, even if nothing more arrives."""
@@ -239,7 +249,10 @@ class ThreadPool:
         self._ready += filter(PooledSocket.has_work, self._last_heard)
         if self._last_heard:
             readable = [key.data for key, _ in self._selector.select(0 if self._ready else LISTEN_SECONDS)]
-            self._ready += [peer for peer in readable if not (peer.received or peer.unsent)]
+            for peer in readable:
+                if not (peer.received or peer.unsent):
+                    peer.read_ahead()
+                    self._ready.append(peer)
         for peer in [peer for peer, heard in self._last_heard.items() if now > heard + QUIET_SECONDS]:
             if peer not in self._ready:
                 with self._mutex:

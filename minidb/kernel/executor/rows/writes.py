@@ -73,9 +73,9 @@ class Write(RowOperator):
 
     def store(self, row: Row, transaction: Transaction, context: Context) -> int:
         """Check a new version against NOT NULL and CHECK, put it in the heap, and return its tuple id."""
-        for column, value in zip(self.table.columns, row, strict=True):
-            if value is None and column.not_null:
-                raise not_null_violation(self.table, column, row, context)
+        for position in self.table.not_null_positions:
+            if row[position] is None:
+                raise not_null_violation(self.table, self.table.columns[position], row, context)
         for check, condition in self.checks:
             if condition(row, context) is False:  # unlike WHERE, a CHECK lets NULL pass
                 raise constraint_violation(self.table, check, row, context)
