@@ -84,6 +84,7 @@ class Connection(Client):
         self.cancel_key = self.session.number.to_bytes(4) + os.urandom(4)
         """Clients take the first half for a process id. The second is secret, so that only this client can cancel."""
         self.current_message = NO_MESSAGE
+        """The message that is being answered. A server with a thread pool may put it back, to answer it later."""
         self._block = self.session.block
         self._reported: Settings | None = None
         self._is_skipping = False  # to the next Sync, after an error
@@ -118,7 +119,8 @@ class Connection(Client):
         """Answer all the messages that have arrived. Return False if the client has left."""
         channel, peer = self.channel, self.channel.peer
         for message in channel.decoder.frames():
-            kind, body = self.current_message = message
+            self.current_message = message
+            kind, body = message
             if kind == TERMINATE:
                 return False
             if peer.ending:

@@ -37,7 +37,9 @@ class Work:
 
     statement: Prepared | None = None
     write: Operator | None = None
-    """The plan of an INSERT, UPDATE or DELETE, once it has started."""
+    """The plan of an INSERT, UPDATE or DELETE, once it has started. The server's thread pool looks at it."""
+    outer: Work | None = None
+    """The work that this is a part of. A command such as EXECUTE runs a statement inside itself."""
 
     def __init__(self, block: TransactionBlock) -> None:
         self.block = block
@@ -47,13 +49,15 @@ class Work:
         self._snapshots: list[Snapshot] = []
 
     def __enter__(self) -> Self:
-        self.outer, self.state.work = self.state.work, self  # a command may run a statement inside itself
+        self.outer = self.state.work
+        self.state.work = self
         self._previous_limits = RUNNING.set(self._limits)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         RUNNING.reset(self._previous_limits)
-        self.state.work, self.outer = self.outer, None
+        self.state.work = self.outer
+        self.outer = None
         while self._snapshots:
             self.block.open().active_snapshots.remove(self._snapshots.pop())
         if error and isinstance(error, Exception | KeyboardInterrupt):
@@ -135,9 +139,9 @@ class Execution(Work):
             self._snapshots.remove(context.snapshot)  # from now on it is the query that must release it
             return query
 
+        self.write = plan.operator
         # Reading the batches is what makes the operators work. For a write of a few rows, this calls `RowPlan.batches`
         # in executor/rows/planning.py. For a larger one, it calls `Modify.batches` in executor/writing.py.
-        self.write = plan.operator
         batches = plan.operator.batches(context)
         if plan.fields is None:  # there is no RETURNING, so only count the rows
             result = Result(plan.command, sum(map(len, batches)))

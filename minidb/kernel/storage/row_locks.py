@@ -24,9 +24,6 @@ from minidb.kernel.types.base import Array
 from minidb.kernel.types.batch import BATCH_ROWS
 from minidb.kernel.types.identifiers import SLOT_BITS
 
-_NO_LOCKS = np.zeros(0, np.int32)
-
-
 # One row at a time
 
 
@@ -39,7 +36,8 @@ def lock_row(heap: Heap, tuple_id: int, mode: RowLock, transaction: Transaction,
         return int(lock_rows(heap, np.array([tuple_id], np.int64), mode, transaction, skip_locked)[0])
     transaction.ensure_id()
     with heap.latch:
-        others = transaction.others()  # first, so that one which commits just now is either here or in the snapshot
+        # Look at the other transactions first. One that commits just now is then among them, or its update is found.
+        others = transaction.others()
         newest = _newest_version(heap, tuple_id, transaction)
         if newest == GONE:
             return GONE
@@ -227,11 +225,8 @@ def _copy_key_share_locks(heap: Heap, old: Array, new: Array, locks: Locks) -> N
 def _lock_array(locks: Locks, page: PageKey, mode: RowLock, highest_slot: int = BATCH_ROWS - 1) -> Array:
     """Return a transaction's array for one page and mode, after making it long enough for a slot."""
     modes = locks.rows.setdefault(page, {})
-    taken_by = modes.get(mode, _NO_LOCKS)
-    if highest_slot + 1 >= len(taken_by):  # the last item must stay zero
-        shorter = taken_by
-        taken_by = np.zeros(max(highest_slot + 2, 2 * len(shorter)), np.int32)
-        if shorter is not _NO_LOCKS:
-            taken_by[: len(shorter)] = shorter
-        modes[mode] = taken_by
-    return taken_by
+    if mode not in modes:
+        modes[mode] = np.zeros(highest_slot + 2, np.int32)  # the last item must stay zero
+    elif len(modes[mode]) < highest_slot + 2:
+        modes[mode] = np.concatenate([modes[mode], np.zeros(highest_slot + 2, np.int32)])
+    return modes[mode]

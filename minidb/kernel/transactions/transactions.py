@@ -19,8 +19,8 @@ False
 >>> manager.snapshot().includes_one(xmin)
 True
 
-A commit may first have slow work to do: validation, or writing a log. It then joins the *commit queue*, and does that
-work outside the mutex. The order of the queue is the serial order of SERIALIZABLE.
+A commit may first have slow work to do: validation, or writing a log. `prepare_to_commit` then puts it in the *commit
+queue*, and it does that work outside the mutex. The order of the queue is the serial order of SERIALIZABLE.
 
 A savepoint is only a command id. A rollback visits the pages that the transaction wrote, and undoes every xmin and xmax
 from that command on. So there is no undo log.

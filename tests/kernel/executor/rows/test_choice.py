@@ -136,3 +136,18 @@ def test_a_lookup_reads_one_leaf_of_a_key_that_has_many_versions(database, monke
     before = USAGE.index_nodes
     assert run("SELECT n FROM t WHERE id = 1") == [200]
     assert USAGE.index_nodes - before < 10
+
+
+def test_both_executors_find_exactly_the_rows_that_were_locked_one_by_one(database):
+    """The locks of a page are an array that grows as later slots are locked."""
+    holder, other = connect(database), connect(database)
+    holder("CREATE TABLE t (id integer PRIMARY KEY); INSERT INTO t SELECT generate_series(0, 99)")
+    holder("BEGIN")
+    locked = []
+    for key in 3, 4, 5, 40, 0:
+        locked += holder(f"SELECT id FROM t WHERE id = {key} FOR UPDATE")
+        free = [each for each in range(100) if each not in locked]
+        assert other("SELECT id FROM t ORDER BY id FOR UPDATE SKIP LOCKED") == free
+        near = [each for each in (key, key + 1, key + 2, 99) if each in free]
+        lookups = [f"SELECT id FROM t WHERE id = {each} FOR UPDATE SKIP LOCKED" for each in (key, key + 1, key + 2, 99)]
+        assert [row for sql in lookups for row in other(sql)] == near
