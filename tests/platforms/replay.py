@@ -31,6 +31,9 @@ LARGE = [
     "SELECT '" + "[" * 200000 + "]" * 200000 + "'::jsonb",
     "CREATE FUNCTION endless() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN endless(); END'",
     "SELECT endless()",
+    "SELECT smal FROM t",  # this and the next two each import a library module
+    "SELECT width_bucket(5.35, 0.024, 10.06, 5), md5('a'), timestamptz '2024-07-01 12:00Z' AT TIME ZONE 'Asia/Tokyo'",
+    "EXPLAIN (FORMAT JSON, COSTS OFF) SELECT 1",
 ]
 
 

@@ -10,6 +10,7 @@ There are three ways to use up the first:
 3. Reading deep JSON, whose parser in C hardly touches the second stack. `json_decoder` uses the one in Python.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from attrs import fields
@@ -28,6 +29,9 @@ PYTHONS_RESERVE = 16 * 2**10
 """Python raises a RecursionError when this much of the stack is left."""
 THREAD_STATE_WORDS = 256
 """Python's record of a thread has the limits of its stack among this many words."""
+LATE_IMPORTS = ("difflib", "fractions", "hashlib", "hmac", "json", "tempfile", "zoneinfo")
+"""The library modules that statements import only when they need them. A browser has only their source, and to compile
+that can take more stack than a statement is allowed. So there they are imported before the limit is set."""
 
 _waiting: list[list[object]] = []
 """The parts of dead nodes. This is empty unless a call of `take_apart` is running."""
@@ -36,6 +40,9 @@ _waiting: list[list[object]] = []
 def limit_c_stack() -> None:
     """Tell Python that its stack is so small that it is full before the browser's is."""
     import ctypes
+
+    for name in LATE_IMPORTS:
+        import_module(name)
 
     python = ctypes.pythonapi
     size = C_STACK_BYTES + PYTHONS_RESERVE
