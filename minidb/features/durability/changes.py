@@ -63,7 +63,7 @@ class Recorder:
 
     # Rows
 
-    def rows_written(self, heap: Heap, transaction: Transaction) -> Iterable[Record]:
+    def rows_written(self, heap: Heap, transaction: Transaction) -> Iterator[Record]:
         few = heap.few_written.get(transaction)
         return self._from_pages(heap, transaction) if few is None else self._one_by_one(heap, few, transaction)
 

@@ -45,7 +45,6 @@ WRITE_BYTES = 2**20
 """A large transaction appends its records whenever it has this many bytes of them."""
 CLOSED = "It has been closed."
 BACKGROUND = "minidb durability"
-_NO_LOCK = nullcontext()
 
 
 class DurableDatabase(Database):
@@ -95,34 +94,27 @@ class DurableDatabase(Database):
             return
         has_ddl = CatalogVersions in map(type, transaction.participants)
         waits = settings["synchronous_commit"] != "off"
-        with uninterruptible(), self._reporting:
-            self._retire_log_of_crash()
-            with self._gate, self._defining if has_ddl else _NO_LOCK:
-                log = self.files.log or self._start_log()
-                transaction.prepare_to_commit()
-                self._append(log, transaction.ensure_id(), self._changes(transaction))
-                with self.files.critical:  # the log has the commit, so memory must get it too
-                    if waits:
-                        stand_aside()
-                        log.sync()
-                    transaction.commit()
+        with self._writing() as log, self._defining if has_ddl else nullcontext():
+            transaction.prepare_to_commit()
+            self._append(log, transaction.ensure_id(), self._changes(transaction))
+            with self.files.critical:  # the log has the commit, so memory must get it too
+                if waits:
+                    stand_aside()
+                    log.sync()
+                transaction.commit()
         if not waits:
             _in_background(self._sync_soon, self._sync_pending)
-        if self._is_checkpoint_due():
-            _in_background(self._checkpoint_if_due, self._checkpoint_pending)
 
     @contextmanager
     def _writing(self) -> Iterator[Log]:
-        """Take the first steps of a commit, for a change that is in no transaction. Give the log."""
+        """Enter the gate, and give the log. The first write starts it."""
         with uninterruptible(), self._reporting:
-            self._retire_log_of_crash()
+            if self.files.log_of_crash:
+                self.checkpoint()
             with self._gate:
                 yield self.files.log or self._start_log()
-
-    def _retire_log_of_crash(self) -> None:
-        """A log that a crash has left is never appended to. A checkpoint takes its place before the first write."""
-        if self.files.log_of_crash:
-            self.checkpoint()
+        if self._is_checkpoint_due():
+            _in_background(self._checkpoint_if_due, self._checkpoint_pending)
 
     def _start_log(self) -> Log:
         with self._appending:

@@ -90,15 +90,13 @@ class Log:
             raise damaged(self.records.path, position, "The record has changed since it was written.")
 
     def _write(self, data: bytes) -> None:
-        records = self.records
-        needed = records.end + len(data)
+        needed = self.records.end + len(data)
         if needed > self._size:
             self._critical.check()
-            records.file.write(self._size, bytes(needed + SPARE_BYTES - self._size))
+            self.records.file.write(self._size, bytes(needed + SPARE_BYTES - self._size))
             self._size = needed + SPARE_BYTES
         with self._critical:
-            records.file.write(records.end, data)
-            records.end = needed
+            self.records.append_encoded(data)
 
 
 def synced_record(log: RecordFile, position: int) -> Record:

@@ -101,7 +101,9 @@ class RecordFile:
         return cls(file, path, identity, follows)
 
     def append(self, records: Iterable[Record]) -> None:
-        data = self.encode(records)
+        self.append_encoded(self.encode(records))
+
+    def append_encoded(self, data: bytes) -> None:
         self.file.write(self.end, data)
         self.end += len(data)
 
