@@ -18,7 +18,7 @@ from minidb.kernel.binder.select import bind_targets
 from minidb.kernel.binder.sources import side_by_side
 from minidb.kernel.binder.writes import Write, bind_write_clause
 from minidb.kernel.errors import Span, unsupported
-from minidb.kernel.expressions.nodes import Expression, FunctionCall, find_all
+from minidb.kernel.expressions.nodes import Expression, calls_to
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.rules import rule
 from minidb.kernel.planner import logical
@@ -47,12 +47,11 @@ def bind_returning(clause: Returning, write: Write, bound: Bound) -> Bound:
 
 def _refuse_stale_currval(plan: logical.Plan, returned: Sequence[Expression]) -> None:
     """A whole batch draws from its sequence before RETURNING runs, so currval would give every row the last number."""
-    readers = [call for call in find_all(FunctionCall, returned) if call.function.name in ("currval", "lastval")]
+    readers = calls_to(returned, "currval", "lastval")
     if not readers:
         return
     nodes = list(plan.walk())
     is_one_row = all(node is logical.ONE_ROW or isinstance(node, logical.Project | logical.Modify) for node in nodes)
-    calls = find_all(FunctionCall, [expression for node in nodes for expression in node.expressions])
-    if not is_one_row and any(call.function.name == "nextval" for call in calls):
+    if not is_one_row and any(calls_to(node.expressions, "nextval") for node in nodes):
         what = "currval or lastval in the RETURNING of a statement that may draw several numbers"
         raise unsupported(what, readers[0].span, hint="Return the column instead.")

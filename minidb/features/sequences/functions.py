@@ -19,7 +19,7 @@ from minidb.kernel.binder.guard import Guard
 from minidb.kernel.catalog.namespace import Namespace
 from minidb.kernel.errors import SqlError, SqlState
 from minidb.kernel.executor.batches.operators import ROW_ORDER_TESTS
-from minidb.kernel.expressions.nodes import Expression, FunctionCall, find_all
+from minidb.kernel.expressions.nodes import Expression, FunctionCall, calls_to
 from minidb.kernel.expressions.registry import Volatility, column_function
 from minidb.kernel.parser import ast
 from minidb.kernel.parser.keywords import quote_identifier
@@ -125,8 +125,7 @@ def may_share_a_sequence(expressions: Iterable[Expression]) -> bool:
 
     If the first column were computed for a whole batch before the second, every row would get the same currval.
     """
-    names = "nextval", "currval", "setval", "lastval"
-    calls = [call for call in find_all(FunctionCall, expressions) if call.function.name in names]
+    calls = calls_to(expressions, "nextval", "currval", "setval", "lastval")
     distinct = {name.oid for call in calls for name in call.arguments if isinstance(name, SequenceName)}
     return len(calls) > max(len(distinct), 1)
 

@@ -280,6 +280,11 @@ def check_size(nodes: int) -> None:
         raise SqlError(SqlState.STATEMENT_TOO_COMPLEX, message, hint=hint)
 
 
+def calls_to(expressions: Iterable[Expression], *names: str) -> list[FunctionCall]:
+    """Return the calls of these functions in some expressions."""
+    return [call for call in find_all(FunctionCall, expressions) if call.function.name in names]
+
+
 # How a function is called on columns. Two jobs are done here, so that no function has to do them.
 #
 # Most functions are *strict*: if any argument is NULL, the result is NULL. Such a function sees only the other rows.

@@ -250,12 +250,8 @@ class Connection(Client):
             prepared = self._statement_named(name)
             self.channel.send(responses.parameter_description(prepared.parameter_types))
             fields, formats = prepared.fields, (Format.TEXT,) * len(prepared.fields or ())
-            self.channel.peer.drain()  # a client that asks and never reads must not pile up answers
-        if fields is None:
-            self.channel.send(responses.NO_DATA)
-        else:
-            self.channel.send(self.channel.shape(fields, formats).description)
-            self.channel.peer.drain()
+        self.channel.send(responses.NO_DATA if fields is None else self.channel.shape(fields, formats).description)
+        self.channel.peer.drain()  # a client that asks and never reads must not pile up answers
 
     def _execute(self, name: str, row_limit: int) -> None:
         """A limit of zero or less means all the rows."""

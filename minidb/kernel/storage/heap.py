@@ -172,8 +172,8 @@ class Heap:
         return tuple_id
 
     def _locate(self, tuple_id: int) -> tuple[Page, int]:
-        page, slot = self.pages[tuple_id >> SLOT_BITS], tuple_id & SLOT_MASK
-        position = slot if page.slots is None else page.position_of(slot)
+        page = self.pages[tuple_id >> SLOT_BITS]
+        position = page.position_of(tuple_id & SLOT_MASK)
         assert position is not None
         return page, position
 

@@ -35,7 +35,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from minidb.kernel.errors import SqlError, SqlState, unsupported
 from minidb.kernel.transactions.locks import POLL_SECONDS, BlockedError, Locks, Signal, TableLock, TableLockMode
-from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, Snapshot
+from minidb.kernel.transactions.snapshots import ALWAYS, COMMAND_BITS, Snapshot, combined_id
 
 Outcome = TypeVar("Outcome")
 
@@ -169,7 +169,7 @@ class Transaction:
     @property
     def combined_id(self) -> int:
         """The xmin of the versions that the current command inserts, and the xmax of those that it deletes."""
-        return ((self.id or self.ensure_id()) << COMMAND_BITS) + self.command_id
+        return combined_id(self.id or self.ensure_id(), self.command_id)
 
     def start_statement(self, isolation: str = "read committed", within: Snapshot | None = None) -> Snapshot:
         """Start a command and return its snapshot. The caller must remove that from `active_snapshots` when done.
@@ -220,7 +220,7 @@ class Transaction:
 
     def _own(self, command_id: int) -> int:
         """The value of `Snapshot.own` for one of its commands."""
-        return (self.id << COMMAND_BITS) + command_id if self.id else ALWAYS
+        return combined_id(self.id, command_id) if self.id else ALWAYS
 
     def _next_command(self) -> None:
         if self.command_id + 2 == 2**COMMAND_BITS:

@@ -37,7 +37,7 @@ from minidb.kernel.types.base import Column, SqlType, TypedValue, concatenate
 from minidb.kernel.types.batch import BATCH_ROWS, Columns
 from minidb.kernel.types.boolean import BOOLEAN
 from minidb.kernel.types.floats import DOUBLE
-from minidb.kernel.types.integers import BIGINT, INTEGER
+from minidb.kernel.types.integers import BIGINT
 from minidb.kernel.types.text import TEXT, UNKNOWN
 
 FEWEST_ROWS = 32
@@ -53,12 +53,7 @@ class NotPlainError(Exception):
     """These rows must run one at a time."""
 
 
-def typed(value: Any) -> TypedValue:
-    sql_type = SQL_TYPES.get(type(value))
-    if sql_type is BIGINT:  # an int gets the narrowest type that holds it
-        sql_type = INTEGER if -(2**31) <= value < 2**31 else None
-    if sql_type:
-        return TypedValue(sql_type, value)
+def typed(value: object) -> TypedValue:
     return value if isinstance(value, TypedValue) else python_parameter(value)
 
 

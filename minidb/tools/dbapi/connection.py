@@ -168,7 +168,7 @@ class Connection:
 
     def _execute(self, prepared: Prepared, parameters: Sequence[TypedValue] = ()) -> Result:
         """COMMIT rolls a failed transaction back, and only its tag says so. A program sees no tags, so this raises."""
-        (result,) = self._session.run(prepared, parameters, commit=False)
+        result = self._session.execute(prepared, parameters)
         if result.command == "ROLLBACK" and isinstance(prepared.tree, ast.Commit):
             message = "nothing was committed, because an earlier error aborted the transaction"
             hint = "To keep the work before an error, set a SAVEPOINT first, and ROLLBACK TO it afterwards."
@@ -200,7 +200,7 @@ class Connection:
                     result = self._execute(prepared, parameters)
                     last = result, [] if result.fields is None else self._all_batches(result)
                     counts.append(result.row_count)
-            self._session.block.commit_implicit()
+            self._session.commit_implicit()
         return counts, last
 
     def _all_batches(self, result: Result) -> list[Batch]:
@@ -325,8 +325,8 @@ class Cursor:
         """PEP 249 asks for this hint, and allows it to be ignored."""
 
     def _check_open(self) -> None:
-        if self._closed or self.connection.closed:
-            self.connection._check_open()
+        self.connection._check_open()
+        if self._closed:
             raise InterfaceError("the cursor is closed")
 
 

@@ -27,7 +27,7 @@ from minidb.features.scalar_functions import scalar_function, scalar_function_na
 from minidb.features.scalar_functions.special_forms import SpecialForm, special_form
 from minidb.kernel.binder.coercion import call, coerce
 from minidb.kernel.errors import SqlError, SqlState, unsupported
-from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, Placeholder, find_all
+from minidb.kernel.expressions.nodes import Collate, Constant, Expression, FunctionCall, Placeholder, calls_to
 from minidb.kernel.expressions.registry import OVERLOADS, column_function
 from minidb.kernel.planner.collations import derive
 from minidb.kernel.planner.logical import Subquery, Variable
@@ -171,8 +171,7 @@ def as_integer(value: Expression) -> Expression:
 
 def _read(name: str, text: Expression) -> Expression:
     """Where a number is wanted, MariaDB's GREATEST and LEAST compare their strings as numbers."""
-    choices = [each for each in find_all(FunctionCall, [text]) if each.function.name in ("greatest", "least")]
-    if any(kind_of(choice) is Kind.TEXT for choice in choices):
+    if any(kind_of(choice) is Kind.TEXT for choice in calls_to([text], "greatest", "least")):
         raise unsupported("GREATEST or LEAST of strings as a number")
     if not declared(text).members and any(declared(part).members for part in definition(text).walk()):
         raise unsupported("text that is made from an ENUM or a SET as a number")
